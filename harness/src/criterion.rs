@@ -1,0 +1,82 @@
+//! Exact counts beside criterion's times. Needs the `criterion` feature, and the allocator line.
+//!
+//! Counts are taken apart from criterion's statistics, which cannot handle a figure with no variance.
+//! `cargo boxscore run` and `check` treat a bench that uses this module as a suite.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use criterion::{Bencher, Criterion};
+
+use crate::results::text::number;
+use crate::runner::{protocol, worker};
+use crate::suite::body::{Body, Steps};
+use crate::suite::{Plan, count};
+use crate::{Suite, lock};
+
+/// Stands in for `bencher.iter(routine)`, and counts `routine` under `name` as well.
+///
+/// ```no_run
+/// fn bench(criterion: &mut criterion::Criterion) {
+///     criterion.bench_function("greet", |b| boxscore::criterion::iter(b, "greet", || format!("hello {}", 1)));
+/// }
+/// ```
+pub fn iter<T>(bencher: &mut Bencher<'_>, name: &str, mut routine: impl FnMut() -> T) {
+    let plan = Plan { name: name.into(), ..Plan::default() };
+    let mut body = Steps::new(|| (), |()| routine());
+    if let Some(job) = protocol::job() {
+        worker::run(job, &plan, &mut body);
+        return bencher.iter(|| ());
+    }
+    print_counts_once(&plan, &mut body);
+    drop(body);
+    bencher.iter(routine);
+}
+
+/// Times and counts every scenario that `scenarios` defines.
+///
+/// ```no_run
+/// fn scenarios(suite: &mut boxscore::Suite) {
+///     suite.add("greet", || format!("hello {}", 1));
+/// }
+///
+/// fn bench(criterion: &mut criterion::Criterion) {
+///     boxscore::criterion::bench_suite(criterion, scenarios);
+/// }
+/// ```
+pub fn bench_suite(criterion: &mut Criterion, scenarios: impl FnOnce(&mut Suite)) {
+    let mut suite = Suite::of(scenarios);
+    if let Some(job) = protocol::job() {
+        return worker::run_suite(job, &mut suite);
+    }
+    for scenario in suite.scenarios() {
+        criterion.bench_function(&scenario.plan.name, |bencher| {
+            print_counts_once(&scenario.plan, &mut *scenario.body);
+            bencher.iter_custom(|calls| time(&mut *scenario.body, calls));
+        });
+    }
+}
+
+fn time(body: &mut dyn Body, calls: u64) -> Duration {
+    fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+        let start = Instant::now();
+        (work(), start.elapsed())
+    }
+    match timed(|| body.repeat(calls)) {
+        (true, time) => time,
+        (false, _) => (0..calls).map(|_| body.around(|call| timed(call).1)).sum(),
+    }
+}
+
+/// criterion comes back for every sample.
+fn print_counts_once(plan: &Plan, body: &mut dyn Body) {
+    static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+    if lock(&PRINTED).insert(plan.name.clone()) {
+        let result = count::count(plan, body, false, &mut || {});
+        let (allocs, bytes) = (number(result.per_call.allocs), number(result.per_call.bytes));
+        println!("\n{}: {allocs} allocations and {bytes} bytes per call", plan.name);
+        assert!(result.over_budget.is_empty(), "{} is over budget: {}", plan.name, result.over_budget.join("; "));
+    }
+}

@@ -1,0 +1,55 @@
+//! Counting work that is handed to threads which already run.
+
+use crate::hook::thread;
+use crate::ledger::{self, Reach, Tag};
+use crate::{Stats, measure};
+
+/// A set of threads, such as a rayon pool or a tokio runtime, to measure together.
+///
+/// Each thread enrols itself once. The handle is `Copy`, and works on every platform.
+///
+/// ```
+/// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+/// let workers = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+/// let pool = boxscore::Pool::new();
+/// workers.broadcast(|_| pool.enrol());
+///
+/// let (_, stats) = pool.measure(|| workers.install(|| vec![0u8; 4096]));
+/// assert!(stats.bytes >= 4096);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Pool(Tag);
+
+impl Pool {
+    /// A pool with no threads yet.
+    pub fn new() -> Pool {
+        Pool(Tag::new())
+    }
+
+    /// Adds the calling thread for the rest of its life, even while a measurement is running.
+    pub fn enrol(&self) {
+        if let Some(attached) = thread::attach() {
+            let _paused = thread::pause();
+            ledger::enrol(attached.slot, self.0);
+        }
+    }
+
+    /// As [`measure`](crate::measure()), plus all that the pool's threads do while `work` runs.
+    #[track_caller]
+    pub fn measure<T>(&self, work: impl FnOnce() -> T) -> (T, Stats) {
+        measure::count(Reach::Pool(self.0), work)
+    }
+
+    /// As [`profile`](crate::profile()), plus all that the pool's threads do while `work` runs.
+    #[cfg(feature = "sites")]
+    #[track_caller]
+    pub fn profile<T>(&self, work: impl FnOnce() -> T) -> (T, crate::Profile) {
+        crate::profile::record(Reach::Pool(self.0), work)
+    }
+}
+
+impl Default for Pool {
+    fn default() -> Pool {
+        Pool::new()
+    }
+}

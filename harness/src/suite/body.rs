@@ -1,0 +1,70 @@
+//! A scenario's code, split into the steps that are counted and those that are not.
+
+use std::hint::black_box;
+
+pub(crate) trait Body {
+    fn set_up(&mut self);
+    fn call(&mut self);
+    fn drop_output(&mut self);
+    fn drop_input(&mut self);
+    /// Makes whole calls with no dynamic dispatch between them, or none if they need setting up.
+    fn repeat(&mut self, calls: u64) -> bool;
+}
+
+impl dyn Body + '_ {
+    /// Makes one call, with `observe` around the step that counts.
+    pub(crate) fn around<R>(&mut self, observe: impl FnOnce(&mut dyn FnMut()) -> R) -> R {
+        self.set_up();
+        let observed = observe(&mut || self.call());
+        self.drop_output();
+        self.drop_input();
+        observed
+    }
+}
+
+pub(crate) struct Steps<S, B, I, T> {
+    setup: S,
+    body: B,
+    input: Option<I>,
+    output: Option<T>,
+}
+
+impl<S: FnMut() -> I, B: FnMut(&mut I) -> T, I, T> Steps<S, B, I, T> {
+    pub(crate) fn new(setup: S, body: B) -> Self {
+        Steps { setup, body, input: None, output: None }
+    }
+
+    /// Stacks are cut at the function of this name.
+    #[inline(never)]
+    fn boxscore_scenario_starts_here(&mut self) {
+        if let Some(input) = &mut self.input {
+            self.output = Some(black_box((self.body)(black_box(input))));
+        }
+    }
+}
+
+impl<S: FnMut() -> I, B: FnMut(&mut I) -> T, I, T> Body for Steps<S, B, I, T> {
+    fn set_up(&mut self) {
+        self.input = Some((self.setup)());
+    }
+
+    fn call(&mut self) {
+        self.boxscore_scenario_starts_here();
+    }
+
+    fn drop_output(&mut self) {
+        self.output = None;
+    }
+
+    fn drop_input(&mut self) {
+        self.input = None;
+    }
+
+    fn repeat(&mut self, calls: u64) -> bool {
+        let needs_no_setup = size_of::<S>() == 0 && std::any::type_name::<I>() == "()";
+        for _ in 0..if needs_no_setup { calls } else { 0 } {
+            black_box(black_box(&mut self.body)(&mut (self.setup)()));
+        }
+        needs_no_setup
+    }
+}
