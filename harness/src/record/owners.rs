@@ -18,6 +18,7 @@ const CELL_BITS: usize = (CELLS - 1) * GRAIN;
 const RECENT: usize = 64;
 
 type Page = [AtomicU32; CELLS];
+type KeyedPage = (usize, Arc<Page>);
 
 /// All of a profile's pages.
 #[derive(Default)]
@@ -25,7 +26,7 @@ pub(super) struct Pages(Mutex<FxHashMap<usize, Arc<Page>>>);
 
 /// The pages that one thread has used.
 pub(super) struct Owners {
-    recent: Box<[Option<(usize, Arc<Page>)>; RECENT]>,
+    recent: Box<[Option<KeyedPage>; RECENT]>,
     known: FxHashMap<usize, Arc<Page>>,
 }
 

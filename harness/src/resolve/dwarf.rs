@@ -14,13 +14,14 @@ use super::symbol::Found;
 use crate::capture::image;
 
 type Reader = gimli::EndianSlice<'static, NativeEndian>;
+type LazyUnit = std::cell::OnceCell<Option<Unit<Reader>>>;
 
 pub(super) struct Program {
     context: addr2line::Context<Reader>,
     bias: usize,
     span: Range<usize>,
     /// Link-time optimisation leaves references from one unit into another.
-    units: Vec<(UnitHeader<Reader>, std::cell::OnceCell<Option<Unit<Reader>>>)>,
+    units: Vec<(UnitHeader<Reader>, LazyUnit)>,
 }
 
 impl Program {

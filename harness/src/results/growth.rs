@@ -33,6 +33,8 @@ pub enum Growth {
     Other,
 }
 
+type Curve = fn(f64) -> f64;
+
 impl Growth {
     /// The simplest curve `a + b·f(size)` that fits three or more pairs of size and allocations.
     ///
@@ -51,7 +53,7 @@ impl Growth {
         if counts().fold(0.0, f64::max) <= counts().fold(f64::MAX, f64::min) * 1.01 {
             return Some(Growth::Constant);
         }
-        let curves: [(Growth, fn(f64) -> f64); 4] = [
+        let curves: [(Growth, Curve); 4] = [
             (Growth::Logarithmic, |n| n.max(1.0).log2()),
             (Growth::Linear, |n| n),
             (Growth::NLogN, |n| n * n.max(1.0).log2()),
@@ -71,7 +73,7 @@ impl Growth {
 }
 
 /// Fits by weighted least squares, and returns the largest miss as a share of what is allowed.
-fn worst_miss(points: &[(f64, f64)], curve: fn(f64) -> f64, tolerance: f64) -> f64 {
+fn worst_miss(points: &[(f64, f64)], curve: Curve, tolerance: f64) -> f64 {
     let allowed = |count: f64| (count * tolerance).max(1.0);
     let weighted = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
         points.iter().map(|&(size, count)| term(curve(size), count) / allowed(count).powi(2)).sum()
@@ -92,7 +94,7 @@ mod tests {
 
     #[test]
     fn each_class_is_recognised_over_usual_sizes() {
-        let curves: [(Growth, fn(f64) -> f64); 10] = [
+        let curves: [(Growth, Curve); 10] = [
             (Growth::Constant, |_| 0.0),
             (Growth::Constant, |_| 7.0),
             (Growth::Logarithmic, |n| n.log2().ceil() - 1.0),

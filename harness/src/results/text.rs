@@ -35,10 +35,10 @@ pub fn range(Range { low, high }: Range) -> String {
     if low == high { number(low) } else { format!("{}..{}", number(low), number(high)) }
 }
 
-/// Makes control characters visible, so that text cannot steer a terminal or start a new line.
+/// Escapes whatever could steer a terminal, start a new line, or be a command to GitHub Actions.
 pub fn one_line(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for character in text.chars() {
+    let mut line = String::from(if text.trim_start().starts_with("::") { "\\" } else { "" });
+    for character in text.replace("##[", "##\\[").chars() {
         if character.is_control() { line.extend(character.escape_default()) } else { line.push(character) }
     }
     line

@@ -42,6 +42,12 @@ impl Origin {
         }
     }
 
+    /// As [`label`](Self::label), and also tells a `Vec`'s growth from its first buffer.
+    pub fn action(&self) -> String {
+        let grows = self.kind == Kind::VecGrowth && self.type_path.is_some();
+        self.label() + if grows { " growth" } else { "" }
+    }
+
     /// Such as `src/list.rs:41`.
     pub fn place(&self) -> String {
         match (&self.file, self.line) {
@@ -55,7 +61,7 @@ impl Origin {
 /// Such as `Box<Colour> at src/list.rs:41 in List::contains`.
 impl std::fmt::Display for Origin {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{} at {}", self.label(), self.place())?;
+        write!(out, "{} at {}", self.action(), self.place())?;
         self.function.iter().try_for_each(|function| write!(out, " in {function}"))
     }
 }

@@ -1,0 +1,262 @@
+//! The command line. These comments are the text of `--help`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use boxscore::results::Shard;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Counts allocations, names their types and lines, and fails CI when they get worse
+#[derive(Parser)]
+#[command(name = "cargo-boxscore", bin_name = "cargo boxscore", version)]
+#[command(after_help = "Exit code: 0 passed, 1 a regression or a broken budget, 2 could not run.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the built-in catalogue and write its report
+    Demo(Demo),
+    /// Add a first suite to a package
+    Init(Init),
+    /// Run your suites and write a report
+    Run(Run),
+    /// Fail if a scenario is worse than the baseline, or update the baseline
+    Check(Check),
+    /// Compare two saved results
+    Compare(Compare),
+    /// Render saved results again
+    Report(Report),
+    /// Profile a whole binary or example
+    Profile(Profile),
+    /// Call one of your scenarios without end, and sample its allocations
+    Experiment(Experiment),
+    #[command(hide = true)]
+    Catalogue,
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// Run the experiment on this scenario, in place of the usual seven (can be repeated)
+    #[arg(long, value_name = "NAME")]
+    pub experiment: Vec<String>,
+    #[command(flatten)]
+    pub sampling: Sampling,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The package to add the suite to
+    #[arg(short, long, value_name = "NAME")]
+    pub package: Option<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Run only scenarios whose name contains this
+    pub filter: Option<String>,
+    /// Run one part of the scenarios, such as 2/4
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub suites: Suites,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Write the baseline, in place of comparing with it
+    #[arg(long, conflicts_with = "against")]
+    pub update: bool,
+    /// The baseline file [default: boxscore.baseline in the workspace]
+    #[arg(long, value_name = "FILE", conflicts_with = "against")]
+    pub baseline: Option<PathBuf>,
+    /// Compare with a git revision, in place of the baseline
+    #[arg(long, value_name = "REVISION")]
+    pub against: Option<String>,
+    /// Use saved results, or all the shards of a run, in place of running
+    #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "shard", "package", "bench"])]
+    pub from: Vec<PathBuf>,
+    #[command(flatten)]
+    pub gate: Gate,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The earlier results.json
+    pub before: PathBuf,
+    /// The later results.json
+    pub after: PathBuf,
+    #[command(flatten)]
+    pub gate: Gate,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// A results.json, or those of all the shards of a run
+    #[arg(required = true)]
+    pub results: Vec<PathBuf>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Profile {
+    /// The binary to run [default: the only one]
+    #[arg(long, value_name = "NAME", conflicts_with = "example")]
+    pub bin: Option<String>,
+    /// The example to run
+    #[arg(long, value_name = "NAME")]
+    pub example: Option<String>,
+    /// Arguments for the program
+    #[arg(last = true)]
+    pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub cargo: Cargo,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Experiment {
+    /// The whole name of each scenario to run
+    #[arg(required = true)]
+    pub scenarios: Vec<String>,
+    #[command(flatten)]
+    pub sampling: Sampling,
+    #[command(flatten)]
+    pub suites: Suites,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Experiment")]
+pub struct Sampling {
+    /// How long to loop each scenario
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds)]
+    pub duration: Duration,
+    /// The time between samples
+    #[arg(long, value_name = "SECONDS", default_value = "0.2", value_parser = seconds)]
+    pub interval: Duration,
+    /// The size of the modelled nursery
+    #[arg(long, value_name = "SIZE", default_value = "4MiB", value_parser = size)]
+    pub nursery: u64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Gate")]
+pub struct Gate {
+    /// The file of tolerances [default: boxscore.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Fail on a fall too, until the baseline is updated
+    #[arg(long)]
+    pub fail_on_improvement: bool,
+    /// For GitHub Actions: annotate the lines at fault, and add to the job summary
+    #[arg(long)]
+    pub github: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Suites")]
+pub struct Suites {
+    /// Run only this bench target (can be repeated)
+    #[arg(long, value_name = "NAME")]
+    pub bench: Vec<String>,
+    /// How long one call may take before it counts as hung
+    #[arg(long, value_name = "SECONDS", env = "BOXSCORE_TIMEOUT", default_value = "30", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Show what scenarios print
+    #[arg(long)]
+    pub nocapture: bool,
+    #[command(flatten)]
+    pub cargo: Cargo,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Cargo")]
+pub struct Cargo {
+    /// The package to use (can be repeated)
+    #[arg(short, long, value_name = "NAME")]
+    pub package: Vec<String>,
+    /// Use every package in the workspace
+    #[arg(long)]
+    pub workspace: bool,
+    /// Features to turn on, with commas or spaces between
+    #[arg(short = 'F', long)]
+    pub features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long)]
+    pub all_features: bool,
+    /// Leave the default features off
+    #[arg(long)]
+    pub no_default_features: bool,
+    /// The Cargo profile [default: bench for suites, release for programs]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Build for this target, which must run on this machine
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    /// Leave Cargo.lock as it is
+    #[arg(long)]
+    pub locked: bool,
+    /// Stay off the network
+    #[arg(long)]
+    pub offline: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// The folder to write to [default: target/boxscore]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// More formats to write there, with commas between
+    #[arg(long, value_name = "FORMATS", value_delimiter = ',')]
+    pub export: Vec<Export>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Export {
+    /// dhat-heap.json, for DHAT's viewer
+    Dhat,
+    /// stacks.folded, for flame graph tools
+    Folded,
+    /// scenarios.csv and sites.csv
+    Csv,
+    /// Each chart, in charts/
+    Svg,
+    /// summary.md, for a pull request
+    Markdown,
+    /// bencher.json, in the Bencher Metric Format
+    Bencher,
+    /// github-benchmark.json, for github-action-benchmark
+    GithubBenchmark,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds =
+        text.strip_suffix('s').unwrap_or(text).parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds from 0.001 to 86400, such as 0.5")
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text).ok().filter(|&bytes| bytes > 0).ok_or("give a size above zero, such as 65536 or 4MiB")
+}

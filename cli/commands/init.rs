@@ -1,0 +1,69 @@
+//! `cargo boxscore init`
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
+
+use crate::args::{Cargo, Init};
+use crate::cargo::Project;
+use crate::{Outcome, files, terminal};
+
+const NAME: &str = "allocs";
+const SUITE: &str = include_str!("first_suite.rs.txt");
+
+pub fn run(args: &Init) -> Result<Outcome> {
+    let cargo = Cargo {
+        package: Vec::from_iter(args.package.clone()),
+        manifest_path: args.manifest_path.clone(),
+        ..Cargo::default()
+    };
+    let project = Project::open(&cargo)?;
+    let [package] = project.selected()?[..] else { bail!("the workspace has several packages. Choose one with -p") };
+    let manifest = package.manifest_path.as_std_path();
+    let suite = manifest.with_file_name("benches").join(NAME).with_extension("rs");
+    let is_taken = suite.symlink_metadata().is_ok()
+        || package.targets.iter().any(|target| target.is_bench() && target.name == NAME);
+    ensure!(
+        !is_taken,
+        "{} already has a bench named {NAME}, so nothing was changed. If it is a suite, run `cargo boxscore run`",
+        package.name
+    );
+
+    let text = std::fs::read_to_string(manifest)?;
+    let mut document: DocumentMut = text.parse()?;
+    let needs_dependency = !package
+        .dependencies
+        .iter()
+        .any(|dependency| dependency.name == "boxscore" && dependency.kind != cargo_metadata::DependencyKind::Build);
+    if needs_dependency {
+        document.entry("dev-dependencies").or_insert_with(toml_edit::table)["boxscore"] = value(dependency());
+    }
+    let bench = Table::from_iter([("name", Value::from(NAME)), ("harness", false.into())]);
+    match document.entry("bench").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
+        Item::ArrayOfTables(benches) => benches.push(bench),
+        other => other.as_array_mut().context("`bench` in Cargo.toml is not a list")?.push(bench.into_inline_table()),
+    }
+    let edited = document.to_string();
+    files::write(&suite, SUITE)?;
+    files::write(
+        manifest,
+        if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited },
+    )?;
+
+    terminal::status("Created", suite.display());
+    if needs_dependency {
+        terminal::status("Added", format_args!("the dev-dependency boxscore = {}", dependency()));
+    }
+    terminal::say("Put your own calls in it, and run `cargo boxscore run`.");
+    Ok(Outcome::Passed)
+}
+
+/// The harness that this program was built with: the folder beside it, or else its published version.
+fn dependency() -> Value {
+    let harness = Path::new(env!("CARGO_MANIFEST_DIR")).join("harness");
+    match harness.to_str().filter(|_| harness.is_dir()) {
+        Some(path) => InlineTable::from_iter([("path", path)]).into(),
+        None => env!("CARGO_PKG_VERSION").into(),
+    }
+}

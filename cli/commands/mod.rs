@@ -1,0 +1,10 @@
+//! One module for each command.
+
+pub mod check;
+pub mod demo;
+pub mod experiment;
+mod gate;
+pub mod init;
+pub mod profile;
+pub mod run;
+pub mod saved;

@@ -1,0 +1,67 @@
+//! Reads files within a limit, and writes them whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use boxscore::results::Results;
+use boxscore_reports::saved;
+
+/// `what` names the kind of file, for messages.
+pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
+    let read = || {
+        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let size = file.metadata()?.len();
+        if size <= most_bytes {
+            bytes.try_reserve_exact(size as usize)?;
+            // A pipe or a device has no size to check first.
+            file.take(most_bytes + 1).read_to_end(&mut bytes)?;
+        }
+        ensure!(
+            size.max(bytes.len() as u64) <= most_bytes,
+            "it is larger than the limit of {} MiB. Check that it is the right file",
+            most_bytes >> 20
+        );
+        Ok(bytes)
+    };
+    read().with_context(|| cannot_use(what, path))
+}
+
+pub fn parse_text<T>(
+    path: &Path,
+    what: &str,
+    most_bytes: u64,
+    parse: fn(&str) -> Result<T, boxscore_reports::Error>,
+) -> Result<T> {
+    let text = String::from_utf8(read(path, what, most_bytes)?).context("it is not UTF-8 text. Save it as UTF-8");
+    text.and_then(|text| Ok(parse(&text)?)).with_context(|| cannot_use(what, path))
+}
+
+pub fn read_results(path: &Path) -> Result<Results> {
+    saved::parse(&read(path, "results", saved::MOST_BYTES)?).with_context(|| cannot_use("results", path))
+}
+
+fn cannot_use(what: &str, path: &Path) -> String {
+    format!("cannot use the {what} {}", path.display())
+}
+
+/// Writes beside `path` and then renames, so that a kill leaves the old file whole.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let write = || -> Result<()> {
+        // A link keeps pointing at the file.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().context("it is not a file's path")?;
+        fs::create_dir_all(folder)?;
+        // `File::create_new` gives the usual permissions, where tempfile's own are private.
+        let mut file = tempfile::Builder::new().prefix(".boxscore").make_in(folder, |path| File::create_new(path))?;
+        file.write_all(bytes.as_ref())?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_data()?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,185 @@
+//! Draws line and bar charts with plotters. The page's style sheet recolours them for its theme.
+
+use std::ops::Range;
+
+use boxscore::results::text::{number, one_line};
+use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::Chart;
+
+const SIZE: (u32, u32) = (480, 340);
+const GRID: RGBColor = RGBColor(0xDD, 0xDD, 0xDD);
+/// Okabe and Ito's colours, which stay apart under colour blindness. Markers differ too.
+const COLOURS: [RGBColor; 5] = [
+    RGBColor(0, 0x72, 0xB2),
+    RGBColor(0xD5, 0x5E, 0),
+    RGBColor(0, 0x9E, 0x73),
+    RGBColor(0xE6, 0x9F, 0),
+    RGBColor(0xCC, 0x79, 0xA7),
+];
+const MARKERS: [&str; 5] = ["●", "■", "▲", "◆", "▼"];
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
+
+/// plotters makes text about a fifth smaller than the size that it is given.
+fn font() -> TextStyle<'static> {
+    ("sans-serif", 17).into()
+}
+
+fn centred(colour: &'static RGBColor) -> TextStyle<'static> {
+    font().color(colour).pos(Pos::new(HPos::Center, VPos::Center))
+}
+
+/// Draws the title and the legend, and leaves the rest to `body`.
+fn canvas(title: &str, legend: &[(&str, &'static RGBColor, String)], body: impl FnOnce(&Area<'_>) -> Drawn) -> Chart {
+    let mut svg = String::new();
+    let draw = |root: Area<'_>| {
+        root.fill(&WHITE)?;
+        root.draw_text(title, &("sans-serif", 19, FontStyle::Bold).into(), (8, 6))?;
+        let (mut x, mut y) = (14, 40);
+        for (marker, colour, name) in legend {
+            let name = one_line(&name.chars().take(56).collect::<String>());
+            let width = 26 + 7 * name.chars().count() as i32;
+            if x > 14 && x + width > SIZE.0 as i32 + 10 {
+                (x, y) = (14, y + 18);
+            }
+            root.draw_text(marker, &centred(colour), (x, y))?;
+            root.draw_text(&name, &font().pos(Pos::new(HPos::Left, VPos::Center)), (x + 10, y))?;
+            x += width;
+        }
+        body(&root.margin(y + 18, 2, 2, 22))?;
+        root.present()
+    };
+    draw(SVGBackend::with_string(&mut svg, SIZE).into_drawing_area()).expect("drawing into a string cannot fail");
+    Chart { title: title.into(), svg }
+}
+
+/// An axis's title, range and tick labels.
+struct Axis<'a>(&'a str, Range<f64>, &'a dyn Fn(&f64) -> String);
+
+fn plot<'a, 'b>(area: &'a Area<'b>, x: Axis<'_>, y: Axis<'_>) -> Drawn<Plot<'a, 'b>> {
+    let mut plot = ChartBuilder::on(area).x_label_area_size(42).y_label_area_size(64).build_cartesian_2d(x.1, y.1)?;
+    let mut mesh = plot.configure_mesh();
+    mesh.disable_x_mesh()
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .axis_style(GRID)
+        .label_style(font())
+        .axis_desc_style(font());
+    mesh.x_labels(7)
+        .y_labels(8)
+        .x_desc(one_line(x.0))
+        .y_desc(one_line(y.0))
+        .x_label_formatter(x.2)
+        .y_label_formatter(y.2)
+        .draw()?;
+    Ok(plot)
+}
+
+/// Such as `1.5M`.
+fn compact(value: &f64) -> String {
+    let (scale, suffix) = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|(scale, _)| value.abs() >= *scale)
+        .unwrap_or((1.0, ""));
+    number(value / scale) + suffix
+}
+
+pub(super) struct Series {
+    pub(super) name: String,
+    pub(super) points: Vec<(f64, f64)>,
+}
+
+pub(super) struct Lines<'a> {
+    pub(super) title: &'a str,
+    pub(super) x: &'a str,
+    pub(super) y: &'a str,
+    /// Both axes go in powers of ten, with a place for zero below 1.
+    pub(super) logarithmic: bool,
+}
+
+impl Lines<'_> {
+    pub(super) fn draw(&self, series: Vec<Series>) -> Chart {
+        let series = merge_zeros(series);
+        let place = |value: f64| if self.logarithmic { (value.max(0.1)).log10() } else { value.clamp(-1e20, 1e20) };
+        let label = |at: &f64| match (self.logarithmic, at.fract() == 0.0) {
+            (false, _) => compact(at),
+            (true, true) => compact(&10f64.powf(*at).floor()),
+            (true, false) => String::new(),
+        };
+        let span = |axis: fn(&(f64, f64)) -> f64, start: f64, margin: f64| {
+            let places = || series.iter().flat_map(|series| &series.points).map(|point| place(axis(point)));
+            let (low, high) = (places().fold(start, f64::min), places().fold(f64::MIN, f64::max));
+            let high = if high > low + 1e-6 { high } else { low + low.abs().max(1.0) };
+            // The margin lifts a line of zeros off the axis.
+            low - (high - low) * margin..high + (high - low) * margin
+        };
+        let (xs, ys) = (span(|point| point.0, 0.0, 0.01), span(|point| point.1, place(0.0), 0.05));
+        let styled = || series.iter().zip(MARKERS.into_iter().zip(&COLOURS).cycle());
+        let legend: Vec<_> = styled().map(|(series, (marker, colour))| (marker, colour, series.name.clone())).collect();
+        canvas(self.title, &legend, |area| {
+            let mut plot = plot(area, Axis(self.x, xs, &label), Axis(self.y, ys, &label))?;
+            for (Series { points, .. }, (marker, colour)) in styled() {
+                let placed = points.iter().map(|&(x, y)| (place(x), place(y)));
+                plot.draw_series(LineSeries::new(placed.clone(), colour.stroke_width(2)))?;
+                plot.draw_series(
+                    placed.step_by(points.len() / 12 + 1).map(|at| Text::new(marker, at, centred(colour))),
+                )?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Lines of zeros would hide each other, so they become one that bears all their names.
+fn merge_zeros(series: Vec<Series>) -> Vec<Series> {
+    let (zeros, others): (Vec<_>, Vec<_>) =
+        series.into_iter().partition(|series| series.points.iter().all(|point| point.1 == 0.0));
+    let name = zeros.iter().map(|series| series.name.as_str()).collect::<Vec<_>>().join(", ") + ": 0";
+    zeros.into_iter().next().map(|first| Series { name, ..first }).into_iter().chain(others).collect()
+}
+
+pub(super) struct Bar {
+    pub(super) name: &'static str,
+    pub(super) value: f64,
+    pub(super) reference: Option<f64>,
+}
+
+/// Groups of labelled bars, each with a ring at its `reference` figure.
+pub(super) fn bars(title: &str, unit: &str, reference: &str, groups: &[(&'static str, Vec<Bar>)]) -> Chart {
+    let names = groups.first().into_iter().flat_map(|(_, bars)| bars).zip(&COLOURS);
+    let legend: Vec<_> =
+        names.map(|(bar, colour)| ("■", colour, bar.name.into())).chain([("○", &BLACK, reference.into())]).collect();
+    let top = groups.iter().flat_map(|(_, bars)| bars).map(|bar| bar.value).fold(1.0, f64::max);
+    canvas(title, &legend, |area| {
+        let mut plot = plot(
+            area,
+            Axis("", 0.0..groups.len() as f64, &|_| String::new()),
+            Axis(unit, top * -0.05..top * 1.15, &compact),
+        )?;
+        for (group, (name, bars)) in groups.iter().enumerate() {
+            let width = 0.85 / bars.len() as f64;
+            let below = EmptyElement::at((group as f64 + 0.5, 0.0))
+                + Text::new(
+                    *name,
+                    (0, 30),
+                    ("sans-serif", 15).into_font().color(&BLACK).pos(Pos::new(HPos::Center, VPos::Center)),
+                );
+            plot.plotting_area().draw(&below)?;
+            for (index, (bar, colour)) in bars.iter().zip(&COLOURS).enumerate() {
+                let left = group as f64 + 0.075 + index as f64 * width;
+                let (area, middle) = (plot.plotting_area(), left + width * 0.45);
+                // A zero still gets a sliver, so that it does not look like a missing figure.
+                area.draw(&Rectangle::new([(left, top * -0.015), (left + width * 0.9, bar.value)], colour.filled()))?;
+                area.draw(&Text::new(number(bar.value), (middle, bar.value + top * 0.08), centred(&BLACK)))?;
+                plot.draw_series(bar.reference.map(|objects| Circle::new((middle, objects), 4, BLACK)))?;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,13 @@
+//! Decides whether results are worse than a baseline, and which lines made them so.
+
+mod baseline;
+mod compare;
+mod entry;
+mod explain;
+mod policy;
+mod wording;
+
+pub use baseline::Baseline;
+pub use compare::{Change, Comparison, Movement, Status, compare};
+pub use explain::SiteChange;
+pub use policy::Policy;

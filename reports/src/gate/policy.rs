@@ -1,0 +1,91 @@
+//! `boxscore.toml`: how much change is allowed.
+
+use std::collections::BTreeMap;
+
+use boxscore::results::Metric;
+use serde::Deserialize;
+use wildmatch::WildMatch;
+
+use crate::{Error, brief};
+
+/// The default fails on any rise, and passes a fall.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// A fall fails too, until the baseline is updated.
+    pub fail_on_improvement: bool,
+    tolerance: BTreeMap<String, Tolerances>,
+    /// From the least to the most specific, so that the file's order does not matter.
+    #[serde(skip)]
+    rules: Vec<(WildMatch, Tolerances)>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tolerances {
+    allocs: Option<Tolerance>,
+    bytes: Option<Tolerance>,
+    peak: Option<Tolerance>,
+    leak: Option<Tolerance>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+enum Tolerance {
+    Absolute(f64),
+    Percent(f64),
+}
+
+impl TryFrom<toml::Value> for Tolerance {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Tolerance, &'static str> {
+        let tolerance = match value {
+            toml::Value::Integer(amount) => Some(Tolerance::Absolute(amount as f64)),
+            toml::Value::Float(amount) => Some(Tolerance::Absolute(amount)),
+            toml::Value::String(text) => {
+                text.trim().strip_suffix('%').and_then(|amount| amount.trim().parse().ok()).map(Tolerance::Percent)
+            }
+            _ => None,
+        };
+        tolerance
+            .filter(|(Tolerance::Absolute(amount) | Tolerance::Percent(amount))| amount.is_finite() && *amount >= 0.0)
+            .ok_or("a tolerance is a number such as 2, or a percentage such as \"5%\", and is not negative")
+    }
+}
+
+impl Policy {
+    /// The largest policy file that is read.
+    pub const MOST_BYTES: u64 = 1 << 20;
+
+    /// Reads a policy file.
+    pub fn parse(text: &str) -> Result<Policy, Error> {
+        let mut policy: Policy = toml::from_str(text).map_err(|error| Error::Policy(brief(error)))?;
+        let mut rules: Vec<_> = policy.tolerance.iter().collect();
+        rules
+            .sort_by_key(|(pattern, _)| (!pattern.contains(['*', '?']), pattern.chars().filter(|&c| c != '*').count()));
+        policy.rules = rules.into_iter().map(|(pattern, tolerances)| (WildMatch::new(pattern), *tolerances)).collect();
+        Ok(policy)
+    }
+
+    /// Fails if a pattern matches none of `names`, since it is then a typo or left over.
+    pub fn check_patterns(&self, names: &[&str]) -> Result<(), Error> {
+        match self.rules.iter().find(|(pattern, _)| !names.iter().any(|name| pattern.matches(name))) {
+            Some((pattern, _)) => Err(Error::Policy(format!(
+                "the pattern {:?} matches no scenario. Correct it or remove it",
+                pattern.pattern()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// How far a figure may move from `expected`.
+    pub(super) fn allowance(&self, name: &str, metric: Metric, expected: f64) -> f64 {
+        let mut matching = self.rules.iter().rev().filter(|(pattern, _)| pattern.matches(name));
+        match matching.find_map(|(_, rule)| [rule.allocs, rule.bytes, rule.peak, rule.leak][metric as usize]) {
+            Some(Tolerance::Absolute(amount)) => amount,
+            Some(Tolerance::Percent(percent)) => expected * percent / 100.0,
+            None => 0.0,
+        }
+    }
+}
