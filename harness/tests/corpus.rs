@@ -5,9 +5,9 @@
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
-use std::ffi::{CString, OsString};
+use std::ffi::{CStr, CString, OsString};
 use std::hint::black_box as hide;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -100,6 +100,9 @@ cases! {
     box_from: Box, "Box<Invoice>", Box::<Invoice>::from(any::<Invoice>());
     box_slice: Box, "Box<[Order]>", Box::<[Order]>::from(&any::<[Order; 2]>()[..]);
     box_str: Box, "Box<str>", Box::<str>::from(hide("text"));
+    box_bytes: Box, "Box<[u8]>", Box::<[u8]>::from(hide(&b"bytes"[..]));
+    box_path: Box, "Box<Path>", Box::<Path>::from(hide(Path::new("a/b")));
+    box_c_str: Box, "Box<CStr>", Box::<CStr>::from(hide(c"text"));
     erased_colour: Box, "Box<Colour>", erase(any::<Colour>()), 4;
     erased_shape: Box, "Box<Shape>", erase(any::<Shape>()), 4;
     wrapped_colour: Box, "Box<Colour>", wrap(any::<Colour>()), 5;
@@ -110,7 +113,7 @@ cases! {
     arm_shape: Box, "Box<Shape>", arms(hide(false)), 10;
     closure: BoxedClosure, "Box<closure in corpus::closure>", { let n = any::<u64>(); Box::new(move || n) };
     async_block: BoxedFuture, "Box<async block in corpus::async_block>", { let n = any::<u64>(); Box::pin(async move { n }) };
-    async_fn: BoxedFuture, "Box<async fn corpus::helpers::fetch>", Box::pin(fetch(any()));
+    async_fn: BoxedFuture, "Box<async fn helpers::fetch>", Box::pin(fetch(any()));
     rc: Rc, "Rc<Order>", Rc::new(any::<Order>());
     rc_twin: Rc, "Rc<Invoice>", Rc::new(any::<Invoice>());
     rc_str: Rc, "Rc<str>", Rc::<str>::from(hide("text"));
@@ -118,6 +121,9 @@ cases! {
     arc_slice: Rc, "Arc<[Order]>", Arc::<[Order]>::from(&any::<[Order; 2]>()[..]);
     arc_bytes: Rc, "Arc<[u8]>", Arc::<[u8]>::from(&any::<[u8; 2]>()[..]);
     arc_str: Rc, "Arc<str>", Arc::<str>::from(hide("text"));
+    arc_path: Rc, "Arc<Path>", Arc::<Path>::from(hide(Path::new("a/b")));
+    arc_default: Rc, "Arc<Order>", Arc::<Order>::default();
+    rc_cyclic: Rc, "Rc<Order>", Rc::new_cyclic(|_| any::<Order>());
     vec_capacity: Vec, "Vec<Order>", Vec::<Order>::with_capacity(hide(4));
     vec_list: Vec, "Vec<Invoice>", vec![any::<Invoice>(), any()];
     vec_repeat: Vec, "Vec<Order>", vec![any::<Order>(); hide(3)];
@@ -133,6 +139,9 @@ cases! {
     string_owned: String, "String", hide("text").to_owned();
     string_number: String, "String", any::<u64>().to_string();
     string_push: String, "String", { let mut text = String::new(); hide(&mut text).push('a'); text };
+    string_repeat: String, "String", hide("ab").repeat(3);
+    string_replace: String, "String", hide("a-b").replace('-', "+");
+    string_cow: String, "String", std::borrow::Cow::Borrowed(hide("text")).into_owned();
     string_upper: String, "String", hide("text").to_uppercase();
     string_join: String, "String", hide(["a", "b"]).join(", ");
     string_collect: String, "String", hide("text").chars().rev().collect::<String>();
@@ -140,6 +149,7 @@ cases! {
     format_last_call: Format, "String", last_call(any()), 12;
     path: String, "PathBuf", PathBuf::from(hide("a/b"));
     os_string: String, "OsString", OsString::from(hide("a/b"));
+    path_owned: String, "PathBuf", hide(Path::new("a/b")).to_owned();
     c_string: String, "CString", CString::new(hide("text"));
     map: HashTable, "HashMap<Order, u8>", { let mut map = HashMap::new(); map.insert(any::<Order>(), 1u8); map };
     map_twin: HashTable, "HashMap<Invoice, u8>", { let mut map = HashMap::new(); map.insert(any::<Invoice>(), 1u8); map };
@@ -159,4 +169,9 @@ fn growth_and_clones_of_existing_values() {
     check(&boxscore::profile(|| hide(&text).clone()).1, Kind::String, "String", Some(&line!()));
     check(&boxscore::profile(|| hide(&boxed).clone()).1, Kind::Box, "Box<Shape>", Some(&line!()));
     check(&boxscore::profile(|| hide(&table).clone()).1, Kind::HashTable, "HashMap<u8, Colour>", Some(&line!()));
+    let (name, order, mut shared) = (Box::<str>::from("text"), Box::<[Order]>::from([Order(1)]), Rc::new(Order(1)));
+    let _other = Rc::clone(&shared);
+    check(&boxscore::profile(|| hide(&name).clone()).1, Kind::Box, "Box<str>", Some(&line!()));
+    check(&boxscore::profile(|| hide(&order).clone()).1, Kind::Box, "Box<[Order]>", Some(&line!()));
+    check(&boxscore::profile(|| Rc::make_mut(&mut shared).0).1, Kind::Rc, "Rc<Order>", Some(&line!()));
 }

@@ -11,7 +11,7 @@ mod table;
 #[cfg(all(test, remembers_stacks))]
 mod tests;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,7 @@ pub(crate) struct Capturer {
     #[cfg(remembers_stacks)]
     remembered: Option<remembered::Remembered>,
     addresses: Vec<usize>,
-    seen: FxHashMap<Arc<[usize]>, StackId>,
+    seen: FxHashMap<Vec<usize>, StackId>,
 }
 
 impl Default for Capturer {
@@ -80,7 +80,7 @@ impl Capturer {
             return stack;
         }
         let stack = table::intern(addresses);
-        self.seen.insert(table::addresses(stack), stack);
+        self.seen.insert(addresses.clone(), stack);
         stack
     }
 }

@@ -44,16 +44,37 @@ pub(super) fn prepare() {
     });
 }
 
-#[derive(Default)]
+const RECENT: usize = 1024;
+
 pub(super) struct Rules {
+    /// The rule last used at each stack depth. Outer frames rarely change between unwinds, and the
+    /// processor can run ahead through this table without waiting for each return address.
+    recent: Vec<(usize, Rule)>,
     known: FxHashMap<usize, Rule>,
     context: UnwindContext<usize>,
 }
 
+impl Default for Rules {
+    fn default() -> Rules {
+        Rules {
+            recent: vec![(0, Rule::Unsupported); RECENT],
+            known: FxHashMap::default(),
+            context: UnwindContext::new(),
+        }
+    }
+}
+
 impl Rules {
-    #[inline]
-    pub(super) fn at(&mut self, pc: usize) -> Rule {
-        *self.known.entry(pc).or_insert_with(|| look_up(pc, &mut self.context).unwrap_or(Rule::Unsupported))
+    #[inline(always)]
+    pub(super) fn at(&mut self, pc: usize, sp: usize) -> Rule {
+        let recent = &mut self.recent[sp / 16 % RECENT];
+        if recent.0 != pc {
+            std::hint::cold_path();
+            let rule =
+                self.known.entry(pc).or_insert_with(|| look_up(pc, &mut self.context).unwrap_or(Rule::Unsupported));
+            *recent = (pc, *rule);
+        }
+        recent.1
     }
 }
 

@@ -139,6 +139,20 @@ fn deep_recursion_is_whole_up_to_the_limit_and_then_cut() {
 }
 
 #[test]
+fn a_frame_too_large_for_one_branch() {
+    #[inline(never)]
+    fn huge(rest: &[u8]) {
+        let local = [0u8; 300_000];
+        black_box(&local);
+        follow(rest);
+        black_box(&local);
+    }
+    let callers: [fn(&[u8]); 2] = [|rest| (huge(rest), black_box(1)).0, |rest| (huge(rest), black_box(2)).0];
+    let check = checked(|| (0..12).for_each(|turn| black_box(callers)[turn % 2](&[turn as u8 % 3])));
+    assert_eq!((check.equal, check.unsupported), (12, 0));
+}
+
+#[test]
 fn real_crates() {
     let check = checked(|| {
         for _ in 0..2 {

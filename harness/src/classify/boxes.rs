@@ -17,6 +17,13 @@ pub(super) fn classify(frames: &[&Symbol], caller: Option<&Symbol>) -> Verdict {
     };
 
     let (head, arguments) = (payload.split('<').next().unwrap_or(payload), names::trailing_generics(payload));
+    // `new_cyclic` makes the block before the value.
+    let is_cyclic = owner.is_some_and(|owner| owner.name().starts_with("new_cyclic"));
+    let arguments = if is_cyclic {
+        arguments.iter().flat_map(|value| names::trailing_generics(value)).collect()
+    } else {
+        arguments
+    };
     match (head, &arguments[..]) {
         ("alloc::rc::RcInner", [value]) => return (Kind::Rc, Some(format!("alloc::rc::Rc<{value}>"))),
         ("alloc::sync::ArcInner", [value]) => return (Kind::Rc, Some(format!("alloc::sync::Arc<{value}>"))),
@@ -47,7 +54,7 @@ pub(super) fn classify(frames: &[&Symbol], caller: Option<&Symbol>) -> Verdict {
     } else {
         Kind::Box
     };
-    (kind, Some(payload.into()))
+    (kind, Some(if payload == "[u8]" { slice_of("u8", frames) } else { payload.into() }))
 }
 
 /// `T`, for `[T; 3]`.
@@ -73,17 +80,30 @@ pub(super) fn counted_slice(frames: &[&Symbol]) -> Verdict {
     let pointer = if is_in(inner[0], &["alloc/src/rc"]) { "alloc::rc::Rc" } else { "alloc::sync::Arc" };
     let value = inner.iter().find(|frame| frame.name() == "allocate_for_layout").and_then(|frame| subject(frame));
     let value = value.map(|value| match value {
-        "[u8]" => slice_of("u8", inner),
+        "[u8]" => slice_of("u8", frames),
         _ => value.into(),
     });
     (Kind::Rc, value.map(|value| format!("{pointer}<{value}>")))
 }
 
-/// `str` is copied as bytes, by a conversion that has no generic arguments.
-pub(super) fn slice_of(element: &str, owners: &[&Symbol]) -> String {
-    let is_text = element == "u8"
-        && owners
-            .iter()
-            .any(|frame| matches!(frame.name(), "from" | "clone") && subject(frame).is_none_or(|of| of == "str"));
-    if is_text { "str".into() } else { format!("[{element}]") }
+/// `[T]`. Text and paths are copied as bytes too, so for those the conversion that asked tells.
+pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
+    const UNSIZED: [(&str, &str); 4] = [
+        ("std/src/path", "std::path::Path"),
+        ("std/src/ffi/os_str", "std::ffi::OsStr"),
+        ("std/src/sys/os_str", "std::ffi::OsStr"),
+        ("alloc/src/ffi/c_str", "std::ffi::CStr"),
+    ];
+    let (pointer, outer) =
+        frames.split_at(frames.iter().take_while(|frame| is_in(frame, BOXED) || is_in(frame, COUNTED)).count());
+    let converts_text = |frame: &&Symbol| {
+        matches!(frame.name(), "from" | "clone" | "default") && subject(frame).is_none_or(|of| of == "str")
+    };
+    let converters = outer.iter().map_while(|frame| UNSIZED.iter().find(|(file, _)| is_in(frame, &[file])));
+    match converters.last() {
+        _ if element != "u8" => format!("[{element}]"),
+        Some((_, path)) => (*path).into(),
+        None if pointer.iter().any(converts_text) => "str".into(),
+        None => "[u8]".into(),
+    }
 }

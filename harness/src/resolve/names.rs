@@ -86,8 +86,6 @@ pub(super) fn short_type(path: &str) -> String {
         let (segments, after) = take_path(&rest[start..]);
         rest = after;
         let last = segments[segments.len() - 1];
-        let named =
-            || segments.iter().copied().filter(|segment| !segment.starts_with('{')).collect::<Vec<_>>().join("::");
         match last.trim_start_matches('{').split(['#', ':']).next().filter(|_| last.starts_with('{')) {
             None => short.push_str(last),
             Some(what) => {
@@ -96,7 +94,8 @@ pub(super) fn short_type(path: &str) -> String {
                     "async_block_env" => "async block in ",
                     _ => "closure in ",
                 });
-                short.push_str(&named());
+                let named: Vec<_> = segments.iter().copied().filter(|segment| !segment.starts_with('{')).collect();
+                short.push_str(&named[named.len().saturating_sub(2)..].join("::"));
                 rest = skip_generics(rest);
             }
         }

@@ -152,7 +152,9 @@ pub(super) struct Bar {
 
 /// Groups of labelled bars, each with a ring at its `reference` figure.
 pub(super) fn bars(title: &str, unit: &str, reference: &str, groups: &[(&'static str, Vec<Bar>)]) -> Chart {
-    let names = groups.first().into_iter().flat_map(|(_, bars)| bars).zip(&COLOURS);
+    // The last two comparers keep the colours that they have in the line charts.
+    let colours = [0, 3, 4, 1, 2].map(|index| &COLOURS[index]);
+    let names = groups.first().into_iter().flat_map(|(_, bars)| bars).zip(colours);
     let legend: Vec<_> =
         names.map(|(bar, colour)| ("■", colour, bar.name.into())).chain([("○", &BLACK, reference.into())]).collect();
     let top = groups.iter().flat_map(|(_, bars)| bars).map(|bar| bar.value).fold(1.0, f64::max);
@@ -171,7 +173,7 @@ pub(super) fn bars(title: &str, unit: &str, reference: &str, groups: &[(&'static
                     ("sans-serif", 15).into_font().color(&BLACK).pos(Pos::new(HPos::Center, VPos::Center)),
                 );
             plot.plotting_area().draw(&below)?;
-            for (index, (bar, colour)) in bars.iter().zip(&COLOURS).enumerate() {
+            for (index, (bar, colour)) in bars.iter().zip(colours).enumerate() {
                 let left = group as f64 + 0.075 + index as f64 * width;
                 let (area, middle) = (plot.plotting_area(), left + width * 0.45);
                 // A zero still gets a sliver, so that it does not look like a missing figure.

@@ -147,7 +147,7 @@ fn by_type(lines: &[Line<'_>]) -> Markup {
 }
 
 fn by_line(lines: &[Line<'_>]) -> Markup {
-    let cells = |Line { origin, .. }: &Line<'_>| html! { td { (origin.place()) } td { code { (origin.label()) } } td { (origin.kind.name()) } };
+    let cells = |Line { origin, .. }: &Line<'_>| html! { td { (origin.place()) } td { code { (origin.label()) } } td.kind { (origin.kind.name()) } };
     let headers = ["Line", "Type", "Kind", "Allocations", "Bytes", "Held at the peak", "Leaked bytes"];
     html! { h3 { "By line" } (data_table(&headers, 3, rows_with_rest(lines, 3, cells, line_figures))) }
 }
