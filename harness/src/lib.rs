@@ -68,6 +68,13 @@ pub use suite::{Scenario, Suite};
 #[cfg(feature = "criterion")]
 pub mod criterion;
 
+/// Compiles and runs the snippets in the manual.
+#[cfg(all(doctest, feature = "criterion"))]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/counting.md")]
+#[doc = include_str!("../../docs/suites.md")]
+mod manual {}
+
 /// Our locks guard plain data that a panic cannot leave half changed, and the hook must not panic.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)

@@ -73,7 +73,8 @@ fn check(profile: &boxscore::Profile, kind: Kind, label: &str, line: Option<&u32
             profile.stack(site).map(|frame| format!("{} {:?}", frame.function, frame.file)).take(14).collect();
         if cfg!(debug_assertions) || option_env!("BOXSCORE_CORPUS_UNMERGED").is_some() {
             // Symbol names, which the portable path reads, call every `async` body a closure.
-            let portable = std::env::var_os("BOXSCORE_PORTABLE").is_some() || !cfg!(target_os = "linux");
+            let portable =
+                std::env::var_os("BOXSCORE_PORTABLE").is_some_and(|on| on == "1") || !cfg!(target_os = "linux");
             let label = if portable {
                 label.replace("async block in", "closure in").replace("async fn", "closure in")
             } else {

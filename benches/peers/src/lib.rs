@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 /// Each workload, and how many operations one pass of it makes.
-pub const WORKLOADS: [(&str, u32); 9] = [
+pub const WORKLOADS: [(&str, u32); 10] = [
     ("loop", BOXES),
     ("2 threads", THREAD_BOXES),
     ("40 deep", BOXES),
@@ -12,7 +12,8 @@ pub const WORKLOADS: [(&str, u32); 9] = [
     ("regex", 1),
     ("toml", 1),
     ("syn", 1),
-    ("markdown", 1),
+    ("minijinja", 1),
+    ("url", 1),
     ("tokio", 1),
 ];
 
@@ -22,7 +23,11 @@ const THREAD_BOXES: u32 = 100_000;
 /// Boxes and drops `count` numbers, under `depth` recursive calls.
 #[inline(never)]
 fn boxes(count: u32, depth: u32) {
-    if depth == 0 { (0..count).for_each(|n| drop(black_box(Box::new(n)))) } else { boxes(count, black_box(depth - 1)) }
+    if depth == 0 {
+        (0..count).for_each(|n| drop(black_box(Box::new(n))))
+    } else {
+        boxes(count, black_box(depth - 1))
+    }
     black_box(());
 }
 
@@ -56,22 +61,20 @@ pub fn workload(name: &str) -> Box<dyn Fn()> {
             on(packages, |text| text.parse::<toml::Table>().unwrap())
         }
         "syn" => on(include_str!("bin/compare.rs").into(), |source| syn::parse_file(source).unwrap()),
-        "markdown" => on(
+        "minijinja" => on(
             repeated(
-                200,
-                |n| {
-                    format!(
-                        "## Part {n}\n\nSome *text* with a [link][l{n}] &amp; `code`.\n\n- one\n- two\n\n[l{n}]: /p/{n}"
-                    )
-                },
-                "\n\n",
+                40,
+                |n| format!("{{% for i in range(5) %}}<li>{{{{ name | upper ~ (i + {n}) }}}}</li>{{% endfor %}}"),
+                "\n",
             ),
-            |text| {
-                let mut html = String::new();
-                pulldown_cmark::html::push_html(&mut html, pulldown_cmark::Parser::new(text));
-                html
-            },
+            |template| minijinja::Environment::new().render_str(template, minijinja::context!(name => "item")).unwrap(),
         ),
+        "url" => {
+            on(repeated(200, |n| format!("https://example.org/a/../b/{n}?q=x%20{n}&page={n}#top"), "\n"), |text| {
+                let urls = text.lines().map(|line| url::Url::parse(line).unwrap().join("../c?d=e+f").unwrap());
+                urls.map(|url| url.query_pairs().into_owned().collect::<Vec<_>>()).collect::<Vec<_>>()
+            })
+        }
         "tokio" => on(String::new(), |_| {
             tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
                 let (send, mut receive) = tokio::sync::mpsc::channel(8);

@@ -68,8 +68,7 @@ pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
 
 /// A table of scenarios, each with its top lines.
 pub fn table(scenarios: &[ScenarioResult]) -> String {
-    const SHOWN: usize = 5;
-
+    let shown = if scenarios.len() == 1 { 15 } else { 5 };
     let width = scenarios.iter().map(|scenario| scenario.name.chars().count()).max().unwrap_or(0).clamp(8, 60);
     let row = |name: &str, cells: [&str; 5]| {
         cells.iter().fold(format!("{:width$}", one_line(name)), |row, cell| format!("{row} {cell:>9}")) + "\n"
@@ -88,10 +87,13 @@ pub fn table(scenarios: &[ScenarioResult]) -> String {
         if lines.iter().all(|line| line.origin.file.is_none() && line.origin.type_path.is_none()) {
             lines.clear();
         }
-        for line in lines.iter().take(SHOWN) {
+        // One large block matters as much as many small ones.
+        let largest = (0..lines.len()).max_by(|&a, &b| lines[a].bytes.total_cmp(&lines[b].bytes));
+        largest.filter(|&index| index >= shown).into_iter().for_each(|index| lines.swap(shown - 1, index));
+        for line in lines.iter().take(shown) {
             _ = writeln!(table, "    {} per call: {}", number(line.allocs), one_line(&line.origin.to_string()));
         }
-        if let Some(rest) = lines.get(SHOWN..).filter(|rest| !rest.is_empty()) {
+        if let Some(rest) = lines.get(shown..).filter(|rest| !rest.is_empty()) {
             let allocs = rest.iter().map(|line| line.allocs).sum();
             _ = writeln!(table, "    {} per call: {} more lines", number(allocs), rest.len());
         }

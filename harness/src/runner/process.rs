@@ -70,7 +70,6 @@ impl Runner<'_> {
                     heard = Instant::now();
                     match event {
                         Event::Refused(why) => refusal = Some(why),
-                        Event::Start(_) => (lock(&last_words).clear(), on_event(event)).1,
                         event => on_event(event),
                     }
                     continue;
@@ -114,7 +113,10 @@ fn keep_last(lines: &mut VecDeque<String>, line: &str, show: bool) {
     const KEPT: usize = 12;
     const LONGEST: usize = 300;
 
-    if show {
+    if line == EVENT_MARK {
+        return lines.clear();
+    }
+    if show && !line.is_empty() {
         eprintln!("{line}");
     }
     if !line.trim().is_empty() && !line.starts_with("note: run with `RUST_BACKTRACE") {

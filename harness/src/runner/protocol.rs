@@ -59,6 +59,10 @@ pub(crate) fn job() -> Option<&'static Job> {
 impl Event {
     pub(super) fn send(&self) {
         let _paused = thread::pause();
+        // The runner keeps only what follows this, to quote if the scenario fails.
+        if let Event::Start(_) = self {
+            _ = std::io::stderr().write_all(format!("\n{EVENT_MARK}\n").as_bytes());
+        }
         let json = serde_json::to_string(self).expect("results have only string keys");
         if std::io::stdout().write_all(format!("\n{EVENT_MARK}{json}\n").as_bytes()).is_err() {
             // The runner has gone.

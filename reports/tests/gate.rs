@@ -1,0 +1,94 @@
+//! The gate's rules, and the files that users edit.
+
+mod common;
+
+use boxscore::results::{Growth, Range, Results, ScenarioResult};
+use boxscore_reports::gate::{Baseline, Policy, Status, compare};
+use common::{results, scenario};
+
+fn status(before: ScenarioResult, after: ScenarioResult, policy: &str) -> Option<Status> {
+    let baseline = Baseline::parse(&Baseline::of(&results([before])).render()).unwrap();
+    compare(&baseline, &results([after]), &Policy::parse(policy).unwrap(), "")
+        .changes
+        .first()
+        .map(|change| change.status)
+}
+
+fn unstable(low: f64, high: f64) -> ScenarioResult {
+    let [low, high] = [low, high].map(|allocs| scenario("a", allocs));
+    ScenarioResult { unstable: Some(Range { low: low.per_call, high: high.per_call }), ..low }
+}
+
+#[test]
+fn each_figure_and_the_growth_class_can_fail_alone() {
+    let changes: [fn(&mut ScenarioResult); 5] = [
+        |after| after.per_call.allocs += 0.001,
+        |after| after.per_call.bytes += 1.0,
+        |after| after.per_call.peak_bytes += 1.0,
+        |after| after.per_call.leaked_bytes += 0.01,
+        |after| after.growth = Some(Growth::Quadratic),
+    ];
+    let before = ScenarioResult { growth: Some(Growth::NLogN), ..scenario("a", 1.0 / 3.0) };
+    assert_eq!(status(before.clone(), before.clone(), ""), None);
+    for change in changes {
+        let mut after = before.clone();
+        change(&mut after);
+        assert_eq!(status(before.clone(), after.clone(), ""), Some(Status::Worse));
+        assert_eq!(status(after, before.clone(), ""), Some(Status::Better));
+    }
+}
+
+#[test]
+fn an_unstable_scenario_is_stored_and_judged_as_a_range() {
+    assert!(Baseline::of(&results([unstable(10.0, 12.0)])).render().contains("allocs = [10, 12]"));
+    assert_eq!(status(unstable(10.0, 12.0), unstable(11.0, 13.0), ""), None);
+    assert_eq!(status(unstable(10.0, 12.0), unstable(13.0, 14.0), ""), Some(Status::Worse));
+    assert_eq!(status(unstable(10.0, 12.0), unstable(10.0, 100.0), ""), Some(Status::Worse));
+    assert_eq!(status(scenario("a", 10.0), unstable(10.0, 11.0), ""), Some(Status::Worse));
+}
+
+#[test]
+fn the_most_specific_tolerance_wins_in_any_order_and_any_way_of_saving() {
+    let (wide, narrow) =
+        ("[tolerance.\"*\"]\nallocs = 9\nbytes = \"100%\"\n", "# why\n[tolerance.a]\nallocs = 1 # more\n");
+    for text in [format!("{wide}{narrow}"), format!("\u{feff}{narrow}\n{wide}").replace('\n', "\r\n")] {
+        assert_eq!(status(scenario("a", 10.0), scenario("a", 11.0), &text), Some(Status::Tolerated));
+        assert_eq!(status(scenario("a", 10.0), scenario("a", 12.0), &text), Some(Status::Worse));
+    }
+    assert_eq!(
+        status(scenario("a", 0.0), scenario("a", 1.0), "tolerance.a = { allocs = \"500%\", bytes = 8 }"),
+        Some(Status::Worse)
+    );
+    for bad in ["tolerence = {}", "tolerance.a.allocs = -1", "tolerance.a.allocs = inf", "tolerance.a.allocs = \"5\""] {
+        assert!(Policy::parse(bad).is_err(), "{bad}");
+    }
+}
+
+#[test]
+fn a_baseline_reads_the_same_however_it_was_saved() {
+    let text =
+        Baseline::of(&results(["b \"quoted\" \\ 한글", "a\u{7f}", "c"].map(|name| scenario(name, 2.5)))).render();
+    let (head, tables) = text.split_once("\n\n").unwrap();
+    let reordered =
+        tables.rsplit("\n\n").fold(head.to_owned(), |text, table| format!("{text}\n\n# a comment\n{table}"));
+    for variant in [text.replace('\n', "\r\n"), format!("\u{feff}{text}"), reordered] {
+        assert_eq!(Baseline::parse(&variant).unwrap().render(), text);
+    }
+}
+
+#[test]
+fn deep_nesting_is_an_error() {
+    for opening in ["[", "{a="] {
+        assert!(Baseline::parse(&format!("format = 1\nx = {}", opening.repeat(100_000))).is_err());
+    }
+}
+
+/// These two files were written by the first release. They must open, whole, in every later one.
+#[test]
+fn format_1_still_opens() {
+    let (json, text) = (include_str!("format-1/results.json"), include_str!("format-1/boxscore.baseline"));
+    let saved: Results = boxscore_reports::saved::parse(json.as_bytes()).unwrap();
+    assert_eq!(serde_json::to_value(&saved).unwrap(), serde_json::from_str::<serde_json::Value>(json).unwrap());
+    let comparison = compare(&Baseline::parse(text).unwrap(), &saved, &Policy::default(), "");
+    assert_eq!((comparison.changes.len(), comparison.unchanged), (0, saved.scenarios.len()));
+}

@@ -1,0 +1,31 @@
+//! Optimised builds, where the compiler merges code and removes allocations.
+
+use crate::project::{Project, manifest, suite};
+
+#[test]
+fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
+    let project = Project::with_manifest(&(manifest("twins") + "[profile.release]\nlto = true\nstrip = true\n"));
+    project.write(".cargo/config.toml", "build.rustflags = [\"--cfg\", \"users_flag\"]\n");
+    let body = r#"struct Colour(u32); struct Shape(u32);
+        #[inline(never)] fn wrap<T>(value: T) -> Box<T> { Box::new(value) }
+        suite.add("colour", || wrap(black_box(Colour(1))));
+        suite.add("shape", || wrap(black_box(Shape(1))));
+        suite.add("returned", || Box::new(1));
+        suite.add("removed", || *Box::new(black_box(1)));
+        suite.add("differs", || (Box::new(1), cfg!(boxscore_unmerged).then(|| Box::new(2))));
+        #[cfg(users_flag)] suite.add("flagged", || Box::new(0u16));"#;
+    project
+        .write("benches/allocs.rs", &suite(body))
+        .plain("run --out out")
+        .expect(0, &["differs made 2 allocations of 8 bytes in the build"]);
+
+    let first_type = |name| project.scenario(name).sites[0].origin.type_name.clone();
+    assert_eq!(["colour", "shape", "flagged"].map(|name| first_type(name).unwrap()), ["Colour", "Shape", "u16"]);
+    assert_eq!(["returned", "removed", "differs"].map(|name| project.scenario(name).per_call.allocs), [1.0, 0.0, 1.0]);
+    assert_eq!((first_type("differs"), project.scenario("differs").sites.len()), (None, 1));
+    project.cargo("bench --bench allocs").expect(0, &["Set `debug = \"limited\"`"]);
+
+    project.edit("Cargo.toml", "strip = true", "package.twins.debug = \"limited\"");
+    let ran = project.cargo("bench --bench allocs").expect(0, &["likely, not certain"]);
+    assert!(!ran.text.contains("per call: Box<"), "{}", ran.text);
+}

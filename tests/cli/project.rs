@@ -1,0 +1,131 @@
+//! A temporary Cargo project. All of them share one target folder, so the harness is built once.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use boxscore::results::{Results, ScenarioResult};
+use tempfile::TempDir;
+
+pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+
+pub struct Project {
+    folder: TempDir,
+}
+
+/// What a command did.
+pub struct Ran {
+    pub code: Option<i32>,
+    /// Standard output, and then standard error.
+    pub text: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Ran {
+        let output = command.output().unwrap();
+        Ran {
+            code: output.status.code(),
+            text: String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into(),
+        }
+    }
+
+    #[track_caller]
+    pub fn expect(self, code: i32, phrases: &[&str]) -> Ran {
+        assert_eq!(self.code, Some(code), "{}", self.text);
+        phrases.iter().for_each(|phrase| assert!(self.text.contains(phrase), "no {phrase:?} in:\n{}", self.text));
+        self
+    }
+}
+
+/// A manifest with a library and the suite `allocs`. Each test needs a name of its own.
+pub fn manifest(name: &str) -> String {
+    let harness = Path::new(REPOSITORY).join("harness");
+    format!(
+        "[package]\nname = \"{name}\"\nedition = \"2024\"\n[[bench]]\nname = \"allocs\"\nharness = false\n[dev-dependencies]\nboxscore.path = {harness:?}\n"
+    )
+}
+
+/// A suite whose function has this body, starting on line 4.
+pub fn suite(body: &str) -> String {
+    format!(
+        "#![allow(unused)] use std::hint::black_box;\nboxscore::main!(scenarios);\nfn scenarios(suite: &mut boxscore::Suite) {{\n{body}\n}}\n"
+    )
+}
+
+impl Project {
+    pub fn empty() -> Project {
+        Project { folder: tempfile::Builder::new().prefix("boxscore test ").tempdir().unwrap() }
+    }
+
+    /// With the repository's lock file, so that no test needs the network.
+    pub fn with_manifest(manifest: &str) -> Project {
+        let project = Project::empty();
+        project.write("Cargo.toml", manifest).write("src/lib.rs", "");
+        std::fs::copy(Path::new(REPOSITORY).join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+        project
+    }
+
+    pub fn new(name: &str, body: &str) -> Project {
+        let project = Project::with_manifest(&manifest(name));
+        project.write("benches/allocs.rs", &suite(body));
+        project
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.folder.path().join(file)
+    }
+
+    pub fn write(&self, file: &str, text: &str) -> &Project {
+        std::fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
+        std::fs::write(self.path(file), text).unwrap();
+        self
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.path(file)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn edit(&self, file: &str, old: &str, new: &str) -> &Project {
+        assert!(self.read(file).contains(old), "{file} has no {old:?}");
+        self.write(file, &self.read(file).replace(old, new))
+    }
+
+    /// `words` are split at spaces.
+    pub fn command(&self, program: &str, words: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(words.split_whitespace()).current_dir(self.folder.path());
+        command
+            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"))
+            .env("CARGO_NET_OFFLINE", "true");
+        command.env_remove("GITHUB_STEP_SUMMARY").env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never");
+        command.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "limited");
+        command
+    }
+
+    pub fn cli(&self, words: &str) -> Command {
+        self.command(env!("CARGO_BIN_EXE_cargo-boxscore"), words)
+    }
+
+    /// Runs a command that builds nothing.
+    pub fn plain(&self, words: &str) -> Ran {
+        Ran::of(&mut self.cli(words))
+    }
+
+    /// Runs a command in the dev profile, which builds soonest, with its reports in `out`.
+    pub fn boxscore(&self, words: &str) -> Ran {
+        self.plain(&format!("{words} --profile dev --out out"))
+    }
+
+    pub fn cargo(&self, words: &str) -> Ran {
+        Ran::of(&mut self.command(env!("CARGO"), words))
+    }
+
+    pub fn results(&self) -> Results {
+        serde_json::from_str(&self.read("out/results.json")).unwrap()
+    }
+
+    #[track_caller]
+    pub fn scenario(&self, name: &str) -> ScenarioResult {
+        self.results().scenarios.into_iter().find(|scenario| scenario.name == name).unwrap()
+    }
+}
