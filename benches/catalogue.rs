@@ -21,7 +21,7 @@ fn main() {
 /// One collection of a heap in which every location is live.
 fn collection(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("collect");
-    for locations in [100_000u32, 1_000_000] {
+    for locations in [100_000u32, 1_000_000, 1_900_000] {
         let chain = programs::chain(locations.into());
         let mut machine = None;
         group.throughput(Throughput::Elements(locations.into())).bench_function(locations.to_string(), |bencher| {

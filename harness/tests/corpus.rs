@@ -176,3 +176,22 @@ fn growth_and_clones_of_existing_values() {
     check(&boxscore::profile(|| hide(&order).clone()).1, Kind::Box, "Box<[Order]>", Some(&line!()));
     check(&boxscore::profile(|| Rc::make_mut(&mut shared).0).1, Kind::Rc, "Rc<Order>", Some(&line!()));
 }
+
+/// Cloning a container clones what it holds, and neither may take the other's type.
+#[cfg(debug_assertions)]
+#[test]
+fn nested_clones() {
+    fn labels(value: impl Clone) -> Vec<String> {
+        let (_clone, profile) = boxscore::profile(|| value.clone());
+        Vec::from_iter(profile.sites().iter().map(|site| site.origin.label()).collect::<BTreeSet<_>>())
+    }
+    let bytes = || vec![1u8];
+    assert_eq!(labels(Box::new(bytes())), ["Box<Vec<u8>>", "Vec<u8>"]);
+    assert_eq!(labels(Box::<[_]>::from([bytes()])), ["Box<[Vec<u8>]>", "Vec<u8>"]);
+    assert_eq!(labels(Box::new(Box::<[u8]>::from([1]))), ["Box<Box<[u8]>>", "Box<[u8]>"]);
+    assert_eq!(labels(BinaryHeap::from([bytes()])), ["BinaryHeap<Vec<u8>>", "Vec<u8>"]);
+    assert_eq!(labels(VecDeque::from([bytes()])), ["Vec<u8>", "VecDeque<Vec<u8>>"]);
+    assert_eq!(labels(vec![String::from("a")]), ["String", "Vec<String>"]);
+    assert_eq!(labels(BTreeMap::from([(1u8, bytes())])), ["BTreeMap<u8, Vec<u8>>", "Vec<u8>"]);
+    assert_eq!(labels(HashMap::from([(1u8, HashSet::from([2u16]))])), ["HashMap<u8, HashSet<u16>>", "HashSet<u16>"]);
+}

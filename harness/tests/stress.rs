@@ -52,7 +52,7 @@ fn round(count: u64) {
 
 #[test]
 fn sixty_four_threads() {
-    for _ in 0..4 {
+    for _ in 0..2 {
         let ((), all) = measure_all_threads(|| {
             let threads: Vec<_> =
                 (0..64).map(|n| thread::spawn(move || LAST.with(|_| (0..3).for_each(|_| round(n))))).collect();

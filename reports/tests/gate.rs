@@ -81,6 +81,10 @@ fn deep_nesting_is_an_error() {
     for opening in ["[", "{a="] {
         assert!(Baseline::parse(&format!("format = 1\nx = {}", opening.repeat(100_000))).is_err());
     }
+    for (filler, cause) in [("1,", "a line of over"), ("[\n", "brackets")] {
+        let error = Baseline::parse(&format!("format = 1\nx = [{}", filler.repeat(2_000_000))).unwrap_err();
+        assert!(error.to_string().contains(cause));
+    }
 }
 
 /// These two files were written by the first release. They must open, whole, in every later one.

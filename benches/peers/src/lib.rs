@@ -101,7 +101,8 @@ pub fn time_under(tool: impl FnOnce(&mut dyn FnMut())) {
     tool(&mut || {
         cold = timed();
         let start = Instant::now();
-        while start.elapsed() < Duration::from_millis(100) {
+        // heaptrack stalls for longer than this now and then, so there is a least number of passes too.
+        for _ in (0..).take_while(|&passes| passes < 4 || start.elapsed() < Duration::from_millis(100)) {
             warm = warm.min(timed());
         }
     });

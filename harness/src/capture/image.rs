@@ -3,6 +3,9 @@
 use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memmap2::Mmap;
 
 pub(crate) struct Object {
     /// What the loader added to the addresses in the file.
@@ -33,8 +36,10 @@ pub(crate) fn loaded() -> Vec<Object> {
 
 /// The program's own file, mapped for the rest of the process.
 pub(crate) fn program_bytes() -> Option<&'static [u8]> {
-    let file = File::open("/proc/self/exe").ok()?;
-    // SAFETY: Linux refuses writes to the file of a running program.
-    let map = unsafe { memmap2::Mmap::map(&file) }.ok()?;
-    Some(Box::leak(Box::new(map)))
+    static MAP: LazyLock<Option<Mmap>> = LazyLock::new(|| {
+        let file = File::open("/proc/self/exe").ok()?;
+        // SAFETY: Linux refuses writes to the file of a running program.
+        unsafe { Mmap::map(&file) }.ok()
+    });
+    MAP.as_deref()
 }

@@ -32,13 +32,15 @@ pub(super) fn classify(frames: &[&Symbol], resized: bool) -> Verdict {
             return (Kind::String, Some("alloc::ffi::CString".into()));
         }
     }
-    // Where the buffer is not a `Vec`'s, it is a boxed slice from the start.
-    if owned_by(&["alloc/src/boxed"]) && (inner.len() == count(inner, RAW) || owners[0].name() == "clone") {
+    // A container may be making its own buffer, or only cloning a `Vec` that it holds.
+    let holds_element = |owner: &&Symbol| subject(owner).zip(element).is_some_and(|(of, element)| of == element || of == format!("[{element}]"));
+    let is_own_buffer = inner.len() == count(inner, RAW) || owners.first().is_some_and(holds_element);
+    if is_own_buffer && owned_by(&["alloc/src/boxed"]) {
         return (Kind::Box, element.map(|element| super::boxes::slice_of(element, owners)));
     }
-    let container = if owned_by(DEQUE) && inner.len() == count(inner, RAW) {
+    let container = if is_own_buffer && owned_by(DEQUE) {
         "alloc::collections::VecDeque"
-    } else if owned_by(&["alloc/src/collections/binary_heap"]) {
+    } else if is_own_buffer && owned_by(&["alloc/src/collections/binary_heap"]) {
         "alloc::collections::BinaryHeap"
     } else {
         "alloc::vec::Vec"

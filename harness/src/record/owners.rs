@@ -15,7 +15,7 @@ const GRAIN: usize = 16;
 const CELLS: usize = 1024;
 /// The address bits that pick a cell. The others pick the page.
 const CELL_BITS: usize = (CELLS - 1) * GRAIN;
-const RECENT: usize = 64;
+const RECENT: usize = 256;
 
 type Page = [AtomicU32; CELLS];
 type KeyedPage = (usize, Arc<Page>);

@@ -10,6 +10,9 @@ use super::entry::{Entry, quoted};
 use crate::{Error, brief};
 
 const FORMAT: u32 = 1;
+// The parser takes memory for every token before it checks any, so these are counted first.
+const LONGEST_LINE: usize = 1 << 20;
+const MOST_MARKS: usize = 3_000_000;
 
 /// Expected counts, for each target.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -26,7 +29,7 @@ pub struct Baseline {
 
 impl Baseline {
     /// The largest baseline that is read.
-    pub const MOST_BYTES: u64 = 32 << 20;
+    pub const MOST_BYTES: u64 = 16 << 20;
 
     /// Reads a baseline file.
     pub fn parse(text: &str) -> Result<Baseline, Error> {
@@ -42,6 +45,12 @@ impl Baseline {
                 "it has merge conflict markers at line {}. Keep either side, and then update it",
                 index + 1
             )));
+        }
+        if text.lines().any(|line| line.len() > LONGEST_LINE) {
+            return Err(Error::Baseline(format!("it has a line of over {LONGEST_LINE} bytes")));
+        }
+        if text.bytes().filter(|byte| b"[]{},.=\n".contains(byte)).count() > MOST_MARKS {
+            return Err(Error::Baseline(format!("it has over {MOST_MARKS} lines, brackets and separators")));
         }
         let parsed = toml::from_str::<Baseline>(text);
         // A newer file may have any shape, so its version is the error to report.

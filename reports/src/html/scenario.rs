@@ -11,11 +11,9 @@ use super::{anchor, data_table, excerpt, figures, number_cells, verdict};
 use crate::charts;
 use crate::gate::{Change, Comparison};
 
-/// Flame graphs and stacks make up most of the page. Past this many scenarios, they are kept for
-/// those that changed and those that allocate most.
+/// Past this many scenarios, only those that changed or allocate most are shown in full. The others
+/// get fewer rows and excerpts, and no stacks or flame graph.
 const MOST_IN_FULL: usize = 200;
-const MOST_ROWS: usize = 100;
-const MOST_EXCERPTS: usize = 10;
 const MOST_FRAMES: usize = 60;
 
 pub(super) fn sections(results: &Results, comparison: Option<&Comparison>) -> Markup {
@@ -55,6 +53,7 @@ fn body(
         return html! { pre tabindex="0" { (error) } };
     }
     let lines = scenario.lines();
+    let (rows, excerpts) = if is_full { (100, 10) } else { (10, 2) };
     let charts = series
         .map(|members| charts::growth(&[members], |name| name))
         .into_iter()
@@ -66,10 +65,10 @@ fn body(
         @for note in remarks(scenario).iter().chain(&scenario.hint) { p.muted { (note) } }
         (figures(charts))
         @if !lines.is_empty() {
-            (by_type(&lines))
-            (by_line(&lines))
+            (by_type(&lines, rows))
+            (by_line(&lines, rows))
             h3 { "Source" }
-            @for line in lines.iter().take(MOST_EXCERPTS) { (source(results, scenario, line, is_full)) }
+            @for line in lines.iter().take(excerpts) { (source(results, scenario, line, is_full)) }
             (sizes(scenario))
             h3 { "Flame graph" }
             @if let Some(graph) = is_full.then(|| charts::flame_graph(scenario)).flatten() {
@@ -112,11 +111,12 @@ fn calls(scenario: &ScenarioResult) -> Markup {
 /// The first rows, and one for all the rest, so that a table still adds up to the total.
 fn rows_with_rest<T>(
     items: &[T],
+    most: usize,
     text_columns: usize,
     cells: impl Fn(&T) -> Markup,
     figures: impl Fn(&T) -> [f64; 4],
 ) -> Markup {
-    let (shown, rest) = items.split_at(items.len().min(MOST_ROWS));
+    let (shown, rest) = items.split_at(items.len().min(most));
     html! {
         @for item in shown { tr { (cells(item)) (number_cells(figures(item))) } }
         @if !rest.is_empty() {
@@ -129,7 +129,7 @@ fn line_figures(line: &Line<'_>) -> [f64; 4] {
     [line.allocs, line.bytes, line.peak_bytes, line.leaked_bytes]
 }
 
-fn by_type(lines: &[Line<'_>]) -> Markup {
+fn by_type(lines: &[Line<'_>], most: usize) -> Markup {
     let mut types = BTreeMap::<_, [f64; 4]>::new();
     for line in lines {
         let sums = types.entry((line.origin.label(), line.origin.type_path.as_deref())).or_default();
@@ -139,6 +139,7 @@ fn by_type(lines: &[Line<'_>]) -> Markup {
     types.sort_by(|a, b| b.1[0].total_cmp(&a.1[0]));
     let rows = rows_with_rest(
         &types,
+        most,
         1,
         |((label, path), _)| html! { td { code title=[path] { (label) } } },
         |(_, sums)| *sums,
@@ -146,10 +147,10 @@ fn by_type(lines: &[Line<'_>]) -> Markup {
     html! { h3 { "By type" } (data_table(&["Type", "Allocations", "Bytes", "Held at the peak", "Leaked bytes"], 1, rows)) }
 }
 
-fn by_line(lines: &[Line<'_>]) -> Markup {
+fn by_line(lines: &[Line<'_>], most: usize) -> Markup {
     let cells = |Line { origin, .. }: &Line<'_>| html! { td { (origin.place()) } td { code { (origin.label()) } } td.kind { (origin.kind.name()) } };
     let headers = ["Line", "Type", "Kind", "Allocations", "Bytes", "Held at the peak", "Leaked bytes"];
-    html! { h3 { "By line" } (data_table(&headers, 3, rows_with_rest(lines, 3, cells, line_figures))) }
+    html! { h3 { "By line" } (data_table(&headers, 3, rows_with_rest(lines, most, 3, cells, line_figures))) }
 }
 
 fn source(results: &Results, scenario: &ScenarioResult, line: &Line<'_>, is_full: bool) -> Markup {
