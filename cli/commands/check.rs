@@ -70,7 +70,8 @@ fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
     baseline.update(results);
     gate.check_patterns(&baseline, results, false)?;
     let text = baseline.render();
-    ensure!(text.len() as u64 <= Baseline::MOST_BYTES && Baseline::parse(&text).is_ok(),
+    ensure!(
+        text.len() as u64 <= Baseline::MOST_BYTES && Baseline::parse(&text).is_ok(),
         "the baseline would pass its size limit. Give each package its own, with -p and --baseline"
     );
     files::write(path, text)?;

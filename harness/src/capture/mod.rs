@@ -10,6 +10,8 @@ mod rules;
 mod table;
 #[cfg(all(test, remembers_stacks))]
 mod tests;
+#[cfg(remembers_stacks)]
+mod tree;
 
 use std::sync::LazyLock;
 

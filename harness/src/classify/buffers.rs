@@ -33,7 +33,9 @@ pub(super) fn classify(frames: &[&Symbol], resized: bool) -> Verdict {
         }
     }
     // A container may be making its own buffer, or only cloning a `Vec` that it holds.
-    let holds_element = |owner: &&Symbol| subject(owner).zip(element).is_some_and(|(of, element)| of == element || of == format!("[{element}]"));
+    let holds_element = |owner: &&Symbol| {
+        subject(owner).zip(element).is_some_and(|(of, element)| of == element || of == format!("[{element}]"))
+    };
     let is_own_buffer = inner.len() == count(inner, RAW) || owners.first().is_some_and(holds_element);
     if is_own_buffer && owned_by(&["alloc/src/boxed"]) {
         return (Kind::Box, element.map(|element| super::boxes::slice_of(element, owners)));
