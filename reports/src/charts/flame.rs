@@ -22,7 +22,7 @@ pub(crate) fn flame_graph(scenario: &ScenarioResult) -> Option<String> {
     options.colors = color::Palette::Basic(color::BasicPalette::Aqua);
     options.count_name = format!("allocations in {} calls", scenario.calls.max(1));
     (options.image_width, options.frame_height, options.min_width) = (Some(WIDTH), 20, 0.3);
-    (options.deterministic, options.no_javascript) = (true, true);
+    (options.font_width, options.deterministic, options.no_javascript) = (0.66, true, true);
 
     let mut svg = Vec::new();
     flamegraph::from_lines(&mut options, folded_lines(scenario, is_informative).iter().map(String::as_str), &mut svg)
