@@ -7,7 +7,7 @@ mod files;
 mod git;
 mod measure;
 mod output;
-mod sources;
+mod sharing;
 mod terminal;
 
 use std::process::ExitCode;

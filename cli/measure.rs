@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use boxscore::results::text::number;
-use boxscore::results::{FORMAT, Results, ScenarioResult, Selection};
+use boxscore::results::{FORMAT, Metric, Results, ScenarioResult, Selection};
 use boxscore::runner::Runner;
 use boxscore_reports::saved;
 
 use crate::args::Suites;
 use crate::cargo::suites::{self, Suite};
 use crate::cargo::{Executable, Project};
-use crate::sources;
+use crate::sharing;
 use crate::terminal::{self, Progress};
 
 /// Lends a runner for one of a project's binaries.
@@ -65,7 +65,7 @@ pub fn run(project: &Project, args: &Suites, mut selection: Selection) -> Result
     if results.selection.shard.is_none() {
         ensure_some(&results)?;
     }
-    sources::finish(&mut results, project.root());
+    sharing::finish(&mut results, project.root());
     Ok((results, suites))
 }
 
@@ -83,27 +83,25 @@ pub fn ensure_some(results: &Results) -> Result<()> {
     Ok(())
 }
 
-/// Gives each scenario the sites of its twin, if the two counted the same. Returns the others, each
-/// with a hint that says why.
+/// Gives each scenario the sites of its twin, if the two counted alike. Returns the others, each
+/// with a hint that says why. No figure of a twin is ever taken.
 fn take_sites(scenarios: &mut [ScenarioResult], twins: Vec<ScenarioResult>) -> HashMap<String, String> {
     let mut twins: HashMap<_, _> = twins.into_iter().map(|twin| (twin.name.clone(), twin)).collect();
     let mut differing = HashMap::new();
     for scenario in scenarios {
         let Some(twin) = twins.remove(&scenario.name) else { continue };
-        let counts = |result: &ScenarioResult| (result.per_call.allocs, result.per_call.bytes);
-        if twin.error.is_none() && (counts(&twin) == counts(scenario) || scenario.unstable.is_some()) {
-            if let Some(range) = &mut scenario.unstable {
-                // Any run is as good as another, and the sites add up to this one.
-                range.low = range.low.zip(twin.per_call, f64::min);
-                range.high = range.high.zip(twin.per_call, f64::max);
-                scenario.per_call = twin.per_call;
-            }
-            (scenario.sites, scenario.frames, scenario.hint) = (twin.sites, twin.frames, twin.hint);
+        let made =
+            format!("made {} allocations of {} bytes", number(twin.per_call.allocs), number(twin.per_call.bytes));
+        let is_alike = |metric| scenario.range(metric).stretched().contains(&twin.per_call.get(metric));
+        if twin.error.is_none() && is_alike(Metric::Allocs) && is_alike(Metric::Bytes) {
+            let is_another_run =
+                (twin.per_call.allocs, twin.per_call.bytes) != (scenario.per_call.allocs, scenario.per_call.bytes);
+            scenario.hint = is_another_run
+                .then(|| format!("The sites of {} are from a run that {made}.", scenario.name))
+                .or(twin.hint);
+            (scenario.sites, scenario.frames) = (twin.sites, twin.frames);
         } else {
-            let did = match counts(&twin) {
-                _ if twin.error.is_some() => "failed".into(),
-                (allocs, bytes) => format!("made {} allocations of {} bytes", number(allocs), number(bytes)),
-            };
+            let did = if twin.error.is_some() { "failed" } else { &made };
             let hint = format!(
                 "{} {did} in the build that names types. Its figures and sites are from your own build.",
                 scenario.name

@@ -27,9 +27,9 @@ pub fn build(project: &Project, benches: &[String]) -> Result<(Vec<Suite>, Vec<S
     let mut candidates = BTreeSet::from_iter(benches.iter().map(String::as_str));
     for package in selected {
         for bench in package.targets.iter().filter(|target| target.is_bench()) {
-            if !benches.is_empty() && !benches.contains(&bench.name) {
+            if !can_build(project, package, bench) || !(benches.is_empty() || benches.contains(&bench.name)) {
                 left_out.push(format!("{}/{}", package.name, bench.name));
-            } else if may_be_suite(project, package, bench) {
+            } else if may_be_suite(package, bench) {
                 candidates.insert(&bench.name);
             }
         }
@@ -56,14 +56,16 @@ fn name(binary: &Executable) -> String {
     format!("{}/{}", binary.package, binary.target)
 }
 
-fn may_be_suite(project: &Project, package: &Package, bench: &Target) -> bool {
+fn may_be_suite(package: &Package, bench: &Target) -> bool {
     let skipped = package.metadata["boxscore"]["skip"]
         .as_array()
         .is_some_and(|names| names.contains(&bench.name.as_str().into()));
+    !skipped && package.dependencies.iter().any(|dependency| dependency.name == "boxscore")
+}
+
+fn can_build(project: &Project, package: &Package, bench: &Target) -> bool {
     let enabled = enabled_features(project, package);
-    let can_build =
-        project.args.all_features || bench.required_features.iter().all(|feature| enabled.contains(feature.as_str()));
-    !skipped && can_build && package.dependencies.iter().any(|dependency| dependency.name == "boxscore")
+    project.args.all_features || bench.required_features.iter().all(|feature| enabled.contains(feature.as_str()))
 }
 
 fn enabled_features<'a>(project: &'a Project, package: &'a Package) -> BTreeSet<&'a str> {

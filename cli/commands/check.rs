@@ -67,7 +67,7 @@ fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
     ensure!(outcome != Outcome::CouldNotRun, "a scenario did not finish, so the baseline was left as it is");
     // Read again, since the run may have taken a while.
     let mut baseline = read_baseline(path, true)?;
-    baseline.update(results);
+    let gone = baseline.update(results);
     gate.check_patterns(&baseline, results, false)?;
     let text = baseline.render();
     ensure!(
@@ -75,6 +75,7 @@ fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
         "the baseline would pass its size limit. Give each package its own, with -p and --baseline"
     );
     files::write(path, text)?;
+    gone.iter().for_each(|name| terminal::status("Removed", text::one_line(name)));
     terminal::status("Updated", path.display());
     Ok(outcome)
 }

@@ -13,7 +13,7 @@ use super::experiment;
 use crate::args::Demo;
 use crate::output::Folder;
 use crate::terminal::{self, Progress};
-use crate::{Outcome, sources};
+use crate::{Outcome, sharing};
 
 /// The worker's side: this program as the catalogue's suite.
 pub fn work() -> ExitCode {
@@ -45,7 +45,7 @@ pub fn run(args: &Demo) -> Result<Outcome> {
     let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
     let build = Build { profile: profile.into(), features: "default".into(), ..build };
     let mut results = Results { format: FORMAT, build, scenarios, ..Results::default() };
-    sources::finish(&mut results, root());
+    sharing::finish(&mut results, root());
     experiment::publish(results, &experiments, &folder, |scenario| {
         experiment::sample(&runner, scenario, &args.sampling)
     })

@@ -54,6 +54,9 @@ pub fn run(args: &Init) -> Result<Outcome> {
     terminal::status("Created", suite.display());
     if needs_dependency {
         terminal::status("Added", format_args!("the dev-dependency boxscore = {}", dependency()));
+        if dependency().is_inline_table() {
+            terminal::say("That path is this machine's. Before you commit, replace it with `git = \"URL\"`.");
+        }
     }
     terminal::say("Put your own calls in it, and run `cargo boxscore run`.");
     Ok(Outcome::Passed)

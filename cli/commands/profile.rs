@@ -1,13 +1,13 @@
 //! `cargo boxscore profile`
 
 use anyhow::{Context, Result, bail, ensure};
-use boxscore::runner::PROFILE_VARIABLE;
+use boxscore::runner::{NOT_INSTALLED, PROFILE_VARIABLE};
 use cargo_metadata::TargetKind;
 
 use crate::args::Profile;
 use crate::cargo::{Flavour, Project};
 use crate::output::Folder;
-use crate::{Outcome, files, sources, terminal};
+use crate::{Outcome, files, sharing, terminal};
 
 pub fn run(args: &Profile) -> Result<Outcome> {
     let project = Project::open(&args.cargo)?;
@@ -35,8 +35,7 @@ pub fn run(args: &Profile) -> Result<Outcome> {
     );
     ensure!(
         written.exists(),
-        "{name} wrote no profile. It needs boxscore with its default features, and this line:\n\n\
-        #[global_allocator]\nstatic ALLOC: boxscore::Alloc = boxscore::Alloc::system();"
+        "{name} wrote no profile. Either boxscore's default features are off, or {NOT_INSTALLED}"
     );
     if !status.success() {
         terminal::status("Ended", format_args!("with {status}"));
@@ -47,7 +46,7 @@ pub fn run(args: &Profile) -> Result<Outcome> {
         .scenarios
         .iter_mut()
         .for_each(|whole| (whole.name, whole.suite) = (name.clone(), format!("{}/{name}", program.package)));
-    sources::finish(&mut results, project.root());
+    sharing::finish(&mut results, project.root());
     folder.publish(&results)
 }
 

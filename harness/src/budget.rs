@@ -40,7 +40,8 @@ impl Budget {
         Budget { peak_bytes: Some(most), ..self }
     }
 
-    /// Limits [`Stats::net_bytes`]. In a test that includes what the closure returns.
+    /// Limits the bytes that the call allocates and does not free. In a test that includes what the
+    /// closure returns. Without the `sites` feature it limits [`Stats::net_bytes`].
     pub const fn leaked_bytes(self, most: u64) -> Budget {
         Budget { leaked_bytes: Some(most), ..self }
     }
@@ -55,7 +56,7 @@ impl Budget {
         #[cfg(feature = "sites")]
         let (value, sites) = crate::profile(work);
         #[cfg(feature = "sites")]
-        let stats = sites.stats();
+        let stats = Stats { net_bytes: sites.live_bytes(), ..sites.stats() };
         #[cfg(not(feature = "sites"))]
         let ((value, stats), sites) = (crate::measure(work), "Turn on boxscore's `sites` feature for types and lines.");
 

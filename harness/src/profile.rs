@@ -85,6 +85,11 @@ impl Profile {
         self.resolved().hint
     }
 
+    /// Unlike the net bytes, this is not lowered by frees of older blocks.
+    pub(crate) fn live_bytes(&self) -> i64 {
+        self.stacks.get().0.iter().map(|(_, sums)| sums.live.1).sum()
+    }
+
     fn resolved(&self) -> &Resolved {
         let (sums, resolved) = self.stacks.get();
         let _paused = thread::pause();

@@ -76,7 +76,7 @@ pub(crate) fn finish() {
         min: figures,
         max: figures,
         first_call: figures,
-        threaded: outcome.threaded,
+        peak_ceiling: outcome.peak_ceiling.map(|bytes| bytes as f64),
         error: (!thread::is_installed()).then(|| measure::NOT_INSTALLED.into()),
         timeline: Some(Timeline { x: "seconds".into(), y: "live bytes".into(), points: running.points }),
         ..ScenarioResult::default()

@@ -135,6 +135,7 @@ cases! {
     vec_push_twin: Vec, "Vec<Invoice>", { let mut list = Vec::new(); hide(&mut list).push(any::<Invoice>()); list };
     vec_extend: Vec, "Vec<u8>", { let mut list = Vec::<u8>::new(); hide(&mut list).extend_from_slice(b"abc"); list };
     deque: Vec, "VecDeque<Order>", { let mut queue = VecDeque::new(); hide(&mut queue).push_back(any::<Order>()); queue };
+    deque_collect: Vec, "VecDeque<Order>", (0..hide(3)).map(Order).collect::<VecDeque<_>>();
     heap: Vec, "BinaryHeap<Order>", { let mut heap = BinaryHeap::new(); hide(&mut heap).push(any::<Order>()); heap };
     string_from: String, "String", String::from(hide("text"));
     string_owned: String, "String", hide("text").to_owned();

@@ -133,3 +133,21 @@ fn nearly_every_allocation_of_real_crates_has_a_type() {
         assert!(typed * 100 >= profile.stats().allocs * 95, "{typed} have a type\n{profile}");
     }
 }
+
+#[test]
+#[should_panic = "leaked bytes: 1000"]
+fn freeing_an_older_block_does_not_hide_a_leak() {
+    let older = block(4096);
+    boxscore::Budget::new().leaked_bytes(0).assert(|| (drop(older), std::mem::forget(block(1000))));
+}
+
+#[test]
+fn a_thread_that_outlives_the_closure_adds_no_sites() {
+    let late = || (std::thread::sleep(std::time::Duration::from_millis(10)), block(7777));
+    let (_running, profile) = profile(|| {
+        let running = std::thread::spawn(late);
+        std::thread::sleep(std::time::Duration::from_millis(2));
+        running
+    });
+    assert_sums(&profile);
+}

@@ -1,6 +1,6 @@
 //! Reads `results.json`, and joins the shards of a run.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use boxscore::results::{FORMAT, Metric, Results, ScenarioResult, Selection};
 use serde::Deserialize;
@@ -75,11 +75,7 @@ fn flaw(scenario: &ScenarioResult) -> Option<String> {
 
 /// Fails if two scenarios have one name.
 pub fn check_names(scenarios: &[ScenarioResult]) -> Result<(), String> {
-    let mut names = HashSet::new();
-    scenarios
-        .iter()
-        .find(|scenario| !names.insert(&scenario.name))
-        .map_or(Ok(()), |twice| Err(boxscore::runner::duplicate(&twice.name)))
+    boxscore::results::check_unique(scenarios.iter().map(|scenario| scenario.name.as_str()))
 }
 
 /// Joins the results of every shard of one run. A whole run passes through as it is.

@@ -1,6 +1,6 @@
 //! What a suite counts, and what it survives.
 
-use boxscore::results::Growth;
+use boxscore::results::{Growth, Metric};
 
 use crate::project::{Project, Ran};
 
@@ -45,10 +45,10 @@ fn what_is_counted() {
     assert_eq!((of_async.first_call.allocs, of_async.per_call.allocs), (0.0, 0.0));
     assert_eq!(project.scenario("linear/1000").growth, Some(Growth::Linear));
     let thread = project.scenario("thread");
-    assert!(thread.threaded && thread.per_call.bytes > 100_000.0 && thread.per_call.leaked_bytes == 0.0);
+    assert!(thread.peak_ceiling.is_some() && thread.per_call.bytes > 100_000.0 && thread.per_call.leaked_bytes == 0.0);
     assert_eq!(Vec::from_iter(project.scenario("macros").sites.iter().map(|site| site.origin.line)), [Some(16); 2]);
     assert_eq!(project.scenario("direct").sites[0].origin.label(), "unknown");
-    for scenario in project.results().scenarios {
+    for scenario in project.results().scenarios.iter().filter(|scenario| scenario.unstable.is_none()) {
         let sites: f64 = scenario.sites.iter().map(|site| site.allocs).sum();
         assert!((sites - scenario.per_call.allocs).abs() < 1e-9, "{}", scenario.name);
     }
@@ -57,6 +57,25 @@ fn what_is_counted() {
         !(project.read("out/results.json") + &project.read("out/index.html"))
             .contains(root.file_name().unwrap().to_str().unwrap())
     );
+}
+
+#[test]
+fn threads_setup_and_the_second_build_hide_nothing_and_add_nothing() {
+    let project = Project::new(
+        "honest",
+        r#"let spawn = || std::thread::spawn(|| ()).join().unwrap();
+        let mut calls = 0;
+        suite.add("slow leak", move || { spawn(); calls += 1; if calls % 10 == 0 { std::mem::forget(black_box(Box::new(0u64))) } }).calls(100);
+        suite.add("in turn", move || { spawn(); (0..5).for_each(|_| drop(black_box(vec![1u8; 200_000]))) }).calls(5);
+        suite.add_with_setup("setup leaks", || std::mem::forget(black_box(vec![1u8; 1000])), |()| drop(black_box(Box::new(1u64))));
+        let size = std::process::id() as usize % 997 + 1;
+        suite.add("differs", move || (vec![1u8; size], cfg!(boxscore_unmerged).then(|| Box::new(1))));"#,
+    );
+    project.boxscore("run").expect(0, &["differs made 2 allocations"]);
+    assert_eq!(project.scenario("slow leak").per_call.leaked_bytes, 0.8);
+    assert!(project.scenario("in turn").range(Metric::Peak).high < 203_000.0);
+    assert_eq!(project.scenario("setup leaks").per_call.leaked_bytes, 0.0);
+    assert_eq!(project.scenario("differs").range(Metric::Allocs).high, 1.0);
 }
 
 #[test]

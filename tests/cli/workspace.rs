@@ -56,7 +56,9 @@ fn cargos_flags_choose_the_suites_and_other_benches_never_run() {
     assert_eq!(names("-p left --features extra --bench optional"), "optional");
     assert!(!project.path("left/ran").exists());
 
+    project.boxscore("check --update --features left/extra").expect(0, &[]);
     project.boxscore("check --update").expect(0, &[]);
+    assert!(project.read("boxscore.baseline").contains("left/optional"));
     project.boxscore("check -p right").expect(0, &["1 unchanged"]);
     std::fs::write(project.path("left/benches/allocs.rs"), "fn main() {}").unwrap();
     project.boxscore("check").expect(1, &["left   has gone"]);

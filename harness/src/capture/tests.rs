@@ -155,8 +155,8 @@ fn a_frame_too_large_for_one_branch() {
 #[test]
 fn real_crates() {
     let check = checked(|| {
-        for _ in 0..2 {
-            regex::Regex::new(r"(\w+)@([a-z]+)\.(com|org)").unwrap().captures("ada@example.org");
+        for pattern in [r"(\w+)@([a-z]+)\.(com|org)"; 2] {
+            regex::Regex::new(pattern).unwrap().captures("ada@example.org");
             serde_json::from_str::<serde_json::Value>(r#"{"a": [1, {"b": ["c", {"d": null}]}]}"#).unwrap();
             let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
             runtime.block_on(async { tokio::spawn(async { vec![1] }).await.unwrap() });

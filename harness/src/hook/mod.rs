@@ -12,7 +12,9 @@ pub(crate) mod thread;
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use crate::{ledger, record};
-pub(crate) use slot::{Owned, Slot};
+#[cfg(feature = "sites")]
+pub(crate) use slot::Owned;
+pub(crate) use slot::Slot;
 
 /// The counting allocator. Install it once in each test binary, example or program.
 ///

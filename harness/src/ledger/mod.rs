@@ -40,9 +40,9 @@ pub(crate) enum Reach {
 #[derive(Clone, Copy)]
 pub(crate) struct Outcome {
     pub(crate) stats: Stats,
-    /// More than one thread used the allocator, so the peak depends on their timing.
+    /// With several threads the peak depends on their timing, and this is the sum of their own peaks.
     #[cfg_attr(not(feature = "suite"), allow(dead_code))]
-    pub(crate) threaded: bool,
+    pub(crate) peak_ceiling: Option<u64>,
 }
 
 struct Ledger {
@@ -147,6 +147,7 @@ pub(crate) fn close(slot: &'static Slot, tag: Tag) -> Outcome {
     const LINGER: Duration = Duration::from_millis(20);
 
     let mut guard = ledger();
+    guard.scope(tag).stop_recording();
     let mut outcome = guard.scope(tag).outcome();
     let mut deadline = None;
     while guard.scope(tag).has_newcomers() && Instant::now() < *deadline.get_or_insert(Instant::now() + LINGER) {

@@ -23,6 +23,14 @@ struct Member {
     limit: i64,
     /// The thread began during the measurement.
     newcomer: bool,
+    /// Its own peak, up to when its slot's high-water mark was last reset. `None` until the first reset.
+    peak: Option<i64>,
+}
+
+impl Member {
+    fn peak(&self) -> i64 {
+        self.peak.map_or(0, |peak| peak.max(self.slot.high() - self.start.net_bytes))
+    }
 }
 
 pub(super) struct Scope {
@@ -35,6 +43,7 @@ pub(super) struct Scope {
     /// The totals of members that have left, and how many of them used the allocator.
     departed: Stats,
     departed_users: usize,
+    departed_peaks: i64,
     peak: i64,
     turns: u32,
     last_turn: usize,
@@ -50,6 +59,7 @@ impl Scope {
             solo: false,
             departed: Stats::default(),
             departed_users: 0,
+            departed_peaks: 0,
             peak: peak_bytes.cast_signed(),
             turns: 0,
             last_turn: 0,
@@ -63,6 +73,11 @@ impl Scope {
             Reach::Pool(pool) => tags.contains(&self.tag) || tags.contains(&pool),
             Reach::Process => true,
         }
+    }
+
+    /// Frees are still noted.
+    pub(super) fn stop_recording(&self) {
+        self.watcher.iter().for_each(|watcher| watcher.set_muted(true));
     }
 
     pub(super) fn has_newcomers(&self) -> bool {
@@ -84,12 +99,13 @@ impl Scope {
             self.solo = false;
         }
         slot.mark_stale();
-        self.members.push(Member { slot, start: slot.since(&Stats::default()), limit: i64::MIN, newcomer });
+        self.members.push(Member { slot, start: slot.since(&Stats::default()), limit: i64::MIN, newcomer, peak: None });
     }
 
     pub(super) fn leave(&mut self, slot: &Slot) {
         let Some(index) = self.position(slot) else { return };
         self.update_peak();
+        self.departed_peaks += self.members[index].peak();
         let share = slot.since(&self.members.swap_remove(index).start);
         self.departed = self.departed.then(share);
         self.departed_users += usize::from(share.allocs + share.frees > 0);
@@ -120,6 +136,7 @@ impl Scope {
     /// Takes in `slot`'s high-water mark, which its owner is about to reset. Returns its limit.
     pub(super) fn settle(&mut self, slot: &Slot) -> i64 {
         let Some(index) = self.position(slot) else { return i64::MAX };
+        self.members[index].peak = Some(self.members[index].peak());
         if self.members.len() == 1 {
             self.update_peak();
             self.solo = true;
@@ -164,7 +181,8 @@ impl Scope {
             users += usize::from(share.allocs + share.frees > 0);
         }
         stats.peak_bytes = self.peak.cast_unsigned();
-        Outcome { stats, threaded: users > 1 }
+        let own_peaks = self.departed_peaks + self.members.iter().map(Member::peak).sum::<i64>();
+        Outcome { stats, peak_ceiling: (users > 1).then_some(own_peaks.cast_unsigned()) }
     }
 }
 

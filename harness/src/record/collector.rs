@@ -33,7 +33,6 @@ impl Collector {
     }
 
     /// While muted, a profile notes frees of its blocks and ignores new allocations.
-    #[cfg(feature = "suite")]
     pub(crate) fn set_muted(&self, muted: bool) {
         self.muted.store(muted, Relaxed);
     }

@@ -5,6 +5,7 @@ pub(crate) enum Watcher {}
 
 impl Watcher {
     pub(crate) fn note_peak(&self) {}
+    pub(crate) fn set_muted(&self, _: bool) {}
 }
 
 pub(crate) fn follow<'a>(_: impl Iterator<Item = (&'a Watcher, i64)>) -> bool {

@@ -44,7 +44,7 @@ impl Workspace {
             return (Home::Boxscore, format!("boxscore/src/{file}"));
         }
         let inside = self.root.as_deref().and_then(|root| path.strip_prefix(root));
-        if let Some(foreign) = foreign(&format!("/{}", inside.unwrap_or(&path))) {
+        if let Some(foreign) = foreign(&inside.map_or_else(|| path.clone(), |file| format!("./{file}"))) {
             return foreign;
         }
         match inside {
@@ -58,24 +58,38 @@ impl Workspace {
 }
 
 /// Profile overrides can optimise some crates of a debug build, without boxscore being one of them.
+/// Any line that looks like one is enough, since the only cost of doubt is the word "likely".
 fn optimises_some_packages(root: &Path) -> bool {
-    let texts =
-        ["Cargo.toml", ".cargo/config.toml"].map(|file| std::fs::read_to_string(root.join(file)).unwrap_or_default());
-    texts.iter().any(|text| text.contains("profile.dev.package") || text.contains("profile.test.package"))
+    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let folders = root.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home);
+    let files =
+        folders.flat_map(|folder| [folder.join("config.toml"), folder.join("config")]).chain([root.join("Cargo.toml")]);
+    let is_override = |line: &str| {
+        let is_debug_profile =
+            line.contains("profile.") && !line.contains("profile.release") && !line.contains("profile.bench");
+        line.contains("package") && (is_debug_profile || line.contains("opt-level"))
+    };
+    files.filter_map(|file| std::fs::read_to_string(file).ok()).any(|text| text.lines().any(is_override))
 }
 
 /// Recognises the folders that rustc and cargo keep other people's code in.
 fn foreign(path: &str) -> Option<(Home, String)> {
-    let after = |marker: &str, folders: usize| path.split_once(marker)?.1.splitn(folders + 1, '/').nth(folders);
-    let std = after("/rustlib/src/rust/library/", 0).or_else(|| after("/rustc/", 1)?.strip_prefix("library/"));
-    if let Some(file) = std.or_else(|| after("/rustc/", 1)?.strip_prefix("src/library/")) {
+    // What follows `marker`, if that starts with a folder whose name ends in a hash.
+    let hashed = |marker: &str| {
+        let rest = path.rsplit_once(marker)?.1;
+        let (folder, inside) = rest.split_once('/')?;
+        let hash = folder.rsplit('-').next()?;
+        (hash.len() >= 16 && hash.chars().all(|digit| digit.is_ascii_hexdigit())).then_some((rest, inside))
+    };
+    let installed = path.split_once("/rustlib/src/rust/library/").map(|(_, file)| file);
+    if let Some(file) = installed.or_else(|| hashed("/rustc/")?.1.strip_prefix("library/")) {
         return Some((Home::Std, file.into()));
     }
-    let file = after("/registry/src/", 1)
-        .or_else(|| after("/rust/deps/", 0))
-        .or_else(|| after("/git/checkouts/", 0))
-        .or_else(|| path.strip_prefix("/vendor/"))
-        .or_else(|| after("/build/", 0).filter(|file| file.split('/').nth(1) == Some("out")))?;
+    let file = (hashed("/registry/src/").map(|(_, inside)| inside))
+        .or_else(|| Some(hashed("/git/checkouts/")?.0))
+        .or_else(|| Some(hashed("/build/").filter(|(_, inside)| inside.starts_with("out/"))?.0))
+        .or_else(|| path.strip_prefix("/rust/deps/"))
+        .or_else(|| path.strip_prefix("./vendor/"))?;
     Some((if file.starts_with("hashbrown") { Home::Std } else { Home::Library }, file.into()))
 }
 
@@ -106,16 +120,27 @@ mod tests {
         for (path, home, file) in [
             ("/home/ada/app/benches/../src/a.rs", Home::Own, "src/a.rs"),
             ("/home/ada/app2/src/a.rs", Home::Library, "src/a.rs"),
+            ("/home/ada/app/registry/src/store/mod.rs", Home::Own, "registry/src/store/mod.rs"),
+            ("/home/ada/app/rust/deps/build/x/out/a.rs", Home::Own, "rust/deps/build/x/out/a.rs"),
+            ("/rust/deps/hashbrown-0.16.1/src/map.rs", Home::Std, "hashbrown-0.16.1/src/map.rs"),
             ("/home/ada/note.rs", Home::Library, "note.rs"),
-            ("/rustc/0123abc/library/alloc/src/boxed.rs", Home::Std, "alloc/src/boxed.rs"),
+            ("/rustc/0123456789abcdef/library/alloc/src/boxed.rs", Home::Std, "alloc/src/boxed.rs"),
             ("/home/ada/.rustup/x/lib/rustlib/src/rust/library/alloc/src/rc.rs", Home::Std, "alloc/src/rc.rs"),
-            ("/home/ada/.cargo/registry/src/index-1/regex-1.0.0/src/lib.rs", Home::Library, "regex-1.0.0/src/lib.rs"),
             (
-                "/home/ada/app/.cargo/registry/src/index-1/regex-1.0.0/src/lib.rs",
+                "/home/ada/.cargo/registry/src/index-0123456789abcdef/regex-1.0.0/src/lib.rs",
                 Home::Library,
                 "regex-1.0.0/src/lib.rs",
             ),
-            ("/home/ada/app/target/debug/build/app-12/out/made.rs", Home::Library, "app-12/out/made.rs"),
+            (
+                "/home/ada/app/.cargo/registry/src/index-0123456789abcdef/regex-1.0.0/src/lib.rs",
+                Home::Library,
+                "regex-1.0.0/src/lib.rs",
+            ),
+            (
+                "/home/ada/app/target/debug/build/app-0123456789abcdef/out/made.rs",
+                Home::Library,
+                "app-0123456789abcdef/out/made.rs",
+            ),
         ] {
             assert_eq!(workspace.place(path), (home, file.into()), "{path}");
         }

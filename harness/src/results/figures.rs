@@ -96,3 +96,12 @@ pub struct Range<T = f64> {
     /// The highest.
     pub high: T,
 }
+
+impl Range {
+    /// What chance alone could give, since a few runs do not show the whole spread. It reaches
+    /// three widths further each way, so an exact figure stays exact.
+    pub fn stretched(self) -> std::ops::RangeInclusive<f64> {
+        let reach = 3.0 * (self.high - self.low);
+        self.low - reach..=self.high + reach
+    }
+}

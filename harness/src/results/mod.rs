@@ -70,3 +70,11 @@ impl Build {
         format!("{}, {} profile, {} features", self.toolchain, self.profile, self.features)
     }
 }
+
+/// Fails if two scenarios have one name.
+pub fn check_unique<'a>(mut names: impl Iterator<Item = &'a str>) -> Result<(), String> {
+    let mut seen = std::collections::HashSet::new();
+    names
+        .find(|name| !seen.insert(*name))
+        .map_or(Ok(()), |name| Err(format!("two scenarios are named {name:?}; rename one of them")))
+}

@@ -32,9 +32,10 @@ pub struct ScenarioResult {
     /// The range of `per_call`, if it differed from run to run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unstable: Option<Range<Figures>>,
-    /// Several threads used the allocator during a call, so the peak depends on their timing.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub threaded: bool,
+    /// Where several threads allocate, the peak depends on their timing. This is the sum of each
+    /// thread's own peak, which no timing can pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_ceiling: Option<f64>,
     /// The series of input sizes that this is one of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub series: Option<Series>,
@@ -85,11 +86,19 @@ impl ScenarioResult {
     /// How far a figure can move with no change to the code.
     pub fn range(&self, metric: Metric) -> Range {
         let Range { low, high } = self.unstable.unwrap_or(Range { low: self.per_call, high: self.per_call });
-        match metric {
-            // Threads that happened to take turns could as well have overlapped.
-            Metric::Peak if self.threaded => Range { low: low.peak_bytes, high: high.peak_bytes.max(self.max.bytes) },
+        match (metric, self.peak_ceiling) {
+            (Metric::Peak, Some(ceiling)) => {
+                // Which thread frees std's bookkeeping varies, and moves the ceiling a little.
+                let ceiling = (ceiling / 1024.0 + 1.0).ceil() * 1024.0;
+                Range { low: low.peak_bytes, high: ceiling.min(self.max.bytes).max(high.peak_bytes) }
+            }
             _ => Range { low: low.get(metric), high: high.get(metric) },
         }
+    }
+
+    /// Notes the ceiling of one more call or run.
+    pub(crate) fn raise_peak_ceiling(&mut self, ceiling: Option<f64>) {
+        self.peak_ceiling = self.peak_ceiling.into_iter().chain(ceiling).reduce(f64::max);
     }
 
     /// Its sites by line, most allocations first.

@@ -27,6 +27,9 @@ pub const ROOT_VARIABLE: &str = resolve::workspace::ROOT_VARIABLE;
 /// Names the file that a program built by `cargo boxscore` writes its profile to.
 pub const PROFILE_VARIABLE: &str = crate::program::OUTPUT_VARIABLE;
 
+/// What to tell a user whose binary lacks the allocator.
+pub const NOT_INSTALLED: &str = crate::measure::NOT_INSTALLED;
+
 /// Why a suite as a whole could not run.
 #[derive(Debug)]
 pub struct Error(String);
@@ -38,11 +41,6 @@ impl std::fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// The message for a name that is used twice.
-pub fn duplicate(name: &str) -> String {
-    format!("two scenarios are named {name:?}; rename one of them")
-}
 
 /// What [`main!`](crate::main) calls. The allocator must be installed.
 pub fn main(scenarios: fn(&mut Suite)) -> ExitCode {

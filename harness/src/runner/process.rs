@@ -120,7 +120,13 @@ fn keep_last(lines: &mut VecDeque<String>, line: &str, show: bool) {
         eprintln!("{line}");
     }
     if !line.trim().is_empty() && !line.starts_with("note: run with `RUST_BACKTRACE") {
-        lines.push_back(line.chars().take(LONGEST).collect());
+        // Cut between words, since `cargo boxscore` could not remove half of a home folder.
+        let end = if line.len() > LONGEST {
+            line[..line.floor_char_boundary(LONGEST)].rfind(' ').unwrap_or(0)
+        } else {
+            line.len()
+        };
+        lines.push_back(line[..end].into());
         lines.drain(..lines.len().saturating_sub(KEPT));
     }
 }

@@ -47,6 +47,7 @@ pub(super) enum Event {
 /// The job, if this process is a worker.
 pub(crate) fn job() -> Option<&'static Job> {
     static JOB: LazyLock<Option<Job>> = LazyLock::new(|| {
+        const { assert!(crate::results::FORMAT == 1, "the marker below has the version too") };
         std::hint::black_box("boxscore-suite-format:1:");
         std::env::var_os(WORKER_VARIABLE)?;
         let job = serde_json::from_reader(std::io::stdin().lock()).ok()?;

@@ -1,10 +1,10 @@
 //! Runs a suite several times over, to tell exact figures from unstable ones.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::protocol::{Event, Job};
-use super::{Error, Runner, duplicate};
-use crate::results::{Build, Growth, Metric, Range, ScenarioResult, Selection};
+use super::{Error, Runner};
+use crate::results::{Build, Growth, Metric, Range, ScenarioResult, Selection, check_unique};
 
 /// Each run is a new process, so hash seeds and addresses differ.
 const RUNS: usize = 4;
@@ -67,11 +67,8 @@ impl Runner<'_> {
             }
             job.finished.extend(results.iter().map(|result| result.name.clone()));
         }
-        let mut names = HashSet::new();
-        match results.iter().find(|result| !names.insert(&result.name)) {
-            Some(twice) => Err(Error(duplicate(&twice.name))),
-            None => Ok((build.unwrap_or_default(), results)),
-        }
+        check_unique(results.iter().map(|result| result.name.as_str())).map_err(Error)?;
+        Ok((build.unwrap_or_default(), results))
     }
 }
 
@@ -80,7 +77,7 @@ fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
         result.error = other.error;
         return;
     }
-    result.threaded |= other.threaded;
+    result.raise_peak_ceiling(other.peak_ceiling);
     result.min = result.min.zip(other.min, f64::min);
     result.max = result.max.zip(other.max, f64::max);
     if result.over_budget.is_empty() {
@@ -88,7 +85,8 @@ fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
     }
     let Range { low, high } = result.unstable.unwrap_or(Range { low: result.per_call, high: result.per_call });
     let (low, high) = (low.zip(other.per_call, f64::min), high.zip(other.per_call, f64::max));
-    let varies = |metric| low.get(metric) < high.get(metric) && !(metric == Metric::Peak && result.threaded);
+    let varies =
+        |metric| low.get(metric) < high.get(metric) && !(metric == Metric::Peak && result.peak_ceiling.is_some());
     if Metric::ALL.into_iter().any(varies) {
         result.unstable = Some(Range { low, high });
     }

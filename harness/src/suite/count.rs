@@ -10,6 +10,8 @@ use crate::record::{Collector, Watcher};
 use crate::results::{Figures, ScenarioResult};
 use crate::{Stats, measure, resolve};
 
+/// Higher than any real peak, for steps that must not set one.
+const NO_PEAK: u64 = 1 << 60;
 const CALLS: u64 = 1000;
 /// A scenario stops here if it has passed either limit below. Unlike time, they are the same in
 /// every run.
@@ -17,43 +19,63 @@ const HEAVY_CALLS: u64 = 100;
 const HEAVY_ALLOCS: f64 = 100_000.0;
 const HEAVY_BYTES: f64 = 100_000_000.0;
 
-/// `between_calls` runs uncounted.
+/// `between_calls` must not allocate, unless it pauses counting.
 pub(crate) fn count(plan: &Plan, body: &mut dyn Body, sites: bool, between_calls: &mut dyn FnMut()) -> ScenarioResult {
     let first_call = call(body, None).figures;
     let collector = sites.then(Collector::new);
     let mut result =
         ScenarioResult { name: plan.name.clone(), series: plan.series.clone(), first_call, ..Default::default() };
     let mut sum = Figures::default();
+    let mut has_input = false;
 
-    // A thread may free in one call what it allocated in another, so the leak is taken over all.
-    let ((), whole) = measure::count(Reach::Process, || {
-        while result.calls < plan.calls.unwrap_or(CALLS) {
-            // Sites hold the peak of the worst call, so only a higher peak may replace it.
-            let worst = result.max.peak_bytes as u64;
-            let Call { figures, threaded } = call(body, collector.as_ref().map(|collector| (collector, worst)));
-            result.min = if result.calls == 0 { figures } else { result.min.zip(figures, f64::min) };
-            result.max = result.max.zip(figures, f64::max);
-            result.threaded |= threaded;
-            result.calls += 1;
-            sum = sum.zip(figures, |sum, figure| sum + figure);
-
-            let _paused = thread::pause();
-            between_calls();
+    let wanted = plan.calls.unwrap_or(CALLS);
+    let mut call_until = |last: u64| {
+        while result.calls < last {
             if plan.calls.is_none()
                 && result.calls == HEAVY_CALLS
                 && (sum.allocs > HEAVY_ALLOCS || sum.bytes > HEAVY_BYTES)
             {
                 break;
             }
+            // Sites hold the peak of the worst call, so only a higher peak may replace it.
+            let worst = result.max.peak_bytes as u64;
+            let Call { figures, peak_ceiling, setup_allocated } =
+                call(body, collector.as_ref().map(|collector| (collector, worst)));
+            result.min = if result.calls == 0 { figures } else { result.min.zip(figures, f64::min) };
+            result.max = result.max.zip(figures, f64::max);
+            result.raise_peak_ceiling(peak_ceiling.map(|bytes| bytes as f64));
+            result.calls += 1;
+            sum = sum.zip(figures, |sum, figure| sum + figure);
+            has_input |= setup_allocated;
+            between_calls();
         }
+    };
+    // A thread may free in one call what it allocated in another, so the leak is taken over all.
+    let mut first_half = 0;
+    let mut leak = net_bytes(|| {
+        first_half = net_bytes(|| call_until(wanted / 2));
+        call_until(wanted);
     });
+    // Threads have a few blocks in hand at any moment. Unlike a leak, those do not grow in both halves.
+    let is_in_hand =
+        result.peak_ceiling.is_some() && leak < result.calls.cast_signed() && !(0 < first_half && first_half < leak);
+    if is_in_hand {
+        leak = 0;
+    } else if leak > 0 && has_input {
+        // What setup leaks by itself is not the body's.
+        leak -= net_bytes(|| {
+            for _ in 0..result.calls {
+                body.set_up();
+                body.drop_input();
+                between_calls();
+            }
+        });
+    }
 
     let calls = result.calls as f64;
-    let leak = Figures::from(whole).leaked_bytes.min(sum.bytes) / calls;
     result.per_call = Figures {
         peak_bytes: result.max.peak_bytes,
-        // Under a byte per call, with threads, is what they had in hand when the last call ended.
-        leaked_bytes: if result.threaded { leak.floor() } else { leak },
+        leaked_bytes: (leak as f64).clamp(0.0, sum.bytes) / calls,
         ..sum.zip(sum, |sum, _| sum / calls)
     };
     result.over_budget = plan.budget.broken_by(&Stats {
@@ -77,9 +99,14 @@ pub(crate) fn add_sites(result: &mut ScenarioResult, collector: &Collector) {
     result.hint = resolved.hint.map(String::from);
 }
 
+fn net_bytes(work: impl FnOnce()) -> i64 {
+    measure::count(Reach::Process, work).1.net_bytes
+}
+
 struct Call {
     figures: Figures,
-    threaded: bool,
+    peak_ceiling: Option<u64>,
+    setup_allocated: bool,
 }
 
 /// `sites` is where to record them, and the peak that a call must pass to be recorded as the worst.
@@ -87,7 +114,7 @@ fn call(body: &mut dyn Body, sites: Option<(&Watcher, u64)>) -> Call {
     let mut step = |counted: bool, work: fn(&mut dyn Body)| {
         let watcher = sites.map(|(collector, _)| Arc::clone(collector));
         watcher.iter().for_each(|watcher| watcher.set_muted(!counted));
-        let floor = if counted { sites.map_or(0, |(_, worst)| worst) } else { u64::from(u32::MAX) << 16 };
+        let floor = if counted { sites.map_or(0, |(_, worst)| worst) } else { NO_PEAK };
         measure::run(Reach::Process, watcher, floor, || work(body)).1
     };
     let setup = step(false, |body| body.set_up()).stats;
@@ -99,5 +126,5 @@ fn call(body: &mut dyn Body, sites: Option<(&Watcher, u64)>) -> Call {
     // A destructor's own temporaries are not the call's blocks.
     stats.frees += output.frees.saturating_sub(output.allocs - output.reallocs);
     stats.net_bytes += setup.net_bytes + output.net_bytes + input.net_bytes;
-    Call { figures: stats.into(), threaded: outcome.threaded }
+    Call { figures: stats.into(), peak_ceiling: outcome.peak_ceiling, setup_allocated: setup.allocs > 0 }
 }

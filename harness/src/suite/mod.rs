@@ -26,7 +26,7 @@ use body::{Body, Steps};
 ///
 /// ```no_run
 /// use std::alloc::System;
-/// boxscore::main!(|suite| drop(suite.add("empty", || ())), System = System);
+/// boxscore::main!(|suite| _ = suite.add("empty", || ()), System = System);
 /// ```
 #[macro_export]
 macro_rules! main {
@@ -144,13 +144,11 @@ impl Suite {
 
     /// Says what is wrong with the names, if anything is.
     pub(crate) fn check_names(&self) -> Result<(), String> {
-        let mut seen = std::collections::HashSet::new();
-        self.scenarios.iter().map(Scenario::name).try_for_each(|name| {
-            if name.trim().is_empty() || name.contains(char::is_control) {
-                return Err(format!("the scenario name {name:?} is empty or has a control character; rename it"));
-            }
-            if seen.insert(name) { Ok(()) } else { Err(crate::runner::duplicate(name)) }
-        })
+        let names = self.scenarios.iter().map(Scenario::name);
+        match names.clone().find(|name| name.trim().is_empty() || name.contains(char::is_control)) {
+            Some(name) => Err(format!("the scenario name {name:?} is empty or has a control character; rename it")),
+            None => crate::results::check_unique(names),
+        }
     }
 }
 

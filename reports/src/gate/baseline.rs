@@ -82,15 +82,18 @@ impl Baseline {
     }
 
     /// Replaces what `results` covers. Other targets and other scenarios stay.
-    pub fn update(&mut self, results: &Results) {
+    /// Returns the scenarios that have gone.
+    pub fn update(&mut self, results: &Results) -> Vec<String> {
         let (target, settings) = (&results.build.target, results.build.settings());
         let old_settings = self.builds.insert(target.clone(), settings.clone());
         let entries = self.scenarios.entry(target.clone()).or_default();
         let measured: HashSet<_> = results.scenarios.iter().map(|scenario| &scenario.name).collect();
-        entries.retain(|name, entry| {
+        let is_gone =
+            |name: &String, entry: &mut Entry| !measured.contains(name) && results.selection.covers(&entry.suite, name);
+        let gone = entries.extract_if(.., is_gone).map(|(name, _)| name).collect();
+        for entry in entries.values_mut() {
             entry.build = entry.build.take().or_else(|| old_settings.clone()).filter(|build| *build != settings);
-            measured.contains(name) || !results.selection.covers(&entry.suite, name)
-        });
+        }
         for scenario in results.scenarios.iter().filter(|scenario| scenario.error.is_none()) {
             let mut entry = Entry::of(scenario);
             // A filter that takes part of a series cannot classify it.
@@ -99,6 +102,7 @@ impl Baseline {
             }
             entries.insert(scenario.name.clone(), entry);
         }
+        gone
     }
 
     /// The file's text.

@@ -158,11 +158,10 @@ fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> 
 /// Against an exact figure, any run that is higher is worse. Against a range, chance alone puts
 /// some runs outside it, so either all of them must be, or one must be far outside.
 fn judge(before: Range, after: Range, allowance: f64) -> Option<Status> {
-    const FAR: f64 = 3.0;
     /// Adding a tolerance to a mean must not fail on rounding.
     const ROUNDING: f64 = 1e-9;
 
-    let rise = (after.low - before.high).max(after.high - before.high - FAR * (before.high - before.low));
+    let rise = (after.low - before.high).max(after.high - before.stretched().end());
     let fall = before.low - after.high;
     match rise.max(fall) {
         moved if moved <= 0.0 => None,

@@ -9,6 +9,11 @@ const CONTEXT: u32 = 2;
 const LONGEST_LINE: usize = 200;
 
 pub fn finish(results: &mut Results, root: &Path) {
+    add_excerpts(results, root);
+    remove_local_folders(results, root);
+}
+
+fn add_excerpts(results: &mut Results, root: &Path) {
     let mut wanted = BTreeMap::<&String, BTreeSet<u32>>::new();
     for site in results.scenarios.iter().flat_map(|scenario| &scenario.sites) {
         if let (Some(file), Some(line)) = (&site.origin.file, site.origin.line) {
@@ -23,8 +28,10 @@ pub fn finish(results: &mut Results, root: &Path) {
             lines.map(|(number, line)| (number, line.chars().take(LONGEST_LINE).collect())).collect(),
         );
     }
+}
 
-    // A panic's message may have any path in it.
+/// A panic's message may have any path in it.
+fn remove_local_folders(results: &mut Results, root: &Path) {
     let cargo_home = std::env::var_os("CARGO_HOME").map(std::path::PathBuf::from);
     let folders = [(Some(root.into()), "."), (cargo_home, "$CARGO_HOME"), (std::env::home_dir(), "~")];
     for error in results.scenarios.iter_mut().filter_map(|scenario| scenario.error.as_mut()) {
