@@ -77,7 +77,7 @@ pub(crate) fn resolve(stacks: &[(StackId, Sums)]) -> Resolved {
 }
 
 /// The symbols between the allocator and the start of the thread or scenario, and whether the stack
-/// was cut before that start.
+/// was cut before that start. A run of unknown frames says no more than one does.
 fn visible_stack(symbols: &mut Symbols, addresses: &[usize]) -> (Vec<u32>, bool) {
     let mut stack = Vec::new();
     for &address in addresses {
@@ -87,7 +87,7 @@ fn visible_stack(symbols: &mut Symbols, addresses: &[usize]) -> (Vec<u32>, bool)
                 stack.clear();
             } else if symbol.is_start() {
                 return (stack, false);
-            } else if symbol.home != Home::Boxscore {
+            } else if symbol.home != Home::Boxscore && !(symbol.is_unknown() && stack.last() == Some(&id)) {
                 stack.push(id);
             }
         }

@@ -9,6 +9,9 @@ use super::workspace::{Home, Workspace};
 use super::{names, portable};
 use crate::Frame;
 
+/// Stands for a function that has no symbol.
+pub(super) const UNKNOWN: &str = "unknown";
+
 /// One frame, as the debug information has it.
 #[derive(Default)]
 pub(super) struct Found {
@@ -41,6 +44,10 @@ impl Symbol {
     pub(crate) fn file(&self) -> Cow<'_, str> {
         let Frame { function, file, .. } = &self.frame;
         file.as_deref().map_or_else(|| function.replacen("::", "/src/", 1).replace("::", "/").into(), Cow::from)
+    }
+
+    pub(super) fn is_unknown(&self) -> bool {
+        self.frame.function == UNKNOWN
     }
 
     pub(super) fn is_allocator(&self) -> bool {
@@ -93,7 +100,7 @@ impl Symbols {
         }
         let mut found = self.find(address);
         if found.is_empty() {
-            found.push(Found { function: "unknown".into(), ..Found::default() });
+            found.push(Found { function: UNKNOWN.into(), ..Found::default() });
         }
         let ids: Vec<_> = found.into_iter().map(|found| self.intern(found)).collect();
         self.by_address.insert(address, ids.clone());
