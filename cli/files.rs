@@ -46,8 +46,18 @@ fn cannot_use(what: &str, path: &Path) -> String {
     format!("cannot use the {what} {}", path.display())
 }
 
-/// Writes beside `path` and then renames, so that a kill leaves the old file whole.
+/// Writes a file that the user keeps. It survives a power cut too.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, bytes.as_ref(), File::sync_data)
+}
+
+/// Writes a file that can be made again, without waiting for the disk.
+pub fn write_output(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, bytes.as_ref(), |_| Ok(()))
+}
+
+/// Writes beside `path` and then renames, so that a kill leaves the old file whole.
+fn replace(path: &Path, bytes: &[u8], sync: fn(&File) -> std::io::Result<()>) -> Result<()> {
     let write = || -> Result<()> {
         // A link keeps pointing at the file.
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
@@ -55,11 +65,11 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
         fs::create_dir_all(folder)?;
         // `File::create_new` gives the usual permissions, where tempfile's own are private.
         let mut file = tempfile::Builder::new().prefix(".boxscore").make_in(folder, |path| File::create_new(path))?;
-        file.write_all(bytes.as_ref())?;
+        file.write_all(bytes)?;
         if let Ok(old) = fs::metadata(&path) {
             file.as_file().set_permissions(old.permissions())?;
         }
-        file.as_file().sync_data()?;
+        sync(file.as_file())?;
         file.persist(&path)?;
         Ok(())
     };

@@ -75,7 +75,7 @@ impl<'a> Folder<'a> {
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        files::write(&self.path.join(name), bytes)
+        files::write_output(&self.path.join(name), bytes)
     }
 }
 

@@ -22,14 +22,18 @@ pub(super) struct Remembered {
     unwound: Vec<(usize, usize)>,
 }
 
+/// Reads the word that is `words` from `base`.
+///
 /// # Safety
 ///
-/// `address` is in a live frame of this thread.
+/// It is in a live frame of this thread.
 #[inline(always)]
-unsafe fn peek(address: usize) -> usize {
+unsafe fn peek(base: usize, words: isize) -> usize {
     let value;
     // SAFETY: the caller's promise. The word belongs to no Rust object, hence assembly.
-    unsafe { asm!("mov {}, [{}]", out(reg) value, in(reg) address, options(nostack, readonly, preserves_flags)) };
+    unsafe {
+        asm!("mov {}, [{} + {} * 8]", lateout(reg) value, in(reg) base, in(reg) words, options(nostack, readonly, preserves_flags))
+    };
     value
 }
 
@@ -50,7 +54,7 @@ impl Remembered {
 
         // SAFETY: the tree asks for a word only when every read before it has matched, so a real
         // unwind would read it too.
-        let found = self.tree.find(sp, |address| unsafe { peek(address) });
+        let found = self.tree.find(sp, |base, words| unsafe { peek(base, words) });
         let stack = found.map_or_else(|miss| self.learn(pc, sp, bp_home, miss), Some);
         // Keeps this frame, and `bp` in it, alive during the unwind.
         std::hint::black_box(&bp);
@@ -70,7 +74,7 @@ impl Remembered {
         self.addresses.clear();
         self.unwound.clear();
         // SAFETY: the unwind tables of live frames lead here. Panics rely on the same tables.
-        let mut read = |address| self.unwound.push_mut((address, unsafe { peek(address) })).1;
+        let mut read = |address| self.unwound.push_mut((address, unsafe { peek(address, 0) })).1;
         while self.addresses.len() <= MAX_DEPTH {
             let (base, size, saved_bp) = match self.rules.at(pc, sp) {
                 Rule::Frame { base, size, saved_bp } => (base, size, saved_bp),

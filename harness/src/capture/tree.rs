@@ -56,7 +56,7 @@ fn distance(base: usize, address: usize) -> Option<i16> {
 impl Tree {
     /// Replays earlier unwinds from `sp`. It calls `peek` in their order, and never past a difference.
     #[inline(always)]
-    pub(super) fn find(&mut self, sp: usize, peek: impl Fn(usize) -> usize) -> Result<StackId, Miss> {
+    pub(super) fn find(&mut self, sp: usize, peek: impl Fn(usize, isize) -> usize) -> Result<StackId, Miss> {
         let mut miss = Miss { fork: Fork::new(ROOT, sp), reads: 0 };
         let recent = &mut self.recent_roots[sp / 16 % RECENT_ROOTS];
         if recent.0 != sp {
@@ -65,7 +65,7 @@ impl Tree {
         let mut branch = recent.1;
         while let Some(&[base, about, ref reads @ ..]) = branch.and_then(|start| self.words.get(start as usize..)) {
             let differs = |index: usize, read: u64| {
-                let value = peek((base as usize).wrapping_add_signed(isize::from(read as i16) * 8));
+                let value = peek(base as usize, (read as i16).into());
                 (value != (read >> 16) as usize).then_some((index, value))
             };
             // Four at a time, since the loop's own jump costs as much as a read.

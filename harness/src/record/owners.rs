@@ -26,13 +26,13 @@ pub(super) struct Pages(Mutex<FxHashMap<usize, Arc<Page>>>);
 
 /// The pages that one thread has used.
 pub(super) struct Owners {
-    recent: Box<[Option<KeyedPage>; RECENT]>,
+    recent: [Option<KeyedPage>; RECENT],
     known: FxHashMap<usize, Arc<Page>>,
 }
 
 impl Default for Owners {
     fn default() -> Owners {
-        Owners { recent: Box::new([const { None }; RECENT]), known: FxHashMap::default() }
+        Owners { recent: [const { None }; RECENT], known: FxHashMap::default() }
     }
 }
 
@@ -41,7 +41,7 @@ impl Owners {
     #[inline(always)]
     pub(super) fn replace(&mut self, pages: &Pages, block: usize, owner: Option<StackId>) -> Option<StackId> {
         let key = block & !CELL_BITS;
-        let way = (key / (CELLS * GRAIN) + key) % RECENT;
+        let way = (block / (CELLS * GRAIN) + block % GRAIN) % RECENT;
         let page = match &self.recent[way] {
             Some((recent, page)) if *recent == key => page,
             _ => self.find(pages, key, way),
@@ -52,6 +52,7 @@ impl Owners {
         StackId::new(before)
     }
 
+    #[cold]
     #[inline(never)]
     fn find(&mut self, pages: &Pages, key: usize, way: usize) -> &Page {
         let page = self.known.entry(key).or_insert_with(|| {

@@ -39,6 +39,7 @@ impl Tally {
     #[inline(always)]
     fn change_live(&self, blocks: i64, bytes: i64, peaks: i64) {
         if self.peak.get() != peaks {
+            std::hint::cold_path();
             self.peak.set(peaks);
             self.peak_blocks.set(self.live_blocks.get());
             self.peak_bytes.set(self.live_bytes.get());
@@ -55,8 +56,11 @@ impl Tally {
         if is_realloc {
             self.reallocs.add(1);
         }
-        self.smallest.set(self.smallest.get().min(size));
-        self.largest.set(self.largest.get().max(size));
+        if size < self.smallest.get() || size > self.largest.get() {
+            std::hint::cold_path();
+            self.smallest.set(self.smallest.get().min(size));
+            self.largest.set(self.largest.get().max(size));
+        }
         self.change_live(1, size, peaks);
     }
 
