@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use boxscore_scenarios::memory::{Machine, Policy, programs};
-use criterion::{Criterion, Throughput};
+use criterion::{BatchSize, Criterion, Throughput};
 
 #[global_allocator]
 static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -18,10 +18,12 @@ fn main() {
     criterion.final_summary();
 }
 
-/// One collection of a heap in which every location is live.
+/// One collection of a heap in which every location is live. The processor's caches are flushed
+/// first, since only the smaller heap would fit in them.
 fn collection(criterion: &mut Criterion) {
+    let mut filler = vec![0u64; 16 << 20];
     let mut group = criterion.benchmark_group("collect");
-    for locations in [100_000u32, 1_000_000, 1_900_000] {
+    for locations in [100_000u32, 1_000_000] {
         let chain = programs::chain(locations.into());
         let mut machine = None;
         group.throughput(Throughput::Elements(locations.into())).bench_function(locations.to_string(), |bencher| {
@@ -30,7 +32,11 @@ fn collection(criterion: &mut Criterion) {
                 machine.define("kept", &chain).expect("the chain is well formed");
                 machine
             });
-            bencher.iter(|| machine.collect());
+            bencher.iter_batched(
+                || filler.iter_mut().for_each(|word| *word += 1),
+                |()| machine.collect(),
+                BatchSize::PerIteration,
+            );
         });
     }
 }

@@ -11,7 +11,7 @@ use criterion::{Bencher, Criterion};
 
 use crate::results::text::number;
 use crate::runner::{protocol, worker};
-use crate::suite::body::{Body, Steps};
+use crate::suite::body::{self, Body};
 use crate::suite::{Plan, count};
 use crate::{Suite, lock};
 
@@ -24,7 +24,7 @@ use crate::{Suite, lock};
 /// ```
 pub fn iter<T>(bencher: &mut Bencher<'_>, name: &str, mut routine: impl FnMut() -> T) {
     let plan = Plan { name: name.into(), ..Plan::default() };
-    let mut body = Steps::new(|| (), |()| routine());
+    let mut body = body::without_setup(&mut routine);
     if let Some(job) = protocol::job() {
         worker::run(job, &plan, &mut body);
         return bencher.iter(|| ());
@@ -59,13 +59,15 @@ pub fn bench_suite(criterion: &mut Criterion, scenarios: impl FnOnce(&mut Suite)
 }
 
 fn time(body: &mut dyn Body, calls: u64) -> Duration {
-    fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    fn timed(work: impl FnOnce()) -> Duration {
         let start = Instant::now();
-        (work(), start.elapsed())
+        work();
+        start.elapsed()
     }
-    match timed(|| body.repeat(calls)) {
-        (true, time) => time,
-        (false, _) => (0..calls).map(|_| body.around(|call| timed(call).1)).sum(),
+    if body.has_setup() {
+        (0..calls).map(|_| body.around(|call| timed(call))).sum()
+    } else {
+        timed(|| body.repeat(calls))
     }
 }
 

@@ -12,10 +12,9 @@ use super::{Metric, Range, ScenarioResult};
 /// assert_eq!([164_434.0, 0.01, 2.0 / 3.0].map(number), ["164,434", "0.01", "0.666667"]);
 /// ```
 pub fn number(value: f64) -> String {
-    if value.abs() < 1000.0 && value.fract() == 0.0 {
-        return (value as i32).to_string();
-    }
-    let digits = format!("{:.6}", value.abs());
+    // Whole numbers are far quicker to format.
+    let is_whole = value.fract() == 0.0 && value.abs() < 1e18;
+    let digits = if is_whole { (value.abs() as u64).to_string() } else { format!("{:.6}", value.abs()) };
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     let mut text = String::from(if value < 0.0 { "-" } else { "" });
     for (index, digit) in whole.chars().enumerate() {

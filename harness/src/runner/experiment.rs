@@ -100,9 +100,9 @@ fn repeat(Scenario { body, collections, .. }: &mut Scenario, totals: &Mutex<Samp
     let mut batch = 1;
     loop {
         let start = Instant::now();
-        let (calls, stats) = match measure_all_threads(|| body.repeat(batch)) {
-            (true, stats) => (batch, stats),
-            (false, _) => (1, body.around(|call| measure_all_threads(call)).1),
+        let (calls, stats) = match body.has_setup() {
+            true => (1, body.around(|call| measure_all_threads(call)).1),
+            false => (batch, measure_all_threads(|| body.repeat(batch)).1),
         };
         if calls == batch && start.elapsed() < BATCH_TIME {
             batch *= 2;

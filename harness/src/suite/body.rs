@@ -7,8 +7,9 @@ pub(crate) trait Body {
     fn call(&mut self);
     fn drop_output(&mut self);
     fn drop_input(&mut self);
-    /// Makes whole calls with no dynamic dispatch between them, or none if they need setting up.
-    fn repeat(&mut self, calls: u64) -> bool;
+    fn has_setup(&self) -> bool;
+    /// Makes whole calls, with no dynamic dispatch between them.
+    fn repeat(&mut self, calls: u64);
 }
 
 impl dyn Body + '_ {
@@ -27,11 +28,12 @@ pub(crate) struct Steps<S, B, I, T> {
     body: B,
     input: Option<I>,
     output: Option<T>,
+    has_setup: bool,
 }
 
 impl<S: FnMut() -> I, B: FnMut(&mut I) -> T, I, T> Steps<S, B, I, T> {
     pub(crate) fn new(setup: S, body: B) -> Self {
-        Steps { setup, body, input: None, output: None }
+        Steps { setup, body, input: None, output: None, has_setup: true }
     }
 
     /// Stacks are cut at the function of this name.
@@ -60,11 +62,18 @@ impl<S: FnMut() -> I, B: FnMut(&mut I) -> T, I, T> Body for Steps<S, B, I, T> {
         self.input = None;
     }
 
-    fn repeat(&mut self, calls: u64) -> bool {
-        let needs_no_setup = size_of::<S>() == 0 && std::any::type_name::<I>() == "()";
-        for _ in 0..if needs_no_setup { calls } else { 0 } {
+    fn has_setup(&self) -> bool {
+        self.has_setup
+    }
+
+    fn repeat(&mut self, calls: u64) {
+        for _ in 0..calls {
             black_box(black_box(&mut self.body)(&mut (self.setup)()));
         }
-        needs_no_setup
     }
+}
+
+/// The steps of a body that takes no input.
+pub(crate) fn without_setup<T>(mut body: impl FnMut() -> T) -> impl Body {
+    Steps { has_setup: false, ..Steps::new(|| (), move |(): &mut ()| body()) }
 }

@@ -26,7 +26,6 @@ pub(crate) fn count(plan: &Plan, body: &mut dyn Body, sites: bool, between_calls
     let mut result =
         ScenarioResult { name: plan.name.clone(), series: plan.series.clone(), first_call, ..Default::default() };
     let mut sum = Figures::default();
-    let mut has_input = false;
 
     let wanted = plan.calls.unwrap_or(CALLS);
     let mut call_until = |last: u64| {
@@ -39,14 +38,12 @@ pub(crate) fn count(plan: &Plan, body: &mut dyn Body, sites: bool, between_calls
             }
             // Sites hold the peak of the worst call, so only a higher peak may replace it.
             let worst = result.max.peak_bytes as u64;
-            let Call { figures, peak_ceiling, setup_allocated } =
-                call(body, collector.as_ref().map(|collector| (collector, worst)));
+            let Call { figures, peak_ceiling } = call(body, collector.as_ref().map(|collector| (collector, worst)));
             result.min = if result.calls == 0 { figures } else { result.min.zip(figures, f64::min) };
             result.max = result.max.zip(figures, f64::max);
             result.raise_peak_ceiling(peak_ceiling.map(|bytes| bytes as f64));
             result.calls += 1;
             sum = sum.zip(figures, |sum, figure| sum + figure);
-            has_input |= setup_allocated;
             between_calls();
         }
     };
@@ -61,7 +58,7 @@ pub(crate) fn count(plan: &Plan, body: &mut dyn Body, sites: bool, between_calls
         result.peak_ceiling.is_some() && leak < result.calls.cast_signed() && !(0 < first_half && first_half < leak);
     if is_in_hand {
         leak = 0;
-    } else if leak > 0 && has_input {
+    } else if leak > 0 && body.has_setup() {
         // What setup leaks by itself is not the body's.
         leak -= net_bytes(|| {
             for _ in 0..result.calls {
@@ -106,25 +103,27 @@ fn net_bytes(work: impl FnOnce()) -> i64 {
 struct Call {
     figures: Figures,
     peak_ceiling: Option<u64>,
-    setup_allocated: bool,
 }
 
 /// `sites` is where to record them, and the peak that a call must pass to be recorded as the worst.
 fn call(body: &mut dyn Body, sites: Option<(&Watcher, u64)>) -> Call {
-    let mut step = |counted: bool, work: fn(&mut dyn Body)| {
+    let step = |counted: bool, work: &mut dyn FnMut()| {
         let watcher = sites.map(|(collector, _)| Arc::clone(collector));
         watcher.iter().for_each(|watcher| watcher.set_muted(!counted));
         let floor = if counted { sites.map_or(0, |(_, worst)| worst) } else { NO_PEAK };
-        measure::run(Reach::Process, watcher, floor, || work(body)).1
+        measure::run(Reach::Process, watcher, floor, work).1
     };
-    let setup = step(false, |body| body.set_up()).stats;
-    let outcome = step(true, |body| body.call());
-    let output = step(false, |body| body.drop_output()).stats;
-    let input = step(false, |body| body.drop_input()).stats;
+    let has_setup = body.has_setup();
+    let input_step =
+        |work: &mut dyn FnMut()| if has_setup { step(false, work).stats } else { (work(), Stats::default()).1 };
+    let setup = input_step(&mut || body.set_up());
+    let outcome = step(true, &mut || body.call());
+    let output = step(false, &mut || body.drop_output()).stats;
+    let input = input_step(&mut || body.drop_input());
 
     let mut stats = outcome.stats;
     // A destructor's own temporaries are not the call's blocks.
     stats.frees += output.frees.saturating_sub(output.allocs - output.reallocs);
     stats.net_bytes += setup.net_bytes + output.net_bytes + input.net_bytes;
-    Call { figures: stats.into(), peak_ceiling: outcome.peak_ceiling, setup_allocated: setup.allocs > 0 }
+    Call { figures: stats.into(), peak_ceiling: outcome.peak_ceiling }
 }

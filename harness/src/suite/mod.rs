@@ -79,8 +79,8 @@ impl Suite {
     /// let mut suite = boxscore::Suite::default();
     /// suite.add("greet", || format!("hello {}", 1)).budget(boxscore::Budget::new().allocs(1));
     /// ```
-    pub fn add<T: 'static>(&mut self, name: impl Into<String>, mut body: impl FnMut() -> T + 'static) -> &mut Scenario {
-        self.add_with_setup(name, || (), move |()| body())
+    pub fn add<T: 'static>(&mut self, name: impl Into<String>, body: impl FnMut() -> T + 'static) -> &mut Scenario {
+        self.push(name.into(), Box::new(body::without_setup(body)))
     }
 
     /// Adds a scenario whose every call gets a fresh input. Making and dropping it are not counted.
@@ -95,8 +95,11 @@ impl Suite {
         setup: impl FnMut() -> I + 'static,
         body: impl FnMut(&mut I) -> T + 'static,
     ) -> &mut Scenario {
-        let plan = Plan { name: name.into(), ..Plan::default() };
-        self.scenarios.push_mut(Scenario { plan, body: Box::new(Steps::new(setup, body)), collections: None })
+        self.push(name.into(), Box::new(Steps::new(setup, body)))
+    }
+
+    fn push(&mut self, name: String, body: Box<dyn Body>) -> &mut Scenario {
+        self.scenarios.push_mut(Scenario { plan: Plan { name, ..Plan::default() }, body, collections: None })
     }
 
     /// Adds an `async` scenario, on an executor that allocates nothing.

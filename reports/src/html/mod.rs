@@ -41,7 +41,8 @@ pub fn page(results: &Results, comparison: Option<&Comparison>) -> String {
                         (figures(charts::experiment(&experiments, |name| name)))
                     }
                     (table::section(results, comparison))
-                    (scenario::sections(results, comparison))
+                    h2 { "Details" }
+                    @for section in scenario::sections(results, comparison) { (section) }
                 }
                 script { (PreEscaped(include_str!("page.js"))) }
             }

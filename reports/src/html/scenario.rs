@@ -6,6 +6,7 @@ use boxscore::SIZE_CLASSES;
 use boxscore::results::text::{number, remarks};
 use boxscore::results::{Lesson, Line, Metric, Results, ScenarioResult};
 use maud::{Markup, PreEscaped, html};
+use rayon::prelude::*;
 
 use super::{anchor, data_table, excerpt, figures, number_cells, verdict};
 use crate::charts;
@@ -16,7 +17,7 @@ use crate::gate::{Change, Comparison};
 const MOST_IN_FULL: usize = 200;
 const MOST_FRAMES: usize = 60;
 
-pub(super) fn sections(results: &Results, comparison: Option<&Comparison>) -> Markup {
+pub(super) fn sections(results: &Results, comparison: Option<&Comparison>) -> Vec<Markup> {
     let changes: HashMap<_, _> =
         comparison.iter().flat_map(|comparison| &comparison.changes).map(|change| (&change.name, change)).collect();
     let mut ranked: Vec<_> = results.scenarios.iter().collect();
@@ -26,12 +27,12 @@ pub(super) fn sections(results: &Results, comparison: Option<&Comparison>) -> Ma
     ranked.sort_by_cached_key(|scenario| std::cmp::Reverse(rank(scenario)));
     let in_full: HashSet<_> = ranked.iter().take(MOST_IN_FULL).map(|scenario| &scenario.name).collect();
     let series = charts::series(results);
-    html! {
-        h2 { "Details" }
-        @for scenario in &results.scenarios {
-            @let is_full = in_full.contains(&scenario.name);
-            @let members = scenario.series.as_ref().and_then(|own| series.get(own.name.as_str())).filter(|_| is_full || scenario.growth.is_some());
-            @let body = body(results, scenario, changes.get(&scenario.name).copied(), members, is_full);
+    let section = |scenario: &ScenarioResult| {
+        let is_full = in_full.contains(&scenario.name);
+        let members = scenario.series.as_ref().and_then(|own| series.get(own.name.as_str()));
+        let members = members.filter(|_| is_full || scenario.growth.is_some());
+        let body = body(results, scenario, changes.get(&scenario.name).copied(), members, is_full);
+        html! {
             details.scenario id=(anchor(&scenario.name)) open[results.scenarios.len() == 1] {
                 summary { (scenario.name) }
                 // With scripts on, a browser skips over `noscript`, and `page.js` unpacks it when
@@ -39,7 +40,8 @@ pub(super) fn sections(results: &Results, comparison: Option<&Comparison>) -> Ma
                 @if results.scenarios.len() > MOST_IN_FULL { noscript { (body) } } @else { (body) }
             }
         }
-    }
+    };
+    results.scenarios.par_iter().map(section).collect()
 }
 
 fn body(
