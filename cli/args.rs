@@ -87,9 +87,9 @@ pub struct Check {
     #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "shard", "package", "bench"])]
     pub from: Vec<PathBuf>,
     #[command(flatten)]
-    pub gate: Gate,
-    #[command(flatten)]
     pub run: Run,
+    #[command(flatten)]
+    pub gate: Gate,
 }
 
 #[derive(Args)]

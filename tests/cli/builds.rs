@@ -25,6 +25,13 @@ fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
     assert_eq!((first_type("differs"), project.scenario("differs").sites.len()), (None, 1));
     project.cargo("bench --bench allocs").expect(0, &["Set `debug = \"limited\"`"]);
 
+    let violating = "#[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+        #[test] fn boxes() { boxscore::assert_no_alloc(|| Box::new(1)); }";
+    project
+        .write("tests/violating.rs", violating)
+        .cargo("test --release --test violating")
+        .expect(101, &["allocations: 1, where the budget is 0"]);
+
     project.edit("Cargo.toml", "strip = true", "package.twins.debug = \"limited\"");
     let ran = project.cargo("bench --bench allocs").expect(0, &["likely, not certain"]);
     assert!(!ran.text.contains("per call: Box<"), "{}", ran.text);
