@@ -49,6 +49,14 @@ fn next() -> Option<Create> {
     unsafe { std::mem::transmute::<*mut c_void, Option<Create>>(dlsym(RTLD_NEXT, c"pthread_create".as_ptr())) }
 }
 
+/// A sanitizer defines `pthread_create` weakly, which gives the linker no reason to take ours.
+/// Calling this gives it one.
+#[cfg(intercepted)]
+#[inline(never)]
+pub(super) fn keep_linked() {
+    std::hint::black_box(pthread_create as Create);
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pthread_create(
     handle: *mut c_void,

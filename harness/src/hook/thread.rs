@@ -105,6 +105,8 @@ pub(super) fn release() {
 
 /// Whether the global allocator leads to the hook.
 pub(crate) fn is_installed() -> bool {
+    #[cfg(all(wraps_threads, intercepted))]
+    super::spawn::keep_linked();
     let _paused = pause();
     drop(std::hint::black_box(Box::new(0u8)));
     // The optimiser assumes that allocating changes no other memory, so hide the read from it.
