@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use boxscore::results::Shard;
+use boxscore_format::results::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Counts allocations, names their types and lines, and fails CI when they get worse
@@ -30,7 +30,7 @@ pub enum Command {
     Compare(Compare),
     /// Render saved results again
     Report(Report),
-    /// Profile a whole binary or example
+    /// Profile a whole program, with no change to it
     Profile(Profile),
     /// Call one of your scenarios without end, and sample its allocations
     Experiment(Experiment),
@@ -121,6 +121,12 @@ pub struct Profile {
     /// The example to run
     #[arg(long, value_name = "NAME")]
     pub example: Option<String>,
+    /// Run this built program, in place of a Cargo target
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["bin", "example", "Cargo"])]
+    pub exec: Option<PathBuf>,
+    /// While it runs, show the top lines and write the report this often
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "2", value_parser = seconds)]
+    pub live: Option<Duration>,
     /// Arguments for the program
     #[arg(last = true)]
     pub arguments: Vec<OsString>,
@@ -233,7 +239,7 @@ pub struct Output {
     pub export: Vec<Export>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Export {
     /// dhat-heap.json, for DHAT's viewer
     Dhat,
@@ -252,11 +258,15 @@ pub enum Export {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds =
-        text.strip_suffix('s').unwrap_or(text).parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds from 0.001 to 86400, such as 0.5")
+    match text.strip_suffix('s').unwrap_or(text).parse() {
+        Ok(seconds @ 0.001..=86_400.0) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("give a number of seconds from 0.001 to 86400, such as 0.5"),
+    }
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
-    parse_size::parse_size(text).ok().filter(|&bytes| bytes > 0).ok_or("give a size above zero, such as 65536 or 4MiB")
+    match parse_size::parse_size(text) {
+        Ok(bytes @ 1..) => Ok(bytes),
+        _ => Err("give a size above zero, such as 65536 or 4MiB"),
+    }
 }

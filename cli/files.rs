@@ -2,16 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use boxscore::results::Results;
+use boxscore_format::results::Results;
 use boxscore_reports::saved;
 
 /// `what` names the kind of file, for messages.
 pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
     let read = || {
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let file = File::open(path)?;
+        let mut bytes = Vec::new();
         let size = file.metadata()?.len();
         if size <= most_bytes {
             bytes.try_reserve_exact(size as usize)?;
@@ -34,16 +35,42 @@ pub fn parse_text<T>(
     most_bytes: u64,
     parse: fn(&str) -> Result<T, boxscore_reports::Error>,
 ) -> Result<T> {
-    let text = String::from_utf8(read(path, what, most_bytes)?).context("it is not UTF-8 text. Save it as UTF-8");
-    text.and_then(|text| Ok(parse(&text)?)).with_context(|| cannot_use(what, path))
+    let text = String::from_utf8(read(path, what, most_bytes)?)
+        .context("it is not UTF-8 text. Save it as UTF-8");
+    text.and_then(|text| Ok(parse(&text)?))
+        .with_context(|| cannot_use(what, path))
 }
 
 pub fn read_results(path: &Path) -> Result<Results> {
-    saved::parse(&read(path, "results", saved::MOST_BYTES)?).with_context(|| cannot_use("results", path))
+    saved::parse(&read(path, "results", saved::MOST_BYTES)?)
+        .with_context(|| cannot_use("results", path))
 }
 
 fn cannot_use(what: &str, path: &Path) -> String {
     format!("cannot use the {what} {}", path.display())
+}
+
+/// Keeps other runs of this program from changing `path`, for as long as the result lives.
+pub fn lock(path: &Path) -> Result<File> {
+    let lock = || {
+        let path = real_path(path)?;
+        let folder = path.parent().context("it is not a file's path")?;
+        fs::create_dir_all(folder)?;
+        // The file itself is replaced, and a lock on it would go with it.
+        let file = if cfg!(unix) {
+            File::open(folder)?
+        } else {
+            File::create(std::env::temp_dir().join("boxscore.lock"))?
+        };
+        file.lock()?;
+        anyhow::Ok(file)
+    };
+    lock().with_context(|| format!("cannot lock {}", path.display()))
+}
+
+/// A link keeps pointing at the file.
+fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
 }
 
 /// Writes a file that the user keeps. It survives a power cut too.
@@ -59,12 +86,13 @@ pub fn write_output(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 /// Writes beside `path` and then renames, so that a kill leaves the old file whole.
 fn replace(path: &Path, bytes: &[u8], sync: fn(&File) -> std::io::Result<()>) -> Result<()> {
     let write = || -> Result<()> {
-        // A link keeps pointing at the file.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let path = real_path(path)?;
         let folder = path.parent().context("it is not a file's path")?;
         fs::create_dir_all(folder)?;
         // `File::create_new` gives the usual permissions, where tempfile's own are private.
-        let mut file = tempfile::Builder::new().prefix(".boxscore").make_in(folder, |path| File::create_new(path))?;
+        let mut file = tempfile::Builder::new()
+            .prefix(".boxscore")
+            .make_in(folder, |path| File::create_new(path))?;
         file.write_all(bytes)?;
         if let Ok(old) = fs::metadata(&path) {
             file.as_file().set_permissions(old.permissions())?;

@@ -6,7 +6,9 @@ mod commands;
 mod files;
 mod git;
 mod measure;
+mod outcome;
 mod output;
+mod program;
 mod sharing;
 mod terminal;
 
@@ -14,27 +16,23 @@ use std::process::ExitCode;
 
 use args::Command;
 use clap::Parser;
+use outcome::Outcome;
 
 /// The built-in catalogue runs in a second copy of this program.
 #[global_allocator]
 static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
 
-/// The exit code.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
-    Passed,
-    /// A regression or a broken budget.
-    Failed,
-    CouldNotRun,
-}
-
 fn main() -> ExitCode {
-    if let Some(code) = cargo::wrapper::run_if_asked() {
+    // Cargo's runner inherits what marks rustc's wrapper, so it is asked first.
+    if let Some(code) = cargo::launch::note_if_asked().or_else(cargo::wrapper::run_if_asked) {
         return code;
     }
+    let mut words: Vec<_> = std::env::args_os().collect();
     // Cargo passes its subcommand's name first.
-    let arguments = std::env::args_os().enumerate().filter(|(index, word)| *index != 1 || word != "boxscore");
-    let outcome = match args::Cli::parse_from(arguments.map(|(_, word)| word)).command {
+    if words.get(1).is_some_and(|word| word == "boxscore") {
+        words.remove(1);
+    }
+    let outcome = match args::Cli::parse_from(words).command {
         Command::Catalogue => return commands::demo::work(),
         Command::Demo(args) => commands::demo::run(&args),
         Command::Init(args) => commands::init::run(&args),

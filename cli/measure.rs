@@ -1,112 +1,239 @@
 //! Runs a project's suites. Counts come from the user's ordinary build, and sites from boxscore's own.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use boxscore::results::text::number;
-use boxscore::results::{FORMAT, Metric, Results, ScenarioResult, Selection};
-use boxscore::runner::Runner;
+use anyhow::{Context, Result, bail};
+use boxscore_format::results::{FORMAT, Metric, Results, ScenarioResult, Selection};
+use boxscore_format::text::number;
 use boxscore_reports::saved;
+use boxscore_runner::Runner;
+use boxscore_symbols::{Reader, Workspace};
 
-use crate::args::Suites;
-use crate::cargo::suites::{self, Suite};
-use crate::cargo::{Executable, Project};
-use crate::sharing;
+use crate::cargo::suites::Suites;
+use crate::cargo::{Executable, Project, Verb};
 use crate::terminal::{self, Progress};
+use crate::{args, sharing};
 
-/// Lends a runner for one of a project's binaries.
-pub fn with_runner<T>(project: &Project, args: &Suites, binary: &Executable, work: impl FnOnce(&Runner<'_>) -> T) -> T {
-    let command = || {
-        let mut command = binary.command(project);
-        command.current_dir(&binary.package_folder);
-        command
-    };
-    work(&Runner { command: &command, timeout: args.timeout, show_output: args.nocapture })
+const NO_SITES: &str = "Types and lines were not needed. `cargo boxscore run` gives them.";
+
+/// A run of a project's suites.
+pub struct Measured<'a> {
+    pub results: Results,
+    project: &'a Project,
+    args: &'a args::Suites,
+    suites: Suites,
 }
 
-pub fn run(project: &Project, args: &Suites, mut selection: Selection) -> Result<(Results, Vec<Suite>)> {
-    let (suites, left_out) = suites::build(project, &args.bench)?;
-    selection.left_out = left_out;
-    let mut results = Results { format: FORMAT, selection, ..Results::default() };
-    for suite in &suites {
-        terminal::status("Counting", &suite.name);
-        let progress = Progress::new();
-        let measure = |binary, selection: &Selection, sites| {
-            with_runner(project, args, binary, |runner| {
-                runner.measure(selection, sites, &mut |name| progress.show(name))
-            })
+impl<'a> Measured<'a> {
+    /// Builds the suites once, and counts. The results have no sites yet.
+    pub fn count(
+        project: &'a Project,
+        args: &'a args::Suites,
+        mut selection: Selection,
+    ) -> Result<Measured<'a>> {
+        let suites = Suites::build(project, &args.bench)?;
+        selection.left_out = suites.left_out.clone();
+        let mut results = Results {
+            format: FORMAT,
+            selection,
+            ..Results::default()
         };
-        let sites = |binary, selection: &Selection| {
-            with_runner(project, args, binary, |runner| runner.sites(selection, &mut |name| progress.show(name)))
-        };
-        let context = || format!("cannot run the suite {}", suite.name);
+        for binary in &suites.binaries {
+            terminal::status("Counting", binary.name());
+            let (build, scenarios) = with_runner(args, binary, |runner, progress| {
+                runner.count(&results.selection, None, progress)
+            })?;
+            for scenario in scenarios {
+                let hint = (!scenario.has_sites()).then(|| NO_SITES.into());
+                results.scenarios.push(ScenarioResult {
+                    suite: binary.name(),
+                    hint,
+                    ..scenario
+                });
+            }
+            results.build = project.describe(build, Verb::Bench.default_profile());
+        }
+        saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
+        ensure_some(&results)?;
+        sharing::finish(&mut results, project.root());
+        Ok(Measured {
+            results,
+            project,
+            args,
+            suites,
+        })
+    }
 
-        let (build, mut scenarios) = measure(&suite.ordinary, &results.selection, false).with_context(context)?;
-        let wanted = scenarios.iter().filter(|scenario| scenario.error.is_none()).map(|scenario| scenario.name.clone());
-        let wanted = Selection { filters: wanted.collect(), exact: true, ..Selection::default() };
-        if !wanted.filters.is_empty() {
-            let differing = take_sites(&mut scenarios, sites(&suite.unmerged, &wanted).with_context(context)?);
-            if !differing.is_empty() {
-                let own = sites(&suite.ordinary, &Selection { filters: differing.keys().cloned().collect(), ..wanted })
-                    .with_context(context)?;
-                take_sites(&mut scenarios, own);
-                for scenario in &mut scenarios {
-                    scenario.hint = differing.get(&scenario.name).cloned().or(scenario.hint.take());
-                }
+    /// Gives each scenario its sites. That takes a second build, unless nothing allocates.
+    pub fn name_types(&mut self) -> Result<()> {
+        if self.results.finished().all(ScenarioResult::has_sites) {
+            return Ok(());
+        }
+        let twins = self.suites.build_unmerged(self.project)?;
+        for (ordinary, twin) in self.suites.binaries.iter().zip(&twins) {
+            let scenarios = &mut self.results.scenarios;
+            let lacks_sites = |scenario: &&ScenarioResult| {
+                scenario.suite == ordinary.name()
+                    && scenario.error.is_none()
+                    && !scenario.has_sites()
+            };
+            let wanted = scenarios
+                .iter()
+                .filter(lacks_sites)
+                .map(|scenario| scenario.name.clone())
+                .collect();
+            let sites = |binary, names, is_unmerged| {
+                record(
+                    self.args,
+                    binary,
+                    names,
+                    reader(self.project.root(), is_unmerged),
+                )
+            };
+            let mut differing = take_sites(scenarios, sites(twin, wanted, true)?);
+            take_sites(
+                scenarios,
+                sites(ordinary, differing.keys().cloned().collect(), false)?,
+            );
+            for scenario in scenarios {
+                scenario.hint = differing.remove(&scenario.name).or(scenario.hint.take());
             }
         }
-        scenarios.iter_mut().for_each(|scenario| scenario.suite = suite.name.clone());
-        results.scenarios.extend(scenarios);
-        if !build.target.is_empty() {
-            results.build = project.describe(build, "bench");
-        }
+        sharing::finish(&mut self.results, self.project.root());
+        Ok(())
     }
-    saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
-    if results.selection.shard.is_none() {
-        ensure_some(&results)?;
+
+    /// Lends a runner for the suite that `scenario` is from.
+    pub fn with_runner_of<T>(
+        &self,
+        scenario: &ScenarioResult,
+        work: impl FnOnce(&Runner<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let binary = self
+            .suites
+            .binaries
+            .iter()
+            .find(|binary| binary.name() == scenario.suite);
+        with_runner(
+            self.args,
+            binary.context("its suite has gone")?,
+            |runner, _| work(runner),
+        )
     }
-    sharing::finish(&mut results, project.root());
-    Ok((results, suites))
 }
 
+/// A reader for the recordings of a project's binaries.
+pub fn reader(root: &Path, is_unmerged: bool) -> Reader {
+    Reader::new(
+        Workspace {
+            root: Some(root.into()),
+            is_unmerged,
+        },
+        boxscore_runtime::os::files::map_for_reading,
+    )
+}
+
+fn with_runner<T, E: Into<anyhow::Error>>(
+    args: &args::Suites,
+    binary: &Executable,
+    work: impl FnOnce(&Runner<'_>, &mut dyn FnMut(&str)) -> Result<T, E>,
+) -> Result<T> {
+    let progress = Progress::new();
+    let runner = Runner {
+        command: &|| binary.command(),
+        timeout: args.timeout,
+        show_output: args.nocapture,
+    };
+    let result = work(&runner, &mut |name| progress.show(name)).map_err(Into::into);
+    result.with_context(|| format!("cannot run the suite {}", binary.name()))
+}
+
+/// Runs the scenarios with these names once, with their sites.
+fn record(
+    args: &args::Suites,
+    binary: &Executable,
+    names: Vec<String>,
+    mut reader: Reader,
+) -> Result<Vec<ScenarioResult>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    let selection = Selection {
+        filters: names,
+        exact: true,
+        ..Selection::default()
+    };
+    with_runner(args, binary, |runner, progress| {
+        runner.sites(&selection, &mut reader, progress)
+    })
+}
+
+/// Only a shard may be empty.
 pub fn ensure_some(results: &Results) -> Result<()> {
     let filters = &results.selection.filters;
-    ensure!(
-        !results.scenarios.is_empty() || !filters.is_empty(),
-        "the suites have no scenarios. Add one with `suite.add`"
-    );
-    ensure!(
-        !results.scenarios.is_empty(),
-        "no scenario matches {:?}. Run `cargo boxscore run` to see their names",
-        filters.join(", ")
-    );
-    Ok(())
+    if !results.scenarios.is_empty() || results.selection.shard.is_some() {
+        Ok(())
+    } else if filters.is_empty() {
+        bail!("the suites have no scenarios. Add one with `suite.add`")
+    } else {
+        bail!(
+            "no scenario matches {:?}. Run `cargo boxscore run` to see their names",
+            filters.join(", ")
+        )
+    }
 }
 
 /// Gives each scenario the sites of its twin, if the two counted alike. Returns the others, each
 /// with a hint that says why. No figure of a twin is ever taken.
-fn take_sites(scenarios: &mut [ScenarioResult], twins: Vec<ScenarioResult>) -> HashMap<String, String> {
-    let mut twins: HashMap<_, _> = twins.into_iter().map(|twin| (twin.name.clone(), twin)).collect();
+fn take_sites(
+    scenarios: &mut [ScenarioResult],
+    twins: Vec<ScenarioResult>,
+) -> HashMap<String, String> {
+    let mut twins: HashMap<_, _> = twins
+        .into_iter()
+        .map(|twin| (twin.name.clone(), twin))
+        .collect();
     let mut differing = HashMap::new();
     for scenario in scenarios {
-        let Some(twin) = twins.remove(&scenario.name) else { continue };
-        let made =
-            format!("made {} allocations of {} bytes", number(twin.per_call.allocs), number(twin.per_call.bytes));
-        let is_alike = |metric| scenario.range(metric).stretched().contains(&twin.per_call.get(metric));
-        if twin.error.is_none() && is_alike(Metric::Allocs) && is_alike(Metric::Bytes) {
-            let is_another_run =
-                (twin.per_call.allocs, twin.per_call.bytes) != (scenario.per_call.allocs, scenario.per_call.bytes);
-            scenario.hint = is_another_run
-                .then(|| format!("The sites of {} are from a run that {made}.", scenario.name))
-                .or(twin.hint);
-            (scenario.sites, scenario.frames) = (twin.sites, twin.frames);
-        } else {
-            let did = if twin.error.is_some() { "failed" } else { &made };
+        let Some(twin) = twins.remove(&scenario.name) else {
+            continue;
+        };
+        let name = &scenario.name;
+        let made = format!(
+            "made {} allocations of {} bytes",
+            number(twin.per_call.allocs),
+            number(twin.per_call.bytes)
+        );
+        let is_alike = |metric| {
+            scenario
+                .range(metric)
+                .stretched()
+                .contains(&twin.figure(metric))
+        };
+        if twin.error.is_some() || !is_alike(Metric::Allocs) || !is_alike(Metric::Bytes) {
+            let did = if twin.error.is_some() {
+                "failed"
+            } else {
+                &made
+            };
             let hint = format!(
-                "{} {did} in the build that names types. Its figures and sites are from your own build.",
-                scenario.name
+                "{name} {did} in the build that names types. Its figures and sites are from your own build."
             );
-            differing.insert(scenario.name.clone(), hint);
+            differing.insert(name.clone(), hint);
+            continue;
+        }
+        let is_same = |metric| twin.figure(metric) == scenario.figure(metric);
+        let is_same_run = is_same(Metric::Allocs) && is_same(Metric::Bytes);
+        scenario.hint = if is_same_run {
+            twin.hint
+        } else {
+            Some(format!("The sites of {name} are from a run that {made}."))
+        };
+        scenario.sites = twin.sites;
+        scenario.frames = twin.frames;
+        if let (Some(first), Some(twins_first)) = (&mut scenario.first, twin.first) {
+            first.sites = twins_first.sites;
         }
     }
     differing

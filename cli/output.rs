@@ -1,76 +1,180 @@
 //! The folder of reports.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use boxscore::results::{Results, text};
+use boxscore_format::results::Results;
 use boxscore_reports::gate::Comparison;
 use boxscore_reports::{charts, export, html};
+use boxscore_scenarios::page as catalogue;
+use clap::ValueEnum;
 
-use crate::args::{Export, Output};
-use crate::{Outcome, files, terminal};
+use crate::args::{Cargo, Export, Output};
+use crate::cargo::Project;
+use crate::{files, terminal};
+
+const PAGE: &str = "index.html";
+const RESULTS: &str = "results.json";
+const SUMMARY: &str = "summary.md";
+
+/// A text near the start of each file, which tells boxscore's from the user's own.
+const SIGNATURES: [(&str, &str); 3] = [
+    (PAGE, "<title>boxscore"),
+    (RESULTS, "{\"format\":"),
+    (SUMMARY, "## boxscore"),
+];
 
 pub struct Folder<'a> {
     path: PathBuf,
-    exports: &'a [Export],
+    args: &'a Output,
 }
 
 impl<'a> Folder<'a> {
     /// Fails now, and not after a long run, if the folder cannot be written.
     pub fn open(args: &'a Output, target_folder: &Path) -> Result<Folder<'a>> {
-        let path = args.out.clone().unwrap_or_else(|| target_folder.join("boxscore"));
-        std::fs::create_dir_all(&path)
-            .and_then(|()| tempfile::tempfile_in(&path))
-            .with_context(|| format!("cannot write to the folder {}. Choose another with --out", path.display()))?;
-        Ok(Folder { path, exports: &args.export })
+        let folder = Folder::at(args, target_folder);
+        std::fs::create_dir_all(&folder.path)
+            .and_then(|()| tempfile::tempfile_in(&folder.path))
+            .with_context(|| {
+                format!(
+                    "cannot write to the folder {}. Choose another with --out",
+                    folder.path.display()
+                )
+            })?;
+        Ok(folder)
     }
 
-    /// Prints fresh results, and writes them with their report.
-    pub fn publish(&self, results: &Results) -> Result<Outcome> {
-        terminal::say(text::table(&results.scenarios));
+    fn at(args: &'a Output, target_folder: &Path) -> Folder<'a> {
+        Folder {
+            path: args
+                .out
+                .clone()
+                .unwrap_or_else(|| target_folder.join("boxscore")),
+            args,
+        }
+    }
+
+    /// Opens a project and its folder. What an earlier run left there is removed
+    /// first, apart from `inputs`, so that a failure cannot leave a pass behind.
+    pub fn with_project(
+        args: &'a Output,
+        cargo: &Cargo,
+        inputs: &[PathBuf],
+    ) -> Result<(Project, Folder<'a>)> {
+        let project = Project::open(cargo);
+        let usual_target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+        let target_folder = project
+            .as_ref()
+            .map_or(usual_target.into(), |project| project.target_folder.clone());
+        Folder::at(args, &target_folder).clear(inputs);
+        Ok((project?, Folder::open(args, &target_folder)?))
+    }
+
+    pub fn clear(&self, inputs: &[PathBuf]) {
+        let mut stale: Vec<_> = SIGNATURES
+            .iter()
+            .filter(|(name, text)| self.starts_with_text(name, text))
+            .map(|(name, _)| *name)
+            .collect();
+        // Only the default folder is surely boxscore's alone.
+        let exports = if self.args.out.is_none() {
+            Export::value_variants()
+        } else {
+            &self.args.export
+        };
+        stale.extend(exports.iter().flat_map(|export| file_names(*export)));
+        let inputs: Vec<_> = inputs
+            .iter()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        for name in stale {
+            let path = self.path.join(name);
+            if path
+                .canonicalize()
+                .is_ok_and(|real| !inputs.contains(&real))
+            {
+                _ = std::fs::remove_file(path);
+            }
+        }
+    }
+
+    fn starts_with_text(&self, name: &str, text: &str) -> bool {
+        let mut start = Vec::new();
+        _ = File::open(self.path.join(name))
+            .and_then(|file| file.take(1024).read_to_end(&mut start));
+        String::from_utf8_lossy(&start).contains(text)
+    }
+
+    /// Whether an export that was asked for would be empty without sites.
+    pub fn needs_sites(&self) -> bool {
+        self.args
+            .export
+            .iter()
+            .any(|export| matches!(export, Export::Dhat | Export::Folded | Export::Csv))
+    }
+
+    /// Writes fresh results with their report.
+    pub fn publish(&self, results: &Results) -> Result<()> {
         self.save(results)?;
-        self.render(results, None)?;
-        Ok(outcome(results))
+        self.render(results, None)
     }
 
     pub fn save(&self, results: &Results) -> Result<()> {
-        self.write("results.json", serde_json::to_vec(results)?)
+        self.write(RESULTS, serde_json::to_vec(results)?)
     }
 
     pub fn render(&self, results: &Results, comparison: Option<&Comparison>) -> Result<()> {
-        for export in self.exports {
-            match export {
-                Export::Dhat => self.write("dhat-heap.json", export::dhat(results))?,
-                Export::Folded => self.write("stacks.folded", export::folded(results))?,
-                Export::Markdown => self.write("summary.md", export::markdown(results, comparison))?,
-                Export::Bencher => self.write("bencher.json", export::bencher(results))?,
-                Export::GithubBenchmark => self.write("github-benchmark.json", export::github_benchmark(results))?,
-                Export::Csv => {
-                    self.write("scenarios.csv", export::scenarios_csv(results))?;
-                    self.write("sites.csv", export::sites_csv(results))?;
-                }
-                Export::Svg => {
-                    let charts = charts::all(results);
-                    for (index, chart) in charts.iter().enumerate() {
-                        let words: Vec<_> = chart
-                            .title
-                            .split(|c: char| !c.is_ascii_alphanumeric())
-                            .filter(|word| !word.is_empty())
-                            .collect();
-                        self.write(
-                            &format!("charts/{:02}-{}.svg", index + 1, words.join("-").to_lowercase()),
-                            &chart.svg,
-                        )?;
-                    }
-                    terminal::status(
-                        "Charts",
-                        format_args!("{} in {}", charts.len(), self.path.join("charts").display()),
-                    );
-                }
-            }
+        for &export in &self.args.export {
+            self.export(export, results, comparison)?;
         }
-        self.write("index.html", html::page(results, comparison))?;
-        terminal::status("Report", self.path.join("index.html").display());
+        let has_story = catalogue::is_catalogue(results) && comparison.is_none();
+        let story = has_story.then(|| catalogue::story(results));
+        self.write(PAGE, html::page(results, comparison, story))?;
+        terminal::status("Report", self.path.join(PAGE).display());
+        Ok(())
+    }
+
+    fn export(
+        &self,
+        export: Export,
+        results: &Results,
+        comparison: Option<&Comparison>,
+    ) -> Result<()> {
+        let contents = match export {
+            Export::Dhat => vec![export::dhat(results).into()],
+            Export::Folded => vec![export::folded(results).into()],
+            Export::Markdown => vec![export::markdown(results, comparison).into()],
+            Export::Bencher => vec![export::bencher(results).into()],
+            Export::GithubBenchmark => vec![export::github_benchmark(results).into()],
+            Export::Csv => vec![export::scenarios_csv(results), export::sites_csv(results)],
+            Export::Svg => return self.export_charts(results),
+        };
+        for (name, bytes) in file_names(export).iter().zip(contents) {
+            self.write(name, bytes)?;
+        }
+        Ok(())
+    }
+
+    fn export_charts(&self, results: &Results) -> Result<()> {
+        let charts = if catalogue::is_catalogue(results) {
+            catalogue::charts(results)
+        } else {
+            charts::all(results)
+        };
+        for (number, chart) in (1..).zip(&charts) {
+            let words = chart.title.split(|c: char| !c.is_ascii_alphanumeric());
+            let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+            self.write(
+                &format!("charts/{number:02}-{}.svg", words.join("-").to_lowercase()),
+                &chart.svg,
+            )?;
+        }
+        terminal::status(
+            "Charts",
+            format_args!("{} in {}", charts.len(), self.path.join("charts").display()),
+        );
         Ok(())
     }
 
@@ -79,12 +183,14 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// What results say by themselves, with no baseline.
-pub fn outcome(results: &Results) -> Outcome {
-    let each = results.scenarios.iter().map(|scenario| match (&scenario.error, scenario.over_budget.is_empty()) {
-        (Some(_), _) => Outcome::CouldNotRun,
-        (None, false) => Outcome::Failed,
-        (None, true) => Outcome::Passed,
-    });
-    each.max().unwrap_or(Outcome::Passed)
+fn file_names(export: Export) -> &'static [&'static str] {
+    match export {
+        Export::Dhat => &["dhat-heap.json"],
+        Export::Folded => &["stacks.folded"],
+        Export::Csv => &["scenarios.csv", "sites.csv"],
+        Export::Svg => &[],
+        Export::Markdown => &[SUMMARY],
+        Export::Bencher => &["bencher.json"],
+        Export::GithubBenchmark => &["github-benchmark.json"],
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use boxscore::results::Results;
+use boxscore_format::results::Results;
 
 const CONTEXT: u32 = 2;
 const LONGEST_LINE: usize = 200;
@@ -15,26 +15,44 @@ pub fn finish(results: &mut Results, root: &Path) {
 
 fn add_excerpts(results: &mut Results, root: &Path) {
     let mut wanted = BTreeMap::<&String, BTreeSet<u32>>::new();
-    for site in results.scenarios.iter().flat_map(|scenario| &scenario.sites) {
+    for site in results
+        .scenarios
+        .iter()
+        .flat_map(|scenario| scenario.sites.iter().chain(scenario.first_sites()))
+    {
         if let (Some(file), Some(line)) = (&site.origin.file, site.origin.line) {
-            wanted.entry(file).or_default().extend(line.saturating_sub(CONTEXT)..=line + CONTEXT);
+            wanted
+                .entry(file)
+                .or_default()
+                .extend(line.saturating_sub(CONTEXT)..=line + CONTEXT);
         }
     }
     for (file, numbers) in wanted {
-        let Some(source) = own_source(root, file) else { continue };
-        let lines = (1..).zip(source.lines()).filter(|(number, _)| numbers.contains(number));
-        results.sources.insert(
-            file.clone(),
-            lines.map(|(number, line)| (number, line.chars().take(LONGEST_LINE).collect())).collect(),
-        );
+        let Some(source) = own_source(root, file) else {
+            continue;
+        };
+        let excerpts = results.sources.entry(file.clone()).or_default();
+        for (number, line) in (1..).zip(source.lines()) {
+            if numbers.contains(&number) {
+                excerpts.insert(number, line.chars().take(LONGEST_LINE).collect());
+            }
+        }
     }
 }
 
 /// A panic's message may have any path in it.
 fn remove_local_folders(results: &mut Results, root: &Path) {
     let cargo_home = std::env::var_os("CARGO_HOME").map(std::path::PathBuf::from);
-    let folders = [(Some(root.into()), "."), (cargo_home, "$CARGO_HOME"), (std::env::home_dir(), "~")];
-    for error in results.scenarios.iter_mut().filter_map(|scenario| scenario.error.as_mut()) {
+    let folders = [
+        (Some(root.into()), "."),
+        (cargo_home, "$CARGO_HOME"),
+        (std::env::home_dir(), "~"),
+    ];
+    for error in results
+        .scenarios
+        .iter_mut()
+        .filter_map(|scenario| scenario.error.as_mut())
+    {
         for (folder, stand_in) in &folders {
             if let Some(folder) = folder.as_ref().filter(|folder| folder.parent().is_some()) {
                 *error = error.replace(&*folder.to_string_lossy(), stand_in);
@@ -46,6 +64,11 @@ fn remove_local_folders(results: &mut Results, root: &Path) {
 /// A Rust file that really is inside the workspace, whatever links or dots its name has.
 fn own_source(root: &Path, file: &str) -> Option<String> {
     let path = root.join(file).canonicalize().ok()?;
-    let is_own = path.starts_with(root.canonicalize().ok()?) && path.extension()? == "rs" && path.is_file();
-    is_own.then(|| std::fs::read_to_string(path).ok())?
+    let is_own =
+        path.starts_with(root.canonicalize().ok()?) && path.extension()? == "rs" && path.is_file();
+    if is_own {
+        std::fs::read_to_string(path).ok()
+    } else {
+        None
+    }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use boxscore::results::text::one_line;
+use boxscore_format::text::one_line;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -16,6 +16,11 @@ pub fn say(text: impl Display) {
 
 pub fn status(verb: &str, text: impl Display) {
     _ = writeln!(anstream::stderr(), "{GOOD}{verb:>12}{GOOD:#} {text}");
+}
+
+/// For what must stay out of a profiled program's own output.
+pub fn say_aside(text: impl Display) {
+    _ = writeln!(anstream::stderr(), "{text}");
 }
 
 pub fn error(text: impl Display) {
@@ -31,12 +36,20 @@ impl Progress {
     const WIDTH: usize = 60;
 
     pub fn new() -> Progress {
-        Progress { on: std::io::stderr().is_terminal() }
+        Progress {
+            on: std::io::stderr().is_terminal(),
+        }
     }
 
     pub fn show(&self, name: &str) {
         if self.on {
-            _ = write!(std::io::stderr(), "{:12} {:width$.width$}\r", "", one_line(name), width = Self::WIDTH);
+            _ = write!(
+                std::io::stderr(),
+                "{:12} {:width$.width$}\r",
+                "",
+                one_line(name),
+                width = Self::WIDTH
+            );
         }
     }
 }

@@ -1,14 +1,18 @@
-//! Builds binaries, and starts them as cargo would.
+//! Has cargo build binaries, and say how it would start them.
 
-use std::env;
+use std::ffi::OsString;
 use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use cargo_metadata::{Message, TargetKind};
+use boxscore_format::results::Build;
+use cargo_config2::Config;
+use cargo_metadata::{Artifact, Message, Target};
 
-use super::{Project, wrapper};
+use super::launch::{Launch, Notes};
+use super::project::Project;
+use super::wrapper;
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,76 +23,171 @@ pub enum Flavour {
     Unmerged,
 }
 
+/// The cargo command whose choices are followed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verb {
+    Bench,
+    Run,
+}
+
+impl Verb {
+    fn name(self) -> &'static str {
+        match self {
+            Verb::Bench => "bench",
+            Verb::Run => "run",
+        }
+    }
+
+    pub fn default_profile(self) -> &'static str {
+        match self {
+            Verb::Bench => "bench",
+            Verb::Run => "release",
+        }
+    }
+}
+
+/// A binary that cargo would have run.
 pub struct Executable {
     pub package: String,
-    pub target: String,
+    pub target: Target,
     pub path: PathBuf,
-    pub package_folder: PathBuf,
-    library_folders: Vec<PathBuf>,
+    launch: Launch,
+    /// The runner in the user's own configuration.
+    runner: Vec<OsString>,
+}
+
+impl Executable {
+    /// `package/target`
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.package, self.target.name)
+    }
+
+    pub fn command(&self) -> Command {
+        self.launch.command(&self.runner)
+    }
 }
 
 impl Project {
-    /// Builds the targets of one `kind` that have these `names`.
-    pub fn build(&self, flavour: Flavour, kind: &TargetKind, names: &[&str]) -> Result<Vec<Executable>> {
-        let mut command = self.cargo(kind);
-        command.args(names.iter().map(|name| format!("--{kind}={name}")));
+    /// The binaries that cargo runs for `verb`. `targets` are its flags that choose them.
+    pub fn build(
+        &self,
+        verb: Verb,
+        targets: &[String],
+        flavour: Flavour,
+    ) -> Result<Vec<Executable>> {
+        let config = Config::load_with_cwd(&self.place.folder)
+            .context("cannot read Cargo's configuration")?;
+        let [triple] = &config.build_target_for_config(self.args.target.as_deref())?[..] else {
+            bail!("Cargo's configuration names several targets. Choose one with --target");
+        };
+        let mut runner = Vec::new();
+        if let Some(configured) = config.runner(triple)? {
+            runner.push(configured.path.into());
+            runner.extend(configured.args);
+        }
+
+        let mut cargo = self.cargo(verb);
+        cargo.args(targets);
         let mut folder = self.target_folder.clone();
         if flavour == Flavour::Unmerged {
-            terminal::status("Building", "with debug information and no merged code, to name types");
+            terminal::status(
+                "Building",
+                "with debug information and no merged code, to name types",
+            );
             folder.push(wrapper::FOLDER);
-            wrapper::install(&mut command, &folder)?;
+            wrapper::install(&mut cargo, config.build.rustc_wrapper.as_deref())?;
         }
-        let mut cargo =
-            command.arg("--target-dir").arg(&folder).stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
+        if flavour == Flavour::Unmerged || self.place.is_copy {
+            cargo
+                .arg("--target-dir")
+                .arg(&folder)
+                .env("CARGO_BUILD_BUILD_DIR", &folder);
+        }
+        let notes = Notes::install(&mut cargo, triple.triple())?;
+        let artifacts = run(&mut cargo, flavour)?;
 
-        let (mut built, mut library_folders) = (Vec::new(), Vec::new());
-        for message in Message::parse_stream(BufReader::new(cargo.stdout.take().expect("it is piped"))) {
-            match message? {
-                Message::CompilerArtifact(artifact) if artifact.target.kind.contains(kind) => built.push(artifact),
-                Message::BuildScriptExecuted(script) => {
-                    let paths = script.linked_paths.iter().map(|path| {
-                        PathBuf::from(path.as_str().split_once('=').map_or(path.as_str(), |(_, path)| path))
-                    });
-                    library_folders.extend(paths.filter(|path| path.starts_with(&folder)));
-                }
-                _ => {}
-            }
+        let mut launches = notes.read()?;
+        let mut executables = Vec::new();
+        for artifact in artifacts {
+            let Some(path) = artifact.executable else {
+                continue;
+            };
+            let Some(mut launch) = launches.remove(&path.canonicalize()?) else {
+                continue;
+            };
+            launch.undo(&cargo);
+            let package = self
+                .metadata
+                .packages
+                .iter()
+                .find(|package| package.id == artifact.package_id);
+            executables.push(Executable {
+                package: package
+                    .context("cargo ran a binary from outside the workspace")?
+                    .name
+                    .to_string(),
+                target: artifact.target,
+                path: path.into(),
+                launch,
+                runner: runner.clone(),
+            });
         }
-        match (cargo.wait()?.success(), flavour) {
-            (true, _) => {}
-            (false, Flavour::Ordinary) => bail!("the build failed. Fix the errors above, and run this again"),
-            (false, Flavour::Unmerged) => bail!(
-                "the build that names types failed. Fix the errors above; it also needs Rust 1.95 or later, from rustup"
-            ),
+        if let Some(launch) = launches.values().next() {
+            bail!(
+                "cargo ran {} without saying that it had built it",
+                launch.program().display()
+            );
         }
-        let executables = built.into_iter().filter_map(|artifact| {
-            let package = self.metadata.packages.iter().find(|package| package.id == artifact.package_id)?;
-            let path = artifact.executable?.into_std_path_buf();
-            Some(Executable {
-                package: package.name.to_string(),
-                target: artifact.target.name,
-                package_folder: package.manifest_path.parent()?.into(),
-                library_folders: library_folders.iter().cloned().chain(path.parent().map(PathBuf::from)).collect(),
-                path,
-            })
-        });
-        Ok(executables.collect())
+        executables.sort_by_key(Executable::name);
+        Ok(executables)
     }
 
-    fn cargo(&self, kind: &TargetKind) -> Command {
+    /// The target and toolchain that a build would use.
+    pub fn toolchain(&self) -> Result<Build> {
+        let config = Config::load_with_cwd(&self.place.folder)
+            .context("cannot read Cargo's configuration")?;
+        let targets = config.build_target_for_config(self.args.target.as_deref())?;
+        let output = self
+            .place
+            .tool(&config.rustc().path)
+            .arg("--version")
+            .output()
+            .context("cannot run rustc")?;
+        let version = String::from_utf8_lossy(&output.stdout);
+        Ok(Build {
+            target: targets
+                .first()
+                .map(|target| target.triple().into())
+                .unwrap_or_default(),
+            toolchain: version
+                .split_whitespace()
+                .take(2)
+                .collect::<Vec<_>>()
+                .join(" "),
+            ..Build::default()
+        })
+    }
+
+    fn cargo(&self, verb: Verb) -> Command {
         let args = &self.args;
-        let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        let (verb, profile) = if *kind == TargetKind::Bench {
-            (&["bench", "--no-run"][..], "bench")
-        } else {
-            (&["build"][..], "release")
-        };
-        command.args(verb).arg("--message-format=json-render-diagnostics");
-        command.arg(format!("--profile={}", args.profile.as_deref().unwrap_or(profile)));
+        let mut command = self.place.cargo();
+        command.args([verb.name(), "--message-format=json-render-diagnostics"]);
+        command.arg(format!(
+            "--profile={}",
+            args.profile.as_deref().unwrap_or(verb.default_profile())
+        ));
         command.args(args.package.iter().map(|name| format!("--package={name}")));
-        command.args(args.features.iter().map(|list| format!("--features={list}")));
-        command.args(args.target.iter().map(|triple| format!("--target={triple}")));
-        args.manifest_path.iter().for_each(|path| _ = command.arg("--manifest-path").arg(path));
+        command.args(
+            args.features
+                .iter()
+                .map(|list| format!("--features={list}")),
+        );
+        if let Some(triple) = &args.target {
+            command.arg(format!("--target={triple}"));
+        }
+        if let Some(path) = &args.manifest_path {
+            command.arg("--manifest-path").arg(path);
+        }
         let switches = [
             ("--workspace", args.workspace),
             ("--all-features", args.all_features),
@@ -96,25 +195,37 @@ impl Project {
             ("--locked", args.locked),
             ("--offline", args.offline),
         ];
-        command.args(switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)));
+        for (switch, is_on) in switches {
+            if is_on {
+                command.arg(switch);
+            }
+        }
         command
     }
 }
 
-impl Executable {
-    pub fn command(&self, project: &Project) -> Command {
-        let search = if cfg!(windows) {
-            "PATH"
-        } else if cfg!(target_os = "macos") {
-            "DYLD_FALLBACK_LIBRARY_PATH"
-        } else {
-            "LD_LIBRARY_PATH"
-        };
-        let inherited: Vec<_> = env::var_os(search).iter().flat_map(env::split_paths).collect();
-        let mut command = Command::new(&self.path);
-        command.envs(env::join_paths(self.library_folders.iter().chain(&inherited)).map(|paths| (search, paths)));
-        command.env("CARGO_MANIFEST_DIR", &self.package_folder).env("CARGO_PKG_NAME", &self.package);
-        command.env(boxscore::runner::ROOT_VARIABLE, project.root());
-        command
+fn run(cargo: &mut Command, flavour: Flavour) -> Result<Vec<Artifact>> {
+    let mut child = cargo
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()
+        .context("cannot run cargo")?;
+    let mut artifacts = Vec::new();
+    for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it is piped")))
+    {
+        if let Message::CompilerArtifact(artifact) = message? {
+            artifacts.push(artifact);
+        }
+    }
+    if child.wait()?.success() {
+        return Ok(artifacts);
+    }
+    match flavour {
+        Flavour::Ordinary => bail!("the build failed. Fix the errors above, and run this again"),
+        Flavour::Unmerged => {
+            bail!(
+                "the build that names types failed. Fix the errors above; it also needs Rust 1.95 or later, from rustup"
+            )
+        }
     }
 }

@@ -3,29 +3,40 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use boxscore::results::{Results, text};
-use boxscore_reports::gate::Baseline;
+use boxscore_format::results::Results;
+use boxscore_format::text;
+use boxscore_reports::gate::{Baseline, Comparison};
 
 use super::gate::Gate;
 use super::{run, saved};
 use crate::args::Check;
 use crate::cargo::Project;
-use crate::output::{self, Folder};
-use crate::{Outcome, files, git, measure, terminal};
+use crate::git::Copy;
+use crate::outcome::Outcome;
+use crate::output::Folder;
+use crate::{files, measure, terminal};
+
+const BASELINE: &str = "the baseline";
 
 pub fn run(args: &Check) -> Result<Outcome> {
-    let project = Project::open(&args.run.suites.cargo)?;
+    let (mut project, folder) =
+        Folder::with_project(&args.run.output, &args.run.suites.cargo, &args.from)?;
     let gate = Gate::open(&args.gate, project.root())?;
     if let Some(revision) = &args.against {
-        return against_revision(args, &project, &gate, revision);
+        return against_revision(args, &project, &gate, &folder, revision);
     }
-    let path = args.baseline.clone().unwrap_or_else(|| project.root().join("boxscore.baseline"));
+    let path = args
+        .baseline
+        .clone()
+        .unwrap_or_else(|| project.root().join("boxscore.baseline"));
     let baseline = read_baseline(&path, args.update)?;
-    let folder = Folder::open(&args.run.output, &project.target_folder)?;
-    let results = if args.from.is_empty() { run::results(&project, &args.run)? } else { saved::merge(&args.from)? };
-    if results.selection.shard.is_none() {
-        measure::ensure_some(&results)?;
-    }
+    project.widen_to(&baseline.packages())?;
+
+    let results = if args.from.is_empty() {
+        measure(args, &project, &baseline, &gate, &folder)?
+    } else {
+        read(args)?
+    };
     if args.from.len() != 1 {
         folder.save(&results)?;
     }
@@ -33,19 +44,84 @@ pub fn run(args: &Check) -> Result<Outcome> {
         folder.render(&results, None)?;
         return update(&path, &results, &gate);
     }
-
     gate.check_patterns(&baseline, &results, true)?;
-    let target = text::one_line(&results.build.target);
     ensure!(
-        baseline.has_target(&target),
-        "the baseline {} has nothing for {target}. Run `cargo boxscore check --update` on this target",
-        path.display()
+        baseline.has_target(&results.build.target),
+        "the baseline {} has nothing for {}. Run `cargo boxscore check --update` on this target",
+        path.display(),
+        text::one_line(&results.build.target),
     );
-    let outcome = gate.judge(&baseline, &results, "the baseline", &folder)?;
-    if outcome == Outcome::Failed && output::outcome(&results) == Outcome::Passed {
-        terminal::say("If this is intended, run `cargo boxscore check --update` and commit the baseline.");
+    let outcome = gate.publish(
+        &gate.compare(&baseline, &results, BASELINE),
+        &results,
+        &folder,
+    )?;
+    if outcome == Outcome::Failed && Outcome::of(&results) == Outcome::Passed {
+        terminal::say(
+            "If this is intended, run `cargo boxscore check --update` and commit the baseline.",
+        );
     }
     Ok(outcome)
+}
+
+/// Counts, and names types only if they will be used.
+fn measure(
+    args: &Check,
+    project: &Project,
+    baseline: &Baseline,
+    gate: &Gate<'_>,
+    folder: &Folder<'_>,
+) -> Result<Results> {
+    let mut measured = run::count(project, &args.run)?;
+    if args.update {
+        run::print_and_name_types(&mut measured)?;
+    } else if baseline.has_target(&measured.results.build.target) {
+        let comparison = gate.compare(baseline, &measured.results, BASELINE);
+        explain_if_needed(&comparison, folder, || measured.name_types())?;
+    }
+    Ok(measured.results)
+}
+
+fn read(args: &Check) -> Result<Results> {
+    let results = saved::merge(&args.from)?;
+    measure::ensure_some(&results)?;
+    if args.update {
+        terminal::say(text::table(&results.scenarios));
+    }
+    Ok(results)
+}
+
+/// Says at once what has failed, and then has `name_types` find out why.
+fn explain_if_needed(
+    comparison: &Comparison,
+    folder: &Folder<'_>,
+    name_types: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    const SHOWN: usize = 10;
+
+    if comparison.passed() {
+        return if folder.needs_sites() {
+            name_types()
+        } else {
+            Ok(())
+        };
+    }
+    for change in comparison
+        .changes
+        .iter()
+        .filter(|change| change.fails)
+        .take(SHOWN)
+    {
+        terminal::status(
+            "Found",
+            format_args!("{}: {}", text::one_line(&change.name), change.headline()),
+        );
+    }
+    // The verdict stands without them.
+    if let Err(error) = name_types() {
+        terminal::error(format_args!("{error:#}"));
+    }
+    Ok(())
 }
 
 /// An update starts afresh only where there is nothing to lose.
@@ -62,10 +138,13 @@ fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
 }
 
 fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
-    terminal::say(text::table(&results.scenarios));
-    let outcome = output::outcome(results);
-    ensure!(outcome != Outcome::CouldNotRun, "a scenario did not finish, so the baseline was left as it is");
-    // Read again, since the run may have taken a while.
+    let outcome = Outcome::of(results);
+    ensure!(
+        outcome != Outcome::CouldNotRun,
+        "a scenario did not finish, so the baseline was left as it is"
+    );
+    // It is read again, since another update may have ended during this run.
+    let _lock = files::lock(path)?;
     let mut baseline = read_baseline(path, true)?;
     let gone = baseline.update(results);
     gate.check_patterns(&baseline, results, false)?;
@@ -75,23 +154,35 @@ fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
         "the baseline would pass its size limit. Give each package its own, with -p and --baseline"
     );
     files::write(path, text)?;
-    gone.iter().for_each(|name| terminal::status("Removed", text::one_line(name)));
+    for name in gone {
+        terminal::status("Removed", text::one_line(&name));
+    }
     terminal::status("Updated", path.display());
     Ok(outcome)
 }
 
-fn against_revision(args: &Check, project: &Project, gate: &Gate<'_>, revision: &str) -> Result<Outcome> {
-    let (_scratch, root) = git::export(project.root(), revision)?;
-    let folder = Folder::open(&args.run.output, &project.target_folder)?;
-    let after = run::results(project, &args.run)?;
-    folder.save(&after)?;
-    // Without a committed lock file, both sides still get the same dependencies.
-    if !root.join("Cargo.lock").exists() {
-        _ = std::fs::copy(project.root().join("Cargo.lock"), root.join("Cargo.lock"));
-    }
-    let before = project
-        .at(&root)
-        .and_then(|earlier| run::results(&earlier, &args.run))
-        .with_context(|| format!("at revision {revision}"))?;
-    gate.judge_results(&before, &after, revision, &folder)
+fn against_revision(
+    args: &Check,
+    project: &Project,
+    gate: &Gate<'_>,
+    folder: &Folder<'_>,
+    revision: &str,
+) -> Result<Outcome> {
+    let at_revision = || format!("at revision {revision}");
+    let copy = Copy::of(project.root(), revision)?;
+    let mut after = run::count(project, &args.run)?;
+    let earlier = project.in_copy(&copy).with_context(at_revision)?;
+    let mut before = run::count(&earlier, &args.run).with_context(at_revision)?;
+
+    let comparison = gate.compare_results(&before.results, &after.results, revision)?;
+    explain_if_needed(&comparison, folder, || {
+        before.name_types().with_context(at_revision)?;
+        after.name_types()
+    })?;
+    folder.save(&after.results)?;
+    gate.publish(
+        &gate.compare_results(&before.results, &after.results, revision)?,
+        &after.results,
+        folder,
+    )
 }

@@ -5,27 +5,35 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use boxscore::Suite;
-use boxscore::results::{Build, FORMAT, Results, Selection};
-use boxscore::runner::{self, DEFAULT_TIMEOUT, Runner};
+use boxscore_format::results::{Build, FORMAT, Results, Selection};
+use boxscore_format::text;
+use boxscore_runner::{DEFAULT_TIMEOUT, Runner};
 use boxscore_scenarios::{EXPERIMENTS, UNMERGED, explain, root, scenarios};
 
 use super::experiment;
 use crate::args::Demo;
+use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::terminal::{self, Progress};
-use crate::{Outcome, sharing};
+use crate::{measure, sharing};
 
 /// The worker's side: this program as the catalogue's suite.
 pub fn work() -> ExitCode {
-    runner::set_workspace(root(), UNMERGED);
-    runner::main(scenarios)
+    boxscore::__main(scenarios)
 }
 
 pub fn run(args: &Demo) -> Result<Outcome> {
-    let experiments =
-        if args.experiment.is_empty() { EXPERIMENTS.map(String::from).into() } else { args.experiment.clone() };
+    let experiments = if args.experiment.is_empty() {
+        EXPERIMENTS.map(String::from).into()
+    } else {
+        args.experiment.clone()
+    };
     let mut suite = Suite::of(scenarios);
-    let names: Vec<_> = suite.scenarios().iter().map(|scenario| scenario.name()).collect();
+    let names: Vec<_> = suite
+        .scenarios()
+        .iter()
+        .map(|scenario| scenario.name())
+        .collect();
     experiment::check(&experiments, &names, &args.sampling)?;
     let folder = Folder::open(&args.output, Path::new("target"))?;
 
@@ -35,17 +43,39 @@ pub fn run(args: &Demo) -> Result<Outcome> {
         command.arg("catalogue");
         command
     };
-    let runner = Runner { command: &command, timeout: DEFAULT_TIMEOUT, show_output: false };
+    let runner = Runner {
+        command: &command,
+        timeout: DEFAULT_TIMEOUT,
+        show_output: false,
+    };
     terminal::status("Counting", format_args!("{} scenarios", names.len()));
     let progress = Progress::new();
-    let (build, mut scenarios) = runner.measure(&Selection::default(), true, &mut |name| progress.show(name))?;
+    let mut reader = measure::reader(root(), UNMERGED);
+    let (build, mut scenarios) =
+        runner.count(&Selection::default(), Some(&mut reader), &mut |name| {
+            progress.show(name)
+        })?;
     drop(progress);
     explain(&mut scenarios);
 
-    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
-    let build = Build { profile: profile.into(), features: "default".into(), ..build };
-    let mut results = Results { format: FORMAT, build, scenarios, ..Results::default() };
+    let profile = if cfg!(debug_assertions) {
+        "dev"
+    } else {
+        "release"
+    };
+    let build = Build {
+        profile: profile.into(),
+        features: "default".into(),
+        ..build
+    };
+    let mut results = Results {
+        format: FORMAT,
+        build,
+        scenarios,
+        ..Results::default()
+    };
     sharing::finish(&mut results, root());
+    terminal::say(text::table(&results.scenarios));
     experiment::publish(results, &experiments, &folder, |scenario| {
         experiment::sample(&runner, scenario, &args.sampling)
     })

@@ -1,31 +1,46 @@
 //! `cargo boxscore experiment`, and the part of it that `demo` shares.
 
-use anyhow::{Context, Result, bail, ensure};
-use boxscore::results::text::{self, number, one_line};
-use boxscore::results::{Experiment, Results, Sample, ScenarioResult, Selection};
-use boxscore::runner::{Runner, Schedule};
+use anyhow::{Result, bail, ensure};
+use boxscore_format::protocol::Schedule;
+use boxscore_format::results::{Experiment, Results, Sample, ScenarioResult, Selection};
+use boxscore_format::text::{number, one_line};
+use boxscore_runner::Runner;
+use boxscore_scenarios::model;
 
+use super::run::print_and_name_types;
 use crate::args::{self, Sampling};
-use crate::cargo::Project;
-use crate::output::{self, Folder};
-use crate::{Outcome, measure, terminal};
+use crate::measure::Measured;
+use crate::outcome::Outcome;
+use crate::output::Folder;
+use crate::terminal;
 
 const MOST_SAMPLES: f64 = 100_000.0;
 
 pub fn run(args: &args::Experiment) -> Result<Outcome> {
-    let project = Project::open(&args.suites.cargo)?;
-    let folder = Folder::open(&args.output, &project.target_folder)?;
-    let selection = Selection { filters: args.scenarios.clone(), exact: true, ..Selection::default() };
-    let (results, suites) = measure::run(&project, &args.suites, selection)?;
-    check(
+    let (project, folder) = Folder::with_project(&args.output, &args.suites.cargo, &[])?;
+    let selection = Selection {
+        filters: args.scenarios.clone(),
+        exact: true,
+        ..Selection::default()
+    };
+    let mut measured = Measured::count(&project, &args.suites, selection)?;
+    let names: Vec<_> = measured
+        .results
+        .scenarios
+        .iter()
+        .map(|scenario| scenario.name.as_str())
+        .collect();
+    check(&args.scenarios, &names, &args.sampling)?;
+    // The model needs the sizes that sites have.
+    print_and_name_types(&mut measured)?;
+    publish(
+        measured.results.clone(),
         &args.scenarios,
-        &Vec::from_iter(results.scenarios.iter().map(|scenario| scenario.name.as_str())),
-        &args.sampling,
-    )?;
-    publish(results, &args.scenarios, &folder, |scenario| {
-        let suite = suites.iter().find(|suite| suite.name == scenario.suite).context("its suite has gone")?;
-        measure::with_runner(&project, &args.suites, &suite.ordinary, |runner| sample(runner, scenario, &args.sampling))
-    })
+        &folder,
+        |scenario| {
+            measured.with_runner_of(scenario, |runner| sample(runner, scenario, &args.sampling))
+        },
+    )
 }
 
 pub(super) fn check(wanted: &[String], names: &[&str], sampling: &Sampling) -> Result<()> {
@@ -39,34 +54,59 @@ pub(super) fn check(wanted: &[String], names: &[&str], sampling: &Sampling) -> R
     Ok(())
 }
 
-/// Prints the counts, runs the experiment on each of `names`, and writes the report.
+/// Runs the experiment on each of `names`, and writes the report.
 pub(super) fn publish(
     mut results: Results,
     names: &[String],
     folder: &Folder<'_>,
     run: impl Fn(&ScenarioResult) -> Result<Experiment>,
 ) -> Result<Outcome> {
-    terminal::say(text::table(&results.scenarios));
-    let chosen = names.iter().filter_map(|name| {
-        results.scenarios.iter().find(|scenario| scenario.name == *name && scenario.error.is_none())
-    });
-    results.experiments = chosen.map(run).collect::<Result<_>>()?;
-    folder.save(&results)?;
-    folder.render(&results, None)?;
-    Ok(output::outcome(&results))
+    for name in names {
+        let scenario = results.finished().find(|scenario| scenario.name == *name);
+        let experiment = scenario.map(&run).transpose()?;
+        results.experiments.extend(experiment);
+    }
+    folder.publish(&results)?;
+    Ok(Outcome::of(&results))
 }
 
-pub(super) fn sample(runner: &Runner<'_>, scenario: &ScenarioResult, sampling: &Sampling) -> Result<Experiment> {
-    terminal::say(format_args!("CollectionCount: {}", one_line(&scenario.name)));
-    let mut print = |sample: &Sample| {
-        let (collections, how) =
-            sample.real_collections.map_or((sample.modelled_collections, "modelled"), |real| (real, "measured"));
-        let [calls, allocs, collections] = [sample.calls, sample.allocs, collections].map(|count| number(count as f64));
-        terminal::say(format_args!(
-            "{:>7.2} s {calls:>14} calls {allocs:>14} allocations {collections:>7} collections ({how})",
-            sample.seconds
-        ));
+pub(super) fn sample(
+    runner: &Runner<'_>,
+    scenario: &ScenarioResult,
+    sampling: &Sampling,
+) -> Result<Experiment> {
+    terminal::say(format_args!(
+        "CollectionCount: {}",
+        one_line(&scenario.name)
+    ));
+    let object_size = model::mean_managed_size(scenario);
+    let schedule = Schedule {
+        duration: sampling.duration,
+        interval: sampling.interval,
     };
-    let schedule = Schedule { duration: sampling.duration, interval: sampling.interval };
-    Ok(runner.experiment(scenario, schedule, sampling.nursery, &mut print)?)
+    let mut samples = Vec::new();
+    runner.experiment(&scenario.name, schedule, &mut |mut sample| {
+        let managed_bytes = (sample.allocs as f64 * object_size) as u64;
+        sample.modelled_collections = model::modelled_collections(managed_bytes, sampling.nursery);
+        print(&sample);
+        samples.push(sample);
+    })?;
+    Ok(Experiment {
+        scenario: scenario.name.clone(),
+        nursery_bytes: sampling.nursery,
+        samples,
+    })
+}
+
+fn print(sample: &Sample) {
+    let (collections, how) = match sample.real_collections {
+        Some(real) => (real, "measured"),
+        None => (sample.modelled_collections, "modelled"),
+    };
+    let [calls, allocs, collections] =
+        [sample.calls, sample.allocs, collections].map(|count| number(count as f64));
+    terminal::say(format_args!(
+        "{:>7.2} s {calls:>14} calls {allocs:>14} allocations {collections:>7} collections ({how})",
+        sample.seconds
+    ));
 }

@@ -7,7 +7,8 @@ use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, val
 
 use crate::args::{Cargo, Init};
 use crate::cargo::Project;
-use crate::{Outcome, files, terminal};
+use crate::outcome::Outcome;
+use crate::{files, terminal};
 
 const NAME: &str = "allocs";
 const SUITE: &str = include_str!("first_suite.rs.txt");
@@ -19,11 +20,19 @@ pub fn run(args: &Init) -> Result<Outcome> {
         ..Cargo::default()
     };
     let project = Project::open(&cargo)?;
-    let [package] = project.selected()?[..] else { bail!("the workspace has several packages. Choose one with -p") };
+    let [package] = project.selected()?[..] else {
+        bail!("the workspace has several packages. Choose one with -p")
+    };
     let manifest = package.manifest_path.as_std_path();
-    let suite = manifest.with_file_name("benches").join(NAME).with_extension("rs");
+    let suite = manifest
+        .with_file_name("benches")
+        .join(NAME)
+        .with_extension("rs");
     let is_taken = suite.symlink_metadata().is_ok()
-        || package.targets.iter().any(|target| target.is_bench() && target.name == NAME);
+        || package
+            .targets
+            .iter()
+            .any(|target| target.is_bench() && target.name == NAME);
     ensure!(
         !is_taken,
         "{} already has a bench named {NAME}, so nothing was changed. If it is a suite, run `cargo boxscore run`",
@@ -32,30 +41,46 @@ pub fn run(args: &Init) -> Result<Outcome> {
 
     let text = std::fs::read_to_string(manifest)?;
     let mut document: DocumentMut = text.parse()?;
-    let needs_dependency = !package
-        .dependencies
-        .iter()
-        .any(|dependency| dependency.name == "boxscore" && dependency.kind != cargo_metadata::DependencyKind::Build);
+    let needs_dependency = !package.dependencies.iter().any(|dependency| {
+        dependency.name == "boxscore" && dependency.kind != cargo_metadata::DependencyKind::Build
+    });
     if needs_dependency {
-        document.entry("dev-dependencies").or_insert_with(toml_edit::table)["boxscore"] = value(dependency());
+        document
+            .entry("dev-dependencies")
+            .or_insert_with(toml_edit::table)["boxscore"] = value(dependency());
     }
     let bench = Table::from_iter([("name", Value::from(NAME)), ("harness", false.into())]);
-    match document.entry("bench").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
+    match document
+        .entry("bench")
+        .or_insert(Item::ArrayOfTables(ArrayOfTables::new()))
+    {
         Item::ArrayOfTables(benches) => benches.push(bench),
-        other => other.as_array_mut().context("`bench` in Cargo.toml is not a list")?.push(bench.into_inline_table()),
+        other => other
+            .as_array_mut()
+            .context("`bench` in Cargo.toml is not a list")?
+            .push(bench.into_inline_table()),
     }
     let edited = document.to_string();
     files::write(&suite, SUITE)?;
     files::write(
         manifest,
-        if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited },
+        if text.contains("\r\n") {
+            edited.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            edited
+        },
     )?;
 
     terminal::status("Created", suite.display());
     if needs_dependency {
-        terminal::status("Added", format_args!("the dev-dependency boxscore = {}", dependency()));
+        terminal::status(
+            "Added",
+            format_args!("the dev-dependency boxscore = {}", dependency()),
+        );
         if dependency().is_inline_table() {
-            terminal::say("That path is this machine's. Before you commit, replace it with `git = \"URL\"`.");
+            terminal::say(
+                "That path is this machine's. Before you commit, replace it with `git = \"URL\"`.",
+            );
         }
     }
     terminal::say("Put your own calls in it, and run `cargo boxscore run`.");

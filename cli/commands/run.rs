@@ -1,20 +1,39 @@
 //! `cargo boxscore run`
 
 use anyhow::Result;
-use boxscore::results::{Results, Selection};
+use boxscore_format::results::{ScenarioResult, Selection};
+use boxscore_format::text;
 
 use crate::args::Run;
 use crate::cargo::Project;
+use crate::measure::Measured;
+use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{Outcome, measure};
+use crate::terminal;
 
 pub fn run(args: &Run) -> Result<Outcome> {
-    let project = Project::open(&args.suites.cargo)?;
-    Folder::open(&args.output, &project.target_folder)?.publish(&results(&project, args)?)
+    let (project, folder) = Folder::with_project(&args.output, &args.suites.cargo, &[])?;
+    let mut measured = count(&project, args)?;
+    print_and_name_types(&mut measured)?;
+    folder.publish(&measured.results)?;
+    Ok(Outcome::of(&measured.results))
 }
 
-pub(super) fn results(project: &Project, args: &Run) -> Result<Results> {
-    let selection =
-        Selection { filters: Vec::from_iter(args.filter.clone()), shard: args.shard, ..Selection::default() };
-    Ok(measure::run(project, &args.suites, selection)?.0)
+pub(super) fn count<'a>(project: &'a Project, args: &'a Run) -> Result<Measured<'a>> {
+    let selection = Selection {
+        filters: Vec::from_iter(args.filter.clone()),
+        shard: args.shard,
+        ..Selection::default()
+    };
+    Measured::count(project, &args.suites, selection)
+}
+
+/// Prints the counts at once, and their lines when the second build has named them.
+pub(super) fn print_and_name_types(measured: &mut Measured<'_>) -> Result<()> {
+    terminal::say(text::counts(&measured.results.scenarios));
+    if !measured.results.finished().all(ScenarioResult::has_sites) {
+        measured.name_types()?;
+        terminal::say(text::lines(&measured.results.scenarios));
+    }
+    Ok(())
 }

@@ -17,7 +17,7 @@ jobs:
       - run: cargo install --locked --git "$BOXSCORE_GIT" cargo-boxscore
       - run: cargo boxscore run --workspace --shard ${{ matrix.shard }}/4
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
           path: target/boxscore/results.json
@@ -28,13 +28,13 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: cargo install --locked --git "$BOXSCORE_GIT" cargo-boxscore
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
       - run: cargo boxscore check --github --from shards/*/results.json
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: allocations
           path: target/boxscore

@@ -13,7 +13,7 @@ jobs:
           BOXSCORE_GIT: ${{ vars.BOXSCORE_GIT }}
       - run: cargo boxscore check --workspace --github
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: allocations
           path: target/boxscore

@@ -1,6 +1,9 @@
 //! Limits on what a call may allocate.
 
-use crate::Stats;
+use boxscore_format::Stats;
+use boxscore_runtime::{Detail, Outcome, Reach};
+
+use crate::pool::Pool;
 
 /// Limits on a call, for a test or a suite's scenario. A figure with no limit is not checked.
 ///
@@ -17,68 +20,211 @@ pub struct Budget {
     bytes: Option<u64>,
     peak_bytes: Option<u64>,
     leaked_bytes: Option<u64>,
+    pool: Option<Pool>,
+    ignores_other_threads: bool,
 }
 
 impl Budget {
     /// A budget with no limits.
     pub const fn new() -> Budget {
-        Budget { allocs: None, bytes: None, peak_bytes: None, leaked_bytes: None }
+        Budget {
+            allocs: None,
+            bytes: None,
+            peak_bytes: None,
+            leaked_bytes: None,
+            pool: None,
+            ignores_other_threads: false,
+        }
     }
 
     /// Limits [`Stats::allocs`].
     pub const fn allocs(self, most: u64) -> Budget {
-        Budget { allocs: Some(most), ..self }
+        Budget {
+            allocs: Some(most),
+            ..self
+        }
     }
 
     /// Limits [`Stats::bytes`].
     pub const fn bytes(self, most: u64) -> Budget {
-        Budget { bytes: Some(most), ..self }
+        Budget {
+            bytes: Some(most),
+            ..self
+        }
     }
 
     /// Limits [`Stats::peak_bytes`].
     pub const fn peak_bytes(self, most: u64) -> Budget {
-        Budget { peak_bytes: Some(most), ..self }
+        Budget {
+            peak_bytes: Some(most),
+            ..self
+        }
     }
 
-    /// Limits the bytes that the call allocates and does not free. In a test that includes what the
-    /// closure returns. Without the `sites` feature it limits [`Stats::net_bytes`].
+    /// Limits the bytes that the call allocates and does not free.
+    /// In a test that includes what the closure returns.
     pub const fn leaked_bytes(self, most: u64) -> Budget {
-        Budget { leaked_bytes: Some(most), ..self }
+        Budget {
+            leaked_bytes: Some(most),
+            ..self
+        }
+    }
+
+    /// Counts all that the threads of `pool` do while the closure runs, as
+    /// [`Pool::measure`] does.
+    pub const fn pool(self, pool: Pool) -> Budget {
+        Budget {
+            pool: Some(pool),
+            ..self
+        }
+    }
+
+    /// Says that other threads do no work for the closure, even if it waits for
+    /// one. Work that is [carried](crate::carry()) still counts.
+    ///
+    /// ```
+    /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+    /// let unrelated = std::thread::spawn(|| drop(vec![1; 100]));
+    /// let budget = boxscore::Budget::new().allocs(0).ignore_other_threads();
+    /// budget.assert(|| unrelated.join().is_ok());
+    /// ```
+    pub const fn ignore_other_threads(self) -> Budget {
+        Budget {
+            ignores_other_threads: true,
+            ..self
+        }
     }
 
     /// Runs `work` as [`measure`](crate::measure()) does, and returns its value.
     ///
     /// # Panics
     ///
-    /// After `work` returns, if it broke a limit. The message names each limit and the top sites.
+    /// After `work` returns, if it broke a limit. The message names each limit
+    /// and the top sites. It also panics if `work` waited for other threads, and
+    /// what they allocated meanwhile would break a limit.
     #[track_caller]
     pub fn assert<T>(&self, work: impl FnOnce() -> T) -> T {
-        #[cfg(feature = "sites")]
-        let (value, sites) = crate::profile(work);
-        #[cfg(feature = "sites")]
-        let stats = Stats { net_bytes: sites.live_bytes(), ..sites.stats() };
-        #[cfg(not(feature = "sites"))]
-        let ((value, stats), sites) = (crate::measure(work), "Turn on boxscore's `sites` feature for types and lines.");
-
-        let broken = self.broken_by(&stats);
-        assert!(broken.is_empty(), "over budget: {}\n{sites}", broken.join("; "));
+        let reach = self
+            .pool
+            .map_or(Reach::StartedThreads, |pool| Reach::Pool(pool.0));
+        let needs_blocks = cfg!(feature = "sites") || self.leaked_bytes.is_some();
+        let detail = if needs_blocks {
+            Detail::Blocks
+        } else {
+            Detail::Counts
+        };
+        let (value, outcome) = boxscore_runtime::measure(reach, detail, work);
+        self.judge(outcome);
         value
     }
 
-    /// One phrase for each broken limit. Allocates nothing when there is none.
-    pub(crate) fn broken_by(&self, stats: &Stats) -> Vec<String> {
-        [
-            ("allocations", stats.allocs, self.allocs),
-            ("bytes", stats.bytes, self.bytes),
-            ("peak bytes", stats.peak_bytes, self.peak_bytes),
-            ("leaked bytes", stats.net_bytes.max(0).cast_unsigned(), self.leaked_bytes),
-        ]
-        .into_iter()
-        .filter_map(|(metric, used, most)| {
-            most.filter(|&most| used > most).map(|most| format!("{metric}: {used}, where the budget is {most}"))
-        })
-        .collect()
+    #[track_caller]
+    fn judge(&self, outcome: Outcome) {
+        let stats = outcome.stats;
+        let used = Usage::of(&stats, outcome.tallies.live_bytes());
+        let broken = self.broken_by(used);
+        if !broken.is_empty() {
+            panic!("over budget: {}\n{}", broken.join("; "), explain(outcome));
+        }
+        let broken = self.broken_by(used.with_doubt(&stats));
+        if !broken.is_empty() && !self.ignores_other_threads {
+            let Stats {
+                doubtful_allocs,
+                doubtful_bytes,
+                ..
+            } = stats;
+            panic!(
+                "over budget, with the work of other threads: up to {}\n\
+                The closure waited for another thread. Other threads made {doubtful_allocs} allocations of \
+                {doubtful_bytes} bytes meanwhile, and boxscore cannot tell which were for it.\n\
+                If none were, this settles it: {}.ignore_other_threads().assert(|| ..)\n\
+                To count those that were, and see their lines, also wrap the job in `boxscore::carry`.",
+                broken.join("; "),
+                self.as_code(),
+            );
+        }
     }
+
+    /// Each limit, with the method that sets it and what it limits.
+    fn limits(&self) -> [(Option<u64>, &'static str, &'static str); 4] {
+        [
+            (self.allocs, "allocs", "allocations"),
+            (self.bytes, "bytes", "bytes"),
+            (self.peak_bytes, "peak_bytes", "peak bytes"),
+            (self.leaked_bytes, "leaked_bytes", "leaked bytes"),
+        ]
+    }
+
+    fn as_code(&self) -> String {
+        let mut code = String::from("boxscore::Budget::new()");
+        for (limit, method, _) in self.limits() {
+            if let Some(most) = limit {
+                code += &format!(".{method}({most})");
+            }
+        }
+        if self.pool.is_some() {
+            code += ".pool(pool)";
+        }
+        code
+    }
+
+    /// One phrase for each broken limit. Allocates nothing when there is none.
+    pub(crate) fn broken_by(&self, usage: Usage) -> Vec<String> {
+        let figures = [
+            usage.allocs,
+            usage.bytes,
+            usage.peak_bytes,
+            usage.leaked_bytes,
+        ];
+        let mut broken = Vec::new();
+        for ((limit, _, name), used) in self.limits().into_iter().zip(figures) {
+            if let Some(most) = limit.filter(|&most| used > most) {
+                broken.push(format!("{name}: {used}, where the budget is {most}"));
+            }
+        }
+        broken
+    }
+}
+
+/// The figures that a budget limits.
+#[derive(Clone, Copy)]
+pub(crate) struct Usage {
+    pub(crate) allocs: u64,
+    pub(crate) bytes: u64,
+    pub(crate) peak_bytes: u64,
+    pub(crate) leaked_bytes: u64,
+}
+
+impl Usage {
+    fn of(stats: &Stats, leaked_bytes: u64) -> Usage {
+        Usage {
+            allocs: stats.allocs,
+            bytes: stats.bytes,
+            peak_bytes: stats.peak_bytes,
+            leaked_bytes,
+        }
+    }
+
+    /// The most that it could be, if every doubtful allocation were the closure's.
+    fn with_doubt(self, stats: &Stats) -> Usage {
+        Usage {
+            allocs: self.allocs + stats.doubtful_allocs,
+            bytes: self.bytes + stats.doubtful_bytes,
+            peak_bytes: self.peak_bytes + stats.doubtful_bytes,
+            leaked_bytes: self.leaked_bytes + stats.doubtful_bytes,
+        }
+    }
+}
+
+#[cfg(feature = "sites")]
+fn explain(outcome: Outcome) -> impl std::fmt::Display {
+    crate::profile::Profile::of(outcome)
+}
+
+#[cfg(not(feature = "sites"))]
+fn explain(_: Outcome) -> impl std::fmt::Display {
+    "Turn on boxscore's `sites` feature for types and lines. \
+    If the closure prints, libtest's capture of its output allocates; `-- --nocapture` turns that off."
 }
 
 /// Runs `work` and returns its value, in debug and release builds alike.
@@ -91,7 +237,8 @@ impl Budget {
 ///
 /// # Panics
 ///
-/// After `work` returns, if it allocated. The message lists the top sites.
+/// After `work` returns, if it allocated, or waited for other threads that did.
+/// The message lists the top sites.
 #[track_caller]
 pub fn assert_no_alloc<T>(work: impl FnOnce() -> T) -> T {
     Budget::new().allocs(0).assert(work)

@@ -4,16 +4,16 @@
 //! `cargo boxscore run` and `check` treat a bench that uses this module as a suite.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use boxscore_format::text::number;
+use boxscore_runtime::Detail;
 use criterion::{Bencher, Criterion};
 
-use crate::results::text::number;
-use crate::runner::{protocol, worker};
 use crate::suite::body::{self, Body};
-use crate::suite::{Plan, count};
-use crate::{Suite, lock};
+use crate::suite::{Plan, Suite, count};
+use crate::worker::Worker;
 
 /// Stands in for `bencher.iter(routine)`, and counts `routine` under `name` as well.
 ///
@@ -23,10 +23,13 @@ use crate::{Suite, lock};
 /// }
 /// ```
 pub fn iter<T>(bencher: &mut Bencher<'_>, name: &str, mut routine: impl FnMut() -> T) {
-    let plan = Plan { name: name.into(), ..Plan::default() };
+    let plan = Plan {
+        name: name.into(),
+        ..Plan::default()
+    };
     let mut body = body::without_setup(&mut routine);
-    if let Some(job) = protocol::job() {
-        worker::run(job, &plan, &mut body);
+    if let Some(worker) = Worker::inside_criterion() {
+        worker.run(&plan, &mut body);
         return bencher.iter(|| ());
     }
     print_counts_once(&plan, &mut body);
@@ -46,9 +49,10 @@ pub fn iter<T>(bencher: &mut Bencher<'_>, name: &str, mut routine: impl FnMut() 
 /// }
 /// ```
 pub fn bench_suite(criterion: &mut Criterion, scenarios: impl FnOnce(&mut Suite)) {
+    let worker = Worker::inside_criterion();
     let mut suite = Suite::of(scenarios);
-    if let Some(job) = protocol::job() {
-        return worker::run_suite(job, &mut suite);
+    if let Some(worker) = worker {
+        return worker.run_suite(&mut suite);
     }
     for scenario in suite.scenarios() {
         criterion.bench_function(&scenario.plan.name, |bencher| {
@@ -75,10 +79,21 @@ fn time(body: &mut dyn Body, calls: u64) -> Duration {
 fn print_counts_once(plan: &Plan, body: &mut dyn Body) {
     static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-    if lock(&PRINTED).insert(plan.name.clone()) {
-        let result = count::count(plan, body, false, &mut || {});
-        let (allocs, bytes) = (number(result.per_call.allocs), number(result.per_call.bytes));
-        println!("\n{}: {allocs} allocations and {bytes} bytes per call", plan.name);
-        assert!(result.over_budget.is_empty(), "{} is over budget: {}", plan.name, result.over_budget.join("; "));
+    let mut printed = PRINTED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !printed.insert(plan.name.clone()) {
+        return;
     }
+    let result = count::count(plan, body, Detail::Counts, &mut || {}).result;
+    let allocs = number(result.per_call.allocs);
+    let bytes = number(result.per_call.bytes);
+    println!(
+        "\n{}: {allocs} allocations and {bytes} bytes per call",
+        plan.name
+    );
+    assert!(
+        result.over_budget.is_empty(),
+        "{} is over budget: {}",
+        plan.name,
+        result.over_budget.join("; ")
+    );
 }

@@ -17,56 +17,68 @@
 //! | Assert | [`assert_no_alloc`], [`Budget`] | The same |
 //! | See types and lines | `profile` | The same |
 //! | Include a thread pool | [`Pool`] | The same, and the pool's threads |
-//! | Follow a task | [`measure_future`] | That future's polls, on any thread |
+//! | Follow a task | [`measure_future`], `profile_future` | That future's polls, on any thread |
+//! | Follow its jobs and tasks too | [`carry()`], [`carry_future`] | Whatever is carried, on any thread |
 //! | Count everything | [`measure_all_threads`] | The whole process |
 //! | Report and gate in CI | `main!`, `Suite` | The whole process |
 
 mod budget;
-mod hook;
-mod ledger;
+mod carry;
+#[cfg(feature = "criterion")]
+pub mod criterion;
+#[cfg(feature = "suite")]
+mod libtest;
 mod measure;
 mod pool;
-#[cfg_attr(not(feature = "sites"), path = "record/off.rs")]
-mod record;
-mod stats;
-
-pub use budget::{Budget, assert_no_alloc};
-pub use hook::Alloc;
-pub use measure::{measure, measure_all_threads, measure_future};
-pub use pool::Pool;
-pub use stats::Stats;
-
-#[cfg(feature = "sites")]
-mod capture;
-#[cfg(feature = "sites")]
-mod classify;
 #[cfg(feature = "sites")]
 mod profile;
-#[cfg(feature = "sites")]
-mod resolve;
-#[cfg(feature = "sites")]
-mod site;
-
-#[cfg(feature = "sites")]
-pub use {
-    profile::{Profile, profile},
-    site::{Frame, Kind, Origin, SIZE_CLASSES, Site},
-};
-
-#[cfg(feature = "suite")]
-mod program;
-#[cfg(feature = "suite")]
-pub mod results;
-#[cfg(feature = "suite")]
-pub mod runner;
 #[cfg(feature = "suite")]
 mod suite;
+#[cfg(feature = "suite")]
+mod worker;
+#[cfg(feature = "sites")]
+mod workspace;
 
+#[doc(inline)]
+pub use boxscore_format::Stats;
+#[cfg(feature = "sites")]
+#[doc(inline)]
+pub use boxscore_format::{Frame, Kind, Origin, SIZE_CLASSES, Site};
+/// Counts the allocations of the binary that it is installed in.
+///
+/// ```
+/// #[global_allocator]
+/// static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+/// ```
+///
+/// To keep another allocator underneath:
+///
+/// ```
+/// use std::alloc::System;
+///
+/// #[global_allocator]
+/// static ALLOC: boxscore::Alloc<System> = boxscore::Alloc::new(System);
+/// ```
+#[doc(inline)]
+pub use boxscore_runtime::hook::Alloc;
+pub use budget::{Budget, assert_no_alloc};
+pub use carry::{Carrier, carry, carry_future};
+pub use measure::{measure, measure_all_threads, measure_future};
+pub use pool::Pool;
+#[cfg(feature = "sites")]
+pub use profile::{Profile, profile, profile_future};
 #[cfg(feature = "suite")]
 pub use suite::{Scenario, Suite};
 
-#[cfg(feature = "criterion")]
-pub mod criterion;
+/// What `main!` expands to. It is no part of the API.
+#[cfg(feature = "suite")]
+#[doc(hidden)]
+pub fn __main(scenarios: fn(&mut Suite)) -> std::process::ExitCode {
+    match worker::Worker::of_this_process() {
+        Some(worker) => worker::work(worker, scenarios),
+        None => libtest::main(),
+    }
+}
 
 /// Compiles and runs the snippets in the manual.
 #[cfg(all(doctest, feature = "criterion"))]
@@ -74,8 +86,3 @@ pub mod criterion;
 #[doc = include_str!("../../docs/counting.md")]
 #[doc = include_str!("../../docs/suites.md")]
 mod manual {}
-
-/// Our locks guard plain data that a panic cannot leave half changed, and the hook must not panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

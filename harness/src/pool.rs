@@ -1,8 +1,9 @@
 //! Counting work that is handed to threads which already run.
 
-use crate::hook::thread;
-use crate::ledger::{self, Reach, Tag};
-use crate::{Stats, measure};
+use boxscore_format::Stats;
+use boxscore_runtime::{PoolId, Reach};
+
+use crate::measure;
 
 /// A set of threads, such as a rayon pool or a tokio runtime, to measure together.
 ///
@@ -17,21 +18,18 @@ use crate::{Stats, measure};
 /// let (_, stats) = pool.measure(|| workers.install(|| vec![0u8; 4096]));
 /// assert!(stats.bytes >= 4096);
 /// ```
-#[derive(Clone, Copy, Debug)]
-pub struct Pool(Tag);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pool(pub(crate) PoolId);
 
 impl Pool {
     /// A pool with no threads yet.
     pub fn new() -> Pool {
-        Pool(Tag::new())
+        Pool(PoolId::unused())
     }
 
     /// Adds the calling thread for the rest of its life, even while a measurement is running.
     pub fn enrol(&self) {
-        if let Some(attached) = thread::attach() {
-            let _paused = thread::pause();
-            ledger::enrol(attached.slot, self.0);
-        }
+        boxscore_runtime::enrol(self.0);
     }
 
     /// As [`measure`](crate::measure()), plus all that the pool's threads do while `work` runs.
@@ -43,7 +41,7 @@ impl Pool {
     /// As [`profile`](crate::profile()), plus all that the pool's threads do while `work` runs.
     #[cfg(feature = "sites")]
     #[track_caller]
-    pub fn profile<T>(&self, work: impl FnOnce() -> T) -> (T, crate::Profile) {
+    pub fn profile<T>(&self, work: impl FnOnce() -> T) -> (T, crate::profile::Profile) {
         crate::profile::record(Reach::Pool(self.0), work)
     }
 }

@@ -1,16 +1,14 @@
 //! Measuring with call sites.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use crate::capture::StackId;
-use crate::hook::thread;
-use crate::ledger::Reach;
-use crate::record::{Collector, Sums};
-use crate::resolve::{self, Resolved};
-use crate::{Frame, Site, Stats, measure};
+use boxscore_format::group::{self, Totals};
+use boxscore_format::{Frame, Site, Stats};
+use boxscore_runtime::{Detail, Outcome, Own, PerProcess, Reach, Tallies};
+use boxscore_symbols::{Reader, Resolved};
+
+use crate::workspace;
 
 /// As [`measure`](crate::measure()), and also records the kind, type and line of each allocation.
 ///
@@ -24,47 +22,59 @@ use crate::{Frame, Site, Stats, measure};
 ///
 /// # Panics
 ///
-/// If [`Alloc`](crate::Alloc) is not the global allocator.
+/// If [`Alloc`](crate::Alloc) is not the global allocator, or std is linked
+/// dynamically.
 #[track_caller]
 pub fn profile<T>(work: impl FnOnce() -> T) -> (T, Profile) {
     record(Reach::StartedThreads, work)
 }
 
+/// As [`measure_future`](crate::measure_future), and also records the kind,
+/// type and line of each allocation.
+///
+/// ```
+/// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+/// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+/// let request = async {
+///     let task = boxscore::carry_future(async { vec![0u8; 4096] });
+///     tokio::spawn(task).await
+/// };
+/// let (_, profile) = boxscore::profile_future(request).await;
+/// assert!(profile.sites().iter().any(|site| site.bytes == 4096));
+/// # });
+/// ```
+///
+/// # Panics
+///
+/// When polled, as [`profile`] does.
+pub fn profile_future<F: Future>(future: F) -> impl Future<Output = (F::Output, Profile)> {
+    boxscore_runtime::measure_future(Detail::Blocks, future, Profile::of)
+}
+
 #[track_caller]
 pub(crate) fn record<T>(reach: Reach, work: impl FnOnce() -> T) -> (T, Profile) {
-    let collector = Uncounted(Some(Collector::new()));
-    let (value, outcome) = measure::run(reach, Some(Arc::clone(collector.get())), 0, work);
-    let _paused = thread::pause();
-    (value, Profile { stats: outcome.stats, stacks: Uncounted(Some((collector.get().sums(), OnceLock::new()))) })
+    let (value, outcome) = boxscore_runtime::measure(reach, Detail::Blocks, work);
+    (value, Profile::of(outcome))
 }
-
-/// Holds memory that was allocated while paused, so that freeing it is not counted either.
-struct Uncounted<T>(Option<T>);
-
-impl<T> Uncounted<T> {
-    fn get(&self) -> &T {
-        self.0.as_ref().expect("it is emptied only when dropped")
-    }
-}
-
-impl<T> Drop for Uncounted<T> {
-    fn drop(&mut self) {
-        let _paused = thread::pause();
-        self.0 = None;
-    }
-}
-
-type Stacks = (Vec<(StackId, Sums)>, OnceLock<Resolved>);
 
 /// Counts and call sites, from [`profile`]. Printing it lists the top sites.
 ///
 /// Debug information is read the first time that sites are asked for.
 pub struct Profile {
     stats: Stats,
-    stacks: Uncounted<Stacks>,
+    tallies: Tallies,
+    resolved: Own<OnceLock<Resolved>>,
 }
 
 impl Profile {
+    pub(crate) fn of(Outcome { stats, tallies, .. }: Outcome) -> Profile {
+        Profile {
+            stats,
+            tallies,
+            resolved: Own::new(OnceLock::new),
+        }
+    }
+
     /// What [`measure`](crate::measure()) would have returned.
     pub fn stats(&self) -> Stats {
         self.stats
@@ -72,12 +82,14 @@ impl Profile {
 
     /// One site for each call stack, most allocations first. They sum to [`stats`](Self::stats).
     pub fn sites(&self) -> &[Site] {
-        &self.resolved().sites
+        &self.resolved().recordings[0].sites
     }
 
     /// The frames of one of this profile's sites, innermost first.
     pub fn stack<'a>(&'a self, site: &'a Site) -> impl Iterator<Item = &'a Frame> {
-        site.stack.iter().filter_map(|&index| self.resolved().frames.get(index as usize))
+        site.stack
+            .iter()
+            .filter_map(|&index| self.resolved().frames.get(index as usize))
     }
 
     /// How to get types and lines, if this build has none or can only guess them.
@@ -85,15 +97,24 @@ impl Profile {
         self.resolved().hint
     }
 
-    /// Unlike the net bytes, this is not lowered by frees of older blocks.
-    pub(crate) fn live_bytes(&self) -> i64 {
-        self.stacks.get().0.iter().map(|(_, sums)| sums.live.1).sum()
+    fn resolved(&self) -> &Resolved {
+        /// Reading debug information is slow, so all profiles share what has been read.
+        static READER: PerProcess<Reader> = PerProcess::empty();
+
+        let resolve = || {
+            let recording = self.tallies.recording();
+            READER.with(workspace::reader, |reader| {
+                recording.with(|recording| reader.resolve(&[recording]))
+            })
+        };
+        self.resolved.with(|resolved| resolved.get_or_init(resolve))
     }
 
-    fn resolved(&self) -> &Resolved {
-        let (sums, resolved) = self.stacks.get();
-        let _paused = thread::pause();
-        resolved.get_or_init(|| resolve::resolve(sums))
+    /// Whether a site is the buffer in which `cargo test` keeps what a test prints.
+    fn is_captured_output(&self, site: &Site) -> bool {
+        let is_own = |frame: &Frame| frame.file.is_some() && frame.file == site.origin.file;
+        let mut inner = self.stack(site).take_while(|frame| !is_own(frame));
+        inner.any(|frame| frame.function.ends_with("print_to_buffer_if_capture_used"))
     }
 }
 
@@ -101,31 +122,64 @@ impl fmt::Display for Profile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 10;
 
-        let Stats { allocs, bytes, peak_bytes, net_bytes, .. } = self.stats;
-        write!(out, "allocations: {allocs}, bytes: {bytes}, peak: {peak_bytes}, net: {net_bytes}")?;
-        let mut lines = BTreeMap::<String, [u64; 3]>::new();
-        for site in self.sites() {
-            let [allocs, bytes, live] = lines.entry(site.origin.to_string()).or_default();
-            *allocs += site.allocs;
-            *bytes += site.bytes;
-            *live += site.leaked_bytes;
+        let Stats {
+            allocs,
+            bytes,
+            peak_bytes,
+            net_bytes,
+            doubtful_allocs,
+            ..
+        } = self.stats;
+        write!(
+            out,
+            "allocations: {allocs}, bytes: {bytes}, peak: {peak_bytes}, net: {net_bytes}"
+        )?;
+        let (captured, sites): (Vec<_>, Vec<_>) = self
+            .sites()
+            .iter()
+            .partition(|site| self.is_captured_output(site));
+        let lines = group::by_line(sites);
+        let (top, rest) = lines.split_at(SHOWN.min(lines.len()));
+        for line in top {
+            write_row(out, line.origin(), line.totals)?;
         }
-        let mut lines: Vec<_> = lines.into_iter().collect();
-        lines.sort_by_key(|(_, figures)| Reverse(*figures));
-        for (origin, [allocs, bytes, live]) in lines.iter().take(SHOWN) {
-            write!(out, "\n{allocs:>7}  {origin}  ({bytes} B")?;
-            if *live > 0 { write!(out, ", {live} B still live)") } else { write!(out, ")") }?;
+        if !rest.is_empty() {
+            let allocs: f64 = rest.iter().map(|line| line.totals.allocs).sum();
+            write!(out, "\n{allocs:>7}  from {} more lines", rest.len())?;
         }
-        if lines.len() > SHOWN {
-            let rest: u64 = lines[SHOWN..].iter().map(|(_, [allocs, ..])| allocs).sum();
-            write!(out, "\n{rest:>7}  from {} more lines", lines.len() - SHOWN)?;
+        if !captured.is_empty() {
+            write_row(
+                out,
+                "libtest's capture of printed output, which `-- --nocapture` turns off",
+                Totals::of(captured),
+            )?;
         }
-        self.hint().iter().try_for_each(|hint| write!(out, "\n{hint}"))
+        if doubtful_allocs > 0 {
+            write!(
+                out,
+                "\nOther threads made {doubtful_allocs} more while it waited for one of them."
+            )?;
+        }
+        if let Some(hint) = self.hint() {
+            write!(out, "\n{hint}")?;
+        }
+        Ok(())
     }
+}
+
+fn write_row(out: &mut fmt::Formatter<'_>, what: impl fmt::Display, totals: Totals) -> fmt::Result {
+    write!(out, "\n{:>7}  {what}  ({} B", totals.allocs, totals.bytes)?;
+    if totals.leaked_bytes > 0.0 {
+        write!(out, ", {} B still live", totals.leaked_bytes)?;
+    }
+    write!(out, ")")
 }
 
 impl fmt::Debug for Profile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Profile").field("stats", &self.stats).field("sites", &self.sites()).finish()
+        out.debug_struct("Profile")
+            .field("stats", &self.stats)
+            .field("sites", &self.sites())
+            .finish()
     }
 }

@@ -1,7 +1,12 @@
 //! Allocations whose kind, type and line are known.
 //!
 //! `cargo test` runs it in a debug build. `scripts/corpus.sh` runs it in every other.
-#![allow(clippy::vec_init_then_push, clippy::useless_format, clippy::redundant_allocation, clippy::box_collection)]
+#![allow(
+    clippy::vec_init_then_push,
+    clippy::useless_format,
+    clippy::redundant_allocation,
+    clippy::box_collection
+)]
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
@@ -43,6 +48,7 @@ mod helpers {
         false => Box::new(any::<Shape>()),
     } }
     #[inline(never)] pub fn last_call(n: u8) -> String { format!("{n}") }
+    #[inline(never)] pub fn shout(name: &str) -> String { name.to_uppercase() }
     pub async fn fetch(n: u64) -> u64 { n }
 }
 use helpers::*;
@@ -60,8 +66,10 @@ macro_rules! cases {
 }
 
 fn line_of(case: &str) -> u32 {
-    include_str!("corpus.rs").lines().position(|line| line.trim_start().starts_with(&format!("{case}:"))).unwrap()
-        as u32
+    include_str!("corpus.rs")
+        .lines()
+        .position(|line| line.trim_start().starts_with(&format!("{case}:")))
+        .unwrap() as u32
         + 1
 }
 
@@ -69,21 +77,33 @@ fn check(profile: &boxscore::Profile, kind: Kind, label: &str, line: Option<&u32
     assert!(!profile.sites().is_empty());
     for site in profile.sites() {
         let origin = &site.origin;
-        let stack: Vec<_> =
-            profile.stack(site).map(|frame| format!("{} {:?}", frame.function, frame.file)).take(14).collect();
+        let stack: Vec<_> = profile
+            .stack(site)
+            .map(|frame| format!("{} {:?}", frame.function, frame.file))
+            .take(14)
+            .collect();
         if cfg!(debug_assertions) || option_env!("BOXSCORE_CORPUS_UNMERGED").is_some() {
             // Symbol names, which the portable path reads, call every `async` body a closure.
-            let portable =
-                std::env::var_os("BOXSCORE_PORTABLE").is_some_and(|on| on == "1") || !cfg!(target_os = "linux");
+            let portable = std::env::var_os("BOXSCORE_PORTABLE").is_some_and(|on| on == "1")
+                || !cfg!(target_os = "linux");
             let label = if portable {
-                label.replace("async block in", "closure in").replace("async fn", "closure in")
+                label
+                    .replace("async block in", "closure in")
+                    .replace("async fn", "closure in")
             } else {
                 label.into()
             };
-            assert_eq!((origin.kind, origin.label(), origin.line.as_ref()), (kind, label, line), "{stack:#?}");
+            assert_eq!(
+                (origin.kind, origin.label(), origin.line.as_ref()),
+                (kind, label, line),
+                "{stack:#?}"
+            );
             assert!(origin.file.as_ref().unwrap().ends_with("tests/corpus.rs"));
         } else {
-            assert_eq!(origin.type_name, None, "a build that may merge code must not claim a type");
+            assert_eq!(
+                origin.type_name, None,
+                "a build that may merge code must not claim a type"
+            );
         }
     }
 }
@@ -149,6 +169,7 @@ cases! {
     string_collect: String, "String", hide("text").chars().rev().collect::<String>();
     format: Format, "String", format!("{} and {}", any::<u8>(), hide("a long enough text to grow"));
     format_last_call: Format, "String", last_call(any()), 12;
+    upper_last_call: String, "String", shout(hide("text")), 13;
     path: String, "PathBuf", PathBuf::from(hide("a/b"));
     os_string: String, "OsString", OsString::from(hide("a/b"));
     path_owned: String, "PathBuf", hide(Path::new("a/b")).to_owned();
@@ -162,20 +183,36 @@ cases! {
     btree_set: BTree, "BTreeSet<Invoice>", { let mut set = BTreeSet::new(); set.insert(any::<Invoice>()); set };
 }
 
+/// Checks work that is written on the line of the call.
+macro_rules! here {
+    ($kind:ident, $label:expr, $work:expr) => {
+        let (_, profile) = boxscore::profile(|| $work);
+        check(&profile, Kind::$kind, $label, Some(&line!()));
+    };
+}
+
 #[test]
 fn growth_and_clones_of_existing_values() {
-    let (mut list, text, boxed) = (vec![Order(1)], String::from("text"), Box::new(any::<Shape>()));
+    let (mut list, text, boxed) = (
+        vec![Order(1)],
+        String::from("text"),
+        Box::new(any::<Shape>()),
+    );
     let table = HashMap::from([(1u8, any::<Colour>())]);
-    check(&boxscore::profile(|| hide(&mut list).push(Order(2))).1, Kind::VecGrowth, "Vec<Order>", Some(&line!()));
-    check(&boxscore::profile(|| hide(&list).clone()).1, Kind::Vec, "Vec<Order>", Some(&line!()));
-    check(&boxscore::profile(|| hide(&text).clone()).1, Kind::String, "String", Some(&line!()));
-    check(&boxscore::profile(|| hide(&boxed).clone()).1, Kind::Box, "Box<Shape>", Some(&line!()));
-    check(&boxscore::profile(|| hide(&table).clone()).1, Kind::HashTable, "HashMap<u8, Colour>", Some(&line!()));
-    let (name, order, mut shared) = (Box::<str>::from("text"), Box::<[Order]>::from([Order(1)]), Rc::new(Order(1)));
+    here!(VecGrowth, "Vec<Order>", hide(&mut list).push(Order(2)));
+    here!(Vec, "Vec<Order>", hide(&list).clone());
+    here!(String, "String", hide(&text).clone());
+    here!(Box, "Box<Shape>", hide(&boxed).clone());
+    here!(HashTable, "HashMap<u8, Colour>", hide(&table).clone());
+    let (name, order, mut shared) = (
+        Box::<str>::from("text"),
+        Box::<[Order]>::from([Order(1)]),
+        Rc::new(Order(1)),
+    );
     let _other = Rc::clone(&shared);
-    check(&boxscore::profile(|| hide(&name).clone()).1, Kind::Box, "Box<str>", Some(&line!()));
-    check(&boxscore::profile(|| hide(&order).clone()).1, Kind::Box, "Box<[Order]>", Some(&line!()));
-    check(&boxscore::profile(|| Rc::make_mut(&mut shared).0).1, Kind::Rc, "Rc<Order>", Some(&line!()));
+    here!(Box, "Box<str>", hide(&name).clone());
+    here!(Box, "Box<[Order]>", hide(&order).clone());
+    here!(Rc, "Rc<Order>", Rc::make_mut(&mut shared).0);
 }
 
 /// Cloning a container clones what it holds, and neither may take the other's type.
@@ -184,15 +221,39 @@ fn growth_and_clones_of_existing_values() {
 fn nested_clones() {
     fn labels(value: impl Clone) -> Vec<String> {
         let (_clone, profile) = boxscore::profile(|| value.clone());
-        Vec::from_iter(profile.sites().iter().map(|site| site.origin.label()).collect::<BTreeSet<_>>())
+        Vec::from_iter(
+            profile
+                .sites()
+                .iter()
+                .map(|site| site.origin.label())
+                .collect::<BTreeSet<_>>(),
+        )
     }
     let bytes = || vec![1u8];
     assert_eq!(labels(Box::new(bytes())), ["Box<Vec<u8>>", "Vec<u8>"]);
-    assert_eq!(labels(Box::<[_]>::from([bytes()])), ["Box<[Vec<u8>]>", "Vec<u8>"]);
-    assert_eq!(labels(Box::new(Box::<[u8]>::from([1]))), ["Box<Box<[u8]>>", "Box<[u8]>"]);
-    assert_eq!(labels(BinaryHeap::from([bytes()])), ["BinaryHeap<Vec<u8>>", "Vec<u8>"]);
-    assert_eq!(labels(VecDeque::from([bytes()])), ["Vec<u8>", "VecDeque<Vec<u8>>"]);
+    assert_eq!(
+        labels(Box::<[_]>::from([bytes()])),
+        ["Box<[Vec<u8>]>", "Vec<u8>"]
+    );
+    assert_eq!(
+        labels(Box::new(Box::<[u8]>::from([1]))),
+        ["Box<Box<[u8]>>", "Box<[u8]>"]
+    );
+    assert_eq!(
+        labels(BinaryHeap::from([bytes()])),
+        ["BinaryHeap<Vec<u8>>", "Vec<u8>"]
+    );
+    assert_eq!(
+        labels(VecDeque::from([bytes()])),
+        ["Vec<u8>", "VecDeque<Vec<u8>>"]
+    );
     assert_eq!(labels(vec![String::from("a")]), ["String", "Vec<String>"]);
-    assert_eq!(labels(BTreeMap::from([(1u8, bytes())])), ["BTreeMap<u8, Vec<u8>>", "Vec<u8>"]);
-    assert_eq!(labels(HashMap::from([(1u8, HashSet::from([2u16]))])), ["HashMap<u8, HashSet<u16>>", "HashSet<u16>"]);
+    assert_eq!(
+        labels(BTreeMap::from([(1u8, bytes())])),
+        ["BTreeMap<u8, Vec<u8>>", "Vec<u8>"]
+    );
+    assert_eq!(
+        labels(HashMap::from([(1u8, HashSet::from([2u16]))])),
+        ["HashMap<u8, HashSet<u16>>", "HashSet<u16>"]
+    );
 }

@@ -4,4 +4,5 @@
 mod inner_allocator;
 
 #[global_allocator]
-static ALLOC: boxscore::Alloc<tikv_jemallocator::Jemalloc> = boxscore::Alloc::new(tikv_jemallocator::Jemalloc);
+static ALLOC: boxscore::Alloc<tikv_jemallocator::Jemalloc> =
+    boxscore::Alloc::new(tikv_jemallocator::Jemalloc);

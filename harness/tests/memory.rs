@@ -33,7 +33,8 @@ fn ten_million_allocations_take_what_ten_thousand_do() {
     let boxes = |count| (0..count).for_each(|n: u32| drop(black_box(Box::new(n))));
     let (growth, profile) = boxscore::profile(|| {
         let live = [10_000, 10_000_000].map(|count| {
-            (0..count / 10_000).for_each(|_| std::thread::spawn(move || boxes(10_000)).join().unwrap());
+            (0..count / 10_000)
+                .for_each(|_| std::thread::spawn(move || boxes(10_000)).join().unwrap());
             LIVE.load(Relaxed)
         });
         live[1].saturating_sub(live[0])

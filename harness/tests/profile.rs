@@ -12,14 +12,22 @@ fn block(size: usize) -> Vec<u8> {
 }
 
 fn of_size(profile: &Profile, size: u64) -> &Site {
-    profile.sites().iter().find(|site| site.size_range == (size, size)).unwrap()
+    profile
+        .sites()
+        .iter()
+        .find(|site| site.size_range == (size, size))
+        .unwrap()
 }
 
 fn assert_sums(profile: &Profile) {
     let sum = |figure: fn(&Site) -> u64| profile.sites().iter().map(figure).sum::<u64>();
     let stats = profile.stats();
     assert_eq!(
-        (sum(|site| site.allocs), sum(|site| site.reallocs), sum(|site| site.bytes)),
+        (
+            sum(|site| site.allocs),
+            sum(|site| site.reallocs),
+            sum(|site| site.bytes)
+        ),
         (stats.allocs, stats.reallocs, stats.bytes)
     );
 }
@@ -33,8 +41,16 @@ fn sites_say_who_holds_the_peak_and_who_leaks() {
         drop(block(70));
         kept
     });
-    let fate = |size| (of_size(&profile, size).peak_bytes, of_size(&profile, size).leaked_bytes);
-    assert_eq!([50, 1000, 30, 70].map(fate), [(0, 0), (1000, 0), (30, 30), (0, 0)]);
+    let fate = |size| {
+        (
+            of_size(&profile, size).peak_bytes,
+            of_size(&profile, size).leaked_bytes,
+        )
+    };
+    assert_eq!(
+        [50, 1000, 30, 70].map(fate),
+        [(0, 0), (1000, 0), (30, 30), (0, 0)]
+    );
     assert_eq!(of_size(&profile, 70).by_size, [0, 0, 1, 0, 0, 0, 0, 0]);
 }
 
@@ -56,17 +72,24 @@ fn random_work_keeps_sites_equal_to_the_counter() {
         assert_sums(&profile);
         let sum = |figure: fn(&Site) -> u64| profile.sites().iter().map(figure).sum::<u64>();
         assert_eq!(sum(|site| site.peak_bytes), profile.stats().peak_bytes);
-        assert_eq!(sum(|site| site.leaked_bytes).cast_signed(), profile.stats().net_bytes);
+        assert_eq!(
+            sum(|site| site.leaked_bytes).cast_signed(),
+            profile.stats().net_bytes
+        );
     }
 }
 
 #[test]
 fn profiles_nest_and_cost_the_outer_one_nothing() {
     let ((inner, outer), stats) = measure(|| {
-        let (inner, outer) = profile(|| (drop(block(1)), profile(|| drop(block(2))).1.sites().len()).1);
+        let (inner, outer) =
+            profile(|| (drop(block(1)), profile(|| drop(block(2))).1.sites().len()).1);
         (inner, outer.sites().len())
     });
-    assert_eq!((inner, outer, stats.allocs, stats.frees, stats.net_bytes), (1, 2, 2, 2, 0));
+    assert_eq!(
+        (inner, outer, stats.allocs, stats.frees, stats.net_bytes),
+        (1, 2, 2, 2, 0)
+    );
 }
 
 #[test]
@@ -74,7 +97,14 @@ fn sixteen_profiles_at_once_each_have_their_own_sites() {
     let barrier = &std::sync::Barrier::new(16);
     let check = |size| {
         let (_, profile) = profile(|| (barrier.wait(), block(size), barrier.wait()));
-        assert_eq!(profile.sites().iter().map(|site| site.bytes).collect::<Vec<_>>(), [size as u64]);
+        assert_eq!(
+            profile
+                .sites()
+                .iter()
+                .map(|site| site.bytes)
+                .collect::<Vec<_>>(),
+            [size as u64]
+        );
     };
     std::thread::scope(|scope| (1..=16).for_each(|size| drop(scope.spawn(move || check(size)))));
 }
@@ -85,7 +115,10 @@ fn a_block_freed_on_another_thread_has_not_leaked() {
     let (_, profile) = profile(|| drop(std::thread::spawn(|| block(7777)).join()));
     assert_sums(&profile);
     let site = of_size(&profile, 7777);
-    assert_eq!((site.allocs, site.leaked_bytes, site.peak_bytes), (1, 0, 7777));
+    assert_eq!(
+        (site.allocs, site.leaked_bytes, site.peak_bytes),
+        (1, 0, 7777)
+    );
 }
 
 #[test]
@@ -100,7 +133,10 @@ fn a_stack_past_the_limit_is_marked() {
         black_box(());
     }
     let ((), profile) = profile(|| (descend(300, 1), descend(1000, 2)).1);
-    assert_eq!((of_size(&profile, 1).cut, of_size(&profile, 2).cut), (false, true));
+    assert_eq!(
+        (of_size(&profile, 1).cut, of_size(&profile, 2).cut),
+        (false, true)
+    );
     assert!(profile.stack(of_size(&profile, 1)).count() > 300);
 }
 
@@ -110,27 +146,45 @@ fn nearly_every_allocation_of_real_crates_has_a_type() {
     let workloads: [&dyn Fn(); 3] = [
         &|| {
             drop(
-                serde_json::from_str::<serde_json::Value>(r#"[{"a": "b", "c": [1, 2, {"d": "e\n"}]}]"#)
-                    .unwrap()
-                    .to_string(),
+                serde_json::from_str::<serde_json::Value>(
+                    r#"[{"a": "b", "c": [1, 2, {"d": "e\n"}]}]"#,
+                )
+                .unwrap()
+                .to_string(),
             )
         },
-        &|| drop(regex::Regex::new(r"(\d{4})-(\d\d)-(?<day>\d\d)").unwrap().captures("2027-01-01")),
         &|| {
-            tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
-                let (send, mut receive) = tokio::sync::mpsc::channel(4);
-                (0..50).for_each(|n| drop(tokio::spawn(async move { n })));
-                tokio::spawn(async move { send.send(String::from("done")).await });
-                receive.recv().await
-            });
+            drop(
+                regex::Regex::new(r"(\d{4})-(\d\d)-(?<day>\d\d)")
+                    .unwrap()
+                    .captures("2027-01-01"),
+            )
+        },
+        &|| {
+            tokio::runtime::Builder::new_current_thread()
+                .build()
+                .unwrap()
+                .block_on(async {
+                    let (send, mut receive) = tokio::sync::mpsc::channel(4);
+                    (0..50).for_each(|n| drop(tokio::spawn(async move { n })));
+                    tokio::spawn(async move { send.send(String::from("done")).await });
+                    receive.recv().await
+                });
         },
     ];
     for workload in workloads {
         let ((), profile) = profile(workload);
         assert_sums(&profile);
-        let typed: u64 =
-            profile.sites().iter().filter(|site| site.origin.type_name.is_some()).map(|site| site.allocs).sum();
-        assert!(typed * 100 >= profile.stats().allocs * 95, "{typed} have a type\n{profile}");
+        let typed: u64 = profile
+            .sites()
+            .iter()
+            .filter(|site| site.origin.type_name.is_some())
+            .map(|site| site.allocs)
+            .sum();
+        assert!(
+            typed * 100 >= profile.stats().allocs * 95,
+            "{typed} have a type\n{profile}"
+        );
     }
 }
 
@@ -138,12 +192,19 @@ fn nearly_every_allocation_of_real_crates_has_a_type() {
 #[should_panic = "leaked bytes: 1000"]
 fn freeing_an_older_block_does_not_hide_a_leak() {
     let older = block(4096);
-    boxscore::Budget::new().leaked_bytes(0).assert(|| (drop(older), std::mem::forget(block(1000))));
+    boxscore::Budget::new()
+        .leaked_bytes(0)
+        .assert(|| (drop(older), std::mem::forget(block(1000))));
 }
 
 #[test]
 fn a_thread_that_outlives_the_closure_adds_no_sites() {
-    let late = || (std::thread::sleep(std::time::Duration::from_millis(10)), block(7777));
+    let late = || {
+        (
+            std::thread::sleep(std::time::Duration::from_millis(10)),
+            block(7777),
+        )
+    };
     let (_running, profile) = profile(|| {
         let running = std::thread::spawn(late);
         std::thread::sleep(std::time::Duration::from_millis(2));

@@ -43,20 +43,31 @@ fn round(count: u64) {
             .is_err()
         );
         assert_eq!(profile(|| measure(|| boxes(count))).1.stats().allocs, count);
-        thread::spawn(move || (pool.enrol(), boxes(count))).join().unwrap();
+        thread::spawn(move || (pool.enrol(), boxes(count)))
+            .join()
+            .unwrap();
     });
-    let ours = outer.sites().iter().filter(|site| site.size_range == (SIZE, SIZE));
+    let ours = outer
+        .sites()
+        .iter()
+        .filter(|site| site.size_range == (SIZE, SIZE));
     assert_eq!(ours.map(|site| site.allocs).sum::<u64>(), 1 + 2 * count);
-    assert_eq!(outer.sites().iter().map(|site| site.allocs).sum::<u64>(), outer.stats().allocs);
+    assert_eq!(
+        outer.sites().iter().map(|site| site.allocs).sum::<u64>(),
+        outer.stats().allocs
+    );
 }
 
 #[test]
 fn sixty_four_threads() {
     for _ in 0..2 {
         let ((), all) = measure_all_threads(|| {
-            let threads: Vec<_> =
-                (0..64).map(|n| thread::spawn(move || LAST.with(|_| (0..3).for_each(|_| round(n))))).collect();
-            threads.into_iter().for_each(|thread| thread.join().unwrap());
+            let threads: Vec<_> = (0..64)
+                .map(|n| thread::spawn(move || LAST.with(|_| (0..3).for_each(|_| round(n)))))
+                .collect();
+            threads
+                .into_iter()
+                .for_each(|thread| thread.join().unwrap());
         });
         assert!(all.bytes / SIZE >= 64 + 3 * (64 + 64 * 63));
     }

@@ -2,32 +2,58 @@
 
 mod common;
 
-use boxscore::results::{Results, Timeline, text};
+use boxscore_format::results::{Results, Timeline};
+use boxscore_format::text;
 use boxscore_reports::gate::{Baseline, Comparison, Policy, compare};
 use boxscore_reports::{export, html};
 use common::{results, scenario};
 use serde_json::{Value, json};
 
-const AWKWARD: &str = "::x Vec<T> </script></noscript><img src=x> \"q\" 'q' a|b `c`; 한글, 5%\r\n##[error]";
+const AWKWARD: &str =
+    "::x Vec<T> </script></noscript><img src=x> \"q\" 'q' a|b `c`; 한글, 5%\r\n##[error]";
 
 fn regression(names: &[&str]) -> (Results, Comparison) {
-    let with =
-        |allocs: fn(f64) -> f64| results((1..).zip(names).map(|(rank, name)| scenario(name, allocs(rank.into()))));
+    let with = |allocs: fn(f64) -> f64| {
+        results(
+            (1..)
+                .zip(names)
+                .map(|(rank, name)| scenario(name, allocs(rank.into()))),
+        )
+    };
     let mut after = with(|rank| 1.0 + rank);
-    after.scenarios[0].timeline =
-        Some(Timeline { x: names[0].into(), y: names[0].into(), points: vec![(0.0, 0.0), (1.0, 2.0)] });
-    after.sources.insert(names[0].into(), [(7, names[0].into())].into());
-    let comparison = compare(&Baseline::of(&with(|_| 1.0)), &after, &Policy::default(), names[0]);
+    after.scenarios[0].timeline = Some(Timeline {
+        x: names[0].into(),
+        y: names[0].into(),
+        points: vec![(0.0, 0.0), (1.0, 2.0)],
+        ..Timeline::default()
+    });
+    after
+        .sources
+        .insert(names[0].into(), [(7, names[0].into())].into());
+    let comparison = compare(
+        &Baseline::of(&with(|_| 1.0)),
+        &after,
+        &Policy::default(),
+        names[0],
+    );
     (after, comparison)
 }
 
 #[test]
 fn in_the_page() {
     let (after, comparison) = regression(&[AWKWARD]);
-    let page = html::page(&after, Some(&comparison));
-    assert!(page.contains("Vec&lt;T&gt; &lt;/script&gt;") && page.contains("한글") && page.contains("class=\"flame\""));
+    let page = html::page(&after, Some(&comparison), None);
+    assert!(
+        page.contains("Vec&lt;T&gt; &lt;/script&gt;")
+            && page.contains("한글")
+            && page.contains("class=\"flame\"")
+    );
     assert_eq!(
-        (page.matches("</script>").count(), page.contains("<img"), page.contains("</noscript>")),
+        (
+            page.matches("</script>").count(),
+            page.contains("<img"),
+            page.contains("</noscript>")
+        ),
         (1, false, false)
     );
 }
@@ -35,10 +61,21 @@ fn in_the_page() {
 #[test]
 fn in_the_terminal_and_markdown() {
     let (after, comparison) = regression(&[AWKWARD]);
-    for output in [text::table(&after.scenarios), comparison.changes[0].to_string()] {
-        assert!(output.lines().all(|line| !line.trim_start().starts_with("::") && !line.contains("##[")), "{output}");
+    for output in [
+        text::table(&after.scenarios),
+        comparison.changes[0].to_string(),
+    ] {
+        assert!(
+            output
+                .lines()
+                .all(|line| !line.trim_start().starts_with("::") && !line.contains("##[")),
+            "{output}"
+        );
     }
-    for markdown in [export::markdown(&after, Some(&comparison)), export::markdown(&after, None)] {
+    for markdown in [
+        export::markdown(&after, Some(&comparison)),
+        export::markdown(&after, None),
+    ] {
         let row = markdown.lines().last().unwrap();
         assert!(row.starts_with("| `` \\::x Vec<T>"), "{row}");
         assert_eq!(row.replace("\\|", "").matches('|').count(), 5);
@@ -50,22 +87,42 @@ fn in_csv() {
     let names = ["=1+1", "+a", "-a", "@a", AWKWARD];
     let all = results(names.map(|name| scenario(name, 0.01)));
     for table in [export::scenarios_csv(&all), export::sites_csv(&all)] {
-        let rows: Vec<_> = csv::Reader::from_reader(&table[..]).into_records().map(Result::unwrap).collect();
-        assert_eq!(Vec::from_iter(rows.iter().map(|row| &row[0])), ["'=1+1", "'+a", "'-a", "'@a", AWKWARD]);
-        assert!(rows.iter().flatten().all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
+        let rows: Vec<_> = csv::Reader::from_reader(&table[..])
+            .into_records()
+            .map(Result::unwrap)
+            .collect();
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(|row| &row[0])),
+            ["'=1+1", "'+a", "'-a", "'@a", AWKWARD]
+        );
+        assert!(
+            rows.iter()
+                .flatten()
+                .all(|cell| !cell.starts_with(['=', '+', '-', '@']))
+        );
     }
 }
 
 #[test]
 fn in_folded_stacks() {
     let folded = export::folded(&results([scenario(AWKWARD, 2.0)]));
-    assert_eq!((folded.lines().count(), folded.split(';').nth(1), folded.split(';').count()), (1, Some("main"), 4));
+    assert_eq!(
+        (
+            folded.lines().count(),
+            folded.split(';').nth(1),
+            folded.split(';').count()
+        ),
+        (1, Some("main"), 4)
+    );
     assert!(folded.ends_with(" 20\n"));
 }
 
 #[test]
 fn annotations_are_escaped_and_the_ten_worst_come_first() {
-    let names: Vec<_> = (0..11).map(|n| n.to_string()).chain(["a,b:c%\r\nd".into()]).collect();
+    let names: Vec<_> = (0..11)
+        .map(|n| n.to_string())
+        .chain(["a,b:c%\r\nd".into()])
+        .collect();
     let (_, comparison) = regression(&Vec::from_iter(names.iter().map(String::as_str)));
     let annotations = export::annotations(&comparison, "sub/");
     assert_eq!(annotations.lines().count(), 10);
@@ -74,7 +131,13 @@ fn annotations_are_escaped_and_the_ten_worst_come_first() {
             .starts_with("::error file=sub/a%2Cb%3Ac%25%0D%0Ad,line=7,title=worse%3A a%2Cb%3Ac%25\\r\\nd::a,b:c%25"),
         "{annotations}"
     );
-    assert!(annotations.lines().next().unwrap().contains("(+12)%0A  +12"));
+    assert!(
+        annotations
+            .lines()
+            .next()
+            .unwrap()
+            .contains("(+12)%0A  +12")
+    );
 }
 
 #[test]
@@ -90,8 +153,14 @@ fn dhat_stacks_are_innermost_first_and_merged() {
     let mut twice = scenario("a", 2.0);
     twice.sites.push(twice.sites[0].clone());
     let dhat: Value = serde_json::from_str(&export::dhat(&results([twice]))).unwrap();
-    assert_eq!(dhat["ftbl"], json!(["[root]", "a (a:7)", "main (a:7)", "scenario a", "a at a:7"]));
-    assert_eq!(dhat["pps"], json!([{"tb": 320, "tbk": 40, "fs": [4, 1, 2, 3]}]));
+    assert_eq!(
+        dhat["ftbl"],
+        json!(["[root]", "a (a:7)", "main (a:7)", "scenario a", "a at a:7"])
+    );
+    assert_eq!(
+        dhat["pps"],
+        json!([{"tb": 320, "tbk": 40, "fs": [4, 1, 2, 3]}])
+    );
 }
 
 #[test]
@@ -102,10 +171,13 @@ fn trackers_get_their_documented_shapes_and_no_figure_for_a_failure() {
         .map(|json| serde_json::from_str::<Value>(&json).unwrap());
     assert_eq!(
         bencher,
-        json!({"a": {"allocs": {"value": 2.0}, "bytes": {"value": 16.0}, "peak": {"value": 0.0}, "leak": {"value": 0.0}}})
+        json!({"a": [{"measures": {"allocs": {"value": 2.0}, "bytes": {"value": 16.0}, "peak": {"value": 0.0}, "leak": {"value": 0.0}}}]})
     );
     assert_eq!(
         (&github[0], &github[4]),
-        (&json!({"name": "a (allocs)", "unit": "allocations per call", "value": 2.0}), &Value::Null)
+        (
+            &json!({"name": "a (allocs)", "unit": "allocations per call", "value": 2.0}),
+            &Value::Null
+        )
     );
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use boxscore::results::Lesson;
 use boxscore::{Scenario, Suite};
+use boxscore_format::results::Lesson;
 
 use crate::reference;
 
@@ -20,11 +20,18 @@ pub(crate) struct Notes {
 
 impl Notes {
     pub(crate) fn new(about: &'static str, code: impl Into<Vec<Items>>) -> Notes {
-        Notes { about, code: code.into(), case: None }
+        Notes {
+            about,
+            code: code.into(),
+            case: None,
+        }
     }
 
     pub(crate) fn case(self, case: &'static str) -> Notes {
-        Notes { case: Some(case), ..self }
+        Notes {
+            case: Some(case),
+            ..self
+        }
     }
 }
 
@@ -35,7 +42,10 @@ pub(crate) struct Catalogue<'a> {
 
 impl<'a> Catalogue<'a> {
     pub(crate) fn new(suite: &'a mut Suite) -> Catalogue<'a> {
-        Catalogue { suite, notes: HashMap::new() }
+        Catalogue {
+            suite,
+            notes: HashMap::new(),
+        }
     }
 
     pub(crate) fn add<T: 'static>(
@@ -56,13 +66,16 @@ impl<'a> Catalogue<'a> {
         body_for: impl FnMut(usize) -> B,
     ) {
         for scenario in self.suite.add_sizes(name, sizes.iter().copied(), body_for) {
-            self.notes.insert(scenario.calls(10).name().into(), notes.clone());
+            self.notes
+                .insert(scenario.calls(10).name().into(), notes.clone());
         }
     }
 
     pub(crate) fn lesson(&self, name: &str) -> Option<Lesson> {
         let Notes { about, code, case } = self.notes.get(name)?;
-        let items = code.iter().flat_map(|(source, starts)| starts.iter().map(|start| item(source, start)));
+        let items = code
+            .iter()
+            .flat_map(|(source, starts)| starts.iter().map(|start| item(source, start)));
         Some(Lesson {
             about: (*about).into(),
             code: items.collect::<Vec<_>>().join("\n"),
@@ -74,14 +87,24 @@ impl<'a> Catalogue<'a> {
 /// Cuts an item and its comments out of a file that rustfmt has laid out.
 fn item(source: &str, start: &str) -> String {
     let lines: Vec<_> = source.lines().collect();
-    let begins =
-        |line: &&str| line.trim_start().trim_start_matches("pub(super) ").trim_start_matches("pub ").starts_with(start);
-    let first = lines.iter().position(begins).unwrap_or_else(|| panic!("the catalogue has no item `{start}`"));
+    let begins = |line: &&str| {
+        line.trim_start()
+            .trim_start_matches("pub(super) ")
+            .trim_start_matches("pub ")
+            .starts_with(start)
+    };
+    let first = lines
+        .iter()
+        .position(begins)
+        .unwrap_or_else(|| panic!("the catalogue has no item `{start}`"));
     let indent = lines[first].len() - lines[first].trim_start().len();
-    let is_preamble = |line: &&&str| line.trim_start().starts_with("///") || line.trim_start().starts_with("#[");
+    let is_preamble =
+        |line: &&&str| line.trim_start().starts_with("///") || line.trim_start().starts_with("#[");
     let preamble = lines[..first].iter().rev().take_while(is_preamble).count();
-    let ends =
-        |line: &&str| line.get(indent..).is_some_and(|line| !line.starts_with(' ') && line.ends_with(['}', ';']));
+    let ends = |line: &&str| {
+        line.get(indent..)
+            .is_some_and(|line| !line.starts_with(' ') && line.ends_with(['}', ';']))
+    };
     let length = lines[first..].iter().position(ends).unwrap_or(0);
     lines[first - preamble..=first + length]
         .iter()

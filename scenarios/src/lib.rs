@@ -10,12 +10,15 @@ pub mod closure;
 pub mod coroutine;
 pub mod enums;
 pub mod memory;
+pub mod model;
+#[cfg(feature = "page")]
+pub mod page;
 pub mod reference;
 
 use std::path::Path;
 
 use boxscore::Suite;
-use boxscore::results::ScenarioResult;
+use boxscore_format::results::ScenarioResult;
 use catalogue::Catalogue;
 
 /// The scenarios that the CollectionCount experiment compares.
@@ -50,7 +53,10 @@ pub fn explain(results: &mut [ScenarioResult]) {
 /// The folder that the catalogue's files are named from: the workspace, or else the lone package.
 pub fn root() -> &'static Path {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    package.parent().filter(|_| package.ends_with("scenarios")).unwrap_or(package)
+    package
+        .parent()
+        .filter(|_| package.ends_with("scenarios"))
+        .unwrap_or(package)
 }
 
 fn fill(suite: &mut Suite) -> Catalogue<'_> {

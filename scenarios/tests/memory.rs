@@ -12,7 +12,8 @@ fn every_policy_gives_the_same_sum_and_keeps_a_different_amount() {
     let program = programs::points();
     let most_live = [Policy::NeverFree, Policy::Manual, Policy::Collected(64)].map(|policy| {
         let mut most = 0;
-        let sum = Machine::new(policy).run_watched(&program, |machine| most = machine.live().max(most));
+        let sum =
+            Machine::new(policy).run_watched(&program, |machine| most = machine.live().max(most));
         assert!(matches!(sum, Ok(Value::Int(5150))), "{policy:?}: {sum:?}");
         most
     });
@@ -22,22 +23,44 @@ fn every_policy_gives_the_same_sum_and_keeps_a_different_amount() {
 #[test]
 fn manual_mistakes_are_reported_by_name() {
     let release = || free(address("x"));
-    assert_eq!(fault(bind("p", record([("x", int(1))]), free(address("p")))), Fault::Leak(vec!["x"]));
-    assert_eq!(fault(bind("x", int(1), then(release(), release()))), Fault::DoubleFree("x"));
+    assert_eq!(
+        fault(bind("p", record([("x", int(1))]), free(address("p")))),
+        Fault::Leak(vec!["x"])
+    );
+    assert_eq!(
+        fault(bind("x", int(1), then(release(), release()))),
+        Fault::DoubleFree("x")
+    );
     // `y` takes over the slot that `x` had.
-    assert_eq!(fault(bind("x", int(1), then(release(), bind("y", int(2), var("x"))))), Fault::UseAfterFree("x"));
+    assert_eq!(
+        fault(bind(
+            "x",
+            int(1),
+            then(release(), bind("y", int(2), var("x")))
+        )),
+        Fault::UseAfterFree("x")
+    );
 }
 
 #[test]
 fn other_faults_are_typed_errors() {
-    assert_eq!(fault(field(record([("x", int(1))]), "y")), Fault::MissingField("y"));
-    assert_eq!(fault(multiply(int(1), boolean(true))), Fault::Type("an integer"));
+    assert_eq!(
+        fault(field(record([("x", int(1))]), "y")),
+        Fault::MissingField("y")
+    );
+    assert_eq!(
+        fault(multiply(int(1), boolean(true))),
+        Fault::Type("an integer")
+    );
     assert_eq!(fault(call(int(1), int(1))), Fault::Type("a procedure"));
     assert_eq!(fault(load(unit())), Fault::Type("a location"));
     assert_eq!(fault(var("x")), Fault::Unbound("x"));
     let again = || call(var("f"), var("f"));
     for body in [again(), add(int(1), again())] {
-        assert_eq!(fault(bind("f", procedure("f", body), again())), Fault::RunawayRecursion);
+        assert_eq!(
+            fault(bind("f", procedure("f", body), again())),
+            Fault::RunawayRecursion
+        );
     }
 }
 
@@ -56,7 +79,9 @@ fn rc_leaks_a_cycle_that_the_collector_reclaims() {
 fn a_reachable_location_stays_though_it_is_never_used() {
     let program = bind("unused", record([("x", int(1))]), add(int(1), int(2)));
     let mut last = 0;
-    Machine::new(Policy::Collected(0)).run_watched(&program, |machine| last = machine.live()).unwrap();
+    Machine::new(Policy::Collected(0))
+        .run_watched(&program, |machine| last = machine.live())
+        .unwrap();
     assert_eq!(last, 2);
 }
 
@@ -79,8 +104,11 @@ fn only_the_boxing_contains_makes_the_collector_run() {
         let contains = programs::contains(wanted, boxing);
         let mut machine = Machine::new(Policy::Collected(100));
         machine.define("list", &list).unwrap();
-        (0..1000)
-            .for_each(|_| assert!(matches!(machine.run(&contains), Ok(Value::Bool(found)) if found == (wanted < 3))));
+        (0..1000).for_each(|_| {
+            assert!(
+                matches!(machine.run(&contains), Ok(Value::Bool(found)) if found == (wanted < 3))
+            )
+        });
         assert_eq!(machine.collections() > 15, boxing);
         assert_eq!(machine.collections() == 0, !boxing);
     }

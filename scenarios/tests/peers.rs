@@ -41,7 +41,11 @@ fn under(
 ) -> Vec<(String, (u64, u64))> {
     let mut suite = Suite::of(boxscore_scenarios::scenarios);
     CURRENT.set(allocator);
-    let counts = suite.scenarios().iter_mut().map(|scenario| (scenario.name().into(), scenario.run(&count))).collect();
+    let counts = suite
+        .scenarios()
+        .iter_mut()
+        .map(|scenario| (scenario.name().into(), scenario.run(&count)))
+        .collect();
     CURRENT.set(&System);
     counts
 }
@@ -50,12 +54,17 @@ fn under(
 fn blocks_and_bytes_agree() {
     let ours = under(&OURS, |call| {
         let (_, profile) = boxscore::profile(call);
-        let sites = profile.sites().iter().fold((0, 0), |sum, site| (sum.0 + site.allocs, sum.1 + site.bytes));
+        let sites = profile.sites().iter().fold((0, 0), |sum, site| {
+            (sum.0 + site.allocs, sum.1 + site.bytes)
+        });
         assert_eq!(sites, (profile.stats().allocs, profile.stats().bytes));
         sites
     });
     let dhat = under(&dhat::Alloc, |call| {
-        let _profiler = dhat::Profiler::builder().testing().trim_backtraces(Some(4)).build();
+        let _profiler = dhat::Profiler::builder()
+            .testing()
+            .trim_backtraces(Some(4))
+            .build();
         call();
         let stats = dhat::HeapStats::get();
         (stats.total_blocks, stats.total_bytes)
@@ -68,15 +77,28 @@ fn blocks_and_bytes_agree() {
         let region = Region::new(&INSTRUMENTED_SYSTEM);
         call();
         let change = region.change();
-        let net = change.bytes_allocated.wrapping_sub(change.bytes_deallocated);
+        let net = change
+            .bytes_allocated
+            .wrapping_sub(change.bytes_deallocated);
         (
             (change.allocations + change.reallocations) as u64,
-            if change.reallocations == 0 { change.bytes_allocated } else { net } as u64,
+            if change.reallocations == 0 {
+                change.bytes_allocated
+            } else {
+                net
+            } as u64,
         )
     });
     let comparable = under(&OURS, |call| {
         let stats = boxscore::measure(call).1;
-        (stats.allocs, if stats.reallocs == 0 { stats.bytes } else { stats.net_bytes.cast_unsigned() })
+        (
+            stats.allocs,
+            if stats.reallocs == 0 {
+                stats.bytes
+            } else {
+                stats.net_bytes.cast_unsigned()
+            },
+        )
     });
     assert_eq!(comparable, stats_alloc);
 }

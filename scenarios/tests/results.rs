@@ -6,10 +6,21 @@ use boxscore_scenarios::enums::*;
 
 fn check_collections<E: Enum, C: Comparer<E> + Copy>(comparer: C, [a, b, c, absent]: [E; 4]) {
     let mut list = List::new(comparer, [a, b, c]);
-    assert_eq!([a, c, absent].map(|value| list.index_of(value)), [Some(0), Some(2), None]);
-    assert!(list.remove(absent).is_none() && list.remove(b).is_some() && !list.contains(b) && list.contains(c));
+    assert_eq!(
+        [a, c, absent].map(|value| list.index_of(value)),
+        [Some(0), Some(2), None]
+    );
+    assert!(
+        list.remove(absent).is_none()
+            && list.remove(b).is_some()
+            && !list.contains(b)
+            && list.contains(c)
+    );
     let dictionary = Dictionary::new(comparer, [(a, 1), (b, 2), (c, 3), (a, 4)]);
-    assert_eq!([a, b, c, absent].map(|key| dictionary.get(key).copied()), [Some(4), Some(2), Some(3), None]);
+    assert_eq!(
+        [a, b, c, absent].map(|key| dictionary.get(key).copied()),
+        [Some(4), Some(2), Some(3), None]
+    );
 }
 
 #[test]
@@ -42,16 +53,46 @@ fn the_default_comparer_handles_all_eight_integer_types() {
 
 #[test]
 fn closures_give_the_same_results_both_ways() {
-    assert_eq!((lowered::join().as_str(), idiomatic::join(&mut "old".into())), ("10A", "10A"));
+    assert_eq!(
+        (lowered::join().as_str(), idiomatic::join(&mut "old".into())),
+        ("10A", "10A")
+    );
     let (counter, mut native) = (lowered::counter(), idiomatic::counter());
-    assert_eq!([counter.invoke(()), counter.invoke(()), native(), native()], [1, 2, 1, 2]);
-    assert_eq!((lowered::set_after_capture(), idiomatic::set_after_capture()), (10, 10));
+    assert_eq!(
+        [counter.invoke(()), counter.invoke(()), native(), native()],
+        [1, 2, 1, 2]
+    );
+    assert_eq!(
+        (lowered::set_after_capture(), idiomatic::set_after_capture()),
+        (10, 10)
+    );
     let mut list = Vec::new();
     idiomatic::where_to_list(&WORDS, 3, &mut list);
-    assert_eq!((&lowered::where_to_list(&WORDS, 3).0[..], &list[..]), (&WORDS[..3], &WORDS[..3]));
-    assert_eq!((lowered::noncapturing(true).unwrap().invoke(1), idiomatic::noncapturing()(1)), (2, 2));
-    assert_eq!((lowered::capture_this(&10.into(), true).unwrap().invoke(1), idiomatic::capture_this(&10)(1)), (11, 11));
-    assert_eq!((lowered::capture_local(10, true).unwrap().invoke(1), idiomatic::capture_local(10)(1)), (11, 11));
+    assert_eq!(
+        (&lowered::where_to_list(&WORDS, 3).0[..], &list[..]),
+        (&WORDS[..3], &WORDS[..3])
+    );
+    assert_eq!(
+        (
+            lowered::noncapturing(true).unwrap().invoke(1),
+            idiomatic::noncapturing()(1)
+        ),
+        (2, 2)
+    );
+    assert_eq!(
+        (
+            lowered::capture_this(&10.into(), true).unwrap().invoke(1),
+            idiomatic::capture_this(&10)(1)
+        ),
+        (11, 11)
+    );
+    assert_eq!(
+        (
+            lowered::capture_local(10, true).unwrap().invoke(1),
+            idiomatic::capture_local(10)(1)
+        ),
+        (11, 11)
+    );
 }
 
 #[test]
@@ -59,12 +100,28 @@ fn every_style_gives_the_same_result_and_passes_errors_on() {
     for style in STYLES {
         for suspensions in 0..=2 {
             let server = Server::new(suspensions, None);
-            assert_eq!(((style.post_item)(&server, 5), server.suspensions_left()), (Ok(1410), 0), "{}", style.name);
+            assert_eq!(
+                ((style.post_item)(&server, 5), server.suspensions_left()),
+                (Ok(1410), 0),
+                "{}",
+                style.name
+            );
             for step in [Refused::Token, Refused::Post] {
-                assert_eq!((style.post_item)(&Server::new(suspensions, Some(step)), 5), Err(step), "{}", style.name);
+                assert_eq!(
+                    (style.post_item)(&Server::new(suspensions, Some(step)), 5),
+                    Err(step),
+                    "{}",
+                    style.name
+                );
             }
         }
     }
     let server = Server::new(10, None);
-    assert_eq!((styles::state_machine(&server, 5, 9), server.suspensions_left()), (Ok(1410), 0));
+    assert_eq!(
+        (
+            styles::state_machine(&server, 5, 9),
+            server.suspensions_left()
+        ),
+        (Ok(1410), 0)
+    );
 }

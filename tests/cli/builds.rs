@@ -4,8 +4,13 @@ use crate::project::{Project, manifest, suite};
 
 #[test]
 fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
-    let project = Project::with_manifest(&(manifest("twins") + "[profile.release]\nlto = true\nstrip = true\n"));
-    project.write(".cargo/config.toml", "build.rustflags = [\"--cfg\", \"users_flag\"]\n");
+    let project = Project::with_manifest(
+        &(manifest("twins") + "[profile.release]\nlto = true\nstrip = true\n"),
+    );
+    project.write(
+        ".cargo/config.toml",
+        "build.rustflags = [\"--cfg\", \"users_flag\"]\n",
+    );
     let body = r#"struct Colour(u32); struct Shape(u32);
         #[inline(never)] fn wrap<T>(value: T) -> Box<T> { Box::new(value) }
         suite.add("colour", || wrap(black_box(Colour(1))));
@@ -20,10 +25,24 @@ fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
         .expect(0, &["differs made 2 allocations of 8 bytes in the build"]);
 
     let first_type = |name| project.scenario(name).sites[0].origin.type_name.clone();
-    assert_eq!(["colour", "shape", "flagged"].map(|name| first_type(name).unwrap()), ["Colour", "Shape", "u16"]);
-    assert_eq!(["returned", "removed", "differs"].map(|name| project.scenario(name).per_call.allocs), [1.0, 0.0, 1.0]);
-    assert_eq!((first_type("differs"), project.scenario("differs").sites.len()), (None, 1));
-    project.cargo("bench --bench allocs").expect(0, &["Set `debug = \"limited\"`"]);
+    assert_eq!(
+        ["colour", "shape", "flagged"].map(|name| first_type(name).unwrap()),
+        ["Colour", "Shape", "u16"]
+    );
+    assert_eq!(
+        ["returned", "removed", "differs"].map(|name| project.scenario(name).per_call.allocs),
+        [1.0, 0.0, 1.0]
+    );
+    assert_eq!(
+        (
+            first_type("differs"),
+            project.scenario("differs").sites.len()
+        ),
+        (None, 1)
+    );
+    project
+        .cargo("bench --bench allocs")
+        .expect(0, &["Set `debug = \"limited\"`"]);
 
     let violating = "#[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
         #[test] fn boxes() { boxscore::assert_no_alloc(|| Box::new(1)); }";
@@ -32,7 +51,13 @@ fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
         .cargo("test --release --test violating")
         .expect(101, &["allocations: 1, where the budget is 0"]);
 
-    project.edit("Cargo.toml", "strip = true", "package.twins.debug = \"limited\"");
-    let ran = project.cargo("bench --bench allocs").expect(0, &["likely, not certain"]);
+    project.edit(
+        "Cargo.toml",
+        "strip = true",
+        "package.twins.debug = \"limited\"",
+    );
+    let ran = project
+        .cargo("bench --bench allocs")
+        .expect(0, &["likely, not certain"]);
     assert!(!ran.text.contains("per call: Box<"), "{}", ran.text);
 }

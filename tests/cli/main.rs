@@ -1,9 +1,15 @@
 //! The CLI, driven as a user drives it, on real temporary Cargo projects.
 
 mod builds;
+mod cargo;
 mod demo;
 mod gate;
+mod host;
+mod programs;
 mod project;
+mod revisions;
 mod saved;
 mod scenarios;
+mod trust;
+mod types;
 mod workspace;

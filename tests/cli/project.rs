@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use boxscore::results::{Results, ScenarioResult};
+use boxscore_format::results::{Results, ScenarioResult};
 use tempfile::TempDir;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
@@ -31,7 +31,13 @@ impl Ran {
     #[track_caller]
     pub fn expect(self, code: i32, phrases: &[&str]) -> Ran {
         assert_eq!(self.code, Some(code), "{}", self.text);
-        phrases.iter().for_each(|phrase| assert!(self.text.contains(phrase), "no {phrase:?} in:\n{}", self.text));
+        for phrase in phrases {
+            assert!(
+                self.text.contains(phrase),
+                "no {phrase:?} in:\n{}",
+                self.text
+            );
+        }
         self
     }
 }
@@ -44,6 +50,24 @@ pub fn manifest(name: &str) -> String {
     )
 }
 
+/// A manifest whose package has boxscore with no default features, which builds soonest.
+pub fn lean_manifest(name: &str) -> String {
+    let harness = Path::new(REPOSITORY).join("harness");
+    format!(
+        "[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\nboxscore = {{ path = {harness:?}, default-features = false }}\n"
+    )
+}
+
+pub const ALLOCATOR_LINE: &str =
+    "#[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();";
+
+/// The body of a suite whose one scenario makes as many boxes as `count` says.
+pub fn boxes(name: &str, count: &str) -> String {
+    format!(
+        "let count: u32 = {count}; suite.add({name:?}, move || (0..count).for_each(|n| drop(black_box(Box::new(n))))).calls(3);"
+    )
+}
+
 /// A suite whose function has this body, starting on line 4.
 pub fn suite(body: &str) -> String {
     format!(
@@ -53,14 +77,25 @@ pub fn suite(body: &str) -> String {
 
 impl Project {
     pub fn empty() -> Project {
-        Project { folder: tempfile::Builder::new().prefix("boxscore test ").tempdir().unwrap() }
+        Project {
+            folder: tempfile::Builder::new()
+                .prefix("boxscore test ")
+                .tempdir()
+                .unwrap(),
+        }
     }
 
     /// With the repository's lock file, so that no test needs the network.
     pub fn with_manifest(manifest: &str) -> Project {
         let project = Project::empty();
-        project.write("Cargo.toml", manifest).write("src/lib.rs", "");
-        std::fs::copy(Path::new(REPOSITORY).join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+        project
+            .write("Cargo.toml", manifest)
+            .write("src/lib.rs", "");
+        std::fs::copy(
+            Path::new(REPOSITORY).join("Cargo.lock"),
+            project.path("Cargo.lock"),
+        )
+        .unwrap();
         project
     }
 
@@ -93,12 +128,23 @@ impl Project {
     /// `words` are split at spaces.
     pub fn command(&self, program: &str, words: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(words.split_whitespace()).current_dir(self.folder.path());
         command
-            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"))
+            .args(words.split_whitespace())
+            .current_dir(self.folder.path());
+        command
+            .env(
+                "CARGO_TARGET_DIR",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"),
+            )
             .env("CARGO_NET_OFFLINE", "true");
-        command.env_remove("GITHUB_STEP_SUMMARY").env("NO_COLOR", "1").env("CARGO_TERM_COLOR", "never");
-        command.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "limited");
+        command
+            .env_remove("GITHUB_STEP_SUMMARY")
+            .env("NO_COLOR", "1")
+            .env("CARGO_TERM_COLOR", "never");
+        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command
+            .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_PROFILE_DEV_DEBUG", "limited");
         command
     }
 
@@ -120,12 +166,33 @@ impl Project {
         Ran::of(&mut self.command(env!("CARGO"), words))
     }
 
+    #[track_caller]
+    pub fn git(&self, words: &str) -> String {
+        let settings = "-c user.name=test -c user.email=test@example.org -c commit.gpgsign=false -c protocol.file.allow=always";
+        Ran::of(&mut self.command("git", &format!("{settings} {words}")))
+            .expect(0, &[])
+            .text
+    }
+
+    /// Commits everything but the reports, in a new repository if there is none.
+    pub fn commit(&self, message: &str) -> &Project {
+        self.write(".gitignore", "out\n");
+        self.git("init");
+        self.git("add .");
+        self.git(&format!("commit -m {message}"));
+        self
+    }
+
     pub fn results(&self) -> Results {
         serde_json::from_str(&self.read("out/results.json")).unwrap()
     }
 
     #[track_caller]
     pub fn scenario(&self, name: &str) -> ScenarioResult {
-        self.results().scenarios.into_iter().find(|scenario| scenario.name == name).unwrap()
+        self.results()
+            .scenarios
+            .into_iter()
+            .find(|scenario| scenario.name == name)
+            .unwrap()
     }
 }

@@ -1,6 +1,6 @@
 //! What a suite counts, and what it survives.
 
-use boxscore::results::{Growth, Metric};
+use boxscore_format::results::{Growth, Metric};
 
 use crate::project::{Project, Ran};
 
@@ -23,34 +23,85 @@ fn what_is_counted() {
         suite.add("macros", || (vec![1u16, 2], format!("{}", black_box(1))));
         suite.add("direct", || unsafe { let layout = std::alloc::Layout::new::<u8>(); std::alloc::dealloc(black_box(std::alloc::alloc(layout)), layout) });"#,
     );
-    project
-        .boxscore("run")
-        .expect(1, &["OVER BUDGET: allocations: 1, where the budget is 0", "unstable: ", "leaks 8 bytes per call"]);
+    project.boxscore("run").expect(
+        1,
+        &[
+            "OVER BUDGET: allocations: 1, where the budget is 0",
+            "unstable: ",
+            "leaks 8 bytes per call",
+        ],
+    );
 
     let rare = project.scenario("rare");
-    assert_eq!((rare.per_call.allocs, rare.min.allocs, rare.max.allocs, rare.sites[0].allocs), (0.01, 0.0, 1.0, 0.01));
+    assert_eq!(
+        (
+            rare.per_call.allocs,
+            rare.min.allocs,
+            rare.max.allocs,
+            rare.sites[0].allocs
+        ),
+        (0.01, 0.0, 1.0, 0.01)
+    );
     let setup = project.scenario("setup");
-    assert_eq!((setup.per_call.allocs, setup.per_call.frees, setup.per_call.leaked_bytes), (1.0, 1.0, 0.0));
+    assert_eq!(
+        (
+            setup.per_call.allocs,
+            setup.per_call.frees,
+            setup.per_call.leaked_bytes
+        ),
+        (1.0, 1.0, 0.0)
+    );
     assert_eq!(
         Vec::from_iter(setup.sites.iter().map(|site| site.origin.to_string())),
         ["Box<usize> at benches/allocs.rs:8 in scenarios"]
     );
-    assert_eq!((setup.sites[0].peak_bytes, setup.sites[0].leaked_bytes), (8, 0.0));
+    assert_eq!(
+        (setup.sites[0].peak_bytes, setup.sites[0].leaked_bytes),
+        (8, 0.0)
+    );
     let lazy = project.scenario("lazy");
     assert_eq!((lazy.first_call.allocs, lazy.per_call.allocs), (1.0, 0.0));
     assert_eq!(project.scenario("forget").sites[0].leaked_bytes, 8.0);
     let varies = project.scenario("varies").unstable.unwrap();
     assert!(varies.low.allocs < varies.high.allocs);
     let of_async = project.scenario("async");
-    assert_eq!((of_async.first_call.allocs, of_async.per_call.allocs), (0.0, 0.0));
+    assert_eq!(
+        (of_async.first_call.allocs, of_async.per_call.allocs),
+        (0.0, 0.0)
+    );
     assert_eq!(project.scenario("linear/1000").growth, Some(Growth::Linear));
     let thread = project.scenario("thread");
-    assert!(thread.peak_ceiling.is_some() && thread.per_call.bytes > 100_000.0 && thread.per_call.leaked_bytes == 0.0);
-    assert_eq!(Vec::from_iter(project.scenario("macros").sites.iter().map(|site| site.origin.line)), [Some(16); 2]);
-    assert_eq!(project.scenario("direct").sites[0].origin.label(), "unknown");
-    for scenario in project.results().scenarios.iter().filter(|scenario| scenario.unstable.is_none()) {
+    assert!(
+        thread.peak_ceiling.is_some()
+            && thread.per_call.bytes > 100_000.0
+            && thread.per_call.leaked_bytes == 0.0
+    );
+    assert_eq!(
+        Vec::from_iter(
+            project
+                .scenario("macros")
+                .sites
+                .iter()
+                .map(|site| site.origin.line)
+        ),
+        [Some(16); 2]
+    );
+    assert_eq!(
+        project.scenario("direct").sites[0].origin.label(),
+        "unknown"
+    );
+    for scenario in project
+        .results()
+        .scenarios
+        .iter()
+        .filter(|scenario| scenario.unstable.is_none())
+    {
         let sites: f64 = scenario.sites.iter().map(|site| site.allocs).sum();
-        assert!((sites - scenario.per_call.allocs).abs() < 1e-9, "{}", scenario.name);
+        assert!(
+            (sites - scenario.per_call.allocs).abs() < 1e-9,
+            "{}",
+            scenario.name
+        );
     }
     let root = project.path("");
     assert!(
@@ -71,7 +122,9 @@ fn threads_setup_and_the_second_build_hide_nothing_and_add_nothing() {
         let size = std::process::id() as usize % 997 + 1;
         suite.add("differs", move || (vec![1u8; size], cfg!(boxscore_unmerged).then(|| Box::new(1))));"#,
     );
-    project.boxscore("run").expect(0, &["differs made 2 allocations"]);
+    project
+        .boxscore("run")
+        .expect(0, &["differs made 2 allocations"]);
     assert_eq!(project.scenario("slow leak").per_call.leaked_bytes, 0.8);
     assert!(project.scenario("in turn").range(Metric::Peak).high < 203_000.0);
     assert_eq!(project.scenario("setup leaks").per_call.leaked_bytes, 0.0);
@@ -89,7 +142,9 @@ fn a_bad_scenario_is_named_and_the_others_still_run() {
         suite.add("hangs", || while black_box(true) { std::thread::park() });
         suite.add("fine", || Box::new(1));"#,
     );
-    project.boxscore("run --timeout 3").expect(2, &["in .", "it hung", "it ended the process"]);
+    project
+        .boxscore("run --timeout 3")
+        .expect(2, &["in .", "it hung", "it ended the process"]);
     let failed: Vec<_> = project
         .results()
         .scenarios
@@ -98,17 +153,25 @@ fn a_bad_scenario_is_named_and_the_others_still_run() {
         .collect();
     assert_eq!(failed, ["panics", "aborts", "exits", "hangs"]);
     assert_eq!(project.scenario("fine").per_call.allocs, 1.0);
-    project.boxscore("check --update panics").expect(2, &["left as it is"]);
+    project
+        .boxscore("check --update panics")
+        .expect(2, &["left as it is"]);
     assert!(!project.path("boxscore.baseline").exists());
 }
 
 #[test]
 fn cargo_and_nextest_can_drive_a_suite_with_no_cli() {
-    let project =
-        Project::new("driven", r#"suite.add("a", || println!("hello")).calls(1); suite.add("a/b", || Box::new(1u8));"#);
+    let project = Project::new(
+        "driven",
+        r#"suite.add("a", || println!("hello")).calls(1); suite.add("a/b", || Box::new(1u8));"#,
+    );
     let stdout = |words: &str| {
         String::from_utf8(
-            project.command(env!("CARGO"), &format!("test --bench allocs -- {words}")).output().unwrap().stdout,
+            project
+                .command(env!("CARGO"), &format!("test --bench allocs -- {words}"))
+                .output()
+                .unwrap()
+                .stdout,
         )
         .unwrap()
     };
@@ -116,24 +179,42 @@ fn cargo_and_nextest_can_drive_a_suite_with_no_cli() {
     assert_eq!(stdout("--list --format terse --ignored"), "");
     let only = stdout("a --exact --nocapture");
     assert!(only.contains("hello") && !only.contains("a/b"), "{only}");
-    project.cargo("test --benches").expect(0, &["1 per call: Box<u8> at benches/allocs.rs:4"]);
+    project
+        .cargo("test --benches")
+        .expect(0, &["1 per call: Box<u8> at benches/allocs.rs:4"]);
     // The library's own harness hears these too, and rejects any flag that it does not know.
-    project.cargo("bench --profile dev -- a/b --exact").expect(0, &["a/b"]);
-    project.cargo("test --bench allocs -- --nonsense").expect(2, &["--nonsense"]);
+    project
+        .cargo("bench --profile dev -- a/b --exact")
+        .expect(0, &["a/b"]);
+    project
+        .cargo("test --bench allocs -- --nonsense")
+        .expect(2, &["--nonsense"]);
 
-    project.edit("benches/allocs.rs", "Box::new(1u8))", "Box::new(1u8)).budget(boxscore::Budget::new().bytes(0))");
-    project.cargo("test --benches").expect(1, &["OVER BUDGET: bytes: 1"]);
+    project.edit(
+        "benches/allocs.rs",
+        "Box::new(1u8))",
+        "Box::new(1u8)).budget(boxscore::Budget::new().bytes(0))",
+    );
+    project
+        .cargo("test --benches")
+        .expect(1, &["OVER BUDGET: bytes: 1"]);
 }
 
 #[test]
 fn the_experiment_runs_on_any_scenario() {
-    let project = Project::new("sampled", r#"suite.add_with_setup("box", || vec![1u8], |_| Box::new([0u8; 20]));"#);
-    project.boxscore("experiment box --duration 0.3 --interval 0.1 --nursery 4000").expect(0, &["(modelled)"]);
+    let project = Project::new(
+        "sampled",
+        r#"suite.add_with_setup("box", || vec![1u8], |_| Box::new([0u8; 20]));"#,
+    );
+    project
+        .boxscore("experiment box --duration 0.3 --interval 0.1 --nursery 4000")
+        .expect(0, &["(modelled)"]);
     let samples = &project.results().experiments[0].samples;
     assert_eq!(samples.len(), 4);
     // Each object takes 16 + 24 bytes.
     assert!(
-        samples.iter().all(|sample| sample.allocs == sample.calls && sample.modelled_collections == sample.calls / 100)
+        samples.iter().all(|sample| sample.allocs == sample.calls
+            && sample.modelled_collections == sample.calls / 100)
     );
     Ran::of(&mut project.cli("experiment box --interval 0")).expect(2, &["seconds"]);
 }

@@ -33,7 +33,13 @@ pub(crate) struct Steps<S, B, I, T> {
 
 impl<S: FnMut() -> I, B: FnMut(&mut I) -> T, I, T> Steps<S, B, I, T> {
     pub(crate) fn new(setup: S, body: B) -> Self {
-        Steps { setup, body, input: None, output: None, has_setup: true }
+        Steps {
+            setup,
+            body,
+            input: None,
+            output: None,
+            has_setup: true,
+        }
     }
 
     /// Stacks are cut at the function of this name.
@@ -68,12 +74,16 @@ impl<S: FnMut() -> I, B: FnMut(&mut I) -> T, I, T> Body for Steps<S, B, I, T> {
 
     fn repeat(&mut self, calls: u64) {
         for _ in 0..calls {
-            black_box(black_box(&mut self.body)(&mut (self.setup)()));
+            let mut input = (self.setup)();
+            black_box(black_box(&mut self.body)(&mut input));
         }
     }
 }
 
 /// The steps of a body that takes no input.
 pub(crate) fn without_setup<T>(mut body: impl FnMut() -> T) -> impl Body {
-    Steps { has_setup: false, ..Steps::new(|| (), move |(): &mut ()| body()) }
+    Steps {
+        has_setup: false,
+        ..Steps::new(|| (), move |(): &mut ()| body())
+    }
 }

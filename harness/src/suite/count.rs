@@ -1,103 +1,184 @@
 //! Counts one scenario: a first call, and then a fixed number of calls in steady state.
 
-use std::sync::Arc;
+use boxscore_format::Stats;
+use boxscore_format::protocol::Counted;
+use boxscore_format::recording::Recording;
+use boxscore_format::results::{Figures, FirstCall, ScenarioResult};
+use boxscore_runtime::{Detail, Series};
 
-use super::Plan;
 use super::body::Body;
-use crate::hook::thread;
-use crate::ledger::Reach;
-use crate::record::{Collector, Watcher};
-use crate::results::{Figures, ScenarioResult};
-use crate::{Stats, measure, resolve};
+use super::scenario::Plan;
+use crate::budget::Usage;
+use crate::measure::measure_all_threads;
 
-/// Higher than any real peak, for steps that must not set one.
-const NO_PEAK: u64 = 1 << 60;
 const CALLS: u64 = 1000;
-/// A scenario stops here if it has passed either limit below. Unlike time, they are the same in
-/// every run.
+/// A scenario stops here if it has passed either limit below. Unlike time, they
+/// are the same in every run.
 const HEAVY_CALLS: u64 = 100;
 const HEAVY_ALLOCS: f64 = 100_000.0;
 const HEAVY_BYTES: f64 = 100_000_000.0;
 
-/// `between_calls` must not allocate, unless it pauses counting.
-pub(crate) fn count(plan: &Plan, body: &mut dyn Body, sites: bool, between_calls: &mut dyn FnMut()) -> ScenarioResult {
-    let first_call = call(body, None).figures;
-    let collector = sites.then(Collector::new);
-    let mut result =
-        ScenarioResult { name: plan.name.clone(), series: plan.series.clone(), first_call, ..Default::default() };
-    let mut sum = Figures::default();
-
-    let wanted = plan.calls.unwrap_or(CALLS);
-    let mut call_until = |last: u64| {
-        while result.calls < last {
-            if plan.calls.is_none()
-                && result.calls == HEAVY_CALLS
-                && (sum.allocs > HEAVY_ALLOCS || sum.bytes > HEAVY_BYTES)
-            {
-                break;
-            }
-            // Sites hold the peak of the worst call, so only a higher peak may replace it.
-            let worst = result.max.peak_bytes as u64;
-            let Call { figures, peak_ceiling } = call(body, collector.as_ref().map(|collector| (collector, worst)));
-            result.min = if result.calls == 0 { figures } else { result.min.zip(figures, f64::min) };
-            result.max = result.max.zip(figures, f64::max);
-            result.raise_peak_ceiling(peak_ceiling.map(|bytes| bytes as f64));
-            result.calls += 1;
-            sum = sum.zip(figures, |sum, figure| sum + figure);
-            between_calls();
-        }
+/// `between_calls` must not allocate.
+pub(crate) fn count(
+    plan: &Plan,
+    body: &mut dyn Body,
+    detail: Detail,
+    between_calls: &mut dyn FnMut(),
+) -> Counted {
+    let first_series = Series::new(detail);
+    let first_call = call(body, &first_series, 0).figures;
+    let result = ScenarioResult {
+        name: plan.name.clone(),
+        series: plan.series.clone(),
+        first_call,
+        first: Some(FirstCall::default()),
+        ..ScenarioResult::default()
     };
-    // A thread may free in one call what it allocated in another, so the leak is taken over all.
-    let mut first_half = 0;
-    let mut leak = net_bytes(|| {
-        first_half = net_bytes(|| call_until(wanted / 2));
-        call_until(wanted);
-    });
-    // Threads have a few blocks in hand at any moment. Unlike a leak, those do not grow in both halves.
-    let is_in_hand =
-        result.peak_ceiling.is_some() && leak < result.calls.cast_signed() && !(0 < first_half && first_half < leak);
-    if is_in_hand {
-        leak = 0;
-    } else if leak > 0 && body.has_setup() {
-        // What setup leaks by itself is not the body's.
-        leak -= net_bytes(|| {
-            for _ in 0..result.calls {
-                body.set_up();
-                body.drop_input();
-                between_calls();
-            }
-        });
-    }
+    let mut run = Run {
+        plan,
+        body,
+        between_calls,
+        series: Series::new(detail),
+        result,
+        sum: Figures::default(),
+    };
+    let leak = run.make_calls();
+    let Run {
+        mut result,
+        sum,
+        series,
+        ..
+    } = run;
 
     let calls = result.calls as f64;
     result.per_call = Figures {
         peak_bytes: result.max.peak_bytes,
-        leaked_bytes: (leak as f64).clamp(0.0, sum.bytes) / calls,
-        ..sum.zip(sum, |sum, _| sum / calls)
+        leaked_bytes: (leak.bytes as f64).clamp(0.0, sum.bytes) / calls,
+        ..sum.divided_by(result.calls)
     };
-    result.over_budget = plan.budget.broken_by(&Stats {
+    result.over_budget = plan
+        .budget
+        .broken_by(worst_usage(&result, leak.by_setup as f64 / calls));
+
+    let is_recorded = detail == Detail::Blocks;
+    let first_differs =
+        (first_call.allocs, first_call.bytes) != (result.per_call.allocs, result.per_call.bytes);
+    Counted {
+        steady: is_recorded.then(|| recording(&series)),
+        first: (is_recorded && first_differs).then(|| recording(&first_series)),
+        result,
+    }
+}
+
+fn recording(series: &Series) -> Recording {
+    series.tallies().recording().with(Recording::clone)
+}
+
+/// The most of each figure in any one call.
+fn worst_usage(result: &ScenarioResult, setup_leak: f64) -> Usage {
+    let mean_leak = result.per_call.leaked_bytes;
+    // What one call keeps and a later one frees has not leaked.
+    let worst_leak = if mean_leak > 0.0 {
+        mean_leak.max(result.max.leaked_bytes - setup_leak)
+    } else {
+        0.0
+    };
+    Usage {
         allocs: result.max.allocs as u64,
         bytes: result.max.bytes as u64,
         peak_bytes: result.max.peak_bytes as u64,
-        net_bytes: result.per_call.leaked_bytes.ceil() as i64,
-        ..Stats::default()
-    });
-    if let Some(collector) = collector {
-        add_sites(&mut result, &collector);
+        leaked_bytes: worst_leak.ceil() as u64,
     }
-    result
 }
 
-pub(crate) fn add_sites(result: &mut ScenarioResult, collector: &Collector) {
-    let _paused = thread::pause();
-    let resolved = resolve::resolve(&collector.sums());
-    result.sites = resolved.sites.into_iter().map(|site| site.per_call(result.calls)).collect();
-    result.frames = resolved.frames;
-    result.hint = resolved.hint.map(String::from);
+/// What stayed live over all the calls.
+#[derive(Default)]
+struct Leak {
+    /// The body's.
+    bytes: i64,
+    by_setup: i64,
+}
+
+/// The calls after the first.
+struct Run<'a> {
+    plan: &'a Plan,
+    body: &'a mut dyn Body,
+    between_calls: &'a mut dyn FnMut(),
+    series: Series,
+    result: ScenarioResult,
+    sum: Figures,
+}
+
+impl Run<'_> {
+    fn make_calls(&mut self) -> Leak {
+        let wanted = self.plan.calls.unwrap_or(CALLS);
+        // A thread may free in one call what it allocated in another, so the leak is taken over all.
+        let mut first_half = 0;
+        let total = net_bytes(|| {
+            first_half = net_bytes(|| self.call_until(wanted / 2));
+            self.call_until(wanted);
+        });
+
+        // Threads have a few blocks in hand at any moment. Unlike a leak, those do not grow in both halves.
+        let has_threads = self.result.peak_ceiling.is_some();
+        let is_tiny = total < self.result.calls.cast_signed();
+        let grows_throughout = 0 < first_half && first_half < total;
+        if total <= 0 || (has_threads && is_tiny && !grows_throughout) {
+            return Leak::default();
+        }
+        let by_setup = if self.body.has_setup() {
+            self.leak_of_setup()
+        } else {
+            0
+        };
+        Leak {
+            bytes: total - by_setup,
+            by_setup,
+        }
+    }
+
+    fn call_until(&mut self, last: u64) {
+        while self.result.calls < last && !self.is_heavy() {
+            let result = &mut self.result;
+            let Call {
+                figures,
+                peak_ceiling,
+            } = call(self.body, &self.series, result.max.peak_bytes as u64);
+            result.min = if result.calls == 0 {
+                figures
+            } else {
+                result.min.zip(figures, f64::min)
+            };
+            result.max = result.max.zip(figures, f64::max);
+            if let Some(ceiling) = peak_ceiling {
+                result.peak_ceiling = Some(result.peak_ceiling.unwrap_or(0.0).max(ceiling as f64));
+            }
+            result.calls += 1;
+            self.sum = self.sum.zip(figures, |sum, figure| sum + figure);
+            (self.between_calls)();
+        }
+    }
+
+    fn is_heavy(&self) -> bool {
+        let is_time_to_decide = self.plan.calls.is_none() && self.result.calls == HEAVY_CALLS;
+        is_time_to_decide && (self.sum.allocs > HEAVY_ALLOCS || self.sum.bytes > HEAVY_BYTES)
+    }
+
+    /// What setup leaks by itself, over as many calls.
+    fn leak_of_setup(&mut self) -> i64 {
+        net_bytes(|| {
+            for _ in 0..self.result.calls {
+                self.body.set_up();
+                self.body.drop_input();
+                (self.between_calls)();
+            }
+        })
+    }
 }
 
 fn net_bytes(work: impl FnOnce()) -> i64 {
-    measure::count(Reach::Process, work).1.net_bytes
+    let ((), stats) = measure_all_threads(work);
+    stats.net_bytes
 }
 
 struct Call {
@@ -105,25 +186,26 @@ struct Call {
     peak_ceiling: Option<u64>,
 }
 
-/// `sites` is where to record them, and the peak that a call must pass to be recorded as the worst.
-fn call(body: &mut dyn Body, sites: Option<(&Watcher, u64)>) -> Call {
-    let step = |counted: bool, work: &mut dyn FnMut()| {
-        let watcher = sites.map(|(collector, _)| Arc::clone(collector));
-        watcher.iter().for_each(|watcher| watcher.set_muted(!counted));
-        let floor = if counted { sites.map_or(0, |(_, worst)| worst) } else { NO_PEAK };
-        measure::run(Reach::Process, watcher, floor, work).1
-    };
+fn call(body: &mut dyn Body, series: &Series, peak_so_far: u64) -> Call {
     let has_setup = body.has_setup();
-    let input_step =
-        |work: &mut dyn FnMut()| if has_setup { step(false, work).stats } else { (work(), Stats::default()).1 };
+    let input_step = |work: &mut dyn FnMut()| {
+        if has_setup {
+            return series.aside(work).stats;
+        }
+        work();
+        Stats::default()
+    };
     let setup = input_step(&mut || body.set_up());
-    let outcome = step(true, &mut || body.call());
-    let output = step(false, &mut || body.drop_output()).stats;
+    let outcome = series.call(peak_so_far, || body.call());
+    let output = series.aside(|| body.drop_output()).stats;
     let input = input_step(&mut || body.drop_input());
 
     let mut stats = outcome.stats;
     // A destructor's own temporaries are not the call's blocks.
     stats.frees += output.frees.saturating_sub(output.allocs - output.reallocs);
     stats.net_bytes += setup.net_bytes + output.net_bytes + input.net_bytes;
-    Call { figures: stats.into(), peak_ceiling: outcome.peak_ceiling }
+    Call {
+        figures: stats.into(),
+        peak_ceiling: outcome.peak_ceiling,
+    }
 }

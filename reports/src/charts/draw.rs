@@ -2,13 +2,19 @@
 
 use std::ops::Range;
 
-use boxscore::results::text::{number, one_line};
+use boxscore_format::text::{number, one_line};
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::Chart;
+/// A drawn chart.
+pub struct Chart {
+    /// What it shows.
+    pub title: String,
+    /// A whole SVG document.
+    pub svg: String,
+}
 
 const SIZE: (u32, u32) = (480, 340);
 const GRID: RGBColor = RGBColor(0xDD, 0xDD, 0xDD);
@@ -32,38 +38,57 @@ fn font() -> TextStyle<'static> {
 }
 
 fn centred(colour: &'static RGBColor) -> TextStyle<'static> {
-    font().color(colour).pos(Pos::new(HPos::Center, VPos::Center))
+    font()
+        .color(colour)
+        .pos(Pos::new(HPos::Center, VPos::Center))
 }
 
 /// Draws the title and the legend, and leaves the rest to `body`.
-fn canvas(title: &str, legend: &[(&str, &'static RGBColor, String)], body: impl FnOnce(&Area<'_>) -> Drawn) -> Chart {
+fn canvas(
+    title: &str,
+    legend: &[(&str, &'static RGBColor, String)],
+    body: impl FnOnce(&Area<'_>) -> Drawn,
+) -> Chart {
     let mut svg = String::new();
     let draw = |root: Area<'_>| {
         root.fill(&WHITE)?;
         root.draw_text(title, &("sans-serif", 19, FontStyle::Bold).into(), (8, 6))?;
-        let (mut x, mut y) = (14, 40);
+        let mut x = 14;
+        let mut y = 40;
         for (marker, colour, name) in legend {
             let name = one_line(&name.chars().take(56).collect::<String>());
-            let width = 26 + 7 * name.chars().count() as i32;
+            let width = 30 + 8 * name.chars().count() as i32;
             if x > 14 && x + width > SIZE.0 as i32 + 10 {
-                (x, y) = (14, y + 18);
+                x = 14;
+                y += 18;
             }
             root.draw_text(marker, &centred(colour), (x, y))?;
-            root.draw_text(&name, &font().pos(Pos::new(HPos::Left, VPos::Center)), (x + 10, y))?;
+            root.draw_text(
+                &name,
+                &font().pos(Pos::new(HPos::Left, VPos::Center)),
+                (x + 10, y),
+            )?;
             x += width;
         }
         body(&root.margin(y + 18, 2, 2, 22))?;
         root.present()
     };
-    draw(SVGBackend::with_string(&mut svg, SIZE).into_drawing_area()).expect("drawing into a string cannot fail");
-    Chart { title: title.into(), svg }
+    draw(SVGBackend::with_string(&mut svg, SIZE).into_drawing_area())
+        .expect("drawing into a string cannot fail");
+    Chart {
+        title: title.into(),
+        svg,
+    }
 }
 
 /// An axis's title, range and tick labels.
 struct Axis<'a>(&'a str, Range<f64>, &'a dyn Fn(&f64) -> String);
 
 fn plot<'a, 'b>(area: &'a Area<'b>, x: Axis<'_>, y: Axis<'_>) -> Drawn<Plot<'a, 'b>> {
-    let mut plot = ChartBuilder::on(area).x_label_area_size(42).y_label_area_size(64).build_cartesian_2d(x.1, y.1)?;
+    let mut plot = ChartBuilder::on(area)
+        .x_label_area_size(42)
+        .y_label_area_size(64)
+        .build_cartesian_2d(x.1, y.1)?;
     let mut mesh = plot.configure_mesh();
     mesh.disable_x_mesh()
         .max_light_lines(0)
@@ -106,29 +131,50 @@ pub(super) struct Lines<'a> {
 impl Lines<'_> {
     pub(super) fn draw(&self, series: Vec<Series>) -> Chart {
         let series = merge_zeros(series);
-        let place = |value: f64| if self.logarithmic { (value.max(0.1)).log10() } else { value.clamp(-1e20, 1e20) };
+        let place = |value: f64| {
+            if self.logarithmic {
+                (value.max(0.1)).log10()
+            } else {
+                value.clamp(-1e20, 1e20)
+            }
+        };
         let label = |at: &f64| match (self.logarithmic, at.fract() == 0.0) {
             (false, _) => compact(at),
             (true, true) => compact(&10f64.powf(*at).floor()),
             (true, false) => String::new(),
         };
         let span = |axis: fn(&(f64, f64)) -> f64, start: f64, margin: f64| {
-            let places = || series.iter().flat_map(|series| &series.points).map(|point| place(axis(point)));
-            let (low, high) = (places().fold(start, f64::min), places().fold(f64::MIN, f64::max));
-            let high = if high > low + 1e-6 { high } else { low + low.abs().max(1.0) };
+            let places = || {
+                series
+                    .iter()
+                    .flat_map(|series| &series.points)
+                    .map(|point| place(axis(point)))
+            };
+            let low = places().fold(start, f64::min);
+            let high = places().fold(f64::MIN, f64::max);
+            let high = if high > low + 1e-6 {
+                high
+            } else {
+                low + low.abs().max(1.0)
+            };
             // The margin lifts a line of zeros off the axis.
             low - (high - low) * margin..high + (high - low) * margin
         };
-        let (xs, ys) = (span(|point| point.0, 0.0, 0.01), span(|point| point.1, place(0.0), 0.05));
+        let xs = span(|point| point.0, 0.0, 0.01);
+        let ys = span(|point| point.1, place(0.0), 0.05);
         let styled = || series.iter().zip(MARKERS.into_iter().zip(&COLOURS).cycle());
-        let legend: Vec<_> = styled().map(|(series, (marker, colour))| (marker, colour, series.name.clone())).collect();
+        let legend: Vec<_> = styled()
+            .map(|(series, (marker, colour))| (marker, colour, series.name.clone()))
+            .collect();
         canvas(self.title, &legend, |area| {
             let mut plot = plot(area, Axis(self.x, xs, &label), Axis(self.y, ys, &label))?;
             for (Series { points, .. }, (marker, colour)) in styled() {
                 let placed = points.iter().map(|&(x, y)| (place(x), place(y)));
                 plot.draw_series(LineSeries::new(placed.clone(), colour.stroke_width(2)))?;
                 plot.draw_series(
-                    placed.step_by(points.len() / 12 + 1).map(|at| Text::new(marker, at, centred(colour))),
+                    placed
+                        .step_by(points.len() / 12 + 1)
+                        .map(|at| Text::new(marker, at, centred(colour))),
                 )?;
             }
             Ok(())
@@ -138,26 +184,52 @@ impl Lines<'_> {
 
 /// Lines of zeros would hide each other, so they become one that bears all their names.
 fn merge_zeros(series: Vec<Series>) -> Vec<Series> {
-    let (zeros, others): (Vec<_>, Vec<_>) =
-        series.into_iter().partition(|series| series.points.iter().all(|point| point.1 == 0.0));
-    let name = zeros.iter().map(|series| series.name.as_str()).collect::<Vec<_>>().join(", ") + ": 0";
-    zeros.into_iter().next().map(|first| Series { name, ..first }).into_iter().chain(others).collect()
+    let (zeros, others): (Vec<_>, Vec<_>) = series
+        .into_iter()
+        .partition(|series| series.points.iter().all(|point| point.1 == 0.0));
+    let names: Vec<_> = zeros.iter().map(|series| series.name.as_str()).collect();
+    let name = names.join(", ") + ": 0";
+    let mut merged = Vec::new();
+    if let Some(first) = zeros.into_iter().next() {
+        merged.push(Series { name, ..first });
+    }
+    merged.extend(others);
+    merged
 }
 
-pub(super) struct Bar {
-    pub(super) name: &'static str,
-    pub(super) value: f64,
-    pub(super) reference: Option<f64>,
+/// One bar of a bar chart.
+pub struct Bar {
+    /// Its name in the legend.
+    pub name: &'static str,
+    /// Its height.
+    pub value: f64,
+    /// A figure to compare it with.
+    pub reference: Option<f64>,
 }
 
 /// Groups of labelled bars, each with a ring at its `reference` figure.
-pub(super) fn bars(title: &str, unit: &str, reference: &str, groups: &[(&'static str, Vec<Bar>)]) -> Chart {
-    // The last two comparers keep the colours that they have in the line charts.
+pub fn bars(
+    title: &str,
+    unit: &str,
+    reference: &str,
+    groups: &[(&'static str, Vec<Bar>)],
+) -> Chart {
+    // The last two bars get the colours that follow a merged line of zeros.
     let colours = [0, 3, 4, 1, 2].map(|index| &COLOURS[index]);
-    let names = groups.first().into_iter().flat_map(|(_, bars)| bars).zip(colours);
-    let legend: Vec<_> =
-        names.map(|(bar, colour)| ("■", colour, bar.name.into())).chain([("○", &BLACK, reference.into())]).collect();
-    let top = groups.iter().flat_map(|(_, bars)| bars).map(|bar| bar.value).fold(1.0, f64::max);
+    let names = groups
+        .first()
+        .into_iter()
+        .flat_map(|(_, bars)| bars)
+        .zip(colours);
+    let legend: Vec<_> = names
+        .map(|(bar, colour)| ("■", colour, bar.name.into()))
+        .chain([("○", &BLACK, reference.into())])
+        .collect();
+    let top = groups
+        .iter()
+        .flat_map(|(_, bars)| bars)
+        .map(|bar| bar.value)
+        .fold(1.0, f64::max);
     canvas(title, &legend, |area| {
         let mut plot = plot(
             area,
@@ -170,16 +242,30 @@ pub(super) fn bars(title: &str, unit: &str, reference: &str, groups: &[(&'static
                 + Text::new(
                     *name,
                     (0, 30),
-                    ("sans-serif", 15).into_font().color(&BLACK).pos(Pos::new(HPos::Center, VPos::Center)),
+                    ("sans-serif", 15)
+                        .into_font()
+                        .color(&BLACK)
+                        .pos(Pos::new(HPos::Center, VPos::Center)),
                 );
             plot.plotting_area().draw(&below)?;
             for (index, (bar, colour)) in bars.iter().zip(colours).enumerate() {
                 let left = group as f64 + 0.075 + index as f64 * width;
-                let (area, middle) = (plot.plotting_area(), left + width * 0.45);
+                let area = plot.plotting_area();
+                let middle = left + width * 0.45;
                 // A zero still gets a sliver, so that it does not look like a missing figure.
-                area.draw(&Rectangle::new([(left, top * -0.015), (left + width * 0.9, bar.value)], colour.filled()))?;
-                area.draw(&Text::new(number(bar.value), (middle, bar.value + top * 0.08), centred(&BLACK)))?;
-                plot.draw_series(bar.reference.map(|objects| Circle::new((middle, objects), 4, BLACK)))?;
+                area.draw(&Rectangle::new(
+                    [(left, top * -0.015), (left + width * 0.9, bar.value)],
+                    colour.filled(),
+                ))?;
+                area.draw(&Text::new(
+                    number(bar.value),
+                    (middle, bar.value + top * 0.08),
+                    centred(&BLACK),
+                ))?;
+                plot.draw_series(
+                    bar.reference
+                        .map(|objects| Circle::new((middle, objects), 4, BLACK)),
+                )?;
             }
         }
         Ok(())

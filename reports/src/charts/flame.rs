@@ -1,7 +1,7 @@
 //! A scenario's flame graph, drawn by inferno.
 
-use boxscore::Frame;
-use boxscore::results::ScenarioResult;
+use boxscore_format::Frame;
+use boxscore_format::results::ScenarioResult;
 use inferno::flamegraph::{self, Direction, Options, color};
 
 use crate::export::folded_lines;
@@ -9,7 +9,9 @@ use crate::export::folded_lines;
 /// The standard library's frames say nothing that the type at the tip does not.
 fn is_informative(frame: &Frame) -> bool {
     frame.file.as_ref().is_some_and(|file| {
-        !["core/src/", "alloc/src/", "std/src/", "hashbrown-"].iter().any(|std| file.starts_with(std))
+        !["core/src/", "alloc/src/", "std/src/", "hashbrown-"]
+            .iter()
+            .any(|std| file.starts_with(std))
     })
 }
 
@@ -22,16 +24,35 @@ pub(crate) fn flame_graph(scenario: &ScenarioResult) -> Option<String> {
     options.colors = color::Palette::Basic(color::BasicPalette::Aqua);
     options.count_name = format!("allocations in {} calls", scenario.calls.max(1));
     (options.image_width, options.frame_height, options.min_width) = (Some(WIDTH), 20, 0.3);
-    (options.font_width, options.deterministic, options.no_javascript) = (0.66, true, true);
+    (
+        options.font_width,
+        options.deterministic,
+        options.no_javascript,
+    ) = (0.66, true, true);
 
     let mut svg = Vec::new();
-    flamegraph::from_lines(&mut options, folded_lines(scenario, is_informative).iter().map(String::as_str), &mut svg)
-        .ok()?;
+    flamegraph::from_lines(
+        &mut options,
+        folded_lines(scenario, is_informative)
+            .iter()
+            .map(String::as_str),
+        &mut svg,
+    )
+    .ok()?;
     let svg = String::from_utf8(svg).ok()?;
-    let height: usize = svg.split_once(" height=\"")?.1.split_once('"')?.0.parse().ok()?;
+    let height: usize = svg
+        .split_once(" height=\"")?
+        .1
+        .split_once('"')?
+        .0
+        .parse()
+        .ok()?;
     let frames = svg.split_once("<svg id=\"frames\"")?.1;
     // Its title and status line leave margins, which the view box crops.
-    let (top, shown) = (options.font_size * 3, height.saturating_sub(options.font_size * 4));
+    let (top, shown) = (
+        options.font_size * 3,
+        height.saturating_sub(options.font_size * 4),
+    );
     Some(format!(
         r#"<svg class="flame" role="img" aria-label="Flame graph" viewBox="0 0 {WIDTH} {shown}"><svg y="-{top}" overflow="visible"{frames}"#
     ))

@@ -1,38 +1,41 @@
 //! JSON for services that chart benchmarks over time.
 
-use boxscore::results::text::range;
-use boxscore::results::{Metric, Results};
+use boxscore_format::results::{Metric, Results};
+use boxscore_format::text::range;
 use serde_json::{Map, Value, json};
 
-use super::finished;
-
-/// The Bencher Metric Format, for `bencher run --adapter json`.
+/// Version 1 of the Bencher Metric Format, for `bencher run --adapter json`.
 pub fn bencher(results: &Results) -> String {
-    let benchmarks = finished(results).map(|scenario| {
-        let measures = Metric::ALL.map(|metric| {
-            let (value, range) = (scenario.per_call.get(metric), scenario.range(metric));
-            let measure = match range.low < range.high {
-                true => json!({"value": value, "lower_value": range.low, "upper_value": range.high}),
-                false => json!({"value": value}),
-            };
-            (metric.key().to_owned(), measure)
-        });
-        (scenario.name.clone(), Value::Object(Map::from_iter(measures)))
-    });
-    format!("{:#}\n", Value::Object(benchmarks.collect()))
+    let mut benchmarks = Map::new();
+    for scenario in results.finished() {
+        let mut measures = Map::new();
+        for metric in Metric::STEADY {
+            let mut measure = json!({"value": scenario.figure(metric)});
+            let range = scenario.range(metric);
+            if range.varies() {
+                measure["lower_value"] = range.low.into();
+                measure["upper_value"] = range.high.into();
+            }
+            measures.insert(metric.key().into(), measure);
+        }
+        benchmarks.insert(scenario.name.clone(), json!([{"measures": measures}]));
+    }
+    format!("{:#}\n", Value::Object(benchmarks))
 }
 
 /// For github-action-benchmark, with `tool: customSmallerIsBetter`.
 pub fn github_benchmark(results: &Results) -> String {
-    let entries = finished(results).flat_map(|scenario| {
-        Metric::ALL.map(|metric| {
+    let mut entries = Vec::new();
+    for scenario in results.finished() {
+        for metric in Metric::STEADY {
             let name = format!("{} ({})", scenario.name, metric.key());
-            let mut entry = json!({"name": name, "unit": metric.unit(), "value": scenario.per_call.get(metric)});
-            if let Some(varies) = Some(scenario.range(metric)).filter(|range| range.low < range.high) {
-                entry["range"] = range(varies).into();
+            let mut entry =
+                json!({"name": name, "unit": metric.unit(), "value": scenario.figure(metric)});
+            if scenario.range(metric).varies() {
+                entry["range"] = range(scenario.range(metric)).into();
             }
-            entry
-        })
-    });
-    format!("{:#}\n", Value::Array(entries.collect()))
+            entries.push(entry);
+        }
+    }
+    format!("{:#}\n", Value::Array(entries))
 }

@@ -1,15 +1,16 @@
 //! The committed file of expected counts.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fmt::Write;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use boxscore::results::Results;
+use boxscore_format::results::Results;
 use serde::Deserialize;
 
-use super::entry::{Entry, quoted};
-use crate::{Error, brief};
+use super::entry::Entry;
+use super::{comments, document};
+use crate::error::{Error, brief};
 
-const FORMAT: u32 = 1;
+/// Format 2 adds the first call and the growth of bytes. Format 1 is read as it is.
+const FORMAT: u32 = 2;
 // The parser takes memory for every token before it checks any, so these are counted first.
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_MARKS: usize = 3_000_000;
@@ -25,6 +26,9 @@ pub struct Baseline {
     /// By target, and then by name.
     #[serde(default)]
     pub(super) scenarios: BTreeMap<String, BTreeMap<String, Entry>>,
+    /// The file that it was read from, if that may have a comment of the user's.
+    #[serde(skip)]
+    commented_text: Option<String>,
 }
 
 impl Baseline {
@@ -37,31 +41,32 @@ impl Baseline {
         struct Version {
             format: u64,
         }
-        if text.trim_start_matches('\u{feff}').trim().is_empty() {
-            return Err(Error::Baseline("it is empty".into()));
-        }
-        if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
-            return Err(Error::Baseline(format!(
-                "it has merge conflict markers at line {}. Keep either side, and then update it",
-                index + 1
-            )));
-        }
-        if text.lines().any(|line| line.len() > LONGEST_LINE) {
-            return Err(Error::Baseline(format!("it has a line of over {LONGEST_LINE} bytes")));
-        }
-        if text.bytes().filter(|byte| b"[]{},.=\n".contains(byte)).count() > MOST_MARKS {
-            return Err(Error::Baseline(format!("it has over {MOST_MARKS} lines, brackets and separators")));
+
+        if let Some(flaw) = obvious_flaw(text) {
+            return Err(Error::Baseline(flaw));
         }
         let parsed = toml::from_str::<Baseline>(text);
         // A newer file may have any shape, so its version is the error to report.
-        let format = parsed
-            .as_ref()
-            .map_or_else(|_| toml::from_str::<Version>(text).map_or(1, |file| file.format), |file| file.format);
-        match format {
-            0 => Err(Error::Baseline("there is no format 0".into())),
-            found if found > FORMAT.into() => Err(Error::NewerFormat { found, known: FORMAT }),
-            _ => parsed.map_err(|error| Error::Baseline(format!("it is corrupt or cut short: {}", brief(error)))),
+        let format = match &parsed {
+            Ok(baseline) => baseline.format,
+            Err(_) => toml::from_str::<Version>(text).map_or(1, |file| file.format),
+        };
+        if format == 0 {
+            return Err(Error::Baseline("there is no format 0".into()));
         }
+        if format > FORMAT.into() {
+            return Err(Error::NewerFormat {
+                found: format,
+                known: FORMAT,
+            });
+        }
+        let mut baseline = parsed.map_err(|error| {
+            Error::Baseline(format!("it is corrupt or cut short: {}", brief(error)))
+        })?;
+        if text.matches('#').count() > usize::from(text.starts_with(document::HEADING)) {
+            baseline.commented_text = Some(text.into());
+        }
+        Ok(baseline)
     }
 
     /// The baseline that `results` would write.
@@ -78,49 +83,87 @@ impl Baseline {
 
     /// Every scenario's name, on any target.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.scenarios.values().flat_map(|entries| entries.keys()).map(String::as_str)
+        self.scenarios
+            .values()
+            .flat_map(|entries| entries.keys())
+            .map(String::as_str)
+    }
+
+    /// The packages whose suites have entries, on any target.
+    pub fn packages(&self) -> BTreeSet<&str> {
+        let entries = self.scenarios.values().flat_map(BTreeMap::values);
+        entries
+            .filter_map(|entry| Some(entry.suite.split_once('/')?.0))
+            .collect()
     }
 
     /// Replaces what `results` covers. Other targets and other scenarios stay.
     /// Returns the scenarios that have gone.
     pub fn update(&mut self, results: &Results) -> Vec<String> {
-        let (target, settings) = (&results.build.target, results.build.settings());
+        let target = &results.build.target;
+        let settings = results.build.settings();
         let old_settings = self.builds.insert(target.clone(), settings.clone());
         let entries = self.scenarios.entry(target.clone()).or_default();
-        let measured: HashSet<_> = results.scenarios.iter().map(|scenario| &scenario.name).collect();
-        let is_gone =
-            |name: &String, entry: &mut Entry| !measured.contains(name) && results.selection.covers(&entry.suite, name);
-        let gone = entries.extract_if(.., is_gone).map(|(name, _)| name).collect();
+
+        let measured: HashSet<_> = results
+            .scenarios
+            .iter()
+            .map(|scenario| &scenario.name)
+            .collect();
+        let is_gone = |name: &String, entry: &mut Entry| {
+            !measured.contains(name) && results.selection.covers(&entry.suite, name)
+        };
+        let gone = entries
+            .extract_if(.., is_gone)
+            .map(|(name, _)| name)
+            .collect();
         for entry in entries.values_mut() {
-            entry.build = entry.build.take().or_else(|| old_settings.clone()).filter(|build| *build != settings);
+            let built_with = entry.build.take().or_else(|| old_settings.clone());
+            entry.build = built_with.filter(|build| *build != settings);
         }
-        for scenario in results.scenarios.iter().filter(|scenario| scenario.error.is_none()) {
+        for scenario in results.finished() {
             let mut entry = Entry::of(scenario);
-            // A filter that takes part of a series cannot classify it.
-            if scenario.series.is_some() && !results.selection.filters.is_empty() {
-                entry.growth = entry.growth.or(entries.get(&scenario.name).and_then(|old| old.growth));
+            if let Some(old) = entries.remove(&scenario.name) {
+                entry.keep_unmeasured(old, scenario);
             }
             entries.insert(scenario.name.clone(), entry);
         }
         gone
     }
 
-    /// The file's text.
+    /// The file's text, with the comments of the file that it was read from.
     pub fn render(&self) -> String {
-        let mut out = format!(
-            "# Allocations per call. `cargo boxscore check --update` writes this file.\nformat = {FORMAT}\n\n[builds]\n"
-        );
-        let key = |target: &str| {
-            let is_bare = !target.is_empty() && target.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-            if is_bare { target.into() } else { quoted(target) }
-        };
-        self.builds.iter().for_each(|(target, settings)| _ = writeln!(out, "{} = {}", key(target), quoted(settings)));
-        for (target, entries) in &self.scenarios {
-            for (name, entry) in entries {
-                _ = writeln!(out, "\n[scenarios.{}.{}]", key(target), quoted(name));
-                _ = entry.write(&mut out);
-            }
+        let mut document = document::write(FORMAT, &self.builds, &self.scenarios);
+        if let Some(old) = self
+            .commented_text
+            .as_ref()
+            .and_then(|text| text.parse().ok())
+        {
+            comments::carry_over(&old, &mut document);
         }
-        out
+        document.to_string()
     }
+}
+
+/// What is wrong with the text, as far as can be told without parsing it.
+fn obvious_flaw(text: &str) -> Option<String> {
+    if text.trim_start_matches('\u{feff}').trim().is_empty() {
+        return Some("it is empty".into());
+    }
+    for (index, line) in text.lines().enumerate() {
+        if line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>") {
+            let number = index + 1;
+            return Some(format!(
+                "it has merge conflict markers at line {number}. Keep either side, and then update it"
+            ));
+        }
+        if line.len() > LONGEST_LINE {
+            return Some(format!("it has a line of over {LONGEST_LINE} bytes"));
+        }
+    }
+    let marks = text
+        .bytes()
+        .filter(|byte| b"[]{},.=\n".contains(byte))
+        .count();
+    (marks > MOST_MARKS).then(|| format!("it has over {MOST_MARKS} lines, brackets and separators"))
 }

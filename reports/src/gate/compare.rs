@@ -1,12 +1,14 @@
 //! The verdict.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 
-use boxscore::results::{Growth, Metric, Range, Results, ScenarioResult};
+use boxscore_format::results::{Growth, Metric, Range, Results, ScenarioResult};
 
+use super::baseline::Baseline;
 use super::entry::Entry;
-use super::explain::{SiteChange, explain};
-use super::{Baseline, Policy};
+use super::explain::{SiteChange, explain, explain_first_call};
+use super::policy::Policy;
 
 /// What became of a scenario, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +42,17 @@ pub struct Movement {
     pub status: Status,
 }
 
+/// A growth class that changed.
+#[derive(Clone, Copy, Debug)]
+pub struct GrowthChange {
+    /// `allocations` or `bytes`.
+    pub of: &'static str,
+    /// In the baseline.
+    pub before: Growth,
+    /// Now.
+    pub after: Growth,
+}
+
 /// One scenario that differs from the baseline.
 #[derive(Clone, Debug)]
 pub struct Change {
@@ -51,8 +64,8 @@ pub struct Change {
     pub fails: bool,
     /// Those that rose come first.
     pub movements: Vec<Movement>,
-    /// The growth class before and after, if it changed.
-    pub growth: Option<(Growth, Growth)>,
+    /// The growth classes that changed.
+    pub growth: Vec<GrowthChange>,
     /// The sites that account for it, largest rise first.
     pub sites: Vec<SiteChange>,
     /// An error, broken budgets, and differences in the build.
@@ -68,6 +81,10 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// How many scenarios are as expected.
     pub unchanged: usize,
+    /// How many of the baseline's scenarios the run left out, so that only a part was judged.
+    pub left_out: usize,
+    /// How many scenarios have a figure that only one side has.
+    pub ungated: usize,
 }
 
 impl Comparison {
@@ -78,35 +95,64 @@ impl Comparison {
 }
 
 /// Compares `results` with the entries for their target.
-pub fn compare(baseline: &Baseline, results: &Results, policy: &Policy, against: &str) -> Comparison {
-    let (no_entries, settings) = (BTreeMap::new(), results.build.settings());
-    let entries = baseline.scenarios.get(&results.build.target).unwrap_or(&no_entries);
-    let mut changes: Vec<_> =
-        results.scenarios.iter().filter_map(|scenario| change(scenario, entries.get(&scenario.name), policy)).collect();
-    let unchanged = results.scenarios.len() - changes.len();
-
-    let measured: HashSet<_> = results.scenarios.iter().map(|scenario| &scenario.name).collect();
-    let gone =
-        entries.iter().filter(|(name, entry)| !measured.contains(name) && results.selection.covers(&entry.suite, name));
-    changes.extend(gone.map(|(name, _)| Change::new(name, Status::Gone)));
-
-    for change in &mut changes {
-        change.fails =
-            change.status < Status::Better || (change.status == Status::Better && policy.fail_on_improvement);
-        let built = entries
-            .get(&change.name)
-            .and_then(|entry| entry.build.as_ref())
-            .or(baseline.builds.get(&results.build.target));
-        change.notes.extend(
-            built
-                .filter(|built| **built != settings)
-                .map(|built| format!("the build differs: was {built}; now {settings}")),
-        );
+pub fn compare(
+    baseline: &Baseline,
+    results: &Results,
+    policy: &Policy,
+    against: &str,
+) -> Comparison {
+    let no_entries = BTreeMap::new();
+    let entries = baseline
+        .scenarios
+        .get(&results.build.target)
+        .unwrap_or(&no_entries);
+    let mut comparison = Comparison {
+        against: against.into(),
+        changes: Vec::new(),
+        unchanged: 0,
+        left_out: 0,
+        ungated: 0,
+    };
+    for scenario in &results.scenarios {
+        let entry = entries.get(&scenario.name);
+        match change(scenario, entry, policy) {
+            Some(change) => comparison.changes.push(change),
+            None => comparison.unchanged += 1,
+        }
+        if entry.is_some_and(|entry| is_partly_gated(scenario, entry)) {
+            comparison.ungated += 1;
+        }
     }
-    let rise = |change: &Change| change.movements.first().map_or(0.0, |moved| moved.after.high - moved.before.high);
-    let metric = |change: &Change| change.movements.first().map(|moved| moved.metric as usize);
-    changes.sort_by(|a, b| (a.status, metric(a)).cmp(&(b.status, metric(b))).then(rise(b).total_cmp(&rise(a))));
-    Comparison { against: against.into(), changes, unchanged }
+    let measured: HashSet<_> = results
+        .scenarios
+        .iter()
+        .map(|scenario| &scenario.name)
+        .collect();
+    for (name, entry) in entries.iter().filter(|(name, _)| !measured.contains(name)) {
+        if results.selection.covers(&entry.suite, name) {
+            comparison.changes.push(Change::new(name, Status::Gone));
+        } else {
+            comparison.left_out += 1;
+        }
+    }
+
+    let settings = results.build.settings();
+    for change in &mut comparison.changes {
+        change.fails = change.status < Status::Better
+            || (change.status == Status::Better && policy.fail_on_improvement);
+        let own_build = entries
+            .get(&change.name)
+            .and_then(|entry| entry.build.as_ref());
+        if let Some(built) = own_build.or(baseline.builds.get(&results.build.target))
+            && *built != settings
+        {
+            change
+                .notes
+                .push(format!("the build differs: was {built}; now {settings}"));
+        }
+    }
+    comparison.changes.sort_by(Change::worst_first);
+    comparison
 }
 
 impl Change {
@@ -116,56 +162,169 @@ impl Change {
             status,
             fails: true,
             movements: Vec::new(),
-            growth: None,
+            growth: Vec::new(),
             sites: Vec::new(),
             notes: Vec::new(),
         }
     }
+
+    fn worst_first(&self, other: &Change) -> Ordering {
+        let rank = |change: &Change| {
+            (
+                change.status,
+                change.movements.first().map(|moved| moved.metric),
+            )
+        };
+        let rise = |change: &Change| {
+            change
+                .movements
+                .first()
+                .map_or(0.0, |moved| moved.after.high - moved.before.high)
+        };
+        rank(self)
+            .cmp(&rank(other))
+            .then(rise(other).total_cmp(&rise(self)))
+    }
+}
+
+fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {
+    let first_differs =
+        scenario.has(Metric::FirstAllocs) != entry.range(Metric::FirstAllocs).is_some();
+    let lacks_growth = scenario.bytes_growth.is_some() && entry.bytes_growth.is_none();
+    scenario.error.is_none() && (first_differs || lacks_growth)
 }
 
 fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> Option<Change> {
     let name = &scenario.name;
     if let Some(error) = &scenario.error {
-        return Some(Change { notes: error.lines().map(String::from).collect(), ..Change::new(name, Status::Failed) });
+        return Some(Change {
+            notes: error.lines().map(String::from).collect(),
+            ..Change::new(name, Status::Failed)
+        });
     }
-    let notes = scenario.over_budget.iter().map(|limit| format!("over budget: {limit}")).collect();
+    let notes = scenario
+        .over_budget
+        .iter()
+        .map(|limit| format!("over budget: {limit}"))
+        .collect();
     let Some(entry) = entry else {
-        return Some(Change { notes, ..Change::new(name, Status::New) });
+        return Some(Change {
+            notes,
+            ..Change::new(name, Status::New)
+        });
     };
 
-    let moved = |metric| {
-        let (before, after) = (entry.range(metric), scenario.range(metric));
-        Some(Movement {
-            metric,
-            before,
-            after,
-            status: judge(before, after, policy.allowance(name, metric, before.high))?,
-        })
+    let movements = movements(scenario, entry, policy);
+    let growth = growth_changes(scenario, entry);
+    let mut statuses: Vec<_> = movements.iter().map(|movement| movement.status).collect();
+    for growth in &growth {
+        statuses.push(if growth.after > growth.before {
+            Status::Worse
+        } else {
+            Status::Better
+        });
+    }
+    if !scenario.over_budget.is_empty() {
+        statuses.push(Status::OverBudget);
+    }
+    let status = statuses.into_iter().min()?;
+    let sites = match movements.first() {
+        _ if !scenario.has_sites() => Vec::new(),
+        Some(worst) if worst.metric.steady_twin().is_some() => explain_first_call(entry, scenario),
+        // With nothing moved, a broken budget is explained by all that the scenario allocates.
+        None if status == Status::OverBudget => explain(&[], &scenario.sites),
+        _ => explain(&entry.sites, &scenario.sites),
     };
-    let mut movements: Vec<_> = Metric::ALL.into_iter().filter_map(moved).collect();
+    Some(Change {
+        movements,
+        growth,
+        sites,
+        notes,
+        ..Change::new(name, status)
+    })
+}
+
+/// Those that rose come first.
+fn movements(scenario: &ScenarioResult, entry: &Entry, policy: &Policy) -> Vec<Movement> {
+    let mut movements = Vec::<Movement>::new();
+    for metric in Metric::ALL {
+        let Some(before) = entry.range(metric).filter(|_| scenario.has(metric)) else {
+            continue;
+        };
+        let after = scenario.range(metric);
+        let rise = match (metric, scenario.peak_ceiling) {
+            (Metric::Peak, Some(ceiling)) => rise_of_threads(before, scenario, ceiling),
+            _ => rise(before, after),
+        };
+        let allowance = policy.allowance(&scenario.name, metric, before.high);
+        let Some(status) = judge(rise, before.low - after.high, allowance) else {
+            continue;
+        };
+        let says_the_same = |earlier: &Movement| {
+            metric.steady_twin() == Some(earlier.metric)
+                && (earlier.before, earlier.after, earlier.status) == (before, after, status)
+        };
+        if !movements.iter().any(says_the_same) {
+            movements.push(Movement {
+                metric,
+                before,
+                after,
+                status,
+            });
+        }
+    }
     movements.sort_by_key(|movement| movement.status);
-    let growth = entry.growth.zip(scenario.growth).filter(|(before, after)| before != after);
-    let is_over_budget = !scenario.over_budget.is_empty();
-    let status = (movements.iter().map(|movement| movement.status))
-        .chain(growth.map(|(before, after)| if after > before { Status::Worse } else { Status::Better }))
-        .chain(is_over_budget.then_some(Status::OverBudget))
-        .min()?;
-    // With nothing moved, a broken budget is explained by all that the scenario allocates.
-    let sites = explain(if movements.is_empty() && is_over_budget { &[] } else { &entry.sites }, scenario);
-    Some(Change { movements, growth, sites, notes, ..Change::new(name, status) })
+    movements
+}
+
+fn growth_changes(scenario: &ScenarioResult, entry: &Entry) -> Vec<GrowthChange> {
+    let classes = [
+        ("allocations", entry.growth, scenario.growth),
+        ("bytes", entry.bytes_growth, scenario.bytes_growth),
+    ];
+    let mut changes = Vec::new();
+    for (of, before, after) in classes {
+        if let (Some(before), Some(after)) = (before, after)
+            && before != after
+        {
+            changes.push(GrowthChange { of, before, after });
+        }
+    }
+    changes
 }
 
 /// Against an exact figure, any run that is higher is worse. Against a range, chance alone puts
 /// some runs outside it, so either all of them must be, or one must be far outside.
-fn judge(before: Range, after: Range, allowance: f64) -> Option<Status> {
+fn rise(before: Range, after: Range) -> f64 {
+    let of_all = after.low - before.high;
+    let of_one = after.high - before.stretched().end();
+    of_all.max(of_one)
+}
+
+/// `before` runs from the highest peak that was seen to the most that any timing could give.
+/// It is worse if that most is higher in every run, or if every call peaks higher than any did.
+fn rise_of_threads(before: Range, scenario: &ScenarioResult, ceiling: f64) -> f64 {
+    let ceiling = scenario
+        .least_peak_ceiling
+        .unwrap_or(ceiling)
+        .min(scenario.max.bytes);
+    let of_ceiling = ceiling.max(scenario.per_call.peak_bytes) - before.high;
+    let of_every_call = scenario.min.peak_bytes - before.low - ScenarioResult::THREAD_SLACK;
+    of_ceiling.max(of_every_call)
+}
+
+fn judge(rise: f64, fall: f64, allowance: f64) -> Option<Status> {
     /// Adding a tolerance to a mean must not fail on rounding.
     const ROUNDING: f64 = 1e-9;
 
-    let rise = (after.low - before.high).max(after.high - before.stretched().end());
-    let fall = before.low - after.high;
-    match rise.max(fall) {
-        moved if moved <= 0.0 => None,
-        moved if allowance > 0.0 && moved <= allowance + ROUNDING => Some(Status::Tolerated),
-        _ => Some(if rise > 0.0 { Status::Worse } else { Status::Better }),
+    let moved = rise.max(fall);
+    if moved <= 0.0 {
+        None
+    } else if allowance > 0.0 && moved <= allowance + ROUNDING {
+        Some(Status::Tolerated)
+    } else if rise > 0.0 {
+        Some(Status::Worse)
+    } else {
+        Some(Status::Better)
     }
 }

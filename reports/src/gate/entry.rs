@@ -1,10 +1,8 @@
 //! What a baseline keeps of one scenario: only what stays the same when code moves.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
-
-use boxscore::results::{Growth, Metric, Range, ScenarioResult};
-use boxscore::{Kind, Origin};
+use boxscore_format::group::{self, Totals};
+use boxscore_format::results::{Growth, Metric, Range, ScenarioResult};
+use boxscore_format::{Kind, Origin, Site};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -17,8 +15,14 @@ pub(super) struct Entry {
     bytes: Figure,
     peak: Figure,
     leak: Figure,
+    /// An entry from format 1 has no first call.
+    first_allocs: Option<Figure>,
+    first_bytes: Figure,
     pub(super) growth: Option<Growth>,
+    pub(super) bytes_growth: Option<Growth>,
     pub(super) sites: Vec<SiteEntry>,
+    /// Only where the first call allocates otherwise than the later ones.
+    pub(super) first_sites: Vec<SiteEntry>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -42,9 +46,10 @@ impl TryFrom<Written> for Figure {
         };
         // No comparison with NaN or infinity could ever fail.
         let is_valid = 0.0 <= low && low <= high && high.is_finite();
-        is_valid
-            .then_some(Figure(Range { low, high }))
-            .ok_or("a figure must be finite and not negative, with low before high")
+        if !is_valid {
+            return Err("a figure must be finite and not negative, with low before high");
+        }
+        Ok(Figure(Range { low, high }))
     }
 }
 
@@ -66,85 +71,90 @@ pub(super) struct SiteEntry {
 pub(super) type SiteKey<'a> = (Option<&'a str>, Kind, Option<&'a str>);
 
 pub(super) fn key_of(origin: &Origin) -> SiteKey<'_> {
-    (origin.function.as_deref(), origin.kind, origin.type_name.as_deref().or(origin.likely_type.as_deref()))
+    (origin.function.as_deref(), origin.kind, origin.best_type())
 }
 
 impl SiteEntry {
-    pub(super) fn key(&self) -> SiteKey<'_> {
-        (self.function.as_deref(), self.kind, self.type_name.as_deref())
+    /// One for each key and library call.
+    fn all_of(sites: &[Site<f64>]) -> Vec<SiteEntry> {
+        let groups = group::by(sites, |site| (key_of(&site.origin), &site.origin.call));
+        let mut entries = Vec::with_capacity(groups.len());
+        for group in groups {
+            let origin = group.origin();
+            let totals = group.totals.tidy();
+            entries.push(SiteEntry {
+                allocs: totals.allocs,
+                bytes: totals.bytes,
+                leak: totals.leaked_bytes,
+                kind: origin.kind,
+                type_name: origin.best_type().map(String::from),
+                function: origin.function.clone(),
+                call: origin.call.clone(),
+            });
+        }
+        entries
     }
-}
 
-/// Removes the noise of adding fractions, which depends on how inlining splits a site.
-pub(super) fn tidy(sum: f64) -> f64 {
-    (sum * 1e6).round() / 1e6
+    pub(super) fn key(&self) -> SiteKey<'_> {
+        (
+            self.function.as_deref(),
+            self.kind,
+            self.type_name.as_deref(),
+        )
+    }
+
+    pub(super) fn totals(&self) -> Totals {
+        Totals {
+            allocs: self.allocs,
+            bytes: self.bytes,
+            leaked_bytes: self.leak,
+            peak_bytes: 0.0,
+        }
+    }
 }
 
 impl Entry {
     pub(super) fn of(scenario: &ScenarioResult) -> Entry {
-        let mut sums = BTreeMap::<_, [f64; 3]>::new();
-        for site in &scenario.sites {
-            let [allocs, bytes, leak] = sums.entry((key_of(&site.origin), site.origin.call.as_deref())).or_default();
-            *allocs += site.allocs;
-            *bytes += site.bytes;
-            *leak += site.leaked_bytes;
-        }
-        let sites = sums.into_iter().map(|(((function, kind, type_name), call), sums)| {
-            let ([allocs, bytes, leak], [type_name, function, call]) =
-                (sums.map(tidy), [type_name, function, call].map(|text| text.map(String::from)));
-            SiteEntry { allocs, bytes, leak, kind, type_name, function, call }
-        });
-        let [allocs, bytes, peak, leak] = Metric::ALL.map(|metric| Figure(scenario.range(metric)));
+        let figure = |metric| scenario.has(metric).then(|| Figure(scenario.range(metric)));
         Entry {
             suite: scenario.suite.clone(),
             build: None,
-            allocs,
-            bytes,
-            peak,
-            leak,
+            allocs: Figure(scenario.range(Metric::Allocs)),
+            bytes: Figure(scenario.range(Metric::Bytes)),
+            peak: Figure(scenario.range(Metric::Peak)),
+            leak: Figure(scenario.range(Metric::Leak)),
+            first_allocs: figure(Metric::FirstAllocs),
+            first_bytes: figure(Metric::FirstBytes).unwrap_or_default(),
             growth: scenario.growth,
-            sites: sites.collect(),
+            bytes_growth: scenario.bytes_growth,
+            sites: SiteEntry::all_of(&scenario.sites),
+            first_sites: SiteEntry::all_of(scenario.first_sites()),
         }
     }
 
-    pub(super) fn range(&self, metric: Metric) -> Range {
-        [self.allocs, self.bytes, self.peak, self.leak][metric as usize].0
+    /// Keeps from the entry that this replaces whatever `scenario`'s run could not tell.
+    pub(super) fn keep_unmeasured(&mut self, old: Entry, scenario: &ScenarioResult) {
+        // A filter that takes part of a series cannot classify it.
+        if scenario.series.is_some() && self.growth.is_none() {
+            self.growth = old.growth;
+            self.bytes_growth = old.bytes_growth;
+        }
+        if !scenario.has_sites() && (self.allocs, self.bytes) == (old.allocs, old.bytes) {
+            self.sites = old.sites;
+            self.first_sites = old.first_sites;
+        }
     }
 
-    /// One fact to a line, so that diffs are short and merges rarely clash. Zeros are left out.
-    pub(super) fn write(&self, out: &mut String) -> std::fmt::Result {
-        writeln!(out, "suite = {}", quoted(&self.suite))?;
-        self.build.iter().try_for_each(|build| writeln!(out, "build = {}", quoted(build)))?;
-        for metric in Metric::ALL {
-            match self.range(metric) {
-                Range { low, high } if low < high => writeln!(out, "{} = [{low}, {high}]", metric.key())?,
-                Range { high, .. } if high > 0.0 || metric == Metric::Allocs => {
-                    writeln!(out, "{} = {high}", metric.key())?
-                }
-                _ => {}
-            }
-        }
-        self.growth.iter().try_for_each(|growth| writeln!(out, "growth = {}", quoted(growth.name())))?;
-        if self.sites.is_empty() {
-            return Ok(());
-        }
-        writeln!(out, "sites = [")?;
-        for SiteEntry { allocs, bytes, leak, kind, type_name, function, call } in &self.sites {
-            write!(out, "  {{ allocs = {allocs}, bytes = {bytes}")?;
-            if *leak > 0.0 {
-                write!(out, ", leak = {leak}")?;
-            }
-            write!(out, ", kind = {}", serde_json::json!(kind))?;
-            for (key, text) in [("type", type_name), ("in", function), ("call", call)] {
-                text.iter().try_for_each(|text| write!(out, ", {key} = {}", quoted(text)))?;
-            }
-            writeln!(out, " }},")?;
-        }
-        writeln!(out, "]")
+    /// `None` for a figure that is not yet gated.
+    pub(super) fn range(&self, metric: Metric) -> Option<Range> {
+        let figure = match metric {
+            Metric::Allocs => self.allocs,
+            Metric::Bytes => self.bytes,
+            Metric::Peak => self.peak,
+            Metric::Leak => self.leak,
+            Metric::FirstAllocs => self.first_allocs?,
+            Metric::FirstBytes => self.first_allocs.and(Some(self.first_bytes))?,
+        };
+        Some(figure.0)
     }
-}
-
-/// A JSON string is also a TOML string that stays on one line, once DEL is escaped too.
-pub(super) fn quoted(text: &str) -> String {
-    serde_json::json!(text).to_string().replace('\u{7f}', "\\u007f")
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use boxscore::results::Metric;
+use boxscore_format::results::Metric;
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
-use crate::{Error, brief};
+use crate::error::{Error, brief};
 
 /// The default fails on any rise, and passes a fall.
 #[derive(Debug, Default, Deserialize)]
@@ -27,6 +27,21 @@ struct Tolerances {
     bytes: Option<Tolerance>,
     peak: Option<Tolerance>,
     leak: Option<Tolerance>,
+    first_allocs: Option<Tolerance>,
+    first_bytes: Option<Tolerance>,
+}
+
+impl Tolerances {
+    fn get(&self, metric: Metric) -> Option<Tolerance> {
+        match metric {
+            Metric::Allocs => self.allocs,
+            Metric::Bytes => self.bytes,
+            Metric::Peak => self.peak,
+            Metric::Leak => self.leak,
+            Metric::FirstAllocs => self.first_allocs,
+            Metric::FirstBytes => self.first_bytes,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -40,17 +55,23 @@ impl TryFrom<toml::Value> for Tolerance {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Tolerance, &'static str> {
+        const FIX: &str = "a tolerance is a number such as 2, or a percentage such as \"5%\", and is not negative";
+
         let tolerance = match value {
-            toml::Value::Integer(amount) => Some(Tolerance::Absolute(amount as f64)),
-            toml::Value::Float(amount) => Some(Tolerance::Absolute(amount)),
+            toml::Value::Integer(amount) => Tolerance::Absolute(amount as f64),
+            toml::Value::Float(amount) => Tolerance::Absolute(amount),
             toml::Value::String(text) => {
-                text.trim().strip_suffix('%').and_then(|amount| amount.trim().parse().ok()).map(Tolerance::Percent)
+                let amount = text.trim().strip_suffix('%').ok_or(FIX)?;
+                Tolerance::Percent(amount.trim().parse().or(Err(FIX))?)
             }
-            _ => None,
+            _ => return Err(FIX),
         };
-        tolerance
-            .filter(|(Tolerance::Absolute(amount) | Tolerance::Percent(amount))| amount.is_finite() && *amount >= 0.0)
-            .ok_or("a tolerance is a number such as 2, or a percentage such as \"5%\", and is not negative")
+        let (Tolerance::Absolute(amount) | Tolerance::Percent(amount)) = tolerance;
+        if amount.is_finite() && amount >= 0.0 {
+            Ok(tolerance)
+        } else {
+            Err(FIX)
+        }
     }
 }
 
@@ -60,17 +81,29 @@ impl Policy {
 
     /// Reads a policy file.
     pub fn parse(text: &str) -> Result<Policy, Error> {
-        let mut policy: Policy = toml::from_str(text).map_err(|error| Error::Policy(brief(error)))?;
+        let mut policy: Policy =
+            toml::from_str(text).map_err(|error| Error::Policy(brief(error)))?;
         let mut rules: Vec<_> = policy.tolerance.iter().collect();
-        rules
-            .sort_by_key(|(pattern, _)| (!pattern.contains(['*', '?']), pattern.chars().filter(|&c| c != '*').count()));
-        policy.rules = rules.into_iter().map(|(pattern, tolerances)| (WildMatch::new(pattern), *tolerances)).collect();
+        rules.sort_by_key(|(pattern, _)| {
+            (
+                !pattern.contains(['*', '?']),
+                pattern.chars().filter(|&c| c != '*').count(),
+            )
+        });
+        policy.rules = rules
+            .into_iter()
+            .map(|(pattern, tolerances)| (WildMatch::new(pattern), *tolerances))
+            .collect();
         Ok(policy)
     }
 
     /// Fails if a pattern matches none of `names`, since it is then a typo or left over.
     pub fn check_patterns(&self, names: &[&str]) -> Result<(), Error> {
-        match self.rules.iter().find(|(pattern, _)| !names.iter().any(|name| pattern.matches(name))) {
+        match self
+            .rules
+            .iter()
+            .find(|(pattern, _)| !names.iter().any(|name| pattern.matches(name)))
+        {
             Some((pattern, _)) => Err(Error::Policy(format!(
                 "the pattern {:?} matches no scenario. Correct it or remove it",
                 pattern.pattern()
@@ -81,8 +114,16 @@ impl Policy {
 
     /// How far a figure may move from `expected`.
     pub(super) fn allowance(&self, name: &str, metric: Metric, expected: f64) -> f64 {
-        let mut matching = self.rules.iter().rev().filter(|(pattern, _)| pattern.matches(name));
-        match matching.find_map(|(_, rule)| [rule.allocs, rule.bytes, rule.peak, rule.leak][metric as usize]) {
+        let find = |metric| {
+            let mut matching = self
+                .rules
+                .iter()
+                .rev()
+                .filter(|(pattern, _)| pattern.matches(name));
+            matching.find_map(|(_, rule)| rule.get(metric))
+        };
+        // The first call has the later ones' tolerance, unless it has its own.
+        match find(metric).or_else(|| find(metric.steady_twin()?)) {
             Some(Tolerance::Absolute(amount)) => amount,
             Some(Tolerance::Percent(percent)) => expected * percent / 100.0,
             None => 0.0,

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use boxscore::results::text::{number, one_line, range};
+use boxscore_format::text::{number, one_line, range};
 
-use super::{Change, Comparison, Movement, SiteChange, Status};
+use super::compare::{Change, Comparison, GrowthChange, Movement, Status};
+use super::explain::SiteChange;
 
 fn signed(change: f64) -> String {
     format!("{}{}", if change > 0.0 { "+" } else { "" }, number(change))
@@ -13,7 +14,15 @@ fn signed(change: f64) -> String {
 impl Status {
     /// As it reads in a sentence.
     pub fn name(self) -> &'static str {
-        ["failed", "worse", "over budget", "new", "gone", "better", "within tolerance"][self as usize]
+        match self {
+            Status::Failed => "failed",
+            Status::Worse => "worse",
+            Status::OverBudget => "over budget",
+            Status::New => "new",
+            Status::Gone => "gone",
+            Status::Better => "better",
+            Status::Tolerated => "within tolerance",
+        }
     }
 }
 
@@ -26,8 +35,19 @@ impl Movement {
 
 impl fmt::Display for Movement {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} -> {} {} ({})", range(self.before), range(self.after), self.metric.unit(), self.difference())?;
-        if self.status == Status::Tolerated { write!(out, ", within tolerance") } else { Ok(()) }
+        write!(
+            out,
+            "{} -> {} {} ({})",
+            range(self.before),
+            range(self.after),
+            self.metric.unit(),
+            self.difference()
+        )?;
+        if self.status == Status::Tolerated {
+            write!(out, ", within tolerance")
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -48,19 +68,24 @@ impl fmt::Display for SiteChange {
         if self.origin.file.is_some() {
             write!(out, "  {}", self.origin.place())?;
         }
-        self.other_lines.iter().try_for_each(|line| write!(out, " or :{line}"))?;
-        self.origin.function.iter().try_for_each(|function| write!(out, "  in {function}"))
+        for line in &self.other_lines {
+            write!(out, " or :{line}")?;
+        }
+        if let Some(function) = &self.origin.function {
+            write!(out, "  in {function}")?;
+        }
+        Ok(())
     }
 }
 
 impl Change {
     /// The most important thing to say about it.
     pub fn headline(&self) -> String {
-        match (self.status, self.movements.first(), self.growth) {
+        match (self.status, self.movements.first(), self.growth.first()) {
             (Status::New, ..) => "is new".into(),
             (Status::Gone, ..) => "has gone".into(),
             (_, Some(movement), _) => movement.to_string(),
-            (_, None, Some(growth)) => growth_text(growth),
+            (_, None, Some(growth)) => growth.to_string(),
             (status, None, None) => status.name().into(),
         }
     }
@@ -69,34 +94,98 @@ impl Change {
     pub fn details(&self) -> Vec<String> {
         const SHOWN: usize = 10;
 
-        let mut lines: Vec<_> = self.sites.iter().take(SHOWN).map(SiteChange::to_string).collect();
-        lines.extend((self.sites.len() > SHOWN).then(|| format!("and {} more sites", self.sites.len() - SHOWN)));
+        let mut lines: Vec<_> = self
+            .sites
+            .iter()
+            .take(SHOWN)
+            .map(SiteChange::to_string)
+            .collect();
+        if self.sites.len() > SHOWN {
+            lines.push(format!("and {} more sites", self.sites.len() - SHOWN));
+        }
         lines.extend(self.movements.iter().skip(1).map(Movement::to_string));
-        lines.extend(self.growth.filter(|_| !self.movements.is_empty()).map(growth_text));
+        let in_headline = usize::from(self.movements.is_empty());
+        lines.extend(
+            self.growth
+                .iter()
+                .skip(in_headline)
+                .map(GrowthChange::to_string),
+        );
         lines.extend(self.notes.iter().cloned());
         lines
     }
 }
 
-fn growth_text((before, after): (boxscore::results::Growth, boxscore::results::Growth)) -> String {
-    format!("growth: {} -> {}", before.name(), after.name())
+impl fmt::Display for GrowthChange {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            out,
+            "growth of {}: {} -> {}",
+            self.of,
+            self.before.name(),
+            self.after.name()
+        )
+    }
 }
 
 /// The terminal's form.
 impl fmt::Display for Change {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}   {}", one_line(&self.name), self.headline())?;
-        self.details().iter().try_for_each(|line| write!(out, "\n  {}", one_line(line)))
+        for line in self.details() {
+            write!(out, "\n  {}", one_line(&line))?;
+        }
+        Ok(())
     }
 }
 
 impl Comparison {
     /// Such as `Failed: 1 worse, 9 unchanged, against the baseline`.
     pub fn verdict(&self) -> String {
-        let groups = self.changes.chunk_by(|a, b| a.status == b.status);
-        let counts: String =
-            groups.map(|group| format!("{} {}, ", number(group.len() as f64), group[0].status.name())).collect();
-        let word = if self.passed() { "Passed" } else { "Failed" };
-        format!("{word}: {counts}{} unchanged, against {}", number(self.unchanged as f64), self.against)
+        let mut counts = String::new();
+        for group in self.changes.chunk_by(|a, b| a.status == b.status) {
+            counts += &format!(
+                "{} {}, ",
+                number(group.len() as f64),
+                group[0].status.name()
+            );
+        }
+        let word = match (self.passed(), self.left_out) {
+            (false, _) => "Failed",
+            (true, 0) => "Passed",
+            (true, _) => "Passed in part",
+        };
+        format!(
+            "{word}: {counts}{} unchanged, against {}",
+            number(self.unchanged as f64),
+            self.against
+        )
+    }
+
+    /// A sentence for each thing that the verdict does not cover.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut caveats = Vec::new();
+        if self.left_out > 0 {
+            caveats.push(format!(
+                "Only a part was judged: a filter, a shard, or the choice of packages or features left out {}.",
+                scenarios(self.left_out)
+            ));
+        }
+        if self.ungated > 0 {
+            caveats.push(format!(
+                "Not yet gated in {}: the first call, and the growth of bytes. \
+                One side is from an earlier release; `cargo boxscore check --update` adds them.",
+                scenarios(self.ungated)
+            ));
+        }
+        caveats
+    }
+}
+
+fn scenarios(count: usize) -> String {
+    if count == 1 {
+        "1 scenario".into()
+    } else {
+        format!("{} scenarios", number(count as f64))
     }
 }

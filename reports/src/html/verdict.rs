@@ -1,18 +1,21 @@
 //! The top of the page: the verdict, and what changed.
 
-use boxscore::results::Results;
-use boxscore::results::text::{number, range};
+use boxscore_format::results::{Ended, Results};
+use boxscore_format::text::{number, range};
 use maud::{Markup, html};
 
-use super::{data_table, excerpt, link};
+use super::parts::{data_table, excerpt, link};
 use crate::gate::{Change, Comparison, Status};
 
 const SHOWN: usize = 50;
 
 pub(super) fn section(results: &Results, comparison: Option<&Comparison>) -> Markup {
-    let Some(comparison) = comparison else { return summary(results) };
+    let Some(comparison) = comparison else {
+        return summary(results);
+    };
     html! {
         h1.verdict.bad[!comparison.passed()] { (comparison.verdict()) }
+        @for caveat in comparison.caveats() { p { (caveat) } }
         @for change in comparison.changes.iter().take(SHOWN) {
             section.card.bad[change.fails] {
                 h2 { @if change.status == Status::Gone { (change.name) } @else { (link(&change.name)) } " " (badge(change)) }
@@ -37,7 +40,9 @@ pub(super) fn before_and_after(results: &Results, change: &Change) -> Markup {
         @for moved in &change.movements {
             tr { td { (moved.metric.unit()) } td.n { (range(moved.before)) } td.n { (range(moved.after)) } td.n { b { (moved.difference()) } } }
         }
-        @if let Some((before, after)) = change.growth { tr { td { "growth" } td.n { (before.name()) } td.n { (after.name()) } td {} } }
+        @for growth in &change.growth {
+            tr { td { "growth of " (growth.of) } td.n { (growth.before.name()) } td.n { (growth.after.name()) } td {} }
+        }
     };
     html! {
         @for (index, site) in change.sites.iter().take(10).enumerate() {
@@ -56,13 +61,28 @@ pub(super) fn before_and_after(results: &Results, change: &Change) -> Markup {
 }
 
 fn summary(results: &Results) -> Markup {
-    let finished = || results.scenarios.iter().filter(|scenario| scenario.error.is_none());
-    let allocating = finished().filter(|scenario| scenario.per_call.allocs > 0.0).count();
-    let troubled = results.scenarios.len() - finished().filter(|scenario| scenario.over_budget.is_empty()).count();
+    let allocating = results
+        .finished()
+        .filter(|scenario| scenario.per_call.allocs > 0.0)
+        .count();
+    let troubled = results.scenarios.len()
+        - results
+            .finished()
+            .filter(|scenario| scenario.over_budget.is_empty())
+            .count();
+    let program = results
+        .scenarios
+        .first()
+        .filter(|scenario| scenario.is_program);
+    let fate = program.and_then(|program| program.fate());
+    let has_ended_badly =
+        program.is_some_and(|program| program.ended.is_some_and(|ended| ended != Ended::Code(0)));
     html! {
-        h1.verdict.bad[troubled > 0] {
+        h1.verdict.bad[troubled > 0 || has_ended_badly] {
             @if troubled > 0 {
                 (troubled) " of " (results.scenarios.len()) " scenarios failed or broke a budget"
+            } @else if let Some(fate) = fate {
+                (fate)
             } @else if let [only] = &results.scenarios[..] {
                 (only.name) ": " (number(only.per_call.allocs)) " allocations, " (number(only.per_call.bytes)) " bytes"
             } @else {

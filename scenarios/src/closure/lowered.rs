@@ -28,7 +28,9 @@ pub struct DisplayClass {
 }
 
 fn hoist(local: i32) -> Rc<DisplayClass> {
-    black_box(Rc::new(DisplayClass { local: Cell::new(local) }))
+    black_box(Rc::new(DisplayClass {
+        local: Cell::new(local),
+    }))
 }
 
 /// A lambda over a captured local.
@@ -36,7 +38,10 @@ pub type Lambda<A, R> = Box<Delegate<Rc<DisplayClass>, A, R>>;
 
 /// `x => x + 1`. It captures nothing, so one delegate is made once and cached.
 pub fn noncapturing(wanted: bool) -> Option<&'static Delegate<(), i32, i32>> {
-    static CACHED: Delegate<(), i32, i32> = Delegate { target: (), method: |(), x| x + 1 };
+    static CACHED: Delegate<(), i32, i32> = Delegate {
+        target: (),
+        method: |(), x| x + 1,
+    };
     wanted.then_some(&CACHED)
 }
 
@@ -53,7 +58,9 @@ pub fn capture_local(local: i32, wanted: bool) -> Option<Lambda<i32, i32>> {
 
 /// `int key = 10; Func<string, string> join = text => key + text; join("A")`
 pub fn join() -> String {
-    let join = Delegate::new(hoist(10), |display, text: &str| format!("{}{text}", display.local.get()));
+    let join = Delegate::new(hoist(10), |display, text: &str| {
+        format!("{}{text}", display.local.get())
+    });
     join.invoke("A")
 }
 
@@ -78,8 +85,14 @@ pub struct StringList(pub Vec<&'static str>);
 
 /// `words.Where(word => word.Length <= most).ToList()`
 pub fn where_to_list(words: &[&'static str], most: i32) -> Box<StringList> {
-    let predicate = Delegate::new(hoist(most), |display, word: &str| word.len() as i32 <= display.local.get());
-    let matches: Box<dyn Iterator<Item = _>> =
-        Box::new(words.iter().copied().filter(move |word| predicate.invoke(word)));
+    let predicate = Delegate::new(hoist(most), |display, word: &str| {
+        word.len() as i32 <= display.local.get()
+    });
+    let matches: Box<dyn Iterator<Item = _>> = Box::new(
+        words
+            .iter()
+            .copied()
+            .filter(move |word| predicate.invoke(word)),
+    );
     Box::new(StringList(black_box(matches).collect()))
 }

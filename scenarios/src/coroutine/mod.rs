@@ -43,37 +43,75 @@ pub const STYLES: [Style; 5] = [
         post_item: |server, item| styles::state_machine(server, item, 1),
         about: MACHINE,
         code: MACHINE_CODE,
-        cases: [Some("coroutine/suspend/never_suspends"), Some("coroutine/suspend/suspends_twice_intrinsic")],
+        cases: [
+            Some("coroutine/suspend/never_suspends"),
+            Some("coroutine/suspend/suspends_twice_intrinsic"),
+        ],
     },
     Style {
         name: "async",
         post_item: |server, item| styles::drive(styles::native(server, item)),
         about: "Rust makes the same state machine as Kotlin, but returns it by value. Pinned on the stack it costs nothing, where Kotlin's is always one heap object.",
         code: &["async fn native", "fn drive"],
-        cases: [Some("coroutine/suspend/never_suspends"), Some("coroutine/suspend/suspends_twice_intrinsic")],
+        cases: [
+            Some("coroutine/suspend/never_suspends"),
+            Some("coroutine/suspend/suspends_twice_intrinsic"),
+        ],
     },
     Style {
         name: "boxed-futures",
         post_item: |server, item| styles::drive(styles::boxed_futures(server, item)),
         about: "One box for the function and one for each step, as in Kotlin when the steps have state of their own. Use `async fn` in traits to avoid them.",
         code: &["fn boxed_futures"],
-        cases: [None, Some("coroutine/suspend/suspends_twice_nontail_callees")],
+        cases: [
+            None,
+            Some("coroutine/suspend/suspends_twice_nontail_callees"),
+        ],
     },
 ];
 
 const MACHINE: &str = "The object is its own continuation, so it is made once however often it suspends. Resuming, with a value or an error, re-enters at the label.";
-const MACHINE_CODE: &[&str] = &["struct PostItem", "impl Continuation for PostItem", "fn state_machine"];
+const MACHINE_CODE: &[&str] = &[
+    "struct PostItem",
+    "impl Continuation for PostItem",
+    "fn state_machine",
+];
 
 pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
-    let notes = |about, code, case| Notes { case, ..Notes::new(about, [(include_str!("styles.rs"), code)]) };
-    for Style { name, post_item, about, code, cases } in STYLES {
-        for ((steps, suspensions), case) in [("immediate", 0), ("suspending", 2)].into_iter().zip(cases) {
+    let notes = |about, code, case| Notes {
+        case,
+        ..Notes::new(about, [(include_str!("styles.rs"), code)])
+    };
+    for Style {
+        name,
+        post_item,
+        about,
+        code,
+        cases,
+    } in STYLES
+    {
+        for ((steps, suspensions), case) in
+            [("immediate", 0), ("suspending", 2)].into_iter().zip(cases)
+        {
             let body = move || post_item(&Server::new(black_box(suspensions), None), black_box(5));
-            catalogue.add(&format!("coroutine/{name}/{steps}"), notes(about, code, case), body);
+            catalogue.add(
+                &format!("coroutine/{name}/{steps}"),
+                notes(about, code, case),
+                body,
+            );
         }
     }
-    for (suspensions, case) in [(1, "coroutine/suspend/loop_suspends_1"), (10, "coroutine/suspend/loop_suspends_10")] {
-        let body = move || styles::state_machine(&Server::new(suspensions, None), black_box(5), suspensions - 1);
+    for (suspensions, case) in [
+        (1, "coroutine/suspend/loop_suspends_1"),
+        (10, "coroutine/suspend/loop_suspends_10"),
+    ] {
+        let body = move || {
+            styles::state_machine(
+                &Server::new(suspensions, None),
+                black_box(5),
+                suspensions - 1,
+            )
+        };
         catalogue.add(
             &format!("coroutine/state-machine/suspends-{suspensions}"),
             notes(MACHINE, MACHINE_CODE, Some(case)),

@@ -39,7 +39,11 @@ pub struct Server {
 impl Server {
     /// A server whose first `suspensions` steps suspend.
     pub fn new(suspensions: u32, refuses: Option<Refused>) -> Server {
-        Server { refuses, suspensions: suspensions.into(), ..Server::default() }
+        Server {
+            refuses,
+            suspensions: suspensions.into(),
+            ..Server::default()
+        }
     }
 
     /// How many of its suspensions have not happened.
@@ -48,24 +52,39 @@ impl Server {
     }
 
     pub(super) fn request_token(&self) -> Reply {
-        if self.refuses == Some(Refused::Token) { Err(Refused::Token) } else { Ok(7) }
+        if self.refuses == Some(Refused::Token) {
+            Err(Refused::Token)
+        } else {
+            Ok(7)
+        }
     }
 
     pub(super) fn create_post(&self, token: u64, item: u64) -> Reply {
-        if self.refuses == Some(Refused::Post) { Err(Refused::Post) } else { Ok(token * 100 + item) }
+        if self.refuses == Some(Refused::Post) {
+            Err(Refused::Post)
+        } else {
+            Ok(token * 100 + item)
+        }
     }
 
     pub(super) fn suspends(&self) -> bool {
-        self.suspensions.replace(self.suspensions.get().saturating_sub(1)) > 0
+        self.suspensions
+            .replace(self.suspensions.get().saturating_sub(1))
+            > 0
     }
 
     pub(super) fn park(&self, continuation: Box<dyn Continuation>, reply: Reply) {
-        self.parked.set(Some((std::hint::black_box(continuation), reply)));
+        self.parked
+            .set(Some((std::hint::black_box(continuation), reply)));
     }
 
     /// Calls back now, or from the event loop.
     pub(super) fn deliver(&self, reply: Reply, callback: Box<dyn Continuation>) {
-        if self.suspends() { self.park(callback, reply) } else { std::hint::black_box(callback).resume(self, reply) }
+        if self.suspends() {
+            self.park(callback, reply)
+        } else {
+            std::hint::black_box(callback).resume(self, reply)
+        }
     }
 
     pub(super) fn complete(&self, outcome: Reply) {
@@ -77,7 +96,9 @@ impl Server {
         while let Some((continuation, reply)) = self.parked.take() {
             continuation.resume(self, reply);
         }
-        self.outcome.take().expect("a computation either parks or completes")
+        self.outcome
+            .take()
+            .expect("a computation either parks or completes")
     }
 }
 

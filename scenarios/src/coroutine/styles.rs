@@ -26,7 +26,8 @@ pub fn callbacks(server: &Server, item: u64) -> Reply {
     let with_token = move |server: &Server, token: Reply| match token {
         Err(error) => done(server, Err(error)),
         Ok(token) => {
-            let with_post = move |server: &Server, post: Reply| done(server, post.map(process_post));
+            let with_post =
+                move |server: &Server, post: Reply| done(server, post.map(process_post));
             server.deliver(server.create_post(token, item), Box::new(with_post));
         }
     };
@@ -47,7 +48,9 @@ impl Continuation for PostItem {
     fn resume(mut self: Box<Self>, server: &Server, reply: Reply) {
         self.result = reply;
         loop {
-            let Ok(value) = self.result else { return server.complete(self.result) };
+            let Ok(value) = self.result else {
+                return server.complete(self.result);
+            };
             (self.label, self.result) = match self.label {
                 0 => (1, server.request_token()),
                 2 if self.posts_left == 0 => return server.complete(Ok(process_post(value))),
@@ -69,7 +72,13 @@ impl Continuation for PostItem {
 
 /// The labelled state machine. It creates the post `posts` times, so that it can suspend more often.
 pub fn state_machine(server: &Server, item: u64, posts: u32) -> Reply {
-    let machine = Box::new(PostItem { label: 0, item, token: 0, posts_left: posts.max(1), result: Ok(0) });
+    let machine = Box::new(PostItem {
+        label: 0,
+        item,
+        token: 0,
+        posts_left: posts.max(1),
+        result: Ok(0),
+    });
     black_box(machine).resume(server, Ok(0));
     server.run()
 }
@@ -78,7 +87,11 @@ async fn step(server: &Server, reply: Reply) -> Reply {
     let mut waits = server.suspends();
     poll_fn(|context| {
         context.waker().wake_by_ref();
-        if std::mem::take(&mut waits) { Poll::Pending } else { Poll::Ready(reply) }
+        if std::mem::take(&mut waits) {
+            Poll::Pending
+        } else {
+            Poll::Ready(reply)
+        }
     })
     .await
 }
@@ -106,7 +119,10 @@ pub fn boxed_futures(server: &Server, item: u64) -> BoxFuture<'_> {
 pub fn drive(future: impl Future<Output = Reply>) -> Reply {
     let mut future = pin!(future);
     loop {
-        if let Poll::Ready(reply) = future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        if let Poll::Ready(reply) = future
+            .as_mut()
+            .poll(&mut Context::from_waker(Waker::noop()))
+        {
             return reply;
         }
     }

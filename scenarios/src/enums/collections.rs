@@ -11,7 +11,13 @@ pub struct List<E, C: Comparer<E>> {
 impl<E, C: Comparer<E>> List<E, C> {
     /// A list of `values`.
     pub fn new(comparer: C, values: impl IntoIterator<Item = E>) -> Self {
-        List { items: values.into_iter().map(|value| comparer.item(value)).collect(), comparer }
+        List {
+            items: values
+                .into_iter()
+                .map(|value| comparer.item(value))
+                .collect(),
+            comparer,
+        }
     }
 
     /// `List<T>.Contains`.
@@ -22,12 +28,15 @@ impl<E, C: Comparer<E>> List<E, C> {
     /// `List<T>.IndexOf`.
     pub fn index_of(&self, value: E) -> Option<usize> {
         let wanted = self.comparer.item(value);
-        self.items.iter().position(|item| self.comparer.equals(item, &wanted))
+        self.items
+            .iter()
+            .position(|item| self.comparer.equals(item, &wanted))
     }
 
     /// `List<T>.Remove`. The scenario puts the item back, so that each call finds the same list.
     pub fn remove(&mut self, value: E) -> Option<(usize, C::Item)> {
-        self.index_of(value).map(|index| (index, self.items.remove(index)))
+        self.index_of(value)
+            .map(|index| (index, self.items.remove(index)))
     }
 
     /// Undoes `remove`.
@@ -52,9 +61,16 @@ pub struct Dictionary<E, V, C: Comparer<E>> {
 
 impl<E, V, C: Comparer<E>> Dictionary<E, V, C> {
     /// A table of `pairs`. A later value replaces an earlier one with the same key.
-    pub fn new(comparer: C, pairs: impl IntoIterator<Item = (E, V), IntoIter: ExactSizeIterator>) -> Self {
+    pub fn new(
+        comparer: C,
+        pairs: impl IntoIterator<Item = (E, V), IntoIter: ExactSizeIterator>,
+    ) -> Self {
         let pairs = pairs.into_iter();
-        let mut table = Dictionary { comparer, buckets: vec![None; pairs.len() | 1], entries: Vec::new() };
+        let mut table = Dictionary {
+            comparer,
+            buckets: vec![None; pairs.len() | 1],
+            entries: Vec::new(),
+        };
         for (key, value) in pairs {
             let key = table.comparer.item(key);
             match table.find(&key) {
@@ -62,7 +78,12 @@ impl<E, V, C: Comparer<E>> Dictionary<E, V, C> {
                 (hash, None) => {
                     let bucket = hash as usize % table.buckets.len();
                     let next = table.buckets[bucket].replace(table.entries.len());
-                    table.entries.push(Entry { hash, key, value, next });
+                    table.entries.push(Entry {
+                        hash,
+                        key,
+                        value,
+                        next,
+                    });
                 }
             }
         }
@@ -76,7 +97,9 @@ impl<E, V, C: Comparer<E>> Dictionary<E, V, C> {
 
     /// The value for `key`.
     pub fn get(&self, key: E) -> Option<&V> {
-        self.find(&self.comparer.item(key)).1.map(|index| &self.entries[index].value)
+        self.find(&self.comparer.item(key))
+            .1
+            .map(|index| &self.entries[index].value)
     }
 
     /// As .NET does, this compares full hashes before it asks the comparer.
@@ -86,8 +109,10 @@ impl<E, V, C: Comparer<E>> Dictionary<E, V, C> {
         let mut chain = std::iter::successors(first, |&index| self.entries[index].next);
         (
             hash,
-            chain
-                .find(|&index| self.entries[index].hash == hash && self.comparer.equals(&self.entries[index].key, key)),
+            chain.find(|&index| {
+                self.entries[index].hash == hash
+                    && self.comparer.equals(&self.entries[index].key, key)
+            }),
         )
     }
 }

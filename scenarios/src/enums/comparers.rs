@@ -29,7 +29,9 @@ fn object_equals<E: Enum>(left: &dyn Any, right: &dyn Any) -> bool {
 
 /// `Object.GetHashCode`.
 fn object_hash<E: Enum>(object: &dyn Any) -> u32 {
-    black_box(object).downcast_ref::<E>().map_or(0, |value| fold(value.bits()))
+    black_box(object)
+        .downcast_ref::<E>()
+        .map_or(0, |value| fold(value.bits()))
 }
 
 /// Compiled for each enum.
@@ -64,7 +66,10 @@ impl ByUnderlying {
     pub fn of<E: Enum>() -> ByUnderlying {
         macro_rules! comparing {
             ($integer:ty) => {
-                ByUnderlying { equals: |a, b| a as $integer == b as $integer, hash: |a| fold(a as $integer as u64) }
+                ByUnderlying {
+                    equals: |a, b| a as $integer == b as $integer,
+                    hash: |a| fold(a as $integer as u64),
+                }
             };
         }
         match E::UNDERLYING {
@@ -75,7 +80,10 @@ impl ByUnderlying {
             Underlying::I32 => comparing!(i32),
             Underlying::U32 => comparing!(u32),
             Underlying::I64 => comparing!(i64),
-            Underlying::U64 => ByUnderlying { equals: |a, b| a == b, hash: fold },
+            Underlying::U64 => ByUnderlying {
+                equals: |a, b| a == b,
+                hash: fold,
+            },
         }
     }
 }

@@ -32,7 +32,11 @@ impl Enum for Colour {
 }
 
 const HELD: [Colour; 3] = [Colour::Red, Colour::Green, Colour::Blue];
-const POSITIONS: [(&str, Colour); 3] = [("first", Colour::Red), ("last", Colour::Blue), ("miss", Colour::Black)];
+const POSITIONS: [(&str, Colour); 3] = [
+    ("first", Colour::Red),
+    ("last", Colour::Blue),
+    ("miss", Colour::Black),
+];
 const LENGTHS: [usize; 5] = [3, 10, 100, 1000, 10_000];
 
 pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
@@ -47,7 +51,10 @@ pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
         catalogue,
         "default",
         ByUnderlying::of::<Colour>(),
-        &["impl ByUnderlying", "impl<E: Enum> Comparer<E> for ByUnderlying"],
+        &[
+            "impl ByUnderlying",
+            "impl<E: Enum> Comparer<E> for ByUnderlying",
+        ],
         "As in .NET since version 4: picked once by the enum's integer type, then called through a pointer. That costs time, and no allocation.",
     );
     add_comparer(
@@ -81,25 +88,42 @@ fn add_comparer<C: Comparer<Colour> + Copy + 'static>(
     about: &'static str,
 ) {
     let notes = |operation: &'static [&str]| {
-        let code: [Items; 2] = [(include_str!("comparers.rs"), code), (include_str!("collections.rs"), operation)];
+        let code: [Items; 2] = [
+            (include_str!("comparers.rs"), code),
+            (include_str!("collections.rs"), operation),
+        ];
         Notes::new(about, code)
     };
     for (position, colour) in POSITIONS {
         let named = |operation| format!("enum/{operation}/{name}/{position}");
         let list = List::new(comparer, HELD);
-        catalogue.add(&named("list-contains"), notes(&["fn contains(", "fn index_of"]), move || {
-            list.contains(black_box(colour))
-        });
+        catalogue.add(
+            &named("list-contains"),
+            notes(&["fn contains(", "fn index_of"]),
+            move || list.contains(black_box(colour)),
+        );
         let list = List::new(comparer, HELD);
-        catalogue.add(&named("list-index-of"), notes(&["fn index_of"]), move || list.index_of(black_box(colour)));
+        catalogue.add(
+            &named("list-index-of"),
+            notes(&["fn index_of"]),
+            move || list.index_of(black_box(colour)),
+        );
         let mut list = List::new(comparer, HELD);
-        catalogue.add(&named("list-remove"), notes(&["fn remove", "fn index_of"]), move || {
-            list.remove(black_box(colour)).map(|removed| list.put_back(removed)).is_some()
-        });
+        catalogue.add(
+            &named("list-remove"),
+            notes(&["fn remove", "fn index_of"]),
+            move || {
+                list.remove(black_box(colour))
+                    .map(|removed| list.put_back(removed))
+                    .is_some()
+            },
+        );
         let dictionary = Dictionary::new(comparer, HELD.map(|key| (key, ())));
-        catalogue.add(&named("dict-contains-key"), notes(&["fn contains_key", "fn find"]), move || {
-            dictionary.contains_key(black_box(colour))
-        });
+        catalogue.add(
+            &named("dict-contains-key"),
+            notes(&["fn contains_key", "fn find"]),
+            move || dictionary.contains_key(black_box(colour)),
+        );
     }
     catalogue.add_sizes(
         &format!("enum/list-length/{name}"),

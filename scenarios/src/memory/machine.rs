@@ -44,7 +44,17 @@ impl<'p> Machine<'p> {
     /// A machine with an empty store.
     pub fn new(policy: Policy) -> Self {
         let (store, globals, tasks, values, work) = Default::default();
-        Machine { policy, store, globals, tasks, values, work, survivors: 0, collections: 0, calls: 0 }
+        Machine {
+            policy,
+            store,
+            globals,
+            tasks,
+            values,
+            work,
+            survivors: 0,
+            collections: 0,
+            calls: 0,
+        }
     }
 
     /// How many locations the store holds.
@@ -108,33 +118,66 @@ impl<'p> Machine<'p> {
     /// The roots are the environments of the current task and of those that wait, and the pending values.
     fn trace(&mut self, on_dropped: impl FnMut(Location)) {
         self.work.extend(self.globals.locations());
-        self.work.extend(self.tasks.iter().flat_map(|task| task.environment.locations()));
-        self.values.iter().for_each(|value| value.trace(&mut self.work));
+        self.work.extend(
+            self.tasks
+                .iter()
+                .flat_map(|task| task.environment.locations()),
+        );
+        self.values
+            .iter()
+            .for_each(|value| value.trace(&mut self.work));
         self.store.collect(&mut self.work, on_dropped);
     }
 
     fn schedule(&mut self, expr: &'p Expr, environment: Environment) {
-        self.tasks.push(Task { expr, environment, ready: expr.operands.is_empty() });
+        self.tasks.push(Task {
+            expr,
+            environment,
+            ready: expr.operands.is_empty(),
+        });
     }
 
     fn step(&mut self) -> Result<(), Fault> {
         if self.tasks.len() > MOST_TASKS || self.calls > MOST_CALLS {
             return Err(Fault::RunawayRecursion);
         }
-        let Some(Task { expr, environment, ready }) = self.tasks.pop() else { return Ok(()) };
+        let Some(Task {
+            expr,
+            environment,
+            ready,
+        }) = self.tasks.pop()
+        else {
+            return Ok(());
+        };
         if ready {
             let value = self.apply(&expr.form, environment)?;
             self.values.extend(value);
         } else {
-            self.tasks.push(Task { expr, environment: environment.clone(), ready: true });
-            expr.operands.iter().rev().for_each(|operand| self.schedule(operand, environment.clone()));
+            self.tasks.push(Task {
+                expr,
+                environment: environment.clone(),
+                ready: true,
+            });
+            expr.operands
+                .iter()
+                .rev()
+                .for_each(|operand| self.schedule(operand, environment.clone()));
         }
         Ok(())
     }
 
     /// Returns the value, or `None` if a task was scheduled that will give it.
-    fn apply(&mut self, form: &'p Form, environment: Environment) -> Result<Option<Value<'p>>, Fault> {
-        let find = |name| environment.locations().find(|location| location.name == name).ok_or(Fault::Unbound(name));
+    fn apply(
+        &mut self,
+        form: &'p Form,
+        environment: Environment,
+    ) -> Result<Option<Value<'p>>, Fault> {
+        let find = |name| {
+            environment
+                .locations()
+                .find(|location| location.name == name)
+                .ok_or(Fault::Unbound(name))
+        };
         let (next, environment) = match form {
             Form::Let(name, body) => {
                 let value = self.pop();
@@ -146,13 +189,19 @@ impl<'p> Machine<'p> {
             },
             Form::Then(next) => (&**next, (self.pop(), environment).1),
             Form::Call => {
-                let (argument, Value::Proc(parameter, body, captured)) = (self.pop(), self.pop()) else {
+                let (argument, Value::Proc(parameter, body, captured)) = (self.pop(), self.pop())
+                else {
                     return Err(Fault::Type("a procedure"));
                 };
                 self.calls += 1;
-                (body, captured.with(self.store.allocate(parameter, argument)))
+                (
+                    body,
+                    captured.with(self.store.allocate(parameter, argument)),
+                )
             }
-            Form::Proc(parameter, body) => return Ok(Some(Value::Proc(parameter, body, environment))),
+            Form::Proc(parameter, body) => {
+                return Ok(Some(Value::Proc(parameter, body, environment)));
+            }
             _ => return self.compute(form, find).map(Some),
         };
         self.schedule(next, environment);
@@ -160,7 +209,11 @@ impl<'p> Machine<'p> {
     }
 
     /// The forms that give a value at once.
-    fn compute(&mut self, form: &Form, find: impl Fn(Name) -> Result<Location, Fault>) -> Result<Value<'p>, Fault> {
+    fn compute(
+        &mut self,
+        form: &Form,
+        find: impl Fn(Name) -> Result<Location, Fault>,
+    ) -> Result<Value<'p>, Fault> {
         Ok(match *form {
             Form::Int(value) => Value::Int(value),
             Form::Bool(value) => Value::Bool(value),
@@ -171,7 +224,13 @@ impl<'p> Machine<'p> {
             Form::Record(ref names) if names.is_empty() => Value::Unit,
             Form::Record(ref names) => {
                 let values = self.values.drain(self.values.len() - names.len()..);
-                Value::Record(names.iter().zip(values).map(|(name, value)| self.store.allocate(name, value)).collect())
+                Value::Record(
+                    names
+                        .iter()
+                        .zip(values)
+                        .map(|(name, value)| self.store.allocate(name, value))
+                        .collect(),
+                )
             }
             Form::Address(name) => Value::Pointer(find(name)?),
             Form::FieldAddress(name) => Value::Pointer(self.pop_field(name)?),
@@ -194,12 +253,18 @@ impl<'p> Machine<'p> {
         })
     }
 
-    fn read(&mut self, place: impl FnOnce(&mut Self) -> Result<Location, Fault>) -> Result<Value<'p>, Fault> {
+    fn read(
+        &mut self,
+        place: impl FnOnce(&mut Self) -> Result<Location, Fault>,
+    ) -> Result<Value<'p>, Fault> {
         let location = place(self)?;
         self.store.get(location).cloned()
     }
 
-    fn write(&mut self, place: impl FnOnce(&mut Self) -> Result<Location, Fault>) -> Result<Value<'p>, Fault> {
+    fn write(
+        &mut self,
+        place: impl FnOnce(&mut Self) -> Result<Location, Fault>,
+    ) -> Result<Value<'p>, Fault> {
         let value = self.pop();
         let location = place(self)?;
         *self.store.get(location)? = value;
@@ -218,11 +283,21 @@ impl<'p> Machine<'p> {
     }
 
     fn pop_pointer(&mut self) -> Result<Location, Fault> {
-        if let Value::Pointer(location) = self.pop() { Ok(location) } else { Err(Fault::Type("a location")) }
+        if let Value::Pointer(location) = self.pop() {
+            Ok(location)
+        } else {
+            Err(Fault::Type("a location"))
+        }
     }
 
     fn pop_field(&mut self, name: Name) -> Result<Location, Fault> {
-        let Value::Record(fields) = self.pop() else { return Err(Fault::Type("a record")) };
-        fields.iter().copied().find(|field| field.name == name).ok_or(Fault::MissingField(name))
+        let Value::Record(fields) = self.pop() else {
+            return Err(Fault::Type("a record"));
+        };
+        fields
+            .iter()
+            .copied()
+            .find(|field| field.name == name)
+            .ok_or(Fault::MissingField(name))
     }
 }

@@ -19,7 +19,7 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 use std::sync::LazyLock;
 
-use boxscore::results::Timeline;
+use boxscore_format::results::Timeline;
 pub use machine::{Machine, Policy};
 use syntax::Expr;
 pub use value::{Environment, Fault, Location, Value};
@@ -51,27 +51,45 @@ const POLICIES: [(&str, Policy, &str); 3] = [
 static POINTS: LazyLock<Expr> = LazyLock::new(programs::points);
 static CYCLE: LazyLock<Expr> = LazyLock::new(programs::cycle);
 static COLOURS: LazyLock<Expr> = LazyLock::new(programs::colours);
-static CONTAINS: LazyLock<[Expr; 2]> = LazyLock::new(|| [false, true].map(|boxing| programs::contains(0, boxing)));
+static CONTAINS: LazyLock<[Expr; 2]> =
+    LazyLock::new(|| [false, true].map(|boxing| programs::contains(0, boxing)));
 
 pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
     for (name, policy, about) in POLICIES {
         let program = &*POINTS;
-        let notes =
-            Notes::new(about, [(PROGRAMS, &["fn points"][..]), (include_str!("machine.rs"), &["fn run_watched"])]);
-        catalogue.add(name, notes, move || Machine::new(policy).run(program)).calls(100);
+        let notes = Notes::new(
+            about,
+            [
+                (PROGRAMS, &["fn points"][..]),
+                (include_str!("machine.rs"), &["fn run_watched"]),
+            ],
+        );
+        catalogue
+            .add(name, notes, move || Machine::new(policy).run(program))
+            .calls(100);
     }
 
-    let plain = "`Contains` on the collected heap. It takes no new location, so the collector never runs.";
+    let plain =
+        "`Contains` on the collected heap. It takes no new location, so the collector never runs.";
     let boxing = "The same, with both operands boxed. Each call leaves two dead locations, so the collection count climbs. These collections are real.";
-    for ((name, about), program) in
-        [("memory/contains/plain", plain), ("memory/contains/boxing", boxing)].into_iter().zip(&*CONTAINS)
+    for ((name, about), program) in [
+        ("memory/contains/plain", plain),
+        ("memory/contains/boxing", boxing),
+    ]
+    .into_iter()
+    .zip(&*CONTAINS)
     {
         let mut machine = Machine::new(Policy::Collected(NURSERY));
-        machine.define("list", &COLOURS).expect("the list is well formed");
+        machine
+            .define("list", &COLOURS)
+            .expect("the list is well formed");
         // The store and the collector's lists reach their full size first.
         (0..2 * NURSERY).for_each(|_| drop(machine.run(program)));
         let machine = Rc::new(RefCell::new(machine));
-        let (notes, watched) = (Notes::new(about, [(PROGRAMS, &["fn contains"][..]), COLLECTOR]), Rc::clone(&machine));
+        let (notes, watched) = (
+            Notes::new(about, [(PROGRAMS, &["fn contains"][..]), COLLECTOR]),
+            Rc::clone(&machine),
+        );
         catalogue
             .add(name, notes, move || machine.borrow_mut().run(program))
             .collections(move || watched.borrow().collections());
@@ -81,22 +99,32 @@ pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
     let mut leaked = Vec::with_capacity(100_000);
     catalogue.add(
         "memory/cycle/rc",
-        Notes::new(about, [(include_str!("mod.rs"), &["struct Node", "fn rc_cycle"][..])]),
+        Notes::new(
+            about,
+            [(include_str!("mod.rs"), &["struct Node", "fn rc_cycle"][..])],
+        ),
         move || {
             // A benchmark makes millions of calls, so the leaks are undone by hand now and then.
             if leaked.len() == leaked.capacity() {
-                leaked.drain(..).filter_map(|node: Weak<Node>| node.upgrade()).for_each(|node| drop(node.next.take()));
+                leaked
+                    .drain(..)
+                    .filter_map(|node: Weak<Node>| node.upgrade())
+                    .for_each(|node| drop(node.next.take()));
             }
             leaked.push(rc_cycle());
         },
     );
     let about = "The same cycle on the collected heap. Neither record can be reached from a root, so both go.";
     let (mut machine, program) = (Machine::new(Policy::NeverFree), &*CYCLE);
-    catalogue.add("memory/cycle/collected", Notes::new(about, [(PROGRAMS, &["fn cycle"][..]), COLLECTOR]), move || {
-        let outcome = machine.run(program);
-        machine.collect();
-        (outcome, machine.live())
-    });
+    catalogue.add(
+        "memory/cycle/collected",
+        Notes::new(about, [(PROGRAMS, &["fn cycle"][..]), COLLECTOR]),
+        move || {
+            let outcome = machine.run(program);
+            machine.collect();
+            (outcome, machine.live())
+        },
+    );
 }
 
 /// A node that can point to another.
@@ -106,8 +134,12 @@ pub struct Node {
 
 /// Makes two nodes that point to each other, and drops both handles.
 pub fn rc_cycle() -> Weak<Node> {
-    let first = Rc::new(Node { next: RefCell::new(None) });
-    let second = Rc::new(Node { next: RefCell::new(Some(Rc::clone(&first))) });
+    let first = Rc::new(Node {
+        next: RefCell::new(None),
+    });
+    let second = Rc::new(Node {
+        next: RefCell::new(Some(Rc::clone(&first))),
+    });
     first.next.replace(Some(second));
     Rc::downgrade(&first)
 }
@@ -115,12 +147,20 @@ pub fn rc_cycle() -> Weak<Node> {
 /// The live locations before each step, for a scenario that compares the policies.
 pub(crate) fn timeline(scenario: &str) -> Option<Timeline> {
     let (_, policy, _) = POLICIES.into_iter().find(|(name, ..)| *name == scenario)?;
-    let (mut points, mut step) = (Vec::<(f64, f64)>::new(), 0.0);
+    let mut points = Vec::<(f64, f64)>::new();
+    let mut step = 0.0;
     let note = |machine: &mut Machine<'_>| {
         let live = machine.live() as f64;
-        points.extend(Some((step, live)).filter(|_| points.last().is_none_or(|last| last.1 != live)));
+        if points.last().is_none_or(|last| last.1 != live) {
+            points.push((step, live));
+        }
         step += 1.0;
     };
     Machine::new(policy).run_watched(&POINTS, note).ok()?;
-    Some(Timeline { x: "evaluation steps".into(), y: "live locations".into(), points })
+    Some(Timeline {
+        x: "evaluation steps".into(),
+        y: "live locations".into(),
+        points,
+        ..Timeline::default()
+    })
 }

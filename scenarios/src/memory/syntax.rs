@@ -93,10 +93,17 @@ builders! {
 /// `{x := E, y := E}`
 pub fn record(fields: impl IntoIterator<Item = (Name, Expr)>) -> Expr {
     let (names, operands) = fields.into_iter().unzip();
-    Expr { form: Form::Record(names), operands }
+    Expr {
+        form: Form::Record(names),
+        operands,
+    }
 }
 
 /// `first; …; last`
 pub fn sequence(steps: impl IntoIterator<Item = Expr, IntoIter: DoubleEndedIterator>) -> Expr {
-    steps.into_iter().rev().reduce(|next, first| then(first, next)).unwrap_or_else(unit)
+    steps
+        .into_iter()
+        .rev()
+        .reduce(|next, first| then(first, next))
+        .unwrap_or_else(unit)
 }

@@ -24,7 +24,8 @@ impl Environment {
     }
 
     pub(super) fn locations(&self) -> impl Iterator<Item = Location> {
-        std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref()).map(|(location, _)| *location)
+        std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref())
+            .map(|(location, _)| *location)
     }
 }
 

@@ -1,0 +1,242 @@
+//! A workspace, and what was asked of it.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow, bail};
+use boxscore_format::results::Build;
+use cargo_metadata::{Metadata, MetadataCommand, Package};
+
+use crate::args::Cargo;
+use crate::git::{self, Copy};
+
+pub struct Project {
+    pub(super) args: Cargo,
+    pub(super) metadata: Metadata,
+    pub(super) place: Place,
+    /// Where the ordinary build goes. boxscore's own is inside it.
+    pub target_folder: PathBuf,
+}
+
+/// Where and how cargo is started. That decides its configuration and its toolchain.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub(super) folder: PathBuf,
+    /// It is a copy of a revision, whose build must stay apart from the user's.
+    pub(super) is_copy: bool,
+    /// Its toolchain file is not the one that chose this process's toolchain.
+    has_own_toolchain: bool,
+}
+
+impl Place {
+    pub(super) fn cargo(&self) -> Command {
+        let started_by = env::var_os("CARGO").filter(|_| !self.has_own_toolchain);
+        self.tool(started_by.unwrap_or_else(|| "cargo".into()).as_ref())
+    }
+
+    pub(super) fn tool(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder);
+        if self.has_own_toolchain {
+            for variable in ["CARGO", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE"] {
+                command.env_remove(variable);
+            }
+        }
+        if self.is_copy {
+            git::forget_repository(&mut command);
+        }
+        command
+    }
+}
+
+impl Project {
+    pub fn open(args: &Cargo) -> Result<Project> {
+        let place = Place {
+            folder: env::current_dir()?,
+            is_copy: false,
+            has_own_toolchain: false,
+        };
+        Project::open_in(place, args.clone())
+    }
+
+    fn open_in(place: Place, args: Cargo) -> Result<Project> {
+        let mut command = place.cargo();
+        command.args(["metadata", "--format-version=1", "--no-deps"]);
+        if let Some(path) = &args.manifest_path {
+            command.arg("--manifest-path").arg(path);
+        }
+        let output = command.output().context("cannot run cargo")?;
+        if !output.status.success() {
+            bail!(
+                "cannot open a Cargo project: {}\nRun this inside one, or give its Cargo.toml with --manifest-path",
+                String::from_utf8_lossy(&output.stderr)
+                    .trim()
+                    .trim_start_matches("error: ")
+            );
+        }
+        let metadata = MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))?;
+        Ok(Project {
+            args,
+            target_folder: metadata.target_directory.clone().into(),
+            metadata,
+            place,
+        })
+    }
+
+    /// The same packages in a copy of a revision, with that revision's own configuration.
+    pub fn in_copy(&self, copy: &Copy) -> Result<Project> {
+        let root = copy
+            .path_of(self.root())
+            .context("the workspace is outside its git repository")?;
+        // Without a committed lock file, both sides still get the same dependencies.
+        if !root.join("Cargo.lock").exists() {
+            _ = std::fs::copy(self.root().join("Cargo.lock"), root.join("Cargo.lock"));
+        }
+        let folder = match copy.path_of(&self.place.folder) {
+            Some(folder) if folder.is_dir() => folder,
+            Some(_) => root.clone(),
+            None => self.place.folder.clone(),
+        };
+        let is_forced = env::var("RUSTUP_TOOLCHAIN_SOURCE")
+            .is_ok_and(|source| source == "cli" || source == "env");
+        let has_own_toolchain =
+            !is_forced && toolchain_file(&folder) != toolchain_file(&self.place.folder);
+        let place = Place {
+            folder,
+            is_copy: true,
+            has_own_toolchain,
+        };
+        let args = Cargo {
+            manifest_path: Some(root.join("Cargo.toml")),
+            package: Vec::new(),
+            ..self.args.clone()
+        };
+
+        let mut project = Project::open_in(place, args)?;
+        project.target_folder = self.target_folder.join("boxscore-revision");
+        if !self.args.workspace {
+            let mut names = self.selected_names()?;
+            names.retain(|name| project.member(name).is_ok());
+            project.args.package = Vec::from_iter(names);
+        }
+        Ok(project)
+    }
+
+    pub fn root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
+    /// The packages that cargo picks.
+    pub fn selected(&self) -> Result<Vec<&Package>> {
+        match (self.args.workspace, &self.args.package[..]) {
+            (true, _) => Ok(self.metadata.workspace_packages()),
+            (false, []) => Ok(self.metadata.workspace_default_packages()),
+            (false, names) => names.iter().map(|name| self.member(name)).collect(),
+        }
+    }
+
+    fn selected_names(&self) -> Result<BTreeSet<String>> {
+        Ok(self
+            .selected()?
+            .iter()
+            .map(|package| package.name.to_string())
+            .collect())
+    }
+
+    fn member(&self, name: &str) -> Result<&Package> {
+        let members = self.metadata.workspace_packages();
+        members
+            .iter()
+            .copied()
+            .find(|package| package.name == name)
+            .ok_or_else(|| {
+                let names: Vec<_> = members
+                    .iter()
+                    .map(|package| package.name.as_str())
+                    .collect();
+                anyhow!(
+                    "the workspace has no package {name:?}. It has: {}",
+                    names.join(", ")
+                )
+            })
+    }
+
+    /// In the workspace's root, with no package chosen, also takes in these members.
+    pub fn widen_to(&mut self, packages: &BTreeSet<&str>) -> Result<()> {
+        if self.args.workspace || !self.args.package.is_empty() || !self.is_opened_at_root() {
+            return Ok(());
+        }
+        let mut names = self.selected_names()?;
+        let count = names.len();
+        names.extend(
+            packages
+                .iter()
+                .filter(|name| self.member(name).is_ok())
+                .map(|&name| name.into()),
+        );
+        if names.len() > count {
+            self.args.package = Vec::from_iter(names);
+        }
+        Ok(())
+    }
+
+    fn is_opened_at_root(&self) -> bool {
+        let mut manifests = self
+            .place
+            .folder
+            .ancestors()
+            .map(|folder| folder.join("Cargo.toml"));
+        let manifest = self
+            .args
+            .manifest_path
+            .clone()
+            .or_else(|| manifests.find(|path| path.is_file()));
+        let real = manifest.and_then(|path| path.canonicalize().ok());
+        real == self.root().join("Cargo.toml").canonicalize().ok()
+    }
+
+    /// Adds what only cargo knows to what a binary said about itself.
+    pub fn describe(&self, build: Build, default_profile: &str) -> Build {
+        let mut features = vec![if self.args.no_default_features {
+            "no default"
+        } else {
+            "default"
+        }];
+        let named = self
+            .args
+            .features
+            .iter()
+            .flat_map(|list| list.split([',', ' ']));
+        features.extend(
+            named
+                .filter(|feature| !feature.is_empty())
+                .collect::<BTreeSet<_>>(),
+        );
+        if self.args.all_features {
+            features = vec!["all"];
+        }
+        Build {
+            profile: self
+                .args
+                .profile
+                .as_deref()
+                .unwrap_or(default_profile)
+                .into(),
+            features: features.join(" + "),
+            ..build
+        }
+    }
+}
+
+/// The text of the file that rustup would choose a toolchain by.
+fn toolchain_file(folder: &Path) -> Option<Vec<u8>> {
+    let mut files = folder.ancestors().flat_map(|folder| {
+        [
+            folder.join("rust-toolchain"),
+            folder.join("rust-toolchain.toml"),
+        ]
+    });
+    files.find_map(|file| std::fs::read(file).ok())
+}

@@ -1,0 +1,66 @@
+//! Runs git.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// A hook is given these, and they would override the folder that git is run in.
+const REPOSITORY_VARIABLES: [&str; 7] = [
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+];
+
+/// Makes any git that `command` runs find its repository by its folder.
+pub fn forget_repository(command: &mut Command) {
+    for variable in REPOSITORY_VARIABLES {
+        command.env_remove(variable);
+    }
+}
+
+pub(super) fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    forget_repository(command.current_dir(folder));
+    command
+}
+
+/// What it prints, without the last line's end.
+pub(super) fn run(command: &mut Command) -> Result<String> {
+    let output = command
+        .output()
+        .context("cannot run git. Is it installed?")?;
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .trim_end_matches('\n')
+        .into())
+}
+
+/// Where `folder` is within its repository, with a slash at the end.
+pub fn prefix(folder: &Path) -> Result<String> {
+    run(git(folder).args(["rev-parse", "--show-prefix"]))
+}
+
+/// The real path of the repository's working tree.
+pub(super) fn top(folder: &Path) -> Result<PathBuf> {
+    let top = run(git(folder).args(["rev-parse", "--show-toplevel"]))
+        .context("this needs a git repository")?;
+    Ok(Path::new(&top).canonicalize()?)
+}
+
+/// The hash of the commit that `revision` names.
+pub(super) fn commit(folder: &Path, revision: &str) -> Result<String> {
+    let resolve =
+        |name: &str| run(git(folder).args(["rev-parse", "--verify", "--end-of-options", name]));
+    // A suffix would become part of the text in `:/text`, so this takes two steps.
+    let commit = resolve(revision).and_then(|object| resolve(&format!("{object}^{{commit}}")));
+    commit.with_context(|| format!("git has no revision {revision:?} here. In CI, fetch it first"))
+}

@@ -1,0 +1,32 @@
+//! The exit code.
+
+use boxscore_format::results::{Ended, Results};
+
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Passed,
+    /// A regression, a broken budget, or a program that did not end well.
+    Failed,
+    CouldNotRun,
+}
+
+impl Outcome {
+    /// What results say by themselves, with no baseline.
+    pub fn of(results: &Results) -> Outcome {
+        if results
+            .scenarios
+            .iter()
+            .any(|scenario| scenario.error.is_some())
+        {
+            return Outcome::CouldNotRun;
+        }
+        for scenario in &results.scenarios {
+            let has_ended_badly = scenario.ended.is_some_and(|ended| ended != Ended::Code(0));
+            if has_ended_badly || !scenario.over_budget.is_empty() {
+                return Outcome::Failed;
+            }
+        }
+        Outcome::Passed
+    }
+}

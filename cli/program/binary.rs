@@ -1,0 +1,141 @@
+//! What can be told about a program from its file, before it runs.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use boxscore_runtime::os::files::map_for_reading;
+use object::{Object, ObjectSymbol};
+
+const BUILD_IT: &str = "Run `cargo boxscore profile` in its package, and let that build it";
+
+pub struct Binary {
+    pub path: PathBuf,
+    bytes: &'static [u8],
+}
+
+impl Binary {
+    pub fn open(path: &Path) -> Result<Binary> {
+        let cannot_run = || format!("cannot run {}", path.display());
+        let file = File::open(path).with_context(cannot_run)?;
+        ensure!(
+            file.metadata()?.is_file(),
+            "{}: it is not a file. Give the path of a built program",
+            cannot_run()
+        );
+        Ok(Binary {
+            path: path.into(),
+            bytes: map_for_reading(&file).with_context(cannot_run)?,
+        })
+    }
+
+    /// As a shell does, it looks along `PATH` for a bare name that is not a file here.
+    pub fn find(name: &Path) -> Result<Binary> {
+        let search = std::env::var_os("PATH").unwrap_or_default();
+        let mut places = std::env::split_paths(&search).map(|folder| folder.join(name));
+        let is_bare = name.components().count() == 1 && !name.exists();
+        let found = places.find(|path| is_bare && path.is_file());
+        Binary::open(&std::path::absolute(found.as_deref().unwrap_or(name))?)
+    }
+
+    fn elf(&self) -> Option<object::File<'static>> {
+        object::File::parse(self.bytes).ok()
+    }
+
+    /// Whether the system's loader starts it, and so can load a library into it.
+    pub fn is_dynamic(&self) -> bool {
+        self.elf()
+            .is_some_and(|elf| elf.section_by_name(".interp").is_some())
+            && !self.has_text("/ld-musl-")
+    }
+
+    fn has_text(&self, text: &str) -> bool {
+        let start = &self.bytes[..self.bytes.len().min(4096)];
+        memchr::memmem::find(start, text.as_bytes()).is_some()
+    }
+
+    /// Refuses a program that the preloaded library would never get into.
+    pub fn check_preloadable(&self) -> Result<()> {
+        let name = self.path.display();
+        #[cfg(unix)]
+        {
+            const EXECUTABLE: u32 = 0o111;
+            const SET_ID: u32 = 0o6000;
+
+            let mode =
+                std::os::unix::fs::PermissionsExt::mode(&self.path.metadata()?.permissions());
+            ensure!(
+                mode & EXECUTABLE != 0,
+                "{name} is not executable. Give the path of a built program, or `chmod +x` it"
+            );
+            ensure!(
+                mode & SET_ID == 0,
+                "{name} is setuid or setgid, so the loader would not record it. Profile a copy without those bits"
+            );
+        }
+        if self.bytes.starts_with(b"#!") {
+            return Ok(());
+        }
+        let Some(elf) = self.elf() else {
+            bail!("{name} is not an executable. Give the path of a built program")
+        };
+        ensure!(
+            elf.entry() != 0,
+            "{name} is a library, and not an executable. Give the path of a program that uses it"
+        );
+        ensure!(
+            self.is_dynamic(),
+            "{name} is linked statically or with musl, so its allocations cannot be seen. Build it for a `-gnu` target, without `crt-static`"
+        );
+        Ok(())
+    }
+
+    /// Refuses a program whose own jemalloc or mimalloc was linked without boxscore.
+    pub fn check_allocator(&self) -> Result<()> {
+        let Some(elf) = self.elf() else { return Ok(()) };
+        let mut hidden = None;
+        for name in elf
+            .symbols()
+            .filter(|symbol| symbol.is_definition())
+            .filter_map(|symbol| symbol.name().ok())
+        {
+            match name {
+                _ if name.starts_with("__wrap__rjem_") || name.starts_with("__wrap_mi_") => {
+                    return Ok(());
+                }
+                "_rjem_sdallocx" => hidden = Some("jemalloc"),
+                "mi_malloc_aligned" => hidden = Some("mimalloc"),
+                _ => {}
+            }
+        }
+        match hidden {
+            Some(allocator) => bail!(
+                "{} has {allocator} built in, so its allocations cannot be seen. {BUILD_IT}",
+                self.path.display()
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether rustc made any of it.
+    pub fn is_rust(&self) -> bool {
+        use object::ObjectSection;
+
+        let section = |name| self.elf()?.section_by_name(name)?.data().ok();
+        let mentions = |name, text: &str| {
+            section(name).is_some_and(|data| memchr::memmem::find(data, text.as_bytes()).is_some())
+        };
+        mentions(".comment", "rustc")
+            || mentions(".rodata", "/rustc/")
+            || mentions(".rodata", "RUST_BACKTRACE")
+    }
+
+    /// Whether its symbols show that it has no global allocator of its own.
+    pub fn uses_default_allocator(&self) -> bool {
+        let is_default = |name: &str| name.contains("__rdl_alloc");
+        self.elf().is_some_and(|elf| {
+            elf.symbols()
+                .any(|symbol| symbol.name().is_ok_and(is_default))
+        })
+    }
+}

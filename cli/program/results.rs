@@ -1,0 +1,127 @@
+//! Turns one process's recording into a scenario.
+
+use std::collections::HashMap;
+
+use boxscore_format::Site;
+use boxscore_format::recording::Recording;
+use boxscore_format::results::{Figures, ScenarioResult, Timeline};
+use boxscore_symbols::{Reader, Whose};
+
+use super::history::{self, History};
+
+/// A point of the timeline names this many sites.
+const HOLDERS: usize = 12;
+
+/// How to tell a program's own allocations from others that `malloc` sees.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sorting {
+    /// Every one is its own: it has the allocator line, or it is no Rust program.
+    AllOwn,
+    /// Only those that came through Rust's global allocator are.
+    ByStack,
+}
+
+/// The scenario has no name yet.
+pub fn scenario(
+    recording: &Recording,
+    history: Option<&History>,
+    sorting: Sorting,
+    reader: &mut Reader,
+) -> ScenarioResult {
+    let mut resolved = reader.resolve(&[recording]);
+    let named = resolved.recordings.remove(0);
+    let mut sites = Vec::with_capacity(named.sites.len());
+    for (mut site, whose) in named.sites.into_iter().zip(named.whose) {
+        site.foreign = whose == Whose::Foreign && sorting == Sorting::ByStack;
+        if whose == Whose::Std {
+            site.kept_by_std = std::mem::take(&mut site.leaked_bytes);
+            site.leaked_blocks = 0;
+        }
+        sites.push(site.per_call(1));
+    }
+    let mut scenario = ScenarioResult {
+        calls: 1,
+        frames: resolved.frames,
+        hint: resolved.hint.map(String::from),
+        ..ScenarioResult::default()
+    };
+    if let Some(history) = history {
+        let mut site_of_call = HashMap::new();
+        for (stack, site) in recording.stacks.iter().zip(named.site_of_stack) {
+            site_of_call.extend(site.map(|site| (stack.call, site)));
+        }
+        mark_growing(&mut sites, history, &site_of_call);
+        scenario.timeline = Some(timeline(&sites, history, &site_of_call));
+    }
+    scenario.sites = sites;
+    let figures = figures(&scenario);
+    ScenarioResult {
+        per_call: figures,
+        min: figures,
+        max: figures,
+        first_call: figures,
+        ..scenario
+    }
+}
+
+fn figures(scenario: &ScenarioResult) -> Figures {
+    let mut figures = Figures::default();
+    for site in scenario.own_sites() {
+        figures.allocs += site.allocs;
+        figures.reallocs += site.reallocs;
+        figures.bytes += site.bytes;
+        figures.peak_bytes += site.peak_bytes as f64;
+        figures.leaked_bytes += site.leaked_bytes;
+        figures.frees += site.allocs - site.reallocs - site.leaked_blocks;
+    }
+    figures
+}
+
+fn mark_growing(sites: &mut [Site<f64>], history: &History, site_of_call: &HashMap<u32, u32>) {
+    /// A site with no more live blocks than this holds buffers, and not items.
+    const FEW_BLOCKS: u64 = 4;
+
+    let periods = history.floors();
+    let mut floors = HashMap::<u32, Vec<i64>>::new();
+    for (period, held) in periods.iter().enumerate() {
+        for (call, bytes) in held {
+            if let Some(&site) = site_of_call.get(call) {
+                floors.entry(site).or_insert_with(|| vec![0; periods.len()])[period] += bytes;
+            }
+        }
+    }
+    for (index, floors) in floors {
+        let site = &mut sites[index as usize];
+        let is_one_buffer = site.peak_blocks.max(site.leaked_blocks as u64) <= FEW_BLOCKS
+            && site.size_range.0 < site.size_range.1;
+        site.growing = history::is_growing(&floors, is_one_buffer);
+    }
+}
+
+fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, u32>) -> Timeline {
+    let mut timeline = Timeline {
+        x: "seconds".into(),
+        y: "live bytes".into(),
+        ..Timeline::default()
+    };
+    for point in &history.points {
+        let mut bytes = point.bytes;
+        let mut by_site = HashMap::<u32, u64>::new();
+        for &(call, held) in &point.holders {
+            match site_of_call.get(&call) {
+                Some(&site) if !sites[site as usize].foreign => {
+                    *by_site.entry(site).or_default() += held.max(0).cast_unsigned()
+                }
+                _ => bytes -= held,
+            }
+        }
+        let mut held = Vec::from_iter(by_site);
+        held.sort_by_key(|&(site, bytes)| (std::cmp::Reverse(bytes), site));
+        held.truncate(HOLDERS);
+        timeline
+            .points
+            .push(((point.seconds * 1e4).round() / 1e4, bytes.max(0) as f64));
+        timeline.held.push(held);
+    }
+    timeline
+}

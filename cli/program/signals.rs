@@ -1,0 +1,120 @@
+//! Runs a program in the foreground, so that signals reach it as they would without boxscore.
+
+use std::process::{Child, Command, ExitStatus};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use boxscore_format::results::Ended;
+
+/// Waits for `command` to end. `meanwhile` gets its process number, and says how
+/// long to wait before it is called again. Returns that number too.
+pub fn run(
+    command: &mut Command,
+    mut meanwhile: impl FnMut(u32) -> Duration,
+) -> Result<(u32, Ended)> {
+    let mut child = command
+        .spawn()
+        .with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    let id = child.id();
+    let _relay = Relay::to(&child)?;
+    let (sender, ending) = mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait()));
+    loop {
+        match ending.recv_timeout(meanwhile(id)) {
+            Err(RecvTimeoutError::Timeout) => {}
+            status => return Ok((id, ended(status??))),
+        }
+    }
+}
+
+pub fn ended(status: ExitStatus) -> Ended {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return Ended::Signal(signal);
+    }
+    Ended::Code(status.code().unwrap_or(-1))
+}
+
+/// Keeps this process alive through the signals that are meant for the program,
+/// and passes on those that only this one was sent.
+#[cfg(unix)]
+struct Relay(signal_hook::iterator::Handle);
+
+#[cfg(unix)]
+impl Relay {
+    fn to(child: &Child) -> Result<Relay> {
+        use rustix::process::{Pid, Signal, kill_process};
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+        let program = Pid::from_child(child);
+        let mut signals = signal_hook::iterator::Signals::new([
+            SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+        ])?;
+        let handle = signals.handle();
+        std::thread::spawn(move || {
+            let mut witness = Witness::start();
+            for number in signals.forever() {
+                if witness.was_signalled() {
+                    witness = Witness::start();
+                } else if let Some(signal) = Signal::from_named_raw(number) {
+                    _ = kill_process(program, signal);
+                }
+            }
+        });
+        Ok(Relay(handle))
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+/// An idle process in this one's group. A signal that kills it went to the whole
+/// group, as Ctrl-C does, so the program has had it already.
+#[cfg(unix)]
+struct Witness(Option<Child>);
+
+#[cfg(unix)]
+impl Witness {
+    fn start() -> Witness {
+        use std::process::Stdio;
+
+        // It ends by itself when this process closes the pipe.
+        let mut idler = Command::new("sh");
+        idler
+            .args(["-c", "ulimit -c 0; exec cat"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Witness(idler.spawn().ok())
+    }
+
+    fn was_signalled(&mut self) -> bool {
+        const LOOKS: u32 = 25;
+
+        let Some(idler) = &mut self.0 else {
+            return false;
+        };
+        for _ in 0..LOOKS {
+            if idler.try_wait().is_ok_and(|status| status.is_some()) {
+                return true;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        false
+    }
+}
+
+#[cfg(not(unix))]
+struct Relay;
+
+#[cfg(not(unix))]
+impl Relay {
+    fn to(_: &Child) -> Result<Relay> {
+        Ok(Relay)
+    }
+}

@@ -1,0 +1,17 @@
+//! The data that boxscore's parts pass to each other. Nothing here does any I/O.
+//!
+//! A measured process makes a [`recording`] of addresses. Reading it gives
+//! [`Site`]s, which `results` gathers by scenario.
+
+#[cfg(feature = "serde")]
+pub mod protocol;
+pub mod recording;
+#[cfg(feature = "serde")]
+pub mod results;
+mod site;
+mod stats;
+#[cfg(feature = "serde")]
+pub mod text;
+
+pub use site::{Frame, Kind, Origin, SIZE_CLASSES, Site, group};
+pub use stats::Stats;

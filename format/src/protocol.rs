@@ -1,0 +1,121 @@
+//! What a suite's runner and its worker say to each other.
+//!
+//! The runner makes a folder, writes a [`Job`] into it, and starts the suite
+//! with the folder's path in [`FOLDER_VARIABLE`]. The worker takes the job, and
+//! appends one line of JSON for each [`Event`] to a file beside it. No output of
+//! a scenario can garble that file, and no slow reader can lose part of it.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::recording::Recording;
+use crate::results::{Build, Sample, ScenarioResult, Selection};
+
+/// The version of these messages. It has nothing to do with that of results.
+pub const VERSION: u32 = 2;
+
+/// A binary is a suite if it holds these two parts as one text, followed by its
+/// [`VERSION`] and a colon. That tells a suite from another bench without
+/// running it. They are apart here, so that whatever looks for them is no suite.
+pub const MARKER: [&str; 2] = ["boxscore-suite", "-format:"];
+
+/// Names the folder of the two files below.
+pub const FOLDER_VARIABLE: &str = "BOXSCORE_JOB";
+/// The worker removes this, so that the processes that it starts find no job.
+pub const JOB_FILE: &str = "job.json";
+/// Where events are appended.
+pub const EVENTS_FILE: &str = "events.jsonl";
+
+/// The worker writes this line to standard error as each scenario starts, so
+/// that a failure is quoted with that scenario's own last words.
+pub const START_LINE: &str = "\u{1e}boxscore";
+
+/// What a worker is to do.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Job {
+    /// The scenarios that were asked for.
+    pub selection: Selection,
+    /// Those of them that need no more runs.
+    pub finished: HashSet<String>,
+    /// What to do with each of the others.
+    pub task: Task,
+    /// Leave the scenarios undropped, since dropping one has failed before.
+    pub skips_drops: bool,
+}
+
+impl Job {
+    /// Whether the scenario `name` is to run.
+    pub fn takes(&self, name: &str) -> bool {
+        self.selection.takes(name) && !self.finished.contains(name)
+    }
+}
+
+/// What to do with a scenario.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    /// Only name it.
+    List,
+    /// Count its allocations.
+    #[default]
+    Count,
+    /// Count them, and record their stacks.
+    Record,
+    /// Call it without end, and take samples.
+    Experiment(Schedule),
+}
+
+/// How long an experiment runs, and how often it is sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    /// The time of the last sample.
+    pub duration: Duration,
+    /// The time between samples.
+    pub interval: Duration,
+}
+
+/// One step of a worker's progress.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// The suite has taken its job, and is about to add its scenarios.
+    Hello(Build),
+    /// The names that [`Task::List`] asked for.
+    Listed(Vec<String>),
+    /// This scenario is about to be called.
+    Started(String),
+    /// Calls are still returning.
+    Alive,
+    /// The scenario that was started has been counted.
+    Counted(Box<Counted>),
+    /// The scenario that was started took its own copy of the process down.
+    /// The worker ends too.
+    Died {
+        /// Whether the copy's exit code was 0.
+        is_success: bool,
+        /// Its exit code or signal, in words.
+        status: String,
+    },
+    /// A sample of an experiment.
+    Sampled(Sample),
+    /// The values that this scenario holds are about to be dropped.
+    Dropping(String),
+    /// The suite cannot run at all, for this reason.
+    Refused(String),
+    /// The worker has run all that it will. Without this, it did not finish, whatever its exit code.
+    Finished {
+        /// It stopped early, because the next scenario needs a new process.
+        has_more: bool,
+    },
+}
+
+/// What a worker knows about a scenario.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Counted {
+    /// Its figures, with no sites.
+    pub result: ScenarioResult,
+    /// The stacks of the calls after the first, under [`Task::Record`].
+    pub steady: Option<Recording>,
+    /// The stacks of the first call.
+    pub first: Option<Recording>,
+}

@@ -1,0 +1,337 @@
+//! A whole program's recording, in a file that the program maps and others read.
+//!
+//! The file is a [`Header`] and then records, all in the machine's own 64-bit
+//! words. A record is one word with its [`RecordKind`] and length, and then its
+//! payload. Records are only appended, and only tallies change afterwards. So
+//! the file can be read while the program runs, and after any kind of death.
+
+use std::fmt;
+
+use super::stacks::{Call, Function, Object, Recording, Stack, Stamp};
+use super::tally::{Marks, RawTally};
+
+/// Names the folder that the preloaded library records into. Each process makes
+/// a file there, whose name is its own number, a hyphen and a count.
+pub const PRELOADED_VARIABLE: &str = "BOXSCORE_RECORD_MALLOC";
+/// The same, for a program that has the allocator line.
+pub const INSTALLED_VARIABLE: &str = "BOXSCORE_RECORD";
+
+/// The file name of the preloaded library.
+pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";
+
+/// If the folder has this file, it lists the [keys](Call::extend_keys) of stacks
+/// to pass over, as sorted words.
+pub const EXCLUDED_FILE: &str = "excluded";
+
+/// The file's first word. Its last byte changes whenever the layout does.
+pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x001");
+
+const WORD: usize = size_of::<i64>();
+
+/// The start of the file.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Header<N = i64> {
+    /// Always [`VERSION`].
+    pub version: N,
+    /// The number of words that hold whole records, with the header's own.
+    pub used: N,
+    /// Not 0 once the file could not grow, so that some allocations are missing.
+    pub partial: N,
+    /// The number of the timeline's current interval. Only the reader writes it.
+    pub interval: N,
+    /// The interval that the program last noticed.
+    pub interval_seen: N,
+    /// When each mark was last set.
+    pub marks: Marks<N>,
+}
+
+impl Header {
+    /// Its size, in words.
+    pub const WORDS: usize = size_of::<Header>() / WORD;
+    /// Where in the file the reader writes `interval`, in bytes.
+    pub const INTERVAL_OFFSET: u64 = std::mem::offset_of!(Header, interval) as u64;
+
+    /// Reads the start of a file.
+    pub fn parse(bytes: &[u8]) -> Result<Header, Error> {
+        if bytes.len() < Header::WORDS * WORD {
+            return Err(Error::NotStarted);
+        }
+        let mut words = Words(bytes);
+        let header = Header {
+            version: words.next(),
+            used: words.next(),
+            partial: words.next(),
+            interval: words.next(),
+            interval_seen: words.next(),
+            marks: Marks {
+                clock: words.next(),
+                set_at: std::array::from_fn(|_| words.next()),
+            },
+        };
+        match header.version {
+            VERSION => Ok(header),
+            0 => Err(Error::NotStarted),
+            _ => Err(Error::OtherVersion),
+        }
+    }
+
+    /// How many bytes of the file hold whole records.
+    pub fn used_bytes(&self) -> usize {
+        (self.used as usize).saturating_mul(WORD)
+    }
+}
+
+/// What a record holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordKind {
+    /// The unused end of a mapping.
+    Padding,
+    /// A [`RawTally`].
+    Tally,
+    /// The next calls, in two words each.
+    Calls,
+    /// The next object.
+    Object,
+    /// One of the functions at an address.
+    Function,
+    /// The process's command line.
+    Arguments,
+}
+
+impl RecordKind {
+    const ALL: [RecordKind; 6] = [
+        RecordKind::Padding,
+        RecordKind::Tally,
+        RecordKind::Calls,
+        RecordKind::Object,
+        RecordKind::Function,
+        RecordKind::Arguments,
+    ];
+
+    /// The first word of a record whose payload has this many words.
+    pub fn first_word(self, payload_words: usize) -> i64 {
+        (payload_words as i64) << 8 | self as i64
+    }
+}
+
+/// The payload of a [`RecordKind::Calls`] record.
+pub fn encode_calls(calls: &[Call]) -> impl Iterator<Item = i64> {
+    calls.iter().flat_map(|call| {
+        let numbers = u64::from(call.object) << 32 | u64::from(call.outer);
+        [call.address.cast_signed(), numbers.cast_signed()]
+    })
+}
+
+/// The payload of a [`RecordKind::Object`] record.
+pub fn encode_object(object: &Object) -> Vec<i64> {
+    let numbers = [object.bias, object.stamp.bytes, object.stamp.modified];
+    let mut words = Vec::from(numbers.map(u64::cast_signed));
+    encode_text(&mut words, &object.path.to_string_lossy());
+    words
+}
+
+/// The payload of a [`RecordKind::Function`] record.
+pub fn encode_function(address: u64, function: &Function) -> Vec<i64> {
+    let mut words = vec![
+        address.cast_signed(),
+        function.line.unwrap_or(0).into(),
+        function.column.unwrap_or(0).into(),
+    ];
+    encode_text(&mut words, &function.symbol);
+    encode_text(&mut words, function.path.as_deref().unwrap_or(""));
+    words
+}
+
+/// The payload of a [`RecordKind::Arguments`] record.
+pub fn encode_arguments(arguments: &[String]) -> Vec<i64> {
+    let mut words = Vec::new();
+    for argument in arguments {
+        encode_text(&mut words, argument);
+    }
+    words
+}
+
+fn encode_text(words: &mut Vec<i64>, text: &str) {
+    words.push(text.len() as i64);
+    for chunk in text.as_bytes().chunks(WORD) {
+        let mut word = [0; WORD];
+        word[..chunk.len()].copy_from_slice(chunk);
+        words.push(i64::from_ne_bytes(word));
+    }
+}
+
+/// Bytes that are read a word at a time. Past their end, every word is 0.
+#[derive(Clone, Copy)]
+struct Words<'a>(&'a [u8]);
+
+impl<'a> Words<'a> {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn next(&mut self) -> i64 {
+        self.take(1).0.try_into().map_or(0, i64::from_ne_bytes)
+    }
+
+    fn take(&mut self, words: usize) -> Words<'a> {
+        let length = words.saturating_mul(WORD).min(self.0.len());
+        let (taken, rest) = self.0.split_at(length);
+        self.0 = rest;
+        Words(taken)
+    }
+
+    fn text(&mut self) -> String {
+        let length = self.next() as usize;
+        let padded = self.take(length.div_ceil(WORD)).0;
+        String::from_utf8_lossy(padded.get(..length).unwrap_or(padded)).into()
+    }
+}
+
+/// Why a file is not a recording.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// The process has not written its header.
+    NotStarted,
+    /// Another release of boxscore wrote it.
+    OtherVersion,
+    /// A record makes no sense, as when the program wrote over it.
+    Corrupt,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Error::NotStarted => "the recording is empty. Check that the disk has room",
+            Error::OtherVersion => {
+                "the program has another version of boxscore. Use one version for it and for cargo-boxscore"
+            }
+            Error::Corrupt => "the recording is corrupt. The program may write to memory that is not its own",
+        })
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A file, as it was at one moment.
+#[derive(Clone, Copy)]
+pub struct File<'a> {
+    /// Its header.
+    pub header: Header,
+    records: Words<'a>,
+}
+
+impl<'a> File<'a> {
+    /// Checks the header. Records are read on demand.
+    pub fn parse(bytes: &'a [u8]) -> Result<File<'a>, Error> {
+        let header = Header::parse(bytes)?;
+        let records = bytes.get(Header::WORDS * WORD..header.used_bytes());
+        Ok(File {
+            header,
+            records: Words(records.ok_or(Error::Corrupt)?),
+        })
+    }
+
+    fn records(&self, wanted: RecordKind) -> impl Iterator<Item = Words<'a>> {
+        let mut rest = self.records;
+        std::iter::from_fn(move || {
+            while !rest.is_empty() {
+                let first = rest.next();
+                let payload = rest.take((first >> 8) as usize);
+                if RecordKind::ALL.get(first as u8 as usize) == Some(&wanted) {
+                    return Some(payload);
+                }
+            }
+            None
+        })
+    }
+
+    /// Every tally, in an order that stays the same as the file grows.
+    pub fn tallies(&self) -> impl Iterator<Item = RawTally> {
+        self.records(RecordKind::Tally)
+            .map(|mut words| RawTally::from_words(|| words.next()))
+    }
+
+    /// The process's command line.
+    pub fn arguments(&self) -> Vec<String> {
+        let mut arguments = Vec::new();
+        for mut words in self.records(RecordKind::Arguments) {
+            while !words.is_empty() {
+                arguments.push(words.text());
+            }
+        }
+        arguments
+    }
+
+    /// The loaded objects, with the program first.
+    pub fn objects(&self) -> Vec<Object> {
+        self.records(RecordKind::Object)
+            .map(decode_object)
+            .collect()
+    }
+
+    /// The whole recording. It has one stack for each of the [`tallies`](Self::tallies).
+    pub fn recording(&self) -> Result<Recording, Error> {
+        let mut recording = Recording {
+            objects: self.objects(),
+            ..Recording::default()
+        };
+        for mut words in self.records(RecordKind::Calls) {
+            while !words.is_empty() {
+                let call = decode_call(&mut words);
+                if call.outer as usize > recording.calls.len() {
+                    return Err(Error::Corrupt);
+                }
+                recording.calls.push(call);
+            }
+        }
+        for tally in self.tallies() {
+            if tally.call as usize > recording.calls.len() {
+                return Err(Error::Corrupt);
+            }
+            recording.stacks.push(Stack {
+                call: tally.call as u32,
+                tally: tally.read(&self.header.marks),
+            });
+        }
+        for mut words in self.records(RecordKind::Function) {
+            let functions = recording
+                .functions
+                .entry(words.next().cast_unsigned())
+                .or_default();
+            functions.push(decode_function(words));
+        }
+        Ok(recording)
+    }
+}
+
+fn decode_call(words: &mut Words<'_>) -> Call {
+    let address = words.next().cast_unsigned();
+    let numbers = words.next();
+    Call {
+        address,
+        object: (numbers >> 32) as u32,
+        outer: numbers as u32,
+    }
+}
+
+fn decode_object(mut words: Words<'_>) -> Object {
+    let [bias, bytes, modified] = std::array::from_fn(|_| words.next().cast_unsigned());
+    Object {
+        path: words.text().into(),
+        bias,
+        stamp: Stamp { bytes, modified },
+    }
+}
+
+fn decode_function(mut words: Words<'_>) -> Function {
+    let [line, column] = std::array::from_fn(|_| words.next() as u32);
+    let symbol = words.text();
+    let path = words.text();
+    Function {
+        symbol,
+        path: (!path.is_empty()).then_some(path),
+        line: (line > 0).then_some(line),
+        column: (column > 0).then_some(column),
+    }
+}

@@ -1,0 +1,10 @@
+//! All that a measured process knows: loaded objects, stacks of addresses, and tallies.
+//!
+//! A recording is not a stored format. It lasts only until its symbols are read.
+
+pub mod file;
+mod stacks;
+mod tally;
+
+pub use stacks::{Call, Function, Object, Recording, Stack, Stamp};
+pub use tally::{Live, Mark, Marks, RawTally, Tally, size_class};

@@ -1,0 +1,183 @@
+//! The numbers that describe one call.
+
+use serde::{Deserialize, Serialize};
+
+use crate::stats::Stats;
+
+/// As [`Stats`], for one call or as a mean over many.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    /// Allocations, growth included.
+    pub allocs: f64,
+    /// How many of `allocs` resized a block.
+    pub reallocs: f64,
+    /// Frees, with those that dropping the call's result makes.
+    pub frees: f64,
+    /// Bytes asked for.
+    pub bytes: f64,
+    /// The highest net growth within a call. Over many calls it is that of the worst one.
+    #[serde(default)]
+    pub peak_bytes: f64,
+    /// Bytes still live once the call's result and input are dropped.
+    #[serde(default)]
+    pub leaked_bytes: f64,
+}
+
+impl Figures {
+    /// Combines two sets of figures, field by field.
+    pub fn zip(self, other: Figures, combine: impl Fn(f64, f64) -> f64) -> Figures {
+        Figures {
+            allocs: combine(self.allocs, other.allocs),
+            reallocs: combine(self.reallocs, other.reallocs),
+            frees: combine(self.frees, other.frees),
+            bytes: combine(self.bytes, other.bytes),
+            peak_bytes: combine(self.peak_bytes, other.peak_bytes),
+            leaked_bytes: combine(self.leaked_bytes, other.leaked_bytes),
+        }
+    }
+
+    /// The means of figures that are sums over `calls` calls.
+    pub fn divided_by(self, calls: u64) -> Figures {
+        self.zip(self, |sum, _| sum / calls as f64)
+    }
+}
+
+impl From<Stats> for Figures {
+    fn from(stats: Stats) -> Figures {
+        Figures {
+            allocs: stats.allocs as f64,
+            reallocs: stats.reallocs as f64,
+            frees: stats.frees as f64,
+            bytes: stats.bytes as f64,
+            peak_bytes: stats.peak_bytes as f64,
+            leaked_bytes: stats.net_bytes.max(0) as f64,
+        }
+    }
+}
+
+/// A figure that the gate watches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Metric {
+    /// [`Figures::allocs`].
+    Allocs,
+    /// [`Figures::bytes`].
+    Bytes,
+    /// [`Figures::peak_bytes`].
+    Peak,
+    /// [`Figures::leaked_bytes`].
+    Leak,
+    /// The allocations of the first call.
+    FirstAllocs,
+    /// The bytes of the first call.
+    FirstBytes,
+}
+
+impl Metric {
+    /// Those of the calls after the first, in the order that tables show them.
+    pub const STEADY: [Metric; 4] = [Metric::Allocs, Metric::Bytes, Metric::Peak, Metric::Leak];
+
+    /// Every one.
+    pub const ALL: [Metric; 6] = [
+        Metric::Allocs,
+        Metric::Bytes,
+        Metric::Peak,
+        Metric::Leak,
+        Metric::FirstAllocs,
+        Metric::FirstBytes,
+    ];
+
+    /// Its name in the baseline and in `boxscore.toml`.
+    pub fn key(self) -> &'static str {
+        match self {
+            Metric::Allocs => "allocs",
+            Metric::Bytes => "bytes",
+            Metric::Peak => "peak",
+            Metric::Leak => "leak",
+            Metric::FirstAllocs => "first_allocs",
+            Metric::FirstBytes => "first_bytes",
+        }
+    }
+
+    /// What follows the number in a sentence.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Metric::Allocs => "allocations per call",
+            Metric::Bytes => "bytes per call",
+            Metric::Peak => "bytes at the peak",
+            Metric::Leak => "bytes leaked per call",
+            Metric::FirstAllocs => "allocations in the first call",
+            Metric::FirstBytes => "bytes in the first call",
+        }
+    }
+
+    /// For a figure of the first call, the same figure of the later ones.
+    pub fn steady_twin(self) -> Option<Metric> {
+        match self {
+            Metric::FirstAllocs => Some(Metric::Allocs),
+            Metric::FirstBytes => Some(Metric::Bytes),
+            _ => None,
+        }
+    }
+
+    /// Picks this figure out of those of a call.
+    pub fn of(self, figures: &Figures) -> f64 {
+        match self {
+            Metric::Allocs | Metric::FirstAllocs => figures.allocs,
+            Metric::Bytes | Metric::FirstBytes => figures.bytes,
+            Metric::Peak => figures.peak_bytes,
+            Metric::Leak => figures.leaked_bytes,
+        }
+    }
+}
+
+/// The lowest and highest that a figure can be. For an exact figure they are equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Range<T = f64> {
+    /// The lowest.
+    pub low: T,
+    /// The highest.
+    pub high: T,
+}
+
+impl<T: Copy> Range<T> {
+    /// A figure that does not vary.
+    pub fn exact(value: T) -> Range<T> {
+        Range {
+            low: value,
+            high: value,
+        }
+    }
+}
+
+impl Range<Figures> {
+    /// The range that also holds `figures`.
+    #[must_use]
+    pub fn widened(self, figures: Figures) -> Range<Figures> {
+        Range {
+            low: self.low.zip(figures, f64::min),
+            high: self.high.zip(figures, f64::max),
+        }
+    }
+
+    /// The range of one figure.
+    pub fn of(&self, metric: Metric) -> Range {
+        Range {
+            low: metric.of(&self.low),
+            high: metric.of(&self.high),
+        }
+    }
+}
+
+impl Range {
+    /// Whether the figure differs from run to run.
+    pub fn varies(self) -> bool {
+        self.low < self.high
+    }
+
+    /// What chance alone could give, since a few runs do not show the whole spread. It reaches
+    /// three widths further each way, so an exact figure stays exact.
+    pub fn stretched(self) -> std::ops::RangeInclusive<f64> {
+        let reach = 3.0 * (self.high - self.low);
+        self.low - reach..=self.high + reach
+    }
+}

@@ -1,0 +1,18 @@
+//! What a run produces. `results.json`, the terminal, the report and the gate
+//! all read these types.
+
+mod experiment;
+mod figures;
+mod growth;
+mod names;
+mod run;
+mod scenario;
+mod selection;
+
+pub use experiment::{Experiment, Sample};
+pub use figures::{Figures, Metric, Range};
+pub use growth::{Growth, Series};
+pub use names::{LONGEST_NAME, check_name, check_unique};
+pub use run::{Build, FORMAT, Results};
+pub use scenario::{Ended, FirstCall, Lesson, Reference, ScenarioResult, Timeline};
+pub use selection::{Selection, Shard};

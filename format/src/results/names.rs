@@ -1,0 +1,35 @@
+//! What a scenario may be called.
+
+use std::collections::HashSet;
+
+/// The most bytes in the name of a scenario, a function or a file.
+pub const LONGEST_NAME: usize = 64 << 10;
+
+/// Says what is wrong with a scenario's name, if anything is.
+pub fn check_name(name: &str) -> Result<(), String> {
+    if name.len() > LONGEST_NAME {
+        let start = &name[..name.floor_char_boundary(40)];
+        return Err(format!(
+            "the scenario name that starts {start:?} is longer than {LONGEST_NAME} bytes; shorten it"
+        ));
+    }
+    if name.trim().is_empty() || name.contains(char::is_control) {
+        return Err(format!(
+            "the scenario name {name:?} is empty or has a control character; rename it"
+        ));
+    }
+    Ok(())
+}
+
+/// Fails if two scenarios have one name.
+pub fn check_unique<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
+    let mut seen = HashSet::new();
+    for name in names {
+        if !seen.insert(name) {
+            return Err(format!(
+                "two scenarios are named {name:?}; rename one of them"
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! The whole of a run.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::experiment::Experiment;
+use super::scenario::ScenarioResult;
+use super::selection::Selection;
+
+/// The version of `results.json`.
+pub const FORMAT: u32 = 1;
+
+/// The whole of a `results.json`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    /// Always [`FORMAT`] when written.
+    pub format: u32,
+    /// How the code was built.
+    #[serde(default)]
+    pub build: Build,
+    /// Which scenarios were asked for.
+    #[serde(default)]
+    pub selection: Selection,
+    /// In the order that they ran.
+    pub scenarios: Vec<ScenarioResult>,
+    /// Runs of the CollectionCount experiment.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub experiments: Vec<Experiment>,
+    /// The lines around each site, by file and line number, as they were during the run.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, BTreeMap<u32, String>>,
+}
+
+impl Results {
+    /// Whether these are the processes of a whole program, whose figures are totals.
+    pub fn is_of_program(&self) -> bool {
+        self.scenarios
+            .first()
+            .is_some_and(|scenario| scenario.is_program)
+    }
+
+    /// The scenarios that have figures. One that did not finish has none, and a
+    /// zero would read as an improvement.
+    pub fn finished(&self) -> impl Iterator<Item = &ScenarioResult> {
+        self.scenarios
+            .iter()
+            .filter(|scenario| scenario.error.is_none())
+    }
+}
+
+/// What can change the counts, apart from the code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Build {
+    /// Such as `x86_64-unknown-linux-gnu`.
+    pub target: String,
+    /// Such as `rustc 1.95.0`.
+    pub toolchain: String,
+    /// The Cargo profile.
+    pub profile: String,
+    /// The features asked for.
+    pub features: String,
+}
+
+impl Build {
+    /// All but the target, on one line.
+    pub fn settings(&self) -> String {
+        format!(
+            "{}, {} profile, {} features",
+            self.toolchain, self.profile, self.features
+        )
+    }
+}

@@ -1,0 +1,83 @@
+//! Which scenarios a run covers.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// What was asked for. The default is everything.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    /// A name must contain one of these, if there are any.
+    pub filters: Vec<String>,
+    /// A name must contain none of these.
+    pub skips: Vec<String>,
+    /// `filters` and `skips` are whole names.
+    pub exact: bool,
+    /// One part of a run that is split between machines.
+    pub shard: Option<Shard>,
+    /// Suites and packages that exist and were left out, as `package/bench` or `package/`.
+    pub left_out: Vec<String>,
+}
+
+impl Selection {
+    /// Whether the scenario `name` was asked for.
+    pub fn takes(&self, name: &str) -> bool {
+        let matches = |pattern: &String| {
+            if self.exact {
+                name == pattern
+            } else {
+                name.contains(pattern)
+            }
+        };
+        let is_wanted = self.filters.is_empty() || self.filters.iter().any(matches);
+        let is_skipped = self.skips.iter().any(matches);
+        is_wanted && !is_skipped && self.shard.is_none_or(|shard| shard.takes(name))
+    }
+
+    /// Whether the run would have found the scenario `name` of `suite`, if it still existed.
+    pub fn covers(&self, suite: &str, name: &str) -> bool {
+        let is_left_out =
+            |left: &String| left == suite || (left.ends_with('/') && suite.starts_with(left));
+        self.takes(name) && !self.left_out.iter().any(is_left_out)
+    }
+}
+
+/// Part `index` of `count`, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Which part.
+    pub index: u32,
+    /// How many parts.
+    pub count: u32,
+}
+
+impl Shard {
+    /// Depends on the name alone, so every machine agrees. The sizes of a series stay together.
+    fn takes(self, name: &str) -> bool {
+        let series = match name.rsplit_once('/') {
+            Some((series, size)) if size.parse::<u64>().is_ok() => series,
+            _ => name,
+        };
+        // FNV-1a, which no release of a hashing crate can change under us.
+        let mut hash = 0x811c_9dc5_u32;
+        for byte in series.bytes() {
+            hash = (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        }
+        (hash ^ (hash >> 16)) % self.count.max(1) + 1 == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, &'static str> {
+        const FIX: &str = "write a shard as 2/4, with the first number from 1 up to the second";
+
+        let (index, count) = text.split_once('/').ok_or(FIX)?;
+        match (index.parse(), count.parse()) {
+            (Ok(index), Ok(count)) if (1..=count).contains(&index) => Ok(Shard { index, count }),
+            _ => Err(FIX),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The figures of one call stack.
+
+use super::origin::Origin;
+
+/// The largest size in each class of [`Site::by_size`].
+pub const SIZE_CLASSES: [u64; 8] = [16, 64, 256, 1024, 4096, 16_384, 65_536, u64::MAX];
+
+/// The allocations of one call stack: totals in a `Profile`, and means per
+/// call, as `Site<f64>`, in a suite's results.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Site<N = u64> {
+    /// What was allocated, and where.
+    #[cfg_attr(feature = "serde", serde(flatten))]
+    pub origin: Origin,
+    /// Allocations, growth included.
+    pub allocs: N,
+    /// How many of `allocs` resized a block.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub reallocs: N,
+    /// Bytes asked for.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub bytes: N,
+    /// Blocks still live at the end. The rest were freed within the call.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub leaked_blocks: N,
+    /// Bytes still live at the end.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub leaked_bytes: N,
+    /// Blocks live at the peak.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub peak_blocks: u64,
+    /// Bytes live at the peak.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub peak_bytes: u64,
+    /// The smallest and the largest size asked for.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub size_range: (u64, u64),
+    /// Allocations in each of the [`SIZE_CLASSES`].
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub by_size: [N; SIZE_CLASSES.len()],
+    /// Indexes into the list of frames that came with the site, innermost first.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub stack: Vec<u32>,
+    /// The stack was deeper than the limit, and its outer frames are missing.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub cut: bool,
+    /// In a whole program: a C library or std allocated this for itself, and not
+    /// through Rust's global allocator. The program's figures leave it out.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub foreign: bool,
+    /// In a whole program: its live bytes kept rising.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub growing: bool,
+    /// In a whole program: bytes that std keeps to the end on purpose. They are not in `leaked_bytes`.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+    pub kept_by_std: u64,
+}
+
+impl Site {
+    /// The means over `calls` calls.
+    pub fn per_call(self, calls: u64) -> Site<f64> {
+        let mean = |total: u64| total as f64 / calls as f64;
+        Site {
+            origin: self.origin,
+            allocs: mean(self.allocs),
+            reallocs: mean(self.reallocs),
+            bytes: mean(self.bytes),
+            leaked_blocks: mean(self.leaked_blocks),
+            leaked_bytes: mean(self.leaked_bytes),
+            peak_blocks: self.peak_blocks,
+            peak_bytes: self.peak_bytes,
+            size_range: self.size_range,
+            by_size: self.by_size.map(mean),
+            stack: self.stack,
+            cut: self.cut,
+            foreign: self.foreign,
+            growing: self.growing,
+            kept_by_std: self.kept_by_std,
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+fn is_zero(figure: &u64) -> bool {
+    *figure == 0
+}

@@ -1,0 +1,171 @@
+//! The one way to add sites up: by line, by type, or by any other key.
+
+use std::collections::BTreeMap;
+
+use super::allocations::Site;
+use super::origin::Origin;
+
+/// A site's figure: a total, or a mean per call.
+pub trait Amount: Copy {
+    /// The figure, for adding up.
+    fn to_f64(self) -> f64;
+}
+
+impl Amount for u64 {
+    fn to_f64(self) -> f64 {
+        self as f64
+    }
+}
+
+impl Amount for f64 {
+    fn to_f64(self) -> f64 {
+        self
+    }
+}
+
+/// The figures of several sites, added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Totals {
+    /// Allocations, growth included.
+    pub allocs: f64,
+    /// Bytes asked for.
+    pub bytes: f64,
+    /// Bytes live at the peak.
+    pub peak_bytes: f64,
+    /// Bytes still live at the end.
+    pub leaked_bytes: f64,
+}
+
+impl Totals {
+    /// The sum of `sites`.
+    pub fn of<'a, N: Amount + 'a>(sites: impl IntoIterator<Item = &'a Site<N>>) -> Totals {
+        let mut totals = Totals::default();
+        for site in sites {
+            totals.allocs += site.allocs.to_f64();
+            totals.bytes += site.bytes.to_f64();
+            totals.peak_bytes += site.peak_bytes.to_f64();
+            totals.leaked_bytes += site.leaked_bytes.to_f64();
+        }
+        totals
+    }
+
+    /// Without the noise of adding fractions, which depends on how inlining splits a site.
+    #[must_use]
+    pub fn tidy(self) -> Totals {
+        self.zip(self, |sum, _| (sum * 1e6).round() / 1e6)
+    }
+
+    /// Combines two sets of totals, field by field.
+    #[must_use]
+    pub fn zip(self, other: Totals, combine: impl Fn(f64, f64) -> f64) -> Totals {
+        Totals {
+            allocs: combine(self.allocs, other.allocs),
+            bytes: combine(self.bytes, other.bytes),
+            peak_bytes: combine(self.peak_bytes, other.peak_bytes),
+            leaked_bytes: combine(self.leaked_bytes, other.leaked_bytes),
+        }
+    }
+}
+
+/// Sites that share a key.
+#[derive(Clone, Debug)]
+pub struct Group<'a, N = f64> {
+    /// In the order that they were given. There is at least one.
+    pub sites: Vec<&'a Site<N>>,
+    /// Their sum.
+    pub totals: Totals,
+}
+
+impl<'a, N> Group<'a, N> {
+    /// The first site's origin, which stands for them all.
+    pub fn origin(&self) -> &'a Origin {
+        &self.sites[0].origin
+    }
+
+    /// In a whole program, how its live bytes behaved: `growing`, `level`, or
+    /// `churning` if most of its blocks were freed.
+    pub fn verdict(&self) -> &'static str
+    where
+        N: Amount,
+    {
+        let sum = |figure: fn(&Site<N>) -> N| {
+            self.sites
+                .iter()
+                .map(|site| figure(site).to_f64())
+                .sum::<f64>()
+        };
+        // A block that was resized is still one block.
+        let blocks = sum(|site| site.allocs) - sum(|site| site.reallocs);
+        let most_held: f64 = self
+            .sites
+            .iter()
+            .map(|site| site.leaked_blocks.to_f64().max(site.peak_blocks as f64))
+            .sum();
+        if self.sites.iter().any(|site| site.growing) {
+            "growing"
+        } else if most_held * 2.0 >= blocks && most_held > 0.0 {
+            "level"
+        } else {
+            "churning"
+        }
+    }
+
+    /// The smallest and the largest size asked for.
+    pub fn size_range(&self) -> (u64, u64) {
+        let (mut smallest, mut largest) = self.sites[0].size_range;
+        for site in &self.sites {
+            smallest = smallest.min(site.size_range.0);
+            largest = largest.max(site.size_range.1);
+        }
+        (smallest, largest)
+    }
+}
+
+/// One group for each value of `key`, in the order of the keys.
+pub fn by<'a, N: Amount + 'a, K: Ord>(
+    sites: impl IntoIterator<Item = &'a Site<N>>,
+    key: impl Fn(&'a Site<N>) -> K,
+) -> Vec<Group<'a, N>> {
+    let mut members = BTreeMap::<K, Vec<&Site<N>>>::new();
+    for site in sites {
+        members.entry(key(site)).or_default().push(site);
+    }
+    let mut groups = Vec::with_capacity(members.len());
+    for sites in members.into_values() {
+        let totals = Totals::of(sites.iter().copied());
+        groups.push(Group { sites, totals });
+    }
+    groups
+}
+
+/// One group for each line, kind and type, most allocations first.
+pub fn by_line<'a, N: Amount + 'a>(
+    sites: impl IntoIterator<Item = &'a Site<N>>,
+) -> Vec<Group<'a, N>> {
+    most_first(by(sites, |Site { origin, .. }| {
+        (
+            &origin.file,
+            origin.line,
+            origin.kind,
+            &origin.type_path,
+            origin.best_type(),
+        )
+    }))
+}
+
+/// One group for each type, most allocations first.
+pub fn by_type<'a, N: Amount + 'a>(
+    sites: impl IntoIterator<Item = &'a Site<N>>,
+) -> Vec<Group<'a, N>> {
+    most_first(by(sites, |Site { origin, .. }| {
+        (origin.label(), &origin.type_path)
+    }))
+}
+
+fn most_first<N>(mut groups: Vec<Group<'_, N>>) -> Vec<Group<'_, N>> {
+    groups.sort_by(|a, b| {
+        let by_allocs = b.totals.allocs.total_cmp(&a.totals.allocs);
+        by_allocs.then(b.totals.bytes.total_cmp(&a.totals.bytes))
+    });
+    groups
+}

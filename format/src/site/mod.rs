@@ -1,0 +1,12 @@
+//! What is known about the allocations of one call stack.
+
+mod allocations;
+mod frame;
+pub mod group;
+mod kind;
+mod origin;
+
+pub use allocations::{SIZE_CLASSES, Site};
+pub use frame::Frame;
+pub use kind::Kind;
+pub use origin::Origin;

@@ -1,0 +1,80 @@
+//! What a site allocates, and the line that asks for it.
+
+use super::kind::Kind;
+
+/// The kind, type and line of an allocation. Whatever could not be established is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Origin {
+    /// The file of the innermost frame in your own code, relative to the workspace.
+    pub file: Option<String>,
+    /// The line of that frame.
+    pub line: Option<u32>,
+    /// The function of that frame, such as `Parser::key`.
+    pub function: Option<String>,
+    /// The library function that it called, such as `clone`.
+    pub call: Option<String>,
+    /// What the allocation is for.
+    pub kind: Kind,
+    /// What a box holds, such as `Colour`, or else the container, such as `Vec<Order>`.
+    #[cfg_attr(feature = "serde", serde(rename = "type"))]
+    pub type_name: Option<String>,
+    /// Stands in for `type_name` where the optimiser may have merged identical code. The true type
+    /// and line may then be those of a twin with the same layout.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub likely_type: Option<String>,
+    /// The certain or likely type, with module paths.
+    pub type_path: Option<String>,
+}
+
+impl Origin {
+    /// The type as a person writes it, such as `Box<Colour>`. A guess starts with `likely`.
+    pub fn label(&self) -> String {
+        let (doubt, name) = match (&self.type_name, &self.likely_type) {
+            (Some(name), _) => ("", name),
+            (None, Some(name)) => ("likely ", name),
+            (None, None) if self.kind == Kind::Other => return "unknown".into(),
+            (None, None) => return format!("unknown ({})", self.kind.name()),
+        };
+        match self.kind {
+            Kind::Box | Kind::BoxedClosure | Kind::BoxedFuture => format!("{doubt}Box<{name}>"),
+            _ => format!("{doubt}{name}"),
+        }
+    }
+
+    /// The type's name, whether it is certain or only likely.
+    pub fn best_type(&self) -> Option<&str> {
+        self.type_name.as_deref().or(self.likely_type.as_deref())
+    }
+
+    /// As [`label`](Self::label), and also tells a `Vec`'s growth from its first buffer.
+    pub fn action(&self) -> String {
+        let grows = self.kind == Kind::VecGrowth && self.type_path.is_some();
+        let mut action = self.label();
+        if grows {
+            action.push_str(" growth");
+        }
+        action
+    }
+
+    /// Such as `src/list.rs:41`.
+    pub fn place(&self) -> String {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (Some(file), None) => file.clone(),
+            (None, _) => "unknown line".into(),
+        }
+    }
+}
+
+/// Such as `Box<Colour> at src/list.rs:41 in List::contains`.
+impl std::fmt::Display for Origin {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} at {}", self.action(), self.place())?;
+        if let Some(function) = &self.function {
+            write!(out, " in {function}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! Carries a measurement into the jobs and tasks that its code hands to other threads.
+
+/// Wraps a job, so that it counts towards the measurements that are open here,
+/// whichever thread runs it. That includes their sites and budgets.
+///
+/// ```
+/// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+/// let workers = rayon::ThreadPoolBuilder::new().build().unwrap();
+/// let (_, stats) = boxscore::measure(|| workers.install(boxscore::carry(|| vec![0u8; 4096])));
+/// assert!(stats.bytes >= 4096);
+/// ```
+///
+/// What the job does after a measurement has ended counts nowhere.
+pub fn carry<T>(job: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    let carrier = Carrier::current();
+    move || carrier.run(job)
+}
+
+/// As [`carry`], for a future that is spawned as a task.
+///
+/// ```
+/// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+/// # tokio::runtime::Runtime::new().unwrap().block_on(async {
+/// let request = async { tokio::spawn(boxscore::carry_future(async { vec![0u8; 4096] })).await };
+/// let (_, stats) = boxscore::measure_future(request).await;
+/// assert!(stats.bytes >= 4096);
+/// # });
+/// ```
+pub fn carry_future<F: Future>(task: F) -> impl Future<Output = F::Output> {
+    boxscore_runtime::Carrier::current().future(task)
+}
+
+/// The measurements that were open where it was made. Use it in place of
+/// [`carry`] for work that runs many times, or that is sent as a message.
+///
+/// ```
+/// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+/// use rayon::prelude::*;
+///
+/// let (_, stats) = boxscore::measure(|| {
+///     let carrier = boxscore::Carrier::current();
+///     (0..100).into_par_iter().for_each(|_| carrier.run(|| drop(std::hint::black_box(vec![0u8; 4096]))));
+/// });
+/// assert!(stats.bytes >= 100 * 4096);
+/// ```
+#[derive(Clone)]
+pub struct Carrier(boxscore_runtime::Carrier);
+
+impl Carrier {
+    /// Those of the calling thread. Making, cloning and dropping it are not counted.
+    pub fn current() -> Carrier {
+        Carrier(boxscore_runtime::Carrier::current())
+    }
+
+    /// Runs `work` on the calling thread, within those that are still open.
+    pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.0.run(work)
+    }
+}
+
+impl std::fmt::Debug for Carrier {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Carrier").finish_non_exhaustive()
+    }
+}

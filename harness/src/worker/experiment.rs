@@ -1,0 +1,99 @@
+//! The CollectionCount experiment: one thread loops, and the main thread samples.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use boxscore_format::protocol::{Event, Schedule};
+use boxscore_format::results::Sample;
+
+use super::channel::Worker;
+use crate::measure::measure_all_threads;
+use crate::suite::{Scenario, Suite};
+
+/// The main thread's usual size.
+const STACK_BYTES: usize = 8 << 20;
+/// Long enough to hide the cost of measuring, and short enough to keep samples fresh.
+const BATCH_TIME: Duration = Duration::from_micros(200);
+
+#[derive(Default)]
+struct Totals(Mutex<Sample>);
+
+impl Totals {
+    fn lock(&self) -> MutexGuard<'_, Sample> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) fn work(worker: &'static Worker, schedule: Schedule, scenarios: fn(&mut Suite)) {
+    let totals = Arc::new(Totals::default());
+    let (ready, started) = mpsc::channel();
+    let (go, allowed) = mpsc::channel();
+    let shared = Arc::clone(&totals);
+    // Scenarios need not be `Send`, so the thread defines the suite for itself. It never ends.
+    let looping = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || {
+            let mut suite = Suite::of(scenarios);
+            let scenario = suite
+                .scenarios()
+                .iter_mut()
+                .find(|scenario| worker.job.takes(scenario.name()));
+            let scenario = scenario.expect("it was just measured");
+            worker.send(&Event::Started(scenario.name().into()));
+            scenario.run(|call| call());
+            _ = ready.send(());
+            // Whatever the main thread allocates to wait must not fall within a batch.
+            _ = allowed.recv();
+            repeat(scenario, &shared);
+        });
+    let looping = looping.expect("the experiment needs one thread");
+
+    _ = started.recv();
+    _ = go.send(());
+    let start = Instant::now();
+    for tick in 0.. {
+        let due = schedule.duration.min(schedule.interval * tick);
+        std::thread::sleep(due.saturating_sub(start.elapsed()));
+        if looping.is_finished() {
+            // It panicked, and has said why.
+            std::process::exit(101);
+        }
+        let sample = Sample {
+            seconds: start.elapsed().as_secs_f64(),
+            ..*totals.lock()
+        };
+        worker.send(&Event::Sampled(sample));
+        if due == schedule.duration {
+            break;
+        }
+    }
+    worker.finish();
+}
+
+fn repeat(
+    Scenario {
+        body, collections, ..
+    }: &mut Scenario,
+    totals: &Totals,
+) -> ! {
+    let collected = || collections.as_ref().map(|so_far| so_far());
+    let collected_before = collected().unwrap_or(0);
+    totals.lock().real_collections = collected().map(|_| 0);
+    let mut batch = 1;
+    loop {
+        let start = Instant::now();
+        // Setup must stay outside the count, so such a body goes one call at a time.
+        let ((), stats) = if body.has_setup() {
+            body.around(|call| measure_all_threads(call))
+        } else {
+            measure_all_threads(|| body.repeat(batch))
+        };
+        let mut totals = totals.lock();
+        totals.calls += batch;
+        totals.allocs += stats.allocs;
+        totals.real_collections = collected().map(|collected| collected - collected_before);
+        if !body.has_setup() && start.elapsed() < BATCH_TIME {
+            batch *= 2;
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The process that runs scenarios for a runner.
+
+mod channel;
+mod experiment;
+mod scenarios;
+
+use std::process::ExitCode;
+
+use boxscore_format::protocol::{Event, Task};
+pub(crate) use channel::Worker;
+
+use crate::suite::Suite;
+
+/// Does the whole job of a `main!` suite.
+pub(crate) fn work(worker: &'static Worker, scenarios: fn(&mut Suite)) -> ExitCode {
+    if let Task::Experiment(schedule) = worker.job.task {
+        experiment::work(worker, schedule, scenarios);
+        return ExitCode::SUCCESS;
+    }
+    let mut suite = Suite::of(scenarios);
+    worker.run_suite(&mut suite);
+    worker.finish();
+    if worker.job.skips_drops {
+        std::mem::forget(suite);
+        return ExitCode::SUCCESS;
+    }
+    for scenario in suite.into_scenarios() {
+        worker.send(&Event::Dropping(scenario.name().into()));
+        drop(scenario);
+    }
+    ExitCode::SUCCESS
+}

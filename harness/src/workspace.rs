@@ -1,0 +1,106 @@
+//! What this process knows about its own source and build.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use boxscore_runtime::os::files;
+use boxscore_symbols::{Reader, Workspace};
+use toml::de::{DeTable, DeValue};
+
+/// A reader for recordings of this very program.
+pub(crate) fn reader() -> Reader {
+    let root = root();
+    let is_unoptimised = !cfg!(optimised) && !root.as_deref().is_some_and(optimises_some_packages);
+    let workspace = Workspace {
+        root,
+        is_unmerged: is_unoptimised || cfg!(boxscore_unmerged),
+    };
+    // This stays the running program even if its file is rebuilt.
+    Reader::new(workspace, files::map_for_reading).with_program_file(files::OWN_PROGRAM.into())
+}
+
+/// Cargo names the package's folder to the tests and programs that it runs.
+fn root() -> Option<PathBuf> {
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR")?);
+    let root = package
+        .ancestors()
+        .find(|folder| folder.join("Cargo.lock").is_file());
+    root.map(PathBuf::from)
+}
+
+/// Profile overrides can optimise some crates of a debug build, without boxscore being one of them.
+fn optimises_some_packages(root: &Path) -> bool {
+    let mut folders: Vec<_> = root
+        .ancestors()
+        .map(|folder| folder.join(".cargo"))
+        .collect();
+    folders.extend(env::var_os("CARGO_HOME").map(PathBuf::from));
+    let mut files = vec![root.join("Cargo.toml")];
+    for folder in folders {
+        files.extend([folder.join("config.toml"), folder.join("config")]);
+    }
+    let mut texts = files
+        .iter()
+        .filter_map(|file| std::fs::read_to_string(file).ok());
+    texts.any(|text| has_optimising_override(&text))
+}
+
+/// Any profile but the optimised ones counts, since the only cost of doubt is the word "likely".
+fn has_optimising_override(text: &str) -> bool {
+    let Ok(document) = DeTable::parse(text) else {
+        return true;
+    };
+    let document = DeValue::Table(document.into_inner());
+    for (name, profile) in entries_under(&document, "profile") {
+        if matches!(name, "release" | "bench") {
+            continue;
+        }
+        for (_, package) in entries_under(profile, "package") {
+            let Some(level) = package.get("opt-level") else {
+                continue;
+            };
+            if level
+                .get_ref()
+                .as_integer()
+                .is_none_or(|level| level.as_str() != "0")
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+fn entries_under<'a>(
+    table: &'a DeValue<'a>,
+    key: &str,
+) -> impl Iterator<Item = (&'a str, &'a DeValue<'a>)> + use<'a> {
+    let inner = table.get(key).and_then(|value| value.get_ref().as_table());
+    inner
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| (name.get_ref().as_ref(), value.get_ref()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_optimising_override;
+
+    #[test]
+    fn an_override_is_found_however_it_is_written() {
+        for text in [
+            "[profile.dev.package.\"*\"]\nopt-level = 2",
+            "[profile]\r\ntest.package.app.opt-level = \"s\"\r\n",
+            "[profile.dev]\npackage = { app = { opt-level = 1 } }",
+        ] {
+            assert!(has_optimising_override(text), "{text}");
+        }
+        for text in [
+            "# [profile.dev.package.app]\n[package]\nname = \"opt-level\"",
+            "[profile.dev.package.app]\ndebug = false\nopt-level = 0",
+            "[profile.release.package.app]\nopt-level = 1",
+        ] {
+            assert!(!has_optimising_override(text), "{text}");
+        }
+    }
+}

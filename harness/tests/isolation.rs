@@ -1,0 +1,210 @@
+//! A budget fails for work that another thread does for it, and never for another test's.
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
+
+use std::hint::black_box;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use boxscore::{Budget, Pool, Stats, assert_no_alloc, carry, carry_future, measure};
+
+#[global_allocator]
+static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
+
+const BLOCK: usize = 100_000;
+
+fn allocate() {
+    drop(black_box(Vec::<u8>::with_capacity(BLOCK)));
+}
+
+/// However often `work` is called, a budget that its own thread keeps must fail on the other's block.
+#[track_caller]
+fn always_fails(mut work: impl FnMut()) {
+    work();
+    for round in 0..50 {
+        let budget = Budget::new().bytes(BLOCK as u64 - 1);
+        let failure = catch_unwind(AssertUnwindSafe(|| budget.assert(&mut work)));
+        let message = *failure
+            .expect_err(&format!("round {round} passed"))
+            .downcast::<String>()
+            .unwrap();
+        assert!(
+            message.contains("boxscore::Budget::new().bytes(99999).ignore_other_threads().assert"),
+            "{message}"
+        );
+    }
+    let ((), stats) = measure(&mut work);
+    assert!(
+        stats.bytes < BLOCK as u64 && stats.doubtful_bytes >= BLOCK as u64,
+        "{stats:?}"
+    );
+    Budget::new()
+        .bytes(BLOCK as u64 - 1)
+        .ignore_other_threads()
+        .assert(work);
+}
+
+/// Makes it on a thread that is no relation of this test's.
+fn elsewhere<T: Send + 'static>(make: fn() -> T) -> T {
+    // A thread that boxscore's own work starts has no ties.
+    boxscore_runtime::Own::new(|| std::cell::Cell::new(Some(thread::spawn(make))))
+        .with(|thread| thread.take())
+        .unwrap()
+        .join()
+        .unwrap()
+}
+
+#[test]
+fn rayons_global_pool() {
+    elsewhere(rayon::current_num_threads);
+    always_fails(|| _ = rayon::join(allocate, allocate));
+}
+
+#[test]
+fn a_tokio_runtime() {
+    static PLAIN: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
+        elsewhere(|| tokio::runtime::Builder::new_multi_thread().build().unwrap())
+    });
+    static WITH_IO: LazyLock<tokio::runtime::Runtime> =
+        LazyLock::new(|| elsewhere(|| tokio::runtime::Runtime::new().unwrap()));
+    for runtime in [&*PLAIN, &*WITH_IO] {
+        always_fails(|| {
+            runtime
+                .block_on(runtime.spawn(async { allocate() }))
+                .unwrap()
+        });
+    }
+}
+
+#[test]
+fn a_channel_worker() {
+    let (ask, jobs) = mpsc::sync_channel::<()>(1);
+    let (done, wait) = mpsc::sync_channel(1);
+    thread::spawn(move || jobs.iter().for_each(|()| done.send(allocate()).unwrap()));
+    always_fails(|| ask.send(()).ok().and_then(|()| wait.recv().ok()).unwrap());
+
+    // This one spins before it sleeps.
+    let (ask, jobs) = crossbeam_channel::bounded::<()>(1);
+    let (done, wait) = crossbeam_channel::bounded(1);
+    thread::spawn(move || jobs.iter().for_each(|()| done.send(allocate()).unwrap()));
+    always_fails(|| ask.send(()).ok().and_then(|()| wait.recv().ok()).unwrap());
+}
+
+#[test]
+fn a_worker_that_only_spins() {
+    const STOP: u32 = 2;
+
+    let state = Arc::new(AtomicU32::new(0));
+    let shared = Arc::clone(&state);
+    let worker = thread::spawn(move || {
+        while shared.load(SeqCst) != STOP {
+            if shared.load(SeqCst) == 1 {
+                allocate();
+                shared.store(0, SeqCst);
+            }
+        }
+    });
+    let result = catch_unwind(|| {
+        always_fails(|| {
+            state.store(1, SeqCst);
+            while state.load(SeqCst) == 1 {}
+        })
+    });
+    state.store(STOP, SeqCst);
+    worker.join().unwrap();
+    result.unwrap();
+}
+
+#[test]
+fn a_closure_that_waits_for_nobody_reads_zero_beside_busy_threads() {
+    let stop = AtomicBool::new(false);
+    let compute = || {
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_micros(300) {}
+    };
+    let closures: [&dyn Fn(); 3] = [&|| (), &compute, &|| {
+        thread::sleep(Duration::from_micros(300))
+    }];
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while !stop.load(SeqCst) {
+                allocate();
+                _ = thread::spawn(allocate).join();
+            }
+        });
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            for closure in closures.iter().cycle().take(150) {
+                assert_no_alloc(closure);
+                assert_eq!(measure(closure).1, Stats::default());
+            }
+        }));
+        stop.store(true, SeqCst);
+        result.unwrap();
+    });
+}
+
+#[test]
+fn a_budget_counts_a_pool() {
+    let workers = rayon::ThreadPoolBuilder::new()
+        .num_threads(2)
+        .build()
+        .unwrap();
+    let pool = Pool::new();
+    workers.broadcast(|_| pool.enrol());
+    let failure = catch_unwind(AssertUnwindSafe(|| {
+        Budget::new()
+            .bytes(1000)
+            .pool(pool)
+            .assert(|| workers.install(allocate))
+    }));
+    assert!(
+        failure
+            .unwrap_err()
+            .downcast::<String>()
+            .unwrap()
+            .starts_with("over budget: bytes: 10")
+    );
+}
+
+#[test]
+fn a_carried_job_counts_and_its_neighbour_does_not() {
+    let workers = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap();
+    let ((), stats) = measure(|| {
+        workers.install(carry(allocate));
+        workers.install(allocate);
+    });
+    assert_eq!(
+        (stats.bytes / BLOCK as u64, stats.peak_bytes / BLOCK as u64),
+        (1, 1)
+    );
+}
+
+#[cfg(feature = "sites")]
+#[test]
+fn two_requests_each_count_their_own_tasks_with_sites() {
+    let request = async |tasks: u64| {
+        for _ in 0..tasks {
+            let inner = async { tokio::spawn(carry_future(async { allocate() })).await };
+            tokio::spawn(carry_future(inner)).await.unwrap().unwrap();
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(3)
+        .build()
+        .unwrap();
+    let requests = [30, 70].map(|tasks| runtime.spawn(boxscore::profile_future(request(tasks))));
+    let blocks = requests.map(|request| {
+        let ((), profile) = runtime.block_on(request).unwrap();
+        let ours = profile
+            .sites()
+            .iter()
+            .filter(|site| site.size_range.0 == BLOCK as u64);
+        ours.map(|site| site.allocs).sum::<u64>()
+    });
+    assert_eq!(blocks, [30, 70]);
+}

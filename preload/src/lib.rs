@@ -1,0 +1,18 @@
+//! The malloc family, on boxscore's runtime, for `LD_PRELOAD` on Linux with glibc.
+//!
+//! The build script of `cargo-boxscore` compiles this as a shared library, which
+//! then travels inside that program.
+#![allow(unsafe_code)]
+
+#[cfg(feature = "interpose")]
+mod malloc;
+#[cfg(feature = "interpose")]
+mod next;
+#[cfg(all(feature = "interpose", target_arch = "x86_64"))]
+mod thread_locals;
+
+/// Where this package's source is, for that build script.
+pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The source of an object that reports a statically linked jemalloc or mimalloc to the library.
+pub const SHIM: &str = include_str!("../shim.rs");

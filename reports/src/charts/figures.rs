@@ -1,0 +1,139 @@
+//! The charts of a run's own figures.
+
+use std::collections::BTreeMap;
+
+use boxscore_format::results::{Experiment, Results, Sample, ScenarioResult};
+use boxscore_format::text::number;
+
+use super::draw::{Chart, Lines, Series};
+
+/// Shortens a scenario's name for a legend.
+pub type Label = fn(&str) -> &str;
+
+/// Every chart of the run, apart from flame graphs.
+pub fn all(results: &Results) -> Vec<Chart> {
+    let mut charts = experiment(&Vec::from_iter(&results.experiments), |name| name);
+    charts.extend(of_scenarios(results));
+    charts
+}
+
+/// The same, without those of experiments.
+pub fn of_scenarios(results: &Results) -> Vec<Chart> {
+    let mut charts = Vec::new();
+    for members in series(results).values() {
+        charts.push(growth(&[members], |name| name));
+    }
+    for scenario in &results.scenarios {
+        charts.extend(timelines(&[scenario], |name| name));
+    }
+    charts
+}
+
+/// The scenarios of each series of sizes.
+pub fn series(results: &Results) -> BTreeMap<&str, Vec<&ScenarioResult>> {
+    let mut all = BTreeMap::<_, Vec<_>>::new();
+    for scenario in results.finished() {
+        if let Some(series) = &scenario.series {
+            all.entry(series.name.as_str()).or_default().push(scenario);
+        }
+    }
+    all
+}
+
+/// Allocations by input size, with one line for each series.
+pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
+    let mut lines = Vec::new();
+    for members in all {
+        let mut line = Series {
+            name: String::new(),
+            points: Vec::new(),
+        };
+        for member in *members {
+            let Some(series) = &member.series else {
+                continue;
+            };
+            line.name = label(&series.name).into();
+            line.points
+                .push((series.size as f64, member.per_call.allocs));
+        }
+        line.points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        lines.push(line);
+    }
+    Lines {
+        title: "Allocations by input size",
+        x: "input size",
+        y: "allocations per call",
+        logarithmic: true,
+    }
+    .draw(lines)
+}
+
+/// Memory over time, for those of `scenarios` that recorded it.
+pub fn timelines(scenarios: &[&ScenarioResult], label: Label) -> Option<Chart> {
+    let first = scenarios
+        .iter()
+        .find_map(|scenario| scenario.timeline.as_ref())?;
+    let mut lines = Vec::new();
+    for scenario in scenarios {
+        if let Some(timeline) = &scenario.timeline {
+            lines.push(Series {
+                name: label(&scenario.name).into(),
+                points: timeline.points.clone(),
+            });
+        }
+    }
+    Some(
+        Lines {
+            title: "Memory over time",
+            x: &first.x,
+            y: &first.y,
+            logarithmic: false,
+        }
+        .draw(lines),
+    )
+}
+
+/// Collections, real where there is a collector and otherwise modelled, and then allocations.
+pub fn experiment(experiments: &[&Experiment], label: Label) -> Vec<Chart> {
+    let Some(first) = experiments.first() else {
+        return Vec::new();
+    };
+    let chart = |title, y, figure: fn(&Sample) -> u64| {
+        let lines = experiments.iter().map(|experiment| Series {
+            name: label(&experiment.scenario).into(),
+            points: experiment
+                .samples
+                .iter()
+                .map(|sample| (sample.seconds, figure(sample) as f64))
+                .collect(),
+        });
+        Lines {
+            title,
+            x: "seconds",
+            y,
+            logarithmic: false,
+        }
+        .draw(lines.collect())
+    };
+    let nursery = number(first.nursery_bytes as f64 / 1024.0);
+    let modelled = format!("Collections of a {nursery} KiB nursery (modelled)");
+    let collections = if first
+        .samples
+        .iter()
+        .any(|sample| sample.real_collections.is_some())
+    {
+        chart("Collections (measured)", "collections so far", |sample| {
+            sample.real_collections.unwrap_or(0)
+        })
+    } else {
+        chart(&modelled, "modelled collections so far", |sample| {
+            sample.modelled_collections
+        })
+    };
+    vec![
+        collections,
+        chart("Allocations (measured)", "allocations so far", |sample| {
+            sample.allocs
+        }),
+    ]
+}

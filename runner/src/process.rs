@@ -1,0 +1,214 @@
+//! Starts one worker and follows it to its end.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use boxscore_format::protocol::{self, Event, Job};
+
+use crate::error::Error;
+use crate::mailbox::{Mailbox, Tail};
+
+/// How long one call may take, unless the runner is told otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The runner looks for news at the first pace, and slows to the second while there is none.
+const QUICKEST_POLL: Duration = Duration::from_micros(100);
+const SLOWEST_POLL: Duration = Duration::from_millis(5);
+
+/// Runs a suite's binary.
+#[derive(Clone, Copy)]
+pub struct Runner<'a> {
+    /// Makes the command that starts the suite.
+    pub command: &'a dyn Fn() -> Command,
+    /// How long one call may take before it counts as hung.
+    pub timeout: Duration,
+    /// Pass on what scenarios print, in place of hiding it.
+    pub show_output: bool,
+}
+
+/// How a worker's process ended.
+pub(crate) struct Ending {
+    /// What went wrong, unless its exit code was 0.
+    pub(crate) fault: Option<String>,
+    /// The last lines that it wrote to standard error.
+    last_words: VecDeque<String>,
+}
+
+impl Ending {
+    /// `cause`, followed by the worker's last words.
+    pub(crate) fn quoting(&self, cause: &str) -> String {
+        let mut text = String::from(cause);
+        for line in &self.last_words {
+            text.push('\n');
+            text.push_str(line);
+        }
+        text
+    }
+}
+
+impl Runner<'_> {
+    /// `on_event` hears every event that the worker wrote, however it ends.
+    pub(crate) fn supervise(
+        &self,
+        job: &Job,
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Ending, Error> {
+        let mailbox = Mailbox::new()?;
+        let job = serde_json::to_vec(job).expect("a job has only string keys");
+        std::fs::write(mailbox.path().join(protocol::JOB_FILE), job)?;
+        let (_, mut events) = mailbox.channel(protocol::EVENTS_FILE)?;
+        let (mut worker, mut output) = self.start(&mailbox)?;
+
+        let mut heard = Instant::now();
+        let mut pause = QUICKEST_POLL;
+        let fault = loop {
+            // Asking first means that all it wrote before its end is read below.
+            let status = worker.0.try_wait()?;
+            output.follow()?;
+            let mut garbled = None;
+            events.for_each_line(|line| {
+                match serde_json::from_slice(line) {
+                    Ok(event) => on_event(event),
+                    Err(error) => garbled = Some(format!("its result could not be read: {error}")),
+                }
+                heard = Instant::now();
+                pause = QUICKEST_POLL;
+            })?;
+            if garbled.is_some() {
+                break garbled;
+            }
+            if let Some(status) = status {
+                break (!status.success()).then(|| format!("it ended with {status}"));
+            }
+            if heard.elapsed() > self.timeout {
+                let seconds = self.timeout.as_secs_f64();
+                break Some(format!(
+                    "it hung for {seconds} s. To allow longer, set BOXSCORE_TIMEOUT"
+                ));
+            }
+            std::thread::sleep(pause);
+            pause = SLOWEST_POLL.min(pause + pause / 4);
+        };
+        drop(worker);
+        Ok(Ending {
+            fault,
+            last_words: output.finish()?,
+        })
+    }
+
+    fn start(&self, mailbox: &Mailbox) -> Result<(Worker, Output), Error> {
+        let mut command = (self.command)();
+        command
+            .env(protocol::FOLDER_VARIABLE, mailbox.path())
+            .stdin(Stdio::null());
+        let (stderr_file, stderr) = mailbox.channel("stderr")?;
+        command.stderr(stderr_file);
+        let mut output = Output {
+            stdout: None,
+            stderr,
+            last_words: VecDeque::new(),
+        };
+        if self.show_output {
+            let (stdout_file, stdout) = mailbox.channel("stdout")?;
+            command.stdout(stdout_file);
+            output.stdout = Some(stdout);
+        } else {
+            // A backtrace would push the panic's message out of the lines that are kept.
+            command.stdout(Stdio::null()).env("RUST_BACKTRACE", "0");
+        }
+        match command.spawn() {
+            Ok(child) => Ok((Worker(child), output)),
+            Err(error) => Err(Error(format!(
+                "cannot start {:?}: {error}",
+                command.get_program()
+            ))),
+        }
+    }
+}
+
+/// It does not outlive its runner's interest.
+struct Worker(Child);
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+/// What a worker prints. It goes through files, so a slow reader never holds the worker up.
+struct Output {
+    /// Only there if output is shown.
+    stdout: Option<Tail>,
+    stderr: Tail,
+    last_words: VecDeque<String>,
+}
+
+impl Output {
+    fn follow(&mut self) -> io::Result<()> {
+        if let Some(stdout) = &mut self.stdout {
+            stdout.for_each_line(|line| show(io::stdout(), line))?;
+            stdout.shed_if_huge()?;
+        }
+        let is_shown = self.stdout.is_some();
+        self.stderr
+            .for_each_line(|line| hear(&mut self.last_words, line, is_shown))?;
+        self.stderr.shed_if_huge()
+    }
+
+    fn finish(mut self) -> io::Result<VecDeque<String>> {
+        self.follow()?;
+        if let Some(stdout) = self
+            .stdout
+            .as_ref()
+            .filter(|stdout| !stdout.rest().is_empty())
+        {
+            show(io::stdout(), stdout.rest());
+        }
+        if !self.stderr.rest().is_empty() {
+            hear(
+                &mut self.last_words,
+                self.stderr.rest(),
+                self.stdout.is_some(),
+            );
+        }
+        Ok(self.last_words)
+    }
+}
+
+/// A reader that has gone, as `head` does, must not change the verdict.
+fn show(mut stream: impl Write, line: &[u8]) {
+    _ = stream.write_all(&[line, b"\n"].concat());
+}
+
+/// Takes one line of standard error.
+fn hear(last_words: &mut VecDeque<String>, line: &[u8], is_shown: bool) {
+    const KEPT: usize = 12;
+    const LONGEST: usize = 300;
+
+    if let Some(unfinished) = line.strip_suffix(protocol::START_LINE.as_bytes()) {
+        if is_shown && !unfinished.is_empty() {
+            show(io::stderr(), unfinished);
+        }
+        last_words.clear();
+        return;
+    }
+    if is_shown {
+        show(io::stderr(), line);
+    }
+    let mut line = String::from_utf8_lossy(line).into_owned();
+    if line.trim().is_empty() || line.starts_with("note: run with `RUST_BACKTRACE") {
+        return;
+    }
+    if line.len() > LONGEST {
+        // Cut between words, since `cargo boxscore` could not remove half of a home folder.
+        let start = &line[..line.floor_char_boundary(LONGEST)];
+        line.truncate(start.rfind(' ').unwrap_or(0));
+    }
+    if last_words.len() == KEPT {
+        last_words.pop_front();
+    }
+    last_words.push_back(line);
+}

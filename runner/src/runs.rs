@@ -1,0 +1,257 @@
+//! Runs a suite several times over, to tell exact figures from unstable ones.
+
+use std::collections::{BTreeMap, HashMap};
+
+use boxscore_format::protocol::{Counted, Job, Schedule, Task};
+use boxscore_format::results::{
+    Build, Figures, Growth, Metric, Range, Sample, ScenarioResult, Selection,
+};
+use boxscore_symbols::Reader;
+
+use crate::error::Error;
+use crate::pass::News;
+use crate::process::Runner;
+use crate::sites::add_sites;
+
+/// Each run is a new process, so hash seeds and addresses differ.
+const RUNS: usize = 4;
+/// A scenario that varies runs this often, so that its range is worth comparing.
+const UNSTABLE_RUNS: usize = 10;
+
+/// Hears the name of each scenario as it starts.
+type Progress<'a> = &'a mut dyn FnMut(&str);
+
+impl Runner<'_> {
+    /// The names of the selected scenarios.
+    pub fn list(&self, selection: &Selection) -> Result<Vec<String>, Error> {
+        Ok(self.pass(&job(selection, Task::List), &mut |_| {})?.listed)
+    }
+
+    /// Counts the selected scenarios. With a `reader`, they get their sites too.
+    pub fn count(
+        &self,
+        selection: &Selection,
+        reader: Option<&mut Reader>,
+        progress: Progress<'_>,
+    ) -> Result<(Build, Vec<ScenarioResult>), Error> {
+        let mut job = job(
+            selection,
+            if reader.is_some() {
+                Task::Record
+            } else {
+                Task::Count
+            },
+        );
+        let mut on_news = announcing(progress);
+        let first = self.pass(&job, &mut on_news)?;
+        let mut results = with_sites(first.counted, reader);
+
+        job.task = Task::Count;
+        job.skips_drops = first.has_bad_drop;
+        for runs_so_far in 1..UNSTABLE_RUNS {
+            let finished = results
+                .iter()
+                .filter(|result| !needs_another_run(result, runs_so_far));
+            job.finished = finished.map(|result| result.name.clone()).collect();
+            if job.finished.len() == results.len() {
+                break;
+            }
+            let again = self.pass(&job, &mut on_news)?;
+            job.skips_drops |= again.has_bad_drop;
+            add_run(&mut results, again.counted, &job);
+        }
+        add_growth(&mut results);
+        Ok((first.build, results))
+    }
+
+    /// Runs the selected scenarios once, with their sites.
+    pub fn sites(
+        &self,
+        selection: &Selection,
+        reader: &mut Reader,
+        progress: Progress<'_>,
+    ) -> Result<Vec<ScenarioResult>, Error> {
+        let pass = self.pass(&job(selection, Task::Record), &mut announcing(progress))?;
+        Ok(with_sites(pass.counted, Some(reader)))
+    }
+
+    /// Calls one scenario without end. `on_sample` hears each sample as it is taken.
+    pub fn experiment(
+        &self,
+        name: &str,
+        schedule: Schedule,
+        on_sample: &mut dyn FnMut(Sample),
+    ) -> Result<(), Error> {
+        let selection = Selection {
+            filters: vec![name.into()],
+            exact: true,
+            ..Selection::default()
+        };
+        let patient = Runner {
+            timeout: self.timeout + schedule.interval,
+            ..*self
+        };
+        let pass = patient.pass(&job(&selection, Task::Experiment(schedule)), &mut |news| {
+            if let News::Sampled(sample) = news {
+                on_sample(sample);
+            }
+        })?;
+        match pass
+            .counted
+            .into_iter()
+            .find_map(|counted| counted.result.error)
+        {
+            Some(why) => Err(Error(format!("{name} failed during the experiment: {why}"))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn job(selection: &Selection, task: Task) -> Job {
+    Job {
+        selection: selection.clone(),
+        task,
+        ..Job::default()
+    }
+}
+
+fn announcing(progress: Progress<'_>) -> impl FnMut(News<'_>) {
+    move |news| {
+        if let News::Started(name) = news {
+            progress(name);
+        }
+    }
+}
+
+fn with_sites(counted: Vec<Counted>, mut reader: Option<&mut Reader>) -> Vec<ScenarioResult> {
+    let mut results = Vec::with_capacity(counted.len());
+    for Counted {
+        mut result,
+        steady,
+        first,
+    } in counted
+    {
+        if let (Some(steady), Some(reader)) = (&steady, &mut reader) {
+            add_sites(&mut result, steady, first.as_ref(), reader);
+        }
+        results.push(result);
+    }
+    results
+}
+
+fn needs_another_run(result: &ScenarioResult, runs_so_far: usize) -> bool {
+    let first_varies = result
+        .first
+        .as_ref()
+        .is_some_and(|first| first.unstable.is_some());
+    let varies = result.unstable.is_some() || first_varies;
+    result.error.is_none() && (runs_so_far < RUNS || varies)
+}
+
+fn add_run(results: &mut Vec<ScenarioResult>, run: Vec<Counted>, job: &Job) {
+    let mut run: HashMap<_, _> = run
+        .into_iter()
+        .map(|counted| (counted.result.name.clone(), counted.result))
+        .collect();
+    for result in results.iter_mut() {
+        match run.remove(&result.name) {
+            Some(other) if other.error.is_some() => result.error = other.error,
+            Some(other) => widen(result, other),
+            None if job.finished.contains(&result.name) => {}
+            None => result.error = Some(COMES_AND_GOES.into()),
+        }
+    }
+    for name in run.into_keys() {
+        results.push(ScenarioResult {
+            name,
+            error: Some(COMES_AND_GOES.into()),
+            ..ScenarioResult::default()
+        });
+    }
+}
+
+const COMES_AND_GOES: &str =
+    "only some runs of the suite have it. Give it a name that is the same in every run";
+
+/// Takes in another run of the same scenario.
+fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
+    if let Some(ceiling) = result.peak_ceiling.or(other.peak_ceiling) {
+        // A run with one thread has no ceiling above its peak.
+        let own = result
+            .least_peak_ceiling
+            .or(result.peak_ceiling)
+            .unwrap_or(result.max.peak_bytes);
+        let others = other.peak_ceiling.unwrap_or(other.max.peak_bytes);
+        result.least_peak_ceiling = Some(own.min(others));
+        result.peak_ceiling = Some(ceiling.max(others));
+    }
+    result.min = result.min.zip(other.min, f64::min);
+    result.max = result.max.zip(other.max, f64::max);
+    if result.over_budget.is_empty() {
+        result.over_budget = other.over_budget;
+    }
+
+    let mut steady = Vec::from(Metric::STEADY);
+    if result.peak_ceiling.is_some() {
+        // The peak of several threads is expected to vary.
+        steady.retain(|&metric| metric != Metric::Peak);
+    }
+    result.unstable = range_if_it_varies(result.unstable, result.per_call, other.per_call, &steady);
+    if let Some(first) = &mut result.first {
+        let metrics = [Metric::FirstAllocs, Metric::FirstBytes];
+        first.unstable = range_if_it_varies(
+            first.unstable,
+            result.first_call,
+            other.first_call,
+            &metrics,
+        );
+    }
+}
+
+fn range_if_it_varies(
+    so_far: Option<Range<Figures>>,
+    first_run: Figures,
+    latest: Figures,
+    metrics: &[Metric],
+) -> Option<Range<Figures>> {
+    let range = so_far.unwrap_or(Range::exact(first_run)).widened(latest);
+    metrics
+        .iter()
+        .any(|&metric| range.of(metric).varies())
+        .then_some(range)
+}
+
+fn add_growth(results: &mut [ScenarioResult]) {
+    let mut all = BTreeMap::<String, Vec<(u64, &mut ScenarioResult)>>::new();
+    for result in results.iter_mut().filter(|result| result.error.is_none()) {
+        if let Some(series) = result.series.clone() {
+            all.entry(series.name)
+                .or_default()
+                .push((series.size, result));
+        }
+    }
+    for mut members in all.into_values() {
+        members.sort_by_key(|(size, _)| *size);
+        let fit = |metric| {
+            let points: Vec<_> = members
+                .iter()
+                .map(|(size, result)| (*size as f64, result.figure(metric)))
+                .collect();
+            Growth::fit(&points)
+        };
+        let (growth, bytes_growth) = (fit(Metric::Allocs), fit(Metric::Bytes));
+        let measured = members.len();
+        let Some((_, largest)) = members.pop() else {
+            continue;
+        };
+        // Only a whole series says anything, so a filter that takes part of one leaves it unclassified.
+        if largest
+            .series
+            .as_ref()
+            .is_some_and(|series| series.sizes == measured)
+        {
+            largest.growth = growth;
+            largest.bytes_growth = bytes_growth;
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Writes the file of [`boxscore_format::recording::file`].
+
+use std::io;
+use std::path::PathBuf;
+use std::ptr::NonNull;
+use std::sync::atomic::{Ordering, fence};
+
+use boxscore_format::recording::RawTally;
+use boxscore_format::recording::file::{self, Header, RecordKind};
+
+use crate::capture::CALLS;
+use crate::counters::Owned;
+use crate::os::files;
+
+const WORD: usize = size_of::<i64>();
+/// Mappings double from the first size to the second, in words. Both are
+/// multiples of every platform's page size.
+const SMALLEST_MAPPING: usize = (64 << 10) / WORD;
+const LARGEST_MAPPING: usize = (4 << 20) / WORD;
+/// Keeps a record of calls well within the smallest mapping.
+const MOST_CALLS: usize = 1024;
+
+/// Its mappings last as long as the process.
+pub(crate) struct RecordingFile {
+    path: PathBuf,
+    header: &'static Header<Owned>,
+    /// The unused part of the latest mapping.
+    free: &'static [Owned],
+    calls_written: usize,
+    objects_written: usize,
+}
+
+impl RecordingFile {
+    /// `path` is an empty file.
+    pub(crate) fn new(path: PathBuf) -> io::Result<RecordingFile> {
+        let (header, free) = map(&path, SMALLEST_MAPPING)?.split_at(Header::WORDS);
+        // SAFETY: a header is `repr(C)`, and holds nothing but that many words.
+        let header = unsafe { &*header.as_ptr().cast::<Header<Owned>>() };
+        header.used.set(Header::WORDS as i64);
+        header.version.set(file::VERSION);
+        let mut file = RecordingFile {
+            path,
+            header,
+            free,
+            calls_written: 0,
+            objects_written: 0,
+        };
+        file.copy_new_calls();
+        Ok(file)
+    }
+
+    pub(super) fn header(&self) -> &'static Header<Owned> {
+        self.header
+    }
+
+    /// Returns the record's payload, or `None` if the file is full.
+    pub(crate) fn append(&mut self, kind: RecordKind, payload: &[i64]) -> Option<&'static [Owned]> {
+        self.make_room(payload.len() + 1)?;
+        let (record, free) = self.free.split_at(payload.len() + 1);
+        record[0].set(kind.first_word(payload.len()));
+        for (word, &value) in record[1..].iter().zip(payload) {
+            word.set(value);
+        }
+        self.free = free;
+        // A reader trusts all that `used` covers.
+        fence(Ordering::Release);
+        self.header.used.add(record.len() as i64);
+        Some(&record[1..])
+    }
+
+    /// A tally of zeros, whose calls are all in the file before it.
+    pub(super) fn new_tally(&mut self) -> Option<NonNull<RawTally<Owned>>> {
+        self.copy_new_calls()?;
+        let words = self.append(RecordKind::Tally, &[0; RawTally::WORDS])?;
+        Some(NonNull::from(words).cast())
+    }
+
+    fn copy_new_calls(&mut self) -> Option<()> {
+        let table = CALLS.lock();
+        for object in &table.objects[self.objects_written..] {
+            self.append(RecordKind::Object, &file::encode_object(object))?;
+            self.objects_written += 1;
+        }
+        for calls in table.calls[self.calls_written..].chunks(MOST_CALLS) {
+            self.append(
+                RecordKind::Calls,
+                &Vec::from_iter(file::encode_calls(calls)),
+            )?;
+            self.calls_written += calls.len();
+        }
+        Some(())
+    }
+
+    fn make_room(&mut self, words: usize) -> Option<()> {
+        if self.header.partial.get() != 0 {
+            return None;
+        }
+        if words <= self.free.len() {
+            return Some(());
+        }
+        let so_far = self.header.used.get() as usize + self.free.len();
+        let size = so_far
+            .min(LARGEST_MAPPING)
+            .max(words)
+            .next_multiple_of(SMALLEST_MAPPING);
+        let Ok(mapping) = map(&self.path, size) else {
+            self.header.partial.set(1);
+            return None;
+        };
+        // Zeros read as empty padding.
+        self.header.used.add(self.free.len() as i64);
+        self.free = mapping;
+        Some(())
+    }
+}
+
+fn map(path: &std::path::Path, words: usize) -> io::Result<&'static [Owned]> {
+    let start = files::append_shared(path, words * WORD)?;
+    // SAFETY: the mapping is aligned to a page, holds that many words, and is never removed.
+    Ok(unsafe { std::slice::from_raw_parts(start.cast().as_ptr(), words) })
+}

@@ -1,0 +1,18 @@
+//! Books: what each stack allocated, and which stack owns each live block.
+
+#[cfg(feature = "stacks")]
+mod file;
+mod index;
+mod owners;
+mod recorder;
+mod shared;
+mod shelf;
+mod storage;
+mod tally;
+
+#[cfg(feature = "stacks")]
+pub(crate) use file::RecordingFile;
+pub(crate) use owners::Owners;
+pub(crate) use recorder::{Listener, Recorder};
+pub(crate) use shared::{Book, Reading};
+pub(crate) use shelf::SHELF;

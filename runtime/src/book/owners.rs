@@ -1,0 +1,293 @@
+//! Which stack allocated each live block.
+//!
+//! A block's address picks a cell in a shadow page. Threads write different
+//! cells, so they need no lock, and any thread may free a block. The pages take
+//! half as much memory as the heap that they shadow.
+
+use std::collections::HashMap;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
+
+use boxscore_format::recording::Live;
+
+use super::shelf::Shelved;
+use crate::os::memory::{Zeroable, Zeroed};
+
+/// Bytes of heap for each cell. A block that starts between two cells goes on another page.
+const GRAIN: usize = 16;
+const CELLS: usize = 1 << 16;
+/// The address bits that pick a cell. The others pick the page.
+const CELL_BITS: usize = (CELLS - 1) * GRAIN;
+const BUCKETS: usize = 1024;
+const RECENT: usize = 8;
+
+/// Tables are kept for the next profile, unless they are large.
+const MOST_SPARE_TABLES: usize = 8;
+const MOST_SPARE_PAGES: u32 = 16;
+/// A table takes no more books past this serial, so that serials never wrap.
+const LAST_SERIAL: u32 = 1 << 31;
+
+static SPARE: Shelved<Vec<Table>> = Shelved::new(Vec::new());
+
+/// What a cell holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Owner(u64);
+
+impl Owner {
+    #[inline(always)]
+    pub(super) fn new(serial: u32, call: u32) -> Owner {
+        Owner(u64::from(serial) << 32 | u64::from(call))
+    }
+
+    /// That of the book in which the block was allocated.
+    #[inline(always)]
+    pub(super) fn serial(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn call(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+struct Cells([AtomicU64; CELLS]);
+
+// SAFETY: it holds only numbers.
+unsafe impl Zeroable for Cells {}
+
+struct Page {
+    key: usize,
+    cells: Zeroed<Cells>,
+    next: *mut Page,
+}
+
+/// Pages are only ever added, at the front of their bucket's list.
+struct Table {
+    buckets: Box<[AtomicPtr<Page>; BUCKETS]>,
+    pages: AtomicU32,
+    last_serial: AtomicU32,
+}
+
+impl Table {
+    fn new() -> Table {
+        Table {
+            buckets: boxed_array(),
+            pages: AtomicU32::new(0),
+            last_serial: AtomicU32::new(0),
+        }
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        for bucket in self.buckets.iter_mut() {
+            let mut next = *bucket.get_mut();
+            while !next.is_null() {
+                // SAFETY: each page was a box, and is in one list.
+                next = unsafe { Box::from_raw(next) }.next;
+            }
+        }
+    }
+}
+
+/// The owners of the blocks of one book, and of the books nested in it.
+///
+/// A table is never wiped. A cell with a serial below `first_serial` is left
+/// from an earlier book, and counts as empty.
+pub(crate) struct Owners {
+    table: std::mem::ManuallyDrop<Table>,
+    pub(super) first_serial: u32,
+    /// What threads outside the books have freed.
+    pub(super) freed_elsewhere: Shelved<HashMap<Owner, Live>>,
+}
+
+impl Owners {
+    pub(super) fn new() -> Owners {
+        Owners::with(SPARE.with(Vec::pop).unwrap_or_else(Table::new))
+    }
+
+    /// On a table that no other book has used, or ever will. Its serial is 1.
+    #[cfg(feature = "stacks")]
+    pub(super) fn unshared() -> Owners {
+        let owners = Owners::with(Table::new());
+        owners.table.last_serial.store(LAST_SERIAL, Relaxed);
+        owners
+    }
+
+    fn with(table: Table) -> Owners {
+        Owners {
+            first_serial: table.last_serial.fetch_add(1, Relaxed) + 1,
+            table: std::mem::ManuallyDrop::new(table),
+            freed_elsewhere: Shelved::default(),
+        }
+    }
+
+    /// A serial for a nested book, above all before it.
+    pub(super) fn next_serial(&self) -> Option<u32> {
+        let last = &self.table.last_serial;
+        (last.load(Relaxed) < LAST_SERIAL).then(|| last.fetch_add(1, Relaxed) + 1)
+    }
+
+    #[inline(always)]
+    fn bucket(&self, block: usize) -> &AtomicPtr<Page> {
+        let hash = ((block & !CELL_BITS) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        &self.table.buckets[(hash >> (u64::BITS - BUCKETS.ilog2())) as usize]
+    }
+
+    fn find(&self, block: usize) -> Option<&Cells> {
+        let mut next = self.bucket(block).load(Acquire);
+        loop {
+            // SAFETY: a page lasts as long as its table.
+            let page = unsafe { next.as_ref() }?;
+            if page.key == block & !CELL_BITS {
+                return Some(&page.cells);
+            }
+            next = page.next;
+        }
+    }
+
+    fn find_or_add(&self, block: usize) -> &Cells {
+        let bucket = self.bucket(block);
+        loop {
+            let next = bucket.load(Acquire);
+            if let Some(cells) = self.find(block) {
+                return cells;
+            }
+            let page = Box::into_raw(Box::new(Page {
+                key: block & !CELL_BITS,
+                cells: Zeroed::new(),
+                next,
+            }));
+            if bucket
+                .compare_exchange(next, page, Release, Relaxed)
+                .is_ok()
+            {
+                self.table.pages.fetch_add(1, Relaxed);
+            } else {
+                // SAFETY: another thread came first, so nobody has seen this page.
+                drop(unsafe { Box::from_raw(page) });
+            }
+        }
+    }
+}
+
+/// One thread's way into a table. It keeps the pages that it last used at hand.
+pub(super) struct Cursor {
+    pub(super) owners: Arc<Owners>,
+    first_serial: u32,
+    /// Each page's key, and its cells.
+    recent: [(usize, NonNull<Cells>); RECENT],
+}
+
+// SAFETY: it points only into `owners`.
+unsafe impl Send for Cursor {}
+
+impl Cursor {
+    pub(super) fn new(owners: &Arc<Owners>) -> Cursor {
+        // No page has this key.
+        let recent = [(CELL_BITS, NonNull::dangling()); RECENT];
+        Cursor {
+            owners: Arc::clone(owners),
+            first_serial: owners.first_serial,
+            recent,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, block: usize, owner: Owner) {
+        if let Some(cell) = self.cell(block, true) {
+            cell.store(owner.0, Relaxed);
+        }
+    }
+
+    /// A whole program's book has no other to be told from, so its cells hold the
+    /// block's size plus one in place of a serial. A size that does not fit goes
+    /// in the next two cells, which are the same block's.
+    #[inline(always)]
+    pub(super) fn set_sized(&mut self, block: usize, size: usize, call: u32) {
+        let note = u32::try_from(size + 1).unwrap_or(u32::MAX);
+        self.set(block, Owner::new(note, call));
+        if note == u32::MAX {
+            self.set(block + GRAIN, Owner::new(0, (size >> 16) as u32));
+            self.set(block + 2 * GRAIN, Owner::new(0, size as u16 as u32));
+        }
+    }
+
+    /// What [`set_sized`](Self::set_sized) kept.
+    #[cfg(all(glibc, feature = "stacks"))]
+    #[inline(always)]
+    pub(super) fn size_of(&mut self, block: usize) -> Option<usize> {
+        let mut read = |block| Some(Owner(self.cell(block, false)?.load(Relaxed)));
+        match read(block)?.serial() {
+            0 => None,
+            u32::MAX => Some(
+                (read(block + GRAIN)?.call() as usize) << 16
+                    | read(block + 2 * GRAIN)?.call() as usize,
+            ),
+            note => Some(note as usize - 1),
+        }
+    }
+
+    /// Forgets the owner of `block`, and returns it.
+    #[inline(always)]
+    pub(super) fn take(&mut self, block: usize) -> Option<Owner> {
+        let first_serial = self.first_serial;
+        let cell = self.cell(block, false)?;
+        let owner = Owner(cell.load(Relaxed));
+        if owner.serial() < first_serial {
+            return None;
+        }
+        cell.store(0, Relaxed);
+        Some(owner)
+    }
+
+    #[inline(always)]
+    fn cell(&mut self, block: usize, may_add: bool) -> Option<&AtomicU64> {
+        // Allocators that put blocks between cells mostly put them halfway.
+        let way = (block / (CELLS * GRAIN) + block / 2 % (GRAIN / 2)) % RECENT;
+        if self.recent[way].0 != block & !CELL_BITS {
+            self.fetch(block, way, may_add)?;
+        }
+        // SAFETY: the key matches, so `fetch` put a page of `owners` there.
+        let cells = unsafe { self.recent[way].1.as_ref() };
+        Some(&cells.0[(block & CELL_BITS) / GRAIN])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fetch(&mut self, block: usize, way: usize, may_add: bool) -> Option<()> {
+        let cells = if may_add {
+            self.owners.find_or_add(block)
+        } else {
+            self.owners.find(block)?
+        };
+        self.recent[way] = (block & !CELL_BITS, cells.into());
+        Some(())
+    }
+}
+
+impl Drop for Owners {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        let table = unsafe { std::mem::ManuallyDrop::take(&mut self.table) };
+        let is_small = table.pages.load(Relaxed) <= MOST_SPARE_PAGES;
+        if is_small && table.last_serial.load(Relaxed) < LAST_SERIAL / 2 {
+            SPARE.with(|spare| {
+                if spare.len() < MOST_SPARE_TABLES {
+                    spare.push(table);
+                }
+            });
+        }
+    }
+}
+
+/// It is built on the heap, since the thread may have little stack.
+fn boxed_array() -> Box<[AtomicPtr<Page>; BUCKETS]> {
+    let buckets: Box<[_]> = (0..BUCKETS)
+        .map(|_| AtomicPtr::new(ptr::null_mut()))
+        .collect();
+    buckets.try_into().expect("it has that length")
+}

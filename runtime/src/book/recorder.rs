@@ -1,0 +1,232 @@
+//! One thread's share of one book.
+
+use std::sync::Arc;
+
+use boxscore_format::recording::Live;
+
+use super::index::Index;
+use super::owners::{Cursor, Owner, Owners};
+use super::shared::{Book, Reading};
+use super::tally::{MarksRef, TallyRef};
+
+/// Records the events of a thread that is in a book's scope.
+pub(crate) struct Recorder {
+    book: Arc<Book>,
+    /// These three are the book's, kept here to save each event a chain of loads.
+    serial: u32,
+    marks: MarksRef,
+    owners: Cursor,
+    index: Index,
+    /// The owner of the block that a `realloc` is moving.
+    moving: Option<Owner>,
+    /// The thread's net bytes above which it sets a new peak by itself.
+    ceiling: i64,
+    /// From the thread's net bytes to the scope's.
+    offset: i64,
+}
+
+impl Recorder {
+    pub(crate) fn new(book: &Arc<Book>) -> Recorder {
+        // SAFETY: the recorder keeps the book alive.
+        let marks = unsafe { MarksRef::new(&book.header().marks) };
+        Recorder {
+            book: Arc::clone(book),
+            serial: book.serial,
+            marks,
+            owners: Cursor::new(&book.owners),
+            index: book.lend_index(),
+            moving: None,
+            ceiling: i64::MAX,
+            offset: 0,
+        }
+    }
+
+    pub(crate) fn book(&self) -> &Arc<Book> {
+        &self.book
+    }
+
+    pub(crate) fn set_ceiling(&mut self, ceiling: i64, offset: i64) {
+        self.ceiling = ceiling;
+        self.offset = offset;
+    }
+
+    #[inline(always)]
+    fn tally(&mut self, call: u32) -> TallyRef {
+        self.index.get(call).unwrap_or_else(|| self.new_tally(call))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn new_tally(&mut self, call: u32) -> TallyRef {
+        let tally = self.book.new_tally(call);
+        self.index.insert(call, tally);
+        tally
+    }
+
+    /// `net` is the thread's. Returns whether a new interval of the timeline is due.
+    #[inline(always)]
+    pub(crate) fn allocated(
+        &mut self,
+        call: u32,
+        block: usize,
+        size: usize,
+        old_size: Option<usize>,
+        net: i64,
+    ) -> bool {
+        if let Some(old_size) = old_size {
+            self.end_move(old_size);
+        }
+        if self.book.is_muted() {
+            return false;
+        }
+        self.tally(call)
+            .allocated(size, old_size.is_some(), self.marks.get());
+        if self.book.keeps_sizes {
+            self.owners.set_sized(block, size, call);
+        } else {
+            self.owners.set(block, Owner::new(self.serial, call));
+        }
+        if net > self.ceiling {
+            self.ceiling = net;
+            self.book.note_peak(net + self.offset);
+        }
+        self.book.is_interval_due()
+    }
+
+    #[inline(always)]
+    pub(crate) fn freed(&mut self, block: usize, size: usize) {
+        if let Some(owner) = self.owners.take(block) {
+            self.release(owner, size);
+        }
+    }
+
+    #[inline(always)]
+    fn release(&mut self, owner: Owner, size: usize) {
+        if owner.serial() >= self.serial {
+            self.tally(owner.call()).freed(size, self.marks.get());
+        } else {
+            self.book.change_inherited(owner, one_freed(size));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin_move(&mut self, block: usize) {
+        self.moving = self.owners.take(block);
+    }
+
+    #[inline(always)]
+    pub(crate) fn end_move(&mut self, old_size: usize) {
+        if let Some(owner) = self.moving.take() {
+            self.release(owner, old_size);
+        }
+    }
+
+    pub(crate) fn cancel_move(&mut self, block: usize) {
+        if let Some(owner) = self.moving.take() {
+            self.owners.set(block, owner);
+        }
+    }
+
+    /// The size of a live block, in a book that keeps sizes.
+    #[cfg(all(glibc, feature = "stacks"))]
+    #[inline(always)]
+    pub(crate) fn size_of(&mut self, block: usize) -> Option<usize> {
+        self.owners.size_of(block)
+    }
+
+    /// Adds all that a nested book saw. `new_peak` is the scope's, if it fell within that book.
+    pub(crate) fn absorb(&mut self, nested: &Reading, new_peak: Option<i64>) {
+        let serial = self.serial;
+        let own = nested
+            .stacks
+            .iter()
+            .map(|stack| (Owner::new(serial, stack.call), &stack.tally));
+        let all = own.chain(
+            nested
+                .inherited
+                .iter()
+                .map(|(owner, tally)| (*owner, tally)),
+        );
+        for stack in &nested.stacks {
+            self.tally(stack.call).add_counts(&stack.tally);
+        }
+        for (owner, tally) in all.clone() {
+            self.change_live(owner, tally.at_peak);
+        }
+        if let Some(peak) = new_peak {
+            self.book.note_peak(peak);
+        }
+        for (owner, tally) in all {
+            self.change_live(owner, tally.live - tally.at_peak);
+        }
+    }
+
+    fn change_live(&mut self, owner: Owner, change: Live) {
+        if change == Live::default() {
+            return;
+        }
+        if owner.serial() >= self.serial {
+            self.tally(owner.call())
+                .change_live(change, self.marks.get());
+        } else {
+            self.book.change_inherited(owner, change);
+        }
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.book.take_back(std::mem::take(&mut self.index));
+    }
+}
+
+/// Notes the frees of a thread that is outside a book's scope.
+pub(crate) struct Listener {
+    owners: Cursor,
+    moving: Option<Owner>,
+}
+
+impl Listener {
+    pub(crate) fn new(owners: &Arc<Owners>) -> Listener {
+        Listener {
+            owners: Cursor::new(owners),
+            moving: None,
+        }
+    }
+
+    pub(crate) fn owners(&self) -> &Arc<Owners> {
+        &self.owners.owners
+    }
+
+    #[inline(never)]
+    pub(crate) fn freed(&mut self, block: usize, size: usize) {
+        self.begin_move(block);
+        self.end_move(size);
+    }
+
+    pub(crate) fn begin_move(&mut self, block: usize) {
+        self.moving = self.owners.take(block);
+    }
+
+    /// The block that comes of it is this thread's, and so no longer the book's.
+    pub(crate) fn end_move(&mut self, old_size: usize) {
+        if let Some(owner) = self.moving.take() {
+            self.owners()
+                .freed_elsewhere
+                .with(|freed| *freed.entry(owner).or_default() += one_freed(old_size));
+        }
+    }
+
+    pub(crate) fn cancel_move(&mut self, block: usize) {
+        if let Some(owner) = self.moving.take() {
+            self.owners.set(block, owner);
+        }
+    }
+}
+
+fn one_freed(size: usize) -> Live {
+    Live {
+        blocks: -1,
+        bytes: -(size as i64),
+    }
+}

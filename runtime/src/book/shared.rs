@@ -1,0 +1,216 @@
+//! The part of a profile that its threads share.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use boxscore_format::recording::file::Header;
+use boxscore_format::recording::{Live, Mark, Marks, Stack, Tally};
+
+use super::index::Index;
+use super::owners::{Owner, Owners};
+use super::shelf::Shelved;
+use super::storage::Storage;
+use super::tally::{self, TallyRef};
+use crate::counters::Owned;
+
+pub(crate) struct Book {
+    pub(super) owners: Arc<Owners>,
+    /// A block is this book's if its owner's serial is at least this.
+    pub(super) serial: u32,
+    /// It knows the size of each live block.
+    pub(super) keeps_sizes: bool,
+    /// Its threads must ask whether each stack is to be counted.
+    pub(crate) has_exclusions: bool,
+    is_muted: AtomicBool,
+    own_header: Header<Owned>,
+    /// Stands in for `own_header` in a whole program's book.
+    file_header: Option<&'static Header<Owned>>,
+    /// The highest peak of all intervals, in a whole program's book.
+    highest: Owned,
+    pages: Shelved<Pages>,
+}
+
+#[derive(Default)]
+struct Pages {
+    storage: Storage,
+    tallies: Vec<TallyRef>,
+    /// Frees of blocks from the books that this one is nested in.
+    inherited: HashMap<Owner, TallyRef>,
+    /// Indexes pass from thread to thread, so that short-lived threads add no memory.
+    idle: Vec<Index>,
+}
+
+/// A book's tallies at one moment.
+#[derive(Clone, Default)]
+pub(crate) struct Reading {
+    /// One for each thread and stack.
+    pub(crate) stacks: Vec<Stack>,
+    pub(super) inherited: Vec<(Owner, Tally)>,
+}
+
+impl Book {
+    pub(crate) fn new() -> Book {
+        let owners = Arc::new(Owners::new());
+        Book::with(owners.first_serial, owners)
+    }
+
+    /// A book to record in while this one rests, and to be absorbed afterwards.
+    pub(crate) fn nested(&self) -> Option<Book> {
+        Some(Book::with(
+            self.owners.next_serial()?,
+            Arc::clone(&self.owners),
+        ))
+    }
+
+    fn with(serial: u32, owners: Arc<Owners>) -> Book {
+        Book {
+            owners,
+            serial,
+            keeps_sizes: false,
+            has_exclusions: false,
+            is_muted: AtomicBool::new(false),
+            own_header: Header::default(),
+            file_header: None,
+            highest: Owned::default(),
+            pages: Shelved::default(),
+        }
+    }
+
+    #[cfg(feature = "stacks")]
+    pub(crate) fn in_file(
+        file: super::file::RecordingFile,
+        keeps_sizes: bool,
+        has_exclusions: bool,
+    ) -> Book {
+        let owners = Arc::new(Owners::unshared());
+        let book = Book {
+            file_header: Some(file.header()),
+            keeps_sizes,
+            has_exclusions,
+            ..Book::with(owners.first_serial, owners)
+        };
+        book.pages.with(|pages| pages.storage.file = Some(file));
+        book
+    }
+
+    #[cfg(feature = "stacks")]
+    pub(crate) fn with_file(&self, work: impl FnOnce(&mut super::file::RecordingFile)) {
+        self.pages
+            .with(|pages| pages.storage.file.as_mut().map(work));
+    }
+
+    pub(crate) fn owners(&self) -> &Arc<Owners> {
+        &self.owners
+    }
+
+    /// While muted, a book notes frees of its blocks and ignores new ones.
+    pub(crate) fn set_muted(&self, is_muted: bool) {
+        self.is_muted.store(is_muted, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn is_muted(&self) -> bool {
+        self.is_muted.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(super) fn header(&self) -> &Header<Owned> {
+        self.file_header.unwrap_or(&self.own_header)
+    }
+
+    /// The scope's net bytes have just reached a new peak, of `net`.
+    #[inline]
+    pub(crate) fn note_peak(&self, net: i64) {
+        let Some(header) = self.file_header else {
+            return tally::set_mark(&self.own_header.marks, Mark::Peak);
+        };
+        tally::set_mark(&header.marks, Mark::of_interval(header.interval_seen.get()));
+        if net > self.highest.get() {
+            self.highest.set(net);
+            tally::set_mark(&header.marks, Mark::Peak);
+        }
+    }
+
+    /// Whether the file's reader has asked for a new interval of the timeline.
+    #[inline(always)]
+    pub(crate) fn is_interval_due(&self) -> bool {
+        self.file_header
+            .is_some_and(|header| header.interval.get() != header.interval_seen.get())
+    }
+
+    /// The new interval's peak starts at `net`.
+    pub(crate) fn start_interval(&self, net: i64) {
+        let header = self.header();
+        header.interval_seen.set(header.interval.get());
+        self.note_peak(net);
+    }
+
+    pub(super) fn lend_index(&self) -> Index {
+        self.pages
+            .with(|pages| pages.idle.pop())
+            .unwrap_or_default()
+    }
+
+    pub(super) fn take_back(&self, index: Index) {
+        self.pages.with(|pages| pages.idle.push(index));
+    }
+
+    pub(super) fn new_tally(&self, call: u32) -> TallyRef {
+        self.pages
+            .with(|pages| *pages.tallies.push_mut(pages.storage.new_tally(call)))
+    }
+
+    /// Notes that blocks of an outer book were freed.
+    #[cold]
+    pub(super) fn change_inherited(&self, owner: Owner, change: Live) {
+        self.pages.with(
+            |Pages {
+                 storage, inherited, ..
+             }| {
+                let tally = inherited
+                    .entry(owner)
+                    .or_insert_with(|| storage.new_tally(owner.call()));
+                tally.change_live(change, &self.header().marks);
+            },
+        );
+    }
+
+    pub(crate) fn read(&self) -> Reading {
+        let marks: Marks = tally::read_marks(&self.header().marks);
+        let mut reading = Reading::default();
+        self.pages.with(|pages| {
+            reading.stacks.reserve(pages.tallies.len());
+            for tally in &pages.tallies {
+                let raw = tally.read();
+                reading.stacks.push(Stack {
+                    call: raw.call as u32,
+                    tally: raw.read(&marks),
+                });
+            }
+            for (&owner, tally) in &pages.inherited {
+                reading.inherited.push((owner, tally.read().read(&marks)));
+            }
+        });
+        reading
+    }
+
+    /// Adds what threads outside the book have freed.
+    pub(crate) fn add_freed_elsewhere(&self, stacks: &mut Vec<Stack>) {
+        self.owners.freed_elsewhere.with(|freed| {
+            for (owner, &live) in freed
+                .iter()
+                .filter(|(owner, _)| owner.serial() >= self.serial)
+            {
+                stacks.push(Stack {
+                    call: owner.call(),
+                    tally: Tally {
+                        live,
+                        ..Tally::default()
+                    },
+                });
+            }
+        });
+    }
+}

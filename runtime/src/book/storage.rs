@@ -1,0 +1,60 @@
+//! Where a book keeps its tallies.
+
+use std::ptr::NonNull;
+
+use boxscore_format::recording::RawTally;
+
+#[cfg(feature = "stacks")]
+use super::file::RecordingFile;
+use super::tally::TallyRef;
+use crate::counters::Owned;
+use crate::os::memory;
+
+/// Chunks double from the first size to the second, in tallies.
+const SMALLEST_CHUNK: usize = 4;
+const LARGEST_CHUNK: usize = 256;
+
+#[derive(Default)]
+#[repr(C, align(64))]
+struct Aligned(RawTally<Owned>);
+
+/// Tallies never move, and last as long as this does.
+#[derive(Default)]
+pub(super) struct Storage {
+    /// None of them grows past its first capacity.
+    chunks: Vec<Vec<Aligned>>,
+    /// A whole program's tallies go here instead, for as long as there is room.
+    #[cfg(feature = "stacks")]
+    pub(super) file: Option<RecordingFile>,
+}
+
+impl Storage {
+    pub(super) fn new_tally(&mut self, call: u32) -> TallyRef {
+        let tally = self.in_file().unwrap_or_else(|| self.on_heap());
+        // SAFETY: it is new, and references to it are kept only with its book.
+        unsafe { TallyRef::start(tally, call) }
+    }
+
+    fn in_file(&mut self) -> Option<NonNull<RawTally<Owned>>> {
+        #[cfg(feature = "stacks")]
+        if let Some(file) = &mut self.file {
+            return file.new_tally();
+        }
+        None
+    }
+
+    fn on_heap(&mut self) -> NonNull<RawTally<Owned>> {
+        let last = self.chunks.last();
+        if last.is_none_or(|chunk| chunk.len() == chunk.capacity()) {
+            let size = last.map_or(SMALLEST_CHUNK, |chunk| LARGEST_CHUNK.min(chunk.len() * 2));
+            let chunk = self.chunks.push_mut(Vec::with_capacity(size));
+            memory::will_fill(chunk.spare_capacity_mut());
+        }
+        let last = self.chunks.len() - 1;
+        let chunk = &mut self.chunks[last];
+        let index = chunk.len();
+        chunk.push(Aligned::default());
+        // SAFETY: the tally was just pushed.
+        unsafe { NonNull::new_unchecked(chunk.as_mut_ptr().add(index)).cast() }
+    }
+}

@@ -1,0 +1,193 @@
+//! Every call that the process has captured, and the file that each is in.
+
+use std::ops::Range;
+
+use boxscore_format::recording::{Call, Object};
+
+use crate::os::{memory, process};
+use crate::own::Lock;
+
+/// A stack is known by the number of its innermost call here.
+pub(crate) static CALLS: Lock<Calls> = Lock::new(Calls {
+    calls: Vec::new(),
+    objects: Vec::new(),
+    loaded: Vec::new(),
+    changes: None,
+    excluded: Vec::new(),
+    keys: Vec::new(),
+    permanent_count: 0,
+});
+
+pub(crate) struct Calls {
+    /// Never shrinks, and may hold equal calls.
+    pub(crate) calls: Vec<Call>,
+    /// Each one that has ever been seen, with the program first.
+    pub(crate) objects: Vec<Object>,
+    loaded: Vec<Span>,
+    /// The loader's count of changes when `loaded` was read.
+    changes: Option<u64>,
+    /// The keys of the stacks to pass over, in order, and those of the calls so far.
+    pub(super) excluded: Vec<u64>,
+    pub(super) keys: Vec<u64>,
+    /// This many of the first objects came with the program, and so never go.
+    #[cfg_attr(not(tuned), allow(dead_code))]
+    permanent_count: u32,
+}
+
+#[cfg_attr(not(tuned), allow(dead_code))]
+struct Span {
+    addresses: Range<usize>,
+    number: u32,
+    /// It stays loaded while this code does.
+    is_permanent: bool,
+}
+
+impl Calls {
+    /// Before `main`, every object is one that came with the program.
+    pub(crate) fn note_start_of_program(&mut self) {
+        self.permanent_count = self.objects.len() as u32;
+    }
+
+    /// Adds a call within the call `outer`, and returns its number.
+    pub(super) fn push(&mut self, outer: u32, address: usize) -> u32 {
+        let object = self.object_at(address);
+        memory::reserve(&mut self.calls, 1);
+        self.calls.push(Call {
+            address: address as u64,
+            object,
+            outer,
+        });
+        self.calls.len() as u32
+    }
+
+    fn object_at(&self, address: usize) -> u32 {
+        let span = self
+            .loaded
+            .iter()
+            .find(|span| span.addresses.contains(&address));
+        span.map_or(0, |span| span.number)
+    }
+
+    #[cfg(tuned)]
+    pub(super) fn permanent(&self) -> Vec<Range<usize>> {
+        let spans = self
+            .loaded
+            .iter()
+            .filter(|span| span.is_permanent || span.number <= self.permanent_count);
+        spans.map(|span| span.addresses.clone()).collect()
+    }
+}
+
+/// Whether another process can name addresses from the objects' files.
+pub(crate) fn are_readable() -> bool {
+    cfg!(linux64) && !process::is_portable()
+}
+
+/// The most real frames that a stack keeps.
+pub(super) const MAX_DEPTH: usize = 512;
+
+/// Does the work that needs the environment's lock, which the hook must not wait for.
+pub(crate) fn prepare() {
+    let table = CALLS.lock();
+    process::is_portable();
+    let is_first = table.changes.is_none();
+    drop(table);
+    if is_first {
+        refresh();
+    }
+}
+
+/// Brings the list up to date. Returns a number that differs after any object
+/// has come or gone. No lock may be held.
+#[cfg(linux64)]
+pub(super) fn refresh() -> u64 {
+    let now = changes();
+    if CALLS.lock().changes == Some(now) {
+        return now;
+    }
+    crate::own::uncounted(|_| {
+        let found = read_loaded();
+        let mut table = CALLS.lock();
+        table.loaded.clear();
+        for (object, addresses, is_permanent) in found {
+            let known = table.objects.iter().position(|known| *known == object);
+            // The program's file may have been replaced since, but it is the same program.
+            let is_program = table.loaded.is_empty() && !table.objects.is_empty();
+            let index = known
+                .or(is_program.then_some(0))
+                .unwrap_or(table.objects.len());
+            if index == table.objects.len() {
+                table.objects.push(object);
+            }
+            table.loaded.push(Span {
+                addresses,
+                number: index as u32 + 1,
+                is_permanent,
+            });
+        }
+        table.changes = Some(now);
+    });
+    now
+}
+
+#[cfg(not(linux64))]
+pub(super) fn refresh() -> u64 {
+    CALLS.lock().changes = Some(0);
+    0
+}
+
+#[cfg(not(linux64))]
+pub(super) fn changes() -> u64 {
+    0
+}
+
+/// As [`refresh`], without updating the list.
+#[cfg(linux64)]
+pub(super) fn changes() -> u64 {
+    let mut changes = 0;
+    crate::os::loader::for_each(|loaded| {
+        changes = loaded.changes();
+        false
+    });
+    changes
+}
+
+#[cfg(linux64)]
+fn read_loaded() -> Vec<(Object, Range<usize>, bool)> {
+    use boxscore_format::recording::Stamp;
+
+    unsafe extern "C" {
+        fn qsort();
+    }
+
+    // This code's own object, and the C library that it needs.
+    let anchors = [read_loaded as *const (), qsort as *const ()];
+    let mut found = Vec::new();
+    crate::os::loader::for_each(|loaded| {
+        let is_program = found.is_empty();
+        let file = if is_program {
+            crate::os::files::OWN_PROGRAM.as_ref()
+        } else {
+            loaded.path()
+        };
+        let path = if is_program {
+            std::fs::read_link(file)
+        } else {
+            std::path::absolute(file)
+        };
+        let object = Object {
+            path: path.unwrap_or_default(),
+            bias: loaded.bias as u64,
+            stamp: file
+                .metadata()
+                .as_ref()
+                .map(Stamp::from)
+                .unwrap_or_default(),
+        };
+        let span = loaded.span();
+        let is_permanent = is_program || anchors.iter().any(|anchor| span.contains(&anchor.addr()));
+        found.push((object, span, is_permanent));
+        true
+    });
+    found
+}

@@ -1,0 +1,319 @@
+//! A thread's last stack, kept so that the next unwind can stop early.
+//!
+//! An unwind steps outwards until it lands on a frame of the last stack. From
+//! there, where each read goes is already known, so it only checks that the
+//! words are the same. It reads no word that a full unwind would not read, and
+//! none outside the thread's stack.
+
+use std::ops::Range;
+
+use boxscore_format::recording::Call;
+
+use super::calls::MAX_DEPTH;
+use super::map::{EMPTY_HASH, extend_hash};
+use super::rules::{Rule, Rules, Shape};
+
+const WORD: usize = size_of::<usize>();
+
+/// A return address, and the frame that it leads back into.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Position {
+    /// Where the address is on the stack. The frame's stack pointer is just above.
+    pub(super) slot: usize,
+    pub(super) address: usize,
+    /// The frame's `rbp`.
+    pub(super) bp: usize,
+}
+
+/// One word that the last unwind read.
+#[derive(Clone, Copy, Default)]
+struct Level {
+    at: Position,
+    /// The hash of the stack from here outwards.
+    hash: u64,
+    /// The number of this frame's call, or 0 if that is not known yet.
+    call: u32,
+    /// Frames from here outwards.
+    frames: u16,
+    /// The way outwards depends on `at.bp`.
+    needs_bp: bool,
+    /// A frame from here outwards is in code that could be unloaded.
+    is_unloadable: bool,
+}
+
+/// Why an unwind stopped stepping.
+enum End {
+    /// The rest of the stack is this level and those outside it.
+    Joined(usize),
+    /// The rest is too deep, or cannot be read.
+    Cut,
+    Unsupported,
+}
+
+impl End {
+    /// For a frame that cannot be stepped through. Out of line, it costs the loop no jump table.
+    #[cold]
+    #[inline(never)]
+    fn at_shape(shape: Shape) -> End {
+        match shape {
+            Shape::Outermost => End::Joined(0),
+            Shape::Unknown => End::Cut,
+            _ => End::Unsupported,
+        }
+    }
+}
+
+pub(super) struct Chain {
+    /// Outermost first. Level 0 is a root that lies above every stack. A level
+    /// with as many frames as the one before is a saved `rbp` to check.
+    levels: Vec<Level>,
+    /// The frames that the current unwind has stepped through, innermost first.
+    steps: Vec<(Position, Rule)>,
+    is_cut: bool,
+}
+
+impl Chain {
+    pub(super) fn new() -> Chain {
+        let mut chain = Chain {
+            levels: Vec::with_capacity(128),
+            steps: Vec::with_capacity(64),
+            is_cut: false,
+        };
+        chain.clear();
+        chain
+    }
+
+    pub(super) fn clear(&mut self) {
+        let at = Position {
+            slot: usize::MAX,
+            ..Position::default()
+        };
+        self.levels.clear();
+        self.levels.push(Level {
+            at,
+            hash: EMPTY_HASH,
+            ..Level::default()
+        });
+        self.is_cut = false;
+    }
+
+    /// Makes this the stack that starts at `start`. Returns false for one that
+    /// only the portable unwinder can walk.
+    #[inline(always)]
+    pub(super) fn update(
+        &mut self,
+        start: Position,
+        stack: &Range<usize>,
+        rules: &mut impl Rules,
+        read: impl Fn(usize) -> usize + Copy,
+    ) -> bool {
+        // Where a stack is cut depends on where it starts, so none can be joined.
+        if self.is_cut {
+            self.clear();
+        }
+        loop {
+            match self.step_outwards(start, stack, rules, read) {
+                End::Joined(level)
+                    if usize::from(self.levels[level].frames) + self.steps.len() <= MAX_DEPTH =>
+                {
+                    self.levels.truncate(level + 1);
+                }
+                End::Joined(_) => {
+                    // It has grown too deep, so its innermost frames are all walked.
+                    self.clear();
+                    continue;
+                }
+                End::Cut => self.start_cut(),
+                End::Unsupported => return false,
+            }
+            self.add_steps();
+            return true;
+        }
+    }
+
+    #[cold]
+    fn start_cut(&mut self) {
+        self.clear();
+        let at = Position {
+            slot: usize::MAX,
+            address: Call::CUT as usize,
+            bp: 0,
+        };
+        // A different `rbp` could lead to a whole stack.
+        let needs_bp = true;
+        let last = self.steps.len() - 1;
+        self.steps[last].1.saved_bp = 0;
+        self.levels.push(Level {
+            at,
+            hash: extend_hash(EMPTY_HASH, at.address),
+            frames: 1,
+            needs_bp,
+            ..Level::default()
+        });
+        self.is_cut = true;
+    }
+
+    #[inline(always)]
+    fn step_outwards(
+        &mut self,
+        mut at: Position,
+        stack: &Range<usize>,
+        rules: &mut impl Rules,
+        read: impl Fn(usize) -> usize + Copy,
+    ) -> End {
+        self.steps.clear();
+        let mut cursor = self.levels.len() - 1;
+        loop {
+            while self.levels[cursor].at.slot < at.slot {
+                cursor -= 1;
+            }
+            if self.levels[cursor].is_at(at) {
+                match first_change(&self.levels[1..cursor], read) {
+                    None => return End::Joined(cursor),
+                    Some(index) => cursor = index,
+                }
+            }
+
+            let rule = rules.at(at.address);
+            self.steps.push((at, rule));
+            match rule.shape {
+                Shape::Fixed | Shape::Variable => {}
+                other => return End::at_shape(other),
+            }
+            let base = if rule.shape == Shape::Fixed {
+                at.slot + WORD
+            } else {
+                at.bp
+            };
+            let caller_sp = base.wrapping_add_signed(rule.size as isize);
+            let slot = caller_sp.wrapping_sub(WORD);
+            let bp_slot = caller_sp.wrapping_add_signed(rule.saved_bp.into());
+            let is_inside = at.slot < slot
+                && slot < stack.end - WORD
+                && at.slot < bp_slot
+                && bp_slot < stack.end;
+            if !is_inside || self.steps.len() == MAX_DEPTH {
+                return End::Cut;
+            }
+            let bp = if rule.saved_bp == 0 {
+                at.bp
+            } else {
+                read(bp_slot)
+            };
+            at = Position {
+                slot,
+                address: read(slot),
+                bp,
+            };
+            if at.address == 0 {
+                return End::Cut;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_steps(&mut self) {
+        let mut outer = self.levels[self.levels.len() - 1];
+        for &(at, rule) in self.steps.iter().rev() {
+            let saves_bp = rule.saved_bp != 0;
+            if saves_bp && outer.needs_bp {
+                let slot = (outer.at.slot + WORD).wrapping_add_signed(rule.saved_bp.into());
+                self.levels.push(Level {
+                    at: Position {
+                        slot,
+                        address: outer.at.bp,
+                        bp: 0,
+                    },
+                    ..outer
+                });
+            }
+            outer = Level {
+                at,
+                hash: extend_hash(outer.hash, at.address),
+                call: 0,
+                frames: outer.frames + 1,
+                needs_bp: (rule.shape == Shape::Variable) | (outer.needs_bp & !saves_bp),
+                is_unloadable: outer.is_unloadable | rule.is_unloadable,
+            };
+            self.levels.push(outer);
+        }
+    }
+
+    #[inline(always)]
+    fn innermost(&self) -> &Level {
+        &self.levels[self.levels.len() - 1]
+    }
+
+    /// Never 0.
+    #[inline(always)]
+    pub(super) fn hash(&self) -> u64 {
+        self.innermost().hash | 1
+    }
+
+    #[inline(always)]
+    pub(super) fn is_unloadable(&self) -> bool {
+        self.innermost().is_unloadable
+    }
+
+    /// Where the stack starts. Its `bp` is 0 unless the unwind depended on it.
+    pub(super) fn start(&self) -> Position {
+        let Level { at, needs_bp, .. } = *self.innermost();
+        Position {
+            bp: if needs_bp { at.bp } else { 0 },
+            ..at
+        }
+    }
+
+    /// The place and value of each word that a full unwind would read, in its order.
+    pub(super) fn reads(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
+        let outermost = if self.is_cut { 2 } else { 1 };
+        let levels = &self.levels[outermost..self.levels.len() - 1];
+        levels
+            .iter()
+            .rev()
+            .map(|level| (level.at.slot, level.at.address))
+    }
+
+    /// Gives a number to each call that has none, outermost first, and returns
+    /// the innermost one's. `add` gets the outer call's number and an address.
+    pub(super) fn number_calls(&mut self, mut add: impl FnMut(u32, usize) -> u32) -> u32 {
+        let known = self
+            .levels
+            .iter()
+            .rposition(|level| level.call != 0)
+            .unwrap_or(0);
+        let mut outer = self.levels[known];
+        for level in &mut self.levels[known + 1..] {
+            let is_frame = level.frames > outer.frames;
+            level.call = if is_frame {
+                add(outer.call, level.at.address)
+            } else {
+                outer.call
+            };
+            outer = *level;
+        }
+        outer.call
+    }
+}
+
+impl Level {
+    #[inline(always)]
+    fn is_at(&self, at: Position) -> bool {
+        let is_same_call = (self.at.slot == at.slot) & (self.at.address == at.address);
+        is_same_call && (!self.needs_bp || self.at.bp == at.bp)
+    }
+}
+
+/// The index of the innermost level whose word is no longer the same.
+#[inline(always)]
+fn first_change(levels: &[Level], read: impl Fn(usize) -> usize) -> Option<usize> {
+    let has_changed = |level: &Level| read(level.at.slot) != level.at.address;
+    // Four at a time, since the loop's own jump costs as much as a read.
+    let (rest, quads) = levels.as_rchunks::<4>();
+    for (index, quad) in quads.iter().enumerate().rev() {
+        if let Some(within) = quad.iter().rposition(has_changed) {
+            return Some(rest.len() + index * 4 + within);
+        }
+    }
+    rest.iter().rposition(has_changed)
+}

@@ -1,0 +1,158 @@
+//! Guesses a stack from the ones before it, and checks the guess.
+//!
+//! Programs repeat themselves, so the last two stacks and the stack pointer
+//! usually tell which stack this is. A guess is the list of words that its
+//! unwind read. Checking them in that order, and stopping at the first
+//! difference, reads only what a real unwind would.
+
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+use std::num::NonZeroU32;
+
+use super::chain::Position;
+use crate::os::memory;
+
+/// No more guesses are kept past this many words, which take 32 MiB.
+const MOST_WORDS: usize = 1 << 22;
+const FEWEST_ROWS: usize = 1 << 8;
+/// Multiplying by it mixes low bits into high ones.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+const WORD: usize = size_of::<usize>();
+
+/// A guess starts with its stack pointer, its `rbp` or 0, and its length and call.
+const HEADER: usize = 3;
+/// Each word after that has the expected value above its distance from the stack pointer.
+const DISTANCE_BITS: u32 = 16;
+
+/// Where a guess starts.
+pub(super) type Guess = NonZeroU32;
+
+pub(super) struct Guesses {
+    /// It starts with a guess that never fits.
+    words: Vec<usize>,
+    count: usize,
+    /// By the last two stacks. The length is a power of two.
+    rows: Box<[Row]>,
+    /// The last two stacks' calls.
+    history: u64,
+    /// The index of their row.
+    row: usize,
+}
+
+/// For a few classes of stack pointer, the last two guesses that were right, or 0.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Row([[u32; 2]; 4]);
+
+#[inline(always)]
+fn column(start: Position) -> usize {
+    (start.slot as u64).wrapping_mul(SPREAD) as usize >> 62
+}
+
+impl Guesses {
+    pub(super) fn new() -> Guesses {
+        Guesses {
+            words: vec![0; HEADER],
+            count: 0,
+            rows: vec![Row::default(); FEWEST_ROWS].into(),
+            history: 0,
+            row: 0,
+        }
+    }
+
+    /// Moves on to the next stack, and has its row fetched while the program runs.
+    #[inline(always)]
+    fn advance(&mut self, call: u32) {
+        self.history = self.history << 32 | u64::from(call);
+        self.row = (self.history.wrapping_mul(SPREAD) >> 40) as usize & (self.rows.len() - 1);
+        // SAFETY: every x86-64 has SSE, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(self.rows.as_ptr().wrapping_add(self.row).cast()) };
+    }
+
+    /// The call of the stack that starts at `start`, if it is the context's
+    /// first guess, or for `WAY` 1, its second.
+    #[inline(always)]
+    pub(super) fn check<const WAY: usize>(
+        &mut self,
+        start: Position,
+        read: impl Fn(usize, usize) -> usize,
+    ) -> Option<u32> {
+        // SAFETY: the row is below the length, and a guess is a whole header and its words.
+        let (slot, bp, call, expected) = unsafe {
+            let guess = self.rows.get_unchecked(self.row).0[column(start)][WAY] as usize;
+            let &[slot, bp, about] = self
+                .words
+                .get_unchecked(guess..)
+                .first_chunk::<HEADER>()
+                .unwrap_unchecked();
+            let first = guess + HEADER;
+            (
+                slot,
+                bp,
+                about as u32,
+                self.words.get_unchecked(first..first + (about >> 32)),
+            )
+        };
+        if slot != start.slot || (bp != 0 && bp != start.bp) {
+            return None;
+        }
+        // Four at a time, since the loop's own jump costs as much as a read.
+        for four in expected.as_chunks::<4>().0 {
+            for &word in four {
+                if read(slot, usize::from(word as u16)) != word >> DISTANCE_BITS {
+                    return None;
+                }
+            }
+        }
+        self.advance(call);
+        Some(call)
+    }
+
+    /// Tells it what the stack really was, after a check has failed.
+    pub(super) fn correct(&mut self, start: Position, call: u32, guess: Option<Guess>) {
+        if let Some(guess) = guess {
+            let guesses = &mut self.rows[self.row].0[column(start)];
+            *guesses = [guess.get(), guesses[0]];
+        }
+        self.advance(call);
+    }
+
+    /// Keeps a guess, from the place and value of each word that its unwind read.
+    /// `start.bp` is 0 unless it matters. Returns `None` for one that does not fit.
+    pub(super) fn add(
+        &mut self,
+        start: Position,
+        call: u32,
+        reads: impl ExactSizeIterator<Item = (usize, usize)>,
+    ) -> Option<Guess> {
+        let guess = self.words.len();
+        if guess > MOST_WORDS {
+            return None;
+        }
+        memory::reserve(&mut self.words, HEADER + reads.len());
+        self.words.extend([start.slot, start.bp, 0]);
+        let mut last = 0;
+        for (slot, value) in reads {
+            let Some(word) = pack(slot - start.slot, value) else {
+                self.words.truncate(guess);
+                return None;
+            };
+            self.words.push(word);
+            last = word;
+        }
+        let length = (self.words.len() - guess - HEADER).next_multiple_of(4);
+        self.words.resize(guess + HEADER + length, last);
+        self.words[guess + 2] = length << 32 | call as usize;
+
+        self.count += 1;
+        if self.count > self.rows.len() {
+            self.rows = memory::filled(Row::default(), self.rows.len() * 4);
+        }
+        Guess::new(guess as u32)
+    }
+}
+
+fn pack(distance: usize, value: usize) -> Option<usize> {
+    let words = u16::try_from(distance / WORD).ok()?;
+    let fits = distance.is_multiple_of(WORD) && value.leading_zeros() >= DISTANCE_BITS;
+    fits.then_some(value << DISTANCE_BITS | usize::from(words))
+}

@@ -1,0 +1,59 @@
+//! Turns the current call stack into a small number.
+
+#[cfg(feature = "stacks")]
+mod calls;
+#[cfg(feature = "stacks")]
+mod capturer;
+#[cfg(all(tuned, feature = "stacks"))]
+mod chain;
+#[cfg(feature = "stacks")]
+mod excluded;
+#[cfg(feature = "stacks")]
+mod extract;
+#[cfg(all(tuned, feature = "stacks"))]
+mod guesses;
+#[cfg(feature = "stacks")]
+mod map;
+#[cfg(all(test, tuned, feature = "stacks"))]
+mod model_tests;
+#[cfg(feature = "stacks")]
+mod portable;
+#[cfg(all(tuned, feature = "stacks"))]
+mod rules;
+#[cfg(all(test, tuned, feature = "stacks"))]
+mod tests;
+#[cfg(all(tuned, feature = "stacks"))]
+mod tuned;
+
+#[cfg(feature = "stacks")]
+pub(crate) use {
+    calls::{CALLS, Calls, are_readable, prepare},
+    capturer::Capturer,
+    excluded::{exclude, is_excluded},
+    extract::recording,
+    portable::functions_at,
+};
+
+/// Without the `stacks` feature, every allocation has the same, empty stack.
+#[cfg(not(feature = "stacks"))]
+#[derive(Default)]
+pub(crate) struct Capturer {}
+
+#[cfg(not(feature = "stacks"))]
+impl Capturer {
+    pub(crate) fn capture(&mut self) -> u32 {
+        0
+    }
+
+    pub(crate) fn warm_up(&mut self) {}
+
+    pub(crate) fn forget_thread(&mut self) {}
+}
+
+#[cfg(not(feature = "stacks"))]
+pub(crate) fn prepare() {}
+
+#[cfg(not(feature = "stacks"))]
+pub(crate) fn is_excluded(_: u32) -> bool {
+    false
+}

@@ -1,0 +1,182 @@
+//! Captures stacks on x86-64 Linux, with no frame pointers: by a guess, or else by an unwind.
+
+use std::arch::asm;
+use std::ops::Range;
+
+use super::calls::{self, CALLS};
+use super::chain::{Chain, Position};
+use super::guesses::{Guess, Guesses};
+use super::map::Map;
+use super::rules::LoadedRules;
+use crate::os::stack;
+
+/// What is known about a stack.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    call: u32,
+    /// A stack gets one when it is seen again, since many never are.
+    guess: Option<Guess>,
+}
+
+pub(super) struct Unwinder {
+    guesses: Guesses,
+    chain: Chain,
+    rules: LoadedRules,
+    /// By hash.
+    seen: Map<Seen>,
+    /// Empty until a thread's first unwind.
+    stack: Range<usize>,
+    /// The stack that the guesses are about.
+    last_stack: Range<usize>,
+    /// The loader's count of changes when the rules were read.
+    changes: u64,
+}
+
+impl Unwinder {
+    pub(super) fn new() -> Unwinder {
+        let changes = calls::refresh();
+        Unwinder {
+            guesses: Guesses::new(),
+            chain: Chain::new(),
+            rules: LoadedRules::new(),
+            seen: Map::new(),
+            stack: 0..0,
+            last_stack: 0..0,
+            changes,
+        }
+    }
+
+    pub(super) fn forget_thread(&mut self) {
+        self.stack = 0..0;
+    }
+
+    /// Returns `None` for a stack that only the portable unwinder can walk.
+    #[inline(always)]
+    pub(super) fn capture(&mut self) -> Option<u32> {
+        let start = here();
+        self.guess::<0>(start)
+            .or_else(|| self.unwind(start.slot, start.address, start.bp))
+    }
+
+    #[inline(always)]
+    fn guess<const WAY: usize>(&mut self, start: Position) -> Option<u32> {
+        // SAFETY: a guess that fits the stack pointer reads only what an unwind would.
+        self.guesses
+            .check::<WAY>(start, |base, words| unsafe { peek(base, words) })
+    }
+
+    /// It takes the position in registers, so that its caller stores nothing.
+    #[inline(never)]
+    fn unwind(&mut self, slot: usize, address: usize, bp: usize) -> Option<u32> {
+        let start = Position { slot, address, bp };
+        if let Some(call) = self.guess::<1>(start) {
+            return Some(call);
+        }
+        loop {
+            if !self.stack.contains(&slot) {
+                self.find_stack(slot)?;
+            }
+            // SAFETY: the chain reads only between `start` and the stack's end.
+            let read = |address| unsafe { peek(address, 0) };
+            if !self.chain.update(start, &self.stack, &mut self.rules, read) {
+                return None;
+            }
+            if !self.chain.is_unloadable() || !self.follow_loader() {
+                break;
+            }
+        }
+        let seen = self.identify();
+        self.guesses.correct(start, seen.call, seen.guess);
+        Some(seen.call)
+    }
+
+    /// Fails on a stack of the program's own making, whose bounds are unknown.
+    #[cold]
+    fn find_stack(&mut self, address: usize) -> Option<()> {
+        if self.stack.is_empty() {
+            self.stack = stack::bounds(address);
+            // A new thread often gets an old one's stack.
+            if self.stack != self.last_stack {
+                self.last_stack = self.stack.clone();
+                self.chain.clear();
+                self.guesses = Guesses::new();
+                self.seen.for_each(|seen| seen.guess = None);
+            }
+        }
+        self.stack.contains(&address).then_some(())
+    }
+
+    /// Starts afresh if a library has come or gone, since an address may then
+    /// mean other code. Returns whether it did.
+    #[inline(never)]
+    fn follow_loader(&mut self) -> bool {
+        let has_changed = calls::changes() != self.changes;
+        if has_changed {
+            *self = Unwinder::new();
+        }
+        has_changed
+    }
+
+    #[inline(always)]
+    fn identify(&mut self) -> Seen {
+        let hash = self.chain.hash();
+        let Some(seen) = self.seen.get_mut(hash) else {
+            let mut table = CALLS.lock();
+            let call = self
+                .chain
+                .number_calls(|outer, address| table.push(outer, address));
+            self.seen.insert(hash, Seen { call, guess: None });
+            return Seen { call, guess: None };
+        };
+        if seen.guess.is_none() && !self.chain.is_unloadable() {
+            seen.guess = self
+                .guesses
+                .add(self.chain.start(), seen.call, self.chain.reads());
+        }
+        *seen
+    }
+}
+
+/// The frame that this is inlined into, as if it had just made a call.
+#[inline(always)]
+fn here() -> Position {
+    let (address, sp, bp): (usize, usize, usize);
+    // SAFETY: it only copies registers.
+    unsafe {
+        asm!(
+            "lea rax, [rip]",
+            "mov rcx, rsp",
+            "mov rdx, rbp",
+            out("rax") address,
+            out("rcx") sp,
+            out("rdx") bp,
+            options(nomem, nostack, preserves_flags),
+        );
+    }
+    Position {
+        slot: sp - size_of::<usize>(),
+        address,
+        bp,
+    }
+}
+
+/// Reads the word that is `words` above `base`.
+///
+/// # Safety
+///
+/// It is in this thread's stack, above the stack pointer.
+#[inline(always)]
+unsafe fn peek(base: usize, words: usize) -> usize {
+    let value;
+    // SAFETY: the caller's promise. The word belongs to no Rust object, hence assembly.
+    unsafe {
+        asm!(
+            "mov {}, [{} + {} * 8]",
+            lateout(reg) value,
+            in(reg) base,
+            in(reg) words,
+            options(nostack, readonly, preserves_flags),
+        );
+    }
+    value
+}

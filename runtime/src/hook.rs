@@ -1,0 +1,255 @@
+//! The allocator hook: everything that runs inside `alloc` and `dealloc`.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use crate::ledger::{Holder, LEDGER};
+use crate::own::{self, Paused};
+use crate::slot::Desk;
+use crate::thread;
+
+/// Install it once in each test binary, example or program.
+#[derive(Debug, Default)]
+pub struct Alloc<A = System> {
+    inner: A,
+}
+
+impl Alloc {
+    /// Counts on top of the system allocator.
+    pub const fn system() -> Self {
+        Self::new(System)
+    }
+}
+
+impl<A> Alloc<A> {
+    /// Counts on top of another allocator, such as jemalloc or mimalloc.
+    pub const fn new(inner: A) -> Self {
+        Self { inner }
+    }
+}
+
+// SAFETY: each method hands its arguments to its namesake in `inner`, and returns
+// that result. The counting around the call never touches the block or unwinds.
+unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract is the inner allocator's.
+        allocated(unsafe { self.inner.alloc(layout) }, layout.size(), None)
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract is the inner allocator's.
+        allocated(
+            unsafe { self.inner.alloc_zeroed(layout) },
+            layout.size(),
+            None,
+        )
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        let is_plain = own::counters().is_plain();
+        if !is_plain {
+            begin_move(block);
+        }
+        // SAFETY: the caller's contract is the inner allocator's.
+        let moved = unsafe { self.inner.realloc(block, layout, size) };
+        if !is_plain && moved.is_null() {
+            cancel_move(block);
+        }
+        allocated(moved, size, Some(layout.size()))
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let counters = own::counters();
+        if !counters.is_plain() {
+            // SAFETY: the caller's contract is the inner allocator's.
+            return unsafe { self.dealloc_slowly(block, layout) };
+        }
+        counters.count_free(layout.size(), || ());
+        // SAFETY: the caller's contract is the inner allocator's.
+        unsafe { self.inner.dealloc(block, layout) }
+    }
+}
+
+impl<A: GlobalAlloc> Alloc<A> {
+    /// A function of its own, so that the hot path saves no registers and ends in a jump.
+    #[cold]
+    #[inline(never)]
+    unsafe fn dealloc_slowly(&self, block: *mut u8, layout: Layout) {
+        freed_slowly(block, layout.size());
+        // SAFETY: the caller's contract is the inner allocator's.
+        unsafe { self.inner.dealloc(block, layout) }
+    }
+}
+
+#[inline(always)]
+fn allocated(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
+    if block.is_null() {
+        return block;
+    }
+    let counters = own::counters();
+    if !counters.is_plain() {
+        return allocated_slowly(block, size, old_size);
+    }
+    if counters.count_alloc(size, old_size, |_| ()) {
+        return passed_limit(block);
+    }
+    block
+}
+
+#[cold]
+#[inline(never)]
+fn passed_limit(block: *mut u8) -> *mut u8 {
+    slow_path(|holder, _| report(holder));
+    block
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) fn allocated_slowly(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
+    slow_path(
+        #[inline(always)]
+        |holder, paused| {
+            let counters = &holder.slot().counters;
+            let mut must_report = false;
+            let is_past_limit = at_desk(
+                holder,
+                paused,
+                #[inline(always)]
+                |desk| {
+                    let call = desk.capture();
+                    if desk.passes_over(call) {
+                        return desk.forget_move(old_size, counters);
+                    }
+                    counters.count_alloc(size, old_size, |net| {
+                        must_report = desk.allocated(call, block.addr(), size, old_size, net);
+                    })
+                },
+            );
+            if must_report || is_past_limit {
+                report(holder);
+            }
+        },
+    );
+    block
+}
+
+#[inline(never)]
+fn freed_slowly(block: *mut u8, size: usize) {
+    slow_path(|holder, paused| {
+        at_desk(holder, paused, |desk| {
+            holder
+                .slot()
+                .counters
+                .count_free(size, || desk.freed(block.addr(), size));
+        });
+    });
+}
+
+#[cold]
+#[inline(never)]
+fn begin_move(block: *mut u8) {
+    slow_path(|holder, paused| at_desk(holder, paused, |desk| desk.begin_move(block.addr())));
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) fn cancel_move(block: *mut u8) {
+    slow_path(|holder, paused| at_desk(holder, paused, |desk| desk.cancel_move(block.addr())));
+}
+
+#[cold]
+#[inline(never)]
+fn report(holder: Holder) {
+    LEDGER.lock().report(holder);
+}
+
+#[inline(always)]
+pub(crate) fn at_desk<T>(holder: Holder, paused: &Paused, work: impl FnOnce(&mut Desk) -> T) -> T {
+    // SAFETY: the thread holds the slot, and nothing at the desk reports to the ledger.
+    unsafe { holder.slot().desk(paused, work) }
+}
+
+thread_local! {
+    /// The hook has seen one of boxscore's own allocations on this thread.
+    static HAS_RUN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` uncounted, on a slot that is up to date. Skips it for boxscore's own allocations.
+#[inline(always)]
+pub(crate) fn slow_path(work: impl FnOnce(Holder, &Paused)) {
+    let abort_on_panic = AbortOnPanic;
+    match thread::attach() {
+        Some(attached) => own::uncounted(
+            #[inline(always)]
+            |paused| {
+                if attached.holder.slot().counters.is_stale() {
+                    report(attached.holder);
+                }
+                work(attached.holder, paused);
+            },
+        ),
+        None => HAS_RUN.set(true),
+    }
+    std::mem::forget(abort_on_panic);
+}
+
+/// An allocator must never unwind.
+struct AbortOnPanic;
+
+impl Drop for AbortOnPanic {
+    #[cold]
+    fn drop(&mut self) {
+        use std::io::Write;
+
+        own::uncounted(|_| {
+            _ = std::io::stderr()
+                .write_all(b"boxscore: a bug inside the allocator hook; please report it\n");
+            std::process::abort()
+        })
+    }
+}
+
+/// Whether the hook sees the allocation that `allocate` makes.
+pub(crate) fn sees<T>(allocate: fn() -> T) -> bool {
+    own::uncounted(|_| {
+        // The optimiser assumes that allocating changes no other memory, so hide both accesses.
+        HAS_RUN.with(|has_run| std::hint::black_box(has_run).set(false));
+        let value = std::hint::black_box(std::hint::black_box(allocate)());
+        let has_run = HAS_RUN.with(|has_run| std::hint::black_box(has_run).get());
+        drop(value);
+        has_run
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    const CHILD_VARIABLE: &str = "BOXSCORE_TEST_PANICS";
+
+    #[test]
+    fn a_panic_inside_the_hook_aborts_with_a_message() {
+        if std::env::var_os(CHILD_VARIABLE).is_some() {
+            _ = std::panic::catch_unwind(|| super::slow_path(|_, _| panic!("a planted bug")));
+            return;
+        }
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child
+            .args(["a_panic_inside_the_hook", "--nocapture"])
+            .env(CHILD_VARIABLE, "1");
+        let output = child.output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            message.contains("a planted bug")
+                && message.contains("a bug inside the allocator hook"),
+            "{message}"
+        );
+        #[cfg(unix)]
+        assert_eq!(
+            std::os::unix::process::ExitStatusExt::signal(&output.status),
+            Some(6)
+        );
+    }
+}

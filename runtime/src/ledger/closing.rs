@@ -1,0 +1,232 @@
+//! Closes a scope, in two steps, so that its caller can wait for stragglers between them.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use boxscore_format::Stats;
+use boxscore_format::recording::Stack;
+
+use super::scope::{Reach, Scope};
+use super::state::{Holder, Ledger};
+use super::threads::remove_tie;
+use crate::book::{Reading, Recorder};
+use crate::counters::Totals;
+use crate::os::threads::SystemId;
+use crate::slot::{Slot, Tag, ThreadId};
+
+/// A thread to watch for a moment before the scope closes.
+#[derive(Clone, Copy)]
+pub(crate) struct Straggler {
+    pub(crate) slot: &'static Slot,
+    pub(crate) thread: ThreadId,
+    pub(crate) system_id: SystemId,
+    /// Its allocations when the scope's work returned.
+    pub(crate) allocs: i64,
+}
+
+/// A scope's figures when its work returned.
+#[derive(Default)]
+pub(crate) struct Closed {
+    totals: Totals,
+    peak: i64,
+    /// If several threads allocated, the sum of their own peaks.
+    pub(crate) peak_ceiling: Option<u64>,
+    reading: Reading,
+    /// What all other threads allocated meanwhile, in allocations and bytes.
+    others: (i64, i64),
+    /// Some of that may be the scope's own work.
+    pub(crate) is_doubtful: bool,
+    /// Threads that began in the scope, and may be about to free their own bookkeeping.
+    pub(crate) newcomers: Vec<Straggler>,
+    /// Threads that worked for the scope, unless they go on allocating without it.
+    pub(crate) suspects: Vec<Straggler>,
+}
+
+impl Closed {
+    pub(crate) fn has_stragglers(&self) -> bool {
+        !self.newcomers.is_empty() || !self.suspects.is_empty()
+    }
+
+    pub(crate) fn stats(&self) -> Stats {
+        let mut stats = Stats::default();
+        stats.allocs = self.totals.allocs.cast_unsigned();
+        stats.reallocs = self.totals.reallocs.cast_unsigned();
+        stats.frees = self.totals.frees.cast_unsigned();
+        stats.bytes = self.totals.bytes.cast_unsigned();
+        stats.peak_bytes = self.peak.cast_unsigned();
+        stats.net_bytes = self.totals.net;
+        if self.is_doubtful && self.others.0 > 0 {
+            stats.doubtful_allocs = self.others.0.cast_unsigned();
+            stats.doubtful_bytes = self.others.1.max(0).cast_unsigned();
+        }
+        stats
+    }
+
+    /// The tallies of a book that the scope made for itself.
+    pub(crate) fn into_stacks(self) -> Vec<Stack> {
+        self.reading.stacks
+    }
+}
+
+impl Ledger {
+    /// Reads a scope whose work has just returned on the thread of `holder`.
+    pub(crate) fn read(&mut self, holder: Holder, tag: Tag) -> Closed {
+        let scope = self.scopes.get(tag);
+        let slots = self.threads.iter().map(|thread| thread.slot);
+        // This comes first, so that a member's next allocation is never taken for another's.
+        let of_process = scope.doubt.as_ref().map(|doubt| doubt.of_process(slots));
+        let mut closed = scope.read();
+        if let (Some(doubt), Some((allocs, bytes))) = (&scope.doubt, of_process) {
+            closed.others = (
+                allocs - closed.totals.allocs,
+                bytes.wrapping_sub(closed.totals.bytes),
+            );
+            closed.is_doubtful = doubt.has_met_outsider
+                || doubt.surplus_joins > 0
+                || (doubt.has_waited && scope.is_lone);
+        }
+
+        let straggler = |slot: &'static Slot| Straggler {
+            slot,
+            thread: slot.thread.load(Relaxed),
+            system_id: self.threads[slot.index].system_id,
+            allocs: slot.counters.allocs(),
+        };
+        for member in scope
+            .members
+            .present
+            .iter_mut()
+            .filter(|member| member.is_newcomer)
+        {
+            member.at_return = Some(member.share());
+            closed.newcomers.push(straggler(member.slot));
+        }
+        if let Some(doubt) = scope
+            .doubt
+            .as_ref()
+            .filter(|_| closed.others.0 > 0 && !closed.is_doubtful)
+        {
+            let opener = holder.slot.thread.load(Relaxed);
+            for thread in self
+                .threads
+                .iter()
+                .filter(|thread| !thread.scopes.contains(&tag))
+            {
+                if doubt.is_suspect(thread.slot, opener) {
+                    closed.suspects.push(straggler(thread.slot));
+                }
+            }
+        }
+        closed
+    }
+
+    /// Removes a scope that has been read, and adds what its newcomers have freed since.
+    pub(crate) fn close(&mut self, holder: Holder, tag: Tag, closed: &mut Closed) {
+        let later = closed.has_stragglers().then(|| self.scopes.get(tag).read());
+        let scope = self.remove(tag);
+        remove_tie(holder.slot, tag);
+        if let Some(parent) = scope.resting_parent {
+            self.wake(holder, parent, &scope, later.as_ref().unwrap_or(closed));
+        }
+        self.report(holder);
+
+        closed.totals = closed.totals.plus(scope.late);
+        let stacks = &mut closed.reading.stacks;
+        if let Some(later) = later.filter(|_| scope.late.frees > 0) {
+            take_late_frees(stacks, later.reading.stacks);
+        }
+        if let Some(book) = &scope.members.book {
+            book.add_freed_elsewhere(stacks);
+        }
+    }
+
+    /// Removes a scope, and reads nothing from it.
+    #[cfg(feature = "stacks")]
+    pub(crate) fn discard(&mut self, tag: Tag) {
+        self.remove(tag);
+    }
+
+    fn remove(&mut self, tag: Tag) -> Scope {
+        let scope = self.scopes.remove(tag);
+        for member in &scope.members.present {
+            self.threads[member.slot.index]
+                .scopes
+                .retain(|&held| held != tag);
+            member.slot.counters.mark_stale();
+        }
+        self.wide.retain(|&held| held != tag);
+        if let Some(index) = self.listened.iter().position(|(held, _)| *held == tag) {
+            self.listened.swap_remove(index);
+            self.mark_all_stale();
+        }
+        scope
+    }
+
+    /// Gives a resting scope the figures of the one that counted in its place, and its threads back.
+    fn wake(&mut self, holder: Holder, tag: Tag, nested: &Scope, figures: &Closed) {
+        let parent = self.scopes.get(tag);
+        parent.is_resting = false;
+        parent.is_lone = nested.is_lone;
+        let new_peak = parent.members.add_nested(figures.totals, figures.peak);
+        if let Some(book) = &parent.members.book {
+            Recorder::new(book).absorb(&figures.reading, new_peak);
+        }
+        if let (Some(doubt), Some(nested_doubt)) = (&mut parent.doubt, &nested.doubt) {
+            doubt.add_nested(nested_doubt);
+            // Newcomers that still run are taken off again as they join, below.
+            let newcomers = nested
+                .members
+                .present
+                .iter()
+                .filter(|member| member.is_newcomer);
+            doubt.surplus_joins += newcomers.count() as i64;
+        }
+        self.join_if_reached(tag, holder.slot.index, false);
+        for member in &nested.members.present {
+            self.join_if_reached(tag, member.slot.index, member.is_newcomer);
+        }
+    }
+}
+
+impl Scope {
+    /// Totals and tallies that agree, though members may still be running.
+    fn read(&mut self) -> Closed {
+        let members = &mut self.members;
+        let mut closed = Closed {
+            totals: members.totals(),
+            peak: members.peak(),
+            ..Closed::default()
+        };
+        if self.reach == Reach::Process {
+            // Its book is its caller's, who reads it later.
+            closed.peak_ceiling = members.peak_ceiling();
+            return closed;
+        }
+        let Some(book) = &members.book else {
+            return closed;
+        };
+        // A stale member stops at the ledger's lock, so this soon settles.
+        for member in &members.present {
+            member.slot.counters.mark_stale();
+        }
+        loop {
+            closed.reading = book.read();
+            let totals = members.totals();
+            if totals == closed.totals {
+                return closed;
+            }
+            closed.totals = totals;
+        }
+    }
+}
+
+/// Takes the live figures of each later tally that has no more allocations than before.
+fn take_late_frees(stacks: &mut Vec<Stack>, later: Vec<Stack>) {
+    // A book only appends tallies.
+    let mut later = later.into_iter();
+    for (before, after) in stacks.iter_mut().zip(&mut later) {
+        if after.tally.allocs() == before.tally.allocs() {
+            before.tally.live = after.tally.live;
+        }
+    }
+    stacks.extend(later.filter(|stack| stack.tally.allocs() == 0));
+}

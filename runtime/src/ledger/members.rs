@@ -1,0 +1,248 @@
+//! The threads of one scope, and how their peak is found with no shared counter.
+//!
+//! With one thread, the peak is its own high-water mark. With several, the room
+//! left under the peak is shared out as a limit for each. While all stay within
+//! their limits there can be no new peak. A thread that passes its limit adds
+//! up all the counters, and shares the room out again.
+
+use std::ptr;
+use std::sync::Arc;
+
+use crate::book::Book;
+use crate::counters::{Counters, Totals};
+use crate::slot::Slot;
+
+/// Threads that take turns at passing their limits this often are racing, and
+/// their peak differs from run to run anyway. From then on each gets a little
+/// grace, which keeps them off the lock.
+const EXACT_TURNS: u32 = 1000;
+const GRACE_FRACTION: i64 = 1024;
+const LEAST_GRACE: i64 = 256;
+
+pub(super) struct Member {
+    pub(super) slot: &'static Slot,
+    start: Totals,
+    limit: i64,
+    /// Its own peak, up to its last report. `None` until its first.
+    peak: Option<i64>,
+    /// The thread began during the scope.
+    pub(super) is_newcomer: bool,
+    /// What it had done when the scope's work returned.
+    pub(super) at_return: Option<Totals>,
+}
+
+impl Member {
+    pub(super) fn share(&self) -> Totals {
+        self.slot.counters.totals().since(self.start)
+    }
+
+    fn peak(&self) -> i64 {
+        let since_report = self.slot.counters.high() - self.start.net;
+        self.peak.map_or(0, |peak| peak.max(since_report))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Members {
+    pub(super) present: Vec<Member>,
+    /// It is told of each new peak.
+    pub(super) book: Option<Arc<Book>>,
+    /// There is one member, and it has reported since the others left.
+    is_solo: bool,
+    peak: i64,
+    departed: Totals,
+    /// How many of those that left had used the allocator, and the sum of their own peaks.
+    departed_users: usize,
+    departed_peaks: i64,
+    turns: u32,
+    last_turn: usize,
+}
+
+impl Members {
+    /// No peak is noted until the net bytes pass `peak`.
+    pub(super) fn new(book: Option<Arc<Book>>, peak: i64) -> Members {
+        Members {
+            book,
+            peak,
+            ..Members::default()
+        }
+    }
+
+    pub(super) fn position(&self, slot: &Slot) -> Option<usize> {
+        self.present
+            .iter()
+            .position(|member| ptr::eq(member.slot, slot))
+    }
+
+    pub(super) fn join(&mut self, slot: &'static Slot, is_newcomer: bool) {
+        if self.is_solo {
+            self.present[0].slot.counters.mark_stale();
+            self.present[0].limit = i64::MIN;
+            self.update_peak();
+            self.is_solo = false;
+        }
+        slot.counters.mark_stale();
+        let start = slot.counters.totals();
+        self.present.push(Member {
+            slot,
+            start,
+            limit: i64::MIN,
+            peak: None,
+            is_newcomer,
+            at_return: None,
+        });
+    }
+
+    pub(super) fn leave(&mut self, index: usize) -> Member {
+        self.update_peak();
+        let member = self.present.swap_remove(index);
+        let share = member.share();
+        self.departed = self.departed.plus(share);
+        self.departed_users += usize::from(share.allocs + share.frees > 0);
+        self.departed_peaks += member.peak();
+        self.is_solo = false;
+        if let [last] = &self.present[..] {
+            last.slot.counters.mark_stale();
+        }
+        member
+    }
+
+    /// Drops every member but `slot`, without reading counters that may be half written.
+    pub(super) fn abandon_all_but(&mut self, slot: Option<&Slot>) {
+        let before = self.present.len();
+        self.present
+            .retain(|member| slot.is_some_and(|slot| ptr::eq(member.slot, slot)));
+        if self.present.len() != before {
+            self.is_solo = false;
+        }
+    }
+
+    /// Adds the figures of a scope that ran while this one had no members.
+    /// Returns the new peak, if it set one.
+    pub(super) fn add_nested(&mut self, totals: Totals, peak: i64) -> Option<i64> {
+        let peak = self.departed.net + peak;
+        self.departed = self.departed.plus(totals);
+        let is_new = peak > self.peak;
+        self.peak = self.peak.max(peak);
+        is_new.then_some(peak)
+    }
+
+    /// The scope's net bytes, with each member's read by `net_of`.
+    fn net(&self, net_of: fn(&Counters) -> i64) -> i64 {
+        let mut net = self.departed.net;
+        for member in &self.present {
+            net += net_of(&member.slot.counters) - member.start.net;
+        }
+        net
+    }
+
+    /// Returns the room left under the peak.
+    fn update_peak(&mut self) -> i64 {
+        let net = self.net(Counters::net);
+        if self.is_solo {
+            // The member's recorder has told the book already.
+            self.peak = self.peak.max(self.net(Counters::high));
+        } else if net > self.peak
+            && let Some(book) = &self.book
+        {
+            book.note_peak(net);
+        }
+        self.peak = self.peak.max(net);
+        self.peak - net
+    }
+
+    /// Takes in a member's high-water mark, which it is about to reset. Returns its limit.
+    pub(super) fn take_report(&mut self, index: usize) -> i64 {
+        self.present[index].peak = Some(self.present[index].peak());
+        let is_alone = self.present.len() == 1;
+        if is_alone {
+            self.update_peak();
+            self.is_solo = true;
+        }
+        self.follow_timeline();
+        if is_alone {
+            return i64::MAX;
+        }
+        if self.present[index].slot.counters.net() > self.present[index].limit {
+            self.share_room(index);
+        }
+        self.present[index].limit
+    }
+
+    /// Each interval of a program's timeline has a peak of its own.
+    fn follow_timeline(&mut self) {
+        let Some(book) = &self.book else { return };
+        if book.is_interval_due() {
+            let net = self.net(Counters::net);
+            book.start_interval(net);
+            self.peak = net;
+            for member in &mut self.present {
+                member.limit = i64::MIN;
+            }
+        }
+    }
+
+    fn share_room(&mut self, asker: usize) {
+        if self.last_turn != asker {
+            self.turns = self.turns.saturating_add(1);
+            self.last_turn = asker;
+        }
+        let mut room = self.update_peak();
+        let is_race = self.turns > EXACT_TURNS;
+        let grace = if is_race {
+            LEAST_GRACE.max(self.peak / GRACE_FRACTION)
+        } else {
+            0
+        };
+        let fair_share = room / self.present.len() as i64;
+        for (index, other) in self.present.iter_mut().enumerate() {
+            if index != asker {
+                let net = other.slot.counters.net();
+                let kept = other.limit.saturating_sub(net).clamp(0, fair_share);
+                room -= kept;
+                other.limit = net + kept + grace;
+                other.slot.counters.lower_limit(other.limit);
+            }
+        }
+        let asker = &mut self.present[asker];
+        asker.limit = asker.slot.counters.net() + room + grace;
+    }
+
+    /// The net bytes above which a member sets a new peak by itself, and what
+    /// to add to its net bytes to get the scope's.
+    pub(super) fn ceiling(&self, slot: &Slot) -> (i64, i64) {
+        if !self.is_solo {
+            return (i64::MAX, 0);
+        }
+        let offset = self.net(Counters::net) - slot.counters.net();
+        (self.peak - offset, offset)
+    }
+
+    pub(super) fn totals(&self) -> Totals {
+        let mut totals = self.departed;
+        for member in &self.present {
+            totals = totals.plus(member.share());
+        }
+        totals
+    }
+
+    pub(super) fn peak(&mut self) -> i64 {
+        self.update_peak();
+        self.peak
+    }
+
+    /// If several threads used the allocator, the sum of their own peaks.
+    pub(super) fn peak_ceiling(&self) -> Option<u64> {
+        if self.present.len() + self.departed_users < 2 {
+            return None;
+        }
+        let mut users = self.departed_users;
+        let mut peaks = self.departed_peaks;
+        for member in &self.present {
+            let share = member.share();
+            users += usize::from(share.allocs + share.frees > 0);
+            peaks += member.peak();
+        }
+        (users > 1).then_some(peaks.cast_unsigned())
+    }
+}

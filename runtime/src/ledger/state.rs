@@ -1,0 +1,180 @@
+//! The ledger itself, and the report that keeps a slot in step with it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::scope::Scopes;
+use crate::book::{Listener, Owners, Recorder};
+use crate::os::threads::SystemId;
+use crate::own::{self, Lock};
+use crate::slot::{Desk, Slot, Tag, ThreadId};
+
+pub(crate) static LEDGER: Lock<Ledger> = Lock::new(Ledger::new());
+
+pub(crate) struct Ledger {
+    /// By slot, whether a thread holds it or not.
+    pub(super) threads: Vec<Thread>,
+    pub(super) spare_slots: Vec<usize>,
+    pub(super) last_thread: ThreadId,
+    pub(super) scopes: Scopes,
+    /// The scopes that take in threads which already run.
+    pub(super) wide: Vec<Tag>,
+    /// The books whose blocks a thread outside their scope could free.
+    pub(super) listened: Vec<(Tag, Arc<Owners>)>,
+}
+
+pub(super) struct Thread {
+    pub(super) slot: &'static Slot,
+    pub(super) system_id: SystemId,
+    /// Those that it is a member of.
+    pub(super) scopes: Vec<Tag>,
+}
+
+impl Thread {
+    pub(super) fn id(&self) -> ThreadId {
+        self.slot.thread.load(Relaxed)
+    }
+}
+
+/// A slot that the calling thread holds. Only the ledger makes one, and it cannot leave its thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Holder {
+    pub(super) slot: &'static Slot,
+    pub(super) this_thread: std::marker::PhantomData<*const ()>,
+}
+
+impl Holder {
+    #[inline(always)]
+    pub(crate) fn slot(self) -> &'static Slot {
+        self.slot
+    }
+}
+
+impl Ledger {
+    pub(super) const fn new() -> Ledger {
+        Ledger {
+            threads: Vec::new(),
+            spare_slots: Vec::new(),
+            last_thread: 0,
+            scopes: Scopes::new(),
+            wide: Vec::new(),
+            listened: Vec::new(),
+        }
+    }
+
+    /// Gives the thread's high-water mark to its scopes, and takes back its
+    /// limit and the books that it records in.
+    pub(crate) fn report(&mut self, holder: Holder) {
+        let slot = holder.slot;
+        let mut limit = i64::MAX;
+        let mut minds_wakeups = false;
+        for &tag in &self.threads[slot.index].scopes {
+            let scope = self.scopes.get(tag);
+            let index = scope
+                .members
+                .position(slot)
+                .expect("a thread is a member of its scopes");
+            limit = limit.min(scope.members.take_report(index));
+            minds_wakeups |= scope.doubt.is_some();
+        }
+        // SAFETY: the caller holds the slot, and the hook closes the desk before it reports.
+        let is_plain = own::uncounted(|paused| unsafe {
+            slot.desk(paused, |desk| self.set_up_desk(slot, desk))
+        });
+        slot.minds_wakeups.store(minds_wakeups, Relaxed);
+        slot.counters.restart(limit, is_plain);
+    }
+
+    /// Returns whether the desk is empty.
+    fn set_up_desk(&mut self, slot: &Slot, desk: &mut Desk) -> bool {
+        let recorders = &mut desk.recorders;
+        let mut kept = 0;
+        for &tag in &self.threads[slot.index].scopes {
+            let members = &self.scopes.get(tag).members;
+            let Some(book) = &members.book else { continue };
+            let index = recorders
+                .iter()
+                .position(|recorder| Arc::ptr_eq(recorder.book(), book));
+            let index = index.unwrap_or(recorders.len());
+            if index == recorders.len() {
+                recorders.push(Recorder::new(book));
+            }
+            let (ceiling, offset) = members.ceiling(slot);
+            recorders[index].set_ceiling(ceiling, offset);
+            recorders.swap(kept, index);
+            kept += 1;
+        }
+        recorders.truncate(kept);
+        desk.has_exclusions = recorders
+            .iter()
+            .any(|recorder| recorder.book().has_exclusions);
+
+        let is_wanted = |owners: &Arc<Owners>| {
+            let is_listened = self
+                .listened
+                .iter()
+                .any(|(_, listened)| Arc::ptr_eq(listened, owners));
+            is_listened
+                && !recorders
+                    .iter()
+                    .any(|recorder| Arc::ptr_eq(recorder.book().owners(), owners))
+        };
+        // Those that stay are kept as they are, since a `realloc` may be under way.
+        desk.listeners
+            .retain(|listener| is_wanted(listener.owners()));
+        for (_, owners) in &self.listened {
+            let is_known = desk
+                .listeners
+                .iter()
+                .any(|listener| Arc::ptr_eq(listener.owners(), owners));
+            if !is_known && is_wanted(owners) {
+                desk.listeners.push(Listener::new(owners));
+            }
+        }
+        desk.recorders.is_empty() && desk.listeners.is_empty()
+    }
+
+    /// Makes a thread a member of a scope, if it belongs there and is not one yet.
+    pub(super) fn join_if_reached(&mut self, tag: Tag, index: usize, is_newcomer: bool) {
+        let thread = &mut self.threads[index];
+        let Some(scope) = self.scopes.find(tag) else {
+            return;
+        };
+        if thread.id() == 0
+            || thread.scopes.contains(&tag)
+            || !scope.reaches(&thread.slot.ties.lock())
+        {
+            return;
+        }
+        scope.is_lone &= scope.members.present.is_empty() && !is_newcomer;
+        if let Some(doubt) = &mut scope.doubt {
+            doubt.surplus_joins -= i64::from(is_newcomer);
+            thread.slot.minds_wakeups.store(true, Relaxed);
+        }
+        scope.members.join(thread.slot, is_newcomer);
+        thread.scopes.push(tag);
+    }
+
+    pub(super) fn leave(&mut self, tag: Tag, index: usize) {
+        let thread = &mut self.threads[index];
+        thread.scopes.retain(|&held| held != tag);
+        let scope = self.scopes.get(tag);
+        let Some(position) = scope.members.position(thread.slot) else {
+            return;
+        };
+        let member = scope.members.leave(position);
+        thread.slot.counters.mark_stale();
+        if let Some(at_return) = member.at_return {
+            let late = member.share().since(at_return);
+            if late.allocs == 0 {
+                scope.late = scope.late.plus(late);
+            }
+        }
+    }
+
+    pub(super) fn mark_all_stale(&self) {
+        for thread in &self.threads {
+            thread.slot.counters.mark_stale();
+        }
+    }
+}

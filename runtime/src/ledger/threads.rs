@@ -1,0 +1,231 @@
+//! Threads that start, end, take on work and wake each other.
+
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use super::scope::PoolId;
+use super::state::{Holder, Ledger, Thread};
+use crate::os::threads::SystemId;
+use crate::own;
+use crate::slot::{Slot, Tag, ThreadId, Tie};
+
+impl Ledger {
+    /// Gives the calling thread a slot. `inherited` are the ties of the thread that started it.
+    pub(crate) fn claim(&mut self, inherited: &[Tie]) -> Holder {
+        let index = self.spare_slots.pop().unwrap_or(self.threads.len());
+        if index == self.threads.len() {
+            let slot = Box::leak(Box::new(Slot::new(index)));
+            self.threads.push(Thread {
+                slot,
+                system_id: SystemId::default(),
+                scopes: Vec::new(),
+            });
+        }
+        let slot = self.threads[index].slot;
+        self.threads[index].system_id = SystemId::current();
+        self.last_thread += 1;
+        slot.is_ending.store(false, Relaxed);
+        slot.thread.store(self.last_thread, Release);
+
+        let kept: Vec<Tie> = inherited
+            .iter()
+            .copied()
+            .filter(|&tie| self.is_inherited(tie))
+            .collect();
+        slot.ties.lock().extend(&kept);
+        for tie in kept {
+            if let Tie::Scope(tag) = tie {
+                self.join_if_reached(tag, index, true);
+            }
+        }
+        self.join_wide_scopes(index, true);
+        let holder = Holder {
+            slot,
+            this_thread: PhantomData,
+        };
+        self.report(holder);
+        holder
+    }
+
+    fn is_inherited(&mut self, tie: Tie) -> bool {
+        match tie {
+            Tie::Scope(tag) => self
+                .scopes
+                .find(tag)
+                .is_some_and(|scope| scope.reach.follows_threads()),
+            Tie::Pool(_) => true,
+            Tie::Ancestor(id) => self.threads.iter().any(|thread| thread.id() == id),
+        }
+    }
+
+    fn join_wide_scopes(&mut self, index: usize, is_newcomer: bool) {
+        for position in 0..self.wide.len() {
+            self.join_if_reached(self.wide[position], index, is_newcomer);
+        }
+    }
+
+    /// Takes the slot back. The holder must not be used again.
+    pub(crate) fn release(&mut self, holder: Holder) {
+        let slot = holder.slot;
+        let id = self.threads[slot.index].id();
+        while let Some(&tag) = self.threads[slot.index].scopes.last() {
+            self.leave(tag, slot.index);
+            if let Some(doubt) = &mut self.scopes.get(tag).doubt {
+                doubt.note_departure(id);
+            }
+        }
+        // SAFETY: the caller holds the slot, and the hook has closed the desk.
+        own::uncounted(|paused| unsafe {
+            slot.desk(paused, |desk| {
+                desk.recorders.clear();
+                desk.listeners.clear();
+                desk.capturer.forget_thread();
+            });
+        });
+        slot.ties.lock().clear();
+        slot.thread.store(0, Release);
+        self.spare_slots.push(slot.index);
+    }
+
+    /// Adds the calling thread to a pool for the rest of its life.
+    pub(crate) fn enrol(&mut self, holder: Holder, PoolId(pool): PoolId) {
+        let mut ties = holder.slot.ties.lock();
+        if !ties.contains(&Tie::Pool(pool)) {
+            // The last tie says which scope a new one is nested in.
+            ties.insert(0, Tie::Pool(pool));
+        }
+        drop(ties);
+        self.join_wide_scopes(holder.slot.index, false);
+        self.report(holder);
+    }
+
+    /// The open scopes that the calling thread is tied to, for another to enter.
+    pub(crate) fn hand_over(&mut self, holder: Holder) -> Vec<Tag> {
+        holder.slot.handovers.fetch_add(1, Relaxed);
+        let mut tags = Vec::new();
+        for &tie in holder.slot.ties.lock().iter() {
+            if let Tie::Scope(tag) = tie
+                && self.scopes.find(tag).is_some()
+                && !tags.contains(&tag)
+            {
+                tags.push(tag);
+            }
+        }
+        tags
+    }
+
+    /// The calling thread starts on work that belongs to these scopes.
+    pub(crate) fn enter(&mut self, holder: Holder, tags: &[Tag]) {
+        holder
+            .slot
+            .ties
+            .lock()
+            .extend(tags.iter().map(|&tag| Tie::Scope(tag)));
+        for &tag in tags {
+            self.join_if_reached(tag, holder.slot.index, false);
+        }
+        self.report(holder);
+    }
+
+    /// Undoes the latest `enter`.
+    pub(crate) fn exit(&mut self, holder: Holder, tags: &[Tag]) {
+        for &tag in tags.iter().rev() {
+            remove_tie(holder.slot, tag);
+            let has_left =
+                |scope: &mut super::scope::Scope| !scope.reaches(&holder.slot.ties.lock());
+            if self.scopes.find(tag).is_some_and(has_left) {
+                self.leave(tag, holder.slot.index);
+            }
+        }
+        self.report(holder);
+    }
+
+    /// In the child of a fork, where every other thread has vanished, perhaps in
+    /// the middle of an event. Their slots are never read or used again.
+    pub(crate) fn abandon_other_threads(&mut self, survivor: Option<Holder>) {
+        let survivor = survivor.map(Holder::slot);
+        for scope in self.scopes.all() {
+            scope.members.abandon_all_but(survivor);
+        }
+        for thread in &mut self.threads {
+            if survivor.is_some_and(|slot| slot.index == thread.slot.index) {
+                thread.system_id = SystemId::current();
+            } else {
+                thread.slot.thread.store(0, Relaxed);
+                thread.scopes.clear();
+            }
+        }
+        self.mark_all_stale();
+    }
+}
+
+/// What the stand-ins for the C library's waits tell the ledger.
+#[cfg_attr(not(glibc), allow(dead_code))]
+impl Ledger {
+    /// The calling thread was woken by `waker`, which may have ended since.
+    pub(crate) fn note_wakeup(&mut self, holder: Holder, waker: ThreadId) {
+        let woken = holder.slot.thread.load(Relaxed);
+        self.note_meeting(woken, waker);
+        self.note_meeting(waker, woken);
+    }
+
+    fn note_meeting(&mut self, member: ThreadId, other: ThreadId) {
+        let Some(thread) = self.threads.iter().find(|thread| thread.id() == member) else {
+            return;
+        };
+        for &tag in &thread.scopes {
+            let scope = self.scopes.get(tag);
+            let is_member = scope
+                .members
+                .present
+                .iter()
+                .any(|member| member.slot.thread.load(Relaxed) == other);
+            if let Some(doubt) = &mut scope.doubt {
+                doubt.has_met_outsider |= !is_member && !doubt.was_member(other);
+            }
+        }
+    }
+
+    /// The calling thread waited, and it is not known for whom.
+    pub(crate) fn note_wait(&mut self, holder: Holder) {
+        self.for_each_doubt(holder, |doubt| doubt.has_waited = true);
+    }
+
+    /// The calling thread waited for another to end.
+    pub(crate) fn note_join(&mut self, holder: Holder) {
+        self.for_each_doubt(holder, |doubt| doubt.surplus_joins += 1);
+    }
+
+    /// The calling thread is about to wake an event loop.
+    pub(crate) fn note_bell(&mut self, holder: Holder) {
+        self.for_each_doubt(holder, |doubt| doubt.has_rung = true);
+    }
+
+    /// The calling thread's event loop has woken. Returns whether any open scope has rung.
+    pub(crate) fn note_event_loop(&mut self, holder: Holder) -> bool {
+        let mut any_has_rung = false;
+        for scope in self.scopes.all() {
+            if let Some(doubt) = scope.doubt.as_mut().filter(|doubt| doubt.has_rung) {
+                doubt.has_met_outsider |=
+                    !scope.is_resting && scope.members.position(holder.slot).is_none();
+                any_has_rung = true;
+            }
+        }
+        any_has_rung
+    }
+
+    fn for_each_doubt(&mut self, holder: Holder, note: impl Fn(&mut super::doubt::Doubt)) {
+        for &tag in &self.threads[holder.slot.index].scopes {
+            if let Some(doubt) = &mut self.scopes.get(tag).doubt {
+                note(doubt);
+            }
+        }
+    }
+}
+
+pub(super) fn remove_tie(slot: &Slot, tag: Tag) {
+    let mut ties = slot.ties.lock();
+    if let Some(index) = ties.iter().rposition(|&tie| tie == Tie::Scope(tag)) {
+        ties.remove(index);
+    }
+}

@@ -1,0 +1,41 @@
+#![doc = include_str!("../README.md")]
+#![allow(unsafe_code)]
+
+// Each module uses only those above it.
+mod atomic {
+    pub(crate) use std::sync::atomic::{AtomicBool, AtomicI64, fence};
+    pub(crate) use std::thread::yield_now;
+}
+
+mod counters;
+
+pub mod os;
+
+mod own;
+
+mod capture;
+
+mod book;
+
+mod slot;
+
+mod ledger;
+
+mod thread;
+
+pub mod hook;
+
+mod measure;
+
+#[cfg(feature = "stacks")]
+pub mod program;
+
+#[cfg(all(glibc, feature = "stacks"))]
+pub mod malloc;
+
+pub use ledger::{PoolId, Reach};
+pub use measure::{
+    Carrier, Detail, Outcome, Problem, Series, Tallies, enrol, measure, measure_future,
+};
+pub use own::Own;
+pub use thread::PerProcess;

@@ -1,0 +1,59 @@
+//! Carries open measurements into work that runs on another thread.
+
+use super::closure::behind_a_wall;
+use crate::ledger::LEDGER;
+use crate::own::Own;
+use crate::slot::Tag;
+use crate::thread::{self, Attached};
+
+/// The measurements that a thread was in at one moment.
+pub struct Carrier(Own<Vec<Tag>>);
+
+impl Carrier {
+    /// Those of the calling thread.
+    pub fn current() -> Carrier {
+        let Some(holder) = thread::held() else {
+            return Carrier(Own::new(Vec::new));
+        };
+        Carrier(Own::new(|| LEDGER.lock().hand_over(holder)))
+    }
+
+    pub(super) fn of(tag: Tag) -> Carrier {
+        Carrier(Own::new(|| vec![tag]))
+    }
+
+    /// Runs `work` on the calling thread, within those that are still open.
+    pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _entered = Entered::new(self.0.with(Vec::as_slice));
+        behind_a_wall(work)
+    }
+}
+
+impl Clone for Carrier {
+    fn clone(&self) -> Carrier {
+        Carrier(Own::new(|| self.0.with(Vec::clone)))
+    }
+}
+
+/// Leaves the scopes again, even if the work panics.
+struct Entered<'a> {
+    tags: &'a [Tag],
+    attached: Attached,
+}
+
+impl Entered<'_> {
+    fn new(tags: &[Tag]) -> Option<Entered<'_>> {
+        if tags.is_empty() {
+            return None;
+        }
+        let attached = thread::attach()?;
+        LEDGER.lock().enter(attached.holder, tags);
+        Some(Entered { tags, attached })
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        LEDGER.lock().exit(self.attached.holder, self.tags);
+    }
+}

@@ -1,0 +1,100 @@
+//! Measures a future, on whichever threads poll it.
+
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use super::carrier::Carrier;
+use super::outcome::{Detail, Outcome};
+use super::{closure, installed};
+use crate::ledger::LEDGER;
+use crate::slot::Tag;
+use crate::thread;
+
+/// Counts what `future` allocates while it is polled, and what it carries into other work.
+///
+/// # Panics
+///
+/// When polled, if there is a [`Problem`](super::Problem).
+pub fn measure_future<F: Future, T>(
+    detail: Detail,
+    future: F,
+    finish: fn(Outcome) -> T,
+) -> impl Future<Output = (F::Output, T)> {
+    let mut open = None;
+    around_polls(future, move |future, context| {
+        let scope = open.get_or_insert_with(|| Open::new(detail));
+        let output = std::task::ready!(scope.carrier.run(|| future.poll(context)));
+        let outcome = scope
+            .close()
+            .expect("a future is not polled once it is ready");
+        Poll::Ready((output, finish(outcome)))
+    })
+}
+
+impl Carrier {
+    /// Polls `future` within the measurements that are still open.
+    pub fn future<F: Future>(self, future: F) -> impl Future<Output = F::Output> {
+        around_polls(future, move |future, context| {
+            self.run(|| future.poll(context))
+        })
+    }
+}
+
+/// An open scope, which closes itself if its future is dropped.
+struct Open {
+    tag: Option<Tag>,
+    carrier: Carrier,
+}
+
+impl Open {
+    fn new(detail: Detail) -> Open {
+        drop(installed::attach());
+        let wants_book = detail.prepare();
+        let tag = LEDGER.lock().open_empty(wants_book);
+        Open {
+            tag: Some(tag),
+            carrier: Carrier::of(tag),
+        }
+    }
+
+    fn close(&mut self) -> Option<Outcome> {
+        let tag = self.tag.take()?;
+        let attached = thread::attach()?;
+        Some(closure::close(attached.holder, tag, false))
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+/// An `async fn` would hold the future twice: as its argument, and pinned.
+fn around_polls<F, P, T>(future: F, poll: P) -> AroundPolls<F, P>
+where
+    P: FnMut(Pin<&mut F>, &mut Context<'_>) -> Poll<T>,
+{
+    AroundPolls { future, poll }
+}
+
+struct AroundPolls<F, P> {
+    future: F,
+    poll: P,
+}
+
+impl<F, P, T> Future for AroundPolls<F, P>
+where
+    P: FnMut(Pin<&mut F>, &mut Context<'_>) -> Poll<T>,
+{
+    type Output = T;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        // SAFETY: `future` is never moved, and this type has no `Drop` that could move it.
+        let (future, poll) = unsafe {
+            let this = self.get_unchecked_mut();
+            (Pin::new_unchecked(&mut this.future), &mut this.poll)
+        };
+        poll(future, context)
+    }
+}

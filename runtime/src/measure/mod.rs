@@ -1,0 +1,16 @@
+//! Measurements, as the harness sees them.
+
+mod carrier;
+mod closure;
+mod future;
+mod installed;
+mod outcome;
+mod series;
+mod stragglers;
+
+pub use carrier::Carrier;
+pub use closure::{enrol, measure};
+pub use future::measure_future;
+pub use installed::Problem;
+pub use outcome::{Detail, Outcome, Tallies};
+pub use series::Series;

@@ -1,0 +1,65 @@
+//! Many measurements of the whole process, recorded in one book.
+
+use std::sync::Arc;
+
+use super::closure;
+use super::outcome::{Detail, Outcome, Tallies};
+use crate::book::Book;
+use crate::ledger::{Plan, Reach};
+use crate::own::Own;
+
+/// The calls of a scenario, with the steps between them.
+pub struct Series(Own<Option<Arc<Book>>>);
+
+impl Series {
+    /// One with no steps yet.
+    pub fn new(detail: Detail) -> Series {
+        let wants_book = detail.prepare();
+        Series(Own::new(|| wants_book.then(|| Arc::new(Book::new()))))
+    }
+
+    /// Measures and records `work`. The stacks keep the highest peak, so only
+    /// one above `peak_so_far` replaces it. If there are stacks, the outcome's peak
+    /// is at least that.
+    #[track_caller]
+    pub fn call(&self, peak_so_far: u64, work: impl FnOnce()) -> Outcome {
+        self.step(false, peak_so_far.cast_signed(), work)
+    }
+
+    /// Measures `work`, and records only its frees of the calls' blocks.
+    #[track_caller]
+    pub fn aside(&self, work: impl FnOnce()) -> Outcome {
+        /// Higher than any real peak.
+        const NO_PEAK: i64 = 1 << 60;
+
+        self.step(true, NO_PEAK, work)
+    }
+
+    #[track_caller]
+    fn step(&self, is_muted: bool, peak: i64, work: impl FnOnce()) -> Outcome {
+        let book = self.0.with(Option::as_ref);
+        let set_muted = |is_muted| {
+            if let Some(book) = book {
+                book.set_muted(is_muted);
+            }
+        };
+        set_muted(is_muted);
+        let plan = Plan {
+            reach: Reach::Process,
+            wants_book: false,
+            continues: book.map(|book| (book, peak)),
+        };
+        let ((), outcome) = closure::run(plan, || {
+            work();
+            // Threads that the work started may still run while the scope closes.
+            set_muted(true);
+        });
+        outcome
+    }
+
+    /// What the calls' stacks allocated.
+    pub fn tallies(&self) -> Tallies {
+        let read = |book: &Option<Arc<Book>>| book.as_ref().map(|book| book.read().stacks);
+        Tallies(Own::new(|| self.0.with(read).unwrap_or_default()))
+    }
+}

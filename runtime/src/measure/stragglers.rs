@@ -1,0 +1,82 @@
+//! Watches other threads for a moment after a scope's work has returned.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::ledger::{Closed, Straggler};
+
+/// How long a thread may run or sleep before it is given up on. Time that it
+/// spends waiting for a processor does not count, so a busy machine changes nothing.
+const PATIENCE: Duration = Duration::from_millis(4);
+const POLL: Duration = Duration::from_micros(20);
+
+/// `std::thread::scope` returns just before its threads free their own
+/// bookkeeping, so this waits for threads that are on their way out. It also
+/// settles whether the suspects were working for the scope.
+pub(super) fn watch(closed: &mut Closed) {
+    let mut suspects: Vec<Watch> = closed.suspects.iter().map(Watch::new).collect();
+    let mut newcomers: Vec<Watch> = closed.newcomers.iter().map(Watch::new).collect();
+    loop {
+        if suspects.iter().any(Watch::has_moved_on) {
+            suspects.clear();
+        }
+        if !suspects.is_empty() {
+            suspects.retain_mut(Watch::is_worth_waiting_for);
+            closed.is_doubtful |= suspects.is_empty();
+        }
+        newcomers.retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for());
+        if suspects.is_empty() && newcomers.is_empty() {
+            return;
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+struct Watch {
+    thread: Straggler,
+    first_busy_time: Option<Duration>,
+    /// When it was last looked at, if it was asleep then.
+    asleep_at: Option<Instant>,
+    slept: Duration,
+    looks: u32,
+}
+
+impl Watch {
+    fn new(thread: &Straggler) -> Watch {
+        Watch {
+            thread: *thread,
+            first_busy_time: None,
+            asleep_at: None,
+            slept: Duration::ZERO,
+            looks: 0,
+        }
+    }
+
+    /// It has ended, or allocated again.
+    fn has_moved_on(&self) -> bool {
+        let Straggler {
+            slot,
+            thread,
+            allocs,
+            ..
+        } = self.thread;
+        slot.thread.load(Acquire) != thread || slot.counters.allocs() != allocs
+    }
+
+    fn is_worth_waiting_for(&mut self) -> bool {
+        // Asking the system is slow, and most threads are gone by the second look.
+        self.looks += 1;
+        if self.looks == 1 || self.thread.slot.is_ending.load(Relaxed) {
+            return true;
+        }
+        let system_id = self.thread.system_id;
+        let now = system_id.is_asleep().then(Instant::now);
+        if let (Some(before), Some(now)) = (self.asleep_at, now) {
+            self.slept += now - before;
+        }
+        self.asleep_at = now;
+        let busy_time = system_id.busy_time().unwrap_or_default();
+        let ran = busy_time.saturating_sub(*self.first_busy_time.get_or_insert(busy_time));
+        self.slept + ran < PATIENCE
+    }
+}

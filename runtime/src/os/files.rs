@@ -1,0 +1,60 @@
+//! Files that are mapped into memory.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::ptr::NonNull;
+
+use memmap2::{Mmap, MmapOptions};
+
+/// On Linux, the file of the running program, even once another has taken its path.
+pub const OWN_PROGRAM: &str = "/proc/self/exe";
+
+/// Maps a file of code or debug information, for the rest of the process.
+pub fn map_for_reading(file: &File) -> io::Result<&'static [u8]> {
+    // SAFETY: linkers replace such files, and never write into them.
+    let map = unsafe { Mmap::map(file) }?;
+    Ok(Box::leak(Box::new(map)))
+}
+
+/// Appends zeros to a file, and maps them for the rest of the process.
+///
+/// The file is opened anew each time, since a program may close any descriptor.
+/// The zeros are really written, so that a full disk is an error here and never
+/// a signal later.
+pub(crate) fn append_shared(path: &Path, bytes: usize) -> io::Result<NonNull<u8>> {
+    static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
+
+    let mut file = File::options().read(true).write(true).open(path)?;
+    let offset = file.seek(SeekFrom::End(0))?;
+    if offset + bytes as u64 > largest_file() {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    for start in (0..bytes).step_by(ZEROS.len()) {
+        file.write_all(&ZEROS[..ZEROS.len().min(bytes - start)])?;
+    }
+    let map = MmapOptions::new()
+        .offset(offset)
+        .len(bytes)
+        .map_raw(&file)?;
+    let start = NonNull::new(map.as_mut_ptr()).ok_or(io::ErrorKind::OutOfMemory)?;
+    std::mem::forget(map);
+    Ok(start)
+}
+
+/// Writing past this size would kill the process.
+#[cfg(glibc)]
+fn largest_file() -> u64 {
+    const RLIMIT_FSIZE: i32 = 1;
+    unsafe extern "C" {
+        safe fn getrlimit(resource: i32, limits: &mut [usize; 2]) -> i32;
+    }
+    let mut limits = [usize::MAX; 2];
+    getrlimit(RLIMIT_FSIZE, &mut limits);
+    limits[0] as u64
+}
+
+#[cfg(not(glibc))]
+fn largest_file() -> u64 {
+    u64::MAX
+}

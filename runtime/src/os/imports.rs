@@ -1,0 +1,217 @@
+//! Redirects the calls that this binary makes to functions of the C library.
+//!
+//! It rewrites the binary's own table of imports. Defining a symbol such as
+//! `pthread_create` would clash with another copy of boxscore, break a static
+//! binary, and be passed over in a library that is opened later.
+
+use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+
+use super::loader::{self, Loaded};
+
+const PT_DYNAMIC: u32 = 2;
+const PT_GNU_RELRO: u32 = 0x6474_e552;
+
+const DT_PLTRELSZ: usize = 2;
+const DT_STRTAB: usize = 5;
+const DT_SYMTAB: usize = 6;
+const DT_RELA: usize = 7;
+const DT_RELASZ: usize = 8;
+const DT_JMPREL: usize = 23;
+const DT_RELACOUNT: usize = 0x6fff_fff9;
+
+/// `GLOB_DAT` and `JUMP_SLOT`, the relocations that fill the table.
+const TABLE_ENTRIES: [u32; 2] = if cfg!(target_arch = "x86_64") {
+    [6, 7]
+} else {
+    [1025, 1026]
+};
+
+const PROT_READ: c_int = 1;
+const PROT_WRITE: c_int = 2;
+const AT_PAGESZ: c_ulong = 6;
+const RTLD_NEXT: *mut c_void = ptr::without_provenance_mut(usize::MAX);
+
+unsafe extern "C" {
+    fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn mprotect(start: usize, length: usize, protection: c_int) -> c_int;
+    safe fn getauxval(key: c_ulong) -> c_ulong;
+}
+
+/// `Elf64_Rela`, on a little-endian machine.
+#[repr(C)]
+struct Relocation {
+    offset: usize,
+    kind: u32,
+    symbol: u32,
+    addend: i64,
+}
+
+/// `Elf64_Sym`
+#[repr(C)]
+struct Symbol {
+    name: u32,
+    rest: [u32; 5],
+}
+
+/// A function that may be redirected.
+pub(crate) struct Import {
+    name: &'static CStr,
+    original: AtomicPtr<c_void>,
+}
+
+impl Import {
+    pub(crate) const fn new(name: &'static CStr) -> Import {
+        Import {
+            name,
+            original: AtomicPtr::new(ptr::null_mut()),
+        }
+    }
+
+    pub(crate) fn is_redirected(&self) -> bool {
+        !self.original.load(Acquire).is_null()
+    }
+
+    /// The function that was redirected.
+    ///
+    /// # Safety
+    ///
+    /// It has been redirected, and `F` is its type.
+    #[inline]
+    pub(crate) unsafe fn original<F: Copy>(&self) -> F {
+        // SAFETY: the caller's promise.
+        unsafe { std::mem::transmute_copy(&self.original.load(Acquire)) }
+    }
+}
+
+/// Sends calls of each import to its stand-in. A static binary has no imports.
+///
+/// # Safety
+///
+/// Each stand-in has its import's type and meaning. This is called only once.
+pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
+    let mut own = None;
+    loader::for_each(|loaded| {
+        if loaded.span().contains(&(redirect as *const ()).addr()) {
+            own = Table::of(loaded);
+        }
+        own.is_none()
+    });
+    let Some(table) = own else { return };
+    for relocation in table.relocations() {
+        if !TABLE_ENTRIES.contains(&relocation.kind) {
+            continue;
+        }
+        let name = table.name(relocation);
+        if let Some((import, stand_in)) =
+            redirections.iter().find(|(import, _)| import.name == name)
+        {
+            table.replace(relocation, import, *stand_in);
+        }
+    }
+}
+
+/// The dynamic section of the object that holds this code, and so stays loaded.
+struct Table {
+    bias: usize,
+    span: std::ops::Range<usize>,
+    read_only: Option<std::ops::Range<usize>>,
+    entries: &'static [[usize; 2]],
+}
+
+impl Table {
+    fn of(loaded: &Loaded) -> Option<Table> {
+        let dynamic = loaded.segments(PT_DYNAMIC).next()?;
+        Some(Table {
+            bias: loaded.bias,
+            span: loaded.span(),
+            read_only: loaded.segments(PT_GNU_RELRO).next(),
+            // SAFETY: the segment is an array of tags and values.
+            entries: unsafe { slice_at(dynamic.start, dynamic.len()) },
+        })
+    }
+
+    fn value(&self, wanted: usize) -> usize {
+        let mut entries = self.entries.iter().take_while(|[tag, _]| *tag != 0);
+        entries
+            .find(|[tag, _]| *tag == wanted)
+            .map_or(0, |[_, value]| *value)
+    }
+
+    /// The loader has added the bias already, unless the section is read-only.
+    fn address(&self, tag: usize) -> usize {
+        let value = self.value(tag);
+        if self.span.contains(&value) {
+            value
+        } else {
+            self.bias + value
+        }
+    }
+
+    fn relocations(&self) -> impl Iterator<Item = &'static Relocation> {
+        // SAFETY: these tags give the place and size of arrays of relocations.
+        let (data, calls): (&[Relocation], &[Relocation]) = unsafe {
+            (
+                slice_at(self.address(DT_RELA), self.value(DT_RELASZ)),
+                slice_at(self.address(DT_JMPREL), self.value(DT_PLTRELSZ)),
+            )
+        };
+        // Those that name no symbol come first, and there may be very many.
+        data.iter().skip(self.value(DT_RELACOUNT)).chain(calls)
+    }
+
+    fn name(&self, relocation: &Relocation) -> &'static CStr {
+        let symbols = ptr::with_exposed_provenance::<Symbol>(self.address(DT_SYMTAB));
+        let names = ptr::with_exposed_provenance::<c_char>(self.address(DT_STRTAB));
+        // SAFETY: the loader followed the same two indexes.
+        unsafe {
+            let symbol = &*symbols.add(relocation.symbol as usize);
+            CStr::from_ptr(names.add(symbol.name as usize))
+        }
+    }
+
+    fn replace(&self, relocation: &Relocation, import: &Import, stand_in: *const ()) {
+        let address = self.bias + relocation.offset;
+        // SAFETY: the relocation's target is an aligned word of this object.
+        let entry = unsafe { AtomicUsize::from_ptr(ptr::with_exposed_provenance_mut(address)) };
+        let mut original = ptr::with_exposed_provenance_mut::<c_void>(entry.load(Acquire));
+        if self.span.contains(&original.addr()) {
+            // It is bound lazily, and calling its stub would undo the change.
+            // SAFETY: the name is a C string.
+            original = unsafe { dlsym(RTLD_NEXT, import.name.as_ptr()) };
+        }
+        let page_size = getauxval(AT_PAGESZ) as usize;
+        let page = address / page_size * page_size;
+        // The loader leaves a last, partial page writable.
+        let is_protected = self
+            .read_only
+            .as_ref()
+            .is_some_and(|part| part.contains(&address) && page + page_size <= part.end);
+        // SAFETY: the page only holds data, and stays readable throughout.
+        let protect =
+            |protection| !is_protected || unsafe { mprotect(page, page_size, protection) } == 0;
+        if !original.is_null() && protect(PROT_READ | PROT_WRITE) {
+            import.original.store(original, Release);
+            entry.store(stand_in.expose_provenance(), Release);
+            protect(PROT_READ);
+        }
+    }
+}
+
+/// # Safety
+///
+/// The bytes hold values of `T` that last as long as this code.
+unsafe fn slice_at<T>(address: usize, bytes: usize) -> &'static [T] {
+    if bytes == 0 {
+        return &[];
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        std::slice::from_raw_parts(
+            ptr::with_exposed_provenance(address),
+            bytes / size_of::<T>(),
+        )
+    }
+}

@@ -1,0 +1,123 @@
+//! The program and the libraries that are loaded into this process.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::ops::Range;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+
+const PT_LOAD: u32 = 1;
+
+/// `Elf64_Phdr`
+#[repr(C)]
+pub(super) struct Segment {
+    kind: u32,
+    flags: u32,
+    offset: u64,
+    address: usize,
+    physical_address: u64,
+    file_size: u64,
+    size: usize,
+    align: u64,
+}
+
+/// `dl_phdr_info`
+#[repr(C)]
+pub(crate) struct Loaded {
+    /// What the loader added to the addresses in the file.
+    pub(crate) bias: usize,
+    name: *const c_char,
+    segments: *const Segment,
+    segment_count: u16,
+    /// How many objects the process has ever loaded, and unloaded.
+    loads: u64,
+    unloads: u64,
+}
+
+impl Loaded {
+    /// Where its segments of one kind lie in memory.
+    pub(super) fn segments(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
+        // SAFETY: the loader made this description, which lasts as long as `self`.
+        let all = unsafe { std::slice::from_raw_parts(self.segments, self.segment_count.into()) };
+        all.iter()
+            .filter(move |segment| segment.kind == kind)
+            .map(|segment| {
+                let start = self.bias.wrapping_add(segment.address);
+                start..start + segment.size
+            })
+    }
+
+    /// From its first byte in memory to its last.
+    pub(crate) fn span(&self) -> Range<usize> {
+        let start = self.segments(PT_LOAD).map(|segment| segment.start).min();
+        let end = self.segments(PT_LOAD).map(|segment| segment.end).max();
+        start.unwrap_or(0)..end.unwrap_or(0)
+    }
+
+    /// Empty for the program itself.
+    #[cfg(feature = "stacks")]
+    pub(crate) fn path(&self) -> &std::path::Path {
+        use std::os::unix::ffi::OsStrExt;
+
+        // SAFETY: the loader gives a C string, which lasts as long as `self`.
+        let name = unsafe { std::ffi::CStr::from_ptr(self.name) };
+        std::ffi::OsStr::from_bytes(name.to_bytes()).as_ref()
+    }
+
+    /// Differs after any object has been loaded or unloaded.
+    #[cfg(feature = "stacks")]
+    pub(crate) fn changes(&self) -> u64 {
+        self.loads + self.unloads
+    }
+}
+
+// A child inherits the loader's lock as it is, so no fork may fall within a visit.
+static VISITORS: AtomicUsize = AtomicUsize::new(0);
+static IS_FORKING: AtomicBool = AtomicBool::new(false);
+
+/// Visits objects, the program first, for as long as `visit` returns true.
+///
+/// This takes the loader's lock, so none of boxscore's may be held.
+pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
+    type Visit<'a> = &'a mut dyn FnMut(&Loaded) -> bool;
+    type Callback = unsafe extern "C" fn(&Loaded, usize, *mut c_void) -> c_int;
+
+    unsafe extern "C" {
+        fn dl_iterate_phdr(callback: Callback, data: *mut c_void) -> c_int;
+    }
+    unsafe extern "C" fn forward(loaded: &Loaded, _: usize, data: *mut c_void) -> c_int {
+        // SAFETY: `data` points to the `Visit` below.
+        let visit = unsafe { &mut *data.cast::<Visit<'_>>() };
+        c_int::from(!visit(loaded))
+    }
+
+    VISITORS.fetch_add(1, SeqCst);
+    while IS_FORKING.load(SeqCst) {
+        VISITORS.fetch_sub(1, SeqCst);
+        std::thread::yield_now();
+        VISITORS.fetch_add(1, SeqCst);
+    }
+    let mut visit: Visit<'_> = &mut visit;
+    // SAFETY: `forward` uses the pointer only during this call.
+    unsafe { dl_iterate_phdr(forward, (&raw mut visit).cast()) };
+    VISITORS.fetch_sub(1, SeqCst);
+}
+
+/// Waits for visits to end, and holds new ones back.
+pub(crate) fn before_fork() {
+    /// A visitor may be waiting for a thread that is held back here.
+    const PATIENCE: Duration = Duration::from_secs(1);
+
+    IS_FORKING.store(true, SeqCst);
+    let start = Instant::now();
+    while VISITORS.load(SeqCst) > 0 && start.elapsed() < PATIENCE {
+        std::thread::yield_now();
+    }
+}
+
+pub(crate) fn after_fork(is_child: bool) {
+    if is_child {
+        VISITORS.store(0, SeqCst);
+    }
+    IS_FORKING.store(false, SeqCst);
+}

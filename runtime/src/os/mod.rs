@@ -1,0 +1,17 @@
+//! Every call to the operating system.
+//!
+//! They are declared by hand, because `boxscore` with no default features may
+//! depend on nothing outside this workspace.
+
+#[cfg(feature = "stacks")]
+pub mod files;
+#[cfg(glibc)]
+pub(crate) mod imports;
+#[cfg(linux64)]
+pub(crate) mod loader;
+pub(crate) mod memory;
+pub mod process;
+#[cfg(all(tuned, feature = "stacks"))]
+pub(crate) mod stack;
+pub(crate) mod thread_exit;
+pub(crate) mod threads;

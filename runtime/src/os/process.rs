@@ -1,0 +1,122 @@
+//! Forking, and the end of the process.
+
+use std::process::ExitStatus;
+
+/// Whether `BOXSCORE_PORTABLE=1` asks Linux to take the path that other platforms take.
+pub(crate) fn is_portable() -> bool {
+    use std::sync::atomic::AtomicU8;
+    use std::sync::atomic::Ordering::Relaxed;
+
+    // Not a `OnceLock`, which a fork could leave locked.
+    const UNREAD: u8 = 2;
+    static ANSWER: AtomicU8 = AtomicU8::new(UNREAD);
+
+    if ANSWER.load(Relaxed) == UNREAD {
+        let is_on = std::env::var_os("BOXSCORE_PORTABLE").is_some_and(|value| value == "1");
+        ANSWER.store(is_on.into(), Relaxed);
+    }
+    ANSWER.load(Relaxed) == 1
+}
+
+/// Has three functions called around every `fork`.
+#[cfg(unix)]
+pub(crate) fn at_fork(
+    before: extern "C" fn(),
+    in_parent: extern "C" fn(),
+    in_child: extern "C" fn(),
+) {
+    unsafe extern "C" {
+        safe fn pthread_atfork(
+            before: extern "C" fn(),
+            in_parent: extern "C" fn(),
+            in_child: extern "C" fn(),
+        ) -> i32;
+    }
+    pthread_atfork(before, in_parent, in_child);
+}
+
+#[cfg(not(unix))]
+pub(crate) fn at_fork(_: extern "C" fn(), _: extern "C" fn(), _: extern "C" fn()) {}
+
+/// Has `callback` called when `main` returns or `exit` is called.
+pub fn at_exit(callback: extern "C" fn()) {
+    unsafe extern "C" {
+        safe fn atexit(callback: extern "C" fn()) -> i32;
+    }
+    atexit(callback);
+}
+
+/// Has the system kill this process when its parent ends, where it can.
+pub fn end_with_parent() {
+    #[cfg(glibc)]
+    {
+        const PR_SET_PDEATHSIG: i32 = 1;
+        const SIGKILL: u64 = 9;
+        unsafe extern "C" {
+            fn prctl(option: i32, ...) -> i32;
+        }
+        // SAFETY: this option takes one number.
+        unsafe { prctl(PR_SET_PDEATHSIG, SIGKILL) };
+    }
+}
+
+/// Runs `work` in a copy of this process, and waits for it. Nothing that `work`
+/// does is seen here, and the copy drops nothing else.
+///
+/// The error is how the copy ended, if `work` did not return.
+/// Returns `None`, without running it, unless the copy would be a whole one:
+/// other threads would be missing from it.
+#[cfg(glibc)]
+pub fn run_in_copy(work: impl FnOnce()) -> Option<Result<(), ExitStatus>> {
+    use std::io::Write;
+    use std::os::unix::fs::MetadataExt;
+    use std::os::unix::process::ExitStatusExt;
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    unsafe extern "C" {
+        fn fork() -> i32;
+        safe fn waitpid(process: i32, status: &mut i32, options: i32) -> i32;
+        safe fn _exit(code: i32) -> !;
+    }
+
+    /// Any code but 0 would do, since `work` may call `exit(0)`.
+    const RETURNED: i32 = 117;
+
+    // Otherwise both processes would write what is buffered.
+    _ = std::io::stdout().flush();
+    // A folder has two links of its own, and one for each folder in it.
+    let threads = std::fs::metadata("/proc/self/task")
+        .ok()?
+        .nlink()
+        .saturating_sub(2);
+    if threads != 1 || is_portable() {
+        return None;
+    }
+    // SAFETY: with no other thread, no lock is held that the copy could need.
+    let child = unsafe { fork() };
+    if child == 0 {
+        end_with_parent();
+        let has_panicked = catch_unwind(AssertUnwindSafe(work)).is_err();
+        _ = std::io::stdout().flush();
+        _exit(if has_panicked { 101 } else { RETURNED });
+    }
+    if child < 0 {
+        return None;
+    }
+    let mut status = 0;
+    let is_interrupted =
+        || std::io::Error::last_os_error().kind() == std::io::ErrorKind::Interrupted;
+    while waitpid(child, &mut status, 0) < 0 && is_interrupted() {}
+    let status = ExitStatus::from_raw(status);
+    Some(if status.code() == Some(RETURNED) {
+        Ok(())
+    } else {
+        Err(status)
+    })
+}
+
+/// Returns `None`, since this platform cannot copy a process.
+#[cfg(not(glibc))]
+pub fn run_in_copy(_: impl FnOnce()) -> Option<Result<(), ExitStatus>> {
+    None
+}

@@ -1,0 +1,158 @@
+//! The one rule that keeps boxscore's own allocations out of every count.
+//!
+//! All that boxscore keeps is inside a [`Lock`], an [`Own`] or a [`Private`].
+//! Counting is paused for as long as any of them is open, so there is no way to
+//! reach boxscore's memory and forget to pause.
+
+use std::cell::{Cell, UnsafeCell};
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::{Deref, DerefMut};
+use std::ptr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::counters::Counters;
+
+// These two stand in for a thread's counters. Nothing ever counts into them.
+// SAFETY: all zeros is a valid `Counters`.
+static NO_SLOT: Counters = unsafe { std::mem::zeroed() };
+// SAFETY: as above.
+static PAUSED: Counters = unsafe { std::mem::zeroed() };
+
+thread_local! {
+    // With no destructor, it stays usable while other thread-locals are destroyed.
+    static COUNTERS: Cell<&'static Counters> = const { Cell::new(&NO_SLOT) };
+}
+
+/// Where this thread's events are counted.
+#[inline(always)]
+pub(crate) fn counters() -> &'static Counters {
+    COUNTERS.get()
+}
+
+/// Must not be called while paused.
+pub(crate) fn count_into(counters: Option<&'static Counters>) {
+    COUNTERS.set(counters.unwrap_or(&NO_SLOT));
+}
+
+#[inline(always)]
+pub(crate) fn is_paused() -> bool {
+    ptr::eq(counters(), &PAUSED)
+}
+
+/// While this lives, the thread's allocations count nowhere.
+pub(crate) struct Paused {
+    counters: &'static Counters,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl Paused {
+    #[inline(always)]
+    fn new() -> Paused {
+        Paused {
+            counters: COUNTERS.replace(&PAUSED),
+            this_thread: PhantomData,
+        }
+    }
+}
+
+impl Drop for Paused {
+    #[inline(always)]
+    fn drop(&mut self) {
+        COUNTERS.set(self.counters);
+    }
+}
+
+/// Runs work of boxscore's own that keeps nothing.
+#[inline(always)]
+pub(crate) fn uncounted<T>(work: impl FnOnce(&Paused) -> T) -> T {
+    work(&Paused::new())
+}
+
+/// A value that is made, used and dropped outside every count.
+pub struct Own<T>(ManuallyDrop<T>);
+
+impl<T> Own<T> {
+    /// Makes the value.
+    pub fn new(make: impl FnOnce() -> T) -> Own<T> {
+        Own(ManuallyDrop::new(uncounted(|_| make())))
+    }
+
+    /// Uses the value. What `work` returns must own no memory.
+    pub fn with<'a, R>(&'a self, work: impl FnOnce(&'a T) -> R) -> R {
+        uncounted(|_| work(&self.0))
+    }
+}
+
+impl<T> Drop for Own<T> {
+    fn drop(&mut self) {
+        // SAFETY: the value is never used again.
+        uncounted(|_| unsafe { ManuallyDrop::drop(&mut self.0) });
+    }
+}
+
+/// A value that threads share.
+#[derive(Default)]
+pub(crate) struct Lock<T>(Mutex<T>);
+
+pub(crate) struct Locked<'a, T> {
+    // Declared first, so that it is unlocked before counting goes on.
+    guard: MutexGuard<'a, T>,
+    paused: Paused,
+}
+
+impl<T> Lock<T> {
+    pub(crate) const fn new(value: T) -> Lock<T> {
+        Lock(Mutex::new(value))
+    }
+
+    pub(crate) fn lock(&self) -> Locked<'_, T> {
+        let paused = Paused::new();
+        // A lock may be taken while the measured code's panic unwinds.
+        let guard = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Locked { guard, paused }
+    }
+}
+
+impl<T> Locked<'_, T> {
+    /// The value, with the proof that a [`Private`] asks for.
+    pub(crate) fn parts(&mut self) -> (&mut T, &Paused) {
+        (&mut self.guard, &self.paused)
+    }
+}
+
+impl<T> Deref for Locked<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.guard
+    }
+}
+
+impl<T> DerefMut for Locked<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.guard
+    }
+}
+
+/// A value that one thread at a time has to itself, with no lock.
+#[derive(Default)]
+pub(crate) struct Private<T>(UnsafeCell<T>);
+
+// SAFETY: `with` leaves it to its caller to keep other threads out.
+unsafe impl<T: Send> Sync for Private<T> {}
+
+impl<T> Private<T> {
+    pub(crate) const fn new(value: T) -> Private<T> {
+        Private(UnsafeCell::new(value))
+    }
+
+    /// # Safety
+    ///
+    /// No other call of this, on this value, runs at the same time.
+    #[inline(always)]
+    pub(crate) unsafe fn with<R>(&self, _: &Paused, work: impl FnOnce(&mut T) -> R) -> R {
+        // SAFETY: the caller's promise.
+        work(unsafe { &mut *self.0.get() })
+    }
+}

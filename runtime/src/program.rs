@@ -1,0 +1,178 @@
+//! Records a whole program into a file, from before `main` until it dies.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use boxscore_format::recording::file::{self, RecordKind};
+
+use crate::book::{Book, RecordingFile};
+use crate::capture::{self, CALLS};
+use crate::ledger::{LEDGER, Plan, Reach};
+use crate::os::process;
+use crate::own::{self, Lock};
+use crate::slot::Tag;
+use crate::thread;
+
+struct Settings {
+    folder: PathBuf,
+    is_preloaded: bool,
+    has_exclusions: bool,
+}
+
+struct Running {
+    settings: Settings,
+    tag: Tag,
+    book: Arc<Book>,
+}
+
+/// It is locked only at the start, at a fork and at the exit.
+static RUNNING: Lock<Option<Running>> = Lock::new(None);
+
+/// Only the build that `cargo boxscore` makes registers this, so no other build
+/// of a program can be made to write a recording.
+#[cfg(boxscore_unmerged)]
+#[used]
+#[cfg_attr(
+    target_vendor = "apple",
+    unsafe(link_section = "__DATA,__mod_init_func")
+)]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+#[cfg_attr(
+    all(unix, not(target_vendor = "apple")),
+    unsafe(link_section = ".init_array")
+)]
+static BEFORE_MAIN: extern "C" fn() = start_installed;
+
+static IS_PRELOADED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the malloc family is being recorded.
+#[cfg(glibc)]
+#[inline(always)]
+pub(crate) fn is_preloaded() -> bool {
+    IS_PRELOADED.load(Relaxed)
+}
+
+/// For a program that has the allocator line.
+#[cfg(boxscore_unmerged)]
+extern "C" fn start_installed() {
+    start_if_asked(file::INSTALLED_VARIABLE, false);
+}
+
+/// Starts to record what the `malloc` module is told, if the environment names a folder for that.
+pub fn start_preloaded() {
+    start_if_asked(file::PRELOADED_VARIABLE, true);
+}
+
+fn start_if_asked(variable: &str, is_preloaded: bool) {
+    let Some(folder) = own::uncounted(|_| std::env::var_os(variable)) else {
+        return;
+    };
+    let folder = PathBuf::from(folder);
+    capture::prepare();
+    CALLS.lock().note_start_of_program();
+    let has_exclusions = own::uncounted(|_| read_exclusions(&folder));
+    start(Settings {
+        folder,
+        is_preloaded,
+        has_exclusions,
+    });
+    own::uncounted(|_| {
+        process::at_fork(nothing, nothing, start_in_child);
+        if !capture::are_readable() {
+            process::at_exit(name_addresses);
+        }
+    });
+}
+
+/// Returns whether there are any.
+fn read_exclusions(folder: &Path) -> bool {
+    let Ok(bytes) = std::fs::read(folder.join(file::EXCLUDED_FILE)) else {
+        return false;
+    };
+    let (words, _) = bytes.as_chunks();
+    capture::exclude(words.iter().map(|&word| u64::from_ne_bytes(word)).collect());
+    true
+}
+
+fn start(settings: Settings) {
+    let Some(attached) = thread::attach() else {
+        return;
+    };
+    let mut running = RUNNING.lock();
+    let Ok(mut recording) = new_file(&settings.folder).and_then(RecordingFile::new) else {
+        return drop(settings);
+    };
+    let arguments: Vec<String> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into())
+        .collect();
+    recording.append(RecordKind::Arguments, &file::encode_arguments(&arguments));
+    let book = Arc::new(Book::in_file(
+        recording,
+        settings.is_preloaded,
+        settings.has_exclusions,
+    ));
+    let plan = Plan {
+        reach: Reach::Process,
+        wants_book: false,
+        continues: Some((&book, 0)),
+    };
+    let tag = LEDGER.lock().open(attached.holder, plan);
+    IS_PRELOADED.store(settings.is_preloaded, Relaxed);
+    *running = Some(Running {
+        settings,
+        tag,
+        book,
+    });
+}
+
+/// A process keeps its number when it runs another program, so a second number follows it.
+fn new_file(folder: &Path) -> std::io::Result<PathBuf> {
+    let mut count = 0;
+    loop {
+        let path = folder.join(format!("{}-{count}", std::process::id()));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => count += 1,
+            created => return created.map(|_| path),
+        }
+    }
+}
+
+extern "C" fn nothing() {}
+
+/// The child of a fork shares its parent's file, so it must leave it at once.
+extern "C" fn start_in_child() {
+    let mut running = RUNNING.lock();
+    let Some(Running {
+        settings,
+        tag,
+        book,
+    }) = running.take()
+    else {
+        return;
+    };
+    IS_PRELOADED.store(false, Relaxed);
+    LEDGER.lock().discard(tag);
+    drop(book);
+    drop(running);
+    start(settings);
+}
+
+/// Where nobody else can name the addresses, the process does so as it exits.
+extern "C" fn name_addresses() {
+    let running = RUNNING.lock();
+    let Some(Running { book, .. }) = &*running else {
+        return;
+    };
+    book.set_muted(true);
+    let addresses: BTreeSet<u64> = CALLS.lock().calls.iter().map(|call| call.address).collect();
+    for address in addresses {
+        for function in capture::functions_at(address) {
+            let payload = file::encode_function(address, &function);
+            book.with_file(|recording| _ = recording.append(RecordKind::Function, &payload));
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! All that belongs to one thread.
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use crate::book::{Listener, Recorder};
+use crate::capture::Capturer;
+use crate::counters::Counters;
+use crate::own::{Lock, Paused, Private};
+
+/// Names a scope. The serial is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Tag {
+    pub(crate) index: usize,
+    pub(crate) serial: u64,
+}
+
+/// Names a thread. It is never used again, and is never 0.
+pub(crate) type ThreadId = u64;
+
+/// What a thread belongs to, and passes on to the threads that it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tie {
+    Scope(Tag),
+    Pool(u64),
+    /// A thread that started this one, directly or not.
+    Ancestor(ThreadId),
+}
+
+/// Slots pass from thread to thread and are never freed, so any thread may read one.
+#[derive(Default)]
+pub(crate) struct Slot {
+    pub(crate) counters: Counters,
+    /// Its place in the ledger.
+    pub(crate) index: usize,
+    /// The thread that holds it, or 0.
+    pub(crate) thread: AtomicU64,
+    /// That thread has run its last destructor.
+    pub(crate) is_ending: AtomicBool,
+    /// It is in a scope that wants to know which threads it wakes or is woken by.
+    pub(crate) minds_wakeups: AtomicBool,
+    /// Only the owner changes them, with the ledger's lock held.
+    pub(crate) ties: Lock<Vec<Tie>>,
+    /// How many times the owner has handed its ties to another thread or a job.
+    pub(crate) handovers: AtomicU64,
+    desk: Private<Desk>,
+}
+
+impl Slot {
+    pub(crate) fn new(index: usize) -> Slot {
+        Slot {
+            index,
+            ..Slot::default()
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The calling thread holds the slot, and `work` does not open the desk again.
+    #[inline(always)]
+    pub(crate) unsafe fn desk<R>(&self, paused: &Paused, work: impl FnOnce(&mut Desk) -> R) -> R {
+        // SAFETY: the caller's promise. Counting is paused, so the hook stays out too.
+        unsafe { self.desk.with(paused, work) }
+    }
+}
+
+/// What the thread records with.
+#[derive(Default)]
+pub(crate) struct Desk {
+    pub(crate) capturer: Capturer,
+    /// One for each book that it is in.
+    pub(crate) recorders: Vec<Recorder>,
+    /// One for each other open book.
+    pub(crate) listeners: Vec<Listener>,
+    /// Some stacks are not to be counted at all.
+    pub(crate) has_exclusions: bool,
+}
+
+impl Desk {
+    /// The stack to record an allocation under.
+    #[inline(always)]
+    pub(crate) fn capture(&mut self) -> u32 {
+        if self.recorders.is_empty() {
+            0
+        } else {
+            self.capturer.capture()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn passes_over(&self, call: u32) -> bool {
+        self.has_exclusions && crate::capture::is_excluded(call)
+    }
+
+    /// Where a stack that is passed over has resized a counted block, that block is gone.
+    /// Returns false, since a free passes no limit.
+    #[cold]
+    pub(crate) fn forget_move(&mut self, old_size: Option<usize>, counters: &Counters) -> bool {
+        if let (Some(old_size), [recorder]) = (old_size, &mut self.recorders[..]) {
+            counters.count_free(old_size, || recorder.end_move(old_size));
+        }
+        false
+    }
+
+    /// Returns whether the thread must report to the ledger.
+    #[inline(always)]
+    pub(crate) fn allocated(
+        &mut self,
+        call: u32,
+        block: usize,
+        size: usize,
+        old_size: Option<usize>,
+        net: i64,
+    ) -> bool {
+        // With one book there is no loop, and so nothing for the compiler to hoist and spill.
+        if let ([recorder], []) = (&mut self.recorders[..], &self.listeners[..]) {
+            return recorder.allocated(call, block, size, old_size, net);
+        }
+        self.allocated_in_each(call, block, size, old_size, net)
+    }
+
+    #[inline(never)]
+    fn allocated_in_each(
+        &mut self,
+        call: u32,
+        block: usize,
+        size: usize,
+        old_size: Option<usize>,
+        net: i64,
+    ) -> bool {
+        let mut must_report = false;
+        for recorder in &mut self.recorders {
+            must_report |= recorder.allocated(call, block, size, old_size, net);
+        }
+        if let Some(old_size) = old_size {
+            for listener in &mut self.listeners {
+                listener.end_move(old_size);
+            }
+        }
+        must_report
+    }
+
+    #[inline(always)]
+    pub(crate) fn freed(&mut self, block: usize, size: usize) {
+        if let ([recorder], []) = (&mut self.recorders[..], &self.listeners[..]) {
+            return recorder.freed(block, size);
+        }
+        self.freed_in_each(block, size);
+    }
+
+    #[inline(never)]
+    fn freed_in_each(&mut self, block: usize, size: usize) {
+        for recorder in &mut self.recorders {
+            recorder.freed(block, size);
+        }
+        for listener in &mut self.listeners {
+            listener.freed(block, size);
+        }
+    }
+
+    /// A `realloc` of `block` is about to be tried. Once that has freed the
+    /// block, another thread may be given its address, so it is looked up first.
+    #[inline(always)]
+    pub(crate) fn begin_move(&mut self, block: usize) {
+        for recorder in &mut self.recorders {
+            recorder.begin_move(block);
+        }
+        for listener in &mut self.listeners {
+            listener.begin_move(block);
+        }
+    }
+
+    pub(crate) fn cancel_move(&mut self, block: usize) {
+        for recorder in &mut self.recorders {
+            recorder.cancel_move(block);
+        }
+        for listener in &mut self.listeners {
+            listener.cancel_move(block);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Which slot the calling thread holds.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::ledger::{Holder, LEDGER};
+use crate::os::thread_exit;
+use crate::own;
+use crate::slot::Tie;
+
+// With no destructors, they stay usable while other thread-locals are destroyed.
+thread_local! {
+    static HOLDER: Cell<Option<Holder>> = const { Cell::new(None) };
+    static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The thread's slot, if it has one and counting is not paused.
+#[inline(always)]
+pub(crate) fn held() -> Option<Holder> {
+    if own::is_paused() { None } else { HOLDER.get() }
+}
+
+/// The same, paused or not.
+pub(super) fn held_even_if_paused() -> Option<Holder> {
+    HOLDER.get()
+}
+
+/// A thread's hold on its slot. Once the thread's exit hook has run, a slot is
+/// only lent for as long as this lives.
+pub(crate) struct Attached {
+    pub(crate) holder: Holder,
+    is_lent: bool,
+}
+
+impl Attached {
+    #[inline(always)]
+    pub(super) fn for_life(holder: Holder) -> Attached {
+        Attached {
+            holder,
+            is_lent: false,
+        }
+    }
+
+    /// Takes a slot for a thread that has none, and is not paused.
+    pub(super) fn claim(inherited: &[Tie]) -> Attached {
+        let is_lent = HAS_ENDED.get() || !own::uncounted(|_| thread_exit::call_at_exit(release));
+        let holder = LEDGER.lock().claim(inherited);
+        HOLDER.set(Some(holder));
+        own::count_into(Some(&holder.slot().counters));
+        Attached { holder, is_lent }
+    }
+}
+
+impl Drop for Attached {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.is_lent {
+            release();
+        }
+    }
+}
+
+#[cold]
+fn release() {
+    HAS_ENDED.set(true);
+    if let Some(holder) = HOLDER.take() {
+        own::count_into(None);
+        holder.slot().is_ending.store(true, Relaxed);
+        LEDGER.lock().release(holder);
+    }
+}

@@ -1,0 +1,98 @@
+//! Makes `fork` safe while other threads use the runtime.
+//!
+//! The forking thread takes every lock first, so the child inherits none that a
+//! vanished thread held, and no table that is half changed.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+
+use super::attach;
+use crate::book::SHELF;
+use crate::ledger::{LEDGER, Ledger};
+use crate::os;
+use crate::own::{Lock, Locked};
+
+/// Innermost first, which is the order to let go in.
+struct Held {
+    #[cfg(feature = "stacks")]
+    _calls: Locked<'static, crate::capture::Calls>,
+    _shelf: Locked<'static, ()>,
+    ledger: Locked<'static, Ledger>,
+}
+
+thread_local! {
+    static HELD: ManuallyDrop<Cell<Option<Held>>> = const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+/// How many forks lie between the first process and this one.
+static GENERATION: AtomicU64 = AtomicU64::new(0);
+
+pub(super) fn guard() {
+    os::process::at_fork(before, in_parent, in_child);
+}
+
+extern "C" fn before() {
+    let ledger = LEDGER.lock();
+    #[cfg(linux64)]
+    os::loader::before_fork();
+    let shelf = SHELF.lock();
+    let held = Held {
+        #[cfg(feature = "stacks")]
+        _calls: crate::capture::CALLS.lock(),
+        _shelf: shelf,
+        ledger,
+    };
+    HELD.with(|cell| cell.set(Some(held)));
+}
+
+extern "C" fn in_parent() {
+    #[cfg(linux64)]
+    os::loader::after_fork(false);
+    drop(HELD.with(|cell| cell.take()));
+}
+
+extern "C" fn in_child() {
+    GENERATION.fetch_add(1, Relaxed);
+    #[cfg(linux64)]
+    os::loader::after_fork(true);
+    if let Some(mut held) = HELD.with(|cell| cell.take()) {
+        held.ledger
+            .abandon_other_threads(attach::held_even_if_paused());
+    }
+}
+
+/// A cache that threads share, outside every count. The child of a fork starts
+/// with an empty one, since another thread may have been using the parent's.
+pub struct PerProcess<T>(AtomicPtr<(u64, Lock<Option<T>>)>);
+
+impl<T: Any + Send> PerProcess<T> {
+    /// An empty one.
+    pub const fn empty() -> PerProcess<T> {
+        PerProcess(AtomicPtr::new(std::ptr::null_mut()))
+    }
+
+    /// Uses the value, which is made first if there is none.
+    pub fn with<R>(&self, make: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
+        work(self.current().lock().get_or_insert_with(make))
+    }
+
+    fn current(&self) -> &Lock<Option<T>> {
+        let generation = GENERATION.load(Relaxed);
+        loop {
+            let held = self.0.load(Acquire);
+            // SAFETY: nothing that was stored here is ever freed.
+            if let Some((made_in, lock)) = unsafe { held.as_ref() }
+                && *made_in == generation
+            {
+                return lock;
+            }
+            let fresh =
+                crate::own::uncounted(|_| Box::into_raw(Box::new((generation, Lock::new(None)))));
+            // A thread that loses the race leaves its empty box behind.
+            _ = self.0.compare_exchange(held, fresh, AcqRel, Acquire);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Gives a thread its slot. The first time, it also sets up the process.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::attach::{self, Attached};
+use super::fork;
+use crate::own;
+
+/// Returns `None` while counting is paused.
+#[inline(always)]
+pub(crate) fn attach() -> Option<Attached> {
+    match attach::held() {
+        Some(holder) => Some(Attached::for_life(holder)),
+        None if own::is_paused() => None,
+        None => Some(first_attach()),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn first_attach() -> Attached {
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+
+    if !HAS_STARTED.swap(true, Relaxed) {
+        own::uncounted(|_| {
+            fork::guard();
+            #[cfg(glibc)]
+            redirect_imports();
+        });
+    }
+    Attached::claim(&[])
+}
+
+#[cfg(glibc)]
+fn redirect_imports() {
+    let mut redirections = Vec::from(super::waits::redirections());
+    redirections.push(super::spawn::redirection());
+    // SAFETY: each stand-in passes its call on, and this runs once.
+    unsafe { crate::os::imports::redirect(&redirections) };
+}
+
+/// Whether the ledger hears when threads wake each other.
+pub(crate) fn sees_waits() -> bool {
+    #[cfg(glibc)]
+    return super::waits::are_seen() && !crate::os::process::is_portable();
+    #[cfg(not(glibc))]
+    false
+}

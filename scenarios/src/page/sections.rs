@@ -1,0 +1,106 @@
+//! The part of the page that tells the built-in catalogue's story. Every figure is from the run.
+
+use boxscore_format::results::{Reference, Results, ScenarioResult};
+use boxscore_format::text::number;
+use maud::{Markup, html};
+
+use boxscore_reports::html::parts::{anchor, data_table, figures, link, number_cells, prose};
+
+use super::charts::{self, COMPARERS, OPERATIONS, POSITIONS, family, find};
+
+fn reference(scenario: &ScenarioResult) -> Option<&Reference> {
+    scenario.lesson.as_ref()?.reference.as_ref()
+}
+
+/// What the page says above its table of scenarios.
+pub fn story(results: &Results) -> Markup {
+    html! {
+        (answer(results))
+        h2 { "The CollectionCount experiment" }
+        p { (prose("A worker calls `Contains(first)` without end, while the main thread samples. A flat zero shows that nothing is boxed. \
+            Rust has no collector, so collections are modelled: the measured objects at their .NET sizes, divided by the nursery's size.")) }
+        (figures(charts::experiment(results, "enum/")))
+        h2 { "By operation and comparer" }
+        (figures(charts::enums(results)))
+        (matrix(results))
+        p.muted { "Allocations per call, with .NET's objects in brackets. Bytes differ: a Rust box has no header, so a 4-byte enum takes 4 bytes. \
+            .NET adds a 16-byte header and pads to 8, which makes 24. The boxed figures for .NET force the boxes that versions before 4 made." }
+
+        h2 { "Closures: what a captured variable costs" }
+        p { "C# lowers a lambda in one of three ways. With no captures it is cached. Using only fields, it needs a new delegate. \
+            Using a local, it also needs an object to hold that local. The idiomatic rows are the same lambdas as Rust closures." }
+        (beside_runtime(results, "closure/", ".NET objects"))
+        h2 { "Coroutines: what suspending costs" }
+        p { (prose("`post_item` requests a token, creates a post and processes it. Kotlin compiles it to one heap object that is its own continuation. \
+            Rust's `async fn` is the same state machine, but it is a value that can stay on the stack, which is why its count is lower.")) }
+        (beside_runtime(results, "coroutine/", "Kotlin objects"))
+        h2 { "Memory: never free, free by hand, or collect" }
+        p { "A small evaluator runs one program under three policies. Its collector is real, so the collections here are measured." }
+        (figures(charts::memory(results)))
+        (beside_runtime(results, "memory/", ""))
+    }
+}
+
+fn answer(results: &Results) -> Markup {
+    let contains = |comparer| find(results, &format!("enum/list-contains/{comparer}/first"));
+    let allocs = |comparer| contains(comparer).map(|scenario| scenario.per_call.allocs);
+    html! {
+        h1 { "Does an enum in a generic collection get boxed?" }
+        @if let [Some(0.0), Some(0.0), Some(0.0), Some(boxed), Some(stored)] = COMPARERS.map(allocs) {
+            p.answer {
+                b { "No, unless its comparer needs an object." }
+                " A boxing comparer makes " (number(boxed)) " allocations for every comparison, and a non-generic collection makes "
+                (number(stored)) " for every call. Dynamic dispatch costs time; only boxing costs allocations."
+            }
+        }
+        div.tiles {
+            @for (comparer, scenario) in COMPARERS.iter().filter_map(|comparer| Some((comparer, contains(comparer)?))) {
+                a.tile.bad[scenario.per_call.allocs > 0.0] href={ "#" (anchor(&scenario.name)) } {
+                    code { (comparer) }
+                    b { (number(scenario.per_call.allocs)) }
+                    span.muted { "per " code { "Contains(first)" } }
+                    @if let Some(top) = scenario.lines().first() { span { code { (top.origin().label()) } ", " (number(scenario.per_call.bytes)) " bytes" } } @else { span { "nothing boxed" } }
+                }
+            }
+        }
+    }
+}
+
+fn matrix(results: &Results) -> Markup {
+    let rows = html! {
+        @for (operation, position) in OPERATIONS.iter().flat_map(|operation| POSITIONS.map(|position| (operation, position))) {
+            tr {
+                td { (operation) ", " (position) }
+                @for comparer in COMPARERS {
+                    td.n {
+                        @if let Some(scenario) = find(results, &format!("enum/{operation}/{comparer}/{position}")) {
+                            a href={ "#" (anchor(&scenario.name)) } { (number(scenario.per_call.allocs)) }
+                            @if let Some(real) = reference(scenario) { span.muted { " (" (real.objects) ")" } }
+                        }
+                    }
+                }
+            }
+        }
+    };
+    data_table(&[&["Operation"], &COMPARERS[..]].concat(), 1, rows)
+}
+
+/// A family's table. `runtime` heads the last column, if there is a runtime to compare with.
+fn beside_runtime(results: &Results, prefix: &str, runtime: &str) -> Markup {
+    let rows = html! {
+        @for scenario in family(results, prefix) {
+            tr {
+                td { (link(&scenario.name)) }
+                td { @for line in scenario.lines().iter().take(5) { code { (line.origin().label()) } " " } }
+                (number_cells([scenario.per_call.allocs]))
+                @if !runtime.is_empty() { td.n { @if let Some(real) = reference(scenario) { (real.objects) } @else { "–" } } }
+            }
+        }
+    };
+    data_table(
+        &["Scenario", "What it allocates", "Allocations", runtime]
+            [..if runtime.is_empty() { 3 } else { 4 }],
+        2,
+        rows,
+    )
+}

@@ -1,0 +1,108 @@
+//! `Vec`, and all that is built on its buffer.
+
+use boxscore_format::Kind;
+
+use super::boxes;
+use super::verdict::{Verdict, split_after, starts_in};
+use crate::symbol::Symbol;
+
+pub(super) const RAW: &[&str] = &["alloc/src/raw_vec"];
+const VEC: &[&str] = &[
+    "alloc/src/raw_vec",
+    "alloc/src/vec/",
+    "alloc/src/slice",
+    "alloc/src/borrow",
+];
+const TEXT: &[&str] = &["alloc/src/string", "alloc/src/str", "alloc/src/fmt"];
+const OS_TEXT: &[&str] = &["std/src/sys/os_str", "std/src/ffi/os_str", "std/src/path"];
+
+pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
+    let (inner, owners) = split_after(frames, VEC);
+    let element = element(frames);
+    // Text and paths only ever make buffers of bytes, so their frames are enough without the element.
+    if element.is_none_or(|element| element == "u8")
+        && let Some(verdict) = text(owners)
+    {
+        return verdict;
+    }
+
+    // A container may be making its own buffer, or only cloning a `Vec` that it holds.
+    let held = owners.first().and_then(|owner| owner.subject());
+    let holds_element = held
+        .zip(element)
+        .is_some_and(|(held, element)| held == element || held == format!("[{element}]"));
+    let is_own_buffer = holds_element || inner.iter().all(|frame| frame.is_in(RAW));
+    let is_owned_by = |file: &str| is_own_buffer && starts_in(owners, &[file]);
+    if is_owned_by("alloc/src/boxed") {
+        return Verdict::new(
+            Kind::Box,
+            element.map(|element| boxes::slice_of(element, owners)),
+        );
+    }
+    let container = if is_owned_by("alloc/src/collections/vec_deque") {
+        "alloc::collections::VecDeque"
+    } else if is_owned_by("alloc/src/collections/binary_heap") {
+        "alloc::collections::BinaryHeap"
+    } else {
+        "alloc::vec::Vec"
+    };
+    let kind = if is_resized {
+        Kind::VecGrowth
+    } else {
+        Kind::Vec
+    };
+    Verdict::new(
+        kind,
+        element.map(|element| format!("{container}<{element}>")),
+    )
+}
+
+fn text(owners: &[&Symbol]) -> Option<Verdict> {
+    let passes_through =
+        |frames: &[&Symbol], file: &str| frames.iter().any(|frame| frame.is_in(&[file]));
+    if let (frames @ [_, ..], _) = split_after(owners, TEXT) {
+        let kind = if passes_through(frames, "alloc/src/fmt") {
+            Kind::Format
+        } else {
+            Kind::String
+        };
+        return Some(Verdict::typed(kind, "alloc::string::String"));
+    }
+    if let (frames @ [_, ..], _) = split_after(owners, OS_TEXT) {
+        let path = if passes_through(frames, "std/src/path") {
+            "std::path::PathBuf"
+        } else {
+            "std::ffi::OsString"
+        };
+        return Some(Verdict::typed(Kind::String, path));
+    }
+    starts_in(owners, &["alloc/src/ffi/c_str"])
+        .then(|| Verdict::typed(Kind::String, "alloc::ffi::CString"))
+}
+
+/// `RawVec`'s out-of-line helpers are shared between types of one size, even in
+/// std's own build. So they are never asked: the method of `Vec` or `VecDeque`
+/// that called them is.
+fn element<'a>(frames: &[&'a Symbol]) -> Option<&'a str> {
+    let (raw, outer) = split_after(frames, RAW);
+    let mut inlined = raw
+        .iter()
+        .filter(|frame| has_element(frame) && frame.name() != "grow_one");
+    if let Some(element) = inlined.find_map(|frame| frame.subject()) {
+        return Some(element);
+    }
+    let is_method = starts_in(
+        outer,
+        &[
+            "alloc/src/vec/mod.rs",
+            "alloc/src/collections/vec_deque/mod.rs",
+        ],
+    );
+    if is_method { outer[0].subject() } else { None }
+}
+
+/// `RawVecInner` has no element type. Line tables alone give no path, but its one argument tells.
+fn has_element(symbol: &Symbol) -> bool {
+    let function = &symbol.frame.function;
+    function.contains("RawVec::") || (!function.contains("::") && symbol.generics.len() > 1)
+}

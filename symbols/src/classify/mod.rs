@@ -1,0 +1,39 @@
+//! Reads an allocation's kind and type from the frames of the standard library above it.
+//!
+//! The innermost frames say how the memory was obtained: as a buffer, a box or a
+//! table. The frames just outside say what it is for, such as a `String` or an
+//! `Rc`. Whatever does not fit a known shape stays unknown.
+
+mod boxes;
+mod buffers;
+mod tables;
+mod verdict;
+
+use boxscore_format::Kind;
+
+use crate::symbol::Symbol;
+use crate::workspace::Home;
+pub(crate) use verdict::Verdict;
+
+/// `std` holds the frames of std just outside the allocator, innermost first.
+/// `call_text` gives the source that a frame was running, if it is still as it was built.
+pub(crate) fn classify(
+    std: &[&Symbol],
+    caller: Option<&Symbol>,
+    is_resized: bool,
+    call_text: &dyn Fn(&Symbol) -> Option<String>,
+) -> Verdict {
+    debug_assert!(std.iter().all(|frame| frame.home == Home::Std));
+    // `core` cannot allocate, and `alloc.rs` is only the way to the allocator.
+    let mut frames = std.to_vec();
+    frames.retain(|frame| !frame.is_in(&["core/", "alloc/src/alloc"]));
+    match frames.first() {
+        Some(frame) if frame.is_in(buffers::RAW) => buffers::classify(&frames, is_resized),
+        Some(frame) if frame.is_in(boxes::BOXED) => {
+            boxes::classify(&frames, &|| caller.and_then(call_text))
+        }
+        Some(frame) if frame.is_in(boxes::COUNTED) => boxes::counted_slice(&frames),
+        Some(frame) if frame.is_in(&["hashbrown"]) => tables::classify(&frames),
+        _ => Verdict::untyped(Kind::Other),
+    }
+}

@@ -1,0 +1,44 @@
+//! `HashMap` and `HashSet`, which are both a hashbrown table of pairs.
+
+use boxscore_format::Kind;
+
+use super::verdict::{Verdict, split_after};
+use crate::names;
+use crate::symbol::Symbol;
+
+pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
+    let (raw, owners) = frames.split_at(frames.iter().take_while(|frame| is_raw(frame)).count());
+    // The outermost is the one that cannot be a helper shared between types.
+    let mut methods = raw.iter().rev().filter(|frame| is_table_method(frame));
+    let Some(entry) = methods.find_map(|frame| frame.subject()) else {
+        return Verdict::untyped(Kind::HashTable);
+    };
+
+    let is_map = owners
+        .first()
+        .is_some_and(|owner| !owner.file().ends_with("/table.rs"));
+    let (collection, _) = split_after(owners, &["hashbrown", "std/src/collections"]);
+    let is_set = collection
+        .iter()
+        .any(|frame| frame.file().ends_with("/set.rs"));
+    let pair = entry
+        .strip_prefix('(')
+        .and_then(|pair| pair.strip_suffix(')'));
+    let path = match pair.map(|pair| names::split_outside(pair, ", ")).as_deref() {
+        Some([key, "()"]) if is_set => format!("std::collections::HashSet<{key}>"),
+        Some([key, value]) if is_map => format!("std::collections::HashMap<{key}, {value}>"),
+        _ => format!("hashbrown::HashTable<{entry}>"),
+    };
+    Verdict::typed(Kind::HashTable, path)
+}
+
+fn is_raw(frame: &Symbol) -> bool {
+    let file = frame.file();
+    file.starts_with("hashbrown") && (file.contains("/src/raw") || file.contains("/src/alloc.rs"))
+}
+
+/// Line tables alone give no path.
+fn is_table_method(symbol: &Symbol) -> bool {
+    let function = &symbol.frame.function;
+    function.contains("RawTable::") || !function.contains("::")
+}

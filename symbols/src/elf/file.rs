@@ -1,0 +1,82 @@
+//! One program or library: its debug information, or else its symbols.
+
+use std::cell::OnceCell;
+use std::fs::File;
+use std::path::Path;
+
+use boxscore_format::recording::{Object, Stamp};
+use object::{Object as _, SymbolMap, SymbolMapName};
+
+use super::dwarf::DebugInfo;
+use super::sections::{self, Elf, MapFile};
+use super::split::Split;
+use crate::names;
+use crate::symbol::Found;
+
+/// Why an object's file cannot be used.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Missing {
+    Unreadable,
+    /// The file is no longer the one that ran.
+    Replaced,
+}
+
+pub(crate) struct Code {
+    elf: Elf,
+    debug_info: Option<DebugInfo>,
+    symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
+}
+
+impl Code {
+    /// Reads `object` from `file`, which may be another way to it than its own path.
+    pub(crate) fn open(object: &Object, file: &Path, map: MapFile) -> Result<Code, Missing> {
+        let file = File::open(file).map_err(|_| Missing::Unreadable)?;
+        if file
+            .metadata()
+            .is_ok_and(|now| Stamp::from(&now) != object.stamp)
+        {
+            return Err(Missing::Replaced);
+        }
+        let bytes = map(&file).map_err(|_| Missing::Unreadable)?;
+        let own = Elf::parse(bytes).map_err(|_| Missing::Unreadable)?;
+        let elf = linked_debug_file(&own, &object.path, map).unwrap_or(own);
+        let debug_info = DebugInfo::load(&elf, Split::beside(&object.path, map));
+        Ok(Code {
+            elf,
+            debug_info,
+            symbols: OnceCell::new(),
+        })
+    }
+
+    pub(crate) fn compiled_in(&self) -> Option<&'static str> {
+        self.debug_info.as_ref()?.compiled_in()
+    }
+
+    /// Whether some of its split debug information could not be found.
+    pub(crate) fn is_incomplete(&self) -> bool {
+        self.debug_info
+            .as_ref()
+            .is_some_and(|info| info.split.is_incomplete.get())
+    }
+
+    pub(crate) fn is_stripped(&self) -> bool {
+        self.elf.symbol_table().is_none()
+    }
+
+    /// The functions at an address in the file, innermost first.
+    pub(crate) fn find(&self, address: u64) -> Vec<Found> {
+        if let Some(found) = self.debug_info.as_ref().and_then(|info| info.find(address)) {
+            return found;
+        }
+        let symbols = self.symbols.get_or_init(|| self.elf.symbol_map());
+        let symbol = symbols.containing(address);
+        Vec::from_iter(symbol.map(|symbol| names::found_in_symbol(symbol.name())))
+    }
+}
+
+/// The file that `objcopy --add-gnu-debuglink` names, if it is beside the binary and belongs to it.
+fn linked_debug_file(elf: &Elf, path: &Path, map: MapFile) -> Option<Elf> {
+    let (name, _) = elf.gnu_debuglink().ok()??;
+    let debug_file = sections::open(&path.with_file_name(str::from_utf8(name).ok()?), map)?;
+    (debug_file.build_id().ok()?? == elf.build_id().ok()??).then_some(debug_file)
+}

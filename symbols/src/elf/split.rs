@@ -1,0 +1,84 @@
+//! Finds the debug information that `split-debuginfo` leaves outside a binary.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use addr2line::{LookupContinuation, LookupResult, SplitDwarfLoad};
+use gimli::{Dwarf, DwarfPackage, NativeEndian};
+
+use super::sections::{self, Bytes, MapFile};
+
+pub(super) struct Split {
+    /// The `.dwp` beside the binary, for `packed`.
+    package: Option<DwarfPackage<Bytes>>,
+    folder: PathBuf,
+    map: MapFile,
+    /// Some part could not be found.
+    pub(super) is_incomplete: std::cell::Cell<bool>,
+}
+
+impl Split {
+    pub(super) fn beside(binary: &Path, map: MapFile) -> Split {
+        let package = sections::open(&binary.with_added_extension("dwp"), map).and_then(|elf| {
+            let empty = Bytes::new(&[], NativeEndian);
+            DwarfPackage::load(|id| sections::section(&elf, id.dwo_name()), empty).ok()
+        });
+        let folder = binary.parent().unwrap_or(binary).into();
+        Split {
+            package,
+            folder,
+            map,
+            is_incomplete: false.into(),
+        }
+    }
+
+    /// Runs a lookup to its end, loading whatever it asks for.
+    pub(super) fn finish<L: LookupContinuation<Buf = Bytes>>(
+        &self,
+        mut lookup: LookupResult<L>,
+    ) -> L::Output {
+        loop {
+            match lookup {
+                LookupResult::Output(output) => return output,
+                LookupResult::Load { load, continuation } => {
+                    let part = self.packed(&load).or_else(|| self.unpacked(&load));
+                    if part.is_none() {
+                        self.is_incomplete.set(true);
+                    }
+                    lookup = continuation.resume(part.map(Arc::new));
+                }
+            }
+        }
+    }
+
+    fn packed(&self, load: &SplitDwarfLoad<Bytes>) -> Option<Dwarf<Bytes>> {
+        self.package
+            .as_ref()?
+            .find_cu(load.dwo_id, &load.parent)
+            .ok()?
+    }
+
+    fn unpacked(&self, load: &SplitDwarfLoad<Bytes>) -> Option<Dwarf<Bytes>> {
+        let name = Path::new(load.path?.to_string().ok()?);
+        let compiled_in = load
+            .comp_dir
+            .and_then(|folder| folder.to_string().ok())
+            .unwrap_or("");
+        // With remapped paths, only the file's own name is left to go by.
+        let places = [
+            Path::new(compiled_in).join(name),
+            self.folder.join(name.file_name()?),
+            self.folder.join("deps").join(name.file_name()?),
+        ];
+        let elf = places
+            .iter()
+            .find_map(|path| sections::open(path, self.map))?;
+        let mut dwarf = Dwarf::load(|id| sections::section(&elf, id.dwo_name())).ok()?;
+        let unit = dwarf.unit(dwarf.units().next().ok()??).ok()?;
+        if unit.dwo_id != Some(load.dwo_id) {
+            return None;
+        }
+        dwarf.make_dwo(&load.parent);
+        Some(dwarf)
+    }
+}

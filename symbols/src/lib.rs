@@ -1,0 +1,18 @@
+//! A recording and its object files in; kinds, types and lines out.
+//!
+//! It can run in any process, during or after the one that was recorded.
+
+mod classify;
+mod elf;
+mod names;
+mod reader;
+mod stacks;
+mod symbol;
+mod table;
+mod whose;
+mod workspace;
+
+pub use elf::MapFile;
+pub use reader::{Named, Reader, Resolved};
+pub use whose::Whose;
+pub use workspace::Workspace;

@@ -1,0 +1,297 @@
+//! Takes the compiler's names for functions and types apart, and writes them as a person would.
+
+use crate::symbol::Found;
+
+/// The most bytes in a type as people read it, and in a type or function with its paths.
+const LONGEST_SHORT_NAME: usize = 300;
+const LONGEST_PATH: usize = 2000;
+
+/// Each character, with its index and the number of brackets around it.
+fn with_depths(text: &str) -> impl Iterator<Item = (usize, char, usize)> {
+    let mut depth = 0_usize;
+    text.char_indices().map(move |(index, character)| {
+        let is_arrow = character == '>' && text[..index].ends_with('-');
+        if matches!(character, '>' | ')' | ']' | '}') && !is_arrow {
+            depth = depth.saturating_sub(1);
+        }
+        let around = depth;
+        if matches!(character, '<' | '(' | '[' | '{') {
+            depth += 1;
+        }
+        (index, character, around)
+    })
+}
+
+/// Splits at each `separator` that is outside all brackets.
+pub(crate) fn split_outside<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for (index, _, depth) in with_depths(text) {
+        if depth == 0 && index >= start && text[index..].starts_with(separator) {
+            parts.push(&text[start..index]);
+            start = index + separator.len();
+        }
+    }
+    parts.push(&text[start..]);
+    parts
+}
+
+/// Shortens `name` to about `most` bytes, by leaving out what is nested deepest.
+fn abridge(name: String, most: usize) -> String {
+    if name.len() <= most {
+        return name;
+    }
+    let mut bytes_at_depth = Vec::new();
+    for (_, character, depth) in with_depths(&name) {
+        bytes_at_depth.resize(bytes_at_depth.len().max(depth + 1), 0);
+        bytes_at_depth[depth] += character.len_utf8();
+    }
+    let mut length = 0;
+    let too_deep = bytes_at_depth.iter().position(|bytes| {
+        length += bytes;
+        length > most
+    });
+    let too_deep = too_deep.unwrap_or(0).max(1);
+
+    let mut short = String::new();
+    for (_, character, depth) in with_depths(&name) {
+        if depth < too_deep && short.len() < 2 * most {
+            short.push(character);
+        } else if !short.ends_with('…') {
+            short.push('…');
+        }
+    }
+    short
+}
+
+pub(crate) fn demangle(symbol: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+/// All that a symbol's name says.
+pub(crate) fn found_in_symbol(symbol: &str) -> Found {
+    let function = demangle(symbol);
+    // Only v0 names hold the real arguments. In a legacy name, `T` is the parameter.
+    let is_v0 = symbol.trim_start_matches('_').starts_with('R') && function != symbol;
+    let generics = if is_v0 {
+        v0_generics(&function)
+    } else {
+        Vec::new()
+    };
+    Found {
+        is_rust: function != symbol,
+        function,
+        generics,
+        ..Found::default()
+    }
+}
+
+/// The arguments of `name<A, B>`.
+pub(crate) fn trailing_generics(name: &str) -> Vec<String> {
+    let list = name
+        .split_once('<')
+        .and_then(|(_, list)| list.strip_suffix('>'));
+    let arguments = list
+        .map(|list| split_outside(list, ","))
+        .unwrap_or_default();
+    arguments
+        .iter()
+        .map(|argument| argument.trim().into())
+        .collect()
+}
+
+/// The type in `<Type>`, `<Type as Trait>` or `<impl Trait for Type>`.
+fn self_type(segment: &str) -> Option<&str> {
+    let inner = segment.strip_prefix('<')?.strip_suffix('>')?;
+    match inner.strip_prefix("impl ") {
+        Some(inner) => split_outside(inner, " for ").pop(),
+        None => Some(split_outside(inner, " as ")[0]),
+    }
+}
+
+/// For `<Vec<A>>::extend::<B>`, `A` and `B`: the order in which DWARF lists them.
+fn v0_generics(function: &str) -> Vec<String> {
+    let segments = split_outside(function, "::");
+    let mut generics = self_type(segments[0])
+        .map(trailing_generics)
+        .unwrap_or_default();
+    generics.extend(
+        segments[1..]
+            .iter()
+            .flat_map(|segment| trailing_generics(segment)),
+    );
+    generics
+}
+
+/// A function's path without generics, traits or closures, so that it is the same under either
+/// mangling and does not change when code moves.
+pub(crate) fn plain_function(function: &str) -> String {
+    let mut path = Vec::new();
+    for (index, segment) in split_outside(function, "::").into_iter().enumerate() {
+        match self_type(segment) {
+            Some(owner) if index == 0 || segment.starts_with("<impl ") => {
+                path = vec![owner.split('<').next().unwrap_or(owner)];
+            }
+            Some(_) => {}
+            None if segment.starts_with('{') => {}
+            None => path.extend(segment.split('<').next()),
+        }
+    }
+    if path.is_empty() {
+        "closure".into()
+    } else {
+        abridge(path.join("::"), LONGEST_PATH)
+    }
+}
+
+/// `Parser::key` for a method, and the bare name for a function.
+pub(crate) fn short_function(function: &str) -> &str {
+    let mut segments = function.rsplit("::");
+    match (segments.next(), segments.next()) {
+        (Some(name), Some(owner)) if owner.starts_with(char::is_uppercase) => {
+            &function[function.len() - name.len() - 2 - owner.len()..]
+        }
+        (name, _) => name.unwrap_or(function),
+    }
+}
+
+/// A type with its module paths, less the default arguments that nobody writes.
+pub(crate) fn type_path(path: &str) -> String {
+    let path = path
+        .replace(", alloc::alloc::Global", "")
+        .replace(", std::hash::random::RandomState", "");
+    abridge(path, LONGEST_PATH)
+}
+
+/// Drops module paths, and says which function a closure or future is in.
+pub(crate) fn short_type(path: &str) -> String {
+    let mut short = String::new();
+    let mut rest = path;
+    while let Some(start) = rest.find(|c: char| c.is_alphabetic() || c == '_') {
+        short.push_str(&rest[..start]);
+        let (segments, after) = take_path(&rest[start..]);
+        let last = segments[segments.len() - 1];
+        if last.starts_with('{') {
+            short.push_str(&describe_anonymous(&segments));
+            rest = skip_generics(after);
+        } else {
+            short.push_str(last);
+            rest = after;
+        }
+    }
+    abridge(short + rest, LONGEST_SHORT_NAME)
+}
+
+/// For `app::work::{closure_env#0}`, `closure in app::work`.
+fn describe_anonymous(segments: &[&str]) -> String {
+    let what = match segments[segments.len() - 1] {
+        last if last.starts_with("{async_fn_env") => "async fn",
+        last if last.starts_with("{async_block_env") => "async block in",
+        _ => "closure in",
+    };
+    let named: Vec<_> = segments
+        .iter()
+        .copied()
+        .filter(|segment| !segment.starts_with('{'))
+        .collect();
+    format!(
+        "{what} {}",
+        named[named.len().saturating_sub(2)..].join("::")
+    )
+}
+
+/// Takes `a::b::{closure#0}` from the start of `text`.
+fn take_path(mut text: &str) -> (Vec<&str>, &str) {
+    let mut segments = Vec::new();
+    loop {
+        let end = if text.starts_with('{') {
+            text.find('}').map(|brace| brace + 1)
+        } else {
+            text.find(|c: char| !c.is_alphanumeric() && c != '_')
+        };
+        let (segment, mut rest) = text.split_at(end.unwrap_or(text.len()));
+        segments.push(segment);
+        // v0 puts a generic function's arguments before the name of its closure.
+        if skip_generics(rest).starts_with("::{") {
+            rest = skip_generics(rest);
+        }
+        match rest.strip_prefix("::") {
+            Some(next) => text = next,
+            None => return (segments, rest),
+        }
+    }
+}
+
+fn skip_generics(text: &str) -> &str {
+    if !text.starts_with('<') {
+        return text;
+    }
+    let closing = with_depths(text).skip(1).find(|&(_, _, depth)| depth == 0);
+    closing.map_or("", |(index, _, _)| &text[index + 1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_read_as_written() {
+        for (path, short) in [
+            ("alloc::vec::Vec<app::Order>", "Vec<Order>"),
+            (
+                "(u8, &mut [app::주문; 3], fn(a::B) -> c::D)",
+                "(u8, &mut [주문; 3], fn(B) -> D)",
+            ),
+            (
+                "app::work::{closure_env#0}<a::B<u8>>",
+                "closure in app::work",
+            ),
+            ("app::work<u8>::{closure#1}", "closure in app::work"),
+            (
+                "a::Map<app::{impl#3}::run::{async_block_env#1}, u8>",
+                "Map<async block in app::run, u8>",
+            ),
+            ("app::fetch::{async_fn_env#0}", "async fn app::fetch"),
+        ] {
+            assert_eq!(short_type(path), short);
+        }
+    }
+
+    #[test]
+    fn a_huge_type_loses_its_innermost_parts() {
+        let nested = "app::Layer<app::Part, ".repeat(3500) + "u8" + &">".repeat(3500);
+        let short = short_type(&type_path(&nested));
+        assert!(
+            short.starts_with("Layer<Part, Layer<Part, ") && short.contains("<…>>>"),
+            "{short}"
+        );
+        assert!(short.len() <= 2 * LONGEST_SHORT_NAME);
+        assert_eq!(short.matches('<').count(), short.matches('>').count());
+
+        let wide = format!("app::All<({})>", "app::Part, ".repeat(7000));
+        assert_eq!(short_type(&type_path(&wide)), "All<(…)>");
+    }
+
+    #[test]
+    fn both_manglings_give_one_name() {
+        for name in [
+            "app::Parser<T>::key::{{closure}}",
+            "<app::Parser<u8>>::key::<fn() -> u8>::{closure#0}",
+            "<app::Parser<T> as core::Trait<U>>::key",
+            "other::<impl core::Trait for app::Parser<T>>::key",
+        ] {
+            assert_eq!(plain_function(name), "app::Parser::key");
+        }
+        assert_eq!(
+            (
+                short_function("app::Parser::key"),
+                short_function("app::parse")
+            ),
+            ("Parser::key", "parse")
+        );
+        assert_eq!(
+            v0_generics("<a::Vec<(u8, u8)> as a::Extend<b::C>>::extend::<d::E>"),
+            ["(u8, u8)", "d::E"]
+        );
+    }
+}

@@ -1,0 +1,149 @@
+//! Turns a recording's tree of addresses into a tree of the frames that a user sees.
+//!
+//! Those lie between the allocator and the start of the thread or scenario.
+//! Stacks that differ only in boxscore's own frames, or in copies of a loop's
+//! body, become one.
+
+use boxscore_format::recording::{Call, Recording};
+use rustc_hash::FxHashMap;
+
+use crate::symbol::Route;
+use crate::table::Table;
+use crate::workspace::Home;
+
+/// A visible stack, as the index of its innermost node.
+pub(crate) type StackId = u32;
+
+/// The stack with no frames.
+const WHOLE: StackId = 0;
+/// The same, where outer frames are missing.
+const CUT: StackId = 1;
+
+#[derive(Clone, Copy)]
+struct Node {
+    outer: StackId,
+    symbol: u32,
+}
+
+/// What has been seen from the outermost frame to a call.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Visible {
+    pub(crate) stack: StackId,
+    /// `None` until the allocator is reached.
+    pub(crate) route: Option<Route>,
+}
+
+pub(crate) struct Stacks {
+    nodes: Vec<Node>,
+    ids: FxHashMap<(StackId, u32), StackId>,
+}
+
+impl Stacks {
+    pub(crate) fn new() -> Stacks {
+        Stacks {
+            nodes: vec![
+                Node {
+                    outer: WHOLE,
+                    symbol: 0
+                };
+                2
+            ],
+            ids: FxHashMap::default(),
+        }
+    }
+
+    /// The visible stack of each of the recording's stacks.
+    pub(crate) fn add(&mut self, recording: &Recording, table: &mut Table) -> Vec<Visible> {
+        let nothing = Visible {
+            stack: WHOLE,
+            route: None,
+        };
+        // By call number.
+        let mut known = vec![None; recording.calls.len() + 1];
+        known[0] = Some(nothing);
+        let mut pending = Vec::new();
+        let mut visible = Vec::with_capacity(recording.stacks.len());
+        for stack in &recording.stacks {
+            // Outwards to a call that is known, or to the start. What lies beyond is never looked up.
+            let mut number = stack.call as usize;
+            let mut progress = loop {
+                if let Some(progress) = known[number] {
+                    break progress;
+                }
+                let call = recording.calls[number - 1];
+                if call.address == Call::CUT {
+                    break Visible {
+                        stack: CUT,
+                        ..nothing
+                    };
+                }
+                let symbols = table.at(call, recording);
+                let is_start = symbols.iter().any(|&id| table.get(id).is_start());
+                pending.push((number, symbols));
+                number = if is_start { 0 } else { call.outer as usize };
+            };
+            while let Some((number, symbols)) = pending.pop() {
+                for &id in symbols.iter().rev() {
+                    progress = self.step_inwards(progress, id, table);
+                }
+                known[number] = Some(progress);
+            }
+            visible.push(progress);
+        }
+        visible
+    }
+
+    fn step_inwards(&mut self, progress: Visible, id: u32, table: &Table) -> Visible {
+        let symbol = table.get(id);
+        if symbol.is_start() {
+            return Visible {
+                stack: WHOLE,
+                route: None,
+            };
+        }
+        if symbol.is_bookkeeping() {
+            return Visible {
+                route: Some(Route::Boxscore),
+                ..progress
+            };
+        }
+        if let Some(route) = progress.route.or_else(|| symbol.route()) {
+            return Visible {
+                route: Some(route),
+                ..progress
+            };
+        }
+        // A run of unknown frames says no more than one does.
+        let is_repeat = symbol.is_unknown() && self.symbols(progress.stack).next() == Some(id);
+        if symbol.home == Home::Boxscore || is_repeat {
+            return progress;
+        }
+        let stack = *self.ids.entry((progress.stack, id)).or_insert_with(|| {
+            self.nodes.push(Node {
+                outer: progress.stack,
+                symbol: id,
+            });
+            self.nodes.len() as StackId - 1
+        });
+        Visible { stack, ..progress }
+    }
+
+    /// Innermost first.
+    pub(crate) fn symbols(&self, mut stack: StackId) -> impl Iterator<Item = u32> {
+        std::iter::from_fn(move || {
+            if stack <= CUT {
+                return None;
+            }
+            let node = self.nodes[stack as usize];
+            stack = node.outer;
+            Some(node.symbol)
+        })
+    }
+
+    pub(crate) fn is_cut(&self, mut stack: StackId) -> bool {
+        while stack > CUT {
+            stack = self.nodes[stack as usize].outer;
+        }
+        stack == CUT
+    }
+}

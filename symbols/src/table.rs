@@ -1,0 +1,234 @@
+//! Looks each address up once, and numbers the frames that it finds.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use boxscore_format::Frame;
+use boxscore_format::recording::file::PRELOADED_LIBRARY;
+use boxscore_format::recording::{Call, Object, Recording, Stamp};
+use rustc_hash::FxHashMap;
+
+use crate::elf::{Code, MapFile, Missing};
+use crate::names;
+use crate::symbol::{Found, Symbol, UNKNOWN};
+use crate::workspace::{Home, Roots};
+
+const BOXSCORE_CRATES: [&str; 4] = [
+    "boxscore::",
+    "boxscore_runtime::",
+    "boxscore_format::",
+    "boxscore_preload::",
+];
+const STD_CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
+
+/// A file, wherever it was loaded.
+type FileKey = (PathBuf, Stamp);
+
+/// The symbols of one program and its libraries.
+pub(crate) struct Table {
+    map: MapFile,
+    roots: Roots,
+    program: FileKey,
+    /// The program comes first.
+    files: Vec<(FileKey, Result<Code, Missing>)>,
+    /// By the file's index and the address in it, innermost first.
+    by_address: FxHashMap<(usize, u64), Arc<[u32]>>,
+    ids: FxHashMap<Arc<Symbol>, u32>,
+    all: Vec<Arc<Symbol>>,
+}
+
+impl Table {
+    /// The program is read from `file`, if that is given, in place of its own path.
+    pub(crate) fn new(
+        program: &Object,
+        file: Option<&Path>,
+        root: Option<&Path>,
+        map: MapFile,
+    ) -> Table {
+        let code = Code::open(program, file.unwrap_or(&program.path), map);
+        let compiled_in = code.as_ref().ok().and_then(Code::compiled_in);
+        Table {
+            map,
+            roots: Roots::new(root, compiled_in),
+            program: key_of(program),
+            files: vec![(key_of(program), code)],
+            by_address: FxHashMap::default(),
+            ids: FxHashMap::default(),
+            all: Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_for(&self, program: &Object) -> bool {
+        self.program.0 == program.path && self.program.1 == program.stamp
+    }
+
+    pub(crate) fn program(&self) -> &Result<Code, Missing> {
+        &self.files[0].1
+    }
+
+    pub(crate) fn root(&self) -> Option<PathBuf> {
+        self.roots.locate("")
+    }
+
+    pub(crate) fn get(&self, id: u32) -> &Symbol {
+        &self.all[id as usize]
+    }
+
+    /// std carries its own lines into builds that have none, so only other code tells.
+    pub(crate) fn has_own_lines(&self) -> bool {
+        self.all.iter().any(|symbol| symbol.home == Home::Own)
+    }
+
+    /// The frames of a call, innermost first.
+    pub(crate) fn at(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
+        if !recording.functions.is_empty() {
+            let functions = recording.functions.get(&call.address).into_iter().flatten();
+            let found = functions.map(|function| Found {
+                path: function.path.clone(),
+                line: function.line,
+                column: function.column,
+                ..names::found_in_symbol(&function.symbol)
+            });
+            return self.intern_all(found.collect());
+        }
+        let Some(object) = recording
+            .objects
+            .get((call.object as usize).wrapping_sub(1))
+        else {
+            return self.intern_all(Vec::new());
+        };
+        let file = self.file_of(object);
+        // A return address is just past its call.
+        let address = call.address.wrapping_sub(object.bias).wrapping_sub(1);
+        if let Some(ids) = self.by_address.get(&(file, address)) {
+            return Arc::clone(ids);
+        }
+        let found = self.find(file, address);
+        let ids = self.intern_all(found);
+        self.by_address.insert((file, address), Arc::clone(&ids));
+        ids
+    }
+
+    fn file_of(&mut self, object: &Object) -> usize {
+        let is_same = |(path, stamp): &FileKey| {
+            *stamp == object.stamp && path.as_os_str() == object.path.as_os_str()
+        };
+        if let Some(index) = self.files.iter().position(|(key, _)| is_same(key)) {
+            return index;
+        }
+        self.files
+            .push((key_of(object), Code::open(object, &object.path, self.map)));
+        self.files.len() - 1
+    }
+
+    fn find(&self, file: usize, address: u64) -> Vec<Found> {
+        let ((path, _), code) = &self.files[file];
+        if path.ends_with(PRELOADED_LIBRARY) {
+            return vec![Found {
+                function: "boxscore_runtime::hook::preloaded".into(),
+                ..Found::default()
+            }];
+        }
+        let found = code
+            .as_ref()
+            .map(|code| code.find(address))
+            .unwrap_or_default();
+        let is_nameless_program = file == 0 && code.as_ref().map_or(true, Code::is_stripped);
+        if found.is_empty() && is_nameless_program {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            return vec![Found {
+                function: format!("{name}+{address:#x}"),
+                is_rust: true,
+                ..Found::default()
+            }];
+        }
+        found
+    }
+
+    fn intern_all(&mut self, mut found: Vec<Found>) -> Arc<[u32]> {
+        if found.is_empty() {
+            found.push(Found {
+                function: UNKNOWN.into(),
+                ..Found::default()
+            });
+        }
+        found.into_iter().map(|found| self.intern(found)).collect()
+    }
+
+    fn intern(
+        &mut self,
+        Found {
+            function,
+            generics,
+            path,
+            line,
+            column,
+            is_rust,
+        }: Found,
+    ) -> u32 {
+        let is_rust = is_rust || path.as_deref().is_some_and(|path| path.ends_with(".rs"));
+        let function = names::plain_function(&function);
+        let is_from = |crates: &[&str]| crates.iter().any(|name| function.starts_with(name));
+        let (home, file) = path.as_deref().map(|path| self.roots.place(path)).unzip();
+        let home = match home {
+            _ if is_from(&BOXSCORE_CRATES) => Home::Boxscore,
+            Some(home) => home,
+            // A generic function of std may come from a crate that was built without debug information.
+            None if is_from(&STD_CRATES) => Home::Std,
+            None => Home::Library,
+        };
+        let frame = Frame::new(function, file, line.filter(|&line| line > 0));
+        let symbol = Arc::new(Symbol {
+            frame,
+            home,
+            generics,
+            path,
+            column,
+            is_rust,
+        });
+        *self.ids.entry(symbol).or_insert_with_key(|symbol| {
+            self.all.push(Arc::clone(symbol));
+            self.all.len() as u32 - 1
+        })
+    }
+
+    /// The source that a frame was running, to the end of its line, unless the
+    /// file has changed since the program was built.
+    pub(crate) fn call_text(&self, symbol: &Symbol) -> Option<String> {
+        let own = symbol
+            .frame
+            .file
+            .as_deref()
+            .filter(|_| symbol.home == Home::Own);
+        let located = own.and_then(|file| self.roots.locate(file));
+        let path = located.or_else(|| symbol.path.as_ref().map(PathBuf::from))?;
+        let is_built_from_it =
+            self.program.1 == Stamp::default() || last_change(&path)? <= self.program.1.modified;
+        if !is_built_from_it {
+            return None;
+        }
+        let source = std::fs::read_to_string(path).ok()?;
+        let line = source.lines().nth(symbol.frame.line? as usize - 1)?;
+        Some(
+            line.chars()
+                .skip(symbol.column.unwrap_or(1).saturating_sub(1) as usize)
+                .collect(),
+        )
+    }
+}
+
+fn key_of(object: &Object) -> FileKey {
+    (object.path.clone(), object.stamp)
+}
+
+/// In nanoseconds since 1970. On Unix, that includes moving an older file into place.
+fn last_change(path: &Path) -> Option<u64> {
+    let file = path.metadata().ok()?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        u64::try_from(file.ctime() * 1_000_000_000 + file.ctime_nsec()).ok()
+    }
+    #[cfg(not(unix))]
+    Some(Stamp::from(&file).modified)
+}

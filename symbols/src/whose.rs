@@ -1,0 +1,49 @@
+//! Tells a program's own allocations from others that `malloc` sees.
+
+use crate::symbol::Symbol;
+
+/// Who a site allocated for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Whose {
+    /// The program, through Rust's global allocator.
+    Program,
+    /// std, through the same, for a buffer or a cache that it keeps to the end.
+    Std,
+    /// Somebody who went to the system's allocator directly: C code, std or boxscore.
+    Foreign,
+}
+
+/// What std sets up once, and never frees.
+const KEPT_BY_STD: [&str; 8] = [
+    "std::backtrace_rs::symbolize",
+    "std::io::stdio::stdin",
+    "std::io::stdio::stdout",
+    "std::rt::init",
+    "std::sync::mpmc::context",
+    "std::sys::pal::unix::stack_overflow",
+    "std::sys::thread_local::destructors",
+    "std::thread::current",
+];
+
+/// `inner` runs from the allocator to the user's own frame, if there is one.
+/// `is_through_rust` says that a frame of Rust's global allocator was seen.
+pub(crate) fn whose(inner: &[&Symbol], is_through_rust: bool) -> Whose {
+    let is_c = inner.first().is_none_or(|caller| !caller.is_rust);
+    let is_system = inner
+        .iter()
+        .take(4)
+        .any(|frame| frame.frame.function.starts_with("std::alloc::System::"));
+    if !is_through_rust && (is_c || is_system) {
+        return Whose::Foreign;
+    }
+    let is_kept = |frame: &&Symbol| {
+        KEPT_BY_STD
+            .iter()
+            .any(|start| frame.frame.function.starts_with(start))
+    };
+    if inner.iter().any(is_kept) {
+        Whose::Std
+    } else {
+        Whose::Program
+    }
+}

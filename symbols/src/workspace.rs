@@ -1,0 +1,208 @@
+//! Tells the user's own files from libraries', and names both without this machine's folders.
+
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Home {
+    Own,
+    /// `core`, `alloc`, `std`, and hashbrown, which is std's hash table.
+    Std,
+    Library,
+    Boxscore,
+}
+
+/// What is known about the recorded program's source and build.
+#[derive(Clone, Debug, Default)]
+pub struct Workspace {
+    /// The folder of the user's own files. Without one, it is where the program was compiled.
+    pub root: Option<PathBuf>,
+    /// No two functions or branches were merged, so types and lines are certain.
+    pub is_unmerged: bool,
+}
+
+/// The names that the workspace's folder has in a program's debug information.
+pub(crate) struct Roots {
+    /// With forward slashes, and one at the end. Empty for relative paths.
+    names: Vec<String>,
+    real: Option<PathBuf>,
+}
+
+impl Roots {
+    /// `compiled_in` differs from the root behind a link, or with `--remap-path-prefix`.
+    pub(crate) fn new(root: Option<&Path>, compiled_in: Option<&str>) -> Roots {
+        let mut names = Vec::from_iter(root.map(|root| root.to_string_lossy().into_owned()));
+        // Where only std has debug information, its folder comes first.
+        names.extend(
+            compiled_in
+                .filter(|folder| !folder.starts_with("/rustc/"))
+                .map(String::from),
+        );
+        let real = root
+            .map(PathBuf::from)
+            .or_else(|| names.first().map(PathBuf::from));
+        for name in &mut names {
+            *name = without_dots(name).trim_end_matches('/').into();
+            if !name.is_empty() {
+                name.push('/');
+            }
+        }
+        Roots { names, real }
+    }
+
+    /// Whose file this is, and its name without this machine's folders.
+    pub(crate) fn place(&self, path: &str) -> (Home, String) {
+        let path = without_dots(path);
+        let inside = self.names.iter().find_map(|root| {
+            path.strip_prefix(root)
+                .filter(|file| !file.starts_with('/'))
+        });
+        let relative = inside.map(|file| format!("./{file}"));
+        if let Some(foreign) = foreign(relative.as_deref().unwrap_or(&path)) {
+            return foreign;
+        }
+        match inside {
+            Some(file) if !self.is_lookalike(&path, file) => (Home::Own, file.into()),
+            None if self.names.is_empty() && path.ends_with(".rs") => {
+                (Home::Own, tail(&path).into())
+            }
+            _ => (Home::Library, tail(&path).into()),
+        }
+    }
+
+    /// With every prefix remapped to nothing, a library's path is relative too.
+    fn is_lookalike(&self, path: &str, file: &str) -> bool {
+        path == file
+            && self
+                .real
+                .as_ref()
+                .is_some_and(|root| root.is_dir() && !root.join(file).exists())
+    }
+
+    /// Where a file that [`place`](Self::place) calls the user's own is now.
+    pub(crate) fn locate(&self, file: &str) -> Option<PathBuf> {
+        Some(self.real.as_ref()?.join(file))
+    }
+}
+
+/// Recognises the folders that rustc and cargo keep other people's code in.
+fn foreign(path: &str) -> Option<(Home, String)> {
+    if let Some((_, file)) = path.split_once("/rustlib/src/rust/library/") {
+        return Some((Home::Std, file.into()));
+    }
+    if let Some((_, inside)) = in_hashed_folder(path, "/rustc/") {
+        return Some((
+            Home::Std,
+            inside.strip_prefix("library/").unwrap_or(inside).into(),
+        ));
+    }
+    let file = library_file(path)?;
+    let home = if file.starts_with("hashbrown") {
+        Home::Std
+    } else {
+        Home::Library
+    };
+    Some((home, file.into()))
+}
+
+/// A library's file, starting with the library's own folder.
+fn library_file(path: &str) -> Option<&str> {
+    if let Some((_, inside)) = in_hashed_folder(path, "/registry/src/") {
+        return Some(inside);
+    }
+    if let Some((whole, _)) = in_hashed_folder(path, "/git/checkouts/") {
+        return Some(whole);
+    }
+    if let Some((whole, inside)) = in_hashed_folder(path, "/build/")
+        && inside.starts_with("out/")
+    {
+        return Some(whole);
+    }
+    path.strip_prefix("/rust/deps/")
+        .or_else(|| path.strip_prefix("./vendor/"))
+}
+
+/// If `marker` is followed by a folder whose name ends in a hash: the path from
+/// that folder on, and the path inside it.
+fn in_hashed_folder<'a>(path: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
+    let (_, whole) = path.rsplit_once(marker)?;
+    let (folder, inside) = whole.split_once('/')?;
+    let hash = folder.rsplit('-').next()?;
+    let is_hash = hash.len() >= 16 && hash.chars().all(|digit| digit.is_ascii_hexdigit());
+    is_hash.then_some((whole, inside))
+}
+
+/// From `src/`, if there is one, or else the file's name alone: a folder could name a person.
+fn tail(path: &str) -> &str {
+    let slash = path.rfind("/src/").or_else(|| path.rfind('/'));
+    slash.map_or(path, |slash| &path[slash + 1..])
+}
+
+fn without_dots(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']).filter(|&part| part != ".") {
+        if part == ".." && parts.last().is_some_and(|&last| last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    parts.join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_folder_of_the_machine_is_kept() {
+        let roots = Roots::new(Some(Path::new("/home/ada/app")), Some("/remapped"));
+        for (path, home, file) in [
+            ("/home/ada/app/benches/../src/a.rs", Home::Own, "src/a.rs"),
+            ("/remapped/src/a.rs", Home::Own, "src/a.rs"),
+            ("/home/ada/app2/src/a.rs", Home::Library, "src/a.rs"),
+            (
+                "/home/ada/app/registry/src/store/mod.rs",
+                Home::Own,
+                "registry/src/store/mod.rs",
+            ),
+            (
+                "/home/ada/app/rust/deps/build/x/out/a.rs",
+                Home::Own,
+                "rust/deps/build/x/out/a.rs",
+            ),
+            (
+                "/rust/deps/hashbrown-0.16.1/src/map.rs",
+                Home::Std,
+                "hashbrown-0.16.1/src/map.rs",
+            ),
+            ("/home/ada/note.rs", Home::Library, "note.rs"),
+            (
+                "/rustc/0123456789abcdef/library/alloc/src/boxed.rs",
+                Home::Std,
+                "alloc/src/boxed.rs",
+            ),
+            (
+                "/home/ada/.rustup/x/lib/rustlib/src/rust/library/alloc/src/rc.rs",
+                Home::Std,
+                "alloc/src/rc.rs",
+            ),
+            (
+                "/home/ada/.cargo/registry/src/index-0123456789abcdef/regex-1.0.0/src/lib.rs",
+                Home::Library,
+                "regex-1.0.0/src/lib.rs",
+            ),
+            (
+                "/home/ada/app/.cargo/registry/src/index-0123456789abcdef/regex-1.0.0/src/lib.rs",
+                Home::Library,
+                "regex-1.0.0/src/lib.rs",
+            ),
+            (
+                "/home/ada/app/target/debug/build/app-0123456789abcdef/out/made.rs",
+                Home::Library,
+                "app-0123456789abcdef/out/made.rs",
+            ),
+        ] {
+            assert_eq!(roots.place(path), (home, file.into()), "{path}");
+        }
+    }
+}
