@@ -60,7 +60,7 @@ pub fn workload(name: &str) -> Box<dyn Fn()> {
             );
             on(packages, |text| text.parse::<toml::Table>().unwrap())
         }
-        "syn" => on(include_str!("bin/compare.rs").into(), |source| syn::parse_file(source).unwrap()),
+        "syn" => on(include_str!("syn_input.rs.txt").into(), |source| syn::parse_file(source).unwrap()),
         "minijinja" => on(
             repeated(
                 40,
