@@ -15,7 +15,7 @@ jobs:
       - uses: actions/checkout@v5
       - run: .ci/run
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: boxscore
           path: target/boxscore
