@@ -1,7 +1,8 @@
 //! The allocator hook: everything that runs inside `alloc` and `dealloc`.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{self, GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::hint::black_box;
 
 use crate::ledger::{Holder, LEDGER};
 use crate::own::{self, Paused};
@@ -31,23 +32,29 @@ impl<A> Alloc<A> {
 // SAFETY: each method hands its arguments to its namesake in `inner`, and returns
 // that result. The counting around the call never touches the block or unwinds.
 unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
-    #[inline]
+    #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract is the inner allocator's.
-        allocated(unsafe { self.inner.alloc(layout) }, layout.size(), None)
+        let block = unsafe { self.inner.alloc(layout) };
+        if block.is_null() {
+            // SAFETY: it never runs.
+            stay_a_call(|| unsafe { alloc::alloc(layout) });
+        }
+        allocated(block, layout.size(), None)
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract is the inner allocator's.
-        allocated(
-            unsafe { self.inner.alloc_zeroed(layout) },
-            layout.size(),
-            None,
-        )
+        let block = unsafe { self.inner.alloc_zeroed(layout) };
+        if block.is_null() {
+            // SAFETY: it never runs.
+            stay_a_call(|| unsafe { alloc::alloc_zeroed(layout) });
+        }
+        allocated(block, layout.size(), None)
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         let is_plain = own::counters().is_plain();
         if !is_plain {
@@ -57,20 +64,36 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
         let moved = unsafe { self.inner.realloc(block, layout, size) };
         if !is_plain && moved.is_null() {
             cancel_move(block);
+            // SAFETY: it never runs.
+            stay_a_call(|| unsafe { alloc::realloc(block, layout, size) });
         }
         allocated(moved, size, Some(layout.size()))
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         let counters = own::counters();
         if !counters.is_plain() {
+            // SAFETY: it never runs.
+            stay_a_call(|| unsafe { alloc::dealloc(block, layout) });
             // SAFETY: the caller's contract is the inner allocator's.
             return unsafe { self.dealloc_slowly(block, layout) };
         }
         counters.count_free(layout.size(), || ());
         // SAFETY: the caller's contract is the inner allocator's.
         unsafe { self.inner.dealloc(block, layout) }
+    }
+}
+
+/// Keeps `__rust_alloc` and its kin from being inlined. It never runs `call_itself`.
+///
+/// The optimiser removes an unused allocation only while it sees those calls, as it
+/// does with the default allocator. No attribute reaches the functions that
+/// `#[global_allocator]` writes, but LLVM never inlines one that calls itself.
+#[inline(always)]
+fn stay_a_call<T>(call_itself: impl FnOnce() -> T) {
+    if black_box(false) {
+        black_box(call_itself());
     }
 }
 
