@@ -11,7 +11,7 @@ use super::shim;
 use crate::terminal;
 
 /// Inside the target folder. Cargo cannot see the flags, so change this name when they change.
-pub const FOLDER: &str = "boxscore-build-2";
+pub const FOLDER: &str = "boxscore-build-3";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
@@ -42,18 +42,15 @@ pub fn run_if_asked() -> Option<ExitCode> {
     if !users_wrapper.is_empty() {
         words.insert(0, users_wrapper);
     }
-    let (program, arguments) = words.split_first()?;
-    let run = || {
+    let program = words.first()?.clone();
+    let mut run = || {
         let flags = extra_flags(&words);
-        let shim = if flags.is_empty() {
-            Vec::new()
-        } else {
-            shim::flags(&words)?
-        };
-        Command::new(program)
-            .args(arguments)
+        if !flags.is_empty() {
+            shim::apply(&mut words)?;
+        }
+        Command::new(&program)
+            .args(&words[1..])
             .args(flags)
-            .args(shim)
             .status()
     };
     let code = match run() {

@@ -14,5 +14,5 @@ mod thread_locals;
 /// Where this package's source is, for that build script.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The source of an object that reports a statically linked jemalloc or mimalloc to the library.
+/// The source that makes jemalloc's or mimalloc's crate report to the library.
 pub const SHIM: &str = include_str!("../shim.rs");

@@ -88,9 +88,7 @@ impl Symbol {
             "__rust_alloc" | "__rust_alloc_zeroed" | "__rdl_alloc" | "__rdl_alloc_zeroed" => {
                 Some(Route::Rust)
             }
-            name if name.starts_with("__wrap_") || function.starts_with("boxscore_shim::") => {
-                Some(Route::Rust)
-            }
+            _ if function.contains("::boxscore_shim::") => Some(Route::Rust),
             "allocated_slowly" | "preloaded"
                 if self.home != Home::Own || !function.contains("::") =>
             {

@@ -40,7 +40,7 @@ fn of_size(scenario: &ScenarioResult, size: u64) -> (f64, f64) {
 
 fn built(name: &str) -> String {
     format!(
-        "{}/projects/boxscore-build-2/debug/{name}",
+        "{}/projects/boxscore-build-3/debug/{name}",
         env!("CARGO_TARGET_TMPDIR")
     )
 }
@@ -69,8 +69,8 @@ fn every_ending_is_said_first_and_keeps_the_profile() {
         let mut command = project.cli(&format!(
             "profile --profile dev --out out --export markdown -- {mode}"
         ));
-        let ran = Ran::of(command.env("RUST_BACKTRACE", "1"))
-            .expect(1, &[words, "Vec<u8> at src/main.rs"]);
+        let ran =
+            Ran::of(command.env("RUST_BACKTRACE", "1")).expect(1, &[words, " at src/main.rs"]);
         let program = first(&project);
         assert_eq!(
             (program.ended, of_size(&program, 7001)),
