@@ -66,6 +66,12 @@ pub struct Run {
     /// Run one part of the scenarios, such as 2/4
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    /// Make a scenario of each existing test, in place of running suites
+    #[arg(long, conflicts_with_all = ["benches", "bench"])]
+    pub tests: bool,
+    /// Make a scenario of each criterion or divan benchmark, in place of running suites
+    #[arg(long)]
+    pub benches: bool,
     #[command(flatten)]
     pub suites: Suites,
     #[command(flatten)]
@@ -84,7 +90,7 @@ pub struct Check {
     #[arg(long, value_name = "REVISION")]
     pub against: Option<String>,
     /// Use saved results, or all the shards of a run, in place of running
-    #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "shard", "package", "bench"])]
+    #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "shard", "package", "bench", "tests", "benches"])]
     pub from: Vec<PathBuf>,
     #[command(flatten)]
     pub run: Run,
@@ -211,7 +217,7 @@ pub struct Cargo {
     /// Leave the default features off
     #[arg(long)]
     pub no_default_features: bool,
-    /// The Cargo profile [default: bench for suites, release for programs]
+    /// The Cargo profile [default: bench for suites and benches, test for tests, release for programs]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
     /// Build for this target, which must run on this machine
@@ -243,6 +249,8 @@ pub struct Output {
 pub enum Export {
     /// dhat-heap.json, for DHAT's viewer
     Dhat,
+    /// heap.pb.gz, for pprof
+    Pprof,
     /// stacks.folded, for flame graph tools
     Folded,
     /// scenarios.csv and sites.csv

@@ -3,6 +3,7 @@
 mod args;
 mod cargo;
 mod commands;
+mod existing;
 mod files;
 mod git;
 mod measure;

@@ -1,19 +1,18 @@
 //! Runs a project's suites. Counts come from the user's ordinary build, and sites from boxscore's own.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use boxscore_format::results::{FORMAT, Metric, Results, ScenarioResult, Selection};
+use boxscore_format::results::{FORMAT, Metric, Results, ScenarioResult, Selection, Source};
 use boxscore_format::text::number;
 use boxscore_reports::saved;
 use boxscore_runner::Runner;
-use boxscore_symbols::{Reader, Workspace};
+use boxscore_symbols::Reader;
 
 use crate::cargo::suites::Suites;
 use crate::cargo::{Executable, Project, Verb};
 use crate::terminal::{self, Progress};
-use crate::{args, sharing};
+use crate::{args, existing, sharing};
 
 const NO_SITES: &str = "Types and lines were not needed. `cargo boxscore run` gives them.";
 
@@ -22,16 +21,21 @@ pub struct Measured<'a> {
     pub results: Results,
     project: &'a Project,
     args: &'a args::Suites,
-    suites: Suites,
+    /// Existing tests and benchmarks have none.
+    suites: Option<Suites>,
 }
 
 impl<'a> Measured<'a> {
-    /// Builds the suites once, and counts. The results have no sites yet.
+    /// Builds once, and counts. The results of suites have no sites yet.
     pub fn count(
         project: &'a Project,
         args: &'a args::Suites,
         mut selection: Selection,
     ) -> Result<Measured<'a>> {
+        if selection.source != Source::Suites {
+            let results = existing::measure(project, args, selection)?;
+            return Measured::checked(results, project, args, None);
+        }
         let suites = Suites::build(project, &args.bench)?;
         selection.left_out = suites.left_out.clone();
         let mut results = Results {
@@ -54,6 +58,15 @@ impl<'a> Measured<'a> {
             }
             results.build = project.describe(build, Verb::Bench.default_profile());
         }
+        Measured::checked(results, project, args, Some(suites))
+    }
+
+    fn checked(
+        mut results: Results,
+        project: &'a Project,
+        args: &'a args::Suites,
+        suites: Option<Suites>,
+    ) -> Result<Measured<'a>> {
         saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
         ensure_some(&results)?;
         sharing::finish(&mut results, project.root());
@@ -70,8 +83,9 @@ impl<'a> Measured<'a> {
         if self.results.finished().all(ScenarioResult::has_sites) {
             return Ok(());
         }
-        let twins = self.suites.build_unmerged(self.project)?;
-        for (ordinary, twin) in self.suites.binaries.iter().zip(&twins) {
+        let suites = self.suites.as_ref().context("only a suite lacks sites")?;
+        let twins = suites.build_unmerged(self.project)?;
+        for (ordinary, twin) in suites.binaries.iter().zip(&twins) {
             let scenarios = &mut self.results.scenarios;
             let lacks_sites = |scenario: &&ScenarioResult| {
                 scenario.suite == ordinary.name()
@@ -84,12 +98,7 @@ impl<'a> Measured<'a> {
                 .map(|scenario| scenario.name.clone())
                 .collect();
             let sites = |binary, names, is_unmerged| {
-                record(
-                    self.args,
-                    binary,
-                    names,
-                    reader(self.project.root(), is_unmerged),
-                )
+                record(self.args, binary, names, self.project.reader(is_unmerged))
             };
             let mut differing = take_sites(scenarios, sites(twin, wanted, true)?);
             take_sites(
@@ -110,28 +119,14 @@ impl<'a> Measured<'a> {
         scenario: &ScenarioResult,
         work: impl FnOnce(&Runner<'_>) -> Result<T>,
     ) -> Result<T> {
-        let binary = self
-            .suites
-            .binaries
-            .iter()
-            .find(|binary| binary.name() == scenario.suite);
+        let mut binaries = self.suites.iter().flat_map(|suites| &suites.binaries);
+        let binary = binaries.find(|binary| binary.name() == scenario.suite);
         with_runner(
             self.args,
             binary.context("its suite has gone")?,
             |runner, _| work(runner),
         )
     }
-}
-
-/// A reader for the recordings of a project's binaries.
-pub fn reader(root: &Path, is_unmerged: bool) -> Reader {
-    Reader::new(
-        Workspace {
-            root: Some(root.into()),
-            is_unmerged,
-        },
-        boxscore_runtime::os::files::map_for_reading,
-    )
 }
 
 fn with_runner<T, E: Into<anyhow::Error>>(

@@ -109,10 +109,12 @@ impl<'a> Folder<'a> {
 
     /// Whether an export that was asked for would be empty without sites.
     pub fn needs_sites(&self) -> bool {
-        self.args
-            .export
-            .iter()
-            .any(|export| matches!(export, Export::Dhat | Export::Folded | Export::Csv))
+        self.args.export.iter().any(|export| {
+            matches!(
+                export,
+                Export::Dhat | Export::Pprof | Export::Folded | Export::Csv
+            )
+        })
     }
 
     /// Writes fresh results with their report.
@@ -144,6 +146,7 @@ impl<'a> Folder<'a> {
     ) -> Result<()> {
         let contents = match export {
             Export::Dhat => vec![export::dhat(results).into()],
+            Export::Pprof => vec![export::pprof(results)],
             Export::Folded => vec![export::folded(results).into()],
             Export::Markdown => vec![export::markdown(results, comparison).into()],
             Export::Bencher => vec![export::bencher(results).into()],
@@ -186,6 +189,7 @@ impl<'a> Folder<'a> {
 fn file_names(export: Export) -> &'static [&'static str] {
     match export {
         Export::Dhat => &["dhat-heap.json"],
+        Export::Pprof => &["heap.pb.gz"],
         Export::Folded => &["stacks.folded"],
         Export::Csv => &["scenarios.csv", "sites.csv"],
         Export::Svg => &[],

@@ -28,6 +28,7 @@ pub enum Flavour {
 pub enum Verb {
     Bench,
     Run,
+    Test,
 }
 
 impl Verb {
@@ -35,6 +36,7 @@ impl Verb {
         match self {
             Verb::Bench => "bench",
             Verb::Run => "run",
+            Verb::Test => "test",
         }
     }
 
@@ -42,6 +44,7 @@ impl Verb {
         match self {
             Verb::Bench => "bench",
             Verb::Run => "release",
+            Verb::Test => "test",
         }
     }
 }

@@ -70,11 +70,15 @@ impl Notes {
             ARGUMENT.into(),
             folder.path().to_string_lossy(),
         ];
-        let runner = toml_edit::Array::from_iter(words.iter().map(AsRef::<str>::as_ref));
-        cargo.arg(format!(
-            "--config=target.{}.runner={runner}",
-            toml_edit::Key::new(triple)
-        ));
+        // The variable replaces a configured runner of any form, but is split at spaces.
+        if words.iter().any(|word| word.contains(char::is_whitespace)) {
+            let runner = toml_edit::Array::from_iter(words.iter().map(AsRef::<str>::as_ref));
+            let key = toml_edit::Key::new(triple);
+            cargo.arg(format!("--config=target.{key}.runner={runner}"));
+        } else {
+            let key = triple.to_uppercase().replace(['-', '.'], "_");
+            cargo.env(format!("CARGO_TARGET_{key}_RUNNER"), words.join(" "));
+        }
         Ok(Notes(folder))
     }
 

@@ -7,6 +7,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail};
 use boxscore_format::results::Build;
+use boxscore_runtime::os::files::map_for_reading;
+use boxscore_symbols::{Reader, Workspace};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 
 use crate::args::Cargo;
@@ -126,6 +128,16 @@ impl Project {
 
     pub fn root(&self) -> &Path {
         self.metadata.workspace_root.as_std_path()
+    }
+
+    /// A reader for the recordings of its binaries.
+    pub fn reader(&self, is_unmerged: bool) -> Reader {
+        let root = Some(self.root().into());
+        Reader::new(Workspace { root, is_unmerged }, map_for_reading)
+    }
+
+    pub fn members(&self) -> Vec<&Package> {
+        self.metadata.workspace_packages()
     }
 
     /// The packages that cargo picks.

@@ -46,10 +46,10 @@ pub fn run(args: &Check) -> Result<Outcome> {
     }
     gate.check_patterns(&baseline, &results, true)?;
     ensure!(
-        baseline.has_target(&results.build.target),
+        baseline.has_section(&results.section()),
         "the baseline {} has nothing for {}. Run `cargo boxscore check --update` on this target",
         path.display(),
-        text::one_line(&results.build.target),
+        text::one_line(&results.section()),
     );
     let outcome = gate.publish(
         &gate.compare(&baseline, &results, BASELINE),
@@ -75,7 +75,7 @@ fn measure(
     let mut measured = run::count(project, &args.run)?;
     if args.update {
         run::print_and_name_types(&mut measured)?;
-    } else if baseline.has_target(&measured.results.build.target) {
+    } else if baseline.has_section(&measured.results.section()) {
         let comparison = gate.compare(baseline, &measured.results, BASELINE);
         explain_if_needed(&comparison, folder, || measured.name_types())?;
     }

@@ -8,14 +8,16 @@ use boxscore::Suite;
 use boxscore_format::results::{Build, FORMAT, Results, Selection};
 use boxscore_format::text;
 use boxscore_runner::{DEFAULT_TIMEOUT, Runner};
+use boxscore_runtime::os::files::map_for_reading;
 use boxscore_scenarios::{EXPERIMENTS, UNMERGED, explain, root, scenarios};
+use boxscore_symbols::{Reader, Workspace};
 
 use super::experiment;
 use crate::args::Demo;
 use crate::outcome::Outcome;
 use crate::output::Folder;
+use crate::sharing;
 use crate::terminal::{self, Progress};
-use crate::{measure, sharing};
 
 /// The worker's side: this program as the catalogue's suite.
 pub fn work() -> ExitCode {
@@ -50,7 +52,11 @@ pub fn run(args: &Demo) -> Result<Outcome> {
     };
     terminal::status("Counting", format_args!("{} scenarios", names.len()));
     let progress = Progress::new();
-    let mut reader = measure::reader(root(), UNMERGED);
+    let workspace = Workspace {
+        root: Some(root().into()),
+        is_unmerged: UNMERGED,
+    };
+    let mut reader = Reader::new(workspace, map_for_reading);
     let (build, mut scenarios) =
         runner.count(&Selection::default(), Some(&mut reader), &mut |name| {
             progress.show(name)

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use boxscore_format::results::Results;
+use boxscore_format::results::{Results, Selection};
 use boxscore_format::text::one_line;
 use boxscore_reports::export;
 use boxscore_reports::gate::{Baseline, Comparison, Policy, compare};
@@ -52,7 +52,7 @@ impl<'a> Gate<'a> {
         results: &Results,
         baseline_is_whole: bool,
     ) -> Result<()> {
-        if !baseline_is_whole && results.selection != Default::default() {
+        if !baseline_is_whole && results.selection != Selection::default() {
             return Ok(());
         }
         let names: Vec<_> = results
@@ -73,8 +73,8 @@ impl<'a> Gate<'a> {
         after: &Results,
         against: &str,
     ) -> Result<Comparison> {
-        if before.build.target != after.build.target {
-            let [before, after] = [before, after].map(|results| one_line(&results.build.target));
+        if before.section() != after.section() {
+            let [before, after] = [before, after].map(|results| one_line(&results.section()));
             bail!("one run is for {before} and the other for {after}. Compare runs for one target");
         }
         if let Some(failed) = before

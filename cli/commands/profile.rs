@@ -160,7 +160,7 @@ impl Session {
                 && (is_script
                     || path == own_path
                     || path.as_os_str().is_empty()
-                    || self.was_replaced(&process, id))
+                    || self.is_started_directly(&process, id))
             {
                 program = Some(scenario);
             } else if scenario.per_call.allocs > 0.0 {
@@ -187,7 +187,7 @@ impl Session {
     }
 
     /// A program that cargo did not start is the first that its process ran.
-    fn was_replaced(&self, process: &Process, id: u32) -> bool {
+    fn is_started_directly(&self, process: &Process, id: u32) -> bool {
         self.subject.suite.is_empty() && process.id == id
     }
 

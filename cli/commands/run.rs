@@ -1,7 +1,7 @@
 //! `cargo boxscore run`
 
 use anyhow::Result;
-use boxscore_format::results::{ScenarioResult, Selection};
+use boxscore_format::results::{Selection, Source};
 use boxscore_format::text;
 
 use crate::args::Run;
@@ -20,7 +20,14 @@ pub fn run(args: &Run) -> Result<Outcome> {
 }
 
 pub(super) fn count<'a>(project: &'a Project, args: &'a Run) -> Result<Measured<'a>> {
+    let source = match (args.tests, args.benches) {
+        (true, _) => Source::Tests,
+        (_, true) => Source::Benches,
+        _ => Source::Suites,
+    };
     let selection = Selection {
+        source,
+
         filters: Vec::from_iter(args.filter.clone()),
         shard: args.shard,
         ..Selection::default()
@@ -31,9 +38,10 @@ pub(super) fn count<'a>(project: &'a Project, args: &'a Run) -> Result<Measured<
 /// Prints the counts at once, and their lines when the second build has named them.
 pub(super) fn print_and_name_types(measured: &mut Measured<'_>) -> Result<()> {
     terminal::say(text::counts(&measured.results.scenarios));
-    if !measured.results.finished().all(ScenarioResult::has_sites) {
-        measured.name_types()?;
-        terminal::say(text::lines(&measured.results.scenarios));
+    measured.name_types()?;
+    let lines = text::lines(&measured.results.scenarios);
+    if !lines.is_empty() {
+        terminal::say(lines);
     }
     Ok(())
 }

@@ -46,10 +46,15 @@ impl Binary {
     pub fn is_dynamic(&self) -> bool {
         self.elf()
             .is_some_and(|elf| elf.section_by_name(".interp").is_some())
-            && !self.has_text("/ld-musl-")
+            && !self.has_text_in_header("/ld-musl-")
     }
 
-    fn has_text(&self, text: &str) -> bool {
+    /// Whether `text` is anywhere in the file.
+    pub fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(self.bytes, text.as_bytes()).is_some()
+    }
+
+    fn has_text_in_header(&self, text: &str) -> bool {
         let start = &self.bytes[..self.bytes.len().min(4096)];
         memchr::memmem::find(start, text.as_bytes()).is_some()
     }
@@ -93,28 +98,21 @@ impl Binary {
     /// Refuses a program whose own jemalloc or mimalloc was linked without boxscore.
     pub fn check_allocator(&self) -> Result<()> {
         let Some(elf) = self.elf() else { return Ok(()) };
-        let mut hidden = None;
-        for name in elf
-            .symbols()
-            .filter(|symbol| symbol.is_definition())
-            .filter_map(|symbol| symbol.name().ok())
-        {
-            match name {
-                _ if name.starts_with("__wrap__rjem_") || name.starts_with("__wrap_mi_") => {
-                    return Ok(());
-                }
-                "_rjem_sdallocx" => hidden = Some("jemalloc"),
-                "mi_malloc_aligned" => hidden = Some("mimalloc"),
-                _ => {}
-            }
+        if self.contains("BOXSCORE_HOOKS") {
+            return Ok(());
         }
-        match hidden {
-            Some(allocator) => bail!(
+        for symbol in elf.symbols().filter(|symbol| symbol.is_definition()) {
+            let allocator = match symbol.name() {
+                Ok("_rjem_sdallocx") => "jemalloc",
+                Ok("mi_free") => "mimalloc",
+                _ => continue,
+            };
+            bail!(
                 "{} has {allocator} built in, so its allocations cannot be seen. {BUILD_IT}",
                 self.path.display()
-            ),
-            None => Ok(()),
+            );
         }
+        Ok(())
     }
 
     /// Whether rustc made any of it.

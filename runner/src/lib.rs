@@ -13,4 +13,5 @@ mod sites;
 
 pub use error::Error;
 pub use process::{DEFAULT_TIMEOUT, Runner};
+pub use runs::repeated;
 pub use sites::add_sites;

@@ -107,6 +107,24 @@ impl Runner<'_> {
     }
 }
 
+/// Runs one scenario as often as a suite's are, and joins the runs. The sites are the first run's.
+pub fn repeated<E>(
+    mut run: impl FnMut() -> Result<ScenarioResult, E>,
+) -> Result<ScenarioResult, E> {
+    let mut result = run()?;
+    for runs_so_far in 1..UNSTABLE_RUNS {
+        if !needs_another_run(&result, runs_so_far) {
+            break;
+        }
+        let other = run()?;
+        if other.error.is_some() {
+            return Ok(other);
+        }
+        widen(&mut result, other);
+    }
+    Ok(result)
+}
+
 fn job(selection: &Selection, task: Task) -> Job {
     Job {
         selection: selection.clone(),

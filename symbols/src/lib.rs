@@ -6,6 +6,7 @@ mod classify;
 mod elf;
 mod names;
 mod reader;
+mod roles;
 mod stacks;
 mod symbol;
 mod table;
@@ -14,5 +15,6 @@ mod workspace;
 
 pub use elf::MapFile;
 pub use reader::{Named, Reader, Resolved};
+pub use roles::{Harness, Role, SourceMissing};
 pub use whose::Whose;
 pub use workspace::Workspace;

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::classify::classify;
 use crate::elf::{MapFile, Missing};
 use crate::names;
+use crate::roles::{self, Harness, Role, SourceMissing};
 use crate::stacks::{Stacks, Visible};
 use crate::symbol::{Route, Symbol};
 use crate::table::Table;
@@ -94,20 +95,8 @@ impl Reader {
                 ..Resolved::default()
             };
         }
-        let unknown = Object::default();
-        let program = recordings
-            .iter()
-            .find_map(|recording| recording.objects.first())
-            .unwrap_or(&unknown);
-        self.table.take_if(|table| !table.is_for(program));
-        let table = self.table.get_or_insert_with(|| {
-            Table::new(
-                program,
-                self.program_file.as_deref(),
-                self.workspace.root.as_deref(),
-                self.map,
-            )
-        });
+        let is_unmerged = self.workspace.is_unmerged;
+        let table = self.table_for(recordings);
 
         let mut stacks = Stacks::new();
         let visible: Vec<_> = recordings
@@ -117,7 +106,7 @@ impl Reader {
         let mut builder = Builder {
             table,
             stacks,
-            is_unmerged: self.workspace.is_unmerged,
+            is_unmerged,
             origins: FxHashMap::default(),
             frames: Vec::new(),
             frame_indexes: FxHashMap::default(),
@@ -132,6 +121,32 @@ impl Reader {
             frames: builder.frames,
             recordings,
         }
+    }
+
+    /// What each stack of a test's or a benchmark's process was doing.
+    pub fn roles(
+        &mut self,
+        recording: &Recording,
+        harness: Harness,
+    ) -> Result<Vec<Role>, SourceMissing> {
+        roles::of(recording, harness, self.table_for(&[recording]))
+    }
+
+    fn table_for(&mut self, recordings: &[&Recording]) -> &mut Table {
+        let unknown = Object::default();
+        let program = recordings
+            .iter()
+            .find_map(|recording| recording.objects.first())
+            .unwrap_or(&unknown);
+        self.table.take_if(|table| !table.is_for(program));
+        self.table.get_or_insert_with(|| {
+            Table::new(
+                program,
+                self.program_file.as_deref(),
+                self.workspace.root.as_deref(),
+                self.map,
+            )
+        })
     }
 }
 

@@ -195,6 +195,12 @@ impl Table {
     /// The source that a frame was running, to the end of its line, unless the
     /// file has changed since the program was built.
     pub(crate) fn call_text(&self, symbol: &Symbol) -> Option<String> {
+        let before = symbol.column.unwrap_or(1).saturating_sub(1) as usize;
+        Some(self.source_line(symbol)?.chars().skip(before).collect())
+    }
+
+    /// The whole of that line.
+    pub(crate) fn source_line(&self, symbol: &Symbol) -> Option<String> {
         let own = symbol
             .frame
             .file
@@ -209,11 +215,7 @@ impl Table {
         }
         let source = std::fs::read_to_string(path).ok()?;
         let line = source.lines().nth(symbol.frame.line? as usize - 1)?;
-        Some(
-            line.chars()
-                .skip(symbol.column.unwrap_or(1).saturating_sub(1) as usize)
-                .collect(),
-        )
+        Some(line.into())
     }
 }
 

@@ -247,14 +247,14 @@ fn the_working_tree_is_compared_with_a_revision_or_with_saved_results() {
         .expect(1, &["+1  String  src/lib.rs:6", "against HEAD"]);
     assert_eq!(git("status --porcelain"), status);
     project
-        .boxscore("check --against nowhere")
-        .expect(2, &["no revision \"nowhere\""]);
-    project
         .plain("compare before.json out/results.json --out again")
         .expect(1, &["+1  String  src/lib.rs:6"]);
     project
         .plain("compare out/results.json before.json --out again")
         .expect(0, &["4 -> 3"]);
+    project
+        .boxscore("check --against nowhere")
+        .expect(2, &["no revision \"nowhere\""]);
 }
 
 #[test]

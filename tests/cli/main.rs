@@ -3,6 +3,7 @@
 mod builds;
 mod cargo;
 mod demo;
+mod existing;
 mod gate;
 mod host;
 mod programs;

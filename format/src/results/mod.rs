@@ -15,4 +15,4 @@ pub use growth::{Growth, Series};
 pub use names::{LONGEST_NAME, check_name, check_unique};
 pub use run::{Build, FORMAT, Results};
 pub use scenario::{Ended, FirstCall, Lesson, Reference, ScenarioResult, Timeline};
-pub use selection::{Selection, Shard};
+pub use selection::{Selection, Shard, Source};

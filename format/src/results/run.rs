@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::experiment::Experiment;
 use super::scenario::ScenarioResult;
-use super::selection::Selection;
+use super::selection::{Selection, Source};
 
 /// The version of `results.json`.
 pub const FORMAT: u32 = 1;
@@ -33,6 +33,16 @@ pub struct Results {
 }
 
 impl Results {
+    /// The part of a baseline that these belong to. Figures of two sections are never compared.
+    pub fn section(&self) -> String {
+        let target = &self.build.target;
+        match self.selection.source {
+            Source::Suites => target.clone(),
+            Source::Tests => format!("{target} --tests"),
+            Source::Benches => format!("{target} --benches"),
+        }
+    }
+
     /// Whether these are the processes of a whole program, whose figures are totals.
     pub fn is_of_program(&self) -> bool {
         self.scenarios

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Selection {
+    /// What the scenarios are made from.
+    pub source: Source,
     /// A name must contain one of these, if there are any.
     pub filters: Vec<String>,
     /// A name must contain none of these.
@@ -18,6 +20,19 @@ pub struct Selection {
     pub shard: Option<Shard>,
     /// Suites and packages that exist and were left out, as `package/bench` or `package/`.
     pub left_out: Vec<String>,
+}
+
+/// What scenarios can be made from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// Suites that were written for boxscore.
+    #[default]
+    Suites,
+    /// Existing tests.
+    Tests,
+    /// Existing criterion and divan benchmarks.
+    Benches,
 }
 
 impl Selection {

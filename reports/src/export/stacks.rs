@@ -7,7 +7,7 @@ use boxscore_format::text::one_line;
 use boxscore_format::{Frame, Site};
 use serde_json::json;
 
-fn total(scenario: &ScenarioResult, mean: f64) -> u64 {
+pub(super) fn total(scenario: &ScenarioResult, mean: f64) -> u64 {
     (mean * scenario.calls.max(1) as f64).round() as u64
 }
 
@@ -53,7 +53,7 @@ pub fn dhat(results: &Results) -> String {
             .map(|frame| table.index(describe(frame)))
             .collect();
         let outermost = table.index(format!("scenario {}", scenario.name));
-        for site in &scenario.sites {
+        for site in scenario.own_sites() {
             let mut stack = vec![table.index(leaf(site))];
             stack.extend(site.stack.iter().filter_map(|&at| frames.get(at as usize)));
             stack.push(outermost);
@@ -86,37 +86,36 @@ pub fn folded(results: &Results) -> String {
 }
 
 pub(crate) fn folded_lines(scenario: &ScenarioResult, keep: fn(&Frame) -> bool) -> Vec<String> {
-    // The format has no escapes. A semicolon would split a frame, so it becomes its look-alike.
-    let frame =
-        |text: &str| one_line(&text.chars().take(300).collect::<String>()).replace(';', "；");
-    let root = frame(&scenario.name);
-    let root = if root.trim_start().starts_with('#') {
-        format!("\\{root}")
-    } else {
-        root
-    };
-    let names: Vec<_> = scenario
-        .frames
-        .iter()
-        .map(|at| keep(at).then(|| frame(&at.function)))
-        .collect();
+    /// Small enough that no tool's sum of them overflows.
+    const MOST: u64 = 1 << 44;
+
+    let mut root = folded_name(&scenario.name);
+    if root.trim_start().starts_with('#') {
+        // It would start a comment.
+        root.insert(0, '\\');
+    }
+    let mut names = Vec::new();
+    for frame in &scenario.frames {
+        names.push(keep(frame).then(|| folded_name(&frame.function)));
+    }
     let mut stacks = BTreeMap::<String, u64>::new();
-    for site in &scenario.sites {
-        let mut stack: Vec<&str> = site
-            .stack
-            .iter()
-            .rev()
-            .filter_map(|&at| names.get(at as usize)?.as_deref())
-            .collect();
-        let leaf = frame(&leaf(site));
-        stack.insert(0, &root);
+    for site in scenario.own_sites() {
+        let leaf = folded_name(&leaf(site));
+        let inwards = site.stack.iter().rev();
+        let mut stack = vec![root.as_str()];
+        stack.extend(inwards.filter_map(|&at| names.get(at as usize)?.as_deref()));
         stack.push(&leaf);
         let count = stacks.entry(stack.join(";")).or_default();
-        // Small enough that no tool's sum of them overflows.
-        *count = (*count + total(scenario, site.allocs).min(1 << 44)).min(1 << 44);
+        *count = count.saturating_add(total(scenario, site.allocs)).min(MOST);
     }
     stacks
         .into_iter()
         .map(|(stack, count)| format!("{stack} {count}"))
         .collect()
+}
+
+/// The format has no escapes. A semicolon would split a frame, so it becomes its look-alike.
+fn folded_name(text: &str) -> String {
+    let start: String = text.chars().take(300).collect();
+    one_line(&start).replace(';', "；")
 }

@@ -77,7 +77,7 @@ impl Baseline {
     }
 
     /// Whether it has entries for `target`.
-    pub fn has_target(&self, target: &str) -> bool {
+    pub fn has_section(&self, target: &str) -> bool {
         self.scenarios.contains_key(target)
     }
 
@@ -100,7 +100,7 @@ impl Baseline {
     /// Replaces what `results` covers. Other targets and other scenarios stay.
     /// Returns the scenarios that have gone.
     pub fn update(&mut self, results: &Results) -> Vec<String> {
-        let target = &results.build.target;
+        let target = &results.section();
         let settings = results.build.settings();
         let old_settings = self.builds.insert(target.clone(), settings.clone());
         let entries = self.scenarios.entry(target.clone()).or_default();

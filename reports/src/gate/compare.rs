@@ -104,7 +104,7 @@ pub fn compare(
     let no_entries = BTreeMap::new();
     let entries = baseline
         .scenarios
-        .get(&results.build.target)
+        .get(&results.section())
         .unwrap_or(&no_entries);
     let mut comparison = Comparison {
         against: against.into(),
@@ -143,7 +143,7 @@ pub fn compare(
         let own_build = entries
             .get(&change.name)
             .and_then(|entry| entry.build.as_ref());
-        if let Some(built) = own_build.or(baseline.builds.get(&results.build.target))
+        if let Some(built) = own_build.or(baseline.builds.get(&results.section()))
             && *built != settings
         {
             change

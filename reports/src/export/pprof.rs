@@ -1,0 +1,209 @@
+//! A heap profile as Go writes it, which is what pprof tools expect.
+//!
+//! The messages are those of `profile.proto` in github.com/google/pprof. Entries
+//! of its tables are numbered from 1.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::{Frame, Site};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use prost::Message;
+
+use super::stacks::total;
+
+const MAPPING: u64 = 1;
+
+/// The gzipped profile. The type is each stack's leaf, and the scenario is its root.
+pub fn pprof(results: &Results) -> Vec<u8> {
+    let mut builder = Builder::new();
+    for scenario in results.finished() {
+        builder.add(scenario);
+    }
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+    let written = gzip.write_all(&builder.profile.encode_to_vec());
+    written
+        .and_then(|()| gzip.finish())
+        .expect("a Vec takes every write")
+}
+
+#[derive(Default)]
+struct Builder {
+    profile: Profile,
+    strings: HashMap<String, i64>,
+    /// By name and file.
+    functions: HashMap<(i64, i64), u64>,
+    locations: HashMap<Line, u64>,
+}
+
+impl Builder {
+    fn new() -> Builder {
+        let mut builder = Builder::default();
+        builder.string("");
+        for (name, unit) in [
+            ("alloc_objects", "count"),
+            ("alloc_space", "bytes"),
+            ("inuse_objects", "count"),
+            ("inuse_space", "bytes"),
+        ] {
+            let (name, unit) = (builder.string(name), builder.string(unit));
+            builder.profile.sample_types.push(ValueType { name, unit });
+        }
+        builder.profile.default_sample_type = builder.string("alloc_objects");
+        let filename = builder.string("boxscore");
+        builder.profile.mappings.push(Mapping {
+            id: MAPPING,
+            filename,
+            has_functions: true,
+            has_filenames: true,
+            has_line_numbers: true,
+        });
+        builder
+    }
+
+    fn add(&mut self, scenario: &ScenarioResult) {
+        let root = self.location(&scenario.name, "", 0);
+        let frames = Vec::from_iter(scenario.frames.iter().map(|frame| self.frame(frame)));
+        for site in scenario.own_sites() {
+            let mut locations = vec![self.leaf(site)];
+            locations.extend(site.stack.iter().filter_map(|&at| frames.get(at as usize)));
+            locations.push(root);
+            let means = [
+                site.allocs,
+                site.bytes,
+                site.leaked_blocks,
+                site.leaked_bytes,
+            ];
+            let values = means.map(|mean| total(scenario, mean).min(i64::MAX as u64) as i64);
+            self.profile.samples.push(Sample {
+                locations,
+                values: values.into(),
+            });
+        }
+    }
+
+    fn leaf(&mut self, site: &Site<f64>) -> u64 {
+        let origin = &site.origin;
+        let file = origin.file.as_deref().unwrap_or_default();
+        self.location(&origin.label(), file, origin.line.unwrap_or(0))
+    }
+
+    fn frame(&mut self, frame: &Frame) -> u64 {
+        let file = frame.file.as_deref().unwrap_or_default();
+        self.location(&frame.function, file, frame.line.unwrap_or(0))
+    }
+
+    fn location(&mut self, function: &str, file: &str, number: u32) -> u64 {
+        let line = Line {
+            function: self.function(function, file),
+            number: number.into(),
+        };
+        let table = &mut self.profile.locations;
+        *self.locations.entry(line).or_insert_with(|| {
+            let id = table.len() as u64 + 1;
+            table.push(Location {
+                id,
+                mapping: MAPPING,
+                lines: vec![line],
+            });
+            id
+        })
+    }
+
+    fn function(&mut self, name: &str, file: &str) -> u64 {
+        let (name, filename) = (self.string(name), self.string(file));
+        let table = &mut self.profile.functions;
+        *self.functions.entry((name, filename)).or_insert_with(|| {
+            let id = table.len() as u64 + 1;
+            table.push(Function { id, name, filename });
+            id
+        })
+    }
+
+    fn string(&mut self, text: &str) -> i64 {
+        let table = &mut self.profile.strings;
+        *self.strings.entry(text.into()).or_insert_with(|| {
+            table.push(text.into());
+            table.len() as i64 - 1
+        })
+    }
+}
+
+#[derive(Message)]
+struct Profile {
+    #[prost(message, repeated, tag = "1")]
+    sample_types: Vec<ValueType>,
+    #[prost(message, repeated, tag = "2")]
+    samples: Vec<Sample>,
+    #[prost(message, repeated, tag = "3")]
+    mappings: Vec<Mapping>,
+    #[prost(message, repeated, tag = "4")]
+    locations: Vec<Location>,
+    #[prost(message, repeated, tag = "5")]
+    functions: Vec<Function>,
+    #[prost(string, repeated, tag = "6")]
+    strings: Vec<String>,
+    #[prost(int64, tag = "14")]
+    default_sample_type: i64,
+}
+
+#[derive(Message)]
+struct ValueType {
+    #[prost(int64, tag = "1")]
+    name: i64,
+    #[prost(int64, tag = "2")]
+    unit: i64,
+}
+
+#[derive(Message)]
+struct Sample {
+    /// The leaf is first.
+    #[prost(uint64, repeated, tag = "1")]
+    locations: Vec<u64>,
+    #[prost(int64, repeated, tag = "2")]
+    values: Vec<i64>,
+}
+
+#[derive(Message)]
+struct Mapping {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(int64, tag = "5")]
+    filename: i64,
+    #[prost(bool, tag = "7")]
+    has_functions: bool,
+    #[prost(bool, tag = "8")]
+    has_filenames: bool,
+    #[prost(bool, tag = "9")]
+    has_line_numbers: bool,
+}
+
+#[derive(Message)]
+struct Location {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(uint64, tag = "2")]
+    mapping: u64,
+    #[prost(message, repeated, tag = "4")]
+    lines: Vec<Line>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Message)]
+struct Line {
+    #[prost(uint64, tag = "1")]
+    function: u64,
+    #[prost(int64, tag = "2")]
+    number: i64,
+}
+
+#[derive(Message)]
+struct Function {
+    #[prost(uint64, tag = "1")]
+    id: u64,
+    #[prost(int64, tag = "2")]
+    name: i64,
+    #[prost(int64, tag = "4")]
+    filename: i64,
+}
