@@ -27,7 +27,7 @@ try git --git "file://$repository"
 git clone --quiet "$repository" clone
 cargo package --quiet --manifest-path clone/Cargo.toml --workspace --no-verify --target-dir packed
 patches=()
-for name in boxscore boxscore-reports boxscore-scenarios cargo-boxscore; do
+for name in boxscore boxscore-{format,runtime,symbols,runner,preload,reports,scenarios} cargo-boxscore; do
   mkdir -p "packages/$name"
   tar -xf packed/package/"$name"-[0-9]*.crate -C "packages/$name" --strip-components=1
   [ $name = cargo-boxscore ] || patches+=(--config "patch.crates-io.$name.path='$work/packages/$name'")

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Runs the unwinder's tests, and those of what the host program may do, with the optimiser on.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+cargo test --release -p boxscore-runtime --features stacks --lib
+cargo test --release -p boxscore --test host --test isolation --test counting --test threads
