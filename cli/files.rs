@@ -1,7 +1,7 @@
 //! Reads files within a limit, and writes them whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -75,29 +75,41 @@ fn real_path(path: &Path) -> std::io::Result<PathBuf> {
 
 /// Writes a file that the user keeps. It survives a power cut too.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, bytes.as_ref(), File::sync_data)
+    replace(path, |mut file| {
+        file.write_all(bytes.as_ref())?;
+        Ok(file.sync_data()?)
+    })
 }
 
 /// Writes a file that can be made again, without waiting for the disk.
 pub fn write_output(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, bytes.as_ref(), |_| Ok(()))
+    replace(path, |mut file| Ok(file.write_all(bytes.as_ref())?))
+}
+
+/// Writes results piece by piece, since they may be as large as all else in memory.
+pub fn write_results(path: &Path, results: &Results) -> Result<()> {
+    replace(path, |file| {
+        let mut out = BufWriter::with_capacity(1 << 16, file);
+        serde_json::to_writer(&mut out, results)?;
+        Ok(out.flush()?)
+    })
 }
 
 /// Writes beside `path` and then renames, so that a kill leaves the old file whole.
-fn replace(path: &Path, bytes: &[u8], sync: fn(&File) -> std::io::Result<()>) -> Result<()> {
+fn replace(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {
         let path = real_path(path)?;
         let folder = path.parent().context("it is not a file's path")?;
         fs::create_dir_all(folder)?;
         // `File::create_new` gives the usual permissions, where tempfile's own are private.
-        let mut file = tempfile::Builder::new()
+        let file = tempfile::Builder::new()
             .prefix(".boxscore")
             .make_in(folder, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
+
         if let Ok(old) = fs::metadata(&path) {
             file.as_file().set_permissions(old.permissions())?;
         }
-        sync(file.as_file())?;
+        fill(file.as_file())?;
         file.persist(&path)?;
         Ok(())
     };

@@ -124,7 +124,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn save(&self, results: &Results) -> Result<()> {
-        self.write(RESULTS, serde_json::to_vec(results)?)
+        files::write_results(&self.path.join(RESULTS), results)
     }
 
     pub fn render(&self, results: &Results, comparison: Option<&Comparison>) -> Result<()> {

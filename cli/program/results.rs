@@ -30,15 +30,10 @@ pub fn scenario(
 ) -> ScenarioResult {
     let mut resolved = reader.resolve(&[recording]);
     let named = resolved.recordings.remove(0);
-    let mut sites = Vec::with_capacity(named.sites.len());
-    for (mut site, whose) in named.sites.into_iter().zip(named.whose) {
-        site.foreign = whose == Whose::Foreign && sorting == Sorting::ByStack;
-        if whose == Whose::Std {
-            site.kept_by_std = std::mem::take(&mut site.leaked_bytes);
-            site.leaked_blocks = 0;
-        }
-        sites.push(site.per_call(1));
-    }
+    let mut whose = named.whose.into_iter();
+    let sort = |site| sorted(site, whose.next(), sorting);
+    // Collecting reuses the list's memory, which a million sites need.
+    let mut sites: Vec<_> = named.sites.into_iter().map(sort).collect();
     let mut scenario = ScenarioResult {
         calls: 1,
         frames: resolved.frames,
@@ -62,6 +57,16 @@ pub fn scenario(
         first_call: figures,
         ..scenario
     }
+}
+
+/// Sets apart what is not the program's own.
+fn sorted(mut site: Site, whose: Option<Whose>, sorting: Sorting) -> Site<f64> {
+    site.foreign = whose == Some(Whose::Foreign) && sorting == Sorting::ByStack;
+    if whose == Some(Whose::Std) {
+        site.kept_by_std = std::mem::take(&mut site.leaked_bytes);
+        site.leaked_blocks = 0;
+    }
+    site.per_call(1)
 }
 
 fn figures(scenario: &ScenarioResult) -> Figures {

@@ -18,7 +18,6 @@ const IDLE_SHARE: u32 = 20;
 pub struct Watch {
     start: Instant,
     histories: BTreeMap<Process, History>,
-    bytes: Vec<u8>,
 }
 
 impl Watch {
@@ -26,7 +25,6 @@ impl Watch {
         Watch {
             start: Instant::now(),
             histories: BTreeMap::new(),
-            bytes: Vec::new(),
         }
     }
 
@@ -50,7 +48,8 @@ impl Watch {
         if !has_allocated && history.repeat_if_settled(seconds) {
             return Ok(());
         }
-        let file = process.read(&mut self.bytes)?;
+        let mut bytes = Vec::new();
+        let file = process.read(&mut bytes)?;
         let highest = has_allocated.then(|| Mark::of_interval(before.interval_seen));
         history.add(
             seconds,

@@ -82,13 +82,23 @@ fn a_tokio_runtime() {
 fn a_channel_worker() {
     let (ask, jobs) = mpsc::sync_channel::<()>(1);
     let (done, wait) = mpsc::sync_channel(1);
-    thread::spawn(move || jobs.iter().for_each(|()| done.send(allocate()).unwrap()));
+    thread::spawn(move || {
+        for () in jobs {
+            allocate();
+            done.send(()).unwrap();
+        }
+    });
     always_fails(|| ask.send(()).ok().and_then(|()| wait.recv().ok()).unwrap());
 
     // This one spins before it sleeps.
     let (ask, jobs) = crossbeam_channel::bounded::<()>(1);
     let (done, wait) = crossbeam_channel::bounded(1);
-    thread::spawn(move || jobs.iter().for_each(|()| done.send(allocate()).unwrap()));
+    thread::spawn(move || {
+        for () in jobs {
+            allocate();
+            done.send(()).unwrap();
+        }
+    });
     always_fails(|| ask.send(()).ok().and_then(|()| wait.recv().ok()).unwrap());
 }
 

@@ -7,6 +7,7 @@ mod elf;
 mod names;
 mod reader;
 mod roles;
+mod sites;
 mod stacks;
 mod symbol;
 mod table;
@@ -14,7 +15,8 @@ mod whose;
 mod workspace;
 
 pub use elf::MapFile;
-pub use reader::{Named, Reader, Resolved};
+pub use reader::{Reader, Resolved};
 pub use roles::{Harness, Role, SourceMissing};
+pub use sites::Named;
 pub use whose::Whose;
 pub use workspace::Workspace;

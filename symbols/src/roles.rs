@@ -106,9 +106,10 @@ impl Judge {
         }
         let function = &symbol.frame.function;
         if progress.role.is_none() {
-            if function.starts_with("std::rt::lang_start") {
+            // Under LTO, std's own start-up is inlined into a `main` that has no debug information.
+            if function.contains("__libc_start_main") {
                 progress.role = Some(Role::Harness);
-            } else if symbol.is_start() {
+            } else if symbol.is_start() || symbol.home == Home::Own {
                 progress.role = Some(Role::OtherThread);
             }
         }

@@ -26,14 +26,24 @@ struct Node {
 }
 
 /// What has been seen from the outermost frame to a call.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Visible {
     pub(crate) stack: StackId,
     /// `None` until the allocator is reached.
     pub(crate) route: Option<Route>,
 }
 
+/// What a frame means for a stack. Finding it from the frame's name takes a while.
+#[derive(Clone, Copy)]
+struct Meaning {
+    is_start: bool,
+    is_bookkeeping: bool,
+    route: Option<Route>,
+}
+
 pub(crate) struct Stacks {
+    /// By frame.
+    meanings: FxHashMap<u32, Meaning>,
     nodes: Vec<Node>,
     ids: FxHashMap<(StackId, u32), StackId>,
 }
@@ -49,6 +59,7 @@ impl Stacks {
                 2
             ],
             ids: FxHashMap::default(),
+            meanings: FxHashMap::default(),
         }
     }
 
@@ -78,7 +89,7 @@ impl Stacks {
                     };
                 }
                 let symbols = table.at(call, recording);
-                let is_start = symbols.iter().any(|&id| table.get(id).is_start());
+                let is_start = symbols.iter().any(|&id| self.meaning(id, table).is_start);
                 pending.push((number, symbols));
                 number = if is_start { 0 } else { call.outer as usize };
             };
@@ -93,21 +104,33 @@ impl Stacks {
         visible
     }
 
+    fn meaning(&mut self, id: u32, table: &Table) -> Meaning {
+        *self.meanings.entry(id).or_insert_with(|| {
+            let symbol = table.get(id);
+            Meaning {
+                is_start: symbol.is_start(),
+                is_bookkeeping: symbol.is_bookkeeping(),
+                route: symbol.route(),
+            }
+        })
+    }
+
     fn step_inwards(&mut self, progress: Visible, id: u32, table: &Table) -> Visible {
         let symbol = table.get(id);
-        if symbol.is_start() {
+        let meaning = self.meaning(id, table);
+        if meaning.is_start {
             return Visible {
                 stack: WHOLE,
                 route: None,
             };
         }
-        if symbol.is_bookkeeping() {
+        if meaning.is_bookkeeping {
             return Visible {
                 route: Some(Route::Boxscore),
                 ..progress
             };
         }
-        if let Some(route) = progress.route.or_else(|| symbol.route()) {
+        if let Some(route) = progress.route.or(meaning.route) {
             return Visible {
                 route: Some(route),
                 ..progress

@@ -23,7 +23,7 @@ pub(crate) struct Found {
 }
 
 /// How a stack came to the hook.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Route {
     /// No frame says that it was through Rust's global allocator.
     Direct,

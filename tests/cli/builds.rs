@@ -33,13 +33,9 @@ fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
         ["returned", "removed", "differs"].map(|name| project.scenario(name).per_call.allocs),
         [1.0, 0.0, 1.0]
     );
-    assert_eq!(
-        (
-            first_type("differs"),
-            project.scenario("differs").sites.len()
-        ),
-        (None, 1)
-    );
+    let sites = project.scenario("differs").sites;
+    let allocs: f64 = sites.iter().map(|site| site.allocs).sum();
+    assert_eq!((first_type("differs"), allocs), (None, 1.0));
     project
         .cargo("bench --bench allocs")
         .expect(0, &["Set `debug = \"limited\"`"]);

@@ -83,7 +83,8 @@ fn a_benchmark_is_one_call_of_its_routine_without_its_setup() {
         "[dev-dependencies]\ndivan = \"0.1\"\n\
         criterion = { version = \"0.8\", default-features = false }\n\
         [[bench]]\nname = \"c\"\nharness = false\n\
-        [[bench]]\nname = \"d\"\nharness = false\n",
+        [[bench]]\nname = \"d\"\nharness = false\n\
+        [profile.dev]\nopt-level = 1\nlto = true\n",
     );
     project.write("benches/c.rs", CRITERION);
     project.write("benches/d.rs", DIVAN);

@@ -36,53 +36,90 @@ pub fn workload(name: &str) -> Box<dyn Fn()> {
     fn on<T>(input: String, work: impl Fn(&str) -> T + 'static) -> Box<dyn Fn()> {
         Box::new(move || drop(black_box(work(&input))))
     }
-    let repeated = |count, item: fn(u32) -> String, between| (0..count).map(item).collect::<Vec<_>>().join(between);
+    let repeated = |count, item: fn(u32) -> String, between| {
+        (0..count).map(item).collect::<Vec<_>>().join(between)
+    };
     match name {
         "loop" => Box::new(|| boxes(BOXES, 8)),
         "40 deep" => Box::new(|| boxes(BOXES, 40)),
-        "2 threads" => {
-            Box::new(|| std::thread::scope(|scope| (0..2).for_each(|_| drop(scope.spawn(|| boxes(THREAD_BOXES, 8))))))
-        }
+        "2 threads" => Box::new(|| {
+            std::thread::scope(|scope| {
+                (0..2).for_each(|_| drop(scope.spawn(|| boxes(THREAD_BOXES, 8))))
+            })
+        }),
         "JSON" => {
             let objects = repeated(
                 200,
-                |n| format!(r#"{{"id": {n}, "name": "item {n}", "tags": ["a", "b"], "at": {{"x": 1}}}}"#),
+                |n| {
+                    format!(
+                        r#"{{"id": {n}, "name": "item {n}", "tags": ["a", "b"], "at": {{"x": 1}}}}"#
+                    )
+                },
                 ",",
             );
-            on(format!("[{objects}]"), |json| serde_json::from_str::<serde_json::Value>(json).unwrap())
+            on(format!("[{objects}]"), |json| {
+                serde_json::from_str::<serde_json::Value>(json).unwrap()
+            })
         }
-        "regex" => on(r"(\d{4})-(\d{2})-(\d{2})".into(), |pattern| regex::Regex::new(pattern).unwrap()),
+        "regex" => on(r"(\d{4})-(\d{2})-(\d{2})".into(), |pattern| {
+            regex::Regex::new(pattern).unwrap()
+        }),
         "toml" => {
             let packages = repeated(
                 200,
-                |n| format!("[[package]]\nname = \"p{n}\"\nversion = \"1.{n}.0\"\nneeds = [\"a\", \"b\"]"),
+                |n| {
+                    format!(
+                        "[[package]]\nname = \"p{n}\"\nversion = \"1.{n}.0\"\nneeds = [\"a\", \"b\"]"
+                    )
+                },
                 "\n",
             );
             on(packages, |text| text.parse::<toml::Table>().unwrap())
         }
-        "syn" => on(include_str!("syn_input.rs.txt").into(), |source| syn::parse_file(source).unwrap()),
+        "syn" => on(include_str!("syn_input.rs.txt").into(), |source| {
+            syn::parse_file(source).unwrap()
+        }),
         "minijinja" => on(
             repeated(
                 40,
-                |n| format!("{{% for i in range(5) %}}<li>{{{{ name | upper ~ (i + {n}) }}}}</li>{{% endfor %}}"),
+                |n| {
+                    format!(
+                        "{{% for i in range(5) %}}<li>{{{{ name | upper ~ (i + {n}) }}}}</li>{{% endfor %}}"
+                    )
+                },
                 "\n",
             ),
-            |template| minijinja::Environment::new().render_str(template, minijinja::context!(name => "item")).unwrap(),
+            |template| {
+                minijinja::Environment::new()
+                    .render_str(template, minijinja::context!(name => "item"))
+                    .unwrap()
+            },
         ),
-        "url" => {
-            on(repeated(200, |n| format!("https://example.org/a/../b/{n}?q=x%20{n}&page={n}#top"), "\n"), |text| {
-                let urls = text.lines().map(|line| url::Url::parse(line).unwrap().join("../c?d=e+f").unwrap());
-                urls.map(|url| url.query_pairs().into_owned().collect::<Vec<_>>()).collect::<Vec<_>>()
-            })
-        }
+        "url" => on(
+            repeated(
+                200,
+                |n| format!("https://example.org/a/../b/{n}?q=x%20{n}&page={n}#top"),
+                "\n",
+            ),
+            |text| {
+                let urls = text
+                    .lines()
+                    .map(|line| url::Url::parse(line).unwrap().join("../c?d=e+f").unwrap());
+                urls.map(|url| url.query_pairs().into_owned().collect::<Vec<_>>())
+                    .collect::<Vec<_>>()
+            },
+        ),
         "tokio" => on(String::new(), |_| {
-            tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
-                let (send, mut receive) = tokio::sync::mpsc::channel(8);
-                for (n, send) in std::iter::repeat_n(send, 500).enumerate() {
-                    tokio::spawn(async move { send.send(n.to_string()).await });
-                }
-                while receive.recv().await.is_some() {}
-            })
+            tokio::runtime::Builder::new_current_thread()
+                .build()
+                .unwrap()
+                .block_on(async {
+                    let (send, mut receive) = tokio::sync::mpsc::channel(8);
+                    for (n, send) in std::iter::repeat_n(send, 500).enumerate() {
+                        tokio::spawn(async move { send.send(n.to_string()).await });
+                    }
+                    while receive.recv().await.is_some() {}
+                })
         }),
         _ => panic!("there is no workload {name:?}"),
     }
@@ -102,7 +139,9 @@ pub fn time_under(tool: impl FnOnce(&mut dyn FnMut())) {
         cold = timed();
         let start = Instant::now();
         // heaptrack stalls for longer than this now and then, so there is a least number of passes too.
-        for _ in (0..).take_while(|&passes| passes < 4 || start.elapsed() < Duration::from_millis(100)) {
+        for _ in
+            (0..).take_while(|&passes| passes < 4 || start.elapsed() < Duration::from_millis(100))
+        {
             warm = warm.min(timed());
         }
     });

@@ -83,27 +83,23 @@ impl<'a, N> Group<'a, N> {
     }
 
     /// In a whole program, how its live bytes behaved: `growing`, `level`, or
-    /// `churning` if most of its blocks were freed.
+    /// `churning` if most of its blocks and bytes were freed.
     pub fn verdict(&self) -> &'static str
     where
         N: Amount,
     {
-        let sum = |figure: fn(&Site<N>) -> N| {
-            self.sites
-                .iter()
-                .map(|site| figure(site).to_f64())
-                .sum::<f64>()
-        };
+        let sum_of =
+            |figure: fn(&Site<N>) -> f64| self.sites.iter().map(|site| figure(site)).sum::<f64>();
         // A block that was resized is still one block.
-        let blocks = sum(|site| site.allocs) - sum(|site| site.reallocs);
-        let most_held: f64 = self
-            .sites
-            .iter()
-            .map(|site| site.leaked_blocks.to_f64().max(site.peak_blocks as f64))
-            .sum();
+        let blocks = sum_of(|site| site.allocs.to_f64() - site.reallocs.to_f64());
+        let held_blocks = sum_of(|site| site.leaked_blocks.to_f64().max(site.peak_blocks as f64));
+        // A hash table that has grown to its size has freed its smaller forms.
+        let held_bytes = sum_of(|site| site.leaked_bytes.to_f64());
+        let holds_most =
+            held_blocks * 2.0 >= blocks || held_bytes * 3.0 >= sum_of(|site| site.bytes.to_f64());
         if self.sites.iter().any(|site| site.growing) {
             "growing"
-        } else if most_held * 2.0 >= blocks && most_held > 0.0 {
+        } else if holds_most && held_blocks > 0.0 {
             "level"
         } else {
             "churning"

@@ -13,12 +13,15 @@ use crate::symbol::Found;
 /// No real chain of references between entries is longer.
 const MOST_HOPS: u8 = 8;
 
+/// It is parsed when it is first needed. `None` if that failed.
+type LazyUnit = OnceCell<Option<Unit<Bytes>>>;
+
 pub(super) struct DebugInfo {
     dwarf: Arc<Dwarf<Bytes>>,
     context: addr2line::Context<Bytes>,
     pub(super) split: Split,
     /// Link-time optimisation leaves references from one unit into another.
-    units: Vec<(UnitHeader<Bytes>, OnceCell<Option<Unit<Bytes>>>)>,
+    units: Vec<(UnitHeader<Bytes>, LazyUnit)>,
 }
 
 impl DebugInfo {

@@ -22,7 +22,15 @@ const SITES: &[Tool] = &[
     ("System", &["target/release/system"]),
     ("boxscore", &["target/release/profile"]),
     ("heapscope", &["target/frame-pointers/release/heapscope"]),
-    ("heaptrack", &["heaptrack", "--output", "target/heaptrack", "target/release/system"]),
+    (
+        "heaptrack",
+        &[
+            "heaptrack",
+            "--output",
+            "target/heaptrack",
+            "target/release/system",
+        ],
+    ),
     ("dhat", &["target/release/dhat"]),
 ];
 
@@ -47,16 +55,34 @@ fn counting() {
         ("boxscore ÷ System", |times| times[1] / times[0]),
         ("boxscore ÷ null check", |times| times[1] / times[2]),
     ];
-    table("Warm", COUNTING, times.iter().map(|times| &times.warm), &ratios);
+    table(
+        "Warm",
+        COUNTING,
+        times.iter().map(|times| &times.warm),
+        &ratios,
+    );
 }
 
 fn sites() {
     let times = best_times(SITES, &WORKLOADS, 5);
-    let lead: Ratio = ("Fastest peer ÷ boxscore", |times| fastest_peer(times) / times[1]);
-    let share: Ratio =
-        ("Share of that peer's added time", |times| (times[1] - times[0]) / (fastest_peer(times) - times[0]));
-    table("Warm", SITES, times.iter().map(|times| &times.warm), &[lead, share]);
-    table("Cold", SITES, times.iter().map(|times| &times.cold), &[lead]);
+    let lead: Ratio = ("Fastest peer ÷ boxscore", |times| {
+        fastest_peer(times) / times[1]
+    });
+    let share: Ratio = ("Share of that peer's added time", |times| {
+        (times[1] - times[0]) / (fastest_peer(times) - times[0])
+    });
+    table(
+        "Warm",
+        SITES,
+        times.iter().map(|times| &times.warm),
+        &[lead, share],
+    );
+    table(
+        "Cold",
+        SITES,
+        times.iter().map(|times| &times.cold),
+        &[lead],
+    );
 }
 
 fn fastest_peer(times: &[f64]) -> f64 {
@@ -65,7 +91,13 @@ fn fastest_peer(times: &[f64]) -> f64 {
 
 fn best_times(tools: &[Tool], workloads: &[(&str, u32)], rounds: u32) -> Vec<Times> {
     let unmeasured = vec![f64::MAX; tools.len()];
-    let mut all = vec![Times { cold: unmeasured.clone(), warm: unmeasured }; workloads.len()];
+    let mut all = vec![
+        Times {
+            cold: unmeasured.clone(),
+            warm: unmeasured
+        };
+        workloads.len()
+    ];
     for round in 1..=rounds {
         eprintln!("round {round} of {rounds}");
         for (&(workload, operations), best) in workloads.iter().zip(&mut all) {
@@ -81,22 +113,44 @@ fn best_times(tools: &[Tool], workloads: &[(&str, u32)], rounds: u32) -> Vec<Tim
 
 /// The seconds of the first pass, and of the best later one.
 fn run((name, command): &Tool, workload: &str) -> (f64, f64) {
-    let output = Command::new(command[0]).args(&command[1..]).arg(workload).output().expect(name);
+    let output = Command::new(command[0])
+        .args(&command[1..])
+        .arg(workload)
+        .output()
+        .expect(name);
     let text = String::from_utf8_lossy(&output.stdout);
     let seconds = text.lines().find_map(|line| line.strip_prefix("seconds "));
-    let (cold, warm) = seconds.and_then(|seconds| seconds.split_once(' ')).expect(name);
+    let (cold, warm) = seconds
+        .and_then(|seconds| seconds.split_once(' '))
+        .expect(name);
     (cold.parse().expect(name), warm.parse().expect(name))
 }
 
-fn table<'a>(title: &str, tools: &[Tool], rows: impl Iterator<Item = &'a Vec<f64>>, ratios: &[Ratio]) {
+fn table<'a>(
+    title: &str,
+    tools: &[Tool],
+    rows: impl Iterator<Item = &'a Vec<f64>>,
+    ratios: &[Ratio],
+) {
     let mut headers: Vec<_> = tools.iter().map(|tool| tool.0).collect();
     headers.extend(ratios.iter().map(|ratio| ratio.0));
     println!("\n| {title} | {} |", headers.join(" | "));
     println!("|---|{}", "--:|".repeat(headers.len()));
     for ((workload, operations), times) in WORKLOADS.iter().zip(rows) {
-        let (unit, scale, digits) = if *operations > 1 { ("ns", 1e9, 1) } else { ("µs", 1e6, 0) };
-        let mut cells: Vec<_> = times.iter().map(|time| format!("{:.digits$}", time * scale)).collect();
-        cells.extend(ratios.iter().map(|(_, ratio)| format!("{:.2}", ratio(times))));
+        let (unit, scale, digits) = if *operations > 1 {
+            ("ns", 1e9, 1)
+        } else {
+            ("µs", 1e6, 0)
+        };
+        let mut cells: Vec<_> = times
+            .iter()
+            .map(|time| format!("{:.digits$}", time * scale))
+            .collect();
+        cells.extend(
+            ratios
+                .iter()
+                .map(|(_, ratio)| format!("{:.2}", ratio(times))),
+        );
         println!("| {workload}, {unit} | {} |", cells.join(" | "));
     }
 }

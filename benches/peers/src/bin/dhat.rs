@@ -5,7 +5,10 @@ static ALLOC: dhat::Alloc = dhat::Alloc;
 
 fn main() {
     peers::time_under(|passes| {
-        let _profiler = dhat::Profiler::builder().testing().trim_backtraces(None).build();
+        let _profiler = dhat::Profiler::builder()
+            .testing()
+            .trim_backtraces(None)
+            .build();
         passes();
     });
 }

@@ -9,7 +9,11 @@ static ALLOC: NullCheck = NullCheck;
 
 #[inline(always)]
 fn checked(block: *mut u8) -> *mut u8 {
-    if block.is_null() { failed(block) } else { block }
+    if block.is_null() {
+        failed(block)
+    } else {
+        block
+    }
 }
 
 #[cold]

@@ -1,0 +1,245 @@
+//! Joins a recording's stacks into sites, in order, each with its origin.
+
+use std::cmp::{Ordering, Reverse};
+use std::rc::Rc;
+
+use boxscore_format::recording::{Recording, Tally};
+use boxscore_format::{Frame, Origin, Site};
+use rustc_hash::FxHashMap;
+
+use crate::classify::classify;
+use crate::elf::Missing;
+use crate::names;
+use crate::stacks::{Stacks, Visible};
+use crate::symbol::{Route, Symbol};
+use crate::table::Table;
+use crate::whose::{Whose, whose};
+use crate::workspace::Home;
+
+const REPLACED: &str =
+    "No types or lines: the program's file was replaced while it ran. Run it again.";
+const STRIPPED: &str = "No types or lines: this program is stripped. \
+    Build it with `debug = \"limited\"` and `strip = false` in its Cargo profile.";
+const NO_DEBUG_INFO: &str = "No types or lines: this build has no debug information. Set `debug = \"limited\"` in its Cargo profile.";
+const SPLIT_IS_MISSING: &str = "Some types are unknown: this build's `.dwp` or `.dwo` files were not found. \
+    Keep them beside the program, or set `split-debuginfo = \"off\"` in its Cargo profile.";
+const MAYBE_MERGED: &str = "Types and lines are likely, not certain: the optimiser may have merged identical code. \
+    A debug build or `cargo boxscore run` settles them.";
+const SOURCE_CHANGED: &str =
+    "A type is likely, not certain, because its source file has changed or gone since the build.";
+
+/// The sites of one recording.
+#[derive(Clone, Debug, Default)]
+pub struct Named {
+    /// One for each visible stack, most allocations first.
+    pub sites: Vec<Site>,
+    /// For each site, who it allocated for.
+    pub whose: Vec<Whose>,
+    /// For each of the recording's stacks, the index of its site.
+    pub site_of_stack: Vec<Option<u32>>,
+}
+
+/// The symbols from the allocator to the user's own frame, the route, and whether
+/// blocks were resized.
+type OriginKey = (Vec<u32>, Route, bool);
+
+pub(crate) struct Builder<'a> {
+    table: &'a Table,
+    stacks: Stacks,
+    is_unmerged: bool,
+    origins: FxHashMap<OriginKey, Rc<(Origin, Whose)>>,
+    pub(crate) frames: Vec<Frame>,
+    frame_indexes: FxHashMap<u32, u32>,
+}
+
+/// A site that has no place in the order yet.
+struct Draft<'a> {
+    /// The indexes of the recording's stacks that it joins.
+    members: &'a [usize],
+    visible: Visible,
+    /// Allocations, and then bytes.
+    rank: Reverse<(i64, i64)>,
+    /// It holds the table's numbers.
+    stack: Vec<u32>,
+    origin: Rc<(Origin, Whose)>,
+}
+
+impl Builder<'_> {
+    pub(crate) fn new(table: &Table, stacks: Stacks, is_unmerged: bool) -> Builder<'_> {
+        Builder {
+            table,
+            stacks,
+            is_unmerged,
+            origins: FxHashMap::default(),
+            frames: Vec::new(),
+            frame_indexes: FxHashMap::default(),
+        }
+    }
+
+    pub(crate) fn name(&mut self, recording: &Recording, visible: &[Visible]) -> Named {
+        let mut indexes = Vec::from_iter(0..visible.len());
+        indexes.sort_unstable_by_key(|&index| visible[index]);
+        let mut drafts = Vec::with_capacity(visible.len());
+        for members in indexes.chunk_by(|&a, &b| visible[a] == visible[b]) {
+            let tally = sum(recording, members);
+            if tally.allocs() > 0 {
+                drafts.push(self.draft(members, visible[members[0]], &tally));
+            }
+        }
+        drafts.sort_unstable_by(|a, b| self.order(a, b));
+
+        let mut named = Named {
+            sites: Vec::with_capacity(drafts.len()),
+            whose: Vec::with_capacity(drafts.len()),
+            site_of_stack: vec![None; visible.len()],
+        };
+        for draft in drafts {
+            for &member in draft.members {
+                named.site_of_stack[member] = Some(named.sites.len() as u32);
+            }
+            named.whose.push(draft.origin.1);
+            let tally = sum(recording, draft.members);
+            named.sites.push(self.site(draft, &tally));
+        }
+        named
+    }
+
+    fn draft<'a>(&mut self, members: &'a [usize], visible: Visible, tally: &Tally) -> Draft<'a> {
+        let route = visible.route.unwrap_or(Route::Direct);
+        let mut stack = Vec::from_iter(self.stacks.symbols(visible.stack));
+        stack.shrink_to_fit();
+        let is_resized = route == Route::RustResize || tally.reallocs > 0;
+        Draft {
+            members,
+            visible,
+            rank: Reverse((tally.allocs(), tally.bytes)),
+            origin: self.origin(&stack, route, is_resized),
+            stack,
+        }
+    }
+
+    /// Most allocations first. It does not depend on addresses, which differ from run to run.
+    fn order(&self, a: &Draft<'_>, b: &Draft<'_>) -> Ordering {
+        let by_origin = || {
+            if Rc::ptr_eq(&a.origin, &b.origin) {
+                Ordering::Equal
+            } else {
+                a.origin.0.cmp(&b.origin.0)
+            }
+        };
+        let line = |&id: &u32| self.table.get(id).frame.line;
+        let by_lines = || a.stack.iter().map(line).cmp(b.stack.iter().map(line));
+        a.rank.cmp(&b.rank).then_with(by_origin).then_with(by_lines)
+    }
+
+    /// From the table's numbers to indexes into `frames`.
+    fn renumber(&mut self, stack: &mut [u32]) {
+        for id in stack {
+            *id = *self.frame_indexes.entry(*id).or_insert_with(|| {
+                self.frames.push(self.table.get(*id).frame.clone());
+                self.frames.len() as u32 - 1
+            });
+        }
+    }
+
+    fn site(&mut self, draft: Draft<'_>, tally: &Tally) -> Site {
+        let count = |figure: i64| figure.max(0).cast_unsigned();
+        let mut site = Site::default();
+        site.origin = draft.origin.0.clone();
+        site.stack = draft.stack;
+        self.renumber(&mut site.stack);
+        site.cut = self.stacks.is_cut(draft.visible.stack);
+        site.allocs = count(tally.allocs());
+        site.reallocs = if draft.visible.route == Some(Route::RustResize) {
+            site.allocs
+        } else {
+            count(tally.reallocs)
+        };
+        site.bytes = count(tally.bytes);
+        site.leaked_blocks = count(tally.live.blocks);
+        site.leaked_bytes = count(tally.live.bytes);
+        site.peak_blocks = count(tally.at_peak.blocks);
+        site.peak_bytes = count(tally.at_peak.bytes);
+        site.size_range = (count(tally.smallest), count(tally.largest));
+        site.by_size = tally.by_size.map(count);
+        site
+    }
+
+    fn origin(&mut self, stack: &[u32], route: Route, is_resized: bool) -> Rc<(Origin, Whose)> {
+        let own = stack
+            .iter()
+            .position(|&id| self.table.get(id).home == Home::Own);
+        let inner = own.map_or(stack, |own| &stack[..=own]);
+        let read = || {
+            let symbols: Vec<_> = inner.iter().map(|&id| self.table.get(id)).collect();
+            let whose = if route == Route::Boxscore {
+                Whose::Foreign
+            } else {
+                whose(&symbols, route != Route::Direct)
+            };
+            (
+                read_origin(self.table, &symbols, is_resized, self.is_unmerged),
+                whose,
+            )
+        };
+        self.origins
+            .entry((inner.to_vec(), route, is_resized))
+            .or_insert_with(|| Rc::new(read()))
+            .clone()
+    }
+
+    pub(crate) fn hint(&self, recordings: &[Named]) -> Option<&'static str> {
+        let has_lines = self.table.has_own_lines();
+        let has_guess = recordings
+            .iter()
+            .flat_map(|named| &named.sites)
+            .any(|site| site.origin.likely_type.is_some());
+        match self.table.program() {
+            Err(Missing::Replaced) if !has_lines => Some(REPLACED),
+            Ok(code) if code.is_incomplete() => Some(SPLIT_IS_MISSING),
+            Ok(code) if code.is_stripped() && !has_lines => Some(STRIPPED),
+            _ if !has_lines => Some(NO_DEBUG_INFO),
+            _ if has_guess && self.is_unmerged => Some(SOURCE_CHANGED),
+            _ => has_guess.then_some(MAYBE_MERGED),
+        }
+    }
+}
+
+fn sum(recording: &Recording, stacks: &[usize]) -> Tally {
+    let mut sum = Tally::default();
+    for &index in stacks {
+        sum.add(&recording.stacks[index].tally);
+    }
+    sum
+}
+
+/// `symbols` run from the allocator to the user's own frame, if there is one.
+fn read_origin(table: &Table, symbols: &[&Symbol], is_resized: bool, is_unmerged: bool) -> Origin {
+    let std_frames = symbols
+        .iter()
+        .take_while(|symbol| symbol.home == Home::Std)
+        .count();
+    let (std, callers) = symbols.split_at(std_frames);
+    let verdict = classify(std, callers.first().copied(), is_resized, &|symbol| {
+        table.call_text(symbol)
+    });
+
+    let mut origin = Origin::default();
+    origin.kind = verdict.kind;
+    origin.type_path = verdict.path.as_deref().map(names::type_path);
+    let type_name = origin.type_path.as_deref().map(names::short_type);
+    if is_unmerged && !verdict.is_guess {
+        origin.type_name = type_name;
+    } else {
+        origin.likely_type = type_name;
+    }
+    if let [called @ .., own] = symbols
+        && own.home == Home::Own
+    {
+        origin.file = own.frame.file.clone();
+        origin.line = own.frame.line;
+        origin.function = Some(names::short_function(&own.frame.function).into());
+        origin.call = called.last().map(|callee| callee.name().into());
+    }
+    origin
+}
