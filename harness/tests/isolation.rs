@@ -21,9 +21,13 @@ fn allocate() {
 
 /// However often `work` is called, a budget that its own thread keeps must fail on the other's block.
 #[track_caller]
-fn always_fails(mut work: impl FnMut()) {
+fn always_fails(work: impl FnMut()) {
+    fails_each_of(50, work);
+}
+
+fn fails_each_of(rounds: u32, mut work: impl FnMut()) {
     work();
-    for round in 0..50 {
+    for round in 0..rounds {
         let budget = Budget::new().bytes(BLOCK as u64 - 1);
         let failure = catch_unwind(AssertUnwindSafe(|| budget.assert(&mut work)));
         let message = *failure
@@ -117,7 +121,8 @@ fn a_worker_that_only_spins() {
         }
     });
     let result = catch_unwind(|| {
-        always_fails(|| {
+        // Each round watches the worker for a while.
+        fails_each_of(4, || {
             state.store(1, SeqCst);
             while state.load(SeqCst) == 1 {}
         })

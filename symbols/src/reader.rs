@@ -75,6 +75,7 @@ impl Reader {
             .iter()
             .map(|recording| stacks.add(recording, table))
             .collect();
+        stacks.finish();
         let mut builder = Builder::new(table, stacks, is_unmerged);
         let named = recordings
             .iter()

@@ -86,14 +86,18 @@ impl Builder<'_> {
                 drafts.push(self.draft(members, visible[members[0]], &tally));
             }
         }
-        drafts.sort_unstable_by(|a, b| self.order(a, b));
+        // The first is last, so that the list can shrink as the sites take its place.
+        drafts.sort_unstable_by(|a, b| self.order(b, a));
 
         let mut named = Named {
             sites: Vec::with_capacity(drafts.len()),
             whose: Vec::with_capacity(drafts.len()),
             site_of_stack: vec![None; visible.len()],
         };
-        for draft in drafts {
+        while let Some(draft) = drafts.pop() {
+            if drafts.len() < drafts.capacity() / 2 {
+                drafts.shrink_to_fit();
+            }
             for &member in draft.members {
                 named.site_of_stack[member] = Some(named.sites.len() as u32);
             }

@@ -151,6 +151,11 @@ impl Stacks {
         Visible { stack, ..progress }
     }
 
+    /// Frees what only `add` needs.
+    pub(crate) fn finish(&mut self) {
+        self.ids = FxHashMap::default();
+    }
+
     /// Innermost first.
     pub(crate) fn symbols(&self, mut stack: StackId) -> impl Iterator<Item = u32> {
         std::iter::from_fn(move || {

@@ -8,6 +8,8 @@ use crate::ledger::{Closed, Straggler};
 /// How long a thread may run or sleep before it is given up on. Time that it
 /// spends waiting for a processor does not count, so a busy machine changes nothing.
 const PATIENCE: Duration = Duration::from_millis(4);
+/// A busy thread may sleep for several time slices, behind another that waits for a processor.
+const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
 const POLL: Duration = Duration::from_micros(20);
 
 /// `std::thread::scope` returns just before its threads free their own
@@ -21,10 +23,10 @@ pub(super) fn watch(closed: &mut Closed) {
             suspects.clear();
         }
         if !suspects.is_empty() {
-            suspects.retain_mut(Watch::is_worth_waiting_for);
+            suspects.retain_mut(|watch| watch.is_worth_waiting_for(PATIENCE_WITH_SUSPECTS));
             closed.is_doubtful |= suspects.is_empty();
         }
-        newcomers.retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for());
+        newcomers.retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for(PATIENCE));
         if suspects.is_empty() && newcomers.is_empty() {
             return;
         }
@@ -63,7 +65,7 @@ impl Watch {
         slot.thread.load(Acquire) != thread || slot.counters.allocs() != allocs
     }
 
-    fn is_worth_waiting_for(&mut self) -> bool {
+    fn is_worth_waiting_for(&mut self, patience: Duration) -> bool {
         // Asking the system is slow, and most threads are gone by the second look.
         self.looks += 1;
         if self.looks == 1 || self.thread.slot.is_ending.load(Relaxed) {
@@ -77,6 +79,6 @@ impl Watch {
         self.asleep_at = now;
         let busy_time = system_id.busy_time().unwrap_or_default();
         let ran = busy_time.saturating_sub(*self.first_busy_time.get_or_insert(busy_time));
-        self.slept + ran < PATIENCE
+        self.slept + ran < patience
     }
 }
