@@ -30,6 +30,8 @@ pub enum Command {
     Compare(Compare),
     /// Render saved results again
     Report(Report),
+    /// Explore saved results in the terminal
+    Show(Show),
     /// Profile a whole program, with no change to it
     Profile(Profile),
     /// Call one of your scenarios without end, and sample its allocations
@@ -117,6 +119,44 @@ pub struct Report {
     pub results: Vec<PathBuf>,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// A results.json [default: the last one written to target/boxscore]
+    pub results: Option<String>,
+    /// Show only scenarios whose name contains this
+    pub filter: Option<String>,
+    /// The figure to sort by
+    #[arg(long, value_name = "FIGURE", default_value = "allocs")]
+    pub by: By,
+    /// What a row stands for
+    #[arg(long, value_name = "KEY", default_value = "line")]
+    pub group: Group,
+    /// Show only boxes, boxed closures and boxed futures
+    #[arg(long)]
+    pub boxes: bool,
+    /// How many rows to show
+    #[arg(long, value_name = "COUNT", default_value = "20")]
+    pub top: usize,
+    /// Show the source and the callers of this row
+    #[arg(long, value_name = "NUMBER")]
+    pub row: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum By {
+    Allocs,
+    Bytes,
+    Peak,
+    Leak,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Group {
+    Line,
+    Type,
+    Function,
 }
 
 #[derive(Args)]

@@ -41,6 +41,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(&args),
         Command::Compare(args) => commands::saved::compare(&args),
         Command::Report(args) => commands::saved::report(&args),
+        Command::Show(args) => commands::show::run(&args),
         Command::Profile(args) => commands::profile::run(&args),
         Command::Experiment(args) => commands::experiment::run(&args),
     };

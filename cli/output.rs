@@ -15,6 +15,7 @@ use crate::args::{Cargo, Export, Output};
 use crate::cargo::Project;
 use crate::{files, terminal};
 
+const USUAL_FOLDER: &str = "boxscore";
 const PAGE: &str = "index.html";
 const RESULTS: &str = "results.json";
 const SUMMARY: &str = "summary.md";
@@ -25,6 +26,11 @@ const SIGNATURES: [(&str, &str); 3] = [
     (RESULTS, "{\"format\":"),
     (SUMMARY, "## boxscore"),
 ];
+
+/// Where results are saved when `--out` is not given.
+pub fn usual_results(target_folder: &Path) -> PathBuf {
+    target_folder.join(USUAL_FOLDER).join(RESULTS)
+}
 
 pub struct Folder<'a> {
     path: PathBuf,
@@ -51,7 +57,7 @@ impl<'a> Folder<'a> {
             path: args
                 .out
                 .clone()
-                .unwrap_or_else(|| target_folder.join("boxscore")),
+                .unwrap_or_else(|| target_folder.join(USUAL_FOLDER)),
             args,
         }
     }

@@ -81,7 +81,14 @@ pub fn run(args: &Demo) -> Result<Outcome> {
         ..Results::default()
     };
     sharing::finish(&mut results, root());
-    terminal::say(text::table(&results.scenarios));
+    // The rest would bury the answer.
+    let mut answer = results.scenarios.clone();
+    answer.retain(|scenario| scenario.error.is_some() || experiments.contains(&scenario.name));
+    terminal::say(text::table(&answer));
+    terminal::say(format_args!(
+        "The report has all {} scenarios. `cargo boxscore show` lists their lines.\n",
+        results.scenarios.len()
+    ));
     experiment::publish(results, &experiments, &folder, |scenario| {
         experiment::sample(&runner, scenario, &args.sampling)
     })

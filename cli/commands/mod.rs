@@ -8,3 +8,4 @@ pub mod init;
 pub mod profile;
 pub mod run;
 pub mod saved;
+pub mod show;

@@ -322,17 +322,19 @@ impl Table {
             let origin = one_line(&line.origin().to_string());
             writeln!(
                 self.text,
-                "    {} per call: {origin}",
-                number(line.totals.allocs)
+                "    {} per call: {origin} ({} bytes)",
+                number(line.totals.allocs),
+                number(line.totals.bytes)
             )?;
         }
         if !rest.is_empty() {
-            let allocs = rest.iter().map(|line| line.totals.allocs).sum();
+            let totals = Totals::of(rest.iter().flat_map(|line| line.sites.iter().copied()));
             writeln!(
                 self.text,
-                "    {} per call: {} more lines",
-                number(allocs),
-                rest.len()
+                "    {} per call: {} more lines ({} bytes)",
+                number(totals.allocs),
+                rest.len(),
+                number(totals.bytes)
             )?;
         }
         Ok(())

@@ -7,6 +7,7 @@
 
 pub mod charts;
 mod error;
+pub mod explore;
 pub mod export;
 pub mod gate;
 pub mod html;

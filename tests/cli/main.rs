@@ -11,6 +11,7 @@ mod project;
 mod revisions;
 mod saved;
 mod scenarios;
+mod show;
 mod trust;
 mod types;
 mod workspace;

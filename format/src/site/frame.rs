@@ -22,4 +22,12 @@ impl Frame {
             line,
         }
     }
+
+    /// Whether its file is one of the standard library's.
+    pub fn is_std(&self) -> bool {
+        const FOLDERS: [&str; 4] = ["core/src/", "alloc/src/", "std/src/", "hashbrown-"];
+
+        let file = self.file.as_deref().unwrap_or_default();
+        FOLDERS.iter().any(|folder| file.starts_with(folder))
+    }
 }

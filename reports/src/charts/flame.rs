@@ -8,11 +8,7 @@ use crate::export::folded_lines;
 
 /// The standard library's frames say nothing that the type at the tip does not.
 fn is_informative(frame: &Frame) -> bool {
-    frame.file.as_ref().is_some_and(|file| {
-        !["core/src/", "alloc/src/", "std/src/", "hashbrown-"]
-            .iter()
-            .any(|std| file.starts_with(std))
-    })
+    frame.file.is_some() && !frame.is_std()
 }
 
 /// An SVG element with only the frames: inferno's script and styles assume a page of their own.
