@@ -133,6 +133,36 @@ fn a_worker_that_only_spins() {
 }
 
 #[test]
+fn a_worker_that_is_still_awake_from_an_earlier_job() {
+    static STATE: AtomicU32 = AtomicU32::new(0);
+    const STOP: u32 = 2;
+
+    let worker = elsewhere(|| {
+        thread::spawn(|| {
+            thread::park();
+            while STATE.load(SeqCst) != STOP {
+                if STATE.load(SeqCst) == 1 {
+                    allocate();
+                    _ = STATE.compare_exchange(1, 0, SeqCst, SeqCst);
+                }
+            }
+        })
+    });
+    // It must be asleep, to be woken.
+    thread::sleep(Duration::from_millis(100));
+    worker.thread().unpark();
+    let result = catch_unwind(|| {
+        fails_each_of(2, || {
+            STATE.store(1, SeqCst);
+            while STATE.load(SeqCst) == 1 {}
+        })
+    });
+    STATE.store(STOP, SeqCst);
+    worker.join().unwrap();
+    result.unwrap();
+}
+
+#[test]
 fn a_closure_that_waits_for_nobody_reads_zero_beside_busy_threads() {
     let stop = AtomicBool::new(false);
     let compute = || {

@@ -2,7 +2,7 @@
 
 use std::alloc::{self, GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::hint::black_box;
+use std::hint::{black_box, cold_path};
 
 use crate::ledger::{Holder, LEDGER};
 use crate::own::{self, Paused};
@@ -92,6 +92,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
 /// `#[global_allocator]` writes, but LLVM never inlines one that calls itself.
 #[inline(always)]
 fn stay_a_call<T>(call_itself: impl FnOnce() -> T) {
+    cold_path();
     if black_box(false) {
         black_box(call_itself());
     }

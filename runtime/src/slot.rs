@@ -38,6 +38,8 @@ pub(crate) struct Slot {
     pub(crate) is_ending: AtomicBool,
     /// It is in a scope that wants to know which threads it wakes or is woken by.
     pub(crate) minds_wakeups: AtomicBool,
+    /// The thread that began the chain of wake-ups that last woke it. At first, itself.
+    pub(crate) awake_for: AtomicU64,
     /// Only the owner changes them, with the ledger's lock held.
     pub(crate) ties: Lock<Vec<Tie>>,
     /// How many times the owner has handed its ties to another thread or a job.

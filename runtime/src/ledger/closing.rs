@@ -105,13 +105,12 @@ impl Ledger {
             .as_ref()
             .filter(|_| closed.others.0 > 0 && !closed.is_doubtful)
         {
-            let opener = holder.slot.thread.load(Relaxed);
             for thread in self
                 .threads
                 .iter()
                 .filter(|thread| !thread.scopes.contains(&tag))
             {
-                if doubt.is_suspect(thread.slot, opener) {
+                if doubt.is_suspect(thread.slot, holder.slot) {
                     closed.suspects.push(straggler(thread.slot));
                 }
             }

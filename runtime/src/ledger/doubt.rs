@@ -3,8 +3,8 @@
 //! A thread can only work for a closure that hands it the work, or waits for the
 //! result. So other threads are in doubt once a member wakes one of them, or is
 //! woken by one. A handover that only spins leaves no such trace. For that, the
-//! opener's own descendants are suspects if they allocate during the scope and
-//! then fall quiet.
+//! opener's descendants, and threads that are awake because of it, are suspects
+//! if they allocate during the scope and then fall quiet.
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
@@ -79,15 +79,20 @@ impl Doubt {
         (allocs - self.start.0, bytes.wrapping_sub(self.start.1))
     }
 
-    /// Whether `slot`'s thread descends from `opener`, ran before the scope, and allocated during it.
-    pub(super) fn is_suspect(&self, slot: &Slot, opener: ThreadId) -> bool {
+    /// Whether `slot`'s thread is close to `opener`, ran before the scope, and allocated during it.
+    pub(super) fn is_suspect(&self, slot: &Slot, opener: &Slot) -> bool {
         let Some(before) = self.before.get(slot.index) else {
             return false;
         };
         let is_same_thread = before.thread != 0 && before.thread == slot.thread.load(Relaxed);
-        is_same_thread
-            && slot.counters.allocs() > before.allocs
-            && slot.ties.lock().contains(&Tie::Ancestor(opener))
+        if !is_same_thread || slot.counters.allocs() <= before.allocs {
+            return false;
+        }
+        let openers_id = opener.thread.load(Relaxed);
+        // A worker that is still looking for work after an earlier job needs no waking.
+        let cause = slot.awake_for.load(Relaxed);
+        let is_awake_for_opener = [openers_id, opener.awake_for.load(Relaxed)].contains(&cause);
+        is_awake_for_opener || slot.ties.lock().contains(&Tie::Ancestor(openers_id))
     }
 }
 

@@ -25,6 +25,7 @@ impl Ledger {
         self.threads[index].system_id = SystemId::current();
         self.last_thread += 1;
         slot.is_ending.store(false, Relaxed);
+        slot.awake_for.store(self.last_thread, Relaxed);
         slot.thread.store(self.last_thread, Release);
 
         let kept: Vec<Tie> = inherited

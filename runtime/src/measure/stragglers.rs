@@ -10,6 +10,8 @@ use crate::ledger::{Closed, Straggler};
 const PATIENCE: Duration = Duration::from_millis(4);
 /// A busy thread may sleep for several time slices, behind another that waits for a processor.
 const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
+/// A worker makes a few allocations as it goes back to sleep. This many are other work.
+const ALLOCS_OF_OTHER_WORK: i64 = 8;
 const POLL: Duration = Duration::from_micros(20);
 
 /// `std::thread::scope` returns just before its threads free their own
@@ -19,12 +21,11 @@ pub(super) fn watch(closed: &mut Closed) {
     let mut suspects: Vec<Watch> = closed.suspects.iter().map(Watch::new).collect();
     let mut newcomers: Vec<Watch> = closed.newcomers.iter().map(Watch::new).collect();
     loop {
-        if suspects.iter().any(Watch::has_moved_on) {
+        suspects.retain_mut(|watch| !watch.has_work_of_its_own());
+        let is_quiet = |watch: &mut Watch| !watch.is_worth_waiting_for(PATIENCE_WITH_SUSPECTS);
+        if suspects.iter_mut().any(is_quiet) {
+            closed.is_doubtful = true;
             suspects.clear();
-        }
-        if !suspects.is_empty() {
-            suspects.retain_mut(|watch| watch.is_worth_waiting_for(PATIENCE_WITH_SUSPECTS));
-            closed.is_doubtful |= suspects.is_empty();
         }
         newcomers.retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for(PATIENCE));
         if suspects.is_empty() && newcomers.is_empty() {
@@ -41,6 +42,8 @@ struct Watch {
     asleep_at: Option<Instant>,
     slept: Duration,
     looks: u32,
+    /// Its count of allocations when it was last looked at.
+    allocs: i64,
 }
 
 impl Watch {
@@ -51,6 +54,7 @@ impl Watch {
             asleep_at: None,
             slept: Duration::ZERO,
             looks: 0,
+            allocs: thread.allocs,
         }
     }
 
@@ -63,6 +67,20 @@ impl Watch {
             ..
         } = self.thread;
         slot.thread.load(Acquire) != thread || slot.counters.allocs() != allocs
+    }
+
+    /// It has ended, or keeps allocating. Each allocation renews the patience with it.
+    fn has_work_of_its_own(&mut self) -> bool {
+        let slot = self.thread.slot;
+        let allocs = slot.counters.allocs();
+        if allocs != self.allocs {
+            *self = Watch {
+                allocs,
+                ..Watch::new(&self.thread)
+            };
+        }
+        let has_ended = slot.thread.load(Acquire) != self.thread.thread;
+        has_ended || allocs - self.thread.allocs >= ALLOCS_OF_OTHER_WORK
     }
 
     fn is_worth_waiting_for(&mut self, patience: Duration) -> bool {

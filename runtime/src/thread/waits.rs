@@ -66,14 +66,27 @@ fn minds(holder: Holder) -> bool {
 struct Note {
     waker: ThreadId,
     waker_minds: bool,
+    /// The thread that began this chain of wake-ups.
+    cause: ThreadId,
+}
+
+/// Whom the threads that the calling one wakes are awake for.
+fn cause(holder: Holder) -> ThreadId {
+    let slot = holder.slot();
+    let source = if minds(holder) {
+        &slot.thread
+    } else {
+        &slot.awake_for
+    };
+    source.load(Relaxed)
 }
 
 impl Note {
     const ID_BITS: u32 = 40;
 
     /// Its place, and the bits that tell its futex from others with that place.
-    fn place(futex: usize) -> (&'static AtomicU64, u64) {
-        static NOTES: [AtomicU64; 256] = [const { AtomicU64::new(0) }; 256];
+    fn place(futex: usize) -> (&'static [AtomicU64; 2], u64) {
+        static NOTES: [[AtomicU64; 2]; 256] = [const { [const { AtomicU64::new(0) }; 2] }; 256];
 
         let hash = (futex as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         (
@@ -83,19 +96,21 @@ impl Note {
     }
 
     fn leave(self, futex: usize) {
-        let (place, check) = Note::place(futex);
+        let ([place, cause], check) = Note::place(futex);
+        cause.store(self.cause, Relaxed);
         let flags = check << 1 | u64::from(self.waker_minds);
         place.store(flags << Note::ID_BITS | self.waker, Relaxed);
     }
 
     fn find(futex: usize) -> Option<Note> {
-        let (place, check) = Note::place(futex);
+        let ([place, cause], check) = Note::place(futex);
         let word = place.load(Relaxed);
         let flags = word >> Note::ID_BITS;
         let waker = word & ((1 << Note::ID_BITS) - 1);
         (flags >> 1 == check && waker != 0).then_some(Note {
             waker,
             waker_minds: flags & 1 == 1,
+            cause: cause.load(Relaxed),
         })
     }
 }
@@ -119,6 +134,7 @@ unsafe extern "C-unwind" fn syscall(
             Note {
                 waker: holder.slot().thread.load(Relaxed),
                 waker_minds: minds(holder),
+                cause: cause(holder),
             }
             .leave(futex);
             let woken = pass_on();
@@ -140,17 +156,24 @@ fn after_wait(holder: Holder, futex: usize, result: c_long) {
     if result != 0 {
         // It timed out, which needed nobody, or another thread got there before it slept.
         if std::io::Error::last_os_error().kind() == std::io::ErrorKind::WouldBlock {
+            take_note(holder, futex);
             tell(Ledger::note_wait);
         }
         return;
     }
-    match Note::find(futex) {
+    match take_note(holder, futex) {
         Some(note) if note.waker_minds || minds(holder) => {
             keeping_errno(|| LEDGER.lock().note_wakeup(holder, note.waker));
         }
         Some(_) => {}
         None => tell(Ledger::note_wait),
     }
+}
+
+fn take_note(holder: Holder, futex: usize) -> Option<Note> {
+    let note = Note::find(futex)?;
+    holder.slot().awake_for.store(note.cause, Relaxed);
+    Some(note)
 }
 
 unsafe extern "C-unwind" fn sched_yield() -> c_int {
@@ -168,10 +191,16 @@ unsafe extern "C-unwind" fn join(thread: usize, result: *mut c_void) -> c_int {
 
 /// Whether an open scope may have rung an event loop's bell.
 static HAS_RUNG: AtomicBool = AtomicBool::new(false);
+/// The cause of the last ring, until an event loop wakes.
+static LAST_RUNG_FOR: AtomicU64 = AtomicU64::new(0);
 
 unsafe extern "C-unwind" fn write(file: c_int, bytes: *const u8, length: usize) -> isize {
     // An event loop's bell is an eventfd, which takes a 64-bit number.
-    if length == size_of::<u64>() {
+    if length == size_of::<u64>()
+        && let Some(holder) = attach::held()
+    {
+        LAST_RUNG_FOR.store(cause(holder), Relaxed);
+
         tell(|ledger, holder| {
             ledger.note_bell(holder);
             HAS_RUNG.store(true, Relaxed);
@@ -189,10 +218,14 @@ unsafe extern "C-unwind" fn epoll_wait(
 ) -> c_int {
     // SAFETY: the caller's arguments, unchanged.
     let ready = unsafe { EPOLL_WAIT.original::<EpollWait>()(poller, events, most, timeout) };
-    if ready > 0
-        && HAS_RUNG.load(Relaxed)
-        && let Some(holder) = attach::held()
-    {
+    let Some(holder) = attach::held().filter(|_| ready > 0) else {
+        return ready;
+    };
+    let cause = LAST_RUNG_FOR.swap(0, Relaxed);
+    if cause != 0 {
+        holder.slot().awake_for.store(cause, Relaxed);
+    }
+    if HAS_RUNG.load(Relaxed) {
         keeping_errno(|| {
             let mut ledger = LEDGER.lock();
             HAS_RUNG.store(ledger.note_event_loop(holder), Relaxed);
