@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct Selection {
     /// What the scenarios are made from.
+    #[serde(skip_serializing_if = "Source::is_usual")]
     pub source: Source,
     /// A name must contain one of these, if there are any.
     pub filters: Vec<String>,
@@ -33,6 +34,12 @@ pub enum Source {
     Tests,
     /// Existing criterion and divan benchmarks.
     Benches,
+}
+
+impl Source {
+    fn is_usual(&self) -> bool {
+        *self == Source::Suites
+    }
 }
 
 impl Selection {
