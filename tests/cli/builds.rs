@@ -38,7 +38,7 @@ fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
     assert_eq!((first_type("differs"), allocs), (None, 1.0));
     project
         .cargo("bench --bench allocs")
-        .expect(0, &["Set `debug = \"limited\"`"]);
+        .expect(0, &["this program is stripped"]);
 
     let violating = "#[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
         #[test] fn boxes() { boxscore::assert_no_alloc(|| Box::new(1)); }";
