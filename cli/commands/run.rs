@@ -1,7 +1,7 @@
 //! `cargo boxscore run`
 
 use anyhow::Result;
-use boxscore_format::results::{Selection, Source};
+use boxscore_format::results::{ScenarioResult, Selection, Source};
 use boxscore_format::text;
 
 use crate::args::Run;
@@ -37,11 +37,12 @@ pub(super) fn count<'a>(project: &'a Project, args: &'a Run) -> Result<Measured<
 
 /// Prints the counts at once, and their lines when the second build has named them.
 pub(super) fn print_and_name_types(measured: &mut Measured<'_>) -> Result<()> {
+    if measured.results.finished().all(ScenarioResult::has_sites) {
+        terminal::say(text::table(&measured.results.scenarios));
+        return Ok(());
+    }
     terminal::say(text::counts(&measured.results.scenarios));
     measured.name_types()?;
-    let lines = text::lines(&measured.results.scenarios);
-    if !lines.is_empty() {
-        terminal::say(lines);
-    }
+    terminal::say(text::lines(&measured.results.scenarios));
     Ok(())
 }

@@ -5,7 +5,7 @@ use boxscore_format::results::Series;
 use super::body::Body;
 use crate::budget::Budget;
 
-/// One named piece of work in a [`Suite`].
+/// One named piece of work in a [`Suite`](crate::Suite).
 pub struct Scenario {
     pub(crate) plan: Plan,
     pub(crate) body: Box<dyn Body>,
