@@ -14,7 +14,10 @@ pub const OWN_PROGRAM: &str = "/proc/self/exe";
 pub fn map_for_reading(file: &File) -> io::Result<&'static [u8]> {
     // SAFETY: linkers replace such files, and never write into them.
     let map = unsafe { Mmap::map(file) }?;
-    Ok(Box::leak(Box::new(map)))
+    // A leaked box would be a finding for the user's own leak checker.
+    let map = std::mem::ManuallyDrop::new(map);
+    // SAFETY: the mapping is never undone.
+    Ok(unsafe { std::slice::from_raw_parts(map.as_ptr(), map.len()) })
 }
 
 /// Appends zeros to a file, and maps them for the rest of the process.
