@@ -82,7 +82,7 @@ fn by_call(file: &File<'_>, mark: Option<Mark>) -> HashMap<u32, i64> {
     for tally in file.tallies() {
         let live = mark.map_or(tally.live, |mark| tally.live_at(mark, &file.header.marks));
         if live.bytes != 0 {
-            *held.entry(tally.call as u32).or_default() += live.bytes;
+            *held.entry(tally.call()).or_default() += live.bytes;
         }
     }
     held

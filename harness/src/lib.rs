@@ -43,7 +43,9 @@ mod workspace;
 pub use boxscore_format::Stats;
 #[cfg(feature = "sites")]
 #[doc(inline)]
-pub use boxscore_format::{Frame, Kind, Origin, SIZE_CLASSES, Site};
+pub use boxscore_format::{
+    Advice, AdviceKind, Frame, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site,
+};
 /// Counts the allocations of the binary that it is installed in.
 ///
 /// ```

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use boxscore_format::group::{self, Group, Totals};
 use boxscore_format::results::{Results, ScenarioResult};
-use boxscore_format::text::{number, one_line};
-use boxscore_format::{Frame, Kind, Site};
+use boxscore_format::text::{self, number, one_line};
+use boxscore_format::{Frame, Kind, Site, savings};
 
 const CALLERS: usize = 5;
 const FRAMES_OF_A_CALLER: usize = 6;
@@ -101,6 +101,9 @@ impl<'a> Rows<'a> {
     /// The first `count` rows, and the sum of the rest.
     pub fn table(&self, count: usize) -> String {
         let mut lines = self.notices();
+        if self.query.order == Order::Allocs && !self.query.only_boxes {
+            lines.extend(text::advice(&self.scenarios));
+        }
         lines.push(self.heading());
         let (top, rest) = self.rows.split_at(count.min(self.rows.len()));
         lines.extend((0..top.len()).map(|index| self.row(index)));
@@ -119,6 +122,12 @@ impl<'a> Rows<'a> {
         let mut lines = vec![self.heading(), self.row(index)];
         if self.query.grouping == Grouping::Line {
             lines.extend(self.source(group));
+        }
+        for saving in savings::of(group.sites.iter().copied())
+            .iter()
+            .take(savings::LEADING)
+        {
+            lines.push(format!("\n{}", one_line(&saving.to_string())));
         }
 
         let mut callers = group::by(group.sites.iter().copied(), |site| {
@@ -229,6 +238,7 @@ fn cells(row: &str, totals: Totals, what: &str) -> String {
         bytes,
         peak_bytes,
         leaked_bytes,
+        ..
     } = totals.tidy();
     let figures = [allocs, bytes, peak_bytes, leaked_bytes].map(number);
     columns(row, figures.each_ref().map(String::as_str), what)

@@ -1,10 +1,12 @@
-//! A recording and its object files in; kinds, types and lines out.
+//! A recording and its object files in; kinds, types, lines and advice out.
 //!
 //! It can run in any process, during or after the one that was recorded.
 
+mod advice;
 mod classify;
 mod elf;
 mod names;
+mod origin;
 mod reader;
 mod roles;
 mod sites;

@@ -123,6 +123,48 @@ fn v0_generics(function: &str) -> Vec<String> {
     generics
 }
 
+/// The generic arguments of the type that a method is of, and whether they are real.
+/// A legacy name has those of the `impl` as it was written, such as `T`.
+pub(crate) fn self_arguments(function: &str) -> (Vec<String>, bool) {
+    let segments = split_outside(function, "::");
+    let owner = segments
+        .iter()
+        .rev()
+        .skip(1)
+        .find(|segment| segment.contains('<'));
+    let Some(&owner) = owner else {
+        return (Vec::new(), false);
+    };
+    let mut arguments = trailing_generics(self_type(owner).unwrap_or(owner));
+    arguments.retain(|argument| !argument.starts_with('\''));
+    let is_parameter = |word: &str| word == "_" || word.starts_with(char::is_uppercase);
+    let has_parameter = |argument: &String| {
+        let mut words = argument.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | ':'));
+        words.any(is_parameter)
+    };
+    let are_real = !arguments.iter().any(has_parameter);
+    (arguments, are_real)
+}
+
+/// `T` and `N`, for `impl<'a, T: Clone, const N: usize> List<T, N> {`.
+pub(crate) fn impl_parameters(line: &str) -> Vec<String> {
+    let Some((_, rest)) = line
+        .split_once("impl")
+        .filter(|(_, rest)| rest.starts_with('<'))
+    else {
+        return Vec::new();
+    };
+    let list = &rest[..rest.len() - skip_generics(rest).len()];
+    let mut names = Vec::new();
+    for parameter in trailing_generics(list) {
+        let name = parameter.split(':').next().unwrap_or_default();
+        if !name.starts_with('\'') {
+            names.push(name.trim_start_matches("const ").trim().into());
+        }
+    }
+    names
+}
+
 /// A function's path without generics, traits or closures, so that it is the same under either
 /// mangling and does not change when code moves.
 pub(crate) fn plain_function(function: &str) -> String {
@@ -130,11 +172,17 @@ pub(crate) fn plain_function(function: &str) -> String {
     for (index, segment) in split_outside(function, "::").into_iter().enumerate() {
         match self_type(segment) {
             Some(owner) if index == 0 || segment.starts_with("<impl ") => {
-                path = vec![owner.split('<').next().unwrap_or(owner)];
+                // A type that is declared inside a method has that method's `impl` in its path.
+                if owner.contains("::<impl ") || (owner.starts_with('<') && owner.contains(" as "))
+                {
+                    path = vec![plain_function(owner)];
+                } else {
+                    path = vec![owner.split('<').next().unwrap_or(owner).into()];
+                }
             }
             Some(_) => {}
             None if segment.starts_with('{') => {}
-            None => path.extend(segment.split('<').next()),
+            None => path.extend(segment.split('<').next().map(String::from)),
         }
     }
     if path.is_empty() {
@@ -282,6 +330,11 @@ mod tests {
         ] {
             assert_eq!(plain_function(name), "app::Parser::key");
         }
+        let visitor = "<app::de::<impl a::Deserialize for app::Value>::deserialize::ValueVisitor as a::Visitor>::visit_map";
+        assert_eq!(
+            plain_function(visitor),
+            "app::Value::deserialize::ValueVisitor::visit_map"
+        );
         assert_eq!(
             (
                 short_function("app::Parser::key"),

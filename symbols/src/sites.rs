@@ -4,16 +4,16 @@ use std::cmp::{Ordering, Reverse};
 use std::rc::Rc;
 
 use boxscore_format::recording::{Recording, Tally};
-use boxscore_format::{Frame, Origin, Site};
+use boxscore_format::{Frame, Lifetimes, Site};
 use rustc_hash::FxHashMap;
 
-use crate::classify::classify;
+use crate::advice::{self, Evidence};
 use crate::elf::Missing;
-use crate::names;
+use crate::origin::{self, Reading};
 use crate::stacks::{Stacks, Visible};
-use crate::symbol::{Route, Symbol};
+use crate::symbol::Route;
 use crate::table::Table;
-use crate::whose::{Whose, whose};
+use crate::whose::Whose;
 use crate::workspace::Home;
 
 const REPLACED: &str =
@@ -47,7 +47,7 @@ pub(crate) struct Builder<'a> {
     table: &'a Table,
     stacks: Stacks,
     is_unmerged: bool,
-    origins: FxHashMap<OriginKey, Rc<(Origin, Whose)>>,
+    origins: FxHashMap<OriginKey, Rc<Reading>>,
     pub(crate) frames: Vec<Frame>,
     frame_indexes: FxHashMap<u32, u32>,
 }
@@ -61,7 +61,7 @@ struct Draft<'a> {
     rank: Reverse<(i64, i64)>,
     /// It holds the table's numbers.
     stack: Vec<u32>,
-    origin: Rc<(Origin, Whose)>,
+    reading: Rc<Reading>,
 }
 
 impl Builder<'_> {
@@ -94,6 +94,7 @@ impl Builder<'_> {
             whose: Vec::with_capacity(drafts.len()),
             site_of_stack: vec![None; visible.len()],
         };
+        let mut evidence = Vec::with_capacity(drafts.len());
         while let Some(draft) = drafts.pop() {
             if drafts.len() < drafts.capacity() / 2 {
                 drafts.shrink_to_fit();
@@ -101,10 +102,18 @@ impl Builder<'_> {
             for &member in draft.members {
                 named.site_of_stack[member] = Some(named.sites.len() as u32);
             }
-            named.whose.push(draft.origin.1);
+            named.whose.push(draft.reading.whose);
             let tally = sum(recording, draft.members);
+            evidence.push(Evidence {
+                life: tally.life,
+                grown_from: None,
+                context: Rc::clone(&draft.reading.context),
+            });
             named.sites.push(self.site(draft, &tally));
         }
+        link_growth(&mut evidence, recording, &named.site_of_stack);
+        let calls = recording.repeats + 1;
+        advice::advise(&mut named.sites, &evidence, &self.frames, calls);
         named
     }
 
@@ -117,7 +126,7 @@ impl Builder<'_> {
             members,
             visible,
             rank: Reverse((tally.allocs(), tally.bytes)),
-            origin: self.origin(&stack, route, is_resized),
+            reading: self.origin(&stack, route, is_resized),
             stack,
         }
     }
@@ -125,10 +134,10 @@ impl Builder<'_> {
     /// Most allocations first. It does not depend on addresses, which differ from run to run.
     fn order(&self, a: &Draft<'_>, b: &Draft<'_>) -> Ordering {
         let by_origin = || {
-            if Rc::ptr_eq(&a.origin, &b.origin) {
+            if Rc::ptr_eq(&a.reading, &b.reading) {
                 Ordering::Equal
             } else {
-                a.origin.0.cmp(&b.origin.0)
+                a.reading.origin.cmp(&b.reading.origin)
             }
         };
         let line = |&id: &u32| self.table.get(id).frame.line;
@@ -149,7 +158,7 @@ impl Builder<'_> {
     fn site(&mut self, draft: Draft<'_>, tally: &Tally) -> Site {
         let count = |figure: i64| figure.max(0).cast_unsigned();
         let mut site = Site::default();
-        site.origin = draft.origin.0.clone();
+        site.origin = draft.reading.origin.clone();
         site.stack = draft.stack;
         self.renumber(&mut site.stack);
         site.cut = self.stacks.is_cut(draft.visible.stack);
@@ -166,25 +175,24 @@ impl Builder<'_> {
         site.peak_bytes = count(tally.at_peak.bytes);
         site.size_range = (count(tally.smallest), count(tally.largest));
         site.by_size = tally.by_size.map(count);
+        site.lifetimes = tally.life.lifetimes().map(|total| {
+            let mut lifetimes = Lifetimes::default();
+            lifetimes.total = total;
+            lifetimes.most_bytes = count(tally.life.most.bytes);
+            lifetimes.most_blocks = count(tally.life.most.blocks);
+            lifetimes
+        });
         site
     }
 
-    fn origin(&mut self, stack: &[u32], route: Route, is_resized: bool) -> Rc<(Origin, Whose)> {
+    fn origin(&mut self, stack: &[u32], route: Route, is_resized: bool) -> Rc<Reading> {
         let own = stack
             .iter()
             .position(|&id| self.table.get(id).home == Home::Own);
         let inner = own.map_or(stack, |own| &stack[..=own]);
         let read = || {
             let symbols: Vec<_> = inner.iter().map(|&id| self.table.get(id)).collect();
-            let whose = if route == Route::Boxscore {
-                Whose::Foreign
-            } else {
-                whose(&symbols, route != Route::Direct)
-            };
-            (
-                read_origin(self.table, &symbols, is_resized, self.is_unmerged),
-                whose,
-            )
+            origin::read(self.table, &symbols, route, is_resized, self.is_unmerged)
         };
         self.origins
             .entry((inner.to_vec(), route, is_resized))
@@ -209,41 +217,26 @@ impl Builder<'_> {
     }
 }
 
+/// Turns the links between calls into links between sites.
+fn link_growth(evidence: &mut [Evidence], recording: &Recording, site_of_stack: &[Option<u32>]) {
+    let mut site_of_call = vec![None; recording.calls.len() + 1];
+    for (stack, &site) in recording.stacks.iter().zip(site_of_stack) {
+        site_of_call[stack.call as usize] = site;
+    }
+    for (stack, &site) in recording.stacks.iter().zip(site_of_stack) {
+        let (Some(site), call @ 1..) = (site, stack.tally.life.grown_from) else {
+            continue;
+        };
+        let earlier = site_of_call.get(call as usize).copied().flatten();
+        let link = &mut evidence[site as usize].grown_from;
+        *link = link.or(earlier.filter(|&earlier| earlier != site));
+    }
+}
+
 fn sum(recording: &Recording, stacks: &[usize]) -> Tally {
     let mut sum = Tally::default();
     for &index in stacks {
         sum.add(&recording.stacks[index].tally);
     }
     sum
-}
-
-/// `symbols` run from the allocator to the user's own frame, if there is one.
-fn read_origin(table: &Table, symbols: &[&Symbol], is_resized: bool, is_unmerged: bool) -> Origin {
-    let std_frames = symbols
-        .iter()
-        .take_while(|symbol| symbol.home == Home::Std)
-        .count();
-    let (std, callers) = symbols.split_at(std_frames);
-    let verdict = classify(std, callers.first().copied(), is_resized, &|symbol| {
-        table.call_text(symbol)
-    });
-
-    let mut origin = Origin::default();
-    origin.kind = verdict.kind;
-    origin.type_path = verdict.path.as_deref().map(names::type_path);
-    let type_name = origin.type_path.as_deref().map(names::short_type);
-    if is_unmerged && !verdict.is_guess {
-        origin.type_name = type_name;
-    } else {
-        origin.likely_type = type_name;
-    }
-    if let [called @ .., own] = symbols
-        && own.home == Home::Own
-    {
-        origin.file = own.frame.file.clone();
-        origin.line = own.frame.line;
-        origin.function = Some(names::short_function(&own.frame.function).into());
-        origin.call = called.last().map(|callee| callee.name().into());
-    }
-    origin
 }

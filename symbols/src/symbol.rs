@@ -40,6 +40,10 @@ pub(crate) struct Symbol {
     pub(crate) home: Home,
     /// The generic arguments of its `impl`, and then its own.
     pub(crate) generics: Vec<String>,
+    /// Those of the type that it is a method of, as its symbol has them.
+    pub(crate) self_arguments: Vec<String>,
+    /// They are types, as in a v0 symbol, and not the names of parameters.
+    pub(crate) has_real_arguments: bool,
     /// The file as the compiler saw it. It never goes into results.
     pub(crate) path: Option<String>,
     pub(crate) column: Option<u32>,
@@ -74,6 +78,11 @@ impl Symbol {
     pub(crate) fn subject(&self) -> Option<&str> {
         let first = self.generics.first()?;
         (!first.ends_with("::Global")).then_some(first)
+    }
+
+    /// It is the stable copy of std's way to the allocator, which hashbrown and others use.
+    pub(crate) fn is_allocator_api(&self) -> bool {
+        self.is_in(&["allocator-api2-", "allocator_api2/"])
     }
 
     pub(crate) fn is_unknown(&self) -> bool {

@@ -167,6 +167,7 @@ impl Table {
         }: Found,
     ) -> u32 {
         let is_rust = is_rust || path.as_deref().is_some_and(|path| path.ends_with(".rs"));
+        let (self_arguments, has_real_arguments) = names::self_arguments(&function);
         let function = names::plain_function(&function);
         let is_from = |crates: &[&str]| crates.iter().any(|name| function.starts_with(name));
         let (home, file) = path.as_deref().map(|path| self.roots.place(path)).unzip();
@@ -182,6 +183,8 @@ impl Table {
             frame,
             home,
             generics,
+            self_arguments,
+            has_real_arguments,
             path,
             column,
             is_rust,
@@ -201,6 +204,23 @@ impl Table {
 
     /// The whole of that line.
     pub(crate) fn source_line(&self, symbol: &Symbol) -> Option<String> {
+        let source = self.source(symbol)?;
+        let line = source.lines().nth(symbol.frame.line? as usize - 1)?;
+        Some(line.into())
+    }
+
+    /// The last line before a frame's that opens an `impl`.
+    pub(crate) fn impl_line(&self, symbol: &Symbol) -> Option<String> {
+        let source = self.source(symbol)?;
+        let before = source.lines().take(symbol.frame.line? as usize);
+        let opens_impl = |line: &&str| {
+            let line = line.trim_start().trim_start_matches("unsafe ");
+            line.starts_with("impl<") || line.starts_with("impl ")
+        };
+        before.filter(opens_impl).last().map(String::from)
+    }
+
+    fn source(&self, symbol: &Symbol) -> Option<String> {
         let own = symbol
             .frame
             .file
@@ -213,9 +233,7 @@ impl Table {
         if !is_built_from_it {
             return None;
         }
-        let source = std::fs::read_to_string(path).ok()?;
-        let line = source.lines().nth(symbol.frame.line? as usize - 1)?;
-        Some(line.into())
+        std::fs::read_to_string(path).ok()
     }
 }
 

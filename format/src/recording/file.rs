@@ -7,8 +7,8 @@
 
 use std::fmt;
 
-use super::stacks::{Call, Function, Object, Recording, Stack, Stamp};
-use super::tally::{Marks, RawTally};
+use super::raw::{Marks, RawTally};
+use super::stacks::{Call, Function, Object, Recording, Stamp};
 
 /// Names the folder that the preloaded library records into. Each process makes
 /// a file there, whose name is its own number, a hyphen and a count.
@@ -24,7 +24,7 @@ pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";
 pub const EXCLUDED_FILE: &str = "excluded";
 
 /// The file's first word. Its last byte changes whenever the layout does.
-pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x001");
+pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x002");
 
 const WORD: usize = size_of::<i64>();
 
@@ -285,14 +285,10 @@ impl<'a> File<'a> {
                 recording.calls.push(call);
             }
         }
-        for tally in self.tallies() {
-            if tally.call as usize > recording.calls.len() {
-                return Err(Error::Corrupt);
-            }
-            recording.stacks.push(Stack {
-                call: tally.call as u32,
-                tally: tally.read(&self.header.marks),
-            });
+        recording.stacks = RawTally::read_all(self.tallies(), &self.header.marks);
+        let last_call = recording.calls.len() as u32;
+        if recording.stacks.iter().any(|stack| stack.call > last_call) {
+            return Err(Error::Corrupt);
         }
         for mut words in self.records(RecordKind::Function) {
             let functions = recording

@@ -3,8 +3,12 @@
 //! A recording is not a stored format. It lasts only until its symbols are read.
 
 pub mod file;
+mod life;
+mod raw;
 mod stacks;
 mod tally;
 
+pub use life::{Life, Live};
+pub use raw::{Mark, Marks, RawTally};
 pub use stacks::{Call, Function, Object, Recording, Stack, Stamp};
-pub use tally::{Live, Mark, Marks, RawTally, Tally, size_class};
+pub use tally::{Tally, size_class};

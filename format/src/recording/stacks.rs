@@ -16,6 +16,8 @@ pub struct Recording {
     pub calls: Vec<Call>,
     /// Equal stacks may be listed more than once.
     pub stacks: Vec<Stack>,
+    /// How many calls of a scenario it covers after the first of them.
+    pub repeats: u64,
     /// The functions at each address, innermost first. A process looks them up
     /// itself only where its object files cannot be read from outside.
     pub functions: BTreeMap<u64, Vec<Function>>,

@@ -1,6 +1,7 @@
 //! The figures of one call stack.
 
-use super::origin::Origin;
+use super::advice::Advice;
+use super::origin::{Origin, Place};
 
 /// The largest size in each class of [`Site::by_size`].
 pub const SIZE_CLASSES: [u64; 8] = [16, 64, 256, 1024, 4096, 16_384, 65_536, u64::MAX];
@@ -65,11 +66,45 @@ pub struct Site<N = u64> {
     /// In a whole program: bytes that std keeps to the end on purpose. They are not in `leaked_bytes`.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
     pub kept_by_std: u64,
+    /// How to avoid some of its allocations, where the recording shows a way.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub advice: Option<Box<Advice>>,
+    /// For growth: the line of the buffer's first allocation, if that is another line.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub made_at: Option<Box<Place>>,
+    /// Unknown if one thread freed what another allocated.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub lifetimes: Option<Lifetimes>,
+}
+
+/// How long a site's blocks lived, and how many did at once. These are over all calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Lifetimes {
+    /// For each block, the allocations that its thread made while it was live, added up.
+    pub total: u64,
+    /// The most bytes that were live at once. Several threads' figures are added up.
+    pub most_bytes: u64,
+    /// The blocks that held those bytes.
+    pub most_blocks: u64,
 }
 
 impl Site {
     /// The means over `calls` calls.
-    pub fn per_call(self, calls: u64) -> Site<f64> {
+    pub fn per_call(mut self, calls: u64) -> Site<f64> {
+        if let Some(advice) = &mut self.advice {
+            advice.saves /= calls as f64;
+        }
         let mean = |total: u64| total as f64 / calls as f64;
         Site {
             origin: self.origin,
@@ -87,6 +122,9 @@ impl Site {
             foreign: self.foreign,
             growing: self.growing,
             kept_by_std: self.kept_by_std,
+            advice: self.advice,
+            made_at: self.made_at,
+            lifetimes: self.lifetimes,
         }
     }
 }

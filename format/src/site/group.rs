@@ -34,6 +34,8 @@ pub struct Totals {
     pub peak_bytes: f64,
     /// Bytes still live at the end.
     pub leaked_bytes: f64,
+    /// Allocations that their advice saves.
+    pub avoidable: f64,
 }
 
 impl Totals {
@@ -45,6 +47,7 @@ impl Totals {
             totals.bytes += site.bytes.to_f64();
             totals.peak_bytes += site.peak_bytes.to_f64();
             totals.leaked_bytes += site.leaked_bytes.to_f64();
+            totals.avoidable += site.advice.as_ref().map_or(0.0, |advice| advice.saves);
         }
         totals
     }
@@ -63,6 +66,7 @@ impl Totals {
             bytes: combine(self.bytes, other.bytes),
             peak_bytes: combine(self.peak_bytes, other.peak_bytes),
             leaked_bytes: combine(self.leaked_bytes, other.leaked_bytes),
+            avoidable: combine(self.avoidable, other.avoidable),
         }
     }
 }
@@ -143,6 +147,7 @@ pub fn by_line<'a, N: Amount + 'a>(
             &origin.file,
             origin.line,
             origin.kind,
+            origin.grows,
             &origin.type_path,
             origin.best_type(),
         )

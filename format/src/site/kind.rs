@@ -1,4 +1,4 @@
-//! The kinds of allocation, and what to do about each.
+//! The kinds of allocation.
 
 /// What an allocation is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,23 +50,6 @@ impl Kind {
             Kind::HashTable => "hash table",
             Kind::BTree => "B-tree",
             Kind::Other => "other",
-        }
-    }
-
-    /// One line on how to avoid it.
-    pub fn advice(self) -> &'static str {
-        match self {
-            Kind::Box => "Pass it by value or as &dyn Trait, or use a generic or an enum.",
-            Kind::BoxedClosure => "Take impl Fn or &dyn Fn, which leave the captures on the stack.",
-            Kind::BoxedFuture => "Use async fn or impl Future, and pin! in place of Box::pin.",
-            Kind::Rc => "Borrow it, or make it once and clone the pointer.",
-            Kind::Vec => "Reuse a cleared buffer, return an iterator, or use an array.",
-            Kind::VecGrowth => "Reserve the final length first, with with_capacity or reserve.",
-            Kind::String => "Borrow a &str or a Cow, or reuse a cleared String.",
-            Kind::Format => "Use write! into a reused String, or pass format_args! along.",
-            Kind::HashTable => "Size it with with_capacity, or reuse a cleared table.",
-            Kind::BTree => "For few or fixed keys, a sorted Vec takes one allocation.",
-            Kind::Other => "Read the stack to see which library asked for the memory.",
         }
     }
 }

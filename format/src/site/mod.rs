@@ -1,12 +1,14 @@
 //! What is known about the allocations of one call stack.
 
+mod advice;
 mod allocations;
 mod frame;
 pub mod group;
 mod kind;
 mod origin;
 
-pub use allocations::{SIZE_CLASSES, Site};
+pub use advice::{Advice, AdviceKind};
+pub use allocations::{Lifetimes, SIZE_CLASSES, Site};
 pub use frame::Frame;
 pub use kind::Kind;
-pub use origin::Origin;
+pub use origin::{Origin, Place};

@@ -26,6 +26,29 @@ pub struct Origin {
     pub likely_type: Option<String>,
     /// The certain or likely type, with module paths.
     pub type_path: Option<String>,
+    /// It makes a buffer larger, and is not that buffer's first allocation.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub grows: bool,
+}
+
+/// A line of your own code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Place {
+    /// Relative to the workspace.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+/// Such as `src/list.rs:41`.
+impl std::fmt::Display for Place {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)
+    }
 }
 
 impl Origin {
@@ -48,14 +71,26 @@ impl Origin {
         self.type_name.as_deref().or(self.likely_type.as_deref())
     }
 
-    /// As [`label`](Self::label), and also tells a `Vec`'s growth from its first buffer.
+    /// As [`label`](Self::label), and also tells a buffer's growth from its first allocation.
     pub fn action(&self) -> String {
-        let grows = self.kind == Kind::VecGrowth && self.type_path.is_some();
+        let shrinks = self.call.as_deref() == Some("shrink_to_fit");
+        let grows = match self.kind {
+            Kind::VecGrowth => self.best_type().is_some() && !shrinks,
+            _ => self.grows,
+        };
         let mut action = self.label();
         if grows {
             action.push_str(" growth");
         }
         action
+    }
+
+    /// Its file and line, if both are known.
+    pub fn own_line(&self) -> Option<Place> {
+        Some(Place {
+            file: self.file.clone()?,
+            line: self.line?,
+        })
     }
 
     /// Such as `src/list.rs:41`.

@@ -1,7 +1,7 @@
 //! Markdown for a pull request or job summary, and annotations for GitHub Actions.
 
 use boxscore_format::results::{Results, ScenarioResult};
-use boxscore_format::text::{number, one_line, remarks};
+use boxscore_format::text::{self, number, one_line, remarks};
 
 use crate::gate::{Change, Comparison};
 
@@ -15,15 +15,17 @@ const SCENARIOS: &str =
     "| Scenario | Allocations per call | Bytes per call | Notes |\n|---|--:|--:|---|\n";
 const PROCESSES: &str = "| Process | Allocations | Bytes | Notes |\n|---|--:|--:|---|\n";
 
-/// A code span for a table cell. Inside one, nothing is markup, a link or a mention.
-fn code(text: &str) -> String {
+/// A code span. Inside one, nothing is markup, a link or a mention.
+fn span(text: &str) -> String {
     let text = one_line(&text.chars().take(500).collect::<String>());
     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    format!("{fence} {text} {fence}")
+}
+
+/// The same for a table cell.
+fn code(text: &str) -> String {
     // A backslash before the escaped pipe would cancel the escape in some parsers.
-    format!(
-        "{fence} {} {fence}",
-        text.replace("\\|", "\\ |").replace('|', "\\|")
-    )
+    span(text).replace("\\|", "\\ |").replace('|', "\\|")
 }
 
 /// The verdict and what changed, or else a table of the scenarios.
@@ -39,6 +41,7 @@ pub fn markdown(results: &Results, comparison: Option<&Comparison>) -> String {
             if let Some(fate) = results.scenarios.first().and_then(ScenarioResult::fate) {
                 heading += &format!("\n{}\n", code(&fate));
             }
+            heading += &advice(results);
             let header = if results.is_of_program() {
                 PROCESSES
             } else {
@@ -64,6 +67,19 @@ pub fn markdown(results: &Results, comparison: Option<&Comparison>) -> String {
         text += row;
     }
     text
+}
+
+/// The changes that save most, as a list.
+fn advice(results: &Results) -> String {
+    let lines = text::advice(&Vec::from_iter(results.finished()));
+    let Some((heading, changes)) = lines.split_first() else {
+        return String::new();
+    };
+    let mut list = format!("\n{heading}\n");
+    for change in changes {
+        list += &format!("- {}\n", span(change.trim()));
+    }
+    list
 }
 
 fn verdict(comparison: &Comparison) -> String {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_format::text::one_line;
 use boxscore_format::{Frame, Site};
+use serde::Serialize;
 use serde_json::json;
 
 pub(super) fn total(scenario: &ScenarioResult, mean: f64) -> u64 {
@@ -40,12 +41,55 @@ fn describe(frame: &Frame) -> String {
     )
 }
 
+/// One of DHAT's program points. The names are its own.
+#[derive(Default, Serialize)]
+struct Point {
+    /// Bytes and blocks in all.
+    tb: u64,
+    tbk: u64,
+    /// Their lifetimes, added up.
+    tl: u64,
+    /// The most that was live at once.
+    mb: u64,
+    mbk: u64,
+    /// What was live at the global peak.
+    gb: u64,
+    gbk: u64,
+    /// What was live at the end.
+    eb: u64,
+    ebk: u64,
+    /// The frames.
+    fs: Vec<usize>,
+}
+
+impl Point {
+    fn add(&mut self, scenario: &ScenarioResult, site: &Site<f64>) {
+        let lifetimes = site.lifetimes.unwrap_or_default();
+        let additions = [
+            (&mut self.tb, total(scenario, site.bytes)),
+            (&mut self.tbk, total(scenario, site.allocs)),
+            (&mut self.tl, lifetimes.total),
+            (&mut self.mb, lifetimes.most_bytes),
+            (&mut self.mbk, lifetimes.most_blocks),
+            (&mut self.gb, site.peak_bytes),
+            (&mut self.gbk, site.peak_blocks),
+            (&mut self.eb, total(scenario, site.leaked_bytes)),
+            (&mut self.ebk, total(scenario, site.leaked_blocks)),
+        ];
+        for (sum, figure) in additions {
+            *sum = sum.saturating_add(figure);
+        }
+    }
+}
+
 /// DHAT's JSON, version 2. Each scenario is the outermost frame of its stacks.
+/// Time is counted in allocations.
 pub fn dhat(results: &Results) -> String {
     let mut table = FrameTable::default();
     table.index("[root]".into());
     // The viewer throws on two records with one stack.
-    let mut records = BTreeMap::<Vec<usize>, (u64, u64)>::new();
+    let mut points = BTreeMap::<Vec<usize>, Point>::new();
+    let mut has_lifetimes = false;
     for scenario in results.finished() {
         let frames: Vec<_> = scenario
             .frames
@@ -54,24 +98,32 @@ pub fn dhat(results: &Results) -> String {
             .collect();
         let outermost = table.index(format!("scenario {}", scenario.name));
         for site in scenario.own_sites() {
-            let mut stack = vec![table.index(leaf(site))];
+            has_lifetimes |= site.lifetimes.is_some();
+            let mut tip = leaf(site);
+            if let Some(made_at) = &site.made_at {
+                tip += &format!(", growing the buffer from {made_at}");
+            }
+            // The format has no way to leave one point's figures out.
+            if site.lifetimes.is_none() {
+                tip += " (lifetimes unknown)";
+            }
+            let mut stack = vec![table.index(tip)];
             stack.extend(site.stack.iter().filter_map(|&at| frames.get(at as usize)));
             stack.push(outermost);
-            let (bytes, blocks) = records.entry(stack).or_default();
-            *bytes = bytes.saturating_add(total(scenario, site.bytes));
-            *blocks = blocks.saturating_add(total(scenario, site.allocs));
+            points.entry(stack).or_default().add(scenario, site);
         }
     }
-    let records: Vec<_> = records
-        .into_iter()
-        .map(|(stack, (bytes, blocks))| json!({"tb": bytes, "tbk": blocks, "fs": stack}))
-        .collect();
-    // `bklt` is off because the time that each block lives is not recorded.
+    let points = points.into_iter().map(|(fs, point)| Point { fs, ..point });
+    let points: Vec<_> = points.collect();
+    let end = points
+        .iter()
+        .fold(0u64, |sum, point| sum.saturating_add(point.tbk));
+    // The moment of the peak, `tg`, is not recorded. The viewer needs a number there.
     json!({
-        "dhatFileVersion": 2, "mode": "rust-heap", "verb": "Allocated", "bklt": false, "bkacc": false,
-        "tu": "calls", "Mtu": "Mcalls", "cmd": "cargo boxscore", "pid": 0,
-        "te": results.finished().fold(0u64, |calls, scenario| calls.saturating_add(scenario.calls)),
-        "pps": records, "ftbl": table.texts,
+        "dhatFileVersion": 2, "mode": "rust-heap", "verb": "Allocated",
+        "bklt": has_lifetimes, "bkacc": false,
+        "tu": "allocations", "Mtu": "Mallocs", "tuth": 1, "tg": 0, "te": end,
+        "cmd": "cargo boxscore", "pid": 0, "pps": points, "ftbl": table.texts,
     })
     .to_string()
 }

@@ -108,7 +108,7 @@ impl SiteEntry {
             allocs: self.allocs,
             bytes: self.bytes,
             leaked_bytes: self.leak,
-            peak_bytes: 0.0,
+            ..Totals::default()
         }
     }
 }

@@ -200,7 +200,6 @@ fn source(results: &Results, scenario: &ScenarioResult, line: &Group<'_>, is_ful
         p.muted {
             (smallest) @if largest > smallest { " to " (largest) } " bytes each, "
             @if line.totals.leaked_bytes > 0.0 { "and not all freed. " } @else { "freed within the call or with its result. " }
-            (line.origin().kind.advice())
         }
         @if let Some(site) = line.sites.first().filter(|_| is_full) {
             details {

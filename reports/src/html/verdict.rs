@@ -49,7 +49,6 @@ pub(super) fn before_and_after(results: &Results, change: &Change) -> Markup {
             p { code.cause { (site) } }
             @if index < 3 && site.origin.file.is_some() {
                 (excerpt(results, &site.origin))
-                @if site.allocs > 0.0 { p.muted { (site.origin.kind.advice()) } }
             }
         }
         @if !rows.0.is_empty() { div.narrow { (data_table(&["Figure", "Before", "After", "Change"], 1, rows)) } }

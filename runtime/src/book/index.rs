@@ -6,21 +6,34 @@ const RUN: usize = 64;
 
 /// Indexed by call, in two steps, since one profile has few of a process's calls.
 #[derive(Default)]
-pub(super) struct Index(Vec<Option<Box<[Option<TallyRef>; RUN]>>>);
+pub(super) struct Index {
+    runs: Vec<Option<Box<[Option<TallyRef>; RUN]>>>,
+    /// Its number in the book.
+    pub(super) lane: u32,
+    /// How many allocations its tallies have counted.
+    pub(super) clock: i64,
+}
 
 impl Index {
+    pub(super) fn new(lane: u32) -> Index {
+        Index {
+            lane,
+            ..Index::default()
+        }
+    }
+
     #[inline(always)]
     pub(super) fn get(&self, call: u32) -> Option<TallyRef> {
-        let run = self.0.get(call as usize / RUN)?.as_ref()?;
+        let run = self.runs.get(call as usize / RUN)?.as_ref()?;
         run[call as usize % RUN]
     }
 
     pub(super) fn insert(&mut self, call: u32, tally: TallyRef) {
         let call = call as usize;
-        if self.0.len() <= call / RUN {
-            self.0.resize(call / RUN + 1, None);
+        if self.runs.len() <= call / RUN {
+            self.runs.resize(call / RUN + 1, None);
         }
-        let run = self.0[call / RUN].get_or_insert_with(|| Box::new([None; RUN]));
+        let run = self.runs[call / RUN].get_or_insert_with(|| Box::new([None; RUN]));
         run[call % RUN] = Some(tally);
     }
 }

@@ -19,10 +19,20 @@ pub(crate) struct Recorder {
     index: Index,
     /// The owner of the block that a `realloc` is moving.
     moving: Option<Owner>,
+    latest: Latest,
     /// The thread's net bytes above which it sets a new peak by itself.
     ceiling: i64,
     /// From the thread's net bytes to the scope's.
     offset: i64,
+}
+
+/// The thread's latest allocation.
+#[derive(Default)]
+struct Latest {
+    block: usize,
+    call: u32,
+    /// 0 once anything has been freed since.
+    size: usize,
 }
 
 impl Recorder {
@@ -36,6 +46,7 @@ impl Recorder {
             owners: Cursor::new(&book.owners),
             index: book.lend_index(),
             moving: None,
+            latest: Latest::default(),
             ceiling: i64::MAX,
             offset: 0,
         }
@@ -58,7 +69,7 @@ impl Recorder {
     #[cold]
     #[inline(never)]
     fn new_tally(&mut self, call: u32) -> TallyRef {
-        let tally = self.book.new_tally(call);
+        let tally = self.book.new_tally(self.index.lane, call);
         self.index.insert(call, tally);
         tally
     }
@@ -73,14 +84,21 @@ impl Recorder {
         old_size: Option<usize>,
         net: i64,
     ) -> bool {
+        let moved_from = self.moving;
         if let Some(old_size) = old_size {
             self.end_move(old_size);
         }
         if self.book.is_muted() {
             return false;
         }
-        self.tally(call)
-            .allocated(size, old_size.is_some(), self.marks.get());
+        self.index.clock += 1;
+        self.latest = Latest { block, call, size };
+        let tally = self.tally(call);
+        tally.allocated(size, self.index.clock, self.marks.get());
+        if old_size.is_some() {
+            tally.resized();
+            tally.link_to(moved_from.map_or(0, Owner::call));
+        }
         if self.book.keeps_sizes {
             self.owners.set_sized(block, size, call);
         } else {
@@ -95,15 +113,44 @@ impl Recorder {
 
     #[inline(always)]
     pub(crate) fn freed(&mut self, block: usize, size: usize) {
-        if let Some(owner) = self.owners.take(block) {
-            self.release(owner, size);
+        let Some(owner) = self.owners.take(block) else {
+            return;
+        };
+        if owner.serial() < self.serial {
+            return self.release(owner, size);
         }
+        let tally = self.tally(owner.call());
+        let latest_size = std::mem::take(&mut self.latest.size);
+        let is_replaced = size < latest_size && self.note_replacement(owner, size, latest_size);
+        // While the book is muted, it is the harness that drops what a call returned.
+        if !is_replaced && !self.book.is_muted() {
+            tally.ended(block == self.latest.block);
+        }
+        tally.change_live(one_freed(size), self.index.clock, self.marks.get());
+    }
+
+    /// A hash table grows by allocating, and then freeing its smaller form. Returns
+    /// whether this free, the first since an allocation, looks like that.
+    #[inline(always)]
+    fn note_replacement(&mut self, owner: Owner, size: usize, new_size: usize) -> bool {
+        /// Twice the buckets take twice the bytes, less a tail and its padding.
+        const TAIL: std::ops::RangeInclusive<usize> = 8..=32;
+
+        let has_doubled = TAIL.contains(&(2 * size).wrapping_sub(new_size)) && size > 32;
+        if !has_doubled {
+            return false;
+        }
+        let tally = self.tally(self.latest.call);
+        tally.replaced();
+        tally.link_to(owner.call());
+        true
     }
 
     #[inline(always)]
     fn release(&mut self, owner: Owner, size: usize) {
         if owner.serial() >= self.serial {
-            self.tally(owner.call()).freed(size, self.marks.get());
+            let tally = self.tally(owner.call());
+            tally.change_live(one_freed(size), self.index.clock, self.marks.get());
         } else {
             self.book.change_inherited(owner, one_freed(size));
         }
@@ -149,6 +196,7 @@ impl Recorder {
         );
         for stack in &nested.stacks {
             self.tally(stack.call).add_counts(&stack.tally);
+            self.index.clock += stack.tally.allocs();
         }
         for (owner, tally) in all.clone() {
             self.change_live(owner, tally.at_peak);
@@ -167,7 +215,7 @@ impl Recorder {
         }
         if owner.serial() >= self.serial {
             self.tally(owner.call())
-                .change_live(change, self.marks.get());
+                .change_live(change, self.index.clock, self.marks.get());
         } else {
             self.book.change_inherited(owner, change);
         }

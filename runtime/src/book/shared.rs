@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use boxscore_format::recording::file::Header;
-use boxscore_format::recording::{Live, Mark, Marks, Stack, Tally};
+use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Stack, Tally};
 
 use super::index::Index;
 use super::owners::{Owner, Owners};
@@ -40,6 +40,7 @@ struct Pages {
     inherited: HashMap<Owner, TallyRef>,
     /// Indexes pass from thread to thread, so that short-lived threads add no memory.
     idle: Vec<Index>,
+    lanes: u32,
 }
 
 /// A book's tallies at one moment.
@@ -148,18 +149,21 @@ impl Book {
     }
 
     pub(super) fn lend_index(&self) -> Index {
-        self.pages
-            .with(|pages| pages.idle.pop())
-            .unwrap_or_default()
+        self.pages.with(|pages| {
+            pages.idle.pop().unwrap_or_else(|| {
+                pages.lanes += 1;
+                Index::new(pages.lanes)
+            })
+        })
     }
 
     pub(super) fn take_back(&self, index: Index) {
         self.pages.with(|pages| pages.idle.push(index));
     }
 
-    pub(super) fn new_tally(&self, call: u32) -> TallyRef {
+    pub(super) fn new_tally(&self, lane: u32, call: u32) -> TallyRef {
         self.pages
-            .with(|pages| *pages.tallies.push_mut(pages.storage.new_tally(call)))
+            .with(|pages| *pages.tallies.push_mut(pages.storage.new_tally(lane, call)))
     }
 
     /// Notes that blocks of an outer book were freed.
@@ -171,8 +175,8 @@ impl Book {
              }| {
                 let tally = inherited
                     .entry(owner)
-                    .or_insert_with(|| storage.new_tally(owner.call()));
-                tally.change_live(change, &self.header().marks);
+                    .or_insert_with(|| storage.new_tally(0, owner.call()));
+                tally.change_live(change, 0, &self.header().marks);
             },
         );
     }
@@ -181,14 +185,8 @@ impl Book {
         let marks: Marks = tally::read_marks(&self.header().marks);
         let mut reading = Reading::default();
         self.pages.with(|pages| {
-            reading.stacks.reserve(pages.tallies.len());
-            for tally in &pages.tallies {
-                let raw = tally.read();
-                reading.stacks.push(Stack {
-                    call: raw.call as u32,
-                    tally: raw.read(&marks),
-                });
-            }
+            let tallies = pages.tallies.iter().map(|tally| tally.read());
+            reading.stacks = RawTally::read_all(tallies, &marks);
             for (&owner, tally) in &pages.inherited {
                 reading.inherited.push((owner, tally.read().read(&marks)));
             }
@@ -207,6 +205,10 @@ impl Book {
                     call: owner.call(),
                     tally: Tally {
                         live,
+                        life: Life {
+                            crossed_threads: true,
+                            ..Life::default()
+                        },
                         ..Tally::default()
                     },
                 });

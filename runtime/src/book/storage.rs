@@ -29,10 +29,10 @@ pub(super) struct Storage {
 }
 
 impl Storage {
-    pub(super) fn new_tally(&mut self, call: u32) -> TallyRef {
+    pub(super) fn new_tally(&mut self, lane: u32, call: u32) -> TallyRef {
         let tally = self.in_file().unwrap_or_else(|| self.on_heap());
         // SAFETY: it is new, and references to it are kept only with its book.
-        unsafe { TallyRef::start(tally, call) }
+        unsafe { TallyRef::start(tally, lane, call) }
     }
 
     fn in_file(&mut self) -> Option<NonNull<RawTally<Owned>>> {

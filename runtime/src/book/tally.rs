@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use boxscore_format::recording::{Live, Mark, Marks, RawTally, Tally, size_class};
+use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Tally, size_class};
 
 use crate::counters::Owned;
 
@@ -17,9 +17,10 @@ impl TallyRef {
     /// # Safety
     ///
     /// The tally is all zeros, and outlives every copy of the result.
-    pub(super) unsafe fn start(tally: NonNull<RawTally<Owned>>, call: u32) -> TallyRef {
+    pub(super) unsafe fn start(tally: NonNull<RawTally<Owned>>, lane: u32, call: u32) -> TallyRef {
         let tally = TallyRef(tally);
-        tally.get().call.set(call.into());
+        let numbers = i64::from(lane) << 32 | i64::from(call);
+        tally.get().lane_and_call.set(numbers);
         tally.get().smallest.set(i64::MAX);
         tally
     }
@@ -37,8 +38,9 @@ impl TallyRef {
         RawTally::from_words(|| words.next().map_or(0, Owned::get))
     }
 
+    /// `now` is the lane's clock, here and below.
     #[inline(always)]
-    pub(super) fn allocated(self, size: usize, is_realloc: bool, marks: &Marks<Owned>) {
+    pub(super) fn allocated(self, size: usize, now: i64, marks: &Marks<Owned>) {
         let tally = self.get();
         let size = size as i64;
         if tally.usual.get() == 0 {
@@ -49,28 +51,47 @@ impl TallyRef {
             tally.usual.add(1);
         } else {
             tally.by_size[size_class(size as usize)].add(1);
+            tally.small.add((size <= Life::SMALL).into());
             tally.bytes.add(size);
             self.widen(size, size);
         }
-        tally.reallocs.add(is_realloc.into());
-        self.change_live(
-            Live {
-                blocks: 1,
-                bytes: size,
-            },
-            marks,
-        );
+        let change = Live {
+            blocks: 1,
+            bytes: size,
+        };
+        self.change_live(change, now, marks);
+        if tally.live.bytes.get() > tally.most.bytes.get() {
+            tally.most.blocks.set(tally.live.blocks.get());
+            tally.most.bytes.set(tally.live.bytes.get());
+        }
     }
 
+    /// The allocation that was just counted was a `realloc`.
     #[inline(always)]
-    pub(super) fn freed(self, size: usize, marks: &Marks<Owned>) {
-        self.change_live(
-            Live {
-                blocks: -1,
-                bytes: -(size as i64),
-            },
-            marks,
-        );
+    pub(super) fn resized(self) {
+        self.get().reallocs.add(1);
+    }
+
+    /// The allocation that was just counted took the place of a smaller block.
+    pub(super) fn replaced(self) {
+        self.get().replacements.add(1);
+    }
+
+    /// Links it to the stack whose block it resized or replaced, if it has no link yet.
+    #[inline(always)]
+    pub(super) fn link_to(self, call: u32) {
+        let tally = self.get();
+        if tally.grown_from.get() == 0 && tally.lane_and_call.get() as u32 != call {
+            tally.grown_from.set(call.into());
+        }
+    }
+
+    /// One of its blocks is about to be freed for good.
+    #[inline(always)]
+    pub(super) fn ended(self, is_at_once: bool) {
+        let tally = self.get();
+        tally.alone.add((tally.live.blocks.get() == 1).into());
+        tally.at_once.add(is_at_once.into());
     }
 
     /// Adds all of `other` but its live figures.
@@ -85,6 +106,20 @@ impl TallyRef {
         tally.bytes.add(other.bytes);
         tally.reallocs.add(other.reallocs);
         self.widen(other.smallest, other.largest);
+
+        let life = &other.life;
+        tally.deaths_less_births.add(life.lived);
+        tally.alone.add(life.alone);
+        tally.at_once.add(life.at_once);
+        tally.small.add(life.small);
+        tally.replacements.add(life.replacements);
+        self.link_to(life.grown_from);
+        let most_bytes = tally.live.bytes.get() + life.most.bytes;
+        if most_bytes > tally.most.bytes.get() {
+            let most_blocks = tally.live.blocks.get() + life.most.blocks;
+            tally.most.blocks.set(most_blocks);
+            tally.most.bytes.set(most_bytes);
+        }
     }
 
     #[inline(always)]
@@ -95,13 +130,15 @@ impl TallyRef {
     }
 
     #[inline(always)]
-    pub(super) fn change_live(self, change: Live, marks: &Marks<Owned>) {
+    pub(super) fn change_live(self, change: Live, now: i64, marks: &Marks<Owned>) {
         let tally = self.get();
         if tally.changed_at.get() != marks.clock.get() {
             self.save_for_new_marks(marks);
         }
         tally.live.blocks.add(change.blocks);
         tally.live.bytes.add(change.bytes);
+        let deaths = change.blocks.wrapping_neg();
+        tally.deaths_less_births.add(deaths.wrapping_mul(now));
     }
 
     #[cold]

@@ -37,6 +37,10 @@ pub(crate) fn recording(stacks: &[Stack]) -> Recording {
         });
     }
     drop(table);
+    for stack in &mut recording.stacks {
+        let from = &mut stack.tally.life.grown_from;
+        *from = copies.get(from).copied().unwrap_or(0);
+    }
 
     if !calls::are_readable() {
         for call in &recording.calls {

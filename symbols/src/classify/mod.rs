@@ -6,13 +6,13 @@
 
 mod boxes;
 mod buffers;
+pub(crate) mod libraries;
 mod tables;
 mod verdict;
 
 use boxscore_format::Kind;
 
 use crate::symbol::Symbol;
-use crate::workspace::Home;
 pub(crate) use verdict::Verdict;
 
 /// `std` holds the frames of std just outside the allocator, innermost first.
@@ -23,10 +23,9 @@ pub(crate) fn classify(
     is_resized: bool,
     call_text: &dyn Fn(&Symbol) -> Option<String>,
 ) -> Verdict {
-    debug_assert!(std.iter().all(|frame| frame.home == Home::Std));
     // `core` cannot allocate, and `alloc.rs` is only the way to the allocator.
     let mut frames = std.to_vec();
-    frames.retain(|frame| !frame.is_in(&["core/", "alloc/src/alloc"]));
+    frames.retain(|frame| !frame.is_in(&["core/", "alloc/src/alloc"]) && !frame.is_allocator_api());
     match frames.first() {
         Some(frame) if frame.is_in(buffers::RAW) => buffers::classify(&frames, is_resized),
         Some(frame) if frame.is_in(boxes::BOXED) => {

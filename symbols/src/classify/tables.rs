@@ -21,12 +21,18 @@ pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
     let is_set = collection
         .iter()
         .any(|frame| frame.file().ends_with("/set.rs"));
+    let is_std = collection.iter().any(|frame| frame.is_in(&["std/"]));
+    let module = if is_std {
+        "std::collections"
+    } else {
+        "hashbrown"
+    };
     let pair = entry
         .strip_prefix('(')
         .and_then(|pair| pair.strip_suffix(')'));
     let path = match pair.map(|pair| names::split_outside(pair, ", ")).as_deref() {
-        Some([key, "()"]) if is_set => format!("std::collections::HashSet<{key}>"),
-        Some([key, value]) if is_map => format!("std::collections::HashMap<{key}, {value}>"),
+        Some([key, "()"]) if is_set => format!("{module}::HashSet<{key}>"),
+        Some([key, value]) if is_map => format!("{module}::HashMap<{key}, {value}>"),
         _ => format!("hashbrown::HashTable<{entry}>"),
     };
     Verdict::typed(Kind::HashTable, path)

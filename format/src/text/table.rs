@@ -1,123 +1,12 @@
-//! Results as plain text, for a suite's own output and for `cargo boxscore`.
+//! Scenarios as a table for a terminal.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use crate::results::{Metric, Range, ScenarioResult};
+use super::phrases::{advice, one_line, remarks};
+use crate::figure::number;
+use crate::results::ScenarioResult;
 use crate::site::group::{Group, Totals};
-
-/// A figure with thousands separators. A mean keeps its fraction, so that it
-/// never reads as 0 or as its neighbour.
-///
-/// ```
-/// use boxscore_format::text::number;
-/// assert_eq!([164_434.0, 0.01, 2.0 / 3.0].map(number), ["164,434", "0.01", "0.666667"]);
-/// ```
-pub fn number(value: f64) -> String {
-    // Whole numbers are far quicker to format.
-    let is_whole = value.fract() == 0.0 && value.abs() < 1e18;
-    let digits = if is_whole {
-        (value.abs() as u64).to_string()
-    } else {
-        format!("{:.6}", value.abs())
-    };
-    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
-    let mut text = String::from(if value < 0.0 { "-" } else { "" });
-    for (index, digit) in whole.chars().enumerate() {
-        if index > 0 && (whole.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    match fraction.trim_end_matches('0') {
-        "" => text,
-        fraction => format!("{text}.{fraction}"),
-    }
-}
-
-/// One number, or `low..high`.
-pub fn range(range: Range) -> String {
-    if range.varies() {
-        format!("{}..{}", number(range.low), number(range.high))
-    } else {
-        number(range.low)
-    }
-}
-
-/// Escapes whatever could steer a terminal, start a new line, or be a command
-/// to GitHub Actions.
-pub fn one_line(text: &str) -> String {
-    let mut line = String::new();
-    if text.trim_start().starts_with("::") {
-        line.push('\\');
-    }
-    for character in text.replace("##[", "##\\[").chars() {
-        if character.is_control() {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
-        }
-    }
-    line
-}
-
-/// What a reader should know about a scenario beside its means.
-pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
-    if scenario.is_program {
-        return set_apart(scenario);
-    }
-    let mut remarks = Vec::new();
-    let varying = Metric::STEADY
-        .into_iter()
-        .find(|&metric| scenario.range(metric).varies());
-    if scenario.unstable.is_some()
-        && let Some(metric) = varying
-    {
-        remarks.push(format!(
-            "unstable: {} {}",
-            range(scenario.range(metric)),
-            metric.unit()
-        ));
-    }
-    let first_allocs = scenario.first_call.allocs;
-    if !(scenario.min.allocs..=scenario.max.allocs).contains(&first_allocs) {
-        remarks.push(format!("first call: {} allocations", number(first_allocs)));
-    }
-    if scenario.per_call.leaked_bytes > 0.0 {
-        remarks.push(format!(
-            "leaks {} bytes per call",
-            number(scenario.per_call.leaked_bytes)
-        ));
-    }
-    if let Some(growth) = scenario.growth {
-        remarks.push(format!("growth of allocations: {}", growth.name()));
-    }
-    if let Some(growth) = scenario.bytes_growth {
-        remarks.push(format!("growth of bytes: {}", growth.name()));
-    }
-    for limit in &scenario.over_budget {
-        remarks.push(format!("OVER BUDGET: {limit}"));
-    }
-    remarks
-}
-
-/// What a whole program's figures leave out.
-fn set_apart(program: &ScenarioResult) -> Vec<String> {
-    let mut remarks = Vec::new();
-    let kept: u64 = program.own_sites().map(|site| site.kept_by_std).sum();
-    if kept > 0 {
-        remarks.push(format!(
-            "Not counted as live: {} bytes that std keeps to the end",
-            number(kept as f64)
-        ));
-    }
-    let foreign = Totals::of(program.sites.iter().filter(|site| site.foreign));
-    if foreign.allocs > 0.0 {
-        let [allocs, bytes] = [foreign.allocs, foreign.bytes].map(number);
-        remarks.push(format!("Not counted: {allocs} allocations of {bytes} bytes that went to `malloc` directly, as C code does"));
-    }
-    remarks
-}
 
 /// The `count` lines to show, and the rest.
 fn split_top<'a, 'b>(
@@ -180,6 +69,8 @@ impl Table {
     }
 
     fn all(&mut self, scenarios: &[ScenarioResult], parts: Parts) -> fmt::Result {
+        let counted = scenarios.iter().filter(|scenario| !scenario.is_program);
+        self.advice(&Vec::from_iter(counted))?;
         if parts != Parts::Lines && !scenarios.iter().all(|scenario| scenario.is_program) {
             self.row("per call", ["allocs", "min", "max", "bytes", "peak"])?;
         }
@@ -203,6 +94,14 @@ impl Table {
             }
         }
         Ok(())
+    }
+
+    fn advice(&mut self, scenarios: &[&ScenarioResult]) -> fmt::Result {
+        let lines = advice(scenarios);
+        if lines.is_empty() {
+            return Ok(());
+        }
+        writeln!(self.text, "{}\n", lines.join("\n"))
     }
 
     fn row(&mut self, name: &str, cells: [impl fmt::Display; 5]) -> fmt::Result {
@@ -266,6 +165,7 @@ impl Table {
             self.text,
             "{allocs} allocations of {bytes} bytes in all, {peak} bytes at the peak, {live} still live"
         )?;
+        self.advice(&[program])?;
         let mut lines = program.lines();
         // A leak matters however few allocations it makes.
         lines.sort_by_key(|line| line.verdict() != "growing");

@@ -1,0 +1,82 @@
+//! Which of a stack's blocks are live, and how they lived and grew.
+
+use std::ops::{AddAssign, Sub};
+
+/// Blocks that are allocated and not yet freed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
+pub struct Live<N = i64> {
+    /// How many there are.
+    pub blocks: N,
+    /// Their size together.
+    pub bytes: N,
+}
+
+impl AddAssign for Live {
+    fn add_assign(&mut self, other: Live) {
+        self.blocks += other.blocks;
+        self.bytes += other.bytes;
+    }
+}
+
+impl Sub for Live {
+    type Output = Live;
+
+    fn sub(self, other: Live) -> Live {
+        Live {
+            blocks: self.blocks - other.blocks,
+            bytes: self.bytes - other.bytes,
+        }
+    }
+}
+
+/// The evidence for advice. Time is the thread's own count of allocations, so
+/// it is the same in every run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Life {
+    /// The lifetimes of all its blocks, added up.
+    pub lived: i64,
+    /// A thread freed what another allocated. Their clocks differ, so `lived` means nothing.
+    pub crossed_threads: bool,
+    /// Blocks that were the stack's only live one when the measured code freed them.
+    pub alone: i64,
+    /// Blocks that were freed before their thread allocated anything else.
+    pub at_once: i64,
+    /// What was live when the stack held most bytes. Several threads' figures are added up.
+    pub most: Live,
+    /// Allocations of up to [`SMALL`](Self::SMALL) bytes.
+    pub small: i64,
+    /// Allocations that took the place of a smaller block without a `realloc`,
+    /// as a hash table's do. For other types this happens by chance.
+    pub replacements: i64,
+    /// The innermost call of the first other stack whose block this one resized
+    /// or replaced, or 0. Following these links leads to the start of a chain.
+    pub grown_from: u32,
+}
+
+impl Life {
+    /// The size classes are too wide to choose an inline buffer by, so this one is counted too.
+    pub const SMALL: i64 = 32;
+
+    /// Takes in another's figures.
+    pub fn add(&mut self, other: &Life) {
+        self.lived = self.lived.wrapping_add(other.lived);
+        self.crossed_threads |= other.crossed_threads;
+        self.alone += other.alone;
+        self.at_once += other.at_once;
+        self.most += other.most;
+        self.small += other.small;
+        self.replacements += other.replacements;
+        if self.grown_from == 0 {
+            self.grown_from = other.grown_from;
+        }
+    }
+
+    /// The sum of the lifetimes, where it is known.
+    pub fn lifetimes(&self) -> Option<u64> {
+        let known = u64::try_from(self.lived).ok();
+        known.filter(|_| !self.crossed_threads)
+    }
+}

@@ -1,0 +1,204 @@
+//! The figures of one call stack, as a running program keeps them.
+
+use std::collections::HashMap;
+
+use super::life::{Life, Live};
+use super::stacks::Stack;
+use super::tally::{Tally, size_class};
+use crate::site::SIZE_CLASSES;
+
+/// A moment for which every tally can say what it had live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// The highest peak so far.
+    Peak,
+    /// The highest point in the latest even interval of a program's timeline.
+    EvenInterval,
+    /// The same for the odd one. It stands still while the even one is written.
+    OddInterval,
+}
+
+impl Mark {
+    /// Each one, in the order that they are stored.
+    pub const ALL: [Mark; 3] = [Mark::Peak, Mark::EvenInterval, Mark::OddInterval];
+
+    /// The mark of the interval with this number.
+    pub fn of_interval(interval: i64) -> Mark {
+        if interval % 2 == 0 {
+            Mark::EvenInterval
+        } else {
+            Mark::OddInterval
+        }
+    }
+}
+
+/// When each [`Mark`] was last set.
+///
+/// Setting a mark only moves a clock on. A tally saves its live figures at its
+/// first change after that, so a new peak costs the same for any number of stacks.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Marks<N = i64> {
+    /// How many times any mark has been set.
+    pub clock: N,
+    /// The clock's value when each one was set.
+    pub set_at: [N; Mark::ALL.len()],
+}
+
+/// One thread's running figures for one stack, as they lie in memory.
+/// What most events touch comes first, so that it takes few cache lines.
+///
+/// A lane is the tallies that one thread writes. Its clock counts their allocations.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct RawTally<N = i64> {
+    /// The marks' clock when `live` last changed.
+    pub changed_at: N,
+    /// What is live now.
+    pub live: Live<N>,
+    /// The size of the first allocation. Most stacks never ask for another.
+    pub usual_size: N,
+    /// Allocations of that size.
+    pub usual: N,
+    /// The lane's clock at each free, less the same at each allocation. It wraps.
+    pub deaths_less_births: N,
+    /// See [`Life::alone`].
+    pub alone: N,
+    /// See [`Life::at_once`].
+    pub at_once: N,
+    /// What was live when it held most bytes.
+    pub most: Live<N>,
+    /// Allocations of any size that resized a block.
+    pub reallocs: N,
+    /// The bytes of the allocations that are not of the usual size.
+    pub bytes: N,
+    /// The smallest size of those others.
+    pub smallest: N,
+    /// The largest size of the others.
+    pub largest: N,
+    /// The others of up to [`Life::SMALL`] bytes.
+    pub small: N,
+    /// The others in each of the [`SIZE_CLASSES`].
+    pub by_size: [N; SIZE_CLASSES.len()],
+    /// See [`Life::replacements`].
+    pub replacements: N,
+    /// See [`Life::grown_from`].
+    pub grown_from: N,
+    /// The lane's number in the upper half, and that of the stack's innermost call in the lower.
+    pub lane_and_call: N,
+    /// What was live at each mark that is no later than `changed_at`.
+    pub saved: [Live<N>; Mark::ALL.len()],
+}
+
+impl RawTally {
+    /// Its size, in words.
+    pub const WORDS: usize = size_of::<RawTally>() / size_of::<i64>();
+
+    /// Reads the words of a tally, in the order that they lie in memory.
+    pub fn from_words(mut next: impl FnMut() -> i64) -> RawTally {
+        RawTally {
+            changed_at: next(),
+            live: read_live(&mut next),
+            usual_size: next(),
+            usual: next(),
+            deaths_less_births: next(),
+            alone: next(),
+            at_once: next(),
+            most: read_live(&mut next),
+            reallocs: next(),
+            bytes: next(),
+            smallest: next(),
+            largest: next(),
+            small: next(),
+            by_size: std::array::from_fn(|_| next()),
+            replacements: next(),
+            grown_from: next(),
+            lane_and_call: next(),
+            saved: std::array::from_fn(|_| read_live(&mut next)),
+        }
+    }
+
+    /// The number of the stack's innermost call.
+    pub fn call(&self) -> u32 {
+        self.lane_and_call as u32
+    }
+
+    /// What was live when `mark` was last set.
+    pub fn live_at(&self, mark: Mark, marks: &Marks) -> Live {
+        let has_changed_since = self.changed_at >= marks.set_at[mark as usize];
+        if has_changed_since {
+            self.saved[mark as usize]
+        } else {
+            self.live
+        }
+    }
+
+    /// The figures of all the tallies of one book. A block that is still live counts
+    /// as having lived until now.
+    pub fn read_all(tallies: impl Iterator<Item = RawTally>, marks: &Marks) -> Vec<Stack> {
+        let mut stacks = Vec::with_capacity(tallies.size_hint().0);
+        let mut clocks = HashMap::<u32, i64>::new();
+        let mut with_live_blocks = Vec::new();
+        for raw in tallies {
+            let lane = (raw.lane_and_call >> 32) as u32;
+            let tally = raw.read(marks);
+            *clocks.entry(lane).or_default() += tally.allocs();
+            if tally.live.blocks > 0 {
+                with_live_blocks.push((stacks.len(), lane));
+            }
+            let call = raw.call();
+            stacks.push(Stack { call, tally });
+        }
+        for (index, lane) in with_live_blocks {
+            let Tally { life, live, .. } = &mut stacks[index].tally;
+            let deaths = live.blocks.wrapping_mul(clocks[&lane]);
+            life.lived = life.lived.wrapping_add(deaths);
+        }
+        stacks
+    }
+
+    /// Its figures. The lifetimes are whole only if no block is live.
+    pub fn read(&self, marks: &Marks) -> Tally {
+        let mut tally = Tally {
+            by_size: self.by_size,
+            reallocs: self.reallocs,
+            bytes: self.bytes,
+            smallest: self.smallest.min(self.largest),
+            largest: self.largest,
+            live: self.live,
+            at_peak: self.live_at(Mark::Peak, marks),
+            life: Life {
+                lived: self.deaths_less_births,
+                crossed_threads: self.live.blocks < 0,
+                alone: self.alone,
+                at_once: self.at_once,
+                most: self.most,
+                small: self.small,
+                replacements: self.replacements,
+                grown_from: self.grown_from as u32,
+            },
+        };
+        if self.usual > 0 {
+            let size = self.usual_size;
+            let mut usual = Tally {
+                bytes: self.usual.wrapping_mul(size),
+                smallest: size,
+                largest: size,
+                ..Tally::default()
+            };
+            usual.by_size[size_class(size as usize)] = self.usual;
+            if size <= Life::SMALL {
+                usual.life.small = self.usual;
+            }
+            tally.add(&usual);
+        }
+        tally
+    }
+}
+
+fn read_live(next: &mut impl FnMut() -> i64) -> Live {
+    Live {
+        blocks: next(),
+        bytes: next(),
+    }
+}

@@ -1,0 +1,127 @@
+//! Phrases that every output shares.
+
+use crate::figure::number;
+use crate::results::{Metric, Range, ScenarioResult};
+use crate::savings::{self, Saving};
+use crate::site::group::Totals;
+
+/// One number, or `low..high`.
+pub fn range(range: Range) -> String {
+    if range.varies() {
+        format!("{}..{}", number(range.low), number(range.high))
+    } else {
+        number(range.low)
+    }
+}
+
+/// Escapes whatever could steer a terminal, start a new line, or be a command
+/// to GitHub Actions.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::new();
+    if text.trim_start().starts_with("::") {
+        line.push('\\');
+    }
+    for character in text.replace("##[", "##\\[").chars() {
+        if character.is_control() {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+/// What a reader should know about a scenario beside its means.
+pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
+    if scenario.is_program {
+        return set_apart(scenario);
+    }
+    let mut remarks = Vec::new();
+    let varying = Metric::STEADY
+        .into_iter()
+        .find(|&metric| scenario.range(metric).varies());
+    if scenario.unstable.is_some()
+        && let Some(metric) = varying
+    {
+        remarks.push(format!(
+            "unstable: {} {}",
+            range(scenario.range(metric)),
+            metric.unit()
+        ));
+    }
+    let first_allocs = scenario.first_call.allocs;
+    if !(scenario.min.allocs..=scenario.max.allocs).contains(&first_allocs) {
+        remarks.push(format!("first call: {} allocations", number(first_allocs)));
+    }
+    if scenario.per_call.leaked_bytes > 0.0 {
+        remarks.push(format!(
+            "leaks {} bytes per call",
+            number(scenario.per_call.leaked_bytes)
+        ));
+    }
+    if let Some(growth) = scenario.growth {
+        remarks.push(format!("growth of allocations: {}", growth.name()));
+    }
+    if let Some(growth) = scenario.bytes_growth {
+        remarks.push(format!("growth of bytes: {}", growth.name()));
+    }
+    for limit in &scenario.over_budget {
+        remarks.push(format!("OVER BUDGET: {limit}"));
+    }
+    remarks
+}
+
+/// What a whole program's figures leave out.
+fn set_apart(program: &ScenarioResult) -> Vec<String> {
+    let mut remarks = Vec::new();
+    let kept: u64 = program.own_sites().map(|site| site.kept_by_std).sum();
+    if kept > 0 {
+        remarks.push(format!(
+            "Not counted as live: {} bytes that std keeps to the end",
+            number(kept as f64)
+        ));
+    }
+    let foreign = Totals::of(program.sites.iter().filter(|site| site.foreign));
+    if foreign.allocs > 0.0 {
+        let [allocs, bytes] = [foreign.allocs, foreign.bytes].map(number);
+        remarks.push(format!("Not counted: {allocs} allocations of {bytes} bytes that went to `malloc` directly, as C code does"));
+    }
+    remarks
+}
+
+/// The changes that save most in any one of `scenarios`, each with that scenario.
+pub fn leading_savings<'a>(
+    scenarios: impl IntoIterator<Item = &'a ScenarioResult>,
+) -> Vec<(&'a ScenarioResult, Saving<'a>)> {
+    let mut all = Vec::new();
+    for scenario in scenarios {
+        let best = savings::of(scenario.own_sites()).into_iter();
+        all.extend(best.take(savings::LEADING).map(|saving| (scenario, saving)));
+    }
+    all.sort_by(|(_, a), (_, b)| b.saves.total_cmp(&a.saves));
+    let mut lines = std::collections::HashSet::new();
+    all.retain(|(_, saving)| lines.insert((saving.origin.place(), saving.origin.label())));
+    all.truncate(savings::LEADING);
+    all
+}
+
+/// The same as lines of text, under a heading. There are none if nothing is avoidable.
+pub fn advice(scenarios: &[&ScenarioResult]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (scenario, saving) in leading_savings(scenarios.iter().copied()) {
+        if lines.is_empty() {
+            let unit = if scenario.is_program {
+                ""
+            } else {
+                ", per call"
+            };
+            lines.push(format!("Avoidable allocations{unit}:"));
+        }
+        let mut line = format!("  {saving}");
+        if scenarios.len() > 1 {
+            line += &format!("  [{}]", scenario.name);
+        }
+        lines.push(one_line(&line));
+    }
+    lines
+}

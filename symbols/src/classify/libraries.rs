@@ -1,0 +1,140 @@
+//! Containers from outside std, such as `SmallVec`, `BytesMut` or `IndexMap`.
+//!
+//! No crate is known by name. Memory belongs to a library's type when a method
+//! of that type, which stores or makes a value, got it without leaving its crate.
+
+use boxscore_format::Kind;
+
+use super::verdict::Verdict;
+use crate::names;
+use crate::symbol::Symbol;
+use crate::workspace::Home;
+
+/// The starts of the names of methods that store values in their receiver.
+const STORING: [&str; 12] = [
+    "alloc",
+    "append",
+    "copy_from",
+    "extend",
+    "from_iter",
+    "insert",
+    "push",
+    "put",
+    "reserve",
+    "resize",
+    "try_reserve",
+    "with_capacity",
+];
+const MAKING: [&str; 5] = ["new", "from", "clone", "default", "msg"];
+/// A container reaches the allocator in fewer frames of its own than this.
+const DEEPEST: usize = 16;
+
+/// A library's type that owns an allocation.
+pub(crate) struct Owner {
+    pub(crate) path: String,
+    /// The user's own line called its method.
+    pub(crate) is_called_by_user: bool,
+}
+
+/// `outer` holds the frames from the first that is not std's to the user's own.
+/// `inner` is what std's frames said. `impl_line` gives the line that opens a frame's `impl`.
+pub(crate) fn owner(
+    outer: &[&Symbol],
+    inner: &Verdict,
+    impl_line: &dyn Fn(&Symbol) -> Option<String>,
+) -> Option<Owner> {
+    let home = package(outer.first().filter(|frame| frame.home == Home::Library)?);
+    let is_inside = |frame: &&&Symbol| frame.home == Home::Std || package(frame) == home;
+    let (run, callers) = outer.split_at(outer.iter().take_while(is_inside).count());
+    let is_called_by_user = callers.first().is_some_and(|frame| frame.home == Home::Own);
+
+    let mut methods = Vec::from_iter(run.iter().copied());
+    methods.retain(|frame| frame.home == Home::Library);
+    let depth = methods.len();
+    methods.retain(|frame| self_type(frame).is_some() && !is_default_method(frame, run));
+    let outermost = *methods.last()?;
+
+    let method = match inner.kind {
+        // The library went to the allocator itself, so nothing else can name the memory.
+        Kind::Other => {
+            let makes = |frame: &&&Symbol| stores(frame) || MAKING.contains(&frame.name());
+            let shallow = methods.iter().take(DEEPEST);
+            *shallow.rev().find(makes).unwrap_or(&methods[0])
+        }
+        _ if !is_called_by_user || depth > DEEPEST => return None,
+        Kind::Vec | Kind::VecGrowth | Kind::HashTable if stores(outermost) => outermost,
+        // A handle, whose own methods box its private part.
+        Kind::Box
+            if inner.path.as_deref()?.starts_with(&format!("{home}::"))
+                && methods
+                    .iter()
+                    .all(|frame| self_type(frame) == self_type(outermost)) =>
+        {
+            outermost
+        }
+        _ => return None,
+    };
+    let name = self_type(method)?;
+    // An entry is only a view of its map.
+    if inner.kind != Kind::Other && name.ends_with("Entry") {
+        return None;
+    }
+    Some(Owner {
+        path: format!("{name}{}", arguments(method, impl_line)),
+        is_called_by_user: is_called_by_user && self_type(outermost) == Some(name),
+    })
+}
+
+fn package(frame: &Symbol) -> &str {
+    let file = frame.frame.file.as_deref().unwrap_or_default();
+    let by_name = frame.frame.function.split("::").next().unwrap_or_default();
+    // A library's `impl` for a type of std's has that type's path.
+    if ["core", "alloc", "std"].contains(&by_name) {
+        file.split('/').next().unwrap_or_default()
+    } else {
+        by_name
+    }
+}
+
+fn stores(frame: &Symbol) -> bool {
+    STORING.iter().any(|start| frame.name().starts_with(start))
+}
+
+/// The path of the type that a method is of.
+fn self_type(frame: &Symbol) -> Option<&str> {
+    let (owner, _) = frame.frame.function.rsplit_once("::")?;
+    let (_, name) = owner.rsplit_once("::")?;
+    name.starts_with(char::is_uppercase).then_some(owner)
+}
+
+/// A trait's own method looks like a type's. Its first argument is a type seen further in.
+fn is_default_method(frame: &Symbol, run: &[&Symbol]) -> bool {
+    let Some(first) = frame
+        .generics
+        .first()
+        .filter(|_| frame.self_arguments.is_empty())
+    else {
+        return false;
+    };
+    let first = first.split('<').next();
+    run.iter().any(|other| self_type(other) == first)
+}
+
+/// Such as `<u32, String>`. One that cannot be told for certain is `_`.
+fn arguments(method: &Symbol, impl_line: &dyn Fn(&Symbol) -> Option<String>) -> String {
+    if method.self_arguments.is_empty() {
+        return String::new();
+    }
+    // A legacy name has the parameters. Their values are in the order of the `impl`'s own list.
+    let declared = impl_line(method).map(|line| names::impl_parameters(&line));
+    let value = |argument: &String| {
+        if method.has_real_arguments {
+            return argument.clone();
+        }
+        let index = declared.iter().flatten().position(|name| name == argument);
+        let value = index.and_then(|index| method.generics.get(index));
+        value.cloned().unwrap_or_else(|| "_".into())
+    };
+    let values: Vec<_> = method.self_arguments.iter().map(value).collect();
+    format!("<{}>", values.join(", "))
+}

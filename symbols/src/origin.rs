@@ -1,0 +1,77 @@
+//! Reads what a stack allocated, for whom and on which line, from its innermost frames.
+
+use std::rc::Rc;
+
+use boxscore_format::{Kind, Origin};
+
+use crate::advice::Context;
+use crate::classify::{classify, libraries};
+use crate::names;
+use crate::symbol::{Route, Symbol};
+use crate::table::Table;
+use crate::whose::{Whose, whose};
+use crate::workspace::Home;
+
+/// All that the frames from the allocator to the user's own line say.
+pub(crate) struct Reading {
+    pub(crate) origin: Origin,
+    pub(crate) whose: Whose,
+    pub(crate) context: Rc<Context>,
+}
+
+/// `symbols` run from the allocator to the user's own frame, if there is one.
+pub(crate) fn read(
+    table: &Table,
+    symbols: &[&Symbol],
+    route: Route,
+    is_resized: bool,
+    is_unmerged: bool,
+) -> Reading {
+    let is_std = |symbol: &&&Symbol| symbol.home == Home::Std || symbol.is_allocator_api();
+    let (std, callers) = symbols.split_at(symbols.iter().take_while(is_std).count());
+    let mut verdict = classify(std, callers.first().copied(), is_resized, &|symbol| {
+        table.call_text(symbol)
+    });
+    let owner = libraries::owner(callers, &verdict, &|symbol| table.impl_line(symbol));
+    let is_users_container = owner.as_ref().is_some_and(|owner| owner.is_called_by_user);
+    if let Some(owner) = owner {
+        verdict.path = Some(owner.path);
+        // A box's type is what it holds, and this is the whole.
+        if verdict.kind == Kind::Box {
+            verdict.kind = Kind::Other;
+        }
+    }
+    let context = Context::of(&symbols[std.len()..], std, is_users_container);
+
+    let mut origin = Origin::default();
+    origin.kind = verdict.kind;
+    origin.grows = is_resized && !context.shrinks && verdict.kind != Kind::VecGrowth;
+    origin.type_path = verdict.path.as_deref().map(names::type_path);
+    let type_name = match origin.type_path.as_deref() {
+        // Every crate has an `Error`.
+        Some(path) if origin.kind == Kind::Other && path.ends_with("::Error") => Some(path.into()),
+        path => path.map(names::short_type),
+    };
+    if is_unmerged && !verdict.is_guess {
+        origin.type_name = type_name;
+    } else {
+        origin.likely_type = type_name;
+    }
+    if let [called @ .., own] = symbols
+        && own.home == Home::Own
+    {
+        origin.file = own.frame.file.clone();
+        origin.line = own.frame.line;
+        origin.function = Some(names::short_function(&own.frame.function).into());
+        origin.call = called.last().map(|callee| callee.name().into());
+    }
+    let whose = match route {
+        Route::Boxscore => Whose::Foreign,
+        _ => whose(symbols, route != Route::Direct),
+    };
+    Reading {
+        origin,
+        whose,
+        context: Rc::new(context),
+    }
+}
