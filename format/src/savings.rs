@@ -58,10 +58,10 @@ pub fn of<'a, N: Amount + 'a>(sites: impl IntoIterator<Item = &'a Site<N>>) -> V
 impl Saving<'_> {
     /// Such as `5`, or `up to 5`.
     pub fn amount(&self) -> String {
-        let amount = number((self.saves * 100.0).round() / 100.0);
+        let hundredths = (self.saves * 100.0).round() / 100.0;
         match self.advice.kind {
-            AdviceKind::Reserve => amount,
-            _ => format!("up to {amount}"),
+            AdviceKind::Reserve => number(hundredths),
+            _ => format!("up to {}", number(hundredths.ceil())),
         }
     }
 }

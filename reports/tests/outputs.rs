@@ -151,6 +151,9 @@ fn a_summary_fits_in_a_comment() {
 #[test]
 fn dhat_stacks_are_innermost_first_and_merged() {
     let mut twice = scenario("a", 2.0);
+    let mut lifetimes = boxscore_format::Lifetimes::default();
+    (lifetimes.total, lifetimes.most_bytes, lifetimes.most_blocks) = (30, 16, 2);
+    twice.sites[0].lifetimes = Some(lifetimes);
     twice.sites.push(twice.sites[0].clone());
     let dhat: Value = serde_json::from_str(&export::dhat(&results([twice]))).unwrap();
     assert_eq!(
@@ -159,7 +162,8 @@ fn dhat_stacks_are_innermost_first_and_merged() {
     );
     assert_eq!(
         dhat["pps"],
-        json!([{"tb": 320, "tbk": 40, "fs": [4, 1, 2, 3]}])
+        json!([{"tb": 320, "tbk": 40, "tl": 60, "mb": 32, "mbk": 4,
+            "gb": 0, "gbk": 0, "eb": 0, "ebk": 0, "fs": [4, 1, 2, 3]}])
     );
 }
 

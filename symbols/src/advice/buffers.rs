@@ -44,7 +44,7 @@ pub(super) fn propose<'a>(family: &Family<'a>, sizes: &ElementSizes<'_>) -> Opti
         let text = format!(
             "{call} makes it anew each time. Call that once outside the loop, or use a form that fills your own buffer"
         );
-        return reuse(family, text);
+        return reuse(family, text).filter(|_| is_one_buffer(family) || is_same_work(family));
     }
     // A stable sort's scratch space is never in the user's hands.
     if origin.call.as_deref()?.starts_with("sort") {
@@ -59,6 +59,23 @@ pub(super) fn propose<'a>(family: &Family<'a>, sizes: &ElementSizes<'_>) -> Opti
     let all = [inline(family, sizes), reserve(family, sizes), plain];
     let best = |a: &Proposal<'_>, b: &Proposal<'_>| worth(a).total_cmp(&worth(b));
     all.into_iter().flatten().max_by(best)
+}
+
+/// Whether a dependency starts them all in one place, as it does the buffer that it returns.
+fn is_one_buffer(family: &Family<'_>) -> bool {
+    let head = &family.head.evidence.context;
+    let mut makers = family.members.iter().filter(|member| member.chains() > 0.0);
+    makers.all(|maker| std::rc::Rc::ptr_eq(&maker.evidence.context, head))
+}
+
+/// Whether it allocates alike in each call, as when it is given the same input.
+fn is_same_work(family: &Family<'_>) -> bool {
+    let makers = || family.members.iter().filter(|member| member.chains() > 0.0);
+    let fewest = makers().map(|maker| maker.chains()).fold(f64::MAX, f64::min);
+    makers().all(|maker| {
+        let (smallest, largest) = maker.site.size_range;
+        smallest == largest && maker.chains() % fewest == 0.0
+    })
 }
 
 /// An inline buffer is the hardest change to make, so it must save much more than another.
