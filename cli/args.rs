@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use boxscore_format::results::Shard;
+use boxscore_format::results::{Shard, Source};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Counts allocations, names their types and lines, and fails CI when they get worse
@@ -26,8 +26,12 @@ pub enum Command {
     Run(Run),
     /// Fail if a scenario is worse than the baseline, or update the baseline
     Check(Check),
-    /// Compare two saved results
+    /// Compare two saved results, or two baselines
     Compare(Compare),
+    /// Find the first commit at which a scenario is worse
+    Bisect(Bisect),
+    /// Chart each scenario over the commits of the baseline
+    History(History),
     /// Render saved results again
     Report(Report),
     /// Explore saved results in the terminal
@@ -68,16 +72,32 @@ pub struct Run {
     /// Run one part of the scenarios, such as 2/4
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub existing: Existing,
+    #[command(flatten)]
+    pub suites: Suites,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Existing {
     /// Make a scenario of each existing test, in place of running suites
     #[arg(long, conflicts_with_all = ["benches", "bench"])]
     pub tests: bool,
     /// Make a scenario of each criterion or divan benchmark, in place of running suites
     #[arg(long)]
     pub benches: bool,
-    #[command(flatten)]
-    pub suites: Suites,
-    #[command(flatten)]
-    pub output: Output,
+}
+
+impl Existing {
+    pub fn source(&self) -> Source {
+        match (self.tests, self.benches) {
+            (true, _) => Source::Tests,
+            (_, true) => Source::Benches,
+            _ => Source::Suites,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -91,6 +111,9 @@ pub struct Check {
     /// Compare with a git revision, in place of the baseline
     #[arg(long, value_name = "REVISION")]
     pub against: Option<String>,
+    /// Also show how the baseline differs from this branch's [default: a pull request's base]
+    #[arg(long, value_name = "REVISION", conflicts_with = "against")]
+    pub base: Option<String>,
     /// Use saved results, or all the shards of a run, in place of running
     #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "shard", "package", "bench", "tests", "benches"])]
     pub from: Vec<PathBuf>,
@@ -102,14 +125,48 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Compare {
-    /// The earlier results.json
+    /// The earlier results.json or baseline
     pub before: PathBuf,
-    /// The later results.json
+    /// The later one
     pub after: PathBuf,
     #[command(flatten)]
     pub gate: Gate,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Bisect {
+    /// The scenario's whole name
+    pub scenario: String,
+    /// A revision at which it was as it should be
+    #[arg(long, value_name = "REVISION")]
+    pub good: String,
+    /// A later one, at which it is worse
+    #[arg(long, value_name = "REVISION", default_value = "HEAD")]
+    pub bad: String,
+    /// The file of tolerances [default: boxscore.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub existing: Existing,
+    #[command(flatten)]
+    pub suites: Suites,
+}
+
+#[derive(Args)]
+pub struct History {
+    /// Show only scenarios whose name contains this
+    pub filter: Option<String>,
+    /// The baseline file [default: boxscore.baseline in the workspace]
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// The folder to write to [default: target/boxscore/history]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -209,7 +266,7 @@ pub struct Sampling {
     pub nursery: u64,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Gate")]
 pub struct Gate {
     /// The file of tolerances [default: boxscore.toml, if there is one]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use boxscore_format::results::Results;
+use boxscore_reports::gate::Baseline;
 use boxscore_reports::saved;
 
 /// `what` names the kind of file, for messages.
@@ -35,15 +36,48 @@ pub fn parse_text<T>(
     most_bytes: u64,
     parse: fn(&str) -> Result<T, boxscore_reports::Error>,
 ) -> Result<T> {
-    let text = String::from_utf8(read(path, what, most_bytes)?)
-        .context("it is not UTF-8 text. Save it as UTF-8");
-    text.and_then(|text| Ok(parse(&text)?))
-        .with_context(|| cannot_use(what, path))
+    parse_bytes(read(path, what, most_bytes)?, parse).with_context(|| cannot_use(what, path))
+}
+
+fn parse_bytes<T>(
+    bytes: Vec<u8>,
+    parse: fn(&str) -> Result<T, boxscore_reports::Error>,
+) -> Result<T> {
+    let text = String::from_utf8(bytes).context("it is not UTF-8 text. Save it as UTF-8")?;
+    Ok(parse(&text)?)
 }
 
 pub fn read_results(path: &Path) -> Result<Results> {
     saved::parse(&read(path, "results", saved::MOST_BYTES)?)
         .with_context(|| cannot_use("results", path))
+}
+
+pub fn read_baseline(path: &Path) -> Result<Baseline> {
+    parse_text(path, "baseline", Baseline::MOST_BYTES, Baseline::parse)
+}
+
+/// What `compare` takes.
+pub enum Saved {
+    Results(Results),
+    Baseline(Baseline),
+}
+
+/// Results are JSON, and no baseline can start with a brace.
+pub fn read_saved(path: &Path) -> Result<Saved> {
+    let bytes = read(path, "file", saved::MOST_BYTES)?;
+    let start = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    if start.trim_ascii_start().starts_with(b"{") {
+        let results = saved::parse(&bytes).with_context(|| cannot_use("results", path))?;
+        return Ok(Saved::Results(results));
+    }
+    ensure!(
+        bytes.len() as u64 <= Baseline::MOST_BYTES,
+        "{}: it is too large. Check that it is the right file",
+        cannot_use("baseline", path)
+    );
+    parse_bytes(bytes, Baseline::parse)
+        .map(Saved::Baseline)
+        .with_context(|| cannot_use("baseline", path))
 }
 
 fn cannot_use(what: &str, path: &Path) -> String {
@@ -71,6 +105,13 @@ pub fn lock(path: &Path) -> Result<File> {
 /// A link keeps pointing at the file.
 fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+}
+
+/// The real folder that a file is in, and its name there.
+pub fn folder_and_name(path: &Path) -> Result<(PathBuf, String)> {
+    let path = real_path(path)?;
+    let name = path.file_name().context("it is not a file's path")?;
+    Ok((path.with_file_name(""), name.to_string_lossy().into()))
 }
 
 /// Writes a file that the user keeps. It survives a power cut too.

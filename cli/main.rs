@@ -2,10 +2,12 @@
 
 mod args;
 mod cargo;
+mod changes;
 mod commands;
 mod existing;
 mod files;
 mod git;
+mod invocation;
 mod measure;
 mod outcome;
 mod output;
@@ -40,6 +42,8 @@ fn main() -> ExitCode {
         Command::Run(args) => commands::run::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Compare(args) => commands::saved::compare(&args),
+        Command::Bisect(args) => commands::bisect::run(&args),
+        Command::History(args) => commands::history::run(&args),
         Command::Report(args) => commands::saved::report(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Profile(args) => commands::profile::run(&args),

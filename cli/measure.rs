@@ -12,7 +12,7 @@ use boxscore_symbols::Reader;
 use crate::cargo::suites::Suites;
 use crate::cargo::{Executable, Project, Verb};
 use crate::terminal::{self, Progress};
-use crate::{args, existing, sharing};
+use crate::{args, existing, invocation, sharing};
 
 const NO_SITES: &str = "Types and lines were not needed. `cargo boxscore run` gives them.";
 
@@ -32,14 +32,17 @@ impl<'a> Measured<'a> {
         args: &'a args::Suites,
         mut selection: Selection,
     ) -> Result<Measured<'a>> {
+        let invocation = Some(invocation::now(Some(project.root())));
         if selection.source != Source::Suites {
-            let results = existing::measure(project, args, selection)?;
+            let mut results = existing::measure(project, args, selection)?;
+            results.invocation = invocation;
             return Measured::checked(results, project, args, None);
         }
         let suites = Suites::build(project, &args.bench)?;
         selection.left_out = suites.left_out.clone();
         let mut results = Results {
             format: FORMAT,
+            invocation,
             selection,
             ..Results::default()
         };

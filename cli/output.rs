@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use boxscore_format::results::Results;
-use boxscore_reports::gate::Comparison;
+use boxscore_reports::review::Review;
 use boxscore_reports::{charts, export, html};
 use boxscore_scenarios::page as catalogue;
 use clap::ValueEnum;
@@ -30,6 +30,15 @@ const SIGNATURES: [(&str, &str); 3] = [
 /// Where results are saved when `--out` is not given.
 pub fn usual_results(target_folder: &Path) -> PathBuf {
     target_folder.join(USUAL_FOLDER).join(RESULTS)
+}
+
+/// Writes the page of a history, which has a folder of its own unless `out` names one.
+pub fn write_history(out: Option<&Path>, target_folder: &Path, page: String) -> Result<()> {
+    let usual = target_folder.join(USUAL_FOLDER).join("history");
+    let path = out.unwrap_or(&usual).join(PAGE);
+    files::write_output(&path, page)?;
+    terminal::status("Report", path.display());
+    Ok(())
 }
 
 pub struct Folder<'a> {
@@ -133,28 +142,23 @@ impl<'a> Folder<'a> {
         files::write_results(&self.path.join(RESULTS), results)
     }
 
-    pub fn render(&self, results: &Results, comparison: Option<&Comparison>) -> Result<()> {
+    pub fn render(&self, results: &Results, review: Option<&Review>) -> Result<()> {
         for &export in &self.args.export {
-            self.export(export, results, comparison)?;
+            self.export(export, results, review)?;
         }
-        let has_story = catalogue::is_catalogue(results) && comparison.is_none();
+        let has_story = catalogue::is_catalogue(results) && review.is_none();
         let story = has_story.then(|| catalogue::story(results));
-        self.write(PAGE, html::page(results, comparison, story))?;
+        self.write(PAGE, html::page(results, review, story))?;
         terminal::status("Report", self.path.join(PAGE).display());
         Ok(())
     }
 
-    fn export(
-        &self,
-        export: Export,
-        results: &Results,
-        comparison: Option<&Comparison>,
-    ) -> Result<()> {
+    fn export(&self, export: Export, results: &Results, review: Option<&Review>) -> Result<()> {
         let contents = match export {
             Export::Dhat => vec![export::dhat(results).into()],
             Export::Pprof => vec![export::pprof(results)],
             Export::Folded => vec![export::folded(results).into()],
-            Export::Markdown => vec![export::markdown(results, comparison).into()],
+            Export::Markdown => vec![export::markdown(results, review).into()],
             Export::Bencher => vec![export::bencher(results).into()],
             Export::GithubBenchmark => vec![export::github_benchmark(results).into()],
             Export::Csv => vec![export::scenarios_csv(results), export::sites_csv(results)],

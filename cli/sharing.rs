@@ -1,4 +1,4 @@
-//! Finishes fresh results for sharing: adds the source around each site, and removes local folders.
+//! Finishes fresh results for sharing: adds the source around your own frames, and removes local folders.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -10,21 +10,24 @@ const LONGEST_LINE: usize = 200;
 
 pub fn finish(results: &mut Results, root: &Path) {
     add_excerpts(results, root);
-    remove_local_folders(results, root);
+    for scenario in &mut results.scenarios {
+        // A panic's message may have any path in it.
+        if let Some(error) = &mut scenario.error {
+            *error = without_local_folders(error, root);
+        }
+    }
 }
 
 fn add_excerpts(results: &mut Results, root: &Path) {
     let mut wanted = BTreeMap::<&String, BTreeSet<u32>>::new();
-    for site in results
+    let frames = results
         .scenarios
         .iter()
-        .flat_map(|scenario| scenario.sites.iter().chain(scenario.first_sites()))
-    {
-        if let (Some(file), Some(line)) = (&site.origin.file, site.origin.line) {
-            wanted
-                .entry(file)
-                .or_default()
-                .extend(line.saturating_sub(CONTEXT)..=line + CONTEXT);
+        .flat_map(|scenario| &scenario.frames);
+    for frame in frames.filter(|frame| frame.own) {
+        if let (Some(file), Some(line)) = (&frame.file, frame.line) {
+            let around = line.saturating_sub(CONTEXT)..=line + CONTEXT;
+            wanted.entry(file).or_default().extend(around);
         }
     }
     for (file, numbers) in wanted {
@@ -40,25 +43,20 @@ fn add_excerpts(results: &mut Results, root: &Path) {
     }
 }
 
-/// A panic's message may have any path in it.
-fn remove_local_folders(results: &mut Results, root: &Path) {
+pub fn without_local_folders(text: &str, root: &Path) -> String {
     let cargo_home = std::env::var_os("CARGO_HOME").map(std::path::PathBuf::from);
     let folders = [
         (Some(root.into()), "."),
         (cargo_home, "$CARGO_HOME"),
         (std::env::home_dir(), "~"),
     ];
-    for error in results
-        .scenarios
-        .iter_mut()
-        .filter_map(|scenario| scenario.error.as_mut())
-    {
-        for (folder, stand_in) in &folders {
-            if let Some(folder) = folder.as_ref().filter(|folder| folder.parent().is_some()) {
-                *error = error.replace(&*folder.to_string_lossy(), stand_in);
-            }
+    let mut text = text.to_owned();
+    for (folder, stand_in) in &folders {
+        if let Some(folder) = folder.as_ref().filter(|folder| folder.parent().is_some()) {
+            text = text.replace(&*folder.to_string_lossy(), stand_in);
         }
     }
+    text
 }
 
 /// A Rust file that really is inside the workspace, whatever links or dots its name has.

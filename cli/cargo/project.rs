@@ -54,6 +54,8 @@ impl Place {
 }
 
 impl Project {
+    pub const BASELINE: &str = "boxscore.baseline";
+
     pub fn open(args: &Cargo) -> Result<Project> {
         let place = Place {
             folder: env::current_dir()?,
@@ -128,6 +130,11 @@ impl Project {
 
     pub fn root(&self) -> &Path {
         self.metadata.workspace_root.as_std_path()
+    }
+
+    /// Where the baseline is when no other is named.
+    pub fn baseline_path(&self) -> PathBuf {
+        self.root().join(Project::BASELINE)
     }
 
     /// A reader for the recordings of its binaries.

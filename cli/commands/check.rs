@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use boxscore_format::results::Results;
+use boxscore_format::results::{Results, Source};
 use boxscore_format::text;
-use boxscore_reports::gate::{Baseline, Comparison};
+use boxscore_reports::gate::{Baseline, Change, Comparison, Status};
+use boxscore_reports::review::{self, Review};
 
-use super::gate::Gate;
+use super::gate::{Gate, print_details};
 use super::{run, saved};
 use crate::args::Check;
 use crate::cargo::Project;
-use crate::git::Copy;
+use crate::changes::{self, Base};
+use crate::git::{self, Copy};
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::{files, measure, terminal};
@@ -28,21 +30,42 @@ pub fn run(args: &Check) -> Result<Outcome> {
     let path = args
         .baseline
         .clone()
-        .unwrap_or_else(|| project.root().join("boxscore.baseline"));
+        .unwrap_or_else(|| project.baseline_path());
     let baseline = read_baseline(&path, args.update)?;
     project.widen_to(&baseline.packages())?;
 
+    let base = Base::find(args.base.as_deref(), project.root());
+    let mut context = review::Context::default();
+    if let Some(base) = base.as_ref().filter(|_| !args.update) {
+        base.compare_baseline(&path, &baseline, &mut context);
+    }
+    let mut baseline_changes = context
+        .baseline
+        .iter()
+        .flat_map(|it| &it.comparison.changes);
+    let is_raised = baseline_changes.any(Change::has_risen);
+
     let results = if args.from.is_empty() {
-        measure(args, &project, &baseline, &gate, &folder)?
+        let needs_sites = folder.needs_sites() || is_raised;
+        measure(args, &project, &baseline, &gate, needs_sites)?
     } else {
         read(args)?
     };
     if args.from.len() != 1 {
         folder.save(&results)?;
     }
+    let comparison = gate.compare(&baseline, &results, BASELINE);
+    if !comparison.changes.is_empty() || is_raised {
+        changes::since_baseline(project.root(), &path, base.as_ref(), &mut context);
+    }
     if args.update {
         folder.render(&results, None)?;
-        return update(&path, &results, &gate);
+        let outcome = update(&path, &results, &gate)?;
+        if baseline.has_section(&results.section()) {
+            terminal::say(format_args!("Accepted: {}", comparison.tally()));
+            print_details(&Review::of(comparison, &results, context));
+        }
+        return Ok(outcome);
     }
     gate.check_patterns(&baseline, &results, true)?;
     ensure!(
@@ -51,17 +74,28 @@ pub fn run(args: &Check) -> Result<Outcome> {
         path.display(),
         text::one_line(&results.section()),
     );
-    let outcome = gate.publish(
-        &gate.compare(&baseline, &results, BASELINE),
+    if !comparison.passed() && Outcome::of(&results) == Outcome::Passed {
+        context.notes.push(update_hint(&results));
+    }
+    if let Some(difference) = &mut context.baseline {
+        difference.take_sites(&results);
+    }
+    gate.publish(
+        &Review::of(comparison, &results, context),
         &results,
         &folder,
-    )?;
-    if outcome == Outcome::Failed && Outcome::of(&results) == Outcome::Passed {
-        terminal::say(
-            "If this is intended, run `cargo boxscore check --update` and commit the baseline.",
-        );
-    }
-    Ok(outcome)
+    )
+}
+
+fn update_hint(results: &Results) -> String {
+    let flag = match results.selection.source {
+        Source::Suites => "",
+        Source::Tests => " --tests",
+        Source::Benches => " --benches",
+    };
+    format!(
+        "If this is intended, run `cargo boxscore check{flag} --update` and commit the baseline."
+    )
 }
 
 /// Counts, and names types only if they will be used.
@@ -70,14 +104,14 @@ fn measure(
     project: &Project,
     baseline: &Baseline,
     gate: &Gate<'_>,
-    folder: &Folder<'_>,
+    needs_sites: bool,
 ) -> Result<Results> {
     let mut measured = run::count(project, &args.run)?;
     if args.update {
         run::print_and_name_types(&mut measured)?;
     } else if baseline.has_section(&measured.results.section()) {
         let comparison = gate.compare(baseline, &measured.results, BASELINE);
-        explain_if_needed(&comparison, folder, || measured.name_types())?;
+        explain_if_needed(&comparison, needs_sites, || measured.name_types())?;
     }
     Ok(measured.results)
 }
@@ -94,13 +128,14 @@ fn read(args: &Check) -> Result<Results> {
 /// Says at once what has failed, and then has `name_types` find out why.
 fn explain_if_needed(
     comparison: &Comparison,
-    folder: &Folder<'_>,
+    needs_sites: bool,
     name_types: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    const SHOWN: usize = 10;
+    const SHOWN: usize = 3;
 
     if comparison.passed() {
-        return if folder.needs_sites() {
+        let is_better = |change: &Change| change.status == Status::Better;
+        return if needs_sites || comparison.changes.iter().any(is_better) {
             name_types()
         } else {
             Ok(())
@@ -134,7 +169,7 @@ fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
         "there is no baseline at {}. Run `cargo boxscore check --update`, and commit it",
         path.display()
     );
-    files::parse_text(path, "baseline", Baseline::MOST_BYTES, Baseline::parse)
+    files::read_baseline(path)
 }
 
 fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
@@ -175,14 +210,15 @@ fn against_revision(
     let mut before = run::count(&earlier, &args.run).with_context(at_revision)?;
 
     let comparison = gate.compare_results(&before.results, &after.results, revision)?;
-    explain_if_needed(&comparison, folder, || {
+    explain_if_needed(&comparison, folder.needs_sites(), || {
         before.name_types().with_context(at_revision)?;
         after.name_types()
     })?;
     folder.save(&after.results)?;
-    gate.publish(
-        &gate.compare_results(&before.results, &after.results, revision)?,
-        &after.results,
-        folder,
-    )
+    let comparison = gate.compare_results(&before.results, &after.results, revision)?;
+    let mut context = review::Context::default();
+    let commit = git::commit(project.root(), revision)?;
+    changes::add_diff(project.root(), &commit, None, &mut context);
+    let review = Review::of(comparison, &after.results, context);
+    gate.publish(&review, &after.results, folder)
 }

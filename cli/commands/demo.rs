@@ -16,8 +16,8 @@ use super::experiment;
 use crate::args::Demo;
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::sharing;
 use crate::terminal::{self, Progress};
+use crate::{invocation, sharing};
 
 /// The worker's side: this program as the catalogue's suite.
 pub fn work() -> ExitCode {
@@ -76,6 +76,7 @@ pub fn run(args: &Demo) -> Result<Outcome> {
     };
     let mut results = Results {
         format: FORMAT,
+        invocation: Some(invocation::now(None)),
         build,
         scenarios,
         ..Results::default()

@@ -1,4 +1,4 @@
-//! The steps that `check` and `compare` share.
+//! The steps that `check`, `compare` and `bisect` share.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 use boxscore_format::results::{Results, Selection};
 use boxscore_format::text::one_line;
 use boxscore_reports::export;
-use boxscore_reports::gate::{Baseline, Comparison, Policy, compare};
+use boxscore_reports::gate::{Baseline, Comparison, Difference, Policy, compare, compare_runs};
+use boxscore_reports::review::Review;
 
 use crate::outcome::Outcome;
 use crate::output::Folder;
@@ -87,39 +88,45 @@ impl<'a> Gate<'a> {
                 failed.name
             );
         }
-        let baseline = Baseline::of(before);
-        self.check_patterns(&baseline, after, false)?;
-        Ok(self.compare(&baseline, after, against))
+        self.check_patterns(&Baseline::of(before), after, false)?;
+        Ok(compare_runs(before, after, &self.policy, against))
+    }
+
+    pub fn compare_baselines(
+        &self,
+        before: &Baseline,
+        after: &Baseline,
+        against: &str,
+    ) -> Difference {
+        Difference::of(before, after, &self.policy, against)
     }
 
     pub fn compare(&self, baseline: &Baseline, results: &Results, against: &str) -> Comparison {
         compare(baseline, results, &self.policy, against)
     }
 
-    /// Prints the verdict, and writes the report.
+    /// Prints the verdict with its causes, and writes the report.
     pub fn publish(
         &self,
-        comparison: &Comparison,
+        review: &Review,
         results: &Results,
         folder: &Folder<'_>,
     ) -> Result<Outcome> {
-        let mut text = String::new();
-        for change in &comparison.changes {
-            text += &format!("{change}\n\n");
-        }
-        let style = if comparison.passed() { GOOD } else { BAD };
+        let style = if review.comparison.passed() {
+            GOOD
+        } else {
+            BAD
+        };
         terminal::say(format_args!(
-            "{text}{style}{}{style:#}",
-            one_line(&comparison.verdict())
+            "{style}{}{style:#}",
+            one_line(&review.verdict)
         ));
-        for caveat in comparison.caveats() {
-            terminal::say(caveat);
-        }
+        print_details(review);
         if self.args.github {
-            self.tell_github(comparison, results)?;
+            self.tell_github(review, results)?;
         }
-        folder.render(results, Some(comparison))?;
-        let verdict = if comparison.passed() {
+        folder.render(results, Some(review))?;
+        let verdict = if review.comparison.passed() {
             Outcome::Passed
         } else {
             Outcome::Failed
@@ -127,20 +134,27 @@ impl<'a> Gate<'a> {
         Ok(verdict.max(Outcome::of(results)))
     }
 
-    fn tell_github(&self, comparison: &Comparison, results: &Results) -> Result<()> {
+    fn tell_github(&self, review: &Review, results: &Results) -> Result<()> {
         let prefix = git::prefix(&self.root).unwrap_or_default();
-        for line in export::annotations(comparison, &prefix).lines() {
+        for line in export::annotations(review, &prefix).lines() {
             terminal::say(line);
         }
         let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
             return Ok(());
         };
-        let summary = export::markdown(results, Some(comparison));
+        let summary = export::markdown(results, Some(review));
         let file = std::fs::File::options()
             .append(true)
             .create(true)
             .open(path);
         file.and_then(|mut file| writeln!(file, "{summary}"))
             .context("cannot add to the job summary")
+    }
+}
+
+pub fn print_details(review: &Review) {
+    let paragraphs = review.details();
+    if !paragraphs.is_empty() {
+        terminal::say(paragraphs.join("\n\n"));
     }
 }

@@ -1,9 +1,11 @@
 //! One module for each command.
 
+pub mod bisect;
 pub mod check;
 pub mod demo;
 pub mod experiment;
 mod gate;
+pub mod history;
 pub mod init;
 pub mod profile;
 pub mod run;

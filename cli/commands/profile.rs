@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use boxscore_format::recording::file;
-use boxscore_format::results::{Build, Ended, FORMAT, Results, ScenarioResult};
+use boxscore_format::results::{Build, Ended, FORMAT, Invocation, Results, ScenarioResult};
 use boxscore_format::text;
 use boxscore_runtime::Problem;
 use boxscore_runtime::os::files::map_for_reading;
@@ -18,7 +18,7 @@ use crate::cargo::{Flavour, Project, Verb};
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::program::{self, Binary, Process, Recordings, Sorting, Watch, preload};
-use crate::{sharing, terminal};
+use crate::{invocation, sharing, terminal};
 
 /// What is to be profiled.
 struct Subject {
@@ -42,6 +42,7 @@ pub fn run(args: &Profile) -> Result<Outcome> {
     }
     let recordings = Recordings::of(&mut command, subject.is_preloaded)?;
     let mut session = Session {
+        invocation: invocation::now(subject.workspace.root.as_deref()),
         subject,
         recordings,
         watch: Watch::new(),
@@ -123,6 +124,7 @@ fn describe(project: &Project) -> Result<Build> {
 }
 
 struct Session {
+    invocation: Invocation,
     subject: Subject,
     recordings: Recordings,
     watch: Watch,
@@ -174,6 +176,7 @@ impl Session {
 
         let mut results = Results {
             format: FORMAT,
+            invocation: Some(self.invocation.clone()),
             build: self.subject.build.clone(),
             ..Results::default()
         };

@@ -1,7 +1,7 @@
 //! `cargo boxscore run`
 
 use anyhow::Result;
-use boxscore_format::results::{ScenarioResult, Selection, Source};
+use boxscore_format::results::{ScenarioResult, Selection};
 use boxscore_format::text;
 
 use crate::args::Run;
@@ -20,14 +20,8 @@ pub fn run(args: &Run) -> Result<Outcome> {
 }
 
 pub(super) fn count<'a>(project: &'a Project, args: &'a Run) -> Result<Measured<'a>> {
-    let source = match (args.tests, args.benches) {
-        (true, _) => Source::Tests,
-        (_, true) => Source::Benches,
-        _ => Source::Suites,
-    };
     let selection = Selection {
-        source,
-
+        source: args.existing.source(),
         filters: Vec::from_iter(args.filter.clone()),
         shard: args.shard,
         ..Selection::default()

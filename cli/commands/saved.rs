@@ -2,14 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use boxscore_format::results::Results;
+use boxscore_format::text::one_line;
+use boxscore_reports::review::{Context, Review};
 
 use super::gate::Gate;
 use crate::args::{Compare, Report};
+use crate::files::{self, Saved};
+use crate::measure;
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{files, measure};
+
+const NO_DIFF: &str =
+    "Saved files do not say which lines changed. `check --against` names those too.";
 
 pub(super) fn merge(paths: &[PathBuf]) -> Result<Results> {
     let parts = paths
@@ -35,13 +41,40 @@ pub fn report(args: &Report) -> Result<Outcome> {
 
 pub fn compare(args: &Compare) -> Result<Outcome> {
     let gate = Gate::open(&args.gate, Path::new("."))?;
-    let before = files::read_results(&args.before)?;
-    let after = files::read_results(&args.after)?;
-    measure::ensure_some(&after)?;
-    let comparison = gate.compare_results(&before, &after, "the earlier results")?;
+    let before = files::read_saved(&args.before)?;
+    let after = files::read_saved(&args.after)?;
+    if let Saved::Results(after) = &after {
+        measure::ensure_some(after)?;
+    }
+    let (comparison, results) = match (before, after) {
+        (Saved::Results(before), Saved::Results(after)) => {
+            let comparison = gate.compare_results(&before, &after, "the earlier results")?;
+            (comparison, after)
+        }
+        (Saved::Baseline(before), Saved::Results(after)) => {
+            let section = one_line(&after.section());
+            ensure!(
+                before.has_section(&after.section()),
+                "the baseline has nothing for {section}. Compare files for one target"
+            );
+            (gate.compare(&before, &after, "the baseline"), after)
+        }
+        (Saved::Baseline(before), Saved::Baseline(after)) => {
+            let difference = gate.compare_baselines(&before, &after, "the earlier baseline");
+            (difference.comparison, difference.results)
+        }
+        (Saved::Results(_), Saved::Baseline(_)) => {
+            bail!("a baseline cannot be judged by results. Give the baseline first")
+        }
+    };
+    let context = Context {
+        lack: Some(NO_DIFF.into()),
+        ..Context::default()
+    };
+    let folder = Folder::open(&args.output, Path::new("target"))?;
     gate.publish(
-        &comparison,
-        &after,
-        &Folder::open(&args.output, Path::new("target"))?,
+        &Review::of(comparison, &results, context),
+        &results,
+        &folder,
     )
 }

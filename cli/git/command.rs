@@ -57,10 +57,14 @@ pub(super) fn top(folder: &Path) -> Result<PathBuf> {
 }
 
 /// The hash of the commit that `revision` names.
-pub(super) fn commit(folder: &Path, revision: &str) -> Result<String> {
+pub fn commit(folder: &Path, revision: &str) -> Result<String> {
+    top(folder)?;
     let resolve =
         |name: &str| run(git(folder).args(["rev-parse", "--verify", "--end-of-options", name]));
     // A suffix would become part of the text in `:/text`, so this takes two steps.
     let commit = resolve(revision).and_then(|object| resolve(&format!("{object}^{{commit}}")));
-    commit.with_context(|| format!("git has no revision {revision:?} here. In CI, fetch it first"))
+    commit.with_context(|| {
+        let fix = "Check its name. A shallow clone needs `git fetch --unshallow`, or `fetch-depth: 0` in CI";
+        format!("git has no revision {revision:?} here. {fix}")
+    })
 }

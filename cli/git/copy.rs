@@ -13,7 +13,7 @@ pub struct Copy {
     /// The repository's working tree.
     original: PathBuf,
     top: PathBuf,
-    _scratch: TempDir,
+    scratch: TempDir,
 }
 
 impl Copy {
@@ -25,14 +25,20 @@ impl Copy {
         let scratch = tempfile::tempdir()?;
         let real_scratch = scratch.path().canonicalize()?;
         let top = mirror_surroundings(&original, &real_scratch.join("tree"))?;
-        check_out(&original, &commit, &top, &real_scratch.join("index"))?;
         let copy = Copy {
             original,
             top,
-            _scratch: scratch,
+            scratch,
         };
+        copy.switch_to(&commit)?;
         copy.add_ignored_configuration(folder);
         Ok(copy)
+    }
+
+    /// Rewrites only the files that differ, so that cargo builds no more than it must.
+    pub fn switch_to(&self, commit: &str) -> Result<()> {
+        let indexes = self.scratch.path().join("indexes");
+        check_out(&self.original, commit, &self.top, &indexes)
     }
 
     /// Where a path of the working tree is in the copy. `None` if it is outside the repository.
@@ -90,25 +96,29 @@ fn link_all_but(name: &std::ffi::OsStr, real: &Path, mirror: &Path) {
     }
 }
 
-/// Writes a commit's files into `to`, through an index of its own.
-fn check_out(repository: &Path, commit: &str, to: &Path, index: &Path) -> Result<()> {
+/// Writes a commit's files into `to`, through an index of its own in the folder `indexes`.
+fn check_out(repository: &Path, commit: &str, to: &Path, indexes: &Path) -> Result<()> {
     const SUBMODULE_MODE: &str = "160000 ";
 
+    let git_folder = run(git(repository).args(["rev-parse", "--absolute-git-dir"]))?;
+    std::fs::create_dir_all(indexes)?;
+    std::fs::create_dir_all(to)?;
     let with_index = || {
-        let mut command = git(repository);
-        command.env("GIT_INDEX_FILE", index);
+        let mut command = git(to);
+        // Each of these would keep something in the repository.
+        command.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"]);
+        command.env("GIT_DIR", &git_folder).env("GIT_WORK_TREE", to);
+        command.env("GIT_INDEX_FILE", indexes.join(".index"));
         command
     };
-    _ = std::fs::remove_file(index);
     run(with_index().args([
         "read-tree",
+        "--reset",
+        "-u",
         "--no-sparse-checkout",
         "--no-recurse-submodules",
         commit,
     ]))?;
-    run(with_index()
-        .args(["checkout-index", "--all"])
-        .arg(format!("--prefix={}/", to.display())))?;
 
     let files = run(with_index().args(["ls-files", "--stage", "-z"]))?;
     for entry in files
@@ -122,9 +132,9 @@ fn check_out(repository: &Path, commit: &str, to: &Path, index: &Path) -> Result
         let submodule = repository.join(path);
         // One that the working tree does without, the copy does without too.
         if submodule.join(".git").exists() {
-            check_out(&submodule, commit, &to.join(path), index).with_context(|| {
-                format!("the submodule {path} lacks commit {commit}. Run `git fetch` in it")
-            })?;
+            check_out(&submodule, commit, &to.join(path), &indexes.join(path)).with_context(
+                || format!("the submodule {path} lacks commit {commit}. Run `git fetch` in it"),
+            )?;
         }
     }
     Ok(())

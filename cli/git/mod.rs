@@ -2,6 +2,13 @@
 
 mod command;
 mod copy;
+mod files;
+mod log;
 
-pub use command::{forget_repository, prefix};
+pub use command::{commit, forget_repository, prefix};
 pub use copy::Copy;
+pub use files::{changed_sources, read_each};
+pub use log::{
+    commits_of_file, describe, has_changes, is_ancestor, is_cut_off, is_shallow, last_commit_of,
+    merge_base, on_the_way, since,
+};

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 const MOST_POINTS: usize = 400;
 const MOST_PERIODS: usize = 32;
 /// A point keeps this many of the stacks that held most.
-const HOLDERS: usize = 200;
+const HOLDERS: usize = 2000;
 const FIRST_PERIOD_SECONDS: f64 = 0.05;
 
 /// The highest moment of a stretch of time.

@@ -9,8 +9,8 @@ use boxscore_symbols::{Reader, Whose};
 
 use super::history::{self, History};
 
-/// A point of the timeline names this many sites.
-const HOLDERS: usize = 12;
+/// A point of the timeline names this many lines.
+const HOLDERS: usize = 40;
 
 /// How to tell a program's own allocations from others that `malloc` sees.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,13 +112,17 @@ fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, 
         y: "live bytes".into(),
         ..Timeline::default()
     };
+    // One site stands for all that are on its line.
+    let mut first_on_line = HashMap::new();
     for point in &history.points {
         let mut bytes = point.bytes;
         let mut by_site = HashMap::<u32, u64>::new();
         for &(call, held) in &point.holders {
             match site_of_call.get(&call) {
                 Some(&site) if !sites[site as usize].foreign => {
-                    *by_site.entry(site).or_default() += held.max(0).cast_unsigned()
+                    let origin = &sites[site as usize].origin;
+                    let site = *first_on_line.entry(origin).or_insert(site);
+                    *by_site.entry(site).or_default() += held.max(0).cast_unsigned();
                 }
                 _ => bytes -= held,
             }

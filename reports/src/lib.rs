@@ -10,7 +10,9 @@ mod error;
 pub mod explore;
 pub mod export;
 pub mod gate;
+pub mod history;
 pub mod html;
+pub mod review;
 pub mod saved;
 
 pub use error::Error;

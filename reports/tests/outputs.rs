@@ -4,7 +4,8 @@ mod common;
 
 use boxscore_format::results::{Results, Timeline};
 use boxscore_format::text;
-use boxscore_reports::gate::{Baseline, Comparison, Policy, compare};
+use boxscore_reports::gate::{Baseline, Policy, compare};
+use boxscore_reports::review::{Context, Review};
 use boxscore_reports::{export, html};
 use common::{results, scenario};
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 const AWKWARD: &str =
     "::x Vec<T> </script></noscript><img src=x> \"q\" 'q' a|b `c`; 한글, 5%\r\n##[error]";
 
-fn regression(names: &[&str]) -> (Results, Comparison) {
+fn regression(names: &[&str]) -> (Results, Review) {
     let with = |allocs: fn(f64) -> f64| {
         results(
             (1..)
@@ -36,35 +37,29 @@ fn regression(names: &[&str]) -> (Results, Comparison) {
         &Policy::default(),
         names[0],
     );
-    (after, comparison)
+    let review = Review::of(comparison, &after, Context::default());
+    (after, review)
 }
 
 #[test]
 fn in_the_page() {
-    let (after, comparison) = regression(&[AWKWARD]);
-    let page = html::page(&after, Some(&comparison), None);
-    assert!(
-        page.contains("Vec&lt;T&gt; &lt;/script&gt;")
-            && page.contains("한글")
-            && page.contains("class=\"flame\"")
-    );
+    let (after, review) = regression(&[AWKWARD]);
+    let page = html::page(&after, Some(&review), None);
+    assert!(page.contains("Vec&lt;T&gt; &lt;/script&gt;") && page.contains("한글"));
     assert_eq!(
         (
             page.matches("</script>").count(),
             page.contains("<img"),
-            page.contains("</noscript>")
+            page.matches("</noscript>").count()
         ),
-        (1, false, false)
+        (3, false, 1)
     );
 }
 
 #[test]
 fn in_the_terminal_and_markdown() {
-    let (after, comparison) = regression(&[AWKWARD]);
-    for output in [
-        text::table(&after.scenarios),
-        comparison.changes[0].to_string(),
-    ] {
+    let (after, review) = regression(&[AWKWARD]);
+    for output in [text::table(&after.scenarios), review.details().join("\n")] {
         assert!(
             output
                 .lines()
@@ -72,13 +67,14 @@ fn in_the_terminal_and_markdown() {
             "{output}"
         );
     }
-    for markdown in [
-        export::markdown(&after, Some(&comparison)),
-        export::markdown(&after, None),
-    ] {
-        let row = markdown.lines().last().unwrap();
-        assert!(row.starts_with("| `` \\::x Vec<T>"), "{row}");
-        assert_eq!(row.replace("\\|", "").matches('|').count(), 5);
+    let table = export::markdown(&after, None);
+    let row = table.lines().last().unwrap();
+    assert!(row.starts_with("| `` \\::x Vec<T>"), "{row}");
+    assert_eq!(row.replace("\\|", "").matches('|').count(), 5);
+
+    let summary = export::markdown(&after, Some(&review));
+    for line in summary.lines() {
+        assert!(line.contains(" `` ") && line.ends_with(" ``"), "{line}");
     }
 }
 
@@ -123,29 +119,24 @@ fn annotations_are_escaped_and_the_ten_worst_come_first() {
         .map(|n| n.to_string())
         .chain(["a,b:c%\r\nd".into()])
         .collect();
-    let (_, comparison) = regression(&Vec::from_iter(names.iter().map(String::as_str)));
-    let annotations = export::annotations(&comparison, "sub/");
+    let (_, review) = regression(&Vec::from_iter(names.iter().map(String::as_str)));
+    let annotations = export::annotations(&review, "sub/");
     assert_eq!(annotations.lines().count(), 10);
+    let first = annotations.lines().next().unwrap();
     assert!(
-        annotations
-            .starts_with("::error file=sub/a%2Cb%3Ac%25%0D%0Ad,line=7,title=worse%3A a%2Cb%3Ac%25\\r\\nd::a,b:c%25"),
-        "{annotations}"
+        first.starts_with("::error file=sub/a%2Cb%3Ac%25%0D%0Ad,line=7,title="),
+        "{first}"
     );
-    assert!(
-        annotations
-            .lines()
-            .next()
-            .unwrap()
-            .contains("(+12)%0A  +12")
-    );
+    assert!(first.contains("%0A  a,b:c%25\\r\\nd   1 -> 13 "), "{first}");
 }
 
 #[test]
 fn a_summary_fits_in_a_comment() {
     let names: Vec<_> = (0..10_000).map(|n| format!("scenario/{n}")).collect();
-    let (after, comparison) = regression(&Vec::from_iter(names.iter().map(String::as_str)));
-    let markdown = export::markdown(&after, Some(&comparison));
-    assert!(markdown.len() < 65_536 && markdown.ends_with("more are in the HTML report.\n"));
+    let (after, review) = regression(&Vec::from_iter(names.iter().map(String::as_str)));
+    let markdown = export::markdown(&after, Some(&review));
+    assert!(markdown.len() < 65_536 && markdown.lines().count() <= 15);
+    assert!(markdown.contains("more are in the HTML report."));
 }
 
 #[test]

@@ -192,17 +192,6 @@ pub(crate) fn plain_function(function: &str) -> String {
     }
 }
 
-/// `Parser::key` for a method, and the bare name for a function.
-pub(crate) fn short_function(function: &str) -> &str {
-    let mut segments = function.rsplit("::");
-    match (segments.next(), segments.next()) {
-        (Some(name), Some(owner)) if owner.starts_with(char::is_uppercase) => {
-            &function[function.len() - name.len() - 2 - owner.len()..]
-        }
-        (name, _) => name.unwrap_or(function),
-    }
-}
-
 /// A type with its module paths, less the default arguments that nobody writes.
 pub(crate) fn type_path(path: &str) -> String {
     let path = path
@@ -334,13 +323,6 @@ mod tests {
         assert_eq!(
             plain_function(visitor),
             "app::Value::deserialize::ValueVisitor::visit_map"
-        );
-        assert_eq!(
-            (
-                short_function("app::Parser::key"),
-                short_function("app::parse")
-            ),
-            ("Parser::key", "parse")
         );
         assert_eq!(
             v0_generics("<a::Vec<(u8, u8)> as a::Extend<b::C>>::extend::<d::E>"),

@@ -62,7 +62,7 @@ pub(crate) fn read(
     {
         origin.file = own.frame.file.clone();
         origin.line = own.frame.line;
-        origin.function = Some(names::short_function(&own.frame.function).into());
+        origin.function = Some(own.frame.short_function().into());
         origin.call = called.last().map(|callee| callee.name().into());
     }
     let whose = match route {

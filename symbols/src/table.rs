@@ -178,7 +178,8 @@ impl Table {
             None if is_from(&STD_CRATES) => Home::Std,
             None => Home::Library,
         };
-        let frame = Frame::new(function, file, line.filter(|&line| line > 0));
+        let mut frame = Frame::new(function, file, line.filter(|&line| line > 0));
+        frame.own = home == Home::Own;
         let symbol = Arc::new(Symbol {
             frame,
             home,

@@ -44,6 +44,18 @@ fn it_names_the_boxed_enum_and_writes_the_report() {
 }
 
 #[test]
+fn a_chosen_experiment_has_its_chart_under_its_own_name() {
+    let project = Project::empty();
+    let name = "enum/dict-contains-key/boxed/miss";
+    let words = format!("demo --out out --duration 0.05 --interval 0.02 --experiment {name}");
+    project.plain(&words).expect(0, &[]);
+    let page = project.read("out/index.html");
+    let (_, after_heading) = page.split_once(&format!("{name}</a></h3>")).unwrap();
+    let (chart, _) = after_heading.split_once("</svg>").unwrap();
+    assert!(chart.contains("(modelled)") && chart.contains(name));
+}
+
+#[test]
 fn bad_arguments_are_refused_before_any_work() {
     let project = Project::empty();
     project

@@ -52,12 +52,13 @@ fn one_added_clone_is_named_though_the_code_has_moved() {
 
     add_a_clone(&project);
     let mut in_ci = project.cli("check --profile dev --out out --github");
-    let explanation = "parse/small   3 -> 4 allocations per call (+1)\n  +1  String  src/lib.rs:26  in Parser::key\n  5 -> 8 bytes";
+    let explanation = "src/lib.rs:26 in Parser::key: String\n  parse/small   3 -> 4 allocations per call (+1, +33%), 5 -> 8 bytes (+3, +60%)";
     Ran::of(in_ci.env("GITHUB_STEP_SUMMARY", project.path("summary.md"))).expect(
         1,
         &[
             explanation,
-            "::error file=src/lib.rs,line=26,title=worse%3A parse/small::parse/small   3 -> 4",
+            "::error file=src/lib.rs,line=26,",
+            "This is outside git",
         ],
     );
     assert!(project.read("summary.md").contains("src/lib.rs:26"));
@@ -78,7 +79,7 @@ fn one_added_clone_is_named_though_the_code_has_moved() {
     project
         .edit("boxscore.toml", "60%", "59%")
         .boxscore("check")
-        .expect(1, &["5 -> 8 bytes per call"]);
+        .expect(1, &["5 -> 8 bytes"]);
     project
         .edit("boxscore.toml", "parse/", "prase/")
         .boxscore("check")
@@ -109,12 +110,14 @@ fn any_rise_fails_and_a_fall_passes() {
         &[
             "a   0 -> 1 ",
             "b   200 -> 201 ",
-            "c   163,633 -> 164,434 allocations per call (+801)",
+            "c   163,633 -> 164,434 allocations per call (+801, +0.5%)",
             "3 worse, 1 better",
         ],
     );
     assert!(!ran.text.contains("NaN") && !ran.text.contains("inf "));
-    project.boxscore("check d").expect(0, &["d   5 -> 4 "]);
+    project
+        .boxscore("check d")
+        .expect(0, &["d   better: 5 -> 4 "]);
     project
         .boxscore("check d --fail-on-improvement")
         .expect(1, &[]);
@@ -187,7 +190,7 @@ fn new_and_gone_scenarios_fail_and_an_update_keeps_what_it_did_not_run() {
     add_a_clone(&project);
     project
         .boxscore("check")
-        .expect(1, &["the build differs: was rustc 0"]);
+        .expect(1, &["The build differs: was rustc 0"]);
 }
 
 #[test]
@@ -242,13 +245,17 @@ fn the_working_tree_is_compared_with_a_revision_or_with_saved_results() {
     git("-c user.name=test -c user.email=test@example.org -c commit.gpgsign=false commit -m first");
     add_a_clone(&project);
     let status = git("status --porcelain");
-    project
-        .boxscore("check --against HEAD")
-        .expect(1, &["+1  String  src/lib.rs:6", "against HEAD"]);
+    project.boxscore("check --against HEAD").expect(
+        1,
+        &[
+            "src/lib.rs:6 in Parser::key (changed): String",
+            "against HEAD",
+        ],
+    );
     assert_eq!(git("status --porcelain"), status);
     project
         .plain("compare before.json out/results.json --out again")
-        .expect(1, &["+1  String  src/lib.rs:6"]);
+        .expect(1, &["src/lib.rs:6 in Parser::key: String"]);
     project
         .plain("compare out/results.json before.json --out again")
         .expect(0, &["4 -> 3"]);
@@ -287,7 +294,7 @@ fn swapping_in_the_boxing_comparer_names_the_box_and_its_line() {
         .unwrap()
         + 1;
     let cause = format!(
-        "+2  Box<Colour>  src/comparers.rs:{line} or :{}  in Boxed::equals",
+        "src/comparers.rs:{line} or :{} in Boxed::equals: Box<Colour>",
         line + 1
     );
     project

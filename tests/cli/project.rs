@@ -139,6 +139,8 @@ impl Project {
             .env("CARGO_NET_OFFLINE", "true");
         command
             .env_remove("GITHUB_STEP_SUMMARY")
+            .env_remove("GITHUB_BASE_REF")
+            .env_remove("CI_MERGE_REQUEST_DIFF_BASE_SHA")
             .env("NO_COLOR", "1")
             .env("CARGO_TERM_COLOR", "never");
         command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));

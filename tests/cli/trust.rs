@@ -126,7 +126,7 @@ fn the_first_call_and_the_growth_of_bytes_are_gated() {
             1,
             &[
                 "table   11 -> 10,001 allocations in the first call",
-                "+9,990  Box<u32>  benches/allocs.rs:5",
+                "benches/allocs.rs:5 in scenarios: Box<u32>",
                 "growth of bytes: linear -> quadratic",
                 "leaked bytes: 900, where the budget is 10",
             ],

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::site::group::Totals;
 use crate::stats::Stats;
 
 /// As [`Stats`], for one call or as a mean over many.
@@ -107,6 +108,26 @@ impl Metric {
             Metric::Leak => "bytes leaked per call",
             Metric::FirstAllocs => "allocations in the first call",
             Metric::FirstBytes => "bytes in the first call",
+        }
+    }
+
+    /// What a broken budget calls it.
+    pub fn limit_name(self) -> &'static str {
+        match self {
+            Metric::Allocs | Metric::FirstAllocs => "allocations",
+            Metric::Bytes | Metric::FirstBytes => "bytes",
+            Metric::Peak => "peak bytes",
+            Metric::Leak => "leaked bytes",
+        }
+    }
+
+    /// Picks this figure out of those of some sites.
+    pub fn of_sites(self, totals: Totals) -> f64 {
+        match self {
+            Metric::Allocs | Metric::FirstAllocs => totals.allocs,
+            Metric::Bytes | Metric::FirstBytes => totals.bytes,
+            Metric::Peak => totals.peak_bytes,
+            Metric::Leak => totals.leaked_bytes,
         }
     }
 

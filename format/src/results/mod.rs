@@ -13,6 +13,6 @@ pub use experiment::{Experiment, Sample};
 pub use figures::{Figures, Metric, Range};
 pub use growth::{Growth, Series};
 pub use names::{LONGEST_NAME, check_name, check_unique};
-pub use run::{Build, FORMAT, Results};
+pub use run::{Build, FORMAT, Invocation, Results};
 pub use scenario::{Ended, FirstCall, Lesson, Reference, ScenarioResult, Timeline};
 pub use selection::{Selection, Shard, Source};

@@ -19,6 +19,9 @@ pub struct Results {
     /// How the code was built.
     #[serde(default)]
     pub build: Build,
+    /// What was run, and when.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub invocation: Option<Invocation>,
     /// Which scenarios were asked for.
     #[serde(default)]
     pub selection: Selection,
@@ -57,6 +60,20 @@ impl Results {
             .iter()
             .filter(|scenario| scenario.error.is_none())
     }
+}
+
+/// The command that made some results.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Invocation {
+    /// As it was typed, without local folders and secrets.
+    pub command: String,
+    /// In UTC, as RFC 3339 has it.
+    pub time: String,
+    /// The hash of the commit that was checked out.
+    pub commit: Option<String>,
+    /// Tracked files differed from that commit.
+    pub modified: bool,
 }
 
 /// What can change the counts, apart from the code.

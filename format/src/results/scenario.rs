@@ -165,6 +165,15 @@ impl ScenarioResult {
         self.first.as_ref().map_or(&[], |first| &first.sites)
     }
 
+    /// The sites of its first call, even where they are those of the later ones.
+    pub fn all_first_sites(&self) -> &[Site<f64>] {
+        if self.first_sites().is_empty() && self.first_call.allocs > 0.0 {
+            &self.sites
+        } else {
+            self.first_sites()
+        }
+    }
+
     /// The frames of one of its sites, innermost first.
     pub fn stack<'a>(&'a self, site: &'a Site<f64>) -> impl DoubleEndedIterator<Item = &'a Frame> {
         site.stack
@@ -228,7 +237,7 @@ pub struct Timeline {
     pub y: String,
     /// In order of time.
     pub points: Vec<(f64, f64)>,
-    /// For each point, the sites that held most of it: each one's index and bytes.
+    /// For each point, the lines that held most of it: the index of a site on each, and its bytes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<Vec<(u32, u64)>>,
 }

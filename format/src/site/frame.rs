@@ -1,5 +1,7 @@
 //! One step of a call stack.
 
+use super::origin::Place;
+
 /// One function on a stack. Inlined functions have frames too.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -11,6 +13,12 @@ pub struct Frame {
     pub file: Option<String>,
     /// Counted from 1.
     pub line: Option<u32>,
+    /// Its file is your own code.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub own: bool,
 }
 
 impl Frame {
@@ -20,14 +28,45 @@ impl Frame {
             function,
             file,
             line,
+            own: false,
         }
     }
 
-    /// Whether its file is one of the standard library's.
+    /// `Parser::key` for a method, and the bare name for a function.
+    ///
+    /// ```
+    /// let frame = |path: &str| boxscore_format::Frame::new(path.into(), None, None);
+    /// assert_eq!(frame("app::Parser::key").short_function(), "Parser::key");
+    /// assert_eq!(frame("app::parse").short_function(), "parse");
+    /// ```
+    pub fn short_function(&self) -> &str {
+        let function = &self.function;
+        let mut segments = function.rsplit("::");
+        match (segments.next(), segments.next()) {
+            (Some(name), Some(owner)) if owner.starts_with(char::is_uppercase) => {
+                &function[function.len() - name.len() - 2 - owner.len()..]
+            }
+            (name, _) => name.unwrap_or(function),
+        }
+    }
+
+    /// Its file and line, if both are known.
+    pub fn place(&self) -> Option<Place> {
+        Some(Place {
+            file: self.file.clone()?,
+            line: self.line?,
+        })
+    }
+
+    /// Whether it is in the standard library.
     pub fn is_std(&self) -> bool {
         const FOLDERS: [&str; 4] = ["core/src/", "alloc/src/", "std/src/", "hashbrown-"];
+        const CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
 
-        let file = self.file.as_deref().unwrap_or_default();
-        FOLDERS.iter().any(|folder| file.starts_with(folder))
+        let (text, starts) = match &self.file {
+            Some(file) => (file, FOLDERS),
+            None => (&self.function, CRATES),
+        };
+        !self.own && starts.iter().any(|start| text.starts_with(start))
     }
 }

@@ -106,7 +106,10 @@ impl Origin {
 /// Such as `Box<Colour> at src/list.rs:41 in List::contains`.
 impl std::fmt::Display for Origin {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{} at {}", self.action(), self.place())?;
+        write!(out, "{}", self.action())?;
+        if self.file.is_some() || self.function.is_none() {
+            write!(out, " at {}", self.place())?;
+        }
         if let Some(function) = &self.function {
             write!(out, " in {function}")?;
         }

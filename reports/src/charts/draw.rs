@@ -57,7 +57,8 @@ fn canvas(
         let mut y = 40;
         for (marker, colour, name) in legend {
             let name = one_line(&name.chars().take(56).collect::<String>());
-            let width = 30 + 8 * name.chars().count() as i32;
+            // Wide enough for a broad sans-serif font, with a gap after it.
+            let width = 40 + 8 * name.chars().count() as i32;
             if x > 14 && x + width > SIZE.0 as i32 + 10 {
                 x = 14;
                 y += 18;

@@ -10,7 +10,7 @@ use super::draw::{Chart, Lines, Series};
 /// Shortens a scenario's name for a legend.
 pub type Label = fn(&str) -> &str;
 
-/// Every chart of the run, apart from flame graphs.
+/// Every chart of the run.
 pub fn all(results: &Results) -> Vec<Chart> {
     let mut charts = experiment(&Vec::from_iter(&results.experiments), |name| name);
     charts.extend(of_scenarios(results));
@@ -66,6 +66,26 @@ pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
         logarithmic: true,
     }
     .draw(lines)
+}
+
+/// A figure that keeps each level from the commit of that number on, up to the `last`.
+pub fn steps(title: &str, levels: impl Iterator<Item = (usize, f64)>, last: usize) -> Chart {
+    let mut points = Vec::<(f64, f64)>::new();
+    for (commit, level) in levels {
+        if let Some(&(_, earlier)) = points.last() {
+            points.push((commit as f64, earlier));
+        }
+        points.push((commit as f64, level));
+    }
+    points.extend(points.last().map(|&(_, level)| (last as f64, level)));
+    let lines = Lines {
+        title,
+        x: "commits of the baseline",
+        y: "",
+        logarithmic: false,
+    };
+    let name = "in the baseline".into();
+    lines.draw(vec![Series { name, points }])
 }
 
 /// Memory over time, for those of `scenarios` that recorded it.

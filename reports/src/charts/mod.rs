@@ -2,8 +2,6 @@
 
 mod draw;
 mod figures;
-mod flame;
 
 pub use draw::{Bar, Chart, bars};
-pub use figures::{Label, all, experiment, growth, of_scenarios, series, timelines};
-pub(crate) use flame::flame_graph;
+pub use figures::{Label, all, experiment, growth, of_scenarios, series, steps, timelines};

@@ -132,12 +132,12 @@ pub fn dhat(results: &Results) -> String {
 pub fn folded(results: &Results) -> String {
     results
         .finished()
-        .flat_map(|scenario| folded_lines(scenario, |_| true))
+        .flat_map(folded_lines)
         .map(|line| line + "\n")
         .collect()
 }
 
-pub(crate) fn folded_lines(scenario: &ScenarioResult, keep: fn(&Frame) -> bool) -> Vec<String> {
+fn folded_lines(scenario: &ScenarioResult) -> Vec<String> {
     /// Small enough that no tool's sum of them overflows.
     const MOST: u64 = 1 << 44;
 
@@ -148,14 +148,14 @@ pub(crate) fn folded_lines(scenario: &ScenarioResult, keep: fn(&Frame) -> bool) 
     }
     let mut names = Vec::new();
     for frame in &scenario.frames {
-        names.push(keep(frame).then(|| folded_name(&frame.function)));
+        names.push(folded_name(&frame.function));
     }
     let mut stacks = BTreeMap::<String, u64>::new();
     for site in scenario.own_sites() {
         let leaf = folded_name(&leaf(site));
         let inwards = site.stack.iter().rev();
         let mut stack = vec![root.as_str()];
-        stack.extend(inwards.filter_map(|&at| names.get(at as usize)?.as_deref()));
+        stack.extend(inwards.filter_map(|&at| names.get(at as usize).map(String::as_str)));
         stack.push(&leaf);
         let count = stacks.entry(stack.join(";")).or_default();
         *count = count.saturating_add(total(scenario, site.allocs)).min(MOST);

@@ -1,98 +1,14 @@
 //! The verdict.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use boxscore_format::results::{Growth, Metric, Range, Results, ScenarioResult};
+use boxscore_format::results::{Metric, Range, Results, ScenarioResult};
 
 use super::baseline::Baseline;
+use super::change::{Change, Comparison, GrowthChange, Movement, Status};
 use super::entry::Entry;
-use super::explain::{SiteChange, explain, explain_first_call};
 use super::policy::Policy;
-
-/// What became of a scenario, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    /// It panicked, aborted or hung.
-    Failed,
-    /// A figure or its growth class rose.
-    Worse,
-    /// A call broke its budget.
-    OverBudget,
-    /// The baseline does not have it.
-    New,
-    /// Only the baseline has it.
-    Gone,
-    /// A figure fell, and none rose.
-    Better,
-    /// A figure moved by no more than its tolerance.
-    Tolerated,
-}
-
-/// One figure that moved.
-#[derive(Clone, Copy, Debug)]
-pub struct Movement {
-    /// Which one.
-    pub metric: Metric,
-    /// In the baseline.
-    pub before: Range,
-    /// Now.
-    pub after: Range,
-    /// `Worse`, `Better` or `Tolerated`.
-    pub status: Status,
-}
-
-/// A growth class that changed.
-#[derive(Clone, Copy, Debug)]
-pub struct GrowthChange {
-    /// `allocations` or `bytes`.
-    pub of: &'static str,
-    /// In the baseline.
-    pub before: Growth,
-    /// Now.
-    pub after: Growth,
-}
-
-/// One scenario that differs from the baseline.
-#[derive(Clone, Debug)]
-pub struct Change {
-    /// The scenario.
-    pub name: String,
-    /// The worst that applies.
-    pub status: Status,
-    /// Whether it fails the gate.
-    pub fails: bool,
-    /// Those that rose come first.
-    pub movements: Vec<Movement>,
-    /// The growth classes that changed.
-    pub growth: Vec<GrowthChange>,
-    /// The sites that account for it, largest rise first.
-    pub sites: Vec<SiteChange>,
-    /// An error, broken budgets, and differences in the build.
-    pub notes: Vec<String>,
-}
-
-/// Results beside a baseline.
-#[derive(Clone, Debug)]
-pub struct Comparison {
-    /// What they were compared with, such as `the baseline`.
-    pub against: String,
-    /// Worst first.
-    pub changes: Vec<Change>,
-    /// How many scenarios are as expected.
-    pub unchanged: usize,
-    /// How many of the baseline's scenarios the run left out, so that only a part was judged.
-    pub left_out: usize,
-    /// How many scenarios have a figure that only one side has.
-    pub ungated: usize,
-}
-
-impl Comparison {
-    /// Whether the gate lets these results through.
-    pub fn passed(&self) -> bool {
-        !self.changes.iter().any(|change| change.fails)
-    }
-}
 
 /// Compares `results` with the entries for their target.
 pub fn compare(
@@ -109,6 +25,7 @@ pub fn compare(
     let mut comparison = Comparison {
         against: against.into(),
         changes: Vec::new(),
+        build_differences: BTreeSet::new(),
         unchanged: 0,
         left_out: 0,
         ungated: 0,
@@ -140,18 +57,33 @@ pub fn compare(
     for change in &mut comparison.changes {
         change.fails = change.status < Status::Better
             || (change.status == Status::Better && policy.fail_on_improvement);
-        let own_build = entries
-            .get(&change.name)
-            .and_then(|entry| entry.build.as_ref());
+        let entry = entries.get(&change.name);
+        change.before = entry.map(|entry| entry.to_scenario(&change.name));
+        let own_build = entry.and_then(|entry| entry.build.as_ref());
         if let Some(built) = own_build.or(baseline.builds.get(&results.section()))
             && *built != settings
         {
-            change
-                .notes
-                .push(format!("the build differs: was {built}; now {settings}"));
+            let difference = format!("was {built}; now {settings}");
+            comparison.build_differences.insert(difference);
         }
     }
     comparison.changes.sort_by(Change::worst_first);
+    comparison
+}
+
+/// The same for two runs. Each change keeps the earlier run's stacks.
+pub fn compare_runs(
+    before: &Results,
+    after: &Results,
+    policy: &Policy,
+    against: &str,
+) -> Comparison {
+    let mut comparison = compare(&Baseline::of(before), after, policy, against);
+    let earlier = before.finished().map(|scenario| (&scenario.name, scenario));
+    let earlier: HashMap<_, _> = earlier.collect();
+    for change in &mut comparison.changes {
+        change.before = earlier.get(&change.name).copied().cloned();
+    }
     comparison
 }
 
@@ -163,7 +95,7 @@ impl Change {
             fails: true,
             movements: Vec::new(),
             growth: Vec::new(),
-            sites: Vec::new(),
+            before: None,
             notes: Vec::new(),
         }
     }
@@ -227,18 +159,13 @@ fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> 
     if !scenario.over_budget.is_empty() {
         statuses.push(Status::OverBudget);
     }
-    let status = statuses.into_iter().min()?;
-    let sites = match movements.first() {
-        _ if !scenario.has_sites() => Vec::new(),
-        Some(worst) if worst.metric.steady_twin().is_some() => explain_first_call(entry, scenario),
-        // With nothing moved, a broken budget is explained by all that the scenario allocates.
-        None if status == Status::OverBudget => explain(&[], &scenario.sites),
-        _ => explain(&entry.sites, &scenario.sites),
+    let status = match *statuses.iter().min()? {
+        Status::Worse if statuses.contains(&Status::Better) => Status::Mixed,
+        worst => worst,
     };
     Some(Change {
         movements,
         growth,
-        sites,
         notes,
         ..Change::new(name, status)
     })

@@ -121,5 +121,8 @@ fn site_table(site: &SiteEntry) -> InlineTable {
             table.insert(key, text.into());
         }
     }
+    if site.grows {
+        table.insert("grows", true.into());
+    }
     table
 }

@@ -1,8 +1,8 @@
 //! What a baseline keeps of one scenario: only what stays the same when code moves.
 
-use boxscore_format::group::{self, Totals};
-use boxscore_format::results::{Growth, Metric, Range, ScenarioResult};
-use boxscore_format::{Kind, Origin, Site};
+use boxscore_format::group;
+use boxscore_format::results::{Figures, FirstCall, Growth, Metric, Range, ScenarioResult};
+use boxscore_format::{Kind, Site};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -65,19 +65,16 @@ pub(super) struct SiteEntry {
     #[serde(rename = "in")]
     pub(super) function: Option<String>,
     pub(super) call: Option<String>,
-}
-
-/// What sites are matched by: function, kind and type.
-pub(super) type SiteKey<'a> = (Option<&'a str>, Kind, Option<&'a str>);
-
-pub(super) fn key_of(origin: &Origin) -> SiteKey<'_> {
-    (origin.function.as_deref(), origin.kind, origin.best_type())
+    pub(super) grows: bool,
 }
 
 impl SiteEntry {
-    /// One for each key and library call.
+    /// One for each function, kind, type and library call. Growth is kept apart.
     fn all_of(sites: &[Site<f64>]) -> Vec<SiteEntry> {
-        let groups = group::by(sites, |site| (key_of(&site.origin), &site.origin.call));
+        let groups = group::by(sites, |Site { origin, .. }| {
+            let what = (origin.kind, origin.best_type());
+            (&origin.function, what, &origin.call, origin.grows)
+        });
         let mut entries = Vec::with_capacity(groups.len());
         for group in groups {
             let origin = group.origin();
@@ -90,26 +87,23 @@ impl SiteEntry {
                 type_name: origin.best_type().map(String::from),
                 function: origin.function.clone(),
                 call: origin.call.clone(),
+                grows: origin.grows,
             });
         }
         entries
     }
 
-    pub(super) fn key(&self) -> SiteKey<'_> {
-        (
-            self.function.as_deref(),
-            self.kind,
-            self.type_name.as_deref(),
-        )
-    }
-
-    pub(super) fn totals(&self) -> Totals {
-        Totals {
-            allocs: self.allocs,
-            bytes: self.bytes,
-            leaked_bytes: self.leak,
-            ..Totals::default()
-        }
+    fn to_site(&self) -> Site<f64> {
+        let mut site = Site::default();
+        site.origin.kind = self.kind;
+        site.origin.type_name = self.type_name.clone();
+        site.origin.function = self.function.clone();
+        site.origin.call = self.call.clone();
+        site.origin.grows = self.grows;
+        site.allocs = self.allocs;
+        site.bytes = self.bytes;
+        site.leaked_bytes = self.leak;
+        site
     }
 }
 
@@ -142,6 +136,35 @@ impl Entry {
         if !scenario.has_sites() && (self.allocs, self.bytes) == (old.allocs, old.bytes) {
             self.sites = old.sites;
             self.first_sites = old.first_sites;
+        }
+    }
+
+    /// As much of the scenario as was kept. A range becomes its high end, which the gate allows.
+    pub(super) fn to_scenario(&self, name: &str) -> ScenarioResult {
+        let sites = |entries: &[SiteEntry]| entries.iter().map(SiteEntry::to_site).collect();
+        ScenarioResult {
+            name: name.into(),
+            suite: self.suite.clone(),
+            per_call: Figures {
+                allocs: self.allocs.0.high,
+                bytes: self.bytes.0.high,
+                peak_bytes: self.peak.0.high,
+                leaked_bytes: self.leak.0.high,
+                ..Figures::default()
+            },
+            first_call: Figures {
+                allocs: self.first_allocs.unwrap_or_default().0.high,
+                bytes: self.first_bytes.0.high,
+                ..Figures::default()
+            },
+            first: self.first_allocs.map(|_| FirstCall {
+                unstable: None,
+                sites: sites(&self.first_sites),
+            }),
+            growth: self.growth,
+            bytes_growth: self.bytes_growth,
+            sites: sites(&self.sites),
+            ..ScenarioResult::default()
         }
     }
 

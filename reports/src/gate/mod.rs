@@ -1,15 +1,18 @@
-//! Decides whether results are worse than a baseline, and which lines made them so.
+//! Decides whether results are worse than a baseline.
 
 mod baseline;
+mod change;
 mod comments;
 mod compare;
 mod document;
 mod entry;
-mod explain;
 mod policy;
+mod versions;
 mod wording;
 
 pub use baseline::Baseline;
-pub use compare::{Change, Comparison, GrowthChange, Movement, Status, compare};
-pub use explain::SiteChange;
+pub use change::{Change, Comparison, GrowthChange, Movement, Status};
+pub use compare::{compare, compare_runs};
 pub use policy::Policy;
+pub use versions::Difference;
+pub(crate) use wording::{counted, percentage, signed, sizes};

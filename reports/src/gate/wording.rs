@@ -2,13 +2,37 @@
 
 use std::fmt;
 
-use boxscore_format::text::{number, one_line, range};
+use boxscore_format::results::{Metric, ScenarioResult};
+use boxscore_format::text::{number, range};
 
-use super::compare::{Change, Comparison, GrowthChange, Movement, Status};
-use super::explain::SiteChange;
+use super::change::{Change, Comparison, GrowthChange, Movement, Status};
 
-fn signed(change: f64) -> String {
+pub(crate) fn signed(change: f64) -> String {
     format!("{}{}", if change > 0.0 { "+" } else { "" }, number(change))
+}
+
+/// Such as `+33%`. Nothing is a share of zero.
+pub(crate) fn percentage(change: f64, of: f64) -> Option<String> {
+    let percent = 100.0 * change / of;
+    if percent == 0.0 || !percent.is_finite() {
+        return None;
+    }
+    // A small change keeps one digit, so that it never reads as none.
+    let scale = 10_f64.powf(-percent.abs().log10().floor()).clamp(1.0, 1e6);
+    Some(format!("{}%", signed((percent * scale).round() / scale)))
+}
+
+/// Such as `1 scenario`, or `2 scenarios`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", number(count as f64))
+}
+
+/// Such as `2 allocations of 16 bytes`.
+pub(crate) fn sizes(allocs: f64, bytes: f64) -> String {
+    let ending = if allocs == 1.0 { "" } else { "s" };
+    let [allocs, bytes] = [allocs, bytes].map(number);
+    format!("{allocs} allocation{ending} of {bytes} bytes")
 }
 
 impl Status {
@@ -17,6 +41,7 @@ impl Status {
         match self {
             Status::Failed => "failed",
             Status::Worse => "worse",
+            Status::Mixed => "mixed",
             Status::OverBudget => "over budget",
             Status::New => "new",
             Status::Gone => "gone",
@@ -27,92 +52,100 @@ impl Status {
 }
 
 impl Movement {
-    /// Such as `+801`.
+    /// Such as `+1, +33%`.
     pub fn difference(&self) -> String {
-        signed(self.after.high - self.before.high)
-    }
-}
-
-impl fmt::Display for Movement {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "{} -> {} {} ({})",
-            range(self.before),
-            range(self.after),
-            self.metric.unit(),
-            self.difference()
-        )?;
-        if self.status == Status::Tolerated {
-            write!(out, ", within tolerance")
-        } else {
-            Ok(())
+        let change = self.after.high - self.before.high;
+        match percentage(change, self.before.high) {
+            Some(percent) => format!("{}, {percent}", signed(change)),
+            None => signed(change),
         }
     }
-}
 
-impl SiteChange {
-    /// Such as `+1`, or `+64 B` where only the size changed.
-    pub fn amount(&self) -> String {
-        match (self.allocs != 0.0, self.bytes != 0.0) {
-            (true, _) => signed(self.allocs),
-            (false, true) => format!("{} B", signed(self.bytes)),
-            (false, false) => format!("{} B leaked", signed(self.leak)),
-        }
+    fn in_full(&self, unit: &str) -> String {
+        let [before, after] = [self.before, self.after].map(range);
+        format!("{before} -> {after} {unit} ({})", self.difference())
     }
-}
 
-impl fmt::Display for SiteChange {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}  {}", self.amount(), self.origin.action())?;
-        if self.origin.file.is_some() {
-            write!(out, "  {}", self.origin.place())?;
-        }
-        for line in &self.other_lines {
-            write!(out, " or :{line}")?;
-        }
-        if let Some(function) = &self.origin.function {
-            write!(out, "  in {function}")?;
-        }
-        Ok(())
+    /// Such as `peak +60%`.
+    fn in_brief(&self) -> String {
+        let change = self.after.high - self.before.high;
+        let amount = percentage(change, self.before.high).unwrap_or_else(|| signed(change));
+        let name = match self.metric {
+            Metric::FirstAllocs => "first call's allocations",
+            Metric::FirstBytes => "first call's bytes",
+            metric => metric.key(),
+        };
+        format!("{name} {amount}")
     }
 }
 
 impl Change {
-    /// The most important thing to say about it.
+    /// What became of it, on one line.
     pub fn headline(&self) -> String {
-        match (self.status, self.movements.first(), self.growth.first()) {
-            (Status::New, ..) => "is new".into(),
-            (Status::Gone, ..) => "has gone".into(),
-            (_, Some(movement), _) => movement.to_string(),
-            (_, None, Some(growth)) => growth.to_string(),
-            (status, None, None) => status.name().into(),
+        let mut phrases = self.movement_phrases();
+        phrases.extend(self.growth.iter().map(GrowthChange::to_string));
+        let figures = phrases.join(", ");
+        match self.status {
+            Status::New => "is new".into(),
+            Status::Gone => "has gone".into(),
+            Status::Failed => "failed".into(),
+            Status::OverBudget => self.notes.join("; "),
+            Status::Worse => figures,
+            status => format!("{}: {figures}", status.name()),
         }
     }
 
-    /// The rest, a line at a time: sites first.
-    pub fn details(&self) -> Vec<String> {
-        const SHOWN: usize = 10;
-
-        let mut lines: Vec<_> = self
-            .sites
-            .iter()
-            .take(SHOWN)
-            .map(SiteChange::to_string)
-            .collect();
-        if self.sites.len() > SHOWN {
-            lines.push(format!("and {} more sites", self.sites.len() - SHOWN));
+    /// The same, with the figures of a scenario that is new or has gone.
+    pub fn headline_with(&self, after: Option<&ScenarioResult>) -> String {
+        match (self.status, after.or(self.before.as_ref())) {
+            (Status::New | Status::Gone, Some(ScenarioResult { per_call, .. })) => {
+                let sizes = sizes(per_call.allocs, per_call.bytes);
+                format!("{}: {sizes} per call", self.headline())
+            }
+            _ => self.headline(),
         }
-        lines.extend(self.movements.iter().skip(1).map(Movement::to_string));
-        let in_headline = usize::from(self.movements.is_empty());
-        lines.extend(
-            self.growth
-                .iter()
-                .skip(in_headline)
-                .map(GrowthChange::to_string),
-        );
-        lines.extend(self.notes.iter().cloned());
-        lines
+    }
+
+    /// Counts and bytes stand together. A figure that only follows them is given in brief.
+    fn movement_phrases(&self) -> Vec<String> {
+        let Some(worst) = self.movements.first() else {
+            return Vec::new();
+        };
+        let (count, size) = if self.is_of_first_call() {
+            (Metric::FirstAllocs, Metric::FirstBytes)
+        } else {
+            (Metric::Allocs, Metric::Bytes)
+        };
+        let find = |metric| self.movements.iter().find(|moved| moved.metric == metric);
+        let mut phrases = Vec::new();
+        match (find(count), find(size)) {
+            (Some(allocs), Some(bytes)) => {
+                phrases.push(allocs.in_full(count.unit()));
+                phrases.push(bytes.in_full("bytes"));
+            }
+            (Some(allocs), None) => {
+                phrases.push(allocs.in_full(count.unit()));
+                phrases.push("of the same bytes".into());
+            }
+            (None, Some(bytes)) => {
+                phrases.push(bytes.in_full(size.unit()));
+                phrases.push("in as many allocations".into());
+            }
+            (None, None) => {}
+        }
+        for moved in &self.movements {
+            if moved.metric == count || moved.metric == size {
+                continue;
+            }
+            phrases.push(
+                if moved.metric == worst.metric || moved.metric == Metric::Leak {
+                    moved.in_full(moved.metric.unit())
+                } else {
+                    moved.in_brief()
+                },
+            );
+        }
+        phrases
     }
 }
 
@@ -128,64 +161,46 @@ impl fmt::Display for GrowthChange {
     }
 }
 
-/// The terminal's form.
-impl fmt::Display for Change {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}   {}", one_line(&self.name), self.headline())?;
-        for line in self.details() {
-            write!(out, "\n  {}", one_line(&line))?;
-        }
-        Ok(())
-    }
-}
-
 impl Comparison {
     /// Such as `Failed: 1 worse, 9 unchanged, against the baseline`.
     pub fn verdict(&self) -> String {
-        let mut counts = String::new();
-        for group in self.changes.chunk_by(|a, b| a.status == b.status) {
-            counts += &format!(
-                "{} {}, ",
-                number(group.len() as f64),
-                group[0].status.name()
-            );
-        }
         let word = match (self.passed(), self.left_out) {
             (false, _) => "Failed",
             (true, 0) => "Passed",
             (true, _) => "Passed in part",
         };
-        format!(
-            "{word}: {counts}{} unchanged, against {}",
-            number(self.unchanged as f64),
-            self.against
-        )
+        format!("{word}: {}, against {}", self.tally(), self.against)
+    }
+
+    /// Such as `1 worse, 9 unchanged`.
+    pub fn tally(&self) -> String {
+        let mut counts = String::new();
+        for group in self.changes.chunk_by(|a, b| a.status == b.status) {
+            let count = number(group.len() as f64);
+            counts += &format!("{count} {}, ", group[0].status.name());
+        }
+        format!("{counts}{} unchanged", number(self.unchanged as f64))
     }
 
     /// A sentence for each thing that the verdict does not cover.
     pub fn caveats(&self) -> Vec<String> {
         let mut caveats = Vec::new();
+        for difference in &self.build_differences {
+            caveats.push(format!("The build differs: {difference}."));
+        }
         if self.left_out > 0 {
             caveats.push(format!(
                 "Only a part was judged: a filter, a shard, or the choice of packages or features left out {}.",
-                scenarios(self.left_out)
+                counted(self.left_out, "scenario")
             ));
         }
         if self.ungated > 0 {
             caveats.push(format!(
                 "Not yet gated in {}: the first call, and the growth of bytes. \
                 One side is from an earlier release; `cargo boxscore check --update` adds them.",
-                scenarios(self.ungated)
+                counted(self.ungated, "scenario")
             ));
         }
         caveats
-    }
-}
-
-fn scenarios(count: usize) -> String {
-    if count == 1 {
-        "1 scenario".into()
-    } else {
-        format!("{} scenarios", number(count as f64))
     }
 }

@@ -1,51 +1,42 @@
-//! The report: one page that works offline. maud escapes all text that goes into it.
+//! The report: one page that works offline.
+//!
+//! The verdict is plain HTML, and maud escapes all text that goes into it. The rest is drawn by
+//! the modules in `script/`, from the figures that `data` packs. `plain` stands in for them where
+//! scripts are off.
 
+mod data;
+mod entry;
+mod header;
 pub mod parts;
+mod plain;
 mod scenario;
-mod table;
+mod scripts;
+mod sites;
 mod verdict;
 
 use boxscore_format::results::Results;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use crate::charts;
-use crate::gate::Comparison;
+use crate::review::Review;
+use entry::Entry;
 
 /// The whole of `index.html`. A `story` takes the place of the summary at the top.
-pub fn page(results: &Results, comparison: Option<&Comparison>, story: Option<Markup>) -> String {
-    let experiments: Vec<_> = results.experiments.iter().collect();
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
-                link rel="icon" href="data:,";
-                title { "boxscore report" }
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
-            body {
-                header {
-                    b { "boxscore" }
-                    @if !results.build.target.is_empty() { span.muted { (results.build.target) ", " (results.build.settings()) } }
-                    button #theme hidden { "Light or dark" }
-                }
-                main {
-                    @if let Some(story) = story {
-                        (verdict::problems(results))
-                        (story)
-                    } @else {
-                        (verdict::section(results, comparison))
-                        (parts::figures(charts::experiment(&experiments, |name| name)))
-                    }
-                    (table::section(results, comparison))
-                    h2 { "Details" }
-                    @for section in scenario::sections(results, comparison) { (section) }
-                }
-                script { (PreEscaped(include_str!("page.js"))) }
-            }
+pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -> String {
+    let entries = Entry::all(results, review);
+    let experiments = Vec::from_iter(&results.experiments);
+    let main = html! {
+        @if let Some(story) = story {
+            (verdict::problems(results))
+            (story)
+        } @else {
+            (verdict::section(results, review))
+            (verdict::advice(results))
+            (parts::figures(charts::experiment(&experiments, |name| name)))
         }
+        div #app {}
+        noscript { (plain::tables(results, &entries)) }
     };
-    page.into_string()
+    let scripts = scripts::with(&data::pack(results, &entries));
+    parts::document("boxscore report", header::facts(results), main, scripts)
 }

@@ -1,12 +1,41 @@
 //! The pieces that every part of the page is built from.
 
-use boxscore_format::Origin;
+use boxscore_format::Place;
 use boxscore_format::results::Results;
 use boxscore_format::text::number;
-use maud::{Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::charts::Chart;
+
+/// A whole page, which can load nothing from anywhere.
+pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup) -> String {
+    const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
+        script-src 'unsafe-inline' data:; img-src data:";
+
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                link rel="icon" href="data:,";
+                title { (title) }
+                style {
+                    (PreEscaped(include_str!("page.css")))
+                    (PreEscaped(include_str!("explorer.css")))
+                }
+            }
+            body {
+                header { b { "boxscore" } (facts) }
+                main { (main) }
+                (scripts)
+            }
+        }
+    };
+    page.into_string()
+}
 
 /// A scenario's `id`. It depends on the name alone, so a link works in every report.
 pub fn anchor(name: &str) -> String {
@@ -30,14 +59,23 @@ pub fn figures(charts: impl IntoIterator<Item = Chart>) -> Markup {
     }
 }
 
-/// A table that scrolls sideways on a phone. The first `text` columns are words, and the rest numbers.
+/// The first `text` columns are words, and the rest numbers. On a phone, each number gets its
+/// column's header as a label.
 pub fn data_table(headers: &[&str], text: usize, rows: Markup) -> Markup {
+    let mut labels = String::new();
+    for (column, header) in (1..).zip(headers).skip(text) {
+        labels += &format!("--label{column}:{header:?};");
+    }
     html! {
-        div.scroll tabindex="0" {
-            table {
-                thead { tr { @for (index, header) in headers.iter().enumerate() { th.n[index >= text] scope="col" { (header) } } } }
-                tbody { (rows) }
+        table style=(labels) {
+            thead {
+                tr {
+                    @for (index, header) in headers.iter().enumerate() {
+                        th.n[index >= text] scope="col" { (header) }
+                    }
+                }
             }
+            tbody { (rows) }
         }
     }
 }
@@ -47,22 +85,19 @@ pub fn number_cells(figures: impl IntoIterator<Item = f64>) -> Markup {
     html! { @for figure in figures { td.n.zero[figure == 0.0] { (number(figure)) } } }
 }
 
-/// The lines around a site, if the run saved them.
-pub(super) fn excerpt(results: &Results, origin: &Origin) -> Markup {
-    let source = origin
-        .file
-        .as_ref()
-        .and_then(|file| results.sources.get(file));
-    html! {
-        @if let (Some(source), Some(at)) = (source, origin.line) {
-            pre.source tabindex="0" {
-                @for (line, text) in source.range(at.saturating_sub(2)..=at.saturating_add(2)) {
-                    @if *line == at { mark { i { (line) } (text) } } @else { i { (line) } (text) }
-                    "\n"
-                }
+/// The lines around a place, if the run saved them.
+pub(super) fn excerpt(results: &Results, place: &Place) -> Option<Markup> {
+    let source = results.sources.get(&place.file)?;
+    source.get(&place.line)?;
+    let around = place.line.saturating_sub(2)..=place.line.saturating_add(2);
+    Some(html! {
+        pre.source tabindex="0" aria-label=(place) {
+            @for (line, text) in source.range(around) {
+                @if *line == place.line { mark { i { (line) } (text) } } @else { i { (line) } (text) }
+                "\n"
             }
         }
-    }
+    })
 }
 
 /// Text in which backticks mark code.

@@ -1,31 +1,57 @@
-//! The top of the page: the verdict, and what changed.
+//! The top of the page: the verdict, its causes, and the changes that save most.
 
 use boxscore_format::results::{Ended, Results};
-use boxscore_format::text::{number, range};
+use boxscore_format::text::{leading_savings, number};
 use maud::{Markup, html};
 
-use super::parts::{data_table, excerpt, link};
-use crate::gate::{Change, Comparison, Status};
+use super::parts::{anchor, excerpt, link, prose};
+use crate::gate::Change;
+use crate::review::{Block, Line, Review};
 
+/// The others are in their scenarios' own parts.
 const SHOWN: usize = 50;
+const SHOWN_WITH_SOURCE: usize = 5;
 
-pub(super) fn section(results: &Results, comparison: Option<&Comparison>) -> Markup {
-    let Some(comparison) = comparison else {
+pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
+    let Some(review) = review else {
         return summary(results);
     };
+    let is_bad = review.blocks.iter().any(|block| block.is_bad) || !review.comparison.passed();
     html! {
-        h1.verdict.bad[!comparison.passed()] { (comparison.verdict()) }
-        @for caveat in comparison.caveats() { p { (caveat) } }
-        @for change in comparison.changes.iter().take(SHOWN) {
-            section.card.bad[change.fails] {
-                h2 { @if change.status == Status::Gone { (change.name) } @else { (link(&change.name)) } " " (badge(change)) }
-                (before_and_after(results, change))
+        h1.verdict.bad[is_bad] { (review.verdict) }
+        @for (index, block) in review.blocks.iter().enumerate().take(SHOWN) {
+            (card(results, block, index < SHOWN_WITH_SOURCE))
+        }
+        @if review.blocks.len() > SHOWN {
+            details {
+                summary { (review.blocks.len() - SHOWN) " more" }
+                ul { @for block in &review.blocks[SHOWN..] { li { (block.prefix()) (block.heading) } } }
             }
         }
-        @if comparison.changes.len() > SHOWN {
-            details {
-                summary { (comparison.changes.len() - SHOWN) " more changes" }
-                ul { @for change in &comparison.changes[SHOWN..] { li { (link(&change.name)) " " (change.headline()) } } }
+        @for note in &review.notes { p { (prose(note)) } }
+    }
+}
+
+fn card(results: &Results, block: &Block, has_source: bool) -> Markup {
+    const MOST_LINES: usize = 12;
+
+    let line = |line: &Line| {
+        html! {
+            @if let Some(name) = &line.scenario { (link(name)) " " }
+            (line.text)
+        }
+    };
+    let places = if has_source { &block.places[..] } else { &[] };
+    html! {
+        section.card.bad[block.is_bad] {
+            h2 { (block.prefix()) (line(&block.heading)) }
+            ul { @for each in block.first_lines(MOST_LINES) { li { (line(&each)) } } }
+            @for (index, place) in places.iter().enumerate() {
+                @match (excerpt(results, place), &block.code) {
+                    (Some(source), _) => (source),
+                    (None, Some(code)) if index == 0 => pre.source { mark { i { (place.line) } (code) } },
+                    _ => {},
+                }
             }
         }
     }
@@ -35,27 +61,25 @@ pub(super) fn badge(change: &Change) -> Markup {
     html! { span.badge.bad[change.fails] { (change.status.name()) } }
 }
 
-pub(super) fn before_and_after(results: &Results, change: &Change) -> Markup {
-    let rows = html! {
-        @for moved in &change.movements {
-            tr { td { (moved.metric.unit()) } td.n { (range(moved.before)) } td.n { (range(moved.after)) } td.n { b { (moved.difference()) } } }
-        }
-        @for growth in &change.growth {
-            tr { td { "growth of " (growth.of) } td.n { (growth.before.name()) } td.n { (growth.after.name()) } td {} }
-        }
-    };
+pub(super) fn advice(results: &Results) -> Markup {
+    let savings = leading_savings(results.finished());
     html! {
-        @for (index, site) in change.sites.iter().take(10).enumerate() {
-            p { code.cause { (site) } }
-            @if index < 3 && site.origin.file.is_some() {
-                (excerpt(results, &site.origin))
+        @if !savings.is_empty() {
+            h2 { "Avoidable allocations" @if !results.is_of_program() { ", per call" } }
+            ol.advice {
+                @for (scenario, saving) in savings {
+                    li {
+                        a href={ "#" (anchor(&scenario.name)) "?by=avoidable" } {
+                            (saving.advice.kind.name()) " saves " (saving.amount())
+                        }
+                        " " code { (saving.origin.label()) } " at " (saving.origin.place())
+                        @if results.scenarios.len() > 1 { ", in " (scenario.name) }
+                        br;
+                        span.muted { (saving.advice.text) }
+                    }
+                }
             }
         }
-        @if !rows.0.is_empty() { div.narrow { (data_table(&["Figure", "Before", "After", "Change"], 1, rows)) } }
-        @if matches!(change.status, Status::New | Status::Gone) {
-            p { "It " (change.headline()) ". If that is intended, run " code { "cargo boxscore check --update" } "." }
-        }
-        @if !change.notes.is_empty() { pre tabindex="0" { (change.notes.join("\n")) } }
     }
 }
 

@@ -4,6 +4,8 @@ use boxscore_format::results::{Results, ScenarioResult};
 
 use boxscore_reports::charts::{self, Bar, Chart, Label, bars};
 
+use crate::EXPERIMENTS;
+
 pub(super) const OPERATIONS: [&str; 4] = [
     "list-contains",
     "list-index-of",
@@ -11,6 +13,14 @@ pub(super) const OPERATIONS: [&str; 4] = [
     "dict-contains-key",
 ];
 pub(super) const COMPARERS: [&str; 5] = ["mono", "default", "dyn-any", "boxed", "non-generic"];
+/// What each of those is.
+pub(super) const MEANINGS: [&str; 5] = [
+    "A comparer that is compiled for this enum",
+    "A comparer that is picked at run time, and called through a pointer",
+    "A comparer that borrows its operands as `&dyn Any`",
+    "A comparer that moves its operands into `Box<dyn Any>`",
+    "A collection that stores every item in a box",
+];
 pub(super) const POSITIONS: [&str; 3] = ["first", "last", "miss"];
 
 const THIRD_PART: Label = |name| name.split('/').nth(2).unwrap_or(name);
@@ -29,13 +39,31 @@ pub(super) fn find<'a>(results: &'a Results, name: &str) -> Option<&'a ScenarioR
 /// Every chart of the catalogue's results.
 pub fn all(results: &Results) -> Vec<Chart> {
     let mut all = experiment(results, "enum/");
+    all.extend(chosen_experiments(results).flat_map(|(_, charts)| charts));
     all.extend(enums(results));
     all.extend(memory(results));
     all.extend(charts::of_scenarios(results));
     all
 }
 
+/// Whether the run has the experiments that the story is about, and not some of the user's choice.
+pub(super) fn has_usual_experiments(results: &Results) -> bool {
+    let names = results.experiments.iter().map(|one| &one.scenario);
+    names.eq(EXPERIMENTS)
+}
+
+/// Each experiment of the user's choice, with its charts.
+pub(super) fn chosen_experiments(results: &Results) -> impl Iterator<Item = (&str, Vec<Chart>)> {
+    let is_chosen = !has_usual_experiments(results);
+    let chosen = results.experiments.iter().filter(move |_| is_chosen);
+    chosen.map(|one| (&*one.scenario, charts::experiment(&[one], |name| name)))
+}
+
+/// The usual experiments of one family, side by side.
 pub(super) fn experiment(results: &Results, prefix: &str) -> Vec<Chart> {
+    if !has_usual_experiments(results) {
+        return Vec::new();
+    }
     let experiments: Vec<_> = results
         .experiments
         .iter()

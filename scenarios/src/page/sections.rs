@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use boxscore_reports::html::parts::{anchor, data_table, figures, link, number_cells, prose};
 
-use super::charts::{self, COMPARERS, OPERATIONS, POSITIONS, family, find};
+use super::charts::{self, COMPARERS, MEANINGS, OPERATIONS, POSITIONS, family, find};
 
 fn reference(scenario: &ScenarioResult) -> Option<&Reference> {
     scenario.lesson.as_ref()?.reference.as_ref()
@@ -17,9 +17,13 @@ pub fn story(results: &Results) -> Markup {
     html! {
         (answer(results))
         h2 { "The CollectionCount experiment" }
-        p { (prose("A worker calls `Contains(first)` without end, while the main thread samples. A flat zero shows that nothing is boxed. \
+        p { (prose("A worker calls a scenario without end, while the main thread samples. A flat zero shows that nothing is boxed. \
             Rust has no collector, so collections are modelled: the measured objects at their .NET sizes, divided by the nursery's size.")) }
         (figures(charts::experiment(results, "enum/")))
+        @for (name, charts) in charts::chosen_experiments(results) {
+            h3 { (link(name)) }
+            (figures(charts))
+        }
         h2 { "By operation and comparer" }
         (figures(charts::enums(results)))
         (matrix(results))
@@ -44,6 +48,8 @@ pub fn story(results: &Results) -> Markup {
 fn answer(results: &Results) -> Markup {
     let contains = |comparer| find(results, &format!("enum/list-contains/{comparer}/first"));
     let allocs = |comparer| contains(comparer).map(|scenario| scenario.per_call.allocs);
+    let tile = |(comparer, meaning)| Some((comparer, meaning, contains(comparer)?));
+    let tiles = COMPARERS.into_iter().zip(MEANINGS).filter_map(tile);
     html! {
         h1 { "Does an enum in a generic collection get boxed?" }
         @if let [Some(0.0), Some(0.0), Some(0.0), Some(boxed), Some(stored)] = COMPARERS.map(allocs) {
@@ -54,9 +60,10 @@ fn answer(results: &Results) -> Markup {
             }
         }
         div.tiles {
-            @for (comparer, scenario) in COMPARERS.iter().filter_map(|comparer| Some((comparer, contains(comparer)?))) {
+            @for (comparer, meaning, scenario) in tiles {
                 a.tile.bad[scenario.per_call.allocs > 0.0] href={ "#" (anchor(&scenario.name)) } {
                     code { (comparer) }
+                    span.muted { (prose(meaning)) }
                     b { (number(scenario.per_call.allocs)) }
                     span.muted { "per " code { "Contains(first)" } }
                     @if let Some(top) = scenario.lines().first() { span { code { (top.origin().label()) } ", " (number(scenario.per_call.bytes)) " bytes" } } @else { span { "nothing boxed" } }

@@ -75,7 +75,7 @@ fn recurs(family: &Family<'_>) -> bool {
 
 fn is_function(family: &Family<'_>, frame: u32, function: &str) -> bool {
     let frame = &family.frames[frame as usize];
-    frame.file == family.origin().file && names::short_function(&frame.function) == function
+    frame.file == family.origin().file && frame.short_function() == function
 }
 
 fn flatten<'a>(family: &Family<'a>, size: u64, holders: &Holders<'a, '_>) -> Option<Proposal<'a>> {

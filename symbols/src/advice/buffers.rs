@@ -71,7 +71,9 @@ fn is_one_buffer(family: &Family<'_>) -> bool {
 /// Whether it allocates alike in each call, as when it is given the same input.
 fn is_same_work(family: &Family<'_>) -> bool {
     let makers = || family.members.iter().filter(|member| member.chains() > 0.0);
-    let fewest = makers().map(|maker| maker.chains()).fold(f64::MAX, f64::min);
+    let fewest = makers()
+        .map(|maker| maker.chains())
+        .fold(f64::MAX, f64::min);
     makers().all(|maker| {
         let (smallest, largest) = maker.site.size_range;
         smallest == largest && maker.chains() % fewest == 0.0

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use boxscore_format::Frame;
 use boxscore_format::recording::Life;
 
-use crate::names;
 use crate::symbol::Symbol;
 use crate::workspace::Home;
 
@@ -38,7 +38,7 @@ impl Context {
                 .filter(|frame| frame.home != Home::Own)
         };
         Context {
-            dependency_call: dependency.map(|frame| short_call(&frame.frame.function)),
+            dependency_call: dependency.map(|frame| short_call(&frame.frame)),
             shrinks: callees().any(|frame| frame.name().starts_with("shrink")),
             adds_one: callees().any(|frame| frame.name() == "grow_one"),
         }
@@ -46,9 +46,9 @@ impl Context {
 }
 
 /// `Regex::new` for a method, and `serde_json::to_string` for a function.
-fn short_call(function: &str) -> String {
-    let short = names::short_function(function);
-    match function.split_once("::") {
+fn short_call(frame: &Frame) -> String {
+    let short = frame.short_function();
+    match frame.function.split_once("::") {
         Some((package, _)) if !short.contains("::") => format!("{package}::{short}"),
         _ => short.into(),
     }

@@ -1,0 +1,146 @@
+//! Markdown for a pull request or a job summary.
+
+use std::collections::HashSet;
+
+use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::text::{self, number, one_line, remarks};
+use maud::html;
+
+use crate::review::{Block, Review};
+
+/// A comment holds 65,536 characters, and a job summary 1 MiB.
+const MOST_BYTES: usize = 60_000;
+/// A review's summary is read at a glance. What does not fit is folded.
+const MOST_LINES: usize = 15;
+const LINES_OF_A_BLOCK: usize = 3;
+
+const SCENARIOS: &str =
+    "| Scenario | Allocations per call | Bytes per call | Notes |\n|---|--:|--:|---|\n";
+const PROCESSES: &str = "| Process | Allocations | Bytes | Notes |\n|---|--:|--:|---|\n";
+
+/// The verdict and its causes, or else a table of the scenarios.
+pub fn markdown(results: &Results, review: Option<&Review>) -> String {
+    match review {
+        Some(review) => summary(review, results),
+        None => table(results),
+    }
+}
+
+/// A code span. Inside one, nothing is markup, a link or a mention.
+fn span(text: &str) -> String {
+    let text = shortened(text);
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    format!("{fence} {text} {fence}")
+}
+
+fn shortened(text: &str) -> String {
+    one_line(&text.chars().take(500).collect::<String>())
+}
+
+/// The same for a table cell.
+fn cell(text: &str) -> String {
+    // A backslash before the escaped pipe would cancel the escape in some parsers.
+    span(text).replace("\\|", "\\ |").replace('|', "\\|")
+}
+
+fn summary(review: &Review, results: &Results) -> String {
+    let mut lines = vec![format!("## boxscore {}", span(&review.verdict))];
+    let mut ending = Vec::new();
+    if !review.notes.is_empty() {
+        let notes = Vec::from_iter(review.notes.iter().map(|note| span(note)));
+        ending.extend([String::new(), notes.join("<br>")]);
+    }
+    let changes = review.comparison.changes.iter();
+    let changed: HashSet<_> = changes.map(|change| &change.name).collect();
+    let mut scenarios = Vec::from_iter(results.finished());
+    scenarios.retain(|scenario| changed.contains(&scenario.name));
+    if let Some((heading, [best, ..])) = text::advice(&scenarios).split_first() {
+        ending.extend([String::new(), format!("{heading} {}", span(best.trim()))]);
+    }
+
+    // Two lines are kept for what is folded.
+    let room = MOST_LINES - ending.len() - 2;
+    let mut folded = Vec::new();
+    let mut is_full = false;
+    for block in &review.blocks {
+        let items = list_items(block);
+        let fits = !is_full && lines.len() + items.len() <= room;
+        is_full = !fits;
+        if fits {
+            lines.extend(items);
+        }
+        if !fits || block.lines.len() > LINES_OF_A_BLOCK {
+            folded.push(block);
+        }
+    }
+    if !folded.is_empty() {
+        lines.extend([String::new(), fold(&folded)]);
+    }
+    lines.extend(ending);
+    lines.join("\n") + "\n"
+}
+
+fn list_items(block: &Block) -> Vec<String> {
+    let heading = span(&block.heading.to_string());
+    let mut items = vec![format!("- {}{heading}", block.prefix())];
+    for line in block.first_lines(LINES_OF_A_BLOCK) {
+        items.push(format!("  - {}", span(&line.to_string())));
+    }
+    items
+}
+
+/// Markdown is not read inside this element, so its text is escaped as HTML.
+fn fold(blocks: &[&Block]) -> String {
+    let mut text = String::from("<details><summary>The rest</summary>");
+    for (index, block) in blocks.iter().enumerate() {
+        let item = html! {
+            (block.prefix()) code { (shortened(&block.heading.to_string())) }
+            ul { @for line in block.first_lines(50) { li { code { (shortened(&line.to_string())) } } } }
+        };
+        if text.len() + item.0.len() > MOST_BYTES / 2 {
+            text += &format!("{} more are in the HTML report.", blocks.len() - index);
+            break;
+        }
+        text += &item.0;
+    }
+    text + "</details>"
+}
+
+fn table(results: &Results) -> String {
+    let mut text = String::from("## boxscore\n");
+    if let Some(fate) = results.scenarios.first().and_then(ScenarioResult::fate) {
+        text += &format!("\n{}\n", span(&fate));
+    }
+    let advice = text::advice(&Vec::from_iter(results.finished()));
+    if let Some((heading, changes)) = advice.split_first() {
+        text += &format!("\n{heading}\n");
+        for change in changes {
+            text += &format!("- {}\n", span(change.trim()));
+        }
+    }
+    text += "\n";
+    text += if results.is_of_program() {
+        PROCESSES
+    } else {
+        SCENARIOS
+    };
+    for (shown, scenario) in results.scenarios.iter().enumerate() {
+        let row = table_row(scenario);
+        if text.len() + row.len() > MOST_BYTES {
+            let rest = results.scenarios.len() - shown;
+            return format!("{text}\n{rest} more are in the HTML report.\n");
+        }
+        text += &row;
+    }
+    text
+}
+
+fn table_row(scenario: &ScenarioResult) -> String {
+    let name = cell(&scenario.name);
+    if let Some(error) = &scenario.error {
+        return format!("| {name} | failed | | {} |\n", cell(error));
+    }
+    let [allocs, bytes] = [scenario.per_call.allocs, scenario.per_call.bytes].map(number);
+    let notes = Vec::from_iter(remarks(scenario).iter().map(|remark| cell(remark)));
+    format!("| {name} | {allocs} | {bytes} | {} |\n", notes.join("<br>"))
+}

@@ -1,0 +1,49 @@
+//! What several parts of the page need to know about a scenario, worked out once.
+
+use std::collections::HashMap;
+
+use boxscore_format::group::Group;
+use boxscore_format::results::{Results, ScenarioResult};
+use maud::Markup;
+use rayon::prelude::*;
+
+use super::scenario;
+use crate::gate::Change;
+use crate::review::Review;
+
+pub(super) struct Entry<'a> {
+    pub(super) scenario: &'a ScenarioResult,
+    pub(super) change: Option<&'a Change>,
+    /// Most allocations first.
+    pub(super) lines: Vec<Group<'a>>,
+    /// What stands above its rows.
+    pub(super) overview: Markup,
+}
+
+impl<'a> Entry<'a> {
+    /// Those that changed come first, worst first.
+    pub(super) fn all(results: &'a Results, review: Option<&'a Review>) -> Vec<Entry<'a>> {
+        let changes = review.map_or(&[][..], |review| &review.comparison.changes);
+        let ranks: HashMap<_, _> = changes.iter().map(|one| &one.name).zip(0..).collect();
+        let rank = |scenario: &ScenarioResult| ranks.get(&scenario.name).copied();
+        let diffs = review.map_or(&[][..], |review| &review.diffs);
+
+        let mut scenarios = Vec::from_iter(&results.scenarios);
+        scenarios.sort_by_key(|scenario| rank(scenario).unwrap_or(usize::MAX));
+        let entry = |scenario: &'a ScenarioResult| {
+            let change = rank(scenario).map(|rank| &changes[rank]);
+            Entry {
+                scenario,
+                change,
+                lines: scenario.lines(),
+                overview: scenario::overview(scenario, change, diffs),
+            }
+        };
+        scenarios.into_par_iter().map(entry).collect()
+    }
+
+    /// The type that it allocates most often.
+    pub(super) fn top_type(&self) -> Option<String> {
+        self.lines.first().map(|line| line.origin().label())
+    }
+}

@@ -1,0 +1,78 @@
+//! The main tables, for a browser whose scripts are off.
+
+use std::collections::BTreeSet;
+
+use boxscore_format::group::{Group, Totals};
+use boxscore_format::results::{Metric, Results};
+use boxscore_format::text::remarks;
+use maud::{Markup, html};
+
+use super::entry::Entry;
+use super::parts::{anchor, data_table, link, number_cells};
+use super::verdict::badge;
+
+/// Only so many scenarios have their lines here, to keep a large report quick to open.
+const MOST_WITH_LINES: usize = 200;
+/// A table has this many of the top lines by each figure.
+const TOP_LINES: usize = 15;
+const FIGURES: [&str; 4] = ["Allocations", "Bytes", "At the peak", "Leaked"];
+
+pub(super) fn tables(results: &Results, entries: &[Entry<'_>]) -> Markup {
+    let rows = html! {
+        @for (index, entry) in entries.iter().enumerate() { (row(entry, index < MOST_WITH_LINES)) }
+    };
+    html! {
+        p.muted { "With JavaScript, this page also has every row, its callers and a flame graph." }
+        h2 { @if results.is_of_program() { "Processes, in all" } @else { "Scenarios, per call" } }
+        (data_table(&[&["Name"], &FIGURES[..]].concat(), 1, rows))
+        @for entry in entries.iter().take(MOST_WITH_LINES) {
+            section.later id=(anchor(&entry.scenario.name)) {
+                h2 { (entry.scenario.name) }
+                (entry.overview)
+                @if !entry.lines.is_empty() { (lines(&entry.lines)) }
+            }
+        }
+    }
+}
+
+fn row(entry: &Entry<'_>, has_section: bool) -> Markup {
+    let scenario = entry.scenario;
+    html! {
+        tr {
+            td {
+                @if has_section { (link(&scenario.name)) } @else { (scenario.name) }
+                @if let Some(change) = entry.change { " " (badge(change)) }
+                @if let Some(top) = entry.top_type() { " " code { (top) } }
+                " " span.muted { (remarks(scenario).join("; ")) }
+            }
+            @if scenario.error.is_some() {
+                @for _ in Metric::STEADY { td.n { "failed" } }
+            } @else {
+                (number_cells(Metric::STEADY.map(|metric| scenario.figure(metric))))
+            }
+        }
+    }
+}
+
+/// One row stands for all that are not shown, so that the table still adds up to the total.
+fn lines(lines: &[Group<'_>]) -> Markup {
+    let mut shown = BTreeSet::new();
+    for metric in Metric::STEADY {
+        let figure = |index: &usize| metric.of_sites(lines[*index].totals);
+        let mut ranked = Vec::from_iter(0..lines.len());
+        ranked.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
+        shown.extend(ranked.into_iter().take(TOP_LINES));
+    }
+    let hidden = (0..lines.len()).filter(|index| !shown.contains(index));
+    let rest = Totals::of(hidden.flat_map(|index| lines[index].sites.iter().copied()));
+    let cells = |totals: Totals| number_cells(Metric::STEADY.map(|it| it.of_sites(totals.tidy())));
+    let rows = html! {
+        @for &index in &shown {
+            tr { td { code { (lines[index].origin()) } } (cells(lines[index].totals)) }
+        }
+        @if shown.len() < lines.len() {
+            tr { td { (lines.len() - shown.len()) " more" } (cells(rest)) }
+        }
+    };
+    data_table(&[&["Line"], &FIGURES[..]].concat(), 1, rows)
+}

@@ -1,0 +1,71 @@
+// A table that sorts, and shows its rows a page at a time.
+
+import { button, make, muted, number } from "page/dom";
+
+/** @import { Child } from "page/dom" */
+/** @import { Key, View } from "page/view" */
+
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {"ascending" | "descending" | null} [sorted]
+ * @property {Partial<View>} [onSort]
+ */
+
+export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/**
+ * @param {string} id
+ * @param {Column[]} columns The first is text, and the others are figures.
+ * @param {HTMLElement[]} rows
+ */
+export function table(id, columns, rows) {
+  const headers = columns.map(({ title, sorted, onSort }, index) => {
+    const content = onSort ? button(`${id}-column-${index}`, onSort, title) : title;
+    const className = index > 0 ? "n" : "";
+    return make("th", { scope: "col", className, ariaSort: sorted ?? null }, content);
+  });
+  const head = make("thead", {}, make("tr", {}, ...headers));
+  const element = make("table", { id }, head, make("tbody", {}, ...rows));
+  for (const [index, { title }] of columns.entries()) {
+    element.style.setProperty(`--label${index + 1}`, JSON.stringify(title));
+  }
+  return element;
+}
+
+/** @param {number | string} figure */
+export function figureCell(figure) {
+  const text = typeof figure === "number" ? number(figure) : figure;
+  return make("td", { className: text === "0" ? "n zero" : "n" }, text);
+}
+
+/**
+ * The items on the page that the view asks for, and the buttons that lead to the others.
+ * @template Item
+ * @param {Item[]} items
+ * @param {number} size
+ * @param {Key} key
+ * @param {View} view
+ * @returns {[Item[], Child]}
+ */
+export function paged(items, size, key, view) {
+  const last = Math.max(Math.ceil(items.length / size) - 1, 0);
+  const page = Math.min(Math.max(Math.trunc(Number(view[key])) || 0, 0), last);
+  const shown = items.slice(page * size, (page + 1) * size);
+  if (last === 0) return [shown, null];
+
+  const step = (/** @type {string} */ title, /** @type {number} */ to) => {
+    const element = button(`${key}-${title}`, { [key]: String(to) }, title);
+    element.disabled = to === page || to < 0 || to > last;
+    return element;
+  };
+  const first = page * size + 1;
+  const where = `${number(first)} to ${number(first + shown.length - 1)} of ${number(items.length)}`;
+  const steps = [
+    step("First", 0),
+    step("Previous", page - 1),
+    step("Next", page + 1),
+    step("Last", last),
+  ];
+  return [shown, make("div", { className: "choice controls" }, ...steps, muted(where))];
+}

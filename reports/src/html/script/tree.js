@@ -1,0 +1,104 @@
+// Sites as a tree of their stacks. A branch is worked out only when it is looked at.
+
+/**
+ * The key of a site's frame at a depth, or `END` past its last.
+ * @typedef {(site: number, depth: number) => number} KeyAt
+ */
+
+export const END = -1;
+
+/** Room to count keys in. It is all zeros between uses. */
+let counts = new Int32Array(0);
+
+/** The sites whose stacks agree down to one frame. */
+export class Branch {
+  /** @type {Branch[] | undefined} */
+  #children;
+  /** @type {Int32Array} */
+  sites = new Int32Array(0);
+  /** How many frames lead to it, with its own. */
+  depth = 0;
+  /** @type {Map<ArrayLike<number>, number>} */
+  sums = new Map();
+
+  /**
+   * @param {Int32Array} sites Its children share this memory, and reorder it.
+   * @param {KeyAt} keyAt
+   * @param {number} keyCount
+   * @param {Branch | null} parent
+   * @param {number} key
+   */
+  constructor(sites, keyAt, keyCount, parent = null, key = END) {
+    this.sites = sites;
+    this.keyAt = keyAt;
+    this.keyCount = keyCount;
+    this.parent = parent;
+    this.key = key;
+    if (parent) this.depth = parent.depth + 1;
+    if (parent && parent.sites.length === sites.length) this.sums = parent.sums;
+  }
+
+  /** @param {ArrayLike<number>} figures One for each site. */
+  sum(figures) {
+    let sum = this.sums.get(figures);
+    if (sum !== undefined) return sum;
+    sum = 0;
+    const { sites } = this;
+    for (let index = 0; index < sites.length; index++) sum += figures[sites[index]];
+    this.sums.set(figures, sum);
+    return sum;
+  }
+
+  /** Sites that end here are in none of them. */
+  get children() {
+    this.#children ??= this.#split();
+    return this.#children;
+  }
+
+  /** @returns {number[]} */
+  get path() {
+    const keys = [];
+    for (let at = /** @type {Branch} */ (this); at.parent; at = at.parent) keys.push(at.key);
+    return keys.toReversed();
+  }
+
+  /** As far along `path` as the tree goes. @param {number[]} path */
+  follow(path) {
+    let branch = /** @type {Branch} */ (this);
+    for (const key of path) {
+      const child = branch.children.find((each) => each.key === key);
+      if (!child) break;
+      branch = child;
+    }
+    return branch;
+  }
+
+  /** A counting sort by the next frame. Slots are keys plus one, so that `END` has one too. */
+  #split() {
+    const { sites, keyAt, keyCount, depth } = this;
+    if (counts.length <= keyCount) counts = new Int32Array(keyCount + 1);
+    const slots = new Int32Array(sites.length);
+    const used = [];
+    for (let index = 0; index < sites.length; index++) {
+      const slot = keyAt(sites[index], depth) + 1;
+      slots[index] = slot;
+      if (counts[slot]++ === 0) used.push(slot);
+    }
+    const children = [];
+    let start = 0;
+    for (const slot of used) {
+      const end = start + counts[slot];
+      if (slot > 0)
+        children.push(new Branch(sites.subarray(start, end), keyAt, keyCount, this, slot - 1));
+      counts[slot] = start;
+      start = end;
+    }
+    if (used.length > 1) {
+      const unsorted = sites.slice();
+      for (let index = 0; index < sites.length; index++)
+        sites[counts[slots[index]]++] = unsorted[index];
+    }
+    for (const slot of used) counts[slot] = 0;
+    return children;
+  }
+}

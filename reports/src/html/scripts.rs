@@ -1,0 +1,39 @@
+//! Puts the modules of `script/` into the page. They need no build step.
+
+use maud::{Markup, PreEscaped, html};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::{Map, json};
+
+const MODULES: [(&str, &str); 14] = [
+    ("callers", include_str!("script/callers.js")),
+    ("data", include_str!("script/data.js")),
+    ("detail", include_str!("script/detail.js")),
+    ("dom", include_str!("script/dom.js")),
+    ("explorer", include_str!("script/explorer.js")),
+    ("flame", include_str!("script/flame.js")),
+    ("graph", include_str!("script/graph.js")),
+    ("rows", include_str!("script/rows.js")),
+    ("scenarios", include_str!("script/scenarios.js")),
+    ("sites", include_str!("script/sites.js")),
+    ("table", include_str!("script/table.js")),
+    ("timeline", include_str!("script/timeline.js")),
+    ("tree", include_str!("script/tree.js")),
+    ("view", include_str!("script/view.js")),
+];
+
+/// `data` is Base64, so it needs no escaping. An import map lets each module stay one, in one file.
+pub(super) fn with(data: &str) -> Markup {
+    const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'?').add(b'<');
+
+    let mut imports = Map::new();
+    for (name, source) in MODULES {
+        let source = utf8_percent_encode(source, ESCAPED);
+        let address = format!("data:text/javascript;charset=utf-8,{source}");
+        imports.insert(format!("page/{name}"), address.into());
+    }
+    html! {
+        script #data type="text/plain" { (PreEscaped(data)) }
+        script type="importmap" { (PreEscaped(json!({ "imports": imports }).to_string())) }
+        script type="module" { (PreEscaped(include_str!("script/main.js"))) }
+    }
+}

@@ -1,0 +1,205 @@
+//! Gathers the rows of all scenarios by the line that caused them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use boxscore_format::group::{self, Totals};
+use boxscore_format::results::{Metric, Results, ScenarioResult};
+use boxscore_format::text::number;
+use rayon::prelude::*;
+
+use super::block::{Block, Line};
+use super::diff::Diff;
+use super::rows::{Row, amounts, harm, rows_of};
+use crate::gate::{Change, Comparison, Status, sizes};
+
+/// A scenario that changed, with its explanation.
+struct Explained<'a> {
+    change: &'a Change,
+    after: Option<&'a ScenarioResult>,
+    /// By their location.
+    rows: BTreeMap<String, Vec<Row>>,
+}
+
+/// What one line did to one scenario.
+struct Effect<'a> {
+    scenario: &'a Explained<'a>,
+    rows: &'a [Row],
+    change: Totals,
+    harm: f64,
+}
+
+/// In the order that a reviewer needs them: crashes, causes of harm, other failures, the rest.
+pub(super) fn blocks(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> Vec<Block> {
+    let scenarios = results.scenarios.iter();
+    let by_name: HashMap<_, _> = scenarios.map(|one| (&one.name, one)).collect();
+    let explain = |change| Explained::of(change, &by_name, diffs);
+    let all: Vec<_> = comparison.changes.par_iter().map(explain).collect();
+
+    let (failed, finished): (Vec<_>, Vec<_>) = all
+        .iter()
+        .partition(|scenario| scenario.change.status == Status::Failed);
+    let mut rest = causes(&all);
+    rest.extend(sums(&all));
+    rest.extend(finished.into_iter().filter_map(Explained::own_block));
+    rest.sort_by_key(|block| !block.is_bad);
+    let failed = failed.into_iter().filter_map(Explained::own_block);
+    failed.chain(rest).collect()
+}
+
+fn causes(all: &[Explained<'_>]) -> Vec<Block> {
+    let mut by_location = BTreeMap::<&str, Vec<Effect<'_>>>::new();
+    for scenario in all {
+        for (location, rows) in &scenario.rows {
+            let add = |sum: Totals, row: &Row| sum.zip(row.change, |a, b| a + b);
+            let change = rows.iter().fold(Totals::default(), add).tidy();
+            by_location.entry(location).or_default().push(Effect {
+                scenario,
+                rows,
+                change,
+                harm: harm(change, scenario.change),
+            });
+        }
+    }
+    let mut ranked = Vec::new();
+    for (location, mut effects) in by_location {
+        effects.sort_by(|a, b| {
+            let by_guilt = (b.harm > 0.0).cmp(&(a.harm > 0.0));
+            by_guilt.then(b.change.allocs.abs().total_cmp(&a.change.allocs.abs()))
+        });
+        let harm: f64 = effects.iter().map(|effect| effect.harm).sum();
+        let block = cause(location, &effects);
+        let size = effects[0].change.allocs.abs();
+        ranked.push(((block.code.is_some(), harm, size), block));
+    }
+    ranked.sort_by(|(a, _), (b, _)| b.partial_cmp(a).unwrap_or(std::cmp::Ordering::Equal));
+    ranked.into_iter().map(|(_, block)| block).collect()
+}
+
+fn cause(location: &str, effects: &[Effect<'_>]) -> Block {
+    const MOST_TYPES: usize = 2;
+
+    let mut types = Vec::new();
+    for row in effects.iter().flat_map(|effect| effect.rows) {
+        let what = row.what();
+        if types.len() <= MOST_TYPES && !types.contains(&what) {
+            types.push(what);
+        }
+    }
+    if types.len() > MOST_TYPES {
+        types[MOST_TYPES] = "and more".into();
+    }
+    let line = |effect: &Effect<'_>| {
+        let change = effect.scenario.change;
+        let text = match effect.scenario.rows.len() {
+            1 => change.headline(),
+            _ => amounts(effect.change, change),
+        };
+        Line::about(&change.name, text)
+    };
+    let first = &effects[0].rows[0];
+    let mut places = Vec::from_iter(first.place.clone());
+    places.extend(first.origin.own_line());
+    places.dedup();
+    Block {
+        heading: Line::plain(format!("{location}: {}", types.join("; "))),
+        lines: effects.iter().map(line).collect(),
+        is_bad: effects[0].harm > 0.0,
+        is_cause: true,
+        is_of_baseline: false,
+        places,
+        code: first.changed.as_ref().map(|changed| changed.text.clone()),
+    }
+}
+
+/// The totals of the scenarios that have several causes.
+fn sums(all: &[Explained<'_>]) -> Option<Block> {
+    let several = all.iter().filter(|scenario| scenario.rows.len() > 1);
+    let changes = Vec::from_iter(several.map(|scenario| scenario.change));
+    let line = |change: &&Change| Line::about(&change.name, change.headline());
+    Some(Block {
+        heading: Line::plain("In all:"),
+        is_bad: changes.first()?.has_risen(),
+        lines: changes.iter().map(line).collect(),
+        ..Block::default()
+    })
+}
+
+impl<'a> Explained<'a> {
+    fn of(
+        change: &'a Change,
+        by_name: &HashMap<&String, &'a ScenarioResult>,
+        diffs: &[Diff],
+    ) -> Explained<'a> {
+        let after = by_name.get(&change.name).copied();
+        let mut rows = BTreeMap::<_, Vec<_>>::new();
+        for row in after.iter().flat_map(|after| rows_of(change, after, diffs)) {
+            rows.entry(row.location()).or_default().push(row);
+        }
+        Explained {
+            change,
+            after,
+            rows,
+        }
+    }
+
+    /// All that the causes leave unsaid, with the lines that hold most of the figure at fault.
+    fn own_block(&self) -> Option<Block> {
+        let change = self.change;
+        let mut rows = self.rows.values().flatten();
+        let is_explained = if change.has_risen() {
+            rows.any(|row| harm(row.change, change) > 0.0)
+        } else {
+            !self.rows.is_empty()
+        };
+        if is_explained && change.notes.is_empty() {
+            return None;
+        }
+        let scenario = self.after.or(change.before.as_ref())?;
+        let mut block = Block {
+            heading: Line::about(&change.name, change.headline_with(self.after)),
+            is_bad: change.fails,
+            ..Block::default()
+        };
+        if is_explained {
+            block.heading.text = change.notes.join("; ");
+        } else if change.status != Status::OverBudget {
+            block.lines.extend(change.notes.iter().map(Line::plain));
+        }
+        if change.fails && change.status != Status::Failed {
+            add_holders(&mut block, scenario, metric_at_fault(change));
+        }
+        Some(block)
+    }
+}
+
+fn metric_at_fault(change: &Change) -> Metric {
+    let is_broken = |metric: &Metric| {
+        let start = format!("over budget: {}:", metric.limit_name());
+        change.notes.iter().any(|note| note.starts_with(&start))
+    };
+    let broken = Metric::STEADY.into_iter().rfind(is_broken);
+    let moved = change.movements.first().map(|moved| moved.metric);
+    broken.or(moved).unwrap_or(Metric::Allocs)
+}
+
+fn add_holders(block: &mut Block, scenario: &ScenarioResult, metric: Metric) {
+    let sites = match metric.steady_twin() {
+        Some(_) => scenario.all_first_sites(),
+        None => &scenario.sites,
+    };
+    // A baseline's sites have a function and no line.
+    let mut lines = group::by(sites, |site| site.origin.to_string());
+    let figure = |line: &group::Group<'_>| metric.of_sites(line.totals.tidy());
+    lines.retain(|line| figure(line) > 0.0);
+    lines.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
+    let first_place = lines.first().and_then(|line| line.origin().own_line());
+    block.places.extend(first_place);
+    for line in lines {
+        let totals = line.totals.tidy();
+        let mut text = format!("{}: {}", line.origin(), sizes(totals.allocs, totals.bytes));
+        if matches!(metric, Metric::Peak | Metric::Leak) {
+            text += &format!(", {} {}", number(figure(&line)), metric.unit());
+        }
+        block.lines.push(Line::plain(text));
+    }
+}

@@ -1,0 +1,181 @@
+//! Finds the sites that changed. Lines are not compared, and renames are followed, so that
+//! neither is reported.
+
+use std::collections::{BTreeMap, HashSet};
+
+use boxscore_format::group::Totals;
+use boxscore_format::{Kind, Origin, Site};
+
+use super::diff::{Diff, EditKind};
+
+/// How the allocations of one kind and type, in one function, changed.
+pub(super) struct Delta<'a> {
+    pub(super) change: Totals,
+    /// Today's sites whose library call changed the same way. There are none if they have gone.
+    pub(super) suspects: Vec<&'a Site<f64>>,
+    /// That of a suspect, or else of a site that has gone.
+    pub(super) origin: &'a Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key<'a> {
+    function: Option<&'a str>,
+    kind: Kind,
+    type_name: Option<&'a str>,
+}
+
+/// The sites of one key, before and after.
+#[derive(Default)]
+struct Sides<'a> {
+    before: Vec<&'a Site<f64>>,
+    after: Vec<&'a Site<f64>>,
+}
+
+impl Sides<'_> {
+    /// A baseline keeps no site's peak, and no advice.
+    fn change(&self) -> Totals {
+        let before = Totals::of(self.before.iter().copied()).tidy();
+        let after = Totals::of(self.after.iter().copied()).tidy();
+        Totals {
+            peak_bytes: 0.0,
+            avoidable: 0.0,
+            ..after.zip(before, |after, before| after - before).tidy()
+        }
+    }
+}
+
+/// The first of allocations, bytes and leaked bytes that is not zero in `change`.
+pub(super) fn leading_figure(change: Totals) -> Option<fn(Totals) -> f64> {
+    let figures: [fn(Totals) -> f64; 3] = [
+        |totals| totals.allocs,
+        |totals| totals.bytes,
+        |totals| totals.leaked_bytes,
+    ];
+    figures.into_iter().find(|figure| figure(change) != 0.0)
+}
+
+/// Their changes add up to the change in the whole.
+pub(super) fn between<'a>(
+    before: &'a [Site<f64>],
+    after: &'a [Site<f64>],
+    diffs: &[Diff],
+) -> Vec<Delta<'a>> {
+    let key_of = |site: &'a Site<f64>| Key {
+        function: site.origin.function.as_deref(),
+        kind: site.origin.kind,
+        type_name: site.origin.best_type(),
+    };
+    let mut all = BTreeMap::<Key<'_>, Sides<'_>>::new();
+    for site in before.iter().filter(|site| !site.foreign) {
+        all.entry(key_of(site)).or_default().before.push(site);
+    }
+    for site in after.iter().filter(|site| !site.foreign) {
+        all.entry(key_of(site)).or_default().after.push(site);
+    }
+    let mut changed = Vec::new();
+    for (key, sides) in all {
+        let change = sides.change();
+        if change != Totals::default() {
+            changed.push(Changed { key, sides, change });
+        }
+    }
+
+    let functions = |sites: &'a [Site<f64>]| sites.iter().map(key_of).map(|key| key.function);
+    let moves = Moves {
+        functions_before: functions(before).collect(),
+        functions_after: functions(after).collect(),
+        diffs,
+    };
+    moves.follow(&mut changed);
+    changed.iter().filter_map(Changed::delta).collect()
+}
+
+struct Changed<'a> {
+    key: Key<'a>,
+    sides: Sides<'a>,
+    change: Totals,
+}
+
+impl<'a> Changed<'a> {
+    fn delta(&self) -> Option<Delta<'a>> {
+        let figure = leading_figure(self.change)?;
+        let call_of = |site: &'a Site<f64>| (&site.origin.call, site.origin.grows);
+        let mut calls = BTreeMap::<_, Sides<'a>>::new();
+        for &site in &self.sides.before {
+            calls.entry(call_of(site)).or_default().before.push(site);
+        }
+        for &site in &self.sides.after {
+            calls.entry(call_of(site)).or_default().after.push(site);
+        }
+        let mut same_way = Vec::from_iter(calls.into_values());
+        same_way.retain(|sides| figure(sides.change()) * figure(self.change) > 0.0);
+
+        let suspects = Vec::from_iter(same_way.iter().flat_map(|sides| &sides.after).copied());
+        let gone = same_way.iter().flat_map(|sides| &sides.before);
+        // Rounding can leave no call that moved the same way.
+        let any = self.sides.after.iter().chain(&self.sides.before);
+        let origin = &suspects.iter().chain(gone).chain(any).next()?.origin;
+        Some(Delta {
+            change: self.change,
+            suspects,
+            origin,
+        })
+    }
+}
+
+/// What tells a move or a rename from a real fall beside a real rise.
+struct Moves<'a, 'b> {
+    functions_before: HashSet<Option<&'a str>>,
+    functions_after: HashSet<Option<&'a str>>,
+    diffs: &'b [Diff],
+}
+
+impl<'a> Moves<'a, '_> {
+    /// Joins each fall with the rise that is the same code under another name.
+    fn follow(&self, changed: &mut [Changed<'a>]) {
+        let indexes = 0..changed.len();
+        let (falls, rises): (Vec<_>, Vec<_>) =
+            indexes.partition(|&index| changed[index].change.allocs < 0.0);
+        for from in falls {
+            let fall = &changed[from];
+            let mut fitting = rises.clone();
+            fitting.retain(|&to| self.is_same_code(fall, &changed[to]));
+            let left_over = |&to: &usize| {
+                let sum = changed[to].change.zip(fall.change, |a, b| (a + b).abs());
+                (sum.allocs.to_bits(), sum.bytes.to_bits())
+            };
+            let Some(to) = fitting.into_iter().min_by_key(left_over) else {
+                continue;
+            };
+            let moved = std::mem::take(&mut changed[from].sides);
+            changed[from].change = Totals::default();
+            let joined = &mut changed[to];
+            joined.sides.before.extend(moved.before);
+            joined.sides.after.extend(moved.after);
+            joined.change = joined.sides.change();
+        }
+    }
+
+    fn is_same_code(&self, fall: &Changed<'_>, rise: &Changed<'_>) -> bool {
+        if fall.key.kind != rise.key.kind || rise.change.allocs <= 0.0 {
+            return false;
+        }
+        let cancels = fall.change.zip(rise.change, |a, b| a + b).tidy() == Totals::default();
+        if fall.key.type_name != rise.key.type_name {
+            // The type was renamed. A closure's name has that of its function in it.
+            return cancels && fall.sides.after.is_empty() && rise.sides.before.is_empty();
+        }
+        let is_new = !self.functions_before.contains(&rise.key.function);
+        let has_gone = !self.functions_after.contains(&fall.key.function);
+        cancels || (is_new && (has_gone || self.has_moved_line(rise)))
+    }
+
+    fn has_moved_line(&self, rise: &Changed<'_>) -> bool {
+        let sites = rise.sides.after.iter();
+        let mut places = sites.filter_map(|site| site.origin.own_line());
+        places.any(|place| {
+            let mut edits = self.diffs.iter().filter_map(|diff| diff.edit_at(&place));
+            edits.any(|edit| edit.kind == EditKind::Moved)
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! The whole of a review.
+
+use boxscore_format::results::Results;
+use boxscore_format::text::one_line;
+
+use super::block::Block;
+use super::causes;
+use super::diff::Diff;
+use crate::gate::{Comparison, Difference, Status, counted};
+
+/// What is known about a change, beside its figures.
+#[derive(Default)]
+pub struct Context {
+    /// What it did to the source. Each reaches further back than the one before.
+    pub diffs: Vec<Diff>,
+    /// Why a changed line may be missing from those.
+    pub lack: Option<String>,
+    /// What it did to the baseline.
+    pub baseline: Option<Difference>,
+    /// What else the reader should know, or can do.
+    pub notes: Vec<String>,
+}
+
+/// A verdict, with its causes.
+pub struct Review {
+    /// The figures.
+    pub comparison: Comparison,
+    /// One line. It also says if the baseline was raised.
+    pub verdict: String,
+    /// Most important first.
+    pub blocks: Vec<Block>,
+    /// What the verdict or the explanation does not cover, and what to do.
+    pub notes: Vec<String>,
+    pub(crate) diffs: Vec<Diff>,
+}
+
+impl Review {
+    /// `results` are the later side of `comparison`.
+    pub fn of(comparison: Comparison, results: &Results, context: Context) -> Review {
+        let mut verdict = comparison.verdict();
+        let mut blocks = causes::blocks(&comparison, results, &context.diffs);
+        if let Some(baseline) = &context.baseline
+            && !baseline.comparison.changes.is_empty()
+        {
+            verdict += &baseline_verdict(&baseline.comparison);
+            for mut block in causes::blocks(&baseline.comparison, &baseline.results, &context.diffs)
+            {
+                block.is_of_baseline = true;
+                blocks.push(block);
+            }
+            blocks.sort_by_key(|block| !block.is_bad);
+        }
+
+        let mut notes = comparison.caveats();
+        let lacks_line = |block: &Block| block.is_bad && block.is_cause && block.code.is_none();
+        if blocks.iter().any(lacks_line) {
+            notes.extend(context.lack);
+        }
+        notes.extend(context.notes);
+        Review {
+            comparison,
+            verdict,
+            blocks,
+            notes,
+            diffs: context.diffs,
+        }
+    }
+
+    /// All that follows the verdict in a terminal.
+    pub fn details(&self) -> Vec<String> {
+        const MOST_BLOCKS: usize = 30;
+
+        let shown = self.blocks.iter().take(MOST_BLOCKS);
+        let mut paragraphs = Vec::from_iter(shown.map(Block::to_string));
+        if self.blocks.len() > MOST_BLOCKS {
+            let rest = self.blocks.len() - MOST_BLOCKS;
+            paragraphs.push(format!("{rest} more are in the HTML report."));
+        }
+        paragraphs.extend(self.notes.iter().map(|note| one_line(note)));
+        paragraphs
+    }
+}
+
+fn baseline_verdict(baseline: &Comparison) -> String {
+    let changes = &baseline.changes;
+    let raised = changes.iter().filter(|change| change.has_risen()).count();
+    let is_dropped = changes.iter().any(|change| change.status == Status::Gone);
+    let what = match (raised, is_dropped) {
+        (1.., _) => format!("was raised for {}", counted(raised, "scenario")),
+        (0, true) => "lost scenarios".into(),
+        (0, false) => "changed".into(),
+    };
+    format!(
+        ". The baseline {what} since {}: {}",
+        baseline.against,
+        baseline.tally()
+    )
+}

@@ -1,0 +1,49 @@
+// Times a report: how long it takes to open, and to answer each kind of click.
+//
+//   node scripts/browser/time.js INDEX_HTML
+import { resolve } from "node:path";
+import { addressOf, browser, finish } from "./setup.js";
+
+const CLICKS = [
+  "#scenarios-column-1",
+  "#list-Last",
+  "#scenarios tbody a",
+  "#by-bytes",
+  "#by-peak",
+  "#by-allocs",
+  "#row-0",
+  ".caller button",
+  "#group-type",
+  "#row-0",
+  "#group-function",
+  "#group-crate",
+  ".flame button:last-child",
+  "#inverted",
+  ".flame button:last-child",
+  "#std",
+];
+
+const page = await browser.newPage();
+await page.setViewport({ width: 1200, height: 900 });
+await page.evaluateOnNewDocument(() => {
+  // The task after a frame's callback runs once that frame is drawn.
+  window.drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+});
+await page.goto(addressOf(resolve(process.argv[2])));
+await page.waitForSelector("#app table");
+const opened = await page.evaluate(() => window.drawn().then(() => performance.now()));
+console.log(`${opened.toFixed(0).padStart(6)} ms  opening`);
+
+for (const selector of CLICKS) {
+  // A reader looks before clicking.
+  await new Promise((done) => setTimeout(done, 1000));
+  const time = await page.evaluate(async (wanted) => {
+    const element = document.querySelector(wanted);
+    const start = performance.now();
+    element?.click();
+    await window.drawn();
+    return element && performance.now() - start;
+  }, selector);
+  if (time) console.log(`${time.toFixed(0).padStart(6)} ms  ${selector}`);
+}
+await finish();

@@ -1,0 +1,93 @@
+//! `bisect` and `history`.
+
+use crate::project::Project;
+
+const LIBRARY: &str = "pub fn work(key: &String) -> String {
+    key.clone()
+}
+";
+
+#[test]
+fn bisect_finds_the_commit_and_its_line_and_skips_what_does_not_build() {
+    let body = r#"let key = String::from("key"); suite.add("work", move || bisected::work(&key)).calls(2);"#;
+    let project = Project::new("bisected", body);
+    let mut library = String::from(LIBRARY);
+    let mut guilty = String::new();
+    for number in 0..8 {
+        if number == 2 {
+            let planted = "    std::hint::black_box(key.to_uppercase());\n    key.clone()";
+            library = library.replace("    key.clone()", planted);
+        }
+        library += &format!("// {number}\n");
+        let flaw = if number == 4 { "does not build" } else { "" };
+        project.write("src/lib.rs", &format!("{library}{flaw}"));
+        project.commit(&format!("number{number}"));
+        if number == 2 {
+            guilty = project.git("rev-parse HEAD");
+        }
+    }
+    project.write("src/lib.rs", "not committed");
+    let state = || project.git("status --porcelain --branch") + &project.git("reflog");
+    let before = state();
+    project
+        .plain("bisect work --good HEAD~7 --profile dev")
+        .expect(
+            0,
+            &[
+                &format!("The first worse commit is {} number2", guilty.trim()),
+                "src/lib.rs:2 in work (changed): String\n  work   1 -> 2 allocations",
+                "number4: the build failed",
+            ],
+        );
+    assert_eq!(state(), before);
+    assert_eq!(project.read("src/lib.rs"), "not committed");
+
+    let level = project.plain("bisect work --good HEAD~1 --profile dev");
+    level.expect(2, &["is no worse at HEAD"]);
+    let backwards = project.plain("bisect work --good HEAD --bad HEAD~1");
+    backwards.expect(2, &["does not lead to"]);
+}
+
+#[test]
+fn history_names_the_site_behind_each_step() {
+    let baseline = |boxes: u32| {
+        format!(
+            "format = 1\n[scenarios.any.level]\nallocs = 0\n[scenarios.any.\"<b>\"]\nallocs = {}\nbytes = {}\nsites = [\n\
+            {{ allocs = 1, bytes = 8, kind = \"string\", type = \"String\", in = \"name\" }},\n\
+            {{ allocs = {boxes}, bytes = {}, kind = \"box\", type = \"u64\", in = \"work\" }}]\n",
+            1 + boxes,
+            8 + 8 * boxes,
+            8 * boxes
+        )
+    };
+    let project = Project::empty();
+    project.write("boxscore.baseline", &baseline(1));
+    project
+        .plain("history")
+        .expect(2, &["needs a git repository"]);
+    project.commit("first");
+    project
+        .write("boxscore.baseline", "<<<<<<< HEAD")
+        .commit("conflict");
+    project
+        .write("boxscore.baseline", &baseline(5))
+        .commit("more");
+    project
+        .write("boxscore.baseline", &baseline(2))
+        .commit("fewer");
+    project.plain("history --out out").expect(
+        0,
+        &[
+            "1 of 2 scenarios changed over 3 commits",
+            "2 -> 6 allocations per call (+4, +200%)",
+            "in work: Box<u64>: +4 allocations",
+            "in work: Box<u64>: -3 allocations",
+            "its baseline cannot be read",
+        ],
+    );
+    let page = project.read("out/index.html");
+    assert!(page.contains("<h2>&lt;b&gt;</h2>") && page.contains("<svg") && page.contains("fewer"));
+    project
+        .plain("history none")
+        .expect(2, &["matches \"none\""]);
+}
