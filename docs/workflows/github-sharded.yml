@@ -27,6 +27,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
       - run: cargo install --locked --git "$BOXSCORE_GIT" cargo-boxscore
       - uses: actions/download-artifact@v7
         with:

@@ -8,6 +8,9 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The history names the changed line, and shows a raised baseline.
+          fetch-depth: 0
       - run: cargo install --locked --git "$BOXSCORE_GIT" cargo-boxscore
         env:
           BOXSCORE_GIT: ${{ vars.BOXSCORE_GIT }}

@@ -2,6 +2,14 @@
 # For a small suite, keep only `allocations`, without `needs` and `--from`.
 .boxscore:
   image: rust:1.95
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      when: always
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: always
+  variables:
+    # The history names the changed line, and shows a raised baseline.
+    GIT_DEPTH: 0
   before_script:
     - cargo install --locked --git "$BOXSCORE_GIT" cargo-boxscore
 
@@ -17,7 +25,6 @@ measure-allocations:
 allocations:
   extends: .boxscore
   needs: [measure-allocations]
-  when: always
   script:
     - cargo boxscore check --from shards/*/results.json
   artifacts:

@@ -35,13 +35,17 @@ export function detail(sites, row, view) {
 function source({ sources }, { file, line }) {
   const lines = file !== null && Object.hasOwn(sources, file) ? sources[file] : undefined;
   if (line === null || lines?.[line] === undefined) return null;
+  const around = Array.from(
+    { length: 2 * LINES_AROUND + 1 },
+    (_, index) => line - LINES_AROUND + index,
+  );
+  const known = around.filter((at) => lines[at] !== undefined);
+  // Deep indentation would leave a phone no room for the code.
+  const indents = known.map((at) => lines[at].search(/\S/)).filter((indent) => indent >= 0);
   const element = make("pre", { className: "source" });
-  for (let at = line - LINES_AROUND; at <= line + LINES_AROUND; at++) {
-    if (lines[at] === undefined) continue;
-    element.append(
-      make(at === line ? "mark" : "span", {}, make("i", {}, String(at)), lines[at]),
-      "\n",
-    );
+  for (const at of known) {
+    const text = lines[at].slice(Math.min(...indents));
+    element.append(make(at === line ? "mark" : "span", {}, make("i", {}, String(at)), text), "\n");
   }
   return element;
 }
