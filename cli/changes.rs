@@ -7,9 +7,8 @@ use anyhow::{Context as _, Result};
 use boxscore_reports::gate::{Baseline, Difference, Policy};
 use boxscore_reports::review::{Context, Diff};
 
-use crate::{files, git};
-
-const FETCH: &str = "Fetch the history, with `git fetch --unshallow` or `fetch-depth: 0`";
+use crate::files;
+use crate::git::{self, DEEPEN};
 
 /// The branch that a pull request is to be merged into.
 pub struct Base {
@@ -30,7 +29,7 @@ impl Base {
         let tip = git::commit(root, &name).ok();
         let commit = tip.and_then(|tip| git::merge_base(root, &tip));
         let why = format!(
-            "Nothing was compared with {name}: git has no commit here that it shares with HEAD. {FETCH}."
+            "Nothing was compared with {name}: git has no commit here that it shares with HEAD. If this clone is shallow: {DEEPEN}."
         );
         Some(Base {
             name,
@@ -76,7 +75,7 @@ pub fn since_baseline(root: &Path, path: &Path, base: Option<&Base>, context: &m
     let of_base = base.and_then(|base| base.commit.clone().ok());
     context.lack = match &of_baseline {
         Some(commit) if git::is_cut_off(root, commit) => Some(format!(
-            "This clone is shallow, so the line that changed may be missing. {FETCH}."
+            "This clone is shallow, so the line that changed may be missing. To name it, {DEEPEN}."
         )),
         Some(_) => None,
         None => {

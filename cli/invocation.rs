@@ -7,7 +7,7 @@ use boxscore_format::results::Invocation;
 
 use crate::{git, sharing};
 
-/// An option or a setting with one of these in its name has its value hidden.
+/// An option with one of these in its name has its value hidden.
 const SECRET_WORDS: [&str; 8] = [
     "auth", "bearer", "cookie", "cred", "key", "pass", "secret", "token",
 ];
@@ -15,61 +15,58 @@ const HIDDEN: &str = "***";
 
 /// This command, starting now. `root` is the workspace, if the command builds one.
 pub fn now(root: Option<&Path>) -> Invocation {
-    let arguments = std::env::args_os().skip(1);
-    let mut words = Vec::from_iter(arguments.map(|word| word.to_string_lossy().into_owned()));
+    let here = std::env::current_dir().unwrap_or_default();
+    let mut words = Vec::new();
+    for word in std::env::args_os().skip(1) {
+        let word = word.to_string_lossy();
+        words.push(sharing::without_local_folders(&word, root.unwrap_or(&here)));
+    }
     if words.first().is_some_and(|word| word == "boxscore") {
         words.remove(0);
     }
-    let here = std::env::current_dir().unwrap_or_default();
-    for word in &mut words {
-        *word = sharing::without_local_folders(word, root.unwrap_or(&here));
-        let path = Path::new(word);
-        if let Some(name) = path.file_name().filter(|_| path.is_absolute()) {
-            *word = format!("…/{}", name.display());
-        }
-    }
     Invocation {
-        command: format!("cargo boxscore {}", without_secrets(&words).join(" ")),
+        command: format!("cargo boxscore {}", fit_to_share(&words).join(" ")),
         time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
         commit: root.and_then(|root| git::commit(root, "HEAD").ok()),
         modified: root.is_some_and(git::has_changes),
     }
 }
 
-fn without_secrets(words: &[String]) -> Vec<String> {
+/// boxscore's own arguments hold no secret. Those after `--` are a program's, and may hold any.
+fn fit_to_share(words: &[String]) -> Vec<String> {
     let mut shown = Vec::new();
-    let mut is_secret_next = false;
+    let mut is_the_programs = false;
+    let mut previous = "";
     for word in words {
-        shown.push(if is_secret_next {
-            HIDDEN.into()
-        } else {
-            without_secret(word)
+        let (start, value) = match word.split_once('=') {
+            Some((name, value)) if is_plain(name) => (&word[..=name.len()], value),
+            _ => ("", &word[..]),
+        };
+        let follows_secret =
+            previous.starts_with('-') && !previous.contains('=') && names_secret(previous);
+        let is_safe = is_plain(value) && !names_secret(start) && !follows_secret;
+        shown.push(match (is_the_programs && !is_safe, start) {
+            (true, _) if follows_secret => HIDDEN.into(),
+            (true, _) => format!("{start}{HIDDEN}"),
+            (false, _) => format!("{start}{}", without_folder(value)),
         });
-        is_secret_next = word.starts_with('-') && !word.contains('=') && names_secret(word);
+        is_the_programs |= word == "--";
+        previous = word;
     }
     shown
 }
 
-fn without_secret(word: &str) -> String {
-    if let Some((scheme, rest)) = word.split_once("://")
-        && !names_secret(scheme)
-    {
-        let place = rest.rsplit('@').next().unwrap_or_default();
-        let place = place.split('?').next().unwrap_or_default();
-        return format!("{scheme}://{place}");
-    }
-    for (at, mark) in word.match_indices(['=', ':', ' ']) {
-        // A test's name has such colons.
-        let is_path = word[at..].starts_with("::") || word[..at].ends_with(':');
-        if names_secret(&word[..at]) && !is_path {
-            return format!("{}{mark}{HIDDEN}", &word[..at]);
-        }
-    }
-    if word.contains(char::is_whitespace) {
-        format!("{word:?}")
-    } else {
-        word.into()
-    }
+/// An option, a number, a short word or a file's path.
+fn is_plain(word: &str) -> bool {
+    /// A longer run of letters and digits may be a key.
+    const LONGEST_RUN: usize = 15;
+
+    // As in `-pVALUE`.
+    let has_joined_value = word.len() > 4 && word.starts_with('-') && !word.starts_with("--");
+    let mut runs = word.split(['-', '_', '.', ',', '/', '\\', '~']);
+    let is_short_word =
+        |run: &str| run.len() <= LONGEST_RUN && run.chars().all(char::is_alphanumeric);
+    !has_joined_value && runs.all(is_short_word)
 }
 
 fn names_secret(name: &str) -> bool {
@@ -77,24 +74,38 @@ fn names_secret(name: &str) -> bool {
     SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
+fn without_folder(word: &str) -> String {
+    let path = Path::new(word);
+    match path.file_name().filter(|_| path.is_absolute()) {
+        Some(name) => format!("…/{}", name.display()),
+        None => word.into(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn secrets_are_hidden_and_the_rest_stays() {
-        let words = [
-            "keys::parse",
-            "--password",
-            "hunter2",
-            "--api-key=abc",
-            "postgres://ann:pw@db/app?password=pw",
-            "Authorization: Bearer abc",
-            "two words",
+    fn only_plain_arguments_of_a_program_are_kept() {
+        let cases = [
+            ("keys::parse", "keys::parse"),
+            ("--", "--"),
+            ("--password", "--password"),
+            ("hunter2", "***"),
+            ("--api-key=abc", "--api-key=***"),
+            ("data/in.json", "data/in.json"),
+            ("--input=/srv/acme/rows.csv", "--input=…/rows.csv"),
+            ("--url=https://ann:pw@h.invalid", "--url=***"),
+            ("https://h.invalid/?a=b@c&token=abc", "***"),
+            ("app --token abc", "***"),
+            (r#"{"password":"abc"}"#, "***"),
+            ("-phunter2", "***"),
+            ("ghp_0123456789abcdefghij", "***"),
+            ("-n", "-n"),
+            ("100", "100"),
         ];
-        assert_eq!(
-            without_secrets(&words.map(String::from)).join(" "),
-            "keys::parse --password *** --api-key=*** postgres://db/app Authorization:*** \"two words\""
-        );
+        let words = cases.map(|(word, _)| word.to_owned());
+        assert_eq!(fit_to_share(&words), cases.map(|(_, shown)| shown));
     }
 }

@@ -75,9 +75,9 @@ fn check_order(args: &Bisect, root: &Path, good: &str, bad: &str) -> Result<()> 
         return Ok(());
     }
     let fix = if git::is_shallow(root) {
-        "This clone is shallow: run `git fetch --unshallow`, or set `fetch-depth: 0` in CI"
+        format!("This clone is shallow: {}", git::DEEPEN)
     } else {
-        "Give an earlier commit of the same branch to --good"
+        "Give an earlier commit of the same branch to --good".into()
     };
     bail!("{} does not lead to {}. {fix}", args.good, args.bad)
 }

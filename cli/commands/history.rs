@@ -52,8 +52,8 @@ fn read(path: &Path) -> Result<History> {
     })?;
     ensure!(
         !git::is_cut_off(&folder, &first.hash),
-        "this clone is shallow, so it lacks the baseline's earlier commits. \
-        Run `git fetch --unshallow`, or set `fetch-depth: 0` in CI"
+        "this clone is shallow, so it lacks the baseline's earlier commits: {}",
+        git::DEEPEN
     );
 
     let versions = commits.iter().map(|commit| (&*commit.hash, &*name));

@@ -5,6 +5,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+/// The fix for a shallow clone.
+pub const DEEPEN: &str = "run `git fetch --unshallow`, or set `fetch-depth: 0` in CI";
+
 /// A hook is given these, and they would override the folder that git is run in.
 const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_COMMON_DIR",
@@ -64,7 +67,6 @@ pub fn commit(folder: &Path, revision: &str) -> Result<String> {
     // A suffix would become part of the text in `:/text`, so this takes two steps.
     let commit = resolve(revision).and_then(|object| resolve(&format!("{object}^{{commit}}")));
     commit.with_context(|| {
-        let fix = "Check its name. A shallow clone needs `git fetch --unshallow`, or `fetch-depth: 0` in CI";
-        format!("git has no revision {revision:?} here. {fix}")
+        format!("git has no revision {revision:?} here. Check its name. If this clone is shallow: {DEEPEN}")
     })
 }

@@ -146,6 +146,47 @@ fn growth_is_labelled_with_the_line_that_made_the_buffer() {
 }
 
 #[test]
+fn a_capacity_is_blamed_though_the_buffer_grows_in_another_function() {
+    let library = "pub fn work() -> Vec<u32> {
+    let hint = 64;
+    let mut list = empty(hint);
+    fill(&mut list);
+    list
+}
+fn empty(_room: usize) -> Vec<u32> {
+    Vec::with_capacity(_room)
+}
+fn fill(list: &mut Vec<u32>) {
+    (0..64).for_each(|n| list.push(n));
+}
+";
+    let project = Project::new("roomy", r#"suite.add("work", roomy::work).calls(2);"#);
+    project.write("src/lib.rs", library);
+    project.boxscore("check --update").expect(0, &[]);
+    project.commit("start");
+    for (old, new, cause) in [
+        (
+            "hint = 64",
+            "hint = 2",
+            "src/lib.rs:2 in work (changed): Vec<u32> growth",
+        ),
+        (
+            "with_capacity(_room)",
+            "new()",
+            "src/lib.rs:8 in empty (changed): Vec<u32> growth",
+        ),
+    ] {
+        project.write("src/lib.rs", &library.replace(old, new));
+        let ran = project.boxscore("check").expect(1, &[]);
+        assert!(
+            ran.text.lines().nth(1).unwrap().starts_with(cause),
+            "{}",
+            ran.text
+        );
+    }
+}
+
+#[test]
 fn a_raised_baseline_is_said_by_the_update_the_pull_request_and_compare() {
     let project = committed("raised");
     project.write("out/old.baseline", &project.read("boxscore.baseline"));

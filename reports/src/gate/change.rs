@@ -88,8 +88,8 @@ pub struct Comparison {
     pub against: String,
     /// Worst first.
     pub changes: Vec<Change>,
-    /// Each way in which the two builds differ, where a scenario has changed.
-    pub build_differences: BTreeSet<String>,
+    /// The earlier and the later settings of each build that differs, where a scenario has changed.
+    pub build_differences: BTreeSet<(String, String)>,
     /// How many scenarios are as expected.
     pub unchanged: usize,
     /// How many of the baseline's scenarios the run left out, so that only a part was judged.

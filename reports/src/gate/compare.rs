@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use boxscore_format::results::{Metric, Range, Results, ScenarioResult};
+use boxscore_format::results::{Ended, Metric, Range, Results, ScenarioResult};
 
 use super::baseline::Baseline;
 use super::change::{Change, Comparison, GrowthChange, Movement, Status};
@@ -32,7 +32,13 @@ pub fn compare(
     };
     for scenario in &results.scenarios {
         let entry = entries.get(&scenario.name);
-        match change(scenario, entry, policy) {
+        let mut change = change(scenario, entry, policy);
+        if is_cut_short(scenario, results) {
+            let change = change.get_or_insert_with(|| Change::new(&scenario.name, Status::Failed));
+            change.status = Status::Failed;
+            change.notes.extend(scenario.fate());
+        }
+        match change {
             Some(change) => comparison.changes.push(change),
             None => comparison.unchanged += 1,
         }
@@ -63,7 +69,7 @@ pub fn compare(
         if let Some(built) = own_build.or(baseline.builds.get(&results.section()))
             && *built != settings
         {
-            let difference = format!("was {built}; now {settings}");
+            let difference = (built.clone(), settings.clone());
             comparison.build_differences.insert(difference);
         }
     }
@@ -117,6 +123,13 @@ impl Change {
             .cmp(&rank(other))
             .then(rise(other).total_cmp(&rise(self)))
     }
+}
+
+/// A program that was not recorded to a good end would read as an improvement.
+fn is_cut_short(scenario: &ScenarioResult, results: &Results) -> bool {
+    // Only the first process is seen to end.
+    let is_started = scenario.is_program && scenario.name == results.scenarios[0].name;
+    scenario.partial || (is_started && scenario.ended != Some(Ended::Code(0)))
 }
 
 fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {

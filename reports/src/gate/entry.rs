@@ -71,7 +71,8 @@ pub(super) struct SiteEntry {
 impl SiteEntry {
     /// One for each function, kind, type and library call. Growth is kept apart.
     fn all_of(sites: &[Site<f64>]) -> Vec<SiteEntry> {
-        let groups = group::by(sites, |Site { origin, .. }| {
+        let own = sites.iter().filter(|site| !site.foreign);
+        let groups = group::by(own, |Site { origin, .. }| {
             let what = (origin.kind, origin.best_type());
             (&origin.function, what, &origin.call, origin.grows)
         });

@@ -15,4 +15,5 @@ pub use change::{Change, Comparison, GrowthChange, Movement, Status};
 pub use compare::{compare, compare_runs};
 pub use policy::Policy;
 pub use versions::Difference;
-pub(crate) use wording::{counted, percentage, signed, sizes};
+pub(crate) use versions::with_section;
+pub(crate) use wording::{counted, percentage, sizes};

@@ -7,7 +7,6 @@ use boxscore_format::results::{FORMAT, Results};
 use super::baseline::Baseline;
 use super::change::Comparison;
 use super::compare::compare_runs;
-use super::entry::Entry;
 use super::policy::Policy;
 
 /// How one baseline differs from another.
@@ -19,49 +18,65 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// It covers every target. A name that several have is followed by its target.
+    /// It covers every section. A name that several have is followed by its section.
     pub fn of(before: &Baseline, after: &Baseline, policy: &Policy, against: &str) -> Difference {
-        let no_entries = BTreeMap::new();
-        let sections = before.scenarios.keys().chain(after.scenarios.keys());
-        let empty = || Results {
+        let results = Results {
             format: FORMAT,
             ..Results::default()
         };
-        let (mut earlier, mut later) = (empty(), empty());
-        let mut equal = 0;
-        for section in BTreeSet::from_iter(sections) {
-            let old = before.scenarios.get(section).unwrap_or(&no_entries);
-            let new = after.scenarios.get(section).unwrap_or(&no_entries);
-            let scenario = |name: &String, entry: &Entry| {
+        let comparison = compare_runs(&results, &results, policy, against);
+        let mut whole = Difference {
+            results,
+            comparison,
+        };
+        for section in before.sections_with(after) {
+            let mut part = Difference::in_section(before, after, section, policy);
+            let changes = part.comparison.changes.iter_mut().map(|it| &mut it.name);
+            for name in changes.chain(part.results.scenarios.iter_mut().map(|it| &mut it.name)) {
                 if before.has_elsewhere(name, section) || after.has_elsewhere(name, section) {
-                    entry.to_scenario(&format!("{name} [{section}]"))
-                } else {
-                    entry.to_scenario(name)
+                    *name = with_section(name, section);
                 }
-            };
-            for (name, entry) in new {
-                let old_entry = old.get(name);
-                if old_entry == Some(entry) {
-                    equal += 1;
-                    continue;
-                }
-                later.scenarios.push(scenario(name, entry));
-                let old_scenario = old_entry.map(|entry| scenario(name, entry));
-                earlier.scenarios.extend(old_scenario);
             }
-            for (name, entry) in old.iter().filter(|(name, _)| !new.contains_key(*name)) {
-                earlier.scenarios.push(scenario(name, entry));
-            }
+            whole.results.scenarios.extend(part.results.scenarios);
+            let (all, own) = (&mut whole.comparison, part.comparison);
+            all.changes.extend(own.changes);
+            all.unchanged += own.unchanged;
+            all.build_differences.extend(own.build_differences);
         }
+        whole.comparison.changes.sort_by_key(|change| change.status);
+        whole
+    }
 
-        let mut comparison = compare_runs(&earlier, &later, policy, against);
-        comparison.unchanged += equal;
-        comparison.ungated = 0;
-        for (section, now) in &after.builds {
-            if let Some(was) = before.builds.get(section).filter(|was| *was != now) {
-                let difference = format!("was {was}; now {now}");
-                comparison.build_differences.insert(difference);
+    /// The same for one section, such as a target's.
+    pub(crate) fn in_section(
+        before: &Baseline,
+        after: &Baseline,
+        section: &str,
+        policy: &Policy,
+    ) -> Difference {
+        let no_entries = BTreeMap::new();
+        let old = before.scenarios.get(section).unwrap_or(&no_entries);
+        let new = after.scenarios.get(section).unwrap_or(&no_entries);
+        let [earlier, later] = [(old, new), (new, old)].map(|(own, other)| {
+            let differing = own
+                .iter()
+                .filter(|&(name, entry)| other.get(name) != Some(entry));
+            Results {
+                format: FORMAT,
+                scenarios: differing
+                    .map(|(name, entry)| entry.to_scenario(name))
+                    .collect(),
+                ..Results::default()
             }
+        });
+        let mut comparison = compare_runs(&earlier, &later, policy, "");
+        comparison.unchanged += new.len() - later.scenarios.len();
+        if let (Some(was), Some(now)) = (before.builds.get(section), after.builds.get(section))
+            && was != now
+        {
+            comparison
+                .build_differences
+                .insert((was.clone(), now.clone()));
         }
         Difference {
             results: later,
@@ -74,7 +89,7 @@ impl Difference {
         let measured = run.finished().map(|scenario| (&scenario.name, scenario));
         let measured: BTreeMap<_, _> = measured.collect();
         for scenario in &mut self.results.scenarios {
-            let tagged = format!(" [{}]", run.section());
+            let tagged = with_section("", &run.section());
             let name = scenario.name.trim_end_matches(&tagged).to_owned();
             let Some(&real) = measured.get(&name) else {
                 continue;
@@ -89,7 +104,20 @@ impl Difference {
     }
 }
 
+/// Tells apart the scenarios of one name in several sections.
+pub(crate) fn with_section(name: &str, section: &str) -> String {
+    format!("{name} [{section}]")
+}
+
 impl Baseline {
+    /// Those that either has.
+    pub(crate) fn sections_with<'a>(&'a self, other: &'a Baseline) -> BTreeSet<&'a String> {
+        self.scenarios
+            .keys()
+            .chain(other.scenarios.keys())
+            .collect()
+    }
+
     fn has_elsewhere(&self, name: &str, section: &str) -> bool {
         let mut sections = self.scenarios.iter();
         sections.any(|(other, entries)| other != section && entries.contains_key(name))

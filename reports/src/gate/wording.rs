@@ -7,7 +7,7 @@ use boxscore_format::text::{number, range};
 
 use super::change::{Change, Comparison, GrowthChange, Movement, Status};
 
-pub(crate) fn signed(change: f64) -> String {
+fn signed(change: f64) -> String {
     format!("{}{}", if change > 0.0 { "+" } else { "" }, number(change))
 }
 
@@ -23,16 +23,18 @@ pub(crate) fn percentage(change: f64, of: f64) -> Option<String> {
 }
 
 /// Such as `1 scenario`, or `2 scenarios`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    let ending = if count == 1 { "" } else { "s" };
-    format!("{} {noun}{ending}", number(count as f64))
+pub(crate) fn counted(count: f64, noun: &str) -> String {
+    let ending = if count.abs() == 1.0 { "" } else { "s" };
+    format!("{} {noun}{ending}", number(count))
 }
 
 /// Such as `2 allocations of 16 bytes`.
 pub(crate) fn sizes(allocs: f64, bytes: f64) -> String {
-    let ending = if allocs == 1.0 { "" } else { "s" };
-    let [allocs, bytes] = [allocs, bytes].map(number);
-    format!("{allocs} allocation{ending} of {bytes} bytes")
+    format!(
+        "{} of {}",
+        counted(allocs, "allocation"),
+        counted(bytes, "byte")
+    )
 }
 
 impl Status {
@@ -185,20 +187,20 @@ impl Comparison {
     /// A sentence for each thing that the verdict does not cover.
     pub fn caveats(&self) -> Vec<String> {
         let mut caveats = Vec::new();
-        for difference in &self.build_differences {
-            caveats.push(format!("The build differs: {difference}."));
+        for (was, now) in &self.build_differences {
+            caveats.push(format!("The build differs: was {was}; now {now}."));
         }
         if self.left_out > 0 {
             caveats.push(format!(
                 "Only a part was judged: a filter, a shard, or the choice of packages or features left out {}.",
-                counted(self.left_out, "scenario")
+                counted(self.left_out as f64, "scenario")
             ));
         }
         if self.ungated > 0 {
             caveats.push(format!(
                 "Not yet gated in {}: the first call, and the growth of bytes. \
                 One side is from an earlier release; `cargo boxscore check --update` adds them.",
-                counted(self.ungated, "scenario")
+                counted(self.ungated as f64, "scenario")
             ));
         }
         caveats

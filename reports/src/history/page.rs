@@ -11,7 +11,7 @@ use crate::html::parts::{anchor, data_table, document, figures, number_cells};
 /// The whole of its `index.html`.
 pub fn page(history: &History) -> String {
     let [changed, level] = history.changed_and_level();
-    let section = |(name, steps): &(&String, &Vec<Step>)| section(history, name, steps);
+    let section = |(name, steps): &(String, &Vec<Step>)| section(history, name, steps);
     let sections: Vec<_> = changed.par_iter().map(section).collect();
     let level_rows = html! {
         @for (name, steps) in &level {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::gate::{Baseline, Difference, Policy, Status, counted};
-use crate::review::{Row, rows_of};
+use boxscore_format::results::ScenarioResult;
+
+use crate::gate::{Baseline, Change, Difference, Policy, Status, counted, with_section};
+use crate::review::rows_of;
 
 /// A commit that changed the baseline file.
 #[derive(Clone)]
@@ -35,39 +37,54 @@ pub(super) struct Step {
     pub(super) sites: Vec<String>,
 }
 
+impl Step {
+    fn of(change: &Change, after: Option<&ScenarioResult>, commit: usize) -> Step {
+        let rows = after.map(|after| rows_of(change, after, &[]));
+        let figures = after.map(|after| after.per_call).unwrap_or_default();
+        Step {
+            commit,
+            allocs: figures.allocs,
+            bytes: figures.bytes,
+            status: change.status,
+            headline: change.headline_with(after),
+            sites: rows
+                .iter()
+                .flatten()
+                .map(|row| row.describe(change))
+                .collect(),
+        }
+    }
+}
+
 /// The steps of every scenario that a baseline ever had.
 #[derive(Default)]
 pub struct History {
     /// Oldest first.
     pub(super) commits: Vec<Commit>,
-    pub(super) scenarios: BTreeMap<String, Vec<Step>>,
+    /// By name, and then by the baseline's section.
+    pub(super) scenarios: BTreeMap<String, BTreeMap<String, Vec<Step>>>,
     latest: Baseline,
 }
 
 impl History {
     /// Adds the next commit, with the baseline that it has.
     pub fn add(&mut self, commit: Commit, baseline: Baseline) {
-        let Difference {
-            results,
-            comparison,
-        } = Difference::of(&self.latest, &baseline, &Policy::default(), "");
-        let scenarios = results.scenarios.iter();
-        let by_name: BTreeMap<_, _> = scenarios.map(|one| (&one.name, one)).collect();
-        for change in &comparison.changes {
-            let after = by_name.get(&change.name);
-            let rows = after.map(|after| rows_of(change, after, &[]));
-            let figures = after.map(|after| after.per_call).unwrap_or_default();
-            let describe = |row: &Row| row.describe(change);
-            let step = Step {
-                commit: self.commits.len(),
-                allocs: figures.allocs,
-                bytes: figures.bytes,
-                status: change.status,
-                headline: change.headline_with(after.copied()),
-                sites: rows.iter().flatten().map(describe).collect(),
-            };
-            let steps = self.scenarios.entry(change.name.clone()).or_default();
-            steps.push(step);
+        for section in self.latest.sections_with(&baseline) {
+            let Difference {
+                results,
+                comparison,
+            } = Difference::in_section(&self.latest, &baseline, section, &Policy::default());
+            let scenarios = results.scenarios.iter();
+            let by_name: BTreeMap<_, _> = scenarios.map(|one| (&one.name, one)).collect();
+            for change in &comparison.changes {
+                let step = Step::of(
+                    change,
+                    by_name.get(&change.name).copied(),
+                    self.commits.len(),
+                );
+                let sections = self.scenarios.entry(change.name.clone()).or_default();
+                sections.entry(section.clone()).or_default().push(step);
+            }
         }
         self.commits.push(commit);
         self.latest = baseline;
@@ -80,22 +97,30 @@ impl History {
     }
 
     /// The scenarios that changed after they were added, latest change first, and the others.
-    pub(super) fn changed_and_level(&self) -> [Vec<(&String, &Vec<Step>)>; 2] {
-        let (mut changed, level): (Vec<_>, Vec<_>) = self
-            .scenarios
-            .iter()
-            .partition(|(_, steps)| steps.len() > 1);
+    pub(super) fn changed_and_level(&self) -> [Vec<(String, &Vec<Step>)>; 2] {
+        let mut all = Vec::new();
+        for (name, sections) in &self.scenarios {
+            for (section, steps) in sections {
+                let title = match sections.len() {
+                    1 => name.clone(),
+                    _ => with_section(name, section),
+                };
+                all.push((title, steps));
+            }
+        }
+        let (mut changed, level): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|(_, steps)| steps.len() > 1);
         changed.sort_by_key(|(_, steps)| std::cmp::Reverse(steps.last().map(|step| step.commit)));
         [changed, level]
     }
 
     pub(super) fn summary(&self) -> String {
-        let [changed, _] = self.changed_and_level();
+        let [changed, level] = self.changed_and_level();
         format!(
             "{} of {} changed over {} of the baseline",
             changed.len(),
-            counted(self.scenarios.len(), "scenario"),
-            counted(self.commits.len(), "commit"),
+            counted((changed.len() + level.len()) as f64, "scenario"),
+            counted(self.commits.len() as f64, "commit"),
         )
     }
 }

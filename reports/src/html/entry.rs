@@ -26,17 +26,18 @@ impl<'a> Entry<'a> {
         let changes = review.map_or(&[][..], |review| &review.comparison.changes);
         let ranks: HashMap<_, _> = changes.iter().map(|one| &one.name).zip(0..).collect();
         let rank = |scenario: &ScenarioResult| ranks.get(&scenario.name).copied();
-        let diffs = review.map_or(&[][..], |review| &review.diffs);
+        let rows = review.map_or(&[][..], |review| &review.rows);
 
         let mut scenarios = Vec::from_iter(&results.scenarios);
         scenarios.sort_by_key(|scenario| rank(scenario).unwrap_or(usize::MAX));
         let entry = |scenario: &'a ScenarioResult| {
             let change = rank(scenario).map(|rank| &changes[rank]);
+            let rows = rank(scenario).map_or(&[][..], |rank| &rows[rank]);
             Entry {
                 scenario,
                 change,
                 lines: scenario.lines(),
-                overview: scenario::overview(scenario, change, diffs),
+                overview: scenario::overview(scenario, change, rows),
             }
         };
         scenarios.into_par_iter().map(entry).collect()

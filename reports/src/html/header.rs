@@ -49,7 +49,7 @@ fn ending(results: &Results) -> String {
     if let Some(fate) = results.scenarios.first().and_then(|first| first.fate()) {
         return fate;
     }
-    let all = counted(results.scenarios.len(), "scenario");
+    let all = counted(results.scenarios.len() as f64, "scenario");
     match results.scenarios.len() - results.finished().count() {
         0 => format!("{all} finished"),
         failed => format!("{failed} of {all} did not finish"),

@@ -9,12 +9,11 @@ use super::parts::{data_table, figures, number_cells, prose};
 use super::verdict::badge;
 use crate::charts;
 use crate::gate::Change;
-use crate::review::{Diff, rows_of};
 
 pub(super) fn overview(
     scenario: &ScenarioResult,
     change: Option<&Change>,
-    diffs: &[Diff],
+    causes: &[String],
 ) -> Markup {
     if let Some(error) = &scenario.error {
         return html! { pre tabindex="0" { (error) } };
@@ -23,7 +22,7 @@ pub(super) fn overview(
     let timeline = scenario.timeline.as_ref().filter(|it| it.held.is_empty());
     let chart = timeline.and_then(|_| charts::timelines(&[scenario], |name| name));
     html! {
-        @if let Some(change) = change { (what_changed(scenario, change, diffs)) }
+        @if let Some(change) = change { (what_changed(change, causes)) }
         @if let Some(lesson) = &scenario.lesson { (teach(lesson)) }
         @if scenario.is_program { (totals(scenario)) } @else { (calls(scenario)) }
         @for note in remarks(scenario).iter().chain(&scenario.hint) { p.muted { (prose(note)) } }
@@ -32,7 +31,7 @@ pub(super) fn overview(
     }
 }
 
-fn what_changed(scenario: &ScenarioResult, change: &Change, diffs: &[Diff]) -> Markup {
+fn what_changed(change: &Change, causes: &[String]) -> Markup {
     let rows = html! {
         @for moved in &change.movements {
             tr {
@@ -54,7 +53,7 @@ fn what_changed(scenario: &ScenarioResult, change: &Change, diffs: &[Diff]) -> M
     html! {
         div.card.bad[change.fails] {
             p { (badge(change)) }
-            @for row in rows_of(change, scenario, diffs) { p { code { (row.describe(change)) } } }
+            @for cause in causes { p { code { (cause) } } }
             @if !rows.0.is_empty() { (data_table(&["Figure", "Before", "After", "Change"], 1, rows)) }
         }
     }

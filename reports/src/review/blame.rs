@@ -1,23 +1,18 @@
-//! Chooses, among the frames of the stacks that rose, the line that the change wrote.
+//! Shares a rise out among the changed lines that lead to it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
+use boxscore_format::Site;
 use boxscore_format::group::Totals;
 use boxscore_format::results::ScenarioResult;
-use boxscore_format::{Frame, Place, Site};
 
 use super::deltas::{Delta, leading_figure};
-use super::diff::{Diff, EditKind};
+use super::diff::Diff;
+use super::suspects::{ChangedLine, Suspect, Suspects, Tie};
 
-/// A changed line that leads to some allocations.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct ChangedLine {
-    pub(super) place: Place,
-    pub(super) function: String,
-    pub(super) text: String,
-    pub(super) is_removed: bool,
-}
+/// A generated table may have thousands of new lines. The last share then names several.
+const MOST_SHARES: usize = 20;
 
 /// A part of a [`Delta`], with the lines that may have caused it.
 pub(super) struct Share<'a> {
@@ -27,169 +22,165 @@ pub(super) struct Share<'a> {
     pub(super) sites: Vec<&'a Site<f64>>,
 }
 
-/// How closely a changed line is tied to a frame. The closest is least.
+/// How a suspect's sites compare with the rise. The best comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Tie {
-    /// It is not the frame's own line, but another in its function.
-    is_beside: bool,
-    /// Which of the diffs has it.
-    age: usize,
-    /// How many changed lines lie further in.
-    depth: usize,
+enum Fit {
+    /// In count and in bytes.
+    Exact,
+    SameCount,
+    Other,
 }
 
-/// A changed line, with the sites whose stacks pass it.
-struct Candidate {
-    line: ChangedLine,
-    tie: Tie,
-    /// Indexes into the suspects.
-    sites: BTreeSet<usize>,
+struct Weighed {
+    suspect: Suspect,
+    /// Those of its sites.
+    totals: Totals,
+    fit: Fit,
+}
+
+impl Weighed {
+    /// The least is the likeliest.
+    fn doubt(&self) -> (Fit, Tie, usize) {
+        (self.fit, self.suspect.tie, self.suspect.age)
+    }
 }
 
 pub(super) struct Blame<'a> {
-    scenario: &'a ScenarioResult,
-    diffs: &'a [Diff],
-    by_frame: HashMap<u32, Option<(ChangedLine, Tie)>>,
+    suspects: Suspects<'a>,
+    /// The lines that no longer ask for a capacity, by the buffer's type.
+    lost_capacities: HashMap<&'a str, ChangedLine>,
 }
 
 impl<'a> Blame<'a> {
-    /// `diffs` reach further and further back.
-    pub(super) fn new(scenario: &'a ScenarioResult, diffs: &'a [Diff]) -> Blame<'a> {
+    pub(super) fn new(
+        scenario: &'a ScenarioResult,
+        diffs: &'a [Diff],
+        deltas: &[Delta<'a>],
+    ) -> Blame<'a> {
+        let lost =
+            |delta: &Delta<'a>| Some((delta.origin.best_type()?, lost_capacity(delta, diffs)?));
         Blame {
-            scenario,
-            diffs,
-            by_frame: HashMap::new(),
+            suspects: Suspects::new(scenario, diffs),
+            lost_capacities: deltas.iter().filter_map(lost).collect(),
         }
     }
 
     /// The shares add up to `delta`.
     pub(super) fn share_out(&mut self, delta: &Delta<'a>) -> Vec<Share<'a>> {
-        let mut shares = Vec::new();
+        let change = delta.change;
         let mut rest = Share {
-            change: delta.change,
+            change,
             lines: Vec::new(),
-            sites: delta.suspects.clone(),
+            sites: delta.sites.clone(),
         };
-        let Totals {
-            allocs,
-            bytes,
-            leaked_bytes,
-            ..
-        } = delta.change;
-        if allocs > 0.0 || bytes > 0.0 || leaked_bytes > 0.0 {
-            while let Some(share) = self.split_off(&mut rest) {
-                shares.push(share);
+        if change.allocs <= 0.0 && change.bytes <= 0.0 && change.leaked_bytes <= 0.0 {
+            return vec![rest];
+        }
+        let mut shares = Vec::new();
+        loop {
+            let ranked = self.rank(&rest);
+            let Some(best) = ranked.first() else {
+                let lost = delta
+                    .origin
+                    .best_type()
+                    .and_then(|name| self.lost_capacities.get(name));
+                rest.lines.extend(lost.cloned());
+                break;
+            };
+            let is_part = best.totals.allocs < rest.change.allocs
+                && best.suspect.sites.len() < rest.sites.len();
+            if !is_part || shares.len() == MOST_SHARES {
+                rest.lay_on(&ranked);
+                break;
             }
+            shares.push(rest.split_off(best));
         }
         shares.push(rest);
         shares
     }
 
-    /// Takes from `rest` what its likeliest line accounts for. If that is all, the line goes
-    /// into `rest` itself.
-    fn split_off(&mut self, rest: &mut Share<'a>) -> Option<Share<'a>> {
-        let figure = leading_figure(rest.change)?;
-        let wanted = figure(rest.change);
-        let sites_of = |candidate: &Candidate| {
-            Vec::from_iter(candidate.sites.iter().map(|&index| rest.sites[index]))
+    /// The lines that could have caused `share`, likeliest first.
+    fn rank(&mut self, share: &Share<'a>) -> Vec<Weighed> {
+        let Some(figure) = leading_figure(share.change) else {
+            return Vec::new();
         };
-        let totals = |candidate: &Candidate| Totals::of(sites_of(candidate)).tidy();
-        // A line whose sites add up to just the rise is the likeliest of all.
-        let fit = |candidate: &Candidate| {
-            let own = totals(candidate);
-            let is_exact = figure(own) == wanted;
-            let misses = (!is_exact, !(is_exact && own.bytes == rest.change.bytes));
-            (misses, candidate.tie.is_beside, candidate.tie.age)
-        };
-        let mut candidates = self.candidates(&rest.sites);
-        candidates.sort_by_cached_key(|candidate| {
-            let allocs = totals(candidate).allocs;
-            (fit(candidate), candidate.tie, Reverse(allocs.to_bits()))
-        });
-        let best = candidates.first()?;
-        let (own, sites) = (totals(best), sites_of(best));
-
-        if rest.change.allocs > own.allocs && best.sites.len() < rest.sites.len() {
-            let change = Totals {
-                allocs: own.allocs,
-                bytes: own.bytes,
-                leaked_bytes: own.leaked_bytes,
-                ..Totals::default()
+        let lines = BTreeSet::from_iter(share.sites.iter().map(|site| site.origin.own_line()));
+        let mut ranked = Vec::new();
+        for suspect in self.suspects.of(&share.sites) {
+            let totals = Totals::of(share.sites_of(&suspect)).tidy();
+            let fit = match figure(totals) == figure(share.change) {
+                true if totals.bytes == share.change.bytes => Fit::Exact,
+                true => Fit::SameCount,
+                false => Fit::Other,
             };
-            rest.change = rest.change.zip(change, |all, part| all - part).tidy();
-            let others = rest.sites.iter().enumerate();
-            let others = others.filter(|(index, _)| !best.sites.contains(index));
-            rest.sites = others.map(|(_, &site)| site).collect();
-            let lines = vec![best.line.clone()];
-            return Some(Share {
-                change,
-                lines,
-                sites,
-            });
-        }
-        let is_rival =
-            |other: &&Candidate| fit(other) == fit(best) && other.sites.is_disjoint(&best.sites);
-        let rivals = candidates.iter().filter(is_rival);
-        let lines = [best].into_iter().chain(rivals);
-        rest.lines = lines.map(|candidate| candidate.line.clone()).collect();
-        rest.sites = sites;
-        None
-    }
-
-    fn candidates(&mut self, sites: &[&Site<f64>]) -> Vec<Candidate> {
-        let mut all = BTreeMap::<(Place, bool), Candidate>::new();
-        for (index, site) in sites.iter().enumerate() {
-            let mut depth = 0;
-            for &frame in &site.stack {
-                let Some((line, tie)) = self.changed_line(frame) else {
-                    continue;
-                };
-                let tie = Tie { depth, ..*tie };
-                depth += 1;
-                let key = (line.place.clone(), tie.is_beside);
-                let candidate = all.entry(key).or_insert_with(|| Candidate {
-                    line: line.clone(),
-                    tie,
-                    sites: BTreeSet::new(),
+            // A call that was there before is not charged for what it may always have made.
+            let is_plausible = match suspect.tie {
+                _ if fit != Fit::Other => true,
+                Tie::NewCall => true,
+                Tie::OldCall if share.change.allocs > 0.0 && lines.len() > 1 => false,
+                Tie::OldCall | Tie::Near => totals.allocs > share.change.allocs,
+            };
+            if is_plausible {
+                ranked.push(Weighed {
+                    suspect,
+                    totals,
+                    fit,
                 });
-                candidate.tie = candidate.tie.min(tie);
-                candidate.sites.insert(index);
             }
         }
-        all.into_values().collect()
-    }
-
-    fn changed_line(&mut self, frame: u32) -> Option<&(ChangedLine, Tie)> {
-        let find = || find_line(self.scenario.frames.get(frame as usize)?, self.diffs);
-        self.by_frame.entry(frame).or_insert_with(find).as_ref()
+        let size = |one: &Weighed| Reverse(one.totals.allocs.to_bits());
+        ranked.sort_by_key(|one| (one.doubt(), one.suspect.depth, size(one)));
+        ranked
     }
 }
 
-fn find_line(frame: &Frame, diffs: &[Diff]) -> Option<(ChangedLine, Tie)> {
-    let place = frame.place().filter(|_| frame.own)?;
-    let mut found = Vec::new();
-    for (age, diff) in diffs.iter().enumerate() {
-        let own = diff.edit_at(&place);
-        let own = own.filter(|edit| edit.kind == EditKind::Written);
-        let edit = own.map(|edit| (place.line, edit));
-        let Some((line, edit)) = edit.or_else(|| diff.related_edit(&place)) else {
-            continue;
-        };
-        let changed = ChangedLine {
-            place: Place {
-                line,
-                ..place.clone()
-            },
-            function: frame.short_function().into(),
-            text: edit.text.clone(),
-            is_removed: edit.kind == EditKind::Removed,
-        };
-        let tie = Tie {
-            is_beside: own.is_none(),
-            age,
-            depth: 0,
-        };
-        found.push((changed, tie));
+impl<'a> Share<'a> {
+    fn sites_of(&self, suspect: &Suspect) -> Vec<&'a Site<f64>> {
+        Vec::from_iter(suspect.sites.iter().map(|&index| self.sites[index]))
     }
-    found.into_iter().min_by_key(|(_, tie)| *tie)
+
+    /// Takes away all that one line allocates.
+    fn split_off(&mut self, line: &Weighed) -> Share<'a> {
+        let part = Share {
+            change: Totals {
+                peak_bytes: 0.0,
+                avoidable: 0.0,
+                ..line.totals
+            },
+            lines: vec![line.suspect.line.clone()],
+            sites: self.sites_of(&line.suspect),
+        };
+        self.change = self.change.zip(part.change, |all, part| all - part).tidy();
+        let indexed = self.sites.iter().enumerate();
+        let others = indexed.filter(|(index, _)| !line.suspect.sites.contains(index));
+        self.sites = others.map(|(_, &site)| site).collect();
+        part
+    }
+
+    /// Gives all of it to the first of `ranked`, and to any as likely that lead to other sites.
+    fn lay_on(&mut self, ranked: &[Weighed]) {
+        let best = &ranked[0];
+        self.lines.push(best.suspect.line.clone());
+        for other in &ranked[1..] {
+            if other.doubt() == best.doubt() && other.suspect.sites.is_disjoint(&best.suspect.sites)
+            {
+                self.lines.push(other.suspect.line.clone());
+            }
+        }
+        self.sites = self.sites_of(&best.suspect);
+    }
+}
+
+/// A buffer that starts empty allocates where it is filled, which may be far from this line.
+fn lost_capacity(fall: &Delta<'_>, diffs: &[Diff]) -> Option<ChangedLine> {
+    let call = fall.origin.call.as_deref()?;
+    if fall.change.allocs >= 0.0 || !(call.contains("capacity") || call.contains("reserve")) {
+        return None;
+    }
+    let function = fall.origin.function.as_deref()?;
+    let name = function.rsplit("::").next()?;
+    diffs.iter().find_map(|diff| {
+        let place = diff.removed_call(name, call)?;
+        Some(ChangedLine::at(place, function, diff))
+    })
 }

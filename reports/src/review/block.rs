@@ -16,11 +16,13 @@ pub struct Block {
     pub is_bad: bool,
     /// Whether its heading is a line of code, and not a scenario.
     pub is_cause: bool,
+    /// Whether the change touched that line.
+    pub is_changed: bool,
     /// Whether it is about the baseline's own change, which fails nothing.
     pub is_of_baseline: bool,
     /// The line to blame, and then the one that allocates.
     pub places: Vec<Place>,
-    /// The code of the changed line.
+    /// The code of the changed line, unless that was taken away.
     pub code: Option<String>,
 }
 

@@ -18,6 +18,7 @@ struct Explained<'a> {
     after: Option<&'a ScenarioResult>,
     /// By their location.
     rows: BTreeMap<String, Vec<Row>>,
+    described: Vec<String>,
 }
 
 /// What one line did to one scenario.
@@ -28,8 +29,14 @@ struct Effect<'a> {
     harm: f64,
 }
 
-/// In the order that a reviewer needs them: crashes, causes of harm, other failures, the rest.
-pub(super) fn blocks(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> Vec<Block> {
+pub(super) struct Causes {
+    /// In the order that a reviewer needs them: crashes, causes of harm, other failures, the rest.
+    pub(super) blocks: Vec<Block>,
+    /// For each change of the comparison, its own rows in words.
+    pub(super) rows: Vec<Vec<String>>,
+}
+
+pub(super) fn of(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> Causes {
     let scenarios = results.scenarios.iter();
     let by_name: HashMap<_, _> = scenarios.map(|one| (&one.name, one)).collect();
     let explain = |change| Explained::of(change, &by_name, diffs);
@@ -43,7 +50,9 @@ pub(super) fn blocks(comparison: &Comparison, results: &Results, diffs: &[Diff])
     rest.extend(finished.into_iter().filter_map(Explained::own_block));
     rest.sort_by_key(|block| !block.is_bad);
     let failed = failed.into_iter().filter_map(Explained::own_block);
-    failed.chain(rest).collect()
+    let blocks = failed.chain(rest).collect();
+    let rows = all.into_iter().map(|one| one.described).collect();
+    Causes { blocks, rows }
 }
 
 fn causes(all: &[Explained<'_>]) -> Vec<Block> {
@@ -69,7 +78,7 @@ fn causes(all: &[Explained<'_>]) -> Vec<Block> {
         let harm: f64 = effects.iter().map(|effect| effect.harm).sum();
         let block = cause(location, &effects);
         let size = effects[0].change.allocs.abs();
-        ranked.push(((block.code.is_some(), harm, size), block));
+        ranked.push(((harm, block.is_changed, size), block));
     }
     ranked.sort_by(|(a, _), (b, _)| b.partial_cmp(a).unwrap_or(std::cmp::Ordering::Equal));
     ranked.into_iter().map(|(_, block)| block).collect()
@@ -107,7 +116,11 @@ fn cause(location: &str, effects: &[Effect<'_>]) -> Block {
         is_cause: true,
         is_of_baseline: false,
         places,
-        code: first.changed.as_ref().map(|changed| changed.text.clone()),
+        is_changed: first.changed.is_some(),
+        code: first
+            .changed
+            .as_ref()
+            .and_then(|changed| changed.text.clone()),
     }
 }
 
@@ -132,13 +145,16 @@ impl<'a> Explained<'a> {
     ) -> Explained<'a> {
         let after = by_name.get(&change.name).copied();
         let mut rows = BTreeMap::<_, Vec<_>>::new();
+        let mut described = Vec::new();
         for row in after.iter().flat_map(|after| rows_of(change, after, diffs)) {
+            described.push(row.describe(change));
             rows.entry(row.location()).or_default().push(row);
         }
         Explained {
             change,
             after,
             rows,
+            described,
         }
     }
 
@@ -160,7 +176,7 @@ impl<'a> Explained<'a> {
             is_bad: change.fails,
             ..Block::default()
         };
-        if is_explained {
+        if is_explained && change.status != Status::Failed {
             block.heading.text = change.notes.join("; ");
         } else if change.status != Status::OverBudget {
             block.lines.extend(change.notes.iter().map(Line::plain));
@@ -188,7 +204,8 @@ fn add_holders(block: &mut Block, scenario: &ScenarioResult, metric: Metric) {
         None => &scenario.sites,
     };
     // A baseline's sites have a function and no line.
-    let mut lines = group::by(sites, |site| site.origin.to_string());
+    let own = sites.iter().filter(|site| !site.foreign);
+    let mut lines = group::by(own, |site| site.origin.to_string());
     let figure = |line: &group::Group<'_>| metric.of_sites(line.totals.tidy());
     lines.retain(|line| figure(line) > 0.0);
     lines.sort_by(|a, b| figure(b).total_cmp(&figure(a)));

@@ -1,7 +1,7 @@
 //! Finds the sites that changed. Lines are not compared, and renames are followed, so that
 //! neither is reported.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use boxscore_format::group::Totals;
 use boxscore_format::{Kind, Origin, Site};
@@ -12,8 +12,8 @@ use super::diff::{Diff, EditKind};
 pub(super) struct Delta<'a> {
     pub(super) change: Totals,
     /// Today's sites whose library call changed the same way. There are none if they have gone.
-    pub(super) suspects: Vec<&'a Site<f64>>,
-    /// That of a suspect, or else of a site that has gone.
+    pub(super) sites: Vec<&'a Site<f64>>,
+    /// That of one of those, or else of a site that has gone.
     pub(super) origin: &'a Origin,
 }
 
@@ -110,14 +110,14 @@ impl<'a> Changed<'a> {
         let mut same_way = Vec::from_iter(calls.into_values());
         same_way.retain(|sides| figure(sides.change()) * figure(self.change) > 0.0);
 
-        let suspects = Vec::from_iter(same_way.iter().flat_map(|sides| &sides.after).copied());
+        let sites = Vec::from_iter(same_way.iter().flat_map(|sides| &sides.after).copied());
         let gone = same_way.iter().flat_map(|sides| &sides.before);
         // Rounding can leave no call that moved the same way.
         let any = self.sides.after.iter().chain(&self.sides.before);
-        let origin = &suspects.iter().chain(gone).chain(any).next()?.origin;
+        let origin = &sites.iter().chain(gone).chain(any).next()?.origin;
         Some(Delta {
             change: self.change,
-            suspects,
+            sites,
             origin,
         })
     }
@@ -133,26 +133,40 @@ struct Moves<'a, 'b> {
 impl<'a> Moves<'a, '_> {
     /// Joins each fall with the rise that is the same code under another name.
     fn follow(&self, changed: &mut [Changed<'a>]) {
-        let indexes = 0..changed.len();
-        let (falls, rises): (Vec<_>, Vec<_>) =
-            indexes.partition(|&index| changed[index].change.allocs < 0.0);
+        /// Comparing each fall with each rise is worth no more time than this many take.
+        const MOST_PAIRS: usize = 1_000_000;
+
+        let size = |one: &Changed<'a>| {
+            let Totals { allocs, bytes, .. } = one.change;
+            let amounts = [allocs, bytes].map(|amount| amount.abs().to_bits());
+            (one.key.kind, one.key.type_name, amounts)
+        };
+        let (falls, rises) = falls_and_rises(changed);
+        let mut by_size = HashMap::<_, Vec<_>>::new();
+        for to in rises {
+            by_size.entry(size(&changed[to])).or_default().push(to);
+        }
         for from in falls {
+            let equal = by_size.get_mut(&size(&changed[from]));
+            let is_same = |to: &mut usize| self.is_same_code(&changed[from], &changed[*to]);
+            if let Some(to) = equal.and_then(|rises| rises.pop_if(is_same)) {
+                join(changed, from, to);
+            }
+        }
+
+        let (falls, rises) = falls_and_rises(changed);
+        for &from in falls.iter().take(MOST_PAIRS / rises.len().max(1)) {
             let fall = &changed[from];
-            let mut fitting = rises.clone();
-            fitting.retain(|&to| self.is_same_code(fall, &changed[to]));
-            let left_over = |&to: &usize| {
+            let left_over = |&&to: &&usize| {
                 let sum = changed[to].change.zip(fall.change, |a, b| (a + b).abs());
                 (sum.allocs.to_bits(), sum.bytes.to_bits())
             };
-            let Some(to) = fitting.into_iter().min_by_key(left_over) else {
-                continue;
-            };
-            let moved = std::mem::take(&mut changed[from].sides);
-            changed[from].change = Totals::default();
-            let joined = &mut changed[to];
-            joined.sides.before.extend(moved.before);
-            joined.sides.after.extend(moved.after);
-            joined.change = joined.sides.change();
+            let fitting = rises
+                .iter()
+                .filter(|&&to| self.is_same_code(fall, &changed[to]));
+            if let Some(&to) = fitting.min_by_key(left_over) {
+                join(changed, from, to);
+            }
         }
     }
 
@@ -167,7 +181,13 @@ impl<'a> Moves<'a, '_> {
         }
         let is_new = !self.functions_before.contains(&rise.key.function);
         let has_gone = !self.functions_after.contains(&fall.key.function);
-        cancels || (is_new && (has_gone || self.has_moved_line(rise)))
+        let calls = HashSet::<_>::from_iter(fall.sides.before.iter().map(|site| &site.origin.call));
+        let has_same_call = rise
+            .sides
+            .after
+            .iter()
+            .any(|site| calls.contains(&site.origin.call));
+        cancels || (is_new && has_same_call && (has_gone || self.has_moved_line(rise)))
     }
 
     fn has_moved_line(&self, rise: &Changed<'_>) -> bool {
@@ -178,4 +198,19 @@ impl<'a> Moves<'a, '_> {
             edits.any(|edit| edit.kind == EditKind::Moved)
         })
     }
+}
+
+/// Their indexes.
+fn falls_and_rises(changed: &[Changed<'_>]) -> (Vec<usize>, Vec<usize>) {
+    let moved = (0..changed.len()).filter(|&index| changed[index].change.allocs != 0.0);
+    moved.partition(|&index| changed[index].change.allocs < 0.0)
+}
+
+fn join(changed: &mut [Changed<'_>], from: usize, to: usize) {
+    let moved = std::mem::take(&mut changed[from].sides);
+    changed[from].change = Totals::default();
+    let joined = &mut changed[to];
+    joined.sides.before.extend(moved.before);
+    joined.sides.after.extend(moved.after);
+    joined.change = joined.sides.change();
 }

@@ -5,14 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use boxscore_format::Place;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-/// The words that a name follows where it is declared.
-const DECLARERS: [&str; 10] = [
-    "const", "enum", "fn", "let", "mod", "mut", "static", "struct", "trait", "type",
-];
-/// Two lines that share only these have nothing to do with each other.
-const COMMON_WORDS: [&str; 13] = [
-    "Ok", "Some", "as", "else", "for", "if", "in", "let", "match", "mut", "new", "return", "self",
-];
+use super::source::{
+    calls_and_values, declared_names, function_around, function_name, is_name, tokens,
+};
 
 /// A source file before and after a change. A side that lacks it is empty.
 pub struct FileVersions {
@@ -27,22 +22,25 @@ pub struct FileVersions {
 /// What a change did to the source.
 #[derive(Default)]
 pub struct Diff {
-    files: HashMap<String, File>,
+    files: BTreeMap<String, File>,
 }
 
 struct File {
     lines: Vec<String>,
-    /// By line number.
-    edits: BTreeMap<u32, Edit>,
+    /// By the number of a line in the later version.
+    edits: BTreeMap<u32, Vec<Edit>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Those that say most come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum EditKind {
     Written,
-    /// The change took the same line from elsewhere, or only renamed something in it.
-    Moved,
+    /// It replaces a line that made the same calls, and so may allocate no more than that did.
+    Reworded,
     /// It stood above this line.
     Removed,
+    /// The change took the same line from elsewhere, or only renamed something in it.
+    Moved,
 }
 
 pub(super) struct Edit {
@@ -53,10 +51,11 @@ pub(super) struct Edit {
 /// A line that only one side has.
 struct Unmatched<'a> {
     path: &'a str,
-    /// In the later version.
-    line: u32,
+    /// In the later version. A line of a function that has gone has no place there.
+    line: Option<u32>,
     text: &'a str,
-    is_added: bool,
+    /// What it is, unless it has moved.
+    kind: EditKind,
 }
 
 impl Diff {
@@ -71,9 +70,16 @@ impl Diff {
         };
 
         let unmatched = Vec::from_iter(files.iter().flat_map(unmatched_lines));
+        let sign = |line: &Unmatched<'_>| {
+            if line.kind == EditKind::Removed {
+                -1
+            } else {
+                1
+            }
+        };
         let mut surplus = HashMap::<_, i64>::new();
         for line in &unmatched {
-            *surplus.entry(shape(line.text)).or_default() += if line.is_added { 1 } else { -1 };
+            *surplus.entry(shape(line.text)).or_default() += sign(line);
         }
 
         let mut diff = Diff::default();
@@ -83,48 +89,61 @@ impl Diff {
             diff.files.insert(file.path.clone(), File { lines, edits });
         }
         for line in unmatched {
-            let kind = match (line.is_added, surplus[&shape(line.text)]) {
-                (true, 1..) => EditKind::Written,
+            let has_moved = surplus[&shape(line.text)] * sign(&line) <= 0;
+            let kind = match (has_moved, line.kind) {
+                (true, EditKind::Removed) => continue,
                 (true, _) => EditKind::Moved,
-                (false, ..0) => EditKind::Removed,
-                (false, _) => continue,
+                (false, kind) => kind,
             };
-            // A line that replaces another comes later, and so takes its place here.
-            if let Some(file) = diff.files.get_mut(line.path) {
+            if let (Some(file), Some(number)) = (diff.files.get_mut(line.path), line.line) {
                 let text = line.text.into();
-                file.edits.insert(line.line, Edit { kind, text });
+                file.edits
+                    .entry(number)
+                    .or_default()
+                    .push(Edit { kind, text });
             }
         }
         diff
     }
 
+    /// What says most about this line.
     pub(super) fn edit_at(&self, place: &Place) -> Option<&Edit> {
-        self.files.get(&place.file)?.edits.get(&place.line)
+        let edits = self.files.get(&place.file)?.edits.get(&place.line)?;
+        edits.iter().min_by_key(|edit| edit.kind)
     }
 
-    /// The nearest written or removed line in the same function that shares a name with this one.
-    pub(super) fn related_edit(&self, place: &Place) -> Option<(u32, &Edit)> {
+    /// The nearest changed line in the same function that shares a variable with this one.
+    pub(super) fn related_line(&self, place: &Place) -> Option<Place> {
         let file = self.files.get(&place.file)?;
-        let index = (place.line as usize).checked_sub(1)?;
-        let mut names: HashSet<_> = tokens(file.lines.get(index)?).filter(is_name).collect();
-        names.retain(|name| !COMMON_WORDS.contains(name));
-
-        let starts_function = |line: &String| {
-            let tokens = Vec::from_iter(tokens(line));
-            let mut pairs = tokens.windows(2);
-            pairs.any(|pair| pair[0] == "fn" && is_name(&pair[1]))
+        let (_, function) = function_around(&file.lines, place.line)?;
+        let [_, values] = calls_and_values(&file.lines[place.line as usize - 1]);
+        let is_related = |edit: &Edit| {
+            let [_, own_values] = calls_and_values(&edit.text);
+            edit.kind != EditKind::Moved && !own_values.is_disjoint(&values)
         };
-        let (above, below) = file.lines.split_at(index + 1);
-        let first = above.iter().rposition(starts_function)? + 1;
-        let rest = below.iter().position(starts_function);
-        let last = above.len() + rest.unwrap_or(below.len());
+        let edits = file.edits.range(function);
+        let related = edits.filter(|(_, edits)| edits.iter().any(is_related));
+        let (&line, _) = related.min_by_key(|(line, _)| line.abs_diff(place.line))?;
+        let file = place.file.clone();
+        Some(Place { file, line })
+    }
 
-        let edits = file.edits.range(first as u32..=last as u32);
-        let related = edits.filter(|(_, edit)| {
-            edit.kind != EditKind::Moved && tokens(&edit.text).any(|token| names.contains(token))
-        });
-        let nearest = related.min_by_key(|(line, _)| line.abs_diff(place.line));
-        nearest.map(|(&line, edit)| (line, edit))
+    /// Where the change took a call out of a function. Both are bare names.
+    pub(super) fn removed_call(&self, function: &str, call: &str) -> Option<Place> {
+        let made_call = |edit: &Edit| {
+            edit.kind == EditKind::Removed && tokens(&edit.text).any(|token| token == call)
+        };
+        for (path, file) in &self.files {
+            for (&line, edits) in &file.edits {
+                if edits.iter().any(made_call)
+                    && function_around(&file.lines, line).is_some_and(|(name, _)| name == function)
+                {
+                    let file = path.clone();
+                    return Some(Place { file, line });
+                }
+            }
+        }
+        None
     }
 }
 
@@ -132,58 +151,45 @@ impl Diff {
 fn unmatched_lines(file: &FileVersions) -> Vec<Unmatched<'_>> {
     let before = Vec::from_iter(file.before.lines().map(str::trim));
     let after = Vec::from_iter(file.after.lines().map(str::trim));
+    let calls_of = |text| {
+        let [calls, _] = calls_and_values(text);
+        calls
+    };
     let mut lines = Vec::new();
     for step in capture_diff_slices(Algorithm::Patience, &before, &after) {
         let (tag, removed, added) = step.as_tag_tuple();
         if tag == DiffTag::Equal {
             continue;
         }
-        let unmatched = |index: usize, text, is_added| Unmatched {
-            path: &file.path,
-            line: index as u32 + 1,
-            text,
-            is_added,
-        };
-        for index in removed {
-            lines.push(unmatched(added.start, before[index], false));
+        let mut line = Some(added.start as u32 + 1);
+        for &text in &before[removed.clone()] {
+            if tag == DiffTag::Delete && function_name(text).is_some() {
+                line = None;
+            }
+            let (path, kind) = (&*file.path, EditKind::Removed);
+            lines.push(Unmatched {
+                path,
+                line,
+                text,
+                kind,
+            });
         }
+        let earlier_calls =
+            HashSet::<_>::from_iter(before[removed].iter().map(|&text| calls_of(text)));
         for index in added {
-            lines.push(unmatched(index, after[index], true));
+            let is_reworded = earlier_calls.contains(&calls_of(after[index]));
+            lines.push(Unmatched {
+                path: &file.path,
+                line: Some(index as u32 + 1),
+                text: after[index],
+                kind: if is_reworded {
+                    EditKind::Reworded
+                } else {
+                    EditKind::Written
+                },
+            });
         }
     }
     lines.retain(|line| tokens(line.text).any(|token| is_name(&token)));
     lines
-}
-
-fn declared_names<'a>(sources: impl Iterator<Item = &'a String>) -> HashSet<&'a str> {
-    let mut names = HashSet::new();
-    for line in sources.flat_map(|source| source.lines()) {
-        let tokens = Vec::from_iter(tokens(line));
-        for (index, token) in tokens.iter().enumerate() {
-            let follows_declarer = index > 0 && DECLARERS.contains(&tokens[index - 1]);
-            let has_type = matches!(tokens[index + 1..], [":", next, ..] if next != ":");
-            if is_name(token) && !DECLARERS.contains(token) && (follows_declarer || has_type) {
-                names.insert(*token);
-            }
-        }
-    }
-    names
-}
-
-fn is_name(token: &&str) -> bool {
-    token.starts_with(|first: char| first.is_alphabetic() || first == '_')
-}
-
-/// Words and single marks, up to any comment.
-fn tokens(line: &str) -> impl Iterator<Item = &str> {
-    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
-    let mut rest = line.split("//").next().unwrap_or_default();
-    std::iter::from_fn(move || {
-        rest = rest.trim_start();
-        let first = rest.chars().next()?;
-        let word_length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
-        let token;
-        (token, rest) = rest.split_at(word_length.max(first.len_utf8()));
-        Some(token)
-    })
 }

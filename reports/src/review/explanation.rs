@@ -4,7 +4,7 @@ use boxscore_format::results::Results;
 use boxscore_format::text::one_line;
 
 use super::block::Block;
-use super::causes;
+use super::causes::{self, Causes};
 use super::diff::Diff;
 use crate::gate::{Comparison, Difference, Status, counted};
 
@@ -31,20 +31,21 @@ pub struct Review {
     pub blocks: Vec<Block>,
     /// What the verdict or the explanation does not cover, and what to do.
     pub notes: Vec<String>,
-    pub(crate) diffs: Vec<Diff>,
+    /// For each of the changes, its own rows in words.
+    pub(crate) rows: Vec<Vec<String>>,
 }
 
 impl Review {
     /// `results` are the later side of `comparison`.
     pub fn of(comparison: Comparison, results: &Results, context: Context) -> Review {
         let mut verdict = comparison.verdict();
-        let mut blocks = causes::blocks(&comparison, results, &context.diffs);
+        let Causes { mut blocks, rows } = causes::of(&comparison, results, &context.diffs);
         if let Some(baseline) = &context.baseline
             && !baseline.comparison.changes.is_empty()
         {
             verdict += &baseline_verdict(&baseline.comparison);
-            for mut block in causes::blocks(&baseline.comparison, &baseline.results, &context.diffs)
-            {
+            let causes = causes::of(&baseline.comparison, &baseline.results, &context.diffs);
+            for mut block in causes.blocks {
                 block.is_of_baseline = true;
                 blocks.push(block);
             }
@@ -52,7 +53,7 @@ impl Review {
         }
 
         let mut notes = comparison.caveats();
-        let lacks_line = |block: &Block| block.is_bad && block.is_cause && block.code.is_none();
+        let lacks_line = |block: &Block| block.is_bad && block.is_cause && !block.is_changed;
         if blocks.iter().any(lacks_line) {
             notes.extend(context.lack);
         }
@@ -62,7 +63,7 @@ impl Review {
             verdict,
             blocks,
             notes,
-            diffs: context.diffs,
+            rows,
         }
     }
 
@@ -86,7 +87,7 @@ fn baseline_verdict(baseline: &Comparison) -> String {
     let raised = changes.iter().filter(|change| change.has_risen()).count();
     let is_dropped = changes.iter().any(|change| change.status == Status::Gone);
     let what = match (raised, is_dropped) {
-        (1.., _) => format!("was raised for {}", counted(raised, "scenario")),
+        (1.., _) => format!("was raised for {}", counted(raised as f64, "scenario")),
         (0, true) => "lost scenarios".into(),
         (0, false) => "changed".into(),
     };

@@ -10,8 +10,10 @@ mod deltas;
 mod diff;
 mod explanation;
 mod rows;
+mod source;
+mod suspects;
 
 pub use block::{Block, Line};
 pub use diff::{Diff, FileVersions};
 pub use explanation::{Context, Review};
-pub(crate) use rows::{Row, rows_of};
+pub(crate) use rows::rows_of;

@@ -6,10 +6,11 @@ use boxscore_format::group::Totals;
 use boxscore_format::results::{Metric, ScenarioResult};
 use boxscore_format::{Origin, Place, Site};
 
-use super::blame::{Blame, ChangedLine, Share};
+use super::blame::{Blame, Share};
 use super::deltas;
 use super::diff::Diff;
-use crate::gate::{Change, Status, percentage, signed};
+use super::suspects::ChangedLine;
+use crate::gate::{Change, Status, counted, percentage};
 
 /// How one line changed what a scenario allocates of one type.
 #[derive(Clone, Debug)]
@@ -42,10 +43,11 @@ pub(crate) fn rows_of(change: &Change, after: &ScenarioResult, diffs: &[Diff]) -
     } else {
         (&before.sites[..], &after.sites[..])
     };
-    let mut blame = Blame::new(after, diffs);
+    let deltas = deltas::between(earlier, later, diffs);
+    let mut blame = Blame::new(after, diffs, &deltas);
     let mut rows = Vec::new();
-    for delta in deltas::between(earlier, later, diffs) {
-        for share in blame.share_out(&delta) {
+    for delta in &deltas {
+        for share in blame.share_out(delta) {
             rows.push(Row::of(share, delta.origin, later));
         }
     }
@@ -73,8 +75,8 @@ pub(super) fn harm(part: Totals, change: &Change) -> f64 {
 pub(super) fn amounts(part: Totals, change: &Change) -> String {
     let amount = |metric: Metric, noun: &str| {
         let figure = metric.of_sites(part);
-        let ending = if figure.abs() == 1.0 { "" } else { "s" };
-        let text = format!("{} {noun}{ending}", signed(figure));
+        let sign = if figure > 0.0 { "+" } else { "" };
+        let text = format!("{sign}{}", counted(figure, noun));
         let whole = change.before.as_ref().map(|before| before.figure(metric));
         match whole.and_then(|whole| percentage(figure, whole)) {
             Some(percent) => format!("{text} ({percent})"),
@@ -161,7 +163,7 @@ impl Row {
             text += " or another";
         }
         let mark = match &self.changed {
-            Some(changed) if changed.is_removed => " (a line was removed)",
+            Some(changed) if changed.text.is_none() => " (a line was removed)",
             Some(_) => " (changed)",
             None => "",
         };

@@ -80,7 +80,12 @@ function draw(sites, before, view) {
   }
   const total = totalOf(found);
   const label = make("td", {}, muted(`All ${found.length}${view.q ? " that match" : ""}`));
-  rows.push(make("tr", {}, label, ...MEASURES.map(({ key }) => figureCell(total[key]))));
+  const sums = MEASURES.map(({ key }) => figureCell(total[key]));
+  // This change also has the rows that have gone.
+  if (changeOf && before && !view.q) {
+    sums.push(figureCell(signed(whole - totalOf(before.rows(view.group))[measure])));
+  }
+  rows.push(make("tr", {}, label, ...sums));
   return [table("rows", columns, rows), pages];
 }
 

@@ -1,0 +1,83 @@
+//! Reads Rust source a line at a time. That is rough, and enough to compare two versions of it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
+
+/// The words that a name follows where it is declared.
+const DECLARERS: [&str; 10] = [
+    "const", "enum", "fn", "let", "mod", "mut", "static", "struct", "trait", "type",
+];
+/// Two lines that share only these have nothing to do with each other.
+const COMMON_WORDS: [&str; 11] = [
+    "_", "as", "else", "for", "if", "in", "let", "match", "mut", "return", "self",
+];
+
+/// That of the function which starts on this line.
+pub(super) fn function_name(line: &str) -> Option<&str> {
+    let mut from_keyword = tokens(line).skip_while(|&token| token != "fn");
+    from_keyword.nth(1).filter(is_name)
+}
+
+/// The name and the line numbers of the function that `line` is in.
+pub(super) fn function_around(lines: &[String], line: u32) -> Option<(&str, RangeInclusive<u32>)> {
+    let above = lines.get(..line as usize)?;
+    let start = above
+        .iter()
+        .rposition(|text| function_name(text).is_some())?;
+    let indent = |text: &str| text.len() - text.trim_start().len();
+    let closes = |text: &String| {
+        let is_outermost = indent(text) <= indent(&lines[start]);
+        is_outermost && text.trim_end().ends_with('}')
+    };
+    let length = lines[start..].iter().position(closes)?;
+    let numbers = start as u32 + 1..=(start + length) as u32 + 1;
+    let name = function_name(&lines[start])?;
+    numbers.contains(&line).then_some((name, numbers))
+}
+
+/// The functions and macros that it calls, and then its variables and fields.
+pub(super) fn calls_and_values(line: &str) -> [BTreeSet<&str>; 2] {
+    let tokens = Vec::from_iter(tokens(line));
+    let (mut calls, mut values) = (BTreeSet::new(), BTreeSet::new());
+    for (index, token) in tokens.iter().enumerate().filter(|(_, it)| is_name(it)) {
+        match tokens[index + 1..] {
+            _ if COMMON_WORDS.contains(token) => false,
+            ["(" | "!", ..] | [":", ":", ..] => calls.insert(*token),
+            _ => values.insert(*token),
+        };
+    }
+    [calls, values]
+}
+
+pub(super) fn declared_names<'a>(sources: impl Iterator<Item = &'a String>) -> HashSet<&'a str> {
+    let mut names = HashSet::new();
+    for line in sources.flat_map(|source| source.lines()) {
+        let tokens = Vec::from_iter(tokens(line));
+        for (index, token) in tokens.iter().enumerate() {
+            let follows_declarer = index > 0 && DECLARERS.contains(&tokens[index - 1]);
+            let has_type = matches!(tokens[index + 1..], [":", next, ..] if next != ":");
+            if is_name(token) && !DECLARERS.contains(token) && (follows_declarer || has_type) {
+                names.insert(*token);
+            }
+        }
+    }
+    names
+}
+
+pub(super) fn is_name(token: &&str) -> bool {
+    token.starts_with(|first: char| first.is_alphabetic() || first == '_')
+}
+
+/// Words and single marks, up to any comment.
+pub(super) fn tokens(line: &str) -> impl Iterator<Item = &str> {
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let mut rest = line.split("//").next().unwrap_or_default();
+    std::iter::from_fn(move || {
+        rest = rest.trim_start();
+        let first = rest.chars().next()?;
+        let word_length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
+        let token;
+        (token, rest) = rest.split_at(word_length.max(first.len_utf8()));
+        Some(token)
+    })
+}

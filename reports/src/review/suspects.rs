@@ -1,0 +1,132 @@
+//! Finds the changed lines that some stacks pass, or come near.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use boxscore_format::results::ScenarioResult;
+use boxscore_format::{Frame, Place, Site};
+
+use super::diff::{Diff, EditKind};
+
+/// A changed line that leads to some allocations.
+#[derive(Clone, Debug)]
+pub(super) struct ChangedLine {
+    pub(super) place: Place,
+    pub(super) function: String,
+    /// `None` where the change only took a line away.
+    pub(super) text: Option<String>,
+}
+
+impl ChangedLine {
+    pub(super) fn at(place: Place, function: &str, diff: &Diff) -> ChangedLine {
+        let edit = diff
+            .edit_at(&place)
+            .filter(|edit| edit.kind != EditKind::Removed);
+        ChangedLine {
+            text: edit.map(|edit| edit.text.clone()),
+            function: function.into(),
+            place,
+        }
+    }
+}
+
+/// How a changed line is tied to a stack. The closest comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tie {
+    /// It is on the stack, and makes a call that was not there.
+    NewCall,
+    /// It is on the stack, and makes the calls that it made before.
+    OldCall,
+    /// It is near a line of the stack, or of the one that made the buffer.
+    Near,
+}
+
+/// A changed line, with the sites that it is tied to.
+#[derive(Clone)]
+pub(super) struct Suspect {
+    pub(super) line: ChangedLine,
+    pub(super) tie: Tie,
+    /// Which of the diffs has it.
+    pub(super) age: usize,
+    /// How many changed lines lie further in.
+    pub(super) depth: usize,
+    /// Indexes into the sites that were asked about.
+    pub(super) sites: BTreeSet<usize>,
+}
+
+pub(super) struct Suspects<'a> {
+    frames: &'a [Frame],
+    diffs: &'a [Diff],
+    by_frame: HashMap<u32, Option<Suspect>>,
+    /// For each line that makes buffers which grow on another, the frames of all its stacks.
+    makers: HashMap<Place, BTreeSet<u32>>,
+}
+
+impl<'a> Suspects<'a> {
+    /// `diffs` reach further and further back.
+    pub(super) fn new(scenario: &'a ScenarioResult, diffs: &'a [Diff]) -> Suspects<'a> {
+        let sites = || scenario.sites.iter().chain(scenario.first_sites());
+        let lines = sites().filter_map(|site| site.made_at.as_deref().cloned());
+        let mut makers: HashMap<_, _> = lines.map(|line| (line, BTreeSet::new())).collect();
+        for site in sites() {
+            let line = site.origin.own_line();
+            if let Some(frames) = line.and_then(|line| makers.get_mut(&line)) {
+                frames.extend(&site.stack);
+            }
+        }
+        Suspects {
+            frames: &scenario.frames,
+            diffs,
+            by_frame: HashMap::new(),
+            makers,
+        }
+    }
+
+    pub(super) fn of(&mut self, sites: &[&Site<f64>]) -> Vec<Suspect> {
+        let mut all = BTreeMap::<(Place, Tie), Suspect>::new();
+        for (index, site) in sites.iter().enumerate() {
+            for (depth, found) in self.of_site(site).into_iter().enumerate() {
+                let key = (found.line.place.clone(), found.tie);
+                let suspect = all.entry(key).or_insert(Suspect { depth, ..found });
+                suspect.depth = suspect.depth.min(depth);
+                suspect.sites.insert(index);
+            }
+        }
+        all.into_values().collect()
+    }
+
+    /// Innermost first.
+    fn of_site(&mut self, site: &Site<f64>) -> Vec<Suspect> {
+        let mut at = |frame: &u32| {
+            let find = || at_frame(self.frames.get(*frame as usize)?, self.diffs);
+            self.by_frame.entry(*frame).or_insert_with(find).clone()
+        };
+        let mut found = Vec::from_iter(site.stack.iter().filter_map(&mut at));
+        // A buffer may grow because of what was done where it was made.
+        let maker = site.made_at.as_ref().and_then(|line| self.makers.get(line));
+        for suspect in maker.into_iter().flatten().filter_map(at) {
+            let tie = Tie::Near;
+            found.push(Suspect { tie, ..suspect });
+        }
+        found
+    }
+}
+
+fn at_frame(frame: &Frame, diffs: &[Diff]) -> Option<Suspect> {
+    let place = frame.place().filter(|_| frame.own)?;
+    let in_diff = |(age, diff): (usize, &Diff)| {
+        let (place, tie) = match diff.edit_at(&place).map(|edit| edit.kind) {
+            Some(EditKind::Written) => (place.clone(), Tie::NewCall),
+            Some(EditKind::Reworded) => (place.clone(), Tie::OldCall),
+            _ => (diff.related_line(&place)?, Tie::Near),
+        };
+        Some(Suspect {
+            line: ChangedLine::at(place, frame.short_function(), diff),
+            tie,
+            age,
+            depth: 0,
+            sites: BTreeSet::new(),
+        })
+    };
+    let found = diffs.iter().enumerate().filter_map(in_diff);
+    found.min_by_key(|suspect| suspect.tie)
+}
