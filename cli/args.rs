@@ -137,7 +137,7 @@ pub struct Compare {
 
 #[derive(Args)]
 pub struct Bisect {
-    /// The scenario's whole name
+    /// The scenario's name, or a part that no other has
     pub scenario: String,
     /// A revision at which it was as it should be
     #[arg(long, value_name = "REVISION")]

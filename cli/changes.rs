@@ -19,7 +19,17 @@ pub struct Base {
 
 impl Base {
     /// `--base`, or else what GitHub or GitLab says.
-    pub fn find(given: Option<&str>, root: &Path) -> Option<Base> {
+    pub fn find(given: Option<&str>, root: &Path) -> Result<Option<Base>> {
+        // With the whole history at hand, a name that git does not know is mistyped.
+        if let Some(name) =
+            given.filter(|_| !git::is_shallow(root) && git::commit(root, "HEAD").is_ok())
+        {
+            git::commit(root, name)?;
+        }
+        Ok(Base::named(given, root))
+    }
+
+    fn named(given: Option<&str>, root: &Path) -> Option<Base> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let on_github = || Some(format!("origin/{}", variable("GITHUB_BASE_REF")?));
         let name = given

@@ -58,7 +58,7 @@ pub fn read_baseline(path: &Path) -> Result<Baseline> {
 
 /// What `compare` takes.
 pub enum Saved {
-    Results(Results),
+    Results(Box<Results>),
     Baseline(Baseline),
 }
 
@@ -68,7 +68,7 @@ pub fn read_saved(path: &Path) -> Result<Saved> {
     let start = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     if start.trim_ascii_start().starts_with(b"{") {
         let results = saved::parse(&bytes).with_context(|| cannot_use("results", path))?;
-        return Ok(Saved::Results(results));
+        return Ok(Saved::Results(Box::new(results)));
     }
     ensure!(
         bytes.len() as u64 <= Baseline::MOST_BYTES,

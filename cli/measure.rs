@@ -176,8 +176,9 @@ pub fn ensure_some(results: &Results) -> Result<()> {
         bail!("the suites have no scenarios. Add one with `suite.add`")
     } else {
         bail!(
-            "no scenario matches {:?}. Run `cargo boxscore run` to see their names",
-            filters.join(", ")
+            "no scenario matches {:?}. Run `cargo boxscore run{}` to see their names",
+            filters.join(", "),
+            results.selection.source.flag()
         )
     }
 }

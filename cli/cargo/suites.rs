@@ -11,7 +11,8 @@ use super::build::{Executable, Flavour, Verb};
 use super::project::Project;
 
 const NO_SUITE: &str = "found no suite: no bench target here uses `boxscore::main!` or `boxscore::criterion`, \
-    with `harness = false`. Run `cargo boxscore init` to add one, or choose other packages with -p or --workspace";
+    with `harness = false`. Run `cargo boxscore init` to add one, or choose other packages with -p or --workspace. \
+    For existing tests or benchmarks, pass --tests or --benches";
 
 pub struct Suites {
     /// In the user's ordinary build.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use boxscore_format::results::{Results, Selection};
+use boxscore_format::results::{Results, ScenarioResult, Selection};
 use boxscore_format::text::one_line;
 use boxscore_reports::gate::Change;
 use boxscore_reports::history::Commit;
@@ -22,6 +22,8 @@ use crate::{changes, terminal};
 struct Bench<'a> {
     args: &'a Bisect,
     project: &'a Project,
+    /// The scenario's whole name, once that is known.
+    name: Option<String>,
     copy: Copy,
     gate: Gate<'a>,
 }
@@ -46,17 +48,20 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         config: args.config.clone(),
         ..args::Gate::default()
     };
-    let bench = Bench {
+    let mut bench = Bench {
+        name: None,
         args,
         project: &project,
         copy: Copy::of(root, &good)?,
         gate: Gate::open(&gate_args, root)?,
     };
 
-    let at = |revision: &str| format!("cannot measure at {revision}. Choose another revision");
-    let standard = bench
+    let at = |revision: &str| format!("cannot measure at {revision}");
+    let mut standard = bench
         .measure(&good, false)
         .with_context(|| at(&args.good))?;
+    keep_only(&args.scenario, &mut standard.scenarios)?;
+    bench.name = Some(standard.scenarios[0].name.clone());
     let is_worse = bench.is_worse(&bad, &standard);
     ensure!(
         is_worse.with_context(|| at(&args.bad))?,
@@ -68,6 +73,22 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
     let found = bench.search(good, bad, &standard)?;
     bench.report(&found)?;
     Ok(Outcome::Passed)
+}
+
+/// Keeps the one that has the name, or else the only one that has it in its own.
+fn keep_only(name: &str, scenarios: &mut Vec<ScenarioResult>) -> Result<()> {
+    if scenarios.iter().any(|scenario| scenario.name == name) {
+        scenarios.retain(|scenario| scenario.name == name);
+    }
+    if let [first, second, ..] = &scenarios[..] {
+        bail!(
+            "{name:?} matches {} scenarios, such as {:?} and {:?}. Give one whole name",
+            scenarios.len(),
+            first.name,
+            second.name
+        );
+    }
+    Ok(())
 }
 
 fn check_order(args: &Bisect, root: &Path, good: &str, bad: &str) -> Result<()> {
@@ -88,12 +109,17 @@ impl Bench<'_> {
         let project = self.project.in_copy(&self.copy)?;
         let selection = Selection {
             source: self.args.existing.source(),
-            filters: vec![self.args.scenario.clone()],
-            exact: true,
+            filters: vec![self.name.as_ref().unwrap_or(&self.args.scenario).clone()],
+            exact: self.name.is_some(),
             ..Selection::default()
         };
         let mut measured = Measured::count(&project, &self.args.suites, selection)?;
-        if let Some(error) = &measured.results.scenarios[0].error {
+        if let [
+            ScenarioResult {
+                error: Some(error), ..
+            },
+        ] = &measured.results.scenarios[..]
+        {
             bail!("the scenario did not finish: {}", one_line(error));
         }
         if with_sites {

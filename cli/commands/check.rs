@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use boxscore_format::results::{Results, Source};
+use boxscore_format::results::Results;
 use boxscore_format::text;
 use boxscore_reports::gate::{Baseline, Change, Comparison, Status};
 use boxscore_reports::review::{self, Review};
@@ -34,7 +34,7 @@ pub fn run(args: &Check) -> Result<Outcome> {
     let baseline = read_baseline(&path, args.update)?;
     project.widen_to(&baseline.packages())?;
 
-    let base = Base::find(args.base.as_deref(), project.root());
+    let base = Base::find(args.base.as_deref(), project.root())?;
     let mut context = review::Context::default();
     if let Some(base) = base.as_ref().filter(|_| !args.update) {
         base.compare_baseline(&path, &baseline, &mut context);
@@ -60,19 +60,22 @@ pub fn run(args: &Check) -> Result<Outcome> {
     }
     if args.update {
         folder.render(&results, None)?;
-        let outcome = update(&path, &results, &gate)?;
-        if baseline.has_section(&results.section()) {
+        let outcome = update(&path, &results, &gate);
+        if baseline.has_section(&results.section()) && outcome.is_ok() {
             terminal::say(format_args!("Accepted: {}", comparison.tally()));
             print_details(&Review::of(comparison, &results, context));
+        } else {
+            terminal::say(text::table(&results.scenarios));
         }
-        return Ok(outcome);
+        return outcome;
     }
     gate.check_patterns(&baseline, &results, true)?;
     ensure!(
         baseline.has_section(&results.section()),
-        "the baseline {} has nothing for {}. Run `cargo boxscore check --update` on this target",
+        "the baseline {} has nothing for {}. Run `cargo boxscore check{} --update` on this target",
         path.display(),
         text::one_line(&results.section()),
+        results.selection.source.flag(),
     );
     if !comparison.passed() && Outcome::of(&results) == Outcome::Passed {
         context.notes.push(update_hint(&results));
@@ -88,11 +91,7 @@ pub fn run(args: &Check) -> Result<Outcome> {
 }
 
 fn update_hint(results: &Results) -> String {
-    let flag = match results.selection.source {
-        Source::Suites => "",
-        Source::Tests => " --tests",
-        Source::Benches => " --benches",
-    };
+    let flag = results.selection.source.flag();
     format!(
         "If this is intended, run `cargo boxscore check{flag} --update` and commit the baseline."
     )
@@ -108,7 +107,7 @@ fn measure(
 ) -> Result<Results> {
     let mut measured = run::count(project, &args.run)?;
     if args.update {
-        run::print_and_name_types(&mut measured)?;
+        measured.name_types()?;
     } else if baseline.has_section(&measured.results.section()) {
         let comparison = gate.compare(baseline, &measured.results, BASELINE);
         explain_if_needed(&comparison, needs_sites, || measured.name_types())?;
@@ -119,9 +118,6 @@ fn measure(
 fn read(args: &Check) -> Result<Results> {
     let results = saved::merge(&args.from)?;
     measure::ensure_some(&results)?;
-    if args.update {
-        terminal::say(text::table(&results.scenarios));
-    }
     Ok(results)
 }
 

@@ -49,7 +49,7 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
     let (comparison, results) = match (before, after) {
         (Saved::Results(before), Saved::Results(after)) => {
             let comparison = gate.compare_results(&before, &after, "the earlier results")?;
-            (comparison, after)
+            (comparison, *after)
         }
         (Saved::Baseline(before), Saved::Results(after)) => {
             let section = one_line(&after.section());
@@ -57,7 +57,7 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
                 before.has_section(&after.section()),
                 "the baseline has nothing for {section}. Compare files for one target"
             );
-            (gate.compare(&before, &after, "the baseline"), after)
+            (gate.compare(&before, &after, "the baseline"), *after)
         }
         (Saved::Baseline(before), Saved::Baseline(after)) => {
             let difference = gate.compare_baselines(&before, &after, "the earlier baseline");

@@ -172,3 +172,14 @@ fn a_second_target_neither_splits_a_history_nor_hides_a_tolerance() {
         "1 new, 1 within tolerance, 0 unchanged"
     );
 }
+
+#[test]
+fn a_changed_constant_is_blamed_and_a_changed_layout_is_not() {
+    let old = "fn f() {\n    make(ROOM);\n}\nconst ROOM: usize = 8;\n";
+    assert_eq!(
+        blamed(old, &old.replace('8', "1")),
+        "a.rs:4 in ROOM (changed): String, through f at a.rs:2"
+    );
+    let tidied = old.replace("make(ROOM);", "return make(ROOM)");
+    assert_eq!(blamed(old, &tidied), "a.rs:2 in f: String");
+}

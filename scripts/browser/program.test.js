@@ -79,7 +79,7 @@ test("rows group, sort, turn pages and are searched, and show their advice", () 
 test("the flame graph zooms, searches and inverts, by keyboard too", () =>
   visit(PAGE, {}, async (page) => {
     await page.type('[aria-label="Search the frames"]', "churn");
-    assert.match(await text(page, "#matched"), /^9\d(\.\d)?% passes/);
+    assert.match(await text(page, "#matched"), /^9\d(\.\d)?% is under/);
     assert.deepEqual(await texts(page, ".flame .match"), ["app::churn"]);
     await page.focus(frame("app::churn"));
     await page.keyboard.press("ArrowDown");

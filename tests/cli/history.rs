@@ -42,7 +42,7 @@ fn bisect_finds_the_commit_and_its_line_and_skips_what_does_not_build() {
     assert_eq!(state(), before);
     assert_eq!(project.read("src/lib.rs"), "not committed");
 
-    let level = project.plain("bisect work --good HEAD~1 --profile dev");
+    let level = project.plain("bisect wor --good HEAD~1 --profile dev");
     level.expect(2, &["is no worse at HEAD"]);
     let backwards = project.plain("bisect work --good HEAD --bad HEAD~1");
     backwards.expect(2, &["does not lead to"]);

@@ -137,9 +137,18 @@ fn a_leak_is_blamed_on_its_own_type_and_rows_add_up() {
 fn growth_is_labelled_with_the_line_that_made_the_buffer() {
     let project = committed("regrown");
     project.edit("src/lib.rs", "with_capacity(64)", "with_capacity(4)");
-    let cause =
-        "src/lib.rs:12 in join (changed): String growth at src/lib.rs:14, made at src/lib.rs:12";
+    let cause = "src/lib.rs:12 in join (changed): String growth at src/lib.rs:14\n";
     project.boxscore("check --update join").expect(0, &[cause]);
+    project.write("out/regrown.json", &project.read("out/results.json"));
+    project.write(
+        "out/old.baseline",
+        &project.git("show HEAD:boxscore.baseline"),
+    );
+    let without_git = project.plain("compare out/old.baseline out/regrown.json --out out");
+    without_git.expect(
+        1,
+        &["src/lib.rs:14 in join: String growth, made at src/lib.rs:12"],
+    );
     project.edit("src/lib.rs", "with_capacity(4)", "with_capacity(64)");
     let gone = "No longer in join: String growth, made at src/lib.rs:12";
     project.boxscore("check join").expect(0, &[gone]);
@@ -208,6 +217,9 @@ fn a_raised_baseline_is_said_by_the_update_the_pull_request_and_compare() {
     Ran::of(on_github.env("GITHUB_BASE_REF", "trunk")).expect(0, &[raised]);
     Ran::of(on_github.env("GITHUB_BASE_REF", "unfetched"))
         .expect(0, &["Nothing was compared with origin/unfetched"]);
+    project
+        .boxscore("check --base trnuk")
+        .expect(2, &["no revision \"trnuk\""]);
 
     let compare = project.plain("compare out/old.baseline boxscore.baseline --out out");
     compare.expect(1, &["9 worse, 1 unchanged", figures, "in parse: Box<i32>"]);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::experiment::Experiment;
 use super::scenario::ScenarioResult;
-use super::selection::{Selection, Source};
+use super::selection::Selection;
 
 /// The version of `results.json`.
 pub const FORMAT: u32 = 1;
@@ -38,12 +38,7 @@ pub struct Results {
 impl Results {
     /// The part of a baseline that these belong to. Figures of two sections are never compared.
     pub fn section(&self) -> String {
-        let target = &self.build.target;
-        match self.selection.source {
-            Source::Suites => target.clone(),
-            Source::Tests => format!("{target} --tests"),
-            Source::Benches => format!("{target} --benches"),
-        }
+        format!("{}{}", self.build.target, self.selection.source.flag())
     }
 
     /// Whether these are the processes of a whole program, whose figures are totals.

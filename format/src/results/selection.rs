@@ -37,6 +37,15 @@ pub enum Source {
 }
 
 impl Source {
+    /// The option that asks for it, with a space first. Suites need none.
+    pub fn flag(self) -> &'static str {
+        match self {
+            Source::Suites => "",
+            Source::Tests => " --tests",
+            Source::Benches => " --benches",
+        }
+    }
+
     fn is_usual(&self) -> bool {
         *self == Source::Suites
     }

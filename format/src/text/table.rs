@@ -49,7 +49,13 @@ struct Table {
     text: String,
     name_width: usize,
     lines_each: usize,
+    /// In a long table, a scenario that allocates less is shown without its lines.
+    least_with_lines: f64,
 }
+
+/// A table of more scenarios than this is long.
+const MANY: usize = 20;
+const WITH_LINES_OF_MANY: usize = 3;
 
 impl Table {
     fn write(scenarios: &[ScenarioResult], parts: Parts) -> String {
@@ -57,7 +63,15 @@ impl Table {
             .iter()
             .map(|scenario| scenario.name.chars().count())
             .max();
+        let mut counts = Vec::from_iter(scenarios.iter().map(|one| one.per_call.allocs));
+        counts.sort_by(|a, b| b.total_cmp(a));
+        let is_long = counts.len() > MANY;
         let mut table = Table {
+            least_with_lines: if is_long {
+                counts[WITH_LINES_OF_MANY - 1]
+            } else {
+                0.0
+            },
             text: String::new(),
             name_width: longest.unwrap_or(0).clamp(8, 60),
             lines_each: if scenarios.len() == 1 { 15 } else { 5 },
@@ -79,7 +93,7 @@ impl Table {
                 self.program(scenario)?;
             } else if parts != Parts::Lines {
                 self.scenario(scenario)?;
-            } else if !scenario.sites.is_empty() {
+            } else if self.has_lines(scenario) {
                 writeln!(self.text, "{}", one_line(&scenario.name))?;
                 self.lines(scenario.lines())?;
             }
@@ -89,11 +103,24 @@ impl Table {
                 .iter()
                 .filter_map(|scenario| scenario.hint.as_deref())
                 .collect();
+            if self.least_with_lines > 0.0 {
+                let others = "`cargo boxscore show NAME`, or a filter, gives those of any";
+                writeln!(
+                    self.text,
+                    "note: Only the top scenarios have their lines here. {others}."
+                )?;
+            }
             for hint in hints {
                 writeln!(self.text, "note: {}", one_line(hint))?;
             }
         }
         Ok(())
+    }
+
+    fn has_lines(&self, scenario: &ScenarioResult) -> bool {
+        let matters =
+            scenario.per_call.allocs >= self.least_with_lines || !scenario.over_budget.is_empty();
+        matters && !scenario.sites.is_empty()
     }
 
     fn advice(&mut self, scenarios: &[&ScenarioResult]) -> fmt::Result {
@@ -140,7 +167,9 @@ impl Table {
             per_call.peak_bytes,
         ];
         self.row(name, figures.map(number))?;
-        self.lines(scenario.lines())?;
+        if self.has_lines(scenario) {
+            self.lines(scenario.lines())?;
+        }
         for remark in remarks(scenario) {
             writeln!(self.text, "    {}", one_line(&remark))?;
         }

@@ -125,24 +125,32 @@ pub(super) struct Lines<'a> {
     pub(super) title: &'a str,
     pub(super) x: &'a str,
     pub(super) y: &'a str,
+    pub(super) scale: Scale,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scale {
+    Linear,
+    /// The same, with labels only at whole numbers.
+    Whole,
     /// Both axes go in powers of ten, with a place for zero below 1.
-    pub(super) logarithmic: bool,
+    Logarithmic,
 }
 
 impl Lines<'_> {
     pub(super) fn draw(&self, series: Vec<Series>) -> Chart {
         let series = merge_zeros(series);
         let place = |value: f64| {
-            if self.logarithmic {
+            if self.scale == Scale::Logarithmic {
                 (value.max(0.1)).log10()
             } else {
                 value.clamp(-1e20, 1e20)
             }
         };
-        let label = |at: &f64| match (self.logarithmic, at.fract() == 0.0) {
-            (false, _) => compact(at),
-            (true, true) => compact(&10f64.powf(*at).floor()),
-            (true, false) => String::new(),
+        let label = |at: &f64| match (self.scale, at.fract() == 0.0) {
+            (Scale::Linear, _) | (Scale::Whole, true) => compact(at),
+            (Scale::Logarithmic, true) => compact(&10f64.powf(*at).floor()),
+            (_, false) => String::new(),
         };
         let span = |axis: fn(&(f64, f64)) -> f64, start: f64, margin: f64| {
             let places = || {

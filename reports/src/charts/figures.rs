@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use boxscore_format::results::{Experiment, Results, Sample, ScenarioResult};
 use boxscore_format::text::number;
 
-use super::draw::{Chart, Lines, Series};
+use super::draw::{Chart, Lines, Scale, Series};
 
 /// Shortens a scenario's name for a legend.
 pub type Label = fn(&str) -> &str;
@@ -63,7 +63,7 @@ pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
         title: "Allocations by input size",
         x: "input size",
         y: "allocations per call",
-        logarithmic: true,
+        scale: Scale::Logarithmic,
     }
     .draw(lines)
 }
@@ -82,7 +82,7 @@ pub fn steps(title: &str, levels: impl Iterator<Item = (usize, f64)>, last: usiz
         title,
         x: "commits of the baseline",
         y: "",
-        logarithmic: false,
+        scale: Scale::Whole,
     };
     let name = "in the baseline".into();
     lines.draw(vec![Series { name, points }])
@@ -107,7 +107,7 @@ pub fn timelines(scenarios: &[&ScenarioResult], label: Label) -> Option<Chart> {
             title: "Memory over time",
             x: &first.x,
             y: &first.y,
-            logarithmic: false,
+            scale: Scale::Linear,
         }
         .draw(lines),
     )
@@ -131,7 +131,7 @@ pub fn experiment(experiments: &[&Experiment], label: Label) -> Vec<Chart> {
             title,
             x: "seconds",
             y,
-            logarithmic: false,
+            scale: Scale::Linear,
         }
         .draw(lines.collect())
     };

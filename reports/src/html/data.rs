@@ -91,7 +91,7 @@ fn write(report: &Report<'_>, details: &[Details<'_>]) -> std::io::Result<String
 fn summary<'a>(entry: &Entry<'a>) -> Summary<'a> {
     let scenario = entry.scenario;
     let [allocs, bytes, peak, leak] = Metric::STEADY.map(|metric| scenario.figure(metric));
-    let avoidable = Totals::of(scenario.own_sites()).tidy().avoidable;
+    let avoidable = (Totals::of(scenario.own_sites()).avoidable * 10.0).round() / 10.0;
     let figures = [allocs, bytes, peak, leak, avoidable].map(Figure);
     Summary {
         name: &scenario.name,

@@ -40,8 +40,9 @@ struct Weighed {
 
 impl Weighed {
     /// The least is the likeliest.
-    fn doubt(&self) -> (Fit, Tie, usize) {
-        (self.fit, self.suspect.tie, self.suspect.age)
+    fn doubt(&self) -> (Fit, bool, usize) {
+        let was_there_before = self.suspect.tie != Tie::NewCall;
+        (self.fit, was_there_before, self.suspect.age)
     }
 }
 

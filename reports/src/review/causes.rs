@@ -48,7 +48,8 @@ pub(super) fn of(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> 
     let mut rest = causes(&all);
     rest.extend(sums(&all));
     rest.extend(finished.into_iter().filter_map(Explained::own_block));
-    rest.sort_by_key(|block| !block.is_bad);
+    // Where nothing is at fault, the sum says more than any part of it.
+    rest.sort_by_key(|block| (!block.is_bad, !block.is_bad && block.is_cause));
     let failed = failed.into_iter().filter_map(Explained::own_block);
     let blocks = failed.chain(rest).collect();
     let rows = all.into_iter().map(|one| one.described).collect();
@@ -77,8 +78,8 @@ fn causes(all: &[Explained<'_>]) -> Vec<Block> {
         });
         let harm: f64 = effects.iter().map(|effect| effect.harm).sum();
         let block = cause(location, &effects);
-        let size = effects[0].change.allocs.abs();
-        ranked.push(((harm, block.is_changed, size), block));
+        let fall = -effects[0].change.allocs;
+        ranked.push(((harm, block.is_changed && block.is_bad, fall), block));
     }
     ranked.sort_by(|(a, _), (b, _)| b.partial_cmp(a).unwrap_or(std::cmp::Ordering::Equal));
     ranked.into_iter().map(|(_, block)| block).collect()

@@ -6,8 +6,12 @@ use boxscore_format::Place;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::source::{
-    calls_and_values, declared_names, function_around, function_name, is_name, tokens,
+    calls_and_values, constant_name, declared_names, function_around, function_name, is_name,
+    tokens,
 };
+
+/// A line that differs only in these is the same line.
+const LAYOUT: [&str; 5] = ["{", "}", ";", ",", "return"];
 
 /// A source file before and after a change. A side that lacks it is empty.
 pub struct FileVersions {
@@ -23,6 +27,8 @@ pub struct FileVersions {
 #[derive(Default)]
 pub struct Diff {
     files: BTreeMap<String, File>,
+    /// Where the change gave a constant its value, by its name.
+    constants: HashMap<String, Place>,
 }
 
 struct File {
@@ -66,7 +72,8 @@ impl Diff {
         let renamed = &declared_before ^ &declared_after;
         let shape = |text| {
             let blanked = |token| if renamed.contains(token) { "_" } else { token };
-            Vec::from_iter(tokens(text).map(blanked))
+            let says_something = |token: &&str| !LAYOUT.contains(token);
+            Vec::from_iter(tokens(text).filter(says_something).map(blanked))
         };
 
         let unmatched = Vec::from_iter(files.iter().flat_map(unmatched_lines));
@@ -96,6 +103,13 @@ impl Diff {
                 (false, kind) => kind,
             };
             if let (Some(file), Some(number)) = (diff.files.get_mut(line.path), line.line) {
+                if let Some(name) = constant_name(line.text).filter(|_| kind < EditKind::Removed) {
+                    let place = Place {
+                        file: line.path.into(),
+                        line: number,
+                    };
+                    diff.constants.insert(name.into(), place);
+                }
                 let text = line.text.into();
                 file.edits
                     .entry(number)
@@ -126,6 +140,13 @@ impl Diff {
         let (&line, _) = related.min_by_key(|(line, _)| line.abs_diff(place.line))?;
         let file = place.file.clone();
         Some(Place { file, line })
+    }
+
+    /// The name and the place of a changed constant that this line uses.
+    pub(super) fn changed_constant(&self, place: &Place) -> Option<(&String, &Place)> {
+        let lines = &self.files.get(&place.file)?.lines;
+        let text = lines.get((place.line as usize).checked_sub(1)?)?;
+        tokens(text).find_map(|token| self.constants.get_key_value(token))
     }
 
     /// Where the change took a call out of a function. Both are bare names.

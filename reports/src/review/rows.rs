@@ -183,7 +183,9 @@ impl Row {
                 _ => text += &format!(" at {allocates}"),
             }
         }
-        if let Some(made_at) = &self.made_at {
+        if let Some(made_at) = &self.made_at
+            && Some(made_at) != self.place.as_ref()
+        {
             text += &format!(", made at {made_at}");
         }
         text

@@ -18,6 +18,15 @@ pub(super) fn function_name(line: &str) -> Option<&str> {
     from_keyword.nth(1).filter(is_name)
 }
 
+/// That of the constant or static which this line declares.
+pub(super) fn constant_name(line: &str) -> Option<&str> {
+    let tokens = Vec::from_iter(tokens(line));
+    tokens.windows(3).find_map(|three| match three {
+        ["const" | "static", name, ":"] => Some(*name),
+        _ => None,
+    })
+}
+
 /// The name and the line numbers of the function that `line` is in.
 pub(super) fn function_around(lines: &[String], line: u32) -> Option<(&str, RangeInclusive<u32>)> {
     let above = lines.get(..line as usize)?;

@@ -94,19 +94,24 @@ impl<'a> Suspects<'a> {
         all.into_values().collect()
     }
 
-    /// Innermost first.
+    /// Those of the buffer's making, and then its own from the innermost.
     fn of_site(&mut self, site: &Site<f64>) -> Vec<Suspect> {
         let mut at = |frame: &u32| {
             let find = || at_frame(self.frames.get(*frame as usize)?, self.diffs);
             self.by_frame.entry(*frame).or_insert_with(find).clone()
         };
-        let mut found = Vec::from_iter(site.stack.iter().filter_map(&mut at));
+        let mut found = Vec::new();
         // A buffer may grow because of what was done where it was made.
         let maker = site.made_at.as_ref().and_then(|line| self.makers.get(line));
-        for suspect in maker.into_iter().flatten().filter_map(at) {
+        let elsewhere = maker
+            .into_iter()
+            .flatten()
+            .filter(|frame| !site.stack.contains(frame));
+        for suspect in elsewhere.filter_map(&mut at) {
             let tie = Tie::Near;
             found.push(Suspect { tie, ..suspect });
         }
+        found.extend(site.stack.iter().filter_map(at));
         found
     }
 }
@@ -114,13 +119,16 @@ impl<'a> Suspects<'a> {
 fn at_frame(frame: &Frame, diffs: &[Diff]) -> Option<Suspect> {
     let place = frame.place().filter(|_| frame.own)?;
     let in_diff = |(age, diff): (usize, &Diff)| {
-        let (place, tie) = match diff.edit_at(&place).map(|edit| edit.kind) {
-            Some(EditKind::Written) => (place.clone(), Tie::NewCall),
-            Some(EditKind::Reworded) => (place.clone(), Tie::OldCall),
-            _ => (diff.related_line(&place)?, Tie::Near),
+        let function = frame.short_function();
+        let kind = diff.edit_at(&place).map(|edit| edit.kind);
+        let (place, name, tie) = match (kind, diff.changed_constant(&place)) {
+            (Some(EditKind::Written), _) => (place.clone(), function, Tie::NewCall),
+            (Some(EditKind::Reworded), _) => (place.clone(), function, Tie::OldCall),
+            (_, Some((constant, declared))) => (declared.clone(), &**constant, Tie::Near),
+            _ => (diff.related_line(&place)?, function, Tie::Near),
         };
         Some(Suspect {
-            line: ChangedLine::at(place, frame.short_function(), diff),
+            line: ChangedLine::at(place, name, diff),
             tie,
             age,
             depth: 0,

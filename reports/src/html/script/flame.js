@@ -114,7 +114,7 @@ function draw(graph, view, fullWidth) {
   picture.style.height = `${(boxes[boxes.length - 1].level + 1) * LEVEL_HEIGHT}px`;
   const found =
     isMarked.length > 0 &&
-    `${share(graph.sumThrough(root, isMarked, figures), whole)} passes a match.`;
+    `${share(graph.sumThrough(root, isMarked, figures), whole)} is under frames that match.`;
   return [legend(graph), found && make("p", { id: "matched" }, found), status, picture];
 }
 

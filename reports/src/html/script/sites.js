@@ -159,6 +159,9 @@ export class Sites {
       for (let site = 0; site < this.count; site++) sums[origins[site]] += figures[site];
       for (const [index, row] of rowOfOrigin) row.figures[key] += sums[index];
     }
+    // A line's saving is shared out among its sites, in fractions that say nothing.
+    for (const { figures } of rows.values())
+      figures.avoidable = Math.round(figures.avoidable * 10) / 10;
     return [...rows.values()];
   }
 
