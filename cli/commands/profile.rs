@@ -218,7 +218,7 @@ impl Session {
             .readers
             .entry(path.clone())
             .or_insert_with(|| subject.reader_for(&path));
-        let scenario = program::scenario(&recording, Some(&history), *sorting, reader);
+        let scenario = program::scenario(recording, Some(&history), *sorting, reader);
         let name = path
             .file_name()
             .unwrap_or_default()

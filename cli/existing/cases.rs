@@ -54,7 +54,7 @@ impl<'a> Cases<'a> {
         };
         let (_, recording) = cases.record(NO_CASE)?;
         // Every harness allocates.
-        let seen = program::scenario(&recording, None, Sorting::ByStack, &mut cases.reader);
+        let seen = program::scenario(recording.clone(), None, Sorting::ByStack, &mut cases.reader);
         ensure!(
             seen.per_call.allocs > 0.0,
             "none of its allocations could be seen, so its global allocator must be its own. \
@@ -90,7 +90,7 @@ impl<'a> Cases<'a> {
                 continue;
             }
             let mut scenario =
-                program::scenario(&recording, None, Sorting::ByStack, &mut self.reader);
+                program::scenario(recording, None, Sorting::ByStack, &mut self.reader);
             if has_other_threads && self.harness != Harness::Libtest {
                 scenario.hint = Some(OTHER_THREADS.into());
             }

@@ -23,12 +23,13 @@ pub enum Sorting {
 
 /// The scenario has no name yet.
 pub fn scenario(
-    recording: &Recording,
+    recording: Recording,
     history: Option<&History>,
     sorting: Sorting,
     reader: &mut Reader,
 ) -> ScenarioResult {
-    let mut resolved = reader.resolve(&[recording]);
+    let calls = Vec::from_iter(recording.stacks.iter().map(|stack| stack.call));
+    let mut resolved = reader.resolve(vec![recording]);
     let named = resolved.recordings.remove(0);
     let mut whose = named.whose.into_iter();
     let sort = |site| sorted(site, whose.next(), sorting);
@@ -42,8 +43,8 @@ pub fn scenario(
     };
     if let Some(history) = history {
         let mut site_of_call = HashMap::new();
-        for (stack, site) in recording.stacks.iter().zip(named.site_of_stack) {
-            site_of_call.extend(site.map(|site| (stack.call, site)));
+        for (call, site) in calls.into_iter().zip(named.site_of_stack) {
+            site_of_call.extend(site.map(|site| (call, site)));
         }
         mark_growing(&mut sites, history, &site_of_call);
         scenario.timeline = Some(timeline(&sites, history, &site_of_call));

@@ -105,7 +105,7 @@ impl Profile {
         let resolve = || {
             let recording = self.tallies.recording();
             READER.with(workspace::reader, |reader| {
-                recording.with(|recording| reader.resolve(&[recording]))
+                recording.with(|recording| reader.resolve(vec![recording]))
             })
         };
         self.resolved.with(|resolved| resolved.get_or_init(resolve))

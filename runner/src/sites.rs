@@ -13,7 +13,7 @@ pub fn add_sites(
     reader: &mut Reader,
 ) {
     let recordings: Vec<_> = [steady].into_iter().chain(first).collect();
-    let resolved = reader.resolve(&recordings);
+    let resolved = reader.resolve(recordings);
     let mut sites = resolved.recordings.into_iter().map(|named| named.sites);
     result.sites = per_call(sites.next(), result.calls);
     if let Some(first) = &mut result.first {

@@ -1,6 +1,8 @@
 //! Reads recordings, with what is known about their program.
 
+use std::borrow::Borrow;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use boxscore_format::Frame;
 use boxscore_format::recording::{Object, Recording};
@@ -56,36 +58,38 @@ impl Reader {
         self.table.as_ref()?.root()
     }
 
-    /// Names the stacks of recordings that are all of one program.
-    pub fn resolve(&mut self, recordings: &[&Recording]) -> Resolved {
-        if recordings
-            .iter()
-            .all(|recording| recording.stacks.is_empty())
-        {
+    /// Names the stacks of recordings that are all of one program. One that is given by
+    /// value is freed before its sites get their names, which a million stacks need.
+    pub fn resolve(&mut self, recordings: Vec<impl Borrow<Recording>>) -> Resolved {
+        let borrowed = Vec::from_iter(recordings.iter().map(Borrow::borrow));
+        if borrowed.iter().all(|recording| recording.stacks.is_empty()) {
             return Resolved {
                 recordings: vec![Named::default(); recordings.len()],
                 ..Resolved::default()
             };
         }
         let is_unmerged = self.workspace.is_unmerged;
-        let table = self.table_for(recordings);
+        let table = self.table_for(&borrowed);
 
         let mut stacks = Stacks::new();
-        let visible: Vec<_> = recordings
-            .iter()
-            .map(|recording| stacks.add(recording, table))
-            .collect();
+        let visible = Vec::from_iter(
+            borrowed
+                .iter()
+                .map(|recording| stacks.add(recording, table)),
+        );
         stacks.finish();
-        let mut builder = Builder::new(table, stacks, is_unmerged);
-        let named = recordings
-            .iter()
-            .zip(visible)
-            .map(|(recording, visible)| builder.name(recording, &visible));
-        let recordings: Vec<_> = named.collect();
+        let mut builder = Builder::new(table, is_unmerged);
+        let shares = std::iter::repeat_n(Rc::new(stacks), recordings.len());
+        let mut named = Vec::new();
+        for ((recording, visible), stacks) in recordings.into_iter().zip(visible).zip(shares) {
+            let counted = builder.count(recording.borrow(), &visible, stacks);
+            drop(recording);
+            named.push(builder.name(counted));
+        }
         Resolved {
-            hint: builder.hint(&recordings),
+            hint: builder.hint(&named),
             frames: builder.frames,
-            recordings,
+            recordings: named,
         }
     }
 

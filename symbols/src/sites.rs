@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::rc::Rc;
 
-use boxscore_format::recording::{Recording, Tally};
+use boxscore_format::recording::{Life, Recording, Tally};
 use boxscore_format::{Frame, Lifetimes, Site};
 use rustc_hash::FxHashMap;
 
@@ -45,18 +45,26 @@ type OriginKey = (Vec<u32>, Route, bool);
 
 pub(crate) struct Builder<'a> {
     table: &'a Table,
-    stacks: Stacks,
     is_unmerged: bool,
     origins: FxHashMap<OriginKey, Rc<Reading>>,
     pub(crate) frames: Vec<Frame>,
     frame_indexes: FxHashMap<u32, u32>,
 }
 
+/// Sites that have their figures and stacks, and no origins or advice yet.
+pub(crate) struct Counted {
+    named: Named,
+    evidence: Vec<Evidence>,
+    readings: Vec<Rc<Reading>>,
+    calls: u64,
+}
+
 /// A site that has no place in the order yet.
 struct Draft<'a> {
     /// The indexes of the recording's stacks that it joins.
     members: &'a [usize],
-    visible: Visible,
+    route: Route,
+    is_cut: bool,
     /// Allocations, and then bytes.
     rank: Reverse<(i64, i64)>,
     /// It holds the table's numbers.
@@ -65,10 +73,9 @@ struct Draft<'a> {
 }
 
 impl Builder<'_> {
-    pub(crate) fn new(table: &Table, stacks: Stacks, is_unmerged: bool) -> Builder<'_> {
+    pub(crate) fn new(table: &Table, is_unmerged: bool) -> Builder<'_> {
         Builder {
             table,
-            stacks,
             is_unmerged,
             origins: FxHashMap::default(),
             frames: Vec::new(),
@@ -76,16 +83,23 @@ impl Builder<'_> {
         }
     }
 
-    pub(crate) fn name(&mut self, recording: &Recording, visible: &[Visible]) -> Named {
+    /// `stacks` is let go of as soon as it has been read.
+    pub(crate) fn count(
+        &mut self,
+        recording: &Recording,
+        visible: &[Visible],
+        stacks: Rc<Stacks>,
+    ) -> Counted {
         let mut indexes = Vec::from_iter(0..visible.len());
         indexes.sort_unstable_by_key(|&index| visible[index]);
         let mut drafts = Vec::with_capacity(visible.len());
         for members in indexes.chunk_by(|&a, &b| visible[a] == visible[b]) {
             let tally = sum(recording, members);
             if tally.allocs() > 0 {
-                drafts.push(self.draft(members, visible[members[0]], &tally));
+                drafts.push(self.draft(members, visible[members[0]], &tally, &stacks));
             }
         }
+        drop(stacks);
         // The first is last, so that the list can shrink as the sites take its place.
         drafts.sort_unstable_by(|a, b| self.order(b, a));
 
@@ -94,7 +108,7 @@ impl Builder<'_> {
             whose: Vec::with_capacity(drafts.len()),
             site_of_stack: vec![None; visible.len()],
         };
-        let mut evidence = Vec::with_capacity(drafts.len());
+        let mut readings = Vec::with_capacity(drafts.len());
         while let Some(draft) = drafts.pop() {
             if drafts.len() < drafts.capacity() / 2 {
                 drafts.shrink_to_fit();
@@ -104,27 +118,52 @@ impl Builder<'_> {
             }
             named.whose.push(draft.reading.whose);
             let tally = sum(recording, draft.members);
-            evidence.push(Evidence {
-                life: tally.life,
-                grown_from: None,
-                context: Rc::clone(&draft.reading.context),
-            });
+            readings.push(Rc::clone(&draft.reading));
             named.sites.push(self.site(draft, &tally));
         }
-        link_growth(&mut evidence, recording, &named.site_of_stack);
-        let calls = recording.repeats + 1;
-        advice::advise(&mut named.sites, &evidence, &self.frames, calls);
+        let mut evidence = Vec::from_iter(readings.iter().map(|reading| Evidence {
+            life: Life::default(),
+            grown_from: None,
+            context: Rc::clone(&reading.context),
+        }));
+        add_lives(&mut evidence, recording, &named.site_of_stack);
+        Counted {
+            named,
+            evidence,
+            readings,
+            calls: recording.repeats + 1,
+        }
+    }
+
+    pub(crate) fn name(&self, counted: Counted) -> Named {
+        let mut named = counted.named;
+        for (site, reading) in named.sites.iter_mut().zip(counted.readings) {
+            site.origin = reading.origin.clone();
+        }
+        advice::advise(
+            &mut named.sites,
+            &counted.evidence,
+            &self.frames,
+            counted.calls,
+        );
         named
     }
 
-    fn draft<'a>(&mut self, members: &'a [usize], visible: Visible, tally: &Tally) -> Draft<'a> {
+    fn draft<'a>(
+        &mut self,
+        members: &'a [usize],
+        visible: Visible,
+        tally: &Tally,
+        stacks: &Stacks,
+    ) -> Draft<'a> {
         let route = visible.route.unwrap_or(Route::Direct);
-        let mut stack = Vec::from_iter(self.stacks.symbols(visible.stack));
+        let mut stack = Vec::from_iter(stacks.symbols(visible.stack));
         stack.shrink_to_fit();
         let is_resized = route == Route::RustResize || tally.reallocs > 0;
         Draft {
             members,
-            visible,
+            route,
+            is_cut: stacks.is_cut(visible.stack),
             rank: Reverse((tally.allocs(), tally.bytes)),
             reading: self.origin(&stack, route, is_resized),
             stack,
@@ -158,12 +197,11 @@ impl Builder<'_> {
     fn site(&mut self, draft: Draft<'_>, tally: &Tally) -> Site {
         let count = |figure: i64| figure.max(0).cast_unsigned();
         let mut site = Site::default();
-        site.origin = draft.reading.origin.clone();
         site.stack = draft.stack;
         self.renumber(&mut site.stack);
-        site.cut = self.stacks.is_cut(draft.visible.stack);
+        site.cut = draft.is_cut;
         site.allocs = count(tally.allocs());
-        site.reallocs = if draft.visible.route == Some(Route::RustResize) {
+        site.reallocs = if draft.route == Route::RustResize {
             site.allocs
         } else {
             count(tally.reallocs)
@@ -217,11 +255,14 @@ impl Builder<'_> {
     }
 }
 
-/// Turns the links between calls into links between sites.
-fn link_growth(evidence: &mut [Evidence], recording: &Recording, site_of_stack: &[Option<u32>]) {
+/// Adds how each stack's blocks lived. Links between calls become links between sites.
+fn add_lives(evidence: &mut [Evidence], recording: &Recording, site_of_stack: &[Option<u32>]) {
     let mut site_of_call = vec![None; recording.calls.len() + 1];
     for (stack, &site) in recording.stacks.iter().zip(site_of_stack) {
         site_of_call[stack.call as usize] = site;
+        if let Some(site) = site {
+            evidence[site as usize].life.add(&stack.tally.life);
+        }
     }
     for (stack, &site) in recording.stacks.iter().zip(site_of_stack) {
         let (Some(site), call @ 1..) = (site, stack.tally.life.grown_from) else {

@@ -23,6 +23,8 @@ const CUT: StackId = 1;
 struct Node {
     outer: StackId,
     symbol: u32,
+    /// The first node that was made inside it, or `WHOLE`. Most have no other, so need no hashing.
+    first_inner: StackId,
 }
 
 /// What has been seen from the outermost frame to a call.
@@ -45,6 +47,7 @@ pub(crate) struct Stacks {
     /// By frame.
     meanings: FxHashMap<u32, Meaning>,
     nodes: Vec<Node>,
+    /// By outer node and symbol, those that are not the first inside it.
     ids: FxHashMap<(StackId, u32), StackId>,
 }
 
@@ -54,7 +57,8 @@ impl Stacks {
             nodes: vec![
                 Node {
                     outer: WHOLE,
-                    symbol: 0
+                    symbol: 0,
+                    first_inner: WHOLE,
                 };
                 2
             ],
@@ -141,14 +145,29 @@ impl Stacks {
         if symbol.home == Home::Boxscore || is_repeat {
             return progress;
         }
-        let stack = *self.ids.entry((progress.stack, id)).or_insert_with(|| {
-            self.nodes.push(Node {
-                outer: progress.stack,
-                symbol: id,
-            });
-            self.nodes.len() as StackId - 1
-        });
+        let stack = self.inside(progress.stack, id);
         Visible { stack, ..progress }
+    }
+
+    /// The stack that has one more frame than `outer`.
+    fn inside(&mut self, outer: StackId, symbol: u32) -> StackId {
+        let next = self.nodes.len() as StackId;
+        let stack = match self.nodes[outer as usize].first_inner {
+            WHOLE => {
+                self.nodes[outer as usize].first_inner = next;
+                next
+            }
+            first if self.nodes[first as usize].symbol == symbol => first,
+            _ => *self.ids.entry((outer, symbol)).or_insert(next),
+        };
+        if stack == next {
+            self.nodes.push(Node {
+                outer,
+                symbol,
+                first_inner: WHOLE,
+            });
+        }
+        stack
     }
 
     /// Frees what only `add` needs.

@@ -78,7 +78,7 @@ pub(super) fn pack<'a>(results: &'a Results, entries: &'a [Entry<'a>]) -> String
 fn write(report: &Report<'_>, details: &[Details<'_>]) -> std::io::Result<String> {
     let mut text = String::new();
     let base64 = EncoderStringWriter::from_consumer(&mut text, &BASE64_STANDARD);
-    let mut out = BufWriter::with_capacity(1 << 16, GzEncoder::new(base64, Compression::new(3)));
+    let mut out = BufWriter::with_capacity(1 << 16, GzEncoder::new(base64, Compression::new(2)));
     serde_json::to_writer(&mut out, report)?;
     for scenario in details {
         writeln!(out)?;

@@ -121,20 +121,25 @@ impl<'a> Tables<'a> {
 
     pub(super) fn sites(&mut self, scenario: &'a ScenarioResult, lines: &[Group<'a>]) -> Sites {
         let mut columns = Sites::default();
+        let mut sites = Vec::new();
         for line in lines {
+            let first = sites.len();
+            for &site in &line.sites {
+                sites.push((site, self.origin(scenario, site)));
+            }
             let (smallest, largest) = line.size_range();
             let verdict = scenario.is_program.then(|| line.verdict());
-            let origin = self.origin(scenario, line.sites[0]);
-            let facts = LineFacts(smallest, largest, verdict);
-            columns.lines.insert(origin, facts);
+            let (_, origin) = sites[first];
+            columns
+                .lines
+                .insert(origin, LineFacts(smallest, largest, verdict));
         }
         let frames = Vec::from_iter(scenario.frames.iter().map(|frame| self.frame(frame)));
-        let mut sites = Vec::from_iter(lines.iter().flat_map(|line| &line.sites).copied());
         let outermost_first = |site: &'a Site<f64>| site.stack.iter().rev();
-        sites.par_sort_by(|a, b| outermost_first(a).cmp(outermost_first(b)));
+        sites.par_sort_by(|(a, _), (b, _)| outermost_first(a).cmp(outermost_first(b)));
 
         let mut previous: &[u32] = &[];
-        for site in sites {
+        for (site, origin) in sites {
             let pairs = previous.iter().rev().zip(outermost_first(site));
             let shared = pairs.take_while(|(a, b)| a == b).count();
             let rest = outermost_first(site).skip(shared);
@@ -143,7 +148,7 @@ impl<'a> Tables<'a> {
             previous = &site.stack;
 
             let advice = site.advice.as_deref();
-            columns.origin.push(self.origin(scenario, site));
+            columns.origin.push(origin);
             columns.advice.push(advice.map_or(-1, |it| self.advice(it)));
             columns.allocs.push(Figure(site.allocs));
             columns.bytes.push(Figure(site.bytes));

@@ -14,7 +14,7 @@ import {
   signed,
   toggle,
 } from "page/dom";
-import { Graph } from "page/graph";
+import { Graph, MOST_LEVELS } from "page/graph";
 import { go, parsePath } from "page/view";
 
 /** @import { Sites } from "page/sites" */
@@ -26,10 +26,10 @@ import { go, parsePath } from "page/view";
 const LEVEL_HEIGHT = 22;
 const LETTER_WIDTH = 7.3;
 const NARROWEST = 4;
-/** Zooming in shows what these leave out. */
-const MOST_LEVELS = 32;
+/** Zooming in shows what this leaves out. */
 const MOST_BOXES = 900;
 const MOST_ANCESTORS = 3;
+const MANY_SITES = 20_000;
 
 /**
  * @param {Sites} sites
@@ -47,6 +47,7 @@ export function flameGraph(sites, before) {
     difference ??= new Graph(sites, before);
     return draw(difference, view, width);
   });
+  if (sites.count > MANY_SITES) inSpareTime(plain.prepare(), picture.element);
   return group(
     make("section", {}),
     make("h3", {}, "Flame graph"),
@@ -116,6 +117,22 @@ function draw(graph, view, fullWidth) {
     isMarked.length > 0 &&
     `${share(graph.sumThrough(root, isMarked, figures), whole)} is under frames that match.`;
   return [legend(graph), found && make("p", { id: "matched" }, found), status, picture];
+}
+
+/**
+ * Takes steps for a few milliseconds at a time, for as long as `owner` is on the page.
+ * @param {Iterator<void>} steps
+ * @param {HTMLElement} owner
+ * @param {number} delay
+ */
+function inSpareTime(steps, owner, delay = 200) {
+  setTimeout(() => {
+    const end = performance.now() + 8;
+    while (performance.now() < end) {
+      if (!owner.isConnected || steps.next().done) return;
+    }
+    inSpareTime(steps, owner, 0);
+  }, delay);
 }
 
 /**

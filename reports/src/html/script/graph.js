@@ -12,6 +12,9 @@ import { Branch, END } from "page/tree";
  * @property {string} sort `own`, `library`, `std` or `type`.
  */
 
+/** Zooming in shows those below. */
+export const MOST_LEVELS = 32;
+
 /** Numbers each function and type of a report. */
 class Names {
   /** @type {Name[]} */
@@ -99,6 +102,24 @@ export class Graph {
       const index = isInverted ? length - depth : depth;
       return index === length ? ofType[origin[site]] : ofFrame[frames[starts[site] + index]];
     };
+  }
+
+  /** Works out the wide branches of every view, a step at a time, so that no click has to. */
+  *prepare() {
+    const { allocs } = this.sites.columns;
+    for (const withStd of [false, true]) {
+      for (const isInverted of [false, true]) {
+        const root = this.root(withStd, isInverted);
+        const wide = [root];
+        for (const branch of wide) {
+          yield;
+          if (branch.depth >= MOST_LEVELS) continue;
+          wide.push(
+            ...branch.children.filter((child) => child.sum(allocs) * 200 > root.sum(allocs)),
+          );
+        }
+      }
+    }
   }
 
   /** Each run's figures, with zeros for the other's sites. @param {Measure} measure */

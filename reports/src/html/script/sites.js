@@ -99,7 +99,11 @@ export class Sites {
       Number(withStd || home !== "std"),
     );
     const starts = new Int32Array(this.count + 1);
-    let frames = new Int32Array(1024);
+    let most = 0;
+    for (let head = 0; head < packed.length; head += 2 + packed[head + 1])
+      most += packed[head] + packed[head + 1];
+    // What is never written to takes no memory.
+    const frames = new Int32Array(most);
     // For each number of outer frames in the last stack, how many of them were kept.
     const kept = [0];
     let at = 0;
@@ -107,11 +111,6 @@ export class Sites {
       const shared = packed[at++];
       const length = shared + packed[at++];
       const start = starts[site];
-      if (frames.length < start + length) {
-        const larger = new Int32Array(2 * (start + length));
-        larger.set(frames);
-        frames = larger;
-      }
       if (shared > 0) frames.copyWithin(start, starts[site - 1], starts[site - 1] + kept[shared]);
       for (let depth = shared; depth < length; depth++) {
         const frame = packed[at++];
