@@ -116,7 +116,7 @@ fn allocated(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
     }
     let counters = own::counters();
     if !counters.is_plain() {
-        return allocated_slowly(block, size, old_size);
+        return allocated_in_full(block, size, old_size);
     }
     if counters.count_alloc(size, old_size, |_| ()) {
         return passed_limit(block);
@@ -131,9 +131,23 @@ fn passed_limit(block: *mut u8) -> *mut u8 {
     block
 }
 
+#[inline(always)]
+pub(crate) fn allocated_in_full(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
+    match old_size {
+        None => allocated_slowly::<false>(block, size, 0),
+        Some(old_size) => allocated_slowly::<true>(block, size, old_size),
+    }
+}
+
+/// A new block has a copy of its own, which has registers to spare.
 #[cold]
 #[inline(never)]
-pub(crate) fn allocated_slowly(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
+fn allocated_slowly<const IS_RESIZE: bool>(
+    block: *mut u8,
+    size: usize,
+    old_size: usize,
+) -> *mut u8 {
+    let old_size = IS_RESIZE.then_some(old_size);
     slow_path(
         #[inline(always)]
         |holder, paused| {

@@ -11,7 +11,7 @@ use crate::program;
 #[inline(always)]
 pub fn allocated(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
     if !block.is_null() && program::is_preloaded() {
-        keeping_errno(|| hook::allocated_slowly(block, size, old_size));
+        keeping_errno(|| hook::allocated_in_full(block, size, old_size));
     }
     block
 }

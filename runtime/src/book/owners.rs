@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 use boxscore_format::recording::Live;
 
 use super::shelf::Shelved;
-use crate::os::memory::{Zeroable, Zeroed};
+use crate::os::memory::{Zeroable, Zeroed, will_fill};
 
 /// Bytes of heap for each cell. A block that starts between two cells goes on another page.
 const GRAIN: usize = 16;
@@ -149,6 +149,18 @@ impl Owners {
         }
     }
 
+    /// Whether many small blocks lie just below the page of `block`. More will then fill it.
+    fn is_heap_growing_into(&self, block: usize) -> bool {
+        const NEAR_THE_END: usize = 2048;
+        const MANY: usize = 8;
+
+        let Some(below) = self.find(block.wrapping_sub(CELLS * GRAIN)) else {
+            return false;
+        };
+        let last = below.0[CELLS - NEAR_THE_END..].iter();
+        last.filter(|cell| cell.load(Relaxed) != 0).count() >= MANY
+    }
+
     fn find_or_add(&self, block: usize) -> &Cells {
         let bucket = self.bucket(block);
         loop {
@@ -156,9 +168,13 @@ impl Owners {
             if let Some(cells) = self.find(block) {
                 return cells;
             }
+            let cells = Zeroed::<Cells>::new();
+            if self.is_heap_growing_into(block) {
+                will_fill(&cells.0);
+            }
             let page = Box::into_raw(Box::new(Page {
                 key: block & !CELL_BITS,
-                cells: Zeroed::new(),
+                cells,
                 next,
             }));
             if bucket

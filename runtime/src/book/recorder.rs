@@ -31,6 +31,7 @@ pub(crate) struct Recorder {
 struct Latest {
     block: usize,
     call: u32,
+    tally: Option<TallyRef>,
     /// 0 once anything has been freed since.
     size: usize,
 }
@@ -63,7 +64,10 @@ impl Recorder {
 
     #[inline(always)]
     fn tally(&mut self, call: u32) -> TallyRef {
-        self.index.get(call).unwrap_or_else(|| self.new_tally(call))
+        match self.latest.tally {
+            Some(tally) if self.latest.call == call => tally,
+            _ => self.index.get(call).unwrap_or_else(|| self.new_tally(call)),
+        }
     }
 
     #[cold]
@@ -92,8 +96,13 @@ impl Recorder {
             return false;
         }
         self.index.clock += 1;
-        self.latest = Latest { block, call, size };
         let tally = self.tally(call);
+        self.latest = Latest {
+            block,
+            call,
+            tally: Some(tally),
+            size,
+        };
         tally.allocated(size, self.index.clock, self.marks.get());
         if old_size.is_some() {
             tally.resized();
