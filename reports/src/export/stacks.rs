@@ -16,7 +16,7 @@ fn leaf(site: &Site<f64>) -> String {
     format!("{} at {}", site.origin.label(), site.origin.place())
 }
 
-/// DHAT's table of frames.
+/// Numbers the texts of frames.
 #[derive(Default)]
 struct FrameTable {
     texts: Vec<String>,
@@ -39,6 +39,15 @@ fn describe(frame: &Frame) -> String {
         frame.file.as_deref().unwrap_or("?"),
         frame.line.unwrap_or(0)
     )
+}
+
+/// DHAT's file. The large lists stay out of the heading, which would copy them.
+#[derive(Serialize)]
+struct File {
+    #[serde(flatten)]
+    heading: serde_json::Value,
+    pps: Vec<Point>,
+    ftbl: Vec<String>,
 }
 
 /// One of DHAT's program points. The names are its own.
@@ -119,25 +128,30 @@ pub fn dhat(results: &Results) -> String {
         .iter()
         .fold(0u64, |sum, point| sum.saturating_add(point.tbk));
     // The moment of the peak, `tg`, is not recorded. The viewer needs a number there.
-    json!({
+    let heading = json!({
         "dhatFileVersion": 2, "mode": "rust-heap", "verb": "Allocated",
         "bklt": has_lifetimes, "bkacc": false,
         "tu": "allocations", "Mtu": "Mallocs", "tuth": 1, "tg": 0, "te": end,
-        "cmd": "cargo boxscore", "pid": 0, "pps": points, "ftbl": table.texts,
-    })
-    .to_string()
+        "cmd": "cargo boxscore", "pid": 0,
+    });
+    let file = File {
+        heading,
+        pps: points,
+        ftbl: table.texts,
+    };
+    serde_json::to_string(&file).expect("it holds only text and numbers")
 }
 
 /// One line for each stack, outermost first, with its allocations.
 pub fn folded(results: &Results) -> String {
-    results
-        .finished()
-        .flat_map(folded_lines)
-        .map(|line| line + "\n")
-        .collect()
+    let mut text = String::new();
+    for scenario in results.finished() {
+        fold(scenario, &mut text);
+    }
+    text
 }
 
-fn folded_lines(scenario: &ScenarioResult) -> Vec<String> {
+fn fold(scenario: &ScenarioResult, text: &mut String) {
     /// Small enough that no tool's sum of them overflows.
     const MOST: u64 = 1 << 44;
 
@@ -146,24 +160,25 @@ fn folded_lines(scenario: &ScenarioResult) -> Vec<String> {
         // It would start a comment.
         root.insert(0, '\\');
     }
-    let mut names = Vec::new();
-    for frame in &scenario.frames {
-        names.push(folded_name(&frame.function));
-    }
-    let mut stacks = BTreeMap::<String, u64>::new();
+    let mut table = FrameTable::default();
+    let frames = scenario.frames.iter();
+    let names = Vec::from_iter(frames.map(|frame| table.index(folded_name(&frame.function))));
+    let mut stacks = BTreeMap::<Vec<usize>, u64>::new();
     for site in scenario.own_sites() {
-        let leaf = folded_name(&leaf(site));
         let inwards = site.stack.iter().rev();
-        let mut stack = vec![root.as_str()];
-        stack.extend(inwards.filter_map(|&at| names.get(at as usize).map(String::as_str)));
-        stack.push(&leaf);
-        let count = stacks.entry(stack.join(";")).or_default();
+        let mut stack = Vec::from_iter(inwards.filter_map(|&at| names.get(at as usize).copied()));
+        stack.push(table.index(folded_name(&leaf(site))));
+        let count = stacks.entry(stack).or_default();
         *count = count.saturating_add(total(scenario, site.allocs)).min(MOST);
     }
-    stacks
-        .into_iter()
-        .map(|(stack, count)| format!("{stack} {count}"))
-        .collect()
+    for (stack, count) in stacks {
+        text.push_str(&root);
+        for name in stack {
+            text.push(';');
+            text.push_str(&table.texts[name]);
+        }
+        text.push_str(&format!(" {count}\n"));
+    }
 }
 
 /// The format has no escapes. A semicolon would split a frame, so it becomes its look-alike.

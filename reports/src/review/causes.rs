@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::group::{self, Totals};
 use boxscore_format::results::{Metric, Results, ScenarioResult};
+use boxscore_format::savings;
 use boxscore_format::text::number;
 use rayon::prelude::*;
 
@@ -11,6 +12,9 @@ use super::block::{Block, Line};
 use super::diff::Diff;
 use super::rows::{Row, amounts, harm, rows_of};
 use crate::gate::{Change, Comparison, Status, sizes};
+
+/// A broken budget starts with this many ways to mend it.
+const MOST_SAVINGS: usize = 2;
 
 /// A scenario that changed, with its explanation.
 struct Explained<'a> {
@@ -183,7 +187,16 @@ impl<'a> Explained<'a> {
             block.lines.extend(change.notes.iter().map(Line::plain));
         }
         if change.fails && change.status != Status::Failed {
-            add_holders(&mut block, scenario, metric_at_fault(change));
+            let metric = metric_at_fault(change);
+            if change.status == Status::OverBudget && metric == Metric::Allocs {
+                let best = savings::of(scenario.own_sites())
+                    .into_iter()
+                    .take(MOST_SAVINGS);
+                block
+                    .lines
+                    .extend(best.map(|saving| Line::plain(saving.to_string())));
+            }
+            add_holders(&mut block, scenario, metric);
         }
         Some(block)
     }
