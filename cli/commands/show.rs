@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use boxscore_reports::explore::{Grouping, Order, Query, Rows};
+use boxscore_format::results::Metric;
+use boxscore_reports::explore::{Grouping, Query, Rows};
 
 use crate::args::{By, Cargo, Group, Show};
 use crate::cargo::Project;
@@ -20,10 +21,10 @@ pub fn run(args: &Show) -> Result<Outcome> {
     let query = Query {
         filter,
         order: match args.by {
-            By::Allocs => Order::Allocs,
-            By::Bytes => Order::Bytes,
-            By::Peak => Order::Peak,
-            By::Leak => Order::Leak,
+            By::Allocs => Metric::Allocs,
+            By::Bytes => Metric::Bytes,
+            By::Peak => Metric::Peak,
+            By::Leak => Metric::Leak,
         },
         grouping: match args.group {
             Group::Line => Grouping::Line,

@@ -3,38 +3,13 @@
 use std::collections::BTreeMap;
 
 use boxscore_format::group::{self, Group, Totals};
-use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::results::{Metric, Results, ScenarioResult};
 use boxscore_format::text::{self, number, one_line};
 use boxscore_format::{Frame, Kind, Site, savings};
 
 const CALLERS: usize = 5;
 const FRAMES_OF_A_CALLER: usize = 6;
 const SOURCE_AROUND: u32 = 2;
-
-/// The figure that rows are sorted by.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Order {
-    /// Allocations.
-    #[default]
-    Allocs,
-    /// Bytes asked for.
-    Bytes,
-    /// Bytes live at the peak.
-    Peak,
-    /// Bytes still live at the end.
-    Leak,
-}
-
-impl Order {
-    fn of(self, totals: Totals) -> f64 {
-        match self {
-            Order::Allocs => totals.allocs,
-            Order::Bytes => totals.bytes,
-            Order::Peak => totals.peak_bytes,
-            Order::Leak => totals.leaked_bytes,
-        }
-    }
-}
 
 /// What the sites of one row share, beside their scenario.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,12 +24,12 @@ pub enum Grouping {
 }
 
 /// Which rows there are, and in what order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Query {
     /// A scenario's name must contain this.
     pub filter: String,
     /// The largest comes first.
-    pub order: Order,
+    pub order: Metric,
     /// What makes a row.
     pub grouping: Grouping,
     /// Leaves out all but boxes, boxed closures and boxed futures.
@@ -88,7 +63,7 @@ impl<'a> Rows<'a> {
             };
             rows.extend(groups.into_iter().map(|group| (scenario, group)));
         }
-        let figure = |group: &Group<'_>| query.order.of(group.totals);
+        let figure = |group: &Group<'_>| query.order.of_sites(group.totals);
         rows.sort_by(|(_, a), (_, b)| figure(b).total_cmp(&figure(a)));
         Some(Rows {
             results,
@@ -101,7 +76,7 @@ impl<'a> Rows<'a> {
     /// The first `count` rows, and the sum of the rest.
     pub fn table(&self, count: usize) -> String {
         let mut lines = self.notices();
-        if self.query.order == Order::Allocs && !self.query.only_boxes {
+        if self.query.order == Metric::Allocs && !self.query.only_boxes {
             lines.extend(text::advice(&self.scenarios));
         }
         lines.push(self.heading());
@@ -133,7 +108,7 @@ impl<'a> Rows<'a> {
         let mut callers = group::by(group.sites.iter().copied(), |site| {
             own_frames(scenario, site)
         });
-        let figure = |caller: &Group<'_>| self.query.order.of(caller.totals);
+        let figure = |caller: &Group<'_>| self.query.order.of_sites(caller.totals);
         callers.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
         for caller in callers.iter().take(CALLERS) {
             lines.push(String::new());

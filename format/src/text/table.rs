@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use super::phrases::{advice, one_line, remarks};
 use crate::figure::number;
-use crate::results::ScenarioResult;
+use crate::results::{Metric, ScenarioResult};
 use crate::site::group::{Group, Totals};
 
 /// The `count` lines to show, and the rest.
@@ -177,19 +177,13 @@ impl Table {
     }
 
     fn program(&mut self, program: &ScenarioResult) -> fmt::Result {
-        let totals = program.per_call;
         writeln!(
             self.text,
             "{}",
             one_line(&program.fate().unwrap_or_default())
         )?;
-        let [allocs, bytes, peak, live] = [
-            totals.allocs,
-            totals.bytes,
-            totals.peak_bytes,
-            totals.leaked_bytes,
-        ]
-        .map(number);
+        let [allocs, bytes, peak, live] =
+            Metric::STEADY.map(|metric| number(program.figure(metric)));
         writeln!(
             self.text,
             "{allocs} allocations of {bytes} bytes in all, {peak} bytes at the peak, {live} still live"
@@ -227,13 +221,8 @@ impl Table {
     }
 
     fn program_row(&mut self, totals: Totals, what: fmt::Arguments<'_>) -> fmt::Result {
-        let [allocs, bytes, peak, live] = [
-            totals.allocs,
-            totals.bytes,
-            totals.peak_bytes,
-            totals.leaked_bytes,
-        ]
-        .map(number);
+        let [allocs, bytes, peak, live] =
+            Metric::STEADY.map(|metric| number(metric.of_sites(totals)));
         writeln!(
             self.text,
             "{allocs:>11} {bytes:>13} {peak:>13} {live:>13}  {what}"

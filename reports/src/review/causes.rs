@@ -82,8 +82,10 @@ fn causes(all: &[Explained<'_>]) -> Vec<Block> {
         });
         let harm: f64 = effects.iter().map(|effect| effect.harm).sum();
         let block = cause(location, &effects);
-        let fall = -effects[0].change.allocs;
-        ranked.push(((harm, block.is_changed && block.is_bad, fall), block));
+        // The largest rise leads the causes of harm, and the largest fall the others.
+        let direction = if block.is_bad { 1.0 } else { -1.0 };
+        let size = direction * effects[0].change.allocs;
+        ranked.push(((harm, block.is_changed && block.is_bad, size), block));
     }
     ranked.sort_by(|(a, _), (b, _)| b.partial_cmp(a).unwrap_or(std::cmp::Ordering::Equal));
     ranked.into_iter().map(|(_, block)| block).collect()
