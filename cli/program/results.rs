@@ -113,22 +113,23 @@ fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, 
         y: "live bytes".into(),
         ..Timeline::default()
     };
-    // One site stands for all that are on its line.
-    let mut first_on_line = HashMap::new();
     for point in &history.points {
         let mut bytes = point.bytes;
-        let mut by_site = HashMap::<u32, u64>::new();
-        for &(call, held) in &point.holders {
+        let mut holders = point.holders.clone();
+        holders.sort_by_key(|&(call, held)| (std::cmp::Reverse(held), call));
+        // The site that holds most stands for all that are on its line.
+        let mut by_line = HashMap::new();
+        for (call, held) in holders {
             match site_of_call.get(&call) {
                 Some(&site) if !sites[site as usize].foreign => {
                     let origin = &sites[site as usize].origin;
-                    let site = *first_on_line.entry(origin).or_insert(site);
-                    *by_site.entry(site).or_default() += held.max(0).cast_unsigned();
+                    let (_, sum) = by_line.entry(origin).or_insert((site, 0));
+                    *sum += held.max(0).cast_unsigned();
                 }
                 _ => bytes -= held,
             }
         }
-        let mut held = Vec::from_iter(by_site);
+        let mut held = Vec::from_iter(by_line.into_values());
         held.sort_by_key(|&(site, bytes)| (std::cmp::Reverse(bytes), site));
         held.truncate(HOLDERS);
         timeline

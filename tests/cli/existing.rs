@@ -46,7 +46,7 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
     project.edit("src/lib.rs", "boxes(2)", "boxes(3)");
     project
         .boxscore("check --tests")
-        .expect(1, &["+1  Box<u64>  src/lib.rs:3"]);
+        .expect(1, &["src/lib.rs:3 in boxes: Box<u64>"]);
     project.edit("src/lib.rs", "#[ignore]", "");
     project
         .boxscore("run --tests ignored")

@@ -15,7 +15,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
 
-use super::entry::Entry;
+use super::entry::{Entry, list_title};
 use super::sites::{Figure, Sites, Tables};
 use crate::charts;
 
@@ -23,6 +23,7 @@ use crate::charts;
 #[serde(rename_all = "camelCase")]
 struct Report<'a> {
     is_program: bool,
+    title: &'static str,
     scenarios: Vec<Summary<'a>>,
     #[serde(flatten)]
     tables: Tables<'a>,
@@ -67,6 +68,7 @@ pub(super) fn pack<'a>(results: &'a Results, entries: &'a [Entry<'a>]) -> String
     let growth = |(&name, members)| (name, charts::growth(&[members], |name| name).svg);
     let report = Report {
         is_program: results.is_of_program(),
+        title: list_title(results),
         scenarios: entries.iter().map(summary).collect(),
         tables,
         sources: &results.sources,

@@ -48,3 +48,12 @@ impl<'a> Entry<'a> {
         self.lines.first().map(|line| line.origin().label())
     }
 }
+
+/// What the list of all entries is called.
+pub(super) fn list_title(results: &Results) -> &'static str {
+    if results.is_of_program() {
+        "Processes, in all"
+    } else {
+        "Scenarios, per call"
+    }
+}

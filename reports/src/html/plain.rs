@@ -7,7 +7,7 @@ use boxscore_format::results::{Metric, Results};
 use boxscore_format::text::remarks;
 use maud::{Markup, html};
 
-use super::entry::Entry;
+use super::entry::{Entry, list_title};
 use super::parts::{anchor, data_table, link, number_cells};
 use super::verdict::badge;
 
@@ -23,7 +23,7 @@ pub(super) fn tables(results: &Results, entries: &[Entry<'_>]) -> Markup {
     };
     html! {
         p.muted { "With JavaScript, this page also has every row, its callers and a flame graph." }
-        h2 { @if results.is_of_program() { "Processes, in all" } @else { "Scenarios, per call" } }
+        h2 { (list_title(results)) }
         (data_table(&[&["Name"], &FIGURES[..]].concat(), 1, rows))
         @for entry in entries.iter().take(MOST_WITH_LINES) {
             section.later id=(anchor(&entry.scenario.name)) {

@@ -19,6 +19,7 @@
 /**
  * @typedef {object} Report
  * @property {boolean} isProgram
+ * @property {string} title That of the list of scenarios.
  * @property {Summary[]} scenarios
  * @property {Frame[]} frames
  * @property {Origin[]} origins

@@ -14,10 +14,9 @@ const COLUMNS = [{ key: "name", title: "Name" }, ...MEASURES];
 
 /** @param {Report} report */
 export function scenarioList(report) {
-  const title = report.isProgram ? "Processes, in all" : "Scenarios, per call";
   return group(
     make("section", {}),
-    make("h2", {}, title),
+    make("h2", {}, report.title),
     controls(search("Filter by name, type or status", "find", { list: "0" })),
     part(["find", "order", "list", "by", "group", "theme"], (view) => draw(report, view)),
   );
