@@ -5,7 +5,8 @@ use crate::project::{Project, manifest, suite};
 #[test]
 fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
     let project = Project::with_manifest(
-        &(manifest("twins") + "[profile.release]\nlto = true\nstrip = true\n"),
+        &(manifest("twins")
+            + "[profile.release]\nlto = true\nstrip = false\npackage.twins.strip = true\n"),
     );
     project.write(
         ".cargo/config.toml",
@@ -49,7 +50,7 @@ fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
 
     project.edit(
         "Cargo.toml",
-        "strip = true",
+        "package.twins.strip = true",
         "package.twins.debug = \"limited\"",
     );
     let ran = project

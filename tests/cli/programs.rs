@@ -142,7 +142,8 @@ fn the_timeline_has_every_peak_and_only_a_leak_is_growing() {
     for size in [64 << 20, 32 << 20] {
         let holds = |held: &Vec<(u32, u64)>| {
             held.first().is_some_and(|&(site, bytes)| {
-                bytes == size && program.sites[site as usize].bytes == size as f64
+                // Its line also holds the leak and the cache.
+                bytes >= size && program.sites[site as usize].bytes == size as f64
             })
         };
         let index = timeline
