@@ -135,20 +135,27 @@ fn a_frame_whose_unwind_rule_points_outside_the_stack_cuts_it() {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[test]
 fn what_a_started_thread_frees_long_after_the_closure_never_counts() {
-    for milliseconds in [19, 21] {
+    let net_bytes = |delay: Duration| {
         let (go, wait) = mpsc::sync_channel::<()>(0);
+        let start = std::time::Instant::now();
         let (thread, stats) = measure(|| {
             let thread = thread::spawn(move || {
                 let held = block(100_000);
                 _ = wait.recv();
-                thread::sleep(Duration::from_millis(milliseconds));
+                thread::sleep(delay);
                 drop(held);
             });
             go.send(()).unwrap();
             thread
         });
-        assert_eq!(stats.net_bytes / 100_000, 1, "{milliseconds} ms");
+        // A busy machine may hold this thread up until the free is no longer after the closure.
+        let is_in_time = start.elapsed() < delay;
         thread.join().unwrap();
+        is_in_time.then_some(stats.net_bytes)
+    };
+    for delay in [19, 21].map(Duration::from_millis) {
+        let net_bytes = (0..100).find_map(|_| net_bytes(delay));
+        assert_eq!(net_bytes.map(|net| net / 100_000), Some(1), "{delay:?}");
     }
 }
 
