@@ -26,12 +26,12 @@ try git --git "file://$repository"
 
 git clone --quiet "$repository" clone
 cargo package --quiet --manifest-path clone/Cargo.toml --workspace --no-verify --target-dir packed
-# This stands in for the registry, for the cargo that the build script starts too.
-mkdir -p packages/.cargo
+# This stands in for the registry, for every cargo that runs below this folder.
+mkdir .cargo
 for name in boxscore boxscore-{format,runtime,symbols,runner,preload,reports,scenarios} cargo-boxscore; do
   mkdir -p "packages/$name"
   tar -xf packed/package/"$name"-[0-9]*.crate -C "packages/$name" --strip-components=1
-  [ $name = cargo-boxscore ] || echo "patch.crates-io.$name.path = '$work/packages/$name'" >>packages/.cargo/config.toml
+  [ $name = cargo-boxscore ] || echo "patch.crates-io.$name.path = '$work/packages/$name'" >>.cargo/config.toml
 done
 rm -rf clone
 cargo install --quiet --path packages/cargo-boxscore --root packaged --target-dir build
