@@ -61,11 +61,14 @@ pub(super) fn top(folder: &Path) -> Result<PathBuf> {
 
 /// The hash of the commit that `revision` names.
 pub fn commit(folder: &Path, revision: &str) -> Result<String> {
-    top(folder)?;
     let resolve =
         |name: &str| run(git(folder).args(["rev-parse", "--verify", "--end-of-options", name]));
     // A suffix would become part of the text in `:/text`, so this takes two steps.
     let commit = resolve(revision).and_then(|object| resolve(&format!("{object}^{{commit}}")));
+    if commit.is_err() {
+        // Outside a repository, that is the error to give.
+        top(folder)?;
+    }
     commit.with_context(|| {
         format!("git has no revision {revision:?} here. Check its name. If this clone is shallow: {DEEPEN}")
     })

@@ -88,8 +88,8 @@ impl Difference {
     pub fn take_sites(&mut self, run: &Results) {
         let measured = run.finished().map(|scenario| (&scenario.name, scenario));
         let measured: BTreeMap<_, _> = measured.collect();
+        let tagged = with_section("", &run.section());
         for scenario in &mut self.results.scenarios {
-            let tagged = with_section("", &run.section());
             let name = scenario.name.trim_end_matches(&tagged).to_owned();
             let Some(&real) = measured.get(&name) else {
                 continue;

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::steps::{History, Step};
 use crate::charts;
-use crate::gate::Status;
 use crate::html::parts::{anchor, data_table, document, figures, number_cells};
 
 /// The whole of its `index.html`.
@@ -59,7 +58,7 @@ fn section(history: &History, name: &str, steps: &[Step]) -> Markup {
 fn describe(history: &History, step: &Step) -> Markup {
     let commit = &history.commits[step.commit];
     html! {
-        div.card.bad[matches!(step.status, Status::Worse | Status::Mixed)] {
+        div.card.bad[step.has_risen] {
             p.muted {
                 "Commit " (step.commit + 1) ": " code { (commit.short()) } " "
                 (commit.date) " " (commit.subject)

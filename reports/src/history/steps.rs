@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use boxscore_format::results::ScenarioResult;
 
-use crate::gate::{Baseline, Change, Difference, Policy, Status, counted, with_section};
+use crate::gate::{Baseline, Change, Difference, Policy, counted, with_section};
 use crate::review::rows_of;
 
 /// A commit that changed the baseline file.
@@ -31,7 +31,7 @@ pub(super) struct Step {
     pub(super) commit: usize,
     pub(super) allocs: f64,
     pub(super) bytes: f64,
-    pub(super) status: Status,
+    pub(super) has_risen: bool,
     pub(super) headline: String,
     /// The sites behind it, each with its change.
     pub(super) sites: Vec<String>,
@@ -45,7 +45,7 @@ impl Step {
             commit,
             allocs: figures.allocs,
             bytes: figures.bytes,
-            status: change.status,
+            has_risen: change.has_risen(),
             headline: change.headline_with(after),
             sites: rows
                 .iter()
