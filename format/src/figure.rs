@@ -18,7 +18,7 @@ pub fn number(value: f64) -> String {
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     let mut text = String::from(if value < 0.0 { "-" } else { "" });
     for (index, digit) in whole.chars().enumerate() {
-        if index > 0 && (whole.len() - index).is_multiple_of(3) {
+        if index > 0 && (whole.len() - index) % 3 == 0 {
             text.push(',');
         }
         text.push(digit);

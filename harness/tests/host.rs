@@ -222,7 +222,7 @@ fn nested_profiles_each_have_all_that_is_inside_them() {
             (seen.stats().allocs, seen.stats().peak_bytes),
             (depth, 8 * depth)
         );
-        if depth.is_multiple_of(250) {
+        if depth % 250 == 0 {
             assert_eq!(
                 seen.sites().iter().map(|site| site.peak_bytes).sum::<u64>(),
                 8 * depth

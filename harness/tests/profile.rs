@@ -73,7 +73,7 @@ fn random_work_keeps_sites_equal_to_the_counter() {
         let sum = |figure: fn(&Site) -> u64| profile.sites().iter().map(figure).sum::<u64>();
         assert_eq!(sum(|site| site.peak_bytes), profile.stats().peak_bytes);
         assert_eq!(
-            sum(|site| site.leaked_bytes).cast_signed(),
+            sum(|site| site.leaked_bytes) as i64,
             profile.stats().net_bytes
         );
     }

@@ -204,8 +204,8 @@ fn hear(last_words: &mut VecDeque<String>, line: &[u8], is_shown: bool) {
     }
     if line.len() > LONGEST {
         // Cut between words, since `cargo boxscore` could not remove half of a home folder.
-        let start = &line[..line.floor_char_boundary(LONGEST)];
-        line.truncate(start.rfind(' ').unwrap_or(0));
+        let start = &line.as_bytes()[..LONGEST];
+        line.truncate(start.iter().rposition(|&byte| byte == b' ').unwrap_or(0));
     }
     if last_words.len() == KEPT {
         last_words.pop_front();

@@ -10,6 +10,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::atomic::{AtomicBool, AtomicI64, fence, yield_now};
 
+/// Tells the optimiser that its branch is rare. `std::hint::cold_path` needs Rust 1.95.
+#[cold]
+#[inline]
+pub(crate) fn cold_path() {}
+
 /// A number that one thread writes and any thread reads.
 #[derive(Debug, Default)]
 #[repr(transparent)]
@@ -138,7 +143,7 @@ impl Counters {
         if net.0 <= self.alarm.load(Relaxed) {
             return false;
         }
-        std::hint::cold_path();
+        cold_path();
         let high = self.high.get().max(net.0 | 1);
         let limit = self.limit.load(Relaxed);
         self.high.set(high);

@@ -2,8 +2,9 @@
 
 use std::alloc::{self, GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::hint::{black_box, cold_path};
+use std::hint::black_box;
 
+use crate::counters::cold_path;
 use crate::ledger::{Holder, LEDGER};
 use crate::own::{self, Paused};
 use crate::slot::Desk;

@@ -5,7 +5,6 @@
 //! reach boxscore's memory and forget to pause.
 
 use std::cell::{Cell, UnsafeCell};
-use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
@@ -21,13 +20,15 @@ static PAUSED: Counters = unsafe { std::mem::zeroed() };
 
 thread_local! {
     // With no destructor, it stays usable while other thread-locals are destroyed.
-    static COUNTERS: Cell<&'static Counters> = const { Cell::new(&NO_SLOT) };
+    // Rust 1.85 allows no reference here, so it is a pointer.
+    static COUNTERS: Cell<*const Counters> = const { Cell::new(&raw const NO_SLOT) };
 }
 
 /// Where this thread's events are counted.
 #[inline(always)]
 pub(crate) fn counters() -> &'static Counters {
-    COUNTERS.get()
+    // SAFETY: only references that last for ever are stored.
+    unsafe { &*COUNTERS.get() }
 }
 
 /// Must not be called while paused.
@@ -42,8 +43,7 @@ pub(crate) fn is_paused() -> bool {
 
 /// While this lives, the thread's allocations count nowhere.
 pub(crate) struct Paused {
-    counters: &'static Counters,
-    this_thread: PhantomData<*const ()>,
+    counters: *const Counters,
 }
 
 impl Paused {
@@ -51,7 +51,6 @@ impl Paused {
     fn new() -> Paused {
         Paused {
             counters: COUNTERS.replace(&PAUSED),
-            this_thread: PhantomData,
         }
     }
 }

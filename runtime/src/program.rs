@@ -93,8 +93,10 @@ fn read_exclusions(folder: &Path) -> bool {
     let Ok(bytes) = std::fs::read(folder.join(file::EXCLUDED_FILE)) else {
         return false;
     };
-    let (words, _) = bytes.as_chunks();
-    capture::exclude(words.iter().map(|&word| u64::from_ne_bytes(word)).collect());
+    let words = bytes
+        .chunks_exact(size_of::<u64>())
+        .flat_map(TryInto::try_into);
+    capture::exclude(words.map(u64::from_ne_bytes).collect());
     true
 }
 

@@ -57,8 +57,9 @@ pub(crate) fn read(
     } else {
         origin.likely_type = type_name;
     }
-    if let [called @ .., own] = symbols
-        && own.home == Home::Own
+    if let Some((own, called)) = symbols
+        .split_last()
+        .filter(|(last, _)| last.home == Home::Own)
     {
         origin.file = own.frame.file.clone();
         origin.line = own.frame.line;

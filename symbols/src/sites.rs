@@ -195,7 +195,7 @@ impl Builder<'_> {
     }
 
     fn site(&mut self, draft: Draft<'_>, tally: &Tally) -> Site {
-        let count = |figure: i64| figure.max(0).cast_unsigned();
+        let count = |figure: i64| figure.max(0) as u64;
         let mut site = Site::default();
         site.stack = draft.stack;
         self.renumber(&mut site.stack);

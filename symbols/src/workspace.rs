@@ -112,9 +112,8 @@ fn library_file(path: &str) -> Option<&str> {
     if let Some((whole, _)) = in_hashed_folder(path, "/git/checkouts/") {
         return Some(whole);
     }
-    if let Some((whole, inside)) = in_hashed_folder(path, "/build/")
-        && inside.starts_with("out/")
-    {
+    let built = in_hashed_folder(path, "/build/");
+    if let Some((whole, _)) = built.filter(|(_, inside)| inside.starts_with("out/")) {
         return Some(whole);
     }
     path.strip_prefix("/rust/deps/")

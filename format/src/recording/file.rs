@@ -119,14 +119,14 @@ impl RecordKind {
 pub fn encode_calls(calls: &[Call]) -> impl Iterator<Item = i64> {
     calls.iter().flat_map(|call| {
         let numbers = u64::from(call.object) << 32 | u64::from(call.outer);
-        [call.address.cast_signed(), numbers.cast_signed()]
+        [call.address as i64, numbers as i64]
     })
 }
 
 /// The payload of a [`RecordKind::Object`] record.
 pub fn encode_object(object: &Object) -> Vec<i64> {
     let numbers = [object.bias, object.stamp.bytes, object.stamp.modified];
-    let mut words = Vec::from(numbers.map(u64::cast_signed));
+    let mut words = Vec::from(numbers.map(|number| number as i64));
     encode_text(&mut words, &object.path.to_string_lossy());
     words
 }
@@ -134,7 +134,7 @@ pub fn encode_object(object: &Object) -> Vec<i64> {
 /// The payload of a [`RecordKind::Function`] record.
 pub fn encode_function(address: u64, function: &Function) -> Vec<i64> {
     let mut words = vec![
-        address.cast_signed(),
+        address as i64,
         function.line.unwrap_or(0).into(),
         function.column.unwrap_or(0).into(),
     ];
@@ -291,10 +291,7 @@ impl<'a> File<'a> {
             return Err(Error::Corrupt);
         }
         for mut words in self.records(RecordKind::Function) {
-            let functions = recording
-                .functions
-                .entry(words.next().cast_unsigned())
-                .or_default();
+            let functions = recording.functions.entry(words.next() as u64).or_default();
             functions.push(decode_function(words));
         }
         Ok(recording)
@@ -302,7 +299,7 @@ impl<'a> File<'a> {
 }
 
 fn decode_call(words: &mut Words<'_>) -> Call {
-    let address = words.next().cast_unsigned();
+    let address = words.next() as u64;
     let numbers = words.next();
     Call {
         address,
@@ -312,7 +309,7 @@ fn decode_call(words: &mut Words<'_>) -> Call {
 }
 
 fn decode_object(mut words: Words<'_>) -> Object {
-    let [bias, bytes, modified] = std::array::from_fn(|_| words.next().cast_unsigned());
+    let [bias, bytes, modified] = std::array::from_fn(|_| words.next() as u64);
     Object {
         path: words.text().into(),
         bias,

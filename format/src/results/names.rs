@@ -8,7 +8,7 @@ pub const LONGEST_NAME: usize = 64 << 10;
 /// Says what is wrong with a scenario's name, if anything is.
 pub fn check_name(name: &str) -> Result<(), String> {
     if name.len() > LONGEST_NAME {
-        let start = &name[..name.floor_char_boundary(40)];
+        let start = String::from_iter(name.chars().take(40));
         return Err(format!(
             "the scenario name that starts {start:?} is longer than {LONGEST_NAME} bytes; shorten it"
         ));

@@ -40,9 +40,7 @@ pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
     let varying = Metric::STEADY
         .into_iter()
         .find(|&metric| scenario.range(metric).varies());
-    if scenario.unstable.is_some()
-        && let Some(metric) = varying
-    {
+    if let Some(metric) = varying.filter(|_| scenario.unstable.is_some()) {
         remarks.push(format!(
             "unstable: {} {}",
             range(scenario.range(metric)),

@@ -124,7 +124,7 @@ impl Run<'_> {
 
         // Threads have a few blocks in hand at any moment. Unlike a leak, those do not grow in both halves.
         let has_threads = self.result.peak_ceiling.is_some();
-        let is_tiny = total < self.result.calls.cast_signed();
+        let is_tiny = total < self.result.calls as i64;
         let grows_throughout = 0 < first_half && first_half < total;
         if total <= 0 || (has_threads && is_tiny && !grows_throughout) {
             return Leak::default();

@@ -50,14 +50,15 @@ impl Suite {
     }
 
     fn push(&mut self, name: String, body: Box<dyn Body>) -> &mut Scenario {
-        self.scenarios.push_mut(Scenario {
+        self.scenarios.push(Scenario {
             plan: Plan {
                 name,
                 ..Plan::default()
             },
             body,
             collections: None,
-        })
+        });
+        self.scenarios.last_mut().expect("it was just added")
     }
 
     /// Adds an `async` scenario, on an executor that allocates nothing.

@@ -162,8 +162,11 @@ impl Book {
     }
 
     pub(super) fn new_tally(&self, lane: u32, call: u32) -> TallyRef {
-        self.pages
-            .with(|pages| *pages.tallies.push_mut(pages.storage.new_tally(lane, call)))
+        self.pages.with(|pages| {
+            let tally = pages.storage.new_tally(lane, call);
+            pages.tallies.push(tally);
+            tally
+        })
     }
 
     /// Notes that blocks of an outer book were freed.

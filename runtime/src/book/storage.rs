@@ -47,8 +47,9 @@ impl Storage {
         let last = self.chunks.last();
         if last.is_none_or(|chunk| chunk.len() == chunk.capacity()) {
             let size = last.map_or(SMALLEST_CHUNK, |chunk| LARGEST_CHUNK.min(chunk.len() * 2));
-            let chunk = self.chunks.push_mut(Vec::with_capacity(size));
+            let mut chunk = Vec::with_capacity(size);
             memory::will_fill(chunk.spare_capacity_mut());
+            self.chunks.push(chunk);
         }
         let last = self.chunks.len() - 1;
         let chunk = &mut self.chunks[last];

@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 
 use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Tally, size_class};
 
-use crate::counters::Owned;
+use crate::counters::{Owned, cold_path};
 
 /// Points to a tally in a book's storage. It is only ever kept with its book.
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ impl TallyRef {
         let tally = self.get();
         let size = size as i64;
         if tally.usual.get() == 0 {
-            std::hint::cold_path();
+            cold_path();
             tally.usual_size.set(size);
         }
         if size == tally.usual_size.get() {

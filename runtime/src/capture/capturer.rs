@@ -40,11 +40,12 @@ impl Capturer {
     #[inline(always)]
     pub(crate) fn capture(&mut self) -> u32 {
         #[cfg(tuned)]
-        if (self.tuned.is_some() || self.start())
-            && let Some(tuned) = &mut self.tuned
-            && let Some(call) = tuned.capture()
-        {
-            return call;
+        if self.tuned.is_some() || self.start() {
+            if let Some(tuned) = &mut self.tuned {
+                if let Some(call) = tuned.capture() {
+                    return call;
+                }
+            }
         }
         self.capture_portably()
     }

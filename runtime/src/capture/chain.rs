@@ -309,8 +309,8 @@ impl Level {
 fn first_change(levels: &[Level], read: impl Fn(usize) -> usize) -> Option<usize> {
     let has_changed = |level: &Level| read(level.at.slot) != level.at.address;
     // Four at a time, since the loop's own jump costs as much as a read.
-    let (rest, quads) = levels.as_rchunks::<4>();
-    for (index, quad) in quads.iter().enumerate().rev() {
+    let (rest, quads) = levels.split_at(levels.len() % 4);
+    for (index, quad) in quads.chunks_exact(4).enumerate().rev() {
         if let Some(within) = quad.iter().rposition(has_changed) {
             return Some(rest.len() + index * 4 + within);
         }

@@ -96,7 +96,7 @@ impl Guesses {
             return None;
         }
         // Four at a time, since the loop's own jump costs as much as a read.
-        for four in expected.as_chunks::<4>().0 {
+        for four in expected.chunks_exact(4) {
             for &word in four {
                 if read(slot, usize::from(word as u16)) != word >> DISTANCE_BITS {
                     return None;
@@ -153,6 +153,6 @@ impl Guesses {
 
 fn pack(distance: usize, value: usize) -> Option<usize> {
     let words = u16::try_from(distance / WORD).ok()?;
-    let fits = distance.is_multiple_of(WORD) && value.leading_zeros() >= DISTANCE_BITS;
+    let fits = distance % WORD == 0 && value.leading_zeros() >= DISTANCE_BITS;
     fits.then_some(value << DISTANCE_BITS | usize::from(words))
 }

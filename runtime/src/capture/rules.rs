@@ -231,10 +231,10 @@ impl Table {
         match *instruction {
             Op::DefCfa { register, offset } => {
                 row.base = Some(register);
-                row.size = offset.cast_signed();
+                row.size = offset as i64;
             }
             Op::DefCfaRegister { register } => row.base = Some(register),
-            Op::DefCfaOffset { offset } => row.size = offset.cast_signed(),
+            Op::DefCfaOffset { offset } => row.size = offset as i64,
             Op::DefCfaExpression { .. } => row.base = None,
             Op::Offset {
                 register,
@@ -242,7 +242,7 @@ impl Table {
             } => {
                 row.set(
                     register,
-                    Place::At(factored_offset.cast_signed().checked_mul(self.word)?),
+                    Place::At((factored_offset as i64).checked_mul(self.word)?),
                 );
             }
             Op::Undefined { register } => row.set(register, Place::Nowhere),

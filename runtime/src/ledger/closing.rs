@@ -48,15 +48,15 @@ impl Closed {
 
     pub(crate) fn stats(&self) -> Stats {
         let mut stats = Stats::default();
-        stats.allocs = self.totals.allocs.cast_unsigned();
-        stats.reallocs = self.totals.reallocs.cast_unsigned();
-        stats.frees = self.totals.frees.cast_unsigned();
-        stats.bytes = self.totals.bytes.cast_unsigned();
-        stats.peak_bytes = self.peak.cast_unsigned();
+        stats.allocs = self.totals.allocs as u64;
+        stats.reallocs = self.totals.reallocs as u64;
+        stats.frees = self.totals.frees as u64;
+        stats.bytes = self.totals.bytes as u64;
+        stats.peak_bytes = self.peak as u64;
         stats.net_bytes = self.totals.net;
         if self.is_doubtful && self.others.0 > 0 {
-            stats.doubtful_allocs = self.others.0.cast_unsigned();
-            stats.doubtful_bytes = self.others.1.max(0).cast_unsigned();
+            stats.doubtful_allocs = self.others.0 as u64;
+            stats.doubtful_bytes = self.others.1.max(0) as u64;
         }
         stats
     }

@@ -142,9 +142,7 @@ impl Members {
         if self.is_solo {
             // The member's recorder has told the book already.
             self.peak = self.peak.max(self.net(Counters::high));
-        } else if net > self.peak
-            && let Some(book) = &self.book
-        {
+        } else if let Some(book) = self.book.as_ref().filter(|_| net > self.peak) {
             book.note_peak(net);
         }
         self.peak = self.peak.max(net);
@@ -243,6 +241,6 @@ impl Members {
             users += usize::from(share.allocs + share.frees > 0);
             peaks += member.peak();
         }
-        (users > 1).then_some(peaks.cast_unsigned())
+        (users > 1).then_some(peaks as u64)
     }
 }

@@ -105,10 +105,8 @@ impl Ledger {
         holder.slot.handovers.fetch_add(1, Relaxed);
         let mut tags = Vec::new();
         for &tie in holder.slot.ties.lock().iter() {
-            if let Tie::Scope(tag) = tie
-                && self.scopes.find(tag).is_some()
-                && !tags.contains(&tag)
-            {
+            let Tie::Scope(tag) = tie else { continue };
+            if self.scopes.find(tag).is_some() && !tags.contains(&tag) {
                 tags.push(tag);
             }
         }

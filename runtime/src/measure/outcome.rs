@@ -55,7 +55,7 @@ impl Tallies {
         let live: i64 = self
             .0
             .with(|stacks| stacks.iter().map(|stack| stack.tally.live.bytes).sum());
-        live.max(0).cast_unsigned()
+        live.max(0) as u64
     }
 
     /// The stacks' addresses, with what is needed to name them.

@@ -23,7 +23,7 @@ impl Series {
     /// is at least that.
     #[track_caller]
     pub fn call(&self, peak_so_far: u64, work: impl FnOnce()) -> Outcome {
-        self.step(false, peak_so_far.cast_signed(), work)
+        self.step(false, peak_so_far as i64, work)
     }
 
     /// Measures `work`, and records only its frees of the calls' blocks.

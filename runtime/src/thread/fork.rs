@@ -84,9 +84,8 @@ impl<T: Any + Send> PerProcess<T> {
         loop {
             let held = self.0.load(Acquire);
             // SAFETY: nothing that was stored here is ever freed.
-            if let Some((made_in, lock)) = unsafe { held.as_ref() }
-                && *made_in == generation
-            {
+            let known = unsafe { held.as_ref() };
+            if let Some((_, lock)) = known.filter(|(made_in, _)| *made_in == generation) {
                 return lock;
             }
             let fresh =

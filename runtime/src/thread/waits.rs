@@ -196,9 +196,7 @@ static LAST_RUNG_FOR: AtomicU64 = AtomicU64::new(0);
 
 unsafe extern "C-unwind" fn write(file: c_int, bytes: *const u8, length: usize) -> isize {
     // An event loop's bell is an eventfd, which takes a 64-bit number.
-    if length == size_of::<u64>()
-        && let Some(holder) = attach::held()
-    {
+    if let Some(holder) = attach::held().filter(|_| length == size_of::<u64>()) {
         LAST_RUNG_FOR.store(cause(holder), Relaxed);
 
         tell(|ledger, holder| {

@@ -26,7 +26,7 @@ pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<Str
     let is_uninit = inner
         .last()
         .is_some_and(|frame| frame.name() == "new_uninit");
-    if is_uninit && let Some(element) = array_element(payload) {
+    if let Some(element) = array_element(payload).filter(|_| is_uninit) {
         let list = Verdict::typed(Kind::Vec, format!("alloc::vec::Vec<{element}>"));
         // std itself only ever uses the macro.
         let text = if owners.is_empty() {

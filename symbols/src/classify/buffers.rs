@@ -20,9 +20,8 @@ pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     let (inner, owners) = split_after(frames, VEC);
     let element = element(frames);
     // Text and paths only ever make buffers of bytes, so their frames are enough without the element.
-    if element.is_none_or(|element| element == "u8")
-        && let Some(verdict) = text(owners)
-    {
+    let may_be_text = element.is_none_or(|element| element == "u8");
+    if let Some(verdict) = text(owners).filter(|_| may_be_text) {
         return verdict;
     }
 

@@ -51,7 +51,8 @@ impl DebugInfo {
         for (header, _) in &self.units {
             let unit = self.dwarf.unit(*header).ok()?;
             let mut entries = unit.entries();
-            let language = entries.next_dfs().ok()??.attr_value(gimli::DW_AT_language);
+            let (_, root) = entries.next_dfs().ok()??;
+            let language = root.attr_value(gimli::DW_AT_language).ok()?;
             // A split unit keeps its language in the other file.
             if matches!(
                 language,
@@ -103,16 +104,16 @@ impl DebugInfo {
             return None;
         }
         let entry = unit.entry(offset).ok()?;
-        if let Some(name) = entry.attr_value(gimli::DW_AT_name) {
+        if let Some(name) = entry.attr_value(gimli::DW_AT_name).ok()? {
             return dwarf.attr_string(unit, name).ok()?.to_string().ok();
         }
-        let origin = entry.attr_value(gimli::DW_AT_abstract_origin);
-        match origin.or_else(|| entry.attr_value(gimli::DW_AT_specification))? {
+        let origin = entry.attr_value(gimli::DW_AT_abstract_origin).ok()?;
+        match origin.or(entry.attr_value(gimli::DW_AT_specification).ok()?)? {
             AttributeValue::UnitRef(offset) => self.name(dwarf, unit, offset, hops + 1),
             AttributeValue::DebugInfoRef(offset) => {
                 let after = self
                     .units
-                    .partition_point(|(header, _)| header.offset().0 <= offset.0);
+                    .partition_point(|(header, _)| header.offset() <= offset.into());
                 let (header, unit) = self.units.get(after.checked_sub(1)?)?;
                 let unit = unit
                     .get_or_init(|| self.dwarf.unit(*header).ok())

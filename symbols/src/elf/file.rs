@@ -77,6 +77,6 @@ impl Code {
 /// The file that `objcopy --add-gnu-debuglink` names, if it is beside the binary and belongs to it.
 fn linked_debug_file(elf: &Elf, path: &Path, map: MapFile) -> Option<Elf> {
     let (name, _) = elf.gnu_debuglink().ok()??;
-    let debug_file = sections::open(&path.with_file_name(str::from_utf8(name).ok()?), map)?;
+    let debug_file = sections::open(&path.with_file_name(std::str::from_utf8(name).ok()?), map)?;
     (debug_file.build_id().ok()?? == elf.build_id().ok()??).then_some(debug_file)
 }

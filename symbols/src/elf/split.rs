@@ -19,7 +19,9 @@ pub(super) struct Split {
 
 impl Split {
     pub(super) fn beside(binary: &Path, map: MapFile) -> Split {
-        let package = sections::open(&binary.with_added_extension("dwp"), map).and_then(|elf| {
+        let mut packed = binary.as_os_str().to_owned();
+        packed.push(".dwp");
+        let package = sections::open(packed.as_ref(), map).and_then(|elf| {
             let empty = Bytes::new(&[], NativeEndian);
             DwarfPackage::load(|id| sections::section(&elf, id.dwo_name()), empty).ok()
         });
