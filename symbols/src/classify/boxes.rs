@@ -2,24 +2,31 @@
 
 use boxscore_format::Kind;
 
-use super::verdict::{Verdict, split_after, starts_in};
+use super::counted;
+use super::verdict::{Verdict, split_after};
 use crate::names;
 use crate::symbol::Symbol;
 
 pub(super) const BOXED: &[&str] = &["alloc/src/boxed"];
-pub(super) const COUNTED: &[&str] = &["alloc/src/rc", "alloc/src/sync"];
-const POINTERS: &[&str] = &["alloc/src/boxed", "alloc/src/rc", "alloc/src/sync"];
 
 pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<String>) -> Verdict {
     let (inner, owners) = split_after(frames, BOXED);
     let Some(payload) = inner.iter().find_map(|frame| frame.subject()) else {
-        return Verdict::untyped(if starts_in(owners, COUNTED) {
-            Kind::Rc
-        } else {
-            Kind::Box
-        });
+        return Verdict::untyped(
+            if owners
+                .first()
+                .is_some_and(|owner| counted::is_method(owner))
+            {
+                Kind::Rc
+            } else {
+                Kind::Box
+            },
+        );
     };
-    if let Some(verdict) = part_of_container(payload, owners) {
+    let in_pointer = owners
+        .first()
+        .and_then(|owner| counted::of_box(payload, owner));
+    if let Some(verdict) = in_pointer.or_else(|| tree_node(payload)) {
         return verdict;
     }
     // `vec![a, b]` expands to this call, and leaves no frame of its own.
@@ -64,31 +71,19 @@ pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<Str
     }
 }
 
-/// The box that an `Rc`, an `Arc` or a B-tree is made of.
-fn part_of_container(payload: &str, owners: &[&Symbol]) -> Option<Verdict> {
-    let (head, _) = payload.split_once('<')?;
-    let mut arguments = names::trailing_generics(payload);
-    // `new_cyclic` makes the block before the value, so it holds a `MaybeUninit`.
-    if owners
-        .first()
-        .is_some_and(|owner| owner.name().starts_with("new_cyclic"))
-    {
-        arguments = names::trailing_generics(arguments.first()?);
+/// The box that a B-tree is made of.
+fn tree_node(payload: &str) -> Option<Verdict> {
+    if !payload.starts_with("alloc::collections::btree::node::") {
+        return None;
     }
-    let is_node = head.starts_with("alloc::collections::btree::node::");
-    let (kind, path) = match (head, &arguments[..]) {
-        ("alloc::rc::RcInner", [value]) => (Kind::Rc, format!("alloc::rc::Rc<{value}>")),
-        ("alloc::sync::ArcInner", [value]) => (Kind::Rc, format!("alloc::sync::Arc<{value}>")),
-        (_, [key, value]) if is_node && value.ends_with("::SetValZST") => {
-            (Kind::BTree, format!("alloc::collections::BTreeSet<{key}>"))
+    let path = match &names::trailing_generics(payload)[..] {
+        [key, value] if value.ends_with("::SetValZST") => {
+            format!("alloc::collections::BTreeSet<{key}>")
         }
-        (_, [key, value]) if is_node => (
-            Kind::BTree,
-            format!("alloc::collections::BTreeMap<{key}, {value}>"),
-        ),
+        [key, value] => format!("alloc::collections::BTreeMap<{key}, {value}>"),
         _ => return None,
     };
-    Some(Verdict::typed(kind, path))
+    Some(Verdict::typed(Kind::BTree, path))
 }
 
 /// `T`, for `[T; 3]`.
@@ -97,24 +92,6 @@ fn array_element(path: &str) -> Option<&str> {
     match names::split_outside(inside, ";")[..] {
         [element, _] => Some(element),
         _ => None,
-    }
-}
-
-/// An `Rc` or `Arc` that goes to the allocator by itself.
-pub(super) fn counted_slice(frames: &[&Symbol]) -> Verdict {
-    let (inner, _) = split_after(frames, COUNTED);
-    let pointer = if starts_in(inner, &["alloc/src/rc"]) {
-        "alloc::rc::Rc"
-    } else {
-        "alloc::sync::Arc"
-    };
-    let maker = inner
-        .iter()
-        .find(|frame| frame.name() == "allocate_for_layout");
-    match maker.and_then(|frame| frame.subject()) {
-        Some("[u8]") => Verdict::typed(Kind::Rc, format!("{pointer}<{}>", slice_of("u8", frames))),
-        Some(value) => Verdict::typed(Kind::Rc, format!("{pointer}<{value}>")),
-        None => Verdict::untyped(Kind::Rc),
     }
 }
 
@@ -130,7 +107,8 @@ pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
     if element != "u8" {
         return format!("[{element}]");
     }
-    let (pointer, outer) = split_after(frames, POINTERS);
+    let is_pointer = |frame: &&&Symbol| frame.is_in(BOXED) || counted::is_method(frame);
+    let (pointer, outer) = frames.split_at(frames.iter().take_while(is_pointer).count());
     let converters = outer
         .iter()
         .map_while(|frame| UNSIZED.iter().find(|(file, _)| frame.is_in(&[file])));

@@ -90,6 +90,11 @@ fn element<'a>(frames: &[&'a Symbol]) -> Option<&'a str> {
     if let Some(element) = inlined.find_map(|frame| frame.subject()) {
         return Some(element);
     }
+    // Some releases of std share a few of these methods with a debug build, and give them no lines.
+    let is_bare = |frame: &&&Symbol| {
+        frame.frame.file.is_none() && frame.frame.function.starts_with("alloc::vec::Vec::")
+    };
+    let outer = &outer[outer.iter().take_while(is_bare).count()..];
     let is_method = starts_in(
         outer,
         &[

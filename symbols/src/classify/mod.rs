@@ -6,6 +6,7 @@
 
 mod boxes;
 mod buffers;
+mod counted;
 pub(crate) mod libraries;
 mod tables;
 mod verdict;
@@ -31,8 +32,15 @@ pub(crate) fn classify(
         Some(frame) if frame.is_in(boxes::BOXED) => {
             boxes::classify(&frames, &|| caller.and_then(call_text))
         }
-        Some(frame) if frame.is_in(boxes::COUNTED) => boxes::counted_slice(&frames),
+        Some(frame) if counted::is_method(frame) => counted::classify(&frames),
         Some(frame) if frame.is_in(&["hashbrown"]) => tables::classify(&frames),
+        // Before Rust 1.95, `vec![a, b]` calls this itself, and no frame has the element's type.
+        None if std
+            .last()
+            .is_some_and(|frame| frame.name() == "exchange_malloc") =>
+        {
+            Verdict::typed(Kind::Vec, "alloc::vec::Vec<_>")
+        }
         _ => Verdict::untyped(Kind::Other),
     }
 }
