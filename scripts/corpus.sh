@@ -33,6 +33,6 @@ for build; do
   for portable in 0 ${flags:+1}; do
     echo "== $build, portable: $portable"
     BOXSCORE_PORTABLE=$portable BOXSCORE_CORPUS_UNMERGED=1 BOXSCORE_WRAPS='' RUSTC_WRAPPER=$wrapper RUSTFLAGS=$flags \
-      cargo test --quiet --manifest-path "$project/Cargo.toml" --profile "${build%:*}" --test corpus
+      cargo test --quiet --no-fail-fast --manifest-path "$project/Cargo.toml" --profile "${build%:*}" --test corpus
   done
 done

@@ -225,10 +225,8 @@ fn run(cargo: &mut Command, flavour: Flavour) -> Result<Vec<Artifact>> {
     }
     match flavour {
         Flavour::Ordinary => bail!("the build failed. Fix the errors above, and run this again"),
-        Flavour::Unmerged => {
-            bail!(
-                "the build that names types failed. Fix the errors above; it also needs Rust 1.95 or later, from rustup"
-            )
-        }
+        Flavour::Unmerged => bail!(
+            "the build that names types failed. Fix the errors above; it also needs Rust 1.85 or later"
+        ),
     }
 }

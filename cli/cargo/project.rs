@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, bail};
 use boxscore_format::results::Build;
 use boxscore_runtime::os::files::map_for_reading;
-use boxscore_symbols::{Reader, Workspace};
+use boxscore_symbols::{Built, Reader, Workspace};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 
 use crate::args::Cargo;
@@ -140,7 +140,19 @@ impl Project {
     /// A reader for the recordings of its binaries.
     pub fn reader(&self, is_unmerged: bool) -> Reader {
         let root = Some(self.root().into());
-        Reader::new(Workspace { root, is_unmerged }, map_for_reading)
+        let built = if is_unmerged {
+            Built::ByBoxscore
+        } else {
+            Built::Optimised
+        };
+        Reader::new(
+            Workspace {
+                root,
+                built,
+                is_proved: true,
+            },
+            map_for_reading,
+        )
     }
 
     pub fn members(&self) -> Vec<&Package> {

@@ -3,7 +3,7 @@
 //! `RUSTFLAGS` would replace the flags in the user's Cargo configuration. A wrapper adds to them.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
@@ -11,16 +11,19 @@ use super::shim;
 use crate::terminal;
 
 /// Inside the target folder. Cargo cannot see the flags, so change this name when they change.
-pub const FOLDER: &str = "boxscore-build-3";
+pub const FOLDER: &str = "boxscore-build-4";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
 
-const FLAGS: [&str; 6] = [
+const FLAGS: [&str; 8] = [
     "--cfg=boxscore_unmerged",
     "-Cstrip=none",
-    // Identical functions would become one, and a function that ends in a call would leave no frame.
-    "-Cllvm-args=-opt-disable=mergefunc,tailcallelim",
+    "-Cdebuginfo=limited",
+    // Identical functions would become one.
+    "-Zmerge-functions=disabled",
+    // Each call then names its callee, which shows where a tail call has removed a frame.
+    "-Zplt=yes",
     // Branches that allocate the same size would share one call.
     "-Cllvm-args=-enable-tail-merge=false",
     "-Cllvm-args=-simplifycfg-hoist-common=false",
@@ -44,14 +47,13 @@ pub fn run_if_asked() -> Option<ExitCode> {
     }
     let program = words.first()?.clone();
     let mut run = || {
-        let flags = extra_flags(&words);
-        if !flags.is_empty() {
+        let mut command = Command::new(&program);
+        if is_part_of_program(&words) {
             shim::apply(&mut words)?;
+            words.extend(extra_flags(&words).into_iter().map(OsString::from));
+            allow_unstable_flags(&mut command);
         }
-        Command::new(&program)
-            .args(&words[1..])
-            .args(flags)
-            .status()
+        command.args(&words[1..]).status()
     };
     let code = match run() {
         Ok(status) => status.code().map_or(FAILED, |code| code as u8),
@@ -63,15 +65,30 @@ pub fn run_if_asked() -> Option<ExitCode> {
     Some(ExitCode::from(code))
 }
 
+/// Whether cargo itself asks for code that the measured program may run.
+///
+/// A build script may call the wrapper too, to learn what the compiler accepts. It must get the
+/// answer that it would get without boxscore.
+fn is_part_of_program(words: &[OsString]) -> bool {
+    let Some(name) = env::var_os("CARGO_CRATE_NAME") else {
+        return false;
+    };
+    let has_pair =
+        |flag: &str, value: &OsStr| words.windows(2).any(|pair| pair == [flag.as_ref(), value]);
+    let is_build_script = name.to_string_lossy().starts_with("build_script_");
+    has_pair("--crate-name", &name)
+        && !is_build_script
+        && !has_pair("--crate-type", "proc-macro".as_ref())
+}
+
+/// Lets a stable rustc take `-Z` flags, for this one call.
+pub(super) fn allow_unstable_flags(rustc: &mut Command) {
+    rustc.env("RUSTC_BOOTSTRAP", "1");
+}
+
 fn extra_flags(words: &[OsString]) -> Vec<&'static str> {
     let has = |test: fn(&str) -> bool| words.iter().filter_map(|word| word.to_str()).any(test);
-    let runs_at_build_time = has(|word| word.starts_with("build_script_") || word == "proc-macro");
-    let only_asks = has(|word| word.starts_with("--print") || word == "-vV");
-    if runs_at_build_time || only_asks {
-        return Vec::new();
-    }
     let mut flags = FLAGS.to_vec();
-    flags.push("-Cdebuginfo=limited");
     // Linkers fold identical functions too. Off Linux, types are read from symbol names.
     if cfg!(target_os = "linux") {
         flags.push("-Csplit-debuginfo=off");

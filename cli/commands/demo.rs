@@ -10,7 +10,7 @@ use boxscore_format::text;
 use boxscore_runner::{DEFAULT_TIMEOUT, Runner};
 use boxscore_runtime::os::files::map_for_reading;
 use boxscore_scenarios::{EXPERIMENTS, UNMERGED, explain, root, scenarios};
-use boxscore_symbols::{Reader, Workspace};
+use boxscore_symbols::{Built, Reader, Workspace, probe};
 
 use super::experiment;
 use crate::args::Demo;
@@ -54,9 +54,15 @@ pub fn run(args: &Demo) -> Result<Outcome> {
     let progress = Progress::new();
     let workspace = Workspace {
         root: Some(root().into()),
-        is_unmerged: UNMERGED,
+        built: if UNMERGED {
+            Built::Unmerged
+        } else {
+            Built::Optimised
+        },
+        ..Workspace::default()
     };
     let mut reader = Reader::new(workspace, map_for_reading);
+    boxscore_runtime::record_aside(probe::allocate).with(|recording| reader.prove(recording));
     let (build, mut scenarios) =
         runner.count(&Selection::default(), Some(&mut reader), &mut |name| {
             progress.show(name)

@@ -11,7 +11,7 @@ use boxscore_format::results::{Build, Ended, FORMAT, Invocation, Results, Scenar
 use boxscore_format::text;
 use boxscore_runtime::Problem;
 use boxscore_runtime::os::files::map_for_reading;
-use boxscore_symbols::{Reader, Workspace};
+use boxscore_symbols::{Built, Reader, Workspace};
 
 use crate::args::Profile;
 use crate::cargo::{Flavour, Project, Verb};
@@ -113,7 +113,8 @@ fn build(args: &Profile) -> Result<(Subject, Command, Folder<'_>)> {
         build: describe(&project)?,
         workspace: Workspace {
             root: Some(project.root().into()),
-            is_unmerged: true,
+            built: Built::ByBoxscore,
+            is_proved: true,
         },
     };
     Ok((subject, program.command(), folder))

@@ -4,19 +4,32 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use boxscore_runtime::os::files;
-use boxscore_symbols::{Reader, Workspace};
+use boxscore_symbols::{Built, Reader, Workspace, probe};
 use toml::de::{DeTable, DeValue};
 
 /// A reader for recordings of this very program.
 pub(crate) fn reader() -> Reader {
     let root = root();
     let is_unoptimised = !cfg!(optimised) && !root.as_deref().is_some_and(optimises_some_packages);
+    let built = if cfg!(boxscore_unmerged) {
+        Built::ByBoxscore
+    } else if is_unoptimised {
+        Built::Unmerged
+    } else {
+        Built::Optimised
+    };
     let workspace = Workspace {
         root,
-        is_unmerged: is_unoptimised || cfg!(boxscore_unmerged),
+        built,
+        ..Workspace::default()
     };
     // This stays the running program even if its file is rebuilt.
-    Reader::new(workspace, files::map_for_reading).with_program_file(files::OWN_PROGRAM.into())
+    let mut reader =
+        Reader::new(workspace, files::map_for_reading).with_program_file(files::OWN_PROGRAM.into());
+    if built != Built::Optimised {
+        boxscore_runtime::record_aside(probe::allocate).with(|recording| reader.prove(recording));
+    }
+    reader
 }
 
 /// Cargo names the package's folder to the tests and programs that it runs.

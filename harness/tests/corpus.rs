@@ -93,6 +93,12 @@ fn check(profile: &boxscore::Profile, kind: Kind, label: &str, line: Option<&u32
             } else {
                 label.into()
             };
+            // Before Rust 1.95, no frame of `vec![a, b]` has the element's type.
+            let is_old_list = stack.iter().any(|frame| frame.contains("exchange_malloc"));
+            let label = match kind {
+                Kind::Vec if is_old_list => "Vec<_>".into(),
+                _ => label,
+            };
             assert_eq!(
                 (origin.kind, origin.label(), origin.line.as_ref()),
                 (kind, label, line),

@@ -149,7 +149,7 @@ fn allocated_slowly<const IS_RESIZE: bool>(
     old_size: usize,
 ) -> *mut u8 {
     let old_size = IS_RESIZE.then_some(old_size);
-    slow_path(
+    let is_counted = slow_path(
         #[inline(always)]
         |holder, paused| {
             let counters = &holder.slot().counters;
@@ -173,6 +173,9 @@ fn allocated_slowly<const IS_RESIZE: bool>(
             }
         },
     );
+    if !is_counted {
+        crate::capture::note_uncounted(IS_RESIZE);
+    }
     block
 }
 
@@ -217,11 +220,12 @@ thread_local! {
     static HAS_RUN: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work` uncounted, on a slot that is up to date. Skips it for boxscore's own allocations.
+/// Runs `work` uncounted, on a slot that is up to date. For boxscore's own allocations, it
+/// skips that and returns false.
 #[inline(always)]
-pub(crate) fn slow_path(work: impl FnOnce(Holder, &Paused)) {
+pub(crate) fn slow_path(work: impl FnOnce(Holder, &Paused)) -> bool {
     let abort_on_panic = AbortOnPanic;
-    match thread::attach() {
+    let is_counted = match thread::attach() {
         Some(attached) => own::uncounted(
             #[inline(always)]
             |paused| {
@@ -229,11 +233,16 @@ pub(crate) fn slow_path(work: impl FnOnce(Holder, &Paused)) {
                     report(attached.holder);
                 }
                 work(attached.holder, paused);
+                true
             },
         ),
-        None => HAS_RUN.set(true),
-    }
+        None => {
+            HAS_RUN.set(true);
+            false
+        }
+    };
     std::mem::forget(abort_on_panic);
+    is_counted
 }
 
 /// An allocator must never unwind.

@@ -33,6 +33,8 @@ pub mod program;
 #[cfg(all(glibc, feature = "stacks"))]
 pub mod malloc;
 
+#[cfg(feature = "stacks")]
+pub use capture::record_aside;
 pub use ledger::{PoolId, Reach};
 pub use measure::{
     Carrier, Detail, Outcome, Problem, Series, Tallies, enrol, measure, measure_future,

@@ -25,7 +25,7 @@ pub(crate) fn read(
     symbols: &[&Symbol],
     route: Route,
     is_resized: bool,
-    is_unmerged: bool,
+    is_certain: bool,
 ) -> Reading {
     let is_std = |symbol: &&&Symbol| symbol.home == Home::Std || symbol.is_allocator_api();
     let (std, callers) = symbols.split_at(symbols.iter().take_while(is_std).count());
@@ -52,7 +52,12 @@ pub(crate) fn read(
         Some(path) if origin.kind == Kind::Other && path.ends_with("::Error") => Some(path.into()),
         path => path.map(names::short_type),
     };
-    if is_unmerged && !verdict.is_guess {
+    // A missing frame of std's could make a `Vec<u8>` a `String`.
+    let has_gap = std
+        .iter()
+        .chain(callers.first())
+        .any(|symbol| symbol.is_gap);
+    if is_certain && !verdict.is_guess && !has_gap {
         origin.type_name = type_name;
     } else {
         origin.likely_type = type_name;

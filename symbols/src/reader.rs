@@ -4,12 +4,12 @@ use std::borrow::Borrow;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use boxscore_format::Frame;
 use boxscore_format::recording::{Object, Recording};
 
 use crate::elf::MapFile;
+use crate::probe;
 use crate::roles::{self, Harness, Role, SourceMissing};
-use crate::sites::{Builder, Named};
+use crate::sites::{Builder, Named, Resolved};
 use crate::stacks::Stacks;
 use crate::table::Table;
 use crate::workspace::Workspace;
@@ -20,17 +20,6 @@ pub struct Reader {
     map: MapFile,
     program_file: Option<PathBuf>,
     table: Option<Table>,
-}
-
-/// The sites of some recordings.
-#[derive(Debug, Default)]
-pub struct Resolved {
-    /// In the order that they were given.
-    pub recordings: Vec<Named>,
-    /// What the sites' stacks point into.
-    pub frames: Vec<Frame>,
-    /// How to get types and lines, if some are missing or only likely.
-    pub hint: Option<&'static str>,
 }
 
 impl Reader {
@@ -53,6 +42,14 @@ impl Reader {
         }
     }
 
+    /// Runs the [`probe`] on a recording of [`probe::allocate`] in this very program.
+    pub fn prove(&mut self, recording: &Recording) {
+        self.workspace.is_proved = probe::check(&self.resolve(vec![recording])).is_ok();
+        if let Some(table) = &mut self.table {
+            table.forget_symbols();
+        }
+    }
+
     /// The folder of the user's own files, as the last recording showed it.
     pub fn root(&self) -> Option<PathBuf> {
         self.table.as_ref()?.root()
@@ -68,7 +65,7 @@ impl Reader {
                 ..Resolved::default()
             };
         }
-        let is_unmerged = self.workspace.is_unmerged;
+        let workspace = self.workspace.clone();
         let table = self.table_for(&borrowed);
 
         let mut stacks = Stacks::new();
@@ -78,7 +75,7 @@ impl Reader {
                 .map(|recording| stacks.add(recording, table)),
         );
         stacks.finish();
-        let mut builder = Builder::new(table, is_unmerged);
+        let mut builder = Builder::new(table, &workspace);
         let shares = std::iter::repeat_n(Rc::new(stacks), recordings.len());
         let mut named = Vec::new();
         for ((recording, visible), stacks) in recordings.into_iter().zip(visible).zip(shares) {
@@ -113,7 +110,7 @@ impl Reader {
             Table::new(
                 program,
                 self.program_file.as_deref(),
-                self.workspace.root.as_deref(),
+                &self.workspace,
                 self.map,
             )
         })

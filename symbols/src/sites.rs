@@ -14,7 +14,7 @@ use crate::stacks::{Stacks, Visible};
 use crate::symbol::Route;
 use crate::table::Table;
 use crate::whose::Whose;
-use crate::workspace::Home;
+use crate::workspace::{Built, Home, Workspace};
 
 const REPLACED: &str =
     "No types or lines: the program's file was replaced while it ran. Run it again.";
@@ -25,8 +25,21 @@ const SPLIT_IS_MISSING: &str = "Some types are unknown: this build's `.dwp` or `
     Keep them beside the program, or set `split-debuginfo = \"off\"` in its Cargo profile.";
 const MAYBE_MERGED: &str = "Types and lines are likely, not certain: the optimiser may have merged identical code. \
     A debug build or `cargo boxscore run` settles them.";
-const SOURCE_CHANGED: &str =
-    "A type is likely, not certain, because its source file has changed or gone since the build.";
+const UNPROVED: &str = "Types are likely, not certain: some known types read wrongly with this standard library and \
+    its debug information. A newer boxscore may know it.";
+const SOME_LIKELY: &str = "A type is likely, not certain, because its source file has changed or gone since the build, \
+    or a tail call hid its frames.";
+
+/// The sites of some recordings.
+#[derive(Debug, Default)]
+pub struct Resolved {
+    /// In the order that they were given.
+    pub recordings: Vec<Named>,
+    /// What the sites' stacks point into.
+    pub frames: Vec<Frame>,
+    /// How to get types and lines, if some are missing or only likely.
+    pub hint: Option<&'static str>,
+}
 
 /// The sites of one recording.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +58,7 @@ type OriginKey = (Vec<u32>, Route, bool);
 
 pub(crate) struct Builder<'a> {
     table: &'a Table,
-    is_unmerged: bool,
+    workspace: &'a Workspace,
     origins: FxHashMap<OriginKey, Rc<Reading>>,
     pub(crate) frames: Vec<Frame>,
     frame_indexes: FxHashMap<u32, u32>,
@@ -73,10 +86,10 @@ struct Draft<'a> {
 }
 
 impl Builder<'_> {
-    pub(crate) fn new(table: &Table, is_unmerged: bool) -> Builder<'_> {
+    pub(crate) fn new<'a>(table: &'a Table, workspace: &'a Workspace) -> Builder<'a> {
         Builder {
             table,
-            is_unmerged,
+            workspace,
             origins: FxHashMap::default(),
             frames: Vec::new(),
             frame_indexes: FxHashMap::default(),
@@ -230,7 +243,13 @@ impl Builder<'_> {
         let inner = own.map_or(stack, |own| &stack[..=own]);
         let read = || {
             let symbols: Vec<_> = inner.iter().map(|&id| self.table.get(id)).collect();
-            origin::read(self.table, &symbols, route, is_resized, self.is_unmerged)
+            origin::read(
+                self.table,
+                &symbols,
+                route,
+                is_resized,
+                self.workspace.has_certain_types(),
+            )
         };
         self.origins
             .entry((inner.to_vec(), route, is_resized))
@@ -249,8 +268,10 @@ impl Builder<'_> {
             Ok(code) if code.is_incomplete() => Some(SPLIT_IS_MISSING),
             Ok(code) if code.is_stripped() && !has_lines => Some(STRIPPED),
             _ if !has_lines => Some(NO_DEBUG_INFO),
-            _ if has_guess && self.is_unmerged => Some(SOURCE_CHANGED),
-            _ => has_guess.then_some(MAYBE_MERGED),
+            _ if !has_guess => None,
+            _ if self.workspace.built == Built::Optimised => Some(MAYBE_MERGED),
+            _ if !self.workspace.is_proved => Some(UNPROVED),
+            _ => Some(SOME_LIKELY),
         }
     }
 }

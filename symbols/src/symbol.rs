@@ -20,6 +20,8 @@ pub(crate) struct Found {
     pub(crate) column: Option<u32>,
     /// It is Rust code, or nothing says otherwise.
     pub(crate) is_rust: bool,
+    /// See [`Symbol::is_gap`].
+    pub(crate) is_gap: bool,
 }
 
 /// How a stack came to the hook.
@@ -49,6 +51,8 @@ pub(crate) struct Symbol {
     pub(crate) column: Option<u32>,
     /// It is Rust code, or nothing says otherwise.
     pub(crate) is_rust: bool,
+    /// It stands for frames that a tail call removed, and that could not be found again.
+    pub(crate) is_gap: bool,
 }
 
 impl Symbol {

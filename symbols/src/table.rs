@@ -8,10 +8,10 @@ use boxscore_format::recording::file::PRELOADED_LIBRARY;
 use boxscore_format::recording::{Call, Object, Recording, Stamp};
 use rustc_hash::FxHashMap;
 
-use crate::elf::{Code, MapFile, Missing};
+use crate::elf::{Code, MapFile, Missing, Skipped};
 use crate::names;
 use crate::symbol::{Found, Symbol, UNKNOWN};
-use crate::workspace::{Home, Roots};
+use crate::workspace::{Built, Home, Roots, Workspace};
 
 const BOXSCORE_CRATES: [&str; 4] = [
     "boxscore::",
@@ -28,11 +28,14 @@ type FileKey = (PathBuf, Stamp);
 pub(crate) struct Table {
     map: MapFile,
     roots: Roots,
+    built: Built,
     program: FileKey,
     /// The program comes first.
     files: Vec<(FileKey, Result<Code, Missing>)>,
     /// By the file's index and the address in it, innermost first.
     by_address: FxHashMap<(usize, u64), Arc<[u32]>>,
+    /// The same with the frames that tail calls removed, by the outer call's address too.
+    by_call: FxHashMap<(u64, u64), Arc<[u32]>>,
     ids: FxHashMap<Arc<Symbol>, u32>,
     all: Vec<Arc<Symbol>>,
 }
@@ -42,17 +45,19 @@ impl Table {
     pub(crate) fn new(
         program: &Object,
         file: Option<&Path>,
-        root: Option<&Path>,
+        workspace: &Workspace,
         map: MapFile,
     ) -> Table {
         let code = Code::open(program, file.unwrap_or(&program.path), map);
         let compiled_in = code.as_ref().ok().and_then(Code::compiled_in);
         Table {
             map,
-            roots: Roots::new(root, compiled_in),
+            roots: Roots::new(workspace.root.as_deref(), compiled_in),
+            built: workspace.built,
             program: key_of(program),
             files: vec![(key_of(program), code)],
             by_address: FxHashMap::default(),
+            by_call: FxHashMap::default(),
             ids: FxHashMap::default(),
             all: Vec::new(),
         }
@@ -64,6 +69,14 @@ impl Table {
 
     pub(crate) fn program(&self) -> &Result<Code, Missing> {
         &self.files[0].1
+    }
+
+    /// Keeps the files that it has read, and forgets which frames it has seen in them.
+    pub(crate) fn forget_symbols(&mut self) {
+        self.by_address.clear();
+        self.by_call.clear();
+        self.ids.clear();
+        self.all.clear();
     }
 
     pub(crate) fn root(&self) -> Option<PathBuf> {
@@ -100,6 +113,16 @@ impl Table {
         let file = self.file_of(object);
         // A return address is just past its call.
         let address = call.address.wrapping_sub(object.bias).wrapping_sub(1);
+        let outer = recording.calls.get((call.outer as usize).wrapping_sub(1));
+        match outer.filter(|outer| file == 0 && outer.object == call.object) {
+            Some(outer) if self.built == Built::ByBoxscore => {
+                self.with_skipped(address, outer.address.wrapping_sub(object.bias))
+            }
+            _ => self.at_address(file, address),
+        }
+    }
+
+    fn at_address(&mut self, file: usize, address: u64) -> Arc<[u32]> {
         if let Some(ids) = self.by_address.get(&(file, address)) {
             return Arc::clone(ids);
         }
@@ -107,6 +130,63 @@ impl Table {
         let ids = self.intern_all(found);
         self.by_address.insert((file, address), Arc::clone(&ids));
         ids
+    }
+
+    /// The frames at an address in the program, and then those that tail calls removed on the
+    /// way there from the call that returns to `outer`.
+    fn with_skipped(&mut self, address: u64, outer: u64) -> Arc<[u32]> {
+        if let Some(ids) = self.by_call.get(&(address, outer)) {
+            return Arc::clone(ids);
+        }
+        let mut ids = self.at_address(0, address).to_vec();
+        let code = self.program().as_ref().ok();
+        match code.and_then(|code| code.skipped(outer, address)) {
+            Some(Skipped::Jumps(jumps)) => {
+                for &jump in jumps.iter().rev() {
+                    ids.extend_from_slice(&self.at_address(0, jump));
+                }
+            }
+            Some(Skipped::Function(start)) => {
+                let function = self.find(0, start).pop().unwrap_or_default();
+                ids.push(self.gap(function.function, function.path));
+            }
+            // Frames of std's alone would add nothing to a line, and little to a type.
+            Some(Skipped::CallersOf(start))
+                if self.is_all_std(&ids) && self.is_jumped_to_from_outside_std(start) =>
+            {
+                ids.push(self.gap(UNKNOWN.into(), None));
+            }
+            _ => {}
+        }
+        let ids = Arc::<[u32]>::from(ids);
+        self.by_call.insert((address, outer), Arc::clone(&ids));
+        ids
+    }
+
+    fn gap(&mut self, function: String, path: Option<String>) -> u32 {
+        self.intern(Found {
+            function,
+            path,
+            is_rust: true,
+            is_gap: true,
+            ..Found::default()
+        })
+    }
+
+    fn is_all_std(&self, ids: &[u32]) -> bool {
+        ids.iter().all(|&id| self.get(id).home == Home::Std)
+    }
+
+    fn is_jumped_to_from_outside_std(&mut self, function: u64) -> bool {
+        let jumps = self
+            .program()
+            .iter()
+            .flat_map(|code| code.jumps_to(function));
+        Vec::from_iter(jumps).into_iter().any(|jump| {
+            let ids = self.at_address(0, jump);
+            let mut frames = ids.iter().map(|&id| self.get(id));
+            frames.any(|symbol| symbol.home != Home::Std && symbol.path.is_some())
+        })
     }
 
     fn file_of(&mut self, object: &Object) -> usize {
@@ -164,6 +244,7 @@ impl Table {
             line,
             column,
             is_rust,
+            is_gap,
         }: Found,
     ) -> u32 {
         let is_rust = is_rust || path.as_deref().is_some_and(|path| path.ends_with(".rs"));
@@ -189,6 +270,7 @@ impl Table {
             path,
             column,
             is_rust,
+            is_gap,
         });
         *self.ids.entry(symbol).or_insert_with_key(|symbol| {
             self.all.push(Arc::clone(symbol));

@@ -16,8 +16,28 @@ pub(crate) enum Home {
 pub struct Workspace {
     /// The folder of the user's own files. Without one, it is where the program was compiled.
     pub root: Option<PathBuf>,
-    /// No two functions or branches were merged, so types and lines are certain.
-    pub is_unmerged: bool,
+    /// How the program was built.
+    pub built: Built,
+    /// The [`probe`](crate::probe) has passed on its standard library.
+    pub is_proved: bool,
+}
+
+impl Workspace {
+    pub(crate) fn has_certain_types(&self) -> bool {
+        self.built != Built::Optimised && self.is_proved
+    }
+}
+
+/// What a build means for types and lines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Built {
+    /// Identical functions or branches may have been merged.
+    #[default]
+    Optimised,
+    /// None were.
+    Unmerged,
+    /// None were, and every call names its callee. `cargo boxscore` builds so.
+    ByBoxscore,
 }
 
 /// The names that the workspace's folder has in a program's debug information.

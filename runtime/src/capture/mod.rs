@@ -1,6 +1,8 @@
 //! Turns the current call stack into a small number.
 
 #[cfg(feature = "stacks")]
+mod aside;
+#[cfg(feature = "stacks")]
 mod calls;
 #[cfg(feature = "stacks")]
 mod capturer;
@@ -26,7 +28,10 @@ mod tests;
 mod tuned;
 
 #[cfg(feature = "stacks")]
+pub use aside::record_aside;
+#[cfg(feature = "stacks")]
 pub(crate) use {
+    aside::note_uncounted,
     calls::{CALLS, Calls, are_readable, prepare},
     capturer::Capturer,
     excluded::{exclude, is_excluded},
@@ -52,6 +57,9 @@ impl Capturer {
 
 #[cfg(not(feature = "stacks"))]
 pub(crate) fn prepare() {}
+
+#[cfg(not(feature = "stacks"))]
+pub(crate) fn note_uncounted(_: bool) {}
 
 #[cfg(not(feature = "stacks"))]
 pub(crate) fn is_excluded(_: u32) -> bool {

@@ -86,7 +86,7 @@ impl DebugInfo {
                     .map(String::from),
                 line: location.and_then(|location| location.line),
                 column: location.and_then(|location| location.column),
-                is_rust: false,
+                ..Found::default()
             });
         }
         (!found.is_empty()).then_some(found)

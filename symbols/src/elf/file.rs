@@ -10,6 +10,7 @@ use object::{Object as _, SymbolMap, SymbolMapName};
 use super::dwarf::DebugInfo;
 use super::sections::{self, Elf, MapFile};
 use super::split::Split;
+use super::tail_calls::{MachineCode, Skipped};
 use crate::names;
 use crate::symbol::Found;
 
@@ -25,6 +26,7 @@ pub(crate) struct Code {
     elf: Elf,
     debug_info: Option<DebugInfo>,
     symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
+    machine_code: OnceCell<Option<MachineCode>>,
 }
 
 impl Code {
@@ -45,6 +47,7 @@ impl Code {
             elf,
             debug_info,
             symbols: OnceCell::new(),
+            machine_code: OnceCell::new(),
         })
     }
 
@@ -61,6 +64,23 @@ impl Code {
 
     pub(crate) fn is_stripped(&self) -> bool {
         self.elf.symbol_table().is_none()
+    }
+
+    fn machine_code(&self) -> Option<&MachineCode> {
+        self.machine_code
+            .get_or_init(|| MachineCode::of(&self.elf))
+            .as_ref()
+    }
+
+    /// What left no frame between the call that returns to `return_address` and the function at `inner`.
+    pub(crate) fn skipped(&self, return_address: u64, inner: u64) -> Option<Skipped> {
+        self.machine_code()?.skipped(return_address, inner)
+    }
+
+    /// The addresses of the tail calls of the function that starts at `function`.
+    pub(crate) fn jumps_to(&self, function: u64) -> Vec<u64> {
+        let code = self.machine_code();
+        Vec::from_iter(code.into_iter().flat_map(|code| code.jumps_to(function)))
     }
 
     /// The functions at an address in the file, innermost first.

@@ -4,6 +4,8 @@ mod dwarf;
 mod file;
 mod sections;
 mod split;
+mod tail_calls;
 
 pub(crate) use file::{Code, Missing};
 pub use sections::MapFile;
+pub(crate) use tail_calls::Skipped;

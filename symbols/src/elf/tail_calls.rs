@@ -1,0 +1,193 @@
+//! Finds the functions that ended in a jump, and so left no frame.
+//!
+//! Turning tail calls off would change the program: deep recursion would overflow its stack.
+//! But a call instruction names its callee. If the next frame is in another function, the callee
+//! jumped there, and that jump's address stands for the missing frame.
+
+use std::cell::OnceCell;
+
+use object::{Architecture, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use rustc_hash::FxHashSet;
+
+use super::sections::Elf;
+
+/// A search follows no longer chain of jumps.
+const MOST_JUMPS: usize = 6;
+
+/// What lies between a call and the next frame inwards.
+pub(crate) enum Skipped {
+    /// The functions that jumped, by the address of each jump, outermost first.
+    Jumps(Vec<u64>),
+    /// This function, which left by one of several jumps.
+    Function(u64),
+    /// The call was through a pointer, so any function that jumps to this one may be missing.
+    CallersOf(u64),
+}
+
+/// The machine code of one file.
+pub(super) struct MachineCode {
+    architecture: Architecture,
+    start: u64,
+    bytes: &'static [u8],
+    /// The first address of each function, and the one after its last, in order.
+    functions: Vec<(u64, u64)>,
+    /// The target and the address of every jump between functions, in order.
+    all_jumps: OnceCell<Vec<(u64, u64)>>,
+}
+
+impl MachineCode {
+    pub(super) fn of(elf: &Elf) -> Option<MachineCode> {
+        let text = elf.section_by_name(".text")?;
+        let mut functions = Vec::new();
+        for symbol in elf.symbols() {
+            if symbol.kind() == SymbolKind::Text && symbol.size() > 0 {
+                functions.push((symbol.address(), symbol.address() + symbol.size()));
+            }
+        }
+        functions.sort_unstable();
+        functions.dedup();
+        Some(MachineCode {
+            architecture: elf.architecture(),
+            start: text.address(),
+            bytes: text.data().ok()?,
+            functions,
+            all_jumps: OnceCell::new(),
+        })
+    }
+
+    /// `None` if the call that returns to `return_address` led straight to the function at `inner`.
+    pub(super) fn skipped(&self, return_address: u64, inner: u64) -> Option<Skipped> {
+        let (goal, _) = self.function_at(inner)?;
+        let callee = self.callee(return_address);
+        let Some(callee) = callee.filter(|&callee| self.is_function(callee)) else {
+            return Some(Skipped::CallersOf(goal));
+        };
+        if callee == goal {
+            return None;
+        }
+        let mut ways = Vec::new();
+        self.find_ways(
+            callee,
+            goal,
+            &mut Vec::new(),
+            &mut FxHashSet::default(),
+            &mut ways,
+        );
+        Some(match ways.len() {
+            1 => Skipped::Jumps(ways.remove(0)),
+            _ => Skipped::Function(callee),
+        })
+    }
+
+    /// The addresses of the jumps to a function from others.
+    pub(super) fn jumps_to(&self, function: u64) -> impl Iterator<Item = u64> {
+        let all = self.all_jumps.get_or_init(|| {
+            let jumps = self
+                .functions
+                .iter()
+                .flat_map(|&(start, _)| self.jumps_in(start));
+            let mut all = Vec::from_iter(jumps.map(|(address, target)| (target, address)));
+            all.sort_unstable();
+            all
+        });
+        let first = all.partition_point(|&(target, _)| target < function);
+        let matching = all[first..]
+            .iter()
+            .take_while(move |jump| jump.0 == function);
+        matching.map(|&(_, address)| address)
+    }
+
+    fn find_ways(
+        &self,
+        from: u64,
+        goal: u64,
+        way: &mut Vec<u64>,
+        entered: &mut FxHashSet<u64>,
+        ways: &mut Vec<Vec<u64>>,
+    ) {
+        if from == goal {
+            return ways.push(way.clone());
+        }
+        // A second way already makes the answer unknown.
+        if ways.len() > 1 || way.len() == MOST_JUMPS || !entered.insert(from) {
+            return;
+        }
+        for (address, target) in self.jumps_in(from) {
+            way.push(address);
+            self.find_ways(target, goal, way, entered, ways);
+            way.pop();
+        }
+        entered.remove(&from);
+    }
+
+    fn function_at(&self, address: u64) -> Option<(u64, u64)> {
+        let after = self
+            .functions
+            .partition_point(|&(start, _)| start <= address);
+        let function = self.functions[after.checked_sub(1)?];
+        (address < function.1).then_some(function)
+    }
+
+    fn is_function(&self, address: u64) -> bool {
+        self.function_at(address)
+            .is_some_and(|(start, _)| start == address)
+    }
+
+    /// The address and the target of each jump from a function to the start of another.
+    ///
+    /// It tries every offset, and does not disassemble. Other bytes all but never spell both a
+    /// jump and the exact distance to a function.
+    fn jumps_in(&self, function: u64) -> Vec<(u64, u64)> {
+        let (start, end) = self.function_at(function).unwrap_or_default();
+        let step = if self.architecture == Architecture::Aarch64 {
+            4
+        } else {
+            1
+        };
+        let addresses = (start..end).step_by(step);
+        let jumps = addresses.filter_map(|address| Some((address, self.jump_target(address)?)));
+        Vec::from_iter(jumps.filter(|&(_, target)| target != start && self.is_function(target)))
+    }
+
+    fn jump_target(&self, address: u64) -> Option<u64> {
+        match (self.architecture, self.bytes_at(address)?) {
+            // `jmp`, and then its conditional forms.
+            (Architecture::X86_64, [0xe9, ..]) => self.x86_target(address + 5),
+            (Architecture::X86_64, [0x0f, 0x80..=0x8f, ..]) => self.x86_target(address + 6),
+            // `b`
+            (Architecture::Aarch64, [.., 0x14..=0x17]) => self.arm_target(address),
+            _ => None,
+        }
+    }
+
+    fn callee(&self, return_address: u64) -> Option<u64> {
+        match self.architecture {
+            Architecture::X86_64 => match self.bytes_at(return_address.checked_sub(5)?)? {
+                [0xe8, ..] => self.x86_target(return_address),
+                _ => None,
+            },
+            // `bl`
+            Architecture::Aarch64 => match self.bytes_at(return_address.checked_sub(4)?)? {
+                [.., 0x94..=0x97] => self.arm_target(return_address - 4),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// An instruction ends in a distance from its own end.
+    fn x86_target(&self, end: u64) -> Option<u64> {
+        end.checked_add_signed(i32::from_le_bytes(self.bytes_at(end - 4)?).into())
+    }
+
+    /// The low 26 bits of an instruction are a distance in words.
+    fn arm_target(&self, address: u64) -> Option<u64> {
+        let words = i32::from_le_bytes(self.bytes_at(address)?) << 6 >> 6;
+        address.checked_add_signed(i64::from(words) * 4)
+    }
+
+    fn bytes_at(&self, address: u64) -> Option<[u8; 4]> {
+        let offset = address.checked_sub(self.start)? as usize;
+        self.bytes.get(offset..)?.first_chunk().copied()
+    }
+}
