@@ -4,9 +4,11 @@ use std::ffi::OsString;
 use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use boxscore_format::results::Build;
+use boxscore_runner::process::Process;
 use cargo_config2::Config;
 use cargo_metadata::{Artifact, Message, Target};
 
@@ -208,11 +210,8 @@ impl Project {
 }
 
 fn run(cargo: &mut Command, flavour: Flavour) -> Result<Vec<Artifact>> {
-    let mut child = cargo
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .spawn()
-        .context("cannot run cargo")?;
+    cargo.stdin(Stdio::null()).stdout(Stdio::piped());
+    let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
     let mut artifacts = Vec::new();
     for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it is piped")))
     {
@@ -220,7 +219,10 @@ fn run(cargo: &mut Command, flavour: Flavour) -> Result<Vec<Artifact>> {
             artifacts.push(artifact);
         }
     }
-    if child.wait()?.success() {
+    if child
+        .wait(Duration::MAX)?
+        .is_some_and(|status| status.success())
+    {
         return Ok(artifacts);
     }
     match flavour {

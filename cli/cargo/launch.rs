@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
+use boxscore_runner::process::TempFolder;
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use crate::terminal;
 
@@ -53,17 +53,12 @@ impl Launch {
 }
 
 /// A private folder that gathers launches.
-pub(super) struct Notes(TempDir);
+pub(super) struct Notes(TempFolder);
 
 impl Notes {
     /// Makes this program `cargo`'s runner for `triple`.
     pub(super) fn install(cargo: &mut Command, triple: &str) -> Result<Notes> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder
-            .tempdir()
-            .context("cannot make a temporary folder")?;
+        let folder = TempFolder::new().context("cannot make a temporary folder")?;
         let program = env::current_exe()?;
         let words = [
             program.to_string_lossy(),

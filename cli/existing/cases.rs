@@ -99,14 +99,14 @@ impl<'a> Cases<'a> {
     }
 
     fn failure(&self, name: &str, finished: Finished) -> Option<String> {
-        let ran = harness::says_it_ran(self.harness, name, &finished.output);
-        let failure = match finished.failure {
+        let ran = harness::says_it_ran(self.harness, name, &finished.edges().ok()?);
+        let failure = match &finished.failure {
             Some(why) => Some(format!("it {why}")),
             None if !ran => Some("its harness did not run it to its end".into()),
             None => None,
         };
         if failure.is_some() || self.args.nocapture {
-            terminal::say_aside(finished.output);
+            terminal::say_aside(finished.last_lines().ok()?);
         }
         failure
     }

@@ -46,11 +46,14 @@ pub(super) fn list(harness: Harness, binary: &Executable, args: &Suites) -> Resu
 
 fn listed_by(command: &mut Command, args: &Suites) -> Result<Vec<String>> {
     let finished = process::run(command, args.timeout)?;
-    if let Some(why) = finished.failure {
-        bail!("it {why} while listing its cases:\n{}", finished.output);
+    if let Some(why) = &finished.failure {
+        bail!(
+            "it {why} while listing its cases:\n{}",
+            finished.last_lines()?
+        );
     }
     let mut names = Vec::new();
-    for line in finished.output.lines() {
+    for line in finished.output()?.lines() {
         if let Some((name, "test" | "bench" | "benchmark")) = line.rsplit_once(": ") {
             names.push(name.into());
         }

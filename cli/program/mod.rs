@@ -11,5 +11,5 @@ mod watch;
 pub use binary::Binary;
 pub use folder::{Process, Recordings};
 pub use results::{Sorting, scenario};
-pub use signals::{ended, run};
+pub use signals::run;
 pub use watch::Watch;

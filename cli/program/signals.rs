@@ -1,11 +1,11 @@
 //! Runs a program in the foreground, so that signals reach it as they would without boxscore.
 
-use std::process::{Child, Command, ExitStatus};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use boxscore_format::results::Ended;
+use boxscore_runner::process::{Process, ended};
 
 /// Waits for `command` to end. `meanwhile` gets its process number, and says how
 /// long to wait before it is called again. Returns that number too.
@@ -13,27 +13,15 @@ pub fn run(
     command: &mut Command,
     mut meanwhile: impl FnMut(u32) -> Duration,
 ) -> Result<(u32, Ended)> {
-    let mut child = command
-        .spawn()
+    let mut program = Process::start_in_foreground(command)
         .with_context(|| format!("cannot start {:?}", command.get_program()))?;
-    let id = child.id();
-    let _relay = Relay::to(&child)?;
-    let (sender, ending) = mpsc::channel();
-    std::thread::spawn(move || sender.send(child.wait()));
+    let id = program.id();
+    let _relay = Relay::to(id)?;
     loop {
-        match ending.recv_timeout(meanwhile(id)) {
-            Err(RecvTimeoutError::Timeout) => {}
-            status => return Ok((id, ended(status??))),
+        if let Some(status) = program.wait(meanwhile(id))? {
+            return Ok((id, ended(status)));
         }
     }
-}
-
-pub fn ended(status: ExitStatus) -> Ended {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return Ended::Signal(signal);
-    }
-    Ended::Code(status.code().unwrap_or(-1))
 }
 
 /// Keeps this process alive through the signals that are meant for the program,
@@ -43,11 +31,11 @@ struct Relay(signal_hook::iterator::Handle);
 
 #[cfg(unix)]
 impl Relay {
-    fn to(child: &Child) -> Result<Relay> {
+    fn to(id: u32) -> Result<Relay> {
         use rustix::process::{Pid, Signal, kill_process};
         use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-        let program = Pid::from_child(child);
+        let program = Pid::from_raw(id as i32).context("the program has no number")?;
         let mut signals = signal_hook::iterator::Signals::new([
             SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
         ])?;
@@ -76,7 +64,7 @@ impl Drop for Relay {
 /// An idle process in this one's group. A signal that kills it went to the whole
 /// group, as Ctrl-C does, so the program has had it already.
 #[cfg(unix)]
-struct Witness(Option<Child>);
+struct Witness(Option<std::process::Child>);
 
 #[cfg(unix)]
 impl Witness {
@@ -114,7 +102,7 @@ struct Relay;
 
 #[cfg(not(unix))]
 impl Relay {
-    fn to(_: &Child) -> Result<Relay> {
+    fn to(_: u32) -> Result<Relay> {
         Ok(Relay)
     }
 }

@@ -7,11 +7,12 @@
 mod error;
 mod mailbox;
 mod pass;
-mod process;
+pub mod process;
 mod runs;
 mod sites;
+mod worker;
 
 pub use error::Error;
-pub use process::{DEFAULT_TIMEOUT, Runner};
 pub use runs::repeated;
 pub use sites::add_sites;
+pub use worker::{DEFAULT_TIMEOUT, Runner};

@@ -1,32 +1,26 @@
 //! The temporary files through which a runner and one worker talk.
 
-use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use crate::process::TempFolder;
 
 /// A private folder, which is removed when this is dropped.
-pub(crate) struct Mailbox(PathBuf);
+pub(crate) struct Mailbox(TempFolder);
 
 impl Mailbox {
     pub(crate) fn new() -> io::Result<Mailbox> {
-        let random = RandomState::new().hash_one(std::process::id());
-        let path =
-            std::path::absolute(std::env::temp_dir())?.join(format!("boxscore-{random:016x}"));
-        let builder = &mut fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
-        builder.create(&path)?;
-        Ok(Mailbox(path))
+        TempFolder::new().map(Mailbox)
     }
 
     pub(crate) fn path(&self) -> &Path {
-        &self.0
+        self.0.path()
     }
 
     /// A new file for the worker to append to, and the means to follow it.
     pub(crate) fn channel(&self, name: &str) -> io::Result<(File, Tail)> {
-        let path = self.0.join(name);
+        let path = self.path().join(name);
         let writer = File::options().create_new(true).append(true).open(&path)?;
         let reader = File::options().read(true).write(true).open(path)?;
         Ok((
@@ -36,12 +30,6 @@ impl Mailbox {
                 line: Vec::new(),
             },
         ))
-    }
-}
-
-impl Drop for Mailbox {
-    fn drop(&mut self) {
-        _ = fs::remove_dir_all(&self.0);
     }
 }
 

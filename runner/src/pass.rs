@@ -4,7 +4,7 @@ use boxscore_format::protocol::{Counted, Event, Job};
 use boxscore_format::results::{Build, Sample, ScenarioResult, check_unique};
 
 use crate::error::Error;
-use crate::process::{Ending, Runner};
+use crate::worker::{Ending, Runner};
 
 /// All that the workers of one pass reported.
 #[derive(Default)]

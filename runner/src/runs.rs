@@ -10,8 +10,8 @@ use boxscore_symbols::Reader;
 
 use crate::error::Error;
 use crate::pass::News;
-use crate::process::Runner;
 use crate::sites::add_sites;
+use crate::worker::Runner;
 
 /// Each run is a new process, so hash seeds and addresses differ.
 const RUNS: usize = 4;

@@ -46,6 +46,23 @@ pub fn at_exit(callback: extern "C" fn()) {
     atexit(callback);
 }
 
+/// Kills a process at once. A negative number is that of a group.
+#[cfg(unix)]
+pub fn kill(target: i64) {
+    const SIGKILL: i32 = 9;
+    unsafe extern "C" {
+        safe fn kill(target: i32, signal: i32) -> i32;
+    }
+    kill(target as i32, SIGKILL);
+}
+
+/// Kills a process at once, with those that it started.
+#[cfg(not(unix))]
+pub fn kill(target: i64) {
+    let words = ["/F", "/T", "/PID", &target.to_string()];
+    _ = std::process::Command::new("taskkill").args(words).output();
+}
+
 /// Has the system kill this process when its parent ends, where it can.
 pub fn end_with_parent() {
     #[cfg(glibc)]

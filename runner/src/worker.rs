@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use boxscore_format::protocol::{self, Event, Job};
 
 use crate::error::Error;
 use crate::mailbox::{Mailbox, Tail};
+use crate::process::Process;
 
 /// How long one call may take, unless the runner is told otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -65,7 +66,7 @@ impl Runner<'_> {
         let mut pause = QUICKEST_POLL;
         let fault = loop {
             // Asking first means that all it wrote before its end is read below.
-            let status = worker.0.try_wait()?;
+            let status = worker.wait(pause)?;
             output.follow()?;
             let mut garbled = None;
             events.for_each_line(|line| {
@@ -88,7 +89,6 @@ impl Runner<'_> {
                     "it hung for {seconds} s. To allow longer, set BOXSCORE_TIMEOUT"
                 ));
             }
-            std::thread::sleep(pause);
             pause = SLOWEST_POLL.min(pause + pause / 4);
         };
         drop(worker);
@@ -98,7 +98,7 @@ impl Runner<'_> {
         })
     }
 
-    fn start(&self, mailbox: &Mailbox) -> Result<(Worker, Output), Error> {
+    fn start(&self, mailbox: &Mailbox) -> Result<(Process, Output), Error> {
         let mut command = (self.command)();
         command
             .env(protocol::FOLDER_VARIABLE, mailbox.path())
@@ -118,23 +118,13 @@ impl Runner<'_> {
             // A backtrace would push the panic's message out of the lines that are kept.
             command.stdout(Stdio::null()).env("RUST_BACKTRACE", "0");
         }
-        match command.spawn() {
-            Ok(child) => Ok((Worker(child), output)),
+        match Process::start(&mut command) {
+            Ok(worker) => Ok((worker, output)),
             Err(error) => Err(Error(format!(
                 "cannot start {:?}: {error}",
                 command.get_program()
             ))),
         }
-    }
-}
-
-/// It does not outlive its runner's interest.
-struct Worker(Child);
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
     }
 }
 

@@ -1,0 +1,104 @@
+//! One process that this one started.
+
+use std::io;
+use std::process::{Child, ChildStdout, Command, ExitStatus};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use boxscore_format::results::Ended;
+use boxscore_runtime::os::process::kill;
+
+use super::janitor::Janitor;
+
+/// What is running now, as `kill` names it, and who will end it if this process cannot.
+static RUNNING: Mutex<(Vec<i64>, Option<Janitor>)> = Mutex::new((Vec::new(), None));
+
+/// A process. Dropping this kills it.
+pub struct Process {
+    id: u32,
+    /// Its number, which is negative if it leads a group.
+    target: i64,
+    ending: Receiver<io::Result<ExitStatus>>,
+    has_ended: bool,
+    /// Its standard output, if that is piped.
+    pub stdout: Option<ChildStdout>,
+}
+
+impl Process {
+    /// Starts it in a group of its own. All that it starts is killed with it.
+    pub fn start(command: &mut Command) -> io::Result<Process> {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        Ok(Process::watch(command.spawn()?, cfg!(unix)))
+    }
+
+    /// Starts it in this process's group, so that it has the terminal and its signals.
+    pub fn start_in_foreground(command: &mut Command) -> io::Result<Process> {
+        Ok(Process::watch(command.spawn()?, false))
+    }
+
+    fn watch(mut child: Child, leads_group: bool) -> Process {
+        let id = child.id();
+        let target = if leads_group {
+            -i64::from(id)
+        } else {
+            id.into()
+        };
+        change_running(|running| running.push(target));
+        let stdout = child.stdout.take();
+        let (sender, ending) = mpsc::channel();
+        std::thread::spawn(move || sender.send(child.wait()));
+        Process {
+            id,
+            target,
+            ending,
+            has_ended: false,
+            stdout,
+        }
+    }
+
+    /// The system's number for it.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// How it ended, or `None` if it has not within `patience`. It says so only once.
+    pub fn wait(&mut self, patience: Duration) -> io::Result<Option<ExitStatus>> {
+        let status = match self.ending.recv_timeout(patience) {
+            Err(RecvTimeoutError::Timeout) => return Ok(None),
+            received => received.map_err(io::Error::other)?,
+        };
+        self.has_ended = true;
+        status.map(Some)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // A group outlives its leader. The number of a lone process may be another's by now.
+        if self.target < 0 || !self.has_ended {
+            kill(self.target);
+        }
+        if !self.has_ended {
+            _ = self.ending.recv();
+        }
+        change_running(|running| running.retain(|&target| target != self.target));
+    }
+}
+
+fn change_running(change: impl FnOnce(&mut Vec<i64>)) {
+    let (running, janitor) = &mut *RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    change(running);
+    let janitor = janitor.get_or_insert_with(|| Janitor::start(None, None));
+    janitor.doom(running);
+}
+
+/// A status as results have it.
+pub fn ended(status: ExitStatus) -> Ended {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return Ended::Signal(signal);
+    }
+    Ended::Code(status.code().unwrap_or(-1))
+}
