@@ -75,10 +75,15 @@ fn baseline_at(commit: &str, path: &Path) -> Result<Baseline> {
 
 /// The edits that are not yet committed, those of the branch, and all since the baseline's commit.
 pub fn since_baseline(root: &Path, path: &Path, base: Option<&Base>, context: &mut Context) {
-    let Ok(head) = git::commit(root, "HEAD") else {
-        let why = "This is outside git, so the lines that allocate are named, and not those that changed.";
-        context.lack = Some(why.into());
-        return;
+    let head = match git::commit(root, "HEAD") {
+        Ok(head) => head,
+        Err(_) => {
+            let cause = git::refusal(root).unwrap_or_else(|| "This is outside git".into());
+            context.lack = Some(format!(
+                "{cause}, so the lines that allocate are named, and not those that changed."
+            ));
+            return;
+        }
     };
     let file = files::folder_and_name(path).ok();
     let of_baseline = file.and_then(|(folder, name)| git::last_commit_of(&folder, &name));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 /// The fix for a shallow clone.
 pub const DEEPEN: &str = "run `git fetch --unshallow`, or set `fetch-depth: 0` in CI";
@@ -52,8 +52,22 @@ pub fn prefix(folder: &Path) -> Result<String> {
     run(git(folder).args(["rev-parse", "--show-prefix"]))
 }
 
+/// Says so, if git will not use the repository because it belongs to another user.
+pub fn refusal(folder: &Path) -> Option<String> {
+    let error = prefix(folder).err()?.to_string();
+    // The name of the setting is the same in every language.
+    let fix = error.lines().find(|line| line.contains("safe.directory"))?;
+    Some(format!(
+        "git refuses this folder as not safe, until you run `{}`",
+        fix.trim()
+    ))
+}
+
 /// The real path of the repository's working tree.
 pub(super) fn top(folder: &Path) -> Result<PathBuf> {
+    if let Some(refusal) = refusal(folder) {
+        bail!(refusal);
+    }
     let top = run(git(folder).args(["rev-parse", "--show-toplevel"]))
         .context("this needs a git repository")?;
     Ok(Path::new(&top).canonicalize()?)

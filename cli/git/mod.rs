@@ -5,7 +5,7 @@ mod copy;
 mod files;
 mod log;
 
-pub use command::{DEEPEN, commit, forget_repository, prefix};
+pub use command::{DEEPEN, commit, forget_repository, prefix, refusal};
 pub use copy::Copy;
 pub use files::{changed_sources, read_each};
 pub use log::{
