@@ -1,7 +1,7 @@
 //! Stacks of addresses, and the files that the addresses point into.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::tally::Tally;
@@ -21,6 +21,15 @@ pub struct Recording {
     /// The functions at each address, innermost first. A process looks them up
     /// itself only where its object files cannot be read from outside.
     pub functions: BTreeMap<u64, Vec<Function>>,
+}
+
+impl Recording {
+    /// The file of the program that made it.
+    pub fn program(&self) -> &Path {
+        self.objects
+            .first()
+            .map_or(Path::new(""), |program| &program.path)
+    }
 }
 
 /// A file of code that was loaded.

@@ -86,6 +86,18 @@ pub struct ScenarioResult {
 }
 
 impl ScenarioResult {
+    /// One that was called once. It has no name yet.
+    pub fn of_one_call(figures: Figures) -> ScenarioResult {
+        ScenarioResult {
+            calls: 1,
+            per_call: figures,
+            min: figures,
+            max: figures,
+            first_call: figures,
+            ..ScenarioResult::default()
+        }
+    }
+
     /// A figure as it was measured.
     pub fn figure(&self, metric: Metric) -> f64 {
         match metric.steady_twin() {

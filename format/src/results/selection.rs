@@ -21,6 +21,9 @@ pub struct Selection {
     pub shard: Option<Shard>,
     /// Suites and packages that exist and were left out, as `package/bench` or `package/`.
     pub left_out: Vec<String>,
+    /// Targets that were asked for, and whose harness boxscore cannot run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped_targets: Vec<String>,
 }
 
 /// What scenarios can be made from.
@@ -70,7 +73,12 @@ impl Selection {
     pub fn covers(&self, suite: &str, name: &str) -> bool {
         let is_left_out =
             |left: &String| left == suite || (left.ends_with('/') && suite.starts_with(left));
-        self.takes(name) && !self.left_out.iter().any(is_left_out)
+        self.takes(name)
+            && !self
+                .left_out
+                .iter()
+                .chain(&self.skipped_targets)
+                .any(is_left_out)
     }
 }
 

@@ -94,6 +94,8 @@ pub struct Comparison {
     pub unchanged: usize,
     /// How many of the baseline's scenarios the run left out, so that only a part was judged.
     pub left_out: usize,
+    /// The targets whose harness could not be run.
+    pub skipped_targets: Vec<String>,
     /// How many scenarios have a figure that only one side has.
     pub ungated: usize,
 }

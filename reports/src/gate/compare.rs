@@ -28,6 +28,7 @@ pub fn compare(
         build_differences: BTreeSet::new(),
         unchanged: 0,
         left_out: 0,
+        skipped_targets: results.selection.skipped_targets.clone(),
         ungated: 0,
     };
     for scenario in &results.scenarios {

@@ -166,7 +166,7 @@ impl fmt::Display for GrowthChange {
 impl Comparison {
     /// Such as `Failed: 1 worse, 9 unchanged, against the baseline`.
     pub fn verdict(&self) -> String {
-        let word = match (self.passed(), self.left_out) {
+        let word = match (self.passed(), self.left_out + self.skipped_targets.len()) {
             (false, _) => "Failed",
             (true, 0) => "Passed",
             (true, _) => "Passed in part",
@@ -181,7 +181,11 @@ impl Comparison {
             let count = number(group.len() as f64);
             counts += &format!("{count} {}, ", group[0].status.name());
         }
-        format!("{counts}{} unchanged", number(self.unchanged as f64))
+        counts += &format!("{} unchanged", number(self.unchanged as f64));
+        match self.skipped_targets.len() {
+            0 => counts,
+            targets => format!("{counts}, {} skipped", counted(targets as f64, "target")),
+        }
     }
 
     /// A sentence for each thing that the verdict does not cover.
@@ -194,6 +198,12 @@ impl Comparison {
             caveats.push(format!(
                 "Only a part was judged: a filter, a shard, or the choice of packages or features left out {}.",
                 counted(self.left_out as f64, "scenario")
+            ));
+        }
+        if !self.skipped_targets.is_empty() {
+            caveats.push(format!(
+                "Skipped, since boxscore cannot run their harness: {}.",
+                self.skipped_targets.join(", ")
             ));
         }
         if self.ungated > 0 {
