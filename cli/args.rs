@@ -1,6 +1,7 @@
 //! The command line. These comments are the text of `--help`.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -69,6 +70,9 @@ pub struct Init {
 pub struct Run {
     /// Run only scenarios whose name contains this
     pub filter: Option<String>,
+    /// Leave out scenarios whose name contains this (can be repeated)
+    #[arg(long, value_name = "TEXT")]
+    pub skip: Vec<String>,
     /// Run one part of the scenarios, such as 2/4
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
@@ -83,7 +87,7 @@ pub struct Run {
 #[derive(Args)]
 pub struct Existing {
     /// Make a scenario of each existing test, in place of running suites
-    #[arg(long, conflicts_with_all = ["benches", "bench"])]
+    #[arg(long, conflicts_with = "benches")]
     pub tests: bool,
     /// Make a scenario of each criterion or divan benchmark, in place of running suites
     #[arg(long)]
@@ -91,11 +95,13 @@ pub struct Existing {
 }
 
 impl Existing {
-    pub fn source(&self) -> Source {
-        match (self.tests, self.benches) {
-            (true, _) => Source::Tests,
-            (_, true) => Source::Benches,
-            _ => Source::Suites,
+    pub fn source(&self, targets: &Suites) -> Source {
+        if self.benches {
+            Source::Benches
+        } else if self.tests || targets.lib || !targets.test.is_empty() || !targets.bin.is_empty() {
+            Source::Tests
+        } else {
+            Source::Suites
         }
     }
 }
@@ -115,7 +121,7 @@ pub struct Check {
     #[arg(long, value_name = "REVISION", conflicts_with = "against")]
     pub base: Option<String>,
     /// Use saved results, or all the shards of a run, in place of running
-    #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "shard", "package", "bench", "tests", "benches"])]
+    #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "skip", "shard", "package", "bench", "tests", "benches"])]
     pub from: Vec<PathBuf>,
     #[command(flatten)]
     pub run: Run,
@@ -281,11 +287,20 @@ pub struct Gate {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Suites")]
+#[command(next_help_heading = "Scenarios")]
 pub struct Suites {
     /// Run only this bench target (can be repeated)
     #[arg(long, value_name = "NAME")]
     pub bench: Vec<String>,
+    /// Run only the library's unit tests
+    #[arg(long)]
+    pub lib: bool,
+    /// Run only this test target (can be repeated)
+    #[arg(long, value_name = "NAME")]
+    pub test: Vec<String>,
+    /// Run only this program's unit tests (can be repeated)
+    #[arg(long, value_name = "NAME")]
+    pub bin: Vec<String>,
     /// How long one call may take before it counts as hung
     #[arg(long, value_name = "SECONDS", env = "BOXSCORE_TIMEOUT", default_value = "30", value_parser = seconds)]
     pub timeout: Duration,
@@ -296,7 +311,7 @@ pub struct Suites {
     pub cargo: Cargo,
 }
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, Hash)]
 #[command(next_help_heading = "Cargo")]
 pub struct Cargo {
     /// The package to use (can be repeated)
@@ -305,6 +320,9 @@ pub struct Cargo {
     /// Use every package in the workspace
     #[arg(long)]
     pub workspace: bool,
+    /// With --workspace, leave this package out (can be repeated)
+    #[arg(long, value_name = "NAME", requires = "workspace")]
+    pub exclude: Vec<String>,
     /// Features to turn on, with commas or spaces between
     #[arg(short = 'F', long)]
     pub features: Vec<String>,
@@ -317,6 +335,15 @@ pub struct Cargo {
     /// The Cargo profile [default: bench for suites and benches, test for tests, release for programs]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
+    /// Use the release profile
+    #[arg(short, long, conflicts_with = "profile")]
+    pub release: bool,
+    /// How many builds, tests or benchmarks run at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// The folder for all that is built
+    #[arg(long, value_name = "DIR")]
+    pub target_dir: Option<PathBuf>,
     /// Build for this target, which must run on this machine
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<String>,
@@ -329,6 +356,17 @@ pub struct Cargo {
     /// Stay off the network
     #[arg(long)]
     pub offline: bool,
+    /// Both --locked and --offline
+    #[arg(long)]
+    pub frozen: bool,
+}
+
+impl Cargo {
+    pub fn profile(&self) -> Option<&str> {
+        self.profile
+            .as_deref()
+            .or(self.release.then_some("release"))
+    }
 }
 
 #[derive(Args)]

@@ -7,11 +7,14 @@ mod commands;
 mod existing;
 mod files;
 mod git;
+mod hash;
 mod invocation;
 mod measure;
 mod outcome;
 mod output;
+mod probe;
 mod program;
+mod scratch;
 mod sharing;
 mod terminal;
 
@@ -53,5 +56,6 @@ fn main() -> ExitCode {
         terminal::error(format_args!("{error:#}"));
         Outcome::CouldNotRun
     });
+    scratch::remove();
     ExitCode::from(outcome as u8)
 }

@@ -11,8 +11,9 @@ use boxscore_symbols::Reader;
 
 use crate::cargo::suites::Suites;
 use crate::cargo::{Executable, Project, Verb};
+use crate::existing::{Binaries, Detail};
 use crate::terminal::{self, Progress};
-use crate::{args, existing, invocation, sharing};
+use crate::{args, cargo, invocation, probe, sharing};
 
 const NO_SITES: &str = "Types and lines were not needed. `cargo boxscore run` gives them.";
 
@@ -34,7 +35,13 @@ impl<'a> Measured<'a> {
     ) -> Result<Measured<'a>> {
         let invocation = Some(invocation::now(Some(project.root())));
         if selection.source != Source::Suites {
-            let mut results = existing::measure(project, args, selection)?;
+            let mut results =
+                Binaries::build(project, args, &selection, None)?.measure(|case| {
+                    let mut detail = Detail::Sites;
+                    boxscore_runner::repeated(|| {
+                        case.run(std::mem::replace(&mut detail, Detail::Counts))
+                    })
+                })?;
             results.invocation = invocation;
             return Measured::checked(results, project, args, None);
         }
@@ -72,7 +79,7 @@ impl<'a> Measured<'a> {
     ) -> Result<Measured<'a>> {
         saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
         ensure_some(&results)?;
-        sharing::finish(&mut results, project.root());
+        sharing::finish(&mut results, &project.source_root);
         Ok(Measured {
             results,
             project,
@@ -100,19 +107,24 @@ impl<'a> Measured<'a> {
                 .filter(lacks_sites)
                 .map(|scenario| scenario.name.clone())
                 .collect();
-            let sites = |binary, names, is_unmerged| {
-                record(self.args, binary, names, self.project.reader(is_unmerged))
+            let sites = |binary, names, workspace| {
+                record(self.args, binary, names, cargo::reader(workspace))
             };
-            let mut differing = take_sites(scenarios, sites(twin, wanted, true)?);
+            let proved = probe::types::workspace_of(twin, self.project);
+            let mut differing = take_sites(scenarios, sites(twin, wanted, proved)?);
             take_sites(
                 scenarios,
-                sites(ordinary, differing.keys().cloned().collect(), false)?,
+                sites(
+                    ordinary,
+                    differing.keys().cloned().collect(),
+                    self.project.workspace(None),
+                )?,
             );
             for scenario in scenarios {
                 scenario.hint = differing.remove(&scenario.name).or(scenario.hint.take());
             }
         }
-        sharing::finish(&mut self.results, self.project.root());
+        sharing::finish(&mut self.results, &self.project.source_root);
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use boxscore_format::text::one_line;
@@ -27,35 +29,55 @@ pub fn error(text: impl Display) {
     _ = writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {text}");
 }
 
-/// Shows the scenario that is running, on a line that is rewritten and at last erased.
+/// Prints a heading, and under it text from a program, which cannot then pass for boxscore's own.
+pub fn say_quoted(heading: impl Display, text: &str) {
+    let mut block = one_line(&heading.to_string());
+    for line in text.lines() {
+        block += &format!("\n    | {}", one_line(line));
+    }
+    say_aside(block);
+}
+
+/// Shows what is running. A terminal gets one line that is rewritten and at last erased, and a
+/// log gets a line now and then.
 pub struct Progress {
-    on: bool,
+    is_terminal: bool,
+    last_logged: Mutex<Instant>,
 }
 
 impl Progress {
     const WIDTH: usize = 60;
+    const LOG_EVERY: Duration = Duration::from_secs(10);
 
     pub fn new() -> Progress {
         Progress {
-            on: std::io::stderr().is_terminal(),
+            is_terminal: std::io::stderr().is_terminal(),
+            last_logged: Mutex::new(Instant::now()),
         }
     }
 
-    pub fn show(&self, name: &str) {
-        if self.on {
-            _ = write!(
-                std::io::stderr(),
+    pub fn show(&self, text: &str) {
+        if self.is_terminal {
+            let line = format!(
                 "{:12} {:width$.width$}\r",
                 "",
-                one_line(name),
+                one_line(text),
                 width = Self::WIDTH
             );
+            _ = std::io::stderr().write_all(line.as_bytes());
+        } else if let Ok(mut last) = self.last_logged.lock()
+            && last.elapsed() >= Self::LOG_EVERY
+        {
+            *last = Instant::now();
+            status("Running", one_line(text));
         }
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.show("");
+        if self.is_terminal {
+            self.show("");
+        }
     }
 }

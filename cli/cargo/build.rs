@@ -1,18 +1,20 @@
 //! Has cargo build binaries, and say how it would start them.
 
-use std::ffi::OsString;
 use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use boxscore_format::results::Build;
 use boxscore_runner::process::Process;
 use cargo_config2::Config;
-use cargo_metadata::{Artifact, Message, Target};
+use cargo_metadata::{Artifact, Message};
 
-use super::launch::{Launch, Notes};
+use super::compilation::Compilation;
+use super::executable::{Executable, Library, Outputs};
+use super::launch::Notes;
 use super::project::Project;
 use super::wrapper;
 use crate::terminal;
@@ -51,27 +53,6 @@ impl Verb {
     }
 }
 
-/// A binary that cargo would have run.
-pub struct Executable {
-    pub package: String,
-    pub target: Target,
-    pub path: PathBuf,
-    launch: Launch,
-    /// The runner in the user's own configuration.
-    runner: Vec<OsString>,
-}
-
-impl Executable {
-    /// `package/target`
-    pub fn name(&self) -> String {
-        format!("{}/{}", self.package, self.target.name)
-    }
-
-    pub fn command(&self) -> Command {
-        self.launch.command(&self.runner)
-    }
-}
-
 impl Project {
     /// The binaries that cargo runs for `verb`. `targets` are its flags that choose them.
     pub fn build(
@@ -100,16 +81,25 @@ impl Project {
                 "with debug information and no merged code, to name types",
             );
             folder.push(wrapper::FOLDER);
-            wrapper::install(&mut cargo, config.build.rustc_wrapper.as_deref())?;
+            wrapper::install(&mut cargo, config.build.rustc_wrapper.as_deref(), &folder)?;
         }
-        if flavour == Flavour::Unmerged || self.place.is_copy {
+        if flavour == Flavour::Ordinary && !self.place.is_copy {
+            cargo.arg("--target-dir").arg(&folder);
+        } else {
             cargo
                 .arg("--target-dir")
                 .arg(&folder)
                 .env("CARGO_BUILD_BUILD_DIR", &folder);
         }
         let notes = Notes::install(&mut cargo, triple.triple())?;
-        let artifacts = run(&mut cargo, flavour)?;
+        let (artifacts, generated) = run(&mut cargo, flavour)?;
+        let compilations = Compilation::all_in(&folder);
+        let build = Arc::new(Outputs {
+            compiler_version: self.compiler_version()?.into(),
+            folder,
+            generated,
+            libraries: artifacts.iter().filter_map(Library::of).collect(),
+        });
 
         let mut launches = notes.read()?;
         let mut executables = Vec::new();
@@ -126,7 +116,13 @@ impl Project {
                 .packages
                 .iter()
                 .find(|package| package.id == artifact.package_id);
+            let compilation = match flavour {
+                Flavour::Ordinary => None,
+                Flavour::Unmerged => Some(Compilation::find(&compilations, path.as_ref())?),
+            };
             executables.push(Executable {
+                build: Arc::clone(&build),
+                compilation,
                 package: package
                     .context("cargo ran a binary from outside the workspace")?
                     .name
@@ -152,13 +148,7 @@ impl Project {
         let config = Config::load_with_cwd(&self.place.folder)
             .context("cannot read Cargo's configuration")?;
         let targets = config.build_target_for_config(self.args.target.as_deref())?;
-        let output = self
-            .place
-            .tool(&config.rustc().path)
-            .arg("--version")
-            .output()
-            .context("cannot run rustc")?;
-        let version = String::from_utf8_lossy(&output.stdout);
+        let version = self.compiler_version()?;
         Ok(Build {
             target: targets
                 .first()
@@ -173,13 +163,25 @@ impl Project {
         })
     }
 
+    /// All that `rustc -vV` says.
+    pub fn compiler_version(&self) -> Result<&str> {
+        if let Some(version) = self.compiler_version.get() {
+            return Ok(version);
+        }
+        let config = Config::load_with_cwd(&self.place.folder)
+            .context("cannot read Cargo's configuration")?;
+        let output = self.place.tool(&config.rustc().path).arg("-vV").output();
+        let version = String::from_utf8_lossy(&output.context("cannot run rustc")?.stdout).into();
+        Ok(self.compiler_version.get_or_init(|| version))
+    }
+
     fn cargo(&self, verb: Verb) -> Command {
         let args = &self.args;
         let mut command = self.place.cargo();
         command.args([verb.name(), "--message-format=json-render-diagnostics"]);
         command.arg(format!(
             "--profile={}",
-            args.profile.as_deref().unwrap_or(verb.default_profile())
+            args.profile().unwrap_or(verb.default_profile())
         ));
         command.args(args.package.iter().map(|name| format!("--package={name}")));
         command.args(
@@ -187,6 +189,8 @@ impl Project {
                 .iter()
                 .map(|list| format!("--features={list}")),
         );
+        command.args(args.exclude.iter().map(|name| format!("--exclude={name}")));
+        command.args(args.jobs.map(|jobs| format!("--jobs={jobs}")));
         if let Some(triple) = &args.target {
             command.arg(format!("--target={triple}"));
         }
@@ -198,6 +202,7 @@ impl Project {
             ("--all-features", args.all_features),
             ("--no-default-features", args.no_default_features),
             ("--locked", args.locked),
+            ("--frozen", args.frozen),
             ("--offline", args.offline),
         ];
         for (switch, is_on) in switches {
@@ -209,21 +214,25 @@ impl Project {
     }
 }
 
-fn run(cargo: &mut Command, flavour: Flavour) -> Result<Vec<Artifact>> {
+/// Returns what cargo built, and each build script's `OUT_DIR`.
+fn run(cargo: &mut Command, flavour: Flavour) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
     cargo.stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
     let mut artifacts = Vec::new();
+    let mut generated = Vec::new();
     for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it is piped")))
     {
-        if let Message::CompilerArtifact(artifact) = message? {
-            artifacts.push(artifact);
+        match message? {
+            Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => generated.push(script.out_dir.into()),
+            _ => {}
         }
     }
     if child
         .wait(Duration::MAX)?
         .is_some_and(|status| status.success())
     {
-        return Ok(artifacts);
+        return Ok((artifacts, generated));
     }
     match flavour {
         Flavour::Ordinary => bail!("the build failed. Fix the errors above, and run this again"),

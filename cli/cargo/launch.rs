@@ -5,13 +5,13 @@
 
 use std::collections::HashMap;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
-use boxscore_runner::process::TempFolder;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 use crate::terminal;
 
@@ -21,7 +21,7 @@ const ARGUMENT: &str = "--note-launch";
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Launch {
     folder: OsString,
-    program: OsString,
+    pub(super) program: OsString,
     environment: Vec<(OsString, OsString)>,
 }
 
@@ -30,9 +30,9 @@ impl Launch {
         Path::new(&self.folder).join(&self.program)
     }
 
-    /// Starts it as cargo would have, through `runner` if that has any words.
-    pub(super) fn command(&self, runner: &[OsString]) -> Command {
-        let mut words = runner.iter().chain([&self.program]);
+    /// Starts a command line in the folder and the environment that cargo gave.
+    pub(super) fn command(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut words = words.into_iter();
         let mut command = Command::new(words.next().expect("the program is always there"));
         command.args(words).current_dir(&self.folder);
         command
@@ -53,12 +53,12 @@ impl Launch {
 }
 
 /// A private folder that gathers launches.
-pub(super) struct Notes(TempFolder);
+pub(super) struct Notes(TempDir);
 
 impl Notes {
     /// Makes this program `cargo`'s runner for `triple`.
     pub(super) fn install(cargo: &mut Command, triple: &str) -> Result<Notes> {
-        let folder = TempFolder::new().context("cannot make a temporary folder")?;
+        let folder = crate::scratch::new_folder()?;
         let program = env::current_exe()?;
         let words = [
             program.to_string_lossy(),

@@ -2,11 +2,14 @@
 //! them, and says how to start each.
 
 mod build;
+mod compilation;
+mod executable;
 pub mod launch;
 mod project;
 mod shim;
 pub mod suites;
 pub mod wrapper;
 
-pub use build::{Executable, Flavour, Verb};
-pub use project::Project;
+pub use build::{Flavour, Verb};
+pub use executable::{Executable, Library};
+pub use project::{Project, reader};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail};
 use boxscore_format::results::Build;
@@ -11,6 +12,7 @@ use boxscore_runtime::os::files::map_for_reading;
 use boxscore_symbols::{Built, Reader, Workspace};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 
+use super::executable::Executable;
 use crate::args::Cargo;
 use crate::git::{self, Copy};
 
@@ -20,6 +22,9 @@ pub struct Project {
     pub(super) place: Place,
     /// Where the ordinary build goes. boxscore's own is inside it.
     pub target_folder: PathBuf,
+    /// The folder of the user's own code, which results name files from.
+    pub source_root: PathBuf,
+    pub(super) compiler_version: OnceLock<String>,
 }
 
 /// Where and how cargo is started. That decides its configuration and its toolchain.
@@ -81,9 +86,15 @@ impl Project {
             );
         }
         let metadata = MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))?;
+        let target_folder = match &args.target_dir {
+            Some(folder) => std::path::absolute(folder)?,
+            None => metadata.target_directory.clone().into(),
+        };
         Ok(Project {
             args,
-            target_folder: metadata.target_directory.clone().into(),
+            target_folder,
+            source_root: source_root(&metadata),
+            compiler_version: OnceLock::new(),
             metadata,
             place,
         })
@@ -137,22 +148,14 @@ impl Project {
         self.root().join(Project::BASELINE)
     }
 
-    /// A reader for the recordings of its binaries.
-    pub fn reader(&self, is_unmerged: bool) -> Reader {
-        let root = Some(self.root().into());
-        let built = if is_unmerged {
-            Built::ByBoxscore
-        } else {
-            Built::Optimised
-        };
-        Reader::new(
-            Workspace {
-                root,
-                built,
-                is_proved: true,
-            },
-            map_for_reading,
-        )
+    /// What is known about its ordinary build, or else about the one that made `unmerged`.
+    pub fn workspace(&self, unmerged: Option<&Executable>) -> Workspace {
+        Workspace {
+            root: Some(self.source_root.clone()),
+            generated: unmerged.map_or(Vec::new(), |binary| binary.build.generated.clone()),
+            built: unmerged.map_or(Built::Optimised, |_| Built::ByBoxscore),
+            is_proved: false,
+        }
     }
 
     pub fn members(&self) -> Vec<&Package> {
@@ -162,7 +165,11 @@ impl Project {
     /// The packages that cargo picks.
     pub fn selected(&self) -> Result<Vec<&Package>> {
         match (self.args.workspace, &self.args.package[..]) {
-            (true, _) => Ok(self.metadata.workspace_packages()),
+            (true, _) => {
+                let mut members = self.metadata.workspace_packages();
+                members.retain(|member| !self.args.exclude.contains(&member.name));
+                Ok(members)
+            }
             (false, []) => Ok(self.metadata.workspace_default_packages()),
             (false, names) => names.iter().map(|name| self.member(name)).collect(),
         }
@@ -249,16 +256,34 @@ impl Project {
             features = vec!["all"];
         }
         Build {
-            profile: self
-                .args
-                .profile
-                .as_deref()
-                .unwrap_or(default_profile)
-                .into(),
+            profile: self.args.profile().unwrap_or(default_profile).into(),
             features: features.join(" + "),
             ..build
         }
     }
+}
+
+/// A reader for the recordings of a program.
+pub fn reader(workspace: Workspace) -> Reader {
+    Reader::new(workspace, map_for_reading)
+}
+
+/// The workspace's folder, or the repository's if the workspace uses a package from elsewhere in it.
+fn source_root(metadata: &Metadata) -> PathBuf {
+    let root = metadata.workspace_root.as_std_path();
+    let dependencies = metadata
+        .packages
+        .iter()
+        .flat_map(|package| &package.dependencies);
+    let paths = dependencies.filter_map(|dependency| dependency.path.as_ref());
+    let outside = Vec::from_iter(paths.filter(|path| !path.starts_with(root)));
+    if outside.is_empty() {
+        return root.into();
+    }
+    let depth = git::prefix(root).map_or(0, |prefix| prefix.matches('/').count());
+    let top = root.ancestors().nth(depth);
+    let has_one = |top: &&Path| outside.iter().any(|path| path.starts_with(top));
+    top.filter(has_one).unwrap_or(root).into()
 }
 
 /// The text of the file that rustup would choose a toolchain by.

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use boxscore_format::protocol::{MARKER, VERSION};
 use cargo_metadata::{Package, Target};
 
-use super::build::{Executable, Flavour, Verb};
+use super::build::{Flavour, Verb};
+use super::executable::Executable;
 use super::project::Project;
 
 const NO_SUITE: &str = "found no suite: no bench target here uses `boxscore::main!` or `boxscore::criterion`, \

@@ -7,6 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
+use super::compilation::Compilation;
 use super::shim;
 use crate::terminal;
 
@@ -15,6 +16,8 @@ pub const FOLDER: &str = "boxscore-build-4";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
+/// Names the folder in which it writes down how the workspace's own crates are compiled.
+const FOLDER_VARIABLE: &str = "BOXSCORE_BUILD_FOLDER";
 
 const FLAGS: [&str; 8] = [
     "--cfg=boxscore_unmerged",
@@ -30,8 +33,13 @@ const FLAGS: [&str; 8] = [
     "-Cllvm-args=-simplifycfg-sink-common=false",
 ];
 
-pub(super) fn install(cargo: &mut Command, users_wrapper: Option<&Path>) -> std::io::Result<()> {
+pub(super) fn install(
+    cargo: &mut Command,
+    users_wrapper: Option<&Path>,
+    build_folder: &Path,
+) -> std::io::Result<()> {
     cargo.env(VARIABLE, users_wrapper.unwrap_or("".as_ref()));
+    cargo.env(FOLDER_VARIABLE, build_folder);
     cargo.env("RUSTC_WRAPPER", env::current_exe()?);
     Ok(())
 }
@@ -42,23 +50,31 @@ pub fn run_if_asked() -> Option<ExitCode> {
 
     let users_wrapper = env::var_os(VARIABLE)?;
     let mut words: Vec<OsString> = env::args_os().skip(1).collect();
-    if !users_wrapper.is_empty() {
-        words.insert(0, users_wrapper);
-    }
     let program = words.first()?.clone();
     let mut run = || {
-        let mut command = Command::new(&program);
-        if is_part_of_program(&words) {
+        let is_changed = is_part_of_program(&words);
+        if is_changed {
             shim::apply(&mut words)?;
+            // Cargo gives this to every package that is not a local one.
+            let is_local = !words.iter().any(|word| word == "--cap-lints");
             words.extend(extra_flags(&words).into_iter().map(OsString::from));
+            if let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|_| is_local) {
+                Compilation::note(&words, folder.as_ref())?;
+            }
+        }
+        if !users_wrapper.is_empty() {
+            words.insert(0, users_wrapper.clone());
+        }
+        let mut command = Command::new(&words[0]);
+        if is_changed {
             allow_unstable_flags(&mut command);
         }
-        command.args(&words[1..]).status()
+        anyhow::Ok(command.args(&words[1..]).status()?)
     };
     let code = match run() {
         Ok(status) => status.code().map_or(FAILED, |code| code as u8),
         Err(error) => {
-            terminal::error(format_args!("cannot run {program:?}: {error}"));
+            terminal::error(format_args!("cannot run {program:?}: {error:#}"));
             FAILED
         }
     };
@@ -82,7 +98,7 @@ fn is_part_of_program(words: &[OsString]) -> bool {
 }
 
 /// Lets a stable rustc take `-Z` flags, for this one call.
-pub(super) fn allow_unstable_flags(rustc: &mut Command) {
+pub fn allow_unstable_flags(rustc: &mut Command) {
     rustc.env("RUSTC_BOOTSTRAP", "1");
 }
 

@@ -53,7 +53,7 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         args,
         project: &project,
         copy: Copy::of(root, &good)?,
-        gate: Gate::open(&gate_args, root)?,
+        gate: Gate::open(&gate_args, root, &project.source_root)?,
     };
 
     let at = |revision: &str| format!("cannot measure at {revision}");
@@ -108,7 +108,7 @@ impl Bench<'_> {
         self.copy.switch_to(commit)?;
         let project = self.project.in_copy(&self.copy)?;
         let selection = Selection {
-            source: self.args.existing.source(),
+            source: self.args.existing.source(&self.args.suites),
             filters: vec![self.name.as_ref().unwrap_or(&self.args.scenario).clone()],
             exact: self.name.is_some(),
             ..Selection::default()
@@ -193,7 +193,12 @@ impl Bench<'_> {
         }
         let comparison = self.gate.compare_results(&before, &after, "")?;
         let mut context = review::Context::default();
-        changes::add_diff(root, &found.good, Some(&found.bad), &mut context);
+        changes::add_diff(
+            &self.project.source_root,
+            &found.good,
+            Some(&found.bad),
+            &mut context,
+        );
         print_details(&Review::of(comparison, &after, context));
         Ok(())
     }

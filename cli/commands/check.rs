@@ -23,7 +23,7 @@ const BASELINE: &str = "the baseline";
 pub fn run(args: &Check) -> Result<Outcome> {
     let (mut project, folder) =
         Folder::with_project(&args.run.output, &args.run.suites.cargo, &args.from)?;
-    let gate = Gate::open(&args.gate, project.root())?;
+    let gate = Gate::open(&args.gate, project.root(), &project.source_root)?;
     if let Some(revision) = &args.against {
         return against_revision(args, &project, &gate, &folder, revision);
     }
@@ -56,7 +56,7 @@ pub fn run(args: &Check) -> Result<Outcome> {
     }
     let comparison = gate.compare(&baseline, &results, BASELINE);
     if !comparison.changes.is_empty() || is_raised {
-        changes::since_baseline(project.root(), &path, base.as_ref(), &mut context);
+        changes::since_baseline(&project.source_root, &path, base.as_ref(), &mut context);
     }
     if args.update {
         folder.render(&results, None)?;
@@ -214,7 +214,7 @@ fn against_revision(
     let comparison = gate.compare_results(&before.results, &after.results, revision)?;
     let mut context = review::Context::default();
     let commit = git::commit(project.root(), revision)?;
-    changes::add_diff(project.root(), &commit, None, &mut context);
+    changes::add_diff(&project.source_root, &commit, None, &mut context);
     let review = Review::of(comparison, &after.results, context);
     gate.publish(&review, &after.results, folder)
 }

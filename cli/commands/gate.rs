@@ -17,13 +17,14 @@ use crate::{args, files, git};
 
 pub struct Gate<'a> {
     args: &'a args::Gate,
-    root: PathBuf,
+    source_root: PathBuf,
     policy: Policy,
     policy_path: PathBuf,
 }
 
 impl<'a> Gate<'a> {
-    pub fn open(args: &'a args::Gate, root: &Path) -> Result<Gate<'a>> {
+    /// Tolerances are kept in `root`, and results name files from `source_root`.
+    pub fn open(args: &'a args::Gate, root: &Path, source_root: &Path) -> Result<Gate<'a>> {
         let policy_path = args
             .config
             .clone()
@@ -40,7 +41,7 @@ impl<'a> Gate<'a> {
         policy.fail_on_improvement |= args.fail_on_improvement;
         Ok(Gate {
             args,
-            root: root.into(),
+            source_root: source_root.into(),
             policy,
             policy_path,
         })
@@ -135,7 +136,7 @@ impl<'a> Gate<'a> {
     }
 
     fn tell_github(&self, review: &Review, results: &Results) -> Result<()> {
-        let prefix = git::prefix(&self.root).unwrap_or_default();
+        let prefix = git::prefix(&self.source_root).unwrap_or_default();
         for line in export::annotations(review, &prefix).lines() {
             terminal::say(line);
         }

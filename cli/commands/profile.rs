@@ -10,15 +10,14 @@ use boxscore_format::recording::file;
 use boxscore_format::results::{Build, Ended, FORMAT, Invocation, Results, ScenarioResult};
 use boxscore_format::text;
 use boxscore_runtime::Problem;
-use boxscore_runtime::os::files::map_for_reading;
-use boxscore_symbols::{Built, Reader, Workspace};
+use boxscore_symbols::{Reader, Workspace};
 
 use crate::args::Profile;
 use crate::cargo::{Flavour, Project, Verb};
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::program::{self, Binary, Process, Recordings, Sorting, Watch, preload};
-use crate::{invocation, sharing, terminal};
+use crate::{cargo, invocation, probe, sharing, terminal};
 
 /// What is to be profiled.
 struct Subject {
@@ -111,11 +110,7 @@ fn build(args: &Profile) -> Result<(Subject, Command, Folder<'_>)> {
         is_preloaded: preload::is_available() && binary.is_dynamic(),
         binary,
         build: describe(&project)?,
-        workspace: Workspace {
-            root: Some(project.root().into()),
-            built: Built::ByBoxscore,
-            is_proved: true,
-        },
+        workspace: probe::types::workspace_of(program, &project),
     };
     Ok((subject, program.command(), folder))
 }
@@ -289,7 +284,7 @@ impl Subject {
         } else {
             Sorting::AllOwn
         };
-        (Reader::new(workspace, map_for_reading), sorting)
+        (cargo::reader(workspace), sorting)
     }
 }
 

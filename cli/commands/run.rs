@@ -21,7 +21,8 @@ pub fn run(args: &Run) -> Result<Outcome> {
 
 pub(super) fn count<'a>(project: &'a Project, args: &'a Run) -> Result<Measured<'a>> {
     let selection = Selection {
-        source: args.existing.source(),
+        source: args.existing.source(&args.suites),
+        skips: args.skip.clone(),
         filters: Vec::from_iter(args.filter.clone()),
         shard: args.shard,
         ..Selection::default()

@@ -40,7 +40,7 @@ pub fn report(args: &Report) -> Result<Outcome> {
 }
 
 pub fn compare(args: &Compare) -> Result<Outcome> {
-    let gate = Gate::open(&args.gate, Path::new("."))?;
+    let gate = Gate::open(&args.gate, Path::new("."), Path::new("."))?;
     let before = files::read_saved(&args.before)?;
     let after = files::read_saved(&args.after)?;
     if let Saved::Results(after) = &after {

@@ -5,18 +5,21 @@
 //! ones is made again, with their keys for the recorder to pass over.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use boxscore_format::recording::{Call, Recording};
 use boxscore_format::results::ScenarioResult;
-use boxscore_symbols::{Harness, Reader, Role};
+use boxscore_symbols::{Reader, Role};
 
-use super::process::Finished;
-use super::{harness, process};
+use super::figures::{self, Detail};
+use super::harness::{Harness, Kind};
+use super::process::{self, Finished};
 use crate::args::Suites;
-use crate::cargo::{Executable, Project};
+use crate::cargo::{self, Executable, Project};
 use crate::program::{self, Recordings, Sorting};
-use crate::terminal;
+use crate::{probe, terminal};
 
 const NO_CASE: &str = "boxscore runs no case";
 /// A harness may meet a new stack in every run, as when it waits for a thread.
@@ -24,138 +27,243 @@ const MOST_ATTEMPTS: usize = 4;
 
 const OTHER_THREADS: &str = "Other threads' allocations are counted, \
     and some may be for the benchmark's setup. A suite measures the routine alone.";
+const OWN_LOOP: &str = "A benchmark that uses `iter_custom` is one turn of its own loop, with any setup that is inside it.";
+const CUSTOM_HARNESS: &str =
+    "With a custom harness, a figure includes what the harness allocates to run that one case.";
 
-/// The cases of one binary.
+/// The cases of one binary. Several may run at once.
 pub(super) struct Cases<'a> {
     binary: &'a Executable,
-    harness: Harness,
+    harness: Harness<'a>,
     args: &'a Suites,
-    reader: Reader,
-    /// The keys of the harness's stacks.
-    excluded: BTreeSet<u64>,
+    project: &'a Project,
+    learned: boxscore_symbols::Harness,
     /// What other threads allocate when no case runs: by key, the count and the bytes.
     idle: HashMap<u64, (i64, i64)>,
+    /// The keys of the harness's stacks.
+    excluded: Mutex<BTreeSet<u64>>,
+    /// By program: this binary, and those of the same build that its cases start.
+    readers: Mutex<HashMap<PathBuf, Reader>>,
+    are_types_proved: OnceLock<bool>,
+}
+
+/// One run of the binary.
+struct Run {
+    finished: Finished,
+    /// Its own comes first.
+    recordings: Result<Vec<Recording>>,
+}
+
+/// What was found among the stacks of a run.
+#[derive(Default)]
+struct Seen {
+    has_harness_stacks: bool,
+    hint: Option<&'static str>,
 }
 
 impl<'a> Cases<'a> {
     pub fn of(
         binary: &'a Executable,
-        harness: Harness,
+        harness: Harness<'a>,
         args: &'a Suites,
-        project: &Project,
+        project: &'a Project,
     ) -> Result<Cases<'a>> {
         let mut cases = Cases {
             binary,
             harness,
             args,
-            reader: project.reader(true),
-            excluded: BTreeSet::new(),
+            project,
+            learned: super::probe::learn(harness, binary, project)?,
             idle: HashMap::new(),
+            excluded: Mutex::default(),
+            readers: Mutex::default(),
+            are_types_proved: OnceLock::new(),
         };
-        let (_, recording) = cases.record(NO_CASE)?;
-        // Every harness allocates.
-        let seen = program::scenario(recording.clone(), None, Sorting::ByStack, &mut cases.reader);
-        ensure!(
-            seen.per_call.allocs > 0.0,
-            "none of its allocations could be seen, so its global allocator must be its own. \
-            boxscore sees the system's, jemalloc and mimalloc. Turn any other off"
-        );
-        let roles = cases.reader.roles(&recording, harness)?;
+        let recording = cases.record(NO_CASE)?.recordings?.swap_remove(0);
+        let roles = cases.with_reader(&recording, |reader| {
+            // Every harness allocates.
+            ensure!(
+                recording
+                    .stacks
+                    .iter()
+                    .any(|stack| reader.is_plainly_rusts(stack.call, &recording))
+                    || program::scenario(recording.clone(), None, Sorting::ByStack, reader)
+                        .per_call
+                        .allocs
+                        > 0.0,
+                "none of its allocations could be seen, so its global allocator must be its own. \
+                boxscore sees the system's, jemalloc and mimalloc. Turn any other off"
+            );
+            reader.check_lines(&recording, &cases.learned)?;
+            Ok(reader.roles(&recording, &cases.learned)?)
+        })?;
         for ((stack, key), role) in recording.stacks.iter().zip(keys(&recording)).zip(roles) {
-            if role == Role::Harness {
-                cases.excluded.insert(key);
+            if role == Role::OtherThread {
+                cases
+                    .idle
+                    .insert(key, (stack.tally.allocs(), stack.tally.bytes));
             } else {
-                let figures = (stack.tally.allocs(), stack.tally.bytes);
-                cases.idle.insert(key, figures);
+                locked(&cases.excluded).insert(key);
             }
         }
         Ok(cases)
     }
 
-    /// The scenario has no name yet.
-    pub fn run(&mut self, name: &str) -> Result<ScenarioResult> {
+    /// The scenario has no name yet. Whatever keeps this one case from being counted is its error.
+    pub fn run(&self, name: &str, detail: Detail) -> Result<ScenarioResult> {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let (finished, mut recording) = self.record(name)?;
-            if let Some(error) = self.failure(name, finished) {
-                return Ok(ScenarioResult {
-                    error: Some(error),
-                    ..ScenarioResult::default()
-                });
-            }
-            let known = self.excluded.len();
-            let has_other_threads = self.keep_the_case(&mut recording)?;
-            if self.excluded.len() > known && attempts < MOST_ATTEMPTS {
+            let Run {
+                finished,
+                recordings,
+            } = self.record(name)?;
+            let sorted =
+                self.check_ending(name, &finished)
+                    .and(recordings)
+                    .and_then(|mut recordings| {
+                        let seen = self.keep_the_case(&mut recordings)?;
+                        Ok((recordings, seen))
+                    });
+            if sorted
+                .as_ref()
+                .is_ok_and(|(_, seen)| seen.has_harness_stacks)
+                && attempts < MOST_ATTEMPTS
+            {
                 continue;
             }
-            let mut scenario =
-                program::scenario(recording, None, Sorting::ByStack, &mut self.reader);
-            if has_other_threads && self.harness != Harness::Libtest {
-                scenario.hint = Some(OTHER_THREADS.into());
+            if self.args.nocapture {
+                finished.show()?;
             }
-            return Ok(scenario);
+            return Ok(match sorted {
+                Ok((recordings, seen)) => self.scenario(recordings, seen.hint, detail),
+                Err(error) => ScenarioResult {
+                    error: Some(format!("{error:#}")),
+                    ..ScenarioResult::default()
+                },
+            });
         }
     }
 
-    fn failure(&self, name: &str, finished: Finished) -> Option<String> {
-        let ran = harness::says_it_ran(self.harness, name, &finished.edges().ok()?);
-        let failure = match &finished.failure {
+    fn check_ending(&self, name: &str, finished: &Finished) -> Result<()> {
+        let why = match &finished.failure {
             Some(why) => Some(format!("it {why}")),
-            None if !ran => Some("its harness did not run it to its end".into()),
-            None => None,
+            None => self
+                .harness
+                .doubt(name, &finished.edges()?)
+                .map(String::from),
         };
-        if failure.is_some() || self.args.nocapture {
-            terminal::say_aside(finished.last_lines().ok()?);
+        let Some(why) = why else { return Ok(()) };
+        if !self.args.nocapture {
+            terminal::say_quoted(
+                format_args!("{}/{name}: {why}", self.binary.name()),
+                &finished.last_lines()?,
+            );
         }
-        failure
+        anyhow::bail!(why)
     }
 
-    /// Drops all other stacks. Returns whether any that stay are of other threads.
-    fn keep_the_case(&mut self, recording: &mut Recording) -> Result<bool> {
-        let roles = self.reader.roles(recording, self.harness)?;
-        let keys = keys(recording);
-        let mut has_other_threads = false;
-        let stacks = std::mem::take(&mut recording.stacks);
-        for ((stack, key), role) in stacks.into_iter().zip(keys).zip(roles) {
-            let figures = (stack.tally.allocs(), stack.tally.bytes);
-            if role == Role::Harness {
-                self.excluded.insert(key);
-            } else if self.idle.get(&key) != Some(&figures) {
-                has_other_threads |= role == Role::OtherThread;
-                recording.stacks.push(stack);
+    /// Drops all other stacks from the recordings of this binary.
+    fn keep_the_case(&self, recordings: &mut [Recording]) -> Result<Seen> {
+        let mut seen = Seen::default();
+        if self.harness.kind == Kind::Custom {
+            seen.hint = Some(CUSTOM_HARNESS);
+        }
+        let own_program = recordings[0].program().to_owned();
+        for recording in recordings
+            .iter_mut()
+            .filter(|recording| recording.program() == own_program)
+        {
+            let roles =
+                self.with_reader(recording, |reader| reader.roles(recording, &self.learned))?;
+            let keys = keys(recording);
+            let stacks = std::mem::take(&mut recording.stacks);
+            for ((stack, key), role) in stacks.into_iter().zip(keys).zip(roles) {
+                if role == Role::Harness {
+                    locked(&self.excluded).insert(key);
+                    seen.has_harness_stacks = true;
+                } else if self.idle.get(&key) != Some(&(stack.tally.allocs(), stack.tally.bytes)) {
+                    seen.hint = match role {
+                        Role::OwnLoop => Some(OWN_LOOP),
+                        Role::OtherThread if self.harness.has_benchmarks() => {
+                            seen.hint.or(Some(OTHER_THREADS))
+                        }
+                        _ => seen.hint,
+                    };
+                    recording.stacks.push(stack);
+                }
             }
         }
-        Ok(has_other_threads)
+        Ok(seen)
     }
 
-    fn record(&self, name: &str) -> Result<(Finished, Recording)> {
-        const NO_ROOM: &str = "Check that the folder for temporary files has room";
+    fn scenario(
+        &self,
+        recordings: Vec<Recording>,
+        hint: Option<&str>,
+        detail: Detail,
+    ) -> ScenarioResult {
+        let is_proved = detail == Detail::Sites
+            && *self
+                .are_types_proved
+                .get_or_init(|| probe::types::are_proved(self.binary));
+        let parts = recordings.into_iter().map(|recording| {
+            let mut readers = locked(&self.readers);
+            let reader = self.reader_among(&mut readers, &recording);
+            reader.set_proved(is_proved);
+            figures::of_process(recording, reader, detail)
+        });
+        let mut scenario = figures::sum(parts);
+        scenario.hint = hint.map(String::from).or(scenario.hint);
+        scenario
+    }
 
-        let mut command = harness::command_for(self.harness, self.binary, name);
-        let recordings = Recordings::of(&mut command, true)?;
-        recordings.exclude(&self.excluded)?;
+    fn with_reader<T>(&self, recording: &Recording, work: impl FnOnce(&mut Reader) -> T) -> T {
+        work(self.reader_among(&mut locked(&self.readers), recording))
+    }
+
+    fn reader_among<'r>(
+        &self,
+        readers: &'r mut HashMap<PathBuf, Reader>,
+        recording: &Recording,
+    ) -> &'r mut Reader {
+        let new = || cargo::reader(self.project.workspace(Some(self.binary)));
+        readers
+            .entry(recording.program().into())
+            .or_insert_with(new)
+    }
+
+    fn record(&self, name: &str) -> Result<Run> {
+        let mut command = self.binary.command();
+        self.harness.choose(&mut command, Some(name));
+        let folder = Recordings::of(&mut command, true)?;
+        folder.exclude(&locked(&self.excluded))?;
         let finished = process::run(&mut command, self.args.timeout)?;
 
         // A runner of cargo's may have started it, and it may have started others.
-        let path = self.binary.path.canonicalize()?;
-        let mut processes = recordings.processes()?;
-        processes.sort_by_key(|process| process.id.wrapping_sub(finished.id));
-        let mut bytes = Vec::new();
-        for process in processes {
-            let file = process.read(&mut bytes).context(NO_ROOM)?;
-            ensure!(
-                file.header.partial == 0,
-                "its recording is partial. {NO_ROOM}"
-            );
-            let recording = file.recording()?;
-            let program = recording.objects.first();
-            if program.is_some_and(|program| program.path == path) {
-                return Ok((finished, recording));
+        let read = || {
+            let mut recordings = folder.of_programs_in(&self.binary.build.folder, finished.id)?;
+            let path = self.binary.path.canonicalize()?;
+            let own = recordings
+                .iter()
+                .position(|recording| recording.program() == path);
+            recordings.swap(0, own.context(program::NOTHING_RECORDED)?);
+            if self.harness.has_benchmarks() {
+                // Nothing says whether the routine or its setup started one.
+                recordings.truncate(1);
             }
-        }
-        anyhow::bail!("it recorded nothing. {NO_ROOM}")
+            Ok(recordings)
+        };
+        let recordings = read();
+        Ok(Run {
+            finished,
+            recordings,
+        })
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("a panic ends this program")
 }
 
 /// For each stack, the key by which a later run knows it.

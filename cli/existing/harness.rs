@@ -1,51 +1,146 @@
 //! How each harness lists its cases, and runs one of them once.
 
+use std::collections::HashSet;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use boxscore_format::results::Source;
-use boxscore_symbols::Harness;
 
 use super::process;
-use crate::args::Suites;
-use crate::cargo::Executable;
+use crate::cargo::{Executable, Library};
 use crate::program::Binary;
 
-/// The harness in a binary, by the mangled names of the code that calls a case.
-pub(super) fn of(binary: &Binary, source: Source) -> Option<Harness> {
-    let known: &[_] = match source {
-        Source::Tests => &[("4test16test_main_static", Harness::Libtest)],
-        _ => &[
-            ("9criterion7bencher", Harness::Criterion),
-            ("5divan9benchmark", Harness::Divan),
-            ("5divan5bench", Harness::Divan),
-        ],
-    };
-    let found = known.iter().find(|(name, _)| binary.contains(name));
-    found.map(|&(_, harness)| harness)
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Libtest,
+    Mimic,
+    /// Any other that lists and runs its cases as nextest asks.
+    Custom,
+    Criterion,
+    Divan,
 }
 
-/// The cases that cargo would run.
-pub(super) fn list(harness: Harness, binary: &Executable, args: &Suites) -> Result<Vec<String>> {
-    const TERSE: [&str; 3] = ["--list", "--format", "terse"];
+/// The harness of one binary.
+#[derive(Clone, Copy)]
+pub(super) struct Harness<'a> {
+    pub kind: Kind,
+    /// The crate that it is in, if that is known and is not libtest.
+    pub library: Option<&'a Library>,
+}
 
-    let mut command = binary.command();
-    match harness {
-        Harness::Libtest => command.args(TERSE),
-        Harness::Criterion => command.args(["--bench", "--list"]),
-        // divan lists whole names only for nextest.
-        Harness::Divan => command.args(TERSE).env("NEXTEST", "1"),
-    };
-    let mut names = listed_by(&mut command, args)?;
-    if harness == Harness::Libtest {
-        let ignored = listed_by(command.arg("--ignored"), args)?;
-        names.retain(|name| !ignored.contains(name));
+/// By the name of their crate. CodSpeed's drop-in packages hand over to its own copies.
+const LIBRARIES: [(&str, Kind); 6] = [
+    ("libtest_mimic", Kind::Mimic),
+    ("criterion", Kind::Criterion),
+    ("criterion2", Kind::Criterion),
+    ("codspeed_criterion_compat_walltime", Kind::Criterion),
+    ("divan", Kind::Divan),
+    ("codspeed_divan_compat_walltime", Kind::Divan),
+];
+
+const TERSE: [&str; 3] = ["--list", "--format", "terse"];
+
+impl<'a> Harness<'a> {
+    /// `None` for a benchmark whose harness is neither criterion nor divan.
+    pub fn of(
+        binary: &'a Executable,
+        file: &Binary,
+        source: Source,
+    ) -> Result<Option<Harness<'a>>> {
+        let is_test = source == Source::Tests;
+        let plain = |kind| Harness {
+            kind,
+            library: None,
+        };
+        if binary.compilation()?.has_libtest() {
+            return Ok(is_test.then(|| plain(Kind::Libtest)));
+        }
+        for (name, kind) in LIBRARIES {
+            if is_test == (kind == Kind::Mimic) && file.has_code_of(name) {
+                let versions = Vec::from_iter(binary.build.libraries_named(name));
+                let is_used = |library: &&&Library| file.contains(&library.folder);
+                let library = versions.iter().find(is_used).or(versions.first()).copied();
+                return Ok(Some(Harness { kind, library }));
+            }
+        }
+        Ok(is_test.then(|| plain(Kind::Custom)))
     }
-    Ok(names)
+
+    pub fn has_benchmarks(self) -> bool {
+        matches!(self.kind, Kind::Criterion | Kind::Divan)
+    }
+
+    /// The cases that cargo would run. `None` if a custom harness does not list them.
+    pub fn list(self, binary: &Executable, timeout: Duration) -> Result<Option<Vec<String>>> {
+        let mut command = binary.command();
+        match self.kind {
+            Kind::Criterion => command.args(["--bench", "--list"]),
+            // divan lists whole names only for nextest.
+            Kind::Divan => command.args(TERSE).env("NEXTEST", "1"),
+            _ => command.args(TERSE),
+        };
+        let mut names = match listed_by(&mut command, timeout) {
+            Ok(names) if self.kind != Kind::Custom || !names.is_empty() => names,
+            Err(error) if self.kind != Kind::Custom => return Err(error),
+            _ => return Ok(None),
+        };
+        if !self.has_benchmarks() {
+            let ignored = HashSet::<_>::from_iter(listed_by(command.arg("--ignored"), timeout)?);
+            names.retain(|name| !ignored.contains(name));
+        }
+        Ok(Some(names))
+    }
+
+    /// Has `command` run the case `name` alone, or else every case. A routine runs once.
+    pub fn choose(self, command: &mut Command, name: Option<&str>) {
+        match self.kind {
+            // Captured output would be allocated on the test's own stack.
+            Kind::Libtest | Kind::Mimic => command.args(["--nocapture", "--test-threads=1"]),
+            Kind::Custom => command.arg("--nocapture"),
+            Kind::Criterion => command.arg("--test"),
+            // Otherwise it runs the routine on each thread of each count that the benchmark names.
+            Kind::Divan => command.args(["--test", "--threads=1"]),
+        };
+        match (self.kind, name) {
+            (_, None) => {}
+            // `--exact` is missing before criterion 0.5.
+            (Kind::Criterion, Some(title)) => _ = command.arg(pattern_of(title)),
+            (_, Some(name)) => _ = command.args(["--exact", name]),
+        }
+        // Otherwise a test that should panic would allocate as the environment pleases.
+        command.env("RUST_BACKTRACE", "0");
+        command.env("RUST_LIB_BACKTRACE", "0");
+    }
+
+    /// Why the output does not show that the case ran, and ran alone. Such a run must never read as a count.
+    pub fn doubt(self, name: &str, output: &str) -> Option<&'static str> {
+        const NOT_RUN: &str = "its harness did not run it to its end";
+        const SHARED: &str = "criterion cannot run it alone, since another benchmark has the same id, \
+            or the same first 100 bytes. Give each its own";
+
+        match self.kind {
+            Kind::Libtest | Kind::Mimic => (!output.contains(" 1 passed;")).then_some(NOT_RUN),
+            Kind::Criterion => {
+                let title = name.rsplit_once(" #").map_or(name, |(title, _)| title);
+                let has_run = output.contains(&format!("Testing {name}"));
+                let has_twin = output.contains(&format!("Testing {title} #2"));
+                match (has_run, has_twin, title == name) {
+                    (true, false, _) => None,
+                    (false, _, true) => Some(NOT_RUN),
+                    _ => Some(SHARED),
+                }
+            }
+            Kind::Divan | Kind::Custom => {
+                let last_part = name.rsplit("::").next().unwrap_or(name);
+                (!output.contains(last_part)).then_some(NOT_RUN)
+            }
+        }
+    }
 }
 
-fn listed_by(command: &mut Command, args: &Suites) -> Result<Vec<String>> {
-    let finished = process::run(command, args.timeout)?;
+fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {
+    let finished = process::run(command, timeout)?;
     if let Some(why) = &finished.failure {
         bail!(
             "it {why} while listing its cases:\n{}",
@@ -61,38 +156,20 @@ fn listed_by(command: &mut Command, args: &Suites) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Runs the case `name` alone, and a benchmark's routine once.
-pub(super) fn command_for(harness: Harness, binary: &Executable, name: &str) -> Command {
-    let mut command = binary.command();
-    match harness {
-        // Captured output would be allocated on the test's own stack.
-        Harness::Libtest => command.args(["--nocapture", "--test-threads=1", "--exact", name]),
-        // `--exact` is missing before criterion 0.5.
-        Harness::Criterion => command.args(["--test", &whole_name_pattern(name)]),
-        Harness::Divan => command.args(["--test", "--exact", name]),
-    };
-    // Otherwise a test that should panic would allocate as the environment pleases.
-    command.env("RUST_BACKTRACE", "0");
-    command.env("RUST_LIB_BACKTRACE", "0");
-    command
-}
+/// criterion lists titles and matches ids. A title is its id, unless that was cut short.
+fn pattern_of(title: &str) -> String {
+    /// An id is cut at 100 bytes, or just before, between two characters.
+    const SHORTEST_CUT: usize = 97;
 
-fn whole_name_pattern(name: &str) -> String {
+    let start = title
+        .strip_suffix("...")
+        .filter(|start| start.len() >= SHORTEST_CUT);
     let mut pattern = String::from("^");
-    for character in name.chars() {
+    for character in start.unwrap_or(title).chars() {
         if r"\.+*?()|[]{}^$".contains(character) {
             pattern.push('\\');
         }
         pattern.push(character);
     }
-    pattern + "$"
-}
-
-/// Whether the harness said that it ran the case. One that did not run must never read as zero.
-pub(super) fn says_it_ran(harness: Harness, name: &str, output: &str) -> bool {
-    match harness {
-        Harness::Libtest => output.contains(" 1 passed;"),
-        Harness::Criterion => output.contains(&format!("Testing {name}")),
-        Harness::Divan => output.contains(name.rsplit("::").next().unwrap_or(name)),
-    }
+    pattern + if start.is_some() { "." } else { "$" }
 }

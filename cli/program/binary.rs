@@ -54,6 +54,21 @@ impl Binary {
         memchr::memmem::find(self.bytes, text.as_bytes()).is_some()
     }
 
+    /// Whether any of its symbols has the crate `name` in it. Both manglings put the length first.
+    pub fn has_code_of(&self, name: &str) -> bool {
+        let mangled = format!("{}{name}", name.len());
+        let has_it = |symbol: &str| {
+            let mut before = symbol
+                .match_indices(&mangled)
+                .map(|(start, _)| &symbol[..start]);
+            before.any(|before| {
+                before == "_ZN" || (before.starts_with("_R") && before.ends_with('_'))
+            })
+        };
+        self.elf()
+            .is_some_and(|elf| elf.symbols().any(|symbol| symbol.name().is_ok_and(has_it)))
+    }
+
     fn has_text_in_header(&self, text: &str) -> bool {
         let start = &self.bytes[..self.bytes.len().min(4096)];
         memchr::memmem::find(start, text.as_bytes()).is_some()

@@ -2,14 +2,18 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use boxscore_format::recording::Recording;
 use boxscore_format::recording::file::{self, Header};
 use tempfile::TempDir;
 
 use super::preload;
+
+pub const NOTHING_RECORDED: &str =
+    "it recorded nothing. Check that the folder for temporary files has room";
 
 pub struct Recordings {
     folder: TempDir,
@@ -27,13 +31,7 @@ pub struct Process {
 impl Recordings {
     /// Makes `command` record here: through the preloaded library, or else through its allocator line.
     pub fn of(command: &mut Command, is_preloaded: bool) -> Result<Recordings> {
-        let usual = std::path::absolute(std::env::temp_dir())?;
-        let parent = if is_preloaded && !preload::suits_the_loader(&usual) {
-            "/tmp".into()
-        } else {
-            usual
-        };
-        let folder = tempfile::tempdir_in(parent).context("cannot make a temporary folder")?;
+        let folder = crate::scratch::new_folder()?;
         if is_preloaded {
             preload::add_to(command, folder.path())?;
         }
@@ -55,6 +53,38 @@ impl Recordings {
             self.folder.path().join(file::EXCLUDED_FILE),
             bytes,
         )?)
+    }
+
+    /// The recording of the one process that ran `program`.
+    pub fn of_program(&self, program: &Path) -> Result<Recording> {
+        self.of_programs_in(program, 0)?
+            .pop()
+            .context(NOTHING_RECORDED)
+    }
+
+    /// The whole recordings of the programs under `path`, in the order that they started after process `first`.
+    pub fn of_programs_in(&self, path: &Path, first: u32) -> Result<Vec<Recording>> {
+        let path = path.canonicalize()?;
+        let mut processes = self.processes()?;
+        processes.sort_by_key(|process| process.id.wrapping_sub(first));
+        let mut bytes = Vec::new();
+        let mut recordings = Vec::new();
+        for process in processes {
+            let file = process.read(&mut bytes).context(NOTHING_RECORDED)?;
+            if file
+                .objects()
+                .first()
+                .is_some_and(|program| program.path.starts_with(&path))
+            {
+                ensure!(
+                    file.header.partial == 0,
+                    "its recording could not grow. It may have lowered its limit on open files, \
+                    or the folder for temporary files is full"
+                );
+                recordings.push(file.recording()?);
+            }
+        }
+        Ok(recordings)
     }
 
     /// Those that have begun to record, in order.

@@ -9,7 +9,7 @@ mod signals;
 mod watch;
 
 pub use binary::Binary;
-pub use folder::{Process, Recordings};
+pub use folder::{NOTHING_RECORDED, Process, Recordings};
 pub use results::{Sorting, scenario};
 pub use signals::run;
 pub use watch::Watch;

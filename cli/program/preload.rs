@@ -1,14 +1,14 @@
 //! Puts the preloaded library where the loader can find it.
 
 use std::ffi::OsString;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use boxscore_format::recording::file::PRELOADED_LIBRARY;
 
-use crate::files;
+use crate::{files, hash};
 
 #[cfg(preloads)]
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
@@ -42,26 +42,36 @@ pub(super) fn add_to(command: &mut Command, scratch: &Path) -> Result<()> {
 
 /// The user's cache comes first, since a daemon may start programs long after this one has ended.
 fn install(scratch: &Path) -> Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    LIBRARY.hash(&mut hasher);
-    let cache = std::env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let cached = cache.map(|cache| cache.join(format!("boxscore/{:016x}", hasher.finish())));
-    for folder in cached
-        .into_iter()
-        .chain([scratch.into()])
-        .filter(|folder| suits_the_loader(folder))
-    {
-        let path = folder.join(PRELOADED_LIBRARY);
-        if path.is_file() || files::write(&path, LIBRARY).is_ok() {
-            return Ok(path);
-        }
-    }
-    None.context("there is nowhere to put boxscore's library. Set XDG_CACHE_HOME to a folder with no space in its path")
+    static CACHED: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let cache = std::env::var_os("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+        write_into(&cache.join("boxscore").join(hash::of(LIBRARY)))
+    });
+
+    let Some(path) = CACHED.clone().or_else(|| write_into(scratch)) else {
+        bail!(
+            "there is nowhere to put boxscore's library. Set XDG_CACHE_HOME to a folder with no space in its path"
+        );
+    };
+    #[cfg(target_os = "linux")]
+    anyhow::ensure!(
+        !rustix::fs::statvfs(&path)?
+            .f_flag
+            .contains(rustix::fs::StatVfsMountFlags::NOEXEC),
+        "{} cannot be loaded, since its folder is mounted `noexec`. Set XDG_CACHE_HOME to one that is not",
+        path.display()
+    );
+    Ok(path)
+}
+
+fn write_into(folder: &Path) -> Option<PathBuf> {
+    let path = folder.join(PRELOADED_LIBRARY);
+    let is_there = || path.is_file() || files::write(&path, LIBRARY).is_ok();
+    (suits_the_loader(folder) && is_there()).then_some(path)
 }
 
 /// The loader splits its list at spaces and colons.
-pub(super) fn suits_the_loader(folder: &Path) -> bool {
+fn suits_the_loader(folder: &Path) -> bool {
     folder.is_absolute() && !folder.to_string_lossy().contains([' ', ':'])
 }

@@ -36,7 +36,6 @@ pub fn scenario(
     // Collecting reuses the list's memory, which a million sites need.
     let mut sites: Vec<_> = named.sites.into_iter().map(sort).collect();
     let mut scenario = ScenarioResult {
-        calls: 1,
         frames: resolved.frames,
         hint: resolved.hint.map(String::from),
         ..ScenarioResult::default()
@@ -52,11 +51,11 @@ pub fn scenario(
     scenario.sites = sites;
     let figures = figures(&scenario);
     ScenarioResult {
-        per_call: figures,
-        min: figures,
-        max: figures,
-        first_call: figures,
-        ..scenario
+        sites: scenario.sites,
+        frames: scenario.frames,
+        hint: scenario.hint,
+        timeline: scenario.timeline,
+        ..ScenarioResult::of_one_call(figures)
     }
 }
 

@@ -19,7 +19,7 @@ mod workspace;
 
 pub use elf::MapFile;
 pub use reader::Reader;
-pub use roles::{Harness, Role, SourceMissing};
+pub use roles::{Harness, Role, Spot, Unclear};
 pub use sites::{Named, Resolved};
 pub use whose::Whose;
 pub use workspace::{Built, Workspace};

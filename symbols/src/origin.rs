@@ -53,10 +53,12 @@ pub(crate) fn read(
         path => path.map(names::short_type),
     };
     // A missing frame of std's could make a `Vec<u8>` a `String`.
-    let has_gap = std
-        .iter()
-        .chain(callers.first())
-        .any(|symbol| symbol.is_gap);
+    let is_text = matches!(origin.kind, Kind::String | Kind::Format);
+    let has_gap = !is_text
+        && std
+            .iter()
+            .chain(callers.first())
+            .any(|symbol| symbol.is_gap);
     if is_certain && !verdict.is_guess && !has_gap {
         origin.type_name = type_name;
     } else {

@@ -8,10 +8,11 @@ use boxscore_format::recording::{Object, Recording};
 
 use crate::elf::MapFile;
 use crate::probe;
-use crate::roles::{self, Harness, Role, SourceMissing};
+use crate::roles::{Harness, Role, Unclear};
 use crate::sites::{Builder, Named, Resolved};
 use crate::stacks::Stacks;
 use crate::table::Table;
+use crate::whose;
 use crate::workspace::Workspace;
 
 /// Reads recordings, and keeps what it learns about their program for the next.
@@ -90,13 +91,33 @@ impl Reader {
         }
     }
 
+    /// Says whether the [`probe`] has passed, in a program that was built alike.
+    pub fn set_proved(&mut self, is_proved: bool) {
+        self.workspace.is_proved = is_proved;
+    }
+
+    /// Adds to `harness` what a recording of a probe shows.
+    pub fn learn(&mut self, harness: &mut Harness, recording: &Recording) {
+        harness.learn(recording, self.table_for(&[recording]));
+    }
+
+    /// Fails unless the recording's harness has the lines that were learned.
+    pub fn check_lines(&mut self, recording: &Recording, harness: &Harness) -> Result<(), Unclear> {
+        harness.check_lines(recording, self.table_for(&[recording]))
+    }
+
     /// What each stack of a test's or a benchmark's process was doing.
     pub fn roles(
         &mut self,
         recording: &Recording,
-        harness: Harness,
-    ) -> Result<Vec<Role>, SourceMissing> {
-        roles::of(recording, harness, self.table_for(&[recording]))
+        harness: &Harness,
+    ) -> Result<Vec<Role>, Unclear> {
+        harness.roles(recording, self.table_for(&[recording]))
+    }
+
+    /// Whether the caller of `malloc` alone shows that a stack went through Rust's global allocator.
+    pub fn is_plainly_rusts(&mut self, call: u32, recording: &Recording) -> bool {
+        whose::is_plainly_rusts(call, recording, self.table_for(&[recording]))
     }
 
     fn table_for(&mut self, recordings: &[&Recording]) -> &mut Table {

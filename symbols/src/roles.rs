@@ -1,23 +1,35 @@
 //! Tells the stacks of a test or a benchmark from those of the harness that runs it.
+//!
+//! No harness is known by the names inside it. A probe runs known cases under the user's own
+//! harness, and [`Harness::learn`] notes the lines that led to them and to nothing else.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use boxscore_format::recording::{Call, Recording};
-use rustc_hash::FxHashMap;
 
 use crate::symbol::Symbol;
 use crate::table::Table;
 use crate::workspace::Home;
 
-/// What runs the cases of a binary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Harness {
-    /// The one behind `#[test]`.
-    Libtest,
-    /// criterion.
-    Criterion,
-    /// divan.
-    Divan,
+/// A function and a line in it.
+pub type Spot = (String, Option<u32>);
+
+/// What a probe has shown about a harness.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Harness {
+    /// The name of its crate. Without one, nothing is known, and every stack is a case's.
+    pub crate_name: Option<String>,
+    /// It also calls the user's code for other things, such as a benchmark's setup.
+    pub has_setup: bool,
+    /// Its lines that lead only to a case.
+    pub case: BTreeSet<Spot>,
+    /// Those that lead only to a loop in which a benchmark times itself.
+    pub own_loop: BTreeSet<Spot>,
+    /// Those that lead to anything else.
+    pub other: BTreeSet<Spot>,
+    /// Its files that call a case.
+    pub calling_files: BTreeSet<String>,
 }
 
 /// What a stack was doing.
@@ -27,127 +39,193 @@ pub enum Role {
     Harness,
     /// The test, or the timed routine.
     Case,
+    /// A benchmark's own loop, with any setup that is inside it.
+    OwnLoop,
     /// Work on a thread that the harness does not run.
     OtherThread,
 }
 
-/// The source file that tells a benchmark's routine from its setup cannot be read.
+/// Why a case cannot be told from its harness.
 #[derive(Debug)]
-pub struct SourceMissing(String);
+pub enum Unclear {
+    /// The harness's frames lack the lines that the probe's had.
+    NoLines,
+    /// It ran the user's code from this function, in a way that the probe never saw.
+    UnknownCall(String),
+}
 
-impl fmt::Display for SourceMissing {
+impl fmt::Display for Unclear {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "cannot tell a routine from its setup, since the source of {} has changed or gone. \
-            Build it again, without `--remap-path-prefix`",
-            self.0
-        )
+        match self {
+            Unclear::NoLines => out.write_str(
+                "its harness has no debug information that can be read, so a case cannot be told from it. \
+                Link it without stripping, and without compressing debug sections",
+            ),
+            Unclear::UnknownCall(function) => write!(
+                out,
+                "its harness calls it from {function}, where a routine cannot be told from its setup. \
+                Leave it out with --skip, or measure it in a suite"
+            ),
+        }
     }
 }
 
-impl std::error::Error for SourceMissing {}
+impl std::error::Error for Unclear {}
+
+impl Harness {
+    /// The names of a probe's functions: a case, a benchmark's own loop, and anything else.
+    pub const PROBE_FUNCTIONS: [&str; 3] = [
+        "boxscore_probe::case",
+        "boxscore_probe::own_loop",
+        "boxscore_probe::other",
+    ];
+
+    /// `recording` is of a probe that has allocated in each of the [`PROBE_FUNCTIONS`](Self::PROBE_FUNCTIONS).
+    pub(crate) fn learn(&mut self, recording: &Recording, table: &mut Table) {
+        let [case, own_loop, _] = Harness::PROBE_FUNCTIONS;
+        for stack in &recording.stacks {
+            let ids = table.whole_stack(stack.call, recording);
+            let symbols = Vec::from_iter(ids.iter().map(|&id| table.get(id)));
+            let is_under = |name: &str| symbols.iter().any(|symbol| symbol.frame.function == name);
+            let own = Vec::from_iter(symbols.iter().filter(|symbol| self.has(symbol)));
+            let spots = own.iter().map(|symbol| spot(symbol));
+            if is_under(case) {
+                self.case.extend(spots);
+                let caller = own.first().and_then(|symbol| symbol.frame.file.clone());
+                self.calling_files.extend(caller);
+            } else if is_under(own_loop) {
+                self.own_loop.extend(spots);
+            } else {
+                self.other.extend(spots);
+            }
+        }
+        self.case = &self.case - &self.other;
+        self.own_loop = &(&self.own_loop - &self.other) - &self.case;
+    }
+
+    fn has(&self, symbol: &Symbol) -> bool {
+        // A user's own crate may be called `test` too.
+        let crate_name = symbol.frame.function.split_once("::").map(|(name, _)| name);
+        symbol.home != Home::Own && crate_name.is_some() && crate_name == self.crate_name.as_deref()
+    }
+
+    /// The role of each of the recording's stacks.
+    pub(crate) fn roles(
+        &self,
+        recording: &Recording,
+        table: &mut Table,
+    ) -> Result<Vec<Role>, Unclear> {
+        if self.crate_name.is_none() {
+            return Ok(vec![Role::Case; recording.stacks.len()]);
+        }
+        // By call number. A call comes after the one that led to it.
+        let mut progress_at = vec![Progress::default()];
+        for &call in &recording.calls {
+            let mut progress = progress_at[call.outer as usize];
+            if call.address == Call::CUT {
+                // Only the case's own code makes a stack too deep to hold.
+                progress.role = Some(Role::OtherThread);
+            } else if call.outer == 0 && call.object == 1 {
+                // The main thread starts in the program, and all others in the C library.
+                progress.role = Some(Role::Harness);
+            } else if !progress.is_settled {
+                for &id in table.real_frames(call, recording).iter().rev() {
+                    progress = self.step_inwards(progress, id, table);
+                }
+            }
+            progress_at.push(progress);
+        }
+        let role = |call: u32| match progress_at[call as usize] {
+            Progress {
+                unknown_call: Some(id),
+                has_left_harness: true,
+                ..
+            } => Err(Unclear::UnknownCall(table.get(id).frame.function.clone())),
+            progress => Ok(progress.role.unwrap_or(Role::Harness)),
+        };
+        recording
+            .stacks
+            .iter()
+            .map(|stack| role(stack.call))
+            .collect()
+    }
+
+    /// Fails unless a run shows the harness's lines as the probe's did. Every harness allocates.
+    pub(crate) fn check_lines(
+        &self,
+        recording: &Recording,
+        table: &mut Table,
+    ) -> Result<(), Unclear> {
+        let mut is_known = |&call: &Call| {
+            let ids = table.real_frames(call, recording);
+            ids.iter()
+                .any(|&id| self.other.contains(&spot(table.get(id))))
+        };
+        if self.crate_name.is_none() || recording.calls.iter().any(&mut is_known) {
+            Ok(())
+        } else {
+            Err(Unclear::NoLines)
+        }
+    }
+
+    /// The innermost of the harness's frames decides.
+    fn step_inwards(&self, mut progress: Progress, id: u32, table: &Table) -> Progress {
+        let symbol = table.get(id);
+        progress.is_settled |= symbol.route().is_some();
+        if progress.is_settled {
+            return progress;
+        }
+        if self.has(symbol) {
+            return self.at_own_frame(symbol, id);
+        }
+        let is_beyond_std = symbol.home != Home::Std && symbol.is_rust && symbol.path.is_some();
+        progress.has_left_harness |= is_beyond_std;
+        if progress.role.is_none() && (is_beyond_std || symbol.is_start()) {
+            progress.role = Some(Role::OtherThread);
+        }
+        // From here inwards it is all one case, unless that runs a harness itself.
+        progress.is_settled = symbol.home == Home::Own
+            && (progress.role == Some(Role::Case)
+                || (progress.role == Some(Role::OtherThread) && !self.has_setup));
+        progress
+    }
+
+    fn at_own_frame(&self, symbol: &Symbol, id: u32) -> Progress {
+        let spot = spot(symbol);
+        let role = if self.case.contains(&spot) {
+            Role::Case
+        } else if self.own_loop.contains(&spot) {
+            Role::OwnLoop
+        } else {
+            Role::Harness
+        };
+        let calls_cases = symbol
+            .frame
+            .file
+            .as_ref()
+            .is_some_and(|file| self.calling_files.contains(file));
+        let is_unknown = role == Role::Harness && !self.other.contains(&spot);
+        Progress {
+            role: Some(role),
+            is_settled: role == Role::Case && !self.has_setup,
+            unknown_call: (self.has_setup && calls_cases && is_unknown).then_some(id),
+            has_left_harness: false,
+        }
+    }
+}
 
 /// What has been seen from the outermost frame to a call.
 #[derive(Clone, Copy, Default)]
 struct Progress {
     role: Option<Role>,
-    /// The frames from here inwards are the allocator's.
+    /// No frame further in can change the role, so none is looked up.
     is_settled: bool,
+    /// The harness's latest frame, if it is beside those that call cases and the probe never saw it.
+    unknown_call: Option<u32>,
+    /// Code that is neither the harness's nor std's has run since that frame.
+    has_left_harness: bool,
 }
 
-/// The role of each of the recording's stacks.
-pub(crate) fn of(
-    recording: &Recording,
-    harness: Harness,
-    table: &mut Table,
-) -> Result<Vec<Role>, SourceMissing> {
-    let mut judge = Judge {
-        harness,
-        calls_routine: FxHashMap::default(),
-    };
-    // By call number. A call comes after the one that led to it.
-    let mut progress_at = vec![Progress::default()];
-    for &call in &recording.calls {
-        let mut progress = progress_at[call.outer as usize];
-        if call.address == Call::CUT {
-            // Only the case's own code makes a stack too deep to hold.
-            progress.role = Some(Role::OtherThread);
-        } else if !progress.is_settled {
-            for &id in table.at(call, recording).iter().rev() {
-                progress = judge.step_inwards(progress, id, table)?;
-            }
-        }
-        progress_at.push(progress);
-    }
-    let role = |call: u32| progress_at[call as usize].role.unwrap_or(Role::Harness);
-    Ok(Vec::from_iter(
-        recording.stacks.iter().map(|stack| role(stack.call)),
-    ))
-}
-
-struct Judge {
-    harness: Harness,
-    /// By frame.
-    calls_routine: FxHashMap<u32, bool>,
-}
-
-impl Judge {
-    fn step_inwards(
-        &mut self,
-        mut progress: Progress,
-        id: u32,
-        table: &Table,
-    ) -> Result<Progress, SourceMissing> {
-        let symbol = table.get(id);
-        progress.is_settled |= symbol.route().is_some();
-        if progress.is_settled {
-            return Ok(progress);
-        }
-        let function = &symbol.frame.function;
-        if progress.role.is_none() {
-            // Under LTO, std's own start-up is inlined into a `main` that has no debug information.
-            if function.contains("__libc_start_main") {
-                progress.role = Some(Role::Harness);
-            } else if symbol.is_start() || symbol.home == Home::Own {
-                progress.role = Some(Role::OtherThread);
-            }
-        }
-        let (module, routine) = match self.harness {
-            Harness::Libtest => return Ok(step_in_libtest(progress, symbol)),
-            Harness::Criterion => ("criterion::bencher::", "routine"),
-            Harness::Divan => ("divan::bench", "benched("),
-        };
-        // One function calls both the setup and the routine, so only its line tells them apart.
-        if function.starts_with(module) && symbol.frame.line.is_some() {
-            let is_case = self.line_has(routine, id, table)?;
-            progress.role = Some(if is_case { Role::Case } else { Role::Harness });
-        }
-        Ok(progress)
-    }
-
-    fn line_has(&mut self, word: &str, id: u32, table: &Table) -> Result<bool, SourceMissing> {
-        if let Some(&known) = self.calls_routine.get(&id) {
-            return Ok(known);
-        }
-        let symbol = table.get(id);
-        let Some(line) = table.source_line(symbol) else {
-            return Err(SourceMissing(symbol.frame.function.clone()));
-        };
-        self.calls_routine.insert(id, line.contains(word));
-        Ok(line.contains(word))
-    }
-}
-
-fn step_in_libtest(mut progress: Progress, symbol: &Symbol) -> Progress {
-    // A user's own crate may be called `test` too.
-    if symbol.home != Home::Own && symbol.frame.function.starts_with("test::") {
-        progress.is_settled = symbol.is_start();
-        progress.role = Some(if symbol.is_start() {
-            Role::Case
-        } else {
-            Role::Harness
-        });
-    }
-    progress
+fn spot(symbol: &Symbol) -> Spot {
+    (symbol.frame.function.clone(), symbol.frame.line)
 }

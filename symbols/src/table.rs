@@ -52,7 +52,7 @@ impl Table {
         let compiled_in = code.as_ref().ok().and_then(Code::compiled_in);
         Table {
             map,
-            roots: Roots::new(workspace.root.as_deref(), compiled_in),
+            roots: Roots::new(workspace, compiled_in),
             built: workspace.built,
             program: key_of(program),
             files: vec![(key_of(program), code)],
@@ -92,8 +92,34 @@ impl Table {
         self.all.iter().any(|symbol| symbol.home == Home::Own)
     }
 
-    /// The frames of a call, innermost first.
+    /// The frames of a call, innermost first, with those that tail calls removed on the way to it.
     pub(crate) fn at(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
+        let outer = recording.calls.get((call.outer as usize).wrapping_sub(1));
+        let is_in_program = call.object == 1 && recording.functions.is_empty();
+        match outer.filter(|outer| is_in_program && outer.object == 1) {
+            Some(outer) if self.built == Built::ByBoxscore => {
+                let bias = recording.objects[0].bias;
+                self.with_skipped(
+                    call.address.wrapping_sub(bias + 1),
+                    outer.address.wrapping_sub(bias),
+                )
+            }
+            _ => self.real_frames(call, recording),
+        }
+    }
+
+    /// The frames from a call outwards.
+    pub(crate) fn whole_stack(&mut self, mut number: u32, recording: &Recording) -> Vec<u32> {
+        let mut ids = Vec::new();
+        while let Some(&call) = recording.calls.get((number as usize).wrapping_sub(1)) {
+            ids.extend_from_slice(&self.real_frames(call, recording));
+            number = call.outer;
+        }
+        ids
+    }
+
+    /// The frames at a call's own address, innermost first.
+    pub(crate) fn real_frames(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
         if !recording.functions.is_empty() {
             let functions = recording.functions.get(&call.address).into_iter().flatten();
             let found = functions.map(|function| Found {
@@ -113,13 +139,7 @@ impl Table {
         let file = self.file_of(object);
         // A return address is just past its call.
         let address = call.address.wrapping_sub(object.bias).wrapping_sub(1);
-        let outer = recording.calls.get((call.outer as usize).wrapping_sub(1));
-        match outer.filter(|outer| file == 0 && outer.object == call.object) {
-            Some(outer) if self.built == Built::ByBoxscore => {
-                self.with_skipped(address, outer.address.wrapping_sub(object.bias))
-            }
-            _ => self.at_address(file, address),
-        }
+        self.at_address(file, address)
     }
 
     fn at_address(&mut self, file: usize, address: u64) -> Arc<[u32]> {
@@ -150,9 +170,9 @@ impl Table {
                 let function = self.find(0, start).pop().unwrap_or_default();
                 ids.push(self.gap(function.function, function.path));
             }
-            // Frames of std's alone would add nothing to a line, and little to a type.
+            // Only there could a missing frame change a type.
             Some(Skipped::CallersOf(start))
-                if self.is_all_std(&ids) && self.is_jumped_to_from_outside_std(start) =>
+                if self.is_in_container(&ids) && self.is_jumped_to_from_outside_std(start) =>
             {
                 ids.push(self.gap(UNKNOWN.into(), None));
             }
@@ -173,8 +193,11 @@ impl Table {
         })
     }
 
-    fn is_all_std(&self, ids: &[u32]) -> bool {
-        ids.iter().all(|&id| self.get(id).home == Home::Std)
+    fn is_in_container(&self, ids: &[u32]) -> bool {
+        let function = ids.last().map(|&id| self.get(id));
+        function.is_some_and(|symbol| {
+            symbol.home == Home::Std && symbol.is_in(&["alloc/", "hashbrown"])
+        })
     }
 
     fn is_jumped_to_from_outside_std(&mut self, function: u64) -> bool {
@@ -286,7 +309,7 @@ impl Table {
     }
 
     /// The whole of that line.
-    pub(crate) fn source_line(&self, symbol: &Symbol) -> Option<String> {
+    fn source_line(&self, symbol: &Symbol) -> Option<String> {
         let source = self.source(symbol)?;
         let line = source.lines().nth(symbol.frame.line? as usize - 1)?;
         Some(line.into())
@@ -311,8 +334,8 @@ impl Table {
             .filter(|_| symbol.home == Home::Own);
         let located = own.and_then(|file| self.roots.locate(file));
         let path = located.or_else(|| symbol.path.as_ref().map(PathBuf::from))?;
-        let is_built_from_it =
-            self.program.1 == Stamp::default() || last_change(&path)? <= self.program.1.modified;
+        let is_built_from_it = self.program.1 == Stamp::default()
+            || last_change(&path, self.built)? <= self.program.1.modified;
         if !is_built_from_it {
             return None;
         }
@@ -324,14 +347,14 @@ fn key_of(object: &Object) -> FileKey {
     (object.path.clone(), object.stamp)
 }
 
-/// In nanoseconds since 1970. On Unix, that includes moving an older file into place.
-fn last_change(path: &Path) -> Option<u64> {
+/// In nanoseconds since 1970. On Unix, that includes moving an older file into place, unless
+/// cargo has only just found the build fresh.
+fn last_change(path: &Path, built: Built) -> Option<u64> {
     let file = path.metadata().ok()?;
     #[cfg(unix)]
-    {
+    if built != Built::ByBoxscore {
         use std::os::unix::fs::MetadataExt;
-        u64::try_from(file.ctime() * 1_000_000_000 + file.ctime_nsec()).ok()
+        return u64::try_from(file.ctime() * 1_000_000_000 + file.ctime_nsec()).ok();
     }
-    #[cfg(not(unix))]
     Some(Stamp::from(&file).modified)
 }

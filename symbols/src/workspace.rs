@@ -1,6 +1,6 @@
 //! Tells the user's own files from libraries', and names both without this machine's folders.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Home {
@@ -16,6 +16,8 @@ pub(crate) enum Home {
 pub struct Workspace {
     /// The folder of the user's own files. Without one, it is where the program was compiled.
     pub root: Option<PathBuf>,
+    /// The folders that build scripts wrote code into.
+    pub generated: Vec<PathBuf>,
     /// How the program was built.
     pub built: Built,
     /// The [`probe`](crate::probe) has passed on its standard library.
@@ -45,11 +47,14 @@ pub(crate) struct Roots {
     /// With forward slashes, and one at the end. Empty for relative paths.
     names: Vec<String>,
     real: Option<PathBuf>,
+    /// In the same form.
+    generated: Vec<String>,
 }
 
 impl Roots {
     /// `compiled_in` differs from the root behind a link, or with `--remap-path-prefix`.
-    pub(crate) fn new(root: Option<&Path>, compiled_in: Option<&str>) -> Roots {
+    pub(crate) fn new(workspace: &Workspace, compiled_in: Option<&str>) -> Roots {
+        let root = workspace.root.as_deref();
         let mut names = Vec::from_iter(root.map(|root| root.to_string_lossy().into_owned()));
         // Where only std has debug information, its folder comes first.
         names.extend(
@@ -60,18 +65,26 @@ impl Roots {
         let real = root
             .map(PathBuf::from)
             .or_else(|| names.first().map(PathBuf::from));
-        for name in &mut names {
-            *name = without_dots(name).trim_end_matches('/').into();
-            if !name.is_empty() {
-                name.push('/');
-            }
+        let generated = workspace.generated.iter();
+        Roots {
+            names: names.iter().map(|name| as_prefix(name)).collect(),
+            real,
+            generated: generated
+                .map(|folder| as_prefix(&folder.to_string_lossy()))
+                .collect(),
         }
-        Roots { names, real }
     }
 
     /// Whose file this is, and its name without this machine's folders.
     pub(crate) fn place(&self, path: &str) -> (Home, String) {
         let path = without_dots(path);
+        if let Some(file) = self
+            .generated
+            .iter()
+            .find_map(|folder| path.strip_prefix(folder))
+        {
+            return (Home::Library, format!("out/{file}"));
+        }
         let inside = self.names.iter().find_map(|root| {
             path.strip_prefix(root)
                 .filter(|file| !file.starts_with('/'))
@@ -104,6 +117,13 @@ impl Roots {
     }
 }
 
+fn as_prefix(folder: &str) -> String {
+    match without_dots(folder).trim_end_matches('/') {
+        "" => String::new(),
+        folder => format!("{folder}/"),
+    }
+}
+
 /// Recognises the folders that rustc and cargo keep other people's code in.
 fn foreign(path: &str) -> Option<(Home, String)> {
     if let Some((_, file)) = path.split_once("/rustlib/src/rust/library/") {
@@ -132,9 +152,14 @@ fn library_file(path: &str) -> Option<&str> {
     if let Some((whole, _)) = in_hashed_folder(path, "/git/checkouts/") {
         return Some(whole);
     }
-    let built = in_hashed_folder(path, "/build/");
-    if let Some((whole, _)) = built.filter(|(_, inside)| inside.starts_with("out/")) {
-        return Some(whole);
+    // `trim-paths` keeps that folder, and gives it another parent.
+    if let Some((_, inside)) = in_hashed_folder(path, "/cargo/registry/") {
+        return Some(inside);
+    }
+    // Where cargo has not named a build script's folder: it is `out`, in one that has a hash.
+    let mut outs = path.match_indices("/out/");
+    if let Some((slash, _)) = outs.find(|&(slash, _)| ends_in_hash(&path[..slash])) {
+        return Some(&path[slash + 1..]);
     }
     path.strip_prefix("/rust/deps/")
         .or_else(|| path.strip_prefix("./vendor/"))
@@ -145,9 +170,12 @@ fn library_file(path: &str) -> Option<&str> {
 fn in_hashed_folder<'a>(path: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
     let (_, whole) = path.rsplit_once(marker)?;
     let (folder, inside) = whole.split_once('/')?;
-    let hash = folder.rsplit('-').next()?;
-    let is_hash = hash.len() >= 16 && hash.chars().all(|digit| digit.is_ascii_hexdigit());
-    is_hash.then_some((whole, inside))
+    ends_in_hash(folder).then_some((whole, inside))
+}
+
+fn ends_in_hash(folder: &str) -> bool {
+    let hash = folder.rsplit(['-', '/']).next().unwrap_or_default();
+    hash.len() >= 16 && hash.chars().all(|digit| digit.is_ascii_hexdigit())
 }
 
 /// From `src/`, if there is one, or else the file's name alone: a folder could name a person.
@@ -174,7 +202,12 @@ mod tests {
 
     #[test]
     fn no_folder_of_the_machine_is_kept() {
-        let roots = Roots::new(Some(Path::new("/home/ada/app")), Some("/remapped"));
+        let workspace = Workspace {
+            root: Some("/home/ada/app".into()),
+            generated: vec!["/home/ada/app/any/layout".into()],
+            ..Workspace::default()
+        };
+        let roots = Roots::new(&workspace, Some("/remapped"));
         for (path, home, file) in [
             ("/home/ada/app/benches/../src/a.rs", Home::Own, "src/a.rs"),
             ("/remapped/src/a.rs", Home::Own, "src/a.rs"),
@@ -218,7 +251,22 @@ mod tests {
             (
                 "/home/ada/app/target/debug/build/app-0123456789abcdef/out/made.rs",
                 Home::Library,
-                "app-0123456789abcdef/out/made.rs",
+                "out/made.rs",
+            ),
+            (
+                "/home/ada/app/target/debug/build/app/0123456789abcdef/out/made.rs",
+                Home::Library,
+                "out/made.rs",
+            ),
+            (
+                "/home/ada/app/any/layout/made.rs",
+                Home::Library,
+                "out/made.rs",
+            ),
+            (
+                "/cargo/registry/0123456789abcdef/regex-1.0.0/src/lib.rs",
+                Home::Library,
+                "regex-1.0.0/src/lib.rs",
             ),
         ] {
             assert_eq!(roots.place(path), (home, file.into()), "{path}");

@@ -1,0 +1,100 @@
+//! What a build made.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use cargo_metadata::{Artifact, Target};
+
+use super::compilation::Compilation;
+use super::launch::Launch;
+
+/// A binary that cargo would have run.
+pub struct Executable {
+    pub package: String,
+    pub target: Target,
+    pub path: PathBuf,
+    pub build: Arc<Outputs>,
+    pub(super) launch: Launch,
+    /// The runner in the user's own configuration.
+    pub(super) runner: Vec<OsString>,
+    /// Only boxscore's own build has one.
+    pub(super) compilation: Option<Compilation>,
+}
+
+/// What the binaries of one build share.
+pub struct Outputs {
+    pub folder: PathBuf,
+    /// All that `rustc -vV` says.
+    pub compiler_version: String,
+    /// Each build script's `OUT_DIR`.
+    pub(super) generated: Vec<PathBuf>,
+    pub(super) libraries: Vec<Library>,
+}
+
+/// A crate that was built for others to link.
+pub struct Library {
+    pub name: String,
+    /// Its `.rlib`.
+    pub file: String,
+    /// The name of its package's folder, which tells two versions apart.
+    pub folder: String,
+    features: Vec<String>,
+}
+
+impl Executable {
+    /// `package/target`
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.package, self.target.name)
+    }
+
+    /// Starts it as cargo would have.
+    pub fn command(&self) -> Command {
+        self.command_for(self.launch.program.as_ref())
+    }
+
+    /// Starts another program in its place.
+    pub fn command_for(&self, program: &Path) -> Command {
+        let runner = self.runner.iter().map(OsString::as_os_str);
+        self.launch.command(runner.chain([program.as_os_str()]))
+    }
+
+    /// Runs a tool on this machine, with the binary's environment.
+    pub fn tool(&self, words: &[impl AsRef<OsStr>]) -> Command {
+        self.launch.command(words)
+    }
+
+    pub fn compilation(&self) -> Result<&Compilation> {
+        self.compilation
+            .as_ref()
+            .context("boxscore did not compile it")
+    }
+}
+
+impl Outputs {
+    pub fn libraries_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Library> {
+        self.libraries
+            .iter()
+            .filter(move |library| library.name == name)
+    }
+}
+
+impl Library {
+    pub(super) fn of(artifact: &Artifact) -> Option<Library> {
+        let mut files = artifact.filenames.iter();
+        Some(Library {
+            name: artifact.target.name.replace('-', "_"),
+            file: files
+                .find(|file| file.extension() == Some("rlib"))?
+                .to_string(),
+            folder: artifact.manifest_path.parent()?.file_name()?.into(),
+            features: artifact.features.clone(),
+        })
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.iter().any(|feature| feature == name)
+    }
+}

@@ -1,0 +1,129 @@
+//! Learns where a harness calls its cases, and proves that they are then counted exactly.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use boxscore_format::recording::Recording;
+use boxscore_symbols::{Reader, Role, Spot};
+use serde::{Deserialize, Serialize};
+
+use super::harness::{Harness, Kind};
+use super::process;
+use crate::cargo::{self, Executable, Project};
+use crate::probe::{Probe, remembered};
+use crate::program::{self, Recordings, Sorting};
+
+const COMMON: &str = include_str!("probes/common.rs.txt");
+
+type Learned = boxscore_symbols::Harness;
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Learned")]
+struct LearnedFields {
+    crate_name: Option<String>,
+    has_setup: bool,
+    case: BTreeSet<Spot>,
+    own_loop: BTreeSet<Spot>,
+    other: BTreeSet<Spot>,
+    calling_files: BTreeSet<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved(#[serde(with = "LearnedFields")] Learned);
+
+pub(super) fn learn(
+    harness: Harness<'_>,
+    binary: &Executable,
+    project: &Project,
+) -> Result<Learned> {
+    let cases = match harness.kind {
+        Kind::Custom => return Ok(Learned::default()),
+        Kind::Libtest => include_str!("probes/libtest.rs.txt"),
+        Kind::Mimic => include_str!("probes/mimic.rs.txt"),
+        Kind::Criterion => include_str!("probes/criterion.rs.txt"),
+        Kind::Divan => include_str!("probes/divan.rs.txt"),
+    };
+    // A harness's lines are the same at every level, and this one compiles soonest.
+    let mut options = vec!["-Copt-level=0".to_owned()];
+    match harness.library {
+        Some(library) => options.push(format!("--extern=harness={}", library.file)),
+        None => options.push("--test".into()),
+    }
+    if harness
+        .library
+        .is_some_and(|library| library.has_feature("async"))
+    {
+        options.push("--cfg=with_async".into());
+    }
+    let probe = Probe {
+        like: binary,
+        source: &[COMMON, cases].concat(),
+        options,
+    };
+    let crate_name = harness.library.map_or("test", |library| &library.name);
+    let saved = remembered(&probe, |compiled| {
+        let mut command = compiled.command();
+        harness.choose(&mut command, None);
+        let recordings = Recordings::of(&mut command, true)?;
+        let finished = process::run(&mut command, Duration::from_secs(60))?;
+        ensure!(
+            finished.failure.is_none(),
+            "it failed:\n{}",
+            finished.last_lines()?
+        );
+        let recording = recordings.of_program(&compiled.path)?;
+
+        let mut learned = Learned {
+            crate_name: Some(crate_name.into()),
+            has_setup: harness.has_benchmarks(),
+            ..Learned::default()
+        };
+        let mut reader = cargo::reader(project.workspace(Some(binary)));
+        reader.learn(&mut learned, &recording);
+        verify(&learned, &recording, &mut reader)?;
+        Ok(Saved(learned))
+    });
+    let Saved(learned) = saved.with_context(|| {
+        format!(
+            "boxscore cannot tell a case from the harness `{crate_name}` in this build, so it counts nothing. \
+            If the linker strips or compresses debug information, turn that off. Otherwise a newer boxscore \
+            may know this harness. A probe with known answers showed that"
+        )
+    })?;
+    Ok(learned)
+}
+
+/// What is counted must be all of the probe's cases, and nothing else.
+fn verify(learned: &Learned, recording: &Recording, reader: &mut Reader) -> Result<()> {
+    let [case, own_loop, _] = Learned::PROBE_FUNCTIONS;
+    let roles = reader.roles(recording, learned)?;
+    let mut counted = recording.clone();
+    let mut roles = roles.into_iter();
+    counted
+        .stacks
+        .retain(|_| roles.next() != Some(Role::Harness));
+
+    let [whole, counted] = [recording.clone(), counted]
+        .map(|recording| program::scenario(recording, None, Sorting::ByStack, reader));
+    let mut expected = 0.0;
+    for site in &whole.sites {
+        if whole
+            .stack(site)
+            .any(|frame| frame.function == case || frame.function == own_loop)
+        {
+            expected += site.allocs;
+        }
+    }
+    let is_of_case = |site| {
+        counted
+            .stack(site)
+            .any(|frame| frame.function == case || frame.function == own_loop)
+    };
+    let found = counted.per_call.allocs;
+    ensure!(
+        expected > 0.0 && found == expected && counted.own_sites().all(is_of_case),
+        "{expected} allocations of its cases were seen, and {found} were counted"
+    );
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! Which of a project's targets have cases, and what scenarios call them.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use boxscore_format::results::Source;
+use cargo_metadata::Target;
+
+use crate::args::Suites;
+use crate::cargo::{Executable, Project};
+
+/// A package's library, its program and a test of it may all have one name.
+pub fn suite_name(package: &str, target: &Target) -> String {
+    let name = &target.name;
+    if target.is_test() || target.is_bench() {
+        format!("{package}/{name}")
+    } else if target.is_bin() {
+        format!("{package}/bin:{name}")
+    } else if target.is_example() {
+        format!("{package}/example:{name}")
+    } else {
+        format!("{package}/lib:{name}")
+    }
+}
+
+/// Cargo's flags for the targets that the command line asks for.
+pub(super) fn asked_for(args: &Suites, source: Source) -> Vec<String> {
+    let mut flags = Vec::from_iter(args.lib.then(|| "--lib".to_owned()));
+    for (flag, names) in [
+        ("bin", &args.bin),
+        ("test", &args.test),
+        ("bench", &args.bench),
+    ] {
+        flags.extend(names.iter().map(|name| format!("--{flag}={name}")));
+    }
+    if flags.is_empty() && source == Source::Tests {
+        flags.push("--tests".into());
+    }
+    flags
+}
+
+/// Cargo's flags for the targets that these scenarios would be in, and as few others as it allows.
+pub(super) fn holding(project: &Project, scenarios: &BTreeSet<String>) -> Result<Vec<String>> {
+    let mut flags = BTreeSet::new();
+    for package in project.selected()? {
+        for target in package
+            .targets
+            .iter()
+            .filter(|target| !target.is_custom_build())
+        {
+            let start = suite_name(&package.name, target) + "/";
+            let next = scenarios.range(start.clone()..).next();
+            if next.is_some_and(|name| name.starts_with(&start)) {
+                flags.insert(flag_of(target));
+            }
+        }
+    }
+    Ok(Vec::from_iter(flags))
+}
+
+fn flag_of(target: &Target) -> String {
+    let kinds = [
+        ("test", target.is_test()),
+        ("bench", target.is_bench()),
+        ("bin", target.is_bin()),
+        ("example", target.is_example()),
+    ];
+    match kinds.into_iter().find(|&(_, is_it)| is_it) {
+        Some((kind, _)) => format!("--{kind}={}", target.name),
+        None => "--lib".into(),
+    }
+}
+
+/// The workspace's targets that cargo did not run.
+pub(super) fn left_out(project: &Project, binaries: &[Executable]) -> Vec<String> {
+    let run = binaries
+        .iter()
+        .map(|binary| suite_name(&binary.package, &binary.target));
+    let run = BTreeSet::from_iter(run);
+    let mut names = Vec::new();
+    for package in project.members() {
+        names.extend(
+            package
+                .targets
+                .iter()
+                .map(|target| suite_name(&package.name, target)),
+        );
+    }
+    names.retain(|name| !run.contains(name));
+    names
+}
