@@ -88,9 +88,7 @@ fn a_benchmark_is_one_call_of_its_routine_without_its_setup() {
     );
     project.write("benches/c.rs", CRITERION);
     project.write("benches/d.rs", DIVAN);
-    // The workspace's own build downloads neither.
-    let mut fetch = project.command("cargo", "fetch");
-    Ran::of(fetch.env_remove("CARGO_NET_OFFLINE")).expect(0, &[]);
+    fetch(&project);
     project.boxscore("run --benches").expect(0, &[]);
     assert_eq!(project.results().scenarios.len(), 8);
     let alike = ["c/plain (1+1)", "c/batched", "c/many", "c/dropped"];
@@ -100,4 +98,143 @@ fn a_benchmark_is_one_call_of_its_routine_without_its_setup() {
     }
     assert_eq!(figures(&project, "benched/c/plain").0, 0.0);
     assert_eq!(figures(&project, "benched/d/d::sized::20").0, 21.0);
+}
+
+/// Brings the packages that the workspace's own build does not download.
+fn fetch(project: &Project) {
+    let mut fetch = project.command("cargo", "fetch");
+    Ran::of(fetch.env_remove("CARGO_NET_OFFLINE")).expect(0, &[]);
+}
+
+const AWKWARD: &str = r#"use awkward::boxes;
+use criterion::{Criterion, criterion_group, criterion_main};
+fn all(c: &mut Criterion) {
+    c.bench_function(&"long".repeat(30), |b| b.iter(|| boxes(2)));
+    c.bench_function("twice", |b| b.iter(|| boxes(2)));
+    c.bench_function("twice", |b| b.iter(|| boxes(3)));
+    c.bench_function("custom", |b| b.iter_custom(|_| { boxes(4); std::time::Duration::from_secs(1) }));
+}
+criterion_group!(group, all);
+criterion_main!(group);
+"#;
+
+#[test]
+fn codspeeds_harnesses_and_awkward_benchmarks_are_counted_labelled_or_refused() {
+    let project = package(
+        "awkward",
+        "[dev-dependencies]\ndivan = { package = \"codspeed-divan-compat\", version = \"4\" }\n\
+        criterion = { package = \"codspeed-criterion-compat\", version = \"4\", default-features = false }\n\
+        [[bench]]\nname = \"c\"\nharness = false\n\
+        [[bench]]\nname = \"d\"\nharness = false\n\
+        [[bench]]\nname = \"own\"\nharness = false\n",
+    );
+    let threaded = "fn main() { divan::main() }
+        #[divan::bench(threads = [1, 2, 4])] fn many() -> Vec<Box<u64>> { awkward::boxes(2) }";
+    project
+        .write("benches/c.rs", AWKWARD)
+        .write("benches/d.rs", threaded)
+        .write("benches/own.rs", "fn main() {}");
+    fetch(&project);
+    let said = [
+        "another benchmark has the same id",
+        "with any setup that is inside it",
+        "first call",
+    ];
+    project.boxscore("run --benches").expect(2, &said);
+    let long = format!("c/{}...", "long".repeat(25));
+    for name in [&long, "d/d::many"] {
+        assert_eq!(
+            figures(&project, &format!("awkward/{name}")),
+            (3.0, 32.0, 32.0)
+        );
+    }
+    assert_eq!(figures(&project, "awkward/c/custom").0, 5.0);
+    for name in ["awkward/c/twice", "awkward/c/twice #2"] {
+        assert!(project.scenario(name).error.is_some());
+    }
+
+    project
+        .boxscore("check --benches --skip twice --update")
+        .expect(0, &[]);
+    project.boxscore("check --benches --skip twice").expect(
+        0,
+        &[
+            "Passed in part: 3 unchanged, 1 target skipped",
+            "awkward/own",
+        ],
+    );
+
+    for flag in ["-Wl,--strip-debug", "-Wl,--compress-debug-sections=zstd"] {
+        let script = format!("fn main() {{ println!(\"cargo::rustc-link-arg-benches={flag}\") }}");
+        project.write("build.rs", &script);
+        // A linker that has no zstd refuses by itself.
+        project
+            .boxscore("run --benches --bench d")
+            .expect(2, &["debug"]);
+    }
+}
+
+const MIMIC: &str = r#"use libtest_mimic::{Arguments, Trial};
+fn main() {
+    let trial = |count| Trial::test(format!("of {count}"), move || Ok(drop(custom::boxes(count))));
+    let trials = vec![trial(2), trial(5), trial(9).with_ignored_flag(true)];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}"#;
+
+const BY_HAND: &str = r#"fn main() {
+    let words = Vec::from_iter(std::env::args());
+    let has = |word: &str| words.iter().any(|own| own == word);
+    let _prepared = custom::boxes(40);
+    if has("--list") && !has("--ignored") { println!("only: test") }
+    if has("only") { custom::boxes(2); println!("only passed") }
+}"#;
+
+#[test]
+fn a_custom_harness_gives_its_cases_or_is_counted_as_skipped() {
+    let targets = ["mimic", "hand", "mute"]
+        .map(|name| format!("[[test]]\nname = \"{name}\"\nharness = false\n"));
+    let project = package(
+        "custom",
+        &format!(
+            "[dev-dependencies]\nlibtest-mimic = \"0.8\"\n{}",
+            targets.concat()
+        ),
+    );
+    project
+        .write("tests/mimic.rs", MIMIC)
+        .write("tests/hand.rs", BY_HAND)
+        .write("tests/mute.rs", "fn main() {}");
+    fetch(&project);
+    project
+        .boxscore("run --test mimic --test hand --test mute")
+        .expect(
+            0,
+            &["Skipped custom/mute", "includes what the harness allocates"],
+        );
+    assert_eq!(project.results().scenarios.len(), 3);
+    assert_eq!(figures(&project, "custom/mimic/of 2"), (3.0, 32.0, 32.0));
+    assert_eq!(figures(&project, "custom/mimic/of 5").0, 6.0);
+    assert_eq!(figures(&project, "custom/hand/only").0, 3.0);
+}
+
+#[test]
+fn a_test_counts_its_packages_own_program_and_no_other() {
+    let project = package("parent", "");
+    let test = r#"#[test] fn runs() {
+        std::process::Command::new(env!("CARGO_BIN_EXE_parent")).status().unwrap();
+        std::process::Command::new("sh").args(["-c", "true"]).status().unwrap();
+    }"#;
+    project.write("tests/runs.rs", test);
+    let mut counts = Vec::new();
+    for count in [10, 17] {
+        project.write(
+            "src/main.rs",
+            &format!("fn main() {{ parent::boxes({count}); }}"),
+        );
+        project
+            .boxscore("run --test runs")
+            .expect(0, &["Box<u64> at src/lib.rs:3"]);
+        counts.push(figures(&project, "parent/runs/runs").0);
+    }
+    assert_eq!(counts[1] - counts[0], 7.0);
 }

@@ -14,6 +14,7 @@ mod revisions;
 mod saved;
 mod scenarios;
 mod show;
+mod toolchain;
 mod trust;
 mod types;
 mod workspace;
