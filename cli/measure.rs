@@ -236,6 +236,7 @@ fn take_sites(
         }
         let is_same = |metric| twin.figure(metric) == scenario.figure(metric);
         let is_same_run = is_same(Metric::Allocs) && is_same(Metric::Bytes);
+        let first_sites = twin.first_sites().to_vec();
         scenario.hint = if is_same_run {
             twin.hint
         } else {
@@ -243,8 +244,11 @@ fn take_sites(
         };
         scenario.sites = twin.sites;
         scenario.frames = twin.frames;
-        if let (Some(first), Some(twins_first)) = (&mut scenario.first, twin.first) {
-            first.sites = twins_first.sites;
+        if let Some(first) = scenario
+            .repeats_mut()
+            .and_then(|repeats| repeats.first.as_mut())
+        {
+            first.sites = first_sites;
         }
     }
     differing

@@ -1,6 +1,6 @@
 //! The exit code.
 
-use boxscore_format::results::{Ended, Results};
+use boxscore_format::results::{Program, Results};
 
 /// From best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,8 +22,8 @@ impl Outcome {
             return Outcome::CouldNotRun;
         }
         for scenario in &results.scenarios {
-            let has_ended_badly = scenario.ended.is_some_and(|ended| ended != Ended::Code(0));
-            if has_ended_badly || !scenario.over_budget.is_empty() {
+            let has_ended_badly = scenario.program().is_some_and(Program::has_ended_badly);
+            if has_ended_badly || !scenario.over_budget().is_empty() {
                 return Outcome::Failed;
             }
         }

@@ -7,7 +7,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use boxscore_format::recording::file;
-use boxscore_format::results::{Build, Ended, FORMAT, Invocation, Results, ScenarioResult};
+use boxscore_format::results::{
+    Build, Ended, FORMAT, Invocation, Program, Results, ScenarioResult, Shape,
+};
 use boxscore_format::text;
 use boxscore_runtime::Problem;
 use boxscore_symbols::{Reader, Workspace};
@@ -168,7 +170,9 @@ impl Session {
         let mut program = self.check(program, ended)?;
         program.name = self.subject.name.clone();
         program.suite = self.subject.suite.clone();
-        program.ended = ended;
+        if let Shape::Program(fate) = &mut program.shape {
+            fate.ended = ended;
+        }
 
         let mut results = Results {
             format: FORMAT,
@@ -224,8 +228,10 @@ impl Session {
             path,
             ScenarioResult {
                 name,
-                is_program: true,
-                partial,
+                shape: Shape::Program(Program {
+                    partial,
+                    ended: None,
+                }),
                 ..scenario
             },
         )))
@@ -256,7 +262,7 @@ impl Session {
             format!("{name} recorded nothing.{ending} Check that the folder for temporary files has room, and that the program has no file capabilities")
         })?;
         let is_hidden = program.per_call.allocs == 0.0
-            && !program.partial
+            && !program.program().is_some_and(|fate| fate.partial)
             && binary.is_rust()
             && !binary.uses_default_allocator();
         ensure!(

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use boxscore_format::recording::{Call, Recording};
-use boxscore_format::results::ScenarioResult;
+use boxscore_format::results::{ScenarioResult, Shape};
 use boxscore_symbols::{Reader, Role};
 
 use super::figures::{self, Detail};
@@ -214,6 +214,9 @@ impl<'a> Cases<'a> {
             figures::of_process(recording, reader, detail)
         });
         let mut scenario = figures::sum(parts);
+        if self.harness.has_benchmarks() {
+            scenario.shape = Shape::Benchmark;
+        }
         scenario.hint = hint.map(String::from).or(scenario.hint);
         scenario
     }

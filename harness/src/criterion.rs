@@ -91,9 +91,9 @@ fn print_counts_once(plan: &Plan, body: &mut dyn Body) {
         plan.name
     );
     assert!(
-        result.over_budget.is_empty(),
+        result.over_budget().is_empty(),
         "{} is over budget: {}",
         plan.name,
-        result.over_budget.join("; ")
+        result.over_budget().join("; ")
     );
 }

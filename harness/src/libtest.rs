@@ -119,7 +119,9 @@ fn run() -> Result<ExitCode, Box<dyn Error>> {
     if results.iter().any(|result| result.error.is_some()) {
         return Ok(ExitCode::from(2));
     }
-    let is_over_budget = results.iter().any(|result| !result.over_budget.is_empty());
+    let is_over_budget = results
+        .iter()
+        .any(|result| !result.over_budget().is_empty());
     Ok(ExitCode::from(u8::from(is_over_budget)))
 }
 

@@ -2,7 +2,7 @@
 
 mod common;
 
-use boxscore_format::results::{FirstCall, Growth, Range, Results, ScenarioResult};
+use boxscore_format::results::{FirstCall, Growth, Range, Repeats, Results, ScenarioResult};
 use boxscore_reports::gate::{Baseline, Policy, Status, compare};
 use common::{results, scenario};
 
@@ -30,6 +30,10 @@ fn unstable(low: f64, high: f64) -> ScenarioResult {
     }
 }
 
+fn repeats(scenario: &mut ScenarioResult) -> &mut Repeats {
+    scenario.repeats_mut().unwrap()
+}
+
 #[test]
 fn each_figure_and_the_growth_class_can_fail_alone() {
     let changes: [fn(&mut ScenarioResult); 8] = [
@@ -37,16 +41,17 @@ fn each_figure_and_the_growth_class_can_fail_alone() {
         |after| after.per_call.bytes += 1.0,
         |after| after.per_call.peak_bytes += 1.0,
         |after| after.per_call.leaked_bytes += 0.01,
-        |after| after.growth = Some(Growth::Quadratic),
-        |after| after.bytes_growth = Some(Growth::Quadratic),
-        |after| after.first_call.allocs += 1.0,
-        |after| after.first_call.bytes += 1.0,
+        |after| repeats(after).growth = Some(Growth::Quadratic),
+        |after| repeats(after).bytes_growth = Some(Growth::Quadratic),
+        |after| repeats(after).first_call.allocs += 1.0,
+        |after| repeats(after).first_call.bytes += 1.0,
     ];
-    let before = ScenarioResult {
+    let mut before = scenario("a", 1.0 / 3.0);
+    *repeats(&mut before) = Repeats {
         growth: Some(Growth::NLogN),
         bytes_growth: Some(Growth::Linear),
         first: Some(FirstCall::default()),
-        ..scenario("a", 1.0 / 3.0)
+        ..Repeats::default()
     };
     assert_eq!(status(before.clone(), before.clone(), ""), None);
     for change in changes {
@@ -176,14 +181,12 @@ fn an_update_keeps_every_comment() {
 fn a_peak_of_threads_fails_when_any_timing_could_give_more_or_every_call_does() {
     let threaded = |least: f64, most: f64, ceiling: f64| {
         let mut threaded = scenario("a", 1e6);
-        threaded.min.peak_bytes = least;
-        threaded.max.peak_bytes = most;
-        threaded.max.bytes = 8e6;
+        repeats(&mut threaded).min.peak_bytes = least;
+        repeats(&mut threaded).max.peak_bytes = most;
+        repeats(&mut threaded).max.bytes = 8e6;
         threaded.per_call.peak_bytes = most;
-        ScenarioResult {
-            peak_ceiling: Some(ceiling),
-            ..threaded
-        }
+        repeats(&mut threaded).peak_ceiling = Some(ceiling);
+        threaded
     };
     let before = || threaded(1e5, 1e5, 4e5);
     assert_eq!(status(before(), threaded(1e5, 4e5, 4e5 + 100.0), ""), None);
@@ -202,8 +205,8 @@ fn a_figure_that_an_old_baseline_lacks_is_not_yet_gated() {
     let mut saved =
         boxscore_reports::saved::parse(include_bytes!("format-1/results.json")).unwrap();
     for scenario in &mut saved.scenarios {
-        scenario.first = Some(FirstCall::default());
-        scenario.first_call.allocs = 1e6;
+        repeats(scenario).first = Some(FirstCall::default());
+        repeats(scenario).first_call.allocs = 1e6;
     }
     let baseline = Baseline::parse(include_str!("format-1/boxscore.baseline")).unwrap();
     let comparison = compare(&baseline, &saved, &Policy::default(), "");

@@ -2,7 +2,7 @@
 
 mod common;
 
-use boxscore_format::results::{Ended, ScenarioResult};
+use boxscore_format::results::{Ended, Program, ScenarioResult, Shape};
 use boxscore_format::{Frame, Kind, Site};
 use boxscore_reports::gate::{Baseline, Difference, Policy, compare, compare_runs};
 use boxscore_reports::history::{self, Commit, History};
@@ -123,9 +123,7 @@ fn the_largest_cause_leads_and_c_code_makes_no_row() {
 fn a_program_that_was_cut_short_never_passes() {
     let program = |allocs, ended, partial| {
         let whole = ScenarioResult {
-            is_program: true,
-            ended,
-            partial,
+            shape: Shape::Program(Program { partial, ended }),
             ..scenario("app", allocs)
         };
         results([whole])
@@ -187,7 +185,7 @@ fn a_changed_constant_is_blamed_and_a_changed_layout_is_not() {
 #[test]
 fn a_broken_budget_gives_its_limit_and_then_the_change_that_saves_most() {
     let mut after = strings(&[(2, 6.0)]);
-    after.over_budget = vec!["allocations: 6, where the budget is 1".into()];
+    after.repeats_mut().unwrap().over_budget = vec!["allocations: 6, where the budget is 1".into()];
     let mut advice = boxscore_format::Advice::default();
     advice.saves = 5.0;
     advice.text = "String::with_capacity(48)".into();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::protocol::{Counted, Job, Schedule, Task};
 use boxscore_format::results::{
-    Build, Figures, Growth, Metric, Range, Sample, ScenarioResult, Selection,
+    Build, Figures, Growth, Metric, Range, Repeats, Sample, ScenarioResult, Selection, Shape,
 };
 use boxscore_symbols::Reader;
 
@@ -158,10 +158,7 @@ fn with_sites(counted: Vec<Counted>, mut reader: Option<&mut Reader>) -> Vec<Sce
 }
 
 fn needs_another_run(result: &ScenarioResult, runs_so_far: usize) -> bool {
-    let first_varies = result
-        .first
-        .as_ref()
-        .is_some_and(|first| first.unstable.is_some());
+    let first_varies = result.first().is_some_and(|first| first.unstable.is_some());
     let varies = result.unstable.is_some() || first_varies;
     result.error.is_none() && (runs_so_far < RUNS || varies)
 }
@@ -193,6 +190,18 @@ const COMES_AND_GOES: &str =
 
 /// Takes in another run of the same scenario.
 fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
+    let mut steady = Vec::from(Metric::STEADY);
+    if let (Shape::Suite(own), Shape::Suite(others)) = (&mut result.shape, other.shape) {
+        widen_repeats(own, *others);
+        if own.peak_ceiling.is_some() {
+            // The peak of several threads is expected to vary.
+            steady.retain(|&metric| metric != Metric::Peak);
+        }
+    }
+    result.unstable = range_if_it_varies(result.unstable, result.per_call, other.per_call, &steady);
+}
+
+fn widen_repeats(result: &mut Repeats, other: Repeats) {
     if let Some(ceiling) = result.peak_ceiling.or(other.peak_ceiling) {
         // A run with one thread has no ceiling above its peak.
         let own = result
@@ -208,13 +217,6 @@ fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
     if result.over_budget.is_empty() {
         result.over_budget = other.over_budget;
     }
-
-    let mut steady = Vec::from(Metric::STEADY);
-    if result.peak_ceiling.is_some() {
-        // The peak of several threads is expected to vary.
-        steady.retain(|&metric| metric != Metric::Peak);
-    }
-    result.unstable = range_if_it_varies(result.unstable, result.per_call, other.per_call, &steady);
     if let Some(first) = &mut result.first {
         let metrics = [Metric::FirstAllocs, Metric::FirstBytes];
         first.unstable = range_if_it_varies(
@@ -242,7 +244,7 @@ fn range_if_it_varies(
 fn add_growth(results: &mut [ScenarioResult]) {
     let mut all = BTreeMap::<String, Vec<(u64, &mut ScenarioResult)>>::new();
     for result in results.iter_mut().filter(|result| result.error.is_none()) {
-        if let Some(series) = result.series.clone() {
+        if let Some(series) = result.repeats().and_then(|repeats| repeats.series.clone()) {
             all.entry(series.name)
                 .or_default()
                 .push((series.size, result));
@@ -259,7 +261,7 @@ fn add_growth(results: &mut [ScenarioResult]) {
         };
         let (growth, bytes_growth) = (fit(Metric::Allocs), fit(Metric::Bytes));
         let measured = members.len();
-        let Some((_, largest)) = members.pop() else {
+        let Some(largest) = members.pop().and_then(|(_, result)| result.repeats_mut()) else {
             continue;
         };
         // Only a whole series says anything, so a filter that takes part of one leaves it unclassified.

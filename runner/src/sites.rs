@@ -16,7 +16,10 @@ pub fn add_sites(
     let resolved = reader.resolve(recordings);
     let mut sites = resolved.recordings.into_iter().map(|named| named.sites);
     result.sites = per_call(sites.next(), result.calls);
-    if let Some(first) = &mut result.first {
+    if let Some(first) = result
+        .repeats_mut()
+        .and_then(|repeats| repeats.first.as_mut())
+    {
         first.sites = per_call(sites.next(), 1);
     }
     result.frames = resolved.frames;

@@ -73,7 +73,7 @@ fn every_ending_is_said_first_and_keeps_the_profile() {
             Ran::of(command.env("RUST_BACKTRACE", "1")).expect(1, &[words, " at src/main.rs"]);
         let program = first(&project);
         assert_eq!(
-            (program.ended, of_size(&program, 7001)),
+            (program.program().unwrap().ended, of_size(&program, 7001)),
             (Some(ended), (1.0, 1.0))
         );
         assert!(
@@ -127,7 +127,11 @@ fn a_signal_reaches_the_program_once_whoever_it_is_sent_to() {
         // Nothing of boxscore's is in the program's own output.
         assert_eq!(lines.count(), 0);
         cli.wait().unwrap();
-        assert_eq!(first(&project).ended, Some(ended), "{mode} {target}");
+        assert_eq!(
+            first(&project).program().unwrap().ended,
+            Some(ended),
+            "{mode} {target}"
+        );
     }
 }
 

@@ -36,8 +36,8 @@ fn what_is_counted() {
     assert_eq!(
         (
             rare.per_call.allocs,
-            rare.min.allocs,
-            rare.max.allocs,
+            rare.repeats().unwrap().min.allocs,
+            rare.repeats().unwrap().max.allocs,
             rare.sites[0].allocs
         ),
         (0.01, 0.0, 1.0, 0.01)
@@ -60,19 +60,31 @@ fn what_is_counted() {
         (8, 0.0)
     );
     let lazy = project.scenario("lazy");
-    assert_eq!((lazy.first_call.allocs, lazy.per_call.allocs), (1.0, 0.0));
+    assert_eq!(
+        (
+            lazy.repeats().unwrap().first_call.allocs,
+            lazy.per_call.allocs
+        ),
+        (1.0, 0.0)
+    );
     assert_eq!(project.scenario("forget").sites[0].leaked_bytes, 8.0);
     let varies = project.scenario("varies").unstable.unwrap();
     assert!(varies.low.allocs < varies.high.allocs);
     let of_async = project.scenario("async");
     assert_eq!(
-        (of_async.first_call.allocs, of_async.per_call.allocs),
+        (
+            of_async.repeats().unwrap().first_call.allocs,
+            of_async.per_call.allocs
+        ),
         (0.0, 0.0)
     );
-    assert_eq!(project.scenario("linear/1000").growth, Some(Growth::Linear));
+    assert_eq!(
+        project.scenario("linear/1000").repeats().unwrap().growth,
+        Some(Growth::Linear)
+    );
     let thread = project.scenario("thread");
     assert!(
-        thread.peak_ceiling.is_some()
+        thread.repeats().unwrap().peak_ceiling.is_some()
             && thread.per_call.bytes > 100_000.0
             && thread.per_call.leaked_bytes == 0.0
     );

@@ -131,7 +131,10 @@ fn the_first_call_and_the_growth_of_bytes_are_gated() {
                 "leaked bytes: 900, where the budget is 10",
             ],
         );
-    assert_eq!(project.scenario("rows/100").growth, Some(Growth::Linear));
+    assert_eq!(
+        project.scenario("rows/100").repeats().unwrap().growth,
+        Some(Growth::Linear)
+    );
 }
 
 #[test]
@@ -154,9 +157,9 @@ fn a_scenario_reads_as_it_does_alone() {
         let later = project.scenario("later");
         assert_eq!(
             (
-                later.first_call.allocs,
-                later.max.allocs,
-                project.scenario("last").max.allocs
+                later.repeats().unwrap().first_call.allocs,
+                later.repeats().unwrap().max.allocs,
+                project.scenario("last").repeats().unwrap().max.allocs
             ),
             (1.0, 0.0, 2.0)
         );

@@ -8,11 +8,13 @@ mod names;
 mod run;
 mod scenario;
 mod selection;
+mod shape;
 
 pub use experiment::{Experiment, Sample};
 pub use figures::{Figures, Metric, Range};
 pub use growth::{Growth, Series};
 pub use names::{LONGEST_NAME, check_name, check_unique};
 pub use run::{Build, FORMAT, Invocation, Results};
-pub use scenario::{Ended, FirstCall, Lesson, Reference, ScenarioResult, Timeline};
+pub use scenario::{Lesson, Reference, ScenarioResult, Timeline};
 pub use selection::{Selection, Shard, Source};
+pub use shape::{Ended, FirstCall, Program, Repeats, Shape};

@@ -45,7 +45,7 @@ impl Results {
     pub fn is_of_program(&self) -> bool {
         self.scenarios
             .first()
-            .is_some_and(|scenario| scenario.is_program)
+            .is_some_and(|scenario| scenario.program().is_some())
     }
 
     /// The scenarios that have figures. One that did not finish has none, and a

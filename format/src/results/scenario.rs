@@ -1,11 +1,9 @@
 //! The result of one scenario.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::figures::{Figures, Metric, Range};
-use super::growth::{Growth, Series};
+use super::shape::{FirstCall, Program, Repeats, Shape};
 use crate::site::group::{self, Group};
 use crate::site::{Frame, Site};
 
@@ -17,57 +15,20 @@ pub struct ScenarioResult {
     /// The package and bench target, as `package/bench`.
     #[serde(default)]
     pub suite: String,
-    /// The calls that the means are over. The first call is not one of them.
+    /// The calls that the means are over. A suite's first call is not one of them.
     #[serde(default)]
     pub calls: u64,
     /// The means per call, in steady state.
     pub per_call: Figures,
-    /// The least of each figure in one call.
-    #[serde(default)]
-    pub min: Figures,
-    /// The most of each figure in one call.
-    #[serde(default)]
-    pub max: Figures,
-    /// The first call, which pays for caches and lazy statics.
-    #[serde(default)]
-    pub first_call: Figures,
-    /// More about the first call, where it was made in a process of its own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub first: Option<FirstCall>,
+    /// What kind of thing it is, with what only that kind has.
+    #[serde(flatten)]
+    pub shape: Shape,
     /// The range of `per_call`, if it differed from run to run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unstable: Option<Range<Figures>>,
-    /// Where several threads allocate, the peak depends on their timing. This is the sum of each
-    /// thread's own peak, which no timing can pass.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub peak_ceiling: Option<f64>,
-    /// The lowest `peak_ceiling` that any run had.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub least_peak_ceiling: Option<f64>,
-    /// The series of input sizes that this is one of.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub series: Option<Series>,
-    /// How allocations grow over that series. Only its largest size has this.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub growth: Option<Growth>,
-    /// The same for bytes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bytes_growth: Option<Growth>,
-    /// One phrase for each limit of its budget that a call broke.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub over_budget: Vec<String>,
     /// Why it did not finish. Its figures then mean nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// It is one whole process, so its figures are totals.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_program: bool,
-    /// Its recording could not grow, so some allocations are missing.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub partial: bool,
-    /// How a whole program ended, if boxscore started it and it has.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ended: Option<Ended>,
     /// Why types or lines are missing or only likely.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
@@ -91,37 +52,81 @@ impl ScenarioResult {
         ScenarioResult {
             calls: 1,
             per_call: figures,
-            min: figures,
-            max: figures,
-            first_call: figures,
             ..ScenarioResult::default()
         }
     }
 
+    /// What its many calls show, if it is a suite's.
+    pub fn repeats(&self) -> Option<&Repeats> {
+        match &self.shape {
+            Shape::Suite(repeats) => Some(repeats),
+            _ => None,
+        }
+    }
+
+    /// The same, to change.
+    pub fn repeats_mut(&mut self) -> Option<&mut Repeats> {
+        match &mut self.shape {
+            Shape::Suite(repeats) => Some(repeats),
+            _ => None,
+        }
+    }
+
+    /// How it fared, if it is a whole process.
+    pub fn program(&self) -> Option<&Program> {
+        match &self.shape {
+            Shape::Program(program) => Some(program),
+            _ => None,
+        }
+    }
+
+    /// One phrase for each limit of its budget that a call broke.
+    pub fn over_budget(&self) -> &[String] {
+        self.repeats().map_or(&[], |repeats| &repeats.over_budget)
+    }
+
+    /// The least and the most of each figure in one call.
+    pub fn extremes(&self) -> Range<Figures> {
+        let of_repeats = |repeats: &Repeats| Range {
+            low: repeats.min,
+            high: repeats.max,
+        };
+        self.repeats()
+            .map_or(Range::exact(self.per_call), of_repeats)
+    }
+
+    /// More about its first call, if that is kept apart from the later ones.
+    pub fn first(&self) -> Option<&FirstCall> {
+        self.repeats()?.first.as_ref()
+    }
+
     /// A figure as it was measured.
     pub fn figure(&self, metric: Metric) -> f64 {
-        match metric.steady_twin() {
-            Some(_) => metric.of(&self.first_call),
-            None => metric.of(&self.per_call),
+        match (metric.steady_twin(), self.repeats()) {
+            (Some(_), Some(repeats)) => metric.of(&repeats.first_call),
+            _ => metric.of(&self.per_call),
         }
     }
 
     /// Whether a figure is fit to be compared with another run's.
     pub fn has(&self, metric: Metric) -> bool {
-        metric.steady_twin().is_none() || self.first.is_some()
+        metric.steady_twin().is_none() || self.first().is_some()
     }
 
     /// How far a figure can move with no change to the code.
     pub fn range(&self, metric: Metric) -> Range {
         let over_runs = match metric.steady_twin() {
-            Some(_) => self.first.as_ref().and_then(|first| first.unstable),
+            Some(_) => self.first().and_then(|first| first.unstable),
             None => self.unstable,
         };
         let range = match over_runs {
             Some(figures) => figures.of(metric),
             None => Range::exact(self.figure(metric)),
         };
-        match (metric, self.peak_ceiling) {
+        match (
+            metric,
+            self.repeats().and_then(|repeats| repeats.peak_ceiling),
+        ) {
             (Metric::Peak, Some(ceiling)) => self.peak_of_threads(range.high, ceiling),
             _ => range,
         }
@@ -129,11 +134,12 @@ impl ScenarioResult {
 
     /// From the highest peak that was seen to the highest that any timing could give.
     fn peak_of_threads(&self, seen: f64, ceiling: f64) -> Range {
-        let seen = seen.max(self.max.peak_bytes);
+        let most = self.extremes().high;
+        let seen = seen.max(most.peak_bytes);
         let rounded = (ceiling / Self::THREAD_SLACK + 1.0).ceil() * Self::THREAD_SLACK;
         Range {
             low: seen,
-            high: rounded.min(self.max.bytes).max(seen),
+            high: rounded.min(most.bytes).max(seen),
         }
     }
 
@@ -152,12 +158,12 @@ impl ScenarioResult {
 
     /// What to say first about a whole program: how it ended, and whether all of it was recorded.
     pub fn fate(&self) -> Option<String> {
-        let ending = match self.ended {
+        let program = self.program()?;
+        let ending = match program.ended {
             Some(ended) => ended.to_string(),
-            None if self.is_program => "had not been seen to end".into(),
-            None => return None,
+            None => "had not been seen to end".into(),
         };
-        let partial = if self.partial {
+        let partial = if program.partial {
             ". The profile is partial: its disk filled up"
         } else {
             ""
@@ -167,19 +173,19 @@ impl ScenarioResult {
 
     /// Whether its sites were recorded, or there are none to record.
     pub fn has_sites(&self) -> bool {
-        let allocates =
-            self.per_call.allocs > 0.0 || (self.first.is_some() && self.first_call.allocs > 0.0);
+        let allocates = self.per_call.allocs > 0.0
+            || (self.first().is_some() && self.figure(Metric::FirstAllocs) > 0.0);
         !allocates || !self.sites.is_empty() || !self.first_sites().is_empty()
     }
 
     /// The sites of its first call.
     pub fn first_sites(&self) -> &[Site<f64>] {
-        self.first.as_ref().map_or(&[], |first| &first.sites)
+        self.first().map_or(&[], |first| &first.sites)
     }
 
     /// The sites of its first call, even where they are those of the later ones.
     pub fn all_first_sites(&self) -> &[Site<f64>] {
-        if self.first_sites().is_empty() && self.first_call.allocs > 0.0 {
+        if self.first_sites().is_empty() && self.figure(Metric::FirstAllocs) > 0.0 {
             &self.sites
         } else {
             self.first_sites()
@@ -191,52 +197,6 @@ impl ScenarioResult {
         site.stack
             .iter()
             .filter_map(|&index| self.frames.get(index as usize))
-    }
-}
-
-/// A scenario's first call.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct FirstCall {
-    /// The range of its figures, if they differed from run to run.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unstable: Option<Range<Figures>>,
-    /// Its sites, if it allocated otherwise than the later calls.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub sites: Vec<Site<f64>>,
-}
-
-/// How a program ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ended {
-    /// It exited with this code.
-    Code(i32),
-    /// This signal killed it.
-    Signal(i32),
-}
-
-/// Such as `exited with code 3`.
-impl fmt::Display for Ended {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Ended::Code(101) => write!(out, "exited with code 101, as after a panic"),
-            Ended::Code(code) => write!(out, "exited with code {code}"),
-            Ended::Signal(signal) => {
-                write!(out, "was killed by signal {signal}")?;
-                // These have the same number on every Unix.
-                match signal {
-                    1 => write!(out, " (SIGHUP)"),
-                    2 => write!(out, " (SIGINT)"),
-                    6 => write!(out, " (SIGABRT)"),
-                    9 => write!(out, " (SIGKILL)"),
-                    11 => write!(out, " (SIGSEGV)"),
-                    13 => write!(out, " (SIGPIPE)"),
-                    15 => write!(out, " (SIGTERM)"),
-                    _ => Ok(()),
-                }
-            }
-        }
     }
 }
 

@@ -33,7 +33,7 @@ pub fn one_line(text: &str) -> String {
 
 /// What a reader should know about a scenario beside its means.
 pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
-    if scenario.is_program {
+    if scenario.program().is_some() {
         return set_apart(scenario);
     }
     let mut remarks = Vec::new();
@@ -47,8 +47,9 @@ pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
             metric.unit()
         ));
     }
-    let first_allocs = scenario.first_call.allocs;
-    if !(scenario.min.allocs..=scenario.max.allocs).contains(&first_allocs) {
+    let first_allocs = scenario.figure(Metric::FirstAllocs);
+    let later = scenario.extremes().of(Metric::Allocs);
+    if !(later.low..=later.high).contains(&first_allocs) {
         remarks.push(format!("first call: {} allocations", number(first_allocs)));
     }
     if scenario.per_call.leaked_bytes > 0.0 {
@@ -57,13 +58,13 @@ pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
             number(scenario.per_call.leaked_bytes)
         ));
     }
-    if let Some(growth) = scenario.growth {
+    if let Some(growth) = scenario.repeats().and_then(|repeats| repeats.growth) {
         remarks.push(format!("growth of allocations: {}", growth.name()));
     }
-    if let Some(growth) = scenario.bytes_growth {
+    if let Some(growth) = scenario.repeats().and_then(|repeats| repeats.bytes_growth) {
         remarks.push(format!("growth of bytes: {}", growth.name()));
     }
-    for limit in &scenario.over_budget {
+    for limit in scenario.over_budget() {
         remarks.push(format!("OVER BUDGET: {limit}"));
     }
     remarks
@@ -108,7 +109,7 @@ pub fn advice(scenarios: &[&ScenarioResult]) -> Vec<String> {
     let mut lines = Vec::new();
     for (scenario, saving) in leading_savings(scenarios.iter().copied()) {
         if lines.is_empty() {
-            let unit = if scenario.is_program {
+            let unit = if scenario.program().is_some() {
                 ""
             } else {
                 ", per call"

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use super::phrases::{advice, one_line, remarks};
 use crate::figure::number;
-use crate::results::{Metric, ScenarioResult};
+use crate::results::{Metric, ScenarioResult, Shape};
 use crate::site::group::{Group, Totals};
 
 /// The `count` lines to show, and the rest.
@@ -83,13 +83,25 @@ impl Table {
     }
 
     fn all(&mut self, scenarios: &[ScenarioResult], parts: Parts) -> fmt::Result {
-        let counted = scenarios.iter().filter(|scenario| !scenario.is_program);
+        let counted = scenarios
+            .iter()
+            .filter(|scenario| scenario.program().is_none());
         self.advice(&Vec::from_iter(counted))?;
-        if parts != Parts::Lines && !scenarios.iter().all(|scenario| scenario.is_program) {
-            self.row("per call", ["allocs", "min", "max", "bytes", "peak"])?;
+        if parts != Parts::Lines
+            && !scenarios
+                .iter()
+                .all(|scenario| scenario.program().is_some())
+        {
+            let is_first = scenarios
+                .iter()
+                .any(|scenario| scenario.shape == Shape::Benchmark);
+            self.row(
+                if is_first { "first call" } else { "per call" },
+                ["allocs", "min", "max", "bytes", "peak"],
+            )?;
         }
         for scenario in scenarios {
-            if scenario.is_program {
+            if scenario.program().is_some() {
                 self.program(scenario)?;
             } else if parts != Parts::Lines {
                 self.scenario(scenario)?;
@@ -119,7 +131,7 @@ impl Table {
 
     fn has_lines(&self, scenario: &ScenarioResult) -> bool {
         let matters =
-            scenario.per_call.allocs >= self.least_with_lines || !scenario.over_budget.is_empty();
+            scenario.per_call.allocs >= self.least_with_lines || !scenario.over_budget().is_empty();
         matters && !scenario.sites.is_empty()
     }
 
@@ -145,13 +157,8 @@ impl Table {
     }
 
     fn scenario(&mut self, scenario: &ScenarioResult) -> fmt::Result {
-        let ScenarioResult {
-            name,
-            per_call,
-            min,
-            max,
-            ..
-        } = scenario;
+        let ScenarioResult { name, per_call, .. } = scenario;
+        let allocs = scenario.extremes().of(Metric::Allocs);
         if let Some(error) = &scenario.error {
             self.row(name, ["FAILED", "-", "-", "-", "-"])?;
             for line in error.lines() {
@@ -161,8 +168,8 @@ impl Table {
         }
         let figures = [
             per_call.allocs,
-            min.allocs,
-            max.allocs,
+            allocs.low,
+            allocs.high,
             per_call.bytes,
             per_call.peak_bytes,
         ];

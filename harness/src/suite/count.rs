@@ -3,7 +3,7 @@
 use boxscore_format::Stats;
 use boxscore_format::protocol::Counted;
 use boxscore_format::recording::Recording;
-use boxscore_format::results::{Figures, FirstCall, ScenarioResult};
+use boxscore_format::results::{Figures, FirstCall, Repeats, ScenarioResult};
 use boxscore_runtime::{Detail, Series};
 
 use super::body::Body;
@@ -27,38 +27,46 @@ pub(crate) fn count(
 ) -> Counted {
     let first_series = Series::new(detail);
     let first_call = call(body, &first_series, 0).figures;
-    let result = ScenarioResult {
-        name: plan.name.clone(),
+    let repeats = Repeats {
         series: plan.series.clone(),
         first_call,
         first: Some(FirstCall::default()),
-        ..ScenarioResult::default()
+        ..Repeats::default()
     };
     let mut run = Run {
         plan,
         body,
         between_calls,
         series: Series::new(detail),
-        result,
+        calls: 0,
+        repeats,
         sum: Figures::default(),
     };
     let leak = run.make_calls();
     let Run {
-        mut result,
+        calls,
+        mut repeats,
         sum,
         series,
         ..
     } = run;
 
-    let calls = result.calls as f64;
-    result.per_call = Figures {
-        peak_bytes: result.max.peak_bytes,
-        leaked_bytes: (leak.bytes as f64).clamp(0.0, sum.bytes) / calls,
-        ..sum.divided_by(result.calls)
+    let per_call = Figures {
+        peak_bytes: repeats.max.peak_bytes,
+        leaked_bytes: (leak.bytes as f64).clamp(0.0, sum.bytes) / calls as f64,
+        ..sum.divided_by(calls)
     };
-    result.over_budget = plan
-        .budget
-        .broken_by(worst_usage(&result, leak.by_setup as f64 / calls));
+    let setup_leak = leak.by_setup as f64 / calls as f64;
+    repeats.over_budget =
+        plan.budget
+            .broken_by(worst_usage(repeats.max, per_call.leaked_bytes, setup_leak));
+    let result = ScenarioResult {
+        name: plan.name.clone(),
+        calls,
+        per_call,
+        shape: repeats.into(),
+        ..ScenarioResult::default()
+    };
 
     let is_recorded = detail == Detail::Blocks;
     let first_differs =
@@ -78,18 +86,17 @@ fn recording(series: &Series, calls: u64) -> Recording {
 }
 
 /// The most of each figure in any one call.
-fn worst_usage(result: &ScenarioResult, setup_leak: f64) -> Usage {
-    let mean_leak = result.per_call.leaked_bytes;
+fn worst_usage(most: Figures, mean_leak: f64, setup_leak: f64) -> Usage {
     // What one call keeps and a later one frees has not leaked.
     let worst_leak = if mean_leak > 0.0 {
-        mean_leak.max(result.max.leaked_bytes - setup_leak)
+        mean_leak.max(most.leaked_bytes - setup_leak)
     } else {
         0.0
     };
     Usage {
-        allocs: result.max.allocs as u64,
-        bytes: result.max.bytes as u64,
-        peak_bytes: result.max.peak_bytes as u64,
+        allocs: most.allocs as u64,
+        bytes: most.bytes as u64,
+        peak_bytes: most.peak_bytes as u64,
         leaked_bytes: worst_leak.ceil() as u64,
     }
 }
@@ -108,7 +115,8 @@ struct Run<'a> {
     body: &'a mut dyn Body,
     between_calls: &'a mut dyn FnMut(),
     series: Series,
-    result: ScenarioResult,
+    calls: u64,
+    repeats: Repeats,
     sum: Figures,
 }
 
@@ -123,8 +131,8 @@ impl Run<'_> {
         });
 
         // Threads have a few blocks in hand at any moment. Unlike a leak, those do not grow in both halves.
-        let has_threads = self.result.peak_ceiling.is_some();
-        let is_tiny = total < self.result.calls as i64;
+        let has_threads = self.repeats.peak_ceiling.is_some();
+        let is_tiny = total < self.calls as i64;
         let grows_throughout = 0 < first_half && first_half < total;
         if total <= 0 || (has_threads && is_tiny && !grows_throughout) {
             return Leak::default();
@@ -141,36 +149,37 @@ impl Run<'_> {
     }
 
     fn call_until(&mut self, last: u64) {
-        while self.result.calls < last && !self.is_heavy() {
-            let result = &mut self.result;
+        while self.calls < last && !self.is_heavy() {
+            let repeats = &mut self.repeats;
             let Call {
                 figures,
                 peak_ceiling,
-            } = call(self.body, &self.series, result.max.peak_bytes as u64);
-            result.min = if result.calls == 0 {
+            } = call(self.body, &self.series, repeats.max.peak_bytes as u64);
+            repeats.min = if self.calls == 0 {
                 figures
             } else {
-                result.min.zip(figures, f64::min)
+                repeats.min.zip(figures, f64::min)
             };
-            result.max = result.max.zip(figures, f64::max);
+            repeats.max = repeats.max.zip(figures, f64::max);
             if let Some(ceiling) = peak_ceiling {
-                result.peak_ceiling = Some(result.peak_ceiling.unwrap_or(0.0).max(ceiling as f64));
+                repeats.peak_ceiling =
+                    Some(repeats.peak_ceiling.unwrap_or(0.0).max(ceiling as f64));
             }
-            result.calls += 1;
+            self.calls += 1;
             self.sum = self.sum.zip(figures, |sum, figure| sum + figure);
             (self.between_calls)();
         }
     }
 
     fn is_heavy(&self) -> bool {
-        let is_time_to_decide = self.plan.calls.is_none() && self.result.calls == HEAVY_CALLS;
+        let is_time_to_decide = self.plan.calls.is_none() && self.calls == HEAVY_CALLS;
         is_time_to_decide && (self.sum.allocs > HEAVY_ALLOCS || self.sum.bytes > HEAVY_BYTES)
     }
 
     /// What setup leaks by itself, over as many calls.
     fn leak_of_setup(&mut self) -> i64 {
         net_bytes(|| {
-            for _ in 0..self.result.calls {
+            for _ in 0..self.calls {
                 self.body.set_up();
                 self.body.drop_input();
                 (self.between_calls)();

@@ -29,11 +29,15 @@ pub fn of_scenarios(results: &Results) -> Vec<Chart> {
     charts
 }
 
+fn series_of(scenario: &ScenarioResult) -> Option<&boxscore_format::results::Series> {
+    scenario.repeats()?.series.as_ref()
+}
+
 /// The scenarios of each series of sizes.
 pub fn series(results: &Results) -> BTreeMap<&str, Vec<&ScenarioResult>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
     for scenario in results.finished() {
-        if let Some(series) = &scenario.series {
+        if let Some(series) = series_of(scenario) {
             all.entry(series.name.as_str()).or_default().push(scenario);
         }
     }
@@ -49,7 +53,7 @@ pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
             points: Vec::new(),
         };
         for member in *members {
-            let Some(series) = &member.series else {
+            let Some(series) = series_of(member) else {
                 continue;
             };
             line.name = label(&series.name).into();

@@ -1,6 +1,6 @@
 //! CSV, for spreadsheets. Figures are per call.
 
-use boxscore_format::results::Results;
+use boxscore_format::results::{Metric, Results};
 
 /// A spreadsheet runs a cell that starts as a formula does. An apostrophe keeps it text.
 fn text(cell: &str) -> String {
@@ -46,9 +46,9 @@ pub fn scenarios_csv(results: &Results) -> Vec<u8> {
         let mean = scenario.per_call;
         let figures = [
             mean.allocs,
-            scenario.min.allocs,
-            scenario.max.allocs,
-            scenario.first_call.allocs,
+            scenario.extremes().low.allocs,
+            scenario.extremes().high.allocs,
+            scenario.figure(Metric::FirstAllocs),
             mean.reallocs,
             mean.frees,
             mean.bytes,

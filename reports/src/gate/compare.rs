@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use boxscore_format::results::{Ended, Metric, Range, Results, ScenarioResult};
+use boxscore_format::results::{Ended, Metric, Program, Range, Repeats, Results, ScenarioResult};
 
 use super::baseline::Baseline;
 use super::change::{Change, Comparison, GrowthChange, Movement, Status};
@@ -129,14 +129,20 @@ impl Change {
 /// A program that was not recorded to a good end would read as an improvement.
 fn is_cut_short(scenario: &ScenarioResult, results: &Results) -> bool {
     // Only the first process is seen to end.
-    let is_started = scenario.is_program && scenario.name == results.scenarios[0].name;
-    scenario.partial || (is_started && scenario.ended != Some(Ended::Code(0)))
+    let is_started = scenario.name == results.scenarios[0].name;
+    let is_cut = |program: &Program| {
+        program.partial || (is_started && program.ended != Some(Ended::Code(0)))
+    };
+    scenario.program().is_some_and(is_cut)
 }
 
 fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {
     let first_differs =
         scenario.has(Metric::FirstAllocs) != entry.range(Metric::FirstAllocs).is_some();
-    let lacks_growth = scenario.bytes_growth.is_some() && entry.bytes_growth.is_none();
+    let lacks_growth = scenario
+        .repeats()
+        .is_some_and(|repeats| repeats.bytes_growth.is_some())
+        && entry.bytes_growth.is_none();
     scenario.error.is_none() && (first_differs || lacks_growth)
 }
 
@@ -149,7 +155,7 @@ fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> 
         });
     }
     let notes = scenario
-        .over_budget
+        .over_budget()
         .iter()
         .map(|limit| format!("over budget: {limit}"))
         .collect();
@@ -170,7 +176,7 @@ fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> 
             Status::Better
         });
     }
-    if !scenario.over_budget.is_empty() {
+    if !scenario.over_budget().is_empty() {
         statuses.push(Status::OverBudget);
     }
     let status = match *statuses.iter().min()? {
@@ -193,8 +199,16 @@ fn movements(scenario: &ScenarioResult, entry: &Entry, policy: &Policy) -> Vec<M
             continue;
         };
         let after = scenario.range(metric);
-        let rise = match (metric, scenario.peak_ceiling) {
-            (Metric::Peak, Some(ceiling)) => rise_of_threads(before, scenario, ceiling),
+        let rise = match (metric, scenario.repeats()) {
+            (
+                Metric::Peak,
+                Some(
+                    repeats @ Repeats {
+                        peak_ceiling: Some(ceiling),
+                        ..
+                    },
+                ),
+            ) => rise_of_threads(before, scenario.per_call.peak_bytes, repeats, *ceiling),
             _ => rise(before, after),
         };
         let allowance = policy.allowance(&scenario.name, metric, before.high);
@@ -219,9 +233,12 @@ fn movements(scenario: &ScenarioResult, entry: &Entry, policy: &Policy) -> Vec<M
 }
 
 fn growth_changes(scenario: &ScenarioResult, entry: &Entry) -> Vec<GrowthChange> {
+    let Some(repeats) = scenario.repeats() else {
+        return Vec::new();
+    };
     let classes = [
-        ("allocations", entry.growth, scenario.growth),
-        ("bytes", entry.bytes_growth, scenario.bytes_growth),
+        ("allocations", entry.growth, repeats.growth),
+        ("bytes", entry.bytes_growth, repeats.bytes_growth),
     ];
     let mut changes = Vec::new();
     for (of, before, after) in classes {
@@ -244,13 +261,13 @@ fn rise(before: Range, after: Range) -> f64 {
 
 /// `before` runs from the highest peak that was seen to the most that any timing could give.
 /// It is worse if that most is higher in every run, or if every call peaks higher than any did.
-fn rise_of_threads(before: Range, scenario: &ScenarioResult, ceiling: f64) -> f64 {
-    let ceiling = scenario
+fn rise_of_threads(before: Range, peak: f64, repeats: &Repeats, ceiling: f64) -> f64 {
+    let ceiling = repeats
         .least_peak_ceiling
         .unwrap_or(ceiling)
-        .min(scenario.max.bytes);
-    let of_ceiling = ceiling.max(scenario.per_call.peak_bytes) - before.high;
-    let of_every_call = scenario.min.peak_bytes - before.low - ScenarioResult::THREAD_SLACK;
+        .min(repeats.max.bytes);
+    let of_ceiling = ceiling.max(peak) - before.high;
+    let of_every_call = repeats.min.peak_bytes - before.low - ScenarioResult::THREAD_SLACK;
     of_ceiling.max(of_every_call)
 }
 

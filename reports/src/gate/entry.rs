@@ -1,7 +1,9 @@
 //! What a baseline keeps of one scenario: only what stays the same when code moves.
 
 use boxscore_format::group;
-use boxscore_format::results::{Figures, FirstCall, Growth, Metric, Range, ScenarioResult};
+use boxscore_format::results::{
+    Figures, FirstCall, Growth, Metric, Range, Repeats, ScenarioResult,
+};
 use boxscore_format::{Kind, Site};
 use serde::Deserialize;
 
@@ -120,8 +122,8 @@ impl Entry {
             leak: Figure(scenario.range(Metric::Leak)),
             first_allocs: figure(Metric::FirstAllocs),
             first_bytes: figure(Metric::FirstBytes).unwrap_or_default(),
-            growth: scenario.growth,
-            bytes_growth: scenario.bytes_growth,
+            growth: scenario.repeats().and_then(|repeats| repeats.growth),
+            bytes_growth: scenario.repeats().and_then(|repeats| repeats.bytes_growth),
             sites: SiteEntry::all_of(&scenario.sites),
             first_sites: SiteEntry::all_of(scenario.first_sites()),
         }
@@ -130,7 +132,11 @@ impl Entry {
     /// Keeps from the entry that this replaces whatever `scenario`'s run could not tell.
     pub(super) fn keep_unmeasured(&mut self, old: Entry, scenario: &ScenarioResult) {
         // A filter that takes part of a series cannot classify it.
-        if scenario.series.is_some() && self.growth.is_none() {
+        if scenario
+            .repeats()
+            .is_some_and(|repeats| repeats.series.is_some())
+            && self.growth.is_none()
+        {
             self.growth = old.growth;
             self.bytes_growth = old.bytes_growth;
         }
@@ -143,16 +149,14 @@ impl Entry {
     /// As much of the scenario as was kept. A range becomes its high end, which the gate allows.
     pub(super) fn to_scenario(&self, name: &str) -> ScenarioResult {
         let sites = |entries: &[SiteEntry]| entries.iter().map(SiteEntry::to_site).collect();
-        ScenarioResult {
-            name: name.into(),
-            suite: self.suite.clone(),
-            per_call: Figures {
-                allocs: self.allocs.0.high,
-                bytes: self.bytes.0.high,
-                peak_bytes: self.peak.0.high,
-                leaked_bytes: self.leak.0.high,
-                ..Figures::default()
-            },
+        let per_call = Figures {
+            allocs: self.allocs.0.high,
+            bytes: self.bytes.0.high,
+            peak_bytes: self.peak.0.high,
+            leaked_bytes: self.leak.0.high,
+            ..Figures::default()
+        };
+        let repeats = Repeats {
             first_call: Figures {
                 allocs: self.first_allocs.unwrap_or_default().0.high,
                 bytes: self.first_bytes.0.high,
@@ -164,6 +168,13 @@ impl Entry {
             }),
             growth: self.growth,
             bytes_growth: self.bytes_growth,
+            ..Repeats::default()
+        };
+        ScenarioResult {
+            name: name.into(),
+            suite: self.suite.clone(),
+            per_call,
+            shape: repeats.into(),
             sites: sites(&self.sites),
             ..ScenarioResult::default()
         }

@@ -97,7 +97,9 @@ impl Difference {
             let (kept, found) = (scenario.per_call, real.per_call);
             if real.has_sites() && (kept.allocs, kept.bytes) == (found.allocs, found.bytes) {
                 scenario.sites = real.sites.clone();
-                scenario.first = real.first.clone();
+                if let Some(repeats) = scenario.repeats_mut() {
+                    repeats.first = real.first().cloned();
+                }
                 scenario.frames = real.frames.clone();
             }
         }

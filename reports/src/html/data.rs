@@ -122,7 +122,10 @@ fn details<'a>(entry: &'a Entry<'a>, tables: &mut Tables<'a>) -> Details<'a> {
     let before = before.filter(|before| before.has_sites() && scenario.has_sites());
     Details {
         overview: &entry.overview.0,
-        series: scenario.series.as_ref().map(|series| &*series.name),
+        series: scenario
+            .repeats()
+            .and_then(|repeats| repeats.series.as_ref())
+            .map(|series| &*series.name),
         parts,
         before: before.map(|before| tables.sites(before, &before.lines())),
         timeline: timeline(scenario, tables),

@@ -1,7 +1,7 @@
 //! What the page says about a scenario, above its rows.
 
 use boxscore_format::SIZE_CLASSES;
-use boxscore_format::results::{Lesson, Metric, ScenarioResult};
+use boxscore_format::results::{Lesson, Metric, ScenarioResult, Shape};
 use boxscore_format::text::{number, range, remarks};
 use maud::{Markup, html};
 
@@ -24,7 +24,7 @@ pub(super) fn overview(
     html! {
         @if let Some(change) = change { (what_changed(change, causes)) }
         @if let Some(lesson) = &scenario.lesson { (teach(lesson)) }
-        @if scenario.is_program { (totals(scenario)) } @else { (calls(scenario)) }
+        @if scenario.program().is_some() { (totals(scenario)) } @else { (calls(scenario)) }
         @for note in remarks(scenario).iter().chain(&scenario.hint) { p.muted { (prose(note)) } }
         @if scenario.own_sites().any(|site| site.size_range.1 > 0) { (sizes(scenario)) }
         @if chart.is_some() { (figures(chart)) }
@@ -91,15 +91,16 @@ fn totals(program: &ScenarioResult) -> Markup {
 
 fn calls(scenario: &ScenarioResult) -> Markup {
     let mean = format!("Mean of {} calls", number(scenario.calls as f64));
-    let mut rows = vec![
-        ("First call", scenario.first_call),
-        (&mean, scenario.per_call),
-        ("Least", scenario.min),
-        ("Most", scenario.max),
-    ];
-    if scenario.calls <= 1 {
-        rows = vec![("One call", scenario.per_call)];
-    }
+    let rows = match &scenario.shape {
+        Shape::Suite(repeats) if scenario.calls > 1 => vec![
+            ("First call", repeats.first_call),
+            (&mean, scenario.per_call),
+            ("Least", repeats.min),
+            ("Most", repeats.max),
+        ],
+        Shape::Benchmark => vec![("First call", scenario.per_call)],
+        _ => vec![("One call", scenario.per_call)],
+    };
     let rows = html! {
         @for (name, figures) in rows {
             tr { td { (name) } (number_cells(Metric::STEADY.map(|metric| metric.of(&figures)))) }

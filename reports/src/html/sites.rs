@@ -128,7 +128,7 @@ impl<'a> Tables<'a> {
                 sites.push((site, self.origin(scenario, site)));
             }
             let (smallest, largest) = line.size_range();
-            let verdict = scenario.is_program.then(|| line.verdict());
+            let verdict = scenario.program().is_some().then(|| line.verdict());
             let (_, origin) = sites[first];
             columns
                 .lines

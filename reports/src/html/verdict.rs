@@ -1,6 +1,6 @@
 //! The top of the page: the verdict, its causes, and the changes that save most.
 
-use boxscore_format::results::{Ended, Results};
+use boxscore_format::results::{Program, Results};
 use boxscore_format::text::{leading_savings, number};
 use maud::{Markup, html};
 
@@ -91,15 +91,16 @@ fn summary(results: &Results) -> Markup {
     let troubled = results.scenarios.len()
         - results
             .finished()
-            .filter(|scenario| scenario.over_budget.is_empty())
+            .filter(|scenario| scenario.over_budget().is_empty())
             .count();
     let program = results
         .scenarios
         .first()
-        .filter(|scenario| scenario.is_program);
+        .filter(|scenario| scenario.program().is_some());
     let fate = program.and_then(|program| program.fate());
-    let has_ended_badly =
-        program.is_some_and(|program| program.ended.is_some_and(|ended| ended != Ended::Code(0)));
+    let has_ended_badly = program
+        .and_then(|scenario| scenario.program())
+        .is_some_and(Program::has_ended_badly);
     html! {
         h1.verdict.bad[troubled > 0 || has_ended_badly] {
             @if troubled > 0 {
@@ -118,11 +119,11 @@ fn summary(results: &Results) -> Markup {
 
 pub(super) fn problems(results: &Results) -> Markup {
     html! {
-        @for scenario in results.scenarios.iter().filter(|scenario| scenario.error.is_some() || !scenario.over_budget.is_empty()).take(SHOWN) {
+        @for scenario in results.scenarios.iter().filter(|scenario| scenario.error.is_some() || !scenario.over_budget().is_empty()).take(SHOWN) {
             section.card.bad {
                 h2 { (link(&scenario.name)) }
                 @if let Some(error) = &scenario.error { pre tabindex="0" { (error) } }
-                @for limit in &scenario.over_budget { p { "Over budget: " (limit) } }
+                @for limit in scenario.over_budget() { p { "Over budget: " (limit) } }
             }
         }
     }

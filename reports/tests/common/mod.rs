@@ -1,6 +1,6 @@
 //! Made-up results.
 
-use boxscore_format::results::{Build, FORMAT, Figures, Results, ScenarioResult};
+use boxscore_format::results::{Build, FORMAT, Figures, Repeats, Results, ScenarioResult};
 use boxscore_format::{Frame, Kind, Site};
 
 /// A scenario with one site, whose name, type, file and function are all `name`.
@@ -18,6 +18,7 @@ pub fn scenario(name: &str, allocs: f64) -> ScenarioResult {
     ScenarioResult {
         name: name.into(),
         calls: 10,
+        shape: Repeats::default().into(),
         per_call: Figures {
             allocs,
             bytes: allocs * 8.0,

@@ -1,0 +1,177 @@
+//! What only one kind of scenario has.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::figures::{Figures, Range};
+use super::growth::{Growth, Series};
+use crate::site::Site;
+
+/// What kind of thing was measured. In `results.json`, its fields stand beside the scenario's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Written<Repeats>", into = "Written<Option<Box<Repeats>>>")]
+pub enum Shape {
+    /// A suite's scenario, which is called many times.
+    Suite(Box<Repeats>),
+    /// One run of an existing test.
+    #[default]
+    Test,
+    /// The first call of an existing benchmark's routine.
+    Benchmark,
+    /// One whole process, so its figures are totals.
+    Program(Program),
+}
+
+/// What the many calls of a suite's scenario show, beside their means.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Repeats {
+    /// The least of each figure in one call.
+    pub min: Figures,
+    /// The most of each figure in one call.
+    pub max: Figures,
+    /// The first call, which pays for caches and lazy statics.
+    pub first_call: Figures,
+    /// More about the first call, where it was made in a process of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first: Option<FirstCall>,
+    /// Where several threads allocate, the peak depends on their timing. This is the sum of each
+    /// thread's own peak, which no timing can pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peak_ceiling: Option<f64>,
+    /// The lowest `peak_ceiling` that any run had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub least_peak_ceiling: Option<f64>,
+    /// The series of input sizes that this is one of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<Series>,
+    /// How allocations grow over that series. Only its largest size has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growth: Option<Growth>,
+    /// The same for bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_growth: Option<Growth>,
+    /// One phrase for each limit of its budget that a call broke.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub over_budget: Vec<String>,
+}
+
+/// How a process fared.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    /// Its recording could not grow, so some allocations are missing.
+    pub partial: bool,
+    /// How it ended, if boxscore started it and it has.
+    pub ended: Option<Ended>,
+}
+
+impl Program {
+    /// Whether it was seen to end, and not with code 0.
+    pub fn has_ended_badly(&self) -> bool {
+        self.ended.is_some_and(|ended| ended != Ended::Code(0))
+    }
+}
+
+/// The fields that any shape may have in a file. One that names no other shape is a suite's.
+/// `R` is optional only for writing, since serde would take a faulty one for a missing one.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Written<R: Default> {
+    #[serde(flatten)]
+    repeats: R,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_test: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_benchmark: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_program: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ended: Option<Ended>,
+}
+
+impl From<Written<Repeats>> for Shape {
+    fn from(written: Written<Repeats>) -> Shape {
+        let Written { partial, ended, .. } = written;
+        if written.is_program || partial || ended.is_some() {
+            Shape::Program(Program { partial, ended })
+        } else if written.is_test {
+            Shape::Test
+        } else if written.is_benchmark {
+            Shape::Benchmark
+        } else {
+            written.repeats.into()
+        }
+    }
+}
+
+impl From<Shape> for Written<Option<Box<Repeats>>> {
+    fn from(shape: Shape) -> Self {
+        let mut written = Written::default();
+        match shape {
+            Shape::Suite(repeats) => written.repeats = Some(repeats),
+            Shape::Test => written.is_test = true,
+            Shape::Benchmark => written.is_benchmark = true,
+            Shape::Program(program) => {
+                written.is_program = true;
+                written.partial = program.partial;
+                written.ended = program.ended;
+            }
+        }
+        written
+    }
+}
+
+impl From<Repeats> for Shape {
+    fn from(repeats: Repeats) -> Shape {
+        Shape::Suite(Box::new(repeats))
+    }
+}
+
+/// A scenario's first call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FirstCall {
+    /// The range of its figures, if they differed from run to run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unstable: Option<Range<Figures>>,
+    /// Its sites, if it allocated otherwise than the later calls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sites: Vec<Site<f64>>,
+}
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ended {
+    /// It exited with this code.
+    Code(i32),
+    /// This signal killed it.
+    Signal(i32),
+}
+
+/// Such as `exited with code 3`.
+impl fmt::Display for Ended {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Ended::Code(101) => write!(out, "exited with code 101, as after a panic"),
+            Ended::Code(code) => write!(out, "exited with code {code}"),
+            Ended::Signal(signal) => {
+                write!(out, "was killed by signal {signal}")?;
+                // These have the same number on every Unix.
+                match signal {
+                    1 => write!(out, " (SIGHUP)"),
+                    2 => write!(out, " (SIGINT)"),
+                    6 => write!(out, " (SIGABRT)"),
+                    9 => write!(out, " (SIGKILL)"),
+                    11 => write!(out, " (SIGSEGV)"),
+                    13 => write!(out, " (SIGPIPE)"),
+                    15 => write!(out, " (SIGTERM)"),
+                    _ => Ok(()),
+                }
+            }
+        }
+    }
+}
