@@ -16,6 +16,7 @@ use boxscore_symbols::{Reader, Role};
 use super::figures::{self, Detail};
 use super::harness::{Harness, Kind};
 use super::process::{self, Finished};
+use super::targets::suite_name;
 use crate::args::Suites;
 use crate::cargo::{self, Executable, Project};
 use crate::program::{self, Recordings, Sorting};
@@ -156,7 +157,10 @@ impl<'a> Cases<'a> {
         let Some(why) = why else { return Ok(()) };
         if !self.args.nocapture {
             terminal::say_quoted(
-                format_args!("{}/{name}: {why}", self.binary.name()),
+                format_args!(
+                    "{}/{name}: {why}",
+                    suite_name(&self.binary.package, &self.binary.target)
+                ),
                 &finished.last_lines()?,
             );
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use boxscore_format::results::Source;
 
-use super::process;
+use super::{divan_tree, process};
 use crate::cargo::{Executable, Library};
 use crate::program::Binary;
 
@@ -30,13 +30,12 @@ pub(super) struct Harness<'a> {
 }
 
 /// By the name of their crate. CodSpeed's drop-in packages hand over to its own copies.
-const LIBRARIES: [(&str, Kind); 6] = [
+const LIBRARIES: [(&str, Kind); 5] = [
     ("libtest_mimic", Kind::Mimic),
-    ("criterion", Kind::Criterion),
-    ("criterion2", Kind::Criterion),
     ("codspeed_criterion_compat_walltime", Kind::Criterion),
-    ("divan", Kind::Divan),
     ("codspeed_divan_compat_walltime", Kind::Divan),
+    ("criterion", Kind::Criterion),
+    ("divan", Kind::Divan),
 ];
 
 const TERSE: [&str; 3] = ["--list", "--format", "terse"];
@@ -57,8 +56,8 @@ impl<'a> Harness<'a> {
             return Ok(is_test.then(|| plain(Kind::Libtest)));
         }
         for (name, kind) in LIBRARIES {
-            if is_test == (kind == Kind::Mimic) && file.has_code_of(name) {
-                let versions = Vec::from_iter(binary.build.libraries_named(name));
+            let versions = Vec::from_iter(binary.build.libraries_named(name));
+            if is_test == (kind == Kind::Mimic) && !versions.is_empty() && file.has_code_of(name) {
                 let is_used = |library: &&&Library| file.contains(&library.folder);
                 let library = versions.iter().find(is_used).or(versions.first()).copied();
                 return Ok(Some(Harness { kind, library }));
@@ -82,6 +81,7 @@ impl<'a> Harness<'a> {
         };
         let mut names = match listed_by(&mut command, timeout) {
             Ok(names) if self.kind != Kind::Custom || !names.is_empty() => names,
+            Err(_) if self.kind == Kind::Divan => self.list_by_running(binary, timeout)?,
             Err(error) if self.kind != Kind::Custom => return Err(error),
             _ => return Ok(None),
         };
@@ -90,6 +90,19 @@ impl<'a> Harness<'a> {
             names.retain(|name| !ignored.contains(name));
         }
         Ok(Some(names))
+    }
+
+    /// Only a run of every benchmark shows their arguments.
+    fn list_by_running(self, binary: &Executable, timeout: Duration) -> Result<Vec<String>> {
+        /// All of them together may take as long as this many.
+        const PATIENCE: u32 = 20;
+
+        let mut command = binary.command();
+        self.choose(&mut command, None);
+        Ok(divan_tree::leaves(&output_of(
+            &mut command,
+            timeout * PATIENCE,
+        )?))
     }
 
     /// Has `command` run the case `name` alone, or else every case. A routine runs once.
@@ -139,7 +152,7 @@ impl<'a> Harness<'a> {
     }
 }
 
-fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {
+fn output_of(command: &mut Command, timeout: Duration) -> Result<String> {
     let finished = process::run(command, timeout)?;
     if let Some(why) = &finished.failure {
         bail!(
@@ -147,8 +160,12 @@ fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {
             finished.last_lines()?
         );
     }
+    finished.output()
+}
+
+fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for line in finished.output()?.lines() {
+    for line in output_of(command, timeout)?.lines() {
         if let Some((name, "test" | "bench" | "benchmark")) = line.rsplit_once(": ") {
             names.push(name.into());
         }

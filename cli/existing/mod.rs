@@ -2,6 +2,7 @@
 
 mod binaries;
 mod cases;
+mod divan_tree;
 mod figures;
 mod harness;
 mod probe;

@@ -57,16 +57,10 @@ impl Binary {
     /// Whether any of its symbols has the crate `name` in it. Both manglings put the length first.
     pub fn has_code_of(&self, name: &str) -> bool {
         let mangled = format!("{}{name}", name.len());
-        let has_it = |symbol: &str| {
-            let mut before = symbol
-                .match_indices(&mangled)
-                .map(|(start, _)| &symbol[..start]);
-            before.any(|before| {
-                before == "_ZN" || (before.starts_with("_R") && before.ends_with('_'))
-            })
+        let has_it = |symbol: object::Symbol<'_, '_>| {
+            symbol.name().is_ok_and(|name| name.contains(&mangled))
         };
-        self.elf()
-            .is_some_and(|elf| elf.symbols().any(|symbol| symbol.name().is_ok_and(has_it)))
+        self.elf().is_some_and(|elf| elf.symbols().any(has_it))
     }
 
     fn has_text_in_header(&self, text: &str) -> bool {

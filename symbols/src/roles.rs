@@ -12,8 +12,8 @@ use crate::symbol::Symbol;
 use crate::table::Table;
 use crate::workspace::Home;
 
-/// A function and a line in it.
-pub type Spot = (String, Option<u32>);
+/// A function, and a line and a column in it.
+pub type Spot = (String, Option<u32>, Option<u32>);
 
 /// What a probe has shown about a harness.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -73,16 +73,17 @@ impl fmt::Display for Unclear {
 impl std::error::Error for Unclear {}
 
 impl Harness {
-    /// The names of a probe's functions: a case, a benchmark's own loop, and anything else.
+    /// The names of a probe's functions: a case, a benchmark's own loop, and a call of
+    /// the system's allocator from a case. Any other stack is not a case's.
     pub const PROBE_FUNCTIONS: [&str; 3] = [
         "boxscore_probe::case",
         "boxscore_probe::own_loop",
-        "boxscore_probe::other",
+        "boxscore_probe::direct",
     ];
 
     /// `recording` is of a probe that has allocated in each of the [`PROBE_FUNCTIONS`](Self::PROBE_FUNCTIONS).
     pub(crate) fn learn(&mut self, recording: &Recording, table: &mut Table) {
-        let [case, own_loop, _] = Harness::PROBE_FUNCTIONS;
+        let [case, own_loop, direct] = Harness::PROBE_FUNCTIONS;
         for stack in &recording.stacks {
             let ids = table.whole_stack(stack.call, recording);
             let symbols = Vec::from_iter(ids.iter().map(|&id| table.get(id)));
@@ -95,7 +96,7 @@ impl Harness {
                 self.calling_files.extend(caller);
             } else if is_under(own_loop) {
                 self.own_loop.extend(spots);
-            } else {
+            } else if !is_under(direct) {
                 self.other.extend(spots);
             }
         }
@@ -227,5 +228,9 @@ struct Progress {
 }
 
 fn spot(symbol: &Symbol) -> Spot {
-    (symbol.frame.function.clone(), symbol.frame.line)
+    (
+        symbol.frame.function.clone(),
+        symbol.frame.line,
+        symbol.column,
+    )
 }

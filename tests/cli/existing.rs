@@ -186,7 +186,7 @@ const BY_HAND: &str = r#"fn main() {
     let has = |word: &str| words.iter().any(|own| own == word);
     let _prepared = custom::boxes(40);
     if has("--list") && !has("--ignored") { println!("only: test") }
-    if has("only") { custom::boxes(2); println!("only passed") }
+    if has("only") { custom::boxes(2); eprintln!("only passed") }
 }"#;
 
 #[test]

@@ -10,7 +10,7 @@ fn package(name: &str, rest: &str) -> Project {
 }
 
 const RECURSION: &str = r#"use std::hint::black_box;
-#[inline(never)] fn down(n: u64, sum: u64) -> u64 { if n == 0 { sum } else { down(black_box(n - 1), sum + 1) } }
+#[inline(never)] fn down(n: u64, sum: u64) -> u64 { if n == 0 { sum } else { down(n - 1, sum * 3 % 7 + 1) } }
 #[inline(never)] fn even(n: u64) -> bool { if n == 0 { true } else { odd(n - 1) } }
 #[inline(never)] fn odd(n: u64) -> bool { if n == 0 { false } else { even(n - 1) } }
 #[inline(never)] fn inner(n: u64) -> Box<u64> { Box::new(n) }
