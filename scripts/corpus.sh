@@ -8,7 +8,7 @@ set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 wrapper=$(realpath "$1")
 shift
-[ $# -gt 0 ] || set -- {dev,release,lto}:{legacy,v0}
+[ $# -gt 0 ] || set -- {dev,release,lto}:{default,v0}
 
 project=$(mktemp -d)
 trap 'rm -rf "$project"' EXIT
@@ -29,7 +29,7 @@ TOML
 
 for build; do
   flags=
-  [ "${build#*:}" = legacy ] || flags=-Csymbol-mangling-version=v0
+  [ "${build#*:}" != v0 ] || flags=-Csymbol-mangling-version=v0
   for portable in 0 ${flags:+1}; do
     echo "== $build, portable: $portable"
     BOXSCORE_PORTABLE=$portable BOXSCORE_CORPUS_UNMERGED=1 BOXSCORE_WRAPS='' RUSTC_WRAPPER=$wrapper RUSTFLAGS=$flags \

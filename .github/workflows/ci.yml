@@ -3,6 +3,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 5 * * 1"
 permissions:
   contents: read
 jobs:
@@ -19,3 +21,17 @@ jobs:
         with:
           name: boxscore
           path: target/boxscore
+  toolchains:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        toolchain: ["1.85", stable, beta]
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install --profile minimal --no-self-update stable ${{ matrix.toolchain }}
+      - run: cargo +stable build --locked
+      - run: scripts/toolchain.sh target/debug/cargo-boxscore
+        env:
+          RUSTUP_TOOLCHAIN: ${{ matrix.toolchain }}
