@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::book::{Listener, Recorder};
-use crate::capture::Capturer;
+use crate::capture::{Capturer, Exclusions};
 use crate::counters::Counters;
 use crate::own::{Lock, Paused, Private};
 
@@ -75,6 +75,7 @@ pub(crate) struct Desk {
     pub(crate) listeners: Vec<Listener>,
     /// Some stacks are not to be counted at all.
     pub(crate) has_exclusions: bool,
+    exclusions: Exclusions,
 }
 
 impl Desk {
@@ -89,8 +90,8 @@ impl Desk {
     }
 
     #[inline(always)]
-    pub(crate) fn passes_over(&self, call: u32) -> bool {
-        self.has_exclusions && crate::capture::is_excluded(call)
+    pub(crate) fn passes_over(&mut self, call: u32) -> bool {
+        self.has_exclusions && self.exclusions.has(call)
     }
 
     /// Where a stack that is passed over has resized a counted block, that block is gone.

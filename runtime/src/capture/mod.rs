@@ -34,7 +34,7 @@ pub(crate) use {
     aside::note_uncounted,
     calls::{CALLS, Calls, are_readable, prepare},
     capturer::Capturer,
-    excluded::{exclude, is_excluded},
+    excluded::{Exclusions, exclude},
     extract::recording,
     portable::functions_at,
 };
@@ -62,6 +62,12 @@ pub(crate) fn prepare() {}
 pub(crate) fn note_uncounted(_: bool) {}
 
 #[cfg(not(feature = "stacks"))]
-pub(crate) fn is_excluded(_: u32) -> bool {
-    false
+#[derive(Default)]
+pub(crate) struct Exclusions {}
+
+#[cfg(not(feature = "stacks"))]
+impl Exclusions {
+    pub(crate) fn has(&mut self, _: u32) -> bool {
+        false
+    }
 }
