@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use anyhow::{Context, Result, ensure};
+use boxscore_format::recording::file::SEED_VARIABLE;
 use boxscore_format::recording::{Call, Recording};
 use boxscore_format::results::{ScenarioResult, Shape};
 use boxscore_symbols::{Reader, Role};
@@ -243,6 +244,11 @@ impl<'a> Cases<'a> {
     fn record(&self, name: &str) -> Result<Run> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, Some(name));
+        // Two tests that run at once may take the names of their files from a hash.
+        command.env(
+            SEED_VARIABLE.to_str()?,
+            format!("{}/{name}", self.binary.name()),
+        );
         let folder = Recordings::of(&mut command, true)?;
         folder.exclude(&locked(&self.excluded))?;
         let finished = process::run(&mut command, self.args.timeout)?;

@@ -8,6 +8,8 @@
 mod malloc;
 #[cfg(feature = "interpose")]
 mod next;
+#[cfg(feature = "interpose")]
+mod seed;
 #[cfg(all(feature = "interpose", target_arch = "x86_64"))]
 mod thread_locals;
 

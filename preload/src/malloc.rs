@@ -41,6 +41,7 @@ static BEFORE_MAIN: extern "C" fn() = start;
 
 extern "C" fn start() {
     look_all_up();
+    crate::seed::start();
     program::start_preloaded();
 }
 

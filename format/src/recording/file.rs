@@ -16,6 +16,9 @@ pub const PRELOADED_VARIABLE: &str = "BOXSCORE_RECORD_MALLOC";
 /// The same, for a program that has the allocator line.
 pub const INSTALLED_VARIABLE: &str = "BOXSCORE_RECORD";
 
+/// If this is set, the preloaded library makes the keys of std's hash tables from its text.
+pub const SEED_VARIABLE: &std::ffi::CStr = c"BOXSCORE_HASH_SEED";
+
 /// The file name of the preloaded library.
 pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";
 
