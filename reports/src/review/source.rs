@@ -80,7 +80,7 @@ pub(super) fn is_name(token: &&str) -> bool {
 /// Words and single marks, up to any comment.
 pub(super) fn tokens(line: &str) -> impl Iterator<Item = &str> {
     let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
-    let mut rest = line.split("//").next().unwrap_or_default();
+    let mut rest = without_comment(line);
     std::iter::from_fn(move || {
         rest = rest.trim_start();
         let first = rest.chars().next()?;
@@ -89,4 +89,32 @@ pub(super) fn tokens(line: &str) -> impl Iterator<Item = &str> {
         (token, rest) = rest.split_at(word_length.max(first.len_utf8()));
         Some(token)
     })
+}
+
+/// Two slashes inside a string, as in a URL, start no comment.
+fn without_comment(line: &str) -> &str {
+    let mut is_in_string = false;
+    let mut characters = line.char_indices();
+    while let Some((index, character)) = characters.next() {
+        match character {
+            '\\' => _ = characters.next(),
+            '\'' if !is_in_string && line[index..].starts_with("'\"'") => _ = characters.next(),
+            '"' => is_in_string = !is_in_string,
+            '/' if !is_in_string && line[index..].starts_with("//") => return &line[..index],
+            _ => {}
+        }
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_comment;
+
+    #[test]
+    fn only_a_real_comment_is_cut() {
+        for code in [r#"f("https://a".to_string()); "#, r#"g('"', "\"//"); "#] {
+            assert_eq!(without_comment(&format!("{code}// \"why\"")), code);
+        }
+    }
 }
