@@ -27,7 +27,7 @@ pub struct Selection {
 }
 
 /// What scenarios can be made from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     /// Suites that were written for boxscore.
@@ -47,6 +47,14 @@ impl Source {
             Source::Tests => " --tests",
             Source::Benches => " --benches",
         }
+    }
+
+    /// That of a baseline's section, whose name ends in the [`flag`](Self::flag).
+    pub fn of_section(section: &str) -> Source {
+        let mut existing = [Source::Tests, Source::Benches].into_iter();
+        existing
+            .find(|source| section.ends_with(source.flag()))
+            .unwrap_or_default()
     }
 
     fn is_usual(&self) -> bool {

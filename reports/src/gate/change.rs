@@ -1,8 +1,9 @@
 //! What a comparison finds.
 
-use std::collections::BTreeSet;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
 
-use boxscore_format::results::{Growth, Metric, Range, ScenarioResult};
+use boxscore_format::results::{Growth, Metric, Range, ScenarioResult, Source};
 
 /// What became of a scenario, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +16,8 @@ pub enum Status {
     Mixed,
     /// A call broke its budget.
     OverBudget,
+    /// It differs, and its earlier form could not be run against the new code.
+    NotJudged,
     /// The baseline does not have it.
     New,
     /// Only the baseline has it.
@@ -23,6 +26,8 @@ pub enum Status {
     Better,
     /// A figure moved by no more than its tolerance.
     Tolerated,
+    /// It differs only because the test, its helpers or its data changed.
+    Edited,
 }
 
 /// One figure that moved.
@@ -69,6 +74,24 @@ pub struct Change {
 }
 
 impl Change {
+    pub(super) fn worst_first(&self, other: &Change) -> Ordering {
+        let rank = |change: &Change| {
+            (
+                change.status,
+                change.movements.first().map(|moved| moved.metric),
+            )
+        };
+        let rise = |change: &Change| {
+            change
+                .movements
+                .first()
+                .map_or(0.0, |moved| moved.after.high - moved.before.high)
+        };
+        rank(self)
+            .cmp(&rank(other))
+            .then(rise(other).total_cmp(&rise(self)))
+    }
+
     /// Whether a figure or a growth class rose.
     pub fn has_risen(&self) -> bool {
         matches!(self.status, Status::Worse | Status::Mixed)
@@ -86,6 +109,8 @@ impl Change {
 pub struct Comparison {
     /// What they were compared with, such as `the baseline`.
     pub against: String,
+    /// What the scenarios are made from.
+    pub source: Source,
     /// Worst first.
     pub changes: Vec<Change>,
     /// The earlier and the later settings of each build that differs, where a scenario has changed.
@@ -98,11 +123,49 @@ pub struct Comparison {
     pub skipped_targets: Vec<String>,
     /// How many scenarios have a figure that only one side has.
     pub ungated: usize,
+    /// Who accepted its rises, and why.
+    pub acceptance: Option<String>,
 }
 
 impl Comparison {
     /// Whether the gate lets these results through.
     pub fn passed(&self) -> bool {
         !self.changes.iter().any(|change| change.fails)
+    }
+
+    /// Lets every rise through, as a warning.
+    pub fn accept(&mut self, acceptance: String) {
+        for change in self.changes.iter_mut().filter(|change| change.has_risen()) {
+            // A broken budget is among the notes, and stands.
+            change.fails = !change.notes.is_empty();
+            self.acceptance = Some(acceptance.clone());
+        }
+    }
+
+    /// Gives these scenarios a status that fails nothing, each with its reason if it has one.
+    pub fn set_aside(&mut self, reasons: &BTreeMap<String, (Status, Option<String>)>) {
+        for change in &mut self.changes {
+            if let Some((status, reason)) = reasons
+                .get(&change.name)
+                .filter(|_| change.status != Status::Failed)
+            {
+                change.status = *status;
+                change.fails = false;
+                change.notes = Vec::from_iter(reason.clone());
+            }
+        }
+        self.changes.sort_by(Change::worst_first);
+    }
+
+    /// Takes what `closer` found in place of its own findings for `names`.
+    pub fn overrule(&mut self, names: &BTreeSet<String>, closer: Comparison) {
+        let known = self.changes.len() + self.unchanged;
+        self.changes.retain(|change| !names.contains(&change.name));
+        let changes = closer.changes.into_iter();
+        self.changes
+            .extend(changes.filter(|change| names.contains(&change.name)));
+        self.changes.sort_by(Change::worst_first);
+        self.unchanged = known - self.changes.len();
+        self.build_differences = closer.build_differences;
     }
 }

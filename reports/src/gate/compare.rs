@@ -1,9 +1,10 @@
 //! The verdict.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use boxscore_format::results::{Ended, Metric, Program, Range, Repeats, Results, ScenarioResult};
+use boxscore_format::results::{
+    Ended, Metric, Program, Range, Repeats, Results, ScenarioResult, Source,
+};
 
 use super::baseline::Baseline;
 use super::change::{Change, Comparison, GrowthChange, Movement, Status};
@@ -22,8 +23,11 @@ pub fn compare(
         .scenarios
         .get(&results.section())
         .unwrap_or(&no_entries);
+    let source = results.selection.source;
     let mut comparison = Comparison {
         against: against.into(),
+        source,
+        acceptance: None,
         changes: Vec::new(),
         build_differences: BTreeSet::new(),
         unchanged: 0,
@@ -33,7 +37,7 @@ pub fn compare(
     };
     for scenario in &results.scenarios {
         let entry = entries.get(&scenario.name);
-        let mut change = change(scenario, entry, policy);
+        let mut change = change(scenario, entry, policy, source);
         if is_cut_short(scenario, results) {
             let change = change.get_or_insert_with(|| Change::new(&scenario.name, Status::Failed));
             change.status = Status::Failed;
@@ -62,8 +66,12 @@ pub fn compare(
 
     let settings = results.build.settings();
     for change in &mut comparison.changes {
-        change.fails = change.status < Status::Better
-            || (change.status == Status::Better && policy.fail_on_improvement);
+        change.fails = match change.status {
+            Status::Better => policy.fail_on_improvement,
+            // A suite's scenario is there to be gated. A test has other reasons to come and go.
+            Status::New | Status::Gone => source == Source::Suites,
+            status => status < Status::NotJudged,
+        };
         let entry = entries.get(&change.name);
         change.before = entry.map(|entry| entry.to_scenario(&change.name));
         let own_build = entry.and_then(|entry| entry.build.as_ref());
@@ -78,7 +86,17 @@ pub fn compare(
     comparison
 }
 
-/// The same for two runs. Each change keeps the earlier run's stacks.
+/// What became of one test or benchmark, if anything did.
+pub fn status_of(
+    before: &ScenarioResult,
+    after: &ScenarioResult,
+    policy: &Policy,
+    source: Source,
+) -> Option<Status> {
+    change(after, Some(&Entry::of(before)), policy, source).map(|change| change.status)
+}
+
+/// As [`compare`], for two runs. Each change keeps the earlier run's stacks.
 pub fn compare_runs(
     before: &Results,
     after: &Results,
@@ -106,24 +124,6 @@ impl Change {
             notes: Vec::new(),
         }
     }
-
-    fn worst_first(&self, other: &Change) -> Ordering {
-        let rank = |change: &Change| {
-            (
-                change.status,
-                change.movements.first().map(|moved| moved.metric),
-            )
-        };
-        let rise = |change: &Change| {
-            change
-                .movements
-                .first()
-                .map_or(0.0, |moved| moved.after.high - moved.before.high)
-        };
-        rank(self)
-            .cmp(&rank(other))
-            .then(rise(other).total_cmp(&rise(self)))
-    }
 }
 
 /// A program that was not recorded to a good end would read as an improvement.
@@ -146,7 +146,12 @@ fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {
     scenario.error.is_none() && (first_differs || lacks_growth)
 }
 
-fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> Option<Change> {
+fn change(
+    scenario: &ScenarioResult,
+    entry: Option<&Entry>,
+    policy: &Policy,
+    source: Source,
+) -> Option<Change> {
     let name = &scenario.name;
     if let Some(error) = &scenario.error {
         return Some(Change {
@@ -166,7 +171,7 @@ fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> 
         });
     };
 
-    let movements = movements(scenario, entry, policy);
+    let movements = movements(scenario, entry, policy, source);
     let growth = growth_changes(scenario, entry);
     let mut statuses: Vec<_> = movements.iter().map(|movement| movement.status).collect();
     for growth in &growth {
@@ -192,7 +197,12 @@ fn change(scenario: &ScenarioResult, entry: Option<&Entry>, policy: &Policy) -> 
 }
 
 /// Those that rose come first.
-fn movements(scenario: &ScenarioResult, entry: &Entry, policy: &Policy) -> Vec<Movement> {
+fn movements(
+    scenario: &ScenarioResult,
+    entry: &Entry,
+    policy: &Policy,
+    source: Source,
+) -> Vec<Movement> {
     let mut movements = Vec::<Movement>::new();
     for metric in Metric::ALL {
         let Some(before) = entry.range(metric).filter(|_| scenario.has(metric)) else {
@@ -209,9 +219,11 @@ fn movements(scenario: &ScenarioResult, entry: &Entry, policy: &Policy) -> Vec<M
                     },
                 ),
             ) => rise_of_threads(before, scenario.per_call.peak_bytes, repeats, *ceiling),
-            _ => rise(before, after),
+            _ if source == Source::Suites => rise(before, after),
+            // One run says little, so all must be higher.
+            _ => after.low - before.high,
         };
-        let allowance = policy.allowance(&scenario.name, metric, before.high);
+        let allowance = policy.allowance(&scenario.name, metric, before.high, source);
         let Some(status) = judge(rise, before.low - after.high, allowance) else {
             continue;
         };

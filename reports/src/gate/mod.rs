@@ -12,7 +12,7 @@ mod wording;
 
 pub use baseline::Baseline;
 pub use change::{Change, Comparison, GrowthChange, Movement, Status};
-pub use compare::{compare, compare_runs};
+pub use compare::{compare, compare_runs, status_of};
 pub use policy::Policy;
 pub use versions::Difference;
 pub(crate) use versions::with_section;

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use boxscore_format::results::Metric;
+use boxscore_format::results::{Metric, Results, Source};
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use crate::error::{Error, brief};
 
-/// The default fails on any rise, and passes a fall.
+/// A test's sizes follow those of every struct that it touches, so only its count is exact.
+const PERCENT_FOR_TESTS: f64 = 10.0;
+
+/// The default passes a fall, and fails on any rise but a small one in a test's sizes.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
@@ -112,8 +115,33 @@ impl Policy {
         }
     }
 
+    /// The scenarios of `results` that may rise further under this than under `earlier`.
+    pub fn looser_for<'a>(&self, earlier: &Policy, results: &'a Results) -> Vec<&'a str> {
+        let mut names = Vec::new();
+        for scenario in results.finished() {
+            let allowance = |policy: &Policy, metric| {
+                // A percentage of nothing still says what was meant.
+                let figure = scenario.figure(metric).max(1.0);
+                policy.allowance(&scenario.name, metric, figure, results.selection.source)
+            };
+            let is_looser = |metric| {
+                scenario.has(metric) && allowance(self, metric) > allowance(earlier, metric)
+            };
+            if Metric::ALL.into_iter().any(is_looser) {
+                names.push(scenario.name.as_str());
+            }
+        }
+        names
+    }
+
     /// How far a figure may move from `expected`.
-    pub(super) fn allowance(&self, name: &str, metric: Metric, expected: f64) -> f64 {
+    pub(super) fn allowance(
+        &self,
+        name: &str,
+        metric: Metric,
+        expected: f64,
+        source: Source,
+    ) -> f64 {
         let find = |metric| {
             let mut matching = self
                 .rules
@@ -126,6 +154,9 @@ impl Policy {
         match find(metric).or_else(|| find(metric.steady_twin()?)) {
             Some(Tolerance::Absolute(amount)) => amount,
             Some(Tolerance::Percent(percent)) => expected * percent / 100.0,
+            None if source == Source::Tests && metric != Metric::Allocs => {
+                expected * PERCENT_FOR_TESTS / 100.0
+            }
             None => 0.0,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use boxscore_format::results::{FORMAT, Results};
+use boxscore_format::results::{FORMAT, Results, Selection, Source};
 
 use super::baseline::Baseline;
 use super::change::Comparison;
@@ -63,6 +63,10 @@ impl Difference {
                 .filter(|&(name, entry)| other.get(name) != Some(entry));
             Results {
                 format: FORMAT,
+                selection: Selection {
+                    source: Source::of_section(section),
+                    ..Selection::default()
+                },
                 scenarios: differing
                     .map(|(name, entry)| entry.to_scenario(name))
                     .collect(),

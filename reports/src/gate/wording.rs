@@ -45,6 +45,8 @@ impl Status {
             Status::Worse => "worse",
             Status::Mixed => "mixed",
             Status::OverBudget => "over budget",
+            Status::NotJudged => "not judged",
+            Status::Edited => "edited",
             Status::New => "new",
             Status::Gone => "gone",
             Status::Better => "better",
@@ -93,6 +95,7 @@ impl Change {
             Status::Failed => "failed".into(),
             Status::OverBudget => self.notes.join("; "),
             Status::Worse => figures,
+            Status::NotJudged => format!("not judged: {}", self.notes.join("; ")),
             status => format!("{}: {figures}", status.name()),
         }
     }
@@ -166,12 +169,21 @@ impl fmt::Display for GrowthChange {
 impl Comparison {
     /// Such as `Failed: 1 worse, 9 unchanged, against the baseline`.
     pub fn verdict(&self) -> String {
-        let word = match (self.passed(), self.left_out + self.skipped_targets.len()) {
+        let has_unjudged = self
+            .changes
+            .iter()
+            .any(|change| change.status == Status::NotJudged);
+        let is_whole = self.left_out == 0 && self.skipped_targets.is_empty() && !has_unjudged;
+        let word = match (self.passed(), is_whole) {
             (false, _) => "Failed",
-            (true, 0) => "Passed",
-            (true, _) => "Passed in part",
+            (true, true) => "Passed",
+            (true, false) => "Passed in part",
         };
-        format!("{word}: {}, against {}", self.tally(), self.against)
+        let verdict = format!("{word}: {}, against {}", self.tally(), self.against);
+        match &self.acceptance {
+            Some(acceptance) => format!("{verdict}. The rise was accepted by {acceptance}"),
+            None => verdict,
+        }
     }
 
     /// Such as `1 worse, 9 unchanged`.
