@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use boxscore_format::results::Results;
+use boxscore_format::results::{Results, ScenarioResult, Source};
 use serde::Deserialize;
 
-use super::entry::Entry;
+use super::entry::{Entry, Line};
 use super::{comments, document};
 use crate::error::{Error, brief};
 
-/// Format 2 adds the first call and the growth of bytes. Format 1 is read as it is.
-const FORMAT: u32 = 2;
+/// Format 2 adds the first call and the growth of bytes, and format 3 the lines of `cases`.
+/// Earlier formats are read as they are.
+const FORMAT: u32 = 3;
 // The parser takes memory for every token before it checks any, so these are counted first.
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_MARKS: usize = 3_000_000;
@@ -26,6 +27,10 @@ pub struct Baseline {
     /// By target, and then by name.
     #[serde(default)]
     pub(super) scenarios: BTreeMap<String, BTreeMap<String, Entry>>,
+    /// Tests and benchmarks as the file has them: by target, suite and the rest of the name.
+    /// Reading moves them into `scenarios`.
+    #[serde(default)]
+    cases: BTreeMap<String, BTreeMap<String, BTreeMap<String, Line>>>,
     /// The file that it was read from, if that may have a comment of the user's.
     #[serde(skip)]
     commented_text: Option<String>,
@@ -63,7 +68,27 @@ impl Baseline {
         let mut baseline = parsed.map_err(|error| {
             Error::Baseline(format!("it is corrupt or cut short: {}", brief(error)))
         })?;
-        if text.matches('#').count() > usize::from(text.starts_with(document::HEADING)) {
+        for (target, suites) in std::mem::take(&mut baseline.cases) {
+            let entries = baseline.scenarios.entry(target).or_default();
+            for (suite, lines) in suites {
+                for (rest, line) in lines {
+                    let name = format!("{suite}/{rest}");
+                    if entries
+                        .insert(name.clone(), line.into_entry(&suite))
+                        .is_some()
+                    {
+                        return Err(Error::Baseline(brief(format_args!(
+                            "it has {name:?} twice"
+                        ))));
+                    }
+                }
+            }
+        }
+        if text
+            .strip_prefix(document::HEADING)
+            .unwrap_or(text)
+            .contains('#')
+        {
             baseline.commented_text = Some(text.into());
         }
         Ok(baseline)
@@ -79,6 +104,20 @@ impl Baseline {
     /// Whether it has entries for `target`.
     pub fn has_section(&self, target: &str) -> bool {
         self.scenarios.contains_key(target)
+    }
+
+    /// Whether it says the same about `target` as `other` does.
+    pub fn agrees_on(&self, target: &str, other: &Baseline) -> bool {
+        self.scenarios.get(target) == other.scenarios.get(target)
+    }
+
+    /// What it says about one scenario on `target`.
+    pub fn scenario(&self, target: &str, name: &str) -> Option<ScenarioResult> {
+        let entry = self.scenarios.get(target)?.get(name)?;
+        Some(ScenarioResult {
+            unstable: Some(entry.ranges()),
+            ..entry.to_scenario(name)
+        })
     }
 
     /// Every scenario's name, on any target.
@@ -125,6 +164,10 @@ impl Baseline {
             let mut entry = Entry::of(scenario);
             if let Some(old) = entries.remove(&scenario.name) {
                 entry.keep_unmeasured(old, scenario);
+            }
+            if results.selection.source != Source::Suites {
+                // Its commit is measured again to explain a change.
+                entry.sites.clear();
             }
             entries.insert(scenario.name.clone(), entry);
         }

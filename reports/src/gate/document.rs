@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use boxscore_format::results::{Metric, Range};
+use boxscore_format::results::{Metric, Range, Source};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Key, Table, Value, value};
 
 use super::entry::{Entry, SiteEntry};
@@ -22,15 +22,40 @@ pub(super) fn write(
     document["builds"] = Item::Table(Table::from_iter(builds));
 
     let mut targets = headless_table();
+    let mut cases = headless_table();
     for (target, entries) in scenarios {
         let mut tables = headless_table();
+        let mut suites = BTreeMap::<&str, Table>::new();
         for (name, entry) in entries {
-            tables.insert_formatted(&quoted_key(name), Item::Table(entry_table(entry)));
+            let is_case = Source::of_section(target) != Source::Suites && entry.fits_a_line();
+            let rest = name
+                .strip_prefix(&entry.suite)
+                .and_then(|rest| rest.strip_prefix('/'));
+            match rest.filter(|_| is_case) {
+                Some(rest) => suites
+                    .entry(&entry.suite)
+                    .or_default()
+                    .insert_formatted(&quoted_key(rest), line(entry)),
+                None => tables.insert_formatted(&quoted_key(name), Item::Table(entry_table(entry))),
+            };
         }
         targets[target] = Item::Table(tables);
+        let mut by_suite = headless_table();
+        for (suite, lines) in suites {
+            by_suite.insert_formatted(&quoted_key(suite), Item::Table(lines));
+        }
+        cases[target] = Item::Table(by_suite);
     }
     document["scenarios"] = Item::Table(targets);
+    document["cases"] = Item::Table(cases);
     document
+}
+
+fn line(entry: &Entry) -> Item {
+    let ranges = entry.ranges();
+    value(Array::from_iter(
+        Metric::STEADY.map(|metric| figure(ranges.of(metric))),
+    ))
 }
 
 fn headless_table() -> Table {

@@ -27,6 +27,24 @@ pub(super) struct Entry {
     pub(super) first_sites: Vec<SiteEntry>,
 }
 
+/// A test or a benchmark: its allocations, bytes, peak and leak.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub(super) struct Line([Figure; 4]);
+
+impl Line {
+    pub(super) fn into_entry(self, suite: &str) -> Entry {
+        let [allocs, bytes, peak, leak] = self.0;
+        Entry {
+            suite: suite.into(),
+            allocs,
+            bytes,
+            peak,
+            leak,
+            ..Entry::default()
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(try_from = "Written")]
 struct Figure(Range);
@@ -131,6 +149,23 @@ impl Entry {
 
     /// Keeps from the entry that this replaces whatever `scenario`'s run could not tell.
     pub(super) fn keep_unmeasured(&mut self, old: Entry, scenario: &ScenarioResult) {
+        // A figure that has varied before may only happen to be steady in a few runs.
+        let mut pairs = vec![
+            (&mut self.allocs, old.allocs),
+            (&mut self.bytes, old.bytes),
+            (&mut self.leak, old.leak),
+        ];
+        if scenario
+            .repeats()
+            .is_none_or(|repeats| repeats.peak_ceiling.is_none())
+        {
+            pairs.push((&mut self.peak, old.peak));
+        }
+        for (Figure(new), Figure(old)) in pairs {
+            if old.low <= new.low && new.high <= old.high {
+                *new = old;
+            }
+        }
         // A filter that takes part of a series cannot classify it.
         if scenario
             .repeats()
@@ -149,13 +184,7 @@ impl Entry {
     /// As much of the scenario as was kept. A range becomes its high end, which the gate allows.
     pub(super) fn to_scenario(&self, name: &str) -> ScenarioResult {
         let sites = |entries: &[SiteEntry]| entries.iter().map(SiteEntry::to_site).collect();
-        let per_call = Figures {
-            allocs: self.allocs.0.high,
-            bytes: self.bytes.0.high,
-            peak_bytes: self.peak.0.high,
-            leaked_bytes: self.leak.0.high,
-            ..Figures::default()
-        };
+        let per_call = self.ranges().high;
         let repeats = Repeats {
             first_call: Figures {
                 allocs: self.first_allocs.unwrap_or_default().0.high,
@@ -177,6 +206,25 @@ impl Entry {
             shape: repeats.into(),
             sites: sites(&self.sites),
             ..ScenarioResult::default()
+        }
+    }
+
+    /// Whether a [`Line`] holds all of it.
+    pub(super) fn fits_a_line(&self) -> bool {
+        Line([self.allocs, self.bytes, self.peak, self.leak]).into_entry(&self.suite) == *self
+    }
+
+    pub(super) fn ranges(&self) -> Range<Figures> {
+        let ends = |end: fn(Range) -> f64| Figures {
+            allocs: end(self.allocs.0),
+            bytes: end(self.bytes.0),
+            peak_bytes: end(self.peak.0),
+            leaked_bytes: end(self.leak.0),
+            ..Figures::default()
+        };
+        Range {
+            low: ends(|range| range.low),
+            high: ends(|range| range.high),
         }
     }
 
