@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::group::{self, Totals};
-use boxscore_format::results::{Metric, Results, ScenarioResult};
+use boxscore_format::results::{Metric, Results, ScenarioResult, Source};
 use boxscore_format::savings;
 use boxscore_format::text::number;
 use rayon::prelude::*;
 
 use super::block::{Block, Line};
 use super::diff::Diff;
+use super::digest;
 use super::rows::{Row, amounts, harm, rows_of};
-use crate::gate::{Change, Comparison, Status, sizes};
+use crate::gate::{Change, Comparison, Status, counted, sizes};
 
 /// A broken budget starts with this many ways to mend it.
 const MOST_SAVINGS: usize = 2;
@@ -49,23 +50,37 @@ pub(super) fn of(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> 
     let (failed, finished): (Vec<_>, Vec<_>) = all
         .iter()
         .partition(|scenario| scenario.change.status == Status::Failed);
-    let mut rest = causes(&all);
-    rest.extend(sums(&all));
-    rest.extend(finished.into_iter().filter_map(Explained::own_block));
-    // Where nothing is at fault, the sum says more than any part of it.
-    rest.sort_by_key(|block| (!block.is_bad, !block.is_bad && block.is_cause));
+    let mut rest;
+    if comparison.source == Source::Suites {
+        rest = causes(&all, share_of_each);
+        rest.extend(sums(&all));
+        rest.extend(finished.into_iter().filter_map(Explained::own_block));
+        // Where nothing is at fault, the sum says more than any part of it.
+        rest.sort_by_key(|block| (!block.is_bad, !block.is_bad && block.is_cause));
+    } else {
+        // One line can change hundreds of tests, and one test can pass hundreds of lines.
+        rest = causes(&all, net_of_those_it_leads);
+        rest.retain(|block| block.is_bad);
+        let risen = finished
+            .into_iter()
+            .filter(|scenario| scenario.change.has_risen());
+        rest.extend(risen.filter_map(Explained::own_block));
+        rest.extend(digest::of(comparison));
+    }
     let failed = failed.into_iter().filter_map(Explained::own_block);
     let blocks = failed.chain(rest).collect();
     let rows = all.into_iter().map(|one| one.described).collect();
     Causes { blocks, rows }
 }
 
-fn causes(all: &[Explained<'_>]) -> Vec<Block> {
+/// Says under a line's heading what it did to scenarios.
+type Lines = fn(&str, &[Effect<'_>]) -> Vec<Line>;
+
+fn causes(all: &[Explained<'_>], lines: Lines) -> Vec<Block> {
     let mut by_location = BTreeMap::<&str, Vec<Effect<'_>>>::new();
     for scenario in all {
         for (location, rows) in &scenario.rows {
-            let add = |sum: Totals, row: &Row| sum.zip(row.change, |a, b| a + b);
-            let change = rows.iter().fold(Totals::default(), add).tidy();
+            let change = total(rows);
             by_location.entry(location).or_default().push(Effect {
                 scenario,
                 rows,
@@ -81,7 +96,7 @@ fn causes(all: &[Explained<'_>]) -> Vec<Block> {
             by_guilt.then(b.change.allocs.abs().total_cmp(&a.change.allocs.abs()))
         });
         let harm: f64 = effects.iter().map(|effect| effect.harm).sum();
-        let block = cause(location, &effects);
+        let block = cause(location, &effects, lines);
         // The largest rise leads the causes of harm, and the largest fall the others.
         let direction = if block.is_bad { 1.0 } else { -1.0 };
         let size = direction * effects[0].change.allocs;
@@ -91,7 +106,39 @@ fn causes(all: &[Explained<'_>]) -> Vec<Block> {
     ranked.into_iter().map(|(_, block)| block).collect()
 }
 
-fn cause(location: &str, effects: &[Effect<'_>]) -> Block {
+fn total(rows: &[Row]) -> Totals {
+    let add = |sum: Totals, row: &Row| sum.zip(row.change, |a, b| a + b);
+    rows.iter().fold(Totals::default(), add).tidy()
+}
+
+fn share_of_each(_: &str, effects: &[Effect<'_>]) -> Vec<Line> {
+    let line = |effect: &Effect<'_>| {
+        let change = effect.scenario.change;
+        let text = match effect.scenario.rows.len() {
+            1 => change.headline(),
+            _ => amounts(effect.change, change),
+        };
+        Line::about(&change.name, text)
+    };
+    effects.iter().map(line).collect()
+}
+
+/// Each scenario stands once, with its whole change, under the line that harms it most.
+fn net_of_those_it_leads(location: &str, effects: &[Effect<'_>]) -> Vec<Line> {
+    let harmed = effects.iter().filter(|effect| effect.harm > 0.0);
+    let (led, others): (Vec<_>, Vec<_>) =
+        harmed.partition(|effect| effect.scenario.worst_location() == Some(location));
+    let changes = led.iter().map(|effect| effect.scenario.change);
+    let mut lines =
+        Vec::from_iter(changes.map(|change| Line::about(&change.name, change.headline())));
+    if !others.is_empty() {
+        let count = counted(others.len() as f64, "scenario");
+        lines.push(Line::plain(format!("A lesser cause in {count}")));
+    }
+    lines
+}
+
+fn cause(location: &str, effects: &[Effect<'_>], lines: Lines) -> Block {
     const MOST_TYPES: usize = 2;
 
     let mut types = Vec::new();
@@ -104,21 +151,13 @@ fn cause(location: &str, effects: &[Effect<'_>]) -> Block {
     if types.len() > MOST_TYPES {
         types[MOST_TYPES] = "and more".into();
     }
-    let line = |effect: &Effect<'_>| {
-        let change = effect.scenario.change;
-        let text = match effect.scenario.rows.len() {
-            1 => change.headline(),
-            _ => amounts(effect.change, change),
-        };
-        Line::about(&change.name, text)
-    };
     let first = &effects[0].rows[0];
     let mut places = Vec::from_iter(first.place.clone());
     places.extend(first.origin.own_line());
     places.dedup();
     Block {
         heading: Line::plain(format!("{location}: {}", types.join("; "))),
-        lines: effects.iter().map(line).collect(),
+        lines: lines(location, effects),
         is_bad: effects[0].harm > 0.0,
         is_cause: true,
         is_of_baseline: false,
@@ -163,6 +202,15 @@ impl<'a> Explained<'a> {
             rows,
             described,
         }
+    }
+
+    fn worst_location(&self) -> Option<&str> {
+        let harms = self
+            .rows
+            .iter()
+            .map(|(location, rows)| (location, harm(total(rows), self.change)));
+        let (location, _) = harms.max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+        Some(location)
     }
 
     /// All that the causes leave unsaid, with the lines that hold most of the figure at fault.

@@ -8,6 +8,7 @@ mod block;
 mod causes;
 mod deltas;
 mod diff;
+mod digest;
 mod explanation;
 mod rows;
 mod source;

@@ -60,6 +60,9 @@ pub(crate) fn rows_of(change: &Change, after: &ScenarioResult, diffs: &[Diff]) -
 
 /// For each figure that made the scenario worse, the share of its rise that `part` is. Added up.
 pub(super) fn harm(part: Totals, change: &Change) -> f64 {
+    if !change.has_risen() {
+        return 0.0;
+    }
     let mut harm = 0.0;
     for moved in &change.movements {
         let rise = moved.after.high - moved.before.high;
