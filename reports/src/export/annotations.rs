@@ -10,13 +10,20 @@ const MOST: usize = 10;
 pub fn annotations(review: &Review, prefix: &str) -> String {
     let is_located = |block: &&Block| block.is_cause || block.heading.scenario.is_some();
     let bad = review.blocks.iter().filter(|block| block.is_bad);
-    let worst = bad.filter(is_located).take(MOST);
-    worst.map(|block| annotation(block, prefix)).collect()
+    let loosened = review.blocks.iter().filter(|block| block.is_of_tolerances);
+    let shown = bad.filter(is_located).take(MOST).chain(loosened);
+    shown
+        .map(|block| annotation(block, review, prefix))
+        .collect()
 }
 
-fn annotation(block: &Block, prefix: &str) -> String {
+fn annotation(block: &Block, review: &Review, prefix: &str) -> String {
     let (level, title) = if block.is_of_baseline {
         ("warning", "The allocation baseline changed")
+    } else if block.is_of_tolerances {
+        ("warning", "The allocation tolerances were loosened")
+    } else if review.comparison.passed() {
+        ("warning", "A rise in allocations was accepted")
     } else {
         ("error", "The allocation check failed")
     };

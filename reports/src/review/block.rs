@@ -20,6 +20,8 @@ pub struct Block {
     pub is_changed: bool,
     /// Whether it is about the baseline's own change, which fails nothing.
     pub is_of_baseline: bool,
+    /// Whether it says that the tolerances were loosened, which fails nothing either.
+    pub is_of_tolerances: bool,
     /// The line to blame, and then the one that allocates.
     pub places: Vec<Place>,
     /// The code of the changed line, unless that was taken away.

@@ -161,6 +161,7 @@ fn cause(location: &str, effects: &[Effect<'_>], lines: Lines) -> Block {
         is_bad: effects[0].harm > 0.0,
         is_cause: true,
         is_of_baseline: false,
+        is_of_tolerances: false,
         places,
         is_changed: first.changed.is_some(),
         code: first

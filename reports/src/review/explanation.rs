@@ -3,7 +3,7 @@
 use boxscore_format::results::Results;
 use boxscore_format::text::one_line;
 
-use super::block::Block;
+use super::block::{Block, Line};
 use super::causes::{self, Causes};
 use super::diff::Diff;
 use crate::gate::{Comparison, Difference, Status, counted};
@@ -17,8 +17,20 @@ pub struct Context {
     pub lack: Option<String>,
     /// What it did to the baseline.
     pub baseline: Option<Difference>,
+    /// What it did to the tolerances.
+    pub loosening: Option<Loosening>,
     /// What else the reader should know, or can do.
     pub notes: Vec<String>,
+}
+
+/// How a change lets more through the gate.
+pub struct Loosening {
+    /// The file of tolerances.
+    pub file: String,
+    /// The revision that it was compared with.
+    pub since: String,
+    /// The scenarios that may now rise further.
+    pub scenarios: Vec<String>,
 }
 
 /// A verdict, with its causes.
@@ -50,6 +62,23 @@ impl Review {
                 blocks.push(block);
             }
             blocks.sort_by_key(|block| !block.is_bad);
+        }
+
+        if let Some(Loosening {
+            file,
+            since,
+            scenarios,
+        }) = &context.loosening
+        {
+            let count = counted(scenarios.len() as f64, "scenario");
+            verdict += &format!(". The tolerances were loosened for {count} since {since}");
+            let line = |name: &String| Line::about(name, "may rise further".into());
+            blocks.push(Block {
+                heading: Line::plain(format!("{file} was loosened")),
+                lines: scenarios.iter().map(line).collect(),
+                is_of_tolerances: true,
+                ..Block::default()
+            });
         }
 
         let mut notes = comparison.caveats();

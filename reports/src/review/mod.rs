@@ -16,5 +16,5 @@ mod suspects;
 
 pub use block::{Block, Line};
 pub use diff::{Diff, FileVersions};
-pub use explanation::{Context, Review};
+pub use explanation::{Context, Loosening, Review};
 pub(crate) use rows::rows_of;
