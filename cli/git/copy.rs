@@ -1,66 +1,116 @@
-//! A temporary copy of a revision's files.
+//! One folder that holds, in turn, any revision or the working tree.
+//!
+//! Both sides of a comparison are built and run at this one path, so nothing but their files
+//! differs, and dependencies are built once.
 
+use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
+use boxscore_runner::process::TempFolder;
 
-use super::command::{self, git, run};
+use super::checkout;
+use super::command;
+use super::contents::Contents;
+use crate::{hash, terminal};
 
-/// It has the revision's submodules. On Unix, all that surrounds the repository
-/// surrounds the copy too, so that relative paths lead to the same places.
+/// What the copy can hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Version<'a> {
+    Commit(&'a str),
+    WorkingTree,
+}
+
+/// It has the submodules too. On Unix, all that surrounds the repository
+/// surrounds the copy, so that relative paths lead to the same places.
 pub struct Copy {
     /// The repository's working tree.
     original: PathBuf,
     top: PathBuf,
-    scratch: TempDir,
+    /// Where it is built. No other run uses that, or the copy's path, while this lives.
+    pub build_folder: PathBuf,
+    /// Folders that hold nothing of the project's.
+    left_out: Vec<PathBuf>,
+    scratch: TempFolder,
 }
 
 impl Copy {
-    /// `folder` is anywhere in the repository.
-    pub fn of(folder: &Path, revision: &str) -> Result<Copy> {
+    /// `folder` is anywhere in the repository. The copy is empty at first.
+    pub fn of(folder: &Path, target_folder: &Path) -> Result<Copy> {
         let original = command::top(folder)?;
-        let commit = command::commit(folder, revision)?;
+        let build_folder = target_folder.join("boxscore-revision-2");
+        fs::create_dir_all(&build_folder)
+            .with_context(|| format!("cannot make {}", build_folder.display()))?;
+        let build_folder = build_folder.canonicalize()?;
+        let lock = File::create(build_folder.join("boxscore.lock"))?;
+        if lock.try_lock().is_err() {
+            terminal::status("Blocking", "until another check or bisect has ended");
+            lock.lock()?;
+        }
         // Outside the repository, or cargo would find the working tree's configuration above it.
-        let scratch = tempfile::tempdir()?;
-        let real_scratch = scratch.path().canonicalize()?;
-        let top = mirror_surroundings(&original, &real_scratch.join("tree"))?;
-        let copy = Copy {
+        let name = format!("boxscore-{}", hash::of(&build_folder));
+        let path = std::env::temp_dir().canonicalize()?.join(name);
+        let scratch = TempFolder::at(path.clone(), lock)
+            .with_context(|| format!("cannot make {}", path.display()))?;
+        let top = mirror_surroundings(&original, &path.join("tree"))?;
+        let targets = [target_folder.to_owned(), folder.join("target")];
+        Ok(Copy {
             original,
             top,
+            build_folder,
+            left_out: targets
+                .iter()
+                .flat_map(|path| path.canonicalize())
+                .collect(),
             scratch,
-        };
-        copy.switch_to(&commit)?;
-        copy.add_ignored_configuration(folder);
-        Ok(copy)
+        })
     }
 
-    /// Rewrites only the files that differ, so that cargo builds no more than it must.
-    pub fn switch_to(&self, commit: &str) -> Result<()> {
-        let indexes = self.scratch.path().join("indexes");
-        check_out(&self.original, commit, &self.top, &indexes)
+    /// Replaces all that it holds. Files that git ignores belong to this machine, and so to every version.
+    pub fn fill(&self, version: Version<'_>) -> Result<()> {
+        fs::remove_dir_all(&self.top)?;
+        fs::create_dir(&self.top)?;
+        match version {
+            Version::Commit(commit) => {
+                let index = self.scratch.path().join("index");
+                checkout::commit(&self.original, commit, &self.top, &index)?;
+            }
+            Version::WorkingTree => {
+                checkout::working_tree(&self.original, &self.top, &self.left_out)?
+            }
+        }
+        checkout::ignored(&self.original, &self.top, &self.left_out)
+    }
+
+    /// The files that it holds now.
+    pub fn contents(&self) -> Result<Contents> {
+        Contents::of(&self.top)
+    }
+
+    /// Has cargo see as changed just the files that differ from its last build here.
+    pub fn prepare_build(&self) -> Result<()> {
+        self.contents()?
+            .restore_times(&self.build_folder.join("boxscore-times.json"))
+    }
+
+    /// Differs when a file that git ignores does, unless it is large or in an ignored folder.
+    pub fn hash_of_ignored(&self) -> Result<String> {
+        let paths = checkout::ignored_paths(&self.original, &self.left_out)?;
+        let small = paths.iter().filter(|path| checkout::is_small_file(path));
+        Ok(hash::of(Vec::from_iter(
+            small.map(|path| (path, fs::read(path).ok())),
+        )))
+    }
+
+    /// Whether a real path is inside it.
+    pub fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.top)
     }
 
     /// Where a path of the working tree is in the copy. `None` if it is outside the repository.
     pub fn path_of(&self, path: &Path) -> Option<PathBuf> {
         let real = path.canonicalize().ok()?;
         Some(self.top.join(real.strip_prefix(&self.original).ok()?))
-    }
-
-    /// Configuration that git ignores belongs to this machine, and so to both sides.
-    fn add_ignored_configuration(&self, folder: &Path) {
-        for file in folder
-            .ancestors()
-            .map(|folder| folder.join(".cargo/config.toml"))
-        {
-            let Some(copied) = self.path_of(&file).filter(|copied| !copied.exists()) else {
-                continue;
-            };
-            if run(git(&self.original).arg("check-ignore").arg(&file)).is_ok() {
-                _ = std::fs::create_dir_all(copied.with_file_name(""));
-                _ = std::fs::copy(file, copied);
-            }
-        }
     }
 }
 
@@ -94,48 +144,4 @@ fn link_all_but(name: &std::ffi::OsStr, real: &Path, mirror: &Path) {
             _ = std::os::unix::fs::symlink(entry.path(), mirror.join(entry.file_name()));
         }
     }
-}
-
-/// Writes a commit's files into `to`, through an index of its own in the folder `indexes`.
-fn check_out(repository: &Path, commit: &str, to: &Path, indexes: &Path) -> Result<()> {
-    const SUBMODULE_MODE: &str = "160000 ";
-
-    let git_folder = run(git(repository).args(["rev-parse", "--absolute-git-dir"]))?;
-    std::fs::create_dir_all(indexes)?;
-    std::fs::create_dir_all(to)?;
-    let with_index = || {
-        let mut command = git(to);
-        // Each of these would keep something in the repository.
-        command.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"]);
-        command.env("GIT_DIR", &git_folder).env("GIT_WORK_TREE", to);
-        command.env("GIT_INDEX_FILE", indexes.join(".index"));
-        command
-    };
-    run(with_index().args([
-        "read-tree",
-        "--reset",
-        "-u",
-        "--no-sparse-checkout",
-        "--no-recurse-submodules",
-        commit,
-    ]))?;
-
-    let files = run(with_index().args(["ls-files", "--stage", "-z"]))?;
-    for entry in files
-        .split('\0')
-        .filter_map(|entry| entry.strip_prefix(SUBMODULE_MODE))
-    {
-        let (details, path) = entry
-            .split_once('\t')
-            .context("git listed a file without a name")?;
-        let commit = details.split(' ').next().unwrap_or_default();
-        let submodule = repository.join(path);
-        // One that the working tree does without, the copy does without too.
-        if submodule.join(".git").exists() {
-            check_out(&submodule, commit, &to.join(path), &indexes.join(path)).with_context(
-                || format!("the submodule {path} lacks commit {commit}. Run `git fetch` in it"),
-            )?;
-        }
-    }
-    Ok(())
 }

@@ -24,6 +24,7 @@ pub fn read_each(
     let mut child = git(folder)
         .args(["cat-file", "--batch=%(objectsize)"])
         .stdin(requests)
+        .stderr(Stdio::null())
         .stdout(Stdio::piped())
         .spawn()
         .context("cannot run git. Is it installed?")?;

@@ -33,12 +33,48 @@ pub fn has_changes(folder: &Path) -> bool {
     run(git(folder).args(words)).is_ok_and(|status| !status.is_empty())
 }
 
+/// Whether the working tree is just `HEAD`, with no file more or less.
+pub fn is_clean(folder: &Path) -> bool {
+    let words = [
+        "--no-optional-locks",
+        "status",
+        "--porcelain",
+        "-unormal",
+        "--ignore-submodules=none",
+    ];
+    run(git(folder).args(words)).is_ok_and(|status| status.is_empty())
+}
+
 /// The last commit that changed the file `name`.
 pub fn last_commit_of(folder: &Path, name: &str) -> Option<String> {
-    let words = ["--literal-pathspecs", "rev-list", "-1", "HEAD", "--", name];
-    run(git(folder).args(words))
-        .ok()
-        .filter(|hash| !hash.is_empty())
+    changers_of(folder, name, 1).pop()
+}
+
+/// The latest commits that changed the file `name`, latest first. A merge that only takes one
+/// side's file is not among them.
+pub fn changers_of(folder: &Path, name: &str, most: usize) -> Vec<String> {
+    let words = [
+        "--literal-pathspecs",
+        "rev-list",
+        "--topo-order",
+        &format!("-{most}"),
+        "HEAD",
+        "--",
+        name,
+    ];
+    let hashes = run(git(folder).args(words)).unwrap_or_default();
+    hashes.lines().map(String::from).collect()
+}
+
+/// The latest commit after `base` that has the trailer `key` with a value: its short hash, and that value.
+pub fn trailer_since(folder: &Path, base: &str, key: &str) -> Result<Option<(String, String)>> {
+    let format = format!("--format=%h %(trailers:key={key},valueonly,unfold,separator=%x20)");
+    let text = run(git(folder).args(["rev-list", &format, &format!("{base}..HEAD")]))?;
+    let lines = text.lines().filter(|line| !line.starts_with("commit "));
+    let mut trailers = lines.filter_map(|line| line.trim_end().split_once(' '));
+    Ok(trailers
+        .next()
+        .map(|(hash, value)| (hash.into(), value.trim().into())))
 }
 
 /// The commits of this branch that changed the file `name`, oldest first. A merge stands for
