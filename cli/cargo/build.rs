@@ -1,7 +1,7 @@
 //! Has cargo build binaries, and say how it would start them.
 
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,6 +14,7 @@ use cargo_metadata::{Artifact, Message};
 
 use super::compilation::Compilation;
 use super::executable::{Executable, Library, Outputs};
+use super::failure::BuildFailure;
 use super::launch::Notes;
 use super::project::Project;
 use super::wrapper;
@@ -92,7 +93,7 @@ impl Project {
                 .env("CARGO_BUILD_BUILD_DIR", &folder);
         }
         let notes = Notes::install(&mut cargo, triple.triple())?;
-        let (artifacts, generated) = run(&mut cargo, flavour)?;
+        let (artifacts, generated) = run(&mut cargo, flavour, self.root())?;
         let compilations = Compilation::all_in(&folder);
         let build = Arc::new(Outputs {
             compiler_version: self.compiler_version()?.into(),
@@ -178,7 +179,12 @@ impl Project {
     fn cargo(&self, verb: Verb) -> Command {
         let args = &self.args;
         let mut command = self.place.cargo();
-        command.args([verb.name(), "--message-format=json-render-diagnostics"]);
+        command.arg(verb.name());
+        if self.is_quiet {
+            command.arg("--message-format=json").stderr(Stdio::null());
+        } else {
+            command.arg("--message-format=json-render-diagnostics");
+        }
         command.arg(format!(
             "--profile={}",
             args.profile().unwrap_or(verb.default_profile())
@@ -215,16 +221,25 @@ impl Project {
 }
 
 /// Returns what cargo built, and each build script's `OUT_DIR`.
-fn run(cargo: &mut Command, flavour: Flavour) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
+fn run(
+    cargo: &mut Command,
+    flavour: Flavour,
+    root: &Path,
+) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
     cargo.stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
     let mut artifacts = Vec::new();
     let mut generated = Vec::new();
+    let mut failure = BuildFailure {
+        is_unmerged: flavour == Flavour::Unmerged,
+        ..BuildFailure::default()
+    };
     for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it is piped")))
     {
         match message? {
             Message::CompilerArtifact(artifact) => artifacts.push(artifact),
             Message::BuildScriptExecuted(script) => generated.push(script.out_dir.into()),
+            Message::CompilerMessage(message) => failure.note(&message.message, root),
             _ => {}
         }
     }
@@ -234,10 +249,5 @@ fn run(cargo: &mut Command, flavour: Flavour) -> Result<(Vec<Artifact>, Vec<Path
     {
         return Ok((artifacts, generated));
     }
-    match flavour {
-        Flavour::Ordinary => bail!("the build failed. Fix the errors above, and run this again"),
-        Flavour::Unmerged => bail!(
-            "the build that names types failed. Fix the errors above; it also needs Rust 1.85 or later"
-        ),
-    }
+    Err(failure.into())
 }

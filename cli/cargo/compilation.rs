@@ -125,6 +125,26 @@ impl Compilation {
         self.values("--test").next().is_some()
     }
 
+    pub(super) fn is_for_tests(&self) -> bool {
+        self.has_libtest() || self.values("--cfg").any(|name| name == "test")
+    }
+
+    /// Where rustc listed the files that it read.
+    pub(super) fn dependency_file(&self) -> PathBuf {
+        self.output_stem().with_extension("d")
+    }
+
+    /// The options that compile the crate as it is shipped, without any that name an output.
+    pub(super) fn options_without_tests(&self) -> impl Iterator<Item = String> {
+        let is_kept = |(name, value): &&(String, String)| match name.as_str() {
+            "--test" | "--emit" | "--out-dir" => false,
+            "--cfg" => value != "test",
+            "-C" => !value.starts_with("incremental="),
+            _ => true,
+        };
+        self.options.iter().filter(is_kept).map(as_word)
+    }
+
     /// The file of the dependency that the crate calls `name`.
     pub fn dependency(&self, name: &str) -> Option<&str> {
         let mut all = self

@@ -4,12 +4,16 @@
 mod build;
 mod compilation;
 mod executable;
+mod failure;
 pub mod launch;
 mod project;
 mod shim;
+mod sources;
 pub mod suites;
 pub mod wrapper;
 
 pub use build::{Flavour, Verb};
 pub use executable::{Executable, Library};
+pub use failure::BuildFailure;
 pub use project::{Project, reader};
+pub use sources::Sources;

@@ -24,6 +24,12 @@ pub struct Project {
     pub target_folder: PathBuf,
     /// The folder of the user's own code, which results name files from.
     pub source_root: PathBuf,
+    /// Where those files are when its binaries run, if they have moved since the build.
+    pub sources_at: Option<PathBuf>,
+    /// It is an earlier revision, which may lack what the command line names.
+    pub is_of_commit: bool,
+    /// A build prints nothing, and its failure says where the errors are.
+    pub is_quiet: bool,
     pub(super) compiler_version: OnceLock<String>,
 }
 
@@ -94,13 +100,37 @@ impl Project {
             args,
             target_folder,
             source_root: source_root(&metadata),
+            sources_at: None,
+            is_of_commit: false,
+            is_quiet: false,
             compiler_version: OnceLock::new(),
             metadata,
             place,
         })
     }
 
-    /// The same packages in a copy of a revision, with that revision's own configuration.
+    /// An empty copy of its repository.
+    pub fn copy(&self) -> Result<Copy> {
+        let copy = Copy::of(self.root(), &self.target_folder)?;
+        // Otherwise each side would choose its own dependencies, on every run.
+        if !self.root().join("Cargo.lock").exists() {
+            let mut cargo = self.place.cargo();
+            cargo
+                .args(["generate-lockfile", "--manifest-path"])
+                .arg(self.root().join("Cargo.toml"));
+            cargo.args(self.args.offline.then_some("--offline"));
+            cargo.args((self.args.locked || self.args.frozen).then_some("--locked"));
+            cargo.status().context("cannot run cargo")?;
+        }
+        Ok(copy)
+    }
+
+    /// Whether it depends on a package by a path that leaves its repository.
+    pub fn uses_package_outside(&self, copy: &Copy) -> bool {
+        path_dependencies(&self.metadata).any(|path| copy.path_of(path).is_none())
+    }
+
+    /// The same packages as a copy holds them now, with that version's own configuration.
     pub fn in_copy(&self, copy: &Copy) -> Result<Project> {
         let root = copy
             .path_of(self.root())
@@ -109,6 +139,7 @@ impl Project {
         if !root.join("Cargo.lock").exists() {
             _ = std::fs::copy(self.root().join("Cargo.lock"), root.join("Cargo.lock"));
         }
+        copy.prepare_build()?;
         let folder = match copy.path_of(&self.place.folder) {
             Some(folder) if folder.is_dir() => folder,
             Some(_) => root.clone(),
@@ -130,7 +161,7 @@ impl Project {
         };
 
         let mut project = Project::open_in(place, args)?;
-        project.target_folder = self.target_folder.join("boxscore-revision");
+        project.target_folder = copy.build_folder.clone();
         if !self.args.workspace {
             let mut names = self.selected_names()?;
             names.retain(|name| project.member(name).is_ok());
@@ -152,6 +183,7 @@ impl Project {
     pub fn workspace(&self, unmerged: Option<&Executable>) -> Workspace {
         Workspace {
             root: Some(self.source_root.clone()),
+            sources_at: self.sources_at.clone(),
             generated: unmerged.map_or(Vec::new(), |binary| binary.build.generated.clone()),
             built: unmerged.map_or(Built::Optimised, |_| Built::ByBoxscore),
             is_proved: false,
@@ -268,15 +300,19 @@ pub fn reader(workspace: Workspace) -> Reader {
     Reader::new(workspace, map_for_reading)
 }
 
-/// The workspace's folder, or the repository's if the workspace uses a package from elsewhere in it.
-fn source_root(metadata: &Metadata) -> PathBuf {
-    let root = metadata.workspace_root.as_std_path();
+fn path_dependencies(metadata: &Metadata) -> impl Iterator<Item = &Path> {
     let dependencies = metadata
         .packages
         .iter()
         .flat_map(|package| &package.dependencies);
-    let paths = dependencies.filter_map(|dependency| dependency.path.as_ref());
-    let outside = Vec::from_iter(paths.filter(|path| !path.starts_with(root)));
+    dependencies.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()))
+}
+
+/// The workspace's folder, or the repository's if the workspace uses a package from elsewhere in it.
+fn source_root(metadata: &Metadata) -> PathBuf {
+    let root = metadata.workspace_root.as_std_path();
+    let outside =
+        Vec::from_iter(path_dependencies(metadata).filter(|path| !path.starts_with(root)));
     if outside.is_empty() {
         return root.into();
     }

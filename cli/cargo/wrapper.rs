@@ -60,6 +60,8 @@ pub fn run_if_asked() -> Option<ExitCode> {
             words.extend(extra_flags(&words).into_iter().map(OsString::from));
             if let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|_| is_local) {
                 Compilation::note(&words, folder.as_ref())?;
+                // Old tests beside new code leave things unused, and no lint can change a count.
+                words.push("--cap-lints=warn".into());
             }
         }
         if !users_wrapper.is_empty() {
