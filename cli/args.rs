@@ -114,9 +114,9 @@ pub struct Check {
     /// The baseline file [default: boxscore.baseline in the workspace]
     #[arg(long, value_name = "FILE", conflicts_with = "against")]
     pub baseline: Option<PathBuf>,
-    /// Compare with a git revision, in place of the baseline
+    /// Compare with a git revision, in place of the baseline [default: where this work began]
     #[arg(long, value_name = "REVISION")]
-    pub against: Option<String>,
+    pub against: Option<Option<String>>,
     /// Also show how the baseline differs from this branch's [default: a pull request's base]
     #[arg(long, value_name = "REVISION", conflicts_with = "against")]
     pub base: Option<String>,
@@ -311,7 +311,7 @@ pub struct Suites {
     pub cargo: Cargo,
 }
 
-#[derive(Args, Clone, Default, Hash)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cargo")]
 pub struct Cargo {
     /// The package to use (can be repeated)

@@ -1,76 +1,69 @@
-//! Asks git what a change did, for a review to explain it. No verdict depends on this.
+//! Asks git what a change did, for a review to explain it.
 
-use std::env;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use boxscore_reports::gate::{Baseline, Difference, Policy};
 use boxscore_reports::review::{Context, Diff};
 
+use crate::base::Base;
 use crate::files;
 use crate::git::{self, DEEPEN};
 
-/// The branch that a pull request is to be merged into.
-pub struct Base {
-    name: String,
-    /// Where the change branched off, or why that is unknown.
-    commit: Result<String, String>,
-}
-
-impl Base {
-    /// `--base`, or else what GitHub or GitLab says.
-    pub fn find(given: Option<&str>, root: &Path) -> Result<Option<Base>> {
-        // With the whole history at hand, a name that git does not know is mistyped.
-        if let Some(name) =
-            given.filter(|_| !git::is_shallow(root) && git::commit(root, "HEAD").is_ok())
-        {
-            git::commit(root, name)?;
+/// Says in `context` how `baseline` differs from the file at `path` on the base.
+pub fn compare_baseline(base: &Base, path: &Path, baseline: &Baseline, context: &mut Context) {
+    let commit = match &base.commit {
+        Ok(commit) => commit,
+        Err(why) => return context.notes.push(why.clone()),
+    };
+    match baseline_at(commit, path) {
+        Ok(earlier) => {
+            let difference = Difference::of(&earlier, baseline, &Policy::default(), &base.name);
+            context.baseline = Some(difference);
         }
-        Ok(Base::named(given, root))
-    }
-
-    fn named(given: Option<&str>, root: &Path) -> Option<Base> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        let on_github = || Some(format!("origin/{}", variable("GITHUB_BASE_REF")?));
-        let name = given
-            .map(String::from)
-            .or_else(on_github)
-            .or_else(|| variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"))?;
-        let tip = git::commit(root, &name).ok();
-        let commit = tip.and_then(|tip| git::merge_base(root, &tip));
-        let why = format!(
-            "Nothing was compared with {name}: git has no commit here that it shares with HEAD. If this clone is shallow: {DEEPEN}."
-        );
-        Some(Base {
-            name,
-            commit: commit.ok_or(why),
-        })
-    }
-
-    /// Says in `context` how `baseline` differs from the file at `path` on this branch.
-    pub fn compare_baseline(&self, path: &Path, baseline: &Baseline, context: &mut Context) {
-        let commit = match &self.commit {
-            Ok(commit) => commit,
-            Err(why) => return context.notes.push(why.clone()),
-        };
-        match baseline_at(commit, path) {
-            Ok(earlier) => {
-                let difference = Difference::of(&earlier, baseline, &Policy::default(), &self.name);
-                context.baseline = Some(difference);
-            }
-            Err(error) => context.notes.push(format!(
-                "The baseline was not compared with that of {}: {error:#}",
-                self.name
-            )),
-        }
+        Err(error) => context.notes.push(format!(
+            "The baseline was not compared with that of {}: {error:#}",
+            base.name
+        )),
     }
 }
 
-fn baseline_at(commit: &str, path: &Path) -> Result<Baseline> {
+/// The commit that wrote what `baseline` says about `section`, or else why there is none.
+///
+/// A later commit that changed only another section may also have raised this one's figures.
+pub fn commit_of_section(
+    path: &Path,
+    baseline: &Baseline,
+    section: &str,
+) -> Result<String, &'static str> {
+    const MOST_VERSIONS: usize = 1000;
+
+    let (folder, name) = files::folder_and_name(path).or(Err("The baseline has no folder"))?;
+    let commits = git::changers_of(&folder, &name, MOST_VERSIONS);
+    let agrees = |commit: &String| {
+        baseline_at(commit, path).is_ok_and(|old| old.agrees_on(section, baseline))
+    };
+    match commits.into_iter().take_while(agrees).last() {
+        Some(commit) if git::is_cut_off(&folder, &commit) => {
+            Err("This clone is too shallow to have the baseline's commit")
+        }
+        Some(commit) => Ok(commit),
+        None => Err("The baseline is not committed"),
+    }
+}
+
+/// The text of a file at a commit.
+pub fn file_at(commit: &str, path: &Path) -> Result<Option<String>> {
     let (folder, name) = files::folder_and_name(path)?;
     let mut text = None;
     git::read_each(&folder, &[(commit, &name)], |found| text = found)?;
-    Ok(Baseline::parse(&text.context("there is none")?)?)
+    Ok(text)
+}
+
+fn baseline_at(commit: &str, path: &Path) -> Result<Baseline> {
+    Ok(Baseline::parse(
+        &file_at(commit, path)?.context("there is none")?,
+    )?)
 }
 
 /// The edits that are not yet committed, those of the branch, and all since the baseline's commit.

@@ -1,6 +1,7 @@
 //! `cargo boxscore`: arguments, running cargo, files and exit codes.
 
 mod args;
+mod base;
 mod cargo;
 mod changes;
 mod commands;
@@ -9,6 +10,7 @@ mod files;
 mod git;
 mod hash;
 mod invocation;
+mod judge;
 mod measure;
 mod outcome;
 mod output;

@@ -59,10 +59,8 @@ impl<'a> Measured<'a> {
                 runner.count(&results.selection, None, progress)
             })?;
             for scenario in scenarios {
-                let hint = (!scenario.has_sites()).then(|| NO_SITES.into());
                 results.scenarios.push(ScenarioResult {
                     suite: binary.name(),
-                    hint,
                     ..scenario
                 });
             }
@@ -77,9 +75,7 @@ impl<'a> Measured<'a> {
         args: &'a args::Suites,
         suites: Option<Suites>,
     ) -> Result<Measured<'a>> {
-        saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
-        ensure_some(&results)?;
-        sharing::finish(&mut results, &project.source_root);
+        finish(&mut results, project)?;
         Ok(Measured {
             results,
             project,
@@ -177,6 +173,21 @@ fn record(
     with_runner(args, binary, |runner, progress| {
         runner.sites(&selection, &mut reader, progress)
     })
+}
+
+/// Checks fresh results, and makes them fit to share.
+pub fn finish(results: &mut Results, project: &Project) -> Result<()> {
+    saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
+    ensure_some(results)?;
+    for scenario in results
+        .scenarios
+        .iter_mut()
+        .filter(|scenario| !scenario.has_sites())
+    {
+        scenario.hint.get_or_insert_with(|| NO_SITES.into());
+    }
+    sharing::finish(results, &project.source_root);
+    Ok(())
 }
 
 /// Only a shard may be empty.

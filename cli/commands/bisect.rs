@@ -13,7 +13,7 @@ use boxscore_reports::review::{self, Review};
 use super::gate::{Gate, print_details};
 use crate::args::{self, Bisect};
 use crate::cargo::Project;
-use crate::git::{self, Copy};
+use crate::git::{self, Copy, Version};
 use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::{changes, terminal};
@@ -52,7 +52,7 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         name: None,
         args,
         project: &project,
-        copy: Copy::of(root, &good)?,
+        copy: project.copy()?,
         gate: Gate::open(&gate_args, root, &project.source_root)?,
     };
 
@@ -105,7 +105,7 @@ fn check_order(args: &Bisect, root: &Path, good: &str, bad: &str) -> Result<()> 
 
 impl Bench<'_> {
     fn measure(&self, commit: &str, with_sites: bool) -> Result<Results> {
-        self.copy.switch_to(commit)?;
+        self.copy.fill(Version::Commit(commit))?;
         let project = self.project.in_copy(&self.copy)?;
         let selection = Selection {
             source: self.args.existing.source(&self.args.suites),

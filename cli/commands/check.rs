@@ -2,21 +2,23 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use boxscore_format::results::Results;
+use anyhow::{Result, ensure};
+use boxscore_format::results::{Results, Source};
 use boxscore_format::text;
-use boxscore_reports::gate::{Baseline, Change, Comparison, Status};
+use boxscore_reports::gate::{Baseline, Change};
 use boxscore_reports::review::{self, Review};
 
-use super::gate::{Gate, print_details};
-use super::{run, saved};
+use super::gate::{Gate, explain_if_needed, print_details};
+use super::{against, run, saved};
 use crate::args::Check;
+use crate::base::Base;
 use crate::cargo::Project;
-use crate::changes::{self, Base};
-use crate::git::{self, Copy};
+use crate::existing::Detail;
+use crate::judge::{FirstLook, Judged};
+use crate::measure::{self, Measured};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{files, measure, terminal};
+use crate::{changes, files, invocation, terminal};
 
 const BASELINE: &str = "the baseline";
 
@@ -25,7 +27,7 @@ pub fn run(args: &Check) -> Result<Outcome> {
         Folder::with_project(&args.run.output, &args.run.suites.cargo, &args.from)?;
     let gate = Gate::open(&args.gate, project.root(), &project.source_root)?;
     if let Some(revision) = &args.against {
-        return against_revision(args, &project, &gate, &folder, revision);
+        return against::run(args, revision.as_deref(), &project, &gate, &folder);
     }
     let path = args
         .baseline
@@ -37,7 +39,7 @@ pub fn run(args: &Check) -> Result<Outcome> {
     let base = Base::find(args.base.as_deref(), project.root())?;
     let mut context = review::Context::default();
     if let Some(base) = base.as_ref().filter(|_| !args.update) {
-        base.compare_baseline(&path, &baseline, &mut context);
+        changes::compare_baseline(base, &path, &baseline, &mut context);
     }
     let mut baseline_changes = context
         .baseline
@@ -45,16 +47,43 @@ pub fn run(args: &Check) -> Result<Outcome> {
         .flat_map(|it| &it.comparison.changes);
     let is_raised = baseline_changes.any(Change::has_risen);
 
-    let results = if args.from.is_empty() {
-        let needs_sites = folder.needs_sites() || is_raised;
-        measure(args, &project, &baseline, &gate, needs_sites)?
+    let needs_sites = folder.needs_sites() || is_raised;
+    let selection = run::selection(&args.run);
+    let judged = |results| Judged {
+        comparison: gate.compare(&baseline, &results, BASELINE),
+        results,
+    };
+    let Judged {
+        results,
+        comparison,
+    } = if !args.from.is_empty() {
+        judged(read(args)?)
+    } else if args.update || selection.source == Source::Suites {
+        judged(measure(args, &project, &baseline, &gate, needs_sites)?)
     } else {
-        read(args)?
+        let invocation = invocation::now(Some(project.root()));
+        let first_look = FirstLook {
+            project: &project,
+            args: &args.run.suites,
+            selection: &selection,
+            policy: &gate.policy,
+            baseline: &baseline,
+            path: &path,
+            detail: if needs_sites {
+                Detail::Sites
+            } else {
+                Detail::Counts
+            },
+        };
+        let (mut judged, note) = first_look.judge(BASELINE)?;
+        context.notes.extend(note);
+        judged.results.invocation = Some(invocation);
+        measure::finish(&mut judged.results, &project)?;
+        judged
     };
     if args.from.len() != 1 {
         folder.save(&results)?;
     }
-    let comparison = gate.compare(&baseline, &results, BASELINE);
     if !comparison.changes.is_empty() || is_raised {
         changes::since_baseline(&project.source_root, &path, base.as_ref(), &mut context);
     }
@@ -79,6 +108,13 @@ pub fn run(args: &Check) -> Result<Outcome> {
     );
     if !comparison.passed() && Outcome::of(&results) == Outcome::Passed {
         context.notes.push(update_hint(&results));
+    }
+    if let Some(Base {
+        name,
+        commit: Ok(commit),
+    }) = &base
+    {
+        context.loosening = gate.loosening_since(name, commit, &results);
     }
     if let Some(difference) = &mut context.baseline {
         difference.take_sites(&results);
@@ -105,7 +141,7 @@ fn measure(
     gate: &Gate<'_>,
     needs_sites: bool,
 ) -> Result<Results> {
-    let mut measured = run::count(project, &args.run)?;
+    let mut measured = Measured::count(project, &args.run.suites, run::selection(&args.run))?;
     if args.update {
         measured.name_types()?;
     } else if baseline.has_section(&measured.results.section()) {
@@ -119,40 +155,6 @@ fn read(args: &Check) -> Result<Results> {
     let results = saved::merge(&args.from)?;
     measure::ensure_some(&results)?;
     Ok(results)
-}
-
-/// Says at once what has failed, and then has `name_types` find out why.
-fn explain_if_needed(
-    comparison: &Comparison,
-    needs_sites: bool,
-    name_types: impl FnOnce() -> Result<()>,
-) -> Result<()> {
-    const SHOWN: usize = 3;
-
-    if comparison.passed() {
-        let is_better = |change: &Change| change.status == Status::Better;
-        return if needs_sites || comparison.changes.iter().any(is_better) {
-            name_types()
-        } else {
-            Ok(())
-        };
-    }
-    for change in comparison
-        .changes
-        .iter()
-        .filter(|change| change.fails)
-        .take(SHOWN)
-    {
-        terminal::status(
-            "Found",
-            format_args!("{}: {}", text::one_line(&change.name), change.headline()),
-        );
-    }
-    // The verdict stands without them.
-    if let Err(error) = name_types() {
-        terminal::error(format_args!("{error:#}"));
-    }
-    Ok(())
 }
 
 /// An update starts afresh only where there is nothing to lose.
@@ -170,8 +172,9 @@ fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
 
 fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
     let outcome = Outcome::of(results);
+    // Each test stands alone, and one that failed keeps the line that it had.
     ensure!(
-        outcome != Outcome::CouldNotRun,
+        outcome != Outcome::CouldNotRun || results.selection.source != Source::Suites,
         "a scenario did not finish, so the baseline was left as it is"
     );
     // It is read again, since another update may have ended during this run.
@@ -190,31 +193,4 @@ fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
     }
     terminal::status("Updated", path.display());
     Ok(outcome)
-}
-
-fn against_revision(
-    args: &Check,
-    project: &Project,
-    gate: &Gate<'_>,
-    folder: &Folder<'_>,
-    revision: &str,
-) -> Result<Outcome> {
-    let at_revision = || format!("at revision {revision}");
-    let copy = Copy::of(project.root(), revision)?;
-    let mut after = run::count(project, &args.run)?;
-    let earlier = project.in_copy(&copy).with_context(at_revision)?;
-    let mut before = run::count(&earlier, &args.run).with_context(at_revision)?;
-
-    let comparison = gate.compare_results(&before.results, &after.results, revision)?;
-    explain_if_needed(&comparison, folder.needs_sites(), || {
-        before.name_types().with_context(at_revision)?;
-        after.name_types()
-    })?;
-    folder.save(&after.results)?;
-    let comparison = gate.compare_results(&before.results, &after.results, revision)?;
-    let mut context = review::Context::default();
-    let commit = git::commit(project.root(), revision)?;
-    changes::add_diff(&project.source_root, &commit, None, &mut context);
-    let review = Review::of(comparison, &after.results, context);
-    gate.publish(&review, &after.results, folder)
 }

@@ -4,21 +4,23 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use boxscore_format::results::{Results, Selection};
+use boxscore_format::results::{Results, Selection, Source};
 use boxscore_format::text::one_line;
 use boxscore_reports::export;
-use boxscore_reports::gate::{Baseline, Comparison, Difference, Policy, compare, compare_runs};
-use boxscore_reports::review::Review;
+use boxscore_reports::gate::{
+    Baseline, Change, Comparison, Difference, Policy, Status, compare, compare_runs,
+};
+use boxscore_reports::review::{Loosening, Review};
 
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::terminal::{self, BAD, GOOD};
-use crate::{args, files, git};
+use crate::{args, changes, files, git};
 
 pub struct Gate<'a> {
     args: &'a args::Gate,
     source_root: PathBuf,
-    policy: Policy,
+    pub policy: Policy,
     policy_path: PathBuf,
 }
 
@@ -66,6 +68,24 @@ impl<'a> Gate<'a> {
         self.policy
             .check_patterns(&names)
             .with_context(|| format!("cannot use the tolerances {}", self.policy_path.display()))
+    }
+
+    /// How the tolerances let more through than those of `commit`, which is called `name`.
+    pub fn loosening_since(
+        &self,
+        name: &str,
+        commit: &str,
+        results: &Results,
+    ) -> Option<Loosening> {
+        let earlier = changes::file_at(commit, &self.policy_path).ok()?;
+        let earlier = Policy::parse(&earlier.unwrap_or_default()).ok()?;
+        let scenarios = self.policy.looser_for(&earlier, results);
+        Some(Loosening {
+            file: self.policy_path.file_name()?.to_string_lossy().into(),
+            since: name.into(),
+            scenarios: scenarios.into_iter().map(String::from).collect(),
+        })
+        .filter(|loosening| !loosening.scenarios.is_empty())
     }
 
     /// Judges `after` by `before`, which `against` names.
@@ -123,6 +143,11 @@ impl<'a> Gate<'a> {
             one_line(&review.verdict)
         ));
         print_details(review);
+        if results.selection.source != Source::Suites
+            && results.finished().count() < results.scenarios.len()
+        {
+            terminal::say("\nTo leave out one that cannot run, pass `--skip` and its name.");
+        }
         if self.args.github {
             self.tell_github(review, results)?;
         }
@@ -158,4 +183,38 @@ pub fn print_details(review: &Review) {
     if !paragraphs.is_empty() {
         terminal::say(paragraphs.join("\n\n"));
     }
+}
+
+/// Says at once what has failed, and then has `name_types` find out why.
+pub fn explain_if_needed(
+    comparison: &Comparison,
+    needs_sites: bool,
+    name_types: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    const SHOWN: usize = 3;
+
+    if comparison.passed() {
+        let is_better = |change: &Change| change.status == Status::Better;
+        return if needs_sites || comparison.changes.iter().any(is_better) {
+            name_types()
+        } else {
+            Ok(())
+        };
+    }
+    for change in comparison
+        .changes
+        .iter()
+        .filter(|change| change.fails)
+        .take(SHOWN)
+    {
+        terminal::status(
+            "Found",
+            format_args!("{}: {}", one_line(&change.name), change.headline()),
+        );
+    }
+    // The verdict stands without them.
+    if let Err(error) = name_types() {
+        terminal::error(format_args!("{error:#}"));
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod against;
 pub mod bisect;
 pub mod check;
 pub mod demo;

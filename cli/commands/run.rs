@@ -5,7 +5,6 @@ use boxscore_format::results::{ScenarioResult, Selection};
 use boxscore_format::text;
 
 use crate::args::Run;
-use crate::cargo::Project;
 use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::output::Folder;
@@ -13,21 +12,20 @@ use crate::terminal;
 
 pub fn run(args: &Run) -> Result<Outcome> {
     let (project, folder) = Folder::with_project(&args.output, &args.suites.cargo, &[])?;
-    let mut measured = count(&project, args)?;
+    let mut measured = Measured::count(&project, &args.suites, selection(args))?;
     print_and_name_types(&mut measured)?;
     folder.publish(&measured.results)?;
     Ok(Outcome::of(&measured.results))
 }
 
-pub(super) fn count<'a>(project: &'a Project, args: &'a Run) -> Result<Measured<'a>> {
-    let selection = Selection {
+pub(super) fn selection(args: &Run) -> Selection {
+    Selection {
         source: args.existing.source(&args.suites),
         skips: args.skip.clone(),
         filters: Vec::from_iter(args.filter.clone()),
         shard: args.shard,
         ..Selection::default()
-    };
-    Measured::count(project, &args.suites, selection)
+    }
 }
 
 /// Prints the counts at once, and their lines when the second build has named them.

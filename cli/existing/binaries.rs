@@ -24,6 +24,8 @@ pub struct Binaries<'a> {
     selection: &'a Selection,
     /// If it is given, no other scenario runs.
     only: Option<&'a BTreeSet<String>>,
+    /// Finding no case is no error.
+    may_be_empty: bool,
     pub all: Vec<Executable>,
 }
 
@@ -78,20 +80,28 @@ impl<'a> Binaries<'a> {
         );
         let flags = match only {
             Some(scenarios) => targets::holding(project, scenarios)?,
-            None => targets::asked_for(args, selection.source),
+            None => targets::asked_for(project, args, selection.source)?,
         };
-        let all = if only.is_some() && flags.is_empty() {
-            Vec::new()
-        } else {
-            project.build(verb(selection.source), &flags, Flavour::Unmerged)?
+        let all = match flags {
+            Some(flags) => project.build(verb(selection.source), &flags, Flavour::Unmerged)?,
+            None => Vec::new(),
         };
         Ok(Binaries {
             project,
             args,
             selection,
             only,
+            may_be_empty: only.is_some(),
             all,
         })
+    }
+
+    /// An earlier revision may have had no case at all.
+    pub fn or_none(self) -> Binaries<'a> {
+        Binaries {
+            may_be_empty: true,
+            ..self
+        }
     }
 
     /// Has `measure` make a scenario of each case.
@@ -127,7 +137,7 @@ impl<'a> Binaries<'a> {
             }
         }
         ensure!(
-            listed > 0 || self.only.is_some(),
+            listed > 0 || self.may_be_empty,
             "{}. Choose other packages with -p or --workspace, or turn on their features",
             self.none_found()
         );

@@ -9,5 +9,5 @@ mod probe;
 mod process;
 mod targets;
 
-pub use binaries::Binaries;
+pub use binaries::{Binaries, Case};
 pub use figures::Detail;

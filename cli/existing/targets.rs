@@ -23,8 +23,13 @@ pub fn suite_name(package: &str, target: &Target) -> String {
     }
 }
 
-/// Cargo's flags for the targets that the command line asks for.
-pub(super) fn asked_for(args: &Suites, source: Source) -> Vec<String> {
+/// Cargo's flags for the targets that the command line asks for. `None` if they are all missing
+/// from a revision, since they were added later.
+pub(super) fn asked_for(
+    project: &Project,
+    args: &Suites,
+    source: Source,
+) -> Result<Option<Vec<String>>> {
     let mut flags = Vec::from_iter(args.lib.then(|| "--lib".to_owned()));
     for (flag, names) in [
         ("bin", &args.bin),
@@ -33,14 +38,28 @@ pub(super) fn asked_for(args: &Suites, source: Source) -> Vec<String> {
     ] {
         flags.extend(names.iter().map(|name| format!("--{flag}={name}")));
     }
-    if flags.is_empty() && source == Source::Tests {
-        flags.push("--tests".into());
+    if flags.is_empty() {
+        flags.extend((source == Source::Tests).then(|| "--tests".into()));
+        return Ok(Some(flags));
     }
-    flags
+    if project.is_of_commit {
+        let packages = project.selected()?;
+        let existing = BTreeSet::from_iter(
+            packages
+                .iter()
+                .flat_map(|package| &package.targets)
+                .map(flag_of),
+        );
+        flags.retain(|flag| existing.contains(flag) || flag.contains(['*', '?', '[']));
+    }
+    Ok(Some(flags).filter(|flags| !flags.is_empty()))
 }
 
-/// Cargo's flags for the targets that these scenarios would be in, and as few others as it allows.
-pub(super) fn holding(project: &Project, scenarios: &BTreeSet<String>) -> Result<Vec<String>> {
+/// The same for the targets that these scenarios would be in, and as few others as cargo allows.
+pub(super) fn holding(
+    project: &Project,
+    scenarios: &BTreeSet<String>,
+) -> Result<Option<Vec<String>>> {
     let mut flags = BTreeSet::new();
     for package in project.selected()? {
         for target in package
@@ -55,7 +74,7 @@ pub(super) fn holding(project: &Project, scenarios: &BTreeSet<String>) -> Result
             }
         }
     }
-    Ok(Vec::from_iter(flags))
+    Ok((!flags.is_empty()).then(|| Vec::from_iter(flags)))
 }
 
 fn flag_of(target: &Target) -> String {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::protocol::{Counted, Job, Schedule, Task};
 use boxscore_format::results::{
-    Build, Figures, Growth, Metric, Range, Repeats, Sample, ScenarioResult, Selection, Shape,
+    Build, Growth, Metric, Range, Repeats, Sample, ScenarioResult, Selection,
 };
 use boxscore_symbols::Reader;
 
@@ -190,15 +190,10 @@ const COMES_AND_GOES: &str =
 
 /// Takes in another run of the same scenario.
 fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
-    let mut steady = Vec::from(Metric::STEADY);
-    if let (Shape::Suite(own), Shape::Suite(others)) = (&mut result.shape, other.shape) {
-        widen_repeats(own, *others);
-        if own.peak_ceiling.is_some() {
-            // The peak of several threads is expected to vary.
-            steady.retain(|&metric| metric != Metric::Peak);
-        }
+    if let (Some(own), Some(others)) = (result.repeats_mut(), other.repeats()) {
+        widen_repeats(own, others.clone());
     }
-    result.unstable = range_if_it_varies(result.unstable, result.per_call, other.per_call, &steady);
+    result.widen(&other);
 }
 
 fn widen_repeats(result: &mut Repeats, other: Repeats) {
@@ -218,27 +213,12 @@ fn widen_repeats(result: &mut Repeats, other: Repeats) {
         result.over_budget = other.over_budget;
     }
     if let Some(first) = &mut result.first {
-        let metrics = [Metric::FirstAllocs, Metric::FirstBytes];
-        first.unstable = range_if_it_varies(
-            first.unstable,
-            result.first_call,
-            other.first_call,
-            &metrics,
-        );
+        let so_far = first.unstable.unwrap_or(Range::exact(result.first_call));
+        let range = so_far.widened(other.first_call);
+        let varies =
+            range.of(Metric::FirstAllocs).varies() || range.of(Metric::FirstBytes).varies();
+        first.unstable = varies.then_some(range);
     }
-}
-
-fn range_if_it_varies(
-    so_far: Option<Range<Figures>>,
-    first_run: Figures,
-    latest: Figures,
-    metrics: &[Metric],
-) -> Option<Range<Figures>> {
-    let range = so_far.unwrap_or(Range::exact(first_run)).widened(latest);
-    metrics
-        .iter()
-        .any(|&metric| range.of(metric).varies())
-        .then_some(range)
 }
 
 fn add_growth(results: &mut [ScenarioResult]) {

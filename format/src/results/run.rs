@@ -48,6 +48,19 @@ impl Results {
             .is_some_and(|scenario| scenario.program().is_some())
     }
 
+    /// Puts each of `scenarios` in the place of the one that has its name.
+    pub fn replace(&mut self, scenarios: Vec<ScenarioResult>) {
+        let named = scenarios
+            .into_iter()
+            .map(|scenario| (scenario.name.clone(), scenario));
+        let mut by_name = BTreeMap::from_iter(named);
+        for scenario in &mut self.scenarios {
+            if let Some(other) = by_name.remove(&scenario.name) {
+                *scenario = other;
+            }
+        }
+    }
+
     /// The scenarios that have figures. One that did not finish has none, and a
     /// zero would read as an improvement.
     pub fn finished(&self) -> impl Iterator<Item = &ScenarioResult> {

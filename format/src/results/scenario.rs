@@ -56,6 +56,38 @@ impl ScenarioResult {
         }
     }
 
+    /// Its figures alone.
+    #[must_use]
+    pub fn without_sites(&self) -> ScenarioResult {
+        ScenarioResult {
+            name: self.name.clone(),
+            suite: self.suite.clone(),
+            calls: self.calls,
+            per_call: self.per_call,
+            shape: self.shape.clone(),
+            unstable: self.unstable,
+            error: self.error.clone(),
+            ..ScenarioResult::default()
+        }
+    }
+
+    /// Takes in the figures of other runs of it, which make it unstable if they differ.
+    pub fn widen(&mut self, other: &ScenarioResult) {
+        let own = self.unstable.unwrap_or(Range::exact(self.per_call));
+        let others = other.unstable.unwrap_or(Range::exact(other.per_call));
+        let range = own.widened(others.low).widened(others.high);
+        // The peak of a suite's threads is expected to vary.
+        let has_threads = self
+            .repeats()
+            .is_some_and(|repeats| repeats.peak_ceiling.is_some());
+        let mut steady = Metric::STEADY
+            .into_iter()
+            .filter(|&metric| metric != Metric::Peak || !has_threads);
+        self.unstable = steady
+            .any(|metric| range.of(metric).varies())
+            .then_some(range);
+    }
+
     /// What its many calls show, if it is a suite's.
     pub fn repeats(&self) -> Option<&Repeats> {
         match &self.shape {

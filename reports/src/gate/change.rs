@@ -28,6 +28,8 @@ pub enum Status {
     Tolerated,
     /// It differs only because the test, its helpers or its data changed.
     Edited,
+    /// Its figures differ from run to run, and not with the code.
+    Varies,
 }
 
 /// One figure that moved.

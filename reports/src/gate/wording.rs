@@ -47,6 +47,7 @@ impl Status {
             Status::OverBudget => "over budget",
             Status::NotJudged => "not judged",
             Status::Edited => "edited",
+            Status::Varies => "unstable",
             Status::New => "new",
             Status::Gone => "gone",
             Status::Better => "better",
