@@ -44,9 +44,14 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
 
     project.boxscore("check --tests").expect(0, &["Passed"]);
     project.edit("src/lib.rs", "boxes(2)", "boxes(3)");
-    project
-        .boxscore("check --tests")
-        .expect(1, &["src/lib.rs:3 in boxes: Box<u64>"]);
+    project.boxscore("check --tests").expect(
+        1,
+        &[
+            "3 -> 4 allocations",
+            "Box<u64> at src/lib.rs:3",
+            "not committed",
+        ],
+    );
     project.edit("src/lib.rs", "#[ignore]", "");
     project
         .boxscore("run --tests ignored")

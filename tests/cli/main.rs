@@ -7,6 +7,7 @@ mod existing;
 mod gate;
 mod history;
 mod host;
+mod judging;
 mod programs;
 mod project;
 mod review;

@@ -140,6 +140,7 @@ impl Project {
         command
             .env_remove("GITHUB_STEP_SUMMARY")
             .env_remove("GITHUB_BASE_REF")
+            .env_remove("GITHUB_EVENT_PATH")
             .env_remove("CI_MERGE_REQUEST_DIFF_BASE_SHA")
             .env("NO_COLOR", "1")
             .env("CARGO_TERM_COLOR", "never");
