@@ -73,7 +73,8 @@ def main(boxscore, *names):
         (project / "Cargo.toml").write_text('[package]\nname = "corpus"\nedition = "2024"\n')
         boxscore = Path(boxscore).resolve()
         right = measure(boxscore, project, "no_such_name")
-        assert right and all(types for _, types in right.values()), "the corpus must have types"
+        untyped = [test for test, (_, types) in right.items() if not types]
+        assert not untyped, f"the corpus must have types: {untyped}"
         for name in names or re.findall(r"`(\w+)`", "".join(rows)):
             found = measure(boxscore, project, name)
             wrong = [

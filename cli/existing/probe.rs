@@ -27,6 +27,7 @@ struct LearnedFields {
     own_loop: BTreeSet<Spot>,
     other: BTreeSet<Spot>,
     calling_files: BTreeSet<String>,
+    helpers: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -54,11 +54,7 @@ pub(crate) fn read(
     };
     // A missing frame of std's could make a `Vec<u8>` a `String`.
     let is_text = matches!(origin.kind, Kind::String | Kind::Format);
-    let has_gap = !is_text
-        && std
-            .iter()
-            .chain(callers.first())
-            .any(|symbol| symbol.is_gap);
+    let has_gap = !is_text && callers.first().is_some_and(|symbol| symbol.is_gap);
     if is_certain && !verdict.is_guess && !has_gap {
         origin.type_name = type_name;
     } else {

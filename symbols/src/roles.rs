@@ -30,6 +30,8 @@ pub struct Harness {
     pub other: BTreeSet<Spot>,
     /// Its files that call a case.
     pub calling_files: BTreeSet<String>,
+    /// The crates that it uses for its own work.
+    pub helpers: BTreeSet<String>,
 }
 
 /// What a stack was doing.
@@ -98,6 +100,8 @@ impl Harness {
                 self.own_loop.extend(spots);
             } else if !is_under(direct) {
                 self.other.extend(spots);
+                let crates = symbols.iter().filter_map(|symbol| crate_of(symbol));
+                self.helpers.extend(crates.map(String::from));
             }
         }
         self.case = &self.case - &self.other;
@@ -106,7 +110,7 @@ impl Harness {
 
     fn has(&self, symbol: &Symbol) -> bool {
         // A user's own crate may be called `test` too.
-        let crate_name = symbol.frame.function.split_once("::").map(|(name, _)| name);
+        let crate_name = crate_of(symbol);
         symbol.home != Home::Own && crate_name.is_some() && crate_name == self.crate_name.as_deref()
     }
 
@@ -180,7 +184,8 @@ impl Harness {
             return self.at_own_frame(symbol, id);
         }
         let is_beyond_std = symbol.home != Home::Std && symbol.is_rust && symbol.path.is_some();
-        progress.has_left_harness |= is_beyond_std;
+        let is_helper = crate_of(symbol).is_some_and(|name| self.helpers.contains(name));
+        progress.has_left_harness |= symbol.home == Home::Own || (is_beyond_std && !is_helper);
         if progress.role.is_none() && (is_beyond_std || symbol.is_start()) {
             progress.role = Some(Role::OtherThread);
         }
@@ -223,7 +228,7 @@ struct Progress {
     is_settled: bool,
     /// The harness's latest frame, if it is beside those that call cases and the probe never saw it.
     unknown_call: Option<u32>,
-    /// Code that is neither the harness's nor std's has run since that frame.
+    /// Code that is not the harness's, its helpers' or std's has run since that frame.
     has_left_harness: bool,
 }
 
@@ -233,4 +238,9 @@ fn spot(symbol: &Symbol) -> Spot {
         symbol.frame.line,
         symbol.column,
     )
+}
+
+fn crate_of(symbol: &Symbol) -> Option<&str> {
+    let (name, _) = symbol.frame.function.split_once("::")?;
+    Some(name)
 }
