@@ -1,4 +1,4 @@
-# As github.yml, with the scenarios split between four jobs.
+# A large suite and its baseline, with the scenarios split between four jobs. See github.yml for BOXSCORE_GIT.
 name: Allocations
 on: [push, pull_request]
 permissions:

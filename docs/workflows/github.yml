@@ -1,6 +1,11 @@
-# Save as .github/workflows/allocations.yml, and set BOXSCORE_GIT to boxscore's repository.
+# Save as .github/workflows/allocations.yml, and set the variable BOXSCORE_GIT to boxscore's repository.
 name: Allocations
-on: [push, pull_request]
+on:
+  # A run on the default branch fills the cache that pull requests start from.
+  push:
+    branches: [main]
+  pull_request:
+  merge_group:
 permissions:
   contents: read
 jobs:
@@ -9,12 +14,21 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          # The history names the changed line, and shows a raised baseline.
+          # The base is measured too, so its commit must be here.
           fetch-depth: 0
-      - run: cargo install --locked --git "$BOXSCORE_GIT" cargo-boxscore
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cargo/registry
+            ~/.cargo/git
+            ~/boxscore
+            target/boxscore-revision-2
+          key: boxscore-${{ runner.os }}-${{ runner.arch }}-${{ github.sha }}
+          restore-keys: boxscore-${{ runner.os }}-${{ runner.arch }}-
+      - run: cargo +stable install --locked --root ~/boxscore --git "$BOXSCORE_GIT" cargo-boxscore
         env:
           BOXSCORE_GIT: ${{ vars.BOXSCORE_GIT }}
-      - run: cargo boxscore check --workspace --github
+      - run: ~/boxscore/bin/cargo-boxscore check --tests --workspace --github --against
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
