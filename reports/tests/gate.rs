@@ -229,6 +229,42 @@ fn deep_nesting_is_an_error() {
 
 /// These two files were written by the first release. They must open, whole, in every later one.
 #[test]
+fn format_2_opens_whole_and_an_update_gives_each_test_a_line() {
+    let (json, text) = (
+        include_str!("format-2/results.json"),
+        include_str!("format-2/boxscore.baseline"),
+    );
+    let saved = boxscore_reports::saved::parse(json.as_bytes()).unwrap();
+    let as_value = serde_json::from_str::<serde_json::Value>(json).unwrap();
+    assert_eq!(serde_json::to_value(&saved).unwrap(), as_value);
+
+    let mut baseline = Baseline::parse(text).unwrap();
+    assert_eq!(
+        compare(&baseline, &saved, &Policy::default(), "").unchanged,
+        2
+    );
+    assert!(
+        baseline
+            .render()
+            .contains(r#"type = "String", in = "boxes""#)
+    );
+    baseline.update(&saved);
+    let updated = baseline.render();
+    assert!(
+        updated.ends_with("\n\"boxes\" = [2, 8, 8, 8]\n\"none\" = [0, 0, 0, 0]\n"),
+        "{updated}"
+    );
+
+    let typed = updated
+        .replace("[0, 0, 0, 0]", "[[0, 2], 0, 0, 0] # varies")
+        .replace('\n', "\r\n");
+    let mut ranged = Baseline::parse(&typed).unwrap();
+    ranged.update(&saved);
+    assert!(ranged.render().contains("[[0, 2], 0, 0, 0] # varies"));
+    assert!(Baseline::parse(&updated.replace("8, 8, 8]", "8, 8]")).is_err());
+}
+
+#[test]
 fn format_1_still_opens() {
     let (json, text) = (
         include_str!("format-1/results.json"),
