@@ -7,12 +7,6 @@ use boxscore_format::results::Invocation;
 
 use crate::{git, sharing};
 
-/// An option with one of these in its name has its value hidden.
-const SECRET_WORDS: [&str; 8] = [
-    "auth", "bearer", "cookie", "cred", "key", "pass", "secret", "token",
-];
-const HIDDEN: &str = "***";
-
 /// This command, starting now. `root` is the workspace, if the command builds one.
 pub fn now(root: Option<&Path>) -> Invocation {
     let here = std::env::current_dir().unwrap_or_default();
@@ -32,46 +26,21 @@ pub fn now(root: Option<&Path>) -> Invocation {
     }
 }
 
-/// boxscore's own arguments hold no secret. Those after `--` are a program's, and may hold any.
+/// boxscore's own arguments hold no secret. Any word after `--` is a program's, and may be one.
 fn fit_to_share(words: &[String]) -> Vec<String> {
+    let mut parts = words.splitn(2, |word| word == "--");
     let mut shown = Vec::new();
-    let mut is_the_programs = false;
-    let mut previous = "";
-    for word in words {
-        let (start, value) = match word.split_once('=') {
-            Some((name, value)) if is_plain(name) => (&word[..=name.len()], value),
-            _ => ("", &word[..]),
-        };
-        let follows_secret =
-            previous.starts_with('-') && !previous.contains('=') && names_secret(previous);
-        let is_safe = is_plain(value) && !names_secret(start) && !follows_secret;
-        shown.push(match (is_the_programs && !is_safe, start) {
-            (true, _) if follows_secret => HIDDEN.into(),
-            (true, _) => format!("{start}{HIDDEN}"),
-            (false, _) => format!("{start}{}", without_folder(value)),
+    for word in parts.next().unwrap_or_default() {
+        shown.push(match word.split_once('=') {
+            Some((name, value)) => format!("{name}={}", without_folder(value)),
+            None => without_folder(word),
         });
-        is_the_programs |= word == "--";
-        previous = word;
+    }
+    if let Some(hidden) = parts.next() {
+        shown.push("--".into());
+        shown.extend(hidden.iter().map(|_| "***".into()));
     }
     shown
-}
-
-/// An option, a number, a short word or a file's path.
-fn is_plain(word: &str) -> bool {
-    /// A longer run of letters and digits may be a key.
-    const LONGEST_RUN: usize = 15;
-
-    // As in `-pVALUE`.
-    let has_joined_value = word.len() > 4 && word.starts_with('-') && !word.starts_with("--");
-    let mut runs = word.split(['-', '_', '.', ',', '/', '\\', '~']);
-    let is_short_word =
-        |run: &str| run.len() <= LONGEST_RUN && run.chars().all(char::is_alphanumeric);
-    !has_joined_value && runs.all(is_short_word)
-}
-
-fn names_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
 fn without_folder(word: &str) -> String {
@@ -87,23 +56,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_plain_arguments_of_a_program_are_kept() {
+    fn no_argument_of_a_program_is_kept() {
         let cases = [
             ("keys::parse", "keys::parse"),
+            ("--exec=/srv/acme/tool", "--exec=…/tool"),
             ("--", "--"),
-            ("--password", "--password"),
             ("hunter2", "***"),
-            ("--api-key=abc", "--api-key=***"),
-            ("data/in.json", "data/in.json"),
-            ("--input=/srv/acme/rows.csv", "--input=…/rows.csv"),
-            ("--url=https://ann:pw@h.invalid", "--url=***"),
-            ("https://h.invalid/?a=b@c&token=abc", "***"),
-            ("app --token abc", "***"),
-            (r#"{"password":"abc"}"#, "***"),
-            ("-phunter2", "***"),
-            ("ghp_0123456789abcdefghij", "***"),
-            ("-n", "-n"),
-            ("100", "100"),
+            ("--", "***"),
         ];
         let words = cases.map(|(word, _)| word.to_owned());
         assert_eq!(fit_to_share(&words), cases.map(|(_, shown)| shown));

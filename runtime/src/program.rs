@@ -105,13 +105,9 @@ fn start(settings: Settings) {
         return;
     };
     let mut running = RUNNING.lock();
-    let Ok(mut recording) = new_file(&settings.folder).and_then(RecordingFile::new) else {
+    let Ok(recording) = new_file(&settings.folder).and_then(RecordingFile::new) else {
         return drop(settings);
     };
-    let arguments: Vec<String> = std::env::args_os()
-        .map(|word| word.to_string_lossy().into())
-        .collect();
-    recording.append(RecordKind::Arguments, &file::encode_arguments(&arguments));
     let book = Arc::new(Book::in_file(
         recording,
         settings.is_preloaded,

@@ -98,18 +98,15 @@ pub enum RecordKind {
     Object,
     /// One of the functions at an address.
     Function,
-    /// The process's command line.
-    Arguments,
 }
 
 impl RecordKind {
-    const ALL: [RecordKind; 6] = [
+    const ALL: [RecordKind; 5] = [
         RecordKind::Padding,
         RecordKind::Tally,
         RecordKind::Calls,
         RecordKind::Object,
         RecordKind::Function,
-        RecordKind::Arguments,
     ];
 
     /// The first word of a record whose payload has this many words.
@@ -143,15 +140,6 @@ pub fn encode_function(address: u64, function: &Function) -> Vec<i64> {
     ];
     encode_text(&mut words, &function.symbol);
     encode_text(&mut words, function.path.as_deref().unwrap_or(""));
-    words
-}
-
-/// The payload of a [`RecordKind::Arguments`] record.
-pub fn encode_arguments(arguments: &[String]) -> Vec<i64> {
-    let mut words = Vec::new();
-    for argument in arguments {
-        encode_text(&mut words, argument);
-    }
     words
 }
 
@@ -253,17 +241,6 @@ impl<'a> File<'a> {
     pub fn tallies(&self) -> impl Iterator<Item = RawTally> {
         self.records(RecordKind::Tally)
             .map(|mut words| RawTally::from_words(|| words.next()))
-    }
-
-    /// The process's command line.
-    pub fn arguments(&self) -> Vec<String> {
-        let mut arguments = Vec::new();
-        for mut words in self.records(RecordKind::Arguments) {
-            while !words.is_empty() {
-                arguments.push(words.text());
-            }
-        }
-        arguments
     }
 
     /// The loaded objects, with the program first.
