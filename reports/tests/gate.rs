@@ -153,7 +153,7 @@ fn a_baseline_reads_the_same_however_it_was_saved() {
 fn an_update_keeps_every_comment() {
     let text = Baseline::of(&results(["a", "b", "c"].map(|name| scenario(name, 2.0)))).render();
     let commented = text
-        .replacen("format = 2", "# one\nformat = 2 # two", 1)
+        .replacen("format = 3", "# one\nformat = 3 # two", 1)
         .replacen("\"a\"]\n", "\"a\"] # three\n# four\n", 1)
         .replacen("allocs = 2\n", "allocs = 2 # five\n", 1)
         .replacen("sites = [\n", "sites = [\n  # six\n", 1)
@@ -166,7 +166,7 @@ fn an_update_keeps_every_comment() {
     );
     let updated = baseline.render();
     for kept in [
-        "# one\nformat = 2 # two\n",
+        "# one\nformat = 3 # two\n",
         "\"a\"] # three\n# four\nsuite",
         "allocs = 3 # five\n",
         "# six\nsites",
@@ -287,6 +287,6 @@ fn format_1_still_opens() {
     );
     assert_eq!(
         Baseline::parse(text).unwrap().render(),
-        text.replace("format = 1", "format = 2")
+        text.replace("format = 1", "format = 3")
     );
 }

@@ -145,7 +145,7 @@ fn a_bad_baseline_or_filter_stops_the_gate_and_nothing_is_written() {
             "must be finite",
         ),
         (
-            good.replace("format = 2", "format = 3\nnew = true"),
+            good.replace("format = 3", "format = 4\nnew = true"),
             "Install a newer",
         ),
     ] {
