@@ -30,6 +30,14 @@ pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
     read().with_context(|| cannot_use(what, path))
 }
 
+/// Maps a program, a library or their debug information, for the rest of this process.
+#[allow(unsafe_code)]
+pub fn map_program(file: &File) -> std::io::Result<&'static [u8]> {
+    // SAFETY: linkers and installers replace such a file, and never write into it. Someone who
+    // does can end this command with `SIGBUS`, and every file that it writes stays whole.
+    unsafe { boxscore_runtime::os::files::map_for_reading(file) }
+}
+
 pub fn parse_text<T>(
     path: &Path,
     what: &str,

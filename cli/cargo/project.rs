@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail};
 use boxscore_format::results::Build;
-use boxscore_runtime::os::files::map_for_reading;
 use boxscore_symbols::{Built, Reader, Workspace};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 
@@ -297,7 +296,7 @@ impl Project {
 
 /// A reader for the recordings of a program.
 pub fn reader(workspace: Workspace) -> Reader {
-    Reader::new(workspace, map_for_reading)
+    Reader::new(workspace, crate::files::map_program)
 }
 
 fn path_dependencies(metadata: &Metadata) -> impl Iterator<Item = &Path> {

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use boxscore_runtime::os::files::map_for_reading;
 use object::{Object, ObjectSymbol};
 
 const BUILD_IT: &str = "Run `cargo boxscore profile` in its package, and let that build it";
@@ -25,7 +24,7 @@ impl Binary {
         );
         Ok(Binary {
             path: path.into(),
-            bytes: map_for_reading(&file).with_context(cannot_run)?,
+            bytes: crate::files::map_program(&file).with_context(cannot_run)?,
         })
     }
 

@@ -25,11 +25,18 @@ pub(crate) fn reader() -> Reader {
     };
     // This stays the running program even if its file is rebuilt.
     let mut reader =
-        Reader::new(workspace, files::map_for_reading).with_program_file(files::OWN_PROGRAM.into());
+        Reader::new(workspace, map_loaded).with_program_file(files::OWN_PROGRAM.into());
     if built != Built::Optimised {
         boxscore_runtime::record_aside(probe::allocate).with(|recording| reader.prove(recording));
     }
     reader
+}
+
+#[allow(unsafe_code)]
+fn map_loaded(file: &std::fs::File) -> std::io::Result<&'static [u8]> {
+    // SAFETY: the reader maps only the code that this process runs, and its debug information.
+    // The loader relies on those files in the same way.
+    unsafe { files::map_for_reading(file) }
 }
 
 /// Cargo names the package's folder to the tests and programs that it runs.

@@ -11,8 +11,12 @@ use memmap2::{Mmap, MmapOptions};
 pub const OWN_PROGRAM: &str = "/proc/self/exe";
 
 /// Maps a file of code or debug information, for the rest of the process.
-pub fn map_for_reading(file: &File) -> io::Result<&'static [u8]> {
-    // SAFETY: linkers replace such files, and never write into them.
+///
+/// # Safety
+///
+/// Nothing may write to the file, or cut it short, while the result is in use.
+pub unsafe fn map_for_reading(file: &File) -> io::Result<&'static [u8]> {
+    // SAFETY: the caller's promise.
     let map = unsafe { Mmap::map(file) }?;
     // A leaked box would be a finding for the user's own leak checker.
     let map = std::mem::ManuallyDrop::new(map);
