@@ -35,7 +35,7 @@ fn freed_if_known(block: *mut u8) {
                 holder
                     .slot()
                     .counters
-                    .count_free(size, || recorder.freed(block.addr(), size));
+                    .count_free(size, || desk.freed(block.addr(), size));
             }
         });
     });

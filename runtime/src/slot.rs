@@ -76,9 +76,18 @@ pub(crate) struct Desk {
     /// Some stacks are not to be counted at all.
     pub(crate) has_exclusions: bool,
     exclusions: Exclusions,
+    /// It has one recorder, with tallies of its own, and no listener.
+    is_simple: bool,
 }
 
 impl Desk {
+    /// Must follow any change to the recorders or the listeners.
+    pub(crate) fn note_change(&mut self) {
+        let is_guest = self.recorders.iter().any(Recorder::is_guest);
+        self.is_simple = self.recorders.len() == 1 && self.listeners.is_empty() && !is_guest;
+        self.capturer.set_frugal(is_guest);
+    }
+
     /// The stack to record an allocation under.
     #[inline(always)]
     pub(crate) fn capture(&mut self) -> u32 {
@@ -99,7 +108,9 @@ impl Desk {
     #[cold]
     pub(crate) fn forget_move(&mut self, old_size: Option<usize>, counters: &Counters) -> bool {
         if let (Some(old_size), [recorder]) = (old_size, &mut self.recorders[..]) {
-            counters.count_free(old_size, || recorder.end_move(old_size));
+            counters.count_free(old_size, || {
+                recorder.in_turn(|recorder| recorder.end_move(old_size))
+            });
         }
         false
     }
@@ -115,7 +126,7 @@ impl Desk {
         net: i64,
     ) -> bool {
         // With one book there is no loop, and so nothing for the compiler to hoist and spill.
-        if let ([recorder], []) = (&mut self.recorders[..], &self.listeners[..]) {
+        if let ([recorder], true) = (&mut self.recorders[..], self.is_simple) {
             return recorder.allocated(call, block, size, old_size, net);
         }
         self.allocated_in_each(call, block, size, old_size, net)
@@ -132,7 +143,8 @@ impl Desk {
     ) -> bool {
         let mut must_report = false;
         for recorder in &mut self.recorders {
-            must_report |= recorder.allocated(call, block, size, old_size, net);
+            must_report |=
+                recorder.in_turn(|recorder| recorder.allocated(call, block, size, old_size, net));
         }
         if let Some(old_size) = old_size {
             for listener in &mut self.listeners {
@@ -144,7 +156,7 @@ impl Desk {
 
     #[inline(always)]
     pub(crate) fn freed(&mut self, block: usize, size: usize) {
-        if let ([recorder], []) = (&mut self.recorders[..], &self.listeners[..]) {
+        if let ([recorder], true) = (&mut self.recorders[..], self.is_simple) {
             return recorder.freed(block, size);
         }
         self.freed_in_each(block, size);
@@ -153,7 +165,7 @@ impl Desk {
     #[inline(never)]
     fn freed_in_each(&mut self, block: usize, size: usize) {
         for recorder in &mut self.recorders {
-            recorder.freed(block, size);
+            recorder.in_turn(|recorder| recorder.freed(block, size));
         }
         for listener in &mut self.listeners {
             listener.freed(block, size);

@@ -1,8 +1,22 @@
 //! Finds one thread's tally for a stack.
 
 use super::tally::TallyRef;
+use crate::own::Lock;
 
 const RUN: usize = 64;
+
+/// This many threads of a program have tallies of their own. Any others are guests, which take
+/// turns at as many more. So memory grows with stacks plus threads, and not with their product.
+pub(super) const OWN_LANES: usize = 16;
+
+/// The indexes that guests share. They are never dropped, since a fork may leave one half changed.
+pub(super) type GuestLanes = &'static [Lock<Index>; OWN_LANES];
+
+#[cfg(feature = "stacks")]
+pub(super) fn guest_lanes() -> GuestLanes {
+    let lane = |number| Lock::new(Index::new(u32::MAX - number as u32));
+    Box::leak(Box::new(std::array::from_fn(lane)))
+}
 
 /// Indexed by call, in two steps, since one profile has few of a process's calls.
 #[derive(Default)]

@@ -57,6 +57,22 @@ impl Recorder {
         &self.book
     }
 
+    pub(crate) fn is_guest(&self) -> bool {
+        self.book.guest_lane(&self.index).is_some()
+    }
+
+    /// Runs `work` on the tallies that this thread may write. A guest waits for its turn.
+    pub(crate) fn in_turn<T>(&mut self, work: impl FnOnce(&mut Recorder) -> T) -> T {
+        let Some(lane) = self.book.guest_lane(&self.index) else {
+            return work(self);
+        };
+        let mut shared = lane.lock();
+        std::mem::swap(&mut self.index, &mut shared);
+        let result = work(self);
+        std::mem::swap(&mut self.index, &mut shared);
+        result
+    }
+
     pub(crate) fn set_ceiling(&mut self, ceiling: i64, offset: i64) {
         self.ceiling = ceiling;
         self.offset = offset;

@@ -8,12 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use boxscore_format::recording::file::Header;
 use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Stack, Tally};
 
-use super::index::Index;
+use super::index::{GuestLanes, Index, OWN_LANES};
 use super::owners::{Owner, Owners};
 use super::shelf::Shelved;
 use super::storage::Storage;
 use super::tally::{self, TallyRef};
 use crate::counters::Owned;
+use crate::own::Lock;
 
 pub(crate) struct Book {
     pub(super) owners: Arc<Owners>,
@@ -29,6 +30,8 @@ pub(crate) struct Book {
     file_header: Option<&'static Header<Owned>>,
     /// The highest peak of all intervals, in a whole program's book.
     highest: Owned,
+    /// Only a whole program's book has them.
+    guest_lanes: Option<GuestLanes>,
     pages: Shelved<Pages>,
 }
 
@@ -75,6 +78,7 @@ impl Book {
             own_header: Header::default(),
             file_header: None,
             highest: Owned::default(),
+            guest_lanes: None,
             pages: Shelved::default(),
         }
     }
@@ -88,6 +92,7 @@ impl Book {
         let owners = Arc::new(Owners::unshared());
         let book = Book {
             file_header: Some(file.header()),
+            guest_lanes: Some(super::index::guest_lanes()),
             keeps_sizes,
             has_exclusions,
             ..Book::with(owners.first_serial, owners)
@@ -155,6 +160,13 @@ impl Book {
                 Index::new(pages.lanes)
             })
         })
+    }
+
+    /// What the thread with this index is to use in its place, if it is a guest.
+    pub(super) fn guest_lane(&self, index: &Index) -> Option<&'static Lock<Index>> {
+        let lane = index.lane as usize;
+        let lanes = self.guest_lanes.filter(|_| lane > OWN_LANES)?;
+        Some(&lanes[lane % OWN_LANES])
     }
 
     pub(super) fn take_back(&self, index: Index) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use boxscore_format::recording::{Call, Object};
 
+use super::map::{Map, extend_hash};
 use crate::os::{memory, process};
 use crate::own::Lock;
 
@@ -16,6 +17,7 @@ pub(crate) static CALLS: Lock<Calls> = Lock::new(Calls {
     excluded: Vec::new(),
     keys: Vec::new(),
     permanent_count: 0,
+    shared: None,
 });
 
 pub(crate) struct Calls {
@@ -32,6 +34,8 @@ pub(crate) struct Calls {
     /// This many of the first objects came with the program, and so never go.
     #[cfg_attr(not(tuned), allow(dead_code))]
     permanent_count: u32,
+    /// The stacks that frugal threads have seen, by hash.
+    shared: Option<Map<u32>>,
 }
 
 #[cfg_attr(not(tuned), allow(dead_code))]
@@ -58,6 +62,23 @@ impl Calls {
             outer,
         });
         self.calls.len() as u32
+    }
+
+    /// The number that any frugal thread has for the stack with this hash, or else what `add`
+    /// gives it. `changes` is the loader's count, since an address may come to mean other code.
+    pub(super) fn share(
+        &mut self,
+        hash: u64,
+        changes: u64,
+        add: impl FnOnce(&mut Calls) -> u32,
+    ) -> u32 {
+        let key = extend_hash(hash, changes as usize) | 1;
+        if let Some(&mut call) = self.shared.get_or_insert_with(Map::new).get_mut(key) {
+            return call;
+        }
+        let call = add(self);
+        self.shared.get_or_insert_with(Map::new).insert(key, call);
+        call
     }
 
     fn object_at(&self, address: usize) -> u32 {

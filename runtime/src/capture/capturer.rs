@@ -13,6 +13,7 @@ pub(crate) struct Capturer {
     #[cfg(tuned)]
     tuned: Option<tuned::Unwinder>,
     portable: Option<portable::Unwinder>,
+    is_frugal: bool,
 }
 
 impl Capturer {
@@ -22,7 +23,7 @@ impl Capturer {
     #[inline(never)]
     fn start(&mut self) -> bool {
         if !crate::os::process::is_portable() {
-            self.tuned = Some(tuned::Unwinder::new());
+            self.tuned = Some(tuned::Unwinder::new(self.is_frugal));
         }
         self.tuned.is_some()
     }
@@ -55,7 +56,17 @@ impl Capturer {
     fn capture_portably(&mut self) -> u32 {
         self.portable
             .get_or_insert_with(portable::Unwinder::new)
-            .capture()
+            .capture(self.is_frugal)
+    }
+
+    /// A frugal one keeps caches of a fixed size, and shares what else it learns.
+    pub(crate) fn set_frugal(&mut self, is_frugal: bool) {
+        if self.is_frugal != is_frugal {
+            *self = Capturer {
+                is_frugal,
+                ..Capturer::default()
+            };
+        }
     }
 
     /// The next thread may have another stack.

@@ -55,11 +55,23 @@ impl<V: Copy + Default> Map<V> {
 
     /// `key` must be new.
     pub(super) fn insert(&mut self, key: u64, value: V) {
-        if self.used * 8 >= self.entries.len() * 5 {
+        if self.is_full() {
             self.grow();
         }
         self.entries[self.position(key)] = (key, value);
         self.used += 1;
+    }
+
+    /// Forgets everything, if the next entry would make it grow.
+    pub(super) fn keep_size(&mut self) {
+        if self.is_full() {
+            self.entries.fill((0, V::default()));
+            self.used = 0;
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.used * 8 >= self.entries.len() * 5
     }
 
     #[cold]

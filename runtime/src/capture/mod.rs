@@ -52,6 +52,8 @@ impl Capturer {
 
     pub(crate) fn warm_up(&mut self) {}
 
+    pub(crate) fn set_frugal(&mut self, _: bool) {}
+
     pub(crate) fn forget_thread(&mut self) {}
 }
 

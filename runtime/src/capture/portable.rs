@@ -2,7 +2,7 @@
 
 use boxscore_format::recording::{Call, Function};
 
-use super::calls::{self, CALLS, MAX_DEPTH};
+use super::calls::{self, CALLS, Calls, MAX_DEPTH};
 use super::map::{EMPTY_HASH, Map, extend_hash};
 
 pub(super) struct Unwinder {
@@ -22,7 +22,7 @@ impl Unwinder {
         }
     }
 
-    pub(super) fn capture(&mut self) -> u32 {
+    pub(super) fn capture(&mut self, is_frugal: bool) -> u32 {
         // Once a library has come or gone, an address may mean other code.
         if calls::changes() != self.changes {
             *self = Unwinder::new();
@@ -33,8 +33,15 @@ impl Unwinder {
         if let Some(&mut call) = self.seen.get_mut(hash) {
             return call;
         }
-        let mut table = CALLS.lock();
-        let call = outermost_first.fold(0, |outer, address| table.push(outer, address));
+        let add = |table: &mut Calls| {
+            outermost_first.fold(0, |outer, address| table.push(outer, address))
+        };
+        let call = if is_frugal {
+            self.seen.keep_size();
+            CALLS.lock().share(hash, self.changes, add)
+        } else {
+            add(&mut CALLS.lock())
+        };
         self.seen.insert(hash, call);
         call
     }

@@ -49,13 +49,16 @@ pub(super) trait Rules {
 pub(super) struct LoadedRules {
     known: Map<Rule>,
     permanent: Vec<Range<usize>>,
+    /// It reads a rule again, and does not let its table grow.
+    is_frugal: bool,
 }
 
 impl LoadedRules {
-    pub(super) fn new() -> LoadedRules {
+    pub(super) fn new(is_frugal: bool) -> LoadedRules {
         LoadedRules {
             known: Map::new(),
             permanent: CALLS.lock().permanent(),
+            is_frugal,
         }
     }
 
@@ -72,6 +75,9 @@ impl LoadedRules {
             },
         };
         rule.is_unloadable = !self.permanent.iter().any(|span| span.contains(&call));
+        if self.is_frugal {
+            self.known.keep_size();
+        }
         self.known.insert(return_address as u64, rule);
         rule
     }

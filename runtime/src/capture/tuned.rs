@@ -3,7 +3,7 @@
 use std::arch::asm;
 use std::ops::Range;
 
-use super::calls::{self, CALLS};
+use super::calls::{self, CALLS, Calls};
 use super::chain::{Chain, Position};
 use super::guesses::{Guess, Guesses};
 use super::map::Map;
@@ -30,19 +30,22 @@ pub(super) struct Unwinder {
     last_stack: Range<usize>,
     /// The loader's count of changes when the rules were read.
     changes: u64,
+    /// It makes no guesses, and its tables never grow.
+    is_frugal: bool,
 }
 
 impl Unwinder {
-    pub(super) fn new() -> Unwinder {
+    pub(super) fn new(is_frugal: bool) -> Unwinder {
         let changes = calls::refresh();
         Unwinder {
             guesses: Guesses::new(),
             chain: Chain::new(),
-            rules: LoadedRules::new(),
+            rules: LoadedRules::new(is_frugal),
             seen: Map::new(),
             stack: 0..0,
             last_stack: 0..0,
             changes,
+            is_frugal,
         }
     }
 
@@ -112,7 +115,7 @@ impl Unwinder {
     fn follow_loader(&mut self) -> bool {
         let has_changed = calls::changes() != self.changes;
         if has_changed {
-            *self = Unwinder::new();
+            *self = Unwinder::new(self.is_frugal);
         }
         has_changed
     }
@@ -121,14 +124,20 @@ impl Unwinder {
     fn identify(&mut self) -> Seen {
         let hash = self.chain.hash();
         let Some(seen) = self.seen.get_mut(hash) else {
-            let mut table = CALLS.lock();
-            let call = self
-                .chain
-                .number_calls(|outer, address| table.push(outer, address));
+            let mut add = |table: &mut Calls| {
+                self.chain
+                    .number_calls(|outer, address| table.push(outer, address))
+            };
+            let call = if self.is_frugal {
+                self.seen.keep_size();
+                CALLS.lock().share(hash, self.changes, add)
+            } else {
+                add(&mut CALLS.lock())
+            };
             self.seen.insert(hash, Seen { call, guess: None });
             return Seen { call, guess: None };
         };
-        if seen.guess.is_none() && !self.chain.is_unloadable() {
+        if seen.guess.is_none() && !self.is_frugal && !self.chain.is_unloadable() {
             seen.guess = self
                 .guesses
                 .add(self.chain.start(), seen.call, self.chain.reads());

@@ -131,6 +131,7 @@ impl Ledger {
                 desk.listeners.push(Listener::new(owners));
             }
         }
+        desk.note_change();
         desk.recorders.is_empty() && desk.listeners.is_empty()
     }
 
