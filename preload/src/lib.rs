@@ -5,11 +5,15 @@
 #![allow(unsafe_code)]
 
 #[cfg(feature = "interpose")]
+mod locks;
+#[cfg(feature = "interpose")]
 mod malloc;
 #[cfg(feature = "interpose")]
 mod next;
 #[cfg(feature = "interpose")]
 mod seed;
+#[cfg(feature = "interpose")]
+mod start;
 #[cfg(all(feature = "interpose", target_arch = "x86_64"))]
 mod thread_locals;
 

@@ -1,28 +1,15 @@
-//! The functions that this library defines. Each passes its call on, and tells the runtime.
+//! The malloc family. Each function passes its call on, and tells the runtime.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr;
 
-use boxscore_runtime::{Own, malloc as runtime, program};
+use boxscore_runtime::malloc as runtime;
 
-use crate::next::{Next, SPARE};
+use crate::next::{SPARE, next};
 
 type Block = *mut u8;
 
 const ENOMEM: c_int = 12;
-
-macro_rules! next {
-    ($($name:ident: $symbol:literal, fn($($argument:ty),*) $(-> $result:ty)?;)*) => {
-        $(
-            // SAFETY: the signatures are those of the C library's headers.
-            static $name: Next<unsafe extern "C" fn($($argument),*) $(-> $result)?> = unsafe { Next::named($symbol) };
-        )*
-
-        fn look_all_up() {
-            $($name.get();)*
-        }
-    };
-}
 
 next! {
     MALLOC: c"malloc", fn(usize) -> Block;
@@ -32,17 +19,6 @@ next! {
     POSIX_MEMALIGN: c"posix_memalign", fn(*mut Block, usize, usize) -> c_int;
     ALIGNED_ALLOC: c"aligned_alloc", fn(usize, usize) -> Block;
     MEMALIGN: c"memalign", fn(usize, usize) -> Block;
-    GETATTR: c"pthread_getattr_np", fn(usize, *mut c_void) -> c_int;
-}
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static BEFORE_MAIN: extern "C" fn() = start;
-
-extern "C" fn start() {
-    look_all_up();
-    crate::seed::start();
-    program::start_preloaded();
 }
 
 #[unsafe(no_mangle)]
@@ -130,17 +106,6 @@ unsafe extern "C" fn memalign(alignment: usize, size: usize) -> Block {
     };
     // SAFETY: the caller's arguments, unchanged.
     runtime::allocated(unsafe { next(alignment, size) }, size, None)
-}
-
-/// It allocates while it holds the thread's lock, which the unwinder would ask
-/// for again. So that allocation goes unrecorded.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn pthread_getattr_np(thread: usize, attributes: *mut c_void) -> c_int {
-    let Some(next) = GETATTR.get() else {
-        return ENOMEM;
-    };
-    // SAFETY: the caller's arguments, unchanged.
-    Own::new(|| unsafe { next(thread, attributes) }).with(|&error| error)
 }
 
 /// What `shim.rs` calls, around the functions of an allocator that is linked statically.

@@ -12,6 +12,22 @@ unsafe extern "C" {
     fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
 }
 
+/// Declares a static for each function, and `look_all_up`, which must run before `main`.
+macro_rules! next {
+    ($($name:ident: $symbol:literal, fn($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        $(
+            // SAFETY: the signatures are those of the library's headers.
+            static $name: $crate::next::Next<unsafe extern "C" fn($($argument),*) $(-> $result)?> =
+                unsafe { $crate::next::Next::named($symbol) };
+        )*
+
+        pub(crate) fn look_all_up() {
+            $($name.get();)*
+        }
+    };
+}
+pub(crate) use next;
+
 /// One such function, of type `F`.
 pub(crate) struct Next<F> {
     name: &'static CStr,

@@ -3,9 +3,9 @@
 //! A whole program's book keeps each size. A block that it does not know, such
 //! as one from before the recording began, is never counted.
 
-use crate::hook;
 use crate::os::threads::keeping_errno;
 use crate::program;
+use crate::{capture, hook, own};
 
 /// Returns `block`, which may be null.
 #[inline(always)]
@@ -68,4 +68,13 @@ pub fn end_move(block: *mut u8, old_size: Option<usize>, moved: *mut u8, size: u
         keeping_errno(|| hook::cancel_move(block));
     }
     allocated(moved, size, old_size)
+}
+
+/// Runs a call of `dl_iterate_phdr`, which may be the program's or the hook's own.
+pub fn visit_objects<T>(visit: impl FnOnce() -> T) -> T {
+    if own::is_paused() || !program::is_preloaded() {
+        return visit();
+    }
+    own::uncounted(|_| keeping_errno(capture::refresh));
+    crate::os::loader::for_program(visit)
 }

@@ -121,13 +121,16 @@ pub(crate) fn prepare() {
 /// Brings the list up to date. Returns a number that differs after any object
 /// has come or gone. No lock may be held.
 #[cfg(linux64)]
-pub(super) fn refresh() -> u64 {
+pub(crate) fn refresh() -> u64 {
     let now = changes();
     if CALLS.lock().changes == Some(now) {
         return now;
     }
     crate::own::uncounted(|_| {
         let found = read_loaded();
+        if found.is_empty() {
+            return;
+        }
         let mut table = CALLS.lock();
         table.loaded.clear();
         for (object, addresses, is_permanent) in found {
@@ -152,7 +155,7 @@ pub(super) fn refresh() -> u64 {
 }
 
 #[cfg(not(linux64))]
-pub(super) fn refresh() -> u64 {
+pub(crate) fn refresh() -> u64 {
     CALLS.lock().changes = Some(0);
     0
 }
@@ -165,12 +168,13 @@ pub(super) fn changes() -> u64 {
 /// As [`refresh`], without updating the list.
 #[cfg(linux64)]
 pub(super) fn changes() -> u64 {
-    let mut changes = 0;
+    let mut changes = None;
     crate::os::loader::for_each(|loaded| {
-        changes = loaded.changes();
+        changes = Some(loaded.changes());
         false
     });
-    changes
+    // While the program has the loader's lock, nothing comes or goes.
+    changes.or_else(|| CALLS.lock().changes).unwrap_or(0)
 }
 
 #[cfg(linux64)]

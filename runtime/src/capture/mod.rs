@@ -39,6 +39,9 @@ pub(crate) use {
     portable::functions_at,
 };
 
+#[cfg(all(glibc, feature = "stacks"))]
+pub(crate) use calls::refresh;
+
 /// Without the `stacks` feature, every allocation has the same, empty stack.
 #[cfg(not(feature = "stacks"))]
 #[derive(Default)]

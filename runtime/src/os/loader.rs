@@ -74,8 +74,11 @@ impl Loaded {
 // A child inherits the loader's lock as it is, so no fork may fall within a visit.
 static VISITORS: AtomicUsize = AtomicUsize::new(0);
 static IS_FORKING: AtomicBool = AtomicBool::new(false);
+/// How many of the program's own visits hold the loader's lock, or are about to.
+static PROGRAMS_VISITS: AtomicUsize = AtomicUsize::new(0);
 
 /// Visits objects, the program first, for as long as `visit` returns true.
+/// It visits none during [`for_program`].
 ///
 /// This takes the loader's lock, so none of boxscore's may be held.
 pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
@@ -98,17 +101,34 @@ pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
         VISITORS.fetch_add(1, SeqCst);
     }
     let mut visit: Visit<'_> = &mut visit;
-    // SAFETY: `forward` uses the pointer only during this call.
-    unsafe { dl_iterate_phdr(forward, (&raw mut visit).cast()) };
+    if PROGRAMS_VISITS.load(SeqCst) == 0 {
+        // SAFETY: `forward` uses the pointer only during this call.
+        unsafe { dl_iterate_phdr(forward, (&raw mut visit).cast()) };
+    }
     VISITORS.fetch_sub(1, SeqCst);
+}
+
+/// Runs a visit of the program's own. That may wait for any thread while it has the loader's
+/// lock, so no thread may wait for the lock inside the hook.
+#[cfg(all(glibc, feature = "stacks"))]
+pub(crate) fn for_program<T>(visit: impl FnOnce() -> T) -> T {
+    PROGRAMS_VISITS.fetch_add(1, SeqCst);
+    wait_for_visitors();
+    let result = visit();
+    PROGRAMS_VISITS.fetch_sub(1, SeqCst);
+    result
 }
 
 /// Waits for visits to end, and holds new ones back.
 pub(crate) fn before_fork() {
+    IS_FORKING.store(true, SeqCst);
+    wait_for_visitors();
+}
+
+fn wait_for_visitors() {
     /// A visitor may be waiting for a thread that is held back here.
     const PATIENCE: Duration = Duration::from_secs(1);
 
-    IS_FORKING.store(true, SeqCst);
     let start = Instant::now();
     while VISITORS.load(SeqCst) > 0 && start.elapsed() < PATIENCE {
         std::thread::yield_now();
