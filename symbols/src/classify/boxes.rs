@@ -3,25 +3,19 @@
 use boxscore_format::Kind;
 
 use super::counted;
+use super::pointers::{BOXED, is_counted, slice_of};
 use super::verdict::{Verdict, split_after};
 use crate::names;
 use crate::symbol::Symbol;
 
-pub(super) const BOXED: &[&str] = &["alloc/src/boxed"];
-
 pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<String>) -> Verdict {
     let (inner, owners) = split_after(frames, BOXED);
     let Some(payload) = inner.iter().find_map(|frame| frame.subject()) else {
-        return Verdict::untyped(
-            if owners
-                .first()
-                .is_some_and(|owner| counted::is_method(owner))
-            {
-                Kind::Rc
-            } else {
-                Kind::Box
-            },
-        );
+        return Verdict::untyped(if owners.first().is_some_and(|owner| is_counted(owner)) {
+            Kind::Rc
+        } else {
+            Kind::Box
+        });
     };
     let in_pointer = owners
         .first()
@@ -92,36 +86,5 @@ fn array_element(path: &str) -> Option<&str> {
     match names::split_outside(inside, ";")[..] {
         [element, _] => Some(element),
         _ => None,
-    }
-}
-
-/// `[T]`. Text and paths are copied as bytes too, so for those the conversion that asked tells.
-pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
-    const UNSIZED: [(&str, &str); 4] = [
-        ("std/src/path", "std::path::Path"),
-        ("std/src/ffi/os_str", "std::ffi::OsStr"),
-        ("std/src/sys/os_str", "std::ffi::OsStr"),
-        ("alloc/src/ffi/c_str", "std::ffi::CStr"),
-    ];
-
-    if element != "u8" {
-        return format!("[{element}]");
-    }
-    let is_pointer = |frame: &&&Symbol| frame.is_in(BOXED) || counted::is_method(frame);
-    let (pointer, outer) = frames.split_at(frames.iter().take_while(is_pointer).count());
-    let converters = outer
-        .iter()
-        .map_while(|frame| UNSIZED.iter().find(|(file, _)| frame.is_in(&[file])));
-    if let Some((_, path)) = converters.last() {
-        return (*path).into();
-    }
-    let converts_text = |frame: &&Symbol| {
-        matches!(frame.name(), "from" | "clone" | "default")
-            && frame.subject().is_none_or(|of| of == "str")
-    };
-    if pointer.iter().any(converts_text) {
-        "str".into()
-    } else {
-        "[u8]".into()
     }
 }

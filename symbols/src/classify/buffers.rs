@@ -2,7 +2,7 @@
 
 use boxscore_format::Kind;
 
-use super::boxes;
+use super::pointers::slice_of;
 use super::verdict::{Verdict, split_after, starts_in};
 use crate::symbol::Symbol;
 
@@ -33,10 +33,7 @@ pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     let is_own_buffer = holds_element || inner.iter().all(|frame| frame.is_in(RAW));
     let is_owned_by = |file: &str| is_own_buffer && starts_in(owners, &[file]);
     if is_owned_by("alloc/src/boxed") {
-        return Verdict::new(
-            Kind::Box,
-            element.map(|element| boxes::slice_of(element, owners)),
-        );
+        return Verdict::new(Kind::Box, element.map(|element| slice_of(element, owners)));
     }
     let container = if is_owned_by("alloc/src/collections/vec_deque") {
         "alloc::collections::VecDeque"

@@ -2,38 +2,10 @@
 
 use boxscore_format::Kind;
 
-use super::boxes::slice_of;
+use super::pointers::{is_counted, pointer, slice_of};
 use super::verdict::Verdict;
 use crate::names;
 use crate::symbol::Symbol;
-
-const RC: &str = "alloc::rc::Rc";
-const ARC: &str = "alloc::sync::Arc";
-
-/// The public path of the pointer that a frame is a method of.
-fn pointer(frame: &Symbol) -> Option<&'static str> {
-    if !frame.is_in(&["alloc/"]) {
-        return None;
-    }
-    let owner = frame.frame.function.rsplit("::").nth(1);
-    match owner {
-        // That takes in their helpers, such as `UniqueRcUninit`.
-        Some(name) if name.contains("Arc") => Some(ARC),
-        Some(name) if name.contains("Rc") => Some(RC),
-        Some(_) => None,
-        // Line tables alone give a function no path.
-        None => match frame.file().rsplit('/').next()? {
-            "arc.rs" | "sync.rs" => Some(ARC),
-            "rc.rs" => Some(RC),
-            _ => None,
-        },
-    }
-}
-
-/// Whether a frame is a method of either.
-pub(super) fn is_method(frame: &Symbol) -> bool {
-    pointer(frame).is_some()
-}
 
 /// If a box of `payload` is the block in which `owner` keeps its value beside the counts.
 pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
@@ -51,7 +23,7 @@ pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
 
 /// One that goes to the allocator by itself. `frames` start in one of its methods.
 pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
-    let mut methods = frames.iter().take_while(|frame| is_method(frame));
+    let mut methods = frames.iter().take_while(|frame| is_counted(frame));
     let maker = methods.find(|frame| frame.name() == "allocate_for_layout");
     match maker.and_then(|frame| pointer(frame).zip(frame.subject())) {
         Some((pointer, "[u8]")) => {

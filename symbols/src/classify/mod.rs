@@ -8,6 +8,7 @@ mod boxes;
 mod buffers;
 mod counted;
 pub(crate) mod libraries;
+mod pointers;
 mod tables;
 mod verdict;
 
@@ -29,10 +30,10 @@ pub(crate) fn classify(
     frames.retain(|frame| !frame.is_in(&["core/", "alloc/src/alloc"]) && !frame.is_allocator_api());
     match frames.first() {
         Some(frame) if frame.is_in(buffers::RAW) => buffers::classify(&frames, is_resized),
-        Some(frame) if frame.is_in(boxes::BOXED) => {
+        Some(frame) if frame.is_in(pointers::BOXED) => {
             boxes::classify(&frames, &|| caller.and_then(call_text))
         }
-        Some(frame) if counted::is_method(frame) => counted::classify(&frames),
+        Some(frame) if pointers::is_counted(frame) => counted::classify(&frames),
         Some(frame) if frame.is_in(&["hashbrown"]) => tables::classify(&frames),
         // Before Rust 1.95, `vec![a, b]` calls this itself, and no frame has the element's type.
         None if std
