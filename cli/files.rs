@@ -1,11 +1,11 @@
 //! Reads files within a limit, and writes them whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use boxscore_format::results::Results;
+use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_reports::gate::Baseline;
 use boxscore_reports::saved;
 
@@ -135,12 +135,35 @@ pub fn write_output(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, |mut file| Ok(file.write_all(bytes.as_ref())?))
 }
 
-/// Writes results piece by piece, since they may be as large as all else in memory.
+/// Writes results that [`read_results`] will take. If they are too large, they lose their stacks.
 pub fn write_results(path: &Path, results: &Results) -> Result<()> {
-    replace(path, |file| {
+    write_results_within(path, results, saved::MOST_BYTES)
+}
+
+fn write_results_within(path: &Path, results: &Results, most_bytes: u64) -> Result<()> {
+    // Piece by piece, since they may be as large as all else in memory.
+    let write = |file: &File, results: &Results| {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         serde_json::to_writer(&mut out, results)?;
-        Ok(out.flush()?)
+        anyhow::Ok(out.stream_position()? <= most_bytes)
+    };
+    replace(path, |mut file| {
+        if write(file, results)? {
+            return Ok(());
+        }
+        let mut folded = results.clone();
+        folded
+            .scenarios
+            .iter_mut()
+            .for_each(ScenarioResult::fold_stacks);
+        file.set_len(0)?;
+        file.rewind()?;
+        ensure!(
+            write(file, &folded)?,
+            "the results are larger than the limit of {} MiB. Run fewer scenarios at once",
+            most_bytes >> 20
+        );
+        Ok(())
     })
 }
 
@@ -163,4 +186,41 @@ fn replace(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use boxscore_format::Site;
+    use boxscore_format::results::{FORMAT, Figures};
+
+    use super::*;
+
+    #[test]
+    fn results_that_would_be_refused_keep_their_lines_and_lose_their_stacks() {
+        let site = |number: u32| {
+            let mut site = Site::<f64>::default();
+            site.origin.line = Some(number % 2 + 1);
+            site.allocs = 1.0;
+            site
+        };
+        let scenario = ScenarioResult {
+            name: "app".into(),
+            sites: (0..1000).map(site).collect(),
+            ..ScenarioResult::of_one_call(Figures::default())
+        };
+        let results = Results {
+            format: FORMAT,
+            scenarios: vec![scenario],
+            ..Results::default()
+        };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("results.json");
+        write_results_within(&path, &results, 5000).unwrap();
+        let sites = read_results(&path).unwrap().scenarios.remove(0).sites;
+        assert_eq!(
+            Vec::from_iter(sites.iter().map(|site| site.allocs)),
+            [500.0; 2]
+        );
+        assert!(write_results_within(&path, &results, 50).is_err());
+    }
 }

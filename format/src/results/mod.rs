@@ -3,6 +3,7 @@
 
 mod experiment;
 mod figures;
+mod fold;
 mod growth;
 mod names;
 mod run;
