@@ -27,7 +27,7 @@ pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";
 pub const EXCLUDED_FILE: &str = "excluded";
 
 /// The file's first word. Its last byte changes whenever the layout does.
-pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x002");
+pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x003");
 
 const WORD: usize = size_of::<i64>();
 
@@ -39,7 +39,7 @@ pub struct Header<N = i64> {
     pub version: N,
     /// The number of words that hold whole records, with the header's own.
     pub used: N,
-    /// Not 0 once the file could not grow, so that some allocations are missing.
+    /// The system's error number, once the file could not grow. Some allocations are then missing.
     pub partial: N,
     /// The number of the timeline's current interval. Only the reader writes it.
     pub interval: N,

@@ -5,8 +5,10 @@
 pub mod file;
 mod life;
 mod raw;
+pub mod roll;
 mod stacks;
 mod tally;
+pub mod witness;
 
 pub use life::{Life, Live};
 pub use raw::{Mark, Marks, RawTally};

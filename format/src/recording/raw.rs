@@ -123,6 +123,11 @@ impl RawTally {
         self.lane_and_call as u32
     }
 
+    /// How many allocations it has counted.
+    pub fn allocs(&self) -> i64 {
+        self.usual + self.by_size.iter().sum::<i64>()
+    }
+
     /// What was live when `mark` was last set.
     pub fn live_at(&self, mark: Mark, marks: &Marks) -> Live {
         let has_changed_since = self.changed_at >= marks.set_at[mark as usize];

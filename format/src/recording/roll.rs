@@ -1,0 +1,130 @@
+//! The roll: one file in which all of a program's processes say what becomes of them.
+//!
+//! It starts with a [`Head`], which every process maps. Then come events, each appended in one
+//! write. With it, a reader can tell that a process is missing.
+
+use std::io::Write;
+
+/// Its name, in the folder of recordings.
+pub const FILE: &str = "roll";
+
+/// The start of the file. A process can change it when it can open or write nothing.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Head<N = i64> {
+    /// The system's error number, once any process could not record or report.
+    pub error: N,
+    /// How many forks have begun whose child has not reported.
+    pub forks: N,
+}
+
+impl Head {
+    /// Its size.
+    pub const BYTES: usize = size_of::<Head>();
+
+    /// Reads it.
+    pub fn parse(bytes: [u8; Head::BYTES]) -> Head {
+        let word = |at: usize| i64::from_ne_bytes(std::array::from_fn(|index| bytes[at + index]));
+        Head {
+            error: word(0),
+            forks: word(size_of::<i64>()),
+        }
+    }
+}
+
+/// What happened to a process. Each kind says what its event's number and path are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// It began to record. The number is the count in its file's name.
+    Began,
+    /// It is about to run the program at the path. The number is 1 if the recorder's variables
+    /// are not in that program's environment.
+    Execs,
+    /// That failed, and it goes on as it was.
+    Stayed,
+    /// Its parent has started it with the program at the path. The number is as for `Execs`.
+    Spawned,
+    /// It called `exit` with the number.
+    Exited,
+    /// Its parent saw it end. The number is the status, as `wait` gives it.
+    Reaped,
+    /// It had the C library start a shell, without the recorder's variables.
+    LostShell,
+    /// It opened the library at the path with `RTLD_DEEPBIND`.
+    DeepBound,
+}
+
+impl Kind {
+    const ALL: [Kind; 8] = [
+        Kind::Began,
+        Kind::Execs,
+        Kind::Stayed,
+        Kind::Spawned,
+        Kind::Exited,
+        Kind::Reaped,
+        Kind::LostShell,
+        Kind::DeepBound,
+    ];
+}
+
+/// It is written as `kind process number path`, and a zero byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Event<'a> {
+    /// What happened.
+    pub kind: Kind,
+    /// To which process.
+    pub process: u32,
+    /// See [`Kind`].
+    pub number: i32,
+    /// See [`Kind`]. It has no zero byte.
+    pub path: &'a [u8],
+}
+
+impl<'a> Event<'a> {
+    /// The byte after each event.
+    pub const END: u8 = 0;
+
+    /// What comes before the path. It allocates nothing, since a child of `vfork` calls it.
+    pub fn start<'b>(&self, buffer: &'b mut [u8; 32]) -> &'b [u8] {
+        let mut rest = &mut buffer[..];
+        // The three numbers always fit.
+        _ = write!(
+            rest,
+            "{} {} {} ",
+            self.kind as u8, self.process, self.number
+        );
+        let unused = rest.len();
+        &buffer[..buffer.len() - unused]
+    }
+
+    /// Reads one, without its end. `None` if a full disk cut it short.
+    pub fn parse(bytes: &'a [u8]) -> Option<Event<'a>> {
+        let mut parts = bytes.splitn(4, |&byte| byte == b' ');
+        let mut number = || std::str::from_utf8(parts.next()?).ok()?.parse::<i64>().ok();
+        Some(Event {
+            kind: *Kind::ALL.get(usize::try_from(number()?).ok()?)?,
+            process: number()?.try_into().ok()?,
+            number: number()?.try_into().ok()?,
+            path: parts.next()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_event_reads_back() {
+        for kind in Kind::ALL {
+            let event = Event {
+                kind,
+                process: u32::MAX,
+                number: i32::MIN,
+                path: b"/a b/\xff\n",
+            };
+            let bytes = [event.start(&mut [0; 32]), event.path].concat();
+            assert_eq!(Event::parse(&bytes), Some(event));
+        }
+    }
+}
