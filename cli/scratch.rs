@@ -1,5 +1,6 @@
 //! One temporary folder for all that a run needs for a moment.
 
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
@@ -15,11 +16,41 @@ pub fn new_folder() -> Result<TempDir> {
         let mut held = FOLDER.lock().expect("no holder panics");
         let parent = match &mut *held {
             Some(folder) => folder,
-            none => none.insert(TempFolder::new()?),
+            none => none.insert(TempFolder::within(&place())?),
         };
-        tempfile::tempdir_in(parent.path())
+        tempfile::Builder::new()
+            .rand_bytes(16)
+            .tempdir_in(parent.path())
     };
     make().context("cannot make a temporary folder")
+}
+
+/// The preloaded library may have to go there.
+fn place() -> PathBuf {
+    let usual = std::env::temp_dir();
+    if cfg!(target_os = "linux") && !suits_the_loader(&usual) {
+        return "/tmp".into();
+    }
+    usual
+}
+
+/// The loader splits its list at spaces and colons.
+pub fn suits_the_loader(folder: &Path) -> bool {
+    folder.is_absolute() && !folder.to_string_lossy().contains([' ', ':'])
+}
+
+/// Lets a process that root starts go on recording after it has become another user.
+/// Nobody can list the folder or its parent, so only those who are told its name can enter.
+pub fn open_to_other_users(_folder: &TempDir) -> Result<()> {
+    #[cfg(unix)]
+    if rustix::process::geteuid().is_root() {
+        use std::os::unix::fs::PermissionsExt;
+
+        let parent = _folder.path().parent().context("it lies in another")?;
+        std::fs::set_permissions(parent, PermissionsExt::from_mode(0o711))?;
+        std::fs::set_permissions(_folder.path(), PermissionsExt::from_mode(0o1733))?;
+    }
+    Ok(())
 }
 
 /// For the end of the program.

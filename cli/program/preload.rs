@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail};
 use boxscore_format::recording::file::PRELOADED_LIBRARY;
 
+use crate::scratch::suits_the_loader;
 use crate::{files, hash};
 
 #[cfg(preloads)]
@@ -45,7 +46,7 @@ fn install(scratch: &Path) -> Result<PathBuf> {
     static CACHED: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
         let cache = std::env::var_os("XDG_CACHE_HOME")
             .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+            .or_else(usual_cache)?;
         write_into(&cache.join("boxscore").join(hash::of(LIBRARY)))
     });
 
@@ -65,13 +66,17 @@ fn install(scratch: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
+/// A program that root starts may become another user, and then start others.
+fn usual_cache() -> Option<PathBuf> {
+    #[cfg(unix)]
+    if rustix::process::geteuid().is_root() {
+        return Some("/var/cache".into());
+    }
+    Some(std::env::home_dir()?.join(".cache"))
+}
+
 fn write_into(folder: &Path) -> Option<PathBuf> {
     let path = folder.join(PRELOADED_LIBRARY);
     let is_there = || path.is_file() || files::write(&path, LIBRARY).is_ok();
     (suits_the_loader(folder) && is_there()).then_some(path)
-}
-
-/// The loader splits its list at spaces and colons.
-fn suits_the_loader(folder: &Path) -> bool {
-    folder.is_absolute() && !folder.to_string_lossy().contains([' ', ':'])
 }

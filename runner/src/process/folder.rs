@@ -16,9 +16,13 @@ pub struct TempFolder {
 impl TempFolder {
     /// A new one in the system's folder for temporary files.
     pub fn new() -> io::Result<TempFolder> {
+        TempFolder::within(&std::env::temp_dir())
+    }
+
+    /// A new one in `parent`.
+    pub fn within(parent: &Path) -> io::Result<TempFolder> {
         let random = RandomState::new().hash_one(std::process::id());
-        let path =
-            std::path::absolute(std::env::temp_dir())?.join(format!("boxscore-{random:016x}"));
+        let path = std::path::absolute(parent)?.join(format!("boxscore-{random:016x}"));
         TempFolder::create(path, None)
     }
 
