@@ -1,6 +1,6 @@
 //! The exit code.
 
-use boxscore_format::results::{Program, Results};
+use boxscore_format::results::Results;
 
 /// From best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,11 +21,10 @@ impl Outcome {
         {
             return Outcome::CouldNotRun;
         }
-        for scenario in &results.scenarios {
-            let has_ended_badly = scenario.program().is_some_and(Program::has_ended_badly);
-            if has_ended_badly || !scenario.over_budget().is_empty() {
-                return Outcome::Failed;
-            }
+        let mut scenarios = results.scenarios.iter();
+        if results.has_ended_badly() || scenarios.any(|scenario| !scenario.over_budget().is_empty())
+        {
+            return Outcome::Failed;
         }
         Outcome::Passed
     }

@@ -1,36 +1,24 @@
 //! `cargo boxscore profile`
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use boxscore_format::recording::file;
-use boxscore_format::results::{
-    Build, Ended, FORMAT, Invocation, Program, Results, ScenarioResult, Shape,
-};
+use boxscore_format::results::{Build, Ended};
 use boxscore_format::text;
-use boxscore_runtime::Problem;
-use boxscore_symbols::{Reader, Workspace};
+use boxscore_runner::process::{Process, ended};
+use boxscore_symbols::Workspace;
 
 use crate::args::Profile;
 use crate::cargo::{Flavour, Project, Verb};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::program::{self, Binary, Process, Recordings, Sorting, Watch, preload};
-use crate::{cargo, invocation, probe, sharing, terminal};
+use crate::program::{Binary, Recordings, Relay, Session, Subject, allocator, preload};
+use crate::{probe, terminal};
 
-/// What is to be profiled.
-struct Subject {
-    name: String,
-    /// `package/target`, if cargo built it.
-    suite: String,
-    binary: Binary,
-    build: Build,
-    workspace: Workspace,
-    is_preloaded: bool,
-}
+/// How long a process that is not waited for gets to end by itself.
+const GRACE: Duration = Duration::from_secs(2);
 
 pub fn run(args: &Profile) -> Result<Outcome> {
     let (subject, mut command, folder) = match &args.exec {
@@ -39,33 +27,109 @@ pub fn run(args: &Profile) -> Result<Outcome> {
     };
     if subject.is_preloaded {
         subject.binary.check_preloadable()?;
-        subject.binary.check_allocator()?;
+        allocator::check(&subject.binary, Some(&command))
+            .with_context(|| format!("cannot profile {}", subject.name))?;
     }
     let recordings = Recordings::of(&mut command, subject.is_preloaded)?;
-    let mut session = Session {
-        invocation: invocation::now(subject.workspace.root.as_deref()),
-        subject,
-        recordings,
-        watch: Watch::new(),
-        readers: HashMap::new(),
+    let mut program = Process::start_in_foreground(command.args(&args.arguments))
+        .with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    let relay = Relay::to(program.id())?;
+    let mut run = Run {
+        session: Session::new(subject, recordings, program.id()),
+        folder,
+        live: args.live,
+        last_shown: Instant::now(),
     };
 
-    let mut last_shown = Instant::now();
-    let (id, ended) = program::run(command.args(&args.arguments), |id| {
-        let pause = session.watch.sample(&session.recordings);
-        if args
-            .live
-            .is_some_and(|interval| last_shown.elapsed() >= interval)
-        {
-            session.show_now(id, &folder);
-            last_shown = Instant::now();
+    let ending = loop {
+        if let Some(status) = program.wait(run.sample()?)? {
+            break ended(status);
         }
-        pause
-    })?;
-    let results = session.results(id, Some(ended))?;
+    };
+    run.session.end(ending)?;
+    run.wait_for_daemons(&relay)?;
+    drop(relay);
+
+    let results = run.session.results(true)?;
     terminal::say_aside(text::table(&results.scenarios));
-    folder.publish(&results)?;
-    Ok(Outcome::of(&results))
+    run.folder.publish(&results)?;
+    let is_good = ending == Ended::Code(0);
+    Ok(if is_good {
+        Outcome::Passed
+    } else {
+        Outcome::Failed
+    })
+}
+
+struct Run<'a> {
+    session: Session,
+    folder: Folder<'a>,
+    live: Option<Duration>,
+    last_shown: Instant,
+}
+
+impl Run<'_> {
+    /// Returns the time until it is next due.
+    fn sample(&mut self) -> Result<Duration> {
+        let pause = self.session.sample()?;
+        if self
+            .live
+            .is_some_and(|interval| self.last_shown.elapsed() >= interval)
+        {
+            self.show_now();
+            self.last_shown = Instant::now();
+        }
+        Ok(pause)
+    }
+
+    /// Prints the top lines of a running program, and writes its report.
+    fn show_now(&mut self) {
+        // It may not have allocated yet.
+        let Ok(results) = self.session.results(false) else {
+            return;
+        };
+        terminal::say_aside(text::table(&results.scenarios));
+        if let Err(error) = self.folder.publish(&results) {
+            terminal::error(format_args!("{error:#}"));
+        }
+    }
+
+    /// Follows what the program has left running, until that ends or a signal asks to stop.
+    fn wait_for_daemons(&mut self, relay: &Relay) -> Result<()> {
+        let start = Instant::now();
+        let mut deadline = start + GRACE;
+        let mut has_said = false;
+        let mut was_empty = false;
+        while Instant::now() < deadline {
+            let pause = self.sample()?;
+            let stragglers = self.session.stragglers();
+            relay.turn_to(stragglers.iter().map(|straggler| straggler.id).collect());
+            // One may have forked and gone since the sample, so only a second look is sure.
+            let is_empty = stragglers.is_empty() && !self.session.is_expecting();
+            if is_empty && was_empty {
+                break;
+            }
+            was_empty = is_empty;
+            let wanted = stragglers.iter().find(|straggler| straggler.is_wanted);
+            if let Some(daemon) = wanted.filter(|_| !relay.is_stopping()) {
+                deadline = Instant::now() + GRACE + pause;
+                if !has_said && start.elapsed() > GRACE / 4 {
+                    let (name, id) = (&daemon.name, daemon.id);
+                    terminal::status(
+                        "Waiting",
+                        format_args!(
+                            "for {name}, which is still running as process {id}. Ctrl-C ends it"
+                        ),
+                    );
+                    has_said = true;
+                }
+            }
+            if !is_empty {
+                std::thread::sleep(pause);
+            }
+        }
+        Ok(())
+    }
 }
 
 fn built_already<'a>(args: &'a Profile, path: &Path) -> Result<(Subject, Command, Folder<'a>)> {
@@ -119,191 +183,4 @@ fn build(args: &Profile) -> Result<(Subject, Command, Folder<'_>)> {
 
 fn describe(project: &Project) -> Result<Build> {
     Ok(project.describe(project.toolchain()?, Verb::Run.default_profile()))
-}
-
-struct Session {
-    invocation: Invocation,
-    subject: Subject,
-    recordings: Recordings,
-    watch: Watch,
-    /// By program, each with the way to sort its allocations.
-    readers: HashMap<PathBuf, (Reader, Sorting)>,
-}
-
-impl Session {
-    /// Prints the top lines of a running program, and writes its report.
-    fn show_now(&mut self, id: u32, folder: &Folder<'_>) {
-        // It may not have allocated yet.
-        let Ok(results) = self.results(id, None) else {
-            return;
-        };
-        terminal::say_aside(text::table(&results.scenarios));
-        if let Err(error) = folder.publish(&results) {
-            terminal::error(format_args!("{error:#}"));
-        }
-    }
-
-    /// The program comes first, and then each other process that allocated.
-    fn results(&mut self, id: u32, ended: Option<Ended>) -> Result<Results> {
-        let own_path = self.subject.binary.path.canonicalize()?;
-        let mut program = None;
-        let mut others = Vec::new();
-        let mut processes = self.recordings.processes()?;
-        processes.sort_by_key(|process| process.id != id);
-        for process in processes {
-            let Some((path, scenario)) = self.scenario(&process)? else {
-                continue;
-            };
-            // A runner of cargo's may have started it, and a script is not the file that runs.
-            let is_script = process.id == id && !self.subject.binary.is_dynamic();
-            if program.is_none()
-                && (is_script
-                    || path == own_path
-                    || path.as_os_str().is_empty()
-                    || self.is_started_directly(&process, id))
-            {
-                program = Some(scenario);
-            } else if scenario.per_call.allocs > 0.0 {
-                others.push(scenario);
-            }
-        }
-        let mut program = self.check(program, ended)?;
-        program.name = self.subject.name.clone();
-        program.suite = self.subject.suite.clone();
-        if let Shape::Program(fate) = &mut program.shape {
-            fate.ended = ended;
-        }
-
-        let mut results = Results {
-            format: FORMAT,
-            invocation: Some(self.invocation.clone()),
-            build: self.subject.build.clone(),
-            ..Results::default()
-        };
-        results.scenarios = [program].into_iter().chain(others).collect();
-        number_repeated_names(&mut results.scenarios);
-        let root = self.subject.workspace.root.clone();
-        if let Some(root) = root.or_else(|| self.readers.get(&own_path)?.0.root()) {
-            sharing::finish(&mut results, &root);
-        }
-        Ok(results)
-    }
-
-    /// A program that cargo did not start is the first that its process ran.
-    fn is_started_directly(&self, process: &Process, id: u32) -> bool {
-        self.subject.suite.is_empty() && process.id == id
-    }
-
-    /// Also returns the path of its program. `None` if it has not begun to record.
-    fn scenario(&mut self, process: &Process) -> Result<Option<(PathBuf, ScenarioResult)>> {
-        let mut bytes = Vec::new();
-        let file = match process.read(&mut bytes) {
-            Err(error) if error.downcast_ref() == Some(&file::Error::NotStarted) => {
-                return Ok(None);
-            }
-            file => file?,
-        };
-        let history = self.watch.history(process, &file);
-        let partial = file.header.partial != 0;
-        let recording = file.recording()?;
-        drop(bytes);
-
-        let path = recording
-            .objects
-            .first()
-            .map(|program| program.path.clone())
-            .unwrap_or_default();
-        let subject = &self.subject;
-        let (reader, sorting) = self
-            .readers
-            .entry(path.clone())
-            .or_insert_with(|| subject.reader_for(&path));
-        let scenario = program::scenario(recording, Some(&history), *sorting, reader);
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into();
-        Ok(Some((
-            path,
-            ScenarioResult {
-                name,
-                shape: Shape::Program(Program {
-                    partial,
-                    ended: None,
-                }),
-                ..scenario
-            },
-        )))
-    }
-
-    /// A program whose allocations were not seen must never read as one that made none.
-    fn check(
-        &self,
-        program: Option<ScenarioResult>,
-        ended: Option<Ended>,
-    ) -> Result<ScenarioResult> {
-        let Subject {
-            name,
-            binary,
-            is_preloaded,
-            ..
-        } = &self.subject;
-        let ending = ended
-            .map(|ended| format!(" It {ended}."))
-            .unwrap_or_default();
-        if !is_preloaded {
-            return program.filter(|program| program.per_call.allocs > 0.0).with_context(|| {
-                let why = "Only a dynamically linked program on Linux with glibc can be profiled as it is";
-                format!("{name} recorded nothing.{ending} {why}. Either boxscore's default features are off, or {}", Problem::NotInstalled)
-            });
-        }
-        let program = program.with_context(|| {
-            format!("{name} recorded nothing.{ending} Check that the folder for temporary files has room, and that the program has no file capabilities")
-        })?;
-        let is_hidden = program.per_call.allocs == 0.0
-            && !program.program().is_some_and(|fate| fate.partial)
-            && binary.is_rust()
-            && !binary.uses_default_allocator();
-        ensure!(
-            !is_hidden,
-            "none of {name}'s allocations could be seen, so its global allocator must be its own.{ending} \
-            boxscore sees the system's, and the jemalloc or mimalloc of a program that it builds. Turn any other off to profile"
-        );
-        Ok(program)
-    }
-}
-
-impl Subject {
-    fn reader_for(&self, path: &Path) -> (Reader, Sorting) {
-        // Whatever else the same build made is as certain as the program itself.
-        let is_ours = self.binary.path.canonicalize().is_ok_and(|own| own == path)
-            || path.as_os_str().is_empty();
-        let workspace = if is_ours {
-            self.workspace.clone()
-        } else {
-            Workspace::default()
-        };
-        let is_rust = Binary::open(path).map_or(true, |binary| binary.is_rust());
-        let sorting = if self.is_preloaded && is_rust {
-            Sorting::ByStack
-        } else {
-            Sorting::AllOwn
-        };
-        (cargo::reader(workspace), sorting)
-    }
-}
-
-/// A second `sh` becomes `sh #2`.
-fn number_repeated_names(scenarios: &mut [ScenarioResult]) {
-    let mut taken = HashSet::new();
-    let mut counts = HashMap::<String, u32>::new();
-    for scenario in scenarios {
-        let name = scenario.name.clone();
-        while !taken.insert(scenario.name.clone()) {
-            let count = counts.entry(name.clone()).or_insert(1);
-            *count += 1;
-            scenario.name = format!("{name} #{count}");
-        }
-    }
 }

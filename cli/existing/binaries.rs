@@ -196,7 +196,6 @@ impl<'a> Binaries<'a> {
         let mut cases = None;
         if let Some(harness) = Harness::of(binary, &file, self.selection.source)? {
             file.check_preloadable()?;
-            file.check_allocator()?;
             let names = harness.list(binary, self.args.timeout)?;
             cases = names.map(|names| (harness, names));
         }

@@ -5,10 +5,10 @@
 //! ones is made again, with their keys for the recorder to pass over.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use boxscore_format::recording::file::SEED_VARIABLE;
 use boxscore_format::recording::{Call, Recording};
 use boxscore_format::results::{ScenarioResult, Shape};
@@ -20,7 +20,7 @@ use super::process::{self, Finished};
 use super::targets::suite_name;
 use crate::args::Suites;
 use crate::cargo::{self, Executable, Project};
-use crate::program::{self, Recordings, Sorting};
+use crate::program::{self, Binary, Recordings, allocator};
 use crate::{probe, terminal};
 
 const NO_CASE: &str = "boxscore runs no case";
@@ -46,6 +46,8 @@ pub(super) struct Cases<'a> {
     excluded: Mutex<BTreeSet<u64>>,
     /// By program: this binary, and those of the same build that its cases start.
     readers: Mutex<HashMap<PathBuf, Reader>>,
+    /// Those programs, each with the reason why its allocations cannot all be seen.
+    hidden: Mutex<HashMap<PathBuf, Option<String>>>,
     are_types_proved: OnceLock<bool>,
 }
 
@@ -79,25 +81,13 @@ impl<'a> Cases<'a> {
             idle: HashMap::new(),
             excluded: Mutex::default(),
             readers: Mutex::default(),
+            hidden: Mutex::default(),
             are_types_proved: OnceLock::new(),
         };
         let recording = cases.record(NO_CASE)?.recordings?.swap_remove(0);
         let roles = cases.with_reader(&recording, |reader| {
-            // Every harness allocates.
-            ensure!(
-                recording
-                    .stacks
-                    .iter()
-                    .any(|stack| reader.is_plainly_rusts(stack.call, &recording))
-                    || program::scenario(recording.clone(), None, Sorting::ByStack, reader)
-                        .per_call
-                        .allocs
-                        > 0.0,
-                "none of its allocations could be seen, so its global allocator must be its own. \
-                boxscore sees the system's, jemalloc and mimalloc. Turn any other off"
-            );
             reader.check_lines(&recording, &cases.learned)?;
-            Ok(reader.roles(&recording, &cases.learned)?)
+            reader.roles(&recording, &cases.learned)
         })?;
         for ((stack, key), role) in recording.stacks.iter().zip(keys(&recording)).zip(roles) {
             if role == Role::OtherThread {
@@ -241,6 +231,18 @@ impl<'a> Cases<'a> {
             .or_insert_with(new)
     }
 
+    fn check_allocator(&self, program: &Path) -> Result<()> {
+        let check = || allocator::check(&Binary::open(program)?, Some(&self.binary.command()));
+        let mut hidden = locked(&self.hidden);
+        let known = hidden.entry(program.into());
+        let Some(why) = known.or_insert_with(|| check().err().map(|error| error.to_string()))
+        else {
+            return Ok(());
+        };
+        let name = program.file_name().unwrap_or_default().display();
+        anyhow::bail!("cannot count {name}: {why}")
+    }
+
     fn record(&self, name: &str) -> Result<Run> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, Some(name));
@@ -249,13 +251,13 @@ impl<'a> Cases<'a> {
             SEED_VARIABLE.to_str()?,
             format!("{}/{name}", self.binary.name()),
         );
-        let folder = Recordings::of(&mut command, true)?;
+        let mut folder = Recordings::of(&mut command, true)?;
         folder.exclude(&locked(&self.excluded))?;
         let finished = process::run(&mut command, self.args.timeout)?;
 
         // A runner of cargo's may have started it, and it may have started others.
-        let read = || {
-            let mut recordings = folder.of_programs_in(&self.binary.build.folder, finished.id)?;
+        let mut read = || {
+            let mut recordings = folder.of_programs_in(&self.binary.build.folder)?;
             let path = self.binary.path.canonicalize()?;
             let own = recordings
                 .iter()
@@ -264,6 +266,9 @@ impl<'a> Cases<'a> {
             if self.harness.has_benchmarks() {
                 // Nothing says whether the routine or its setup started one.
                 recordings.truncate(1);
+            }
+            for recording in &recordings {
+                self.check_allocator(recording.program())?;
             }
             Ok(recordings)
         };

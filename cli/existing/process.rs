@@ -13,7 +13,6 @@ const EDGE_BYTES: u64 = 64 << 10;
 const LAST_LINES: usize = 40;
 
 pub struct Finished {
-    pub id: u32,
     /// Such as `exited with code 3`.
     pub failure: Option<String>,
     /// Both streams.
@@ -34,8 +33,7 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Finished> {
             Some(format!("ran for over {seconds} s; --timeout allows more"))
         }
     };
-    let id = process.id();
-    Ok(Finished { id, failure, log })
+    Ok(Finished { failure, log })
 }
 
 impl Finished {

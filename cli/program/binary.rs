@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSymbol};
 
-const BUILD_IT: &str = "Run `cargo boxscore profile` in its package, and let that build it";
-
 pub struct Binary {
     pub path: PathBuf,
     bytes: &'static [u8],
@@ -67,13 +65,31 @@ impl Binary {
         memchr::memmem::find(start, text.as_bytes()).is_some()
     }
 
+    pub fn is_script(&self) -> bool {
+        self.bytes.starts_with(b"#!")
+    }
+
+    #[cfg(unix)]
+    pub fn is_set_id(&self) -> bool {
+        use std::os::unix::fs::MetadataExt;
+
+        const SET_ID: u32 = 0o6000;
+        self.path
+            .metadata()
+            .is_ok_and(|file| file.mode() & SET_ID != 0)
+    }
+
+    #[cfg(not(unix))]
+    pub fn is_set_id(&self) -> bool {
+        false
+    }
+
     /// Refuses a program that the preloaded library would never get into.
     pub fn check_preloadable(&self) -> Result<()> {
         let name = self.path.display();
         #[cfg(unix)]
         {
             const EXECUTABLE: u32 = 0o111;
-            const SET_ID: u32 = 0o6000;
 
             let mode =
                 std::os::unix::fs::PermissionsExt::mode(&self.path.metadata()?.permissions());
@@ -81,12 +97,12 @@ impl Binary {
                 mode & EXECUTABLE != 0,
                 "{name} is not executable. Give the path of a built program, or `chmod +x` it"
             );
-            ensure!(
-                mode & SET_ID == 0,
-                "{name} is setuid or setgid, so the loader would not record it. Profile a copy without those bits"
-            );
         }
-        if self.bytes.starts_with(b"#!") {
+        ensure!(
+            !self.is_set_id(),
+            "{name} is setuid or setgid, so the loader would not record it. Profile a copy without those bits"
+        );
+        if self.is_script() {
             return Ok(());
         }
         let Some(elf) = self.elf() else {
@@ -103,24 +119,19 @@ impl Binary {
         Ok(())
     }
 
-    /// Refuses a program whose own jemalloc or mimalloc was linked without boxscore.
-    pub fn check_allocator(&self) -> Result<()> {
-        let Some(elf) = self.elf() else { return Ok(()) };
-        if self.contains("BOXSCORE_HOOKS") {
-            return Ok(());
-        }
-        for symbol in elf.symbols().filter(|symbol| symbol.is_definition()) {
-            let allocator = match symbol.name() {
-                Ok("_rjem_sdallocx") => "jemalloc",
-                Ok("mi_free") => "mimalloc",
-                _ => continue,
-            };
-            bail!(
-                "{} has {allocator} built in, so its allocations cannot be seen. {BUILD_IT}",
-                self.path.display()
-            );
-        }
-        Ok(())
+    /// Its defined symbols, each with its distance from the entry point.
+    pub(super) fn symbols(&self) -> Vec<(&'static str, i64)> {
+        let Some(elf) = self.elf() else {
+            return Vec::new();
+        };
+        let defined = elf.symbols().filter(|symbol| symbol.is_definition());
+        let place = |symbol: object::Symbol<'static, '_>| {
+            Some((
+                symbol.name().ok()?,
+                symbol.address().wrapping_sub(elf.entry()) as i64,
+            ))
+        };
+        defined.filter_map(place).collect()
     }
 
     /// Whether rustc made any of it.

@@ -1,15 +1,25 @@
 //! Runs a program, and reads what its processes record.
 
+pub mod allocator;
 mod binary;
 mod folder;
+mod gap;
+mod growth;
 mod history;
+mod others;
 pub mod preload;
+mod process;
 mod results;
+mod roll;
+mod session;
 mod signals;
+mod subject;
+mod system;
 mod watch;
 
 pub use binary::Binary;
-pub use folder::{NOTHING_RECORDED, Process, Recordings};
+pub use folder::{NOTHING_RECORDED, Recordings};
 pub use results::{Sorting, scenario};
-pub use signals::run;
-pub use watch::Watch;
+pub use session::Session;
+pub use signals::Relay;
+pub use subject::Subject;

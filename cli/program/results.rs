@@ -7,7 +7,8 @@ use boxscore_format::recording::Recording;
 use boxscore_format::results::{Figures, ScenarioResult, Timeline};
 use boxscore_symbols::{Reader, Whose};
 
-use super::history::{self, History};
+use super::growth;
+use super::history::History;
 
 /// A point of the timeline names this many lines.
 const HOLDERS: usize = 40;
@@ -89,10 +90,10 @@ fn mark_growing(sites: &mut [Site<f64>], history: &History, site_of_call: &HashM
     /// A site with no more live blocks than this holds buffers, and not items.
     const FEW_BLOCKS: u64 = 4;
 
-    let periods = history.floors();
+    let periods = history.floors.whole_periods();
     let mut floors = HashMap::<u32, Vec<i64>>::new();
     for (period, held) in periods.iter().enumerate() {
-        for (call, bytes) in held {
+        for (call, bytes) in held.iter() {
             if let Some(&site) = site_of_call.get(call) {
                 floors.entry(site).or_insert_with(|| vec![0; periods.len()])[period] += bytes;
             }
@@ -102,7 +103,7 @@ fn mark_growing(sites: &mut [Site<f64>], history: &History, site_of_call: &HashM
         let site = &mut sites[index as usize];
         let is_one_buffer = site.peak_blocks.max(site.leaked_blocks as u64) <= FEW_BLOCKS
             && site.size_range.0 < site.size_range.1;
-        site.growing = history::is_growing(&floors, is_one_buffer);
+        site.growing = growth::is_growing(&floors, is_one_buffer);
     }
 }
 
@@ -135,6 +136,10 @@ fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, 
             .points
             .push(((point.seconds * 1e4).round() / 1e4, bytes.max(0) as f64));
         timeline.held.push(held);
+        timeline.resident.push(point.resident);
+    }
+    if timeline.resident.iter().all(|&bytes| bytes == 0) {
+        timeline.resident.clear();
     }
     timeline
 }

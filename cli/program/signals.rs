@@ -1,63 +1,83 @@
-//! Runs a program in the foreground, so that signals reach it as they would without boxscore.
+//! Has signals reach a program as they would without boxscore.
 
-use std::process::Command;
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
-use boxscore_format::results::Ended;
-use boxscore_runner::process::{Process, ended};
+use anyhow::Result;
 
-/// Waits for `command` to end. `meanwhile` gets its process number, and says how
-/// long to wait before it is called again. Returns that number too.
-pub fn run(
-    command: &mut Command,
-    mut meanwhile: impl FnMut(u32) -> Duration,
-) -> Result<(u32, Ended)> {
-    let mut program = Process::start_in_foreground(command)
-        .with_context(|| format!("cannot start {:?}", command.get_program()))?;
-    let id = program.id();
-    let _relay = Relay::to(id)?;
-    loop {
-        if let Some(status) = program.wait(meanwhile(id))? {
-            return Ok((id, ended(status)));
-        }
+/// Keeps this process alive through the signals that are meant for the program,
+/// and passes on those that the program has not had.
+pub struct Relay {
+    shared: Arc<Shared>,
+    #[cfg(unix)]
+    handle: signal_hook::iterator::Handle,
+}
+
+struct Shared {
+    targets: Mutex<Vec<u32>>,
+    /// A signal has come that asks for the end.
+    is_stopping: AtomicBool,
+}
+
+impl Relay {
+    pub fn to(id: u32) -> Result<Relay> {
+        let shared = Arc::new(Shared {
+            targets: Mutex::new(vec![id]),
+            is_stopping: AtomicBool::new(false),
+        });
+        Ok(Relay {
+            #[cfg(unix)]
+            handle: pass_on(Arc::clone(&shared))?,
+            shared,
+        })
+    }
+
+    /// From now on, signals go to these processes.
+    pub fn turn_to(&self, targets: Vec<u32>) {
+        *self.shared.targets.lock().expect("no holder panics") = targets;
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.shared.is_stopping.load(SeqCst)
     }
 }
 
-/// Keeps this process alive through the signals that are meant for the program,
-/// and passes on those that only this one was sent.
 #[cfg(unix)]
-struct Relay(signal_hook::iterator::Handle);
+fn pass_on(shared: Arc<Shared>) -> Result<signal_hook::iterator::Handle> {
+    use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-#[cfg(unix)]
-impl Relay {
-    fn to(id: u32) -> Result<Relay> {
-        use rustix::process::{Pid, Signal, kill_process};
-        use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-
-        let program = Pid::from_raw(id as i32).context("the program has no number")?;
-        let mut signals = signal_hook::iterator::Signals::new([
-            SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-        ])?;
-        let handle = signals.handle();
-        std::thread::spawn(move || {
-            let mut witness = Witness::start();
-            for number in signals.forever() {
-                if witness.was_signalled() {
-                    witness = Witness::start();
-                } else if let Some(signal) = Signal::from_named_raw(number) {
-                    _ = kill_process(program, signal);
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
+    let handle = signals.handle();
+    std::thread::spawn(move || {
+        let mut witness = Witness::start();
+        for number in signals.forever() {
+            let went_to_group = witness.was_signalled();
+            if went_to_group {
+                witness = Witness::start();
+            }
+            let targets = shared.targets.lock().expect("no holder panics");
+            for target in targets.iter().filter_map(|&id| Pid::from_raw(id as i32)) {
+                // A daemon has left the group.
+                let has_had_it = went_to_group && getpgid(Some(target)) == Ok(getpgrp());
+                if let Some(signal) = Signal::from_named_raw(number).filter(|_| !has_had_it) {
+                    _ = kill_process(target, signal);
                 }
             }
-        });
-        Ok(Relay(handle))
-    }
+            shared
+                .is_stopping
+                .fetch_or([SIGINT, SIGQUIT, SIGTERM].contains(&number), SeqCst);
+        }
+    });
+    Ok(handle)
 }
 
 #[cfg(unix)]
 impl Drop for Relay {
     fn drop(&mut self) {
-        self.0.close();
+        self.handle.close();
     }
 }
 
@@ -69,7 +89,7 @@ struct Witness(Option<std::process::Child>);
 #[cfg(unix)]
 impl Witness {
     fn start() -> Witness {
-        use std::process::Stdio;
+        use std::process::{Command, Stdio};
 
         // It ends by itself when this process closes the pipe.
         let mut idler = Command::new("sh");
@@ -91,18 +111,8 @@ impl Witness {
             if idler.try_wait().is_ok_and(|status| status.is_some()) {
                 return true;
             }
-            std::thread::sleep(Duration::from_millis(2));
+            std::thread::sleep(std::time::Duration::from_millis(2));
         }
         false
-    }
-}
-
-#[cfg(not(unix))]
-struct Relay;
-
-#[cfg(not(unix))]
-impl Relay {
-    fn to(_: u32) -> Result<Relay> {
-        Ok(Relay)
     }
 }

@@ -1,78 +1,144 @@
 //! Follows the live bytes of running processes, from outside.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use boxscore_format::recording::Mark;
 use boxscore_format::recording::file::File;
 
-use super::folder::{Process, Recordings};
-use super::history::History;
+use super::history::{History, Point};
+use super::process::Process;
+use super::roll::Roll;
+use super::system;
 
 const QUICKEST_PACE: Duration = Duration::from_millis(5);
 const SLOWEST_PACE: Duration = Duration::from_millis(250);
 /// Reading takes no more than one part in this many of a processor.
 const IDLE_SHARE: u32 = 20;
 
+#[derive(Default)]
 pub struct Watch {
+    /// By serial.
+    watched: HashMap<u64, Watched>,
+}
+
+struct Watched {
     start: Instant,
-    histories: BTreeMap<Process, History>,
+    /// The system's figures under its number are its own.
+    is_proved: bool,
+    /// When it was found to have gone, in seconds from its start.
+    end: Option<f64>,
+    /// How many samples found that it had allocated.
+    busy_samples: u32,
+    /// When its file was last read, in seconds from its start.
+    read_at: f64,
+    history: History,
 }
 
 impl Watch {
-    pub fn new() -> Watch {
-        Watch {
-            start: Instant::now(),
-            histories: BTreeMap::new(),
-        }
-    }
-
-    /// Takes one sample of each process. Returns the time until the next is due.
-    pub fn sample(&mut self, recordings: &Recordings) -> Duration {
+    /// Takes one sample of each running process. Returns the time until the next is due.
+    pub fn sample(&mut self, roll: &Roll) -> Duration {
         let began = Instant::now();
-        for process in recordings.processes().unwrap_or_default() {
-            // One that has not written its header yet is sampled next time.
-            _ = self.sample_one(process);
+        let mut pace = None;
+        for process in roll.processes() {
+            let watched = self
+                .watched
+                .entry(process.serial)
+                .or_insert_with(|| Watched::new(process));
+            if watched.end.is_none() {
+                // Its last reading will say what is wrong with it.
+                _ = watched.sample(process);
+                pace = Some(watched.pace().min(pace.unwrap_or(SLOWEST_PACE)));
+            }
         }
-        let pace = (self.start.elapsed() / 500).clamp(QUICKEST_PACE, SLOWEST_PACE);
-        pace.max(began.elapsed() * IDLE_SHARE)
+        pace.unwrap_or(QUICKEST_PACE)
+            .max(began.elapsed() * IDLE_SHARE)
     }
 
-    fn sample_one(&mut self, process: Process) -> Result<()> {
-        let before = process.start_interval()?;
-        let seconds = self.start.elapsed().as_secs_f64();
-        let history = self.histories.entry(process.clone()).or_default();
-        // It notices a new interval when it allocates.
-        let has_allocated = before.interval_seen == before.interval;
-        if !has_allocated && history.repeat_if_settled(seconds) {
-            return Ok(());
-        }
-        let mut bytes = Vec::new();
-        let file = process.read(&mut bytes)?;
-        let highest = has_allocated.then(|| Mark::of_interval(before.interval_seen));
-        history.add(
-            seconds,
-            by_call(&file, highest),
-            by_call(&file, None),
-            has_allocated,
-        );
-        Ok(())
+    pub fn has_gone(&self, process: &Process) -> bool {
+        self.watched
+            .get(&process.serial)
+            .is_some_and(|watched| watched.end.is_some())
+    }
+
+    pub fn forget(&mut self, process: &Process) {
+        self.watched.remove(&process.serial);
     }
 
     /// What has been seen of a process, up to `file`, which is its state now.
     pub fn history(&self, process: &Process, file: &File<'_>) -> History {
-        let mut history = self.histories.get(process).cloned().unwrap_or_default();
-        let seconds = self.start.elapsed().as_secs_f64();
+        let watched = self.watched.get(&process.serial);
+        let mut history = watched
+            .map(|watched| watched.history.clone())
+            .unwrap_or_default();
+        let seconds = watched.map_or(0.0, |watched| watched.end.unwrap_or(watched.seconds()));
         let header = &file.header;
         if header.interval_seen == header.interval {
-            history.add_point(
-                seconds,
-                by_call(file, Some(Mark::of_interval(header.interval_seen))),
-            );
+            let highest = by_call(file, Some(Mark::of_interval(header.interval_seen)));
+            history.points.push(Point::new(seconds, highest, 0));
         }
-        history.add_point(seconds, by_call(file, None));
         history
+            .points
+            .push(Point::new(seconds, by_call(file, None), 0));
+        history
+    }
+}
+
+impl Watched {
+    fn new(process: &Process) -> Watched {
+        Watched {
+            start: Instant::now(),
+            is_proved: process.is_running(),
+            end: None,
+            busy_samples: 0,
+            read_at: 0.0,
+            history: History::default(),
+        }
+    }
+
+    fn seconds(&self) -> f64 {
+        self.start.elapsed().as_secs_f64()
+    }
+
+    /// It slows down with the work that has been seen, and not with the time.
+    fn pace(&self) -> Duration {
+        (QUICKEST_PACE * self.busy_samples / 200).clamp(QUICKEST_PACE, SLOWEST_PACE)
+    }
+
+    fn sample(&mut self, process: &Process) -> Result<()> {
+        let seconds = self.seconds();
+        let resident = system::resident_bytes(process.id);
+        let is_absent = cfg!(target_os = "linux") && resident.is_none();
+        if process.ended.is_some() || (is_absent && self.is_proved) {
+            self.end = Some(seconds);
+            return Ok(());
+        }
+        let resident = resident.filter(|_| self.is_proved).unwrap_or(0);
+        let before = process.start_interval()?;
+        // It notices a new interval when it allocates. One that only frees is read now and then.
+        let has_allocated = before.interval_seen == before.interval;
+        if is_absent && !has_allocated {
+            self.end = Some(seconds);
+        }
+        let is_fresh = seconds - self.read_at < SLOWEST_PACE.as_secs_f64();
+        if !has_allocated && is_fresh {
+            return Ok(());
+        }
+        let mut bytes = Vec::new();
+        let file = process.read(&mut bytes)?;
+        let live = by_call(&file, None);
+        let highest = if has_allocated {
+            self.busy_samples += 1;
+            by_call(&file, Some(Mark::of_interval(before.interval_seen)))
+        } else {
+            live.clone()
+        };
+        self.read_at = seconds;
+        self.history.add(Point::new(seconds, highest, resident));
+        let allocations = file.tallies().map(|tally| tally.allocs()).sum::<i64>();
+        self.history.floors.add(allocations as u64, live);
+        Ok(())
     }
 }
 

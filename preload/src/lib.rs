@@ -5,17 +5,23 @@
 #![allow(unsafe_code)]
 
 #[cfg(feature = "interpose")]
+mod libraries;
+#[cfg(feature = "interpose")]
 mod locks;
 #[cfg(feature = "interpose")]
 mod malloc;
 #[cfg(feature = "interpose")]
 mod next;
 #[cfg(feature = "interpose")]
+mod processes;
+#[cfg(feature = "interpose")]
 mod seed;
 #[cfg(feature = "interpose")]
 mod start;
 #[cfg(all(feature = "interpose", target_arch = "x86_64"))]
 mod thread_locals;
+#[cfg(feature = "interpose")]
+mod witness;
 
 /// Where this package's source is, for that build script.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -26,11 +26,11 @@ next! {
 
 /// Defines each function as a paused call of the next one, or as `$missing` if there is none.
 macro_rules! paused {
-    ($(fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? = $next:ident or $missing:expr;)*) => {$(
+    ($(fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? = $next:ident $(or $missing:expr)?;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $kind),*) $(-> $result)? {
             let Some(next) = $next.get() else {
-                return $missing;
+                return $($missing)?;
             };
             // SAFETY: the caller's arguments, unchanged.
             Own::new(|| unsafe { next($($argument),*) }).with(|&result| result)
@@ -41,9 +41,9 @@ macro_rules! paused {
 paused! {
     fn pthread_getattr_np(thread: usize, attributes: Pointer) -> c_int = GETATTR or ENOSYS;
     fn _Unwind_Find_FDE(address: Pointer, bases: Pointer) -> Pointer = FIND or null_mut();
-    fn __register_frame(table: Pointer) = REGISTER or ();
-    fn __register_frame_info(table: Pointer, object: Pointer) = REGISTER_INFO or ();
-    fn __deregister_frame(table: Pointer) = DEREGISTER or ();
+    fn __register_frame(table: Pointer) = REGISTER;
+    fn __register_frame_info(table: Pointer, object: Pointer) = REGISTER_INFO;
+    fn __deregister_frame(table: Pointer) = DEREGISTER;
     fn __deregister_frame_info(table: Pointer) -> Pointer = DEREGISTER_INFO or null_mut();
 }
 

@@ -16,8 +16,8 @@ unsafe extern "C" {
 macro_rules! next {
     ($($name:ident: $symbol:literal, fn($($argument:ty),*) $(-> $result:ty)?;)*) => {
         $(
-            // SAFETY: the signatures are those of the library's headers.
             static $name: $crate::next::Next<unsafe extern "C" fn($($argument),*) $(-> $result)?> =
+                // SAFETY: the signatures are those of the library's headers.
                 unsafe { $crate::next::Next::named($symbol) };
         )*
 

@@ -123,7 +123,10 @@ fn the_largest_cause_leads_and_c_code_makes_no_row() {
 fn a_program_that_was_cut_short_never_passes() {
     let program = |allocs, ended, partial| {
         let whole = ScenarioResult {
-            shape: Shape::Program(Program { partial, ended }),
+            shape: Shape::Program(Program {
+                lacks: Vec::from_iter(bool::then(partial, || "a child".into())),
+                ended,
+            }),
             ..scenario("app", allocs)
         };
         results([whole])

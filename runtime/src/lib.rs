@@ -28,6 +28,9 @@ pub mod hook;
 mod measure;
 
 #[cfg(feature = "stacks")]
+pub mod roll;
+
+#[cfg(feature = "stacks")]
 pub mod program;
 
 #[cfg(all(glibc, feature = "stacks"))]

@@ -1,21 +1,21 @@
 //! Records a whole program into a file, from before `main` until it dies.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use boxscore_format::recording::file::{self, RecordKind};
+use boxscore_format::recording::roll::Kind;
 
 use crate::book::{Book, RecordingFile};
 use crate::capture::{self, CALLS};
 use crate::ledger::{LEDGER, Plan, Reach};
-use crate::os::process;
+use crate::os::{files, process};
 use crate::own::{self, Lock};
 use crate::slot::Tag;
-use crate::thread;
+use crate::{roll, thread};
 
 struct Settings {
     folder: PathBuf,
@@ -47,13 +47,19 @@ static RUNNING: Lock<Option<Running>> = Lock::new(None);
 )]
 static BEFORE_MAIN: extern "C" fn() = start_installed;
 
-static IS_PRELOADED: AtomicBool = AtomicBool::new(false);
+/// A flag with whole pages to itself.
+#[cfg_attr(glibc, repr(C, align(65536)))]
+struct Pages(AtomicBool);
+
+/// The system clears it in every child. So one that skips the fork handlers, as that of `_Fork`
+/// does, never writes to its parent's file.
+static IS_PRELOADED: Pages = Pages(AtomicBool::new(false));
 
 /// Whether the malloc family is being recorded.
 #[cfg(glibc)]
 #[inline(always)]
 pub(crate) fn is_preloaded() -> bool {
-    IS_PRELOADED.load(Relaxed)
+    IS_PRELOADED.0.load(Relaxed)
 }
 
 /// For a program that has the allocator line.
@@ -64,6 +70,11 @@ extern "C" fn start_installed() {
 
 /// Starts to record what the `malloc` module is told, if the environment names a folder for that.
 pub fn start_preloaded() {
+    #[cfg(glibc)]
+    // SAFETY: all zeros is a cleared flag, and nothing else lies in its pages.
+    unsafe {
+        crate::os::memory::wipe_on_fork(&IS_PRELOADED)
+    };
     start_if_asked(file::PRELOADED_VARIABLE, true);
 }
 
@@ -72,6 +83,10 @@ fn start_if_asked(variable: &str, is_preloaded: bool) {
         return;
     };
     let folder = PathBuf::from(folder);
+    // The folder has gone if this process outlived the run.
+    if own::uncounted(|_| roll::open(&folder)).is_err() {
+        return;
+    }
     capture::prepare();
     CALLS.lock().note_start_of_program();
     let has_exclusions = own::uncounted(|_| read_exclusions(&folder));
@@ -81,7 +96,7 @@ fn start_if_asked(variable: &str, is_preloaded: bool) {
         has_exclusions,
     });
     own::uncounted(|_| {
-        process::at_fork(nothing, nothing, start_in_child);
+        process::at_fork(before_fork, nothing, in_child);
         if !capture::are_readable() {
             process::at_exit(name_addresses);
         }
@@ -105,7 +120,7 @@ fn start(settings: Settings) {
         return;
     };
     let mut running = RUNNING.lock();
-    let Ok(recording) = new_file(&settings.folder).and_then(RecordingFile::new) else {
+    let Ok(recording) = new_file(&settings.folder).inspect_err(roll::report_loss) else {
         return drop(settings);
     };
     let book = Arc::new(Book::in_file(
@@ -119,7 +134,7 @@ fn start(settings: Settings) {
         continues: Some((&book, 0)),
     };
     let tag = LEDGER.lock().open(attached.holder, plan);
-    IS_PRELOADED.store(settings.is_preloaded, Relaxed);
+    IS_PRELOADED.0.store(settings.is_preloaded, Relaxed);
     *running = Some(Running {
         settings,
         tag,
@@ -128,21 +143,34 @@ fn start(settings: Settings) {
 }
 
 /// A process keeps its number when it runs another program, so a second number follows it.
-fn new_file(folder: &Path) -> std::io::Result<PathBuf> {
+fn new_file(folder: &Path) -> std::io::Result<RecordingFile> {
+    let id = std::process::id();
     let mut count = 0;
-    loop {
-        let path = folder.join(format!("{}-{count}", std::process::id()));
-        match File::create_new(&path) {
+    let path = loop {
+        let path = folder.join(format!("{id}-{count}"));
+        match files::create_for_any_user(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => count += 1,
-            created => return created.map(|_| path),
+            created => break created.map(|()| path)?,
         }
-    }
+    };
+    let recording = RecordingFile::new(path)?;
+    roll::report(Kind::Began, id, count, &[]);
+    Ok(recording)
+}
+
+extern "C" fn before_fork() {
+    roll::count_forks(1);
+}
+
+extern "C" fn in_child() {
+    start_in_child();
+    roll::count_forks(-1);
 }
 
 extern "C" fn nothing() {}
 
 /// The child of a fork shares its parent's file, so it must leave it at once.
-extern "C" fn start_in_child() {
+fn start_in_child() {
     let mut running = RUNNING.lock();
     let Some(Running {
         settings,
@@ -152,7 +180,7 @@ extern "C" fn start_in_child() {
     else {
         return;
     };
-    IS_PRELOADED.store(false, Relaxed);
+    IS_PRELOADED.0.store(false, Relaxed);
     LEDGER.lock().discard(tag);
     drop(book);
     drop(running);

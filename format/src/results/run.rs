@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::experiment::Experiment;
 use super::scenario::ScenarioResult;
 use super::selection::Selection;
+use super::shape::Ended;
 
 /// The version of `results.json`.
 pub const FORMAT: u32 = 1;
@@ -36,6 +37,25 @@ pub struct Results {
 }
 
 impl Results {
+    /// Whether it is a whole program's, whose command was seen to end, and not with code 0.
+    pub fn has_ended_badly(&self) -> bool {
+        let ended = self
+            .last_of_command()
+            .and_then(|last| last.program()?.ended);
+        ended.is_some_and(|ended| ended != Ended::Code(0))
+    }
+
+    /// Of a whole program's processes, the one whose ending is the command's. After an `exec`,
+    /// the program that took over comes next.
+    pub fn last_of_command(&self) -> Option<&ScenarioResult> {
+        let is_last = |scenario: &&ScenarioResult| {
+            scenario
+                .program()
+                .is_some_and(|program| program.ended != Some(Ended::Exec))
+        };
+        self.scenarios.iter().find(is_last)
+    }
+
     /// The part of a baseline that these belong to. Figures of two sections are never compared.
     pub fn section(&self) -> String {
         format!("{}{}", self.build.target, self.selection.source.flag())

@@ -188,6 +188,14 @@ impl ScenarioResult {
         self.sites.iter().filter(|site| !site.foreign)
     }
 
+    /// Orders a program's processes by how much they matter: a leak first, and then allocations.
+    pub fn weight(&self) -> (bool, u64) {
+        (
+            self.own_sites().any(|site| site.growing),
+            self.per_call.allocs as u64,
+        )
+    }
+
     /// What to say first about a whole program: how it ended, and whether all of it was recorded.
     pub fn fate(&self) -> Option<String> {
         let program = self.program()?;
@@ -195,10 +203,10 @@ impl ScenarioResult {
             Some(ended) => ended.to_string(),
             None => "had not been seen to end".into(),
         };
-        let partial = if program.partial {
-            ". The profile is partial: its disk filled up"
+        let partial = if program.lacks.is_empty() {
+            String::new()
         } else {
-            ""
+            format!(". The profile is partial: {}", program.lacks.join("; "))
         };
         Some(format!("{} {ending}{partial}", self.name))
     }
@@ -244,6 +252,9 @@ pub struct Timeline {
     /// For each point, the lines that held most of it: the index of a site on each, and its bytes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<Vec<(u32, u64)>>,
+    /// For each point, the bytes that the process had in RAM, or 0 where that is unknown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resident: Vec<u64>,
 }
 
 /// The teaching material beside a scenario.

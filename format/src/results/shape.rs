@@ -60,17 +60,10 @@ pub struct Repeats {
 /// How a process fared.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
-    /// Its recording could not grow, so some allocations are missing.
-    pub partial: bool,
-    /// How it ended, if boxscore started it and it has.
+    /// Why allocations are missing from its profile, if any are.
+    pub lacks: Vec<String>,
+    /// How it ended, if that was seen.
     pub ended: Option<Ended>,
-}
-
-impl Program {
-    /// Whether it was seen to end, and not with code 0.
-    pub fn has_ended_badly(&self) -> bool {
-        self.ended.is_some_and(|ended| ended != Ended::Code(0))
-    }
 }
 
 /// The fields that any shape may have in a file. One that names no other shape is a suite's.
@@ -88,15 +81,25 @@ struct Written<R: Default> {
     is_program: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     partial: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lacks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ended: Option<Ended>,
 }
 
 impl From<Written<Repeats>> for Shape {
     fn from(written: Written<Repeats>) -> Shape {
-        let Written { partial, ended, .. } = written;
+        let Written {
+            partial,
+            mut lacks,
+            ended,
+            ..
+        } = written;
+        if partial && lacks.is_empty() {
+            lacks.push("its recording could not grow".into());
+        }
         if written.is_program || partial || ended.is_some() {
-            Shape::Program(Program { partial, ended })
+            Shape::Program(Program { lacks, ended })
         } else if written.is_test {
             Shape::Test
         } else if written.is_benchmark {
@@ -116,7 +119,8 @@ impl From<Shape> for Written<Option<Box<Repeats>>> {
             Shape::Benchmark => written.is_benchmark = true,
             Shape::Program(program) => {
                 written.is_program = true;
-                written.partial = program.partial;
+                written.partial = !program.lacks.is_empty();
+                written.lacks = program.lacks;
                 written.ended = program.ended;
             }
         }
@@ -150,6 +154,8 @@ pub enum Ended {
     Code(i32),
     /// This signal killed it.
     Signal(i32),
+    /// Its process went on to run another program.
+    Exec,
 }
 
 /// Such as `exited with code 3`.
@@ -158,6 +164,7 @@ impl fmt::Display for Ended {
         match *self {
             Ended::Code(101) => write!(out, "exited with code 101, as after a panic"),
             Ended::Code(code) => write!(out, "exited with code {code}"),
+            Ended::Exec => write!(out, "called `exec`, and became another program"),
             Ended::Signal(signal) => {
                 write!(out, "was killed by signal {signal}")?;
                 // These have the same number on every Unix.

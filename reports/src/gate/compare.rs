@@ -128,10 +128,12 @@ impl Change {
 
 /// A program that was not recorded to a good end would read as an improvement.
 fn is_cut_short(scenario: &ScenarioResult, results: &Results) -> bool {
-    // Only the first process is seen to end.
-    let is_started = scenario.name == results.scenarios[0].name;
+    // A child may fail and be meant to, as `grep` does.
+    let is_last = results
+        .last_of_command()
+        .is_some_and(|last| last.name == scenario.name);
     let is_cut = |program: &Program| {
-        program.partial || (is_started && program.ended != Some(Ended::Code(0)))
+        !program.lacks.is_empty() || (is_last && program.ended != Some(Ended::Code(0)))
     };
     scenario.program().is_some_and(is_cut)
 }

@@ -1,6 +1,6 @@
 //! The top of the page: the verdict, its causes, and the changes that save most.
 
-use boxscore_format::results::{Program, Results};
+use boxscore_format::results::Results;
 use boxscore_format::text::{leading_savings, number};
 use maud::{Markup, html};
 
@@ -98,9 +98,7 @@ fn summary(results: &Results) -> Markup {
         .first()
         .filter(|scenario| scenario.program().is_some());
     let fate = program.and_then(|program| program.fate());
-    let has_ended_badly = program
-        .and_then(|scenario| scenario.program())
-        .is_some_and(Program::has_ended_badly);
+    let has_ended_badly = results.has_ended_badly();
     html! {
         h1.verdict.bad[troubled > 0 || has_ended_badly] {
             @if troubled > 0 {

@@ -103,10 +103,8 @@ impl RecordingFile {
             .min(LARGEST_MAPPING)
             .max(words)
             .next_multiple_of(SMALLEST_MAPPING);
-        let Ok(mapping) = map(&self.path, size) else {
-            self.header.partial.set(1);
-            return None;
-        };
+        let note = |error: &io::Error| self.header.partial.set(files::error_number(error));
+        let mapping = map(&self.path, size).inspect_err(note).ok()?;
         // Zeros read as empty padding.
         self.header.used.add(self.free.len() as i64);
         self.free = mapping;

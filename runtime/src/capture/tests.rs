@@ -64,7 +64,8 @@ fn capture(unwinder: &mut Unwinder) -> Option<u32> {
 
 #[inline(never)]
 fn compare(check: &mut Check) {
-    let Some(ours) = capture(check.unwinder.get_or_insert_with(|| Unwinder::new(false))).map(addresses)
+    let Some(ours) =
+        capture(check.unwinder.get_or_insert_with(|| Unwinder::new(false))).map(addresses)
     else {
         check.unsupported += 1;
         return;

@@ -1,11 +1,14 @@
 //! Files that are mapped into memory.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, IoSlice, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::ptr::NonNull;
 
 use memmap2::{Mmap, MmapOptions};
+
+const TOO_LARGE: i32 = 27;
+const NO_SPACE: i32 = if cfg!(windows) { 112 } else { 28 };
 
 /// On Linux, the file of the running program, even once another has taken its path.
 pub const OWN_PROGRAM: &str = "/proc/self/exe";
@@ -34,19 +37,51 @@ pub(crate) fn append_shared(path: &Path, bytes: usize) -> io::Result<NonNull<u8>
 
     let mut file = File::options().read(true).write(true).open(path)?;
     let offset = file.seek(SeekFrom::End(0))?;
-    if offset + bytes as u64 > largest_file() {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
+    check_size(offset + bytes as u64)?;
     for start in (0..bytes).step_by(ZEROS.len()) {
         file.write_all(&ZEROS[..ZEROS.len().min(bytes - start)])?;
     }
-    let map = MmapOptions::new()
-        .offset(offset)
-        .len(bytes)
-        .map_raw(&file)?;
+    map_shared(&file, offset, bytes)
+}
+
+/// Maps a part of a file, for the rest of the process.
+pub(crate) fn map_shared(file: &File, offset: u64, bytes: usize) -> io::Result<NonNull<u8>> {
+    let map = MmapOptions::new().offset(offset).len(bytes).map_raw(file)?;
     let start = NonNull::new(map.as_mut_ptr()).ok_or(io::ErrorKind::OutOfMemory)?;
     std::mem::forget(map);
     Ok(start)
+}
+
+/// Appends `parts` with one write, so that no other process's bytes come between them.
+pub(crate) fn append_at_once(path: &Path, parts: [&[u8]; 3]) -> io::Result<()> {
+    let mut file = File::options().append(true).open(path)?;
+    let bytes = parts.iter().map(|part| part.len()).sum();
+    check_size(file.metadata()?.len() + bytes as u64)?;
+    if file.write_vectored(&parts.map(IoSlice::new))? < bytes {
+        return Err(io::Error::from_raw_os_error(NO_SPACE));
+    }
+    Ok(())
+}
+
+/// Makes a file that the process can open again after it has become another user.
+/// Its folder keeps strangers out.
+pub(crate) fn create_for_any_user(path: &Path) -> io::Result<()> {
+    let _file = File::create_new(path)?;
+    #[cfg(unix)]
+    _file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))?;
+    Ok(())
+}
+
+/// The number by which a recording tells of an error. It is never 0.
+pub(crate) fn error_number(error: &io::Error) -> i64 {
+    error.raw_os_error().unwrap_or(-1).into()
+}
+
+fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes > largest_file() {
+        return Err(io::Error::from_raw_os_error(TOO_LARGE));
+    }
+    Ok(())
 }
 
 /// Writing past this size would kill the process.

@@ -50,6 +50,25 @@ pub(crate) fn will_fill<T>(memory: &[T]) {
     }
 }
 
+/// Has every child of this process find zeros in place of `value`.
+///
+/// # Safety
+///
+/// It fills whole pages, and all zeros is a valid `T`.
+#[cfg(all(glibc, feature = "stacks"))]
+pub(crate) unsafe fn wipe_on_fork<T>(value: &'static T) {
+    const MADV_WIPEONFORK: i32 = 18;
+
+    // SAFETY: the caller's promise.
+    unsafe {
+        imp::madvise(
+            std::ptr::from_ref(value).addr(),
+            size_of::<T>(),
+            MADV_WIPEONFORK,
+        )
+    };
+}
+
 /// As `vec![value; length]`.
 #[cfg(feature = "stacks")]
 pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
@@ -92,7 +111,7 @@ mod imp {
             offset: i64,
         ) -> *mut c_void;
         fn munmap(start: *mut c_void, length: usize) -> c_int;
-        fn madvise(start: usize, length: usize, advice: c_int) -> c_int;
+        pub(super) fn madvise(start: usize, length: usize, advice: c_int) -> c_int;
     }
 
     pub(super) fn populate(start: usize, length: usize) {

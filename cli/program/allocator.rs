@@ -1,0 +1,100 @@
+//! Proves that the recorder sees each allocation of a program that has a global allocator of its own.
+//!
+//! The recorder calls that allocator with known sizes, in a process that ends before `main`.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use boxscore_format::recording::witness;
+use boxscore_runner::process::Process;
+
+use super::binary::Binary;
+use super::folder::Recordings;
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+const BUILD_IT: &str = "Run `cargo boxscore profile` in its package, and let that build it";
+const TURN_IT_OFF: &str = "boxscore sees the system's allocator, any that passes each call on to it, \
+    and the jemalloc or mimalloc of a program that it builds. Turn any other off";
+
+/// `usual` is the command that runs it, whose environment it may need in order to load.
+pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
+    let symbols = binary.symbols();
+    // Link-time optimisation adds a suffix.
+    let find = |end: &str| {
+        let has_end = |name: &str| {
+            name.split(".llvm.")
+                .next()
+                .is_some_and(|name| name.ends_with(end))
+        };
+        symbols
+            .iter()
+            .find(|(name, _)| has_end(name))
+            .map(|&(_, offset)| offset)
+    };
+    if find("__rdl_alloc").is_some() {
+        return Ok(());
+    }
+    let is_shim = |name: &str| name.contains("boxscore_shim") && name.contains("find_hooks");
+    let prepare = symbols
+        .iter()
+        .find(|(name, _)| is_shim(name))
+        .map(|&(_, offset)| offset);
+    if prepare.is_none() {
+        for (symbol, name) in [("_rjem_sdallocx", "jemalloc"), ("mi_free", "mimalloc")] {
+            let is_linked = symbols.iter().any(|&(defined, _)| defined == symbol);
+            ensure!(
+                !is_linked,
+                "it has {name} built in, so its allocations cannot be seen. {BUILD_IT}"
+            );
+        }
+    }
+    let Some(alloc) = find("__rust_alloc") else {
+        // It was inlined everywhere, and only the debug information can tell whose it is.
+        let is_own = binary.contains("__rust_alloc\0") && !binary.contains("__rdl_alloc\0");
+        ensure!(
+            !is_own || prepare.is_some(),
+            "it has a global allocator of its own, which cannot be checked since it was inlined. Build it without `lto`, or turn that allocator off"
+        );
+        return Ok(());
+    };
+    let functions = witness::Functions {
+        alloc,
+        dealloc: find("__rust_dealloc"),
+        prepare,
+    };
+    if !sees_all(binary, usual, functions)? {
+        bail!("its global allocator is its own, and hides allocations. {TURN_IT_OFF}");
+    }
+    Ok(())
+}
+
+fn sees_all(
+    binary: &Binary,
+    usual: Option<&Command>,
+    functions: witness::Functions,
+) -> Result<bool> {
+    let mut command = Command::new(&binary.path);
+    for (name, value) in usual.into_iter().flat_map(Command::get_envs) {
+        command.envs(value.map(|value| (name, value)));
+    }
+    command.env(witness::VARIABLE, functions.to_string());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let recordings = Recordings::of(&mut command, true)?;
+    let status = Process::start(&mut command)?.wait(PATIENCE)?;
+    ensure!(
+        status.is_some_and(|status| status.success()),
+        "it has a global allocator of its own, which did not work before `main`, and so cannot be checked. {TURN_IT_OFF}"
+    );
+    let recording = recordings.of_program(&binary.path)?;
+    let count = |size: usize| {
+        let tallies = recording.stacks.iter().map(|stack| &stack.tally);
+        let of_size = tallies.filter(|tally| [tally.smallest, tally.largest] == [size as i64; 2]);
+        of_size.map(|tally| tally.allocs()).sum::<i64>()
+    };
+    Ok(witness::SIZES.map(count) == [witness::CALLS; 3])
+}

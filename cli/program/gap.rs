@@ -1,0 +1,101 @@
+//! The reasons for which a profile is partial.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::binary::Binary;
+
+/// Allocations that no recording has.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    /// A process's file could not grow, with this error number.
+    Stunted(i64),
+    /// Some process could not begin its file, or could not report, with this error number.
+    Unwritten(i64),
+    /// This program was started without the recorder's variables.
+    Cleared(PathBuf),
+    /// This program had them, and never began to record.
+    Unrecorded(PathBuf),
+    /// A child ended that nobody had heard of.
+    Unannounced,
+    /// This library goes past the recorder.
+    DeepBound(PathBuf),
+}
+
+impl Gap {
+    /// Whether it may hide allocations of a program in `folder`.
+    pub fn may_concern(&self, folder: &Path) -> bool {
+        match self {
+            Gap::Cleared(path) | Gap::Unrecorded(path) => path
+                .canonicalize()
+                .is_ok_and(|path| path.starts_with(folder)),
+            _ => true,
+        }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Gap::Stunted(error) => {
+                write!(out, "its recording could not grow, since {}", cause(*error))
+            }
+            Gap::Unwritten(error) => write!(
+                out,
+                "a process could not be recorded, since {}",
+                cause(*error)
+            ),
+            Gap::Cleared(path) => write!(
+                out,
+                "{} is missing, since it was started with a cleared environment",
+                name(path)
+            ),
+            Gap::Unrecorded(path) => write!(
+                out,
+                "{} is missing, since {}",
+                name(path),
+                why_unrecorded(path)
+            ),
+            Gap::Unannounced => write!(
+                out,
+                "a child is missing, since it was made without `fork`, as by `_Fork` or `clone`, or was killed as it started"
+            ),
+            Gap::DeepBound(path) => write!(
+                out,
+                "what {} allocates is missing, since it was opened with RTLD_DEEPBIND",
+                name(path)
+            ),
+        }
+    }
+}
+
+fn name(path: &Path) -> String {
+    path.file_name()
+        .map_or("a program".into(), |name| name.to_string_lossy().into())
+}
+
+fn why_unrecorded(path: &Path) -> &'static str {
+    match Binary::find(path) {
+        Ok(binary) if binary.is_set_id() => "it is setuid or setgid",
+        Ok(binary) if !binary.is_script() && !binary.is_dynamic() => {
+            "it is linked statically or with musl"
+        }
+        _ => "it ended before the recorder was loaded, or could not reach the recorder's files",
+    }
+}
+
+fn cause(error_number: i64) -> String {
+    use std::io::ErrorKind;
+
+    let error = std::io::Error::from_raw_os_error(error_number as i32);
+    match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+            "the folder for temporary files is full".into()
+        }
+        ErrorKind::FileTooLarge => "the process has a limit on the size of files".into(),
+        ErrorKind::PermissionDenied | ErrorKind::NotFound => {
+            "the process lost its access to the folder for temporary files".into()
+        }
+        _ => format!("of this error: {error}"),
+    }
+}

@@ -1,0 +1,124 @@
+//! Whether live memory keeps rising as a process does more work.
+//!
+//! The clock is the process's own count of allocations. So idle time and launchers change nothing.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// Past this many periods, they are merged in pairs.
+const MOST_PERIODS: usize = 160;
+
+/// Bytes, by innermost call.
+type Held = HashMap<u32, i64>;
+
+/// For each equal period of work, the least that each stack held at any sample in it.
+#[derive(Clone, Default)]
+pub struct Floors {
+    /// Those between two samples share the later one.
+    periods: Vec<Rc<Held>>,
+    /// A period is 2 to this power of allocations.
+    doublings: u32,
+}
+
+impl Floors {
+    /// `live` is what was held after `allocations` in all.
+    pub(super) fn add(&mut self, allocations: u64, live: Held) {
+        while allocations >> self.doublings >= MOST_PERIODS as u64 {
+            self.doublings += 1;
+            let merge = |pair: &[Rc<Held>]| lower_of(&pair[0], &pair[pair.len() - 1]);
+            self.periods = self.periods.chunks(2).map(merge).collect();
+        }
+        let period = (allocations >> self.doublings) as usize;
+        let live = Rc::new(live);
+        match self.periods.get_mut(period) {
+            Some(floor) => *floor = lower_of(floor, &live),
+            None => self.periods.resize(period + 1, live),
+        }
+    }
+
+    /// The last period is left out, since a program that ends frees everything.
+    pub fn whole_periods(&self) -> &[Rc<Held>] {
+        &self.periods[..self.periods.len().saturating_sub(1)]
+    }
+}
+
+fn lower_of(one: &Rc<Held>, other: &Rc<Held>) -> Rc<Held> {
+    if Rc::ptr_eq(one, other) {
+        return Rc::clone(one);
+    }
+    let lower = |(call, &bytes): (&u32, &i64)| Some((*call, bytes.min(*other.get(call)?)));
+    Rc::new(one.iter().filter_map(lower).collect())
+}
+
+/// Whether a site kept growing, by the least that it held in each period.
+///
+/// It must have risen to the very end, and over at least the last eighth of the work.
+/// A single buffer grows by doubling, which is only seen over most of the work.
+pub fn is_growing(floors: &[i64], is_one_buffer: bool) -> bool {
+    if is_one_buffer {
+        return keeps_doubling(floors);
+    }
+    let last = |eighths: usize| &floors[floors.len() - floors.len() * eighths / 8..];
+    [6, 4, 2, 1]
+        .into_iter()
+        .any(|eighths| rises_throughout(last(eighths)))
+}
+
+fn rises_throughout(floors: &[i64]) -> bool {
+    if floors.len() < 9 {
+        return false;
+    }
+    let at = |eighths: usize| floors[(floors.len() - 1) * eighths / 8];
+    let never_fell = (0..=8).map(at).is_sorted();
+    let rises = [0, 2, 4, 6].map(|from| at(from + 2) - at(from));
+    // What fills up slows down.
+    let keeps_pace = (rises[2] + rises[3]) * 2 >= rises[0] + rises[1] && rises[3] * 3 >= rises[2];
+    never_fell && rises.iter().all(|&rise| rise > 0) && keeps_pace
+}
+
+fn keeps_doubling(floors: &[i64]) -> bool {
+    if floors.len() < 9 {
+        return false;
+    }
+    let at = |eighths: usize| floors[(floors.len() - 1) * eighths / 8];
+    let doubles = |from, to| at(from) > 0 && at(to) * 2 >= at(from) * 3;
+    floors[floors.len() / 4..].is_sorted() && doubles(4, 8) && doubles(1, 4)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `bytes_at` takes the share of the work that is done.
+    fn verdict(bytes_at: fn(f64) -> f64, is_one_buffer: bool) -> bool {
+        let mut floors = Floors::default();
+        // It idles at the end, for ten times as long as it worked.
+        for sample in (0..1000).chain([1000; 10_000]) {
+            let bytes = bytes_at(sample as f64 / 1000.0) as i64;
+            floors.add(sample * 77, [(1, bytes)].into());
+        }
+        let periods = floors.whole_periods().iter();
+        is_growing(&Vec::from_iter(periods.map(|held| held[&1])), is_one_buffer)
+    }
+
+    #[test]
+    fn a_leak_grows_however_late_it_starts() {
+        assert!(verdict(|work| 1e6 + 1000.0 * work, false));
+        assert!(verdict(|work| 1e6 * (work - 0.85).max(0.0), false));
+        assert!(verdict(
+            |work| (1e6 * work + 1.0).log2().ceil().exp2(),
+            true
+        ));
+    }
+
+    #[test]
+    fn what_fills_once_or_swings_does_not() {
+        assert!(!verdict(|work| 1e6 * work.min(0.7), false));
+        assert!(!verdict(|work| 1e3 * (1.0 - (-12.0 * work).exp()), false));
+        assert!(!verdict(
+            |work| (1e6 * work.min(0.3) + 1.0).log2().ceil().exp2(),
+            true
+        ));
+        assert!(!verdict(|work| 1e6 * (2.0 + (40.0 * work).sin()), false));
+    }
+}

@@ -1,0 +1,198 @@
+//! Reads the roll: which processes there were, how each ended, and which are missing.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use boxscore_format::recording::roll::{self, Event, Head, Kind};
+use boxscore_format::results::Ended;
+
+use super::gap::Gap;
+use super::process::Process;
+
+/// Past this many different gaps, one more says nothing new.
+const MOST_GAPS: usize = 100;
+
+pub struct Roll {
+    folder: PathBuf,
+    file: File,
+    /// How much of the file has been read.
+    read: u64,
+    head: Head,
+    /// Those that have begun to record, by the order in which they began.
+    processes: BTreeMap<u64, Process>,
+    begun: u64,
+    by_id: HashMap<u32, State>,
+    gaps: BTreeSet<Gap>,
+}
+
+/// What is known about one of the system's numbers for a process.
+#[derive(Default)]
+struct State {
+    /// The latest program that recorded under it.
+    serial: Option<u64>,
+    /// The gap that there will be if no program begins to record.
+    awaited: Option<Box<Gap>>,
+    is_reaped: bool,
+}
+
+impl Roll {
+    pub(super) fn create(folder: &Path) -> io::Result<Roll> {
+        let mut file = File::create_new(folder.join(roll::FILE))?;
+        file.write_all(&[0; Head::BYTES])?;
+        #[cfg(unix)]
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))?;
+        Ok(Roll {
+            folder: folder.into(),
+            file,
+            read: Head::BYTES as u64,
+            head: Head::default(),
+            processes: BTreeMap::new(),
+            begun: 0,
+            by_id: HashMap::new(),
+            gaps: BTreeSet::new(),
+        })
+    }
+
+    /// Takes in all that has been written since the last time.
+    pub fn update(&mut self) -> Result<()> {
+        // A child reports before it takes its fork off the count, so the count is read first.
+        let mut head = [0; Head::BYTES];
+        self.file.rewind()?;
+        self.file.read_exact(&mut head)?;
+        self.head = Head::parse(head);
+
+        let mut bytes = Vec::new();
+        self.file.seek(SeekFrom::Start(self.read))?;
+        self.file.read_to_end(&mut bytes)?;
+        for written in bytes.split_inclusive(|&byte| byte == Event::END) {
+            if let Some(event) = written.strip_suffix(&[Event::END]) {
+                self.read += written.len() as u64;
+                Event::parse(event).inspect(|event| self.take_in(event));
+            }
+        }
+        Ok(())
+    }
+
+    fn take_in(&mut self, event: &Event<'_>) {
+        let id = event.process;
+        let path = PathBuf::from(&*String::from_utf8_lossy(event.path));
+        let unrecorded = |path| match event.number {
+            0 => Box::new(Gap::Unrecorded(path)),
+            _ => Box::new(Gap::Cleared(path)),
+        };
+        match event.kind {
+            Kind::Began => self.begin(id, event.number),
+            Kind::Execs => {
+                let state = self.state_of_living(id);
+                state.awaited = Some(unrecorded(path));
+            }
+            Kind::Stayed => self.state_of_living(id).awaited = None,
+            Kind::Spawned => {
+                // The child may have been quicker than its parent.
+                let state = self.by_id.entry(id).or_default();
+                if state.serial.is_none() {
+                    state.awaited = Some(unrecorded(path));
+                }
+            }
+            Kind::Exited => self.end_latest(id, Ended::Code(event.number)),
+            Kind::Reaped => self.reap(id, ended(event.number)),
+            Kind::LostShell => self.add_gap(Gap::Cleared("sh".into())),
+            Kind::DeepBound => self.add_gap(Gap::DeepBound(path)),
+        }
+    }
+
+    /// The system gives a number out again once its process has been reaped.
+    fn state_of_living(&mut self, id: u32) -> &mut State {
+        let state = self.by_id.entry(id).or_default();
+        if state.is_reaped {
+            *state = State::default();
+        }
+        state
+    }
+
+    fn begin(&mut self, id: u32, turn: i32) {
+        let serial = self.begun;
+        self.begun += 1;
+        let state = self.state_of_living(id);
+        state.awaited = None;
+        let earlier = state.serial.replace(serial);
+        if let Some(earlier) = earlier.and_then(|earlier| self.processes.get_mut(&earlier)) {
+            earlier.ended.get_or_insert(Ended::Exec);
+        }
+        let path = self.folder.join(format!("{id}-{turn}"));
+        self.processes
+            .insert(serial, Process::new(serial, id, path));
+    }
+
+    /// Notes that a parent, or this program, has seen a process end.
+    pub fn reap(&mut self, id: u32, ended: Ended) {
+        if self.by_id.get(&id).is_none_or(|state| state.is_reaped) {
+            self.add_gap(Gap::Unannounced);
+        }
+        let state = self.state_of_living(id);
+        state.is_reaped = true;
+        match state.awaited.take() {
+            Some(gap) => {
+                self.add_gap(*gap);
+                self.end_latest(id, Ended::Exec);
+            }
+            None => self.end_latest(id, ended),
+        }
+    }
+
+    fn end_latest(&mut self, id: u32, ended: Ended) {
+        let serial = self.by_id.get(&id).and_then(|state| state.serial);
+        if let Some(process) = serial.and_then(|serial| self.processes.get_mut(&serial)) {
+            process.ended = Some(ended);
+        }
+    }
+
+    fn add_gap(&mut self, gap: Gap) {
+        if self.gaps.len() < MOST_GAPS {
+            self.gaps.insert(gap);
+        }
+    }
+
+    /// Those that have begun to record, in that order.
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.processes.values()
+    }
+
+    /// Drops an ended process, with its file.
+    pub fn forget(&mut self, process: &Process) {
+        self.processes.remove(&process.serial);
+        process.remove_file();
+    }
+
+    /// Whether a process may be about to begin.
+    pub fn is_expecting(&self) -> bool {
+        let is_starting = |(&id, state): (&u32, &State)| {
+            state.awaited.is_some() && super::system::resident_bytes(id).is_some()
+        };
+        self.head.forks > 0 || self.by_id.iter().any(is_starting)
+    }
+
+    /// What is missing. Once the run `is_over`, so is each program that was only announced.
+    pub fn gaps(&self, is_over: bool) -> Vec<Gap> {
+        let awaited = self.by_id.values().filter(|_| is_over);
+        let mut gaps = self.gaps.clone();
+        gaps.extend(awaited.filter_map(|state| state.awaited.as_deref().cloned()));
+        if self.head.error != 0 {
+            // That is the cause of those whose own is unknown.
+            gaps.retain(|gap| !matches!(gap, Gap::Unrecorded(_) | Gap::Unannounced));
+            gaps.insert(Gap::Unwritten(self.head.error));
+        }
+        Vec::from_iter(gaps)
+    }
+}
+
+/// From a status as `wait` gives it.
+fn ended(status: i32) -> Ended {
+    match status & 0x7f {
+        0 => Ended::Code(status >> 8 & 0xff),
+        signal => Ended::Signal(signal),
+    }
+}

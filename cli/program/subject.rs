@@ -1,0 +1,80 @@
+//! The program that `profile` was asked about.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use boxscore_format::results::{Build, Ended, ScenarioResult};
+use boxscore_runtime::Problem;
+use boxscore_symbols::{Reader, Workspace};
+
+use super::binary::Binary;
+use super::results::Sorting;
+use crate::cargo;
+
+pub struct Subject {
+    pub name: String,
+    /// `package/target`, if cargo built it.
+    pub suite: String,
+    pub binary: Binary,
+    pub build: Build,
+    pub workspace: Workspace,
+    pub is_preloaded: bool,
+}
+
+impl Subject {
+    /// Whether a recording with this program is one of this file.
+    pub(super) fn is_at(&self, path: &Path) -> bool {
+        self.binary.path.canonicalize().is_ok_and(|own| own == path) || path.as_os_str().is_empty()
+    }
+
+    pub(super) fn reader_for(&self, path: &Path) -> (Reader, Sorting) {
+        let workspace = if self.is_at(path) {
+            self.workspace.clone()
+        } else {
+            Workspace::default()
+        };
+        let is_rust = Binary::open(path).map_or(true, |binary| binary.is_rust());
+        let sorting = if self.is_preloaded && is_rust {
+            Sorting::ByStack
+        } else {
+            Sorting::AllOwn
+        };
+        (cargo::reader(workspace), sorting)
+    }
+
+    /// A program whose allocations were not seen must never read as one that made none.
+    pub(super) fn check(
+        &self,
+        program: Option<ScenarioResult>,
+        ended: Option<Ended>,
+    ) -> Result<ScenarioResult> {
+        let Subject {
+            name,
+            binary,
+            is_preloaded,
+            ..
+        } = self;
+        let ending = ended
+            .map(|ended| format!(" It {ended}."))
+            .unwrap_or_default();
+        if !is_preloaded {
+            return program.filter(|program| program.per_call.allocs > 0.0).with_context(|| {
+                let why = "Only a dynamically linked program on Linux with glibc can be profiled as it is";
+                format!("{name} recorded nothing.{ending} {why}. Either boxscore's default features are off, or {}", Problem::NotInstalled)
+            });
+        }
+        let program = program.with_context(|| {
+            format!("{name} recorded nothing.{ending} Check that the folder for temporary files has room, and that the program has no file capabilities")
+        })?;
+        let is_hidden = program.per_call.allocs == 0.0
+            && program.program().is_some_and(|fate| fate.lacks.is_empty())
+            && binary.is_rust()
+            && !binary.uses_default_allocator();
+        ensure!(
+            !is_hidden,
+            "none of {name}'s allocations could be seen, so its global allocator must be its own.{ending} \
+            boxscore sees the system's, and the jemalloc or mimalloc of a program that it builds. Turn any other off to profile"
+        );
+        Ok(program)
+    }
+}

@@ -1,0 +1,274 @@
+//! The functions that start programs and wait for them. Each tells the roll.
+//!
+//! A program that is announced here and never begins to record is known to be missing.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use boxscore_format::recording::file::{PRELOADED_LIBRARY, PRELOADED_VARIABLE};
+use boxscore_format::recording::roll::Kind;
+use boxscore_runtime::roll::report;
+
+use crate::next::next;
+
+type Text = *const c_char;
+type Texts = *const Text;
+type Pointer = *mut c_void;
+type Spawn = unsafe extern "C" fn(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
+
+next! {
+    EXECVE: c"execve", fn(Text, Texts, Texts) -> c_int;
+    EXECVPE: c"execvpe", fn(Text, Texts, Texts) -> c_int;
+    FEXECVE: c"fexecve", fn(c_int, Texts, Texts) -> c_int;
+    SPAWN: c"posix_spawn", fn(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
+    SPAWNP: c"posix_spawnp", fn(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
+    SYSTEM: c"system", fn(Text) -> c_int;
+    POPEN: c"popen", fn(Text, Text) -> Pointer;
+    WAIT4: c"wait4", fn(c_int, *mut c_int, c_int, Pointer) -> c_int;
+    WAITID: c"waitid", fn(c_int, u32, *mut Child, c_int) -> c_int;
+}
+
+unsafe extern "C" {
+    static mut environ: Texts;
+    safe fn on_exit(callback: extern "C" fn(c_int, Pointer), data: Pointer) -> c_int;
+}
+
+/// Has this process report its own exit code, since nobody may wait for it.
+pub(crate) fn report_exit() {
+    extern "C" fn exited(code: c_int, _: Pointer) {
+        report(Kind::Exited, std::process::id(), code & 0xff, &[]);
+    }
+    boxscore_runtime::Own::new(|| on_exit(exited, std::ptr::null_mut()));
+}
+
+/// # Safety
+///
+/// It is null or a C string.
+pub(crate) unsafe fn bytes_of<'a>(text: Text) -> &'a [u8] {
+    if text.is_null() {
+        return &[];
+    }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }.to_bytes()
+}
+
+/// Whether a program with this environment would not record.
+///
+/// # Safety
+///
+/// It is null, or a list of C strings that ends with a null.
+unsafe fn is_cleared(mut environment: Texts) -> bool {
+    let (mut has_library, mut has_folder) = (false, false);
+    // SAFETY: the caller's promise.
+    unsafe {
+        while !environment.is_null() && !(*environment).is_null() {
+            let entry = bytes_of(*environment);
+            let library = PRELOADED_LIBRARY.as_bytes();
+            has_library |= entry.starts_with(b"LD_PRELOAD=")
+                && entry.windows(library.len()).any(|part| part == library);
+            has_folder |= entry.starts_with(PRELOADED_VARIABLE.as_bytes());
+            environment = environment.add(1);
+        }
+    }
+    !(has_library && has_folder)
+}
+
+/// # Safety
+///
+/// The first two are as `execve` takes them.
+unsafe fn exec(path: Text, environment: Texts, run: impl FnOnce() -> Option<c_int>) -> c_int {
+    let id = std::process::id();
+    // SAFETY: the caller's promise.
+    unsafe {
+        report(
+            Kind::Execs,
+            id,
+            is_cleared(environment).into(),
+            bytes_of(path),
+        )
+    };
+    let failure = run().unwrap_or(-1);
+    report(Kind::Stayed, id, 0, &[]);
+    failure
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execve(path: Text, arguments: Texts, environment: Texts) -> c_int {
+    // SAFETY: the caller's arguments, unchanged.
+    unsafe {
+        exec(path, environment, || {
+            Some(EXECVE.get()?(path, arguments, environment))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execvpe(name: Text, arguments: Texts, environment: Texts) -> c_int {
+    // SAFETY: the caller's arguments, unchanged.
+    unsafe {
+        exec(name, environment, || {
+            Some(EXECVPE.get()?(name, arguments, environment))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fexecve(file: c_int, arguments: Texts, environment: Texts) -> c_int {
+    // SAFETY: the caller's arguments, unchanged.
+    unsafe {
+        exec(std::ptr::null(), environment, || {
+            Some(FEXECVE.get()?(file, arguments, environment))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execv(path: Text, arguments: Texts) -> c_int {
+    // SAFETY: this is how the C library defines it.
+    unsafe { execve(path, arguments, environ) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execvp(name: Text, arguments: Texts) -> c_int {
+    // SAFETY: this is how the C library defines it.
+    unsafe { execvpe(name, arguments, environ) }
+}
+
+macro_rules! spawners {
+    ($($name:ident = $next:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            child: *mut u32,
+            path: Text,
+            actions: Pointer,
+            attributes: Pointer,
+            arguments: Texts,
+            environment: Texts,
+        ) -> c_int {
+            const ENOSYS: c_int = 38;
+
+            let Some(next): Option<Spawn> = $next.get() else {
+                return ENOSYS;
+            };
+            let mut unwanted = 0;
+            let child = if child.is_null() { &raw mut unwanted } else { child };
+            // SAFETY: the caller's arguments. On success, `child` has been written.
+            unsafe {
+                let error = next(child, path, actions, attributes, arguments, environment);
+                if error == 0 {
+                    report(Kind::Spawned, *child, is_cleared(environment).into(), bytes_of(path));
+                }
+                error
+            }
+        }
+    )*};
+}
+
+spawners! {
+    posix_spawn = SPAWN;
+    posix_spawnp = SPAWNP;
+}
+
+/// The C library starts and waits for this shell by itself.
+fn before_shell() {
+    // SAFETY: the C library is about to read the same list.
+    if unsafe { is_cleared(environ) } {
+        report(Kind::LostShell, std::process::id(), 0, &[]);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn system(command: Text) -> c_int {
+    before_shell();
+    // SAFETY: the caller's argument, unchanged.
+    SYSTEM.get().map_or(-1, |next| unsafe { next(command) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn popen(command: Text, mode: Text) -> Pointer {
+    before_shell();
+    // SAFETY: the caller's arguments, unchanged.
+    POPEN
+        .get()
+        .map_or(std::ptr::null_mut(), |next| unsafe { next(command, mode) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wait4(
+    which: c_int,
+    status: *mut c_int,
+    options: c_int,
+    usage: Pointer,
+) -> c_int {
+    /// The low bits of the status of a child that has only stopped or gone on.
+    const NOT_ENDED: c_int = 0x7f;
+
+    let Some(next) = WAIT4.get() else { return -1 };
+    let mut unwanted = 0;
+    let status = if status.is_null() {
+        &raw mut unwanted
+    } else {
+        status
+    };
+    // SAFETY: the caller's arguments. If it names a child, `status` has been written.
+    unsafe {
+        let child = next(which, status, options, usage);
+        if child > 0 && *status & NOT_ENDED != NOT_ENDED {
+            report(Kind::Reaped, child as u32, *status, &[]);
+        }
+        child
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wait3(status: *mut c_int, options: c_int, usage: Pointer) -> c_int {
+    // SAFETY: this is how the C library defines it.
+    unsafe { wait4(-1, status, options, usage) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn waitpid(which: c_int, status: *mut c_int, options: c_int) -> c_int {
+    // SAFETY: this is how the C library defines it.
+    unsafe { wait4(which, status, options, std::ptr::null_mut()) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wait(status: *mut c_int) -> c_int {
+    // SAFETY: this is how the C library defines it.
+    unsafe { waitpid(-1, status, 0) }
+}
+
+/// The start of a `siginfo_t` that tells of a child.
+#[repr(C)]
+struct Child {
+    signal: c_int,
+    error: c_int,
+    code: c_int,
+    padding: c_int,
+    id: u32,
+    user: u32,
+    status: c_int,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn waitid(kind: c_int, which: u32, found: *mut Child, options: c_int) -> c_int {
+    const WNOWAIT: c_int = 0x0100_0000;
+    const CLD_EXITED: c_int = 1;
+    const CLD_KILLED: c_int = 2;
+    const CLD_DUMPED: c_int = 3;
+
+    let Some(next) = WAITID.get() else { return -1 };
+    // SAFETY: the caller's arguments, unchanged.
+    let result = unsafe { next(kind, which, found, options) };
+    if result != 0 || options & WNOWAIT != 0 {
+        return result;
+    }
+    // SAFETY: it has just been written, if it is not null.
+    if let Some(child) = unsafe { found.as_ref() } {
+        match child.code {
+            CLD_EXITED => report(Kind::Reaped, child.id, child.status << 8, &[]),
+            CLD_KILLED | CLD_DUMPED => report(Kind::Reaped, child.id, child.status, &[]),
+            _ => {}
+        }
+    }
+    result
+}

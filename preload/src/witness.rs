@@ -1,0 +1,61 @@
+//! Tries out the program's global allocator, if [`witness::VARIABLE`] asks for that.
+
+use std::ffi::c_int;
+use std::hint::black_box;
+use std::mem::transmute;
+
+use boxscore_format::recording::witness::{self, Functions};
+use boxscore_runtime::Own;
+
+/// Rust passes an address, a size and an alignment as C does. If that changes, the counts are wrong
+/// or the process dies, and the program is refused.
+type Alloc = unsafe extern "C" fn(usize, usize) -> *mut u8;
+type Dealloc = unsafe extern "C" fn(*mut u8, usize, usize);
+
+const AT_ENTRY: u64 = 9;
+
+unsafe extern "C" {
+    safe fn getauxval(kind: u64) -> usize;
+    safe fn _exit(code: c_int) -> !;
+}
+
+/// Does not return if it was asked for.
+pub(crate) fn run_if_asked() {
+    let asked = Own::new(|| Functions::parse(&std::env::var(witness::VARIABLE).ok()?));
+    let Some(functions) = asked.with(|&functions| functions) else {
+        return;
+    };
+    let address = |offset: i64| getauxval(AT_ENTRY).wrapping_add_signed(offset as isize);
+    // SAFETY: the offsets come from this program's own symbols.
+    unsafe {
+        if let Some(prepare) = functions.prepare {
+            transmute::<usize, extern "C" fn()>(address(prepare))();
+        }
+        let alloc = transmute::<usize, Alloc>(address(functions.alloc));
+        let dealloc = functions
+            .dealloc
+            .map(|offset| transmute::<usize, Dealloc>(address(offset)));
+        // Each size gets a stack of its own.
+        let [small, medium, large] = witness::SIZES;
+        try_size(small, alloc, dealloc);
+        try_size(medium, alloc, dealloc);
+        try_size(large, alloc, dealloc);
+    }
+    _exit(0);
+}
+
+/// # Safety
+///
+/// The functions are those of one allocator.
+#[inline(never)]
+unsafe fn try_size(size: usize, alloc: Alloc, dealloc: Option<Dealloc>) {
+    for _ in 0..witness::CALLS {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let block = black_box(alloc(size, 1));
+            if let Some(dealloc) = dealloc.filter(|_| !block.is_null()) {
+                dealloc(block, size, 1);
+            }
+        }
+    }
+}
