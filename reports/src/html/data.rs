@@ -59,6 +59,7 @@ struct Timeline<'a> {
     points: &'a [(f64, f64)],
     /// For each point, origins with the bytes that they held.
     held: Vec<Vec<(u32, u64)>>,
+    resident: &'a [u64],
 }
 
 pub(super) fn pack<'a>(results: &'a Results, entries: &'a [Entry<'a>]) -> String {
@@ -147,6 +148,7 @@ fn timeline<'a>(scenario: &'a ScenarioResult, tables: &mut Tables<'a>) -> Option
     }
     Some(Timeline {
         points: &timeline.points,
+        resident: &timeline.resident,
         held,
     })
 }

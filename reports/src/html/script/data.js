@@ -31,7 +31,12 @@
 
 /** @typedef {[smallest: number, largest: number, verdict: string | null]} LineFacts */
 /** @typedef {Record<Measure | "origin" | "advice" | "stacks", number[]> & {lines: Record<number, LineFacts | undefined>}} Columns */
-/** @typedef {{points: [seconds: number, bytes: number][], held: [origin: number, bytes: number][][]}} Timeline */
+/**
+ * @typedef {object} Timeline
+ * @property {[seconds: number, bytes: number][]} points
+ * @property {[origin: number, bytes: number][][]} held
+ * @property {number[]} resident Empty or 0 where it is unknown.
+ */
 
 /**
  * @typedef {object} Details

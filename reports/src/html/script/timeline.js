@@ -44,9 +44,33 @@ export function timelineChart(report, timeline) {
     axis(`${number(highest)} bytes`, "Choose a moment, or drag over a range."),
     picture(timeline, lines, xs, highest, chosen),
     axis("0 s", `${number(duration)} s`),
+    ...residentChart(timeline, xs),
     controls(slider("From", 0, points, chosen), slider("To", 1, points, chosen)),
     part(["from", "to"], (view) => [holders(timeline, lines, chosen(view))]),
   );
+}
+
+/**
+ * It has a scale of its own, since it may be a hundred times the heap.
+ * @param {Timeline} timeline
+ * @param {number[]} xs
+ */
+function residentChart({ resident }, xs) {
+  const highest = Math.max(...resident, 0);
+  if (highest === 0) return [];
+  const known = resident.flatMap((bytes, index) =>
+    bytes > 0 ? [`${xs[index]},${SIZE * (1 - bytes / highest)}`] : [],
+  );
+  const chart = shape("svg", {
+    class: "resident",
+    viewBox: `0 0 ${SIZE} ${SIZE}`,
+    preserveAspectRatio: "none",
+    role: "img",
+  });
+  chart.ariaLabel = "Resident memory over time";
+  chart.append(shape("polyline", { points: known.join(" ") }));
+  const title = muted(`Resident memory, up to ${number(highest)} bytes`);
+  return [make("div", {}, make("div", { className: "axis" }, title), chart)];
 }
 
 /**
@@ -171,7 +195,7 @@ function slider(label, end, points, chosen) {
  * @param {Line[]} lines
  * @param {number[]} range
  */
-function holders({ points }, lines, [from, to]) {
+function holders({ points, resident }, lines, [from, to]) {
   const OPEN = 8;
 
   const unnamed = (/** @type {number} */ at) =>
@@ -208,6 +232,13 @@ function holders({ points }, lines, [from, to]) {
     make("td", {}, muted("All lines")),
     ...cells(points[from][1], points[to][1]),
   );
+  const inMemory = make(
+    "tr",
+    {},
+    make("td", {}, muted("Resident memory")),
+    ...cells(resident[from], resident[to]),
+  );
+  const totals = resident[from] && resident[to] ? [inMemory, all] : [all];
   const at = (/** @type {number} */ index) => `At ${number(points[index][0])} s`;
   const titles = from === to ? ["Live", at(to)] : ["Live", at(from), at(to), "Grew"];
   const columns = titles.map((title) => ({ title }));
@@ -221,7 +252,7 @@ function holders({ points }, lines, [from, to]) {
   return make(
     "div",
     {},
-    table("holders", columns, [...rows.slice(0, OPEN), all]),
+    table("holders", columns, [...rows.slice(0, OPEN), ...totals]),
     rest.length > 0 && more,
   );
 }
