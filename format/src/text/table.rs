@@ -1,11 +1,12 @@
 //! Scenarios as a table for a terminal.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use super::phrases::{advice, one_line, remarks};
 use crate::figure::number;
-use crate::results::{Metric, ScenarioResult, Shape};
+use crate::results::{Ended, Metric, ScenarioResult, Shape};
 use crate::site::group::{Group, Totals};
 
 /// The `count` lines to show, and the rest.
@@ -87,11 +88,10 @@ impl Table {
             .iter()
             .filter(|scenario| scenario.program().is_none());
         self.advice(&Vec::from_iter(counted))?;
-        if parts != Parts::Lines
-            && !scenarios
-                .iter()
-                .all(|scenario| scenario.program().is_some())
-        {
+        let is_one_program = scenarios
+            .iter()
+            .all(|scenario| scenario.program().is_some());
+        if parts != Parts::Lines && !is_one_program {
             let is_first = scenarios
                 .iter()
                 .any(|scenario| scenario.shape == Shape::Benchmark);
@@ -100,7 +100,10 @@ impl Table {
                 ["allocs", "min", "max", "bytes", "peak"],
             )?;
         }
-        for scenario in scenarios {
+        if is_one_program {
+            self.processes(scenarios)?;
+        }
+        for scenario in scenarios.iter().filter(|_| !is_one_program) {
             if scenario.program().is_some() {
                 self.program(scenario)?;
             } else if parts != Parts::Lines {
@@ -115,7 +118,7 @@ impl Table {
                 .iter()
                 .filter_map(|scenario| scenario.hint.as_deref())
                 .collect();
-            if self.least_with_lines > 0.0 {
+            if self.least_with_lines > 0.0 && !is_one_program {
                 let others = "`cargo boxscore show NAME`, or a filter, gives those of any";
                 writeln!(
                     self.text,
@@ -179,6 +182,46 @@ impl Table {
         }
         for remark in remarks(scenario) {
             writeln!(self.text, "    {}", one_line(&remark))?;
+        }
+        Ok(())
+    }
+
+    /// The first, and those that matter most. It stays one screen for any number of them.
+    fn processes(&mut self, processes: &[ScenarioResult]) -> fmt::Result {
+        const SHOWN: usize = 3;
+
+        let Some((first, others)) = processes.split_first() else {
+            return Ok(());
+        };
+        // What the command went on to run has the command's ending.
+        let has_become = |process: &&ScenarioResult| {
+            process
+                .program()
+                .is_some_and(|fate| fate.ended == Some(Ended::Exec))
+        };
+        let last_of_command = processes.iter().take_while(has_become).count();
+        let mut others = Vec::from_iter((1..).zip(others));
+        others.sort_by_cached_key(|(index, process)| {
+            let is_partial = process.program().is_some_and(|fate| !fate.lacks.is_empty());
+            Reverse((*index == last_of_command, is_partial, process.weight()))
+        });
+        let (shown, rest) = others.split_at(others.len().min(SHOWN - 1));
+        self.program(first)?;
+        for (_, process) in shown {
+            writeln!(self.text)?;
+            self.program(process)?;
+        }
+        if !rest.is_empty() {
+            let allocs = rest
+                .iter()
+                .map(|(_, process)| process.per_call.allocs)
+                .sum();
+            writeln!(
+                self.text,
+                "\n{} more scenarios made {} allocations. The report has them, and so does `cargo boxscore show NAME`.",
+                rest.len(),
+                number(allocs)
+            )?;
         }
         Ok(())
     }
