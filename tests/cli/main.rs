@@ -8,6 +8,7 @@ mod gate;
 mod history;
 mod host;
 mod judging;
+mod processes;
 mod programs;
 mod project;
 mod review;

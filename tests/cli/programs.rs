@@ -29,7 +29,7 @@ fn first(project: &Project) -> ScenarioResult {
 }
 
 /// The allocations of exactly this size, and how many of them are still live.
-fn of_size(scenario: &ScenarioResult, size: u64) -> (f64, f64) {
+pub fn of_size(scenario: &ScenarioResult, size: u64) -> (f64, f64) {
     let sites = scenario
         .own_sites()
         .filter(|site| site.size_range == (size, size));
@@ -38,7 +38,7 @@ fn of_size(scenario: &ScenarioResult, size: u64) -> (f64, f64) {
     })
 }
 
-fn built(name: &str) -> String {
+pub fn built(name: &str) -> String {
     format!(
         "{}/projects/boxscore-build-4/debug/{name}",
         env!("CARGO_TARGET_TMPDIR")
@@ -250,7 +250,7 @@ fn counts_equal_those_of_the_allocator_line_on_any_allocator() {
     );
     project
         .plain("profile --example with_own --profile dev --out out -- mixed")
-        .expect(2, &["its global allocator must be its own"]);
+        .expect(2, &["its global allocator is its own"]);
 }
 
 #[test]

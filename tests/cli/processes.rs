@@ -1,0 +1,188 @@
+//! A profile of several processes is whole, or says what it lacks.
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
+
+use boxscore_format::results::{Ended, Results};
+
+use crate::programs::{built, of_size};
+use crate::project::{Project, Ran};
+
+const PROGRAM: &str = include_str!("fixtures/processes.rs.txt");
+
+/// Takes its memory from `System` in one piece.
+const CHUNKS: &str = "
+struct Chunks;
+#[global_allocator]
+static ALLOCATOR: Chunks = Chunks;
+unsafe impl std::alloc::GlobalAlloc for Chunks {
+    unsafe fn alloc(&self, layout: std::alloc::Layout) -> *mut u8 {
+        static NEXT: std::sync::Mutex<usize> = std::sync::Mutex::new(0);
+        let mut next = NEXT.lock().unwrap();
+        if *next == 0 {
+            let chunk = std::alloc::Layout::new::<[u64; 1 << 22]>();
+            *next = unsafe { std::alloc::System.alloc(chunk) } as usize;
+        }
+        let block = next.next_multiple_of(layout.align());
+        *next = block + layout.size();
+        block as *mut u8
+    }
+    unsafe fn dealloc(&self, _: *mut u8, _: std::alloc::Layout) {}
+}
+";
+
+fn package(name: &str) -> Project {
+    let project = Project::with_manifest(&format!(
+        "[package]\nname = \"{name}\"\nedition = \"2024\"\n"
+    ));
+    std::fs::remove_file(project.path("src/lib.rs")).unwrap();
+    project.write("src/main.rs", PROGRAM);
+    project
+}
+
+fn profile(project: &Project, mode: &str, phrases: &[&str]) -> (Ran, Results) {
+    let ran = project.plain(&format!("profile --profile dev --out out -- {mode}"));
+    (ran.expect(0, phrases), project.results())
+}
+
+fn count(results: &Results, size: u64) -> f64 {
+    results
+        .scenarios
+        .iter()
+        .map(|process| of_size(process, size).0)
+        .sum()
+}
+
+#[test]
+fn daemons_other_users_and_held_locks_are_recorded_whole() {
+    let project = package("whole");
+    for (mode, size, expected) in [
+        ("daemon", 7102, 1024.0),
+        ("setuid", 7103, 1024.0),
+        ("setuid", 7104, 1.0),
+        ("locks", 7108, 1.0),
+    ] {
+        let (ran, results) = profile(&project, mode, &[]);
+        assert_eq!(count(&results, size), expected, "{mode}");
+        assert!(
+            !ran.text.contains("partial") && !ran.text.contains("not been seen"),
+            "{}",
+            ran.text
+        );
+    }
+}
+
+#[test]
+fn what_is_missing_is_named_and_never_passes_the_gate() {
+    let project = package("lacking");
+    project.write("fixed.c", "int main(void) { return 0; }");
+    Ran::of(&mut project.command("cc", "-static -o fixed fixed.c")).expect(0, &[]);
+    for (mode, cause) in [
+        (
+            "cleared",
+            "lacking is missing, since it was started with a cleared environment",
+        ),
+        ("static", "fixed is missing, since it is linked statically"),
+        (
+            "deep",
+            "libm.so.6 allocates is missing, since it was opened with RTLD_DEEPBIND",
+        ),
+        ("full", "a limit on the size of files"),
+        ("helper", "it was still running"),
+        ("bare", "as by `_Fork`"),
+    ] {
+        let (_, results) = profile(&project, mode, &["The profile is partial", cause]);
+        assert_eq!(count(&results, 7105), 0.0);
+        project.write("saved.json", &project.read("out/results.json"));
+        project
+            .plain("compare saved.json saved.json --out out")
+            .expect(1, &[cause]);
+    }
+}
+
+#[test]
+fn each_program_has_its_own_ending() {
+    let project = package("becoming");
+    profile(&project, "child", &[]);
+    let program = built("becoming");
+    project.write(
+        "script",
+        &format!("#!/bin/sh\n'{program}' child\nexec '{program}' abort\n"),
+    );
+    Ran::of(&mut project.command("chmod", "+x script")).expect(0, &[]);
+    project
+        .plain("profile --exec script --out out")
+        .expect(1, &["script called `exec`", "becoming was killed"]);
+    let processes = project.results().scenarios;
+    let endings = processes
+        .iter()
+        .map(|process| process.program().unwrap().ended);
+    assert_eq!(
+        Vec::from_iter(endings),
+        [Ended::Exec, Ended::Signal(6), Ended::Code(0)].map(Some)
+    );
+}
+
+#[test]
+fn a_late_leak_grows_behind_a_launcher_and_before_idle_time() {
+    let project = package("launched");
+    profile(&project, "child", &[]);
+    let program = built("launched");
+    project.write(
+        "script",
+        &format!("#!/bin/sh\nfor n in $(seq 400); do /bin/true; done\n'{program}' leak\n"),
+    );
+    Ran::of(&mut project.command("chmod", "+x script")).expect(0, &[]);
+    project
+        .plain("profile --exec script --out out")
+        .expect(0, &["growing", "Resident memory reached"]);
+    let service = project.scenario("launched");
+    let growing = service.sites.iter().filter(|site| site.growing);
+    assert_eq!(
+        Vec::from_iter(growing.map(|site| site.size_range.0)),
+        [7106]
+    );
+    let timeline = service.timeline.unwrap();
+    assert!(timeline.points.len() > 20 && timeline.resident.iter().any(|&bytes| bytes > 1 << 20));
+}
+
+#[test]
+fn many_children_and_threads_take_little_room() {
+    let project = package("crowded");
+    let (_, one) = profile(&project, "child", &[]);
+    let (ran, results) = profile(&project, "many", &["more scenarios"]);
+    assert!(
+        ran.text.lines().count() < 60 && results.scenarios.len() == 102,
+        "{}",
+        ran.text
+    );
+    let children = results.scenarios[1..]
+        .iter()
+        .map(|child| child.per_call.allocs);
+    assert_eq!(
+        children.sum::<f64>(),
+        300.0 * one.scenarios[0].per_call.allocs
+    );
+
+    let (ran, results) = profile(&project, "crowd", &[]);
+    assert_eq!(of_size(&results.scenarios[0], 7107), (1_024_000.0, 0.0));
+    let (_, figure) = ran.text.split_once("VmHWM:").unwrap();
+    let kibibytes: u64 = figure.split_whitespace().next().unwrap().parse().unwrap();
+    assert!(kibibytes * 1024 < 200_000_000, "{kibibytes} KiB");
+}
+
+#[test]
+fn an_allocator_that_hides_allocations_is_refused() {
+    let project = package("chunked");
+    let test = "#[test]\nfn boxes() { block(1); }\n";
+    project.write("src/main.rs", &format!("{PROGRAM}{CHUNKS}{test}"));
+    let hides = ["its global allocator is its own"];
+    project
+        .plain("profile --profile dev --out out -- child")
+        .expect(2, &hides);
+    project.plain("run --tests --out out").expect(2, &hides);
+    let mut linked = project.cli("profile --out out -- child");
+    Ran::of(linked.env("CARGO_PROFILE_RELEASE_LTO", "fat")).expect(2, &["global allocator"]);
+
+    project.write("src/main.rs", PROGRAM);
+    Ran::of(&mut linked).expect(0, &[]);
+    assert_eq!(count(&project.results(), 7101), 1.0);
+}
