@@ -153,14 +153,14 @@ impl<'a> Harness<'a> {
 }
 
 fn output_of(command: &mut Command, timeout: Duration) -> Result<String> {
-    let finished = process::run(command, timeout)?;
+    let (finished, output) = process::run_for_output(command, timeout)?;
     if let Some(why) = &finished.failure {
         bail!(
             "it {why} while listing its cases:\n{}",
             finished.last_lines()?
         );
     }
-    finished.output()
+    Ok(output)
 }
 
 fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {

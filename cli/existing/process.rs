@@ -15,15 +15,40 @@ const LAST_LINES: usize = 40;
 pub struct Finished {
     /// Such as `exited with code 3`.
     pub failure: Option<String>,
-    /// Both streams.
     log: File,
 }
 
 pub fn run(command: &mut Command, timeout: Duration) -> Result<Finished> {
-    // A pipe would stay open for as long as any process that a test leaves behind.
-    let log = tempfile::tempfile().context("cannot make a temporary file")?;
-    command.stdin(Stdio::null());
-    command.stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let log = new_log()?;
+    command.stdout(log.try_clone()?);
+    run_into(log, command, timeout)
+}
+
+/// Also returns its standard output, which is kept apart so that no warning breaks into a line.
+pub fn run_for_output(command: &mut Command, timeout: Duration) -> Result<(Finished, String)> {
+    /// Far more than any list of cases.
+    const MOST_BYTES: u64 = 256 << 20;
+
+    let output = new_log()?;
+    command.stdout(output.try_clone()?);
+    let finished = run_into(new_log()?, command, timeout)?;
+    Ok((finished, read(&output, 0, MOST_BYTES)?))
+}
+
+/// A pipe would stay open for as long as any process that a test leaves behind.
+fn new_log() -> Result<File> {
+    tempfile::tempfile().context("cannot make a temporary file")
+}
+
+fn read(mut file: &File, start: u64, most: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(start))?;
+    file.take(most).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+fn run_into(log: File, command: &mut Command, timeout: Duration) -> Result<Finished> {
+    command.stdin(Stdio::null()).stderr(log.try_clone()?);
     let mut process = Process::start(command).context("cannot start it")?;
     let failure = match process.wait(timeout)? {
         Some(status) if status.success() => None,
@@ -37,27 +62,15 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Finished> {
 }
 
 impl Finished {
-    fn read(&self, start: u64, most: u64) -> Result<String> {
-        let mut bytes = Vec::new();
-        (&self.log).seek(SeekFrom::Start(start))?;
-        (&self.log).take(most).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into())
-    }
-
-    /// All that it printed, up to the size of any list of cases.
-    pub fn output(&self) -> Result<String> {
-        self.read(0, 256 << 20)
-    }
-
-    /// The start and the end of that, which is where a harness speaks.
+    /// The start and the end of what it printed, which is where a harness speaks.
     pub fn edges(&self) -> Result<String> {
         let end = self.log.metadata()?.len().saturating_sub(EDGE_BYTES);
-        Ok(self.read(0, EDGE_BYTES)? + &self.read(end.max(EDGE_BYTES), EDGE_BYTES)?)
+        Ok(read(&self.log, 0, EDGE_BYTES)? + &read(&self.log, end.max(EDGE_BYTES), EDGE_BYTES)?)
     }
 
     pub fn last_lines(&self) -> Result<String> {
         let start = self.log.metadata()?.len().saturating_sub(EDGE_BYTES);
-        let text = self.read(start, EDGE_BYTES)?;
+        let text = read(&self.log, start, EDGE_BYTES)?;
         let lines = Vec::from_iter(text.trim().lines());
         Ok(lines[lines.len().saturating_sub(LAST_LINES)..].join("\n"))
     }

@@ -133,7 +133,7 @@ fn codspeeds_harnesses_and_awkward_benchmarks_are_counted_labelled_or_refused() 
         [[bench]]\nname = \"d\"\nharness = false\n\
         [[bench]]\nname = \"own\"\nharness = false\n",
     );
-    let threaded = "fn main() { divan::main() }
+    let threaded = "fn main() { eprint!(\"a warning \"); divan::main() }
         #[divan::bench(threads = [1, 2, 4])] fn many() -> Vec<Box<u64>> { awkward::boxes(2) }";
     project
         .write("benches/c.rs", AWKWARD)
