@@ -179,7 +179,7 @@ impl<'a> Binaries<'a> {
 
     fn why_skipped(&self) -> &'static str {
         match self.selection.source {
-            Source::Tests => "its harness does not list its cases as nextest asks",
+            Source::Tests => "its harness does not list its cases when it is given `--list`",
             _ => "its harness is neither criterion nor divan",
         }
     }

@@ -15,7 +15,7 @@ use crate::program::Binary;
 pub(super) enum Kind {
     Libtest,
     Mimic,
-    /// Any other that lists and runs its cases as nextest asks.
+    /// Any other that lists and runs its cases as libtest does.
     Custom,
     Criterion,
     Divan,
@@ -83,11 +83,21 @@ impl<'a> Harness<'a> {
             Ok(names) if self.kind != Kind::Custom || !names.is_empty() => names,
             Err(_) if self.kind == Kind::Divan => self.list_by_running(binary, timeout)?,
             Err(error) if self.kind != Kind::Custom => return Err(error),
-            _ => return Ok(None),
+            // libtest2 takes `--format` only as an unstable option.
+            Err(_) => {
+                command = binary.command();
+                match listed_by(command.arg("--list"), timeout) {
+                    Ok(names) if !names.is_empty() => names,
+                    _ => return Ok(None),
+                }
+            }
+            Ok(_) => return Ok(None),
         };
         if !self.has_benchmarks() {
             let ignored = HashSet::<_>::from_iter(listed_by(command.arg("--ignored"), timeout)?);
-            names.retain(|name| !ignored.contains(name));
+            // A custom harness may only learn that a case is ignored by running it.
+            let lists_all = self.kind == Kind::Custom && ignored.len() == names.len();
+            names.retain(|name| lists_all || !ignored.contains(name));
         }
         Ok(Some(names))
     }
@@ -110,7 +120,8 @@ impl<'a> Harness<'a> {
         match self.kind {
             // Captured output would be allocated on the test's own stack.
             Kind::Libtest | Kind::Mimic => command.args(["--nocapture", "--test-threads=1"]),
-            Kind::Custom => command.arg("--nocapture"),
+            // They spell `--nocapture` in more than one way.
+            Kind::Custom => &mut *command,
             Kind::Criterion => command.arg("--test"),
             // Otherwise it runs the routine on each thread of each count that the benchmark names.
             Kind::Divan => command.args(["--test", "--threads=1"]),

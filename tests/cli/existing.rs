@@ -190,7 +190,8 @@ const BY_HAND: &str = r#"fn main() {
     let words = Vec::from_iter(std::env::args());
     let has = |word: &str| words.iter().any(|own| own == word);
     let _prepared = custom::boxes(40);
-    if has("--list") && !has("--ignored") { println!("only: test") }
+    assert!(!has("--format") && !has("--nocapture"), "libtest2 refuses these");
+    if has("--list") { println!("only: test") }
     if has("only") { custom::boxes(2); eprintln!("only passed") }
 }"#;
 
