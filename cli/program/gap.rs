@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::binary::Binary;
 
+const NOT_LOADED: &str = "the recorder was not loaded into it, or could not reach its files";
+
 /// Allocations that no recording has.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
@@ -23,6 +25,12 @@ pub enum Gap {
 }
 
 impl Gap {
+    /// Whether it is only that a program which could record had not begun to. If that program was
+    /// killed, or is still starting, it has allocated nothing.
+    pub(super) fn is_only_late(&self) -> bool {
+        matches!(self, Gap::Unrecorded(path) if obstacle(path).is_none())
+    }
+
     /// Whether it may hide allocations of a program in `folder`.
     pub fn may_concern(&self, folder: &Path) -> bool {
         match self {
@@ -54,11 +62,11 @@ impl fmt::Display for Gap {
                 out,
                 "{} is missing, since {}",
                 name(path),
-                why_unrecorded(path)
+                obstacle(path).unwrap_or(NOT_LOADED)
             ),
             Gap::Unannounced => write!(
                 out,
-                "a child is missing, since it was made without `fork`, as by `_Fork` or `clone`, or was killed as it started"
+                "a child is missing, since it was made without `fork`, as by `_Fork` or `clone`"
             ),
             Gap::DeepBound(path) => write!(
                 out,
@@ -74,13 +82,13 @@ fn name(path: &Path) -> String {
         .map_or("a program".into(), |name| name.to_string_lossy().into())
 }
 
-fn why_unrecorded(path: &Path) -> &'static str {
+/// What in a program's file keeps the recorder out.
+fn obstacle(path: &Path) -> Option<&'static str> {
     match Binary::find(path) {
-        Ok(binary) if binary.is_set_id() => "it is setuid or setgid",
-        Ok(binary) if !binary.is_script() && !binary.is_dynamic() => {
-            "it is linked statically or with musl"
-        }
-        _ => "it ended before the recorder was loaded, or could not reach the recorder's files",
+        Ok(binary) if binary.is_set_id() => Some("it is setuid or setgid"),
+        Ok(binary) if binary.is_script() || binary.is_dynamic() => None,
+        Ok(_) => Some("it is linked statically or with musl"),
+        Err(_) => Some(NOT_LOADED),
     }
 }
 

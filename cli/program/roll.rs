@@ -129,14 +129,19 @@ impl Roll {
 
     /// Notes that a parent, or this program, has seen a process end.
     pub fn reap(&mut self, id: u32, ended: Ended) {
-        if self.by_id.get(&id).is_none_or(|state| state.is_reaped) {
+        let was_killed = matches!(ended, Ended::Signal(_));
+        let is_unknown = self.by_id.get(&id).is_none_or(|state| state.is_reaped);
+        // The child of a fork may be killed before it can report.
+        if is_unknown && !(was_killed && self.head.forks > 0) {
             self.add_gap(Gap::Unannounced);
         }
         let state = self.state_of_living(id);
         state.is_reaped = true;
         match state.awaited.take() {
             Some(gap) => {
-                self.add_gap(*gap);
+                if !(was_killed && gap.is_only_late()) {
+                    self.add_gap(*gap);
+                }
                 self.end_latest(id, Ended::Exec);
             }
             None => self.end_latest(id, ended),
@@ -179,7 +184,8 @@ impl Roll {
     pub fn gaps(&self, is_over: bool) -> Vec<Gap> {
         let awaited = self.by_id.values().filter(|_| is_over);
         let mut gaps = self.gaps.clone();
-        gaps.extend(awaited.filter_map(|state| state.awaited.as_deref().cloned()));
+        let awaited = awaited.filter_map(|state| state.awaited.as_deref());
+        gaps.extend(awaited.filter(|gap| !gap.is_only_late()).cloned());
         if self.head.error != 0 {
             // That is the cause of those whose own is unknown.
             gaps.retain(|gap| !matches!(gap, Gap::Unrecorded(_) | Gap::Unannounced));

@@ -59,6 +59,7 @@ fn daemons_other_users_and_held_locks_are_recorded_whole() {
         ("setuid", 7103, 1024.0),
         ("setuid", 7104, 1.0),
         ("locks", 7108, 1.0),
+        ("killed", 7109, 1.0),
     ] {
         let (ran, results) = profile(&project, mode, &[]);
         assert_eq!(count(&results, size), expected, "{mode}");
