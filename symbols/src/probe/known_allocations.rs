@@ -20,6 +20,7 @@ pub fn boxscore_scenario_starts_here() {
 fn boxes() {
     let number = hide(1_u8);
     hide(Box::new(hide(1_u16)));
+    hide(Box::new(hide(Vec::<i16>::new())));
     hide(Box::<[u16]>::from(hide(&[1_u16][..])));
     hide(Box::<[u8]>::from(hide(&b"bytes"[..])));
     hide(Box::<str>::from(hide("text")));

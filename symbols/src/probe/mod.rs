@@ -19,8 +19,9 @@ pub const PROGRAM: &str = concat!(
 );
 
 /// What each allocation must read as. A `*` stands for the rest of a name.
-const EXPECTED: [(Kind, &str, u64); 35] = [
+const EXPECTED: [(Kind, &str, u64); 36] = [
     (Kind::Box, "u16", 1),
+    (Kind::Box, "Vec<i16>", 1),
     (Kind::Box, "[u16]", 1),
     (Kind::Box, "[u8]", 1),
     (Kind::Box, "str", 1),
