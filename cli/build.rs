@@ -67,6 +67,8 @@ fn build(source: &Path, target: &str, folder: &Path) {
     for (setting, value) in PROFILE {
         cargo.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
+    // Its own blocks must all come from one allocator, even in a program that defines `malloc`.
+    cargo.args(["--", "-Clink-arg=-Wl,-Bsymbolic-functions"]);
     let status = cargo
         .status()
         .expect("cargo names itself to its build scripts");

@@ -33,14 +33,18 @@ pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
             .find(|(name, _)| has_end(name))
             .map(|&(_, offset)| offset)
     };
-    if find("__rdl_alloc").is_some() {
-        return Ok(());
-    }
     let is_shim = |name: &str| name.contains("boxscore_shim") && name.contains("find_hooks");
     let prepare = symbols
         .iter()
         .find(|(name, _)| is_shim(name))
         .map(|&(_, offset)| offset);
+    ensure!(
+        prepare.is_some() || !binary.defines_malloc(),
+        "it has a `malloc` of its own, so its allocations cannot be seen. {TURN_IT_OFF}"
+    );
+    if find("__rdl_alloc").is_some() || !binary.is_rust() {
+        return Ok(());
+    }
     if prepare.is_none() {
         for (symbol, name) in [("_rjem_sdallocx", "jemalloc"), ("mi_free", "mimalloc")] {
             let is_linked = symbols.iter().any(|&(defined, _)| defined == symbol);

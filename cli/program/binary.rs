@@ -119,6 +119,15 @@ impl Binary {
         Ok(())
     }
 
+    /// Whether it has a `malloc` of its own, which comes before the recorder's.
+    pub(super) fn defines_malloc(&self) -> bool {
+        let is_it = |symbol: object::Symbol<'_, '_>| {
+            symbol.is_definition() && symbol.name() == Ok("malloc")
+        };
+        self.elf()
+            .is_some_and(|elf| elf.dynamic_symbols().any(is_it))
+    }
+
     /// Its defined symbols, each with its distance from the entry point.
     pub(super) fn symbols(&self) -> Vec<(&'static str, i64)> {
         let Some(elf) = self.elf() else {

@@ -158,7 +158,7 @@ impl Session {
         self.programs.entry(path.into()).or_insert_with(|| {
             let (reader, sorting) = subject.reader_for(path);
             // The subject was checked before it ran.
-            let is_unchecked = sorting == Sorting::ByStack && !subject.is_at(path);
+            let is_unchecked = subject.is_preloaded && !subject.is_at(path);
             let binary = Binary::open(path).ok().filter(|_| is_unchecked);
             let refusal = binary.and_then(|binary| allocator::check(&binary, None).err());
             let hidden = refusal.map(|error| error.to_string());

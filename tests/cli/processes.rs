@@ -29,6 +29,20 @@ unsafe impl std::alloc::GlobalAlloc for Chunks {
 }
 ";
 
+/// Aborts if it is given a block that is not its own.
+const OWN_MALLOC: &str = "
+void abort(void);
+static char heap[1 << 24], *next = heap;
+void *malloc(unsigned long size) { return (next += (size + 15) & ~15ul) - ((size + 15) & ~15ul); }
+void *calloc(unsigned long count, unsigned long size) { return malloc(count * size); }
+void free(void *block) { if (block && ((char *)block < heap || (char *)block > next)) abort(); }
+void *realloc(void *block, unsigned long size) {
+    free(block);
+    return block ? __builtin_memmove(malloc(size), block, size) : malloc(size);
+}
+int main(void) { return 0; }
+";
+
 fn package(name: &str) -> Project {
     let project = Project::with_manifest(&format!(
         "[package]\nname = \"{name}\"\nedition = \"2024\"\n"
@@ -76,7 +90,13 @@ fn what_is_missing_is_named_and_never_passes_the_gate() {
     let project = package("lacking");
     project.write("fixed.c", "int main(void) { return 0; }");
     Ran::of(&mut project.command("cc", "-static -o fixed fixed.c")).expect(0, &[]);
+    project.write("greedy.c", OWN_MALLOC);
+    Ran::of(&mut project.command("cc", "-o greedy greedy.c")).expect(0, &[]);
     for (mode, cause) in [
+        (
+            "greedy",
+            "greedy exited with code 0. The profile is partial: it has a `malloc` of its own",
+        ),
         (
             "cleared",
             "lacking is missing, since it was started with a cleared environment",
