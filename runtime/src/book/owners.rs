@@ -13,11 +13,12 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 use boxscore_format::recording::Live;
 
 use super::shelf::Shelved;
-use crate::os::memory::{Zeroable, Zeroed, will_fill};
+use crate::os::memory::{Zeroable, Zeroed};
 
 /// Bytes of heap for each cell. A block that starts between two cells goes on another page.
 const GRAIN: usize = 16;
-const CELLS: usize = 1 << 16;
+/// They fill one of the system's huge pages.
+const CELLS: usize = 1 << 18;
 /// The address bits that pick a cell. The others pick the page.
 const CELL_BITS: usize = (CELLS - 1) * GRAIN;
 const BUCKETS: usize = 1024;
@@ -25,7 +26,7 @@ const RECENT: usize = 8;
 
 /// Tables are kept for the next profile, unless they are large.
 const MOST_SPARE_TABLES: usize = 8;
-const MOST_SPARE_PAGES: u32 = 16;
+const MOST_SPARE_PAGES: u32 = 8;
 /// A table takes no more books past this serial, so that serials never wrap.
 const LAST_SERIAL: u32 = 1 << 31;
 
@@ -170,7 +171,7 @@ impl Owners {
             }
             let cells = Zeroed::<Cells>::new();
             if self.is_heap_growing_into(block) {
-                will_fill(&cells.0);
+                cells.will_fill();
             }
             let page = Box::into_raw(Box::new(Page {
                 key: block & !CELL_BITS,

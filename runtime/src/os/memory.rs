@@ -22,6 +22,13 @@ impl<T: Zeroable> Zeroed<T> {
         let block = NonNull::new(imp::map(layout)).unwrap_or_else(|| handle_alloc_error(layout));
         Zeroed(block.cast())
     }
+
+    /// Has the system back all of it at once, with huge pages if it can.
+    pub(crate) fn will_fill(&self) {
+        let start = self.0.addr().get();
+        imp::prefer_huge_pages(start, size_of::<T>());
+        imp::populate(start, size_of::<T>());
+    }
 }
 
 impl<T: Zeroable> std::ops::Deref for Zeroed<T> {
@@ -114,6 +121,13 @@ mod imp {
         pub(super) fn madvise(start: usize, length: usize, advice: c_int) -> c_int;
     }
 
+    pub(super) fn prefer_huge_pages(start: usize, length: usize) {
+        const MADV_HUGEPAGE: c_int = 14;
+
+        // SAFETY: this advice changes the contents of no memory.
+        crate::os::threads::keeping_errno(|| unsafe { madvise(start, length, MADV_HUGEPAGE) });
+    }
+
     pub(super) fn populate(start: usize, length: usize) {
         /// Kernels before 5.14 refuse it, and so do those with larger pages than this.
         const MADV_POPULATE_WRITE: c_int = 23;
@@ -154,6 +168,8 @@ mod imp {
 #[cfg(not(glibc))]
 mod imp {
     use std::alloc::{GlobalAlloc, Layout, System};
+
+    pub(super) fn prefer_huge_pages(_: usize, _: usize) {}
 
     pub(super) fn populate(_: usize, _: usize) {}
 
