@@ -9,6 +9,7 @@ mod history;
 mod others;
 pub mod preload;
 mod process;
+mod readers;
 mod results;
 mod roll;
 mod session;

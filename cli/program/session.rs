@@ -1,21 +1,19 @@
 //! Follows all the processes of one `profile`, and makes results of them.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use boxscore_format::results::{
     Ended, FORMAT, Invocation, Program, Results, ScenarioResult, Shape,
 };
-use boxscore_symbols::Reader;
 
-use super::allocator;
-use super::binary::Binary;
 use super::folder::Recordings;
 use super::gap::Gap;
 use super::others::Others;
 use super::process::Process;
+use super::readers::Readers;
 use super::results::{self, Sorting};
 use super::subject::Subject;
 use super::watch::Watch;
@@ -24,6 +22,8 @@ use crate::{invocation, sharing};
 /// Ended processes wait in their files until there are this many, since naming frames takes time
 /// from the program.
 const MOST_WAITING: usize = 64;
+/// By then a program has met many of its stacks.
+const WARM_UP_AFTER: Duration = Duration::from_millis(100);
 /// A profile names this many of its gaps.
 const MOST_LACKS: usize = 5;
 
@@ -42,15 +42,9 @@ pub struct Session {
     watch: Watch,
     /// Those that have ended and been read.
     retired: Others,
-    programs: HashMap<PathBuf, Known>,
-}
-
-/// What is known about one program's file.
-struct Known {
-    reader: Reader,
-    sorting: Sorting,
-    /// Why its allocations cannot all be seen.
-    hidden: Option<String>,
+    readers: Readers,
+    /// When the subject's reader is to be warmed up, until it has been.
+    warm_up_at: Option<Instant>,
 }
 
 /// A process that outlives the one that boxscore started.
@@ -73,7 +67,8 @@ impl Session {
             unexamined: 0,
             watch: Watch::default(),
             retired: Others::default(),
-            programs: HashMap::new(),
+            readers: Readers::default(),
+            warm_up_at: Some(Instant::now() + WARM_UP_AFTER),
         }
     }
 
@@ -81,6 +76,7 @@ impl Session {
     pub fn sample(&mut self) -> Result<Duration> {
         self.update()?;
         let pause = self.watch.sample(&self.recordings.roll);
+        self.warm_up();
         let can_retire =
             |process: &&Process| self.watch.has_gone(process) && !self.is_of_command(process);
         let gone = Vec::from_iter(self.recordings.roll.processes().filter(can_retire).cloned());
@@ -94,6 +90,21 @@ impl Session {
             }
         }
         Ok(pause)
+    }
+
+    fn warm_up(&mut self) {
+        let Some(first) = &self.first else { return };
+        if self
+            .warm_up_at
+            .take_if(|due| *due <= Instant::now())
+            .is_none()
+        {
+            return;
+        }
+        // Its last reading will say what is wrong with it.
+        if let Ok(Ok(recording)) = first.read(&mut Vec::new()).map(|file| file.recording()) {
+            self.readers.warm_up(recording, &self.subject);
+        }
     }
 
     fn update(&mut self) -> Result<()> {
@@ -147,27 +158,10 @@ impl Session {
                 id: process.id,
                 name: name_of(&path),
                 is_wanted: self.subject.is_at(&path)
-                    || self.known(&path).sorting == Sorting::ByStack,
+                    || self.readers.of(&path, &self.subject).sorting == Sorting::ByStack,
             }
         };
         left.into_iter().map(describe).collect()
-    }
-
-    fn known(&mut self, path: &Path) -> &mut Known {
-        let subject = &self.subject;
-        self.programs.entry(path.into()).or_insert_with(|| {
-            let (reader, sorting) = subject.reader_for(path);
-            // The subject was checked before it ran.
-            let is_unchecked = subject.is_preloaded && !subject.is_at(path);
-            let binary = Binary::open(path).ok().filter(|_| is_unchecked);
-            let refusal = binary.and_then(|binary| allocator::check(&binary, None).err());
-            let hidden = refusal.map(|error| error.to_string());
-            Known {
-                reader,
-                sorting,
-                hidden,
-            }
-        })
     }
 
     /// The program comes first, then what it went on to run, and then each other process that
@@ -207,7 +201,8 @@ impl Session {
         };
         let own_path = self.subject.binary.path.canonicalize()?;
         let root = self.subject.workspace.root.clone();
-        if let Some(root) = root.or_else(|| self.programs.get(&own_path)?.reader.root()) {
+        if let Some(root) = root.or_else(|| self.readers.of(&own_path, &self.subject).reader.root())
+        {
             sharing::finish(&mut results, &root);
         }
         Ok(results)
@@ -237,7 +232,7 @@ impl Session {
         drop(bytes);
 
         let path = recording.program().to_owned();
-        let known = self.known(&path);
+        let known = self.readers.of(&path, &self.subject);
         let mut lacks = Vec::from_iter(known.hidden.clone());
         lacks.extend((error != 0).then(|| Gap::Stunted(error).to_string()));
         Ok(ScenarioResult {
