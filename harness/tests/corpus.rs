@@ -60,7 +60,9 @@ macro_rules! cases {
         #[test]
         fn $name() {
             let (_, profile) = boxscore::profile(|| $work);
-            check(&profile, Kind::$kind, $label, [line_of(stringify!($name)) $(, HELPERS + $helper)?].last());
+            let lines = [line_of(stringify!($name)) $(, HELPERS + $helper)?];
+            let line = if has_lost_its_helper(stringify!($name)) { lines.first() } else { lines.last() };
+            check(&profile, Kind::$kind, $label, line);
         }
     )*};
 }
@@ -71,6 +73,15 @@ fn line_of(case: &str) -> u32 {
         .position(|line| line.trim_start().starts_with(&format!("{case}:")))
         .unwrap() as u32
         + 1
+}
+
+fn is_portable() -> bool {
+    std::env::var_os("BOXSCORE_PORTABLE").is_some_and(|on| on == "1") || !cfg!(target_os = "linux")
+}
+
+/// The portable path cannot find a frame that a tail call has removed.
+fn has_lost_its_helper(case: &str) -> bool {
+    case == "upper_last_call" && is_portable() && !cfg!(debug_assertions)
 }
 
 fn check(profile: &boxscore::Profile, kind: Kind, label: &str, line: Option<&u32>) {
@@ -84,9 +95,7 @@ fn check(profile: &boxscore::Profile, kind: Kind, label: &str, line: Option<&u32
             .collect();
         if cfg!(debug_assertions) || option_env!("BOXSCORE_CORPUS_UNMERGED").is_some() {
             // Symbol names, which the portable path reads, call every `async` body a closure.
-            let portable = std::env::var_os("BOXSCORE_PORTABLE").is_some_and(|on| on == "1")
-                || !cfg!(target_os = "linux");
-            let label = if portable {
+            let label = if is_portable() {
                 label
                     .replace("async block in", "closure in")
                     .replace("async fn", "closure in")
