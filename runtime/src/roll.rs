@@ -41,9 +41,9 @@ pub fn report(kind: Kind, process: u32, number: i32, path: &[u8]) {
         number,
         path,
     };
-    let buffer = &mut [0; 32];
-    let parts = [event.start(buffer), path, &[Event::END]];
-    let append = || own::uncounted(|_| files::append_at_once(&roll.path, parts));
+    let buffer = &mut [0; 1024];
+    let bytes = event.encode(buffer);
+    let append = || own::uncounted(|_| files::append_at_once(&roll.path, bytes));
     #[cfg(glibc)]
     let append = || crate::os::threads::keeping_errno(append);
     match append() {

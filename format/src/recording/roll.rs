@@ -84,17 +84,20 @@ impl<'a> Event<'a> {
     /// The byte after each event.
     pub const END: u8 = 0;
 
-    /// What comes before the path. It allocates nothing, since a child of `vfork` calls it.
-    pub fn start<'b>(&self, buffer: &'b mut [u8; 32]) -> &'b [u8] {
-        let mut rest = &mut buffer[..];
-        // The three numbers always fit.
+    /// Its bytes, with their end. It allocates nothing, since a child of `vfork` calls it.
+    /// A path that does not fit is cut short.
+    pub fn encode<'b>(&self, buffer: &'b mut [u8; 1024]) -> &'b [u8] {
+        let room = buffer.len() - 1;
+        let mut rest = &mut buffer[..room];
         _ = write!(
             rest,
             "{} {} {} ",
             self.kind as u8, self.process, self.number
         );
-        let unused = rest.len();
-        &buffer[..buffer.len() - unused]
+        _ = rest.write_all(self.path);
+        let end = room - rest.len();
+        buffer[end] = Event::END;
+        &buffer[..=end]
     }
 
     /// Reads one, without its end. `None` if a full disk cut it short.
@@ -115,7 +118,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_longest_event_reads_back() {
+    fn each_event_reads_back() {
         for kind in Kind::ALL {
             let event = Event {
                 kind,
@@ -123,8 +126,9 @@ mod tests {
                 number: i32::MIN,
                 path: b"/a b/\xff\n",
             };
-            let bytes = [event.start(&mut [0; 32]), event.path].concat();
-            assert_eq!(Event::parse(&bytes), Some(event));
+            let bytes = event.encode(&mut [1; 1024]).to_vec();
+            let bytes = bytes.strip_suffix(&[Event::END]).unwrap();
+            assert_eq!(Event::parse(bytes), Some(event));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Files that are mapped into memory.
 
 use std::fs::File;
-use std::io::{self, IoSlice, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::ptr::NonNull;
 
@@ -52,12 +52,11 @@ pub(crate) fn map_shared(file: &File, offset: u64, bytes: usize) -> io::Result<N
     Ok(start)
 }
 
-/// Appends `parts` with one write, so that no other process's bytes come between them.
-pub(crate) fn append_at_once(path: &Path, parts: [&[u8]; 3]) -> io::Result<()> {
+/// Appends with one write, so that no other process's bytes come in between.
+pub(crate) fn append_at_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::options().append(true).open(path)?;
-    let bytes = parts.iter().map(|part| part.len()).sum();
-    check_size(file.metadata()?.len() + bytes as u64)?;
-    if file.write_vectored(&parts.map(IoSlice::new))? < bytes {
+    check_size(file.metadata()?.len() + bytes.len() as u64)?;
+    if file.write(bytes)? < bytes.len() {
         return Err(io::Error::from_raw_os_error(NO_SPACE));
     }
     Ok(())
