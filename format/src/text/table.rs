@@ -203,7 +203,12 @@ impl Table {
         let mut others = Vec::from_iter((1..).zip(others));
         others.sort_by_cached_key(|(index, process)| {
             let is_partial = process.program().is_some_and(|fate| !fate.lacks.is_empty());
-            Reverse((*index == last_of_command, is_partial, process.weight()))
+            Reverse((
+                *index == last_of_command,
+                is_partial,
+                process.has_sites(),
+                process.weight(),
+            ))
         });
         let (shown, rest) = others.split_at(others.len().min(SHOWN - 1));
         self.program(first)?;
