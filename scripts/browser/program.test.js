@@ -20,7 +20,7 @@ const frame = (name) => `.flame button[aria-label^="${name}"]`;
 test("it says what was run, when, and how it ended", () =>
   visit(PAGE, {}, async (page) => {
     const facts = await text(page, ".facts li");
-    assert.match(facts, /cargo boxscore profile --out first -- --token \*\*\*\n20\d\d-.* UTC/);
+    assert.match(facts, /cargo boxscore profile --out first -- \*\*\* \*\*\*\n20\d\d-.* UTC/);
     assert.match(facts, /app exited with code 0/);
   }));
 
