@@ -8,9 +8,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use boxscore_format::recording::file::SEED_VARIABLE;
-use boxscore_format::recording::{Call, Recording};
+use boxscore_format::recording::{Call, Recording, Stack};
 use boxscore_format::results::{ScenarioResult, Shape};
 use boxscore_symbols::{Reader, Role};
 
@@ -20,7 +20,7 @@ use super::process::{self, Finished};
 use super::targets::suite_name;
 use crate::args::Suites;
 use crate::cargo::{self, Executable, Project};
-use crate::program::{self, Binary, Recordings, allocator};
+use crate::program::{self, Binary, Recordings, Sorting, allocator};
 use crate::{probe, terminal};
 
 const NO_CASE: &str = "boxscore runs no case";
@@ -86,8 +86,19 @@ impl<'a> Cases<'a> {
         };
         let recording = cases.record(NO_CASE)?.recordings?.swap_remove(0);
         let roles = cases.with_reader(&recording, |reader| {
+            // Every harness allocates. This holds even where no symbol lets the allocator be tried.
+            let is_plain = |stack: &Stack| reader.is_plainly_rusts(stack.call, &recording);
+            ensure!(
+                recording.stacks.iter().any(is_plain)
+                    || program::scenario(recording.clone(), None, Sorting::ByStack, reader)
+                        .per_call
+                        .allocs
+                        > 0.0,
+                "none of its allocations could be seen, so its global allocator must be its own. \
+                boxscore sees the system's, jemalloc and mimalloc. Turn any other off"
+            );
             reader.check_lines(&recording, &cases.learned)?;
-            reader.roles(&recording, &cases.learned)
+            Ok(reader.roles(&recording, &cases.learned)?)
         })?;
         for ((stack, key), role) in recording.stacks.iter().zip(keys(&recording)).zip(roles) {
             if role == Role::OtherThread {
