@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use boxscore_format::results::{
-    Ended, Metric, Program, Range, Repeats, Results, ScenarioResult, Source,
-};
+use boxscore_format::results::{Ended, Metric, Range, Repeats, Results, ScenarioResult, Source};
 
 use super::baseline::Baseline;
 use super::change::{Change, Comparison, GrowthChange, Movement, Status};
@@ -128,14 +126,14 @@ impl Change {
 
 /// A program that was not recorded to a good end would read as an improvement.
 fn is_cut_short(scenario: &ScenarioResult, results: &Results) -> bool {
+    let Some(program) = scenario.program() else {
+        return false;
+    };
     // A child may fail and be meant to, as `grep` does.
     let is_last = results
         .last_of_command()
         .is_some_and(|last| last.name == scenario.name);
-    let is_cut = |program: &Program| {
-        !program.lacks.is_empty() || (is_last && program.ended != Some(Ended::Code(0)))
-    };
-    scenario.program().is_some_and(is_cut)
+    !program.lacks.is_empty() || (is_last && program.ended != Some(Ended::Code(0)))
 }
 
 fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {
