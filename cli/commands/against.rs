@@ -9,9 +9,8 @@ use super::run;
 use crate::args::Check;
 use crate::base::Base;
 use crate::cargo::Project;
-use crate::existing::Detail;
 use crate::git::{self, Version};
-use crate::judge::{Judged, Trial};
+use crate::judge::{Judged, Setup, Trial};
 use crate::measure::{self, Measured};
 use crate::outcome::Outcome;
 use crate::output::Folder;
@@ -36,18 +35,16 @@ pub(super) fn run(
         of_suites(args, (&name, &commit), project, gate, folder.needs_sites())?
     } else {
         let trial = Trial {
-            project,
-            args: &args.run.suites,
-            selection: &selection,
-            policy: &gate.policy,
+            setup: Setup {
+                project,
+                args: &args.run.suites,
+                selection: &selection,
+                policy: &gate.policy,
+                needs_sites: folder.needs_sites(),
+            },
             commit: &commit,
             name: &name,
             only: None,
-            detail: if folder.needs_sites() {
-                Detail::Sites
-            } else {
-                Detail::Counts
-            },
         };
         trial.judge()?
     };

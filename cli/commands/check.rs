@@ -13,8 +13,7 @@ use super::{against, run, saved};
 use crate::args::Check;
 use crate::base::Base;
 use crate::cargo::Project;
-use crate::existing::Detail;
-use crate::judge::{FirstLook, Judged};
+use crate::judge::{FirstLook, Judged, Setup};
 use crate::measure::{self, Measured};
 use crate::outcome::Outcome;
 use crate::output::Folder;
@@ -63,17 +62,15 @@ pub fn run(args: &Check) -> Result<Outcome> {
     } else {
         let invocation = invocation::now(Some(project.root()));
         let first_look = FirstLook {
-            project: &project,
-            args: &args.run.suites,
-            selection: &selection,
-            policy: &gate.policy,
+            setup: Setup {
+                project: &project,
+                args: &args.run.suites,
+                selection: &selection,
+                policy: &gate.policy,
+                needs_sites,
+            },
             baseline: &baseline,
             path: &path,
-            detail: if needs_sites {
-                Detail::Sites
-            } else {
-                Detail::Counts
-            },
         };
         let (mut judged, note) = first_look.judge(BASELINE)?;
         context.notes.extend(note);

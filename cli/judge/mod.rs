@@ -5,8 +5,10 @@ mod baseline;
 mod cache;
 mod earlier_tests;
 mod runs;
+mod setup;
 mod splice;
 mod trial;
 
 pub use baseline::FirstLook;
+pub use setup::Setup;
 pub use trial::{Judged, Trial};

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result};
 use boxscore_format::results::{Metric, Results, ScenarioResult, Selection};
-use boxscore_reports::gate::{Change, Comparison, Policy, Status, compare_runs, status_of};
+use boxscore_reports::gate::{Change, Comparison, Status, compare_runs};
 
 use super::cache::Cache;
 use super::earlier_tests::EarlierTests;
 use super::runs::{RUNS, differing, run_while};
+use super::setup::Setup;
 use crate::args::Suites;
-use crate::cargo::{BuildFailure, Project, Sources};
+use crate::cargo::{BuildFailure, Sources};
 use crate::existing::{Binaries, Case, Detail};
 use crate::git::{self, Copy, Version};
 use crate::{hash, terminal};
@@ -25,17 +26,12 @@ const EARLIER_FORM: &str = "A test that rose is shown in its earlier form, with 
 type Names = BTreeSet<String>;
 
 pub struct Trial<'a> {
-    pub project: &'a Project,
-    pub args: &'a Suites,
-    pub selection: &'a Selection,
-    pub policy: &'a Policy,
+    pub setup: Setup<'a>,
     pub commit: &'a str,
     /// What the verdict calls the commit.
     pub name: &'a str,
     /// If it is given, no other scenario runs.
     pub only: Option<&'a Names>,
-    /// What is wanted of every scenario, even if it is unchanged.
-    pub detail: Detail,
 }
 
 /// The working tree's results, beside the commit's.
@@ -54,7 +50,7 @@ struct Findings {
 
 impl Trial<'_> {
     pub fn judge(&self) -> Result<Judged> {
-        let copy = self.project.copy()?;
+        let copy = self.setup.project.copy()?;
         let cache = self.cache(&copy)?;
         let (before, is_from_here) = match cache.get(self.commit) {
             Some(cached) => cached,
@@ -106,16 +102,17 @@ impl Trial<'_> {
             bench,
             cargo,
             ..
-        } = self.args;
+        } = self.setup.args;
         let Selection {
             source,
             filters,
             skips,
             shard,
             ..
-        } = self.selection;
+        } = self.setup.selection;
         let packages = Vec::from_iter(
-            self.project
+            self.setup
+                .project
                 .selected()?
                 .into_iter()
                 .map(|package| &package.name),
@@ -134,16 +131,23 @@ impl Trial<'_> {
             shard.map(|shard| (shard.index, shard.count)),
             self.only,
         );
-        let compiler = (self.project.compiler_version()?, env!("CARGO_PKG_VERSION"));
+        let compiler = (
+            self.setup.project.compiler_version()?,
+            env!("CARGO_PKG_VERSION"),
+        );
 
         let environment = BTreeMap::from_iter(std::env::vars_os());
         let cores = std::thread::available_parallelism().ok();
         // Nothing says whether such a package has changed.
         let unknowable = self
+            .setup
             .project
             .uses_package_outside(copy)
             .then(std::time::SystemTime::now);
-        let place = (copy.path_of(self.project.root()), copy.hash_of_ignored()?);
+        let place = (
+            copy.path_of(self.setup.project.root()),
+            copy.hash_of_ignored()?,
+        );
         Ok(Cache {
             folder: copy.build_folder.join("figures"),
             question: hash::of((
@@ -164,27 +168,27 @@ impl Trial<'_> {
         before: &Results,
         cache: &Cache,
     ) -> Result<(Results, Option<Sources>)> {
-        let root = self.project.root();
+        let root = self.setup.project.root();
         let head = git::commit(root, "HEAD")
             .ok()
             .filter(|_| git::is_clean(root));
         copy.fill(Version::WorkingTree)?;
-        let project = self.project.in_copy(copy)?;
-        let binaries = Binaries::build(&project, self.args, self.selection, self.only)?;
+        let project = self.setup.project.in_copy(copy)?;
+        let binaries = Binaries::build(&project, self.setup.args, self.setup.selection, self.only)?;
         let earlier = by_name(before);
-        let after = binaries.measure(|case| match self.detail {
+        let after = binaries.measure(|case| match self.setup.detail() {
             Detail::Sites => case.run(Detail::Sites),
             Detail::Counts => run_while(case, None, (FIRST_RUNS, Detail::Counts), |now| {
                 earlier
                     .get(&*case.name)
-                    .is_some_and(|before| self.has_risen(before, now))
+                    .is_some_and(|before| self.setup.has_risen(before, now))
             }),
         })?;
         // It is the next change's base.
         if let Some(head) = head.filter(|head| head != self.commit) {
             cache.put(&head, &after)?;
         }
-        let comparison = compare_runs(before, &after, self.policy, self.name);
+        let comparison = compare_runs(before, &after, self.setup.policy, self.name);
         let is_same = differing(&comparison).is_empty()
             && before.finished().count() == before.scenarios.len();
         let sources = (!is_same).then(|| Sources::of(&binaries.all)).transpose()?;
@@ -240,7 +244,7 @@ impl Trial<'_> {
                     error: Some(error), ..
                 }) => format!("its earlier form fails with the new code: {error}"),
                 Some(form) => {
-                    match status_of(earlier[&*name], form, self.policy, self.selection.source) {
+                    match self.setup.status(earlier[&*name], form) {
                         Some(Status::Worse | Status::Mixed) => risen.push(form.clone()),
                         Some(_) => others.push(form.clone()),
                         None if form.unstable.is_some() => {
@@ -279,14 +283,16 @@ impl Trial<'_> {
         );
         copy.fill(Version::WorkingTree)?;
         earlier_tests.write()?;
-        let mut project = self.project.in_copy(copy)?;
+        let mut project = self.setup.project.in_copy(copy)?;
         project.is_quiet = true;
-        project.sources_at = Some(self.project.source_root.clone());
+        project.sources_at = Some(self.setup.project.source_root.clone());
         let binaries = loop {
-            let error = match Binaries::build(&project, self.args, self.selection, Some(names)) {
-                Ok(binaries) => break binaries,
-                Err(error) => error,
-            };
+            let error =
+                match Binaries::build(&project, self.setup.args, self.setup.selection, Some(names))
+                {
+                    Ok(binaries) => break binaries,
+                    Err(error) => error,
+                };
             let failure = error.downcast::<BuildFailure>()?;
             if !earlier_tests.drop_what_fails(&failure, copy)? {
                 terminal::say_quoted(
@@ -301,7 +307,7 @@ impl Trial<'_> {
         let earlier = by_name(before);
         binaries.measure(|case| {
             run_while(case, None, (RUNS, Detail::Sites), |now| {
-                self.has_risen(earlier[&*case.name], now)
+                self.setup.has_risen(earlier[&*case.name], now)
             })
         })
     }
@@ -318,7 +324,7 @@ impl Trial<'_> {
         let measured = self.at_commit(copy, Some(&names), |case| {
             let known = earlier.get(&*case.name).copied();
             run_while(case, known, (RUNS, Detail::Sites), |old| {
-                self.has_risen(old, later[&case.name])
+                self.setup.has_risen(old, later[&case.name])
             })
         })?;
         before.replace(measured.scenarios);
@@ -334,23 +340,22 @@ impl Trial<'_> {
         terminal::status("Measuring", self.name);
         let run = || {
             copy.fill(Version::Commit(self.commit))?;
-            let mut project = self.project.in_copy(copy)?;
+            let mut project = self.setup.project.in_copy(copy)?;
             project.is_of_commit = true;
-            Binaries::build(&project, self.args, self.selection, only)?
+            Binaries::build(&project, self.setup.args, self.setup.selection, only)?
                 .or_none()
                 .measure(measure)
         };
         run().with_context(|| format!("at revision {}", self.name))
     }
 
-    fn has_risen(&self, before: &ScenarioResult, after: &ScenarioResult) -> bool {
-        let status = status_of(before, after, self.policy, self.selection.source);
-        before.error.is_none() && matches!(status, Some(Status::Worse | Status::Mixed))
-    }
-
     fn compare(&self, findings: &Findings) -> Comparison {
-        let mut comparison =
-            compare_runs(&findings.before, &findings.after, self.policy, self.name);
+        let mut comparison = compare_runs(
+            &findings.before,
+            &findings.after,
+            self.setup.policy,
+            self.name,
+        );
         comparison.set_aside(&findings.set_aside);
         comparison
     }
