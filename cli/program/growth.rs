@@ -64,24 +64,28 @@ pub fn is_growing(floors: &[i64], is_one_buffer: bool) -> bool {
         .any(|eighths| rises_throughout(last(eighths)))
 }
 
-fn rises_throughout(floors: &[i64]) -> bool {
-    if floors.len() < 9 {
-        return false;
-    }
+/// The floor at the start, and after each eighth. `None` if there are too few to tell them apart.
+fn by_eighths(floors: &[i64]) -> Option<[i64; 9]> {
     let at = |eighths: usize| floors[(floors.len() - 1) * eighths / 8];
-    let never_fell = (0..=8).map(at).is_sorted();
-    let rises = [0, 2, 4, 6].map(|from| at(from + 2) - at(from));
+    (floors.len() >= 9).then(|| std::array::from_fn(at))
+}
+
+fn rises_throughout(floors: &[i64]) -> bool {
+    let Some(at) = by_eighths(floors) else {
+        return false;
+    };
+    let never_fell = at.is_sorted();
+    let rises = [0, 2, 4, 6].map(|from| at[from + 2] - at[from]);
     // What fills up slows down.
     let keeps_pace = (rises[2] + rises[3]) * 2 >= rises[0] + rises[1] && rises[3] * 3 >= rises[2];
     never_fell && rises.iter().all(|&rise| rise > 0) && keeps_pace
 }
 
 fn keeps_doubling(floors: &[i64]) -> bool {
-    if floors.len() < 9 {
+    let Some(at) = by_eighths(floors) else {
         return false;
-    }
-    let at = |eighths: usize| floors[(floors.len() - 1) * eighths / 8];
-    let doubles = |from, to| at(from) > 0 && at(to) * 2 >= at(from) * 3;
+    };
+    let doubles = |from: usize, to: usize| at[from] > 0 && at[to] * 2 >= at[from] * 3;
     floors[floors.len() / 4..].is_sorted() && doubles(4, 8) && doubles(1, 4)
 }
 
