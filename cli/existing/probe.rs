@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use boxscore_format::Site;
 use boxscore_format::recording::Recording;
+use boxscore_format::results::ScenarioResult;
 use boxscore_symbols::{Reader, Role, Spot};
 use serde::{Deserialize, Serialize};
 
@@ -107,23 +109,18 @@ fn verify(learned: &Learned, recording: &Recording, reader: &mut Reader) -> Resu
 
     let [whole, counted] = [recording.clone(), counted]
         .map(|recording| program::scenario(recording, None, Sorting::ByStack, reader));
-    let mut expected = 0.0;
-    for site in &whole.sites {
-        if whole
-            .stack(site)
-            .any(|frame| frame.function == case || frame.function == own_loop)
-        {
-            expected += site.allocs;
-        }
-    }
-    let is_of_case = |site| {
-        counted
+    let is_of_case = |scenario: &ScenarioResult, site: &Site<f64>| {
+        scenario
             .stack(site)
             .any(|frame| frame.function == case || frame.function == own_loop)
     };
+    let of_cases = whole.sites.iter().filter(|site| is_of_case(&whole, site));
+    let expected = of_cases.fold(0.0, |sum, site| sum + site.allocs);
     let found = counted.per_call.allocs;
     ensure!(
-        expected > 0.0 && found == expected && counted.own_sites().all(is_of_case),
+        expected > 0.0
+            && found == expected
+            && counted.own_sites().all(|site| is_of_case(&counted, site)),
         "{expected} allocations of its cases were seen, and {found} were counted"
     );
     Ok(())
