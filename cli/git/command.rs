@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 /// The fix for a shallow clone.
 pub const DEEPEN: &str = "run `git fetch --unshallow`, or set `fetch-depth: 0` in CI";
@@ -65,11 +65,11 @@ pub fn refusal(folder: &Path) -> Option<String> {
 
 /// The real path of the repository's working tree.
 pub(super) fn top(folder: &Path) -> Result<PathBuf> {
-    if let Some(refusal) = refusal(folder) {
-        bail!(refusal);
-    }
-    let top = run(git(folder).args(["rev-parse", "--show-toplevel"]))
-        .context("this needs a git repository")?;
+    let explain = |error: anyhow::Error| match refusal(folder) {
+        Some(refusal) => anyhow!(refusal),
+        None => error.context("this needs a git repository"),
+    };
+    let top = run(git(folder).args(["rev-parse", "--show-toplevel"])).map_err(explain)?;
     Ok(Path::new(&top).canonicalize()?)
 }
 
