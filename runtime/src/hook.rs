@@ -1,11 +1,11 @@
 //! The allocator hook: everything that runs inside `alloc` and `dealloc`.
 
 use std::alloc::{self, GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::hint::black_box;
 
 use crate::counters::cold_path;
 use crate::ledger::{Holder, LEDGER};
+use crate::os::local::local;
 use crate::own::{self, Paused};
 use crate::slot::Desk;
 use crate::thread;
@@ -215,9 +215,9 @@ pub(crate) fn at_desk<T>(holder: Holder, paused: &Paused, work: impl FnOnce(&mut
     unsafe { holder.slot().desk(paused, work) }
 }
 
-thread_local! {
+local! {
     /// The hook has seen one of boxscore's own allocations on this thread.
-    static HAS_RUN: Cell<bool> = const { Cell::new(false) };
+    static HAS_RUN: bool = false;
 }
 
 /// Runs `work` uncounted, on a slot that is up to date. For boxscore's own allocations, it
@@ -265,9 +265,9 @@ impl Drop for AbortOnPanic {
 pub(crate) fn sees<T>(allocate: fn() -> T) -> bool {
     own::uncounted(|_| {
         // The optimiser assumes that allocating changes no other memory, so hide both accesses.
-        HAS_RUN.with(|has_run| std::hint::black_box(has_run).set(false));
-        let value = std::hint::black_box(std::hint::black_box(allocate)());
-        let has_run = HAS_RUN.with(|has_run| std::hint::black_box(has_run).get());
+        black_box::<fn()>(|| HAS_RUN.set(false))();
+        let value = black_box(black_box(allocate)());
+        let has_run = black_box::<fn() -> bool>(|| HAS_RUN.get())();
         drop(value);
         has_run
     })

@@ -4,13 +4,14 @@
 //! Counting is paused for as long as any of them is open, so there is no way to
 //! reach boxscore's memory and forget to pause.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::counters::Counters;
+use crate::os::local::local;
 
 // These two stand in for a thread's counters. Nothing ever counts into them.
 // SAFETY: all zeros is a valid `Counters`.
@@ -18,10 +19,9 @@ static NO_SLOT: Counters = unsafe { std::mem::zeroed() };
 // SAFETY: as above.
 static PAUSED: Counters = unsafe { std::mem::zeroed() };
 
-thread_local! {
-    // With no destructor, it stays usable while other thread-locals are destroyed.
-    // Rust 1.85 allows no reference here, so it is a pointer.
-    static COUNTERS: Cell<*const Counters> = const { Cell::new(&raw const NO_SLOT) };
+local! {
+    /// Rust 1.85 allows no reference here, so it is a pointer.
+    static COUNTERS: *const Counters = &raw const NO_SLOT;
 }
 
 /// Where this thread's events are counted.

@@ -1,12 +1,12 @@
 //! Captures the stacks of boxscore's own allocations, which no measurement sees.
 
-use std::cell::Cell;
-use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
 
 use boxscore_format::recording::{Recording, Stack, Tally};
 
 use super::capturer::Capturer;
 use super::{calls, extract};
+use crate::os::local::local;
 use crate::own::{self, Own};
 
 #[derive(Default)]
@@ -15,18 +15,19 @@ struct Seen {
     stacks: Vec<Stack>,
 }
 
-thread_local! {
-    static SEEN: ManuallyDrop<Cell<Option<Box<Seen>>>> = const { ManuallyDrop::new(Cell::new(None)) };
-}
+local!(
+    static SEEN: Option<NonNull<Seen>> = None;
+);
 
 /// Runs `work` outside every count, and records how often each of its stacks allocated.
 pub fn record_aside(work: fn()) -> Own<Recording> {
     calls::prepare();
     own::uncounted(|_| {
-        SEEN.with(|seen| seen.set(Some(Box::default())));
+        let mut seen = Seen::default();
+        SEEN.set(Some(NonNull::from(&mut seen)));
         // The optimiser assumes that allocating reads no other memory.
         std::hint::black_box(work)();
-        let seen = SEEN.with(|seen| seen.take()).unwrap_or_default();
+        SEEN.set(None);
         Own::new(|| extract::recording(&seen.stacks))
     })
 }
@@ -36,9 +37,11 @@ pub fn record_aside(work: fn()) -> Own<Recording> {
 #[inline(never)]
 pub(crate) fn note_uncounted(is_resize: bool) {
     // Taking it keeps the allocations below from coming back here.
-    let Some(mut seen) = SEEN.with(|seen| seen.take()) else {
+    let Some(mut lent) = SEEN.replace(None) else {
         return;
     };
+    // SAFETY: `record_aside` has lent it to this thread, and waits further out.
+    let seen = unsafe { lent.as_mut() };
     let mut tally = Tally {
         reallocs: is_resize.into(),
         ..Tally::default()
@@ -46,5 +49,5 @@ pub(crate) fn note_uncounted(is_resize: bool) {
     tally.by_size[0] = 1;
     let call = seen.capturer.capture();
     seen.stacks.push(Stack { call, tally });
-    SEEN.with(|cell| cell.set(Some(seen)));
+    SEEN.set(Some(lent));
 }

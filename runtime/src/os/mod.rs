@@ -9,6 +9,7 @@ pub mod files;
 pub(crate) mod imports;
 #[cfg(linux64)]
 pub(crate) mod loader;
+pub(crate) mod local;
 pub(crate) mod memory;
 pub mod process;
 #[cfg(all(tuned, feature = "stacks"))]

@@ -5,7 +5,7 @@ pub(crate) use imp::call_at_exit;
 /// Key destructors run after Rust's thread-local destructors, in up to four
 /// rounds. Waiting for the second keeps the allocations of all ordinary
 /// destructors in the thread's measurements.
-#[cfg(glibc)]
+#[cfg(linux64)]
 mod imp {
     use std::cell::Cell;
     use std::ffi::{c_int, c_uint};
@@ -69,7 +69,39 @@ mod imp {
     }
 }
 
-#[cfg(not(glibc))]
+/// The loader calls these in the order of their sections' names. std's own is in `XLB`.
+#[cfg(windows)]
+mod imp {
+    use std::ffi::c_void;
+
+    use crate::os::local::local;
+
+    const THREAD_DETACH: u32 = 3;
+
+    local!(
+        static CALLBACK: Option<fn()> = None;
+    );
+
+    #[used]
+    #[unsafe(link_section = ".CRT$XLY")]
+    static AT_EVENT: extern "system" fn(*mut c_void, u32, *mut c_void) = at_event;
+
+    extern "system" fn at_event(_: *mut c_void, reason: u32, _: *mut c_void) {
+        if let Some(callback) = CALLBACK.get().filter(|_| reason == THREAD_DETACH) {
+            callback();
+        }
+    }
+
+    /// It is never too late here.
+    pub(crate) fn call_at_exit(callback: fn()) -> bool {
+        // Nothing else refers to it, so a linker could drop it.
+        std::hint::black_box(&AT_EVENT);
+        CALLBACK.set(Some(callback));
+        true
+    }
+}
+
+#[cfg(not(any(linux64, windows)))]
 mod imp {
     use std::cell::Cell;
 

@@ -69,10 +69,11 @@ fn read_clock(_: i32) -> Option<Duration> {
 }
 
 /// Runs `work`, and leaves `errno` as it was.
-#[cfg(glibc)]
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
 #[inline(always)]
 pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     unsafe extern "C" {
+        #[cfg_attr(target_vendor = "apple", link_name = "__error")]
         safe fn __errno_location() -> *mut i32;
     }
     let errno = __errno_location();
@@ -82,4 +83,23 @@ pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: as above.
     unsafe { errno.write(before) };
     result
+}
+
+/// Runs `work`, and leaves the thread's last error as it was.
+#[cfg(windows)]
+#[inline(always)]
+pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+    unsafe extern "system" {
+        safe fn GetLastError() -> u32;
+        safe fn SetLastError(error: u32);
+    }
+    let before = GetLastError();
+    let result = work();
+    SetLastError(before);
+    result
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple", windows)))]
+pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }

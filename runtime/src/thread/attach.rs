@@ -1,18 +1,19 @@
 //! Which slot the calling thread holds.
 
-use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::ledger::{Holder, LEDGER};
+use crate::os::local::local;
 use crate::os::thread_exit;
 use crate::own;
 use crate::slot::Tie;
 
-// With no destructors, they stay usable while other thread-locals are destroyed.
-thread_local! {
-    static HOLDER: Cell<Option<Holder>> = const { Cell::new(None) };
-    static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
-}
+local!(
+    static HOLDER: Option<Holder> = None;
+);
+local!(
+    static HAS_ENDED: bool = false;
+);
 
 /// The thread's slot, if it has one and counting is not paused.
 #[inline(always)]
@@ -63,7 +64,7 @@ impl Drop for Attached {
 #[cold]
 fn release() {
     HAS_ENDED.set(true);
-    if let Some(holder) = HOLDER.take() {
+    if let Some(holder) = HOLDER.replace(None) {
         own::count_into(None);
         holder.slot().is_ending.store(true, Relaxed);
         LEDGER.lock().release(holder);
