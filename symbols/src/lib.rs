@@ -4,7 +4,7 @@
 
 mod advice;
 mod classify;
-mod elf;
+mod code;
 mod names;
 mod origin;
 pub mod probe;
@@ -17,7 +17,7 @@ mod table;
 mod whose;
 mod workspace;
 
-pub use elf::MapFile;
+pub use code::MapFile;
 pub use reader::Reader;
 pub use roles::{Harness, Role, Spot, Unclear};
 pub use sites::{Named, Resolved};

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use boxscore_format::recording::{Object, Recording};
 
-use crate::elf::MapFile;
+use crate::code::MapFile;
 use crate::probe;
 use crate::roles::{Harness, Role, Unclear};
 use crate::sites::{Builder, Named, Resolved};

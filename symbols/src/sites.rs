@@ -8,7 +8,7 @@ use boxscore_format::{Frame, Lifetimes, Site};
 use rustc_hash::FxHashMap;
 
 use crate::advice::{self, Evidence};
-use crate::elf::Missing;
+use crate::code::Missing;
 use crate::origin::{self, Reading};
 use crate::stacks::{Stacks, Visible};
 use crate::symbol::Route;

@@ -8,7 +8,7 @@ use boxscore_format::recording::file::PRELOADED_LIBRARY;
 use boxscore_format::recording::{Call, Object, Recording, Stamp};
 use rustc_hash::FxHashMap;
 
-use crate::elf::{Code, MapFile, Missing, Skipped};
+use crate::code::{Code, MapFile, Missing, Skipped};
 use crate::names;
 use crate::symbol::{Found, Symbol, UNKNOWN};
 use crate::workspace::{Built, Home, Roots, Workspace};

@@ -21,9 +21,9 @@ impl Split {
     pub(super) fn beside(binary: &Path, map: MapFile) -> Split {
         let mut packed = binary.as_os_str().to_owned();
         packed.push(".dwp");
-        let package = sections::open(packed.as_ref(), map).and_then(|elf| {
+        let package = sections::open(packed.as_ref(), map).and_then(|image| {
             let empty = Bytes::new(&[], NativeEndian);
-            DwarfPackage::load(|id| sections::section(&elf, id.dwo_name()), empty).ok()
+            DwarfPackage::load(|id| sections::section(&image, id.dwo_name()), empty).ok()
         });
         let folder = binary.parent().unwrap_or(binary).into();
         Split {
@@ -72,10 +72,10 @@ impl Split {
             self.folder.join(name.file_name()?),
             self.folder.join("deps").join(name.file_name()?),
         ];
-        let elf = places
+        let image = places
             .iter()
             .find_map(|path| sections::open(path, self.map))?;
-        let mut dwarf = Dwarf::load(|id| sections::section(&elf, id.dwo_name())).ok()?;
+        let mut dwarf = Dwarf::load(|id| sections::section(&image, id.dwo_name())).ok()?;
         let unit = dwarf.unit(dwarf.units().next().ok()??).ok()?;
         if unit.dwo_id != Some(load.dwo_id) {
             return None;

@@ -1,4 +1,4 @@
-//! Opens ELF files, and finds their sections.
+//! Opens files of code, and finds their sections.
 
 use std::fs::File;
 use std::io;
@@ -10,22 +10,22 @@ use object::{CompressionFormat, Object, ObjectSection};
 /// Gives a file's bytes for the rest of the process, as by mapping it.
 pub type MapFile = fn(&File) -> io::Result<&'static [u8]>;
 
-pub(super) type Elf = object::File<'static>;
+pub(super) type Image = object::File<'static>;
 pub(super) type Bytes = gimli::EndianSlice<'static, NativeEndian>;
 
-pub(super) fn open(path: &Path, map: MapFile) -> Option<Elf> {
+pub(super) fn open(path: &Path, map: MapFile) -> Option<Image> {
     let file = File::open(path).ok()?;
-    Elf::parse(map(&file).ok()?).ok()
+    Image::parse(map(&file).ok()?).ok()
 }
 
 /// A section that is missing or unreadable is empty.
-pub(super) fn section(elf: &Elf, name: Option<&str>) -> Result<Bytes, gimli::Error> {
-    let bytes = name.and_then(|name| read(elf, name));
+pub(super) fn section(image: &Image, name: Option<&str>) -> Result<Bytes, gimli::Error> {
+    let bytes = name.and_then(|name| read(image, name));
     Ok(Bytes::new(bytes.unwrap_or_default(), NativeEndian))
 }
 
-fn read(elf: &Elf, name: &str) -> Option<&'static [u8]> {
-    let stored = elf.section_by_name(name)?.compressed_data().ok()?;
+fn read(image: &Image, name: &str) -> Option<&'static [u8]> {
+    let stored = image.section_by_name(name)?.compressed_data().ok()?;
     match stored.format {
         CompressionFormat::None => Some(stored.data),
         CompressionFormat::Zlib => {

@@ -1,4 +1,4 @@
-//! Looks addresses up in an ELF file.
+//! Looks addresses up in an ELF, Mach-O or PE file.
 
 mod dwarf;
 mod file;

@@ -8,7 +8,7 @@ use boxscore_format::recording::{Object, Stamp};
 use object::{Object as _, SymbolMap, SymbolMapName};
 
 use super::dwarf::DebugInfo;
-use super::sections::{self, Elf, MapFile};
+use super::sections::{self, Image, MapFile};
 use super::split::Split;
 use super::tail_calls::{MachineCode, Skipped};
 use crate::names;
@@ -23,7 +23,7 @@ pub(crate) enum Missing {
 }
 
 pub(crate) struct Code {
-    elf: Elf,
+    image: Image,
     debug_info: Option<DebugInfo>,
     symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
     machine_code: OnceCell<Option<MachineCode>>,
@@ -40,11 +40,11 @@ impl Code {
             return Err(Missing::Replaced);
         }
         let bytes = map(&file).map_err(|_| Missing::Unreadable)?;
-        let own = Elf::parse(bytes).map_err(|_| Missing::Unreadable)?;
-        let elf = linked_debug_file(&own, &object.path, map).unwrap_or(own);
-        let debug_info = DebugInfo::load(&elf, Split::beside(&object.path, map));
+        let own = Image::parse(bytes).map_err(|_| Missing::Unreadable)?;
+        let image = linked_debug_file(&own, &object.path, map).unwrap_or(own);
+        let debug_info = DebugInfo::load(&image, Split::beside(&object.path, map));
         Ok(Code {
-            elf,
+            image,
             debug_info,
             symbols: OnceCell::new(),
             machine_code: OnceCell::new(),
@@ -63,12 +63,12 @@ impl Code {
     }
 
     pub(crate) fn is_stripped(&self) -> bool {
-        self.elf.symbol_table().is_none()
+        self.image.symbol_table().is_none()
     }
 
     fn machine_code(&self) -> Option<&MachineCode> {
         self.machine_code
-            .get_or_init(|| MachineCode::of(&self.elf))
+            .get_or_init(|| MachineCode::of(&self.image))
             .as_ref()
     }
 
@@ -88,15 +88,15 @@ impl Code {
         if let Some(found) = self.debug_info.as_ref().and_then(|info| info.find(address)) {
             return found;
         }
-        let symbols = self.symbols.get_or_init(|| self.elf.symbol_map());
+        let symbols = self.symbols.get_or_init(|| self.image.symbol_map());
         let symbol = symbols.containing(address);
         Vec::from_iter(symbol.map(|symbol| names::found_in_symbol(symbol.name())))
     }
 }
 
 /// The file that `objcopy --add-gnu-debuglink` names, if it is beside the binary and belongs to it.
-fn linked_debug_file(elf: &Elf, path: &Path, map: MapFile) -> Option<Elf> {
-    let (name, _) = elf.gnu_debuglink().ok()??;
+fn linked_debug_file(image: &Image, path: &Path, map: MapFile) -> Option<Image> {
+    let (name, _) = image.gnu_debuglink().ok()??;
     let debug_file = sections::open(&path.with_file_name(std::str::from_utf8(name).ok()?), map)?;
-    (debug_file.build_id().ok()?? == elf.build_id().ok()??).then_some(debug_file)
+    (debug_file.build_id().ok()?? == image.build_id().ok()??).then_some(debug_file)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gimli::{AttributeValue, Dwarf, Unit, UnitHeader, UnitOffset};
 
-use super::sections::{self, Bytes, Elf};
+use super::sections::{self, Bytes, Image};
 use super::split::Split;
 use crate::names;
 use crate::symbol::Found;
@@ -26,8 +26,8 @@ pub(super) struct DebugInfo {
 
 impl DebugInfo {
     /// Returns `None` if the file has none that can be read.
-    pub(super) fn load(elf: &Elf, split: Split) -> Option<DebugInfo> {
-        let dwarf = Arc::new(Dwarf::load(|id| sections::section(elf, Some(id.name()))).ok()?);
+    pub(super) fn load(image: &Image, split: Split) -> Option<DebugInfo> {
+        let dwarf = Arc::new(Dwarf::load(|id| sections::section(image, Some(id.name()))).ok()?);
         let mut units = Vec::new();
         let mut headers = dwarf.units();
         while let Ok(Some(header)) = headers.next() {

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use object::{Architecture, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use rustc_hash::FxHashSet;
 
-use super::sections::Elf;
+use super::sections::Image;
 
 /// A search follows no longer chain of jumps.
 const MOST_JUMPS: usize = 6;
@@ -36,10 +36,10 @@ pub(super) struct MachineCode {
 }
 
 impl MachineCode {
-    pub(super) fn of(elf: &Elf) -> Option<MachineCode> {
-        let text = elf.section_by_name(".text")?;
+    pub(super) fn of(image: &Image) -> Option<MachineCode> {
+        let text = image.section_by_name(".text")?;
         let mut functions = Vec::new();
-        for symbol in elf.symbols() {
+        for symbol in image.symbols() {
             if symbol.kind() == SymbolKind::Text && symbol.size() > 0 {
                 functions.push((symbol.address(), symbol.address() + symbol.size()));
             }
@@ -47,7 +47,7 @@ impl MachineCode {
         functions.sort_unstable();
         functions.dedup();
         Some(MachineCode {
-            architecture: elf.architecture(),
+            architecture: image.architecture(),
             start: text.address(),
             bytes: text.data().ok()?,
             functions,
