@@ -5,8 +5,9 @@ use std::fs::File;
 use std::path::Path;
 
 use boxscore_format::recording::{Object, Stamp};
-use object::{Object as _, SymbolMap, SymbolMapName};
+use object::{BinaryFormat, Object as _, ObjectSegment, SymbolMap, SymbolMapName};
 
+use super::debug_map::DebugMap;
 use super::dwarf::DebugInfo;
 use super::sections::{self, Image, MapFile};
 use super::split::Split;
@@ -24,9 +25,33 @@ pub(crate) enum Missing {
 
 pub(crate) struct Code {
     image: Image,
-    debug_info: Option<DebugInfo>,
+    /// What the file's own addresses are counted from, less what a recording's are.
+    base: u64,
+    debug: Option<Debug>,
     symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
     machine_code: OnceCell<Option<MachineCode>>,
+}
+
+/// Where the lines are.
+enum Debug {
+    Dwarf(Box<DebugInfo>),
+    InObjects(DebugMap),
+    #[cfg(feature = "pdb")]
+    Pdb(Box<super::pdb::Pdb>),
+}
+
+impl Debug {
+    fn of(image: &Image, path: &Path, map: MapFile) -> Option<Debug> {
+        #[cfg(feature = "pdb")]
+        if let Some(pdb) = super::pdb::Pdb::of(image, path, map) {
+            return Some(Debug::Pdb(Box::new(pdb)));
+        }
+        let bundled = bundled_debug_file(image, path, map);
+        match DebugInfo::load(bundled.as_ref().unwrap_or(image), Split::beside(path, map)) {
+            Some(info) => Some(Debug::Dwarf(Box::new(info))),
+            None => DebugMap::of(image, map).map(Debug::InObjects),
+        }
+    }
 }
 
 impl Code {
@@ -42,34 +67,43 @@ impl Code {
         let bytes = map(&file).map_err(|_| Missing::Unreadable)?;
         let own = Image::parse(bytes).map_err(|_| Missing::Unreadable)?;
         let image = linked_debug_file(&own, &object.path, map).unwrap_or(own);
-        let debug_info = DebugInfo::load(&image, Split::beside(&object.path, map));
+        let text = image
+            .segments()
+            .find(|segment| segment.name() == Ok(Some("__TEXT")));
         Ok(Code {
+            base: text.map_or(image.relative_address_base(), |text| text.address()),
+            debug: Debug::of(&image, &object.path, map),
             image,
-            debug_info,
             symbols: OnceCell::new(),
             machine_code: OnceCell::new(),
         })
     }
 
     pub(crate) fn compiled_in(&self) -> Option<&'static str> {
-        self.debug_info.as_ref()?.compiled_in()
+        match self.debug.as_ref()? {
+            Debug::Dwarf(info) => info.compiled_in(),
+            Debug::InObjects(objects) => objects.compiled_in(),
+            #[cfg(feature = "pdb")]
+            Debug::Pdb(_) => None,
+        }
     }
 
     /// Whether some of its split debug information could not be found.
     pub(crate) fn is_incomplete(&self) -> bool {
-        self.debug_info
-            .as_ref()
-            .is_some_and(|info| info.split.is_incomplete.get())
+        matches!(&self.debug, Some(Debug::Dwarf(info)) if info.split.is_incomplete.get())
     }
 
     pub(crate) fn is_stripped(&self) -> bool {
-        self.image.symbol_table().is_none()
+        self.debug.is_none() && self.image.symbols().next().is_none()
+    }
+
+    fn symbols(&self) -> &SymbolMap<SymbolMapName<'static>> {
+        self.symbols.get_or_init(|| self.image.symbol_map())
     }
 
     fn machine_code(&self) -> Option<&MachineCode> {
-        self.machine_code
-            .get_or_init(|| MachineCode::of(&self.image))
-            .as_ref()
+        let read = || MachineCode::of(&self.image, self.symbols().symbols(), self.base);
+        self.machine_code.get_or_init(read).as_ref()
     }
 
     /// What left no frame between the call that returns to `return_address` and the function at `inner`.
@@ -83,14 +117,26 @@ impl Code {
         Vec::from_iter(code.into_iter().flat_map(|code| code.jumps_to(function)))
     }
 
-    /// The functions at an address in the file, innermost first.
+    /// The functions at an address less the object's bias, innermost first.
     pub(crate) fn find(&self, address: u64) -> Vec<Found> {
-        if let Some(found) = self.debug_info.as_ref().and_then(|info| info.find(address)) {
-            return found;
-        }
-        let symbols = self.symbols.get_or_init(|| self.image.symbol_map());
-        let symbol = symbols.containing(address);
-        Vec::from_iter(symbol.map(|symbol| names::found_in_symbol(symbol.name())))
+        let in_file = address.wrapping_add(self.base);
+        let found = self.debug.as_ref().and_then(|debug| match debug {
+            Debug::Dwarf(info) => info.find(in_file),
+            Debug::InObjects(objects) => objects.find(in_file),
+            #[cfg(feature = "pdb")]
+            Debug::Pdb(pdb) => pdb.find(address),
+        });
+        found.unwrap_or_else(|| {
+            let symbol = self.symbols().containing(in_file);
+            Vec::from_iter(symbol.map(|symbol| names::found_in_symbol(self.as_written(symbol))))
+        })
+    }
+
+    /// Mach-O puts an underscore before every name.
+    fn as_written(&self, symbol: &SymbolMapName<'static>) -> &'static str {
+        let is_mach_o = self.image.format() == BinaryFormat::MachO;
+        let name = symbol.name();
+        name.strip_prefix('_').filter(|_| is_mach_o).unwrap_or(name)
     }
 }
 
@@ -99,4 +145,14 @@ fn linked_debug_file(image: &Image, path: &Path, map: MapFile) -> Option<Image> 
     let (name, _) = image.gnu_debuglink().ok()??;
     let debug_file = sections::open(&path.with_file_name(std::str::from_utf8(name).ok()?), map)?;
     (debug_file.build_id().ok()?? == image.build_id().ok()??).then_some(debug_file)
+}
+
+/// The file that `dsymutil` has made of a Mach-O binary's DWARF.
+fn bundled_debug_file(image: &Image, path: &Path, map: MapFile) -> Option<Image> {
+    let id = image.mach_uuid().ok()??;
+    let mut bundle = path.as_os_str().to_owned();
+    bundle.push(".dSYM/Contents/Resources/DWARF");
+    let entries = std::fs::read_dir(bundle).ok()?.flatten();
+    let mut files = entries.filter_map(|entry| sections::open(&entry.path(), map));
+    files.find(|file| file.mach_uuid() == Ok(Some(id)))
 }

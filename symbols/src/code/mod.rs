@@ -1,7 +1,10 @@
 //! Looks addresses up in an ELF, Mach-O or PE file.
 
+mod debug_map;
 mod dwarf;
 mod file;
+#[cfg(feature = "pdb")]
+mod pdb;
 mod sections;
 mod split;
 mod tail_calls;

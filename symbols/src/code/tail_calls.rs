@@ -6,7 +6,7 @@
 
 use std::cell::OnceCell;
 
-use object::{Architecture, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Architecture, Object, ObjectSection, SymbolMapName};
 use rustc_hash::FxHashSet;
 
 use super::sections::Image;
@@ -36,19 +36,26 @@ pub(super) struct MachineCode {
 }
 
 impl MachineCode {
-    pub(super) fn of(image: &Image) -> Option<MachineCode> {
+    /// Its addresses are those of `symbols`, less `base`.
+    pub(super) fn of(
+        image: &Image,
+        symbols: &[SymbolMapName<'_>],
+        base: u64,
+    ) -> Option<MachineCode> {
         let text = image.section_by_name(".text")?;
+        let within = text.address()..text.address() + text.size();
         let mut functions = Vec::new();
-        for symbol in image.symbols() {
-            if symbol.kind() == SymbolKind::Text && symbol.size() > 0 {
-                functions.push((symbol.address(), symbol.address() + symbol.size()));
+        for symbol in symbols {
+            if within.contains(&symbol.address()) && symbol.size() > 0 {
+                let start = symbol.address() - base;
+                functions.push((start, start + symbol.size()));
             }
         }
         functions.sort_unstable();
         functions.dedup();
         Some(MachineCode {
             architecture: image.architecture(),
-            start: text.address(),
+            start: text.address() - base,
             bytes: text.data().ok()?,
             functions,
             all_jumps: OnceCell::new(),
