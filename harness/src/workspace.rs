@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use boxscore_runtime::os::files;
+use boxscore_runtime::os::{files, objects};
 use boxscore_symbols::{Built, Reader, Workspace, probe};
 use toml::de::{DeTable, DeValue};
 
@@ -23,9 +23,10 @@ pub(crate) fn reader() -> Reader {
         built,
         ..Workspace::default()
     };
-    // This stays the running program even if its file is rebuilt.
-    let mut reader =
-        Reader::new(workspace, map_loaded).with_program_file(files::OWN_PROGRAM.into());
+    let mut reader = Reader::new(workspace, map_loaded);
+    if let Some(file) = objects::own_program() {
+        reader = reader.with_program_file(file.into());
+    }
     if built != Built::Optimised {
         boxscore_runtime::record_aside(probe::allocate).with(|recording| reader.prove(recording));
     }

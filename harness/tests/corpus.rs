@@ -61,8 +61,7 @@ macro_rules! cases {
         fn $name() {
             let (_, profile) = boxscore::profile(|| $work);
             let lines = [line_of(stringify!($name)) $(, HELPERS + $helper)?];
-            let line = if has_lost_its_helper(stringify!($name)) { lines.first() } else { lines.last() };
-            check(&profile, Kind::$kind, $label, line);
+            check(&profile, Kind::$kind, $label, lines.last());
         }
     )*};
 }
@@ -75,15 +74,6 @@ fn line_of(case: &str) -> u32 {
         + 1
 }
 
-fn is_portable() -> bool {
-    std::env::var_os("BOXSCORE_PORTABLE").is_some_and(|on| on == "1") || !cfg!(target_os = "linux")
-}
-
-/// The portable path cannot find a frame that a tail call has removed.
-fn has_lost_its_helper(case: &str) -> bool {
-    case == "upper_last_call" && is_portable() && !cfg!(debug_assertions)
-}
-
 fn check(profile: &boxscore::Profile, kind: Kind, label: &str, line: Option<&u32>) {
     assert!(!profile.sites().is_empty());
     for site in profile.sites() {
@@ -94,19 +84,11 @@ fn check(profile: &boxscore::Profile, kind: Kind, label: &str, line: Option<&u32
             .take(14)
             .collect();
         if cfg!(debug_assertions) || option_env!("BOXSCORE_CORPUS_UNMERGED").is_some() {
-            // Symbol names, which the portable path reads, call every `async` body a closure.
-            let label = if is_portable() {
-                label
-                    .replace("async block in", "closure in")
-                    .replace("async fn", "closure in")
-            } else {
-                label.into()
-            };
             // Before Rust 1.95, no frame of `vec![a, b]` has the element's type.
             let is_old_list = stack.iter().any(|frame| frame.contains("exchange_malloc"));
             let label = match kind {
                 Kind::Vec if is_old_list => "Vec<_>".into(),
-                _ => label,
+                _ => label.to_owned(),
             };
             assert_eq!(
                 (origin.kind, origin.label(), origin.line.as_ref()),

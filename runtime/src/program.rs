@@ -1,12 +1,11 @@
 //! Records a whole program into a file, from before `main` until it dies.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use boxscore_format::recording::file::{self, RecordKind};
+use boxscore_format::recording::file;
 use boxscore_format::recording::roll::Kind;
 
 use crate::book::{Book, RecordingFile};
@@ -95,12 +94,7 @@ fn start_if_asked(variable: &str, is_preloaded: bool) {
         is_preloaded,
         has_exclusions,
     });
-    own::uncounted(|_| {
-        process::at_fork(before_fork, nothing, in_child);
-        if !capture::are_readable() {
-            process::at_exit(name_addresses);
-        }
-    });
+    own::uncounted(|_| process::at_fork(before_fork, nothing, in_child));
 }
 
 /// Returns whether there are any.
@@ -185,20 +179,4 @@ fn start_in_child() {
     drop(book);
     drop(running);
     start(settings);
-}
-
-/// Where nobody else can name the addresses, the process does so as it exits.
-extern "C" fn name_addresses() {
-    let running = RUNNING.lock();
-    let Some(Running { book, .. }) = &*running else {
-        return;
-    };
-    book.set_muted(true);
-    let addresses: BTreeSet<u64> = CALLS.lock().calls.iter().map(|call| call.address).collect();
-    for address in addresses {
-        for function in capture::functions_at(address) {
-            let payload = file::encode_function(address, &function);
-            book.with_file(|recording| _ = recording.append(RecordKind::Function, &payload));
-        }
-    }
 }

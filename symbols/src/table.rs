@@ -95,8 +95,7 @@ impl Table {
     /// The frames of a call, innermost first, with those that tail calls removed on the way to it.
     pub(crate) fn at(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
         let outer = recording.calls.get((call.outer as usize).wrapping_sub(1));
-        let is_in_program = call.object == 1 && recording.functions.is_empty();
-        match outer.filter(|outer| is_in_program && outer.object == 1) {
+        match outer.filter(|outer| call.object == 1 && outer.object == 1) {
             Some(outer) if self.built == Built::ByBoxscore => {
                 let bias = recording.objects[0].bias;
                 self.with_skipped(
@@ -120,16 +119,6 @@ impl Table {
 
     /// The frames at a call's own address, innermost first.
     pub(crate) fn real_frames(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
-        if !recording.functions.is_empty() {
-            let functions = recording.functions.get(&call.address).into_iter().flatten();
-            let found = functions.map(|function| Found {
-                path: function.path.clone(),
-                line: function.line,
-                column: function.column,
-                ..names::found_in_symbol(&function.symbol)
-            });
-            return self.intern_all(found.collect());
-        }
         let Some(object) = recording
             .objects
             .get((call.object as usize).wrapping_sub(1))
@@ -351,10 +340,12 @@ fn key_of(object: &Object) -> FileKey {
 /// cargo has only just found the build fresh.
 fn last_change(path: &Path, built: Built) -> Option<u64> {
     let file = path.metadata().ok()?;
-    #[cfg(unix)]
     if built != Built::ByBoxscore {
-        use std::os::unix::fs::MetadataExt;
-        return u64::try_from(file.ctime() * 1_000_000_000 + file.ctime_nsec()).ok();
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            return u64::try_from(file.ctime() * 1_000_000_000 + file.ctime_nsec()).ok();
+        }
     }
     Some(Stamp::from(&file).modified)
 }

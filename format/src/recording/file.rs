@@ -6,9 +6,10 @@
 //! the file can be read while the program runs, and after any kind of death.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use super::raw::{Marks, RawTally};
-use super::stacks::{Call, Function, Object, Recording, Stamp};
+use super::stacks::{Call, Object, Recording, Stamp};
 
 /// Names the folder that the preloaded library records into. Each process makes
 /// a file there, whose name is its own number, a hyphen and a count.
@@ -96,17 +97,14 @@ pub enum RecordKind {
     Calls,
     /// The next object.
     Object,
-    /// One of the functions at an address.
-    Function,
 }
 
 impl RecordKind {
-    const ALL: [RecordKind; 5] = [
+    const ALL: [RecordKind; 4] = [
         RecordKind::Padding,
         RecordKind::Tally,
         RecordKind::Calls,
         RecordKind::Object,
-        RecordKind::Function,
     ];
 
     /// The first word of a record whose payload has this many words.
@@ -128,18 +126,6 @@ pub fn encode_object(object: &Object) -> Vec<i64> {
     let numbers = [object.bias, object.stamp.bytes, object.stamp.modified];
     let mut words = Vec::from(numbers.map(|number| number as i64));
     encode_text(&mut words, &object.path.to_string_lossy());
-    words
-}
-
-/// The payload of a [`RecordKind::Function`] record.
-pub fn encode_function(address: u64, function: &Function) -> Vec<i64> {
-    let mut words = vec![
-        address as i64,
-        function.line.unwrap_or(0).into(),
-        function.column.unwrap_or(0).into(),
-    ];
-    encode_text(&mut words, &function.symbol);
-    encode_text(&mut words, function.path.as_deref().unwrap_or(""));
     words
 }
 
@@ -270,10 +256,6 @@ impl<'a> File<'a> {
         if recording.stacks.iter().any(|stack| stack.call > last_call) {
             return Err(Error::Corrupt);
         }
-        for mut words in self.records(RecordKind::Function) {
-            let functions = recording.functions.entry(words.next() as u64).or_default();
-            functions.push(decode_function(words));
-        }
         Ok(recording)
     }
 }
@@ -291,20 +273,16 @@ fn decode_call(words: &mut Words<'_>) -> Call {
 fn decode_object(mut words: Words<'_>) -> Object {
     let [bias, bytes, modified] = std::array::from_fn(|_| words.next() as u64);
     Object {
-        path: words.text().into(),
+        path: on_this_system(words.text()),
         bias,
         stamp: Stamp { bytes, modified },
     }
 }
 
-fn decode_function(mut words: Words<'_>) -> Function {
-    let [line, column] = std::array::from_fn(|_| words.next() as u32);
-    let symbol = words.text();
-    let path = words.text();
-    Function {
-        symbol,
-        path: (!path.is_empty()).then_some(path),
-        line: (line > 0).then_some(line),
-        column: (column > 0).then_some(column),
+/// Wine calls the root of the system `Z:`.
+fn on_this_system(path: String) -> PathBuf {
+    match path.strip_prefix(r"\\?\Z:") {
+        Some(inside) if cfg!(unix) => inside.replace('\\', "/").into(),
+        _ => path.into(),
     }
 }

@@ -12,5 +12,5 @@ pub mod witness;
 
 pub use life::{Life, Live};
 pub use raw::{Mark, Marks, RawTally};
-pub use stacks::{Call, Function, Object, Recording, Stack, Stamp};
+pub use stacks::{Call, Object, Recording, Stack, Stamp};
 pub use tally::{Tally, size_class};

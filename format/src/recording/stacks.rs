@@ -1,6 +1,5 @@
 //! Stacks of addresses, and the files that the addresses point into.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -18,9 +17,6 @@ pub struct Recording {
     pub stacks: Vec<Stack>,
     /// How many calls of a scenario it covers after the first of them.
     pub repeats: u64,
-    /// The functions at each address, innermost first. A process looks them up
-    /// itself only where its object files cannot be read from outside.
-    pub functions: BTreeMap<u64, Vec<Function>>,
 }
 
 impl Recording {
@@ -38,7 +34,7 @@ impl Recording {
 pub struct Object {
     /// Where it was loaded from.
     pub path: PathBuf,
-    /// What the loader added to the addresses in the file.
+    /// What the loader added to the addresses in an ELF file. For any other, where its image starts.
     pub bias: u64,
     /// The file as it was then.
     pub stamp: Stamp,
@@ -50,7 +46,8 @@ pub struct Object {
 pub struct Stamp {
     /// Its size.
     pub bytes: u64,
-    /// When it was last written, in nanoseconds since 1970.
+    /// When it was last written, in nanoseconds since 1970. Windows keeps only hundreds of them,
+    /// and a file must have one stamp under Wine and outside it.
     pub modified: u64,
 }
 
@@ -60,7 +57,7 @@ impl From<&std::fs::Metadata> for Stamp {
         let age = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
         Stamp {
             bytes: file.len(),
-            modified: age.as_nanos() as u64,
+            modified: age.as_nanos() as u64 / 100 * 100,
         }
     }
 }
@@ -109,18 +106,4 @@ pub struct Stack {
     pub call: u32,
     /// What it allocated.
     pub tally: Tally,
-}
-
-/// A function at an address, as the platform's own debugging interface names it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Function {
-    /// Still mangled.
-    pub symbol: String,
-    /// The source file.
-    pub path: Option<String>,
-    /// Counted from 1.
-    pub line: Option<u32>,
-    /// Counted from 1.
-    pub column: Option<u32>,
 }

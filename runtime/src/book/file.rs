@@ -54,7 +54,7 @@ impl RecordingFile {
     }
 
     /// Returns the record's payload, or `None` if the file is full.
-    pub(crate) fn append(&mut self, kind: RecordKind, payload: &[i64]) -> Option<&'static [Owned]> {
+    fn append(&mut self, kind: RecordKind, payload: &[i64]) -> Option<&'static [Owned]> {
         self.make_room(payload.len() + 1)?;
         let (record, free) = self.free.split_at(payload.len() + 1);
         record[0].set(kind.first_word(payload.len()));

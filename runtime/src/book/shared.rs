@@ -101,12 +101,6 @@ impl Book {
         book
     }
 
-    #[cfg(feature = "stacks")]
-    pub(crate) fn with_file(&self, work: impl FnOnce(&mut super::file::RecordingFile)) {
-        self.pages
-            .with(|pages| pages.storage.file.as_mut().map(work));
-    }
-
     pub(crate) fn owners(&self) -> &Arc<Owners> {
         &self.owners
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use boxscore_format::recording::{Call, Object};
 
 use super::map::{Map, extend_hash};
+use crate::os::objects::{self, Mapped};
 use crate::os::{memory, process};
 use crate::own::Lock;
 
@@ -99,11 +100,6 @@ impl Calls {
     }
 }
 
-/// Whether another process can name addresses from the objects' files.
-pub(crate) fn are_readable() -> bool {
-    cfg!(linux64) && !process::is_portable()
-}
-
 /// The most real frames that a stack keeps.
 pub(super) const MAX_DEPTH: usize = 512;
 
@@ -120,20 +116,24 @@ pub(crate) fn prepare() {
 
 /// Brings the list up to date. Returns a number that differs after any object
 /// has come or gone. No lock may be held.
-#[cfg(linux64)]
 pub(crate) fn refresh() -> u64 {
     let now = changes();
     if CALLS.lock().changes == Some(now) {
         return now;
     }
     crate::own::uncounted(|_| {
-        let found = read_loaded();
+        let found = objects::all();
         if found.is_empty() {
             return;
         }
         let mut table = CALLS.lock();
         table.loaded.clear();
-        for (object, addresses, is_permanent) in found {
+        for Mapped {
+            object,
+            addresses,
+            is_permanent,
+        } in found
+        {
             let known = table.objects.iter().position(|known| *known == object);
             // The program's file may have been replaced since, but it is the same program.
             let is_program = table.loaded.is_empty() && !table.objects.is_empty();
@@ -154,65 +154,9 @@ pub(crate) fn refresh() -> u64 {
     now
 }
 
-#[cfg(not(linux64))]
-pub(crate) fn refresh() -> u64 {
-    CALLS.lock().changes = Some(0);
-    0
-}
-
-#[cfg(not(linux64))]
-pub(super) fn changes() -> u64 {
-    0
-}
-
 /// As [`refresh`], without updating the list.
-#[cfg(linux64)]
 pub(super) fn changes() -> u64 {
-    let mut changes = None;
-    crate::os::loader::for_each(|loaded| {
-        changes = Some(loaded.changes());
-        false
-    });
     // While the program has the loader's lock, nothing comes or goes.
-    changes.or_else(|| CALLS.lock().changes).unwrap_or(0)
-}
-
-#[cfg(linux64)]
-fn read_loaded() -> Vec<(Object, Range<usize>, bool)> {
-    use boxscore_format::recording::Stamp;
-
-    unsafe extern "C" {
-        fn qsort();
-    }
-
-    // This code's own object, and the C library that it needs.
-    let anchors = [read_loaded as *const (), qsort as *const ()];
-    let mut found = Vec::new();
-    crate::os::loader::for_each(|loaded| {
-        let is_program = found.is_empty();
-        let file = if is_program {
-            crate::os::files::OWN_PROGRAM.as_ref()
-        } else {
-            loaded.path()
-        };
-        let path = if is_program {
-            std::fs::read_link(file)
-        } else {
-            std::path::absolute(file)
-        };
-        let object = Object {
-            path: path.unwrap_or_default(),
-            bias: loaded.bias as u64,
-            stamp: file
-                .metadata()
-                .as_ref()
-                .map(Stamp::from)
-                .unwrap_or_default(),
-        };
-        let span = loaded.span();
-        let is_permanent = is_program || anchors.iter().any(|anchor| span.contains(&anchor.addr()));
-        found.push((object, span, is_permanent));
-        true
-    });
-    found
+    let known = || CALLS.lock().changes;
+    objects::changes().or_else(known).unwrap_or(0)
 }

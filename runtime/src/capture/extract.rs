@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use boxscore_format::recording::{Call, Recording, Stack};
 
-use super::calls::{self, CALLS};
-use super::portable;
+use super::calls::CALLS;
 
 /// The recording of `stacks`, whose calls are numbered as in the table.
 pub(crate) fn recording(stacks: &[Stack]) -> Recording {
@@ -40,13 +39,6 @@ pub(crate) fn recording(stacks: &[Stack]) -> Recording {
     for stack in &mut recording.stacks {
         let from = &mut stack.tally.life.grown_from;
         *from = copies.get(from).copied().unwrap_or(0);
-    }
-
-    if !calls::are_readable() {
-        for call in &recording.calls {
-            let functions = recording.functions.entry(call.address);
-            functions.or_insert_with(|| portable::functions_at(call.address));
-        }
     }
     recording
 }

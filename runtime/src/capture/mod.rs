@@ -32,11 +32,10 @@ pub use aside::record_aside;
 #[cfg(feature = "stacks")]
 pub(crate) use {
     aside::note_uncounted,
-    calls::{CALLS, Calls, are_readable, prepare},
+    calls::{CALLS, Calls, prepare},
     capturer::Capturer,
     excluded::{Exclusions, exclude},
     extract::recording,
-    portable::functions_at,
 };
 
 #[cfg(all(glibc, feature = "stacks"))]

@@ -1,6 +1,6 @@
 //! Unwinds and looks up addresses through the `backtrace` crate, on any platform.
 
-use boxscore_format::recording::{Call, Function};
+use boxscore_format::recording::Call;
 
 use super::calls::{self, CALLS, Calls, MAX_DEPTH};
 use super::map::{EMPTY_HASH, Map, extend_hash};
@@ -67,26 +67,4 @@ fn unwind(addresses: &mut Vec<usize>) {
         // above, needs backtrace's lock, which measured code could be holding.
         unsafe { backtrace::trace_unsynchronized(visit) }
     }
-}
-
-/// The functions at a return address, innermost first.
-pub(crate) fn functions_at(address: u64) -> Vec<Function> {
-    let mut functions = Vec::new();
-    backtrace::resolve(
-        std::ptr::without_provenance_mut(address as usize),
-        |symbol| {
-            let Some(name) = symbol.name().and_then(|name| name.as_str()) else {
-                return;
-            };
-            functions.push(Function {
-                symbol: name.into(),
-                path: symbol
-                    .filename()
-                    .map(|path| path.to_string_lossy().into_owned()),
-                line: symbol.lineno(),
-                column: symbol.colno(),
-            });
-        },
-    );
-    functions
 }

@@ -10,9 +10,6 @@ use memmap2::{Mmap, MmapOptions};
 const TOO_LARGE: i32 = 27;
 const NO_SPACE: i32 = if cfg!(windows) { 112 } else { 28 };
 
-/// On Linux, the file of the running program, even once another has taken its path.
-pub const OWN_PROGRAM: &str = "/proc/self/exe";
-
 /// Maps a file of code or debug information, for the rest of the process.
 ///
 /// # Safety

@@ -5,12 +5,16 @@
 
 #[cfg(feature = "stacks")]
 pub mod files;
+#[cfg(all(not(linux64), any(windows, feature = "stacks")))]
+mod image;
 #[cfg(glibc)]
 pub(crate) mod imports;
 #[cfg(linux64)]
 pub(crate) mod loader;
 pub(crate) mod local;
 pub(crate) mod memory;
+#[cfg(feature = "stacks")]
+pub mod objects;
 pub mod process;
 #[cfg(all(tuned, feature = "stacks"))]
 pub(crate) mod stack;
