@@ -3,9 +3,7 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::ptr::NonNull;
-
-use memmap2::{Mmap, MmapOptions};
+use std::ptr::{NonNull, null_mut};
 
 const TOO_LARGE: i32 = 27;
 const NO_SPACE: i32 = if cfg!(windows) { 112 } else { 28 };
@@ -16,12 +14,13 @@ const NO_SPACE: i32 = if cfg!(windows) { 112 } else { 28 };
 ///
 /// Nothing may write to the file, or cut it short, while the result is in use.
 pub unsafe fn map_for_reading(file: &File) -> io::Result<&'static [u8]> {
-    // SAFETY: the caller's promise.
-    let map = unsafe { Mmap::map(file) }?;
-    // A leaked box would be a finding for the user's own leak checker.
-    let map = std::mem::ManuallyDrop::new(map);
-    // SAFETY: the mapping is never undone.
-    Ok(unsafe { std::slice::from_raw_parts(map.as_ptr(), map.len()) })
+    let bytes = file.metadata()?.len() as usize;
+    if bytes == 0 {
+        return Ok(&[]);
+    }
+    let start = map(file, 0, bytes, false)?;
+    // SAFETY: the mapping is never undone, and the caller promises that it never changes.
+    Ok(unsafe { std::slice::from_raw_parts(start.as_ptr(), bytes) })
 }
 
 /// Appends zeros to a file, and maps them for the rest of the process.
@@ -43,10 +42,71 @@ pub(crate) fn append_shared(path: &Path, bytes: usize) -> io::Result<NonNull<u8>
 
 /// Maps a part of a file, for the rest of the process.
 pub(crate) fn map_shared(file: &File, offset: u64, bytes: usize) -> io::Result<NonNull<u8>> {
-    let map = MmapOptions::new().offset(offset).len(bytes).map_raw(file)?;
-    let start = NonNull::new(map.as_mut_ptr()).ok_or(io::ErrorKind::OutOfMemory)?;
-    std::mem::forget(map);
-    Ok(start)
+    map(file, offset, bytes, true)
+}
+
+#[cfg(unix)]
+fn map(file: &File, offset: u64, bytes: usize, is_writable: bool) -> io::Result<NonNull<u8>> {
+    const SHARED: i32 = 1;
+    const READ: i32 = 1;
+    const WRITE: i32 = 2;
+
+    let protection = if is_writable { READ | WRITE } else { READ };
+    let file = std::os::fd::AsRawFd::as_raw_fd(file);
+    // SAFETY: a new mapping affects no other memory.
+    let start =
+        unsafe { super::memory::mmap(null_mut(), bytes, protection, SHARED, file, offset as _) };
+    NonNull::new(start.cast())
+        .filter(|start| start.addr().get() != usize::MAX)
+        .ok_or_else(io::Error::last_os_error)
+}
+
+#[cfg(windows)]
+fn map(file: &File, offset: u64, bytes: usize, is_writable: bool) -> io::Result<NonNull<u8>> {
+    use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
+
+    const PAGE_READONLY: u32 = 2;
+    const PAGE_READWRITE: u32 = 4;
+    const FILE_MAP_WRITE: u32 = 2;
+    const FILE_MAP_READ: u32 = 4;
+
+    unsafe extern "system" {
+        fn CreateFileMappingW(
+            file: RawHandle,
+            security: *mut (),
+            protection: u32,
+            size_high: u32,
+            size_low: u32,
+            name: *mut u16,
+        ) -> HandleOrNull;
+        fn MapViewOfFile(
+            mapping: RawHandle,
+            access: u32,
+            offset_high: u32,
+            offset_low: u32,
+            bytes: usize,
+        ) -> *mut u8;
+    }
+    let (protection, access) = if is_writable {
+        (PAGE_READWRITE, FILE_MAP_WRITE)
+    } else {
+        (PAGE_READONLY, FILE_MAP_READ)
+    };
+    let (high, low) = ((offset >> 32) as u32, offset as u32);
+    // SAFETY: a new mapping affects no other memory. Its view outlasts its handle.
+    unsafe {
+        let whole = CreateFileMappingW(
+            file.as_raw_handle(),
+            null_mut(),
+            protection,
+            0,
+            0,
+            null_mut(),
+        );
+        let whole = OwnedHandle::try_from(whole).map_err(|_| io::Error::last_os_error())?;
+        let start = MapViewOfFile(whole.as_raw_handle(), access, high, low, bytes);
+        NonNull::new(start).ok_or_else(io::Error::last_os_error)
+    }
 }
 
 /// Appends with one write, so that no other process's bytes come in between.

@@ -99,24 +99,30 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
+#[cfg(all(unix, any(glibc, feature = "stacks")))]
+unsafe extern "C" {
+    pub(super) fn mmap(
+        at: *mut std::ffi::c_void,
+        length: usize,
+        protection: i32,
+        flags: i32,
+        file: i32,
+        offset: isize,
+    ) -> *mut std::ffi::c_void;
+}
+
 #[cfg(glibc)]
 mod imp {
     use std::alloc::Layout;
     use std::ffi::{c_int, c_void};
     use std::ptr::null_mut;
 
+    use super::mmap;
+
     const READ_AND_WRITE: c_int = 0x3;
     const PRIVATE_AND_ANONYMOUS: c_int = 0x22;
 
     unsafe extern "C" {
-        fn mmap(
-            at: *mut c_void,
-            length: usize,
-            protection: c_int,
-            flags: c_int,
-            file: c_int,
-            offset: i64,
-        ) -> *mut c_void;
         fn munmap(start: *mut c_void, length: usize) -> c_int;
         pub(super) fn madvise(start: usize, length: usize, advice: c_int) -> c_int;
     }
