@@ -5,8 +5,8 @@ use std::ops::Range;
 use boxscore_format::recording::{Call, Object};
 
 use super::map::{Map, extend_hash};
+use crate::os::memory;
 use crate::os::objects::{self, Mapped};
-use crate::os::{memory, process};
 use crate::own::Lock;
 
 /// A stack is known by the number of its innermost call here.
@@ -65,23 +65,6 @@ impl Calls {
         self.calls.len() as u32
     }
 
-    /// The number that any frugal thread has for the stack with this hash, or else what `add`
-    /// gives it. `changes` is the loader's count, since an address may come to mean other code.
-    pub(super) fn share(
-        &mut self,
-        hash: u64,
-        changes: u64,
-        add: impl FnOnce(&mut Calls) -> u32,
-    ) -> u32 {
-        let key = extend_hash(hash, changes as usize) | 1;
-        if let Some(&mut call) = self.shared.get_or_insert_with(Map::new).get_mut(key) {
-            return call;
-        }
-        let call = add(self);
-        self.shared.get_or_insert_with(Map::new).insert(key, call);
-        call
-    }
-
     fn object_at(&self, address: usize) -> u32 {
         let span = self
             .loaded
@@ -100,15 +83,34 @@ impl Calls {
     }
 }
 
+/// The number of a stack that is new to the calling thread, as `add` gives it. Frugal threads
+/// forget stacks, so they share theirs by hash. `changes` is the loader's count, since an
+/// address may come to mean other code.
+pub(super) fn number(
+    hash: u64,
+    changes: u64,
+    is_frugal: bool,
+    add: impl FnOnce(&mut Calls) -> u32,
+) -> u32 {
+    let table = &mut *CALLS.lock();
+    if !is_frugal {
+        return add(table);
+    }
+    let key = extend_hash(hash, changes as usize) | 1;
+    if let Some(&mut call) = table.shared.get_or_insert_with(Map::new).get_mut(key) {
+        return call;
+    }
+    let call = add(table);
+    table.shared.get_or_insert_with(Map::new).insert(key, call);
+    call
+}
+
 /// The most real frames that a stack keeps.
 pub(super) const MAX_DEPTH: usize = 512;
 
-/// Does the work that needs the environment's lock, which the hook must not wait for.
+/// Lists the objects, before the hook first needs them.
 pub(crate) fn prepare() {
-    let table = CALLS.lock();
-    process::is_portable();
-    let is_first = table.changes.is_none();
-    drop(table);
+    let is_first = CALLS.lock().changes.is_none();
     if is_first {
         refresh();
     }

@@ -3,7 +3,7 @@
 //! A stack is recognised by a 64-bit hash of its return addresses. Among a
 //! million stacks, the chance that any two share one is about 1 in 18 million.
 
-use super::portable;
+use super::system;
 #[cfg(tuned)]
 use super::tuned;
 
@@ -12,27 +12,23 @@ use super::tuned;
 pub(crate) struct Capturer {
     #[cfg(tuned)]
     tuned: Option<tuned::Unwinder>,
-    portable: Option<portable::Unwinder>,
+    system: Option<system::Unwinder>,
     is_frugal: bool,
 }
 
 impl Capturer {
-    /// Returns whether the tuned path is to be used.
     #[cfg(tuned)]
     #[cold]
     #[inline(never)]
-    fn start(&mut self) -> bool {
-        if !crate::os::process::is_portable() {
-            self.tuned = Some(tuned::Unwinder::new(self.is_frugal));
-        }
-        self.tuned.is_some()
+    fn start(&mut self) -> &mut tuned::Unwinder {
+        self.tuned.insert(tuned::Unwinder::new(self.is_frugal))
     }
 
     /// Does the slow work of a first capture now, and not in the middle of measured code.
     #[inline]
     pub(crate) fn warm_up(&mut self) {
         #[cfg(tuned)]
-        if self.tuned.is_none() && self.portable.is_none() {
+        if self.tuned.is_none() {
             self.capture();
         }
     }
@@ -41,21 +37,23 @@ impl Capturer {
     #[inline(always)]
     pub(crate) fn capture(&mut self) -> u32 {
         #[cfg(tuned)]
-        if self.tuned.is_some() || self.start() {
-            if let Some(tuned) = &mut self.tuned {
-                if let Some(call) = tuned.capture() {
-                    return call;
-                }
+        {
+            let tuned = match &mut self.tuned {
+                Some(tuned) => tuned,
+                None => self.start(),
+            };
+            if let Some(call) = tuned.capture() {
+                return call;
             }
         }
-        self.capture_portably()
+        self.ask_the_system()
     }
 
     #[cold]
     #[inline(never)]
-    fn capture_portably(&mut self) -> u32 {
-        self.portable
-            .get_or_insert_with(portable::Unwinder::new)
+    fn ask_the_system(&mut self) -> u32 {
+        self.system
+            .get_or_insert_with(system::Unwinder::new)
             .capture(self.is_frugal)
     }
 

@@ -11,24 +11,15 @@ use boxscore_format::recording::Call;
 
 use super::calls::MAX_DEPTH;
 use super::map::{EMPTY_HASH, extend_hash};
-use super::rules::{Rule, Rules, Shape};
+use super::rules::{Offset, Position, Rule, Rules, Shape};
 
 const WORD: usize = size_of::<usize>();
-
-/// A return address, and the frame that it leads back into.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Position {
-    /// Where the address is on the stack. The frame's stack pointer is just above.
-    pub(super) slot: usize,
-    pub(super) address: usize,
-    /// The frame's `rbp`.
-    pub(super) bp: usize,
-}
 
 /// One word that the last unwind read.
 #[derive(Clone, Copy, Default)]
 struct Level {
     at: Position,
+    offset: Offset,
     /// The hash of the stack from here outwards.
     hash: u64,
     /// The number of this frame's call, or 0 if that is not known yet.
@@ -65,7 +56,7 @@ impl End {
 
 pub(super) struct Chain {
     /// Outermost first. Level 0 is a root that lies above every stack. A level
-    /// with as many frames as the one before is a saved `rbp` to check.
+    /// with as many frames as the one before is a saved `bp` to check.
     levels: Vec<Level>,
     /// The frames that the current unwind has stepped through, innermost first.
     steps: Vec<(Position, Rule)>,
@@ -98,7 +89,7 @@ impl Chain {
     }
 
     /// Makes this the stack that starts at `start`. Returns false for one that
-    /// only the portable unwinder can walk.
+    /// only the system's unwinder can walk.
     #[inline(always)]
     pub(super) fn update(
         &mut self,
@@ -139,7 +130,7 @@ impl Chain {
             address: Call::CUT as usize,
             bp: 0,
         };
-        // A different `rbp` could lead to a whole stack.
+        // A different `bp` could lead to a whole stack.
         let needs_bp = true;
         let last = self.steps.len() - 1;
         self.steps[last].1.saved_bp = 0;
@@ -154,13 +145,18 @@ impl Chain {
     }
 
     #[inline(always)]
-    fn step_outwards(
+    fn step_outwards<R: Rules>(
         &mut self,
         mut at: Position,
         stack: &Range<usize>,
-        rules: &mut impl Rules,
+        rules: &mut R,
         read: impl Fn(usize) -> usize + Copy,
     ) -> End {
+        let dead_end = if R::ENDS_UNMARKED {
+            End::Joined(0)
+        } else {
+            End::Cut
+        };
         self.steps.clear();
         let mut cursor = self.levels.len() - 1;
         loop {
@@ -174,7 +170,7 @@ impl Chain {
                 }
             }
 
-            let rule = rules.at(at.address);
+            let rule = rules.at(at);
             self.steps.push((at, rule));
             match rule.shape {
                 Shape::Fixed | Shape::Variable => {}
@@ -188,11 +184,16 @@ impl Chain {
             let caller_sp = base.wrapping_add_signed(rule.size as isize);
             let slot = caller_sp.wrapping_sub(WORD);
             let bp_slot = caller_sp.wrapping_add_signed(rule.saved_bp.into());
-            let is_inside = at.slot < slot
+            let place = slot.wrapping_sub(rule.offset.bytes());
+            let is_inside = at.slot < place
+                && place <= slot
                 && slot < stack.end - WORD
                 && at.slot < bp_slot
                 && bp_slot < stack.end;
-            if !is_inside || self.steps.len() == MAX_DEPTH {
+            if !is_inside {
+                return dead_end;
+            }
+            if self.steps.len() == MAX_DEPTH {
                 return End::Cut;
             }
             let bp = if rule.saved_bp == 0 {
@@ -202,11 +203,11 @@ impl Chain {
             };
             at = Position {
                 slot,
-                address: read(slot),
+                address: read(place),
                 bp,
             };
             if at.address == 0 {
-                return End::Cut;
+                return dead_end;
             }
         }
     }
@@ -215,6 +216,11 @@ impl Chain {
     fn add_steps(&mut self) {
         let mut outer = self.levels[self.levels.len() - 1];
         for &(at, rule) in self.steps.iter().rev() {
+            if cfg!(target_arch = "aarch64") {
+                // Where its caller's address lies is this frame's choice.
+                let caller = self.levels.len() - 1;
+                self.levels[caller].offset = rule.offset;
+            }
             let saves_bp = rule.saved_bp != 0;
             if saves_bp && outer.needs_bp {
                 let slot = (outer.at.slot + WORD).wrapping_add_signed(rule.saved_bp.into());
@@ -224,11 +230,13 @@ impl Chain {
                         address: outer.at.bp,
                         bp: 0,
                     },
+                    offset: Offset::default(),
                     ..outer
                 });
             }
             outer = Level {
                 at,
+                offset: Offset::default(),
                 hash: extend_hash(outer.hash, at.address),
                 call: 0,
                 frames: outer.frames + 1,
@@ -271,7 +279,7 @@ impl Chain {
         levels
             .iter()
             .rev()
-            .map(|level| (level.at.slot, level.at.address))
+            .map(|level| (level.place(), level.at.address))
     }
 
     /// Gives a number to each call that has none, outermost first, and returns
@@ -297,6 +305,12 @@ impl Chain {
 }
 
 impl Level {
+    /// Where its word is.
+    #[inline(always)]
+    fn place(&self) -> usize {
+        self.at.slot - self.offset.bytes()
+    }
+
     #[inline(always)]
     fn is_at(&self, at: Position) -> bool {
         let is_same_call = (self.at.slot == at.slot) & (self.at.address == at.address);
@@ -307,7 +321,7 @@ impl Level {
 /// The index of the innermost level whose word is no longer the same.
 #[inline(always)]
 fn first_change(levels: &[Level], read: impl Fn(usize) -> usize) -> Option<usize> {
-    let has_changed = |level: &Level| read(level.at.slot) != level.at.address;
+    let has_changed = |level: &Level| read(level.place()) != level.at.address;
     // Four at a time, since the loop's own jump costs as much as a read.
     let (rest, quads) = levels.split_at(levels.len() % 4);
     for (index, quad) in quads.chunks_exact(4).enumerate().rev() {

@@ -5,10 +5,10 @@
 //! unwind read. Checking them in that order, and stopping at the first
 //! difference, reads only what a real unwind would.
 
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::num::NonZeroU32;
 
-use super::chain::Position;
+use super::processor;
+use super::rules::Position;
 use crate::os::memory;
 
 /// No more guesses are kept past this many words, which take 32 MiB.
@@ -18,7 +18,7 @@ const FEWEST_ROWS: usize = 1 << 8;
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 const WORD: usize = size_of::<usize>();
 
-/// A guess starts with its stack pointer, its `rbp` or 0, and its length and call.
+/// A guess starts with its stack pointer, its `bp` or 0, and its length and call.
 const HEADER: usize = 3;
 /// Each word after that has the expected value above its distance from the stack pointer.
 const DISTANCE_BITS: u32 = 16;
@@ -64,8 +64,7 @@ impl Guesses {
     fn advance(&mut self, call: u32) {
         self.history = self.history << 32 | u64::from(call);
         self.row = (self.history.wrapping_mul(SPREAD) >> 40) as usize & (self.rows.len() - 1);
-        // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(self.rows.as_ptr().wrapping_add(self.row).cast()) };
+        processor::prefetch(self.rows.as_ptr().wrapping_add(self.row).cast());
     }
 
     /// The call of the stack that starts at `start`, if it is the context's

@@ -18,10 +18,12 @@ mod guesses;
 mod map;
 #[cfg(all(test, tuned, feature = "stacks"))]
 mod model_tests;
-#[cfg(feature = "stacks")]
-mod portable;
+#[cfg(all(tuned, feature = "stacks"))]
+mod processor;
 #[cfg(all(tuned, feature = "stacks"))]
 mod rules;
+#[cfg(feature = "stacks")]
+mod system;
 #[cfg(all(test, tuned, feature = "stacks"))]
 mod tests;
 #[cfg(all(tuned, feature = "stacks"))]

@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use boxscore_format::recording::Call;
 
 use super::calls::MAX_DEPTH;
-use super::chain::{Chain, Position};
+use super::chain::Chain;
 use super::guesses::{Guess, Guesses};
-use super::rules::{Rule, Rules, Shape};
+use super::rules::{Position, Rule, Rules, Shape};
 
 const WORD: usize = 8;
 const BOTTOM: usize = 0x10_0000;
@@ -24,12 +24,12 @@ const ORDINARY: usize = 0x3000;
 struct MadeUp;
 
 impl Rules for MadeUp {
-    fn at(&mut self, address: usize) -> Rule {
+    fn at(&mut self, Position { address, .. }: Position) -> Rule {
         let rule = |shape, size, saved_bp| Rule {
             size,
             saved_bp,
             shape,
-            is_unloadable: false,
+            ..Rule::default()
         };
         match (address, address % 4) {
             (OUTERMOST, _) => rule(Shape::Outermost, 0, 0),
@@ -60,7 +60,7 @@ impl Memory {
         for &address in &addresses[1..] {
             self.write(at.slot, at.address);
             live.push(at.slot);
-            let rule = MadeUp.at(address);
+            let rule = MadeUp.at(Position { address, ..at });
             let mut bp = at.bp;
             if rule.saved_bp != 0 {
                 self.write(at.slot - WORD, at.bp);

@@ -1,9 +1,9 @@
-//! Tuned stacks must equal the `backtrace` crate's, on the first visit and on every later one.
+//! Tuned stacks must equal the system's, on the first visit and on every later one.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::hint::black_box;
+use std::ptr::NonNull;
 
 use boxscore_format::recording::Call;
 
@@ -19,7 +19,9 @@ struct Check {
     different: usize,
 }
 
-thread_local!(static CHECK: RefCell<Option<&'static mut Check>> = const { RefCell::new(None) });
+crate::os::local::local!(
+    static CHECK: Option<NonNull<Check>> = None;
+);
 
 struct Comparing;
 
@@ -29,12 +31,12 @@ static ALLOC: Comparing = Comparing;
 // SAFETY: it forwards to `System`.
 unsafe impl GlobalAlloc for Comparing {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // The borrow fails for the comparison's own allocations.
-        CHECK.with(|check| {
-            if let Ok(Some(check)) = check.try_borrow_mut().as_deref_mut() {
-                compare(check);
-            }
-        });
+        // Taking it leaves out the comparison's own allocations.
+        if let Some(mut check) = CHECK.replace(None) {
+            // SAFETY: it was leaked, and only this thread has it.
+            compare(unsafe { check.as_mut() });
+            CHECK.set(Some(check));
+        }
         // SAFETY: the caller's contract.
         unsafe { System.alloc(layout) }
     }
@@ -71,10 +73,7 @@ fn compare(check: &mut Check) {
         return;
     };
     let mut theirs = Vec::new();
-    backtrace::trace(|frame| {
-        theirs.extend(Some(frame.ip().addr()).filter(|&address| address != 0));
-        true
-    });
+    crate::os::unwinder::unwind(&mut theirs, 10_000);
     // The two agree from this function's caller outwards.
     let ours = &ours[2..];
     let theirs = &theirs[theirs
@@ -95,9 +94,10 @@ fn compare(check: &mut Check) {
 
 fn checked(work: impl FnOnce()) -> &'static Check {
     super::calls::prepare();
-    CHECK.set(Some(Box::leak(Box::default())));
+    CHECK.set(Some(Box::leak(Box::<Check>::default()).into()));
     work();
-    let check = CHECK.take().unwrap();
+    // SAFETY: it was leaked, and nothing changes it any more.
+    let check = unsafe { CHECK.replace(None).unwrap().as_ref() };
     assert_eq!(check.different, 0);
     check
 }
@@ -226,8 +226,9 @@ fn real_crates() {
     assert_eq!(check.unsupported, 0);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn a_signal_frame_is_left_to_the_portable_unwinder() {
+fn a_signal_frame_is_left_to_the_systems_unwinder() {
     extern "C" fn handler(_: c_int) {
         follow(&[0]);
     }

@@ -1,13 +1,13 @@
-//! Captures stacks on x86-64 Linux, with no frame pointers: by a guess, or else by an unwind.
+//! Captures stacks on x86-64 and aarch64: by a guess, or else by an unwind.
 
-use std::arch::asm;
 use std::ops::Range;
 
-use super::calls::{self, CALLS, Calls};
-use super::chain::{Chain, Position};
+use super::calls::{self, Calls};
+use super::chain::Chain;
 use super::guesses::{Guess, Guesses};
 use super::map::Map;
-use super::rules::LoadedRules;
+use super::processor::{here, peek};
+use super::rules::{LoadedRules, Position};
 use crate::os::stack;
 
 /// What is known about a stack.
@@ -53,7 +53,7 @@ impl Unwinder {
         self.stack = 0..0;
     }
 
-    /// Returns `None` for a stack that only the portable unwinder can walk.
+    /// Returns `None` for a stack that only the system's unwinder can walk.
     #[inline(always)]
     pub(super) fn capture(&mut self) -> Option<u32> {
         let start = here();
@@ -124,16 +124,14 @@ impl Unwinder {
     fn identify(&mut self) -> Seen {
         let hash = self.chain.hash();
         let Some(seen) = self.seen.get_mut(hash) else {
-            let mut add = |table: &mut Calls| {
+            let add = |table: &mut Calls| {
                 self.chain
                     .number_calls(|outer, address| table.push(outer, address))
             };
-            let call = if self.is_frugal {
+            if self.is_frugal {
                 self.seen.keep_size();
-                CALLS.lock().share(hash, self.changes, add)
-            } else {
-                add(&mut CALLS.lock())
-            };
+            }
+            let call = calls::number(hash, self.changes, self.is_frugal, add);
             self.seen.insert(hash, Seen { call, guess: None });
             return Seen { call, guess: None };
         };
@@ -144,48 +142,4 @@ impl Unwinder {
         }
         *seen
     }
-}
-
-/// The frame that this is inlined into, as if it had just made a call.
-#[inline(always)]
-fn here() -> Position {
-    let (address, sp, bp): (usize, usize, usize);
-    // SAFETY: it only copies registers.
-    unsafe {
-        asm!(
-            "lea rax, [rip]",
-            "mov rcx, rsp",
-            "mov rdx, rbp",
-            out("rax") address,
-            out("rcx") sp,
-            out("rdx") bp,
-            options(nomem, nostack, preserves_flags),
-        );
-    }
-    Position {
-        slot: sp - size_of::<usize>(),
-        address,
-        bp,
-    }
-}
-
-/// Reads the word that is `words` above `base`.
-///
-/// # Safety
-///
-/// It is in this thread's stack, above the stack pointer.
-#[inline(always)]
-unsafe fn peek(base: usize, words: usize) -> usize {
-    let value;
-    // SAFETY: the caller's promise. The word belongs to no Rust object, hence assembly.
-    unsafe {
-        asm!(
-            "mov {}, [{} + {} * 8]",
-            lateout(reg) value,
-            in(reg) base,
-            in(reg) words,
-            options(nostack, readonly, preserves_flags),
-        );
-    }
-    value
 }

@@ -1,7 +1,6 @@
 //! Every call to the operating system.
 //!
-//! They are declared by hand, because `boxscore` with no default features may
-//! depend on nothing outside this workspace.
+//! They are declared by hand, because `cargo boxscore` compiles the runtime with rustc alone.
 
 #[cfg(feature = "stacks")]
 pub mod files;
@@ -20,3 +19,5 @@ pub mod process;
 pub(crate) mod stack;
 pub(crate) mod thread_exit;
 pub(crate) mod threads;
+#[cfg(feature = "stacks")]
+pub(crate) mod unwinder;

@@ -1,50 +1,98 @@
 //! Where the calling thread's stack lies.
+//!
+//! Every word from a live frame up to the range's end can be read. The range is empty if the
+//! system does not say.
 
-use std::ffi::c_int;
-use std::ops::Range;
+pub(crate) use imp::bounds;
 
-const RLIMIT_STACK: c_int = 3;
-/// Stands in for a larger limit, or for none.
-const LARGEST_MAIN_STACK: usize = 1 << 32;
+#[cfg(target_os = "linux")]
+mod imp {
+    use std::ffi::c_int;
+    use std::ops::Range;
 
-/// Room for a `pthread_attr_t`.
-type Attributes = [usize; 8];
+    const RLIMIT_STACK: c_int = 3;
+    /// Stands in for a larger limit, or for none.
+    const LARGEST_MAIN_STACK: usize = 1 << 32;
 
-unsafe extern "C" {
-    safe static __libc_stack_end: usize;
-    safe fn getrlimit(resource: c_int, limits: &mut [usize; 2]) -> c_int;
-    safe fn getpid() -> c_int;
-    safe fn gettid() -> c_int;
-    safe fn pthread_self() -> usize;
-    fn pthread_getattr_np(thread: usize, attributes: &mut Attributes) -> c_int;
-    fn pthread_attr_getstack(attributes: &Attributes, low: &mut usize, size: &mut usize) -> c_int;
-    fn pthread_attr_destroy(attributes: &mut Attributes) -> c_int;
+    /// Room for a `pthread_attr_t`.
+    type Attributes = [usize; 8];
+
+    unsafe extern "C" {
+        #[cfg(glibc)]
+        safe static __libc_stack_end: usize;
+        safe fn getrlimit(resource: c_int, limits: &mut [usize; 2]) -> c_int;
+        safe fn getpid() -> c_int;
+        safe fn gettid() -> c_int;
+        safe fn pthread_self() -> usize;
+        fn pthread_getattr_np(thread: usize, attributes: &mut Attributes) -> c_int;
+        fn pthread_attr_getstack(
+            attributes: &Attributes,
+            low: &mut usize,
+            size: &mut usize,
+        ) -> c_int;
+        fn pthread_attr_destroy(attributes: &mut Attributes) -> c_int;
+    }
+
+    pub(crate) fn bounds(stack_pointer: usize) -> Range<usize> {
+        if getpid() == gettid() {
+            // For the main thread glibc would parse `/proc/self/maps`, which is slow.
+            #[cfg(glibc)]
+            let end = __libc_stack_end;
+            #[cfg(not(glibc))]
+            let end = as_the_library_has_it().end;
+            let mut limits = [0; 2];
+            getrlimit(RLIMIT_STACK, &mut limits);
+            let main = end.saturating_sub(limits[0].min(LARGEST_MAIN_STACK))..end;
+            if main.contains(&stack_pointer) {
+                return main;
+            }
+        }
+        as_the_library_has_it()
+    }
+
+    fn as_the_library_has_it() -> Range<usize> {
+        let mut attributes = Attributes::default();
+        let (mut low, mut size) = (0, 0);
+        // SAFETY: the attributes are used only once they have been filled in.
+        unsafe {
+            if pthread_getattr_np(pthread_self(), &mut attributes) == 0 {
+                pthread_attr_getstack(&attributes, &mut low, &mut size);
+                pthread_attr_destroy(&mut attributes);
+            }
+        }
+        low..low + size
+    }
 }
 
-/// Every word from a live frame up to the range's end can be read. The range is
-/// empty if the system does not say.
-pub(crate) fn bounds(stack_pointer: usize) -> Range<usize> {
-    // For the main thread glibc would parse `/proc/self/maps`, which is slow.
-    if getpid() == gettid() {
-        let main = main_stack();
-        if main.contains(&stack_pointer) {
-            return main;
+#[cfg(windows)]
+mod imp {
+    pub(crate) fn bounds(_: usize) -> std::ops::Range<usize> {
+        unsafe extern "system" {
+            safe fn GetCurrentThreadStackLimits(low: &mut usize, high: &mut usize);
         }
+        let (mut low, mut high) = (0, 0);
+        GetCurrentThreadStackLimits(&mut low, &mut high);
+        low..high
     }
-    let mut attributes = Attributes::default();
-    let (mut low, mut size) = (0, 0);
-    // SAFETY: the attributes are used only once they have been filled in.
-    unsafe {
-        if pthread_getattr_np(pthread_self(), &mut attributes) == 0 {
-            pthread_attr_getstack(&attributes, &mut low, &mut size);
-            pthread_attr_destroy(&mut attributes);
-        }
-    }
-    low..low + size
 }
 
-fn main_stack() -> Range<usize> {
-    let mut limits = [0; 2];
-    getrlimit(RLIMIT_STACK, &mut limits);
-    __libc_stack_end.saturating_sub(limits[0].min(LARGEST_MAIN_STACK))..__libc_stack_end
+#[cfg(target_os = "macos")]
+mod imp {
+    pub(crate) fn bounds(_: usize) -> std::ops::Range<usize> {
+        unsafe extern "C" {
+            safe fn pthread_self() -> usize;
+            /// It gives the stack's highest address.
+            fn pthread_get_stackaddr_np(thread: usize) -> usize;
+            fn pthread_get_stacksize_np(thread: usize) -> usize;
+        }
+        let thread = pthread_self();
+        // SAFETY: the thread is this one.
+        let (high, size) = unsafe {
+            (
+                pthread_get_stackaddr_np(thread),
+                pthread_get_stacksize_np(thread),
+            )
+        };
+        high - size..high
+    }
 }

@@ -1,0 +1,36 @@
+//! The platforms that the runtime treats apart. Its build script and `cargo boxscore` share this.
+
+/// Each name, and whether it holds. `cfg` gives the value of one of rustc's own, with commas
+/// between several.
+pub fn names(cfg: impl Fn(&str) -> Option<String>) -> [(&'static str, bool); 6] {
+    let has = |name: &str, wanted: &str| {
+        cfg(name).is_some_and(|values| values.split(',').any(|value| value == wanted))
+    };
+    let is_on = |system: &str| has("target_os", system);
+    let is_arm = has("target_arch", "aarch64");
+    let is_served = (is_arm || has("target_arch", "x86_64")) && has("target_pointer_width", "64");
+    let is_glibc = is_served && is_on("linux") && has("target_env", "gnu");
+    let intercepts = ["address", "leak", "memory", "thread"]
+        .iter()
+        .any(|sanitizer| has("sanitize", sanitizer));
+    let is_known = is_served && (is_on("linux") || is_on("macos") || is_on("windows"));
+    let is_static = is_served && is_on("linux") && has("target_feature", "crt-static");
+    // The last is for trying the way of the other two on Linux, with `-Cforce-frame-pointers`.
+    let has_frame_records =
+        is_on("macos") || (is_on("windows") && is_arm) || cfg("boxscore_frame_records").is_some();
+    [
+        (
+            "linux64",
+            is_on("linux") && has("target_pointer_width", "64"),
+        ),
+        ("glibc", is_glibc),
+        ("tuned", is_known && cfg("sanitize").is_none()),
+        ("frame_records", has_frame_records),
+        ("sanitized", is_glibc && intercepts),
+        // No table of imports leads to `pthread_create`, so the runtime defines that name.
+        (
+            "defines_spawn",
+            is_static || is_on("macos") || (is_glibc && intercepts),
+        ),
+    ]
+}

@@ -1,0 +1,81 @@
+//! Finds a frame's entry in `.eh_frame`, whose layout the Linux Standard Base gives.
+//!
+//! No crate does this here, since `cargo boxscore` compiles the runtime with rustc alone.
+
+use std::ffi::c_void;
+
+use super::unwind_table::{Bytes, Table};
+use super::{Position, Rule, Shape};
+
+pub(super) fn read_rule(position: Position) -> Rule {
+    unsafe extern "C" {
+        /// The search that panics use. The last of the `bases` is the function's start.
+        fn _Unwind_Find_FDE(address: *const c_void, bases: &mut [usize; 3]) -> *const u8;
+    }
+    let call = position.address - 1;
+    let mut bases = [0; 3];
+    // SAFETY: an FDE's second field is the distance back to its CIE. Both lie in one section of
+    // an object that has a frame on this stack.
+    let (common, own) = unsafe {
+        let own = _Unwind_Find_FDE(std::ptr::without_provenance(call), &mut bases);
+        if own.is_null() {
+            return Rule::of_shape(Shape::Unknown);
+        }
+        let distance = own.add(4).cast::<u32>().read_unaligned() as usize;
+        (entry(own.add(4).sub(distance)), entry(own))
+    };
+    rule_within(common, own, call.wrapping_sub(bases[2])).unwrap_or_default()
+}
+
+/// What follows an entry's length and its second field.
+///
+/// # Safety
+///
+/// An entry starts there.
+unsafe fn entry(start: *const u8) -> Bytes {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let length = start.cast::<u32>().read_unaligned() as usize;
+        Bytes(std::slice::from_raw_parts(start.add(8), length - 4))
+    }
+}
+
+/// `distance` is from the function's start to the call.
+fn rule_within(mut common: Bytes, mut own: Bytes, distance: usize) -> Option<Rule> {
+    let _version = common.byte()?;
+    let letters = common.text()?.strip_prefix(b"z")?;
+    let mut table = Table::new(distance as u64, common.unsigned()?, common.signed()?);
+    let _return_register = common.byte()?;
+    let address_size = address_size(letters, common.block()?)?;
+    table.run_common(common)?;
+
+    // The function's start and length, and then what only a panic needs.
+    own.take(2 * address_size)?;
+    own.block()?;
+    table.run(own)?;
+    table.rule()
+}
+
+/// Each letter of a CIE says what comes next in `data`. `None` for a signal handler's frame.
+fn address_size(letters: &[u8], mut data: Bytes) -> Option<usize> {
+    let size_of = |encoding: u8| match encoding & 0x7 {
+        0 | 4 => Some(8),
+        3 => Some(4),
+        _ => None,
+    };
+    let mut size = 8;
+    for letter in letters {
+        match letter {
+            b'R' => size = size_of(data.byte()?)?,
+            b'L' => _ = data.byte()?,
+            b'P' => {
+                let encoding = data.byte()?;
+                data.take(size_of(encoding)?)?;
+            }
+            // Which key signs return addresses.
+            b'B' => {}
+            _ => return None,
+        }
+    }
+    Some(size)
+}

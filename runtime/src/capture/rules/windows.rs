@@ -1,0 +1,89 @@
+//! Learns a rule on x86-64 Windows, by watching the system step through the frame once.
+
+use std::ptr::{null_mut, with_exposed_provenance};
+
+use super::{Position, Rule, Shape};
+
+/// A `CONTEXT`, as words.
+#[repr(C, align(16))]
+struct Context([usize; 154]);
+
+/// The system's number for `rbp`, and places in a `CONTEXT`.
+const RBP_NUMBER: usize = 5;
+const RSP: usize = 0x98 / 8;
+const RBP: usize = 0xa0 / 8;
+const RIP: usize = 0xf8 / 8;
+
+/// A `RUNTIME_FUNCTION`. The last is the distance to its `UNWIND_INFO`.
+type Entry = [u32; 3];
+/// Where each of the 16 vector registers was found, and then each of the 16 others.
+type Places = [usize; 32];
+
+unsafe extern "system" {
+    fn RtlLookupFunctionEntry(address: usize, image: &mut usize, cache: *mut ()) -> *const Entry;
+    fn RtlVirtualUnwind(
+        handlers: u32,
+        image: usize,
+        address: usize,
+        entry: *const Entry,
+        context: &mut Context,
+        handler_data: &mut usize,
+        frame: &mut usize,
+        places: &mut Places,
+    ) -> usize;
+}
+
+pub(super) fn read_rule(at: Position) -> Rule {
+    let mut image = 0;
+    // SAFETY: it only searches the loader's tables.
+    let entry = unsafe { RtlLookupFunctionEntry(at.address, &mut image, null_mut()) };
+    if entry.is_null() {
+        return Rule::of_shape(Shape::Unknown);
+    }
+    // SAFETY: the fourth byte of an `UNWIND_INFO` has the frame's register in its low half.
+    let register = unsafe { *with_exposed_provenance::<u8>(image + (*entry)[2] as usize + 3) };
+    let sp = at.slot + size_of::<usize>();
+    let (shape, base) = match usize::from(register & 0xf) {
+        0 => (Shape::Fixed, sp),
+        RBP_NUMBER => (Shape::Variable, at.bp),
+        _ => return Rule::default(),
+    };
+
+    let mut context = Context([0; 154]);
+    context.0[RSP] = sp;
+    context.0[RBP] = at.bp;
+    context.0[RIP] = at.address;
+    let mut places = Places::default();
+    // SAFETY: the frame is live on this stack, and its rule needs only these registers.
+    unsafe {
+        RtlVirtualUnwind(
+            0,
+            image,
+            at.address,
+            entry,
+            &mut context,
+            &mut 0,
+            &mut 0,
+            &mut places,
+        )
+    };
+    if context.0[RIP] == 0 {
+        return Rule::of_shape(Shape::Outermost);
+    }
+    rule_of_step(shape, base, context.0[RSP], places[16 + RBP_NUMBER]).unwrap_or_default()
+}
+
+fn rule_of_step(shape: Shape, base: usize, caller_sp: usize, bp_place: usize) -> Option<Rule> {
+    let saved_bp = match bp_place.wrapping_sub(caller_sp) as isize {
+        _ if bp_place == 0 => 0,
+        // A rule has no way to say this.
+        0 => return None,
+        distance => distance.try_into().ok()?,
+    };
+    Some(Rule {
+        size: (caller_sp.wrapping_sub(base) as isize).try_into().ok()?,
+        saved_bp,
+        shape,
+        ..Rule::default()
+    })
+}
