@@ -14,7 +14,14 @@ const VEC: &[&str] = &[
     "alloc/src/borrow",
 ];
 const TEXT: &[&str] = &["alloc/src/string", "alloc/src/str", "alloc/src/fmt"];
-const OS_TEXT: &[&str] = &["std/src/sys/os_str", "std/src/ffi/os_str", "std/src/path"];
+/// On Windows, such text is kept as WTF-8.
+const OS_TEXT: &[&str] = &[
+    "alloc/src/wtf8",
+    "std/src/sys_common/wtf8",
+    "std/src/sys/os_str",
+    "std/src/ffi/os_str",
+    "std/src/path",
+];
 
 pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     let (inner, owners) = split_after(frames, VEC);
