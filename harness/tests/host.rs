@@ -90,7 +90,7 @@ fn a_thread_with_a_small_stack_runs() {
                 .join()
         };
         let (_, seen) = profile(small);
-        assert!(seen.stats().bytes >= 7777 || !cfg!(all(target_os = "linux", target_env = "gnu")));
+        assert!(seen.stats().bytes >= 7777);
     }
     let inside = thread::Builder::new()
         .stack_size(32 << 10)
@@ -132,7 +132,6 @@ fn a_frame_whose_unwind_rule_points_outside_the_stack_cuts_it() {
     );
 }
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[test]
 fn what_a_started_thread_frees_long_after_the_closure_never_counts() {
     let net_bytes = |delay: Duration| {
@@ -159,7 +158,6 @@ fn what_a_started_thread_frees_long_after_the_closure_never_counts() {
     }
 }
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[test]
 fn the_bookkeeping_of_scoped_threads_is_no_leak() {
     let work = || thread::scope(|scope| drop(scope.spawn(|| drop(block(8)))));

@@ -109,7 +109,6 @@ fn sixteen_profiles_at_once_each_have_their_own_sites() {
     std::thread::scope(|scope| (1..=16).for_each(|size| drop(scope.spawn(move || check(size)))));
 }
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[test]
 fn a_block_freed_on_another_thread_has_not_leaked() {
     let (_, profile) = profile(|| drop(std::thread::spawn(|| block(7777)).join()));

@@ -154,7 +154,6 @@ fn a_future_is_followed_across_workers_and_apart_from_other_tasks() {
     assert_eq!((stats.allocs, stats.peak_bytes), (100, 4));
 }
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod started {
     use super::*;
 

@@ -4,14 +4,16 @@
 
 #[cfg(feature = "stacks")]
 pub mod files;
-#[cfg(all(not(linux64), any(windows, feature = "stacks")))]
+#[cfg(all(not(linux64), any(redirects, feature = "stacks")))]
 mod image;
-#[cfg(glibc)]
+#[cfg(redirects)]
 pub(crate) mod imports;
 #[cfg(linux64)]
 pub(crate) mod loader;
 pub(crate) mod local;
 pub(crate) mod memory;
+#[cfg(all(target_os = "macos", follows_threads))]
+pub(crate) mod next;
 #[cfg(feature = "stacks")]
 pub mod objects;
 pub mod process;

@@ -2,7 +2,8 @@
 
 use std::process::ExitStatus;
 
-/// Whether `BOXSCORE_PORTABLE=1` asks Linux to take the path that other platforms take.
+/// Whether `BOXSCORE_PORTABLE=1` asks to do without what only some platforms have.
+#[cfg(any(glibc, sees_waits))]
 pub(crate) fn is_portable() -> bool {
     use std::sync::atomic::AtomicU8;
     use std::sync::atomic::Ordering::Relaxed;

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-/// The system's number for a thread, or 0 where boxscore does not ask for one.
+/// The system's number for a thread.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct SystemId(#[cfg_attr(not(glibc), expect(dead_code))] i32);
+#[cfg_attr(not(any(linux64, windows, target_os = "macos")), expect(dead_code))]
+pub(crate) struct SystemId(i32);
 
-#[cfg(glibc)]
+#[cfg(linux64)]
 impl SystemId {
     pub(crate) fn current() -> SystemId {
         unsafe extern "C" {
@@ -17,23 +18,106 @@ impl SystemId {
 
     /// The processor time that it has used.
     pub(crate) fn busy_time(self) -> Option<Duration> {
+        unsafe extern "C" {
+            safe fn clock_gettime(clock: i32, time: &mut [i64; 2]) -> i32;
+        }
         // How the kernel numbers a thread's own clock.
-        read_clock(!self.0 << 3 | 6)
+        let clock = !self.0 << 3 | 6;
+        let mut time = [0; 2];
+        let is_read = clock_gettime(clock, &mut time) == 0;
+        is_read.then(|| Duration::new(time[0] as u64, time[1] as u32))
     }
 
-    /// Whether it is waiting for anything but a processor or a disk.
-    pub(crate) fn is_asleep(self) -> bool {
+    /// Whether it is waiting for anything but a processor or a disk, if the system says.
+    pub(crate) fn is_asleep(self) -> Option<bool> {
         let status = std::fs::read(format!("/proc/self/task/{}/stat", self.0)).unwrap_or_default();
         // The state follows the thread's name, which is in brackets.
-        let after_name = status
-            .rsplit(|&byte| byte == b')')
-            .next()
-            .unwrap_or_default();
-        !matches!(after_name, [b' ', b'R' | b'D', ..])
+        let after_name = status.rsplit(|&byte| byte == b')').next()?;
+        Some(!matches!(after_name, [b' ', b'R' | b'D', ..]))
     }
 }
 
-#[cfg(not(glibc))]
+#[cfg(windows)]
+impl SystemId {
+    pub(crate) fn current() -> SystemId {
+        unsafe extern "system" {
+            safe fn GetCurrentThreadId() -> i32;
+        }
+        SystemId(GetCurrentThreadId())
+    }
+
+    pub(crate) fn busy_time(self) -> Option<Duration> {
+        use std::os::windows::io::{AsHandle, BorrowedHandle, HandleOrNull, OwnedHandle};
+
+        const THREAD_QUERY_LIMITED_INFORMATION: u32 = 0x800;
+
+        unsafe extern "system" {
+            safe fn OpenThread(access: u32, is_inherited: i32, id: i32) -> HandleOrNull;
+            safe fn GetThreadTimes(
+                thread: BorrowedHandle<'_>,
+                start: &mut u64,
+                end: &mut u64,
+                kernel: &mut u64,
+                user: &mut u64,
+            ) -> i32;
+        }
+        let thread = OpenThread(THREAD_QUERY_LIMITED_INFORMATION, 0, self.0);
+        let thread = OwnedHandle::try_from(thread).ok()?;
+        let (mut kernel, mut user) = (0, 0);
+        let is_read =
+            GetThreadTimes(thread.as_handle(), &mut 0, &mut 0, &mut kernel, &mut user) != 0;
+        is_read.then(|| Duration::from_nanos((kernel + user) * 100))
+    }
+
+    pub(crate) fn is_asleep(self) -> Option<bool> {
+        None
+    }
+}
+
+#[cfg(target_os = "macos")]
+impl SystemId {
+    pub(crate) fn current() -> SystemId {
+        unsafe extern "C" {
+            safe fn pthread_self() -> usize;
+            fn pthread_mach_thread_np(thread: usize) -> i32;
+        }
+        // SAFETY: the thread is this one.
+        SystemId(unsafe { pthread_mach_thread_np(pthread_self()) })
+    }
+
+    /// A `thread_basic_info`.
+    fn about(self) -> Option<[u32; 10]> {
+        const THREAD_BASIC_INFO: u32 = 3;
+
+        unsafe extern "C" {
+            safe fn thread_info(
+                thread: i32,
+                kind: u32,
+                info: &mut [u32; 10],
+                count: &mut u32,
+            ) -> i32;
+        }
+        let mut info = [0; 10];
+        (thread_info(self.0, THREAD_BASIC_INFO, &mut info, &mut 10) == 0).then_some(info)
+    }
+
+    pub(crate) fn busy_time(self) -> Option<Duration> {
+        let [user_seconds, user_micros, seconds, micros, ..] = self.about()?.map(u64::from);
+        Some(
+            Duration::from_secs(user_seconds + seconds)
+                + Duration::from_micros(user_micros + micros),
+        )
+    }
+
+    pub(crate) fn is_asleep(self) -> Option<bool> {
+        const RUN_STATE: usize = 6;
+        const TH_STATE_RUNNING: u32 = 1;
+
+        Some(self.about()?[RUN_STATE] != TH_STATE_RUNNING)
+    }
+}
+
+#[cfg(not(any(linux64, windows, target_os = "macos")))]
 impl SystemId {
     pub(crate) fn current() -> SystemId {
         SystemId(0)
@@ -43,29 +127,33 @@ impl SystemId {
         None
     }
 
-    pub(crate) fn is_asleep(self) -> bool {
-        true
+    pub(crate) fn is_asleep(self) -> Option<bool> {
+        None
     }
 }
 
-/// The processor time that the calling thread has used, where that can be read finely.
-pub(crate) fn own_busy_time() -> Option<Duration> {
-    // `CLOCK_THREAD_CPUTIME_ID`
-    read_clock(if cfg!(target_os = "macos") { 16 } else { 3 })
-}
+/// Differs after the calling thread has gone to sleep.
+#[cfg(linux64)]
+pub(crate) fn own_sleeps() -> u64 {
+    const RUSAGE_THREAD: i32 = 1;
+    /// The place of `ru_nvcsw`. musl's record has spare words after glibc's 18.
+    const VOLUNTARY_SWITCHES: usize = 16;
 
-#[cfg(any(linux64, target_os = "macos"))]
-fn read_clock(clock: i32) -> Option<Duration> {
     unsafe extern "C" {
-        safe fn clock_gettime(clock: i32, time: &mut [i64; 2]) -> i32;
+        safe fn getrusage(who: i32, usage: &mut [u64; 34]) -> i32;
     }
-    let mut time = [0; 2];
-    (clock_gettime(clock, &mut time) == 0).then(|| Duration::new(time[0] as u64, time[1] as u32))
+    let mut usage = [0; 34];
+    getrusage(RUSAGE_THREAD, &mut usage);
+    usage[VOLUNTARY_SWITCHES]
 }
 
-#[cfg(not(any(linux64, target_os = "macos")))]
-fn read_clock(_: i32) -> Option<Duration> {
-    None
+/// This system does not say, so it always differs.
+#[cfg(not(linux64))]
+pub(crate) fn own_sleeps() -> u64 {
+    static CALLS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+    CALLS
+        .fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+        .into()
 }
 
 /// Runs `work`, and leaves `errno` as it was.

@@ -1,63 +1,25 @@
-//! Stands in for `pthread_create`, so that a new thread inherits the ties of the one that starts it.
+//! Stands in for the call that starts a thread, so that the thread inherits its starter's ties.
 //!
 //! An inner allocator may start threads while it holds its own locks. So the
 //! parent's side uses only `System`, and never waits for the ledger.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::attach::{self, Attached};
-use crate::os::imports::Import;
 use crate::slot::{Slot, Tie};
 
-/// `C-unwind`, because `pthread_exit` and cancellation unwind through the start routine.
-type Routine = unsafe extern "C-unwind" fn(*mut c_void) -> *mut c_void;
-type Create = unsafe extern "C" fn(*mut c_void, *const c_void, Routine, *mut c_void) -> c_int;
+#[cfg(unix)]
+pub(super) use unix::keep_stand_in;
+#[cfg(all(unix, redirects))]
+pub(super) use unix::redirection;
+#[cfg(windows)]
+pub(super) use windows::redirection;
 
-const EAGAIN: c_int = 11;
-
-static CREATE: Import = Import::new(c"pthread_create");
-
-pub(super) fn redirection() -> (&'static Import, *const ()) {
-    #[cfg(sanitized)]
-    std::hint::black_box(pthread_create as Create);
-    (&CREATE, create_thread as Create as *const ())
-}
-
-/// A sanitizer defines the function in the binary, so there is no import to
-/// redirect. Its definition is weak, and must stay in the chain.
-#[cfg(sanitized)]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn pthread_create(
-    handle: *mut c_void,
-    attributes: *const c_void,
-    routine: Routine,
-    argument: *mut c_void,
-) -> c_int {
-    // SAFETY: the caller's arguments, unchanged.
-    unsafe { create_thread(handle, attributes, routine, argument) }
-}
-
-#[cfg(sanitized)]
-fn original() -> Create {
-    unsafe extern "C" {
-        fn __interceptor_pthread_create(
-            _: *mut c_void,
-            _: *const c_void,
-            _: Routine,
-            _: *mut c_void,
-        ) -> c_int;
-    }
-    __interceptor_pthread_create
-}
-
-#[cfg(not(sanitized))]
-fn original() -> Create {
-    // SAFETY: the stand-in is only called once the import is redirected.
-    unsafe { CREATE.original() }
-}
+/// It may unwind, as `pthread_exit` and cancellation do. On Windows, half of its result is used.
+type Routine = unsafe extern "system-unwind" fn(*mut c_void) -> *mut c_void;
 
 /// What the child needs. `tie_count` ties follow it in the same block.
 #[derive(Clone, Copy)]
@@ -107,35 +69,28 @@ impl Start {
     }
 }
 
-unsafe extern "C" fn create_thread(
-    handle: *mut c_void,
-    attributes: *const c_void,
+/// Has `create` start a thread that takes this one's ties and then runs `routine`. It returns
+/// whether the thread was made.
+fn start_with_ties(
     routine: Routine,
     argument: *mut c_void,
-) -> c_int {
-    let create = original();
+    create: impl FnOnce(Routine, *mut c_void) -> bool,
+) {
     let Some(parent) = attach::held().map(|holder| holder.slot()) else {
-        // SAFETY: the caller's arguments, unchanged.
-        return unsafe { create(handle, attributes, routine, argument) };
+        create(routine, argument);
+        return;
     };
     parent.handovers.fetch_add(1, Relaxed);
     let start = Start::pack(parent, routine, argument);
-    if start.is_null() {
-        return EAGAIN;
-    }
-    // SAFETY: the child frees the block, or we do if there is no child.
-    unsafe {
-        let error = create(handle, attributes, run_child, start.cast());
-        if error != 0 {
-            Start::free(start);
-        }
-        error
+    if !start.is_null() && !create(run_child, start.cast()) {
+        // SAFETY: there is no child to free it.
+        unsafe { Start::free(start) };
     }
 }
 
-unsafe extern "C-unwind" fn run_child(start: *mut c_void) -> *mut c_void {
+unsafe extern "system-unwind" fn run_child(start: *mut c_void) -> *mut c_void {
     let start = start.cast::<Start>();
-    // SAFETY: `create_thread` filled this block, and gave it to this thread alone.
+    // SAFETY: `start_with_ties` filled this block, and gave it to this thread alone.
     unsafe {
         let Start {
             routine,
@@ -150,5 +105,111 @@ unsafe extern "C-unwind" fn run_child(start: *mut c_void) -> *mut c_void {
         }
         Start::free(start);
         routine(argument)
+    }
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::ffi::{c_int, c_void};
+
+    use super::Routine;
+    #[cfg(redirects)]
+    use crate::os::imports::Import;
+
+    type Create = unsafe extern "C" fn(*mut c_void, *const c_void, Routine, *mut c_void) -> c_int;
+
+    const EAGAIN: c_int = if cfg!(target_os = "macos") { 35 } else { 11 };
+
+    #[cfg(redirects)]
+    static CREATE: Import = Import::new(c"pthread_create");
+
+    #[cfg(redirects)]
+    pub(in crate::thread) fn redirection() -> (&'static Import, *const ()) {
+        (&CREATE, pthread_create as Create as *const ())
+    }
+
+    /// Where it has the system's name, this makes the linker take it.
+    pub(in crate::thread) fn keep_stand_in() {
+        std::hint::black_box(pthread_create as Create);
+    }
+
+    #[cfg_attr(defines_spawn, unsafe(no_mangle))]
+    unsafe extern "C" fn pthread_create(
+        handle: *mut c_void,
+        attributes: *const c_void,
+        routine: Routine,
+        argument: *mut c_void,
+    ) -> c_int {
+        let mut error = EAGAIN;
+        super::start_with_ties(routine, argument, |routine, argument| {
+            // SAFETY: the caller's arguments, or a routine that leads to the caller's.
+            error = unsafe { original()(handle, attributes, routine, argument) };
+            error == 0
+        });
+        error
+    }
+
+    #[cfg(not(defines_spawn))]
+    fn original() -> Create {
+        // SAFETY: the stand-in is only called once the import is redirected.
+        unsafe { CREATE.original() }
+    }
+
+    /// A sanitizer and a static C library each have it under a second name.
+    #[cfg(all(defines_spawn, target_os = "linux"))]
+    fn original() -> Create {
+        unsafe extern "C" {
+            #[cfg_attr(sanitized, link_name = "__interceptor_pthread_create")]
+            fn __pthread_create(
+                _: *mut c_void,
+                _: *const c_void,
+                _: Routine,
+                _: *mut c_void,
+            ) -> c_int;
+        }
+        __pthread_create
+    }
+
+    #[cfg(target_os = "macos")]
+    fn original() -> Create {
+        static CREATE: crate::os::next::Next = crate::os::next::Next::new(c"pthread_create");
+        // SAFETY: that is its type.
+        unsafe { CREATE.get() }
+    }
+}
+
+#[cfg(windows)]
+mod windows {
+    use std::ffi::c_void;
+
+    use super::Routine;
+    use crate::os::imports::Import;
+
+    type Create =
+        unsafe extern "system" fn(usize, usize, Routine, *mut c_void, u32, usize) -> usize;
+
+    static CREATE: Import = Import::new(c"CreateThread");
+
+    pub(in crate::thread) fn redirection() -> (&'static Import, *const ()) {
+        (&CREATE, create_thread as Create as *const ())
+    }
+
+    unsafe extern "system" fn create_thread(
+        security: usize,
+        stack: usize,
+        routine: Routine,
+        argument: *mut c_void,
+        flags: u32,
+        id: usize,
+    ) -> usize {
+        let mut handle = 0;
+        super::start_with_ties(routine, argument, |routine, argument| {
+            // SAFETY: the caller's arguments, or a routine that leads to the caller's.
+            handle = unsafe {
+                CREATE.original::<Create>()(security, stack, routine, argument, flags, id)
+            };
+            handle != 0
+        });
+        handle
     }
 }

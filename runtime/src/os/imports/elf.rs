@@ -1,15 +1,12 @@
-//! Redirects the calls that this binary makes to functions of the C library.
-//!
-//! It rewrites the binary's own table of imports. Defining a symbol such as
-//! `pthread_create` would clash with another copy of boxscore, break a static
-//! binary, and be passed over in a library that is opened later.
+//! The table of imports of an ELF object.
 
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 use std::ptr;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use super::loader::{self, Loaded};
+use super::Import;
+use crate::os::loader::{self, Loaded};
 
 const PT_DYNAMIC: u32 = 2;
 const PT_GNU_RELRO: u32 = 0x6474_e552;
@@ -54,36 +51,6 @@ struct Relocation {
 struct Symbol {
     name: u32,
     rest: [u32; 5],
-}
-
-/// A function that may be redirected.
-pub(crate) struct Import {
-    name: &'static CStr,
-    original: AtomicPtr<c_void>,
-}
-
-impl Import {
-    pub(crate) const fn new(name: &'static CStr) -> Import {
-        Import {
-            name,
-            original: AtomicPtr::new(ptr::null_mut()),
-        }
-    }
-
-    pub(crate) fn is_redirected(&self) -> bool {
-        !self.original.load(Acquire).is_null()
-    }
-
-    /// The function that was redirected.
-    ///
-    /// # Safety
-    ///
-    /// It has been redirected, and `F` is its type.
-    #[inline]
-    pub(crate) unsafe fn original<F: Copy>(&self) -> F {
-        // SAFETY: the caller's promise.
-        unsafe { std::mem::transmute_copy(&self.original.load(Acquire)) }
-    }
 }
 
 /// Sends calls of each import to its stand-in. A static binary has no imports.

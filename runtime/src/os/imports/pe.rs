@@ -1,0 +1,75 @@
+//! The table of imports of a 64-bit PE image.
+
+use std::ffi::CStr;
+use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use super::Import;
+use crate::os::image;
+
+/// Where the optional header has the list of libraries.
+const IMPORT_TABLE: usize = 120;
+/// The table may share a page with code.
+const PAGE_EXECUTE_READWRITE: u32 = 0x40;
+const WORD: usize = size_of::<usize>();
+
+/// An entry of the import directory. Each field is a distance from the image's start.
+#[repr(C)]
+struct Library {
+    names: u32,
+    unused: [u32; 3],
+    addresses: u32,
+}
+
+unsafe extern "system" {
+    fn VirtualProtect(start: usize, bytes: usize, protection: u32, before: &mut u32) -> i32;
+}
+
+/// Sends calls of each import to its stand-in.
+///
+/// # Safety
+///
+/// Each stand-in has its import's type and meaning. This is called only once.
+pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
+    let first = image::header_field(IMPORT_TABLE);
+    // SAFETY: the loader has followed the same lists, each of which ends with zeros.
+    unsafe {
+        let libraries = (first..).step_by(size_of::<Library>());
+        let libraries = libraries.map(|distance| image::read::<Library>(distance));
+        for library in libraries.take_while(|library| library.names != 0) {
+            let names = (library.names as usize..).step_by(WORD);
+            let names = names.map(|distance| image::read::<isize>(distance));
+            for (index, name) in names.take_while(|&name| name != 0).enumerate() {
+                // One that is imported by its number is negative. A name follows a hint.
+                let Ok(name) = usize::try_from(name) else {
+                    continue;
+                };
+                let name = CStr::from_ptr(with_exposed_provenance(image::start() + name + 2));
+                let found = redirections.iter().find(|(import, _)| import.name == name);
+                if let Some((import, stand_in)) = found {
+                    let entry = image::start() + library.addresses as usize + index * WORD;
+                    replace(entry, import, *stand_in);
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// `address` is the entry of `import`.
+unsafe fn replace(address: usize, import: &Import, stand_in: *const ()) {
+    let mut before = 0;
+    // SAFETY: the entry is an aligned word, and its page loses no right meanwhile.
+    unsafe {
+        if VirtualProtect(address, WORD, PAGE_EXECUTE_READWRITE, &mut before) == 0 {
+            return;
+        }
+        let entry = AtomicUsize::from_ptr(with_exposed_provenance_mut(address));
+        let original = with_exposed_provenance_mut(entry.load(Acquire));
+        import.original.store(original, Release);
+        entry.store(stand_in.expose_provenance(), Release);
+        VirtualProtect(address, WORD, before, &mut 0);
+    }
+}
