@@ -1,5 +1,4 @@
 //! A budget fails for work that another thread does for it, and never for another test's.
-#![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -160,6 +159,58 @@ fn a_worker_that_is_still_awake_from_an_earlier_job() {
     STATE.store(STOP, SeqCst);
     worker.join().unwrap();
     result.unwrap();
+}
+
+#[test]
+fn a_strangers_worker_that_has_never_slept() {
+    static STATE: AtomicU32 = AtomicU32::new(0);
+    const STOP: u32 = 2;
+
+    fn work() {
+        while STATE.load(SeqCst) != STOP {
+            if STATE.load(SeqCst) == 1 {
+                allocate();
+                _ = STATE.compare_exchange(1, 0, SeqCst, SeqCst);
+            }
+        }
+    }
+    let worker = elsewhere(|| thread::spawn(work));
+    let result = catch_unwind(|| {
+        for wait in [std::hint::spin_loop, thread::yield_now] {
+            fails_each_of(2, || {
+                STATE.store(1, SeqCst);
+                while STATE.load(SeqCst) == 1 {
+                    wait();
+                }
+            })
+        }
+    });
+    STATE.store(STOP, SeqCst);
+    worker.join().unwrap();
+    result.unwrap();
+}
+
+#[test]
+fn a_closure_that_writes_or_yields_passes_beside_another_tests_event_loop() {
+    use std::io::Write;
+
+    let runtime = elsewhere(|| tokio::runtime::Runtime::new().unwrap());
+    runtime.spawn(async {
+        loop {
+            allocate();
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    });
+    let path = std::env::temp_dir().join(format!("boxscore-eight-{}", std::process::id()));
+    let file = std::fs::File::create(&path).unwrap();
+    let write = || (&file).write_all(&1_u64.to_ne_bytes()).unwrap();
+    let closures: [&dyn Fn(); 2] = [&write, &thread::yield_now];
+    thread::sleep(Duration::from_millis(50));
+    for closure in closures.iter().cycle().take(20) {
+        assert_no_alloc(|| (closure(), thread::sleep(Duration::from_millis(5))));
+    }
+    drop(file);
+    std::fs::remove_file(path).unwrap();
 }
 
 #[test]

@@ -17,6 +17,9 @@ pub(crate) struct Tag {
 /// Names a thread. It is never used again, and is never 0.
 pub(crate) type ThreadId = u64;
 
+/// It is the first to allocate.
+pub(crate) const MAIN_THREAD: ThreadId = 1;
+
 /// What a thread belongs to, and passes on to the threads that it starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tie {
@@ -40,6 +43,8 @@ pub(crate) struct Slot {
     pub(crate) minds_wakeups: AtomicBool,
     /// The thread that began the chain of wake-ups that last woke it. At first, itself.
     pub(crate) awake_for: AtomicU64,
+    /// Its last wait ran out, so it is awake for its own reasons.
+    pub(crate) has_timed_out: AtomicBool,
     /// Only the owner changes them, with the ledger's lock held.
     pub(crate) ties: Lock<Vec<Tie>>,
     /// How many times the owner has handed its ties to another thread or a job.

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use boxscore_format::Stats;
 use boxscore_format::recording::Stack;
 
+use super::doubt::Suspect;
 use super::scope::{Reach, Scope};
 use super::state::{Holder, Ledger};
 use super::threads::remove_tie;
@@ -38,7 +39,7 @@ pub(crate) struct Closed {
     /// Threads that began in the scope, and may be about to free their own bookkeeping.
     pub(crate) newcomers: Vec<Straggler>,
     /// Threads that worked for the scope, unless they go on allocating without it.
-    pub(crate) suspects: Vec<Straggler>,
+    pub(crate) suspects: Vec<(Straggler, Suspect)>,
 }
 
 impl Closed {
@@ -110,8 +111,8 @@ impl Ledger {
                 .iter()
                 .filter(|thread| !thread.scopes.contains(&tag))
             {
-                if doubt.is_suspect(thread.slot, holder.slot) {
-                    closed.suspects.push(straggler(thread.slot));
+                if let Some(suspect) = doubt.suspect(thread.slot, thread.is_root, holder.slot) {
+                    closed.suspects.push((straggler(thread.slot), suspect));
                 }
             }
         }

@@ -2,17 +2,26 @@
 //!
 //! A thread can only work for a closure that hands it the work, or waits for the
 //! result. So other threads are in doubt once a member wakes one of them, or is
-//! woken by one. A handover that only spins leaves no such trace. For that, the
-//! opener's descendants, and threads that are awake because of it, are suspects
-//! if they allocate during the scope and then fall quiet.
+//! woken by one. A handover that only spins leaves no such trace. For that, a thread that
+//! allocates during the scope is a [`Suspect`], and is watched afterwards.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::slot::{Slot, ThreadId, Tie};
+use crate::slot::{MAIN_THREAD, Slot, ThreadId, Tie};
 
 /// A member that has ended may have woken another just before.
 const REMEMBERED_MEMBERS: usize = 256;
+
+/// What an outside thread must do after a scope, for its allocations to be in doubt.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Suspect {
+    /// Stop allocating. It is close to the scope's opener, or the scope may have waited for it.
+    IfQuiet,
+    /// Stop allocating and keep its processor, as a worker does that spins for its next job. No
+    /// other thread that is alive has started or woken it.
+    IfSpinning,
+}
 
 /// One slot, as it was when the scope opened.
 #[derive(Clone, Copy)]
@@ -31,8 +40,12 @@ pub(super) struct Doubt {
     pub(super) has_met_outsider: bool,
     /// A member waited, and it is not known for whom.
     pub(super) has_waited: bool,
-    /// A member rang an event loop's bell.
-    pub(super) has_rung: bool,
+    /// A member gave up its processor, perhaps to let another work for it.
+    pub(super) has_yielded: bool,
+    /// A member slept, where wake-ups cannot be seen.
+    pub(super) has_slept: bool,
+    /// The files through which members may have woken an event loop.
+    pub(super) signalled: BTreeSet<i32>,
     /// Threads that members have joined, less those that began in the scope.
     pub(super) surplus_joins: i64,
     former_members: VecDeque<ThreadId>,
@@ -65,7 +78,9 @@ impl Doubt {
     pub(super) fn add_nested(&mut self, nested: &Doubt) {
         self.has_met_outsider |= nested.has_met_outsider;
         self.has_waited |= nested.has_waited;
-        self.has_rung |= nested.has_rung;
+        self.has_yielded |= nested.has_yielded;
+        self.has_slept |= nested.has_slept;
+        self.signalled.extend(&nested.signalled);
         self.surplus_joins += nested.surplus_joins;
     }
 
@@ -79,20 +94,39 @@ impl Doubt {
         (allocs - self.start.0, bytes.wrapping_sub(self.start.1))
     }
 
-    /// Whether `slot`'s thread is close to `opener`, ran before the scope, and allocated during it.
-    pub(super) fn is_suspect(&self, slot: &Slot, opener: &Slot) -> bool {
-        let Some(before) = self.before.get(slot.index) else {
-            return false;
-        };
-        let is_same_thread = before.thread != 0 && before.thread == slot.thread.load(Relaxed);
-        if !is_same_thread || slot.counters.allocs() <= before.allocs {
-            return false;
+    /// `None` unless `slot`'s thread ran before the scope, and allocated during it.
+    pub(super) fn suspect(&self, slot: &Slot, is_root: bool, opener: &Slot) -> Option<Suspect> {
+        let before = self.before.get(slot.index)?;
+        let id = slot.thread.load(Relaxed);
+        if id == 0 || before.thread != id || slot.counters.allocs() <= before.allocs {
+            return None;
         }
         let openers_id = opener.thread.load(Relaxed);
         // A worker that is still looking for work after an earlier job needs no waking.
         let cause = slot.awake_for.load(Relaxed);
         let is_awake_for_opener = [openers_id, opener.awake_for.load(Relaxed)].contains(&cause);
-        is_awake_for_opener || slot.ties.lock().contains(&Tie::Ancestor(openers_id))
+        let ties = slot.ties.lock();
+        if is_awake_for_opener || ties.contains(&Tie::Ancestor(openers_id)) {
+            return Some(Suspect::IfQuiet);
+        }
+        if is_root || slot.has_timed_out.load(Relaxed) {
+            return None;
+        }
+        if self.has_slept {
+            return Some(Suspect::IfQuiet);
+        }
+        let is_owner = |other: &Before| {
+            let has_started_it = ties.contains(&Tie::Ancestor(other.thread));
+            let is_behind_it = other.thread == cause || has_started_it;
+            is_behind_it && ![id, MAIN_THREAD].contains(&other.thread)
+        };
+        if self.before.iter().any(is_owner) {
+            None
+        } else if self.has_yielded {
+            Some(Suspect::IfQuiet)
+        } else {
+            Some(Suspect::IfSpinning)
+        }
     }
 }
 

@@ -15,6 +15,7 @@ mod tests;
 mod threads;
 
 pub(crate) use closing::{Closed, Straggler};
+pub(crate) use doubt::Suspect;
 pub(crate) use opening::Plan;
 pub use scope::{PoolId, Reach};
 pub(crate) use state::{Holder, LEDGER, Ledger};

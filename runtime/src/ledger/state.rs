@@ -26,6 +26,8 @@ pub(crate) struct Ledger {
 pub(super) struct Thread {
     pub(super) slot: &'static Slot,
     pub(super) system_id: SystemId,
+    /// It is the main thread, or one that the main thread started, such as a test's.
+    pub(super) is_root: bool,
     /// Those that it is a member of.
     pub(super) scopes: Vec<Tag>,
 }

@@ -7,7 +7,7 @@ use super::scope::PoolId;
 use super::state::{Holder, Ledger, Thread};
 use crate::os::threads::SystemId;
 use crate::own;
-use crate::slot::{Slot, Tag, ThreadId, Tie};
+use crate::slot::{MAIN_THREAD, Slot, Tag, ThreadId, Tie};
 
 impl Ledger {
     /// Gives the calling thread a slot. `inherited` are the ties of the thread that started it.
@@ -18,13 +18,19 @@ impl Ledger {
             self.threads.push(Thread {
                 slot,
                 system_id: SystemId::default(),
+                is_root: false,
                 scopes: Vec::new(),
             });
         }
         let slot = self.threads[index].slot;
         self.threads[index].system_id = SystemId::current();
         self.last_thread += 1;
+        self.threads[index].is_root = match inherited.first() {
+            Some(&starter) => starter == Tie::Ancestor(MAIN_THREAD),
+            None => self.last_thread == MAIN_THREAD,
+        };
         slot.is_ending.store(false, Relaxed);
+        slot.has_timed_out.store(false, Relaxed);
         slot.awake_for.store(self.last_thread, Relaxed);
         slot.thread.store(self.last_thread, Release);
 
@@ -158,8 +164,8 @@ impl Ledger {
     }
 }
 
-/// What the stand-ins for the C library's waits tell the ledger.
-#[cfg_attr(not(glibc), allow(dead_code))]
+/// What the stand-ins for the system's waits tell the ledger.
+#[cfg_attr(not(all(glibc, sees_waits)), allow(dead_code))]
 impl Ledger {
     /// The calling thread was woken by `waker`, which may have ended since.
     pub(crate) fn note_wakeup(&mut self, holder: Holder, waker: ThreadId) {
@@ -195,22 +201,35 @@ impl Ledger {
         self.for_each_doubt(holder, |doubt| doubt.surplus_joins += 1);
     }
 
-    /// The calling thread is about to wake an event loop.
-    pub(crate) fn note_bell(&mut self, holder: Holder) {
-        self.for_each_doubt(holder, |doubt| doubt.has_rung = true);
+    /// The calling thread gave up its processor, perhaps to let another work for it.
+    pub(crate) fn note_yield(&mut self, holder: Holder) {
+        self.for_each_doubt(holder, |doubt| doubt.has_yielded = true);
     }
 
-    /// The calling thread's event loop has woken. Returns whether any open scope has rung.
-    pub(crate) fn note_event_loop(&mut self, holder: Holder) -> bool {
-        let mut any_has_rung = false;
+    /// The calling thread has slept, where wake-ups cannot be seen.
+    pub(crate) fn note_sleep(&mut self, holder: Holder) {
+        self.for_each_doubt(holder, |doubt| doubt.has_slept = true);
+    }
+
+    /// The calling thread is about to wake any event loop that watches `file`.
+    pub(crate) fn note_signal(&mut self, holder: Holder, file: i32) {
+        self.for_each_doubt(holder, |doubt| _ = doubt.signalled.insert(file));
+    }
+
+    /// The calling thread's event loop, which watches these files, has woken. Returns whether any
+    /// open scope has signalled one.
+    pub(crate) fn note_event_loop(&mut self, holder: Holder, watched: &[i32]) -> bool {
+        let mut any_has_signalled = false;
         for scope in self.scopes.all() {
-            if let Some(doubt) = scope.doubt.as_mut().filter(|doubt| doubt.has_rung) {
-                doubt.has_met_outsider |=
-                    !scope.is_resting && scope.members.position(holder.slot).is_none();
-                any_has_rung = true;
-            }
+            let Some(doubt) = &mut scope.doubt else {
+                continue;
+            };
+            let is_outside = !scope.is_resting && scope.members.position(holder.slot).is_none();
+            let is_signalled = watched.iter().any(|file| doubt.signalled.contains(file));
+            doubt.has_met_outsider |= is_outside && is_signalled;
+            any_has_signalled |= !doubt.signalled.is_empty();
         }
-        any_has_rung
+        any_has_signalled
     }
 
     fn for_each_doubt(&mut self, holder: Holder, note: impl Fn(&mut super::doubt::Doubt)) {

@@ -1,11 +1,9 @@
 //! Measures a closure.
 
-use std::time::{Duration, Instant};
-
 use super::outcome::{Detail, Outcome};
 use super::{installed, stragglers};
 use crate::ledger::{Holder, LEDGER, Plan, PoolId, Reach};
-use crate::os::threads::own_busy_time;
+use crate::os::threads::own_sleeps;
 use crate::own;
 use crate::slot::Tag;
 use crate::thread::{self, Attached};
@@ -51,8 +49,8 @@ pub(super) fn behind_a_wall<T>(work: impl FnOnce() -> T) -> T {
 /// An open scope, which closes itself if the work panics.
 struct Open {
     tag: Option<Tag>,
-    /// Where wakeups cannot be seen.
-    clocks: Option<Clocks>,
+    /// How often the thread had slept, where wake-ups cannot be seen.
+    sleeps: Option<u64>,
     attached: Attached,
 }
 
@@ -70,20 +68,22 @@ impl Open {
             });
         }
         let mut ledger = LEDGER.lock();
-        let needs_clocks = plan.reach != Reach::Process && !thread::sees_waits();
+        let counts_sleeps = plan.reach != Reach::Process && !thread::sees_waits();
         let tag = ledger.open(attached.holder, plan);
         drop(ledger);
         Open {
             tag: Some(tag),
-            clocks: needs_clocks.then(Clocks::now),
+            sleeps: counts_sleeps.then(own_sleeps),
             attached,
         }
     }
 
     fn close(&mut self) -> Option<Outcome> {
         let tag = self.tag.take()?;
-        let has_waited = self.clocks.is_some_and(Clocks::has_waited_since);
-        Some(close(self.attached.holder, tag, has_waited))
+        if self.sleeps.is_some_and(|before| own_sleeps() != before) {
+            LEDGER.lock().note_sleep(self.attached.holder);
+        }
+        Some(close(self.attached.holder, tag))
     }
 }
 
@@ -93,11 +93,10 @@ impl Drop for Open {
     }
 }
 
-pub(super) fn close(holder: Holder, tag: Tag, has_waited: bool) -> Outcome {
+pub(super) fn close(holder: Holder, tag: Tag) -> Outcome {
     own::uncounted(|_| {
         let mut ledger = LEDGER.lock();
         let mut closed = ledger.read(holder, tag);
-        closed.is_doubtful |= has_waited;
         if closed.has_stragglers() {
             drop(ledger);
             stragglers::watch(&mut closed);
@@ -106,29 +105,4 @@ pub(super) fn close(holder: Holder, tag: Tag, has_waited: bool) -> Outcome {
         ledger.close(holder, tag, &mut closed);
         Outcome::of(closed)
     })
-}
-
-/// Tells whether a thread has left its processor, as it must to wait for another.
-#[derive(Clone, Copy)]
-struct Clocks {
-    busy: Option<Duration>,
-    wall: Instant,
-}
-
-impl Clocks {
-    /// No other thread can be woken, do some work and hand back in less.
-    const QUICKEST_HANDOVER: Duration = Duration::from_micros(2);
-
-    fn now() -> Clocks {
-        Clocks {
-            busy: own_busy_time(),
-            wall: Instant::now(),
-        }
-    }
-
-    fn has_waited_since(self) -> bool {
-        let wall = self.wall.elapsed();
-        let busy = own_busy_time().unwrap_or_default() - self.busy.unwrap_or_default();
-        wall > busy + Clocks::QUICKEST_HANDOVER
-    }
 }

@@ -60,7 +60,7 @@ impl Open {
     fn close(&mut self) -> Option<Outcome> {
         let tag = self.tag.take()?;
         let attached = thread::attach()?;
-        Some(closure::close(attached.holder, tag, false))
+        Some(closure::close(attached.holder, tag))
     }
 }
 

@@ -3,27 +3,40 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::ledger::{Closed, Straggler};
+use crate::ledger::{Closed, Straggler, Suspect};
 
 /// How long a thread may run or sleep before it is given up on. Time that it
 /// spends waiting for a processor does not count, so a busy machine changes nothing.
 const PATIENCE: Duration = Duration::from_millis(4);
 /// A busy thread may sleep for several time slices, behind another that waits for a processor.
 const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
+/// A thread that has slept for this long does not spin.
+const PATIENCE_WITH_SPINNERS: Duration = Duration::from_millis(20);
 /// A worker makes a few allocations as it goes back to sleep. This many are other work.
 const ALLOCS_OF_OTHER_WORK: i64 = 8;
+/// Where sleep cannot be told from waiting for a processor, time counts this many times less.
+const WARINESS: u32 = 8;
 const POLL: Duration = Duration::from_micros(20);
 
 /// `std::thread::scope` returns just before its threads free their own
 /// bookkeeping, so this waits for threads that are on their way out. It also
 /// settles whether the suspects were working for the scope.
 pub(super) fn watch(closed: &mut Closed) {
-    let mut suspects: Vec<Watch> = closed.suspects.iter().map(Watch::new).collect();
+    let watch = |(thread, suspect): &(Straggler, Suspect)| (Watch::new(thread), *suspect);
+    let mut suspects = Vec::from_iter(closed.suspects.iter().map(watch));
     let mut newcomers: Vec<Watch> = closed.newcomers.iter().map(Watch::new).collect();
     loop {
-        suspects.retain_mut(|watch| !watch.has_work_of_its_own());
-        let is_quiet = |watch: &mut Watch| !watch.is_worth_waiting_for(PATIENCE_WITH_SUSPECTS);
-        if suspects.iter_mut().any(is_quiet) {
+        let mut has_found_worker = false;
+        suspects.retain_mut(|(watch, suspect)| {
+            let is_cleared =
+                *suspect == Suspect::IfSpinning && watch.slept > PATIENCE_WITH_SPINNERS;
+            if is_cleared || watch.has_work_of_its_own() {
+                return false;
+            }
+            has_found_worker |= !watch.is_worth_waiting_for(PATIENCE_WITH_SUSPECTS);
+            true
+        });
+        if has_found_worker {
             closed.is_doubtful = true;
             suspects.clear();
         }
@@ -90,9 +103,10 @@ impl Watch {
             return true;
         }
         let system_id = self.thread.system_id;
-        let now = system_id.is_asleep().then(Instant::now);
+        let is_asleep = system_id.is_asleep();
+        let now = (is_asleep != Some(false)).then(Instant::now);
         if let (Some(before), Some(now)) = (self.asleep_at, now) {
-            self.slept += now - before;
+            self.slept += (now - before) / is_asleep.map_or(WARINESS, |_| 1);
         }
         self.asleep_at = now;
         let busy_time = system_id.busy_time().unwrap_or_default();

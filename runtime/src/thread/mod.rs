@@ -2,10 +2,10 @@
 
 mod attach;
 mod fork;
-#[cfg(glibc)]
+#[cfg(follows_threads)]
 mod spawn;
 mod start_up;
-#[cfg(glibc)]
+#[cfg(sees_waits)]
 mod waits;
 
 pub(crate) use attach::{Attached, held};

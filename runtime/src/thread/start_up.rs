@@ -25,14 +25,16 @@ fn first_attach() -> Attached {
     if !HAS_STARTED.swap(true, Relaxed) {
         own::uncounted(|_| {
             fork::guard();
-            #[cfg(glibc)]
+            #[cfg(all(unix, follows_threads))]
+            super::spawn::keep_stand_in();
+            #[cfg(redirects)]
             redirect_imports();
         });
     }
     Attached::claim(&[])
 }
 
-#[cfg(glibc)]
+#[cfg(redirects)]
 fn redirect_imports() {
     let mut redirections = Vec::from(super::waits::redirections());
     redirections.push(super::spawn::redirection());
@@ -42,8 +44,8 @@ fn redirect_imports() {
 
 /// Whether the ledger hears when threads wake each other.
 pub(crate) fn sees_waits() -> bool {
-    #[cfg(glibc)]
+    #[cfg(sees_waits)]
     return super::waits::are_seen() && !crate::os::process::is_portable();
-    #[cfg(not(glibc))]
+    #[cfg(not(sees_waits))]
     false
 }
