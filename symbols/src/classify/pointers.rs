@@ -33,10 +33,12 @@ pub(super) fn is_counted(frame: &Symbol) -> bool {
 
 /// `[T]`. Text and paths are copied as bytes too, so for those the conversion that asked tells.
 pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
-    const UNSIZED: [(&str, &str); 4] = [
+    const UNSIZED: [(&str, &str); 6] = [
         ("std/src/path", "std::path::Path"),
         ("std/src/ffi/os_str", "std::ffi::OsStr"),
         ("std/src/sys/os_str", "std::ffi::OsStr"),
+        ("alloc/src/wtf8", "std::ffi::OsStr"),
+        ("std/src/sys_common/wtf8", "std::ffi::OsStr"),
         ("alloc/src/ffi/c_str", "std::ffi::CStr"),
     ];
 
