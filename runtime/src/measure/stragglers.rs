@@ -14,7 +14,7 @@ const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
 const PATIENCE_WITH_SPINNERS: Duration = Duration::from_millis(20);
 /// A worker makes a few allocations as it goes back to sleep. This many are other work.
 const ALLOCS_OF_OTHER_WORK: i64 = 8;
-/// Where sleep cannot be told from waiting for a processor, time counts this many times less.
+/// Where sleep cannot be told from waiting for a processor, a suspect's time counts this many times less.
 const WARINESS: u32 = 8;
 const POLL: Duration = Duration::from_micros(20);
 
@@ -33,14 +33,15 @@ pub(super) fn watch(closed: &mut Closed) {
             if is_cleared || watch.has_work_of_its_own() {
                 return false;
             }
-            has_found_worker |= !watch.is_worth_waiting_for(PATIENCE_WITH_SUSPECTS);
+            has_found_worker |= !watch.is_worth_waiting_for(PATIENCE_WITH_SUSPECTS, WARINESS);
             true
         });
         if has_found_worker {
             closed.is_doubtful = true;
             suspects.clear();
         }
-        newcomers.retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for(PATIENCE));
+        newcomers
+            .retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for(PATIENCE, 1));
         if suspects.is_empty() && newcomers.is_empty() {
             return;
         }
@@ -96,7 +97,7 @@ impl Watch {
         has_ended || allocs - self.thread.allocs >= ALLOCS_OF_OTHER_WORK
     }
 
-    fn is_worth_waiting_for(&mut self, patience: Duration) -> bool {
+    fn is_worth_waiting_for(&mut self, patience: Duration, wariness: u32) -> bool {
         // Asking the system is slow, and most threads are gone by the second look.
         self.looks += 1;
         if self.looks == 1 || self.thread.slot.is_ending.load(Relaxed) {
@@ -106,7 +107,7 @@ impl Watch {
         let is_asleep = system_id.is_asleep();
         let now = (is_asleep != Some(false)).then(Instant::now);
         if let (Some(before), Some(now)) = (self.asleep_at, now) {
-            self.slept += (now - before) / is_asleep.map_or(WARINESS, |_| 1);
+            self.slept += (now - before) / is_asleep.map_or(wariness, |_| 1);
         }
         self.asleep_at = now;
         let busy_time = system_id.busy_time().unwrap_or_default();

@@ -104,6 +104,15 @@ pub(super) fn after_being_overtaken(address: usize) {
     tell(Ledger::note_wait);
 }
 
+/// An event loop has woken, perhaps for the system and not for another thread. So a note counts once.
+#[cfg(windows)]
+pub(super) fn after_event(port: usize) {
+    if Note::find(port).is_some() {
+        after_being_woken(port);
+        Note::place(port).0[0].store(0, Relaxed);
+    }
+}
+
 /// The calling thread's wait has run out, which needed nobody.
 pub(super) fn after_timeout() {
     if let Some(holder) = attach::held() {

@@ -1,4 +1,4 @@
-//! Waits on an address, yields and joins.
+//! Waits on an address, yields, joins and event loops.
 
 use super::notes::{self, tell};
 use crate::ledger::Ledger;
@@ -9,15 +9,21 @@ type Wait = unsafe extern "system" fn(usize, usize, usize, u32) -> i32;
 type Wake = unsafe extern "system" fn(usize);
 type Yield = unsafe extern "system" fn() -> i32;
 type WaitForObject = unsafe extern "system" fn(usize, u32) -> u32;
+type Post = unsafe extern "system" fn(usize, u32, usize, usize) -> i32;
+type Poll = unsafe extern "system" fn(usize, usize, u32, usize, u32, i32) -> i32;
 
+static POST: Import = Import::new(c"PostQueuedCompletionStatus");
+static POLL: Import = Import::new(c"GetQueuedCompletionStatusEx");
 static WAIT: Import = Import::new(c"WaitOnAddress");
 static WAKE_ONE: Import = Import::new(c"WakeByAddressSingle");
 static WAKE_ALL: Import = Import::new(c"WakeByAddressAll");
 static YIELD: Import = Import::new(c"SwitchToThread");
 static WAIT_FOR_OBJECT: Import = Import::new(c"WaitForSingleObject");
 
-pub(in crate::thread) fn redirections() -> [(&'static Import, *const ()); 5] {
+pub(in crate::thread) fn redirections() -> [(&'static Import, *const ()); 7] {
     [
+        (&POST, post as Post as *const ()),
+        (&POLL, poll as Poll as *const ()),
         (&WAIT, wait as Wait as *const ()),
         (&WAKE_ONE, wake_one as Wake as *const ()),
         (&WAKE_ALL, wake_all as Wake as *const ()),
@@ -73,4 +79,29 @@ unsafe extern "system" fn wait_for_object(handle: usize, timeout: u32) -> u32 {
         tell(Ledger::note_join);
     }
     outcome
+}
+
+unsafe extern "system" fn post(port: usize, bytes: u32, key: usize, overlapped: usize) -> i32 {
+    notes::before_waking(port);
+    // SAFETY: the caller's arguments, unchanged.
+    unsafe { POST.original::<Post>()(port, bytes, key, overlapped) }
+}
+
+unsafe extern "system" fn poll(
+    port: usize,
+    entries: usize,
+    room: u32,
+    count: usize,
+    timeout: u32,
+    is_alertable: i32,
+) -> i32 {
+    // SAFETY: the caller's arguments, unchanged.
+    let has_events =
+        unsafe { POLL.original::<Poll>()(port, entries, room, count, timeout, is_alertable) };
+    if has_events != 0 {
+        notes::after_event(port);
+    } else if timeout != 0 {
+        notes::after_timeout();
+    }
+    has_events
 }
