@@ -235,6 +235,22 @@ fn nested_profiles_each_have_all_that_is_inside_them() {
         .unwrap();
 }
 
+/// Under an emulator, only cargo's runner can start it.
+fn this_program() -> std::process::Command {
+    let program = std::env::current_exe().unwrap();
+    let is_runner = |(name, _): &(String, String)| {
+        name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER")
+    };
+    let runner = std::env::vars().find(is_runner).filter(|_| cfg!(unix));
+    let Some((_, runner)) = runner else {
+        return std::process::Command::new(program);
+    };
+    let mut words = runner.split(' ');
+    let mut command = std::process::Command::new(words.next().unwrap());
+    command.args(words).arg(program);
+    command
+}
+
 /// It runs this test again, with libtest's capture on whatever this run has.
 #[test]
 fn a_failure_names_libtests_capture() {
@@ -244,7 +260,7 @@ fn a_failure_names_libtests_capture() {
         println!("first");
         return boxscore::assert_no_alloc(|| println!("a line that is longer than the first one"));
     }
-    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    let mut child = this_program();
     child
         .arg("a_failure_names")
         .env(CHILD_VARIABLE, "1")

@@ -17,6 +17,8 @@ macro_rules! cases {
             for site in profile.sites() {
                 let stack: Vec<_> = profile.stack(site).map(|frame| &frame.function).collect();
                 let label = site.origin.label().replace("likely ", "");
+                // A default argument is in some manglings, and not in others.
+                let label = label.trim_end_matches("<_>");
                 assert_eq!(label, $label, "{stack:#?}");
                 assert_eq!(site.origin.file.as_deref(), Some("harness/tests/libraries.rs"));
             }
@@ -41,7 +43,7 @@ cases! {
     indexmap: "IndexMap<u32, u8>", filled(|map: &mut indexmap::IndexMap<u32, u8>, n| _ = map.insert(n, 0));
     hashbrown: "HashMap<u32, u8>", filled(|map: &mut hashbrown::HashMap<u32, u8>, n| _ = map.insert(n, 0));
     compact_str: "CompactString", compact_str::CompactString::new(hide(LONG));
-    bumpalo: "Bump<_>", filled(|arena: &mut bumpalo::Bump, n| _ = arena.alloc(n));
+    bumpalo: "Bump", filled(|arena: &mut bumpalo::Bump, n| _ = arena.alloc(n));
     slab_is_on_no_list: "Slab<u32>", filled(|slab: &mut slab::Slab<u32>, n| _ = slab.insert(n));
     a_parser_does_not_own_what_it_returns: "Vec<u32>", serde_json::from_str::<Vec<u32>>("[1, 2]");
 }

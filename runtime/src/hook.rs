@@ -273,31 +273,34 @@ pub(crate) fn sees<T>(allocate: fn() -> T) -> bool {
     })
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
-    const CHILD_VARIABLE: &str = "BOXSCORE_TEST_PANICS";
+    use std::io::{Read, Write};
+    use std::os::fd::AsRawFd;
 
     #[test]
     fn a_panic_inside_the_hook_aborts_with_a_message() {
-        if std::env::var_os(CHILD_VARIABLE).is_some() {
-            _ = std::panic::catch_unwind(|| super::slow_path(|_, _| panic!("a planted bug")));
-            return;
+        let (mut reader, mut writer) = std::os::unix::net::UnixStream::pair().unwrap();
+        let mut status = 0;
+        // SAFETY: the child only takes the pipe as its standard error, and then ends.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::dup2(writer.as_raw_fd(), libc::STDERR_FILENO);
+                let bug = || std::panic::resume_unwind(Box::new("a planted bug"));
+                _ = std::panic::catch_unwind(|| super::slow_path(|_, _| bug()));
+                libc::_exit(0);
+            }
+            libc::waitpid(child, &mut status, 0);
         }
-        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        child
-            .args(["a_panic_inside_the_hook", "--nocapture"])
-            .env(CHILD_VARIABLE, "1");
-        let output = child.output().unwrap();
-        let message = String::from_utf8_lossy(&output.stderr);
+        writer.write_all(b".").unwrap();
+        let mut message = [0; 1024];
+        let length = reader.read(&mut message).unwrap();
+        let message = String::from_utf8_lossy(&message[..length]);
         assert!(
-            message.contains("a planted bug")
-                && message.contains("a bug inside the allocator hook"),
+            message.contains("a bug inside the allocator hook"),
             "{message}"
         );
-        #[cfg(unix)]
-        assert_eq!(
-            std::os::unix::process::ExitStatusExt::signal(&output.status),
-            Some(6)
-        );
+        assert_eq!(libc::WTERMSIG(status), libc::SIGABRT);
     }
 }

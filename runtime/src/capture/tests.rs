@@ -237,5 +237,6 @@ fn a_signal_frame_is_left_to_the_systems_unwinder() {
         libc::signal(libc::SIGUSR1, handler as *const () as libc::sighandler_t);
         libc::raise(libc::SIGUSR1);
     });
-    assert_eq!((check.equal, check.unsupported), (0, 1));
+    // An emulator's signal frame has no unwind information at all.
+    assert_eq!((check.equal, check.unsupported + check.cut), (0, 1));
 }
