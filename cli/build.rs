@@ -1,4 +1,4 @@
-//! Builds the preloaded library, so that `cargo install` alone delivers it.
+//! Packs the recorder's source and the preloaded library, so that `cargo install` alone delivers them.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,10 @@ const PROFILE: [(&str, &str); 6] = [
 fn main() {
     println!("cargo::rustc-check-cfg=cfg(preloads)");
     println!("cargo::rerun-if-changed=cli/build.rs");
+    let out = PathBuf::from(variable("OUT_DIR"));
+    pack_sources(&out);
     let target = variable("TARGET");
+    println!("cargo::rustc-env=BOXSCORE_TARGET={target}");
     if !matches!(
         target.as_str(),
         "x86_64-unknown-linux-gnu" | "aarch64-unknown-linux-gnu"
@@ -25,12 +28,7 @@ fn main() {
         return;
     }
     let source = Path::new(boxscore_preload::FOLDER);
-    for package in ["preload", "runtime", "format"].map(|name| source.with_file_name(name)) {
-        if package.is_dir() {
-            println!("cargo::rerun-if-changed={}", package.display());
-        }
-    }
-    let out = PathBuf::from(variable("OUT_DIR"));
+    println!("cargo::rerun-if-changed={}", source.display());
     // Beside every `OUT_DIR` of this profile, so that `check`, `build` and `test` share one build.
     let folder = out
         .ancestors()
@@ -41,6 +39,38 @@ fn main() {
     let library = folder.join(target).join("release/libboxscore_preload.so");
     std::fs::copy(library, out.join("preload.so")).expect("cargo has just built it");
     println!("cargo::rustc-cfg=preloads");
+}
+
+/// Writes a list of each file's name and text, as Rust.
+fn pack_sources(out: &Path) {
+    let packages = [
+        ("format", boxscore_format::FOLDER),
+        ("runtime", boxscore_runtime::FOLDER),
+        ("recorder", boxscore_recorder::FOLDER),
+    ];
+    let mut entries = Vec::new();
+    for (name, folder) in packages {
+        println!("cargo::rerun-if-changed={folder}");
+        list_files(folder.as_ref(), name, &mut entries);
+    }
+    entries.sort();
+    std::fs::write(out.join("sources.rs"), format!("[{}]", entries.join(",\n")))
+        .expect("cargo has made the folder");
+}
+
+fn list_files(folder: &Path, name: &str, entries: &mut Vec<String>) {
+    for entry in std::fs::read_dir(folder)
+        .expect("cargo has the package")
+        .flatten()
+    {
+        let path = entry.path();
+        let name = format!("{name}/{}", entry.file_name().display());
+        if path.is_dir() && name.contains("/src") {
+            list_files(&path, &name, entries);
+        } else if name.ends_with(".rs") || name.ends_with(".md") {
+            entries.push(format!("({name:?}, include_str!({path:?}))"));
+        }
+    }
 }
 
 fn build(source: &Path, target: &str, folder: &Path) {

@@ -10,7 +10,5 @@ fn main() {
             println!("cargo::rustc-cfg={name}");
         }
     }
-    // `cargo boxscore` sets these.
-    println!("cargo::rustc-check-cfg=cfg(boxscore_unmerged, boxscore_recorder)");
     println!("cargo::rerun-if-changed=build.rs");
 }

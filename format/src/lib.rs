@@ -19,3 +19,6 @@ pub use site::{
     Advice, AdviceKind, Frame, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site, group,
 };
 pub use stats::Stats;
+
+/// Where this package's source is, for the build script of `cargo-boxscore`.
+pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

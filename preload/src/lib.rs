@@ -15,8 +15,6 @@ mod next;
 #[cfg(feature = "interpose")]
 mod processes;
 #[cfg(feature = "interpose")]
-mod seed;
-#[cfg(feature = "interpose")]
 mod start;
 #[cfg(all(feature = "interpose", target_arch = "x86_64"))]
 mod thread_locals;
@@ -25,6 +23,3 @@ mod witness;
 
 /// Where this package's source is, for that build script.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
-
-/// The source that makes jemalloc's or mimalloc's crate report to the library.
-pub const SHIM: &str = include_str!("../shim.rs");

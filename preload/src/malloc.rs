@@ -108,40 +108,6 @@ unsafe extern "C" fn memalign(alignment: usize, size: usize) -> Block {
     runtime::allocated(unsafe { next(alignment, size) }, size, None)
 }
 
-/// What `shim.rs` calls, around the functions of an allocator that is linked statically.
-#[repr(C)]
-struct Hooks {
-    allocated: extern "C" fn(Block, usize) -> Block,
-    freed: extern "C" fn(Block),
-    begin_move: extern "C" fn(Block) -> usize,
-    end_move: extern "C" fn(Block, usize, Block, usize) -> Block,
-}
-
-const UNKNOWN_SIZE: usize = usize::MAX;
-
+/// For the recorder that stands around a program's own global allocator.
 #[unsafe(no_mangle)]
-static BOXSCORE_HOOKS: Hooks = {
-    extern "C" fn allocated(block: Block, size: usize) -> Block {
-        runtime::allocated(block, size, None)
-    }
-    extern "C" fn freed(block: Block) {
-        runtime::freed(block);
-    }
-    extern "C" fn begin_move(block: Block) -> usize {
-        runtime::begin_move(block).unwrap_or(UNKNOWN_SIZE)
-    }
-    extern "C" fn end_move(block: Block, old_size: usize, moved: Block, size: usize) -> Block {
-        runtime::end_move(
-            block,
-            (old_size != UNKNOWN_SIZE).then_some(old_size),
-            moved,
-            size,
-        )
-    }
-    Hooks {
-        allocated,
-        freed,
-        begin_move,
-        end_move,
-    }
-};
+static BOXSCORE_RECORDER_HOOKS: runtime::Hooks = runtime::Hooks::OWN;

@@ -1,6 +1,8 @@
 //! What runs as the library is loaded.
 
-use crate::{libraries, locks, malloc, processes, seed, witness};
+use boxscore_format::recording::file::PRELOADED_VARIABLE;
+
+use crate::{libraries, locks, malloc, processes, witness};
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -11,8 +13,9 @@ extern "C" fn start() {
     locks::look_all_up();
     processes::look_all_up();
     libraries::look_all_up();
-    seed::start();
     processes::report_exit();
-    boxscore_runtime::program::start_preloaded();
+    if let Some(folder) = std::env::var_os(PRELOADED_VARIABLE) {
+        boxscore_runtime::program::record_into(folder.into());
+    }
     witness::run_if_asked();
 }

@@ -28,9 +28,6 @@ pub(crate) fn run_if_asked() {
     let address = |offset: i64| getauxval(AT_ENTRY).wrapping_add_signed(offset as isize);
     // SAFETY: the offsets come from this program's own symbols.
     unsafe {
-        if let Some(prepare) = functions.prepare {
-            transmute::<usize, extern "C" fn()>(address(prepare))();
-        }
         let alloc = transmute::<usize, Alloc>(address(functions.alloc));
         let dealloc = functions
             .dealloc

@@ -92,7 +92,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
 /// does with the default allocator. No attribute reaches the functions that
 /// `#[global_allocator]` writes, but LLVM never inlines one that calls itself.
 #[inline(always)]
-fn stay_a_call<T>(call_itself: impl FnOnce() -> T) {
+pub fn stay_a_call<T>(call_itself: impl FnOnce() -> T) {
     cold_path();
     if black_box(false) {
         black_box(call_itself());

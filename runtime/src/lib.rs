@@ -33,8 +33,11 @@ pub mod roll;
 #[cfg(feature = "stacks")]
 pub mod program;
 
-#[cfg(all(glibc, feature = "stacks"))]
+#[cfg(feature = "stacks")]
 pub mod malloc;
+
+#[path = "../platform.rs"]
+pub mod platform;
 
 #[cfg(feature = "stacks")]
 pub use capture::record_aside;
@@ -42,5 +45,8 @@ pub use ledger::{PoolId, Reach};
 pub use measure::{
     Carrier, Detail, Outcome, Problem, Series, Tallies, enrol, measure, measure_future,
 };
-pub use own::Own;
+pub use own::{Own, is_paused};
 pub use thread::PerProcess;
+
+/// Where this package's source is, for the build script of `cargo-boxscore`.
+pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -1,16 +1,16 @@
-//! The hook, for an allocator whose `free` is not told the block's size.
+//! The hook, for a whole program. It stands around `malloc`, or around the global allocator.
 //!
 //! A whole program's book keeps each size. A block that it does not know, such
 //! as one from before the recording began, is never counted.
 
 use crate::os::threads::keeping_errno;
 use crate::program;
-use crate::{capture, hook, own};
+use crate::{hook, own};
 
 /// Returns `block`, which may be null.
 #[inline(always)]
 pub fn allocated(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
-    if !block.is_null() && program::is_preloaded() {
+    if !block.is_null() && program::is_recording() {
         keeping_errno(|| hook::allocated_in_full(block, size, old_size));
     }
     block
@@ -19,7 +19,7 @@ pub fn allocated(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u
 /// Must come before the block is really freed.
 #[inline(always)]
 pub fn freed(block: *mut u8) {
-    if program::is_preloaded() {
+    if program::is_recording() {
         keeping_errno(|| freed_if_known(block));
     }
 }
@@ -43,7 +43,7 @@ fn freed_if_known(block: *mut u8) {
 
 /// A `realloc` of `block` is about to be tried. Returns its size, if it is known.
 pub fn begin_move(block: *mut u8) -> Option<usize> {
-    if block.is_null() || !program::is_preloaded() {
+    if block.is_null() || !program::is_recording() {
         return None;
     }
     let mut size = None;
@@ -71,10 +71,64 @@ pub fn end_move(block: *mut u8, old_size: Option<usize>, moved: *mut u8, size: u
 }
 
 /// Runs a call of `dl_iterate_phdr`, which may be the program's or the hook's own.
+#[cfg(glibc)]
 pub fn visit_objects<T>(visit: impl FnOnce() -> T) -> T {
-    if own::is_paused() || !program::is_preloaded() {
+    if own::is_paused() || !program::is_recording() {
         return visit();
     }
-    own::uncounted(|_| keeping_errno(capture::refresh));
+    own::uncounted(|_| keeping_errno(crate::capture::refresh));
     crate::os::loader::for_program(visit)
+}
+
+/// These functions, for a copy of the runtime that is not the one recording.
+#[repr(C)]
+pub struct Hooks {
+    /// As [`allocated`], for a new block.
+    pub allocated: extern "C" fn(*mut u8, usize) -> *mut u8,
+    /// As [`freed`].
+    pub freed: extern "C" fn(*mut u8),
+    /// As [`begin_move`]. Its result is only for `end_move`.
+    pub begin_move: extern "C" fn(*mut u8) -> usize,
+    /// As [`end_move`].
+    pub end_move: extern "C" fn(*mut u8, usize, *mut u8, usize) -> *mut u8,
+    /// Calls a function with an argument, and records nothing meanwhile.
+    pub paused: extern "C" fn(extern "C" fn(*mut ()), *mut ()),
+}
+
+impl Hooks {
+    /// The name under which the preloaded library has its own.
+    pub const SYMBOL: &std::ffi::CStr = c"BOXSCORE_RECORDER_HOOKS";
+
+    /// Those of this copy.
+    pub const OWN: Hooks = {
+        const UNKNOWN_SIZE: usize = usize::MAX;
+
+        extern "C" fn on_new(block: *mut u8, size: usize) -> *mut u8 {
+            allocated(block, size, None)
+        }
+        extern "C" fn on_free(block: *mut u8) {
+            freed(block);
+        }
+        extern "C" fn before_move(block: *mut u8) -> usize {
+            begin_move(block).unwrap_or(UNKNOWN_SIZE)
+        }
+        extern "C" fn after_move(
+            block: *mut u8,
+            old: usize,
+            moved: *mut u8,
+            size: usize,
+        ) -> *mut u8 {
+            end_move(block, (old != UNKNOWN_SIZE).then_some(old), moved, size)
+        }
+        extern "C" fn paused(work: extern "C" fn(*mut ()), argument: *mut ()) {
+            own::uncounted(|_| work(argument));
+        }
+        Hooks {
+            allocated: on_new,
+            freed: on_free,
+            begin_move: before_move,
+            end_move: after_move,
+            paused,
+        }
+    };
 }

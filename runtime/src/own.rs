@@ -36,8 +36,9 @@ pub(crate) fn count_into(counters: Option<&'static Counters>) {
     COUNTERS.set(counters.unwrap_or(&NO_SLOT));
 }
 
+/// Whether this thread is at boxscore's own work.
 #[inline(always)]
-pub(crate) fn is_paused() -> bool {
+pub fn is_paused() -> bool {
     ptr::eq(counters(), &PAUSED)
 }
 

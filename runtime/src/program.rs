@@ -18,7 +18,6 @@ use crate::{roll, thread};
 
 struct Settings {
     folder: PathBuf,
-    is_preloaded: bool,
     has_exclusions: bool,
 }
 
@@ -31,57 +30,26 @@ struct Running {
 /// It is locked only at the start, at a fork and at the exit.
 static RUNNING: Lock<Option<Running>> = Lock::new(None);
 
-/// Only the build that `cargo boxscore` makes registers this, so no other build
-/// of a program can be made to write a recording.
-#[cfg(boxscore_unmerged)]
-#[used]
-#[cfg_attr(
-    target_vendor = "apple",
-    unsafe(link_section = "__DATA,__mod_init_func")
-)]
-#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
-#[cfg_attr(
-    all(unix, not(target_vendor = "apple")),
-    unsafe(link_section = ".init_array")
-)]
-static BEFORE_MAIN: extern "C" fn() = start_installed;
-
 /// A flag with whole pages to itself.
 #[cfg_attr(glibc, repr(C, align(65536)))]
 struct Pages(AtomicBool);
 
 /// The system clears it in every child. So one that skips the fork handlers, as that of `_Fork`
 /// does, never writes to its parent's file.
-static IS_PRELOADED: Pages = Pages(AtomicBool::new(false));
+static IS_RECORDING: Pages = Pages(AtomicBool::new(false));
 
-/// Whether the malloc family is being recorded.
-#[cfg(glibc)]
 #[inline(always)]
-pub(crate) fn is_preloaded() -> bool {
-    IS_PRELOADED.0.load(Relaxed)
+pub(crate) fn is_recording() -> bool {
+    IS_RECORDING.0.load(Relaxed)
 }
 
-/// For a program that has the allocator line.
-#[cfg(boxscore_unmerged)]
-extern "C" fn start_installed() {
-    start_if_asked(file::INSTALLED_VARIABLE, false);
-}
-
-/// Starts to record what the `malloc` module is told, if the environment names a folder for that.
-pub fn start_preloaded() {
+/// Starts to record into `folder` what the `malloc` module is told.
+pub fn record_into(folder: PathBuf) {
     #[cfg(glibc)]
     // SAFETY: all zeros is a cleared flag, and nothing else lies in its pages.
     unsafe {
-        crate::os::memory::wipe_on_fork(&IS_PRELOADED)
+        crate::os::memory::wipe_on_fork(&IS_RECORDING)
     };
-    start_if_asked(file::PRELOADED_VARIABLE, true);
-}
-
-fn start_if_asked(variable: &str, is_preloaded: bool) {
-    let Some(folder) = own::uncounted(|_| std::env::var_os(variable)) else {
-        return;
-    };
-    let folder = PathBuf::from(folder);
     // The folder has gone if this process outlived the run.
     if own::uncounted(|_| roll::open(&folder)).is_err() {
         return;
@@ -91,7 +59,6 @@ fn start_if_asked(variable: &str, is_preloaded: bool) {
     let has_exclusions = own::uncounted(|_| read_exclusions(&folder));
     start(Settings {
         folder,
-        is_preloaded,
         has_exclusions,
     });
     own::uncounted(|_| process::at_fork(before_fork, nothing, in_child));
@@ -117,18 +84,14 @@ fn start(settings: Settings) {
     let Ok(recording) = new_file(&settings.folder).inspect_err(roll::report_loss) else {
         return drop(settings);
     };
-    let book = Arc::new(Book::in_file(
-        recording,
-        settings.is_preloaded,
-        settings.has_exclusions,
-    ));
+    let book = Arc::new(Book::in_file(recording, settings.has_exclusions));
     let plan = Plan {
         reach: Reach::Process,
         wants_book: false,
         continues: Some((&book, 0)),
     };
     let tag = LEDGER.lock().open(attached.holder, plan);
-    IS_PRELOADED.0.store(settings.is_preloaded, Relaxed);
+    IS_RECORDING.0.store(true, Relaxed);
     *running = Some(Running {
         settings,
         tag,
@@ -174,7 +137,7 @@ fn start_in_child() {
     else {
         return;
     };
-    IS_PRELOADED.0.store(false, Relaxed);
+    IS_RECORDING.0.store(false, Relaxed);
     LEDGER.lock().discard(tag);
     drop(book);
     drop(running);

@@ -44,9 +44,7 @@ pub fn report(kind: Kind, process: u32, number: i32, path: &[u8]) {
     let buffer = &mut [0; 1024];
     let bytes = event.encode(buffer);
     let append = || own::uncounted(|_| files::append_at_once(&roll.path, bytes));
-    #[cfg(glibc)]
-    let append = || crate::os::threads::keeping_errno(append);
-    match append() {
+    match crate::os::threads::keeping_errno(append) {
         // Without this event, only an ending is unknown.
         Err(_) if kind == Kind::Exited => {}
         Err(error) => report_loss(&error),

@@ -14,11 +14,11 @@ use super::stacks::{Call, Object, Recording, Stamp};
 /// Names the folder that the preloaded library records into. Each process makes
 /// a file there, whose name is its own number, a hyphen and a count.
 pub const PRELOADED_VARIABLE: &str = "BOXSCORE_RECORD_MALLOC";
-/// The same, for a program that has the allocator line.
-pub const INSTALLED_VARIABLE: &str = "BOXSCORE_RECORD";
+/// The same, for the recorder that is linked into a program.
+pub const LINKED_VARIABLE: &str = "BOXSCORE_RECORD_RUST";
 
-/// If this is set, the preloaded library makes the keys of std's hash tables from its text.
-pub const SEED_VARIABLE: &std::ffi::CStr = c"BOXSCORE_HASH_SEED";
+/// If this is set, the linked recorder makes the keys of std's hash tables from its text.
+pub const SEED_VARIABLE: &str = "BOXSCORE_HASH_SEED";
 
 /// The file name of the preloaded library.
 pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";

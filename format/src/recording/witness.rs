@@ -16,8 +16,6 @@ pub struct Functions {
     pub alloc: i64,
     /// `__rust_dealloc`, unless it does nothing and was dropped.
     pub dealloc: Option<i64>,
-    /// The constructor of boxscore's shim, if the program has one.
-    pub prepare: Option<i64>,
 }
 
 impl Functions {
@@ -27,21 +25,13 @@ impl Functions {
         Some(Functions {
             alloc: offsets.next()??,
             dealloc: offsets.next()?,
-            prepare: offsets.next()?,
         })
     }
 }
 
 impl fmt::Display for Functions {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text =
-            |offset: Option<i64>| offset.map(|offset| offset.to_string()).unwrap_or_default();
-        write!(
-            out,
-            "{},{},{}",
-            self.alloc,
-            text(self.dealloc),
-            text(self.prepare)
-        )
+        let dealloc = self.dealloc.map(|offset| offset.to_string());
+        write!(out, "{},{}", self.alloc, dealloc.unwrap_or_default())
     }
 }

@@ -234,7 +234,7 @@ impl Cursor {
     }
 
     /// What [`set_sized`](Self::set_sized) kept.
-    #[cfg(all(glibc, feature = "stacks"))]
+    #[cfg(feature = "stacks")]
     #[inline(always)]
     pub(super) fn size_of(&mut self, block: usize) -> Option<usize> {
         let mut read = |block| Some(Owner(self.cell(block, false)?.load(Relaxed)));

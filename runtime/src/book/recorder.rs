@@ -200,7 +200,7 @@ impl Recorder {
     }
 
     /// The size of a live block, in a book that keeps sizes.
-    #[cfg(all(glibc, feature = "stacks"))]
+    #[cfg(feature = "stacks")]
     #[inline(always)]
     pub(crate) fn size_of(&mut self, block: usize) -> Option<usize> {
         self.owners.size_of(block)

@@ -84,16 +84,12 @@ impl Book {
     }
 
     #[cfg(feature = "stacks")]
-    pub(crate) fn in_file(
-        file: super::file::RecordingFile,
-        keeps_sizes: bool,
-        has_exclusions: bool,
-    ) -> Book {
+    pub(crate) fn in_file(file: super::file::RecordingFile, has_exclusions: bool) -> Book {
         let owners = Arc::new(Owners::unshared());
         let book = Book {
             file_header: Some(file.header()),
             guest_lanes: Some(super::index::guest_lanes()),
-            keeps_sizes,
+            keeps_sizes: true,
             has_exclusions,
             ..Book::with(owners.first_serial, owners)
         };

@@ -1,0 +1,25 @@
+//! Records a program at its global allocator, on any system.
+//!
+//! `cargo boxscore` carries this source, compiles it with the user's own rustc, and links it in.
+//! It does nothing until the environment names a folder to record into.
+#![allow(unsafe_code)]
+
+#[cfg(feature = "link")]
+mod environment;
+#[cfg(feature = "link")]
+mod own_blocks;
+#[cfg(feature = "link")]
+mod plain;
+#[cfg(all(feature = "link", target_os = "linux"))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod seed;
+#[cfg(feature = "link")]
+mod start;
+#[cfg(feature = "link")]
+mod wrapped;
+
+#[cfg(feature = "link")]
+pub use {plain::Plain, wrapped::Wrapped};
+
+/// Where this package's source is, for the build script of `cargo-boxscore`.
+pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

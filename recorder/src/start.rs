@@ -1,0 +1,101 @@
+//! What runs before `main`.
+
+use std::hint::black_box;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicPtr};
+
+use boxscore_format::recording::file::LINKED_VARIABLE;
+use boxscore_runtime::Own;
+use boxscore_runtime::malloc::Hooks;
+
+use crate::environment;
+
+static WAS_CALLED: AtomicBool = AtomicBool::new(false);
+static PRELOADED: AtomicPtr<Hooks> = AtomicPtr::new(null_mut());
+
+/// On Linux, the number puts it before the program's own constructors.
+#[used]
+#[cfg_attr(
+    target_vendor = "apple",
+    unsafe(link_section = "__DATA,__mod_init_func")
+)]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCT"))]
+#[cfg_attr(
+    all(unix, not(target_vendor = "apple")),
+    unsafe(link_section = ".init_array.00101")
+)]
+static BEFORE_MAIN: extern "C" fn() = start;
+
+/// Every allocation that comes to the recorder says so.
+#[inline(always)]
+pub(crate) fn note_call() {
+    if !WAS_CALLED.load(Relaxed) {
+        WAS_CALLED.store(true, Relaxed);
+    }
+}
+
+/// The hooks of the preloaded library, if that is in this process.
+#[inline(always)]
+pub(crate) fn preloaded() -> Option<&'static Hooks> {
+    // SAFETY: it is null, or a static of a library that is never unloaded.
+    unsafe { PRELOADED.load(Relaxed).as_ref() }
+}
+
+extern "C" fn start() {
+    let hooks = find_preloaded();
+    PRELOADED.store(hooks, Relaxed);
+    // SAFETY: as in `preloaded`.
+    if let Some(hooks) = unsafe { hooks.as_ref() } {
+        return (hooks.paused)(fix_seed, null_mut());
+    }
+    fix_seed(null_mut());
+    let folder = Own::new(|| environment::variable(LINKED_VARIABLE).filter(|_| sees_std()));
+    if let Some(folder) = folder.with(Clone::clone) {
+        boxscore_runtime::program::record_into(folder.into());
+    }
+}
+
+extern "C" fn fix_seed(_: *mut ()) {
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    Own::new(crate::seed::start);
+}
+
+/// Whether std's own code allocates through the recorder. It does not if another allocator was
+/// chosen, or std is linked dynamically. A recording would then be wrong, so there is none.
+fn sees_std() -> bool {
+    black_box(&WAS_CALLED).store(false, Relaxed);
+    drop(black_box(format!("{}{}", black_box(1), black_box(2))));
+    black_box(&WAS_CALLED).load(Relaxed)
+}
+
+#[cfg(all(
+    target_os = "linux",
+    target_env = "gnu",
+    not(target_feature = "crt-static")
+))]
+fn find_preloaded() -> *mut Hooks {
+    unsafe extern "C" {
+        fn dlsym(handle: *mut (), name: *const std::ffi::c_char) -> *mut Hooks;
+        fn getenv(name: *const std::ffi::c_char) -> *const std::ffi::c_char;
+    }
+    // A search that fails would leave an error behind, for the program to find.
+    // SAFETY: the name is a C string, and no other thread changes the environment yet.
+    if unsafe { getenv(c"LD_PRELOAD".as_ptr()) }.is_null() {
+        return null_mut();
+    }
+    // SAFETY: the name is a C string.
+    unsafe { dlsym(null_mut(), Hooks::SYMBOL.as_ptr()) }
+}
+
+#[cfg(not(all(
+    target_os = "linux",
+    target_env = "gnu",
+    not(target_feature = "crt-static")
+)))]
+fn find_preloaded() -> *mut Hooks {
+    null_mut()
+}

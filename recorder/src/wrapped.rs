@@ -1,0 +1,93 @@
+//! Stands around the global allocator of a program that has its own.
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::ptr::null_mut;
+
+use boxscore_runtime::is_paused;
+use boxscore_runtime::malloc::Hooks;
+
+use crate::{own_blocks, start};
+
+/// `cargo boxscore` makes this the global allocator, in its copy of the file that names one.
+pub struct Wrapped(pub *const dyn GlobalAlloc);
+
+// SAFETY: it points to a static, which all threads share anyway.
+unsafe impl Sync for Wrapped {}
+
+impl Wrapped {
+    /// Calls the program's allocator. The preloaded library must not count what that takes from `malloc`.
+    #[inline(always)]
+    fn inner(&self, call: impl Fn(&dyn GlobalAlloc) -> *mut u8) -> *mut u8 {
+        extern "C" fn run(work: *mut ()) {
+            // SAFETY: it is the closure below.
+            unsafe { (*work.cast::<&mut dyn FnMut()>())() }
+        }
+        // SAFETY: a static lasts for ever.
+        let inner = unsafe { &*self.0 };
+        let Some(hooks) = start::preloaded() else {
+            return call(inner);
+        };
+        let mut block = null_mut();
+        let mut work: &mut dyn FnMut() = &mut || block = call(inner);
+        (hooks.paused)(run, (&raw mut work).cast());
+        block
+    }
+}
+
+#[inline(always)]
+fn hooks() -> &'static Hooks {
+    start::preloaded().unwrap_or(&Hooks::OWN)
+}
+
+// SAFETY: each method hands the program's arguments to its namesake in the inner allocator, and
+// returns that result. A block of the recorder's own never reaches that allocator.
+unsafe impl GlobalAlloc for Wrapped {
+    #[inline(never)]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        start::note_call();
+        if is_paused() {
+            return own_blocks::alloc(layout, false);
+        }
+        // SAFETY: the caller's contract is the inner allocator's, here and below.
+        let block = self.inner(|inner| unsafe { inner.alloc(layout) });
+        (hooks().allocated)(block, layout.size())
+    }
+
+    #[inline(never)]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        if is_paused() {
+            return own_blocks::alloc(layout, true);
+        }
+        // SAFETY: as above.
+        let block = self.inner(|inner| unsafe { inner.alloc_zeroed(layout) });
+        (hooks().allocated)(block, layout.size())
+    }
+
+    #[inline(never)]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: as above.
+        unsafe {
+            if own_blocks::is_own(block) {
+                return own_blocks::resize(block, layout, size);
+            }
+            let old_size = (hooks().begin_move)(block);
+            let moved = self.inner(|inner| inner.realloc(block, layout, size));
+            (hooks().end_move)(block, old_size, moved, size)
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe {
+            if own_blocks::is_own(block) {
+                return own_blocks::free(block, layout);
+            }
+            (hooks().freed)(block);
+            self.inner(|inner| {
+                inner.dealloc(block, layout);
+                null_mut()
+            });
+        }
+    }
+}
