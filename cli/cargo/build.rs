@@ -26,6 +26,8 @@ pub enum Flavour {
     Ordinary,
     /// The same, with debug information and with no code merged.
     Unmerged,
+    /// The same again, with the recorder linked in.
+    Recorded,
 }
 
 /// The cargo command whose choices are followed.
@@ -76,13 +78,18 @@ impl Project {
         let mut cargo = self.cargo(verb);
         cargo.args(targets);
         let mut folder = self.target_folder.clone();
-        if flavour == Flavour::Unmerged {
+        if flavour != Flavour::Ordinary {
             terminal::status(
                 "Building",
                 "with debug information and no merged code, to name types",
             );
             folder.push(wrapper::FOLDER);
-            wrapper::install(&mut cargo, config.build.rustc_wrapper.as_deref(), &folder)?;
+            let settings = wrapper::Settings {
+                folder: folder.clone(),
+                compiler_version: self.compiler_version()?.into(),
+                links_recorder: flavour == Flavour::Recorded,
+            };
+            settings.install(&mut cargo, config.build.rustc_wrapper.as_deref())?;
         }
         if flavour == Flavour::Ordinary && !self.place.is_copy {
             cargo.arg("--target-dir").arg(&folder);
@@ -119,7 +126,7 @@ impl Project {
                 .find(|package| package.id == artifact.package_id);
             let compilation = match flavour {
                 Flavour::Ordinary => None,
-                Flavour::Unmerged => Some(Compilation::find(&compilations, path.as_ref())?),
+                _ => Some(Compilation::find(&compilations, path.as_ref())?),
             };
             executables.push(Executable {
                 build: Arc::clone(&build),
@@ -231,7 +238,7 @@ fn run(
     let mut artifacts = Vec::new();
     let mut generated = Vec::new();
     let mut failure = BuildFailure {
-        is_unmerged: flavour == Flavour::Unmerged,
+        is_unmerged: flavour != Flavour::Ordinary,
         ..BuildFailure::default()
     };
     for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it is piped")))

@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use boxscore_format::recording::Stamp;
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +45,7 @@ pub struct Compilation {
 
 impl Compilation {
     /// `words` are a whole command line from cargo, which puts `--crate-name` first.
-    fn of(words: &[OsString]) -> io::Result<Compilation> {
+    pub(super) fn of(words: &[OsString]) -> io::Result<Compilation> {
         let words = words.iter().map(|word| word.to_string_lossy().into_owned());
         let mut words = words.peekable();
         let compiler =
@@ -72,12 +73,11 @@ impl Compilation {
         })
     }
 
-    /// Writes down the call `words` in `build_folder`.
-    pub(super) fn note(words: &[OsString], build_folder: &Path) -> Result<()> {
-        let compilation = Compilation::of(words)?;
-        let name = hash::of(compilation.output_stem());
+    /// Writes it down in `build_folder`.
+    pub(super) fn note(&self, build_folder: &Path) -> Result<()> {
+        let name = hash::of(self.output_stem());
         let path = build_folder.join(FOLDER).join(name);
-        files::write_output(&path, serde_json::to_vec(&compilation)?)
+        files::write_output(&path, serde_json::to_vec(self)?)
     }
 
     /// All that have been written down in `build_folder`.
@@ -134,23 +134,73 @@ impl Compilation {
         self.output_stem().with_extension("d")
     }
 
-    /// The options that compile the crate as it is shipped, without any that name an output.
-    pub(super) fn options_without_tests(&self) -> impl Iterator<Item = String> {
+    /// Whether it makes a program, as a test is one too.
+    pub(super) fn is_executable(&self) -> bool {
+        self.values("--crate-type").all(|kind| kind == "bin")
+    }
+
+    /// Cargo gives `--cap-lints` to every package that is not a local one.
+    pub(super) fn is_local(&self) -> bool {
+        self.values("--cap-lints").next().is_none()
+    }
+
+    /// Whether it is a crate of a std that cargo builds.
+    pub(super) fn is_of_std(&self) -> bool {
+        self.values("-Z")
+            .any(|flag| flag == "force-unstable-if-unmarked")
+    }
+
+    pub(super) fn root_file(&self) -> &Path {
+        self.values("").next().unwrap_or_default().as_ref()
+    }
+
+    /// The target's name, unless it is the compiler's own.
+    pub(super) fn target(&self) -> Option<&str> {
+        self.values("--target").next()
+    }
+
+    /// Has `rustc` list the files that it reads for this crate, with or without its tests.
+    pub(super) fn list_files(&self, mut rustc: Command, with_tests: bool) -> Result<Vec<PathBuf>> {
         let is_kept = |(name, value): &&(String, String)| match name.as_str() {
-            "--test" | "--emit" | "--out-dir" => false,
-            "--cfg" => value != "test",
+            "--emit" | "--out-dir" | "--json" | "--error-format" => false,
+            "--test" => with_tests,
+            "--cfg" => with_tests || value != "test",
             "-C" => !value.starts_with("incremental="),
             _ => true,
         };
-        self.options.iter().filter(is_kept).map(as_word)
+        let folder = tempfile::tempdir()?;
+        let list = folder.path().join("files.d");
+        rustc.args(self.options.iter().filter(is_kept).map(as_word));
+        let output = rustc
+            .arg(format!("--emit=dep-info={}", list.display()))
+            .output()?;
+        // It is written once macros are expanded, even if a name is then missing.
+        ensure!(list.exists(), "{}", String::from_utf8_lossy(&output.stderr));
+        files_in(&list)
     }
 
-    /// The file of the dependency that the crate calls `name`.
-    pub fn dependency(&self, name: &str) -> Option<&str> {
-        let mut all = self
-            .values("--extern")
-            .filter_map(|value| value.split_once('='));
-        all.find(|(own, _)| *own == name).map(|(_, file)| file)
+    /// The options that another crate must share with it, to be linked with it.
+    pub(super) fn platform_options(&self) -> Vec<String> {
+        const CODE: [&str; 5] = [
+            "target-",
+            "relocation-model",
+            "code-model",
+            "force-frame-pointers",
+            "sanitizer",
+        ];
+        const STD: [&str; 4] = [":std=", ":alloc=", ":core=", ":compiler_builtins="];
+
+        let is_shared = |(name, value): &&(String, String)| match name.as_str() {
+            "-C" | "--codegen" | "-Z" => CODE.iter().any(|start| value.starts_with(start)),
+            "--sysroot" | "--target" => true,
+            "--cfg" => value == "boxscore_frame_records",
+            "--extern" => {
+                value.starts_with("noprelude") && STD.iter().any(|name| value.contains(name))
+            }
+            _ => false,
+        };
+        let shared = self.options.iter().filter(is_shared).map(as_word);
+        Vec::from_iter(shared.chain(["-Zunstable-options".into()]))
     }
 
     /// The options that decide how any crate is compiled and linked, and not only this one.
@@ -178,6 +228,17 @@ impl Compilation {
             .filter(|(name, _)| name == "-L")
             .map(as_word)
     }
+}
+
+/// `list` is a Makefile of rustc's, in which each source has a line with no prerequisites.
+pub(super) fn files_in(list: &Path) -> Result<Vec<PathBuf>> {
+    let text =
+        fs::read_to_string(list).with_context(|| format!("cannot read {}", list.display()))?;
+    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    let names = lines.filter_map(|line| line.strip_suffix(':'));
+    Ok(Vec::from_iter(
+        names.map(|name| name.replace("\\ ", " ").into()),
+    ))
 }
 
 fn as_word((name, value): &(String, String)) -> String {

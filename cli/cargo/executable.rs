@@ -1,6 +1,6 @@
 //! What a build made.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -10,6 +10,8 @@ use cargo_metadata::{Artifact, Target};
 
 use super::compilation::Compilation;
 use super::launch::Launch;
+use super::recorder::Recorder;
+use super::wrapper;
 
 /// A binary that cargo would have run.
 pub struct Executable {
@@ -61,9 +63,34 @@ impl Executable {
         self.launch.command(runner.chain([program.as_os_str()]))
     }
 
-    /// Runs a tool on this machine, with the binary's environment.
-    pub fn tool(&self, words: &[impl AsRef<OsStr>]) -> Command {
-        self.launch.command(words)
+    /// Starts its compiler as cargo did, with no option yet.
+    pub fn rustc(&self) -> Result<Command> {
+        Ok(self.rustc_for(self.compilation()?))
+    }
+
+    fn rustc_for(&self, compilation: &Compilation) -> Command {
+        let mut rustc = self.launch.command(&compilation.compiler);
+        wrapper::allow_unstable_flags(rustc.current_dir(&compilation.folder));
+        rustc
+    }
+
+    /// The recorder that another program needs, if it is built like this one.
+    pub fn recorder(&self) -> Result<Recorder> {
+        let compilation = self.compilation()?;
+        let Outputs {
+            compiler_version,
+            folder,
+            ..
+        } = &*self.build;
+        Recorder::suiting(compilation, compiler_version, folder, || {
+            self.rustc_for(compilation)
+        })
+    }
+
+    /// Whether it runs on this machine as it is, and not under an emulator.
+    pub fn is_native(&self) -> bool {
+        let target = self.compilation.as_ref().and_then(Compilation::target);
+        target.is_none_or(|target| target == env!("BOXSCORE_TARGET"))
     }
 
     pub fn compilation(&self) -> Result<&Compilation> {

@@ -1,13 +1,16 @@
 //! Talks to cargo about the user's workspace. Cargo chooses the targets, builds
 //! them, and says how to start each.
 
+mod allocators;
 mod build;
 mod compilation;
 mod executable;
 mod failure;
+mod flags;
 pub mod launch;
+mod overlay;
 mod project;
-mod shim;
+mod recorder;
 mod sources;
 pub mod suites;
 pub mod wrapper;

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::compilation::Compilation;
+use super::compilation::{self, Compilation};
 use super::executable::Executable;
-use super::wrapper;
-use crate::scratch;
 
 pub struct Sources {
     pub product: BTreeSet<PathBuf>,
@@ -32,14 +30,12 @@ impl Sources {
                 // The file of an earlier build may have gone.
                 sources
                     .product
-                    .extend(read(&compilation, &compilation.dependency_file()).unwrap_or_default());
+                    .extend(read(&compilation).unwrap_or_default());
             }
         }
         for binary in binaries {
             let compilation = binary.compilation()?;
-            sources
-                .tests
-                .extend(read(compilation, &compilation.dependency_file())?);
+            sources.tests.extend(read(compilation)?);
         }
         let has_product =
             |binary: &&Executable| !binary.target.is_test() && !binary.target.is_bench();
@@ -56,35 +52,23 @@ impl Sources {
 /// Cargo may have built a library or a program only with its unit tests.
 fn without_tests(binary: &Executable) -> Result<Vec<PathBuf>> {
     let compilation = binary.compilation()?;
-    let folder = scratch::new_folder()?;
-    let file = folder.path().join("files.d");
-    let mut rustc = binary.tool(&compilation.compiler);
-    wrapper::allow_unstable_flags(rustc.current_dir(&compilation.folder));
-    rustc.args(compilation.options_without_tests());
-    let output = rustc
-        .arg(format!("--emit=dep-info={}", file.display()))
-        .output()?;
-    // It is written once macros are expanded, even if a name is then missing.
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        file.exists(),
-        "rustc could not list the files of {}: {errors}",
-        binary.name()
-    );
-    read(compilation, &file)
+    let files = compilation.list_files(binary.rustc()?, false);
+    let files =
+        files.with_context(|| format!("rustc could not list the files of {}", binary.name()))?;
+    Ok(placed(compilation, files))
 }
 
-/// The file is a Makefile, in which each source has a line with no prerequisites.
-fn read(compilation: &Compilation, file: &Path) -> Result<Vec<PathBuf>> {
-    let text =
-        std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let names = text
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .filter_map(|line| line.strip_suffix(':'));
-    Ok(Vec::from_iter(names.map(|name| {
-        real(&compilation.folder.join(name.replace("\\ ", " ")))
-    })))
+fn read(compilation: &Compilation) -> Result<Vec<PathBuf>> {
+    let files = compilation::files_in(&compilation.dependency_file())?;
+    Ok(placed(compilation, files))
+}
+
+fn placed(compilation: &Compilation, files: Vec<PathBuf>) -> Vec<PathBuf> {
+    Vec::from_iter(
+        files
+            .iter()
+            .map(|file| real(&compilation.folder.join(file))),
+    )
 }
 
 /// A module may be named through a link, or with dots.

@@ -1,0 +1,68 @@
+//! The flags of boxscore's own build.
+
+use std::ffi::OsString;
+
+pub(super) const FOR_TYPES: [&str; 9] = [
+    "--cfg=boxscore_unmerged",
+    "-Cstrip=none",
+    "-Cdebuginfo=limited",
+    // What a macro does belongs to the line that uses it.
+    "-Ccollapse-macro-debuginfo=yes",
+    // Identical functions would become one.
+    "-Zmerge-functions=disabled",
+    // Each call then names its callee, which shows where a tail call has removed a frame.
+    "-Zplt=yes",
+    // Branches that allocate the same size would share one call.
+    "-Cllvm-args=-enable-tail-merge=false",
+    "-Cllvm-args=-simplifycfg-hoist-common=false",
+    "-Cllvm-args=-simplifycfg-sink-common=false",
+];
+
+/// `words` are those that cargo gave.
+pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> {
+    let has = |part: &str| {
+        words
+            .iter()
+            .filter_map(|word| word.to_str())
+            .any(|word| word.contains(part))
+    };
+    let mut flags = FOR_TYPES.to_vec();
+    // Linkers fold identical functions too.
+    if target.contains("-apple-") {
+        flags.extend([
+            "-Csplit-debuginfo=unpacked",
+            "-Clink-arg=-Wl,-no_deduplicate",
+        ]);
+    } else if target.ends_with("-msvc") {
+        // A PDB keeps more of a type in a symbol than in its own names.
+        flags.extend(["-Clink-arg=/OPT:NOICF", "-Csymbol-mangling-version=v0"]);
+    } else {
+        flags.push("-Csplit-debuginfo=off");
+        flags.extend(has("--icf").then_some("-Clink-arg=-Wl,--icf=none"));
+    }
+    // Cargo gives a proc-macro's unit tests a std that has an allocator of its own.
+    if has("prefer-dynamic") && words.iter().any(|word| word == "proc_macro") {
+        flags.push("-Cprefer-dynamic=no");
+    }
+    flags
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn linker_flags_are_those_of_the_target() {
+        let of = |target| {
+            let mut flags = super::for_target(target, &[]);
+            flags.retain(|flag| flag.starts_with("-Clink-arg"));
+            flags
+        };
+        assert_eq!(
+            of("aarch64-apple-darwin"),
+            ["-Clink-arg=-Wl,-no_deduplicate"]
+        );
+        assert_eq!(of("x86_64-pc-windows-msvc"), ["-Clink-arg=/OPT:NOICF"]);
+        assert!(
+            of("x86_64-pc-windows-gnu").is_empty() && of("x86_64-unknown-linux-gnu").is_empty()
+        );
+    }
+}

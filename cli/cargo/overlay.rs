@@ -1,0 +1,88 @@
+//! A copy of a crate's files, in which the recorder stands around its global allocator.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use super::allocators::{self, ATTRIBUTE};
+
+pub(super) struct Overlay {
+    /// The copy of the root file.
+    pub(super) root: PathBuf,
+    /// The start of each copy's path, and the start of the path that rustc would have had.
+    renamed: (PathBuf, PathBuf),
+    _folder: TempDir,
+}
+
+/// Whether any file in `folder` names a global allocator. That is quicker than asking rustc.
+pub(super) fn may_be_needed(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            return !path.join("CACHEDIR.TAG").exists() && may_be_needed(&path);
+        }
+        path.extension().is_some_and(|end| end == "rs")
+            && rewritten(&fs::read(path).unwrap_or_default()).is_some()
+    })
+}
+
+fn rewritten(bytes: &[u8]) -> Option<String> {
+    memchr::memmem::find(bytes, ATTRIBUTE.as_bytes())?;
+    allocators::with_recorder(str::from_utf8(bytes).ok()?)
+}
+
+impl Overlay {
+    /// `root` and `files` are as rustc names them. `None` if none of them has an allocator.
+    pub(super) fn of(root: &Path, files: &[PathBuf], inside: &Path) -> Result<Option<Overlay>> {
+        let folder = tempfile::tempdir_in(inside)?;
+        let here = std::env::current_dir()?;
+        let copy_of = |path: &Path| {
+            let path = here.join(path);
+            let is_name =
+                |part: &Component<'_>| matches!(part, Component::Normal(_) | Component::ParentDir);
+            folder
+                .path()
+                .join(PathBuf::from_iter(path.components().filter(is_name)))
+        };
+        let mut has_allocator = false;
+        for file in files {
+            let mut bytes = fs::read(file)?;
+            if let Some(text) =
+                rewritten(&bytes).filter(|_| file.extension().is_some_and(|end| end == "rs"))
+            {
+                bytes = text.into();
+                has_allocator = true;
+            }
+            if file == root {
+                bytes.extend(allocators::IMPORT.bytes());
+            }
+            let copy = copy_of(file);
+            fs::create_dir_all(copy.parent().expect("it is inside the folder"))?;
+            fs::write(copy, bytes)?;
+        }
+        // That is the system's root, or nothing for a relative path.
+        let start = root.ancestors().last().unwrap_or(root);
+        let overlay = Overlay {
+            root: copy_of(root),
+            renamed: (copy_of(start).components().collect(), start.into()),
+            _folder: folder,
+        };
+        Ok(has_allocator.then_some(overlay))
+    }
+
+    /// The option that keeps the real names in messages, in `file!()` and in debug information.
+    pub(super) fn remapping(&self) -> String {
+        let (copy, real) = &self.renamed;
+        format!("--remap-path-prefix={}={}", copy.display(), real.display())
+    }
+
+    /// Gives rustc's list of the files that it read their real names.
+    pub(super) fn mend(&self, list: &str) -> String {
+        let (copy, real) = &self.renamed;
+        let copy = copy.join("").to_string_lossy().replace(' ', "\\ ");
+        list.replace(&copy, &real.to_string_lossy())
+    }
+}
