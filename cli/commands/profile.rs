@@ -14,7 +14,7 @@ use crate::args::Profile;
 use crate::cargo::{Flavour, Project, Verb};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::program::{Binary, Recordings, Relay, Session, Subject, allocator, preload};
+use crate::program::{Binary, Recordings, Relay, Session, Subject, Way, allocator, preload};
 use crate::{probe, terminal};
 
 /// How long a process that is not waited for gets to end by itself.
@@ -25,12 +25,12 @@ pub fn run(args: &Profile) -> Result<Outcome> {
         Some(path) => built_already(args, path)?,
         None => build(args)?,
     };
-    if subject.is_preloaded {
+    if subject.way == Way::Preloaded {
         subject.binary.check_preloadable()?;
         allocator::check(&subject.binary, Some(&command))
             .with_context(|| format!("cannot profile {}", subject.name))?;
     }
-    let recordings = Recordings::of(&mut command, subject.is_preloaded)?;
+    let recordings = Recordings::of(&mut command, subject.way)?;
     let mut program = Process::start_in_foreground(command.args(&args.arguments))
         .with_context(|| format!("cannot start {:?}", command.get_program()))?;
     let relay = Relay::to(program.id())?;
@@ -135,7 +135,7 @@ impl Run<'_> {
 fn built_already<'a>(args: &'a Profile, path: &Path) -> Result<(Subject, Command, Folder<'a>)> {
     ensure!(
         preload::is_available(),
-        "--exec needs Linux with glibc. Here, add the allocator line to the program, and profile it with --bin or --example"
+        "--exec needs Linux with glibc. Here, run `cargo boxscore profile` in the program's package, and let that build it"
     );
     let binary = Binary::find(path)?;
     let folder = Folder::open(&args.output, Path::new("target"))?;
@@ -153,7 +153,7 @@ fn built_already<'a>(args: &'a Profile, path: &Path) -> Result<(Subject, Command
         binary,
         build: Build::default(),
         workspace: Workspace::default(),
-        is_preloaded: true,
+        way: Way::Preloaded,
     };
     Ok((subject, command, folder))
 }
@@ -165,7 +165,7 @@ fn build(args: &Profile) -> Result<(Subject, Command, Folder<'_>)> {
         (None, Some(bin)) => vec![format!("--bin={bin}")],
         (None, None) => Vec::new(),
     };
-    let built = project.build(Verb::Run, &target, Flavour::Unmerged)?;
+    let built = project.build(Verb::Run, &target, Flavour::Recorded)?;
     let [program] = &built[..] else {
         bail!("that is not one program. Choose it with -p, and --bin or --example")
     };
@@ -173,7 +173,11 @@ fn build(args: &Profile) -> Result<(Subject, Command, Folder<'_>)> {
     let subject = Subject {
         name: program.target.name.clone(),
         suite: program.name(),
-        is_preloaded: preload::is_available() && binary.is_dynamic(),
+        way: if preload::suits(program, &binary) {
+            Way::Preloaded
+        } else {
+            Way::Linked
+        },
         binary,
         build: describe(&project)?,
         workspace: probe::types::workspace_of(program, &project),

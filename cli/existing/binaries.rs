@@ -14,7 +14,7 @@ use super::harness::Harness;
 use super::targets::{self, suite_name};
 use crate::args::Suites;
 use crate::cargo::{Executable, Flavour, Project, Verb};
-use crate::program::{Binary, preload};
+use crate::program::Binary;
 use crate::terminal::{self, Progress};
 
 /// One build of a project's tests or benchmarks.
@@ -74,16 +74,12 @@ impl<'a> Binaries<'a> {
         selection: &'a Selection,
         only: Option<&'a BTreeSet<String>>,
     ) -> Result<Binaries<'a>> {
-        ensure!(
-            preload::is_available(),
-            "--tests and --benches need Linux with glibc. Here, write a suite: see `cargo boxscore init`"
-        );
         let flags = match only {
             Some(scenarios) => targets::holding(project, scenarios)?,
             None => targets::asked_for(project, args, selection.source)?,
         };
         let all = match flags {
-            Some(flags) => project.build(verb(selection.source), &flags, Flavour::Unmerged)?,
+            Some(flags) => project.build(verb(selection.source), &flags, Flavour::Recorded)?,
             None => Vec::new(),
         };
         Ok(Binaries {
@@ -195,7 +191,6 @@ impl<'a> Binaries<'a> {
         let file = Binary::open(&binary.path)?;
         let mut cases = None;
         if let Some(harness) = Harness::of(binary, &file, self.selection.source)? {
-            file.check_preloadable()?;
             let names = harness.list(binary, self.args.timeout)?;
             cases = names.map(|names| (harness, names));
         }

@@ -8,9 +8,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use boxscore_format::recording::file::SEED_VARIABLE;
-use boxscore_format::recording::{Call, Recording, Stack};
+use boxscore_format::recording::{Call, Recording};
 use boxscore_format::results::{ScenarioResult, Shape};
 use boxscore_symbols::{Reader, Role};
 
@@ -20,7 +20,7 @@ use super::process::{self, Finished};
 use super::targets::suite_name;
 use crate::args::Suites;
 use crate::cargo::{self, Executable, Project};
-use crate::program::{self, Binary, Recordings, Sorting, allocator};
+use crate::program::{self, Binary, Recordings, Way, allocator, preload};
 use crate::{probe, terminal};
 
 const NO_CASE: &str = "boxscore runs no case";
@@ -39,6 +39,7 @@ pub(super) struct Cases<'a> {
     harness: Harness<'a>,
     args: &'a Suites,
     project: &'a Project,
+    way: Way,
     learned: boxscore_symbols::Harness,
     /// What other threads allocate when no case runs: by key, the count and the bytes.
     idle: HashMap<u64, (i64, i64)>,
@@ -46,7 +47,7 @@ pub(super) struct Cases<'a> {
     excluded: Mutex<BTreeSet<u64>>,
     /// By program: this binary, and those of the same build that its cases start.
     readers: Mutex<HashMap<PathBuf, Reader>>,
-    /// Those programs, each with the reason why its allocations cannot all be seen.
+    /// Those programs, each with the reason why the preloaded library cannot see all of it.
     hidden: Mutex<HashMap<PathBuf, Option<String>>>,
     are_types_proved: OnceLock<bool>,
 }
@@ -77,6 +78,7 @@ impl<'a> Cases<'a> {
             harness,
             args,
             project,
+            way: Way::Linked,
             learned: super::probe::learn(harness, binary, project)?,
             idle: HashMap::new(),
             excluded: Mutex::default(),
@@ -84,21 +86,16 @@ impl<'a> Cases<'a> {
             hidden: Mutex::default(),
             are_types_proved: OnceLock::new(),
         };
-        let recording = cases.record(NO_CASE)?.recordings?.swap_remove(0);
+        let mut idle_run = cases.record(NO_CASE)?.recordings;
+        if idle_run.is_err() && preload::suits(binary, &Binary::open(&binary.path)?) {
+            // That still sees a std that is linked dynamically.
+            cases.way = Way::Preloaded;
+            idle_run = cases.record(NO_CASE)?.recordings;
+        }
+        let recording = idle_run?.swap_remove(0);
         let roles = cases.with_reader(&recording, |reader| {
-            // Every harness allocates. This holds even where no symbol lets the allocator be tried.
-            let is_plain = |stack: &Stack| reader.is_plainly_rusts(stack.call, &recording);
-            ensure!(
-                recording.stacks.iter().any(is_plain)
-                    || program::scenario(recording.clone(), None, Sorting::ByStack, reader)
-                        .per_call
-                        .allocs
-                        > 0.0,
-                "none of its allocations could be seen, so its global allocator must be its own. \
-                boxscore sees the system's, jemalloc and mimalloc. Turn any other off"
-            );
             reader.check_lines(&recording, &cases.learned)?;
-            Ok(reader.roles(&recording, &cases.learned)?)
+            reader.roles(&recording, &cases.learned)
         })?;
         for ((stack, key), role) in recording.stacks.iter().zip(keys(&recording)).zip(roles) {
             if role == Role::OtherThread {
@@ -213,11 +210,19 @@ impl<'a> Cases<'a> {
             && *self
                 .are_types_proved
                 .get_or_init(|| probe::types::are_proved(self.binary));
+        // boxscore's own library allocates for itself too, and only frames can tell that apart.
+        let has_library = self
+            .binary
+            .build
+            .libraries_named("boxscore_runtime")
+            .next()
+            .is_some();
+        let is_all_own = self.way == Way::Linked && !has_library;
         let parts = recordings.into_iter().map(|recording| {
             let mut readers = locked(&self.readers);
             let reader = self.reader_among(&mut readers, &recording);
             reader.set_proved(is_proved);
-            figures::of_process(recording, reader, detail)
+            figures::of_process(recording, reader, detail, is_all_own)
         });
         let mut scenario = figures::sum(parts);
         if self.harness.has_benchmarks() {
@@ -258,11 +263,8 @@ impl<'a> Cases<'a> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, Some(name));
         // Two tests that run at once may take the names of their files from a hash.
-        command.env(
-            SEED_VARIABLE.to_str()?,
-            format!("{}/{name}", self.binary.name()),
-        );
-        let mut folder = Recordings::of(&mut command, true)?;
+        command.env(SEED_VARIABLE, format!("{}/{name}", self.binary.name()));
+        let mut folder = Recordings::of(&mut command, self.way)?;
         folder.exclude(&locked(&self.excluded))?;
         let finished = process::run(&mut command, self.args.timeout)?;
 
@@ -273,12 +275,15 @@ impl<'a> Cases<'a> {
             let own = recordings
                 .iter()
                 .position(|recording| recording.program() == path);
-            recordings.swap(0, own.context(program::NOTHING_RECORDED)?);
+            recordings.swap(
+                0,
+                own.with_context(|| format!("it recorded nothing. {}", program::UNREACHED))?,
+            );
             if self.harness.has_benchmarks() {
                 // Nothing says whether the routine or its setup started one.
                 recordings.truncate(1);
             }
-            for recording in &recordings {
+            for recording in recordings.iter().filter(|_| self.way == Way::Preloaded) {
                 self.check_allocator(recording.program())?;
             }
             Ok(recordings)

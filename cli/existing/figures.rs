@@ -15,21 +15,23 @@ pub enum Detail {
     Sites,
 }
 
+/// `is_all_own` says that every stack is known to be the program's, through Rust's allocator.
 pub(super) fn of_process(
     mut recording: Recording,
     reader: &mut Reader,
     detail: Detail,
+    is_all_own: bool,
 ) -> ScenarioResult {
     if detail == Detail::Sites {
         return program::scenario(recording, None, Sorting::ByStack, reader);
     }
-    // Only its frames can tell whether a block is C's, or one that std keeps to the end.
+    // Only its frames can tell whether a block is one that std keeps to the end.
     let mut plain = Figures::default();
     for stack in std::mem::take(&mut recording.stacks) {
         let tally = &stack.tally;
         let is_settled =
             tally.live.blocks == 0 && tally.live.bytes == 0 && tally.at_peak.bytes >= 0;
-        if is_settled && reader.is_plainly_rusts(stack.call, &recording) {
+        if is_settled && is_all_own {
             plain.allocs += tally.allocs() as f64;
             plain.reallocs += tally.reallocs as f64;
             plain.frees += (tally.allocs() - tally.reallocs) as f64;

@@ -14,7 +14,7 @@ use super::harness::{Harness, Kind};
 use super::process;
 use crate::cargo::{self, Executable, Project};
 use crate::probe::{Probe, remembered};
-use crate::program::{self, Recordings, Sorting};
+use crate::program::{self, Recordings, Sorting, Way};
 
 const COMMON: &str = include_str!("probes/common.rs.txt");
 
@@ -68,7 +68,7 @@ pub(super) fn learn(
     let saved = remembered(&probe, |compiled| {
         let mut command = compiled.command();
         harness.choose(&mut command, None);
-        let recordings = Recordings::of(&mut command, true)?;
+        let recordings = Recordings::of(&mut command, Way::Linked)?;
         let finished = process::run(&mut command, Duration::from_secs(60))?;
         ensure!(
             finished.failure.is_none(),

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use crate::cargo::{Executable, wrapper};
+use crate::cargo::Executable;
 use crate::{files, hash};
 
 const NAME: &str = "boxscore_probe";
@@ -46,14 +46,12 @@ impl<'a> Probe<'a> {
         let compilation = self.like.compilation()?;
         let folder = crate::scratch::new_folder()?;
         let source = folder.path().join("probe.rs");
-        let path = folder
-            .path()
-            .join(NAME)
-            .with_extension(std::env::consts::EXE_EXTENSION);
+        let extension = self.like.path.extension().unwrap_or_default();
+        let path = folder.path().join(NAME).with_extension(extension);
         files::write_output(&source, self.source)?;
 
-        let mut rustc = self.like.tool(&compilation.compiler);
-        wrapper::allow_unstable_flags(rustc.current_dir(&compilation.folder));
+        let mut rustc = self.like.rustc()?;
+        rustc.args(self.like.recorder()?.as_default());
         rustc.args(["--crate-name", NAME, "--edition=2021", "--cap-lints=allow"]);
         rustc
             .args(self.settings()?)

@@ -10,13 +10,13 @@ use boxscore_format::recording::witness;
 use boxscore_runner::process::Process;
 
 use super::binary::Binary;
-use super::folder::Recordings;
+use super::folder::{Recordings, Way};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
 const BUILD_IT: &str = "Run `cargo boxscore profile` in its package, and let that build it";
 const TURN_IT_OFF: &str = "boxscore sees the system's allocator, any that passes each call on to it, \
-    and the jemalloc or mimalloc of a program that it builds. Turn any other off";
+    and that of a program that it builds, unless a procedural macro names it. Turn any other off";
 
 /// `usual` is the command that runs it, whose environment it may need in order to load.
 pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
@@ -33,32 +33,29 @@ pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
             .find(|(name, _)| has_end(name))
             .map(|&(_, offset)| offset)
     };
-    let is_shim = |name: &str| name.contains("boxscore_shim") && name.contains("find_hooks");
-    let prepare = symbols
-        .iter()
-        .find(|(name, _)| is_shim(name))
-        .map(|&(_, offset)| offset);
-    ensure!(
-        prepare.is_some() || !binary.defines_malloc(),
-        "it has a `malloc` of its own, so its allocations cannot be seen. {TURN_IT_OFF}"
-    );
-    if find("__rdl_alloc").is_some() || !binary.is_rust() {
+    // Such an allocator reports each call itself.
+    if binary.is_wrapped() {
         return Ok(());
     }
-    if prepare.is_none() {
-        for (symbol, name) in [("_rjem_sdallocx", "jemalloc"), ("mi_free", "mimalloc")] {
-            let is_linked = symbols.iter().any(|&(defined, _)| defined == symbol);
-            ensure!(
-                !is_linked,
-                "it has {name} built in, so its allocations cannot be seen. {BUILD_IT}"
-            );
-        }
+    ensure!(
+        !binary.defines_malloc(),
+        "it has a `malloc` of its own, so its allocations cannot be seen. {TURN_IT_OFF}"
+    );
+    if binary.has_known_allocator() || !binary.is_rust() {
+        return Ok(());
+    }
+    for (symbol, name) in [("_rjem_sdallocx", "jemalloc"), ("mi_free", "mimalloc")] {
+        let is_linked = symbols.iter().any(|&(defined, _)| defined == symbol);
+        ensure!(
+            !is_linked,
+            "it has {name} built in, so its allocations cannot be seen. {BUILD_IT}"
+        );
     }
     let Some(alloc) = find("__rust_alloc") else {
         // It was inlined everywhere, and only the debug information can tell whose it is.
         let is_own = binary.contains("__rust_alloc\0") && !binary.contains("__rdl_alloc\0");
         ensure!(
-            !is_own || prepare.is_some(),
+            !is_own,
             "it has a global allocator of its own, which cannot be checked since it was inlined. Build it without `lto`, or turn that allocator off"
         );
         return Ok(());
@@ -66,7 +63,6 @@ pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
     let functions = witness::Functions {
         alloc,
         dealloc: find("__rust_dealloc"),
-        prepare,
     };
     if !sees_all(binary, usual, functions)? {
         bail!("its global allocator is its own, and hides allocations. {TURN_IT_OFF}");
@@ -88,7 +84,7 @@ fn sees_all(
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    let recordings = Recordings::of(&mut command, true)?;
+    let recordings = Recordings::of(&mut command, Way::Preloaded)?;
     let status = Process::start(&mut command)?.wait(PATIENCE)?;
     ensure!(
         status.is_some_and(|status| status.success()),

@@ -35,14 +35,14 @@ impl Binary {
         Binary::open(&std::path::absolute(found.as_deref().unwrap_or(name))?)
     }
 
-    fn elf(&self) -> Option<object::File<'static>> {
+    fn image(&self) -> Option<object::File<'static>> {
         object::File::parse(self.bytes).ok()
     }
 
-    /// Whether the system's loader starts it, and so can load a library into it.
+    /// Whether glibc's loader starts it, and so can load a library into it.
     pub fn is_dynamic(&self) -> bool {
-        self.elf()
-            .is_some_and(|elf| elf.section_by_name(".interp").is_some())
+        self.image()
+            .is_some_and(|image| image.section_by_name(".interp").is_some())
             && !self.has_text_in_header("/ld-musl-")
     }
 
@@ -51,13 +51,14 @@ impl Binary {
         memchr::memmem::find(self.bytes, text.as_bytes()).is_some()
     }
 
-    /// Whether any of its symbols has the crate `name` in it. Both manglings put the length first.
+    /// Whether it has code of the crate `name`. Both manglings put a name's length first. MSVC
+    /// keeps symbols elsewhere, and there the crate's files are named for its panics.
     pub fn has_code_of(&self, name: &str) -> bool {
-        let mangled = format!("{}{name}", name.len());
-        let has_it = |symbol: object::Symbol<'_, '_>| {
-            symbol.name().is_ok_and(|name| name.contains(&mangled))
-        };
-        self.elf().is_some_and(|elf| elf.symbols().any(has_it))
+        let has_symbols = self
+            .image()
+            .is_some_and(|image| image.symbols().next().is_some());
+        self.has_symbol(&[&format!("{}{name}", name.len())])
+            || (!has_symbols && self.contains(&format!("{}-", name.replace('_', "-"))))
     }
 
     fn has_text_in_header(&self, text: &str) -> bool {
@@ -105,11 +106,11 @@ impl Binary {
         if self.is_script() {
             return Ok(());
         }
-        let Some(elf) = self.elf() else {
+        let Some(image) = self.image() else {
             bail!("{name} is not an executable. Give the path of a built program")
         };
         ensure!(
-            elf.entry() != 0,
+            image.entry() != 0,
             "{name} is a library, and not an executable. Give the path of a program that uses it"
         );
         ensure!(
@@ -124,20 +125,20 @@ impl Binary {
         let is_it = |symbol: object::Symbol<'_, '_>| {
             symbol.is_definition() && symbol.name() == Ok("malloc")
         };
-        self.elf()
-            .is_some_and(|elf| elf.dynamic_symbols().any(is_it))
+        self.image()
+            .is_some_and(|image| image.dynamic_symbols().any(is_it))
     }
 
     /// Its defined symbols, each with its distance from the entry point.
     pub(super) fn symbols(&self) -> Vec<(&'static str, i64)> {
-        let Some(elf) = self.elf() else {
+        let Some(image) = self.image() else {
             return Vec::new();
         };
-        let defined = elf.symbols().filter(|symbol| symbol.is_definition());
+        let defined = image.symbols().filter(|symbol| symbol.is_definition());
         let place = |symbol: object::Symbol<'static, '_>| {
             Some((
                 symbol.name().ok()?,
-                symbol.address().wrapping_sub(elf.entry()) as i64,
+                symbol.address().wrapping_sub(image.entry()) as i64,
             ))
         };
         defined.filter_map(place).collect()
@@ -147,7 +148,7 @@ impl Binary {
     pub fn is_rust(&self) -> bool {
         use object::ObjectSection;
 
-        let section = |name| self.elf()?.section_by_name(name)?.data().ok();
+        let section = |name| self.image()?.section_by_name(name)?.data().ok();
         let mentions = |name, text: &str| {
             section(name).is_some_and(|data| memchr::memmem::find(data, text.as_bytes()).is_some())
         };
@@ -156,12 +157,22 @@ impl Binary {
             || mentions(".rodata", "RUST_BACKTRACE")
     }
 
-    /// Whether its symbols show that it has no global allocator of its own.
-    pub fn uses_default_allocator(&self) -> bool {
-        let is_default = |name: &str| name.contains("__rdl_alloc");
-        self.elf().is_some_and(|elf| {
-            elf.symbols()
-                .any(|symbol| symbol.name().is_ok_and(is_default))
-        })
+    /// Whether its symbols show that its global allocator is the system's, or the recorder's.
+    pub fn has_known_allocator(&self) -> bool {
+        self.has_symbol(&["__rdl_alloc"])
+            || self.has_symbol(&["boxscore_recorder", "plain"])
+            || self.is_wrapped()
+    }
+
+    /// Whether the recorder stands around a global allocator of its own. A linker keeps that code
+    /// only if it is used.
+    pub fn is_wrapped(&self) -> bool {
+        self.has_symbol(&["boxscore_recorder", "Wrapped"])
+    }
+
+    fn has_symbol(&self, parts: &[&str]) -> bool {
+        let has_all = |name: &str| parts.iter().all(|part| name.contains(part));
+        let is_it = |symbol: object::Symbol<'_, '_>| symbol.name().is_ok_and(has_all);
+        self.image().is_some_and(|image| image.symbols().any(is_it))
     }
 }

@@ -12,8 +12,21 @@ use super::gap::Gap;
 use super::preload;
 use super::roll::Roll;
 
-pub const NOTHING_RECORDED: &str =
+const NOTHING_RECORDED: &str =
     "it recorded nothing. Check that the folder for temporary files has room";
+
+/// Why the linked recorder may make no recording.
+pub const UNREACHED: &str = "The recorder stays out if std is linked dynamically, or a procedural macro names the \
+    global allocator. Otherwise, check that the folder for temporary files has room";
+
+/// How a recorder gets into a program.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    /// boxscore has linked it in. It sees Rust's global allocator, on any system.
+    Linked,
+    /// The loader brings it. It also sees C's allocations, and programs that boxscore did not build.
+    Preloaded,
+}
 
 pub struct Recordings {
     pub roll: Roll,
@@ -21,20 +34,17 @@ pub struct Recordings {
 }
 
 impl Recordings {
-    /// Makes `command` record here: through the preloaded library, or else through its allocator line.
-    pub fn of(command: &mut Command, is_preloaded: bool) -> Result<Recordings> {
+    /// Makes `command` record here.
+    pub fn of(command: &mut Command, way: Way) -> Result<Recordings> {
         let folder = crate::scratch::new_folder()?;
-        if is_preloaded {
-            preload::add_to(command, folder.path())?;
-        }
-        command.env(
-            if is_preloaded {
+        let variable = match way {
+            Way::Linked => file::LINKED_VARIABLE,
+            Way::Preloaded => {
+                preload::add_to(command, folder.path())?;
                 file::PRELOADED_VARIABLE
-            } else {
-                file::INSTALLED_VARIABLE
-            },
-            folder.path(),
-        );
+            }
+        };
+        command.env(variable, folder.path());
         crate::scratch::open_to_other_users(&folder)?;
         let roll = Roll::create(folder.path())
             .context("cannot write to the folder for temporary files")?;

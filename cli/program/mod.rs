@@ -19,7 +19,7 @@ mod system;
 mod watch;
 
 pub use binary::Binary;
-pub use folder::{NOTHING_RECORDED, Recordings};
+pub use folder::{Recordings, UNREACHED, Way};
 pub use results::{Sorting, scenario};
 pub use session::Session;
 pub use signals::Relay;

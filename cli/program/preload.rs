@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail};
 use boxscore_format::recording::file::PRELOADED_LIBRARY;
 
+use super::binary::Binary;
+use crate::cargo::Executable;
 use crate::scratch::suits_the_loader;
 use crate::{files, hash};
 
@@ -18,9 +20,14 @@ const LIBRARY: &[u8] = &[];
 
 const VARIABLE: &str = "LD_PRELOAD";
 
-/// Whether programs can be recorded with no allocator line. `BOXSCORE_PORTABLE=1` says no.
+/// Whether this system has the library. `BOXSCORE_PORTABLE=1` says no.
 pub fn is_available() -> bool {
     cfg!(preloads) && std::env::var_os("BOXSCORE_PORTABLE").is_none_or(|value| value != "1")
+}
+
+/// Whether the library can be loaded into a program that cargo has built.
+pub fn suits(program: &Executable, file: &Binary) -> bool {
+    is_available() && program.is_native() && file.is_dynamic()
 }
 
 /// Makes `command` load the library, before any that it would have.

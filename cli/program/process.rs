@@ -34,6 +34,12 @@ impl Process {
         self.ended.is_none() && super::system::has_mapped(self.id, &self.path)
     }
 
+    /// Whether its number is Wine's, and so says nothing here.
+    pub fn is_emulated(&self) -> bool {
+        self.program()
+            .is_ok_and(|path| path.extension().is_some_and(|end| end == "exe"))
+    }
+
     /// The file of the program that it runs.
     pub fn program(&self) -> Result<PathBuf> {
         let objects = self.read(&mut Vec::new())?.objects();

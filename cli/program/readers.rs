@@ -9,6 +9,7 @@ use boxscore_symbols::Reader;
 
 use super::allocator;
 use super::binary::Binary;
+use super::folder::Way;
 use super::results::Sorting;
 use super::subject::Subject;
 
@@ -30,7 +31,7 @@ impl Known {
     fn new(path: &Path, subject: &Subject) -> Known {
         let (reader, sorting) = subject.reader_for(path);
         // The subject was checked before it ran.
-        let is_unchecked = subject.is_preloaded && !subject.is_at(path);
+        let is_unchecked = subject.way == Way::Preloaded && !subject.is_at(path);
         let binary = Binary::open(path).ok().filter(|_| is_unchecked);
         let refusal = binary.and_then(|binary| allocator::check(&binary, None).err());
         Known {

@@ -16,7 +16,7 @@ const HOLDERS: usize = 40;
 /// How to tell a program's own allocations from others that `malloc` sees.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sorting {
-    /// Every one is its own: it has the allocator line, or it is no Rust program.
+    /// Every one is its own: it is no Rust program.
     AllOwn,
     /// Only those that came through Rust's global allocator are.
     ByStack,

@@ -115,7 +115,7 @@ impl Session {
             }
             self.unexamined = process.serial + 1;
             // A runner of cargo's may start it, and a script is not the file that runs.
-            let is_direct = self.subject.suite.is_empty() || !self.subject.binary.is_dynamic();
+            let is_direct = self.subject.suite.is_empty();
             if (is_direct && process.id == self.id) || self.subject.is_at(&process.program()?) {
                 self.first = Some(process.clone());
             }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use boxscore_format::results::{Build, Ended, ScenarioResult};
-use boxscore_runtime::Problem;
 use boxscore_symbols::{Reader, Workspace};
 
 use super::binary::Binary;
+use super::folder::{UNREACHED, Way};
 use super::results::Sorting;
 use crate::cargo;
 
@@ -18,13 +18,13 @@ pub struct Subject {
     pub binary: Binary,
     pub build: Build,
     pub workspace: Workspace,
-    pub is_preloaded: bool,
+    pub way: Way,
 }
 
 impl Subject {
     /// Whether a recording with this program is one of this file.
     pub(super) fn is_at(&self, path: &Path) -> bool {
-        self.binary.path.canonicalize().is_ok_and(|own| own == path) || path.as_os_str().is_empty()
+        self.binary.path.canonicalize().is_ok_and(|own| own == path)
     }
 
     pub(super) fn reader_for(&self, path: &Path) -> (Reader, Sorting) {
@@ -33,8 +33,8 @@ impl Subject {
         } else {
             Workspace::default()
         };
-        let is_rust = Binary::open(path).map_or(true, |binary| binary.is_rust());
-        let sorting = if self.is_preloaded && is_rust {
+        let is_rust = || Binary::open(path).map_or(true, |binary| binary.is_rust());
+        let sorting = if self.way == Way::Linked || is_rust() {
             Sorting::ByStack
         } else {
             Sorting::AllOwn
@@ -49,19 +49,14 @@ impl Subject {
         ended: Option<Ended>,
     ) -> Result<ScenarioResult> {
         let Subject {
-            name,
-            binary,
-            is_preloaded,
-            ..
+            name, binary, way, ..
         } = self;
         let ending = ended
             .map(|ended| format!(" It {ended}."))
             .unwrap_or_default();
-        if !is_preloaded {
-            return program.filter(|program| program.per_call.allocs > 0.0).with_context(|| {
-                let why = "Only a dynamically linked program on Linux with glibc can be profiled as it is";
-                format!("{name} recorded nothing.{ending} {why}. Either boxscore's default features are off, or {}", Problem::NotInstalled)
-            });
+        if *way == Way::Linked {
+            return program
+                .with_context(|| format!("{name} recorded nothing.{ending} {UNREACHED}"));
         }
         let program = program.with_context(|| {
             format!("{name} recorded nothing.{ending} Check that the folder for temporary files has room, and that the program has no file capabilities")
@@ -69,11 +64,11 @@ impl Subject {
         let is_hidden = program.per_call.allocs == 0.0
             && program.program().is_some_and(|fate| fate.lacks.is_empty())
             && binary.is_rust()
-            && !binary.uses_default_allocator();
+            && !binary.has_known_allocator();
         ensure!(
             !is_hidden,
             "none of {name}'s allocations could be seen, so its global allocator must be its own.{ending} \
-            boxscore sees the system's, and the jemalloc or mimalloc of a program that it builds. Turn any other off to profile"
+            Run `cargo boxscore profile` in its package, and let that build it"
         );
         Ok(program)
     }

@@ -118,7 +118,7 @@ impl Watched {
         let before = process.start_interval()?;
         // It notices a new interval when it allocates. One that only frees is read now and then.
         let has_allocated = before.interval_seen == before.interval;
-        if is_absent && !has_allocated {
+        if is_absent && !has_allocated && !process.is_emulated() {
             self.end = Some(seconds);
         }
         let is_fresh = seconds - self.read_at < SLOWEST_PACE.as_secs_f64();

@@ -12,7 +12,6 @@ use crate::roles::{Harness, Role, Unclear};
 use crate::sites::{Builder, Named, Resolved};
 use crate::stacks::Stacks;
 use crate::table::Table;
-use crate::whose;
 use crate::workspace::Workspace;
 
 /// Reads recordings, and keeps what it learns about their program for the next.
@@ -113,11 +112,6 @@ impl Reader {
         harness: &Harness,
     ) -> Result<Vec<Role>, Unclear> {
         harness.roles(recording, self.table_for(&[recording]))
-    }
-
-    /// Whether the caller of `malloc` alone shows that a stack went through Rust's global allocator.
-    pub fn is_plainly_rusts(&mut self, call: u32, recording: &Recording) -> bool {
-        whose::is_plainly_rusts(call, recording, self.table_for(&[recording]))
     }
 
     fn table_for(&mut self, recordings: &[&Recording]) -> &mut Table {

@@ -130,9 +130,6 @@ impl Harness {
             if call.address == Call::CUT {
                 // Only the case's own code makes a stack too deep to hold.
                 progress.role = Some(Role::OtherThread);
-            } else if call.outer == 0 && call.object == 1 {
-                // The main thread starts in the program, and all others in the C library.
-                progress.role = Some(Role::Harness);
             } else if !progress.is_settled {
                 for &id in table.real_frames(call, recording).iter().rev() {
                     progress = self.step_inwards(progress, id, table);
@@ -179,6 +176,10 @@ impl Harness {
         progress.is_settled |= symbol.route().is_some();
         if progress.is_settled {
             return progress;
+        }
+        if ["main", "_start"].contains(&symbol.frame.function.as_str()) {
+            // The main thread is the harness's own.
+            progress.role = Some(Role::Harness);
         }
         if self.has(symbol) {
             return self.at_own_frame(symbol, id);

@@ -101,7 +101,8 @@ impl Symbol {
             "__rust_alloc" | "__rust_alloc_zeroed" | "__rdl_alloc" | "__rdl_alloc_zeroed" => {
                 Some(Route::Rust)
             }
-            _ if function.contains("::boxscore_shim::") => Some(Route::Rust),
+            "realloc" if function.starts_with("boxscore_recorder::") => Some(Route::RustResize),
+            _ if function.starts_with("boxscore_recorder::") => Some(Route::Rust),
             "allocated_slowly" | "preloaded"
                 if self.home != Home::Own || !function.contains("::") =>
             {
@@ -115,7 +116,8 @@ impl Symbol {
 
     /// It is boxscore's own work, in which the hook counts nothing but `malloc` is still called.
     pub(crate) fn is_bookkeeping(&self) -> bool {
-        const MODULES: [&str; 5] = [
+        const MODULES: [&str; 6] = [
+            "boxscore_recorder::start::",
             "boxscore_runtime::book::",
             "boxscore_runtime::ledger::",
             "boxscore_runtime::own::Own::",

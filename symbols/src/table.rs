@@ -13,8 +13,9 @@ use crate::names;
 use crate::symbol::{Found, Symbol, UNKNOWN};
 use crate::workspace::{Built, Home, Roots, Workspace};
 
-const BOXSCORE_CRATES: [&str; 4] = [
+const BOXSCORE_CRATES: [&str; 5] = [
     "boxscore::",
+    "boxscore_recorder::",
     "boxscore_runtime::",
     "boxscore_format::",
     "boxscore_preload::",

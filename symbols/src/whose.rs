@@ -1,9 +1,6 @@
 //! Tells a program's own allocations from others that `malloc` sees.
 
-use boxscore_format::recording::Recording;
-
-use crate::symbol::{Route, Symbol};
-use crate::table::Table;
+use crate::symbol::Symbol;
 
 /// Who a site allocated for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,18 +46,4 @@ pub(crate) fn whose(inner: &[&Symbol], is_through_rust: bool) -> Whose {
     } else {
         Whose::Program
     }
-}
-
-/// Whether the innermost frame outside the preloaded library is in the crate `alloc`. That can
-/// reach `malloc` only through the global allocator.
-pub(crate) fn is_plainly_rusts(mut number: u32, recording: &Recording, table: &mut Table) -> bool {
-    while let Some(&call) = recording.calls.get((number as usize).wrapping_sub(1)) {
-        let innermost = table.real_frames(call, recording)[0];
-        let symbol = table.get(innermost);
-        if call.object == 1 || symbol.route() != Some(Route::Direct) {
-            return symbol.frame.function.starts_with("alloc::alloc::");
-        }
-        number = call.outer;
-    }
-    false
 }
