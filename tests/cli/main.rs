@@ -11,6 +11,7 @@ mod judging;
 mod processes;
 mod programs;
 mod project;
+mod recorder;
 mod review;
 mod revisions;
 mod saved;

@@ -191,19 +191,18 @@ fn many_children_and_threads_take_little_room() {
 }
 
 #[test]
-fn an_allocator_that_hides_allocations_is_refused() {
+fn an_allocator_that_takes_chunks_is_counted_if_boxscore_builds_it_and_else_refused() {
     let project = package("chunked");
     let test = "#[test]\nfn boxes() { block(1); }\n";
     project.write("src/main.rs", &format!("{PROGRAM}{CHUNKS}{test}"));
-    let hides = ["its global allocator is its own"];
-    project
-        .plain("profile --profile dev --out out -- child")
-        .expect(2, &hides);
-    project.plain("run --tests --out out").expect(2, &hides);
     let mut linked = project.cli("profile --out out -- child");
-    Ran::of(linked.env("CARGO_PROFILE_RELEASE_LTO", "fat")).expect(2, &["global allocator"]);
-
-    project.write("src/main.rs", PROGRAM);
-    Ran::of(&mut linked).expect(0, &[]);
+    Ran::of(linked.env("CARGO_PROFILE_RELEASE_LTO", "fat")).expect(0, &[]);
     assert_eq!(count(&project.results(), 7101), 1.0);
+    project.plain("run --tests --out out").expect(0, &[]);
+    assert_eq!(project.results().scenarios[0].per_call.allocs, 1.0);
+
+    project.cargo("build").expect(0, &[]);
+    let mut built = project.cli("profile --out out --exec");
+    built.arg(project.target_folder().join("debug/chunked"));
+    Ran::of(&mut built).expect(2, &["its global allocator is its own"]);
 }

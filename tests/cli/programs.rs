@@ -194,7 +194,9 @@ fn each_process_has_its_own_counts() {
 }
 
 #[test]
-fn counts_equal_those_of_the_allocator_line_on_any_allocator() {
+fn counts_are_equal_on_any_allocator_and_by_either_way_in() {
+    const OWN: &str = "#[global_allocator] static A: Bump = Bump;";
+
     let allocators = "tikv-jemallocator = \"0.8\"\nmimalloc = \"3\"\n";
     let project = Project::with_manifest(&(manifest("lined") + allocators));
     project.write("benches/allocs.rs", "");
@@ -224,7 +226,6 @@ fn counts_equal_those_of_the_allocator_line_on_any_allocator() {
     };
     let expected = figures("with_ln", ALLOCATOR_LINE, true);
     assert_eq!(figures("with_ln", ALLOCATOR_LINE, false), expected);
-    assert_eq!(figures("no_line", "", false), expected);
     assert_eq!(
         figures(
             "with_je",
@@ -242,15 +243,11 @@ fn counts_equal_those_of_the_allocator_line_on_any_allocator() {
         expected
     );
 
-    let mut portable = project.cli("profile --example no_line --profile dev --out out -- mixed");
-    Ran::of(portable.env("BOXSCORE_PORTABLE", "1")).expect(2, &["#[global_allocator]"]);
-    project.write(
-        "examples/with_own.rs",
-        &format!("{PROGRAM}\n#[global_allocator] static A: Bump = Bump;"),
-    );
-    project
-        .plain("profile --example with_own --profile dev --out out -- mixed")
-        .expect(2, &["its global allocator is its own"]);
+    for (example, line) in [("no_line", ""), ("own_one", OWN)] {
+        for is_portable in [true, false] {
+            assert_eq!(figures(example, line, is_portable), expected, "{example}");
+        }
+    }
 }
 
 #[test]

@@ -125,6 +125,10 @@ impl Project {
         self.write(file, &self.read(file).replace(old, new))
     }
 
+    pub fn target_folder(&self) -> PathBuf {
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects")
+    }
+
     /// `words` are split at spaces.
     pub fn command(&self, program: &str, words: &str) -> Command {
         let mut command = Command::new(program);
@@ -132,10 +136,7 @@ impl Project {
             .args(words.split_whitespace())
             .current_dir(self.folder.path());
         command
-            .env(
-                "CARGO_TARGET_DIR",
-                Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"),
-            )
+            .env("CARGO_TARGET_DIR", self.target_folder())
             .env("CARGO_NET_OFFLINE", "true");
         command
             .env_remove("GITHUB_STEP_SUMMARY")
