@@ -16,7 +16,7 @@ mod stats;
 pub mod text;
 
 pub use site::{
-    Advice, AdviceKind, Frame, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site, group,
+    Advice, AdviceKind, Frame, Freed, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site, group,
 };
 pub use stats::Stats;
 

@@ -44,7 +44,7 @@ pub use boxscore_format::Stats;
 #[cfg(feature = "sites")]
 #[doc(inline)]
 pub use boxscore_format::{
-    Advice, AdviceKind, Frame, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site,
+    Advice, AdviceKind, Frame, Freed, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site,
 };
 /// Counts the allocations of the binary that it is installed in.
 ///

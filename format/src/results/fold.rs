@@ -24,6 +24,9 @@ impl ScenarioResult {
                     stack: Vec::new(),
                     advice: None,
                     lifetimes: None,
+                    freed_at: None,
+                    spare_bytes: None,
+                    same_content: None,
                     ..site
                 }),
             }

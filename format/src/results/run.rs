@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::experiment::Experiment;
+use super::patch::Patch;
 use super::scenario::ScenarioResult;
 use super::selection::Selection;
 use super::shape::Ended;
@@ -31,6 +32,9 @@ pub struct Results {
     /// Runs of the CollectionCount experiment.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub experiments: Vec<Experiment>,
+    /// One for each piece of advice.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub patches: Vec<Patch>,
     /// The lines around each site, by file and line number, as they were during the run.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, BTreeMap<u32, String>>,

@@ -2,7 +2,7 @@
 
 use super::origin::Place;
 
-/// A change that avoids some of a site's allocations. It is worked out from what was recorded.
+/// A change that avoids some of a site's allocations. The recording and the source agree on it.
 ///
 /// ```
 /// # fn print(advice: &boxscore_format::Advice) {
@@ -16,9 +16,8 @@ pub struct Advice {
     /// The sort of change.
     pub kind: AdviceKind,
     /// This site's share of the allocations saved, in the unit of its `allocs`.
-    /// It is exact for [`AdviceKind::Reserve`], and otherwise the most that can be saved.
     pub saves: f64,
-    /// What to do, such as `Vec::with_capacity(128)`.
+    /// What to do, and what that does to bytes and to the peak.
     pub text: String,
     /// The line to change, if that is not the site's own. One buffer may grow on several.
     #[cfg_attr(
@@ -40,16 +39,22 @@ pub enum AdviceKind {
     /// A buffer grows in steps. Ask for its capacity first.
     #[default]
     Reserve,
-    /// A small box is freed before the next is made. Keep the value on the stack.
+    /// A box is only borrowed. Keep the value on the stack.
     Unbox,
-    /// Many equal boxes live as long as their collection. Store the values.
+    /// Only the results of earlier releases have this: store the values, and not boxes of them.
     Flatten,
     /// A buffer is made and freed again and again. Hoist it and clear it.
     Reuse,
-    /// A copy dies at once. Borrow the original.
+    /// A copy is only read. Use the original.
     Borrow,
-    /// Buffers stay small. Keep them inline.
+    /// A string is known to be tiny. Keep it on the stack.
     Inline,
+    /// Text is formatted only to be appended. Write it where it goes.
+    Write,
+    /// A default or an error is made, and then not needed. Make it only when it is.
+    Defer,
+    /// Items are collected only to be gone through. Use the iterator.
+    Iterate,
 }
 
 impl AdviceKind {
@@ -62,6 +67,9 @@ impl AdviceKind {
             AdviceKind::Reuse => "reuse",
             AdviceKind::Borrow => "borrow",
             AdviceKind::Inline => "inline",
+            AdviceKind::Write => "write",
+            AdviceKind::Defer => "defer",
+            AdviceKind::Iterate => "iterate",
         }
     }
 }

@@ -66,7 +66,7 @@ pub struct Site<N = u64> {
     /// In a whole program: bytes that std keeps to the end on purpose. They are not in `leaked_bytes`.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
     pub kept_by_std: u64,
-    /// How to avoid some of its allocations, where the recording shows a way.
+    /// How to avoid some of its allocations, where `cargo boxscore` has found a way in the source.
     #[cfg_attr(
         feature = "serde",
         serde(default, skip_serializing_if = "Option::is_none")
@@ -84,6 +84,51 @@ pub struct Site<N = u64> {
         serde(default, skip_serializing_if = "Option::is_none")
     )]
     pub lifetimes: Option<Lifetimes>,
+    /// Where on its line the call is, counted from 1.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub column: Option<u32>,
+    /// The line that frees most of it. This and the next two are from a sample of its blocks,
+    /// which only suites and `cargo boxscore` take.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub freed_at: Option<Box<Freed>>,
+    /// Of its `bytes`, those that were never written.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub spare_bytes: Option<N>,
+    /// The share of its blocks that ended with one and the same content, from 0 to 1.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub same_content: Option<f64>,
+    /// Its line is in a test or a benchmark, and not in the product.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub in_test: bool,
+}
+
+/// A line of your own that frees blocks.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Freed {
+    /// Where it is.
+    #[cfg_attr(feature = "serde", serde(flatten))]
+    pub place: Place,
+    /// The share of the site's blocks that it frees, from 0 to 1.
+    pub share: f64,
+    /// The function that it called for that, such as `core::option::Option::unwrap_or`.
+    pub call: Option<String>,
 }
 
 /// How long a site's blocks lived, and how many did at once. These are over all calls.
@@ -125,6 +170,11 @@ impl Site {
             advice: self.advice,
             made_at: self.made_at,
             lifetimes: self.lifetimes,
+            column: self.column,
+            freed_at: self.freed_at,
+            spare_bytes: self.spare_bytes.map(mean),
+            same_content: self.same_content,
+            in_test: self.in_test,
         }
     }
 }

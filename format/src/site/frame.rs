@@ -19,6 +19,18 @@ pub struct Frame {
         serde(default, skip_serializing_if = "std::ops::Not::not")
     )]
     pub own: bool,
+    /// It is derived, or its function only hands the work on. A person would edit its caller.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub passes_on: bool,
+    /// The line at which the innermost loop around it starts.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub loop_line: Option<u32>,
 }
 
 impl Frame {
@@ -28,7 +40,7 @@ impl Frame {
             function,
             file,
             line,
-            own: false,
+            ..Frame::default()
         }
     }
 

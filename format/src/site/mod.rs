@@ -8,7 +8,7 @@ mod kind;
 mod origin;
 
 pub use advice::{Advice, AdviceKind};
-pub use allocations::{Lifetimes, SIZE_CLASSES, Site};
+pub use allocations::{Freed, Lifetimes, SIZE_CLASSES, Site};
 pub use frame::Frame;
 pub use kind::Kind;
 pub use origin::{Origin, Place};

@@ -14,6 +14,12 @@ pub fn range(range: Range) -> String {
     }
 }
 
+/// Such as `1 byte` or `2,048 bytes`.
+pub fn count(value: f64, noun: &str) -> String {
+    let ending = if value.abs() == 1.0 { "" } else { "s" };
+    format!("{} {noun}{ending}", number(value))
+}
+
 /// Escapes whatever could steer a terminal, start a new line, or be a command
 /// to GitHub Actions.
 pub fn one_line(text: &str) -> String {
