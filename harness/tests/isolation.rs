@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::{Arc, LazyLock, RwLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,10 @@ use boxscore::{Budget, Pool, Stats, assert_no_alloc, carry, carry_future, measur
 static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
 
 const BLOCK: usize = 100_000;
+
+/// Nothing tells whom a worker serves that no living thread has started or woken. So the tests that
+/// turn on such a worker run alone.
+static STRANGERS: RwLock<()> = RwLock::new(());
 
 fn allocate() {
     drop(black_box(Vec::<u8>::with_capacity(BLOCK)));
@@ -61,6 +65,7 @@ fn elsewhere<T: Send + 'static>(make: fn() -> T) -> T {
 
 #[test]
 fn rayons_global_pool() {
+    let _turn = STRANGERS.read();
     elsewhere(rayon::current_num_threads);
     always_fails(|| _ = rayon::join(allocate, allocate));
 }
@@ -72,6 +77,7 @@ fn a_tokio_runtime() {
     });
     static WITH_IO: LazyLock<tokio::runtime::Runtime> =
         LazyLock::new(|| elsewhere(|| tokio::runtime::Runtime::new().unwrap()));
+    let _turn = STRANGERS.read();
     for runtime in [&*PLAIN, &*WITH_IO] {
         always_fails(|| {
             runtime
@@ -136,6 +142,7 @@ fn a_worker_that_is_still_awake_from_an_earlier_job() {
     static STATE: AtomicU32 = AtomicU32::new(0);
     const STOP: u32 = 2;
 
+    let _turn = STRANGERS.read();
     let worker = elsewhere(|| {
         thread::spawn(|| {
             thread::park();
@@ -166,6 +173,7 @@ fn a_strangers_worker_that_has_never_slept() {
     static STATE: AtomicU32 = AtomicU32::new(0);
     const STOP: u32 = 2;
 
+    let _turn = STRANGERS.write();
     fn work() {
         while STATE.load(SeqCst) != STOP {
             if STATE.load(SeqCst) == 1 {
@@ -194,6 +202,7 @@ fn a_strangers_worker_that_has_never_slept() {
 fn a_closure_that_writes_or_yields_passes_beside_another_tests_event_loop() {
     use std::io::Write;
 
+    let _turn = STRANGERS.write();
     let runtime = elsewhere(|| tokio::runtime::Runtime::new().unwrap());
     runtime.spawn(async {
         loop {
@@ -215,6 +224,7 @@ fn a_closure_that_writes_or_yields_passes_beside_another_tests_event_loop() {
 
 #[test]
 fn a_closure_that_waits_for_nobody_reads_zero_beside_busy_threads() {
+    let _turn = STRANGERS.read();
     let stop = AtomicBool::new(false);
     let compute = || {
         let start = Instant::now();

@@ -37,13 +37,21 @@ fn with_std_linked_dynamically_a_measurement_refuses() {
 
 #[test]
 fn a_static_binary_starts_threads_and_owns_up_to_them() {
-    let project = Project::with_manifest(&lean_manifest("fixed"));
+    let project = Project::with_manifest(&lean_manifest("alone"));
     let main = format!(
         "{ALLOCATOR_LINE} fn main() {{ let stats = {STARTS_A_THREAD}; assert!(stats.bytes + stats.doubtful_bytes > 100_000); }}"
     );
     project.write("src/main.rs", &main);
-    let program = build(&project, "--bin fixed -- -Ctarget-feature=+crt-static");
+    let program = build(&project, "--bin alone -- -Ctarget-feature=+crt-static");
     Ran::of(&mut project.command(&program, "")).expect(0, &[]);
+
+    // Where boxscore itself is built for it, the thread is followed.
+    project.edit("src/main.rs", " + stats.doubtful_bytes", "");
+    let mut run = project.command(
+        env!("CARGO"),
+        concat!("run --target ", env!("BOXSCORE_TARGET")),
+    );
+    Ran::of(run.env("RUSTFLAGS", "-Ctarget-feature=+crt-static")).expect(0, &[]);
 }
 
 #[test]

@@ -44,6 +44,9 @@ pub(super) struct Doubt {
     pub(super) has_yielded: bool,
     /// A member slept, where wake-ups cannot be seen.
     pub(super) has_slept: bool,
+    /// A thread began whose starter is unknown, or one that the opener had started ended.
+    /// Where joins cannot be seen, it may have done the scope's work.
+    pub(super) has_passer_by: bool,
     /// The files through which members may have woken an event loop.
     pub(super) signalled: BTreeSet<i32>,
     /// Threads that members have joined, less those that began in the scope.
@@ -79,6 +82,7 @@ impl Doubt {
         self.has_met_outsider |= nested.has_met_outsider;
         self.has_waited |= nested.has_waited;
         self.has_yielded |= nested.has_yielded;
+        self.has_passer_by |= nested.has_passer_by;
         self.has_slept |= nested.has_slept;
         self.signalled.extend(&nested.signalled);
         self.surplus_joins += nested.surplus_joins;

@@ -34,6 +34,11 @@ impl Ledger {
         slot.awake_for.store(self.last_thread, Relaxed);
         slot.thread.store(self.last_thread, Release);
 
+        if inherited.is_empty() {
+            for doubt in self.scopes.all().filter_map(|scope| scope.doubt.as_mut()) {
+                doubt.has_passer_by = true;
+            }
+        }
         let kept: Vec<Tie> = inherited
             .iter()
             .copied()
@@ -75,6 +80,7 @@ impl Ledger {
     pub(crate) fn release(&mut self, holder: Holder) {
         let slot = holder.slot;
         let id = self.threads[slot.index].id();
+        self.note_passing(slot);
         while let Some(&tag) = self.threads[slot.index].scopes.last() {
             self.leave(tag, slot.index);
             if let Some(doubt) = &mut self.scopes.get(tag).doubt {
@@ -92,6 +98,18 @@ impl Ledger {
         slot.ties.lock().clear();
         slot.thread.store(0, Release);
         self.spare_slots.push(slot.index);
+    }
+
+    /// Tells the scopes of its ancestors that a thread outside them is ending.
+    fn note_passing(&mut self, slot: &Slot) {
+        let ties = slot.ties.lock();
+        for scope in self.scopes.all() {
+            let (Some(doubt), Some((opener, _))) = (&mut scope.doubt, scope.opened_by) else {
+                continue;
+            };
+            let is_descendant = ties.contains(&Tie::Ancestor(self.threads[opener].id()));
+            doubt.has_passer_by |= is_descendant && scope.members.position(slot).is_none();
+        }
     }
 
     /// Adds the calling thread to a pool for the rest of its life.
@@ -206,9 +224,12 @@ impl Ledger {
         self.for_each_doubt(holder, |doubt| doubt.has_yielded = true);
     }
 
-    /// The calling thread has slept, where wake-ups cannot be seen.
-    pub(crate) fn note_sleep(&mut self, holder: Holder) {
-        self.for_each_doubt(holder, |doubt| doubt.has_slept = true);
+    /// The calling thread's work has returned, where wake-ups cannot be seen.
+    pub(crate) fn note_unseen_waits(&mut self, holder: Holder, has_slept: bool) {
+        self.for_each_doubt(holder, |doubt| {
+            doubt.has_slept |= has_slept;
+            doubt.has_met_outsider |= doubt.has_passer_by;
+        });
     }
 
     /// The calling thread is about to wake any event loop that watches `file`.

@@ -80,8 +80,11 @@ impl Open {
 
     fn close(&mut self) -> Option<Outcome> {
         let tag = self.tag.take()?;
-        if self.sleeps.is_some_and(|before| own_sleeps() != before) {
-            LEDGER.lock().note_sleep(self.attached.holder);
+        if let Some(before) = self.sleeps {
+            let has_slept = own_sleeps() != before;
+            LEDGER
+                .lock()
+                .note_unseen_waits(self.attached.holder, has_slept);
         }
         Some(close(self.attached.holder, tag))
     }
