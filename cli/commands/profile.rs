@@ -31,6 +31,7 @@ pub fn run(args: &Profile) -> Result<Outcome> {
             .with_context(|| format!("cannot profile {}", subject.name))?;
     }
     let recordings = Recordings::of(&mut command, subject.way)?;
+    recordings.take_samples()?;
     let mut program = Process::start_in_foreground(command.args(&args.arguments))
         .with_context(|| format!("cannot start {:?}", command.get_program()))?;
     let relay = Relay::to(program.id())?;

@@ -86,11 +86,11 @@ impl<'a> Cases<'a> {
             hidden: Mutex::default(),
             are_types_proved: OnceLock::new(),
         };
-        let mut idle_run = cases.record(NO_CASE)?.recordings;
+        let mut idle_run = cases.record(NO_CASE, Detail::Counts)?.recordings;
         if idle_run.is_err() && preload::suits(binary, &Binary::open(&binary.path)?) {
             // That still sees a std that is linked dynamically.
             cases.way = Way::Preloaded;
-            idle_run = cases.record(NO_CASE)?.recordings;
+            idle_run = cases.record(NO_CASE, Detail::Counts)?.recordings;
         }
         let recording = idle_run?.swap_remove(0);
         let roles = cases.with_reader(&recording, |reader| {
@@ -117,7 +117,7 @@ impl<'a> Cases<'a> {
             let Run {
                 finished,
                 recordings,
-            } = self.record(name)?;
+            } = self.record(name, detail)?;
             let sorted =
                 self.check_ending(name, &finished)
                     .and(recordings)
@@ -259,13 +259,16 @@ impl<'a> Cases<'a> {
         anyhow::bail!("cannot count {name}: {why}")
     }
 
-    fn record(&self, name: &str) -> Result<Run> {
+    fn record(&self, name: &str, detail: Detail) -> Result<Run> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, Some(name));
         // Two tests that run at once may take the names of their files from a hash.
         command.env(SEED_VARIABLE, format!("{}/{name}", self.binary.name()));
         let mut folder = Recordings::of(&mut command, self.way)?;
         folder.exclude(&locked(&self.excluded))?;
+        if detail == Detail::Sites {
+            folder.take_samples()?;
+        }
         let finished = process::run(&mut command, self.args.timeout)?;
 
         // A runner of cargo's may have started it, and it may have started others.

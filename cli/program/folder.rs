@@ -60,6 +60,11 @@ impl Recordings {
         )?)
     }
 
+    /// Has a few of each stack's blocks followed, for the facts about them.
+    pub fn take_samples(&self) -> Result<()> {
+        Ok(fs::write(self.folder.path().join(file::SAMPLING_FILE), [])?)
+    }
+
     /// The recording of the one process that ran `program`.
     pub fn of_program(mut self, program: &Path) -> Result<Recording> {
         self.of_programs_in(program)?

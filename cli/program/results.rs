@@ -63,9 +63,6 @@ pub fn scenario(
 /// Sets apart what is not the program's own.
 fn sorted(mut site: Site, whose: Option<Whose>, sorting: Sorting) -> Site<f64> {
     site.foreign = whose == Some(Whose::Foreign) && sorting == Sorting::ByStack;
-    if site.foreign {
-        site.advice = None;
-    }
     if whose == Some(Whose::Std) {
         site.kept_by_std = std::mem::take(&mut site.leaked_bytes);
         site.leaked_blocks = 0;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use boxscore_format::group::{self, Totals};
-use boxscore_format::{Frame, Site, Stats, savings};
+use boxscore_format::{Frame, Site, Stats};
 use boxscore_runtime::{Detail, Outcome, Own, PerProcess, Reach, Tallies};
 use boxscore_symbols::{Reader, Resolved};
 
@@ -57,8 +57,7 @@ pub(crate) fn record<T>(reach: Reach, work: impl FnOnce() -> T) -> (T, Profile) 
     (value, Profile::of(outcome))
 }
 
-/// Counts and call sites, from [`profile`]. Printing it lists what is
-/// avoidable, and the top sites.
+/// Counts and call sites, from [`profile`]. Printing it lists the top sites.
 ///
 /// Debug information is read the first time that sites are asked for.
 pub struct Profile {
@@ -139,12 +138,6 @@ impl fmt::Display for Profile {
             .sites()
             .iter()
             .partition(|site| self.is_captured_output(site));
-        for saving in savings::of(sites.iter().copied())
-            .iter()
-            .take(savings::LEADING)
-        {
-            write!(out, "\n{saving}")?;
-        }
         let lines = group::by_line(sites);
         let (top, rest) = lines.split_at(SHOWN.min(lines.len()));
         for line in top {

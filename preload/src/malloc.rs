@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::ptr;
 
-use boxscore_runtime::malloc as runtime;
+use boxscore_runtime::malloc::{self as runtime, Content};
 
 use crate::next::{SPARE, next};
 
@@ -23,11 +23,16 @@ next! {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn malloc(size: usize) -> Block {
+    new_block(size, Content::Kept)
+}
+
+#[inline(always)]
+fn new_block(size: usize, content: Content) -> Block {
     let Some(next) = MALLOC.get() else {
         return SPARE.take(size);
     };
-    // SAFETY: the caller's arguments, unchanged.
-    runtime::allocated(unsafe { next(size) }, size, None)
+    // SAFETY: any size may be asked for.
+    runtime::allocated(unsafe { next(size) }, size, content)
 }
 
 #[unsafe(no_mangle)]
@@ -36,11 +41,21 @@ unsafe extern "C" fn calloc(count: usize, size: usize) -> Block {
         return SPARE.take(count.saturating_mul(size));
     };
     // SAFETY: the caller's arguments, unchanged.
-    runtime::allocated(unsafe { next(count, size) }, count.wrapping_mul(size), None)
+    runtime::allocated(
+        unsafe { next(count, size) },
+        count.wrapping_mul(size),
+        Content::Kept,
+    )
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn realloc(block: Block, size: usize) -> Block {
+    // SAFETY: the caller's arguments, unchanged.
+    unsafe { resize(block, size, Content::Kept) }
+}
+
+#[inline(always)]
+unsafe fn resize(block: Block, size: usize, content: Content) -> Block {
     if let Some(room) = SPARE.room_after(block) {
         // SAFETY: both blocks have at least that many bytes.
         unsafe {
@@ -60,7 +75,7 @@ unsafe extern "C" fn realloc(block: Block, size: usize) -> Block {
     }
     let old_size = runtime::begin_move(block);
     // SAFETY: the caller's arguments, unchanged.
-    runtime::end_move(block, old_size, unsafe { next(block, size) }, size)
+    runtime::end_move(block, old_size, unsafe { next(block, size) }, size, content)
 }
 
 #[unsafe(no_mangle)]
@@ -84,7 +99,7 @@ unsafe extern "C" fn posix_memalign(result: *mut Block, alignment: usize, size: 
     unsafe {
         let error = next(result, alignment, size);
         if error == 0 {
-            runtime::allocated(*result, size, None);
+            runtime::allocated(*result, size, Content::Kept);
         }
         error
     }
@@ -96,7 +111,7 @@ unsafe extern "C" fn aligned_alloc(alignment: usize, size: usize) -> Block {
         return ptr::null_mut();
     };
     // SAFETY: the caller's arguments, unchanged.
-    runtime::allocated(unsafe { next(alignment, size) }, size, None)
+    runtime::allocated(unsafe { next(alignment, size) }, size, Content::Kept)
 }
 
 #[unsafe(no_mangle)]
@@ -105,9 +120,22 @@ unsafe extern "C" fn memalign(alignment: usize, size: usize) -> Block {
         return ptr::null_mut();
     };
     // SAFETY: the caller's arguments, unchanged.
-    runtime::allocated(unsafe { next(alignment, size) }, size, None)
+    runtime::allocated(unsafe { next(alignment, size) }, size, Content::Kept)
 }
 
-/// For the recorder that stands around a program's own global allocator.
+/// For the recorder that is linked into the program.
 #[unsafe(no_mangle)]
-static BOXSCORE_RECORDER_HOOKS: runtime::Hooks = runtime::Hooks::OWN;
+static BOXSCORE_RECORDER_HOOKS: runtime::Hooks = {
+    unsafe extern "C" fn blank_malloc(size: usize) -> Block {
+        new_block(size, Content::Blank)
+    }
+    unsafe extern "C" fn blank_realloc(block: Block, size: usize) -> Block {
+        // SAFETY: the caller's arguments, unchanged.
+        unsafe { resize(block, size, Content::Blank) }
+    }
+    runtime::Hooks {
+        malloc: Some(blank_malloc),
+        realloc: Some(blank_realloc),
+        ..runtime::Hooks::OWN
+    }
+};

@@ -1,14 +1,15 @@
 //! The global allocator of a program that names none.
 
 use std::alloc::{self, GlobalAlloc, Layout, System};
+use std::hint::black_box;
 
 use boxscore_runtime::hook::stay_a_call;
-use boxscore_runtime::malloc;
+use boxscore_runtime::malloc::{self, Content, Hooks};
 
 use crate::start;
 
 /// The system's allocator, as such a program has it anyway. Under the preloaded library it only
-/// passes each call on, since that sees `malloc`.
+/// passes each call on, and keeps its frame on the stack to show that the call is Rust's.
 pub struct Plain;
 
 // SAFETY: each method hands its arguments to its namesake in `System`, and returns that result.
@@ -50,26 +51,38 @@ unsafe impl GlobalAlloc for Plain {
     }
 }
 
+/// The preloaded library, if `System` would call plain `malloc` or `realloc` for such a block.
+#[inline(always)]
+fn preloaded_for(size: usize, align: usize) -> Option<&'static Hooks> {
+    const MALLOCS_ALIGNMENT: usize = 16;
+
+    start::preloaded().filter(|_| align <= MALLOCS_ALIGNMENT && align <= size)
+}
+
 #[inline(never)]
 unsafe fn new_block(layout: Layout, is_zeroed: bool) -> *mut u8 {
     start::note_call();
+    let size = layout.size();
     // SAFETY: the caller's contract is the system allocator's, here and below.
-    let block = unsafe {
-        if is_zeroed {
-            System.alloc_zeroed(layout)
-        } else {
-            System.alloc(layout)
+    unsafe {
+        match preloaded_for(size, layout.align()).and_then(|hooks| hooks.malloc) {
+            _ if is_zeroed => malloc::allocated(System.alloc_zeroed(layout), size, Content::Kept),
+            Some(malloc) => black_box(malloc(size)),
+            None => malloc::allocated(System.alloc(layout), size, Content::Blank),
         }
-    };
-    malloc::allocated(block, layout.size(), None)
+    }
 }
 
 #[inline(never)]
 unsafe fn realloc(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+    if let Some(realloc) = preloaded_for(size, layout.align()).and_then(|hooks| hooks.realloc) {
+        // SAFETY: as above.
+        return black_box(unsafe { realloc(block, size) });
+    }
     let old_size = malloc::begin_move(block);
     // SAFETY: as above.
     let moved = unsafe { System.realloc(block, layout, size) };
-    malloc::end_move(block, old_size, moved, size)
+    malloc::end_move(block, old_size, moved, size, Content::Blank)
 }
 
 #[inline(never)]

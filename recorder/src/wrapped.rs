@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout};
 use std::ptr::null_mut;
 
 use boxscore_runtime::is_paused;
-use boxscore_runtime::malloc::Hooks;
+use boxscore_runtime::malloc::{Content, Hooks};
 
 use crate::{own_blocks, start};
 
@@ -50,7 +50,7 @@ unsafe impl GlobalAlloc for Wrapped {
         }
         // SAFETY: the caller's contract is the inner allocator's, here and below.
         let block = self.inner(|inner| unsafe { inner.alloc(layout) });
-        (hooks().allocated)(block, layout.size())
+        (hooks().allocated)(block, layout.size(), Content::Blank)
     }
 
     #[inline(never)]
@@ -60,7 +60,7 @@ unsafe impl GlobalAlloc for Wrapped {
         }
         // SAFETY: as above.
         let block = self.inner(|inner| unsafe { inner.alloc_zeroed(layout) });
-        (hooks().allocated)(block, layout.size())
+        (hooks().allocated)(block, layout.size(), Content::Kept)
     }
 
     #[inline(never)]

@@ -3,6 +3,7 @@
 use std::alloc::{self, GlobalAlloc, Layout, System};
 use std::hint::black_box;
 
+use crate::book::Block;
 use crate::counters::cold_path;
 use crate::ledger::{Holder, LEDGER};
 use crate::os::local::local;
@@ -41,7 +42,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
             // SAFETY: it never runs.
             stay_a_call(|| unsafe { alloc::alloc(layout) });
         }
-        allocated(block, layout.size(), None)
+        allocated(block, layout.size(), None, true)
     }
 
     #[inline(always)]
@@ -52,7 +53,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
             // SAFETY: it never runs.
             stay_a_call(|| unsafe { alloc::alloc_zeroed(layout) });
         }
-        allocated(block, layout.size(), None)
+        allocated(block, layout.size(), None, false)
     }
 
     #[inline(always)]
@@ -68,7 +69,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
             // SAFETY: it never runs.
             stay_a_call(|| unsafe { alloc::realloc(block, layout, size) });
         }
-        allocated(moved, size, Some(layout.size()))
+        allocated(moved, size, Some(layout.size()), true)
     }
 
     #[inline(always)]
@@ -110,14 +111,15 @@ impl<A: GlobalAlloc> Alloc<A> {
     }
 }
 
+/// `is_blank` is as in [`Block`].
 #[inline(always)]
-fn allocated(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
+fn allocated(block: *mut u8, size: usize, old_size: Option<usize>, is_blank: bool) -> *mut u8 {
     if block.is_null() {
         return block;
     }
     let counters = own::counters();
     if !counters.is_plain() {
-        return allocated_in_full(block, size, old_size);
+        return allocated_in_full(block, size, old_size, is_blank);
     }
     if counters.count_alloc(size, old_size, |_| ()) {
         return passed_limit(block);
@@ -133,10 +135,15 @@ fn passed_limit(block: *mut u8) -> *mut u8 {
 }
 
 #[inline(always)]
-pub(crate) fn allocated_in_full(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
+pub(crate) fn allocated_in_full(
+    block: *mut u8,
+    size: usize,
+    old_size: Option<usize>,
+    is_blank: bool,
+) -> *mut u8 {
     match old_size {
-        None => allocated_slowly::<false>(block, size, 0),
-        Some(old_size) => allocated_slowly::<true>(block, size, old_size),
+        None => allocated_slowly::<false>(block, size, 0, is_blank),
+        Some(old_size) => allocated_slowly::<true>(block, size, old_size, is_blank),
     }
 }
 
@@ -147,6 +154,7 @@ fn allocated_slowly<const IS_RESIZE: bool>(
     block: *mut u8,
     size: usize,
     old_size: usize,
+    is_blank: bool,
 ) -> *mut u8 {
     let old_size = IS_RESIZE.then_some(old_size);
     let is_counted = slow_path(
@@ -164,7 +172,17 @@ fn allocated_slowly<const IS_RESIZE: bool>(
                         return desk.forget_move(old_size, counters);
                     }
                     counters.count_alloc(size, old_size, |net| {
-                        must_report = desk.allocated(call, block.addr(), size, old_size, net);
+                        let address = block.expose_provenance();
+                        must_report = desk.allocated(
+                            call,
+                            Block {
+                                address,
+                                size,
+                                old_size,
+                                is_blank,
+                            },
+                            net,
+                        );
                     })
                 },
             );
@@ -183,10 +201,7 @@ fn allocated_slowly<const IS_RESIZE: bool>(
 fn freed_slowly(block: *mut u8, size: usize) {
     slow_path(|holder, paused| {
         at_desk(holder, paused, |desk| {
-            holder
-                .slot()
-                .counters
-                .count_free(size, || desk.freed(block.addr(), size));
+            desk.freed(block.addr(), size, &holder.slot().counters);
         });
     });
 }

@@ -7,11 +7,26 @@ use crate::os::threads::keeping_errno;
 use crate::program;
 use crate::{hook, own};
 
+/// What a block's new bytes may be taken to hold.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub enum Content {
+    /// Anything, as after Rust's `alloc` and `realloc`. A sampled block is then filled with a pattern.
+    Blank,
+    /// What they do hold. C code may rely on that, whatever `malloc` promises.
+    Kept,
+}
+
 /// Returns `block`, which may be null.
 #[inline(always)]
-pub fn allocated(block: *mut u8, size: usize, old_size: Option<usize>) -> *mut u8 {
+pub fn allocated(block: *mut u8, size: usize, content: Content) -> *mut u8 {
+    record(block, size, None, content)
+}
+
+#[inline(always)]
+fn record(block: *mut u8, size: usize, old_size: Option<usize>, content: Content) -> *mut u8 {
     if !block.is_null() && program::is_recording() {
-        keeping_errno(|| hook::allocated_in_full(block, size, old_size));
+        keeping_errno(|| hook::allocated_in_full(block, size, old_size, content == Content::Blank));
     }
     block
 }
@@ -32,10 +47,7 @@ fn freed_if_known(block: *mut u8) {
                 return;
             };
             if let Some(size) = recorder.size_of(block.addr()) {
-                holder
-                    .slot()
-                    .counters
-                    .count_free(size, || desk.freed(block.addr(), size));
+                desk.freed(block.addr(), size, &holder.slot().counters);
             }
         });
     });
@@ -63,11 +75,23 @@ pub fn begin_move(block: *mut u8) -> Option<usize> {
 
 /// That `realloc` has returned `moved`, which this returns too.
 #[inline(always)]
-pub fn end_move(block: *mut u8, old_size: Option<usize>, moved: *mut u8, size: usize) -> *mut u8 {
+pub fn end_move(
+    block: *mut u8,
+    old_size: Option<usize>,
+    moved: *mut u8,
+    size: usize,
+    content: Content,
+) -> *mut u8 {
     if moved.is_null() && old_size.is_some() {
         keeping_errno(|| hook::cancel_move(block));
     }
-    allocated(moved, size, old_size)
+    // Of a block that was not known, any byte may be an old one.
+    let content = if old_size.is_some() {
+        content
+    } else {
+        Content::Kept
+    };
+    record(moved, size, old_size, content)
 }
 
 /// Runs a call of `dl_iterate_phdr`, which may be the program's or the hook's own.
@@ -83,16 +107,20 @@ pub fn visit_objects<T>(visit: impl FnOnce() -> T) -> T {
 /// These functions, for a copy of the runtime that is not the one recording.
 #[repr(C)]
 pub struct Hooks {
-    /// As [`allocated`], for a new block.
-    pub allocated: extern "C" fn(*mut u8, usize) -> *mut u8,
+    /// As [`allocated`].
+    pub allocated: extern "C" fn(*mut u8, usize, Content) -> *mut u8,
     /// As [`freed`].
     pub freed: extern "C" fn(*mut u8),
     /// As [`begin_move`]. Its result is only for `end_move`.
     pub begin_move: extern "C" fn(*mut u8) -> usize,
-    /// As [`end_move`].
+    /// As [`end_move`], for Rust's `realloc`.
     pub end_move: extern "C" fn(*mut u8, usize, *mut u8, usize) -> *mut u8,
     /// Calls a function with an argument, and records nothing meanwhile.
     pub paused: extern "C" fn(extern "C" fn(*mut ()), *mut ()),
+    /// In the preloaded library: `malloc`, for a caller that takes its block as blank.
+    pub malloc: Option<unsafe extern "C" fn(usize) -> *mut u8>,
+    /// The same for `realloc`.
+    pub realloc: Option<unsafe extern "C" fn(*mut u8, usize) -> *mut u8>,
 }
 
 impl Hooks {
@@ -103,8 +131,8 @@ impl Hooks {
     pub const OWN: Hooks = {
         const UNKNOWN_SIZE: usize = usize::MAX;
 
-        extern "C" fn on_new(block: *mut u8, size: usize) -> *mut u8 {
-            allocated(block, size, None)
+        extern "C" fn on_new(block: *mut u8, size: usize, content: Content) -> *mut u8 {
+            allocated(block, size, content)
         }
         extern "C" fn on_free(block: *mut u8) {
             freed(block);
@@ -118,7 +146,13 @@ impl Hooks {
             moved: *mut u8,
             size: usize,
         ) -> *mut u8 {
-            end_move(block, (old != UNKNOWN_SIZE).then_some(old), moved, size)
+            end_move(
+                block,
+                (old != UNKNOWN_SIZE).then_some(old),
+                moved,
+                size,
+                Content::Blank,
+            )
         }
         extern "C" fn paused(work: extern "C" fn(*mut ()), argument: *mut ()) {
             own::uncounted(|_| work(argument));
@@ -129,6 +163,8 @@ impl Hooks {
             begin_move: before_move,
             end_move: after_move,
             paused,
+            malloc: None,
+            realloc: None,
         }
     };
 }

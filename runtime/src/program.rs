@@ -19,6 +19,7 @@ use crate::{roll, thread};
 struct Settings {
     folder: PathBuf,
     has_exclusions: bool,
+    is_sampling: bool,
 }
 
 struct Running {
@@ -58,6 +59,7 @@ pub fn record_into(folder: PathBuf) {
     CALLS.lock().note_start_of_program();
     let has_exclusions = own::uncounted(|_| read_exclusions(&folder));
     start(Settings {
+        is_sampling: own::uncounted(|_| folder.join(file::SAMPLING_FILE).exists()),
         folder,
         has_exclusions,
     });
@@ -84,7 +86,8 @@ fn start(settings: Settings) {
     let Ok(recording) = new_file(&settings.folder).inspect_err(roll::report_loss) else {
         return drop(settings);
     };
-    let book = Arc::new(Book::in_file(recording, settings.has_exclusions));
+    let book = Book::in_file(recording, settings.has_exclusions);
+    let book = Arc::new(book.sampling(settings.is_sampling));
     let plan = Plan {
         reach: Reach::Process,
         wants_book: false,

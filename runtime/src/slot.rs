@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::book::{Listener, Recorder};
+use crate::book::{Block, Listener, Recorder};
 use crate::capture::{Capturer, Exclusions};
 use crate::counters::Counters;
 use crate::own::{Lock, Paused, Private};
@@ -122,36 +122,21 @@ impl Desk {
 
     /// Returns whether the thread must report to the ledger.
     #[inline(always)]
-    pub(crate) fn allocated(
-        &mut self,
-        call: u32,
-        block: usize,
-        size: usize,
-        old_size: Option<usize>,
-        net: i64,
-    ) -> bool {
+    pub(crate) fn allocated(&mut self, call: u32, block: Block, net: i64) -> bool {
         // With one book there is no loop, and so nothing for the compiler to hoist and spill.
         if let ([recorder], true) = (&mut self.recorders[..], self.is_simple) {
-            return recorder.allocated(call, block, size, old_size, net);
+            return recorder.allocated(call, block, net);
         }
-        self.allocated_in_each(call, block, size, old_size, net)
+        self.allocated_in_each(call, block, net)
     }
 
     #[inline(never)]
-    fn allocated_in_each(
-        &mut self,
-        call: u32,
-        block: usize,
-        size: usize,
-        old_size: Option<usize>,
-        net: i64,
-    ) -> bool {
+    fn allocated_in_each(&mut self, call: u32, block: Block, net: i64) -> bool {
         let mut must_report = false;
         for recorder in &mut self.recorders {
-            must_report |=
-                recorder.in_turn(|recorder| recorder.allocated(call, block, size, old_size, net));
+            must_report |= recorder.in_turn(|recorder| recorder.allocated(call, block, net));
         }
-        if let Some(old_size) = old_size {
+        if let Some(old_size) = block.old_size {
             for listener in &mut self.listeners {
                 listener.end_move(old_size);
             }
@@ -159,22 +144,41 @@ impl Desk {
         must_report
     }
 
+    /// Counts a free, which is yet to be passed on to the allocator.
     #[inline(always)]
-    pub(crate) fn freed(&mut self, block: usize, size: usize) {
-        if let ([recorder], true) = (&mut self.recorders[..], self.is_simple) {
-            return recorder.freed(block, size);
+    pub(crate) fn freed(&mut self, block: usize, size: usize, counters: &Counters) {
+        let mut is_sample = false;
+        counters.count_free(size, || {
+            is_sample = match (&mut self.recorders[..], self.is_simple) {
+                ([recorder], true) => recorder.freed(block, size),
+                _ => self.freed_in_each(block, size),
+            };
+        });
+        if is_sample {
+            self.finish_sample(block);
         }
-        self.freed_in_each(block, size);
     }
 
+    #[cold]
     #[inline(never)]
-    fn freed_in_each(&mut self, block: usize, size: usize) {
+    fn finish_sample(&mut self, block: usize) {
+        let freed_by = self.capturer.capture();
+        for recorder in &self.recorders {
+            recorder.book().finish_sample(block, freed_by);
+        }
+    }
+
+    /// Returns whether the block is a sample.
+    #[inline(never)]
+    fn freed_in_each(&mut self, block: usize, size: usize) -> bool {
+        let mut is_sample = false;
         for recorder in &mut self.recorders {
-            recorder.in_turn(|recorder| recorder.freed(block, size));
+            is_sample |= recorder.in_turn(|recorder| recorder.freed(block, size));
         }
         for listener in &mut self.listeners {
             listener.freed(block, size);
         }
+        is_sample
     }
 
     /// A `realloc` of `block` is about to be tried. Once that has freed the

@@ -1,15 +1,16 @@
-//! A recording and its object files in; kinds, types, lines and advice out.
+//! A recording and its object files in; kinds, types, lines and facts out.
 //!
 //! It can run in any process, during or after the one that was recorded.
 
-mod advice;
 mod classify;
 mod code;
+mod growth;
 mod names;
 mod origin;
 pub mod probe;
 mod reader;
 mod roles;
+mod samples;
 mod sites;
 mod stacks;
 mod symbol;

@@ -1,10 +1,7 @@
 //! Reads what a stack allocated, for whom and on which line, from its innermost frames.
 
-use std::rc::Rc;
-
 use boxscore_format::{Kind, Origin};
 
-use crate::advice::Context;
 use crate::classify::{classify, libraries};
 use crate::names;
 use crate::symbol::{Route, Symbol};
@@ -16,7 +13,8 @@ use crate::workspace::Home;
 pub(crate) struct Reading {
     pub(crate) origin: Origin,
     pub(crate) whose: Whose,
-    pub(crate) context: Rc<Context>,
+    /// Where on its line the call is.
+    pub(crate) column: Option<u32>,
 }
 
 /// `symbols` run from the allocator to the user's own frame, if there is one.
@@ -33,7 +31,6 @@ pub(crate) fn read(
         table.call_text(symbol)
     });
     let owner = libraries::owner(callers, &verdict, &|symbol| table.impl_line(symbol));
-    let is_users_container = owner.as_ref().is_some_and(|owner| owner.is_called_by_user);
     if let Some(owner) = owner {
         verdict.path = Some(owner.path);
         // A box's type is what it holds, and this is the whole.
@@ -41,11 +38,12 @@ pub(crate) fn read(
             verdict.kind = Kind::Other;
         }
     }
-    let context = Context::of(&symbols[std.len()..], std, is_users_container);
+    let shrinks =
+        |symbol: &&Symbol| symbol.home != Home::Own && symbol.name().starts_with("shrink");
 
     let mut origin = Origin::default();
     origin.kind = verdict.kind;
-    origin.grows = is_resized && !context.shrinks && verdict.kind != Kind::VecGrowth;
+    origin.grows = is_resized && !symbols.iter().any(shrinks) && verdict.kind != Kind::VecGrowth;
     origin.type_path = verdict.path.as_deref().map(names::type_path);
     let type_name = match origin.type_path.as_deref() {
         // Every crate has an `Error`.
@@ -76,6 +74,9 @@ pub(crate) fn read(
     Reading {
         origin,
         whose,
-        context: Rc::new(context),
+        column: symbols
+            .last()
+            .filter(|last| last.home == Home::Own)
+            .and_then(|own| own.column),
     }
 }

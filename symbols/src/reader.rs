@@ -9,6 +9,7 @@ use boxscore_format::recording::{Object, Recording};
 use crate::code::MapFile;
 use crate::probe;
 use crate::roles::{Harness, Role, Unclear};
+use crate::samples::Freers;
 use crate::sites::{Builder, Named, Resolved};
 use crate::stacks::Stacks;
 use crate::table::Table;
@@ -69,17 +70,27 @@ impl Reader {
         let table = self.table_for(&borrowed);
 
         let mut stacks = Stacks::new();
-        let visible = Vec::from_iter(
+        let mut visible = Vec::from_iter(
             borrowed
                 .iter()
                 .map(|recording| stacks.add(recording, table)),
         );
         stacks.finish();
+        let freers = Vec::from_iter(
+            borrowed
+                .iter()
+                .map(|recording| Freers::of(recording, table)),
+        );
         let mut builder = Builder::new(table, &workspace);
         let shares = std::iter::repeat_n(Rc::new(stacks), recordings.len());
         let mut named = Vec::new();
-        for ((recording, visible), stacks) in recordings.into_iter().zip(visible).zip(shares) {
-            let counted = builder.count(recording.borrow(), &visible, stacks);
+        for (index, (recording, stacks)) in recordings.into_iter().zip(shares).enumerate() {
+            let counted = builder.count(
+                recording.borrow(),
+                &std::mem::take(&mut visible[index]),
+                stacks,
+                &freers[index],
+            );
             drop(recording);
             named.push(builder.name(counted));
         }

@@ -3,13 +3,14 @@
 use std::cmp::{Ordering, Reverse};
 use std::rc::Rc;
 
-use boxscore_format::recording::{Life, Recording, Tally};
+use boxscore_format::recording::{Recording, Tally};
 use boxscore_format::{Frame, Lifetimes, Site};
 use rustc_hash::FxHashMap;
 
-use crate::advice::{self, Evidence};
 use crate::code::Missing;
+use crate::growth::{self, Link};
 use crate::origin::{self, Reading};
+use crate::samples::{self, Freers};
 use crate::stacks::{Stacks, Visible};
 use crate::symbol::Route;
 use crate::table::Table;
@@ -64,12 +65,11 @@ pub(crate) struct Builder<'a> {
     frame_indexes: FxHashMap<u32, u32>,
 }
 
-/// Sites that have their figures and stacks, and no origins or advice yet.
+/// Sites that have their figures and stacks, and no origins yet.
 pub(crate) struct Counted {
     named: Named,
-    evidence: Vec<Evidence>,
+    links: Vec<Link>,
     readings: Vec<Rc<Reading>>,
-    calls: u64,
 }
 
 /// A site that has no place in the order yet.
@@ -102,6 +102,7 @@ impl Builder<'_> {
         recording: &Recording,
         visible: &[Visible],
         stacks: Rc<Stacks>,
+        freers: &Freers,
     ) -> Counted {
         let mut indexes = Vec::from_iter(0..visible.len());
         indexes.sort_unstable_by_key(|&index| visible[index]);
@@ -134,17 +135,15 @@ impl Builder<'_> {
             readings.push(Rc::clone(&draft.reading));
             named.sites.push(self.site(draft, &tally));
         }
-        let mut evidence = Vec::from_iter(readings.iter().map(|reading| Evidence {
-            life: Life::default(),
-            grown_from: None,
-            context: Rc::clone(&reading.context),
-        }));
-        add_lives(&mut evidence, recording, &named.site_of_stack);
+        let mut site_of_call = vec![None; recording.calls.len() + 1];
+        for (stack, &site) in recording.stacks.iter().zip(&named.site_of_stack) {
+            site_of_call[stack.call as usize] = site;
+        }
+        samples::add_facts(&mut named.sites, recording, &site_of_call, freers);
         Counted {
+            links: growth::links(recording, &site_of_call, named.sites.len()),
             named,
-            evidence,
             readings,
-            calls: recording.repeats + 1,
         }
     }
 
@@ -152,13 +151,9 @@ impl Builder<'_> {
         let mut named = counted.named;
         for (site, reading) in named.sites.iter_mut().zip(counted.readings) {
             site.origin = reading.origin.clone();
+            site.column = reading.column;
         }
-        advice::advise(
-            &mut named.sites,
-            &counted.evidence,
-            &self.frames,
-            counted.calls,
-        );
+        growth::name_makers(&mut named.sites, &counted.links);
         named
     }
 
@@ -273,25 +268,6 @@ impl Builder<'_> {
             _ if !self.workspace.is_proved => Some(UNPROVED),
             _ => Some(SOME_LIKELY),
         }
-    }
-}
-
-/// Adds how each stack's blocks lived. Links between calls become links between sites.
-fn add_lives(evidence: &mut [Evidence], recording: &Recording, site_of_stack: &[Option<u32>]) {
-    let mut site_of_call = vec![None; recording.calls.len() + 1];
-    for (stack, &site) in recording.stacks.iter().zip(site_of_stack) {
-        site_of_call[stack.call as usize] = site;
-        if let Some(site) = site {
-            evidence[site as usize].life.add(&stack.tally.life);
-        }
-    }
-    for (stack, &site) in recording.stacks.iter().zip(site_of_stack) {
-        let (Some(site), call @ 1..) = (site, stack.tally.life.grown_from) else {
-            continue;
-        };
-        let earlier = site_of_call.get(call as usize).copied().flatten();
-        let link = &mut evidence[site as usize].grown_from;
-        *link = link.or(earlier.filter(|&earlier| earlier != site));
     }
 }
 

@@ -9,6 +9,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::raw::{Marks, RawTally};
+use super::sample::Sample;
 use super::stacks::{Call, Object, Recording, Stamp};
 
 /// Names the folder that the preloaded library records into. Each process makes
@@ -27,8 +28,11 @@ pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";
 /// to pass over, as sorted words.
 pub const EXCLUDED_FILE: &str = "excluded";
 
+/// If the folder has this file, blocks are [sampled](Sample).
+pub const SAMPLING_FILE: &str = "sampling";
+
 /// The file's first word. Its last byte changes whenever the layout does.
-pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x003");
+pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x004");
 
 const WORD: usize = size_of::<i64>();
 
@@ -97,14 +101,17 @@ pub enum RecordKind {
     Calls,
     /// The next object.
     Object,
+    /// A [`Sample`].
+    Sample,
 }
 
 impl RecordKind {
-    const ALL: [RecordKind; 4] = [
+    const ALL: [RecordKind; 5] = [
         RecordKind::Padding,
         RecordKind::Tally,
         RecordKind::Calls,
         RecordKind::Object,
+        RecordKind::Sample,
     ];
 
     /// The first word of a record whose payload has this many words.
@@ -253,7 +260,20 @@ impl<'a> File<'a> {
         }
         recording.stacks = RawTally::read_all(self.tallies(), &self.header.marks);
         let last_call = recording.calls.len() as u32;
-        if recording.stacks.iter().any(|stack| stack.call > last_call) {
+        let samples = self.records(RecordKind::Sample);
+        let read = |mut words: Words<'_>| Sample::from_words(std::array::from_fn(|_| words.next()));
+        recording.samples = samples.map(read).collect();
+        let sampled = recording
+            .samples
+            .iter()
+            .map(|sample| sample.call.max(sample.freed_by));
+        if recording
+            .stacks
+            .iter()
+            .map(|stack| stack.call)
+            .chain(sampled)
+            .any(|call| call > last_call)
+        {
             return Err(Error::Corrupt);
         }
         Ok(recording)

@@ -31,7 +31,7 @@ impl Sub for Live {
     }
 }
 
-/// The evidence for advice. Time is the thread's own count of allocations, so
+/// How a stack's blocks lived. Time is the thread's own count of allocations, so
 /// it is the same in every run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -40,14 +40,8 @@ pub struct Life {
     pub lived: i64,
     /// A thread freed what another allocated. Their clocks differ, so `lived` means nothing.
     pub crossed_threads: bool,
-    /// Blocks that were the stack's only live one when the measured code freed them.
-    pub alone: i64,
-    /// Blocks that were freed before their thread allocated anything else.
-    pub at_once: i64,
     /// What was live when the stack held most bytes. Several threads' figures are added up.
     pub most: Live,
-    /// Allocations of up to [`SMALL`](Self::SMALL) bytes.
-    pub small: i64,
     /// Allocations that took the place of a smaller block without a `realloc`,
     /// as a hash table's do. For other types this happens by chance.
     pub replacements: i64,
@@ -57,17 +51,11 @@ pub struct Life {
 }
 
 impl Life {
-    /// The size classes are too wide to choose an inline buffer by, so this one is counted too.
-    pub const SMALL: i64 = 32;
-
     /// Takes in another's figures.
     pub fn add(&mut self, other: &Life) {
         self.lived = self.lived.wrapping_add(other.lived);
         self.crossed_threads |= other.crossed_threads;
-        self.alone += other.alone;
-        self.at_once += other.at_once;
         self.most += other.most;
-        self.small += other.small;
         self.replacements += other.replacements;
         if self.grown_from == 0 {
             self.grown_from = other.grown_from;

@@ -6,11 +6,13 @@ pub mod file;
 mod life;
 mod raw;
 pub mod roll;
+mod sample;
 mod stacks;
 mod tally;
 pub mod witness;
 
 pub use life::{Life, Live};
 pub use raw::{Mark, Marks, RawTally};
+pub use sample::Sample;
 pub use stacks::{Call, Object, Recording, Stack, Stamp};
 pub use tally::{Tally, size_class};

@@ -62,10 +62,8 @@ pub struct RawTally<N = i64> {
     pub usual: N,
     /// The lane's clock at each free, less the same at each allocation. It wraps.
     pub deaths_less_births: N,
-    /// See [`Life::alone`].
-    pub alone: N,
-    /// See [`Life::at_once`].
-    pub at_once: N,
+    /// How many more of its blocks go by before one is [sampled](super::Sample).
+    pub until_sample: N,
     /// What was live when it held most bytes.
     pub most: Live<N>,
     /// Allocations of any size that resized a block.
@@ -76,8 +74,6 @@ pub struct RawTally<N = i64> {
     pub smallest: N,
     /// The largest size of the others.
     pub largest: N,
-    /// The others of up to [`Life::SMALL`] bytes.
-    pub small: N,
     /// The others in each of the [`SIZE_CLASSES`].
     pub by_size: [N; SIZE_CLASSES.len()],
     /// See [`Life::replacements`].
@@ -102,14 +98,12 @@ impl RawTally {
             usual_size: next(),
             usual: next(),
             deaths_less_births: next(),
-            alone: next(),
-            at_once: next(),
+            until_sample: next(),
             most: read_live(&mut next),
             reallocs: next(),
             bytes: next(),
             smallest: next(),
             largest: next(),
-            small: next(),
             by_size: std::array::from_fn(|_| next()),
             replacements: next(),
             grown_from: next(),
@@ -175,10 +169,7 @@ impl RawTally {
             life: Life {
                 lived: self.deaths_less_births,
                 crossed_threads: self.live.blocks < 0,
-                alone: self.alone,
-                at_once: self.at_once,
                 most: self.most,
-                small: self.small,
                 replacements: self.replacements,
                 grown_from: self.grown_from as u32,
             },
@@ -192,9 +183,6 @@ impl RawTally {
                 ..Tally::default()
             };
             usual.by_size[size_class(size as usize)] = self.usual;
-            if size <= Life::SMALL {
-                usual.life.small = self.usual;
-            }
             tally.add(&usual);
         }
         tally

@@ -3,11 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use super::sample::Sample;
 use super::tally::Tally;
 
 /// What one profile saw.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default)
+)]
 pub struct Recording {
     /// The program and its libraries. The program comes first.
     pub objects: Vec<Object>,
@@ -15,8 +20,8 @@ pub struct Recording {
     pub calls: Vec<Call>,
     /// Equal stacks may be listed more than once.
     pub stacks: Vec<Stack>,
-    /// How many calls of a scenario it covers after the first of them.
-    pub repeats: u64,
+    /// Blocks that were followed to their end.
+    pub samples: Vec<Sample>,
 }
 
 impl Recording {

@@ -72,17 +72,14 @@ pub(crate) fn count(
     let first_differs =
         (first_call.allocs, first_call.bytes) != (result.per_call.allocs, result.per_call.bytes);
     Counted {
-        steady: is_recorded.then(|| recording(&series, result.calls)),
-        first: (is_recorded && first_differs).then(|| recording(&first_series, 1)),
+        steady: is_recorded.then(|| recording(&series)),
+        first: (is_recorded && first_differs).then(|| recording(&first_series)),
         result,
     }
 }
 
-fn recording(series: &Series, calls: u64) -> Recording {
-    Recording {
-        repeats: calls.saturating_sub(1),
-        ..series.tallies().recording().with(Recording::clone)
-    }
+fn recording(series: &Series) -> Recording {
+    series.tallies().recording().with(Recording::clone)
 }
 
 /// The most of each figure in any one call.

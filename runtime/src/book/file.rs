@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::ptr::NonNull;
 use std::sync::atomic::{Ordering, fence};
 
-use boxscore_format::recording::RawTally;
 use boxscore_format::recording::file::{self, Header, RecordKind};
+use boxscore_format::recording::{RawTally, Sample};
 
 use crate::capture::CALLS;
 use crate::counters::Owned;
@@ -73,6 +73,12 @@ impl RecordingFile {
         self.copy_new_calls()?;
         let words = self.append(RecordKind::Tally, &[0; RawTally::WORDS])?;
         Some(NonNull::from(words).cast())
+    }
+
+    pub(super) fn add_sample(&mut self, sample: Sample) -> Option<()> {
+        self.copy_new_calls()?;
+        self.append(RecordKind::Sample, &sample.to_words())
+            .map(drop)
     }
 
     fn copy_new_calls(&mut self) -> Option<()> {

@@ -50,7 +50,15 @@ impl Owner {
 
     #[inline(always)]
     pub(super) fn call(self) -> u32 {
-        self.0 as u32
+        self.0 as u32 & !Owner::SAMPLED
+    }
+
+    /// No process has this many calls.
+    pub(super) const SAMPLED: u32 = 1 << 31;
+
+    #[inline(always)]
+    pub(super) fn is_sampled(self) -> bool {
+        self.0 as u32 & Owner::SAMPLED != 0
     }
 }
 

@@ -6,6 +6,7 @@ use boxscore_format::recording::Live;
 
 use super::index::Index;
 use super::owners::{Cursor, Owner, Owners};
+use super::sampler::Block;
 use super::shared::{Book, Reading};
 use super::tally::{MarksRef, TallyRef};
 
@@ -29,7 +30,6 @@ pub(crate) struct Recorder {
 /// The thread's latest allocation.
 #[derive(Default)]
 struct Latest {
-    block: usize,
     call: u32,
     tally: Option<TallyRef>,
     /// 0 once anything has been freed since.
@@ -96,14 +96,13 @@ impl Recorder {
 
     /// `net` is the thread's. Returns whether a new interval of the timeline is due.
     #[inline(always)]
-    pub(crate) fn allocated(
-        &mut self,
-        call: u32,
-        block: usize,
-        size: usize,
-        old_size: Option<usize>,
-        net: i64,
-    ) -> bool {
+    pub(crate) fn allocated(&mut self, call: u32, block: Block, net: i64) -> bool {
+        let Block {
+            address,
+            size,
+            old_size,
+            ..
+        } = block;
         let moved_from = self.moving;
         if let Some(old_size) = old_size {
             self.end_move(old_size);
@@ -114,7 +113,6 @@ impl Recorder {
         self.index.clock += 1;
         let tally = self.tally(call);
         self.latest = Latest {
-            block,
             call,
             tally: Some(tally),
             size,
@@ -124,10 +122,16 @@ impl Recorder {
             tally.resized();
             tally.link_to(moved_from.map_or(0, Owner::call));
         }
-        if self.book.keeps_sizes {
-            self.owners.set_sized(block, size, call);
+        let is_sample = tally.is_sample_due() && self.book.consider(block, call, tally);
+        let marked = if is_sample {
+            call | Owner::SAMPLED
         } else {
-            self.owners.set(block, Owner::new(self.serial, call));
+            call
+        };
+        if self.book.keeps_sizes {
+            self.owners.set_sized(address, size, marked);
+        } else {
+            self.owners.set(address, Owner::new(self.serial, marked));
         }
         if net > self.ceiling {
             self.ceiling = net;
@@ -136,39 +140,33 @@ impl Recorder {
         self.book.is_interval_due()
     }
 
+    /// Returns whether the block is a sample.
     #[inline(always)]
-    pub(crate) fn freed(&mut self, block: usize, size: usize) {
+    pub(crate) fn freed(&mut self, block: usize, size: usize) -> bool {
         let Some(owner) = self.owners.take(block) else {
-            return;
+            return false;
         };
-        if owner.serial() < self.serial {
-            return self.release(owner, size);
-        }
-        let tally = self.tally(owner.call());
         let latest_size = std::mem::take(&mut self.latest.size);
-        let is_replaced = size < latest_size && self.note_replacement(owner, size, latest_size);
-        // While the book is muted, it is the harness that drops what a call returned.
-        if !is_replaced && !self.book.is_muted() {
-            tally.ended(block == self.latest.block);
+        if size < latest_size && owner.serial() >= self.serial {
+            self.note_replacement(owner, size, latest_size);
         }
-        tally.change_live(one_freed(size), self.index.clock, self.marks.get());
+        self.release(owner, size);
+        owner.is_sampled()
     }
 
-    /// A hash table grows by allocating, and then freeing its smaller form. Returns
-    /// whether this free, the first since an allocation, looks like that.
+    /// A hash table grows by allocating, and then freeing its smaller form. This notes
+    /// a free, the first since an allocation, that looks like that.
     #[inline(always)]
-    fn note_replacement(&mut self, owner: Owner, size: usize, new_size: usize) -> bool {
+    fn note_replacement(&mut self, owner: Owner, size: usize, new_size: usize) {
         /// Twice the buckets take twice the bytes, less a tail and its padding.
         const TAIL: std::ops::RangeInclusive<usize> = 8..=32;
 
         let has_doubled = TAIL.contains(&(2 * size).wrapping_sub(new_size)) && size > 32;
-        if !has_doubled {
-            return false;
+        if has_doubled {
+            let tally = self.tally(self.latest.call);
+            tally.replaced();
+            tally.link_to(owner.call());
         }
-        let tally = self.tally(self.latest.call);
-        tally.replaced();
-        tally.link_to(owner.call());
-        true
     }
 
     #[inline(always)]
@@ -184,6 +182,9 @@ impl Recorder {
     #[inline(always)]
     pub(crate) fn begin_move(&mut self, block: usize) {
         self.moving = self.owners.take(block);
+        if self.moving.is_some_and(Owner::is_sampled) {
+            self.book.finish_sample(block, 0);
+        }
     }
 
     #[inline(always)]

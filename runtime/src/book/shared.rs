@@ -6,10 +6,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use boxscore_format::recording::file::Header;
-use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Stack, Tally};
+use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Sample, Stack, Tally};
 
 use super::index::{GuestLanes, Index, OWN_LANES};
 use super::owners::{Owner, Owners};
+use super::sampler::{Block, Sampler};
 use super::shelf::Shelved;
 use super::storage::Storage;
 use super::tally::{self, TallyRef};
@@ -24,6 +25,7 @@ pub(crate) struct Book {
     pub(super) keeps_sizes: bool,
     /// Its threads must ask whether each stack is to be counted.
     pub(crate) has_exclusions: bool,
+    is_sampling: bool,
     is_muted: AtomicBool,
     own_header: Header<Owned>,
     /// Stands in for `own_header` in a whole program's book.
@@ -44,6 +46,9 @@ struct Pages {
     /// Indexes pass from thread to thread, so that short-lived threads add no memory.
     idle: Vec<Index>,
     lanes: u32,
+    sampler: Sampler,
+    /// Those whose blocks have gone, unless they are in a file.
+    samples: Vec<Sample>,
 }
 
 /// A book's tallies at one moment.
@@ -74,6 +79,7 @@ impl Book {
             serial,
             keeps_sizes: false,
             has_exclusions: false,
+            is_sampling: false,
             is_muted: AtomicBool::new(false),
             own_header: Header::default(),
             file_header: None,
@@ -95,6 +101,52 @@ impl Book {
         };
         book.pages.with(|pages| pages.storage.file = Some(file));
         book
+    }
+
+    /// Has it sample its blocks, or not.
+    pub(crate) fn sampling(self, is_sampling: bool) -> Book {
+        Book {
+            is_sampling,
+            ..self
+        }
+    }
+
+    /// Returns whether `block` is now a sample, and says when to ask again for its stack.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn consider(&self, block: Block, call: u32, tally: TallyRef) -> bool {
+        if !self.is_sampling {
+            tally.sample_after(i64::MAX);
+            return false;
+        }
+        let number = tally.read().allocs() as u64;
+        let (is_sample, gap) = self
+            .pages
+            .with(|pages| pages.sampler.consider(block, call, number));
+        tally.sample_after(gap as i64);
+        is_sample
+    }
+
+    /// The stack `freed_by` is about to free `block`, if that is not 0. Otherwise it is resized.
+    #[cold]
+    pub(crate) fn finish_sample(&self, block: usize, freed_by: u32) {
+        // While the book is muted, it is the harness that drops what a call returned.
+        let freed_by = if self.is_muted() { 0 } else { freed_by };
+        self.pages.with(|pages| {
+            let Some(sample) = pages.sampler.finish(block, freed_by) else {
+                return;
+            };
+            #[cfg(feature = "stacks")]
+            if let Some(file) = &mut pages.storage.file {
+                file.add_sample(sample);
+                return;
+            }
+            pages.samples.push(sample);
+        });
+    }
+
+    pub(crate) fn samples(&self) -> Vec<Sample> {
+        self.pages.with(|pages| pages.samples.clone())
     }
 
     pub(crate) fn owners(&self) -> &Arc<Owners> {

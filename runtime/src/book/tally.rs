@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Tally, size_class};
+use boxscore_format::recording::{Live, Mark, Marks, RawTally, Tally, size_class};
 
 use crate::counters::{Owned, cold_path};
 
@@ -51,7 +51,6 @@ impl TallyRef {
             tally.usual.add(1);
         } else {
             tally.by_size[size_class(size as usize)].add(1);
-            tally.small.add((size <= Life::SMALL).into());
             tally.bytes.add(size);
             self.widen(size, size);
         }
@@ -86,12 +85,14 @@ impl TallyRef {
         }
     }
 
-    /// One of its blocks is about to be freed for good.
+    /// Counts a block off. Returns whether it may be the one to sample.
     #[inline(always)]
-    pub(super) fn ended(self, is_at_once: bool) {
-        let tally = self.get();
-        tally.alone.add((tally.live.blocks.get() == 1).into());
-        tally.at_once.add(is_at_once.into());
+    pub(super) fn is_sample_due(self) -> bool {
+        self.get().until_sample.add(-1) < 0
+    }
+
+    pub(super) fn sample_after(self, blocks: i64) {
+        self.get().until_sample.set(blocks);
     }
 
     /// Adds all of `other` but its live figures.
@@ -109,9 +110,6 @@ impl TallyRef {
 
         let life = &other.life;
         tally.deaths_less_births.add(life.lived);
-        tally.alone.add(life.alone);
-        tally.at_once.add(life.at_once);
-        tally.small.add(life.small);
         tally.replacements.add(life.replacements);
         self.link_to(life.grown_from);
         let most_bytes = tally.live.bytes.get() + life.most.bytes;

@@ -28,7 +28,7 @@ pub fn record_aside(work: fn()) -> Own<Recording> {
         // The optimiser assumes that allocating reads no other memory.
         std::hint::black_box(work)();
         SEEN.set(None);
-        Own::new(|| extract::recording(&seen.stacks))
+        Own::new(|| extract::recording(&seen.stacks, &[]))
     })
 }
 

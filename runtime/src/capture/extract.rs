@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use boxscore_format::recording::{Call, Recording, Stack};
+use boxscore_format::recording::{Call, Recording, Sample, Stack};
 
 use super::calls::CALLS;
 
-/// The recording of `stacks`, whose calls are numbered as in the table.
-pub(crate) fn recording(stacks: &[Stack]) -> Recording {
+/// The recording of `stacks` and `samples`, whose calls are numbered as in the table.
+pub(crate) fn recording(stacks: &[Stack], samples: &[Sample]) -> Recording {
     let table = CALLS.lock();
     let mut recording = Recording {
         objects: table.objects.clone(),
@@ -15,8 +15,7 @@ pub(crate) fn recording(stacks: &[Stack]) -> Recording {
     };
     let mut copies = HashMap::from([(0, 0)]);
     let mut missing = Vec::new();
-    for stack in stacks {
-        let mut number = stack.call;
+    let mut copy = |mut number: u32| {
         while !copies.contains_key(&number) {
             missing.push(number);
             number = table.calls[number as usize - 1].outer;
@@ -30,9 +29,19 @@ pub(crate) fn recording(stacks: &[Stack]) -> Recording {
             outer = recording.calls.len() as u32;
             copies.insert(number, outer);
         }
+        outer
+    };
+    for stack in stacks {
         recording.stacks.push(Stack {
-            call: outer,
+            call: copy(stack.call),
             tally: stack.tally.clone(),
+        });
+    }
+    for &sample in samples {
+        recording.samples.push(Sample {
+            call: copy(sample.call),
+            freed_by: copy(sample.freed_by),
+            ..sample
         });
     }
     drop(table);

@@ -93,11 +93,17 @@ impl World {
         let is_past_limit = own::uncounted(|paused| unsafe {
             holder.slot().desk(paused, |desk| {
                 if change < 0 {
-                    counters.count_free(size, || desk.freed(block, size));
+                    desk.freed(block, size, counters);
                     return false;
                 }
                 counters.count_alloc(size, None, |net| {
-                    _ = desk.allocated(stack, block, size, None, net)
+                    let block = crate::book::Block {
+                        address: block,
+                        size,
+                        old_size: None,
+                        is_blank: false,
+                    };
+                    _ = desk.allocated(stack, block, net)
                 })
             })
         });

@@ -1,7 +1,7 @@
 //! What a measurement is asked for, and what it gives.
 
 use boxscore_format::Stats;
-use boxscore_format::recording::Stack;
+use boxscore_format::recording::{Sample, Stack};
 
 use crate::ledger::Closed;
 use crate::own::Own;
@@ -41,26 +41,29 @@ impl Outcome {
         Outcome {
             stats: closed.stats(),
             peak_ceiling: closed.peak_ceiling,
-            tallies: Tallies(Own::new(|| closed.into_stacks())),
+            tallies: Tallies(Own::new(|| (closed.into_stacks(), Vec::new()))),
         }
     }
 }
 
 /// What each stack allocated.
-pub struct Tallies(pub(super) Own<Vec<Stack>>);
+pub struct Tallies(pub(super) Own<(Vec<Stack>, Vec<Sample>)>);
 
 impl Tallies {
     /// Bytes that were allocated and not freed. Frees of older blocks do not lower it.
     pub fn live_bytes(&self) -> u64 {
         let live: i64 = self
             .0
-            .with(|stacks| stacks.iter().map(|stack| stack.tally.live.bytes).sum());
+            .with(|(stacks, _)| stacks.iter().map(|stack| stack.tally.live.bytes).sum());
         live.max(0) as u64
     }
 
     /// The stacks' addresses, with what is needed to name them.
     #[cfg(feature = "stacks")]
     pub fn recording(&self) -> Own<boxscore_format::recording::Recording> {
-        Own::new(|| self.0.with(|stacks| crate::capture::recording(stacks)))
+        Own::new(|| {
+            self.0
+                .with(|(stacks, samples)| crate::capture::recording(stacks, samples))
+        })
     }
 }

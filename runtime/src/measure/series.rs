@@ -15,7 +15,9 @@ impl Series {
     /// One with no steps yet.
     pub fn new(detail: Detail) -> Series {
         let wants_book = detail.prepare();
-        Series(Own::new(|| wants_book.then(|| Arc::new(Book::new()))))
+        Series(Own::new(|| {
+            wants_book.then(|| Arc::new(Book::new().sampling(true)))
+        }))
     }
 
     /// Measures and records `work`. The stacks keep the highest peak, so only
@@ -59,7 +61,11 @@ impl Series {
 
     /// What the calls' stacks allocated.
     pub fn tallies(&self) -> Tallies {
-        let read = |book: &Option<Arc<Book>>| book.as_ref().map(|book| book.read().stacks);
-        Tallies(Own::new(|| self.0.with(read).unwrap_or_default()))
+        let read = |book: &Arc<Book>| (book.read().stacks, book.samples());
+        Tallies(Own::new(|| {
+            self.0
+                .with(|book| book.as_ref().map(read))
+                .unwrap_or_default()
+        }))
     }
 }

@@ -32,8 +32,6 @@ const DEEPEST: usize = 16;
 /// A library's type that owns an allocation.
 pub(crate) struct Owner {
     pub(crate) path: String,
-    /// The user's own line called its method.
-    pub(crate) is_called_by_user: bool,
 }
 
 /// `outer` holds the frames from the first that is not std's to the user's own.
@@ -81,7 +79,6 @@ pub(crate) fn owner(
     }
     Some(Owner {
         path: format!("{name}{}", arguments(method, impl_line)),
-        is_called_by_user: is_called_by_user && self_type(outermost) == Some(name),
     })
 }
 

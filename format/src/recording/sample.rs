@@ -1,0 +1,46 @@
+//! What became of one block.
+
+/// A few of each stack's blocks are followed from their start to their end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Sample {
+    /// The innermost call of the stack that allocated it.
+    pub call: u32,
+    /// That of the stack that freed it. 0 if it was resized, or a harness freed it.
+    pub freed_by: u32,
+    /// How many of the stack's blocks it stands for.
+    pub weight: u64,
+    /// Its size.
+    pub bytes: u64,
+    /// Those of its bytes that were never written, where that can be told.
+    pub spare_bytes: Option<u64>,
+    /// A hash of what it held at its end, unless it was too large to read.
+    pub content: Option<u64>,
+}
+
+impl Sample {
+    /// As a recording file has it. -1 stands for nothing, and no hash has its top bit set.
+    pub fn to_words(self) -> [i64; 6] {
+        let known = |figure: Option<u64>| figure.map_or(-1, |figure| figure as i64);
+        [
+            self.call.into(),
+            self.freed_by.into(),
+            self.weight as i64,
+            self.bytes as i64,
+            known(self.spare_bytes),
+            known(self.content),
+        ]
+    }
+
+    /// Reads what [`to_words`](Self::to_words) gives.
+    pub fn from_words([call, freed_by, weight, bytes, spare, content]: [i64; 6]) -> Sample {
+        Sample {
+            call: call as u32,
+            freed_by: freed_by as u32,
+            weight: weight as u64,
+            bytes: bytes as u64,
+            spare_bytes: spare.try_into().ok(),
+            content: content.try_into().ok(),
+        }
+    }
+}

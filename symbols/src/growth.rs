@@ -1,0 +1,72 @@
+//! Finds the line that made each buffer which another line grows.
+
+use boxscore_format::recording::Recording;
+use boxscore_format::{Kind, Site};
+
+/// No real buffer grows in this many different stacks.
+const LONGEST_CHAIN: usize = 64;
+
+/// How a site's blocks came from earlier ones.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Link {
+    /// The index of the site whose block it first resized or replaced.
+    earlier: Option<u32>,
+    /// Allocations that took the place of a smaller block, as a hash table's do.
+    replacements: i64,
+}
+
+/// One for each of `count` sites. `site_of_call` is by call number.
+pub(crate) fn links(
+    recording: &Recording,
+    site_of_call: &[Option<u32>],
+    count: usize,
+) -> Vec<Link> {
+    let mut links = vec![Link::default(); count];
+    for stack in &recording.stacks {
+        let Some(site) = site_of_call[stack.call as usize] else {
+            continue;
+        };
+        let life = &stack.tally.life;
+        let earlier = site_of_call
+            .get(life.grown_from as usize)
+            .copied()
+            .flatten();
+        let link = &mut links[site as usize];
+        link.replacements += life.replacements;
+        link.earlier = link
+            .earlier
+            .or(earlier.filter(|&earlier| earlier != site && life.grown_from > 0));
+    }
+    links
+}
+
+/// Sets each site's `made_at`.
+pub(crate) fn name_makers(sites: &mut [Site], links: &[Link]) {
+    for index in 0..sites.len() {
+        let first = start_of(index, sites, links);
+        let (own, maker) = (&sites[index].origin, &sites[first]);
+        let later_blocks = match maker.origin.kind {
+            Kind::HashTable => links[first].replacements as u64,
+            _ => maker.reallocs,
+        };
+        let is_elsewhere = (&own.file, own.line) != (&maker.origin.file, maker.origin.line);
+        if is_elsewhere && maker.allocs > later_blocks {
+            sites[index].made_at = maker.origin.own_line().map(Box::new);
+        }
+    }
+}
+
+fn start_of(mut index: usize, sites: &[Site], links: &[Link]) -> usize {
+    let is_table = |index: usize| sites[index].origin.kind == Kind::HashTable;
+    for _ in 0..LONGEST_CHAIN {
+        match links[index].earlier.map(|earlier| earlier as usize) {
+            Some(earlier)
+                if sites[index].reallocs > 0 || (is_table(index) && is_table(earlier)) =>
+            {
+                index = earlier
+            }
+            _ => break,
+        }
+    }
+    index
+}

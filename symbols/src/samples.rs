@@ -1,0 +1,119 @@
+//! Turns sampled blocks into facts about their sites.
+
+use std::collections::BTreeMap;
+
+use boxscore_format::recording::{Recording, Sample};
+use boxscore_format::{Freed, Place, Site};
+use rustc_hash::FxHashMap;
+
+use crate::table::Table;
+use crate::workspace::Home;
+
+/// A line of the user's, and the function that it called.
+type Freer = (Place, Option<String>);
+
+/// The line behind each stack that freed a sample, by its innermost call.
+pub(crate) struct Freers(FxHashMap<u32, Option<Freer>>);
+
+impl Freers {
+    pub(crate) fn of(recording: &Recording, table: &mut Table) -> Freers {
+        let mut freers = FxHashMap::default();
+        for sample in &recording.samples {
+            let find = || own_line(sample.freed_by, recording, table);
+            freers.entry(sample.freed_by).or_insert_with(find);
+        }
+        Freers(freers)
+    }
+}
+
+fn own_line(mut number: u32, recording: &Recording, table: &mut Table) -> Option<Freer> {
+    let mut callee = None;
+    loop {
+        let call = *recording.calls.get((number as usize).wrapping_sub(1))?;
+        for &id in table.at(call, recording).iter() {
+            let symbol = table.get(id);
+            // `#[global_allocator]` writes a function of that name into the user's file.
+            if symbol.home == Home::Own && symbol.name() != "__rust_dealloc" {
+                let callee = callee.map(|id| table.get(id).frame.function.clone());
+                return Some((symbol.frame.place()?, callee));
+            }
+            if symbol.is_start() {
+                return None;
+            }
+            callee = Some(id);
+        }
+        number = call.outer;
+    }
+}
+
+/// `site_of_call` is by call number.
+pub(crate) fn add_facts(
+    sites: &mut [Site],
+    recording: &Recording,
+    site_of_call: &[Option<u32>],
+    freers: &Freers,
+) {
+    let site_of = |sample: &&Sample| site_of_call[sample.call as usize];
+    let mut samples = Vec::from_iter(&recording.samples);
+    samples.sort_by_key(site_of);
+    for own in samples.chunk_by(|a, b| site_of(a) == site_of(b)) {
+        let Some(site) = site_of(&own[0]) else {
+            continue;
+        };
+        let site = &mut sites[site as usize];
+        // Only blocks that came to an end were seen.
+        let ended = 1.0 - site.leaked_blocks as f64 / site.allocs as f64;
+        site.spare_bytes =
+            spare_share(own).map(|share| (share * ended * site.bytes as f64).round() as u64);
+        let content = commonest(own, |sample| sample.content);
+        site.same_content = content
+            .filter(|_| own.len() > 1)
+            .map(|found| if found.count > 1 { found.share } else { 0.0 });
+        let freer = commonest(own, |sample| freers.0[&sample.freed_by].as_ref());
+        site.freed_at = freer.map(|found| {
+            let mut freed = Freed::default();
+            (freed.place, freed.call) = found.key.clone();
+            freed.share = found.share * ended;
+            Box::new(freed)
+        });
+    }
+}
+
+fn spare_share(samples: &[&Sample]) -> Option<f64> {
+    let (mut spare, mut all) = (0.0, 0.0);
+    for sample in samples {
+        let Some(bytes) = sample.spare_bytes else {
+            continue;
+        };
+        spare += bytes as f64 * sample.weight as f64;
+        all += sample.bytes as f64 * sample.weight as f64;
+    }
+    (all > 0.0).then(|| spare / all)
+}
+
+struct Commonest<K> {
+    key: K,
+    /// How many samples have it, and the share of all blocks that they stand for.
+    count: usize,
+    share: f64,
+}
+
+fn commonest<K: Ord>(
+    samples: &[&Sample],
+    key: impl Fn(&Sample) -> Option<K>,
+) -> Option<Commonest<K>> {
+    let mut groups = BTreeMap::<K, (usize, u64)>::new();
+    for sample in samples {
+        if let Some(key) = key(sample) {
+            let (count, weight) = groups.entry(key).or_default();
+            *count += 1;
+            *weight += sample.weight;
+        }
+    }
+    let whole: u64 = samples.iter().map(|sample| sample.weight).sum();
+    let (key, (count, weight)) = groups
+        .into_iter()
+        .max_by_key(|&(_, (count, weight))| (count > 1, weight))?;
+    let share = (weight as f64 / whole as f64 * 100.0).round() / 100.0;
+    Some(Commonest { key, count, share })
+}
