@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Item, Meta, Token, UseTree};
+use syn::{Attribute, Item, UseTree};
 
 /// An item that only tests have.
 struct TestItem {
@@ -102,30 +101,7 @@ fn is_for_tests(item: &TokenStream) -> bool {
         Ok(attributes)
     };
     let attributes = syn::parse::Parser::parse2(leading, item.clone()).unwrap_or_default();
-    attributes.iter().any(|attribute| {
-        let name = attribute
-            .path()
-            .segments
-            .last()
-            .map(|last| last.ident.to_string());
-        match name.as_deref() {
-            Some("test") => true,
-            Some("cfg") => attribute
-                .parse_args()
-                .is_ok_and(|condition| needs_test(&condition)),
-            _ => false,
-        }
-    })
-}
-
-fn needs_test(condition: &Meta) -> bool {
-    match condition {
-        Meta::List(list) if list.path.is_ident("all") => {
-            let parts = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-            parts.is_ok_and(|parts| parts.iter().any(needs_test))
-        }
-        other => other.path().is_ident("test"),
-    }
+    attributes.iter().any(boxscore_advice::is_test_attribute)
 }
 
 /// `new` with the test code of `old`. `None` if either is not Rust that can be parsed.

@@ -1,0 +1,195 @@
+//! Where a file's functions, loops, types and tests are.
+
+use std::ops::Range;
+
+use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
+use syn::{
+    Attribute, Block, Expr, Field, ImplItemFn, Item, Meta, Signature, Stmt, Token, TraitItemFn,
+};
+
+use super::file::{File, range};
+
+pub(crate) struct Outline<'a> {
+    pub(crate) file: &'a File,
+    /// Outer ones come before those inside them, here and below.
+    pub(super) functions: Vec<(Range<usize>, &'a Signature, &'a Block)>,
+    /// Where each loop starts, and its body.
+    loops: Vec<(usize, Range<usize>)>,
+    /// Structs and enums. Code on these lines is derived.
+    pub(super) types: Vec<(String, Range<usize>)>,
+    pub(super) fields: Vec<&'a Field>,
+    tests: Vec<Range<usize>>,
+}
+
+/// Whether an item with this attribute is a test, or is compiled only for tests.
+pub fn is_test_attribute(attribute: &Attribute) -> bool {
+    let name = attribute
+        .path()
+        .segments
+        .last()
+        .map(|last| last.ident.to_string());
+    match name.as_deref() {
+        Some("test") => true,
+        Some("cfg") => attribute
+            .parse_args()
+            .is_ok_and(|condition| needs_test(&condition)),
+        _ => false,
+    }
+}
+
+fn needs_test(condition: &Meta) -> bool {
+    match condition {
+        Meta::List(list) if list.path.is_ident("all") => {
+            let parts = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+            parts.is_ok_and(|parts| parts.iter().any(needs_test))
+        }
+        other => other.path().is_ident("test"),
+    }
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn of(file: &'a File) -> Outline<'a> {
+        let mut outline = Outline {
+            file,
+            functions: Vec::new(),
+            loops: Vec::new(),
+            types: Vec::new(),
+            fields: Vec::new(),
+            tests: Vec::new(),
+        };
+        outline.note_test(&file.tree.attrs, 0..file.text.len());
+        outline.visit_file(&file.tree);
+        outline
+    }
+
+    fn note_test(&mut self, attributes: &[Attribute], bytes: Range<usize>) {
+        if attributes.iter().any(is_test_attribute) {
+            self.tests.push(bytes);
+        }
+    }
+
+    fn note_function(&mut self, signature: &'a Signature, body: &'a Block) {
+        let bytes = range(&signature.fn_token).start..braces(body).end;
+        self.functions.push((bytes, signature, body));
+    }
+
+    /// The innermost of `spans` that has some of a line.
+    fn around<T>(
+        &self,
+        line: u32,
+        spans: impl DoubleEndedIterator<Item = (Range<usize>, T)>,
+    ) -> Option<T> {
+        let line = self.file.line(line)?;
+        let mut spans = spans.rev();
+        let (_, found) =
+            spans.find(|(bytes, _)| bytes.start < line.end && line.start < bytes.end)?;
+        Some(found)
+    }
+
+    pub(crate) fn function_at(&self, line: u32) -> Option<usize> {
+        let spans = self.functions.iter().map(|(bytes, ..)| bytes.clone());
+        self.around(line, spans.zip(0..self.functions.len()))
+    }
+
+    /// The line at which the innermost loop around a line starts.
+    pub(crate) fn loop_around(&self, line: u32) -> Option<u32> {
+        let start = self.around(
+            line,
+            self.loops
+                .iter()
+                .map(|(start, body)| (body.clone(), *start)),
+        )?;
+        Some(self.file.line_of(start))
+    }
+
+    pub(crate) fn is_derived(&self, line: u32) -> bool {
+        let types = self.types.iter().map(|(_, bytes)| (bytes.clone(), ()));
+        self.around(line, types).is_some() && self.function_at(line).is_none()
+    }
+
+    /// Whether its function is one expression, with no branch or loop in it.
+    pub(crate) fn is_in_wrapper(&self, line: u32) -> bool {
+        let Some((_, _, body)) = self.function_at(line).map(|index| &self.functions[index]) else {
+            return false;
+        };
+        let is_flat = |expr: &Expr| {
+            !matches!(
+                expr,
+                Expr::Block(_)
+                    | Expr::ForLoop(_)
+                    | Expr::If(_)
+                    | Expr::Loop(_)
+                    | Expr::Match(_)
+                    | Expr::While(_)
+            )
+        };
+        matches!(&body.stmts[..], [Stmt::Expr(expr, _)] if is_flat(expr) && !self.file.text_of(expr).contains('|'))
+    }
+
+    pub(crate) fn is_in_test(&self, line: u32) -> bool {
+        self.around(line, self.tests.iter().map(|bytes| (bytes.clone(), ())))
+            .is_some()
+    }
+}
+
+fn braces(block: &Block) -> Range<usize> {
+    block.brace_token.span.join().byte_range()
+}
+
+impl<'a> Visit<'a> for Outline<'a> {
+    fn visit_item(&mut self, item: &'a Item) {
+        match item {
+            Item::Fn(function) => {
+                self.note_function(&function.sig, &function.block);
+                self.note_test(&function.attrs, braces(&function.block));
+            }
+            Item::Struct(declared) => self.types.push((declared.ident.to_string(), range(item))),
+            Item::Enum(declared) => self.types.push((declared.ident.to_string(), range(item))),
+            Item::Impl(block) => {
+                self.note_test(&block.attrs, block.brace_token.span.join().byte_range())
+            }
+            Item::Mod(module) => {
+                if let Some((brace, _)) = &module.content {
+                    self.note_test(&module.attrs, brace.span.join().byte_range());
+                }
+            }
+            _ => {}
+        }
+        visit::visit_item(self, item);
+    }
+
+    fn visit_impl_item_fn(&mut self, function: &'a ImplItemFn) {
+        self.note_function(&function.sig, &function.block);
+        visit::visit_impl_item_fn(self, function);
+    }
+
+    fn visit_trait_item_fn(&mut self, function: &'a TraitItemFn) {
+        if let Some(body) = &function.default {
+            self.note_function(&function.sig, body);
+        }
+        visit::visit_trait_item_fn(self, function);
+    }
+
+    fn visit_field(&mut self, field: &'a Field) {
+        self.fields.push(field);
+    }
+
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        match expr {
+            Expr::ForLoop(own) => self
+                .loops
+                .push((range(&own.for_token).start, braces(&own.body))),
+            Expr::Loop(own) => self
+                .loops
+                .push((range(&own.loop_token).start, braces(&own.body))),
+            // Its condition is repeated too.
+            Expr::While(own) => {
+                let start = range(&own.while_token).start;
+                self.loops.push((start, start..braces(&own.body).end));
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+}
