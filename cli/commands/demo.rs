@@ -90,7 +90,7 @@ pub fn run(args: &Demo) -> Result<Outcome> {
     // The rest would bury the answer.
     let mut answer = results.scenarios.clone();
     answer.retain(|scenario| scenario.error.is_some() || experiments.contains(&scenario.name));
-    terminal::say(text::table(&answer));
+    terminal::say(text::whole_table(&answer));
     terminal::say(format_args!(
         "The report has all {} scenarios. `cargo boxscore show` lists their lines.\n",
         results.scenarios.len()

@@ -32,6 +32,7 @@ pub fn run(args: &Show) -> Result<Outcome> {
             Group::Function => Grouping::Function,
         },
         only_boxes: args.boxes,
+        each: args.each,
     };
     let rows = Rows::find(&results, &query).with_context(|| {
         let filter = &query.filter;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::figure::number;
 use crate::site::group::{self, Amount};
-use crate::site::{Advice, AdviceKind, Origin, Site};
+use crate::site::{Advice, Origin, Site};
 
 /// How many changes an output leads with.
 pub const LEADING: usize = 5;
@@ -16,11 +16,13 @@ pub struct Saving<'a> {
     pub advice: &'a Advice,
     /// The line to change, with the type that it allocates.
     pub origin: Origin,
-    /// The allocations that it saves.
+    /// The allocations that it saves. It is a whole number.
     pub saves: f64,
+    /// It is a change to a test or a benchmark.
+    pub in_test: bool,
 }
 
-/// The changes that `sites` advise, largest saving first.
+/// The changes that `sites` advise, the product's first, and then the largest saving first.
 pub fn of<'a, N: Amount + 'a>(sites: impl IntoIterator<Item = &'a Site<N>>) -> Vec<Saving<'a>> {
     let advised = sites.into_iter().filter(|site| site.advice.is_some());
     let groups = group::by(advised, |site| {
@@ -48,32 +50,22 @@ pub fn of<'a, N: Amount + 'a>(sites: impl IntoIterator<Item = &'a Site<N>>) -> V
         savings.push(Saving {
             advice,
             origin,
-            saves: group.totals.tidy().avoidable,
+            saves: group.totals.avoidable.round(),
+            in_test: site.in_test,
         });
     }
-    savings.sort_by(|a, b| b.saves.total_cmp(&a.saves));
+    savings.sort_by(|a, b| a.in_test.cmp(&b.in_test).then(b.saves.total_cmp(&a.saves)));
     savings
 }
 
-impl Saving<'_> {
-    /// Such as `5`, or `up to 5`.
-    pub fn amount(&self) -> String {
-        let hundredths = (self.saves * 100.0).round() / 100.0;
-        match self.advice.kind {
-            AdviceKind::Reserve => number(hundredths),
-            _ => format!("up to {}", number(hundredths.ceil())),
-        }
-    }
-}
-
-/// Such as `reserve saves 5: Vec<u32> at src/a.rs:3. Vec::with_capacity(128)`.
+/// Such as `reserve saves 5: Vec<u32> at src/a.rs:3.`, and then what to do.
 impl fmt::Display for Saving<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             out,
             "{} saves {}: {} at {}. {}",
             self.advice.kind.name(),
-            self.amount(),
+            number(self.saves),
             self.origin.label(),
             self.origin.place(),
             self.advice.text

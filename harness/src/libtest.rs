@@ -114,7 +114,7 @@ fn run() -> Result<ExitCode, Box<dyn Error>> {
     if results.is_empty() {
         say("no scenario matches\n");
     } else {
-        say(&format!("\n{}", text::table(&results)));
+        say(&format!("\n{}", text::whole_table(&results)));
     }
     if results.iter().any(|result| result.error.is_some()) {
         return Ok(ExitCode::from(2));

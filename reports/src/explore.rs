@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use boxscore_format::group::{self, Group, Totals};
-use boxscore_format::results::{Metric, Results, ScenarioResult};
-use boxscore_format::text::{self, number, one_line};
-use boxscore_format::{Frame, Kind, Site, savings};
+use boxscore_format::group::{Group, Totals};
+use boxscore_format::results::{Metric, Results, ScenarioResult, Sum, is_box, line_of};
+use boxscore_format::text::{self, count, number, one_line};
+use boxscore_format::{Frame, Site, savings};
 
 const CALLERS: usize = 5;
 const FRAMES_OF_A_CALLER: usize = 6;
 const SOURCE_AROUND: u32 = 2;
 
-/// What the sites of one row share, beside their scenario.
+/// What the sites of one row share.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Grouping {
-    /// The line and the type.
+    /// The line.
     #[default]
     Line,
     /// The type.
@@ -34,13 +34,15 @@ pub struct Query {
     pub grouping: Grouping,
     /// Leaves out all but boxes, boxed closures and boxed futures.
     pub only_boxes: bool,
+    /// Each scenario has rows of its own, in place of a sum over all.
+    pub each: bool,
 }
 
 /// The rows that a [`Query`] finds. They are numbered from 1.
 pub struct Rows<'a> {
     results: &'a Results,
     query: &'a Query,
-    rows: Vec<(&'a ScenarioResult, Group<'a>)>,
+    rows: Vec<Sum<'a>>,
     scenarios: Vec<&'a ScenarioResult>,
 }
 
@@ -52,19 +54,21 @@ impl<'a> Rows<'a> {
         if scenarios.is_empty() {
             return None;
         }
-        let mut rows = Vec::new();
-        for &scenario in scenarios.iter().filter(|one| one.error.is_none()) {
-            let is_wanted = |site: &&Site<f64>| !query.only_boxes || is_box(site);
-            let sites = scenario.own_sites().filter(is_wanted);
-            let groups = match query.grouping {
-                Grouping::Line => group::by_line(sites),
-                Grouping::Type => group::by_type(sites),
-                Grouping::Function => group::by(sites, |site| &site.origin.function),
+        let key = |site: &'a Site<f64>| {
+            let origin = &site.origin;
+            let key = match query.grouping {
+                Grouping::Line => (Some(line_of(site)), None, &None),
+                Grouping::Type => (None, Some(origin.label()), &origin.type_path),
+                Grouping::Function => (None, None, &origin.function),
             };
-            rows.extend(groups.into_iter().map(|group| (scenario, group)));
-        }
-        let figure = |group: &Group<'_>| query.order.of_sites(group.totals);
-        rows.sort_by(|(_, a), (_, b)| figure(b).total_cmp(&figure(a)));
+            (!query.only_boxes || is_box(site)).then_some((key, site.in_test))
+        };
+        let parts = scenarios.chunks(if query.each { 1 } else { scenarios.len() });
+        let mut rows = Vec::from_iter(parts.flat_map(|part| Sum::by(part.iter().copied(), key)));
+        let figure = |row: &Sum<'_>| query.order.of_sites(row.totals());
+        rows.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
+        // Test code comes after the product's.
+        rows.sort_by_key(Sum::in_test);
         Some(Rows {
             results,
             query,
@@ -73,53 +77,114 @@ impl<'a> Rows<'a> {
         })
     }
 
-    /// The first `count` rows, and the sum of the rest.
-    pub fn table(&self, count: usize) -> String {
+    /// The first `room` rows, the sum of the rest, and the advice.
+    pub fn table(&self, room: usize) -> String {
+        const WITH_FACTS: usize = 5;
+
         let mut lines = self.notices();
+        lines.push(self.heading());
+        let (top, rest) = self.rows.split_at(room.min(self.rows.len()));
+        for (index, row) in top.iter().enumerate() {
+            lines.push(self.row(index));
+            let facts = (index < WITH_FACTS).then(|| self.facts(row).join("; "));
+            lines.extend(
+                facts
+                    .filter(|facts| !facts.is_empty())
+                    .map(|facts| format!("{:16}{}", "", one_line(&facts))),
+            );
+        }
+        if !rest.is_empty() {
+            let sites = rest.iter().flat_map(|row| &row.group.sites).copied();
+            lines.push(cells(
+                "",
+                Totals::of(sites),
+                &count(rest.len() as f64, "more row"),
+            ));
+        }
         if self.query.order == Metric::Allocs && !self.query.only_boxes {
             lines.extend(text::advice(&self.scenarios));
-        }
-        lines.push(self.heading());
-        let (top, rest) = self.rows.split_at(count.min(self.rows.len()));
-        lines.extend((0..top.len()).map(|index| self.row(index)));
-        if !rest.is_empty() {
-            let sites = rest.iter().flat_map(|(_, group)| &group.sites).copied();
-            let what = format!("{} more rows", rest.len());
-            lines.push(cells("", Totals::of(sites), &what));
         }
         lines.join("\n")
     }
 
-    /// One row, with its source and the callers that lead to most of it. `None` if there is no such row.
+    fn facts(&self, row: &Sum<'_>) -> Vec<String> {
+        let scenarios = if self.query.each {
+            &[row.members[0].0]
+        } else {
+            &self.scenarios[..]
+        };
+        let whole_peak = scenarios.iter().map(|one| one.per_call.peak_bytes).sum();
+        match self.query.grouping {
+            Grouping::Line => text::facts(&row.members, whole_peak),
+            _ => Vec::new(),
+        }
+    }
+
+    /// One row, with its source, its facts, and what leads to most of it. `None` if there is no such row.
     pub fn detail(&self, row: usize) -> Option<String> {
         let index = row.checked_sub(1)?;
-        let (scenario, group) = self.rows.get(index)?;
+        let row = self.rows.get(index)?;
         let mut lines = vec![self.heading(), self.row(index)];
         if self.query.grouping == Grouping::Line {
-            lines.extend(self.source(group));
+            lines.extend(self.source(&row.group));
         }
-        for saving in savings::of(group.sites.iter().copied())
-            .iter()
-            .take(savings::LEADING)
-        {
+        let facts = self.facts(row);
+        lines.extend((!facts.is_empty()).then(String::new));
+        lines.extend(facts.iter().map(|fact| format!("  {}", one_line(fact))));
+        // A change may save on other rows too, and has one figure everywhere.
+        let is_of_row = |saving: &savings::Saving<'_>| {
+            let mut advice = row
+                .group
+                .sites
+                .iter()
+                .filter_map(|site| site.advice.as_deref());
+            advice.any(|own| own.text == saving.advice.text)
+        };
+        let all = savings::of(self.scenarios.iter().flat_map(|one| one.own_sites()));
+        for saving in all.into_iter().filter(is_of_row).take(savings::LEADING) {
             lines.push(format!("\n{}", one_line(&saving.to_string())));
         }
 
-        let mut callers = group::by(group.sites.iter().copied(), |site| {
-            own_frames(scenario, site)
-        });
-        let figure = |caller: &Group<'_>| self.query.order.of_sites(caller.totals);
-        callers.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
-        for caller in callers.iter().take(CALLERS) {
+        let callers = self.largest(row, own_frames);
+        for (frames, totals) in callers.iter().take(CALLERS) {
             lines.push(String::new());
-            lines.push(cells("", caller.totals, "through"));
-            let frames = own_frames(scenario, caller.sites[0]);
-            lines.extend(frames.into_iter().map(|frame| format!("     {frame}")));
+            lines.push(cells("", *totals, "through"));
+            lines.extend(frames.iter().map(|frame| format!("     {frame}")));
         }
         if callers.len() > CALLERS {
-            lines.push(format!("\nand {} more callers", callers.len() - CALLERS));
+            lines.push(format!(
+                "\nand {}",
+                count((callers.len() - CALLERS) as f64, "more caller")
+            ));
+        }
+        if row.reach() > 1 {
+            lines.push(String::new());
+            let scenarios = self.largest(row, |scenario, _| scenario.name.clone());
+            lines.extend(
+                scenarios
+                    .iter()
+                    .take(CALLERS)
+                    .map(|(name, totals)| cells("", *totals, &format!("in {name}"))),
+            );
         }
         Some(lines.join("\n"))
+    }
+
+    /// The parts of a row by `key`, largest first.
+    fn largest<K: Ord>(
+        &self,
+        row: &Sum<'_>,
+        key: impl Fn(&ScenarioResult, &Site<f64>) -> K,
+    ) -> Vec<(K, Totals)> {
+        let mut parts = BTreeMap::<K, Totals>::new();
+        for &(scenario, site) in &row.members {
+            let totals = parts.entry(key(scenario, site)).or_default();
+            *totals = totals.zip(Totals::of([site]), |sum, more| sum + more);
+        }
+        let mut parts = Vec::from_iter(parts);
+        let figure = |&(_, totals): &(K, Totals)| self.query.order.of_sites(totals);
+        parts.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
+        parts
     }
 
     /// What must not be missed, whichever rows are shown.
@@ -149,21 +214,26 @@ impl<'a> Rows<'a> {
         } else {
             "per call"
         };
-        columns("row", ["allocs", "bytes", "peak", "leak"], unit)
+        columns("row", ["allocs", "bytes", "peak", "still live"], unit)
     }
 
     fn row(&self, index: usize) -> String {
-        let (scenario, group) = &self.rows[index];
-        let origin = group.origin();
+        let row = &self.rows[index];
+        let origin = row.group.origin();
         let mut what = match self.query.grouping {
-            Grouping::Line => origin.to_string(),
+            Grouping::Line => row.as_line(),
             Grouping::Type => origin.label(),
             Grouping::Function => origin.function.as_deref().unwrap_or("unknown").into(),
         };
-        if self.scenarios.len() > 1 {
-            what = format!("{what}  [{}]", scenario.name);
+        if row.in_test() {
+            what += " (test code)";
         }
-        cells(&(index + 1).to_string(), group.totals, &what)
+        match row.reach() {
+            _ if self.scenarios.len() == 1 => {}
+            1 => what += &format!("  [{}]", row.members[0].0.name),
+            reach => what += &format!("  [{} scenarios]", number(reach as f64)),
+        }
+        cells(&(index + 1).to_string(), row.totals(), &what)
     }
 
     fn source(&self, group: &Group<'_>) -> Vec<String> {
@@ -182,13 +252,6 @@ impl<'a> Rows<'a> {
         }
         lines
     }
-}
-
-fn is_box(site: &Site<f64>) -> bool {
-    matches!(
-        site.origin.kind,
-        Kind::Box | Kind::BoxedClosure | Kind::BoxedFuture
-    )
 }
 
 /// The site's own line, and its nearest callers outside std. Innermost first.

@@ -11,6 +11,7 @@ mod run;
 mod scenario;
 mod selection;
 mod shape;
+mod sum;
 
 pub use experiment::{Experiment, Sample};
 pub use figures::{Figures, Metric, Range};
@@ -21,3 +22,4 @@ pub use run::{Build, FORMAT, Invocation, Results};
 pub use scenario::{Lesson, Reference, ScenarioResult, Timeline};
 pub use selection::{Selection, Shard, Source};
 pub use shape::{Ended, FirstCall, Program, Repeats, Shape};
+pub use sum::{Sum, is_box, line_of};

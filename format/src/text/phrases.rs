@@ -56,12 +56,12 @@ pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
     let first_allocs = scenario.figure(Metric::FirstAllocs);
     let later = scenario.extremes().of(Metric::Allocs);
     if !(later.low..=later.high).contains(&first_allocs) {
-        remarks.push(format!("first call: {} allocations", number(first_allocs)));
+        remarks.push(format!("first call: {}", count(first_allocs, "allocation")));
     }
     if scenario.per_call.leaked_bytes > 0.0 {
         remarks.push(format!(
-            "leaks {} bytes per call",
-            number(scenario.per_call.leaked_bytes)
+            "leaks {} per call",
+            count(scenario.per_call.leaked_bytes, "byte")
         ));
     }
     if let Some(growth) = scenario.repeats().and_then(|repeats| repeats.growth) {
@@ -104,39 +104,30 @@ fn set_apart(program: &ScenarioResult) -> Vec<String> {
     remarks
 }
 
-/// The changes that save most in any one of `scenarios`, each with that scenario.
+/// The changes that save most over all of `scenarios`.
 pub fn leading_savings<'a>(
     scenarios: impl IntoIterator<Item = &'a ScenarioResult>,
-) -> Vec<(&'a ScenarioResult, Saving<'a>)> {
-    let mut all = Vec::new();
-    for scenario in scenarios {
-        let best = savings::of(scenario.own_sites()).into_iter();
-        all.extend(best.take(savings::LEADING).map(|saving| (scenario, saving)));
-    }
-    all.sort_by(|(_, a), (_, b)| b.saves.total_cmp(&a.saves));
-    let mut lines = std::collections::HashSet::new();
-    all.retain(|(_, saving)| lines.insert((saving.origin.place(), saving.origin.label())));
+) -> Vec<Saving<'a>> {
+    let mut all = savings::of(scenarios.into_iter().flat_map(ScenarioResult::own_sites));
     all.truncate(savings::LEADING);
     all
 }
 
 /// The same as lines of text, under a heading. There are none if nothing is avoidable.
 pub fn advice(scenarios: &[&ScenarioResult]) -> Vec<String> {
-    let mut lines = Vec::new();
-    for (scenario, saving) in leading_savings(scenarios.iter().copied()) {
-        if lines.is_empty() {
-            let unit = if scenario.program().is_some() {
-                ""
-            } else {
-                ", per call"
-            };
-            lines.push(format!("Avoidable allocations{unit}:"));
-        }
-        let mut line = format!("  {saving}");
-        if scenarios.len() > 1 {
-            line += &format!("  [{}]", scenario.name);
-        }
-        lines.push(one_line(&line));
-    }
-    lines
+    let savings = leading_savings(scenarios.iter().copied());
+    let unit = match scenarios {
+        _ if savings.is_empty() => return Vec::new(),
+        [first, ..] if first.program().is_some() => "",
+        [_] => ", per call",
+        _ => ", over one call of each scenario",
+    };
+    let lines = savings
+        .iter()
+        .map(|saving| one_line(&format!("  {saving}")));
+    Vec::from_iter(
+        [format!("Avoidable allocations{unit}:")]
+            .into_iter()
+            .chain(lines),
+    )
 }

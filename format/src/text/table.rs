@@ -1,174 +1,126 @@
-//! Scenarios as a table for a terminal.
+//! Scenarios on one screen of a terminal. What matters most comes last.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::fmt::{self, Write};
 
-use super::phrases::{advice, one_line, remarks};
+use super::phrases::{advice, count, one_line, remarks};
+use super::summary;
 use crate::figure::number;
+use crate::group::Totals;
 use crate::results::{Ended, Metric, ScenarioResult, Shape};
-use crate::site::group::{Group, Totals};
 
-/// The `count` lines to show, and the rest.
-fn split_top<'a, 'b>(
-    lines: &'a mut [Group<'b>],
-    count: usize,
-) -> (&'a [Group<'b>], &'a [Group<'b>]) {
-    let shown = count.min(lines.len());
-    // One large block matters as much as many small ones.
-    let bytes = |index: &usize| lines[*index].totals.bytes;
-    let largest = (0..lines.len()).max_by(|a, b| bytes(a).total_cmp(&bytes(b)));
-    if let Some(largest) = largest.filter(|&index| index >= shown) {
-        lines.swap(shown - 1, largest);
-    }
-    lines.split_at(shown)
-}
+/// The rows of scenarios may take this many lines of the screen.
+const ROOM_FOR_ROWS: usize = 22;
+/// Where they would take more, this many scenarios are shown.
+const FEW_SCENARIOS: usize = 8;
+const FEW_PROCESSES: usize = 3;
+const LINES_OF_A_SCENARIO: usize = 5;
+const SUMMED_LINES: usize = 7;
+const LINES_OF_ONE: usize = 12;
+const MOST_NOTES: usize = 3;
 
-/// A table of scenarios, each with its top lines.
+/// The scenarios, their lines and the advice.
 pub fn table(scenarios: &[ScenarioResult]) -> String {
-    Table::write(scenarios, Parts::Both)
+    let is_program = scenarios
+        .first()
+        .is_some_and(|first| first.program().is_some());
+    let mut lines = if is_program {
+        processes(scenarios)
+    } else {
+        let fitting = [true, false]
+            .into_iter()
+            .map(|with_lines| rows(scenarios, with_lines));
+        let mut fitting = fitting.filter(|rows| rows.len() <= ROOM_FOR_ROWS);
+        fitting.next().unwrap_or_else(|| few_rows(scenarios))
+    };
+    lines.extend(findings(scenarios));
+    as_text(lines)
 }
 
-/// The same table, before any lines are known.
+/// Every scenario with its top lines, for where there is no report to turn to.
+pub fn whole_table(scenarios: &[ScenarioResult]) -> String {
+    as_text([rows(scenarios, true), notes(scenarios)].concat())
+}
+
+/// The first part of [`table`], before any lines are known.
 pub fn counts(scenarios: &[ScenarioResult]) -> String {
-    Table::write(scenarios, Parts::Counts)
+    let all = rows(scenarios, false);
+    as_text(if all.len() <= ROOM_FOR_ROWS {
+        all
+    } else {
+        few_rows(scenarios)
+    })
 }
 
 /// What [`counts`] leaves out.
 pub fn lines(scenarios: &[ScenarioResult]) -> String {
-    Table::write(scenarios, Parts::Lines)
+    as_text(findings(scenarios))
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Parts {
-    Counts,
-    Lines,
-    Both,
+fn as_text(lines: Vec<String>) -> String {
+    String::from_iter(lines.into_iter().map(|line| line + "\n"))
 }
 
-struct Table {
-    text: String,
-    name_width: usize,
-    lines_each: usize,
-    /// In a long table, a scenario that allocates less is shown without its lines.
-    least_with_lines: f64,
+fn findings(scenarios: &[ScenarioResult]) -> Vec<String> {
+    let room = if scenarios.len() == 1 {
+        LINES_OF_ONE
+    } else {
+        SUMMED_LINES
+    };
+    let mut lines = summary::lines(scenarios, room);
+    match scenarios.first() {
+        Some(first) if first.program().is_some() => lines.extend(remarks(first)),
+        _ if lines.is_empty() => {}
+        _ => lines.insert(0, String::new()),
+    }
+    lines.extend(notes(scenarios));
+    for part in [
+        summary::boxes(scenarios),
+        advice(&Vec::from_iter(scenarios)),
+    ] {
+        lines.extend((!part.is_empty()).then(String::new));
+        lines.extend(part);
+    }
+    lines
 }
 
-/// A table of more scenarios than this is long.
-const MANY: usize = 20;
-const WITH_LINES_OF_MANY: usize = 3;
+fn notes(scenarios: &[ScenarioResult]) -> Vec<String> {
+    let hints = BTreeSet::from_iter(scenarios.iter().filter_map(|one| one.hint.as_deref()));
+    let notes = hints
+        .into_iter()
+        .map(|hint| format!("note: {}", one_line(hint)));
+    notes.take(MOST_NOTES).collect()
+}
 
-impl Table {
-    fn write(scenarios: &[ScenarioResult], parts: Parts) -> String {
-        let longest = scenarios
-            .iter()
-            .map(|scenario| scenario.name.chars().count())
-            .max();
-        let mut counts = Vec::from_iter(scenarios.iter().map(|one| one.per_call.allocs));
-        counts.sort_by(|a, b| b.total_cmp(a));
-        let is_long = counts.len() > MANY;
-        let mut table = Table {
-            least_with_lines: if is_long {
-                counts[WITH_LINES_OF_MANY - 1]
-            } else {
-                0.0
-            },
-            text: String::new(),
-            name_width: longest.unwrap_or(0).clamp(8, 60),
-            lines_each: if scenarios.len() == 1 { 15 } else { 5 },
-        };
-        table
-            .all(scenarios, parts)
-            .expect("writing to a string cannot fail");
-        table.text
-    }
-
-    fn all(&mut self, scenarios: &[ScenarioResult], parts: Parts) -> fmt::Result {
-        let counted = scenarios
-            .iter()
-            .filter(|scenario| scenario.program().is_none());
-        self.advice(&Vec::from_iter(counted))?;
-        let is_one_program = scenarios
-            .iter()
-            .all(|scenario| scenario.program().is_some());
-        if parts != Parts::Lines && !is_one_program {
-            let is_first = scenarios
-                .iter()
-                .any(|scenario| scenario.shape == Shape::Benchmark);
-            self.row(
-                if is_first { "first call" } else { "per call" },
-                ["allocs", "min", "max", "bytes", "peak"],
-            )?;
-        }
-        if is_one_program {
-            self.processes(scenarios)?;
-        }
-        for scenario in scenarios.iter().filter(|_| !is_one_program) {
-            if scenario.program().is_some() {
-                self.program(scenario)?;
-            } else if parts != Parts::Lines {
-                self.scenario(scenario)?;
-            } else if self.has_lines(scenario) {
-                writeln!(self.text, "{}", one_line(&scenario.name))?;
-                self.lines(scenario.lines())?;
-            }
-        }
-        if parts != Parts::Counts {
-            let hints: BTreeSet<_> = scenarios
-                .iter()
-                .filter_map(|scenario| scenario.hint.as_deref())
-                .collect();
-            if self.least_with_lines > 0.0 && !is_one_program {
-                let others = "`cargo boxscore show NAME`, or a filter, gives those of any";
-                writeln!(
-                    self.text,
-                    "note: Only the top scenarios have their lines here. {others}."
-                )?;
-            }
-            for hint in hints {
-                writeln!(self.text, "note: {}", one_line(hint))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn has_lines(&self, scenario: &ScenarioResult) -> bool {
-        let matters =
-            scenario.per_call.allocs >= self.least_with_lines || !scenario.over_budget().is_empty();
-        matters && !scenario.sites.is_empty()
-    }
-
-    fn advice(&mut self, scenarios: &[&ScenarioResult]) -> fmt::Result {
-        let lines = advice(scenarios);
-        if lines.is_empty() {
-            return Ok(());
-        }
-        writeln!(self.text, "{}\n", lines.join("\n"))
-    }
-
-    fn row(&mut self, name: &str, cells: [impl fmt::Display; 5]) -> fmt::Result {
-        write!(
-            self.text,
-            "{:width$}",
-            one_line(name),
-            width = self.name_width
-        )?;
-        for cell in cells {
-            write!(self.text, " {cell:>9}")?;
-        }
-        writeln!(self.text)
-    }
-
-    fn scenario(&mut self, scenario: &ScenarioResult) -> fmt::Result {
+fn rows<'a>(
+    scenarios: impl IntoIterator<Item = &'a ScenarioResult> + Clone,
+    with_lines: bool,
+) -> Vec<String> {
+    let all = || scenarios.clone().into_iter();
+    let longest = all().map(|scenario| scenario.name.chars().count()).max();
+    let width = longest.unwrap_or(0).clamp(10, 60);
+    let row = |name: &str, cells: [String; 5]| {
+        let cells = String::from_iter(cells.map(|cell| format!(" {cell:>9}")));
+        format!("{:width$}{cells}", one_line(name))
+    };
+    let is_first = all().any(|scenario| scenario.shape == Shape::Benchmark);
+    let heading = if is_first { "first call" } else { "per call" };
+    let mut lines = vec![row(
+        heading,
+        ["allocs", "min", "max", "bytes", "peak"].map(String::from),
+    )];
+    for scenario in all() {
         let ScenarioResult { name, per_call, .. } = scenario;
-        let allocs = scenario.extremes().of(Metric::Allocs);
         if let Some(error) = &scenario.error {
-            self.row(name, ["FAILED", "-", "-", "-", "-"])?;
-            for line in error.lines() {
-                writeln!(self.text, "    | {}", one_line(line))?;
-            }
-            return Ok(());
+            lines.push(row(name, ["FAILED", "-", "-", "-", "-"].map(String::from)));
+            lines.extend(
+                error
+                    .lines()
+                    .map(|line| format!("    | {}", one_line(line))),
+            );
+            continue;
         }
+        let allocs = scenario.extremes().of(Metric::Allocs);
         let figures = [
             per_call.allocs,
             allocs.low,
@@ -176,140 +128,122 @@ impl Table {
             per_call.bytes,
             per_call.peak_bytes,
         ];
-        self.row(name, figures.map(number))?;
-        if self.has_lines(scenario) {
-            self.lines(scenario.lines())?;
+        lines.push(row(name, figures.map(number)));
+        if with_lines {
+            lines.extend(lines_of(scenario));
         }
-        for remark in remarks(scenario) {
-            writeln!(self.text, "    {}", one_line(&remark))?;
-        }
-        Ok(())
-    }
-
-    /// The first, and those that matter most. It stays one screen for any number of them.
-    fn processes(&mut self, processes: &[ScenarioResult]) -> fmt::Result {
-        const SHOWN: usize = 3;
-
-        let Some((first, others)) = processes.split_first() else {
-            return Ok(());
-        };
-        // What the command went on to run has the command's ending.
-        let has_become = |process: &&ScenarioResult| {
-            process
-                .program()
-                .is_some_and(|fate| fate.ended == Some(Ended::Exec))
-        };
-        let last_of_command = processes.iter().take_while(has_become).count();
-        let mut others = Vec::from_iter((1..).zip(others));
-        others.sort_by_cached_key(|(index, process)| {
-            let is_partial = process.program().is_some_and(|fate| !fate.lacks.is_empty());
-            Reverse((
-                *index == last_of_command,
-                is_partial,
-                process.has_sites(),
-                process.weight(),
-            ))
-        });
-        let (shown, rest) = others.split_at(others.len().min(SHOWN - 1));
-        self.program(first)?;
-        for (_, process) in shown {
-            writeln!(self.text)?;
-            self.program(process)?;
-        }
-        if !rest.is_empty() {
-            let allocs = rest
+        lines.extend(
+            remarks(scenario)
                 .iter()
-                .map(|(_, process)| process.per_call.allocs)
-                .sum();
-            writeln!(
-                self.text,
-                "\n{} more scenarios made {} allocations. The report has them, and so does `cargo boxscore show NAME`.",
-                rest.len(),
-                number(allocs)
-            )?;
-        }
-        Ok(())
+                .map(|remark| format!("    {}", one_line(remark))),
+        );
     }
+    lines
+}
 
-    fn program(&mut self, program: &ScenarioResult) -> fmt::Result {
-        writeln!(
-            self.text,
-            "{}",
-            one_line(&program.fate().unwrap_or_default())
-        )?;
-        let [allocs, bytes, peak, live] =
-            Metric::STEADY.map(|metric| number(program.figure(metric)));
-        writeln!(
-            self.text,
-            "{allocs} allocations of {bytes} bytes in all, {peak} bytes at the peak, {live} still live"
-        )?;
-        self.advice(&[program])?;
-        let mut lines = program.lines();
-        // A leak matters however few allocations it makes.
-        lines.sort_by_key(|line| line.verdict() != "growing");
-        let (top, rest) = split_top(&mut lines, self.lines_each);
-        if !top.is_empty() {
-            writeln!(
-                self.text,
-                "{:>11} {:>13} {:>13} {:>13}",
-                "allocs", "bytes", "at the peak", "still live"
-            )?;
-        }
-        for line in top {
-            self.program_row(
-                line.totals,
-                format_args!(
-                    "{:8}  {}",
-                    line.verdict(),
-                    one_line(&line.origin().to_string())
-                ),
-            )?;
-        }
-        if !rest.is_empty() {
-            let totals = Totals::of(rest.iter().flat_map(|line| line.sites.iter().copied()));
-            self.program_row(totals, format_args!("{} more lines", rest.len()))?;
-        }
-        for remark in remarks(program) {
-            writeln!(self.text, "{remark}")?;
-        }
-        Ok(())
-    }
-
-    fn program_row(&mut self, totals: Totals, what: fmt::Arguments<'_>) -> fmt::Result {
-        let [allocs, bytes, peak, live] =
-            Metric::STEADY.map(|metric| number(metric.of_sites(totals)));
-        writeln!(
-            self.text,
-            "{allocs:>11} {bytes:>13} {peak:>13} {live:>13}  {what}"
+fn lines_of(scenario: &ScenarioResult) -> Vec<String> {
+    let line = |totals: Totals, what: String| {
+        format!(
+            "    {} per call: {} ({})",
+            number(totals.allocs),
+            one_line(&what),
+            count(totals.bytes, "byte")
         )
+    };
+    let mut groups = scenario.lines();
+    // One large block matters as much as many small ones.
+    let largest = (0..groups.len())
+        .max_by(|&a, &b| groups[a].totals.bytes.total_cmp(&groups[b].totals.bytes));
+    if let Some(largest) = largest.filter(|&index| index >= LINES_OF_A_SCENARIO) {
+        groups.swap(LINES_OF_A_SCENARIO - 1, largest);
     }
+    let (top, rest) = groups.split_at(LINES_OF_A_SCENARIO.min(groups.len()));
+    let mut lines = Vec::from_iter(
+        top.iter()
+            .map(|group| line(group.totals, group.origin().to_string())),
+    );
+    if !rest.is_empty() {
+        let totals = Totals::of(rest.iter().flat_map(|group| group.sites.iter().copied()));
+        lines.push(line(totals, count(rest.len() as f64, "more line")));
+    }
+    lines
+}
 
-    fn lines(&mut self, mut lines: Vec<Group<'_>>) -> fmt::Result {
-        let says_nothing =
-            |line: &Group<'_>| line.origin().file.is_none() && line.origin().type_path.is_none();
-        if lines.iter().all(says_nothing) {
-            return Ok(());
-        }
-        let (top, rest) = split_top(&mut lines, self.lines_each);
-        for line in top {
-            let origin = one_line(&line.origin().to_string());
-            writeln!(
-                self.text,
-                "    {} per call: {origin} ({} bytes)",
-                number(line.totals.allocs),
-                number(line.totals.bytes)
-            )?;
-        }
-        if !rest.is_empty() {
-            let totals = Totals::of(rest.iter().flat_map(|line| line.sites.iter().copied()));
-            writeln!(
-                self.text,
-                "    {} per call: {} more lines ({} bytes)",
-                number(totals.allocs),
-                rest.len(),
-                number(totals.bytes)
-            )?;
-        }
-        Ok(())
+/// Those that went wrong, then those that allocate most, and a count of the others.
+fn few_rows(scenarios: &[ScenarioResult]) -> Vec<String> {
+    let is_wrong =
+        |scenario: &ScenarioResult| scenario.error.is_some() || !scenario.over_budget().is_empty();
+    let mut shown = Vec::from_iter(scenarios);
+    shown.sort_by_key(|scenario| Reverse((is_wrong(scenario), scenario.per_call.allocs as u64)));
+    let mut count_shown = FEW_SCENARIOS.min(shown.len());
+    while count_shown > 1
+        && rows(shown[..count_shown].iter().copied(), false).len() > ROOM_FOR_ROWS / 2
+    {
+        count_shown -= 1;
     }
+    // A failure is never left out for a passing scenario, or for room that it alone would need.
+    count_shown = count_shown.max(
+        shown
+            .iter()
+            .take(FEW_SCENARIOS)
+            .filter(|one| is_wrong(one))
+            .count(),
+    );
+    let (top, rest) = shown.split_at(count_shown);
+    let mut lines = rows(top.iter().copied(), false);
+    if !rest.is_empty() {
+        let wrong = match rest.iter().filter(|scenario| is_wrong(scenario)).count() {
+            0 => String::new(),
+            wrong => format!(", and {wrong} of them failed"),
+        };
+        lines.push(rest_of(rest, &wrong));
+    }
+    lines
+}
+
+fn rest_of(rest: &[&ScenarioResult], more: &str) -> String {
+    let allocs = rest.iter().map(|one| one.per_call.allocs).sum::<f64>();
+    format!(
+        "{} made {}{more}. The report has each, and so does `cargo boxscore show NAME`.",
+        count(rest.len() as f64, "more scenario"),
+        count(allocs.round(), "allocation")
+    )
+}
+
+/// How the first process ended, and those that matter most.
+fn processes(processes: &[ScenarioResult]) -> Vec<String> {
+    // What the command went on to run has the command's ending.
+    let has_become = |process: &&ScenarioResult| {
+        process
+            .program()
+            .is_some_and(|fate| fate.ended == Some(Ended::Exec))
+    };
+    let last_of_command = processes.iter().take_while(has_become).count();
+    let mut sorted = Vec::from_iter(processes.iter().enumerate());
+    sorted.sort_by_cached_key(|&(index, process)| {
+        let is_partial = process.program().is_some_and(|fate| !fate.lacks.is_empty());
+        Reverse((
+            index == 0,
+            index == last_of_command,
+            is_partial,
+            process.has_sites(),
+            process.weight(),
+        ))
+    });
+    let sorted = Vec::from_iter(sorted.into_iter().map(|(_, process)| process));
+    let (shown, rest) = sorted.split_at(sorted.len().min(FEW_PROCESSES));
+    let mut lines = Vec::new();
+    for process in shown {
+        let [allocs, bytes, peak, live] = Metric::STEADY.map(|metric| process.figure(metric));
+        lines.push(one_line(&process.fate().unwrap_or_default()));
+        lines.push(format!(
+            "{} of {} in all, {} at the peak, {} still live",
+            count(allocs, "allocation"),
+            count(bytes, "byte"),
+            count(peak, "byte"),
+            number(live)
+        ));
+    }
+    lines.extend((!rest.is_empty()).then(|| rest_of(rest, "")));
+    lines
 }

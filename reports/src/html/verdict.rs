@@ -4,7 +4,7 @@ use boxscore_format::results::Results;
 use boxscore_format::text::{leading_savings, number};
 use maud::{Markup, html};
 
-use super::parts::{anchor, excerpt, link, prose};
+use super::parts::{excerpt, link, prose};
 use crate::gate::Change;
 use crate::review::{Block, Line, Review};
 
@@ -67,13 +67,12 @@ pub(super) fn advice(results: &Results) -> Markup {
         @if !savings.is_empty() {
             h2 { "Avoidable allocations" @if !results.is_of_program() { ", per call" } }
             ol.advice {
-                @for (scenario, saving) in savings {
+                @for saving in savings {
                     li {
-                        a href={ "#" (anchor(&scenario.name)) "?by=avoidable" } {
-                            (saving.advice.kind.name()) " saves " (saving.amount())
+                        a href="#?by=avoidable" {
+                            (saving.advice.kind.name()) " saves " (number(saving.saves))
                         }
                         " " code { (saving.origin.label()) } " at " (saving.origin.place())
-                        @if results.scenarios.len() > 1 { ", in " (scenario.name) }
                         br;
                         span.muted { (saving.advice.text) }
                     }
