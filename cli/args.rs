@@ -27,11 +27,13 @@ pub enum Command {
     Run(Run),
     /// Fail if a scenario is worse than the baseline, or update the baseline
     Check(Check),
+    /// Try the advice in a copy, and print what held as a patch
+    Fix(Fix),
     /// Compare two saved results, or two baselines
     Compare(Compare),
     /// Find the first commit at which a scenario is worse
     Bisect(Bisect),
-    /// Chart each scenario over the commits of the baseline
+    /// Show what each commit did to the baseline
     History(History),
     /// Render saved results again
     Report(Report),
@@ -76,12 +78,38 @@ pub struct Run {
     /// Run one part of the scenarios, such as 2/4
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    /// With `json`, print failures and advice as cargo's diagnostics
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
     #[command(flatten)]
     pub existing: Existing,
     #[command(flatten)]
     pub suites: Suites,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    #[value(alias = "json-diagnostic-rendered-ansi")]
+    Json,
+}
+
+#[derive(Args)]
+pub struct Fix {
+    /// Measure only scenarios whose name contains this
+    pub filter: Option<String>,
+    /// Leave out scenarios whose name contains this (can be repeated)
+    #[arg(long, value_name = "TEXT")]
+    pub skip: Vec<String>,
+    /// Change the files too
+    #[arg(long)]
+    pub apply: bool,
+    #[command(flatten)]
+    pub existing: Existing,
+    #[command(flatten)]
+    pub suites: Suites,
 }
 
 #[derive(Args)]
@@ -199,6 +227,9 @@ pub struct Show {
     /// Show only boxes, boxed closures and boxed futures
     #[arg(long)]
     pub boxes: bool,
+    /// Give each scenario its own rows, in place of summing over them
+    #[arg(long)]
+    pub each: bool,
     /// How many rows to show
     #[arg(long, value_name = "COUNT", default_value = "20")]
     pub top: usize,

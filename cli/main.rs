@@ -5,8 +5,10 @@ mod base;
 mod cargo;
 mod changes;
 mod commands;
+mod diagnostics;
 mod existing;
 mod files;
+mod fixing;
 mod git;
 mod hash;
 mod invocation;
@@ -46,6 +48,7 @@ fn main() -> ExitCode {
         Command::Init(args) => commands::init::run(&args),
         Command::Run(args) => commands::run::run(&args),
         Command::Check(args) => commands::check::run(&args),
+        Command::Fix(args) => commands::fix::run(&args),
         Command::Compare(args) => commands::saved::compare(&args),
         Command::Bisect(args) => commands::bisect::run(&args),
         Command::History(args) => commands::history::run(&args),

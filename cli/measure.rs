@@ -54,7 +54,9 @@ impl<'a> Measured<'a> {
             ..Results::default()
         };
         for binary in &suites.binaries {
-            terminal::status("Counting", binary.name());
+            if !project.is_quiet {
+                terminal::status("Counting", binary.name());
+            }
             let (build, scenarios) = with_runner(args, binary, |runner, progress| {
                 runner.count(&results.selection, None, progress)
             })?;
@@ -173,6 +175,14 @@ fn record(
     with_runner(args, binary, |runner, progress| {
         runner.sites(&selection, &mut reader, progress)
     })
+}
+
+/// Only the figures, with each test or benchmark run once.
+pub fn figures(project: &Project, args: &args::Suites, selection: &Selection) -> Result<Results> {
+    if selection.source == Source::Suites {
+        return Ok(Measured::count(project, args, selection.clone())?.results);
+    }
+    Binaries::build(project, args, selection, None)?.measure(|case| case.run(Detail::Counts))
 }
 
 /// Checks fresh results, and makes them fit to share.

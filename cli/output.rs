@@ -11,8 +11,9 @@ use boxscore_reports::{charts, export, html};
 use boxscore_scenarios::page as catalogue;
 use clap::ValueEnum;
 
-use crate::args::{Cargo, Export, Output};
+use crate::args::{Cargo, Export, MessageFormat, Output, Run};
 use crate::cargo::Project;
+use crate::diagnostics::Diagnostics;
 use crate::{files, terminal};
 
 const USUAL_FOLDER: &str = "boxscore";
@@ -44,6 +45,8 @@ pub fn write_history(out: Option<&Path>, target_folder: &Path, page: String) -> 
 pub struct Folder<'a> {
     path: PathBuf,
     args: &'a Output,
+    /// Each report is also printed in this way.
+    diagnostics: Option<Diagnostics>,
 }
 
 impl<'a> Folder<'a> {
@@ -68,6 +71,7 @@ impl<'a> Folder<'a> {
                 .clone()
                 .unwrap_or_else(|| target_folder.join(USUAL_FOLDER)),
             args,
+            diagnostics: None,
         }
     }
 
@@ -85,6 +89,16 @@ impl<'a> Folder<'a> {
             .map_or(usual_target.into(), |project| project.target_folder.clone());
         Folder::at(args, &target_folder).clear(inputs);
         Ok((project?, Folder::open(args, &target_folder)?))
+    }
+
+    /// The same for `run` and `check`, which can speak to an editor.
+    pub fn for_run(args: &'a Run, inputs: &[PathBuf]) -> Result<(Project, Folder<'a>)> {
+        let (project, mut folder) = Folder::with_project(&args.output, &args.suites.cargo, inputs)?;
+        if args.message_format == MessageFormat::Json {
+            terminal::keep_output_for_json();
+            folder.diagnostics = Some(Diagnostics::of(&project));
+        }
+        Ok((project, folder))
     }
 
     pub fn clear(&self, inputs: &[PathBuf]) {
@@ -145,6 +159,9 @@ impl<'a> Folder<'a> {
     pub fn render(&self, results: &Results, review: Option<&Review>) -> Result<()> {
         for &export in &self.args.export {
             self.export(export, results, review)?;
+        }
+        if let Some(diagnostics) = &self.diagnostics {
+            diagnostics.print(results, review);
         }
         let has_story = catalogue::is_catalogue(results) && review.is_none();
         let story = has_story.then(|| catalogue::story(results));

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
@@ -11,8 +13,23 @@ use boxscore_format::text::one_line;
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
+static IS_OUTPUT_JSON: AtomicBool = AtomicBool::new(false);
+
+/// From now on, all that is meant for people goes to standard error.
+pub fn keep_output_for_json() {
+    IS_OUTPUT_JSON.store(true, Relaxed);
+}
+
+/// Prints bytes as they are, for a program to read.
+pub fn say_exactly(text: &str) {
+    _ = std::io::stdout().write_all(text.as_bytes());
+}
+
 /// A reader that has gone, as `head` does, must not stop the files from being written.
 pub fn say(text: impl Display) {
+    if IS_OUTPUT_JSON.load(Relaxed) {
+        return say_aside(text);
+    }
     _ = writeln!(anstream::stdout(), "{text}");
 }
 

@@ -1,5 +1,6 @@
 //! Has cargo build binaries, and say how it would start them.
 
+use std::collections::BTreeSet;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -79,10 +80,12 @@ impl Project {
         cargo.args(targets);
         let mut folder = self.target_folder.clone();
         if flavour != Flavour::Ordinary {
-            terminal::status(
-                "Building",
-                "with debug information and no merged code, to name types",
-            );
+            if !self.is_quiet {
+                terminal::status(
+                    "Building",
+                    "with debug information and no merged code, to name types",
+                );
+            }
             folder.push(wrapper::FOLDER);
             let settings = wrapper::Settings {
                 folder: folder.clone(),
@@ -149,6 +152,37 @@ impl Project {
         }
         executables.sort_by_key(Executable::name);
         Ok(executables)
+    }
+
+    /// Runs `cargo test` on its packages and on those that hold `files`, and returns what failed.
+    /// `None` if the tests do not compile.
+    pub fn failed_tests(&self, files: &[PathBuf]) -> Result<Option<BTreeSet<String>>> {
+        let run = |more: &str| {
+            let mut cargo = self.cargo(Verb::Test);
+            for package in files.iter().filter_map(|file| self.package_of(file)) {
+                cargo.args((!self.args.workspace).then(|| format!("--package={}", package.name)));
+            }
+            cargo.arg("--target-dir").arg(&self.target_folder);
+            cargo
+                .env("CARGO_BUILD_BUILD_DIR", &self.target_folder)
+                .arg(more);
+            cargo
+                .stderr(Stdio::piped())
+                .output()
+                .context("cannot run cargo")
+        };
+        if !run("--no-run")?.status.success() {
+            return Ok(None);
+        }
+        let output = run("--no-fail-fast")?;
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        // A doctest's name has its line, which an edit may move. Cargo names a target that crashed.
+        let is_failure =
+            |line: &&str| line.ends_with("... FAILED") || line.contains("to rerun pass");
+        let name = |line: &str| line.split(" (line ").next().unwrap_or(line).to_owned();
+        let mut failed = BTreeSet::from_iter(text.lines().filter(is_failure).map(name));
+        failed.extend((!output.status.success()).then(String::new));
+        Ok(Some(failed))
     }
 
     /// The target and toolchain that a build would use.

@@ -110,7 +110,15 @@ impl Project {
 
     /// An empty copy of its repository.
     pub fn copy(&self) -> Result<Copy> {
-        let copy = Copy::of(self.root(), &self.target_folder)?;
+        self.with_lock_file(Copy::of(self.root(), &self.target_folder)?)
+    }
+
+    /// The same, or outside git, one that can only hold the working tree.
+    pub fn copy_with_or_without_git(&self) -> Result<Copy> {
+        self.with_lock_file(Copy::of_any(&self.source_root, &self.target_folder)?)
+    }
+
+    fn with_lock_file(&self, copy: Copy) -> Result<Copy> {
         // Otherwise each side would choose its own dependencies, on every run.
         if !self.root().join("Cargo.lock").exists() {
             let mut cargo = self.place.cargo();
@@ -191,6 +199,18 @@ impl Project {
 
     pub fn members(&self) -> Vec<&Package> {
         self.metadata.workspace_packages()
+    }
+
+    /// The member whose folder has `file`.
+    pub fn package_of(&self, file: &Path) -> Option<&Package> {
+        let has_it = |package: &&Package| {
+            package
+                .manifest_path
+                .parent()
+                .is_some_and(|folder| file.starts_with(folder))
+        };
+        let holders = self.members().into_iter().filter(has_it);
+        holders.max_by_key(|package| package.manifest_path.as_str().len())
     }
 
     /// The packages that cargo picks.

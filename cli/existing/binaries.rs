@@ -215,7 +215,6 @@ impl<'a> Binaries<'a> {
             return Ok(Vec::new());
         };
         let suite = &listing.suite;
-        terminal::status("Counting", suite);
         let cases = Cases::of(listing.binary, *harness, self.args, self.project)?;
         let run = |own_name: &String| {
             measure(&Case {

@@ -75,6 +75,23 @@ pub(super) fn working_tree(repository: &Path, to: &Path, left_out: &[PathBuf]) -
     head.map_or(Ok(()), |head| add_repository(repository, &head, to))
 }
 
+/// Copies all that is in a folder outside git.
+pub(super) fn folder(from: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (path, copy, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
+        if kind.is_symlink() {
+            link(&fs::read_link(&path)?, &copy)?;
+        } else if kind.is_file() {
+            fs::copy(&path, &copy).with_context(|| format!("cannot copy {}", path.display()))?;
+        } else if kind.is_dir() && !left_out.contains(&path) {
+            folder(&path, &copy, left_out)?;
+        }
+    }
+    Ok(())
+}
+
 /// Adds what git ignores. A small file is copied, since cargo may rewrite a lock file.
 pub(super) fn ignored(repository: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()> {
     for path in ignored_paths(repository, left_out)? {

@@ -26,6 +26,7 @@ pub enum Version<'a> {
 pub struct Copy {
     /// The repository's working tree.
     original: PathBuf,
+    is_in_git: bool,
     top: PathBuf,
     /// Where it is built. No other run uses that, or the copy's path, while this lives.
     pub build_folder: PathBuf,
@@ -37,7 +38,23 @@ pub struct Copy {
 impl Copy {
     /// `folder` is anywhere in the repository. The copy is empty at first.
     pub fn of(folder: &Path, target_folder: &Path) -> Result<Copy> {
-        let original = command::top(folder)?;
+        Copy::new(command::top(folder)?, true, folder, target_folder)
+    }
+
+    /// The same, or else of `folder` alone, which then has only its working tree.
+    pub fn of_any(folder: &Path, target_folder: &Path) -> Result<Copy> {
+        match command::top(folder) {
+            Ok(top) => Copy::new(top, true, folder, target_folder),
+            Err(_) => Copy::new(folder.canonicalize()?, false, folder, target_folder),
+        }
+    }
+
+    fn new(
+        original: PathBuf,
+        is_in_git: bool,
+        folder: &Path,
+        target_folder: &Path,
+    ) -> Result<Copy> {
         let build_folder = target_folder.join("boxscore-revision-2");
         fs::create_dir_all(&build_folder)
             .with_context(|| format!("cannot make {}", build_folder.display()))?;
@@ -56,6 +73,7 @@ impl Copy {
         let targets = [target_folder.to_owned(), folder.join("target")];
         Ok(Copy {
             original,
+            is_in_git,
             top,
             build_folder,
             left_out: targets
@@ -71,6 +89,9 @@ impl Copy {
         fs::remove_dir_all(&self.top)?;
         fs::create_dir(&self.top)?;
         match version {
+            _ if !self.is_in_git => {
+                return checkout::folder(&self.original, &self.top, &self.left_out);
+            }
             Version::Commit(commit) => {
                 let index = self.scratch.path().join("index");
                 checkout::commit(&self.original, commit, &self.top, &index)?;
