@@ -1,5 +1,6 @@
 //! The CLI, driven as a user drives it, on real temporary Cargo projects.
 
+mod advice;
 mod builds;
 mod cargo;
 mod demo;
