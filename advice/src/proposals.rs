@@ -100,6 +100,7 @@ impl Proposal {
         let lines = lines_of(members, &shares);
         let bytes = count(effect.bytes.round(), "byte");
         let peak = match effect.peak_rise {
+            0 if matches!(rewrite.claim, Claim::Roughly) => "leaves the peak about as it is. The text that stays may grow in other steps, which takes back a few".into(),
             0 => "does not raise the peak".into(),
             rise => format!("can raise the peak by {}", count(rise as f64, "byte")),
         };

@@ -56,6 +56,7 @@ fn each_piece_of_advice_holds_and_saves_what_it_says() {
         ("let one = letter", "inline", 100.0),
         ("let text = number", "inline", 100.0),
         ("let square", "unbox", 100.0),
+        ("words.concat()", "borrow", 1.0),
     ];
     let expected = expected.map(|(text, kind, saves)| (line_with(text), (kind, saves)));
     assert_eq!(advised, BTreeMap::from(expected));
@@ -74,7 +75,7 @@ fn each_piece_of_advice_holds_and_saves_what_it_says() {
     let printed = project.cli("fix --tests").output().unwrap();
     let patch = String::from_utf8(printed.stdout).unwrap();
     for (line, (kind, saves)) in &advised {
-        let claim = format!("# {kind} at src/lib.rs:{line} saves {saves} allocations");
+        let claim = format!("# {kind} at src/lib.rs:{line} saves {saves} allocation");
         assert!(
             patch.contains(&claim),
             "no {claim} in {patch}{}",
@@ -134,6 +135,31 @@ fn facts_name_the_freer_the_caller_the_loop_and_the_waste_but_no_content() {
         line_with("// frees")
     );
     assert!(!project.read("out/results.json").contains("secret"));
+}
+
+#[test]
+fn fix_also_proves_changes_that_only_a_build_can_confirm() {
+    let source = r#"pub fn escape(text: &str) -> String {
+    let mut safe = text.replace('&', "&amp;").replace('<', "&lt;").replace(">", "&gt;");
+    safe = safe.replace("--", "-");
+    safe.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+#[test] fn escapes() { assert_eq!([escape("a  b"), escape("<a>")], ["a b", "&lt;a&gt;"]); }
+"#;
+    let project = package("attempted", source);
+    assert!(
+        !project
+            .plain("run --tests --out out")
+            .expect(0, &[])
+            .text
+            .contains("Avoidable")
+    );
+    let phrases = [
+        "borrow at src/lib.rs:2 saves 2 ",
+        "borrow at src/lib.rs:3 saves 2 ",
+        "iterate at src/lib.rs:4 saves 2 ",
+    ];
+    project.plain("fix --tests").expect(0, &phrases);
 }
 
 const COPIES: &str =

@@ -7,8 +7,8 @@ use super::case::{Case, Rewrite, edit, quoted};
 use super::claim::Claim;
 use super::lending::{self, Loan, StandIn};
 use crate::syntax::{
-    Node, Use, call_among, method, method_among, only_reads, place, range, template_around,
-    text_literal, variable,
+    Node, Use, call_among, method, only_reads, place, range, template_around, text_literal,
+    variable,
 };
 
 /// What the call copies, and what a reference to that is.
@@ -199,7 +199,7 @@ fn moved(case: &Case<'_>, source: &Expr, stand_in: StandIn) -> Option<Rewrite> {
 
 /// The compiler can tell whether the original does. If it does, nothing else changes.
 pub(super) fn attempts(case: &Case<'_>) -> Vec<Rewrite> {
-    let Some((source, _)) = copied(case) else {
+    let Some((source, stand_in)) = copied(case) else {
         return Vec::new();
     };
     let at = case.at;
@@ -223,16 +223,33 @@ pub(super) fn attempts(case: &Case<'_>) -> Vec<Rewrite> {
                     .is_some_and(|parent| !is_consumed(parent.expr))
         }
     };
-    let is_owned = case
-        .function
-        .type_of(source)
-        .is_some_and(|declared| !declared.is_reference)
-        || method_among(source, &["to_string", "join"]).is_some();
+    let is_owned = match case.function.type_of(source) {
+        Some(declared) => !declared.is_reference,
+        None => super::in_place::is_new_text(source),
+    };
+    // What is stored or returned must be owned, so a reference is not worth a build there.
+    let may_be_lent = match (
+        at.ancestors().next(),
+        parent.as_ref().map(|parent| parent.expr),
+    ) {
+        (Some(Node::Statement(statement)), _) => matches!(statement, Stmt::Local(_)),
+        (
+            _,
+            Some(
+                Expr::Match(_)
+                | Expr::ForLoop(_)
+                | Expr::Let(_)
+                | Expr::Reference(_)
+                | Expr::Binary(_),
+            ),
+        ) => true,
+        _ => is_receiver,
+    };
     let mut texts = Vec::new();
-    if !is_changed || is_owned {
+    if is_owned || (!is_changed && (may_be_lent || stand_in == StandIn::Same)) {
         texts.push(text.to_owned());
     }
-    if !is_changed && !is_receiver {
+    if !is_changed && !is_receiver && may_be_lent {
         texts.push(format!("&{text}"));
     }
     let attempt = |text: String| {

@@ -10,6 +10,8 @@ pub(crate) enum Claim {
     Untried,
     /// They all go.
     All,
+    /// They all go, and another buffer may grow in other steps than before.
+    Roughly,
     /// This share of them goes.
     Share(f64),
     /// Each buffer is allocated once, at its final length.
@@ -40,7 +42,7 @@ impl Claim {
         };
         match self {
             Claim::Untried => Effect::default(),
-            Claim::All => of_share(1.0),
+            Claim::All | Claim::Roughly => of_share(1.0),
             Claim::Share(share) => of_share(share),
             Claim::Growth => {
                 // Each step of growth doubles a block, and leaves the smaller one behind.

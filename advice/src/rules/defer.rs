@@ -5,7 +5,7 @@ use syn::{Expr, ExprMethodCall};
 
 use super::case::{Case, Rewrite, edit};
 use super::claim::Claim;
-use crate::syntax::{At, is_pure, method, range, shared};
+use crate::syntax::{At, call, is_pure, method, range, shared};
 
 /// Each method, and its lazy form.
 const LAZY: [(&str, &str); 7] = [
@@ -25,9 +25,10 @@ fn eager_call<'a>(
 ) -> Option<(&'a ExprMethodCall, String, &'a Expr)> {
     let mut argument: At<'a> = case.at.clone();
     loop {
+        let is_movable = is_pure(argument.expr) || (argument.is(case.at.expr) && is_pointer(case));
         let parent = argument
             .parent()
-            .filter(|_| is_pure(argument.expr) && !matches!(argument.expr, Expr::Closure(_)))?;
+            .filter(|_| is_movable && !matches!(argument.expr, Expr::Closure(_)))?;
         if let Some((call, name)) = method(parent.expr)
             && is_wanted(&name)
             && call.args.first().is_some_and(|first| argument.is(first))
@@ -36,6 +37,14 @@ fn eager_call<'a>(
         }
         argument = parent;
     }
+}
+
+/// Whether the call puts a value behind one of std's pointers, under whatever name.
+fn is_pointer(case: &Case<'_>) -> bool {
+    let is_stds = case
+        .callee()
+        .is_some_and(|callee| callee.starts_with("alloc::") && callee.ends_with("::new"));
+    is_stds && call(case.at.expr).is_some_and(|(call, _)| call.args.iter().all(is_pure))
 }
 
 fn lazily(

@@ -6,7 +6,7 @@ use syn::{Expr, Pat};
 
 use super::case::{Case, Rewrite, edit};
 use super::claim::Claim;
-use crate::syntax::{At, Use, is_pure, method, method_among, range, shared};
+use crate::syntax::{At, Use, is_pure, method, method_among, range, shared, text_literal};
 
 /// They take any iterator by value, and allocate nothing.
 const CONSUMERS: [&str; 7] = ["sum", "product", "count", "fold", "for_each", "max", "min"];
@@ -72,6 +72,41 @@ pub(super) fn rewrite(case: &Case<'_>) -> Option<Rewrite> {
             Claim::All.if_sure(is_sure && is_steady),
         )
     })
+}
+
+/// Only a run can tell whether the text then grows more often than the `Vec` was made.
+pub(super) fn attempt_to_join(case: &Case<'_>) -> Option<Rewrite> {
+    let collect = method_among(case.at.expr, &["collect"])?;
+    let whole = case.at.parent()?;
+    let join = method_among(whole.expr, &["join"]).filter(|join| case.at.is(&join.receiver))?;
+    let separator = join
+        .args
+        .first()
+        .filter(|separator| text_literal(separator).is_some())?;
+    let new_line = case.function.file.new_line_at(range(&collect.method).start);
+    let lines = [
+        "enumerate().fold(String::new(), |mut joined, (index, part)| {".to_owned(),
+        format!(
+            "    joined += if index == 0 {{ \"\" }} else {{ {} }};",
+            case.text(separator)
+        ),
+        "    joined + &part[..]".into(),
+        "})".into(),
+    ];
+    let edits = vec![edit(
+        range(&collect.method).start..range(whole.expr).end,
+        lines.join(&new_line),
+    )];
+    let wording = format!(
+        "The `Vec` of {} is only joined. Append each part in turn",
+        case.quoted(&collect.receiver)
+    );
+    Some(Rewrite::new(
+        AdviceKind::Iterate,
+        wording,
+        edits,
+        Claim::Untried,
+    ))
 }
 
 /// A `for` works out what it goes through only once.

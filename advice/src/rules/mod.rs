@@ -4,6 +4,7 @@ mod borrow;
 mod case;
 mod claim;
 mod defer;
+mod in_place;
 mod inline;
 mod iterate;
 mod lending;
@@ -20,6 +21,7 @@ pub(crate) fn all(case: &Case<'_>) -> Vec<Rewrite> {
     let rules = [
         borrow::rewrite,
         defer::rewrite,
+        in_place::rewrite,
         inline::rewrite,
         iterate::rewrite,
         reserve::rewrite,
@@ -34,6 +36,7 @@ pub(crate) fn all(case: &Case<'_>) -> Vec<Rewrite> {
     {
         rewrites.extend(borrow::attempts(case));
         rewrites.extend(defer::attempts(case));
+        rewrites.extend(iterate::attempt_to_join(case));
     }
     rewrites
 }

@@ -82,7 +82,7 @@ pub(super) fn rewrite(case: &Case<'_>) -> Option<Rewrite> {
         AdviceKind::Write,
         wording,
         edits,
-        Claim::All.if_sure(is_sure && is_only_text(case)),
+        Claim::Roughly.if_sure(is_sure && is_only_text(case)),
     ))
 }
 
@@ -122,7 +122,7 @@ fn nested(case: &Case<'_>, arguments: &str) -> Rewrite {
         AdviceKind::Write,
         wording,
         vec![edit(range(case.at.expr), text)],
-        Claim::All.if_sure(is_sure),
+        Claim::Roughly.if_sure(is_sure),
     )
 }
 
