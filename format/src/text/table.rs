@@ -27,7 +27,8 @@ pub fn table(scenarios: &[ScenarioResult]) -> String {
     let mut lines = if is_program {
         processes(scenarios)
     } else {
-        let fitting = [true, false]
+        // The sum of one scenario already has its lines.
+        let fitting = [scenarios.len() > 1, false]
             .into_iter()
             .map(|with_lines| rows(scenarios, with_lines));
         let mut fitting = fitting.filter(|rows| rows.len() <= ROOM_FOR_ROWS);
