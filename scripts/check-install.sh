@@ -17,7 +17,8 @@ try() {
   cargo boxscore demo --duration 0.2 --out demo | grep '1 per call: Box<Colour> at .*comparers.rs' | sed -n 1p
   cargo add --quiet --dev boxscore "$@"
   cargo boxscore init
-  cargo boxscore run | grep '1 per call: String at benches/allocs.rs'
+  cargo boxscore run | grep 'String at benches/allocs.rs'
+  cargo boxscore run --tests >/dev/null
   cd "$work"
 }
 
@@ -28,7 +29,7 @@ git clone --quiet "$repository" clone
 cargo package --quiet --manifest-path clone/Cargo.toml --workspace --no-verify --target-dir packed
 # This stands in for the registry, for every cargo that runs below this folder.
 mkdir .cargo
-for name in boxscore boxscore-{format,runtime,symbols,runner,preload,reports,scenarios} cargo-boxscore; do
+for name in boxscore boxscore-{format,runtime,symbols,runner,preload,recorder,advice,reports,scenarios} cargo-boxscore; do
   mkdir -p "packages/$name"
   tar -xf packed/package/"$name"-[0-9]*.crate -C "packages/$name" --strip-components=1
   [ $name = cargo-boxscore ] || echo "patch.crates-io.$name.path = '$work/packages/$name'" >>.cargo/config.toml

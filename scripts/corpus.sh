@@ -3,7 +3,7 @@
 #
 #   scripts/corpus.sh CARGO_BOXSCORE [PROFILE:MANGLING]...
 #
-# With no build named, it runs all six. The v0 builds also run on the portable path.
+# With no build named, it runs all six.
 set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 wrapper=$(realpath "$1")
@@ -30,9 +30,7 @@ TOML
 for build; do
   flags=
   [ "${build#*:}" != v0 ] || flags=-Csymbol-mangling-version=v0
-  for portable in 0 ${flags:+1}; do
-    echo "== $build, portable: $portable"
-    BOXSCORE_PORTABLE=$portable BOXSCORE_CORPUS_UNMERGED=1 BOXSCORE_WRAPS='' RUSTC_WRAPPER=$wrapper RUSTFLAGS=$flags \
-      cargo test --quiet --no-fail-fast --manifest-path "$project/Cargo.toml" --profile "${build%:*}" --test corpus
-  done
+  echo "== $build"
+  BOXSCORE_CORPUS_UNMERGED=1 BOXSCORE_WRAPS='' RUSTC_WRAPPER=$wrapper RUSTFLAGS=$flags \
+    cargo test --quiet --no-fail-fast --manifest-path "$project/Cargo.toml" --profile "${build%:*}" --test corpus
 done

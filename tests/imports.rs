@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ROOTS: [&str; 9] = [
+const ROOTS: [&str; 11] = [
+    "advice/src",
+    "recorder/src",
     "cli",
     "format/src",
     "harness/src",

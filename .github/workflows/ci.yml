@@ -35,3 +35,25 @@ jobs:
       - run: scripts/toolchain.sh target/debug/cargo-boxscore
         env:
           RUSTUP_TOOLCHAIN: ${{ matrix.toolchain }}
+  platforms:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { system: macos-latest, toolchain: stable }
+          - { system: ubuntu-24.04-arm, toolchain: stable }
+          - { system: windows-latest, toolchain: stable-x86_64-pc-windows-gnu }
+          - { system: windows-latest, toolchain: stable-x86_64-pc-windows-msvc }
+    env:
+      RUSTUP_TOOLCHAIN: ${{ matrix.toolchain }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install --profile minimal --no-self-update "$RUSTUP_TOOLCHAIN"
+      - run: cargo run --locked -- demo --duration 0.2
+      - run: scripts/platform.sh target/debug/cargo-boxscore
+      - run: cargo test --locked -p boxscore-format -p boxscore-symbols -p boxscore-reports
