@@ -40,7 +40,7 @@ pub enum Command {
     /// Explore saved results in the terminal
     Show(Show),
     /// Profile a whole program, with no change to it
-    Profile(Profile),
+    Profile(ProfileProgram),
     /// Call one of your scenarios without end, and sample its allocations
     Experiment(Experiment),
     #[command(hide = true)]
@@ -254,7 +254,7 @@ pub enum Group {
 }
 
 #[derive(Args)]
-pub struct Profile {
+pub struct ProfileProgram {
     /// The binary to run [default: the only one]
     #[arg(long, value_name = "NAME", conflicts_with = "example")]
     pub bin: Option<String>,

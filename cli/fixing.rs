@@ -51,7 +51,8 @@ pub fn edited<'a>(
 /// The figures of each scenario that finished.
 type Counts = HashMap<String, Figures>;
 
-pub struct Bench<'a> {
+/// Tries changes in a copy of the project.
+pub struct Prover<'a> {
     project: &'a Project,
     args: &'a Suites,
     selection: &'a Selection,
@@ -60,20 +61,20 @@ pub struct Bench<'a> {
     unstable: BTreeSet<&'a str>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Prover<'a> {
     /// `results` are those of the working tree.
     pub fn set_up(
         project: &'a Project,
         args: &'a Suites,
         selection: &'a Selection,
         results: &'a Results,
-    ) -> Result<Bench<'a>> {
+    ) -> Result<Prover<'a>> {
         let copy = project.copy_with_or_without_git()?;
         copy.fill(Version::WorkingTree)?;
         let unstable = results
             .finished()
             .filter(|scenario| scenario.unstable.is_some());
-        Ok(Bench {
+        Ok(Prover {
             project,
             args,
             selection,

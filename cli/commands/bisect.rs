@@ -19,7 +19,7 @@ use crate::outcome::Outcome;
 use crate::{changes, terminal};
 
 /// Measures one scenario at any commit, in one copy and one target folder.
-struct Bench<'a> {
+struct Gauge<'a> {
     args: &'a Bisect,
     project: &'a Project,
     /// The scenario's whole name, once that is known.
@@ -48,7 +48,7 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         config: args.config.clone(),
         ..args::Gate::default()
     };
-    let mut bench = Bench {
+    let mut gauge = Gauge {
         name: None,
         args,
         project: &project,
@@ -57,12 +57,12 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
     };
 
     let at = |revision: &str| format!("cannot measure at {revision}");
-    let mut standard = bench
+    let mut standard = gauge
         .measure(&good, false)
         .with_context(|| at(&args.good))?;
     keep_only(&args.scenario, &mut standard.scenarios)?;
-    bench.name = Some(standard.scenarios[0].name.clone());
-    let is_worse = bench.is_worse(&bad, &standard);
+    gauge.name = Some(standard.scenarios[0].name.clone());
+    let is_worse = gauge.is_worse(&bad, &standard);
     ensure!(
         is_worse.with_context(|| at(&args.bad))?,
         "{:?} is no worse at {} than at {}. For changes that are not committed, use `check --against`",
@@ -70,8 +70,8 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         args.bad,
         args.good
     );
-    let found = bench.search(good, bad, &standard)?;
-    bench.report(&found)?;
+    let found = gauge.search(good, bad, &standard)?;
+    gauge.report(&found)?;
     Ok(Outcome::Passed)
 }
 
@@ -103,7 +103,7 @@ fn check_order(args: &Bisect, root: &Path, good: &str, bad: &str) -> Result<()> 
     bail!("{} does not lead to {}. {fix}", args.good, args.bad)
 }
 
-impl Bench<'_> {
+impl Gauge<'_> {
     fn measure(&self, commit: &str, with_sites: bool) -> Result<Results> {
         self.copy.fill(Version::Commit(commit))?;
         let project = self.project.in_copy(&self.copy)?;

@@ -8,7 +8,7 @@ use boxscore_format::text::{count, number, one_line};
 
 use crate::args::Fix;
 use crate::cargo::Project;
-use crate::fixing::{self, Bench, Proof};
+use crate::fixing::{self, Prover, Proof};
 use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::{files, terminal};
@@ -31,7 +31,7 @@ pub fn run(args: &Fix) -> Result<Outcome> {
     let proofs = if candidates.is_empty() {
         Vec::new()
     } else {
-        Bench::set_up(&project, &args.suites, &selection, &results)?.prove(&candidates)?
+        Prover::set_up(&project, &args.suites, &selection, &results)?.prove(&candidates)?
     };
     if proofs.is_empty() {
         terminal::status(

@@ -10,7 +10,7 @@ use boxscore_format::text;
 use boxscore_runner::process::{Process, ended};
 use boxscore_symbols::Workspace;
 
-use crate::args::Profile;
+use crate::args::ProfileProgram;
 use crate::cargo::{Flavour, Project, Verb};
 use crate::outcome::Outcome;
 use crate::output::Folder;
@@ -20,7 +20,7 @@ use crate::{probe, terminal};
 /// How long a process that is not waited for gets to end by itself.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub fn run(args: &Profile) -> Result<Outcome> {
+pub fn run(args: &ProfileProgram) -> Result<Outcome> {
     let (subject, mut command, folder) = match &args.exec {
         Some(path) => built_already(args, path)?,
         None => build(args)?,
@@ -133,7 +133,7 @@ impl Run<'_> {
     }
 }
 
-fn built_already<'a>(args: &'a Profile, path: &Path) -> Result<(Subject, Command, Folder<'a>)> {
+fn built_already<'a>(args: &'a ProfileProgram, path: &Path) -> Result<(Subject, Command, Folder<'a>)> {
     ensure!(
         preload::is_available(),
         "--exec needs Linux with glibc. Here, run `cargo boxscore profile` in the program's package, and let that build it"
@@ -159,7 +159,7 @@ fn built_already<'a>(args: &'a Profile, path: &Path) -> Result<(Subject, Command
     Ok((subject, command, folder))
 }
 
-fn build(args: &Profile) -> Result<(Subject, Command, Folder<'_>)> {
+fn build(args: &ProfileProgram) -> Result<(Subject, Command, Folder<'_>)> {
     let (project, folder) = Folder::with_project(&args.output, &args.cargo, &[])?;
     let target = match (&args.example, &args.bin) {
         (Some(example), _) => vec![format!("--example={example}")],

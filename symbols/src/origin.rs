@@ -5,7 +5,7 @@ use boxscore_format::{Kind, Origin};
 use crate::classify::{classify, libraries};
 use crate::names;
 use crate::symbol::{Route, Symbol};
-use crate::table::Table;
+use crate::table::SymbolTable;
 use crate::whose::{Whose, whose};
 use crate::workspace::Home;
 
@@ -19,7 +19,7 @@ pub(crate) struct Reading {
 
 /// `symbols` run from the allocator to the user's own frame, if there is one.
 pub(crate) fn read(
-    table: &Table,
+    table: &SymbolTable,
     symbols: &[&Symbol],
     route: Route,
     is_resized: bool,

@@ -12,7 +12,7 @@ use crate::roles::{Harness, Role, Unclear};
 use crate::samples::Freers;
 use crate::sites::{Builder, Named, Resolved};
 use crate::stacks::Stacks;
-use crate::table::Table;
+use crate::table::SymbolTable;
 use crate::workspace::Workspace;
 
 /// Reads recordings, and keeps what it learns about their program for the next.
@@ -20,7 +20,7 @@ pub struct Reader {
     workspace: Workspace,
     map: MapFile,
     program_file: Option<PathBuf>,
-    table: Option<Table>,
+    table: Option<SymbolTable>,
 }
 
 impl Reader {
@@ -125,7 +125,7 @@ impl Reader {
         harness.roles(recording, self.table_for(&[recording]))
     }
 
-    fn table_for(&mut self, recordings: &[&Recording]) -> &mut Table {
+    fn table_for(&mut self, recordings: &[&Recording]) -> &mut SymbolTable {
         let unknown = Object::default();
         let program = recordings
             .iter()
@@ -133,7 +133,7 @@ impl Reader {
             .unwrap_or(&unknown);
         self.table.take_if(|table| !table.is_for(program));
         self.table.get_or_insert_with(|| {
-            Table::new(
+            SymbolTable::new(
                 program,
                 self.program_file.as_deref(),
                 &self.workspace,

@@ -9,7 +9,7 @@ use std::fmt;
 use boxscore_format::recording::{Call, Recording};
 
 use crate::symbol::Symbol;
-use crate::table::Table;
+use crate::table::SymbolTable;
 use crate::workspace::Home;
 
 /// A function, and a line and a column in it.
@@ -84,7 +84,7 @@ impl Harness {
     ];
 
     /// `recording` is of a probe that has allocated in each of the [`PROBE_FUNCTIONS`](Self::PROBE_FUNCTIONS).
-    pub(crate) fn learn(&mut self, recording: &Recording, table: &mut Table) {
+    pub(crate) fn learn(&mut self, recording: &Recording, table: &mut SymbolTable) {
         let [case, own_loop, direct] = Harness::PROBE_FUNCTIONS;
         for stack in &recording.stacks {
             let ids = table.whole_stack(stack.call, recording);
@@ -118,7 +118,7 @@ impl Harness {
     pub(crate) fn roles(
         &self,
         recording: &Recording,
-        table: &mut Table,
+        table: &mut SymbolTable,
     ) -> Result<Vec<Role>, Unclear> {
         if self.crate_name.is_none() {
             return Ok(vec![Role::Case; recording.stacks.len()]);
@@ -156,7 +156,7 @@ impl Harness {
     pub(crate) fn check_lines(
         &self,
         recording: &Recording,
-        table: &mut Table,
+        table: &mut SymbolTable,
     ) -> Result<(), Unclear> {
         let mut is_known = |&call: &Call| {
             let ids = table.real_frames(call, recording);
@@ -171,7 +171,7 @@ impl Harness {
     }
 
     /// The innermost of the harness's frames decides.
-    fn step_inwards(&self, mut progress: Progress, id: u32, table: &Table) -> Progress {
+    fn step_inwards(&self, mut progress: Progress, id: u32, table: &SymbolTable) -> Progress {
         let symbol = table.get(id);
         progress.is_settled |= symbol.route().is_some();
         if progress.is_settled {

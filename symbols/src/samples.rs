@@ -6,7 +6,7 @@ use boxscore_format::recording::{Recording, Sample};
 use boxscore_format::{Freed, Place, Site};
 use rustc_hash::FxHashMap;
 
-use crate::table::Table;
+use crate::table::SymbolTable;
 use crate::workspace::Home;
 
 /// A line of the user's, and the function that it called.
@@ -16,7 +16,7 @@ type Freer = (Place, Option<String>);
 pub(crate) struct Freers(FxHashMap<u32, Option<Freer>>);
 
 impl Freers {
-    pub(crate) fn of(recording: &Recording, table: &mut Table) -> Freers {
+    pub(crate) fn of(recording: &Recording, table: &mut SymbolTable) -> Freers {
         let mut freers = FxHashMap::default();
         for sample in &recording.samples {
             let find = || own_line(sample.freed_by, recording, table);
@@ -26,7 +26,7 @@ impl Freers {
     }
 }
 
-fn own_line(mut number: u32, recording: &Recording, table: &mut Table) -> Option<Freer> {
+fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> Option<Freer> {
     let mut callee = None;
     loop {
         let call = *recording.calls.get((number as usize).wrapping_sub(1))?;

@@ -13,7 +13,7 @@ use crate::origin::{self, Reading};
 use crate::samples::{self, Freers};
 use crate::stacks::{Stacks, Visible};
 use crate::symbol::Route;
-use crate::table::Table;
+use crate::table::SymbolTable;
 use crate::whose::Whose;
 use crate::workspace::{Built, Home, Workspace};
 
@@ -58,7 +58,7 @@ pub struct Named {
 type OriginKey = (Vec<u32>, Route, bool);
 
 pub(crate) struct Builder<'a> {
-    table: &'a Table,
+    table: &'a SymbolTable,
     workspace: &'a Workspace,
     origins: FxHashMap<OriginKey, Rc<Reading>>,
     pub(crate) frames: Vec<Frame>,
@@ -86,7 +86,7 @@ struct Draft<'a> {
 }
 
 impl Builder<'_> {
-    pub(crate) fn new<'a>(table: &'a Table, workspace: &'a Workspace) -> Builder<'a> {
+    pub(crate) fn new<'a>(table: &'a SymbolTable, workspace: &'a Workspace) -> Builder<'a> {
         Builder {
             table,
             workspace,

@@ -8,7 +8,7 @@ use boxscore_format::recording::{Call, Recording};
 use rustc_hash::FxHashMap;
 
 use crate::symbol::Route;
-use crate::table::Table;
+use crate::table::SymbolTable;
 use crate::workspace::Home;
 
 /// A visible stack, as the index of its innermost node.
@@ -68,7 +68,7 @@ impl Stacks {
     }
 
     /// The visible stack of each of the recording's stacks.
-    pub(crate) fn add(&mut self, recording: &Recording, table: &mut Table) -> Vec<Visible> {
+    pub(crate) fn add(&mut self, recording: &Recording, table: &mut SymbolTable) -> Vec<Visible> {
         let nothing = Visible {
             stack: WHOLE,
             route: None,
@@ -108,7 +108,7 @@ impl Stacks {
         visible
     }
 
-    fn meaning(&mut self, id: u32, table: &Table) -> Meaning {
+    fn meaning(&mut self, id: u32, table: &SymbolTable) -> Meaning {
         *self.meanings.entry(id).or_insert_with(|| {
             let symbol = table.get(id);
             Meaning {
@@ -119,7 +119,7 @@ impl Stacks {
         })
     }
 
-    fn step_inwards(&mut self, progress: Visible, id: u32, table: &Table) -> Visible {
+    fn step_inwards(&mut self, progress: Visible, id: u32, table: &SymbolTable) -> Visible {
         let symbol = table.get(id);
         let meaning = self.meaning(id, table);
         if meaning.is_start {

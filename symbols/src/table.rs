@@ -26,7 +26,7 @@ const STD_CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
 type FileKey = (PathBuf, Stamp);
 
 /// The symbols of one program and its libraries.
-pub(crate) struct Table {
+pub(crate) struct SymbolTable {
     map: MapFile,
     roots: Roots,
     built: Built,
@@ -41,17 +41,17 @@ pub(crate) struct Table {
     all: Vec<Arc<Symbol>>,
 }
 
-impl Table {
+impl SymbolTable {
     /// The program is read from `file`, if that is given, in place of its own path.
     pub(crate) fn new(
         program: &Object,
         file: Option<&Path>,
         workspace: &Workspace,
         map: MapFile,
-    ) -> Table {
+    ) -> SymbolTable {
         let code = Code::open(program, file.unwrap_or(&program.path), map);
         let compiled_in = code.as_ref().ok().and_then(Code::compiled_in);
-        Table {
+        SymbolTable {
             map,
             roots: Roots::new(workspace, compiled_in),
             built: workspace.built,

@@ -31,7 +31,7 @@ pub fn pprof(results: &Results) -> Vec<u8> {
 
 #[derive(Default)]
 struct Builder {
-    profile: Profile,
+    profile: HeapProfile,
     strings: HashMap<String, i64>,
     /// By name and file.
     functions: HashMap<(i64, i64), u64>,
@@ -132,7 +132,7 @@ impl Builder {
 }
 
 #[derive(Message)]
-struct Profile {
+struct HeapProfile {
     #[prost(message, repeated, tag = "1")]
     sample_types: Vec<ValueType>,
     #[prost(message, repeated, tag = "2")]

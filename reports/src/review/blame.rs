@@ -9,7 +9,7 @@ use boxscore_format::results::ScenarioResult;
 
 use super::deltas::{Delta, leading_figure};
 use super::diff::Diff;
-use super::suspects::{ChangedLine, Suspect, Suspects, Tie};
+use super::suspects::{ChangedLine, Suspect, Suspects, Closeness};
 
 /// A generated table may have thousands of new lines. The last share then names several.
 const MOST_SHARES: usize = 20;
@@ -41,7 +41,7 @@ struct Weighed {
 impl Weighed {
     /// The least is the likeliest.
     fn doubt(&self) -> (Fit, bool, usize) {
-        let was_there_before = self.suspect.tie != Tie::NewCall;
+        let was_there_before = self.suspect.closeness != Closeness::NewCall;
         (self.fit, was_there_before, self.suspect.age)
     }
 }
@@ -115,11 +115,11 @@ impl<'a> Blame<'a> {
                 false => Fit::Other,
             };
             // A call that was there before is not charged for what it may always have made.
-            let is_plausible = match suspect.tie {
+            let is_plausible = match suspect.closeness {
                 _ if fit != Fit::Other => true,
-                Tie::NewCall => true,
-                Tie::OldCall if share.change.allocs > 0.0 && lines.len() > 1 => false,
-                Tie::OldCall | Tie::Near => totals.allocs > share.change.allocs,
+                Closeness::NewCall => true,
+                Closeness::OldCall if share.change.allocs > 0.0 && lines.len() > 1 => false,
+                Closeness::OldCall | Closeness::Near => totals.allocs > share.change.allocs,
             };
             if is_plausible {
                 ranked.push(Weighed {

@@ -31,7 +31,7 @@ impl ChangedLine {
 
 /// How a changed line is tied to a stack. The closest comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Tie {
+pub(super) enum Closeness {
     /// It is on the stack, and makes a call that was not there.
     NewCall,
     /// It is on the stack, and makes the calls that it made before.
@@ -44,7 +44,7 @@ pub(super) enum Tie {
 #[derive(Clone)]
 pub(super) struct Suspect {
     pub(super) line: ChangedLine,
-    pub(super) tie: Tie,
+    pub(super) closeness: Closeness,
     /// Which of the diffs has it.
     pub(super) age: usize,
     /// How many changed lines lie further in.
@@ -82,10 +82,10 @@ impl<'a> Suspects<'a> {
     }
 
     pub(super) fn of(&mut self, sites: &[&Site<f64>]) -> Vec<Suspect> {
-        let mut all = BTreeMap::<(Place, Tie), Suspect>::new();
+        let mut all = BTreeMap::<(Place, Closeness), Suspect>::new();
         for (index, site) in sites.iter().enumerate() {
             for (depth, found) in self.of_site(site).into_iter().enumerate() {
-                let key = (found.line.place.clone(), found.tie);
+                let key = (found.line.place.clone(), found.closeness);
                 let suspect = all.entry(key).or_insert(Suspect { depth, ..found });
                 suspect.depth = suspect.depth.min(depth);
                 suspect.sites.insert(index);
@@ -108,8 +108,8 @@ impl<'a> Suspects<'a> {
             .flatten()
             .filter(|frame| !site.stack.contains(frame));
         for suspect in elsewhere.filter_map(&mut at) {
-            let tie = Tie::Near;
-            found.push(Suspect { tie, ..suspect });
+            let closeness = Closeness::Near;
+            found.push(Suspect { closeness, ..suspect });
         }
         found.extend(site.stack.iter().filter_map(at));
         found
@@ -121,20 +121,20 @@ fn at_frame(frame: &Frame, diffs: &[Diff]) -> Option<Suspect> {
     let in_diff = |(age, diff): (usize, &Diff)| {
         let function = frame.short_function();
         let kind = diff.edit_at(&place).map(|edit| edit.kind);
-        let (place, name, tie) = match (kind, diff.changed_constant(&place)) {
-            (Some(EditKind::Written), _) => (place.clone(), function, Tie::NewCall),
-            (Some(EditKind::Reworded), _) => (place.clone(), function, Tie::OldCall),
-            (_, Some((constant, declared))) => (declared.clone(), &**constant, Tie::Near),
-            _ => (diff.related_line(&place)?, function, Tie::Near),
+        let (place, name, closeness) = match (kind, diff.changed_constant(&place)) {
+            (Some(EditKind::Written), _) => (place.clone(), function, Closeness::NewCall),
+            (Some(EditKind::Reworded), _) => (place.clone(), function, Closeness::OldCall),
+            (_, Some((constant, declared))) => (declared.clone(), &**constant, Closeness::Near),
+            _ => (diff.related_line(&place)?, function, Closeness::Near),
         };
         Some(Suspect {
             line: ChangedLine::at(place, name, diff),
-            tie,
+            closeness,
             age,
             depth: 0,
             sites: BTreeSet::new(),
         })
     };
     let found = diffs.iter().enumerate().filter_map(in_diff);
-    found.min_by_key(|suspect| suspect.tie)
+    found.min_by_key(|suspect| suspect.closeness)
 }

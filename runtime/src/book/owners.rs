@@ -30,7 +30,7 @@ const MOST_SPARE_PAGES: u32 = 8;
 /// A table takes no more books past this serial, so that serials never wrap.
 const LAST_SERIAL: u32 = 1 << 31;
 
-static SPARE: Shelved<Vec<Table>> = Shelved::new(Vec::new());
+static SPARE: Shelved<Vec<Pages>> = Shelved::new(Vec::new());
 
 /// What a cell holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,15 +74,15 @@ struct Page {
 }
 
 /// Pages are only ever added, at the front of their bucket's list.
-struct Table {
+struct Pages {
     buckets: Box<[AtomicPtr<Page>; BUCKETS]>,
     pages: AtomicU32,
     last_serial: AtomicU32,
 }
 
-impl Table {
-    fn new() -> Table {
-        Table {
+impl Pages {
+    fn new() -> Pages {
+        Pages {
             buckets: boxed_array(),
             pages: AtomicU32::new(0),
             last_serial: AtomicU32::new(0),
@@ -90,7 +90,7 @@ impl Table {
     }
 }
 
-impl Drop for Table {
+impl Drop for Pages {
     fn drop(&mut self) {
         for bucket in self.buckets.iter_mut() {
             let mut next = *bucket.get_mut();
@@ -107,7 +107,7 @@ impl Drop for Table {
 /// A table is never wiped. A cell with a serial below `first_serial` is left
 /// from an earlier book, and counts as empty.
 pub(crate) struct Owners {
-    table: std::mem::ManuallyDrop<Table>,
+    table: std::mem::ManuallyDrop<Pages>,
     pub(super) first_serial: u32,
     /// What threads outside the books have freed.
     pub(super) freed_elsewhere: Shelved<HashMap<Owner, Live>>,
@@ -115,18 +115,18 @@ pub(crate) struct Owners {
 
 impl Owners {
     pub(super) fn new() -> Owners {
-        Owners::with(SPARE.with(Vec::pop).unwrap_or_else(Table::new))
+        Owners::with(SPARE.with(Vec::pop).unwrap_or_else(Pages::new))
     }
 
     /// On a table that no other book has used, or ever will. Its serial is 1.
     #[cfg(feature = "stacks")]
     pub(super) fn unshared() -> Owners {
-        let owners = Owners::with(Table::new());
+        let owners = Owners::with(Pages::new());
         owners.table.last_serial.store(LAST_SERIAL, Relaxed);
         owners
     }
 
-    fn with(table: Table) -> Owners {
+    fn with(table: Pages) -> Owners {
         Owners {
             first_serial: table.last_serial.fetch_add(1, Relaxed) + 1,
             table: std::mem::ManuallyDrop::new(table),

@@ -4,7 +4,7 @@
 
 use std::ffi::c_void;
 
-use super::unwind_table::{Bytes, Table};
+use super::unwind_table::{Bytes, Interpreter};
 use super::{Position, Rule, Shape};
 
 pub(super) fn read_rule(position: Position) -> Rule {
@@ -44,7 +44,7 @@ unsafe fn entry(start: *const u8) -> Bytes {
 fn rule_within(mut common: Bytes, mut own: Bytes, distance: usize) -> Option<Rule> {
     let _version = common.byte()?;
     let letters = common.text()?.strip_prefix(b"z")?;
-    let mut table = Table::new(distance as u64, common.unsigned()?, common.signed()?);
+    let mut table = Interpreter::new(distance as u64, common.unsigned()?, common.signed()?);
     let _return_register = common.byte()?;
     let address_size = address_size(letters, common.block()?)?;
     table.run_common(common)?;

@@ -110,8 +110,9 @@ struct Row {
     places: [Place; 3],
 }
 
+/// Runs the instructions that describe a function's rows, as far as one address.
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct Interpreter {
     /// From the current row's address to the one that is wanted.
     distance: u64,
     /// What distances in the code are multiplied by, and those in the stack.
@@ -122,13 +123,13 @@ pub(super) struct Table {
     remembered: Option<Row>,
 }
 
-impl Table {
-    pub(super) fn new(distance: u64, code_unit: u64, stack_unit: i64) -> Table {
-        Table {
+impl Interpreter {
+    pub(super) fn new(distance: u64, code_unit: u64, stack_unit: i64) -> Interpreter {
+        Interpreter {
             distance,
             code_unit,
             stack_unit,
-            ..Table::default()
+            ..Interpreter::default()
         }
     }
 

@@ -62,7 +62,7 @@ pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
     let mut own = None;
     loader::for_each(|loaded| {
         if loaded.span().contains(&(redirect as *const ()).addr()) {
-            own = Table::of(loaded);
+            own = DynamicSection::of(loaded);
         }
         own.is_none()
     });
@@ -81,17 +81,17 @@ pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
 }
 
 /// The dynamic section of the object that holds this code, and so stays loaded.
-struct Table {
+struct DynamicSection {
     bias: usize,
     span: std::ops::Range<usize>,
     read_only: Option<std::ops::Range<usize>>,
     entries: &'static [[usize; 2]],
 }
 
-impl Table {
-    fn of(loaded: &Loaded) -> Option<Table> {
+impl DynamicSection {
+    fn of(loaded: &Loaded) -> Option<DynamicSection> {
         let dynamic = loaded.segments(PT_DYNAMIC).next()?;
-        Some(Table {
+        Some(DynamicSection {
             bias: loaded.bias,
             span: loaded.span(),
             read_only: loaded.segments(PT_GNU_RELRO).next(),
