@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::book::{Block, Listener, Recorder};
-use crate::capture::{Capturer, Exclusions};
+use crate::capture::{self, Capturer};
 use crate::counters::Counters;
 use crate::own::{Lock, Paused, Private};
 
@@ -80,7 +80,6 @@ pub(crate) struct Desk {
     pub(crate) listeners: Vec<Listener>,
     /// Some stacks are not to be counted at all.
     pub(crate) has_exclusions: bool,
-    exclusions: Exclusions,
     /// It has one recorder, with tallies of its own, and no listener.
     is_simple: bool,
 }
@@ -104,8 +103,8 @@ impl Desk {
     }
 
     #[inline(always)]
-    pub(crate) fn passes_over(&mut self, call: u32) -> bool {
-        self.has_exclusions && self.exclusions.has(call)
+    pub(crate) fn passes_over(&self, call: u32) -> bool {
+        self.has_exclusions && capture::is_excluded(call)
     }
 
     /// Where a stack that is passed over has resized a counted block, that block is gone.

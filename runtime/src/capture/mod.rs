@@ -36,7 +36,7 @@ pub(crate) use {
     aside::note_uncounted,
     calls::{CALLS, Calls, prepare},
     capturer::Capturer,
-    excluded::{Exclusions, exclude},
+    excluded::{exclude, is_excluded},
     extract::recording,
 };
 
@@ -68,12 +68,6 @@ pub(crate) fn prepare() {}
 pub(crate) fn note_uncounted(_: bool) {}
 
 #[cfg(not(feature = "stacks"))]
-#[derive(Default)]
-pub(crate) struct Exclusions {}
-
-#[cfg(not(feature = "stacks"))]
-impl Exclusions {
-    pub(crate) fn has(&mut self, _: u32) -> bool {
-        false
-    }
+pub(crate) fn is_excluded(_: u32) -> bool {
+    false
 }

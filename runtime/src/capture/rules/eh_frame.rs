@@ -44,16 +44,16 @@ unsafe fn entry(start: *const u8) -> Bytes {
 fn rule_within(mut common: Bytes, mut own: Bytes, distance: usize) -> Option<Rule> {
     let _version = common.byte()?;
     let letters = common.text()?.strip_prefix(b"z")?;
-    let mut table = Interpreter::new(distance as u64, common.unsigned()?, common.signed()?);
+    let mut interpreter = Interpreter::new(distance as u64, common.unsigned()?, common.signed()?);
     let _return_register = common.byte()?;
     let address_size = address_size(letters, common.block()?)?;
-    table.run_common(common)?;
+    interpreter.run_common(common)?;
 
     // The function's start and length, and then what only a panic needs.
     own.take(2 * address_size)?;
     own.block()?;
-    table.run(own)?;
-    table.rule()
+    interpreter.run(own)?;
+    interpreter.rule()
 }
 
 /// Each letter of a CIE says what comes next in `data`. `None` for a signal handler's frame.
