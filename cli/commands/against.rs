@@ -93,20 +93,21 @@ fn of_suites(
         };
         measure().with_context(|| format!("at revision {name}"))
     };
-    let mut before = earlier(false)?;
+    let before = earlier(false)?;
 
     copy.fill(Version::WorkingTree)?;
     let later = project.in_copy(&copy)?;
     let mut after = Measured::count(&later, &args.run.suites, run::selection(&args.run))?;
     let comparison = gate.compare_results(&before, &after.results, name)?;
+    let mut with_types = None;
     explain_if_needed(&comparison, needs_sites, || {
         after.name_types()?;
         // The later side's build has taken the place of the earlier's.
-        before = earlier(true)?;
+        with_types = Some(gate.compare_results(&earlier(true)?, &after.results, name)?);
         Ok(())
     })?;
     Ok(Judged {
-        comparison: gate.compare_results(&before, &after.results, name)?,
+        comparison: with_types.unwrap_or(comparison),
         results: after.results,
     })
 }

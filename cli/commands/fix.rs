@@ -8,7 +8,7 @@ use boxscore_format::text::{count, number, one_line};
 
 use crate::args::Fix;
 use crate::cargo::Project;
-use crate::fixing::{self, Prover, Proof};
+use crate::fixing::{self, Proof, Prover};
 use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::{files, terminal};

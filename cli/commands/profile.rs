@@ -133,7 +133,10 @@ impl Run<'_> {
     }
 }
 
-fn built_already<'a>(args: &'a ProfileProgram, path: &Path) -> Result<(Subject, Command, Folder<'a>)> {
+fn built_already<'a>(
+    args: &'a ProfileProgram,
+    path: &Path,
+) -> Result<(Subject, Command, Folder<'a>)> {
     ensure!(
         preload::is_available(),
         "--exec needs Linux with glibc. Here, run `cargo boxscore profile` in the program's package, and let that build it"
