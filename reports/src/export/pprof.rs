@@ -207,3 +207,80 @@ struct Function {
     #[prost(int64, tag = "4")]
     filename: i64,
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use boxscore_format::Kind;
+
+    use super::*;
+
+    fn results() -> Results {
+        let mut site = Site::default();
+        site.origin.kind = Kind::Box;
+        site.origin.type_name = Some("Box<Enemy>".into());
+        site.origin.file = Some("src/spawn.rs".into());
+        site.origin.line = Some(7);
+        site.allocs = 2.0;
+        site.bytes = 48.0;
+        site.leaked_blocks = 0.5;
+        site.leaked_bytes = 12.0;
+        site.stack = vec![1, 0];
+        let frame = |name: &str, line| Frame::new(name.into(), Some("src/spawn.rs".into()), line);
+        let scenario = ScenarioResult {
+            name: "wave".into(),
+            calls: 10,
+            sites: vec![site],
+            frames: vec![frame("tick", Some(30)), frame("spawn", Some(7))],
+            ..ScenarioResult::default()
+        };
+        Results {
+            scenarios: vec![scenario],
+            ..Results::default()
+        }
+    }
+
+    #[test]
+    fn a_sample_has_the_totals_and_runs_from_the_type_to_the_scenario() {
+        let mut bytes = Vec::new();
+        flate2::read::GzDecoder::new(&pprof(&results())[..])
+            .read_to_end(&mut bytes)
+            .unwrap();
+        let profile = HeapProfile::decode(&bytes[..]).unwrap();
+        let text = |index: i64| profile.strings[index as usize].as_str();
+        assert_eq!(text(0), "");
+        assert_eq!(text(profile.default_sample_type), "alloc_objects");
+
+        let [sample] = &profile.samples[..] else {
+            panic!("{:?}", profile.samples);
+        };
+        let names = profile.sample_types.iter().map(|kind| text(kind.name));
+        assert_eq!(
+            Vec::from_iter(names.zip(sample.values.iter().copied())),
+            [
+                ("alloc_objects", 20),
+                ("alloc_space", 480),
+                ("inuse_objects", 5),
+                ("inuse_space", 120)
+            ]
+        );
+
+        let stack = sample.locations.iter().map(|&id| {
+            let location = &profile.locations[id as usize - 1];
+            let line = location.lines[0];
+            let function = &profile.functions[line.function as usize - 1];
+            assert_eq!((location.id, function.id), (id, line.function));
+            (text(function.name), text(function.filename), line.number)
+        });
+        assert_eq!(
+            Vec::from_iter(stack),
+            [
+                ("Box<Enemy>", "src/spawn.rs", 7),
+                ("spawn", "src/spawn.rs", 7),
+                ("tick", "src/spawn.rs", 30),
+                ("wave", "", 0)
+            ]
+        );
+    }
+}

@@ -9,7 +9,7 @@ use boxscore_format::results::ScenarioResult;
 
 use super::deltas::{Delta, leading_figure};
 use super::diff::Diff;
-use super::suspects::{ChangedLine, Suspect, Suspects, Closeness};
+use super::suspects::{ChangedLine, Closeness, Suspect, Suspects};
 
 /// A generated table may have thousands of new lines. The last share then names several.
 const MOST_SHARES: usize = 20;

@@ -109,7 +109,10 @@ impl<'a> Suspects<'a> {
             .filter(|frame| !site.stack.contains(frame));
         for suspect in elsewhere.filter_map(&mut at) {
             let closeness = Closeness::Near;
-            found.push(Suspect { closeness, ..suspect });
+            found.push(Suspect {
+                closeness,
+                ..suspect
+            });
         }
         found.extend(site.stack.iter().filter_map(at));
         found
