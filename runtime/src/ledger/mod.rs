@@ -3,6 +3,16 @@
 //! The lock here is taken when a thread or a scope starts or ends, and when a
 //! scope of several threads may have a new peak. Measured code never runs while
 //! it is held.
+//!
+//! The ledger holds one relation: which thread is a member of which scope. `state` makes
+//! each change to it, and brings a thread's slot into step. The other files decide on changes:
+//!
+//! | Event                                          | File      | Effect                          |
+//! |------------------------------------------------|-----------|---------------------------------|
+//! | A measurement starts                           | `opening` | Adds a scope, with its members  |
+//! | A thread starts, ends or takes on carried work | `threads` | Joins or leaves scopes          |
+//! | A thread waits, or is woken                    | `threads` | Adds to a scope's `doubt`       |
+//! | A measurement ends                             | `closing` | Reads the scope, and removes it |
 
 mod closing;
 mod doubt;
