@@ -20,6 +20,11 @@ pub fn keep_output_for_json() {
     IS_OUTPUT_JSON.store(true, Relaxed);
 }
 
+/// Whether what goes to standard error keeps its colours.
+pub fn has_colours() -> bool {
+    anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never
+}
+
 /// Prints bytes as they are, for a program to read.
 pub fn say_exactly(text: &str) {
     _ = std::io::stdout().write_all(text.as_bytes());

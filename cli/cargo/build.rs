@@ -1,9 +1,9 @@
 //! Has cargo build binaries, and say how it would start them.
 
 use std::collections::BTreeSet;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{ChildStderr, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -225,6 +225,8 @@ impl Project {
             command.arg("--message-format=json").stderr(Stdio::null());
         } else {
             command.arg("--message-format=json-render-diagnostics");
+            command.args(terminal::has_colours().then_some("--color=always"));
+            command.stderr(Stdio::piped());
         }
         command.arg(format!(
             "--profile={}",
@@ -269,6 +271,8 @@ fn run(
 ) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
     cargo.stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
+    let progress = child.stderr.take();
+    let relay = std::thread::spawn(move || progress.map(relay_progress));
     let mut artifacts = Vec::new();
     let mut generated = Vec::new();
     let mut failure = BuildFailure {
@@ -284,6 +288,7 @@ fn run(
             _ => {}
         }
     }
+    _ = relay.join();
     if child
         .wait(Duration::MAX)?
         .is_some_and(|status| status.success())
@@ -291,4 +296,15 @@ fn run(
         return Ok((artifacts, generated));
     }
     Err(failure.into())
+}
+
+/// Cargo says that it runs each binary, where it only tells how it would.
+fn relay_progress(progress: ChildStderr) {
+    for line in BufReader::new(progress).split(b'\n').map_while(Result::ok) {
+        let line = String::from_utf8_lossy(&line);
+        let plain = anstream::adapter::strip_str(&line).to_string();
+        if !plain.starts_with("     Running ") {
+            terminal::say_aside(line);
+        }
+    }
 }

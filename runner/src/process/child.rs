@@ -1,7 +1,7 @@
 //! One process that this one started.
 
 use std::io;
-use std::process::{Child, ChildStdout, Command, ExitStatus};
+use std::process::{Child, ChildStderr, ChildStdout, Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -23,6 +23,8 @@ pub struct Process {
     has_ended: bool,
     /// Its standard output, if that is piped.
     pub stdout: Option<ChildStdout>,
+    /// Its standard error, if that is piped.
+    pub stderr: Option<ChildStderr>,
 }
 
 impl Process {
@@ -47,6 +49,7 @@ impl Process {
         };
         change_running(|running| running.push(target));
         let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
         let (sender, ending) = mpsc::channel();
         std::thread::spawn(move || sender.send(child.wait()));
         Process {
@@ -55,6 +58,7 @@ impl Process {
             ending,
             has_ended: false,
             stdout,
+            stderr,
         }
     }
 
