@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times boxscore beside its peers, in one run: `run.sh counting`, `run.sh sites` or `run.sh types`.
+# Times boxscore beside its peers, in one run: `run.sh counting`, `sites`, `records` or `types`.
 # `sites` needs heaptrack on the PATH. docs/performance.md has the method.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -14,5 +14,10 @@ if [ "${1-}" = sites ]; then
   # heapscope walks frame pointers, so it gets a build of its own.
   RUSTFLAGS=-Cforce-frame-pointers=yes cargo build --release --ignore-rust-version \
     --features heapscope --bin heapscope --target-dir target/frame-pointers
+fi
+if [ "${1-}" = records ]; then
+  # Stacks are then walked as they are on macOS.
+  RUSTFLAGS='-Cforce-frame-pointers=yes --cfg boxscore_frame_records' cargo build --release \
+    --bin profile --target-dir target/frame-records
 fi
 exec target/release/compare "$@"

@@ -34,6 +34,12 @@ const SITES: &[Tool] = &[
     ("dhat", &["target/release/dhat"]),
 ];
 
+const RECORDS: &[Tool] = &[
+    ("System", &["target/release/system"]),
+    ("unwind tables", &["target/release/profile"]),
+    ("frame records", &["target/frame-records/release/profile"]),
+];
+
 /// The best seconds of one operation of a workload, under each tool.
 #[derive(Clone)]
 struct Times {
@@ -45,7 +51,8 @@ fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("counting") => counting(),
         Some("sites") => sites(),
-        _ => eprintln!("usage: run.sh counting | sites | types"),
+        Some("records") => records(),
+        _ => eprintln!("usage: run.sh counting | sites | records | types"),
     }
 }
 
@@ -83,6 +90,19 @@ fn sites() {
         times.iter().map(|times| &times.cold),
         &[lead],
     );
+}
+
+fn records() {
+    let times = best_times(RECORDS, &WORKLOADS, 15);
+    let ratio: Ratio = ("Ratio of added time", |times| {
+        (times[2] - times[0]) / (times[1] - times[0])
+    });
+    let (warm, cold) = (
+        times.iter().map(|times| &times.warm),
+        times.iter().map(|times| &times.cold),
+    );
+    table("Warm", RECORDS, warm, &[ratio]);
+    table("Cold", RECORDS, cold, &[ratio]);
 }
 
 fn fastest_peer(times: &[f64]) -> f64 {
