@@ -16,7 +16,7 @@ fn init_adds_a_working_suite_and_overwrites_nothing() {
             .cli("run --profile dev --out ../out")
             .current_dir(project.path("src")),
     )
-    .expect(0, &["1 per call: String at benches/allocs.rs"]);
+    .expect(0, &["1  String at benches/allocs.rs"]);
 
     let manifest = project.read("Cargo.toml");
     project

@@ -219,7 +219,7 @@ mod tests {
     fn results() -> Results {
         let mut site = Site::default();
         site.origin.kind = Kind::Box;
-        site.origin.type_name = Some("Box<Enemy>".into());
+        site.origin.type_name = Some("Enemy".into());
         site.origin.file = Some("src/spawn.rs".into());
         site.origin.line = Some(7);
         site.allocs = 2.0;
