@@ -127,7 +127,11 @@ impl Code {
             Debug::Pdb(pdb) => pdb.find(address),
         });
         found.unwrap_or_else(|| {
-            let symbol = self.symbols().containing(in_file);
+            // In ELF, functions have sizes. A bare label says nothing of the code that follows it.
+            let is_function = |symbol: &&SymbolMapName<'_>| {
+                symbol.size() > 0 || self.image.format() != BinaryFormat::Elf
+            };
+            let symbol = self.symbols().containing(in_file).filter(is_function);
             Vec::from_iter(symbol.map(|symbol| names::found_in_symbol(self.as_written(symbol))))
         })
     }
