@@ -9,7 +9,22 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprCall, ExprPath, Macro, Stmt};
 
-use super::shapes::FORMATTING;
+/// Macros that only borrow what they format.
+pub(super) const FORMATTING: [&str; 13] = [
+    "format",
+    "format_args",
+    "write",
+    "writeln",
+    "print",
+    "println",
+    "eprint",
+    "eprintln",
+    "panic",
+    "unreachable",
+    "assert",
+    "assert_eq",
+    "assert_ne",
+];
 
 /// A larger file is generated, and nobody edits it.
 const MOST_BYTES: u64 = 8 << 20;

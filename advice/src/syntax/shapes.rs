@@ -2,24 +2,8 @@
 
 use syn::{Expr, ExprCall, ExprMethodCall, Lit, Local, Member, Pat, Type, UnOp};
 
-use super::file::range;
+use super::file::{FORMATTING, range};
 
-/// Macros that only borrow what they format.
-pub(super) const FORMATTING: [&str; 13] = [
-    "format",
-    "format_args",
-    "write",
-    "writeln",
-    "print",
-    "println",
-    "eprint",
-    "eprintln",
-    "panic",
-    "unreachable",
-    "assert",
-    "assert_eq",
-    "assert_ne",
-];
 
 pub(crate) fn method(expr: &Expr) -> Option<(&ExprMethodCall, String)> {
     match expr {
