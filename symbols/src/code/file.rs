@@ -27,29 +27,29 @@ pub(crate) struct Code {
     image: Image,
     /// What the file's own addresses are counted from, less what a recording's are.
     base: u64,
-    debug: Option<Debug>,
+    debug: Option<Lines>,
     symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
     machine_code: OnceCell<Option<MachineCode>>,
 }
 
 /// Where the lines are.
-enum Debug {
+enum Lines {
     Dwarf(Box<DebugInfo>),
     InObjects(DebugMap),
     #[cfg(feature = "pdb")]
     Pdb(Box<super::pdb::Pdb>),
 }
 
-impl Debug {
-    fn of(image: &Image, path: &Path, map: MapFile) -> Option<Debug> {
+impl Lines {
+    fn of(image: &Image, path: &Path, map: MapFile) -> Option<Lines> {
         #[cfg(feature = "pdb")]
         if let Some(pdb) = super::pdb::Pdb::of(image, path, map) {
-            return Some(Debug::Pdb(Box::new(pdb)));
+            return Some(Lines::Pdb(Box::new(pdb)));
         }
         let bundled = bundled_debug_file(image, path, map);
         match DebugInfo::load(bundled.as_ref().unwrap_or(image), Split::beside(path, map)) {
-            Some(info) => Some(Debug::Dwarf(Box::new(info))),
-            None => DebugMap::of(image, map).map(Debug::InObjects),
+            Some(info) => Some(Lines::Dwarf(Box::new(info))),
+            None => DebugMap::of(image, map).map(Lines::InObjects),
         }
     }
 }
@@ -72,7 +72,7 @@ impl Code {
             .find(|segment| segment.name() == Ok(Some("__TEXT")));
         Ok(Code {
             base: text.map_or(image.relative_address_base(), |text| text.address()),
-            debug: Debug::of(&image, &object.path, map),
+            debug: Lines::of(&image, &object.path, map),
             image,
             symbols: OnceCell::new(),
             machine_code: OnceCell::new(),
@@ -81,16 +81,16 @@ impl Code {
 
     pub(crate) fn compiled_in(&self) -> Option<&'static str> {
         match self.debug.as_ref()? {
-            Debug::Dwarf(info) => info.compiled_in(),
-            Debug::InObjects(objects) => objects.compiled_in(),
+            Lines::Dwarf(info) => info.compiled_in(),
+            Lines::InObjects(objects) => objects.compiled_in(),
             #[cfg(feature = "pdb")]
-            Debug::Pdb(_) => None,
+            Lines::Pdb(_) => None,
         }
     }
 
     /// Whether some of its split debug information could not be found.
     pub(crate) fn is_incomplete(&self) -> bool {
-        matches!(&self.debug, Some(Debug::Dwarf(info)) if info.split.is_incomplete.get())
+        matches!(&self.debug, Some(Lines::Dwarf(info)) if info.split.is_incomplete.get())
     }
 
     pub(crate) fn is_stripped(&self) -> bool {
@@ -121,10 +121,10 @@ impl Code {
     pub(crate) fn find(&self, address: u64) -> Vec<Found> {
         let in_file = address.wrapping_add(self.base);
         let found = self.debug.as_ref().and_then(|debug| match debug {
-            Debug::Dwarf(info) => info.find(in_file),
-            Debug::InObjects(objects) => objects.find(in_file),
+            Lines::Dwarf(info) => info.find(in_file),
+            Lines::InObjects(objects) => objects.find(in_file),
             #[cfg(feature = "pdb")]
-            Debug::Pdb(pdb) => pdb.find(address),
+            Lines::Pdb(pdb) => pdb.find(address),
         });
         found.unwrap_or_else(|| {
             // In ELF, functions have sizes. A bare label says nothing of the code that follows it.
