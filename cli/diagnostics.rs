@@ -86,7 +86,7 @@ impl Diagnostics {
         let replacement = |edit: &boxscore_format::results::Edit| {
             let mut span = self.span(&patch.at, &text, edit.bytes.clone())?;
             span["suggested_replacement"] = edit.text.clone().into();
-            span["suggestion_applicability"] = "MachineApplicable".into();
+            span["suggestion_applicability"] = "MaybeIncorrect".into();
             Some(span)
         };
         let spans: Option<Vec<_>> = patch.edits.iter().map(replacement).collect();

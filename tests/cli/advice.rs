@@ -260,3 +260,39 @@ fn any_number_of_tests_takes_one_screen_with_their_lines_summed() {
         .plain("show out/results.json --top 1 --each")
         .expect(0, &["in make  [crowded/"]);
 }
+
+#[test]
+fn no_change_is_offered_that_would_alter_a_result() {
+    // It asserts nothing of the results, so only the rules stand in the way.
+    let source = r#"#![allow(unused)]
+mod tempting;
+pub struct User { pub id: std::net::Ipv6Addr }
+pub fn cubes() { for cube in (0..5000).map(|n| n * n * n).collect::<Vec<u64>>() { std::hint::black_box(cube); } }
+mod inner { pub fn shout(text: &mut String) { for n in 0..9 { text.push_str(&format!("{n}")); } } }
+use std::fmt::Write;
+#[test] fn calls() {
+    use tempting::*;
+    Stack { items: vec![1, 2] }.peek();
+    ahead(vec![1, 2, 3].into_iter());
+    swapped(Some("a".into()));
+    read(std::io::Cursor::new(b"a\nb"));
+    finish(&[false.into(), false.into()]);
+    named(&User { id: [65535; 8].into() });
+    once("a".into());
+    cubes();
+    inner::shout(&mut String::with_capacity(9));
+}
+"#;
+    let project = package("tempting", source);
+    project.write("src/tempting.rs", include_str!("fixtures/tempting.rs.txt"));
+    project.plain("run --tests --out out").expect(0, &[]);
+    let results = project.results();
+    let sites = results.scenarios[0].sites.iter();
+    let advised = sites.filter(|site| site.advice.is_some());
+    let files = Vec::from_iter(advised.map(|site| site.origin.file.as_deref().unwrap()));
+    assert_eq!(files, ["src/lib.rs"; 2]);
+
+    let phrases = [".map(|item: u64| item)", "use std::fmt::Write as _;"];
+    let ran = project.plain("fix --tests").expect(0, &phrases);
+    assert!(!ran.text.contains("+++ b/src/tempting.rs"), "{}", ran.text);
+}

@@ -7,8 +7,7 @@ use super::case::{Case, Rewrite, edit, quoted};
 use super::claim::Claim;
 use super::lending::{self, Loan, StandIn};
 use crate::syntax::{
-    Node, Use, call_among, method, only_reads, place, range, template_around, text_literal,
-    variable,
+    Node, Use, call_among, method, place, range, template_around, text_literal, variable,
 };
 
 /// What the call copies, and what a reference to that is.
@@ -61,7 +60,7 @@ pub(super) fn rewrite(case: &Case<'_>) -> Option<Rewrite> {
     if place(source).is_none() && !is_literal {
         return None;
     }
-    in_place(case, source, stand_in)
+    lent_directly(case, source, stand_in)
         .or_else(|| by_name(case, source, stand_in))
         .or_else(|| moved(case, source, stand_in))
 }
@@ -84,7 +83,7 @@ fn can_lend(case: &Case<'_>, source: &Expr, bytes: &std::ops::Range<usize>) -> b
     text_literal(source).is_some() || case.function.can_lend(source, bytes)
 }
 
-fn in_place(case: &Case<'_>, source: &Expr, stand_in: StandIn) -> Option<Rewrite> {
+fn lent_directly(case: &Case<'_>, source: &Expr, stand_in: StandIn) -> Option<Rewrite> {
     let at = case.at;
     let is_settled = |reference: &str| !reference.starts_with('&');
     let (replaced, text) = match lending::loan(case, at, stand_in)? {
@@ -220,7 +219,7 @@ pub(super) fn attempts(case: &Case<'_>) -> Vec<Rewrite> {
             is_receiver
                 && parent
                     .as_ref()
-                    .is_some_and(|parent| !is_consumed(parent.expr))
+                    .is_some_and(|parent| !leaves_alone(case, parent.expr, stand_in))
         }
     };
     let is_owned = match case.function.type_of(source) {
@@ -246,7 +245,9 @@ pub(super) fn attempts(case: &Case<'_>) -> Vec<Rewrite> {
         _ => is_receiver,
     };
     let mut texts = Vec::new();
-    if is_owned || (!is_changed && (may_be_lent || stand_in == StandIn::Same)) {
+    // A `let` takes the original away. A receiver, or what is behind `&mut`, stays where it is.
+    let is_moved = is_owned && (!is_changed || parent.is_none());
+    if is_moved || (!is_changed && (may_be_lent || stand_in == StandIn::Same)) {
         texts.push(text.to_owned());
     }
     if !is_changed && !is_receiver && may_be_lent {
@@ -269,9 +270,10 @@ pub(super) fn attempts(case: &Case<'_>) -> Vec<Rewrite> {
 }
 
 /// Whether a method surely leaves its receiver's contents as they are.
-fn is_consumed(call: &Expr) -> bool {
+fn leaves_alone(case: &Case<'_>, call: &Expr, stand_in: StandIn) -> bool {
+    const CONSUMERS: [&str; 4] = ["into", "unwrap", "expect", "unwrap_or_default"];
+
     method(call).is_some_and(|(_, name)| {
-        only_reads(&name)
-            || ["into", "unwrap", "expect", "unwrap_or_default"].contains(&name.as_str())
+        lending::reads_only(case, &name, stand_in) || CONSUMERS.contains(&name.as_str())
     })
 }

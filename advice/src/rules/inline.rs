@@ -5,7 +5,7 @@ use boxscore_format::AdviceKind;
 use super::case::{Case, Rewrite, edit, quoted};
 use super::claim::Claim;
 use super::lending::{self, Loan, StandIn};
-use crate::syntax::{method_among, place, range};
+use crate::syntax::{method_among, place, range, variable};
 
 const TINY: [&str; 13] = [
     "char", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
@@ -20,9 +20,9 @@ pub(super) fn tiny_type(function: &str) -> Option<&'static str> {
 pub(super) fn rewrite(case: &Case<'_>) -> Option<Rewrite> {
     let call = method_among(case.at.expr, &["to_string"])?;
     let is = |name: &&str| case.goes_through(|function| tiny_type(function) == Some(name));
-    let declared = case
-        .function
-        .type_of(&call.receiver)
+    // A field is only known by its name, which another struct may have too.
+    let declared = variable(&call.receiver)
+        .and_then(|_| case.function.type_of(&call.receiver))
         .map(|declared| declared.name);
     let name = TINY
         .into_iter()

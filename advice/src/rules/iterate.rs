@@ -2,11 +2,13 @@
 
 use boxscore_format::AdviceKind;
 use boxscore_format::results::Edit;
-use syn::{Expr, Pat};
+use syn::{Expr, ExprMethodCall, Pat};
 
 use super::case::{Case, Rewrite, edit};
 use super::claim::Claim;
-use crate::syntax::{At, Use, is_pure, method, method_among, range, shared, text_literal};
+use crate::syntax::{
+    At, Use, is_pure, method, method_among, range, shared, template_around, text_literal,
+};
 
 /// They take any iterator by value, and allocate nothing.
 const CONSUMERS: [&str; 7] = ["sum", "product", "count", "fold", "for_each", "max", "min"];
@@ -29,10 +31,18 @@ pub(super) fn rewrite(case: &Case<'_>) -> Option<Rewrite> {
             .callees()
             .any(|frame| frame.function.ends_with("try_process"))
     });
-    if !case.members.iter().any(is_list) || is_fallible || !is_pure(source) {
+    if !case.members.iter().any(is_list) || is_fallible {
         return None;
     }
-    let mut edits = vec![edit(range(source).end..range(at.expr).end, "")];
+    if !is_pure(source) || !is_in_memory(case, source) {
+        return None;
+    }
+    // Inference may rest on the type that the `Vec` was given.
+    let typed = item_type(case, collect).map(|item| format!(".map(|item: {item}| item)"));
+    let mut edits = vec![edit(
+        range(source).end..range(at.expr).end,
+        typed.unwrap_or_default(),
+    )];
     let user = match at.bound() {
         Some((bound, scope)) => {
             let [Use::Plain(user)] = function.uses(&bound.name, &scope)[..] else {
@@ -71,6 +81,83 @@ pub(super) fn rewrite(case: &Case<'_>) -> Option<Rewrite> {
             edits,
             Claim::All.if_sure(is_sure && is_steady),
         )
+    })
+}
+
+/// Whether the items are there already. Those of a file or a channel depend on when they are taken.
+fn is_in_memory(case: &Case<'_>, source: &Expr) -> bool {
+    const OF_CONTAINERS: [&str; 11] = [
+        "as_bytes",
+        "as_slice",
+        "as_str",
+        "char_indices",
+        "chars",
+        "chunks",
+        "keys",
+        "split_whitespace",
+        "trim",
+        "values",
+        "windows",
+    ];
+    const CONTAINERS: [&str; 9] = [
+        "str", "String", "[]", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet",
+    ];
+
+    let Some((call, name)) = method(source) else {
+        return match source {
+            Expr::Paren(inner) => is_in_memory(case, &inner.expr),
+            Expr::Reference(inner) => is_in_memory(case, &inner.expr),
+            Expr::Range(_) | Expr::Lit(_) => true,
+            _ => {
+                let declared = case.function.type_of(source);
+                declared.is_some_and(|declared| CONTAINERS.contains(&declared.name.as_str()))
+            }
+        };
+    };
+    let is_known = match name.as_str() {
+        "chain" | "zip" if !call.args.iter().all(|other| is_in_memory(case, other)) => {
+            return false;
+        }
+        "iter" => !["Receiver", "channel"]
+            .iter()
+            .any(|word| case.declarations.mentions(word)),
+        // A reader is split at a byte.
+        "split" => call
+            .args
+            .iter()
+            .all(|pattern| case.text(pattern).starts_with(['"', '\''])),
+        name => OF_CONTAINERS.contains(&name),
+    };
+    is_known || is_in_memory(case, &call.receiver)
+}
+
+/// The item's type, where the `collect` or its `let` gives one that is no reference.
+fn item_type<'a>(case: &Case<'a>, collect: &ExprMethodCall) -> Option<&'a str> {
+    let on_call = collect
+        .turbofish
+        .as_ref()
+        .and_then(|given| given.args.first());
+    let on_let = case.at.bound().and_then(|(bound, _)| bound.declared);
+    let lists = [
+        on_call.map(|list| case.text(list)),
+        on_let.map(|list| case.text(list)),
+    ];
+    let item_of = |list: &'a str| list.split_once('<')?.1.strip_suffix('>');
+    let mut items = lists.into_iter().flatten().filter_map(item_of);
+    items.find(|item| *item != "_" && !item.starts_with('&'))
+}
+
+/// Whether a use of a reference cannot keep it.
+fn is_brief(found: &Use<'_, '_>) -> bool {
+    const READERS: [&str; 5] = ["clone", "is_empty", "len", "parse", "to_string"];
+
+    let Use::Plain(at) = found else {
+        return matches!(found, Use::Shown);
+    };
+    at.parent().is_some_and(|parent| {
+        matches!(parent.expr, Expr::Unary(_) | Expr::Binary(_))
+            || method_among(parent.expr, &READERS).is_some()
+            || template_around(parent.expr, at.expr).is_some()
     })
 }
 
@@ -144,10 +231,10 @@ fn consume<'a>(case: &Case<'_>, list: &At<'a>) -> Option<(Vec<Edit>, At<'a>, boo
             Pat::Ident(item) => {
                 edits.push(edit(range(item), format!("ref {}", item.ident)));
                 // The reference now lasts for one turn, so the body must not keep it.
-                !["push(", "insert(", "= "].iter().any(|keeps| {
-                    case.text(&own.body)
-                        .contains(&format!("{keeps}{}", item.ident))
-                })
+                let uses = case
+                    .function
+                    .uses(&item.ident.to_string(), &range(&own.body));
+                uses.iter().all(is_brief)
             }
             _ => return None,
         };

@@ -5,8 +5,7 @@ use syn::{BinOp, Expr};
 
 use super::case::{Case, edit};
 use crate::syntax::{
-    At, Let, Node, Use, call, is_plain, method, only_reads, range, shared, template_around,
-    text_literal,
+    At, Let, Use, call, is_plain, method, only_reads, range, shared, template_around, text_literal,
 };
 
 /// std's methods whose only argument is a `&str` or a pattern.
@@ -50,7 +49,7 @@ pub(super) fn loan<'a>(case: &Case<'_>, at: &At<'a>, stand_in: StandIn) -> Optio
         return match (name.as_str(), stand_in) {
             _ if !at.is(&call.receiver) => None,
             ("as_str", StandIn::Text) | ("as_slice", StandIn::Slice) => Some(Loan::Whole(parent)),
-            (name, _) => only_reads(name).then_some(Loan::Bare),
+            (name, _) => reads_only(case, name, stand_in).then_some(Loan::Bare),
         };
     }
     match parent.expr {
@@ -62,6 +61,20 @@ pub(super) fn loan<'a>(case: &Case<'_>, at: &At<'a>, stand_in: StandIn) -> Optio
         }
         _ => template_around(parent.expr, at.expr).map(|_| Loan::Bare),
     }
+}
+
+/// An iterator's `find` and an `Option`'s `replace` change their receiver, so the type matters too.
+pub(super) fn reads_only(case: &Case<'_>, method: &str, stand_in: StandIn) -> bool {
+    const CONTAINERS: [&str; 7] = [
+        "String", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet",
+    ];
+
+    let owner = case
+        .callee()
+        .and_then(|callee| callee.strip_suffix("::clone")?.rsplit("::").next());
+    let is_container =
+        stand_in != StandIn::Same || owner.is_some_and(|owner| CONTAINERS.contains(&owner));
+    is_container && only_reads(method)
 }
 
 /// Whether the stand-in does where `reference` is.
@@ -109,12 +122,8 @@ pub(super) fn lend_name(
     for found in case.function.uses(&bound.name, scope) {
         match found {
             Use::Plain(at) => {
-                // A closure that moves it may outlive the original.
-                let is_mover = |node| {
-                    matches!(node, Node::Expr(Expr::Closure(closure)) if closure.capture.is_some())
-                        || matches!(node, Node::Expr(Expr::Async(_)))
-                };
-                if at.ancestors().any(is_mover) {
+                // What captures it may outlive the original.
+                if at.is_captured() {
                     return None;
                 }
                 if let Loan::Whole(whole) = loan(case, at, stand_in)? {

@@ -6,7 +6,7 @@ use syn::Expr;
 use super::case::{Case, Rewrite, edit, quoted};
 use super::claim::Claim;
 use crate::syntax::{
-    At, Node, Outer, Use, call, call_among, method, only_reads, range, template_around, variable,
+    At, Outer, Use, call, call_among, method, only_reads, range, template_around, variable,
 };
 
 /// They take `&mut self`, on a `String` or a `Vec`.
@@ -141,9 +141,7 @@ fn buffer_of(at: &At<'_>) -> Option<String> {
 
 /// Whether a use surely leaves the buffer where it is.
 fn is_lent(at: &At<'_>) -> bool {
-    let moves =
-        |node| matches!(node, Node::Expr(Expr::Closure(closure)) if closure.capture.is_some());
-    let Some(parent) = at.parent().filter(|_| !at.ancestors().any(moves)) else {
+    let Some(parent) = at.parent().filter(|_| !at.is_captured()) else {
         return false;
     };
     if let Some((call, name)) = method(parent.expr) {

@@ -7,7 +7,7 @@ use syn::{Expr, UnOp};
 use super::case::{Case, Rewrite, edit, quoted};
 use super::claim::Claim;
 use crate::syntax::{
-    At, Node, Use, call, call_among, method, only_reads, place, range, template_around,
+    At, Use, call, call_among, method, only_reads, place, range, template_around,
 };
 
 /// A larger value may be boxed on purpose, to keep it off the stack.
@@ -142,9 +142,7 @@ fn reference_to<'a>(case: &Case<'_>, at: &At<'a>) -> Option<(At<'a>, &'static st
 /// Suits one use to a name that is a reference. Returns whether it surely compiles, or `None` if
 /// the box may be given away.
 fn adapt(case: &Case<'_>, at: &At<'_>, name: &str, edits: &mut Vec<Edit>) -> Option<bool> {
-    let moves =
-        |node| matches!(node, Node::Expr(Expr::Closure(closure)) if closure.capture.is_some());
-    let parent = at.parent().filter(|_| !at.ancestors().any(moves))?;
+    let parent = at.parent().filter(|_| !at.is_captured())?;
     if let Some((whole, sign, is_sure)) = reference_to(case, at) {
         let is_receiver = whole.parent().is_some_and(|outer| {
             matches!(outer.expr, Expr::Field(_))
@@ -178,7 +176,11 @@ fn adapt(case: &Case<'_>, at: &At<'_>, name: &str, edits: &mut Vec<Edit>) -> Opt
         held.starts_with(['[', 'u', 'i', 'f']) && !held.contains(char::is_uppercase)
     });
     match parent.expr {
-        Expr::Call(call) if at.is(&call.func) => Some(true),
+        // An `FnOnce` cannot be called through a reference.
+        Expr::Call(call) if at.is(&call.func) => {
+            let birth = &case.function.file.text[case.at.statement()];
+            Some(birth.contains("dyn Fn(") || birth.contains("dyn FnMut("))
+        }
         Expr::Index(item) if at.is(&item.expr) => Some(true),
         // A field that is an operand is read. Any other may be moved out of the box.
         Expr::Field(_) | Expr::Unary(_) => Some(

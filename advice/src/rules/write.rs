@@ -129,9 +129,16 @@ fn nested(case: &Case<'_>, arguments: &str) -> Rewrite {
 /// Brings `write!` on a `String` into scope, unless the file has.
 fn import(case: &Case<'_>) -> Option<Edit> {
     let file = case.function.file;
-    let is_import =
-        |line: &str| line.starts_with("use ") && line.contains("fmt") && line.contains("Write");
-    if file.text.lines().any(is_import) {
+    let is_import = |line: &str| {
+        let path = line
+            .strip_prefix("use std::")
+            .or(line.strip_prefix("use core::"));
+        path.is_some_and(|path| path.starts_with("fmt::") && path.contains("Write"))
+    };
+    let is_near = |line: &str| is_import(line.trim_start());
+    let is_in_scope = case.text(case.function.body).lines().any(is_near)
+        || (!file.is_in_module(range(case.at.expr).start) && file.text.lines().any(is_import));
+    if is_in_scope {
         return None;
     }
     let start = range(case.function.body.stmts.first()?).start;

@@ -116,11 +116,16 @@ pub(crate) fn is_pure(expr: &Expr) -> bool {
         let is_known = match name.as_str() {
             "take" => call.args.len() == 1,
             "replace" => call.args.len() == 2,
+            // `Cell::get` reads what a shared reference can change.
+            "get" => call.args.len() == 1,
             name => only_reads(name) || MAKERS.contains(&name) || name.starts_with("is_"),
         };
         // A function that is passed by name could do anything.
         let is_named_function = |argument: &Expr| {
-            name.contains("map") && matches!(argument, Expr::Path(path) if !is_known_function(path))
+            let calls_it = ["map", "filter", "find", "while"]
+                .iter()
+                .any(|part| name.contains(part));
+            calls_it && matches!(argument, Expr::Path(path) if !is_known_function(path))
         };
         return is_known
             && is_pure(&call.receiver)
@@ -157,7 +162,11 @@ pub(crate) fn is_pure(expr: &Expr) -> bool {
 
 fn is_known_function(path: &syn::ExprPath) -> bool {
     let last = path.path.segments.last().map(|last| last.ident.to_string());
-    last.is_some_and(|name| only_reads(&name) || ["from", "to_owned"].contains(&name.as_str()))
+    last.is_some_and(|name| {
+        only_reads(&name)
+            || (name.starts_with("is_") && path.path.segments.len() > 1)
+            || ["from", "to_owned"].contains(&name.as_str())
+    })
 }
 
 fn assigns(operator: BinOp) -> bool {

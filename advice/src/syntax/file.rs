@@ -7,7 +7,7 @@ use std::rc::Rc;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprCall, ExprPath, Macro, Stmt};
+use syn::{Expr, ExprCall, ExprPath, Item, Macro, Stmt};
 
 /// Macros that only borrow what they format.
 pub(super) const FORMATTING: [&str; 13] = [
@@ -82,6 +82,12 @@ impl File {
 
     pub(crate) fn line_of(&self, offset: usize) -> u32 {
         self.line_starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    /// Whether `offset` is inside a `mod` block.
+    pub(crate) fn is_in_module(&self, offset: usize) -> bool {
+        let has_it = |item: &Item| matches!(item, Item::Mod(_)) && range(item).contains(&offset);
+        self.tree.items.iter().any(has_it)
     }
 
     /// What starts a new line that is indented as the one at `offset` is.

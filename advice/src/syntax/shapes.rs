@@ -4,7 +4,6 @@ use syn::{Expr, ExprCall, ExprMethodCall, Lit, Local, Member, Pat, Type, UnOp};
 
 use super::file::{FORMATTING, range};
 
-
 pub(crate) fn method(expr: &Expr) -> Option<(&ExprMethodCall, String)> {
     match expr {
         Expr::MethodCall(call) => Some((call, call.method.to_string())),

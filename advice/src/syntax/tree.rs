@@ -43,6 +43,15 @@ impl<'a> At<'a> {
         self.above.iter().rev().copied()
     }
 
+    /// Whether it is inside a `move` closure or an `async` block.
+    pub(crate) fn is_captured(&self) -> bool {
+        self.ancestors().any(|node| match node {
+            Node::Expr(Expr::Closure(closure)) => closure.capture.is_some(),
+            Node::Expr(Expr::Async(_)) => true,
+            _ => false,
+        })
+    }
+
     /// Each statement that it is in, innermost first, with that one's block.
     pub(crate) fn statements(&self) -> impl Iterator<Item = (&'a Block, &'a Stmt)> {
         self.above.windows(2).rev().filter_map(|pair| match *pair {
