@@ -2,20 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use boxscore_advice::Candidate;
 use boxscore_format::results::{Figures, Results, Selection};
+use boxscore_reports::gate::PERCENT_FOR_TESTS;
 
 use crate::args::Suites;
-use crate::cargo::{BuildFailure, Project};
+use crate::cargo::{BuildFailure, Project, TestRun};
 use crate::git::{Copy, Version};
 use crate::{measure, terminal};
 
 /// Each takes a build and a run.
 const MOST_TRIES: usize = 24;
-/// As in the gate on tests.
-const TOLERATED_RISE: f64 = 1.1;
+/// For `cargo test`, which a change may have made endless.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 /// A change that held, with what it saved after those before it.
 pub struct Proof<'a> {
@@ -100,20 +102,20 @@ impl<'a> Prover<'a> {
             return Ok(proofs);
         }
         terminal::status("Testing", "the changes together");
-        if self
-            .failed_tests(&candidates, &kept)?
-            .is_some_and(|failed| failed.is_empty())
-        {
+        let together = self.test(&candidates, &kept, PATIENCE)?;
+        if together.is_some_and(|run| run.has_passed) {
             return Ok(proofs);
         }
-        let failed_before = self.failed_tests(&candidates, &[])?;
-        let failed_before = failed_before
+        let started = Instant::now();
+        let before = self
+            .test(&candidates, &[], Duration::MAX)?
             .context("`cargo test` does not build in a copy, so no change can be proved")?;
+        let patience = PATIENCE + 2 * started.elapsed();
         let passes = |tried: &[&Candidate]| {
-            let failed = self.failed_tests(&candidates, tried)?;
-            Ok(failed.is_some_and(|failed| failed.is_subset(&failed_before)))
+            let run = self.test(&candidates, tried, patience)?;
+            Ok(run.is_some_and(|run| run.is_no_worse_than(&before)))
         };
-        if !failed_before.is_empty() && passes(&kept)? {
+        if passes(&kept)? {
             return Ok(proofs);
         }
         terminal::status("Testing", "each change, since a test failed");
@@ -173,7 +175,7 @@ impl<'a> Prover<'a> {
                 continue;
             }
             // A small buffer that now lives longer is no cause to refuse a change.
-            let most = |figure: f64| figure * TOLERATED_RISE + 1024.0;
+            let most = |figure: f64| figure * (1.0 + PERCENT_FOR_TESTS / 100.0) + 1024.0;
             if after.peak_bytes > most(before.peak_bytes) || after.bytes > most(before.bytes) {
                 return Err("a scenario takes more memory");
             }
@@ -232,16 +234,18 @@ impl<'a> Prover<'a> {
         ))
     }
 
-    /// `None` if they do not compile.
-    fn failed_tests(
+    /// `None` if they do not compile, or do not end.
+    fn test(
         &self,
         all: &[&Candidate],
         tried: &[&Candidate],
-    ) -> Result<Option<BTreeSet<String>>> {
+        patience: Duration,
+    ) -> Result<Option<TestRun>> {
         let files = all
             .iter()
             .filter_map(|candidate| self.path_of(&candidate.patch.at.file));
-        self.with(all, tried)?.failed_tests(&Vec::from_iter(files))
+        self.with(all, tried)?
+            .test(&Vec::from_iter(files), patience)
     }
 }
 

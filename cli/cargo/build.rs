@@ -1,6 +1,5 @@
 //! Has cargo build binaries, and say how it would start them.
 
-use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStderr, Command, Stdio};
@@ -65,8 +64,7 @@ impl Project {
         targets: &[String],
         flavour: Flavour,
     ) -> Result<Vec<Executable>> {
-        let config = Config::load_with_cwd(&self.place.folder)
-            .context("cannot read Cargo's configuration")?;
+        let config = self.config()?;
         let [triple] = &config.build_target_for_config(self.args.target.as_deref())?[..] else {
             bail!("Cargo's configuration names several targets. Choose one with --target");
         };
@@ -154,41 +152,9 @@ impl Project {
         Ok(executables)
     }
 
-    /// Runs `cargo test` on its packages and on those that hold `files`, and returns what failed.
-    /// `None` if the tests do not compile.
-    pub fn failed_tests(&self, files: &[PathBuf]) -> Result<Option<BTreeSet<String>>> {
-        let run = |more: &str| {
-            let mut cargo = self.cargo(Verb::Test);
-            for package in files.iter().filter_map(|file| self.package_of(file)) {
-                cargo.args((!self.args.workspace).then(|| format!("--package={}", package.name)));
-            }
-            cargo.arg("--target-dir").arg(&self.target_folder);
-            cargo
-                .env("CARGO_BUILD_BUILD_DIR", &self.target_folder)
-                .arg(more);
-            cargo
-                .stderr(Stdio::piped())
-                .output()
-                .context("cannot run cargo")
-        };
-        if !run("--no-run")?.status.success() {
-            return Ok(None);
-        }
-        let output = run("--no-fail-fast")?;
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        // A doctest's name has its line, which an edit may move. Cargo names a target that crashed.
-        let is_failure =
-            |line: &&str| line.ends_with("... FAILED") || line.contains("to rerun pass");
-        let name = |line: &str| line.split(" (line ").next().unwrap_or(line).to_owned();
-        let mut failed = BTreeSet::from_iter(text.lines().filter(is_failure).map(name));
-        failed.extend((!output.status.success()).then(String::new));
-        Ok(Some(failed))
-    }
-
     /// The target and toolchain that a build would use.
     pub fn toolchain(&self) -> Result<Build> {
-        let config = Config::load_with_cwd(&self.place.folder)
-            .context("cannot read Cargo's configuration")?;
+        let config = self.config()?;
         let targets = config.build_target_for_config(self.args.target.as_deref())?;
         let version = self.compiler_version()?;
         Ok(Build {
@@ -210,14 +176,17 @@ impl Project {
         if let Some(version) = self.compiler_version.get() {
             return Ok(version);
         }
-        let config = Config::load_with_cwd(&self.place.folder)
-            .context("cannot read Cargo's configuration")?;
+        let config = self.config()?;
         let output = self.place.tool(&config.rustc().path).arg("-vV").output();
         let version = String::from_utf8_lossy(&output.context("cannot run rustc")?.stdout).into();
         Ok(self.compiler_version.get_or_init(|| version))
     }
 
-    fn cargo(&self, verb: Verb) -> Command {
+    fn config(&self) -> Result<Config> {
+        Config::load_with_cwd(&self.place.folder).context("cannot read Cargo's configuration")
+    }
+
+    pub(super) fn cargo(&self, verb: Verb) -> Command {
         let args = &self.args;
         let mut command = self.place.cargo();
         command.arg(verb.name());

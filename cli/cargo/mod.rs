@@ -13,6 +13,7 @@ mod project;
 mod recorder;
 mod sources;
 pub mod suites;
+mod testing;
 pub mod wrapper;
 
 pub use build::{Flavour, Verb};
@@ -20,3 +21,4 @@ pub use executable::{Executable, Library};
 pub use failure::BuildFailure;
 pub use project::{Project, reader};
 pub use sources::Sources;
+pub use testing::TestRun;

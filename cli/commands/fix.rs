@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
-use boxscore_format::results::{Selection, Source};
+use boxscore_format::results::Selection;
 use boxscore_format::text::{count, number, one_line};
 
 use crate::args::Fix;
@@ -26,7 +26,7 @@ pub fn run(args: &Fix) -> Result<Outcome> {
     let mut results = measured.results;
     let mut candidates = boxscore_advice::annotate(&mut results, &project.source_root);
     // The tests are the judge, so they stay as they are.
-    candidates.retain(|candidate| !candidate.in_test || selection.source == Source::Suites);
+    candidates.retain(|candidate| !candidate.in_test);
 
     let proofs = if candidates.is_empty() {
         Vec::new()

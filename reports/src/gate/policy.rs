@@ -9,7 +9,7 @@ use wildmatch::WildMatch;
 use crate::error::{Error, brief};
 
 /// A test's sizes follow those of every struct that it touches, so only its count is exact.
-const PERCENT_FOR_TESTS: f64 = 10.0;
+pub const PERCENT_FOR_TESTS: f64 = 10.0;
 
 /// The default passes a fall, and fails on any rise but a small one in a test's sizes.
 #[derive(Debug, Default, Deserialize)]
