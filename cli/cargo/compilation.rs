@@ -139,9 +139,15 @@ impl Compilation {
         self.values("--crate-type").all(|kind| kind == "bin")
     }
 
-    /// Cargo gives `--cap-lints` to every package that is not a local one.
+    /// Cargo gives a workspace's files by relative paths. It gives `--cap-lints` to every package
+    /// that is not a local one, though the user's flags may have that too.
     pub(super) fn is_local(&self) -> bool {
-        self.values("--cap-lints").next().is_none()
+        self.root_file().is_relative() || self.values("--cap-lints").next().is_none()
+    }
+
+    pub(super) fn is_build_script(&self) -> bool {
+        self.values("--crate-name")
+            .any(|name| name.starts_with("build_script_"))
     }
 
     /// Whether it is a crate of a std that cargo builds.

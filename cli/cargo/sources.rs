@@ -25,7 +25,12 @@ impl Sources {
         let Some(first) = binaries.first() else {
             return Ok(sources);
         };
+        let mut has_script = false;
+        let workspace = &first.compilation()?.folder;
         for compilation in Compilation::all_in(&first.build.folder) {
+            has_script |= compilation.is_build_script()
+                && compilation.folder == *workspace
+                && compilation.root_file().is_relative();
             if !compilation.is_for_tests() {
                 // The file of an earlier build may have gone.
                 sources
@@ -37,6 +42,14 @@ impl Sources {
             let compilation = binary.compilation()?;
             sources.tests.extend(read(compilation)?);
         }
+        if has_script {
+            let workspace = real(workspace);
+            let inputs = sources
+                .tests
+                .iter()
+                .filter(|file| may_feed_script(file, &workspace));
+            sources.product.extend(inputs.cloned());
+        }
         let has_product =
             |binary: &&Executable| !binary.target.is_test() && !binary.target.is_bench();
         let parts: Vec<_> = binaries
@@ -47,6 +60,14 @@ impl Sources {
         sources.product.extend(parts.into_iter().flatten());
         Ok(sources)
     }
+}
+
+/// A build script may read any data, unseen by the compiler. Only that in a folder of tests is
+/// taken to be theirs alone.
+fn may_feed_script(file: &Path, workspace: &Path) -> bool {
+    let mut folders = file.strip_prefix(workspace).unwrap_or(file).iter();
+    let is_for_tests = folders.any(|name| name == "tests" || name == "benches");
+    !is_for_tests && file.extension().is_none_or(|end| end != "rs")
 }
 
 /// Cargo may have built a library or a program only with its unit tests.

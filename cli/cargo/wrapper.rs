@@ -101,10 +101,17 @@ impl Call {
         if let Some(settings) = settings.as_ref().filter(|_| self.is_from_cargo()) {
             self.add(recorder::search_path(&settings.folder));
         }
-        if !self.is_part_of_program() {
+        if !self.is_from_cargo() {
             return Ok(self.command().status()?);
         }
         let given = Compilation::of(&self.words)?;
+        if given.is_build_script() || self.has_pair("--crate-type", "proc-macro".as_ref()) {
+            // The program runs none of its code, but what it reads is the product's.
+            if let Some(settings) = settings.filter(|_| given.is_local()) {
+                given.note(&settings.folder)?;
+            }
+            return Ok(self.command().status()?);
+        }
         let host = settings.as_ref().and_then(Settings::host);
         let target = given.target().or(host).unwrap_or(env!("BOXSCORE_TARGET"));
         for flag in flags::for_target(target, &self.words) {
@@ -213,15 +220,6 @@ impl Call {
     /// answer that it would get without boxscore.
     fn is_from_cargo(&self) -> bool {
         env::var_os("CARGO_CRATE_NAME").is_some_and(|name| self.has_pair("--crate-name", &name))
-    }
-
-    /// Whether it asks for code that the measured program may run.
-    fn is_part_of_program(&self) -> bool {
-        let is_build_script =
-            env::var("CARGO_CRATE_NAME").is_ok_and(|name| name.starts_with("build_script_"));
-        self.is_from_cargo()
-            && !is_build_script
-            && !self.has_pair("--crate-type", "proc-macro".as_ref())
     }
 }
 

@@ -331,3 +331,25 @@ fn nothing_outlives_a_timeout_or_a_killed_check() {
     check.wait().unwrap();
     soon(all_has_gone);
 }
+
+#[test]
+fn data_that_a_build_script_reads_is_the_products_though_a_test_includes_it() {
+    let repository = Repository::new();
+    let script = r#"fn main() {
+        let code = format!("const COPIES: usize = {};", std::fs::read_to_string("copies.txt").unwrap());
+        std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", code).unwrap();
+    }"#;
+    let library = r#"include!(concat!(env!("OUT_DIR"), "/made.rs"));
+        pub fn copies() { for _ in 0..COPIES { word("a"); } }"#;
+    let test = r#"#[test] fn copies() { lib::copies(); assert!(include_str!("../copies.txt") > "0"); }"#;
+    let project = &repository.0;
+    project
+        .write(".cargo/config.toml", "build.rustflags = [\"--cap-lints=warn\"]")
+        .write("build.rs", script)
+        .write("copies.txt", "1")
+        .write("src/lib.rs", &format!("{LIBRARY}{library}"))
+        .write("tests/all.rs", test)
+        .commit("script");
+    project.write("copies.txt", "2");
+    repository.run(AGAINST).expect(1, &["lib/all/copies"]);
+}
