@@ -23,9 +23,9 @@ pub enum Command {
     Demo(Demo),
     /// Add a first suite to a package
     Init(Init),
-    /// Run your suites and write a report
+    /// Measure your tests, benchmarks or suites, and write a report
     Run(Run),
-    /// Fail if a scenario is worse than the baseline, or update the baseline
+    /// Fail if a scenario is worse than at a revision, or than the baseline
     Check(Check),
     /// Try the advice in a copy, and print what held as a patch
     Fix(Fix),

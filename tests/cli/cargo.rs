@@ -33,7 +33,9 @@ fn a_suite_gets_cargos_environment_runner_and_wrapper() {
             ".cargo/config.toml",
             &format!("build.rustc-wrapper = \"./wrap\"\nenv.FROM_CONFIG = \"1\"\n{runner}\n"),
         );
-        let ran = project.boxscore("run").expect(0, &["Box<u32> at benches/allocs.rs:4"]);
+        let ran = project
+            .boxscore("run")
+            .expect(0, &["Box<u32> at benches/allocs.rs:4"]);
         assert!(!ran.text.contains("note:"), "{}", ran.text);
     }
     project

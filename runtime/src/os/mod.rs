@@ -1,6 +1,6 @@
-//! Every call to the operating system.
+//! What the runtime asks of the operating system.
 //!
-//! They are declared by hand, because `cargo boxscore` compiles the runtime with rustc alone.
+//! The calls are declared by hand, because `cargo boxscore` compiles the runtime with rustc alone.
 
 #[cfg(feature = "stacks")]
 pub mod files;
