@@ -341,10 +341,14 @@ fn data_that_a_build_script_reads_is_the_products_though_a_test_includes_it() {
     }"#;
     let library = r#"include!(concat!(env!("OUT_DIR"), "/made.rs"));
         pub fn copies() { for _ in 0..COPIES { word("a"); } }"#;
-    let test = r#"#[test] fn copies() { lib::copies(); assert!(include_str!("../copies.txt") > "0"); }"#;
+    let test =
+        r#"#[test] fn copies() { lib::copies(); assert!(include_str!("../copies.txt") > "0"); }"#;
     let project = &repository.0;
     project
-        .write(".cargo/config.toml", "build.rustflags = [\"--cap-lints=warn\"]")
+        .write(
+            ".cargo/config.toml",
+            "build.rustflags = [\"--cap-lints=warn\"]",
+        )
         .write("build.rs", script)
         .write("copies.txt", "1")
         .write("src/lib.rs", &format!("{LIBRARY}{library}"))
