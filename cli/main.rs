@@ -21,6 +21,7 @@ mod program;
 mod scratch;
 mod sharing;
 mod terminal;
+mod user_cache;
 
 use std::process::ExitCode;
 

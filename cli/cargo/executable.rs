@@ -10,7 +10,7 @@ use cargo_metadata::{Artifact, Target};
 
 use super::compilation::Compilation;
 use super::launch::Launch;
-use super::recorder::Recorder;
+use super::recorder::RecorderBuild;
 use super::wrapper;
 
 /// A binary that cargo would have run.
@@ -75,14 +75,14 @@ impl Executable {
     }
 
     /// The recorder that another program needs, if it is built like this one.
-    pub fn recorder(&self) -> Result<Recorder> {
+    pub fn recorder(&self) -> Result<RecorderBuild> {
         let compilation = self.compilation()?;
         let Outputs {
             compiler_version,
             folder,
             ..
         } = &*self.build;
-        Recorder::suiting(compilation, compiler_version, folder, || {
+        RecorderBuild::suiting(compilation, compiler_version, folder, || {
             self.rustc_for(compilation)
         })
     }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::compilation::Compilation;
 use super::flags;
-use crate::hash;
+use crate::{files, hash, user_cache};
 
 /// Each file's name and text.
 const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -53,23 +53,23 @@ fn folder_in(build_folder: &Path) -> PathBuf {
 }
 
 /// One build of it.
-pub struct Recorder {
+pub struct RecorderBuild {
     folder: PathBuf,
     key: String,
 }
 
-impl Recorder {
+impl RecorderBuild {
     /// One that suits `like`. `rustc` starts that crate's compiler, whose version is `compiler`.
     pub fn suiting(
         like: &Compilation,
         compiler: &str,
         build_folder: &Path,
         rustc: impl Fn() -> Command,
-    ) -> Result<Recorder> {
+    ) -> Result<RecorderBuild> {
         let options = like.platform_options();
         // While std is being built, cargo gives some crates only its metadata.
         let same = |option: &String| option.replace(".rmeta", ".rlib");
-        let recorder = Recorder {
+        let recorder = RecorderBuild {
             folder: folder_in(build_folder),
             key: hash::of((
                 version(),
@@ -84,8 +84,13 @@ impl Recorder {
             rustc.args(&options).args(like.search_paths());
             rustc
         };
+        // A std that is not the compiler's own may change under the same options.
+        let has_own_std = options
+            .iter()
+            .any(|option| option.starts_with("--extern") || option.starts_with("--sysroot"));
+        let cache = user_cache::folder().filter(|_| !has_own_std);
         recorder
-            .build_once(rustc)
+            .provide(cache, rustc)
             .context("cannot build boxscore's recorder")?;
         Ok(recorder)
     }
@@ -114,13 +119,41 @@ impl Recorder {
         self.folder.join(format!("lib{name}-{}.rlib", self.key))
     }
 
-    fn build_once(&self, rustc: impl Fn() -> Command) -> Result<()> {
+    fn lock(&self) -> Result<File> {
         fs::create_dir_all(&self.folder)?;
         let lock = File::create(self.folder.join(&self.key).with_extension("lock"))?;
         lock.lock()?;
-        if self.library(DEFAULT_CRATE).exists() {
+        Ok(lock)
+    }
+
+    /// That crate comes last.
+    fn is_whole(&self) -> bool {
+        self.library(DEFAULT_CRATE).exists()
+    }
+
+    /// Compiling takes seconds, so other projects get a copy from `cache`.
+    fn provide(&self, cache: Option<PathBuf>, rustc: impl Fn() -> Command) -> Result<()> {
+        let _lock = self.lock()?;
+        if self.is_whole() {
             return Ok(());
         }
+        let shared = cache.map(|cache| RecorderBuild {
+            folder: folder_in(&cache),
+            key: self.key.clone(),
+        });
+        let Some((Ok(_lock), shared)) = shared.map(|shared| (shared.lock(), shared)) else {
+            return self.compile(rustc);
+        };
+        if !shared.is_whole() {
+            shared.compile(rustc)?;
+        }
+        for (name, ..) in CRATES {
+            files::write_output(&self.library(name), fs::read(shared.library(name))?)?;
+        }
+        Ok(())
+    }
+
+    fn compile(&self, rustc: impl Fn() -> Command) -> Result<()> {
         let sources = tempfile::tempdir_in(&self.folder)?;
         for (name, text) in SOURCES.iter().chain([&("default.rs", DEFAULT_SOURCE)]) {
             let path = sources.path().join(name);

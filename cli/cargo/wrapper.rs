@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::compilation::Compilation;
 use super::flags;
 use super::overlay::{self, Overlay};
-use super::recorder::{self, Recorder};
+use super::recorder::{self, RecorderBuild};
 use crate::terminal;
 
 /// Inside the target folder. Cargo cannot see the flags, so change this name when they change.
@@ -143,7 +143,7 @@ impl Call {
                 allow_unstable_flags(rustc.args(&compilation.compiler[1..]));
                 rustc
             };
-            let recorder = Recorder::suiting(
+            let recorder = RecorderBuild::suiting(
                 compilation,
                 &settings.compiler_version,
                 &settings.folder,
@@ -173,7 +173,11 @@ impl Call {
 
     /// Only rustc knows whether any crate of a program has an allocator. It says so before it
     /// compiles anything.
-    fn with_default(&self, compilation: &Compilation, recorder: &Recorder) -> Result<ExitStatus> {
+    fn with_default(
+        &self,
+        compilation: &Compilation,
+        recorder: &RecorderBuild,
+    ) -> Result<ExitStatus> {
         if compilation.is_executable() {
             let mut rustc = self.changed_command();
             let output = rustc

@@ -11,7 +11,7 @@ use boxscore_format::recording::file::PRELOADED_LIBRARY;
 use super::binary::Binary;
 use crate::cargo::Executable;
 use crate::scratch::suits_the_loader;
-use crate::{files, hash};
+use crate::{files, hash, user_cache};
 
 #[cfg(preloads)]
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
@@ -50,12 +50,8 @@ pub(super) fn add_to(command: &mut Command, scratch: &Path) -> Result<()> {
 
 /// The user's cache comes first, since a daemon may start programs long after this one has ended.
 fn install(scratch: &Path) -> Result<PathBuf> {
-    static CACHED: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-        let cache = std::env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .or_else(usual_cache)?;
-        write_into(&cache.join("boxscore").join(hash::of(LIBRARY)))
-    });
+    static CACHED: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| write_into(&user_cache::folder()?.join(hash::of(LIBRARY))));
 
     let Some(path) = CACHED.clone().or_else(|| write_into(scratch)) else {
         bail!(
@@ -71,15 +67,6 @@ fn install(scratch: &Path) -> Result<PathBuf> {
         path.display()
     );
     Ok(path)
-}
-
-/// A program that root starts may become another user, and then start others.
-fn usual_cache() -> Option<PathBuf> {
-    #[cfg(unix)]
-    if rustix::process::geteuid().is_root() {
-        return Some("/var/cache".into());
-    }
-    Some(std::env::home_dir()?.join(".cache"))
 }
 
 fn write_into(folder: &Path) -> Option<PathBuf> {

@@ -6,9 +6,7 @@ use syn::{Expr, UnOp};
 
 use super::case::{Case, Rewrite, edit, quoted};
 use super::claim::Claim;
-use crate::syntax::{
-    At, Use, call, call_among, method, only_reads, place, range, template_around,
-};
+use crate::syntax::{At, Use, call, call_among, method, only_reads, place, range, template_around};
 
 /// A larger value may be boxed on purpose, to keep it off the stack.
 const LARGEST: u64 = 1024;
