@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use boxscore_format::group::Group;
-use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::results::{Results, ScenarioResult, Shape};
+use boxscore_format::text::number;
 use maud::Markup;
 use rayon::prelude::*;
 
@@ -14,6 +15,8 @@ use crate::review::Review;
 pub(super) struct Entry<'a> {
     pub(super) scenario: &'a ScenarioResult,
     pub(super) change: Option<&'a Change>,
+    /// The lines behind that change, in words. The one that does most harm comes first.
+    pub(super) causes: &'a [String],
     /// Most allocations first.
     pub(super) lines: Vec<Group<'a>>,
     /// What stands above its rows.
@@ -36,6 +39,7 @@ impl<'a> Entry<'a> {
             Entry {
                 scenario,
                 change,
+                causes: rows,
                 lines: scenario.lines(),
                 overview: scenario::overview(scenario, change, rows),
             }
@@ -49,11 +53,34 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// What one of a run's scenarios is called, and several.
+pub(super) fn nouns(results: &Results) -> [&'static str; 2] {
+    match results.finished().next().map(|first| &first.shape) {
+        Some(Shape::Program(_)) => ["process", "processes"],
+        Some(Shape::Test) => ["test", "tests"],
+        Some(Shape::Benchmark) => ["benchmark", "benchmarks"],
+        Some(Shape::Suite(_)) | None => ["scenario", "scenarios"],
+    }
+}
+
 /// What the list of all entries is called.
-pub(super) fn list_title(results: &Results) -> &'static str {
-    if results.is_of_program() {
-        "Processes, in all"
-    } else {
-        "Scenarios, per call"
+pub(super) fn list_title(results: &Results) -> String {
+    let [one, _] = nouns(results);
+    format!("Each {one}{}", per_call(results, ", per call"))
+}
+
+/// What their sum is called.
+pub(super) fn sum_title(results: &Results) -> String {
+    let finished = results.finished().count();
+    let noun = nouns(results)[usize::from(finished != 1)];
+    let calls = per_call(results, ", one call of each");
+    format!("The sum of {} {noun}{calls}", number(finished as f64))
+}
+
+/// A test or a process runs once, and has no calls to speak of.
+fn per_call(results: &Results, words: &'static str) -> &'static str {
+    match results.finished().next().map(|first| &first.shape) {
+        Some(Shape::Program(_) | Shape::Test) => "",
+        _ => words,
     }
 }

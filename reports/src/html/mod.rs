@@ -7,11 +7,16 @@
 mod data;
 mod entry;
 mod header;
+mod index;
+mod leads;
+mod lines;
 pub mod parts;
+mod patches;
 mod plain;
 mod scenario;
 mod scripts;
 mod sites;
+mod sum;
 mod verdict;
 
 use boxscore_format::results::Results;
@@ -31,12 +36,12 @@ pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -
             (story)
         } @else {
             (verdict::section(results, review))
-            (verdict::advice(results))
+            (leads::section(results))
             (parts::figures(charts::experiment(&experiments, |name| name)))
         }
         div #app {}
         noscript { (plain::tables(results, &entries)) }
     };
-    let scripts = scripts::with(&data::pack(results, &entries));
+    let scripts = scripts::with(&data::pack(results, &entries, review));
     parts::document("boxscore report", header::facts(results), main, scripts)
 }

@@ -39,12 +39,17 @@ pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup
 
 /// A scenario's `id`. It depends on the name alone, so a link works in every report.
 pub fn anchor(name: &str) -> String {
+    format!("s/{}", escaped(name))
+}
+
+/// Text as a part of an address.
+pub(super) fn escaped(text: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'/')
         .remove(b'-')
         .remove(b'_')
         .remove(b'.');
-    format!("s/{}", utf8_percent_encode(name, ESCAPED))
+    utf8_percent_encode(text, ESCAPED).to_string()
 }
 
 /// A link to a scenario.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use boxscore_format::group::{Group, Totals};
-use boxscore_format::results::{Metric, Results};
+use boxscore_format::group::{self, Group, Totals};
+use boxscore_format::results::{Metric, Results, ScenarioResult};
 use boxscore_format::text::remarks;
 use maud::{Markup, html};
 
-use super::entry::{Entry, list_title};
+use super::entry::{Entry, list_title, sum_title};
 use super::parts::{anchor, data_table, link, number_cells};
 use super::verdict::badge;
 
@@ -15,7 +15,7 @@ use super::verdict::badge;
 const MOST_WITH_LINES: usize = 200;
 /// A table has this many of the top lines by each figure.
 const TOP_LINES: usize = 15;
-const FIGURES: [&str; 4] = ["Allocations", "Bytes", "At the peak", "Leaked"];
+const FIGURES: [&str; 4] = ["Allocations", "Bytes", "At the peak", "Still live"];
 
 pub(super) fn tables(results: &Results, entries: &[Entry<'_>]) -> Markup {
     let rows = html! {
@@ -23,6 +23,10 @@ pub(super) fn tables(results: &Results, entries: &[Entry<'_>]) -> Markup {
     };
     html! {
         p.muted { "With JavaScript, this page also has every row, its callers and a flame graph." }
+        @if entries.len() > 1 {
+            h2 { (sum_title(results)) }
+            (lines(&group::by_line(results.finished().flat_map(ScenarioResult::own_sites))))
+        }
         h2 { (list_title(results)) }
         (data_table(&[&["Name"], &FIGURES[..]].concat(), 1, rows))
         @for entry in entries.iter().take(MOST_WITH_LINES) {

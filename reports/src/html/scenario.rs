@@ -1,7 +1,7 @@
 //! What the page says about a scenario, above its rows.
 
 use boxscore_format::SIZE_CLASSES;
-use boxscore_format::results::{Lesson, Metric, ScenarioResult, Shape};
+use boxscore_format::results::{Figures, Lesson, Metric, ScenarioResult, Shape};
 use boxscore_format::text::{number, range, remarks};
 use maud::{Markup, html};
 
@@ -24,7 +24,7 @@ pub(super) fn overview(
     html! {
         @if let Some(change) = change { (what_changed(change, causes)) }
         @if let Some(lesson) = &scenario.lesson { (teach(lesson)) }
-        @if scenario.program().is_some() { (totals(scenario)) } @else { (calls(scenario)) }
+        @if scenario.program().is_some() { (tiles(&scenario.per_call, "at the peak")) } @else { (calls(scenario)) }
         @for note in remarks(scenario).iter().chain(&scenario.hint) { p.muted { (prose(note)) } }
         @if scenario.own_sites().any(|site| site.size_range.1 > 0) { (sizes(scenario)) }
         @if chart.is_some() { (figures(chart)) }
@@ -73,17 +73,22 @@ fn teach(
     }
 }
 
-fn totals(program: &ScenarioResult) -> Markup {
+/// `at_peak` says whose peak it is.
+pub(super) fn tiles(figures: &Figures, at_peak: &str) -> Markup {
     let names = [
-        "allocations",
-        "bytes",
-        "bytes at the peak",
-        "bytes still live at the end",
+        ("allocation", ""),
+        ("byte", ""),
+        ("byte", at_peak),
+        ("byte", "still live"),
     ];
     html! {
         div.tiles {
-            @for (metric, name) in Metric::STEADY.into_iter().zip(names) {
-                div.tile { strong { (number(program.figure(metric))) } span.muted { (name) } }
+            @for (metric, (noun, when)) in Metric::STEADY.into_iter().zip(names) {
+                @let figure = metric.of(figures);
+                div.tile {
+                    strong { (number(figure)) }
+                    span.muted { (noun) @if figure != 1.0 { "s" } " " (when) }
+                }
             }
         }
     }
@@ -106,7 +111,7 @@ fn calls(scenario: &ScenarioResult) -> Markup {
             tr { td { (name) } (number_cells(Metric::STEADY.map(|metric| metric.of(&figures)))) }
         }
     };
-    let headers = ["Call", "Allocations", "Bytes", "At the peak", "Leaked"];
+    let headers = ["Call", "Allocations", "Bytes", "At the peak", "Still live"];
     data_table(&headers, 1, rows)
 }
 

@@ -4,14 +4,19 @@ use maud::{Markup, PreEscaped, html};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Map, json};
 
-const MODULES: [(&str, &str); 14] = [
+const MODULES: [(&str, &str); 19] = [
+    ("breakdown", include_str!("script/breakdown.js")),
     ("callers", include_str!("script/callers.js")),
     ("data", include_str!("script/data.js")),
     ("detail", include_str!("script/detail.js")),
     ("dom", include_str!("script/dom.js")),
     ("explorer", include_str!("script/explorer.js")),
     ("flame", include_str!("script/flame.js")),
+    ("focus", include_str!("script/focus.js")),
     ("graph", include_str!("script/graph.js")),
+    ("grouping", include_str!("script/grouping.js")),
+    ("layout", include_str!("script/layout.js")),
+    ("reach", include_str!("script/reach.js")),
     ("rows", include_str!("script/rows.js")),
     ("scenarios", include_str!("script/scenarios.js")),
     ("sites", include_str!("script/sites.js")),
@@ -21,7 +26,7 @@ const MODULES: [(&str, &str); 14] = [
     ("view", include_str!("script/view.js")),
 ];
 
-/// `data` is Base64, so it needs no escaping. An import map lets each module stay one, in one file.
+/// `data` is lines of Base64, so it needs no escaping. An import map lets each module stay one, in one file.
 pub(super) fn with(data: &str) -> Markup {
     const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'?').add(b'<');
 

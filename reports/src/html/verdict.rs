@@ -1,15 +1,17 @@
-//! The top of the page: the verdict, its causes, and the changes that save most.
+//! The top of the page: the verdict and its causes.
 
 use boxscore_format::results::Results;
-use boxscore_format::text::{leading_savings, number};
+use boxscore_format::text::{count, number};
 use maud::{Markup, html};
 
+use super::entry::nouns;
+use super::lines::address;
 use super::parts::{excerpt, link, prose};
 use crate::gate::Change;
 use crate::review::{Block, Line, Review};
 
 /// The others are in their scenarios' own parts.
-const SHOWN: usize = 50;
+pub(super) const SHOWN: usize = 50;
 const SHOWN_WITH_SOURCE: usize = 5;
 
 pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
@@ -19,8 +21,8 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
     let is_bad = review.blocks.iter().any(|block| block.is_bad) || !review.comparison.passed();
     html! {
         h1.verdict.bad[is_bad] { (review.verdict) }
-        @for (index, block) in review.blocks.iter().enumerate().take(SHOWN) {
-            (card(results, block, index < SHOWN_WITH_SOURCE))
+        @for index in 0..review.blocks.len().min(SHOWN) {
+            (card(results, review, index))
         }
         @if review.blocks.len() > SHOWN {
             details {
@@ -32,20 +34,71 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
     }
 }
 
-fn card(results: &Results, block: &Block, has_source: bool) -> Markup {
+/// All the scenarios that a block is about. One that gathers a status names only the first few.
+pub(super) fn scenarios_of<'a>(review: &'a Review, block: &'a Block) -> Vec<&'a str> {
+    let lines = block.lines.iter();
+    let named = Vec::from_iter(lines.filter_map(|line| line.scenario.as_deref()));
+    let changes = &review.comparison.changes;
+    let is_cut = !block.is_cause && !block.is_of_baseline && named.len() < block.lines.len();
+    let is_first = |change: &&Change| named.first() == Some(&&*change.name);
+    match changes.iter().find(is_first).filter(|_| is_cut) {
+        Some(first) => {
+            let alike = changes.iter().filter(|one| one.status == first.status);
+            alike.map(|change| &*change.name).collect()
+        }
+        None => named,
+    }
+}
+
+/// A scenario's link opens the row of the line that allocates.
+fn line(block: &Block, line: &Line) -> Markup {
+    html! {
+        @match (&line.scenario, block.places.last()) {
+            (Some(name), Some(place)) => {
+                a href=(address(Some(name), &[("row", &place.to_string())])) { (name) } " "
+            },
+            (Some(name), None) => { (link(name)) " " },
+            (None, _) => {},
+        }
+        (line.text)
+    }
+}
+
+/// Those that do not fit are behind a link to the list of scenarios, or else folded.
+fn lines(review: &Review, index: usize) -> Markup {
     const MOST_LINES: usize = 12;
 
-    let line = |line: &Line| {
-        html! {
-            @if let Some(name) = &line.scenario { (link(name)) " " }
-            (line.text)
+    let block = &review.blocks[index];
+    let items = |lines: &[Line]| html! { @for each in lines { li { (line(block, each)) } } };
+    let first = block.first_lines(MOST_LINES);
+    let named = first.iter().filter(|line| line.scenario.is_some()).count();
+    // The list has the run's own changes, and not those of its baseline.
+    let is_listed = !block.is_of_baseline && scenarios_of(review, block).len() > named;
+    let finding = index.to_string();
+    let choices = [("finding", &*finding), ("find", ""), ("list", "0")];
+    html! {
+        @match first.split_last() {
+            Some((more, shown)) if is_listed => ul {
+                (items(shown))
+                li { a href=(address(None, &choices)) { (more.text) } }
+            },
+            Some((more, shown)) if block.lines.len() > MOST_LINES => {
+                ul { (items(shown)) }
+                details { summary { (more.text) } ul { (items(&block.lines[shown.len()..])) } }
+            },
+            _ => ul { (items(&first)) },
         }
-    };
+    }
+}
+
+fn card(results: &Results, review: &Review, index: usize) -> Markup {
+    let block = &review.blocks[index];
+    let has_source = index < SHOWN_WITH_SOURCE;
     let places = if has_source { &block.places[..] } else { &[] };
     html! {
         section.card.bad[block.is_bad] {
-            h2 { (block.prefix()) (line(&block.heading)) }
-            ul { @for each in block.first_lines(MOST_LINES) { li { (line(&each)) } } }
+            h2 { (block.prefix()) (line(block, &block.heading)) }
+            (lines(review, index))
             @for (index, place) in places.iter().enumerate() {
                 @match (excerpt(results, place), &block.code) {
                     (Some(source), _) => (source),
@@ -59,27 +112,6 @@ fn card(results: &Results, block: &Block, has_source: bool) -> Markup {
 
 pub(super) fn badge(change: &Change) -> Markup {
     html! { span.badge.bad[change.fails] { (change.status.name()) } }
-}
-
-pub(super) fn advice(results: &Results) -> Markup {
-    let savings = leading_savings(results.finished());
-    html! {
-        @if !savings.is_empty() {
-            h2 { "Avoidable allocations" @if !results.is_of_program() { ", per call" } }
-            ol.advice {
-                @for saving in savings {
-                    li {
-                        a href="#?by=avoidable" {
-                            (saving.advice.kind.name()) " saves " (number(saving.saves))
-                        }
-                        " " code { (saving.origin.label()) } " at " (saving.origin.place())
-                        br;
-                        span.muted { (saving.advice.text) }
-                    }
-                }
-            }
-        }
-    }
 }
 
 fn summary(results: &Results) -> Markup {
@@ -105,9 +137,9 @@ fn summary(results: &Results) -> Markup {
             } @else if let Some(fate) = fate {
                 (fate)
             } @else if let [only] = &results.scenarios[..] {
-                (only.name) ": " (number(only.per_call.allocs)) " allocations, " (number(only.per_call.bytes)) " bytes"
+                (only.name) ": " (count(only.per_call.allocs, "allocation")) ", " (count(only.per_call.bytes, "byte"))
             } @else {
-                (number(allocating as f64)) " of " (number(results.scenarios.len() as f64)) " scenarios allocate"
+                (number(allocating as f64)) " of " (number(results.scenarios.len() as f64)) " " (nouns(results)[1]) " allocate"
             }
         }
         (problems(results))

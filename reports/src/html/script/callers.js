@@ -1,7 +1,7 @@
 // All the ways that lead to a row, each with its share. The reader follows them outwards.
 
-import { MEASURES, measureOf, placeText } from "page/data";
-import { button, make, muted, number, share } from "page/dom";
+import { MEASURES, measureOf, placeText, rounded } from "page/data";
+import { button, count, make, muted, share } from "page/dom";
 import { paged } from "page/table";
 import { Branch, END } from "page/tree";
 import { parsePath } from "page/view";
@@ -39,6 +39,7 @@ export function callers(sites, members, view, showSource) {
       { via: branch.path.join("."), callers: "0" },
       "Follow",
     );
+    follow.dataset.heir = "#callers-back";
     const heading = make(
       "div",
       { className: "controls" },
@@ -51,22 +52,22 @@ export function callers(sites, members, view, showSource) {
   const isFollowed = chosen !== root;
   const back = button(
     "callers-back",
-    { via: lastFork(chosen).path.join("."), callers: "0" },
+    { via: chosen.wider.path.join("."), callers: "0" },
     "One step back",
   );
-  const count = fork.children.length;
+  back.dataset.heir = "#callers-heading";
+  const ways = fork.children.length;
   const endingHere =
     fork.sum(figures) - fork.children.reduce((sum, child) => sum + child.sum(figures), 0);
   return [
-    make("h3", {}, "Callers"),
+    make("h3", { id: "callers-heading", tabIndex: -1 }, "Callers"),
     isFollowed && make("div", { className: "controls" }, amounts(sites, chosen, root, view), back),
     isFollowed && showSource(frames[chosen.key]),
     stack(fork.path.map((key) => frames[key])),
-    count > 0 &&
-      make("p", {}, muted(`${number(count)} ${count === 1 ? "way leads" : "ways lead"} here:`)),
+    ways > 0 && make("p", {}, muted(`${count(ways, ["way leads", "ways lead"])} here:`)),
     ...cards,
     pages,
-    count > 0 &&
+    ways > 0 &&
       endingHere > 1e-6 &&
       muted(`${share(endingHere, root.sum(figures))} have no further caller.`),
   ];
@@ -111,13 +112,6 @@ function onlyWayOn(branch, mostSteps) {
   return at;
 }
 
-/** The choice before the one that led to `branch`. @param {Branch} branch */
-function lastFork(branch) {
-  let at = branch.parent ?? branch;
-  while (at.parent?.sites.length === at.sites.length) at = at.parent;
-  return at;
-}
-
 /**
  * @param {Sites} sites
  * @param {Branch} branch
@@ -128,8 +122,8 @@ function amounts({ columns }, branch, root, view) {
   const chosen = columns[measureOf(view.by).key];
   const phrases = [];
   for (const { key, unit } of MEASURES) {
-    const sum = branch.sum(columns[key]);
-    if (sum > 0) phrases.push(`${number(sum)} ${unit}`);
+    const sum = rounded(branch.sum(columns[key]), key);
+    if (sum > 0) phrases.push(count(sum, unit));
   }
   return make(
     "span",
@@ -148,7 +142,7 @@ function stack(frames) {
       { className: frame.home, title: frame.name },
       name,
       " ",
-      muted(placeText(frame)),
+      muted(placeText(frame) + (frame.loop === null ? "" : `, in the loop at line ${frame.loop}`)),
     );
   };
   return make("ol", { className: "stack" }, ...frames.map(item));

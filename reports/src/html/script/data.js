@@ -1,16 +1,31 @@
-// Unpacks the figures in the page. `data.rs` and `sites.rs` write them.
+// Unpacks the figures in the page. `data.rs` and the modules that it uses write them.
 
 /** @typedef {"allocs" | "bytes" | "peak" | "leak" | "avoidable"} Measure */
 /** @typedef {{file: string | null, line: number | null}} Place */
-/** @typedef {Place & {name: string, short: string, home: "own" | "library" | "std"}} Frame */
-/** @typedef {Place & {action: string, label: string, path: string | null, name: string | null, crate: string}} Origin */
-/** @typedef {{kind: string, text: string, at: Place | null}} Advice */
+/** @typedef {Place & {name: string, short: string, home: "own" | "library" | "std", loop: number | null}} Frame */
+/** @typedef {{kind: string, text: string, at: Place | null, patch: string | null}} Advice */
+
+/**
+ * @typedef {object} Origin
+ * @property {string} action
+ * @property {string} label
+ * @property {string | null} path
+ * @property {string | null} file
+ * @property {number | null} line
+ * @property {string | null} name That of its function.
+ * @property {string} crate
+ * @property {number} at An index into the report's lines.
+ * @property {boolean} isBox
+ * @property {boolean} inTest
+ */
 
 /**
  * @typedef {object} Summary
  * @property {string} name
  * @property {string | null} status
  * @property {boolean} fails
+ * @property {string | null} change
+ * @property {string | null} cause
  * @property {string | null} top
  * @property {string} notes
  * @property {number[] | null} figures In the order of `MEASURES`.
@@ -18,21 +33,29 @@
 
 /**
  * @typedef {object} Report
- * @property {boolean} isProgram
- * @property {string} title That of the list of scenarios.
+ * @property {string} listTitle
+ * @property {string} sumTitle
+ * @property {[one: string, several: string]} nouns What its scenarios are called.
  * @property {Summary[]} scenarios
+ * @property {{heading: string, scenarios: number[]}[]} findings The blocks of the verdict.
+ * @property {Record<Measure | "scenario" | "origin", number[]>} shares
+ * @property {string[]} lines
  * @property {Frame[]} frames
  * @property {Origin[]} origins
  * @property {Advice[]} advice
  * @property {Record<string, Record<number, string> | undefined>} sources
  * @property {Record<string, string>} charts
- * @property {(index: number) => Details} details
+ * @property {() => Promise<Details>} sum
+ * @property {(index: number) => Promise<Details>} details
  */
 
-/** @typedef {[smallest: number, largest: number, verdict: string | null]} LineFacts */
-/** @typedef {Record<Measure | "origin" | "advice" | "stacks", number[]> & {lines: Record<number, LineFacts | undefined>}} Columns */
+/** @typedef {{sizes: [smallest: number, largest: number], verdict: string | null, phrases: string[]}} LineFacts */
+/** @typedef {{lines: Record<number, LineFacts | undefined>, savings: Record<number, string>}} Explanations */
+/** @typedef {Record<Measure | "origin" | "advice" | "stacks", number[]> & Explanations} Columns */
+
 /**
  * @typedef {object} Timeline
+ * @property {string} of Its scenario.
  * @property {[seconds: number, bytes: number][]} points
  * @property {[origin: number, bytes: number][][]} held
  * @property {number[]} resident Empty or 0 where it is unknown.
@@ -47,18 +70,33 @@
  * @property {Timeline | null} timeline
  */
 
-/** @type {{key: Measure, title: string, unit: string}[]} */
+/** @type {{key: Measure, title: string, unit: [one: string, several: string]}[]} */
 export const MEASURES = [
-  { key: "allocs", title: "Allocations", unit: "allocations" },
-  { key: "bytes", title: "Bytes", unit: "bytes" },
-  { key: "peak", title: "At the peak", unit: "bytes at the peak" },
-  { key: "leak", title: "Leaked", unit: "bytes leaked" },
-  { key: "avoidable", title: "Avoidable", unit: "avoidable allocations" },
+  { key: "allocs", title: "Allocations", unit: ["allocation", "allocations"] },
+  { key: "bytes", title: "Bytes", unit: ["byte", "bytes"] },
+  { key: "peak", title: "At the peak", unit: ["byte at the peak", "bytes at the peak"] },
+  { key: "leak", title: "Still live", unit: ["byte still live", "bytes still live"] },
+  { key: "avoidable", title: "Avoidable", unit: ["avoidable allocation", "avoidable allocations"] },
 ];
 
 /** @param {string} key Anything else means allocations. */
 export function measureOf(key) {
   return MEASURES.find((measure) => measure.key === key) ?? MEASURES[0];
+}
+
+/**
+ * A line's saving is shared out among its sites, in fractions that say nothing.
+ * @param {number} figure
+ * @param {Measure} measure
+ */
+export function rounded(figure, measure) {
+  if (measure !== "avoidable") return figure;
+  return figure >= 10 ? Math.round(figure) : Math.round(figure * 10) / 10;
+}
+
+/** All that a search can find it by. @param {Origin} origin */
+export function originText(origin) {
+  return [origin.action, origin.path, placeText(origin), origin.name].join(" ");
 }
 
 /** @param {Place} place */
@@ -68,16 +106,25 @@ export function placeText({ file, line }) {
 }
 
 /**
- * @param {string} base64
+ * @param {string} text
  * @returns {Promise<Report>}
  */
-export async function unpack(base64) {
+export async function unpack(text) {
+  const [report, sum, ...details] = text.split("\n");
+  return {
+    ...(await parse(report)),
+    sum: () => parse(sum),
+    details: (index) => parse(details[index]),
+  };
+}
+
+/** @param {string} base64 */
+function parse(base64) {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < bytes.length; index++) {
     bytes[index] = binary.charCodeAt(index);
   }
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const [report, ...details] = (await new Response(stream).text()).split("\n");
-  return { ...JSON.parse(report), details: (index) => JSON.parse(details[index]) };
+  const stream = new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
 }

@@ -1,11 +1,13 @@
-// An open row: its source, its advice and its callers.
+// An open row: its source, facts and advice, what it is made of, and its callers.
 
+import { linesOfRow, scenariosOfRow, typesOfLine } from "page/breakdown";
 import { callers } from "page/callers";
-import { placeText } from "page/data";
-import { code, make, muted, number } from "page/dom";
+import { measureOf, placeText, rounded } from "page/data";
+import { code, count, make, muted, number, prose } from "page/dom";
 
 /** @import { Place, Report } from "page/data" */
-/** @import { Row, Sites } from "page/sites" */
+/** @import { Row } from "page/grouping" */
+/** @import { Sites } from "page/sites" */
 /** @import { View } from "page/view" */
 
 const MOST_ADVICE = 5;
@@ -15,15 +17,19 @@ const LINES_AROUND = 2;
  * @param {Sites} sites
  * @param {Row} row
  * @param {View} view
+ * @param {boolean} isSum
  */
-export function detail(sites, row, view) {
-  const members = sites.sitesOf(row);
+export function detail(sites, row, view, isSum) {
+  const { report } = sites;
+  const members = sites.members(row.origins);
   const isLine = view.group === "line";
-  const showSource = (/** @type {Place} */ place) => source(sites.report, place);
+  const showSource = (/** @type {Place} */ place) => source(report, place);
   return [
     isLine && showSource(row.origin),
-    isLine && facts(row),
+    isLine && facts(sites, row),
     ...advice(sites, members),
+    ...(isLine ? typesOfLine(report, row, view) : linesOfRow(report, row, view)),
+    ...(isSum ? scenariosOfRow(report, row, view) : []),
     ...callers(sites, members, view, showSource),
   ];
 }
@@ -50,16 +56,28 @@ function source({ sources }, { file, line }) {
   return element;
 }
 
-/** @param {Row} row */
-function facts(row) {
-  const [smallest, largest, verdict] = row.facts ?? [0, 0, null];
-  const sizes = smallest < largest ? `${number(smallest)} to ${number(largest)}` : number(largest);
+/**
+ * @param {Sites} sites
+ * @param {Row} row
+ */
+function facts({ report, columns }, { origin, origins }) {
+  const line = columns.lines[origin.at];
+  if (!line) return null;
+  const [smallest, largest] = line.sizes;
+  const sizes =
+    (smallest < largest ? `${number(smallest)} to ` : "") + count(largest, measureOf("bytes").unit);
+  const isOneType = [...origins.keys()].every((at) => report.origins[at].path === origin.path);
   return make(
-    "p",
+    "div",
     {},
-    row.origin.path && code(row.origin.path),
-    largest > 0 && muted(` ${sizes} bytes each.`),
-    verdict && muted(` Its live bytes are ${verdict}.`),
+    make(
+      "p",
+      {},
+      isOneType && origin.path && code(origin.path),
+      largest > 0 && muted(` ${sizes} each.`),
+      line.verdict && muted(` Its live bytes are ${line.verdict}.`),
+    ),
+    make("ul", { className: "phrases" }, ...line.phrases.map((phrase) => make("li", {}, phrase))),
   );
 }
 
@@ -75,10 +93,15 @@ function advice({ report, columns }, members) {
     if (index >= 0) savings.set(index, (savings.get(index) ?? 0) + columns.avoidable[site]);
   }
   const best = [...savings].toSorted((a, b) => b[1] - a[1]).slice(0, MOST_ADVICE);
+  const isAllHere = (/** @type {number} */ index) =>
+    members.filter((site) => columns.advice[site] === index).length ===
+    columns.advice.filter((other) => other === index).length;
   return best.map(([index, saves]) => {
-    const { kind, text, at } = report.advice[index];
-    const amount = kind === "reserve" ? number(saves) : `up to ${number(Math.ceil(saves - 1e-6))}`;
+    const { kind, text, at, patch } = report.advice[index];
     const where = at ? `, at ${placeText(at)}` : "";
-    return make("p", {}, make("b", {}, `${kind} saves ${amount}${where}. `), text);
+    const here = isAllHere(index) ? "" : ` (${number(rounded(saves, "avoidable"))} in this row)`;
+    const saving = make("b", {}, `${kind} saves ${columns.savings[index]}${here}${where}. `);
+    const words = make("p", {}, saving, ...prose(text));
+    return make("div", {}, words, patch && make("div", { innerHTML: patch }));
   });
 }

@@ -24,6 +24,10 @@ export function make(tag, properties, ...children) {
 /** @param {string} text */
 export const muted = (text) => make("span", { className: "muted" }, text);
 
+/** Text in which backticks mark code. @param {string} text */
+export const prose = (text) =>
+  text.split("`").map((piece, index) => (index % 2 ? code(piece) : piece));
+
 /** @param {string} text */
 export const code = (text) => make("code", {}, text);
 
@@ -40,14 +44,37 @@ export const badge = (text, isBad) =>
  * @param {Child[]} children
  */
 export function button(id, changes, ...children) {
-  return make("button", { id, onclick: () => go(changes) }, ...children);
+  const element = make("button", { id }, ...children);
+  element.onclick = () => {
+    // Safari gives a button no focus when it is clicked.
+    element.focus({ preventScroll: true });
+    go(changes);
+  };
+  return element;
 }
+
+/**
+ * @param {string} id It gets the focus back after Back.
+ * @param {string} href
+ * @param {Child[]} children
+ */
+export const link = (id, href, ...children) => make("a", { id, href }, ...children);
 
 const FIGURE = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
 const SHARE = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 3 });
 
 /** @param {number} figure */
 export const number = (figure) => FIGURE.format(figure);
+
+/**
+ * Such as `1 byte` or `2,048 bytes`.
+ * @param {number} figure
+ * @param {[one: string, several: string]} unit
+ */
+export function count(figure, [one, several]) {
+  const text = number(figure);
+  return `${text} ${text === "1" ? one : several}`;
+}
 
 /** @param {number} change */
 export function signed(change) {
@@ -61,9 +88,12 @@ export function signed(change) {
  */
 export const share = (some, whole) => SHARE.format(whole > 0 ? some / whole : 0);
 
+/** @param {string} query */
+export const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
+
 /** @param {string} query Each of its words must be in a text, in any case. */
 export function matcher(query) {
-  const words = query.toLowerCase().split(/\s+/);
+  const words = wordsOf(query);
   return (/** @type {string} */ text) => {
     const lower = text.toLowerCase();
     return words.every((word) => lower.includes(word));
@@ -77,17 +107,34 @@ export function matcher(query) {
  * @returns {Part}
  */
 export function part(keys, draw) {
-  const element = make("div", { tabIndex: -1 });
+  const element = make("div", {});
   let drawnFor = "";
   const update = (/** @type {View} */ view) => {
     const inputs = JSON.stringify([innerWidth, ...keys.map((key) => view[key])]);
     if (inputs === drawnFor) return;
     drawnFor = inputs;
-    const focused = element.contains(document.activeElement) ? document.activeElement : null;
     element.replaceChildren(make("div", {}, ...draw(view)));
-    if (!focused) return;
-    element.focus({ preventScroll: true });
-    document.getElementById(focused.id || "none")?.focus({ preventScroll: true });
+  };
+  return { element, update };
+}
+
+/**
+ * A part that is made anew when one of `keys` changes.
+ * @param {Key[]} keys
+ * @param {(view: View) => Part} build
+ * @returns {Part}
+ */
+export function rebuilt(keys, build) {
+  const element = make("div", {});
+  /** @type {{inputs: string, inner: Part} | undefined} */
+  let built;
+  const update = (/** @type {View} */ view) => {
+    const inputs = JSON.stringify(keys.map((key) => view[key]));
+    if (inputs !== built?.inputs) {
+      built = { inputs, inner: build(view) };
+      element.replaceChildren(built.inner.element);
+    }
+    built.inner.update(view);
   };
   return { element, update };
 }
@@ -135,13 +182,14 @@ function setting(key, value, resets) {
  * @param {Key} key
  * @param {string[][]} options Each has its value and its title.
  * @param {Partial<View>} resets What a new choice makes meaningless.
+ * @param {string} usual The value that holds until one is chosen.
  */
-export function choice(label, key, options, resets) {
+export function choice(label, key, options, resets, usual = "") {
   return part([key], (view) => {
     const row = make("div", { className: "choice", role: "group", ariaLabel: label }, muted(label));
     for (const [value, title] of options) {
       const option = button(`${key}-${value}`, setting(key, value, resets), title);
-      option.ariaPressed = String(view[key] === value);
+      option.ariaPressed = String((view[key] || usual) === value);
       row.append(option);
     }
     return [row];
@@ -168,7 +216,7 @@ export function toggle(title, key, resets) {
  * @returns {Part}
  */
 export function search(label, key, resets) {
-  const element = make("input", { type: "search", ariaLabel: label, placeholder: label });
+  const element = make("input", { id: key, type: "search", ariaLabel: label, placeholder: label });
   element.oninput = () => go(setting(key, element.value, resets), key);
   const update = (/** @type {View} */ view) => {
     if (element.value !== view[key]) element.value = view[key];

@@ -1,8 +1,10 @@
 // The flame graph. Each frame is a button, and the arrow keys move between them.
 
-import { measureOf } from "page/data";
+import { measureOf, rounded } from "page/data";
 import {
+  button,
   controls,
+  count,
   group,
   make,
   matcher,
@@ -14,21 +16,17 @@ import {
   signed,
   toggle,
 } from "page/dom";
-import { Graph, MOST_LEVELS } from "page/graph";
+import { Graph } from "page/graph";
+import { layOut, neighbour } from "page/layout";
 import { go, parsePath } from "page/view";
 
+/** @import { Box } from "page/layout" */
 /** @import { Sites } from "page/sites" */
 /** @import { Branch } from "page/tree" */
 /** @import { View } from "page/view" */
 
-/** @typedef {{branch: Branch, left: number, width: number, level: number}} Box In pixels. */
-
 const LEVEL_HEIGHT = 22;
 const LETTER_WIDTH = 7.3;
-const NARROWEST = 4;
-/** Zooming in shows what this leaves out. */
-const MOST_BOXES = 900;
-const MOST_ANCESTORS = 3;
 const MANY_SITES = 20_000;
 
 /**
@@ -70,7 +68,7 @@ function draw(graph, view, fullWidth) {
   const figures = graph.sites.columns[measure.key];
   const root = graph.root(Boolean(view.std), Boolean(view.inverted));
   const whole = root.sum(figures);
-  if (whole === 0) return [muted(`There are no ${measure.unit}.`)];
+  if (whole === 0) return [muted(`There are no ${measure.unit[1]}.`)];
   const asked = root.follow(parsePath(view.zoom));
   const zoomed = asked.sum(figures) > 0 ? asked : root;
   const sides = graph.isDifference ? graph.sides(measure.key) : null;
@@ -80,10 +78,10 @@ function draw(graph, view, fullWidth) {
   const labelsOf = (/** @type {Branch} */ branch) => graph.names.all[branch.key]?.labels ?? ["all"];
   const describe = (/** @type {Branch} */ branch) => {
     const name = labelsOf(branch)[0];
-    if (!sides)
-      return `${name}: ${number(branch.sum(figures))} ${measure.unit}, ${share(branch.sum(figures), whole)}`;
+    const amount = count(rounded(branch.sum(figures), measure.key), measure.unit);
+    if (!sides) return `${name}: ${amount}, ${share(branch.sum(figures), whole)}`;
     const [was, now] = [branch.sum(sides.before), branch.sum(sides.after)];
-    return `${name}: ${number(was)} -> ${number(now)} ${measure.unit} (${signed(now - was)})`;
+    return `${name}: ${number(was)} -> ${count(now, measure.unit)} (${signed(now - was)})`;
   };
   const status = make("output", { className: "status" }, describe(zoomed));
   const boxes = layOut(zoomed, figures, fullWidth);
@@ -103,7 +101,6 @@ function draw(graph, view, fullWidth) {
       next.focus();
     };
     element.tabIndex = branch === zoomed ? 0 : -1;
-    if (branch === zoomed) element.id = "zoomed";
     return element;
   });
 
@@ -112,11 +109,14 @@ function draw(graph, view, fullWidth) {
     { className: "flame", role: "group", ariaLabel: "Flame graph" },
     ...buttons,
   );
+  picture.onkeydown = ({ key }) => {
+    if (key === "Escape") go({ zoom: zoomed.wider.path.join(".") });
+  };
   picture.style.height = `${(boxes[boxes.length - 1].level + 1) * LEVEL_HEIGHT}px`;
   const found =
     isMarked.length > 0 &&
     `${share(graph.sumThrough(root, isMarked, figures), whole)} is under frames that match.`;
-  return [legend(graph), found && make("p", { id: "matched" }, found), status, picture];
+  return [legend(graph), found && make("p", { id: "matched" }, found), picture, status];
 }
 
 /**
@@ -136,40 +136,6 @@ function inSpareTime(steps, owner, delay = 200) {
 }
 
 /**
- * Level by level, and from left to right.
- * @param {Branch} zoomed
- * @param {ArrayLike<number>} figures
- * @param {number} fullWidth
- */
-function layOut(zoomed, figures, fullWidth) {
-  const above = [];
-  for (let at = zoomed.parent; at; at = at.parent) {
-    if (above.length < MOST_ANCESTORS || !at.parent) above.push(at);
-  }
-  /** @type {Box[]} */
-  const boxes = [...above.toReversed(), zoomed].map((branch, level) => ({
-    branch,
-    left: 0,
-    width: fullWidth,
-    level,
-  }));
-  const scale = fullWidth / zoomed.sum(figures);
-  // The list grows while it is read.
-  for (let index = above.length; index < boxes.length && boxes.length < MOST_BOXES; index++) {
-    const { branch, level } = boxes[index];
-    if (level >= above.length + MOST_LEVELS) break;
-    let { left } = boxes[index];
-    const children = branch.children.map((child) => ({ child, width: child.sum(figures) * scale }));
-    const wide = children.filter(({ width }) => width >= NARROWEST);
-    for (const { child, width } of wide.toSorted((a, b) => b.width - a.width)) {
-      boxes.push({ branch: child, left, width, level: level + 1 });
-      left += width;
-    }
-  }
-  return boxes;
-}
-
-/**
  * @param {Box} box
  * @param {string[]} labels
  * @param {number} fullWidth
@@ -177,13 +143,9 @@ function layOut(zoomed, figures, fullWidth) {
 function frameButton({ branch, left, width, level }, labels, fullWidth) {
   const room = (width - 4) / LETTER_WIDTH;
   const label = labels.find((text) => text.length <= room) ?? labels[labels.length - 1];
-  const onclick = (/** @type {Event} */ event) => {
-    // The focus then returns to this frame, in its new place.
-    document.getElementById("zoomed")?.removeAttribute("id");
-    if (event.target instanceof Element) event.target.id = "zoomed";
-    go({ zoom: branch.path.join(".") });
-  };
-  const element = make("button", { onclick }, room >= 3 && label);
+  const zoom = branch.path.join(".");
+  const element = button(`frame-${zoom}`, { zoom }, room >= 3 && label);
+  element.dataset.heir = '.flame [tabindex="0"]';
   const percent = (/** @type {number} */ pixels) => `${(100 * pixels) / fullWidth}%`;
   element.style.cssText = `left:${percent(left)};width:${percent(width)};top:${level * LEVEL_HEIGHT}px`;
   return element;
@@ -199,29 +161,6 @@ function tint(before, after) {
   return `color-mix(in srgb, var(${change > 0 ? "--rose" : "--fell"}) ${strength}%, var(--library))`;
 }
 
-/**
- * The index of the box that a key leads to, or -1.
- * @param {Box[]} boxes
- * @param {Box} from
- * @param {string} key
- */
-function neighbour(boxes, from, key) {
-  switch (key) {
-    case "ArrowLeft":
-      return boxes.indexOf(from) - 1;
-    case "ArrowRight":
-      return boxes.indexOf(from) + 1;
-    case "ArrowDown":
-      return boxes.findIndex(({ level, left }) => level === from.level + 1 && left >= from.left);
-    case "ArrowUp":
-      return boxes.findLastIndex(
-        ({ level, left }) => level === from.level - 1 && left <= from.left,
-      );
-    default:
-      return -1;
-  }
-}
-
 /** @param {Graph} graph */
 function legend(graph) {
   const sorts = graph.isDifference
@@ -229,6 +168,8 @@ function legend(graph) {
     : { own: "your code", library: "dependencies", type: "the type allocated" };
   const item = (/** @type {string[]} */ [sort, text]) =>
     make("span", {}, make("i", { className: `swatch ${sort}` }), text);
-  const hint = graph.isDifference ? "Widths are both runs together." : "Choose a frame to zoom in.";
+  const hint = graph.isDifference
+    ? "Widths are both runs together."
+    : "Choose a frame to zoom in. Escape zooms out.";
   return make("div", { className: "controls muted" }, ...Object.entries(sorts).map(item), hint);
 }

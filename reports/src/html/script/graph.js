@@ -76,8 +76,11 @@ export class Graph {
     const key = `${withStd} ${isInverted}`;
     let root = this.#roots.get(key);
     if (!root) {
-      const all = new Int32Array(this.sites.count).map((_, site) => site);
-      root = new Branch(all, this.#keyAt(withStd, isInverted), this.names.all.length);
+      root = new Branch(
+        this.sites.members(),
+        this.#keyAt(withStd, isInverted),
+        this.names.all.length,
+      );
       this.#roots.set(key, root);
     }
     return root;

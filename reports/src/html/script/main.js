@@ -3,46 +3,72 @@
 import { unpack } from "page/data";
 import { make } from "page/dom";
 import { explorer } from "page/explorer";
+import { currentSpot, returnTo, reveal } from "page/focus";
 import { scenarioList } from "page/scenarios";
-import { currentView, go, onChange } from "page/view";
+import { currentView, FIRST_ROW, follow, go, onChange } from "page/view";
 
 /** @import { Part } from "page/dom" */
-/** @import { View } from "page/view" */
+/** @import { Arrival, View } from "page/view" */
 
 const report = await unpack(document.getElementById("data")?.textContent ?? "");
 const list = report.scenarios.length > 1 ? scenarioList(report) : null;
 const slot = make("div", {});
-document.getElementById("app")?.append(list?.element ?? "", slot);
+// After a comparison, what changed matters more than what is large.
+const listLeads = report.scenarios.some(({ status }) => status !== null);
+const sections = [slot, list?.element ?? ""];
 
-/** @type {{index: number, part: string, view: Part | null}} */
-let open = { index: -1, part: "", view: null };
+/** The sum is kept, since the reader comes back to it and it takes longest. @type {Part | undefined} */
+let sum;
+/** @type {{name: string, part: Part} | undefined} */
+let open;
+
+/** @param {string} name Empty for the whole run. */
+async function partFor(name) {
+  if (name === open?.name) return open.part;
+  if (name === "" && list) return (sum ??= explorer(report, await report.sum(), null));
+  const index = report.scenarios.findIndex((one) => name === "" || one.name === name);
+  if (index >= 0) {
+    return explorer(report, await report.details(index), report.scenarios[index].name);
+  }
+  const notice = name && `This run has no scenario ${name}.`;
+  return { element: make("p", { id: "opened", tabIndex: -1 }, notice), update() {} };
+}
 
 /**
  * @param {View} view
- * @param {boolean} isNavigation A link or Back led here, and not a control.
+ * @param {Arrival} arrival
  */
-function show(view, isNavigation) {
+async function show(view, arrival) {
+  const part = await partFor(view.scenario);
+  // The reader may have gone on while this was unpacked.
+  if (view.scenario !== currentView().scenario) return;
+  const spot = currentSpot();
   document.documentElement.style.colorScheme = view.theme;
   list?.update(view);
-  const named = report.scenarios.findIndex(({ name }) => name === view.scenario);
-  const opensFirst = view.scenario === "" && (report.isProgram || report.scenarios.length === 1);
-  const index = opensFirst ? 0 : named;
-  if (index !== open.index || view.part !== open.part) {
-    const focused = document.activeElement?.id;
-    open = { index, part: view.part, view: index < 0 ? null : explorer(report, index, view.part) };
-    open.view?.update(view);
-    slot.replaceChildren(open.view?.element ?? "");
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-    if (isNavigation && named >= 0) reveal();
+  part.update(view);
+  if (part !== open?.part) slot.replaceChildren(part.element);
+  open = { name: view.scenario, part };
+  if (!slot.isConnected) {
+    document.getElementById("app")?.append(...(listLeads ? sections.toReversed() : sections));
   }
-  open.view?.update(view);
-  if (index < 0 && view.scenario)
-    slot.replaceChildren(make("p", {}, `This run has no scenario ${view.scenario}.`));
+
+  if (arrival.by === "control") {
+    returnTo(spot);
+  } else if (arrival.by === "history") {
+    scrollTo(0, arrival.spot.scrolled);
+    returnTo(arrival.spot);
+  } else {
+    reveal(destination(view, arrival.address));
+  }
 }
 
-function reveal() {
-  slot.querySelector("h2")?.focus({ preventScroll: true });
-  slot.scrollIntoView();
+/**
+ * @param {View} view
+ * @param {string} address The view also has what was kept from before it.
+ */
+function destination({ scenario, row }, address) {
+  if (!scenario && !row && address.includes("finding=")) return document.getElementById("listed");
+  return slot.querySelector('[aria-expanded="true"]') ?? document.getElementById("opened");
 }
 
 function switchTheme() {
@@ -51,11 +77,25 @@ function switchTheme() {
   go({ theme: isDark ? "light" : "dark" });
 }
 
+/** @param {MouseEvent} event */
+function onClick(event) {
+  const link = event.target instanceof Element && event.target.closest('a[href^="#"]');
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (!(link instanceof HTMLAnchorElement) || opensElsewhere) return;
+  event.preventDefault();
+  link.focus({ preventScroll: true });
+  // A tile or a verdict speaks of what a scenario allocates, so its link shows that.
+  const wantsRow = !link.closest("#app") && link.hash.startsWith("#s/");
+  follow(link.hash, wantsRow ? { row: FIRST_ROW } : {});
+}
+
+// Back finds a link again by its id.
+for (const [index, link] of document.querySelectorAll("main a").entries())
+  link.id = `link-${index}`;
 document.querySelector("header")?.append(make("button", { onclick: switchTheme }, "Light or dark"));
-// A link to the scenario that is already open opens nothing, and must still lead there.
-document.addEventListener("click", ({ target }) => {
-  if (target instanceof Element && target.closest('a[href^="#s/"]')) setTimeout(reveal);
-});
-addEventListener("resize", () => show(currentView(), false));
+document.addEventListener("click", onClick);
+addEventListener("resize", () => show(currentView(), { by: "control" }));
 onChange(show);
-show(currentView(), true);
+const shared = currentView();
+const leadsSomewhere = shared.scenario || shared.row || shared.finding;
+await show(shared, leadsSomewhere ? { by: "link", address: location.hash } : { by: "control" });

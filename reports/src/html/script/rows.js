@@ -1,86 +1,88 @@
-// The table of a scenario's lines, types, functions or crates.
+// The table of the lines, types, functions or crates.
 
-import { MEASURES, measureOf } from "page/data";
+import { MEASURES, measureOf, originText } from "page/data";
 import { detail } from "page/detail";
-import {
-  badge,
-  button,
-  choice,
-  code,
-  controls,
-  group,
-  make,
-  matcher,
-  muted,
-  part,
-  search,
-  signed,
-  toggle,
-} from "page/dom";
-import { totalOf } from "page/sites";
-import { byName, figureCell, paged, table } from "page/table";
+import { badge, button, code, count, make, matcher, muted, number, part, signed } from "page/dom";
+import { byMeasure, totalOf } from "page/grouping";
+import { reachOf } from "page/reach";
+import { byName, figureCell, measureCells, paged, table } from "page/table";
+import { CLOSED, FIRST_ROW } from "page/view";
 
 /** @import { Measure } from "page/data" */
-/** @import { Row, Sites } from "page/sites" */
+/** @import { Row } from "page/grouping" */
+/** @import { Sites } from "page/sites" */
 /** @import { Column } from "page/table" */
-/** @import { View } from "page/view" */
+/** @import { Key, View } from "page/view" */
 
 const PAGE = 15;
-const GROUPINGS = [
-  ["line", "Line"],
-  ["type", "Type"],
-  ["function", "Function"],
-  ["crate", "Crate"],
+/** @type {Key[]} */
+const INPUTS = [
+  "by",
+  "std",
+  "group",
+  "q",
+  "sort",
+  "page",
+  "row",
+  "within",
+  "reach",
+  "via",
+  "callers",
+  "theme",
 ];
-const CLOSED = { row: "", via: "", callers: "0" };
 
 /**
  * @param {Sites} sites
  * @param {Sites | null} before
+ * @param {boolean} isSum
  */
-export function rowTable(sites, before) {
-  return group(
-    make("section", {}),
-    controls(
-      choice("Group by", "group", GROUPINGS, { ...CLOSED, page: "0" }),
-      search("Search the rows", "q", { page: "0" }),
-      toggle("Unfold std", "std", { via: "", zoom: "" }),
-    ),
-    part(["by", "std", "group", "q", "sort", "page", "row", "via", "callers"], (view) =>
-      draw(sites, before, view),
-    ),
-  );
+export function rowTable(sites, before, isSum) {
+  return part(INPUTS, (view) => draw(sites, before, isSum, view));
 }
 
 /**
  * @param {Sites} sites
  * @param {Sites | null} before
+ * @param {boolean} isSum
  * @param {View} view
  */
-function draw(sites, before, view) {
+function draw(sites, before, isSum, view) {
   const measure = measureOf(view.by).key;
   const all = sites.rows(view.group);
-  const found = arrange(all, measure, view);
+  const reach = isSum ? reachOf(sites.report, all) : null;
+  const found = arrange(searched(sites, all, view), measure, reach, view.sort);
   const whole = totalOf(all)[measure];
   const changeOf = changeColumn(before, measure, view.group);
   const columns = columnsFor(measure, view.sort);
+  if (reach) columns.push(reachColumn(sites.report.nouns[1], view.sort));
   if (changeOf) columns.push({ title: "Change" });
 
-  const [shown, pages] = paged(found, PAGE, "page", view);
+  const opened = view.row === FIRST_ROW ? found[0] : found.find(({ key }) => key === view.row);
+  const page = view.page || String(Math.floor((opened ? found.indexOf(opened) : 0) / PAGE));
+  const [shown, pages] = paged(found, PAGE, "page", { ...view, page });
   const rows = [];
   for (const [index, row] of shown.entries()) {
-    const isOpen = row.key === view.row;
-    const cells = figureCells(row.figures, measure, whole);
+    const changes = { ...CLOSED, page, row: row === opened ? "" : row.key };
+    const opener = button(`row-${index}`, changes, ...nameOf(sites, row, view.group));
+    opener.className = "plain";
+    opener.ariaExpanded = String(row === opened);
     rows.push(
-      make("tr", {}, nameCell(row, index, isOpen), ...cells, changeOf && figureCell(changeOf(row))),
+      make(
+        "tr",
+        {},
+        make("td", {}, opener, ...badges(sites, row, view.group)),
+        ...measureCells(row.figures, measure, whole),
+        reach && figureCell(reach.get(row) ?? 0),
+        changeOf && figureCell(changeOf(row)),
+      ),
     );
-    if (!isOpen) continue;
-    const cell = make("td", { colSpan: columns.length }, ...detail(sites, row, view));
+    if (row !== opened) continue;
+    const cell = make("td", { colSpan: columns.length }, ...detail(sites, row, view, isSum));
     rows.push(make("tr", { className: "detail" }, cell));
   }
-  const total = totalOf(found);
-  const label = make("td", {}, muted(`All ${found.length}${view.q ? " that match" : ""}`));
-  const sums = MEASURES.map(({ key }) => figureCell(total[key]));
+  const label = make("td", {}, muted(`All ${number(found.length)}${view.q ? " that match" : ""}`));
+  const sums = measureCells(totalOf(found), measure, 0);
+  if (reach) sums.push(make("td", {}));
   // This change also has the rows that have gone.
   if (changeOf && before && !view.q) {
     sums.push(figureCell(signed(whole - totalOf(before.rows(view.group))[measure])));
@@ -90,18 +92,42 @@ function draw(sites, before, view) {
 }
 
 /**
+ * A line is also found by any of its types, and by its verdict.
+ * @param {Sites} sites
  * @param {Row[]} rows
- * @param {Measure} measure
  * @param {View} view
  */
-function arrange(rows, measure, { q, sort }) {
+function searched({ report, columns }, rows, { q, group: grouping }) {
+  if (!q) return rows;
   const matches = matcher(q);
-  const found = q ? rows.filter((row) => matches(`${row.key} ${row.facts?.[2] ?? ""}`)) : [...rows];
-  if (sort === "name") return found.toSorted((a, b) => byName(a.key, b.key));
-  found.sort(
-    (a, b) => b.figures[measure] - a.figures[measure] || b.figures.allocs - a.figures.allocs,
-  );
-  return sort === "least" ? found.toReversed() : found;
+  if (grouping !== "line") return rows.filter(({ key }) => matches(key));
+  return rows.filter(({ key, origin, origins }) => {
+    const texts = [...origins.keys()].map((index) => originText(report.origins[index]));
+    return matches([key, ...texts, columns.lines[origin.at]?.verdict].join(" "));
+  });
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {Measure} measure
+ * @param {Map<Row, number> | null} reach
+ * @param {string} sort
+ */
+function arrange(rows, measure, reach, sort) {
+  if (sort === "name") return rows.toSorted((a, b) => byName(a.key, b.key));
+  const sorted = rows.toSorted(byMeasure(measure));
+  if (sort === "reach" && reach) sorted.sort((a, b) => (reach.get(b) ?? 0) - (reach.get(a) ?? 0));
+  return sort === "least" ? sorted.toReversed() : sorted;
+}
+
+/**
+ * @param {string} scenarios What they are called.
+ * @param {string} sort
+ * @returns {Column}
+ */
+function reachColumn(scenarios, sort) {
+  const sorted = sort === "reach" ? "descending" : null;
+  return { title: `In ${scenarios}`, sorted, onSort: { sort: "reach", page: "0" } };
 }
 
 /**
@@ -120,7 +146,7 @@ function columnsFor(measure, sort) {
     },
   ];
   for (const { key, title } of MEASURES) {
-    const isSorted = key === measure && sort !== "name";
+    const isSorted = key === measure && ["", "least"].includes(sort);
     const direction = sort === "least" ? "ascending" : "descending";
     const next = isSorted && sort === "" ? "least" : "";
     columns.push({
@@ -145,30 +171,24 @@ function changeColumn(before, measure, grouping) {
 }
 
 /**
+ * @param {Sites} sites
  * @param {Row} row
- * @param {number} index
- * @param {boolean} isOpen
+ * @param {string} grouping
  */
-function nameCell(row, index, isOpen) {
-  const changes = { ...CLOSED, row: isOpen ? "" : row.key };
-  const opener = button(`row-${index}`, changes, code(row.title), " ", row.place);
-  opener.className = "plain";
-  opener.ariaExpanded = String(isOpen);
-  return make("td", {}, opener, " ", row.facts?.[2] === "growing" && badge("growing", true));
+function nameOf({ report }, { title, place, origins }, grouping) {
+  if (grouping !== "line") return [code(title)];
+  const others = new Set([...origins.keys()].map((index) => report.origins[index].label)).size - 1;
+  const more = others > 0 && muted(`and ${count(others, ["other type", "other types"])} `);
+  return [code(title), " ", more, place];
 }
 
 /**
- * @param {Row["figures"]} figures
- * @param {Measure} measure
- * @param {number} whole
+ * @param {Sites} sites
+ * @param {Row} row
+ * @param {string} grouping
  */
-function figureCells(figures, measure, whole) {
-  return MEASURES.map(({ key }) => {
-    const cell = figureCell(figures[key]);
-    if (key === measure && whole > 0) {
-      cell.classList.add("share");
-      cell.style.setProperty("--share", `${(100 * figures[key]) / whole}%`);
-    }
-    return cell;
-  });
+function badges({ columns }, { origin }, grouping) {
+  if (grouping !== "line") return [];
+  const isGrowing = columns.lines[origin.at]?.verdict === "growing";
+  return [" ", origin.inTest && badge("test code", false), isGrowing && badge("growing", true)];
 }

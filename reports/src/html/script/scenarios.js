@@ -1,7 +1,20 @@
 // The list of all scenarios.
 
 import { MEASURES } from "page/data";
-import { badge, code, controls, group, make, matcher, muted, part, search } from "page/dom";
+import {
+  badge,
+  button,
+  code,
+  controls,
+  group,
+  link,
+  make,
+  muted,
+  part,
+  search,
+  wordsOf,
+} from "page/dom";
+import { scenariosWith } from "page/reach";
 import { byName, figureCell, paged, table } from "page/table";
 import { linkTo } from "page/view";
 
@@ -16,9 +29,11 @@ const COLUMNS = [{ key: "name", title: "Name" }, ...MEASURES];
 export function scenarioList(report) {
   return group(
     make("section", {}),
-    make("h2", {}, report.title),
-    controls(search("Filter by name, type or status", "find", { list: "0" })),
-    part(["find", "order", "list", "by", "group", "theme"], (view) => draw(report, view)),
+    make("h2", { id: "listed", tabIndex: -1 }, report.listTitle),
+    controls(search("Filter by name, type, file or status", "find", { list: "0" })),
+    part(["find", "finding", "order", "list", "by", "group", "boxes", "theme"], (view) =>
+      draw(report, view),
+    ),
   );
 }
 
@@ -27,10 +42,8 @@ export function scenarioList(report) {
  * @param {View} view Its `order` is a column, with `-` first for the reverse of its usual order.
  */
 function draw(report, view) {
-  const matches = matcher(view.find);
-  const textOf = (/** @type {Summary} */ one) =>
-    [one.name, one.status, one.top, one.notes].join(" ");
-  const found = report.scenarios.filter((scenario) => matches(textOf(scenario)));
+  const finding = view.finding === "" ? undefined : report.findings[Number(view.finding)];
+  const found = matching(report, finding?.scenarios ?? [...report.scenarios.keys()], view.find);
 
   const isReversed = view.order.startsWith("-");
   const sortedBy = COLUMNS.findIndex(({ key }) => key === view.order.replace("-", ""));
@@ -47,26 +60,52 @@ function draw(report, view) {
     return { title, sorted: index === sortedBy ? direction : null, onSort: { order, list: "0" } };
   });
   const [shown, pages] = paged(found, PAGE, "list", view);
-  const rows = shown.map((scenario) => row(scenario, view));
-  return [table("scenarios", columns, rows), found.length === 0 && muted("None matches."), pages];
+  const rows = shown.map((scenario, index) => row(scenario, index, view));
+  const showAll = button("finding", { finding: "", list: "0" }, "Show all");
+  showAll.dataset.heir = "#find";
+  return [
+    finding && make("p", {}, muted("Only those under "), finding.heading, " ", showAll),
+    table("scenarios", columns, rows),
+    found.length === 0 && muted("None matches."),
+    pages,
+  ];
+}
+
+/**
+ * Each word of the query must be in a scenario's own text, or in that of one of its sites.
+ * @param {Report} report
+ * @param {number[]} indexes
+ * @param {string} query
+ */
+function matching(report, indexes, query) {
+  const textOf = (/** @type {Summary} */ { name, status, cause, notes }) =>
+    [name, status, cause, notes].join(" ").toLowerCase();
+  let found = indexes;
+  for (const word of wordsOf(query)) {
+    const hasSite = scenariosWith(report, word);
+    found = found.filter((at) => hasSite[at] || textOf(report.scenarios[at]).includes(word));
+  }
+  return found.map((at) => report.scenarios[at]);
 }
 
 /**
  * @param {Summary} scenario
+ * @param {number} position
  * @param {View} view
  */
-function row({ name, status, fails, top, notes, figures }, view) {
-  const link = make("a", { href: linkTo(name, view) }, name);
+function row({ name, status, fails, change, cause, top, notes, figures }, position, view) {
   const about = make(
     "td",
     {},
-    link,
+    link(`scenario-${position}`, linkTo(name, view), name),
     " ",
     status && badge(status, fails),
     " ",
-    top && code(top),
+    !change && top && code(top),
     " ",
     muted(notes),
+    change && make("div", {}, change),
+    cause && make("div", {}, code(cause)),
   );
   const cells = MEASURES.map((_, index) => figureCell(figures?.[index] ?? "failed"));
   return make("tr", {}, about, ...cells);

@@ -1,48 +1,29 @@
-// A scenario's sites: their stacks, and their sums by line, type, function or crate.
+// The sites of a scenario or of the sum: their stacks, and their sums by origin.
 
-import { MEASURES, placeText } from "page/data";
+import { MEASURES } from "page/data";
+import { rowsOf, zeros } from "page/grouping";
 
-/** @import { Columns, LineFacts, Measure, Origin, Report } from "page/data" */
+/** @import { Columns, Measure, Origin, Report } from "page/data" */
+/** @import { Figures, Row } from "page/grouping" */
 
 /**
  * The frames of site `n` are from `starts[n]` up to `starts[n + 1]`, outermost first.
  * @typedef {{starts: Int32Array, frames: Int32Array}} Stacks
  */
 
-/**
- * @typedef {object} Row
- * @property {string} key
- * @property {string} title
- * @property {string} place
- * @property {Origin} origin That of its first site.
- * @property {Set<number>} origins
- * @property {Record<Measure, number>} figures
- * @property {LineFacts | undefined} facts
- */
-
-/**
- * What a row is called, and where it is.
- * @param {Origin} origin
- * @param {string} grouping
- */
-export function describe(origin, grouping) {
-  const { action, label, path, file, name } = origin;
-  switch (grouping) {
-    case "type":
-      return { key: label, title: label, place: "" };
-    case "function":
-      return { key: name ?? "unknown", title: name ?? "unknown", place: "" };
-    case "crate":
-      return { key: origin.crate, title: origin.crate, place: "" };
-    default: {
-      const place =
-        (file === null ? "unknown line" : placeText(origin)) + (name ? ` in ${name}` : "");
-      return { key: `${place} ${action} ${path ?? ""}`, title: action, place };
-    }
-  }
-}
-
-const zeros = () => ({ allocs: 0, bytes: 0, peak: 0, leak: 0, avoidable: 0 });
+/** @type {Columns} */
+const NONE = {
+  origin: [],
+  advice: [],
+  stacks: [],
+  allocs: [],
+  bytes: [],
+  peak: [],
+  leak: [],
+  avoidable: [],
+  lines: {},
+  savings: {},
+};
 
 export class Sites {
   /** @type {Map<boolean, Stacks>} */
@@ -53,16 +34,22 @@ export class Sites {
   /**
    * @param {Report} report
    * @param {Columns} columns
+   * @param {Map<number, Figures>} origins The sites of any others are left out.
    */
-  constructor(report, columns) {
+  constructor(report, columns = NONE, origins = sumsByOrigin(columns)) {
     this.report = report;
     this.columns = columns;
+    /** With those that are left out. */
     this.count = columns.origin.length;
+    this.origins = origins;
   }
 
-  static empty(/** @type {Report} */ report) {
-    const figures = { allocs: [], bytes: [], peak: [], leak: [], avoidable: [] };
-    return new Sites(report, { ...figures, origin: [], advice: [], stacks: [], lines: {} });
+  /** @param {(origin: Origin) => boolean} isWanted */
+  only(isWanted) {
+    const origins = [...this.origins].filter(([index]) => isWanted(this.report.origins[index]));
+    const some = new Sites(this.report, this.columns, new Map(origins));
+    some.#stacks = this.#stacks;
+    return some;
   }
 
   /** These sites, and then the others. @param {Sites} others */
@@ -72,7 +59,10 @@ export class Sites {
       columns[key] = columns[key].concat(others.columns[key]);
     }
     for (const { key } of MEASURES) columns[key] = columns[key].concat(others.columns[key]);
-    return new Sites(this.report, columns);
+    const kept = [...sumsByOrigin(columns)].filter(
+      ([index]) => this.origins.has(index) || others.origins.has(index),
+    );
+    return new Sites(this.report, columns, new Map(kept));
   }
 
   /** A baseline keeps none. */
@@ -124,50 +114,15 @@ export class Sites {
 
   /** @param {string} grouping */
   rows(grouping) {
-    const rows = this.#rows.get(grouping) ?? this.#group(grouping);
+    const rows = this.#rows.get(grouping) ?? rowsOf(this.report, this.origins, grouping);
     this.#rows.set(grouping, rows);
     return rows;
   }
 
-  /** @param {string} grouping */
-  #group(grouping) {
-    const { origin: origins, lines } = this.columns;
-    /** @type {Map<string, Row>} */
-    const rows = new Map();
-    /** @type {Map<number, Row>} */
-    const rowOfOrigin = new Map();
-    for (const index of new Set(origins)) {
-      const origin = this.report.origins[index];
-      const named = describe(origin, grouping);
-      const row = rows.get(named.key) ?? {
-        ...named,
-        origin,
-        origins: new Set(),
-        figures: zeros(),
-        facts: undefined,
-      };
-      row.origins.add(index);
-      if (grouping === "line") row.facts ??= lines[index];
-      rows.set(row.key, row);
-      rowOfOrigin.set(index, row);
-    }
-    const sums = new Float64Array(this.report.origins.length);
-    for (const { key } of MEASURES) {
-      const figures = this.columns[key];
-      sums.fill(0);
-      for (let site = 0; site < this.count; site++) sums[origins[site]] += figures[site];
-      for (const [index, row] of rowOfOrigin) row.figures[key] += sums[index];
-    }
-    // A line's saving is shared out among its sites, in fractions that say nothing.
-    for (const { figures } of rows.values())
-      figures.avoidable = Math.round(figures.avoidable * 10) / 10;
-    return [...rows.values()];
-  }
-
-  /** @param {Row} row */
-  sitesOf(row) {
+  /** The sites of some origins, or of all. */
+  members(origins = this.origins) {
     const isWanted = new Uint8Array(this.report.origins.length);
-    for (const origin of row.origins) isWanted[origin] = 1;
+    for (const origin of origins.keys()) isWanted[origin] = 1;
     const sites = new Int32Array(this.count);
     let found = 0;
     for (let site = 0; site < this.count; site++) {
@@ -177,11 +132,18 @@ export class Sites {
   }
 }
 
-/** @param {Row[]} rows */
-export function totalOf(rows) {
-  const total = zeros();
-  for (const { figures } of rows) {
-    for (const { key } of MEASURES) total[key] += figures[key];
+/** @param {Columns} columns */
+function sumsByOrigin({ origin, allocs, bytes, peak, leak, avoidable }) {
+  /** @type {Map<number, Figures>} */
+  const sums = new Map();
+  for (let site = 0; site < origin.length; site++) {
+    let sum = sums.get(origin[site]);
+    if (!sum) sums.set(origin[site], (sum = zeros()));
+    sum.allocs += allocs[site];
+    sum.bytes += bytes[site];
+    sum.peak += peak[site];
+    sum.leak += leak[site];
+    sum.avoidable += avoidable[site];
   }
-  return total;
+  return sums;
 }

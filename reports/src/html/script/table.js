@@ -1,8 +1,11 @@
 // A table that sorts, and shows its rows a page at a time.
 
+import { MEASURES, rounded } from "page/data";
 import { button, make, muted, number } from "page/dom";
 
+/** @import { Measure } from "page/data" */
 /** @import { Child } from "page/dom" */
+/** @import { Figures } from "page/grouping" */
 /** @import { Key, View } from "page/view" */
 
 /**
@@ -40,6 +43,23 @@ export function figureCell(figure) {
 }
 
 /**
+ * A cell for each measure. That of the chosen one shows its share of `whole`.
+ * @param {Figures} figures
+ * @param {Measure} measure
+ * @param {number} whole
+ */
+export function measureCells(figures, measure, whole) {
+  return MEASURES.map(({ key }) => {
+    const cell = figureCell(rounded(figures[key], key));
+    if (key === measure && whole > 0) {
+      cell.classList.add("share");
+      cell.style.setProperty("--share", `${(100 * figures[key]) / whole}%`);
+    }
+    return cell;
+  });
+}
+
+/**
  * The items on the page that the view asks for, and the buttons that lead to the others.
  * @template Item
  * @param {Item[]} items
@@ -55,8 +75,10 @@ export function paged(items, size, key, view) {
   if (last === 0) return [shown, null];
 
   const step = (/** @type {string} */ title, /** @type {number} */ to) => {
-    const element = button(`${key}-${title}`, { [key]: String(to) }, title);
-    element.disabled = to === page || to < 0 || to > last;
+    const within = Math.min(Math.max(to, 0), last);
+    const element = button(`${key}-${title}`, { [key]: String(within) }, title);
+    // One that was really disabled would lose the focus.
+    element.ariaDisabled = String(within === page);
     return element;
   };
   const first = page * size + 1;

@@ -1,7 +1,7 @@
 // Live bytes over time, stacked by line, and what was live at a moment or grew over a range.
 
 import { button, code, controls, group, make, muted, number, part, signed } from "page/dom";
-import { describe } from "page/sites";
+import { describe } from "page/grouping";
 import { figureCell, table } from "page/table";
 import { go } from "page/view";
 
@@ -83,7 +83,7 @@ function linesOf(report, { held }) {
   const lines = new Map();
   for (const [point, holding] of held.entries()) {
     for (const [origin, bytes] of holding) {
-      const named = describe(report.origins[origin], "line");
+      const named = describe(report, report.origins[origin], "line");
       const line = lines.get(named.key) ?? {
         ...named,
         colour: OTHERS,

@@ -62,6 +62,15 @@ export class Branch {
     return keys.toReversed();
   }
 
+  /** The choice before the one that led here. The root's is the root. */
+  get wider() {
+    let at = /** @type {Branch} */ (this);
+    while (at.parent?.sites.length === this.sites.length) at = at.parent;
+    at = at.parent ?? at;
+    while (at.parent?.sites.length === at.sites.length) at = at.parent;
+    return at;
+  }
+
   /** As far along `path` as the tree goes. @param {number[]} path */
   follow(path) {
     let branch = /** @type {Branch} */ (this);

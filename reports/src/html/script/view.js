@@ -1,22 +1,32 @@
 // All that the reader has chosen. It lives in the URL, so that a link and Back both work.
 
+import { currentSpot } from "page/focus";
+
+/** @import { Spot } from "page/focus" */
+
 const DEFAULTS = {
   scenario: "",
   theme: "",
   // The list of scenarios.
   find: "",
+  finding: "",
   order: "",
   list: "0",
-  // The open scenario.
+  // The open scenario, or the sum.
   by: "allocs",
   part: "steady",
+  code: "",
+  boxes: "",
   std: "",
   // Its table.
   group: "line",
   q: "",
   sort: "",
-  page: "0",
+  // With none chosen, it is the page that has the open row.
+  page: "",
   row: "",
+  within: "0",
+  reach: "0",
   via: "",
   callers: "0",
   // Its flame graph.
@@ -31,15 +41,27 @@ const DEFAULTS = {
 
 /** @typedef {typeof DEFAULTS} View */
 /** @typedef {keyof View} Key */
+/** @typedef {{by: "control"} | {by: "link", address: string} | {by: "history", spot: Spot}} Arrival */
+
+/** No row is open, and nothing is left of what was chosen in one. */
+export const CLOSED = { row: "", within: "0", reach: "0", via: "", callers: "0" };
+/** As `row`, it opens whichever row comes first. */
+export const FIRST_ROW = "*";
 
 const KEYS = /** @type {Key[]} */ (Object.keys(DEFAULTS));
 const SCENARIO = "#s/";
 
-/** @returns {View} */
-export function currentView() {
-  const [path, query] = location.hash.split("?");
+export const currentView = () => viewAt(location.hash, {});
+
+/**
+ * @param {string} address
+ * @param {Partial<View>} kept For what the address leaves unsaid.
+ * @returns {View}
+ */
+function viewAt(address, kept) {
+  const [path, query] = address.split("?");
   const parameters = new URLSearchParams(query);
-  const view = { ...DEFAULTS };
+  const view = { ...DEFAULTS, ...kept };
   for (const key of KEYS) view[key] = parameters.get(key) ?? view[key];
   // Unlike `decodeURIComponent`, this takes a name that was typed badly.
   const name = new URLSearchParams(`name=${path.slice(SCENARIO.length)}`).get("name");
@@ -60,15 +82,29 @@ function addressOf(view) {
 
 /**
  * A link that opens a scenario, and keeps the choices that mean the same in any.
- * @param {string} scenario
+ * @param {string} scenario Empty for the whole run.
  * @param {View} view
+ * @param {Partial<View>} [choices]
  */
-export function linkTo(scenario, { theme, find, order, list, by, group }) {
-  return addressOf({ ...DEFAULTS, scenario, theme, find, order, list, by, group });
+export function linkTo(scenario, { theme, by, group, boxes }, choices) {
+  return addressOf({ ...DEFAULTS, scenario, theme, by, group, boxes, ...choices });
 }
 
 /** @type {string | undefined} */
 let lastGesture;
+/** @type {(view: View, arrival: Arrival) => void} */
+let listener = () => {};
+
+/**
+ * Takes a step that Back undoes, with the reader's place.
+ * @param {string} address
+ * @param {Spot | null} spot Where Forward then leads, if not to what the address names.
+ */
+function push(address, spot) {
+  if (address === addressOf(currentView())) return;
+  history.replaceState(currentSpot(), "");
+  history.pushState(spot, "", address);
+}
 
 /**
  * @param {Partial<View>} changes
@@ -77,20 +113,35 @@ let lastGesture;
 export function go(changes, gesture) {
   const address = addressOf({ ...currentView(), ...changes });
   if (gesture !== undefined && gesture === lastGesture) {
-    history.replaceState(null, "", address);
-  } else if (address !== addressOf(currentView())) {
-    history.pushState(null, "", address);
+    history.replaceState(history.state, "", address);
+  } else {
+    push(address, currentSpot());
   }
   lastGesture = gesture;
-  dispatchEvent(new Event("viewchange"));
+  listener(currentView(), { by: "control" });
 }
 
-/** @param {(view: View, isNavigation: boolean) => void} listener */
-export function onChange(listener) {
-  addEventListener("viewchange", () => listener(currentView(), false));
-  addEventListener("popstate", () => {
+/**
+ * Follows a link. The theme and the list of scenarios stay as they are.
+ * @param {string} address
+ * @param {Partial<View>} usual For what the address leaves unsaid.
+ */
+export function follow(address, usual) {
+  const { theme, find, finding, order, list } = currentView();
+  push(addressOf(viewAt(address, { theme, find, finding, order, list, ...usual })), null);
+  lastGesture = undefined;
+  listener(currentView(), { by: "link", address });
+}
+
+/** @param {typeof listener} show */
+export function onChange(show) {
+  listener = show;
+  // The browser would scroll before the view that it scrolls in is drawn.
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", ({ state }) => {
     lastGesture = undefined;
-    listener(currentView(), true);
+    const address = location.hash;
+    show(currentView(), state ? { by: "history", spot: state } : { by: "link", address });
   });
 }
 

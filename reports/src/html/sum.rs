@@ -1,0 +1,75 @@
+//! All the scenarios of a run, added up.
+
+use std::collections::BTreeMap;
+
+use boxscore_format::group::Totals;
+use boxscore_format::results::{Figures, Results, Shape};
+use maud::{Markup, html};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::index::Indexed;
+use super::scenario::tiles;
+use super::sites::{Measures, Shown};
+
+/// What each scenario has of each origin: an entry for each pair, in the order of the scenarios.
+#[derive(Default, Serialize)]
+pub(super) struct Shares {
+    scenario: Vec<u32>,
+    origin: Vec<u32>,
+    #[serde(flatten)]
+    measures: Measures,
+}
+
+impl Shares {
+    pub(super) fn of<'a>(scenarios: impl Iterator<Item = &'a [Indexed<'a>]>) -> Shares {
+        let mut shares = Shares::default();
+        for (scenario, sites) in (0..).zip(scenarios) {
+            let mut by_origin = BTreeMap::<u32, Vec<_>>::new();
+            for one in sites {
+                by_origin.entry(one.origin).or_default().push(one.site);
+            }
+            for (origin, sites) in by_origin {
+                shares.scenario.push(scenario);
+                shares.origin.push(origin);
+                shares.measures.push(Totals::of(sites));
+            }
+        }
+        shares
+    }
+}
+
+/// Peaks are added up too, as if they all came at once.
+pub(super) fn figures(results: &Results) -> Figures {
+    let all = results.finished().map(|scenario| scenario.per_call);
+    all.fold(Figures::default(), |sum, one| sum.zip(one, |a, b| a + b))
+}
+
+pub(super) fn overview(results: &Results) -> Markup {
+    html! { (tiles(&figures(results), "at their peaks")) }
+}
+
+/// The sites of several scenarios, with stacks that can be laid over each other.
+pub(super) fn overlaid<'a>(scenarios: Vec<&'a [Indexed<'a>]>) -> Vec<Shown<'a>> {
+    let sites = scenarios.into_par_iter().flat_map_iter(|sites| sites);
+    sites.map(|one| (one, below_the_test(one))).collect()
+}
+
+/// Each test is a function of its own. With those on top, no two tests would share a frame.
+fn below_the_test<'a>(one: &'a Indexed<'a>) -> &'a [u32] {
+    let scenario = one.scenario;
+    if scenario.shape != Shape::Test {
+        return &one.stack;
+    }
+    let last_word = |path: &'a str| path.rsplit([':', '/', ' ']).next();
+    let test = last_word(&scenario.name);
+    let frames = scenario.stack(one.site).rev().enumerate();
+    let mut own = frames.filter(|(_, frame)| frame.own);
+    match own.next() {
+        Some((start, first)) if last_word(&first.function) == test => {
+            let below = own.find(|(_, frame)| frame.function != first.function);
+            &one.stack[below.map_or(start, |(depth, _)| depth)..]
+        }
+        _ => &one.stack,
+    }
+}
