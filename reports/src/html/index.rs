@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use serde::{Serialize, Serializer};
 
+use super::crates::Crates;
 use super::lines::{is_box, line_key};
 use super::patches;
 
@@ -20,6 +21,8 @@ pub(super) struct Index<'a> {
     advice: IndexMap<AdviceKey<'a>, AdviceEntry<'a>, FxBuildHasher>,
     #[serde(serialize_with = "as_list")]
     lines: IndexSet<String, FxBuildHasher>,
+    #[serde(skip)]
+    crates: Crates<'a>,
     #[serde(skip)]
     results: &'a Results,
 }
@@ -123,6 +126,7 @@ impl<'a> Index<'a> {
             origins: IndexMap::default(),
             advice: IndexMap::default(),
             lines: IndexSet::default(),
+            crates: Crates::of(results),
             results,
         }
     }
@@ -154,15 +158,9 @@ impl<'a> Index<'a> {
     }
 
     pub(super) fn origin(&mut self, scenario: &'a ScenarioResult, site: &'a Site<f64>) -> u32 {
-        let caller = scenario.stack(site).find(|frame| !frame.is_std());
-        let crate_name = match caller {
-            Some(frame) => frame.function.split_once("::").map_or("unknown", |it| it.0),
-            None if site.stack.is_empty() => "unknown",
-            None => "std",
-        };
         let entry = self.origins.entry(OriginKey {
             origin: &site.origin,
-            crate_name,
+            crate_name: self.crates.behind(scenario.stack(site)),
             in_test: site.in_test,
         });
         let number = entry.index() as u32;

@@ -4,6 +4,7 @@
 //! the modules in `script/`, from the figures that `data` packs. `plain` stands in for them where
 //! scripts are off.
 
+mod crates;
 mod data;
 mod entry;
 mod header;

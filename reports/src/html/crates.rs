@@ -1,0 +1,64 @@
+//! Names the crate whose code a frame is.
+//!
+//! A function's path does not say: serde's `impl` for `Vec` is `alloc::vec::Vec::deserialize`.
+
+use std::collections::BTreeMap;
+
+use boxscore_format::Frame;
+use boxscore_format::results::Results;
+use rustc_hash::FxHashMap;
+
+/// The crate of each file that is not std's.
+pub(super) struct Crates<'a>(FxHashMap<&'a str, &'a str>);
+
+impl<'a> Crates<'a> {
+    pub(super) fn of(results: &'a Results) -> Crates<'a> {
+        let mut votes = FxHashMap::<&str, BTreeMap<&str, usize>>::default();
+        let frames = results.scenarios.iter().flat_map(|one| &one.frames);
+        for frame in frames.filter(|frame| !frame.is_std()) {
+            let Some(file) = frame.file.as_deref() else {
+                continue;
+            };
+            let package = package_of(file).filter(|_| !frame.own);
+            if let Some(name) = package.or_else(|| first_segment(frame)) {
+                *votes.entry(file).or_default().entry(name).or_default() += 1;
+            }
+        }
+        let winner = |(file, names): (_, BTreeMap<_, _>)| {
+            let (name, _) = names.into_iter().max_by_key(|&(_, votes)| votes)?;
+            Some((file, name))
+        };
+        Crates(votes.into_iter().filter_map(winner).collect())
+    }
+
+    /// That of the innermost frame outside std. A package's name may have `-` for the crate's `_`.
+    pub(super) fn behind(&self, stack: impl Iterator<Item = &'a Frame>) -> &'a str {
+        let mut name = "unknown";
+        for frame in stack {
+            if frame.is_std() {
+                name = "std";
+                continue;
+            }
+            return match frame.file.as_deref() {
+                Some(file) => self.0.get(file).copied().unwrap_or(file),
+                None => first_segment(frame).unwrap_or("unknown"),
+            };
+        }
+        name
+    }
+}
+
+/// `serde`, for `serde-1.0.228/src/lib.rs`.
+fn package_of(file: &str) -> Option<&str> {
+    let (folder, _) = file.split_once('/')?;
+    let (up_to_major, _) = folder.split_once('.')?;
+    let (name, major) = up_to_major.rsplit_once('-')?;
+    major.parse::<u64>().is_ok().then_some(name)
+}
+
+/// Code outside std that has a path of std's implements a trait for one of its types.
+fn first_segment(frame: &Frame) -> Option<&str> {
+    let (name, _) = frame.function.split_once("::")?;
+    let is_crate = name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    (is_crate && !["std", "core", "alloc"].contains(&name)).then_some(name)
+}
