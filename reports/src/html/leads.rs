@@ -1,19 +1,22 @@
-//! What to change in the whole run.
+//! Two short answers about the whole run: what to change, and which types are boxed.
 
 use boxscore_format::Site;
+use boxscore_format::group::{self, Group, Totals};
 use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_format::savings::{self, Saving};
-use boxscore_format::text::number;
+use boxscore_format::text::{count, number};
 use maud::{Markup, html};
 
-use super::lines::{address, line_key};
+use super::lines::{address, is_box, line_key};
 use super::parts::prose;
 use super::patches;
+
+const MOST_TYPES: usize = 5;
 
 pub(super) fn section(results: &Results) -> Markup {
     let sites = Vec::from_iter(results.finished().flat_map(ScenarioResult::own_sites));
     html! {
-        @if !sites.is_empty() { div.leads { (advice(results, &sites)) } }
+        @if !sites.is_empty() { div.leads { (boxes(&sites)) (advice(results, &sites)) } }
     }
 }
 
@@ -55,4 +58,53 @@ fn change(results: &Results, sites: &[&Site<f64>], saving: &Saving<'_>) -> Marku
             div.muted { (prose(&advice.text)) }
         }
     }
+}
+
+fn boxes(sites: &[&Site<f64>]) -> Markup {
+    let boxed = sites.iter().copied().filter(|site| is_box(&site.origin));
+    let (in_tests, in_product): (Vec<_>, Vec<_>) = boxed.partition(|site| site.in_test);
+    let types = most_first(group::by(in_product, |site| site.origin.label()));
+    let made: f64 = types.iter().map(|one| one.totals.allocs).sum();
+    let in_tests = Totals::of(in_tests).allocs;
+    let all = |code| address(None, &[("boxes", "1"), ("group", "type"), ("code", code)]);
+    html! {
+        section #boxed {
+            h2 { "Boxed types" }
+            ol { @for one in types.iter().take(MOST_TYPES) { li { (boxed_type(one)) } } }
+            p {
+                @if types.is_empty() {
+                    "Nothing is boxed" @if in_tests > 0.0 { " in the product" } "."
+                } @else {
+                    a href=(all("product")) {
+                        "In all, " (count(types.len() as f64, "type")) " boxed " (count(made, "time"))
+                    }
+                    "."
+                }
+                @if in_tests > 0.0 {
+                    " " a href=(all("tests")) { "Test code boxes " (count(in_tests, "time")) } "."
+                }
+            }
+        }
+    }
+}
+
+fn boxed_type(boxed: &Group<'_>) -> Markup {
+    let label = boxed.origin().label();
+    let sites = boxed.sites.iter().copied();
+    let lines = most_first(group::by(sites, |site| line_key(&site.origin)));
+    let choices = [("boxes", "1"), ("group", "type"), ("row", &label)];
+    html! {
+        a href=(address(None, &choices)) { code { (label) } }
+        " " (count(boxed.totals.tidy().allocs, "time"))
+        div.muted {
+            @if lines.len() > 1 { (number(lines[0].totals.tidy().allocs)) " " }
+            "at " (line_key(lines[0].origin()))
+            @if lines.len() > 1 { ", the rest on " (count(lines.len() as f64 - 1.0, "other line")) }
+        }
+    }
+}
+
+fn most_first(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
+    groups.sort_by(|a, b| b.totals.allocs.total_cmp(&a.totals.allocs));
+    groups
 }
