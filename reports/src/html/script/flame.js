@@ -84,7 +84,9 @@ function draw(graph, view, fullWidth) {
     return `${name}: ${number(was)} -> ${count(now, measure.unit)} (${signed(now - was)})`;
   };
   const status = make("output", { className: "status" }, describe(zoomed));
-  const boxes = layOut(zoomed, figures, fullWidth);
+  const changeOf = (/** @type {Branch} */ branch) =>
+    sides ? Math.abs(branch.sum(sides.after) - branch.sum(sides.before)) : 0;
+  const boxes = layOut(zoomed, figures, changeOf, fullWidth);
   const buttons = boxes.map((box) => {
     const { branch } = box;
     const element = frameButton(box, labelsOf(branch), fullWidth);
@@ -169,7 +171,7 @@ function legend(graph) {
   const item = (/** @type {string[]} */ [sort, text]) =>
     make("span", {}, make("i", { className: `swatch ${sort}` }), text);
   const hint = graph.isDifference
-    ? "Widths are both runs together."
+    ? "Widths are both runs together. A narrow frame that changed is widened."
     : "Choose a frame to zoom in. Escape zooms out.";
   return make("div", { className: "controls muted" }, ...Object.entries(sorts).map(item), hint);
 }
