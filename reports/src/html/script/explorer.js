@@ -42,7 +42,7 @@ export function explorer(report, details, name) {
     make("div", { innerHTML: details.overview }),
     chart && make("div", { className: "charts" }, chart),
     siteViews(report, details, name === null),
-    details.timeline && timelineChart(report, details.timeline),
+    details.timeline && timelineChart(report, details.timeline, name === null),
   );
 }
 

@@ -1,9 +1,22 @@
 // Live bytes over time, stacked by line, and what was live at a moment or grew over a range.
 
-import { button, code, controls, group, make, muted, number, part, signed } from "page/dom";
+import { measureOf } from "page/data";
+import {
+  button,
+  code,
+  controls,
+  count,
+  group,
+  link,
+  make,
+  muted,
+  number,
+  part,
+  signed,
+} from "page/dom";
 import { describe } from "page/grouping";
 import { figureCell, table } from "page/table";
-import { go } from "page/view";
+import { go, linkTo } from "page/view";
 
 /** @import { Report, Timeline } from "page/data" */
 /** @import { Part } from "page/dom" */
@@ -15,12 +28,14 @@ import { go } from "page/view";
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bd2a"];
 const OTHERS = "#8b949e";
 const SIZE = 1000;
+const BYTES = measureOf("bytes").unit;
 
 /**
  * @param {Report} report
  * @param {Timeline} timeline
+ * @param {boolean} isInSum It is then that of one process among several.
  */
-export function timelineChart(report, timeline) {
+export function timelineChart(report, timeline, isInSum) {
   const { points } = timeline;
   const lines = linesOf(report, timeline);
   const highest = Math.max(...points.map(([, bytes]) => bytes), 1);
@@ -40,14 +55,31 @@ export function timelineChart(report, timeline) {
     make("div", { className: "axis" }, ...texts.map(muted));
   return group(
     make("section", {}),
-    make("h3", {}, "Live bytes over time"),
-    axis(`${number(highest)} bytes`, "Choose a moment, or drag over a range."),
+    make("h3", {}, isInSum ? `Live bytes over time, in ${timeline.of}` : "Live bytes over time"),
+    controls(
+      button("to-peak", { from: "", to: "" }, "Go to the peak"),
+      muted(
+        `${count(highest, BYTES)}, at ${number(points[peak][0])} s. Choose a moment, or drag over a range.`,
+      ),
+    ),
+    peakLabel(xs[peak]),
     picture(timeline, lines, xs, highest, chosen),
     axis("0 s", `${number(duration)} s`),
     ...residentChart(timeline, xs),
     controls(slider("From", 0, points, chosen), slider("To", 1, points, chosen)),
-    part(["from", "to"], (view) => [holders(timeline, lines, chosen(view))]),
+    part(["from", "to", "theme", "by"], (view) => [
+      holders(timeline, lines, chosen(view), peak, view),
+    ]),
   );
+}
+
+/** It stands above the chart, and points at the peak. @param {number} x */
+function peakLabel(x) {
+  const isOnTheRight = x > SIZE / 2;
+  const label = make("span", { id: "peak" }, isOnTheRight ? "Peak ▼" : "▼ Peak");
+  const offset = (100 * (isOnTheRight ? SIZE - x : x)) / SIZE;
+  label.style.cssText = `${isOnTheRight ? "right" : "left"}:calc(${offset}% - 0.4em)`;
+  return make("div", { className: "above" }, label);
 }
 
 /**
@@ -69,7 +101,7 @@ function residentChart({ resident }, xs) {
   });
   chart.ariaLabel = "Resident memory over time";
   chart.append(shape("polyline", { points: known.join(" ") }));
-  const title = muted(`Resident memory, up to ${number(highest)} bytes`);
+  const title = muted(`Resident memory, up to ${count(highest, BYTES)}`);
   return [make("div", {}, make("div", { className: "axis" }, title), chart)];
 }
 
@@ -190,26 +222,43 @@ function slider(label, end, points, chosen) {
 }
 
 /**
- * A point keeps only its largest lines. What another held then is unknown.
+ * A point keeps only its largest lines. This is the most that any other can have held then.
+ * @param {Timeline} timeline
+ * @param {number} at
+ */
+function mostUnnamed({ points, held }, at) {
+  const named = held[at].map(([, bytes]) => bytes);
+  const rest = named.reduce((left, bytes) => left - bytes, points[at][1]);
+  return Math.max(Math.min(rest, ...named), 0);
+}
+
+/**
  * @param {Timeline} timeline
  * @param {Line[]} lines
  * @param {number[]} range
+ * @param {number} peak
+ * @param {View} view
  */
-function holders({ points, resident }, lines, [from, to]) {
+function holders(timeline, lines, [from, to], peak, view) {
+  const { points, resident } = timeline;
   const OPEN = 8;
 
-  const unnamed = (/** @type {number} */ at) =>
-    lines.reduce((rest, line) => rest - (line.held[at] ?? 0), points[at][1]);
-  const missing = new Map([from, to].map((at) => [at, unnamed(at) > 0 ? undefined : 0]));
-  const heldAt = (/** @type {Line} */ line, /** @type {number} */ at) =>
-    line.held[at] ?? missing.get(at);
+  const doubts = new Map([from, to].map((at) => [at, mostUnnamed(timeline, at)]));
+  const cell = (/** @type {number | undefined} */ held, /** @type {number} */ at) =>
+    figureCell(held ?? (doubts.get(at) ? `≤ ${number(doubts.get(at) ?? 0)}` : 0));
   const cells = (
     /** @type {number | undefined} */ start,
     /** @type {number | undefined} */ end,
   ) => {
-    if (from === to) return [figureCell(end ?? "little")];
-    const growth = start === undefined || end === undefined ? "unknown" : signed(end - start);
-    return [figureCell(start ?? "little"), figureCell(end ?? "little"), figureCell(growth)];
+    if (from === to) return [cell(end, to)];
+    const growth = (end ?? 0) - (start ?? 0);
+    const doubt = start === undefined ? doubts.get(from) : end === undefined && doubts.get(to);
+    const isRough = Number(doubt) > Math.abs(growth) / 100;
+    return [
+      cell(start, from),
+      cell(end, to),
+      figureCell((isRough ? "about " : "") + signed(growth)),
+    ];
   };
   const rank = (/** @type {Line} */ line) =>
     (line.held[to] ?? 0) - (from === to ? 0 : (line.held[from] ?? 0));
@@ -220,11 +269,10 @@ function holders({ points, resident }, lines, [from, to]) {
   const rows = live.map((line, index) => {
     const swatch = make("i", { className: "swatch" });
     swatch.style.background = line.colour;
-    const changes = { group: "line", q: line.key, row: line.key, page: "0", via: "" };
-    const opener = button(`holder-${index}`, changes, swatch, code(line.title), " ", line.place);
-    opener.className = "plain";
-    opener.addEventListener("click", () => document.getElementById("row-0")?.focus());
-    return make("tr", {}, make("td", {}, opener), ...cells(heldAt(line, from), heldAt(line, to)));
+    const choices = { group: "line", boxes: "", row: line.key, from: view.from, to: view.to };
+    const opener = link(`holder-${index}`, linkTo(timeline.of, view, choices), line.place);
+    const name = make("td", {}, swatch, code(line.title), " ", opener);
+    return make("tr", {}, name, ...cells(line.held[from], line.held[to]));
   });
   const all = make(
     "tr",
@@ -239,7 +287,8 @@ function holders({ points, resident }, lines, [from, to]) {
     ...cells(resident[from], resident[to]),
   );
   const totals = resident[from] && resident[to] ? [inMemory, all] : [all];
-  const at = (/** @type {number} */ index) => `At ${number(points[index][0])} s`;
+  const at = (/** @type {number} */ index) =>
+    `At ${index === peak ? "the peak, " : ""}${number(points[index][0])} s`;
   const titles = from === to ? ["Live", at(to)] : ["Live", at(from), at(to), "Grew"];
   const columns = titles.map((title) => ({ title }));
   const rest = rows.slice(OPEN);
