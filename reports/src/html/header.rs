@@ -1,16 +1,46 @@
 //! Says what was run, when, at which commit, with which filter, and how it ended.
 
+use std::collections::BTreeSet;
+
 use boxscore_format::results::{Results, Selection};
+use boxscore_format::text::{count, number};
 use maud::{Markup, html};
 
-use crate::gate::counted;
+use super::entry::nouns;
+
+/// It tells one run's tab from another's. The CLI knows its own pages by the first word.
+pub(super) fn title(results: &Results) -> String {
+    const MOST_PACKAGES: usize = 2;
+
+    let suites = results.scenarios.iter().map(|scenario| &scenario.suite);
+    let packages = suites.filter_map(|suite| suite.split('/').next());
+    let packages = BTreeSet::from_iter(packages.filter(|package| !package.is_empty()));
+    let mut title = String::from("boxscore: ");
+    match &results.scenarios[..] {
+        [first, rest @ ..] if rest.is_empty() || results.is_of_program() => title += &first.name,
+        all => {
+            title += &format!("{} {}", number(all.len() as f64), nouns(results)[1]);
+            if (1..=MOST_PACKAGES).contains(&packages.len()) {
+                title += &format!(" of {}", Vec::from_iter(packages).join(" and "));
+            }
+        }
+    }
+    if let Some(run) = &results.invocation {
+        title += &format!(", {}", readable(&run.time));
+    }
+    title
+}
+
+fn readable(time: &str) -> String {
+    time.replace('T', " ").replace('Z', " UTC")
+}
 
 pub(super) fn facts(results: &Results) -> Markup {
     html! {
         ul.facts {
             @if let Some(run) = &results.invocation {
                 li { code { (run.command) } }
-                li { time datetime=(run.time) { (run.time.replace('T', " ").replace('Z', " UTC")) } }
+                li { time datetime=(run.time) { (readable(&run.time)) } }
                 @if let Some(commit) = &run.commit {
                     li {
                         "commit " code title=(commit) { (commit.get(..10).unwrap_or(commit)) }
@@ -49,7 +79,7 @@ fn ending(results: &Results) -> String {
     if let Some(fate) = results.scenarios.first().and_then(|first| first.fate()) {
         return fate;
     }
-    let all = counted(results.scenarios.len() as f64, "scenario");
+    let all = count(results.scenarios.len() as f64, "scenario");
     match results.scenarios.len() - results.finished().count() {
         0 => format!("{all} finished"),
         failed => format!("{failed} of {all} did not finish"),

@@ -44,5 +44,6 @@ pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -
         noscript { (plain::tables(results, &entries)) }
     };
     let scripts = scripts::with(&data::pack(results, &entries, review));
-    parts::document("boxscore report", header::facts(results), main, scripts)
+    let title = header::title(results);
+    parts::document(&title, header::facts(results), main, scripts)
 }
