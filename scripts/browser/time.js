@@ -4,10 +4,7 @@
 import { resolve } from "node:path";
 import { addressOf, browser, finish } from "./setup.js";
 
-const CLICKS = [
-  "#scenarios-column-1",
-  "#list-Last",
-  "#scenarios tbody a",
+const IN_A_VIEW = [
   "#by-bytes",
   "#by-peak",
   "#by-allocs",
@@ -17,10 +14,24 @@ const CLICKS = [
   "#row-0",
   "#group-function",
   "#group-crate",
+  "#row-0",
+  "#group-line",
+  "#boxes",
+  "#boxes",
+  "#code-all",
   ".flame button:last-child",
   "#inverted",
   ".flame button:last-child",
   "#std",
+];
+// First in the sum, and then in the scenario that allocates most.
+const CLICKS = [
+  ...IN_A_VIEW,
+  "#list-Last",
+  "#scenarios-column-1",
+  "#scenario-0",
+  ...IN_A_VIEW,
+  "#to-sum",
 ];
 
 const page = await browser.newPage();
@@ -40,7 +51,12 @@ for (const selector of CLICKS) {
   const time = await page.evaluate(async (wanted) => {
     const element = document.querySelector(wanted);
     const start = performance.now();
+    const isLink = element instanceof HTMLAnchorElement;
     element?.click();
+    // A link's scenario is unpacked first, and then takes the focus.
+    if (isLink) {
+      await new Promise((done) => addEventListener("focusin", done, { once: true }));
+    }
     await window.drawn();
     return element && performance.now() - start;
   }, selector);
