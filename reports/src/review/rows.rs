@@ -131,10 +131,15 @@ impl Row {
         }
     }
 
+    /// What allocates and where, in words, and how much that changed.
+    pub(crate) fn cause(&self) -> (String, Totals) {
+        (format!("{}: {}", self.location(), self.what()), self.change)
+    }
+
     /// All of it on one line.
     pub(crate) fn describe(&self, change: &Change) -> String {
-        let amounts = amounts(self.change, change);
-        format!("{}: {}: {amounts}", self.location(), self.what())
+        let (cause, part) = self.cause();
+        format!("{cause}: {}", amounts(part, change))
     }
 
     /// Such as `src/a.rs:7 in Parser::key (changed)`.
