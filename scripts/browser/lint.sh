@@ -6,6 +6,6 @@ tools=scripts/browser/node_modules/.bin
 $tools/tsc -p scripts/browser
 $tools/oxlint --deny-warnings -D correctness -D suspicious \
   -A consistent-function-scoping -A prefer-add-event-listener \
-  reports/src/html/script scripts/browser/*.js
+  reports/src/html/script reports/src/history scripts/browser/*.js
 $tools/prettier "${1:---check}" --log-level warn --print-width 100 \
-  'reports/src/html/**/*.{js,css}' 'scripts/browser/*.js'
+  'reports/src/**/*.{js,css}' 'scripts/browser/*.js'

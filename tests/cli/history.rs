@@ -86,8 +86,44 @@ fn history_names_the_site_behind_each_step() {
         ],
     );
     let page = project.read("out/index.html");
-    assert!(page.contains("<h2>&lt;b&gt;</h2>") && page.contains("<svg") && page.contains("fewer"));
+    assert!(page.contains("<b>&lt;b&gt;</b>") && page.contains("<svg") && page.contains("fewer"));
     project
         .plain("history none")
         .expect(2, &["matches \"none\""]);
+}
+
+#[test]
+fn history_is_by_commit_and_stays_small_when_one_changes_hundreds() {
+    let baseline = |boxes: fn(u32) -> u32| {
+        let entry = |test| {
+            let allocs = boxes(test);
+            format!(
+                "[scenarios.any.test_{test}]\nallocs = {allocs}\n\
+                sites = [{{ allocs = {allocs}, bytes = 0, kind = \"box\", type = \"u64\", in = \"work\" }}]\n"
+            )
+        };
+        format!("format = 1\n{}", String::from_iter((1..=625).map(entry)))
+    };
+    let project = Project::empty();
+    let commit = |subject, boxes| {
+        project
+            .write("boxscore.baseline", &baseline(boxes))
+            .commit(subject);
+    };
+    commit("start", |_| 1);
+    commit("sweeping", |test| 1 + test);
+    commit("slight", |test| test + u32::from(test != 7));
+
+    let ran = project.plain("history --out out");
+    let ran = ran.expect(
+        0,
+        &["in work: Box<u64>: +195,625 allocations, 0 bytes in 625 scenarios\n    test_625   1 -> 626"],
+    );
+    let order = ["sweeping", "slight", "start"].map(|subject| ran.text.find(subject).unwrap());
+    assert!(order.is_sorted() && ran.text.lines().count() < 30);
+    assert!(project.read("out/index.html").len() < 200_000);
+
+    let filtered = project.plain("history test_625 --out out");
+    let filtered = filtered.expect(0, &["+625 allocations, 0 bytes in 1 scenario\n"]);
+    assert!(!filtered.text.contains("slight"));
 }

@@ -73,7 +73,12 @@ pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
 }
 
 /// A figure that keeps each level from the commit of that number on, up to the `last`.
-pub fn steps(title: &str, levels: impl Iterator<Item = (usize, f64)>, last: usize) -> Chart {
+pub fn steps(
+    title: &str,
+    name: &str,
+    levels: impl Iterator<Item = (usize, f64)>,
+    last: usize,
+) -> Chart {
     let mut points = Vec::<(f64, f64)>::new();
     for (commit, level) in levels {
         if let Some(&(_, earlier)) = points.last() {
@@ -88,7 +93,7 @@ pub fn steps(title: &str, levels: impl Iterator<Item = (usize, f64)>, last: usiz
         y: "",
         scale: Scale::Whole,
     };
-    let name = "in the baseline".into();
+    let name = name.into();
     lines.draw(vec![Series { name, points }])
 }
 

@@ -1,5 +1,6 @@
-//! Each scenario over the commits of its baseline.
+//! What each commit of the baseline did to its scenarios.
 
+mod impact;
 mod page;
 mod steps;
 mod text;

@@ -1,70 +1,103 @@
-//! A history as a page. It needs no script.
+//! A history as a page. Only its filter needs a script.
 
-use maud::{Markup, html};
-use rayon::prelude::*;
+use std::collections::BTreeMap;
 
+use boxscore_format::results::Figures;
+use boxscore_format::text::number;
+use maud::{Markup, PreEscaped, html};
+
+use super::impact::Impact;
 use super::steps::{History, Step};
-use crate::charts;
-use crate::html::parts::{anchor, data_table, document, figures, number_cells};
+use crate::charts::{self, Chart};
+use crate::html::parts::{document, figures};
+
+/// A commit shows this many scenarios, and folds the rest.
+const OPEN: usize = 8;
+/// The page has room for this many folded ones. The largest commits take it.
+const MOST_FOLDED: usize = 5000;
+const MOST_CAUSES: usize = 5;
 
 /// The whole of its `index.html`.
 pub fn page(history: &History) -> String {
-    let [changed, level] = history.changed_and_level();
-    let section = |(name, steps): &(String, &Vec<Step>)| section(history, name, steps);
-    let sections: Vec<_> = changed.par_iter().map(section).collect();
-    let level_rows = html! {
-        @for (name, steps) in &level {
-            tr {
-                td { (name) }
-                td { code { (history.commits[steps[0].commit].short()) } }
-                (number_cells([steps[0].allocs, steps[0].bytes]))
-            }
-        }
-    };
+    let mut room = MOST_FOLDED;
+    let label = "Filter by scenario, cause or commit";
     let main = html! {
         h1 { (history.summary()) }
-        @for section in sections { (section) }
-        @if !level.is_empty() {
-            h2 { "Never changed" }
-            (data_table(&["Scenario", "Since", "Allocations", "Bytes"], 2, level_rows))
-        }
+        (figures(totals(history)))
+        h2 { "Commits, largest change first" }
+        input #filter type="search" aria-label=(label) placeholder=(label) hidden;
+        @for impact in Impact::all(history) { (card(&impact, &mut room)) }
     };
-    document("boxscore history", html! {}, main, html! {})
+    let script = html! { script type="module" { (PreEscaped(include_str!("filter.js"))) } };
+    let latest = history.commits.last().map_or("", |commit| commit.short());
+    document(
+        &format!("boxscore history, to {latest}"),
+        html! {},
+        main,
+        script,
+    )
 }
 
-fn section(history: &History, name: &str, steps: &[Step]) -> Markup {
-    const OPEN_UP_TO: usize = 12;
+/// The sum of each section's scenarios, commit by commit.
+fn totals(history: &History) -> Vec<Chart> {
+    let mut rises = BTreeMap::<&str, BTreeMap<usize, Figures>>::new();
+    for (section, steps) in history.scenarios.values().flatten() {
+        let mut level = Figures::default();
+        for step in steps {
+            let rise = rises.entry(section).or_default();
+            let rise = rise.entry(step.commit).or_default();
+            *rise = rise.zip(step.after.zip(level, |now, was| now - was), |a, b| a + b);
+            level = step.after;
+        }
+    }
+    let mut all = Vec::new();
+    for (section, rises) in rises {
+        let chart = |title, figure: fn(&Figures) -> f64| {
+            let levels = rises.iter().scan(0.0, |level, (commit, rise)| {
+                *level += figure(rise);
+                Some((commit + 1, level.max(0.0)))
+            });
+            charts::steps(title, section, levels, history.commits.len())
+        };
+        all.push(chart("Allocations, added up", |figures| figures.allocs));
+        all.push(chart("Bytes, added up", |figures| figures.bytes));
+    }
+    all
+}
 
-    let chart = |title, figure: fn(&Step) -> f64| {
-        let levels = steps.iter().map(|step| (step.commit + 1, figure(step)));
-        charts::steps(title, levels, history.commits.len())
-    };
-    let charts = [
-        chart("Allocations per call", |step| step.allocs),
-        chart("Bytes per call", |step| step.bytes),
-    ];
+fn card(impact: &Impact<'_>, room: &mut usize) -> Markup {
+    let commit = impact.commit;
+    let (open, rest) = impact.steps.split_at(impact.steps.len().min(OPEN));
+    let (folded, left_out) = rest.split_at(rest.len().min(*room));
+    *room -= folded.len();
     html! {
-        section.later id=(anchor(name)) {
-            h2 { (name) }
-            (figures(charts))
-            details open[steps.len() <= OPEN_UP_TO] {
-                summary { (steps.len()) " steps, latest first" }
-                @for step in steps.iter().rev() { (describe(history, step)) }
+        section.card.bad[impact.has_rise()] id=(commit.short()) {
+            h2 { code { (commit.short()) } " " (commit.subject) }
+            p { b { (impact.summary()) } span.muted { ". Commit " (impact.number) ", " (commit.date) } }
+            @for cause in impact.causes(MOST_CAUSES) { p { code { (cause) } } }
+            (list(open))
+            @if !folded.is_empty() {
+                details { summary { (number(folded.len() as f64)) " more" } (list(folded)) }
+            }
+            @if !left_out.is_empty() {
+                p.muted {
+                    "No room for " (number(left_out.len() as f64)) " more. Ask for them with "
+                    code { "cargo boxscore history FILTER" } "."
+                }
             }
         }
     }
 }
 
-fn describe(history: &History, step: &Step) -> Markup {
-    let commit = &history.commits[step.commit];
+fn list(steps: &[(String, &Step)]) -> Markup {
     html! {
-        div.card.bad[step.has_risen] {
-            p.muted {
-                "Commit " (step.commit + 1) ": " code { (commit.short()) } " "
-                (commit.date) " " (commit.subject)
+        ul {
+            @for (name, step) in steps {
+                li {
+                    b { (name) } " " (step.headline)
+                    @if let Some((cause, _)) = step.causes.first() { " " code { (cause) } }
+                }
             }
-            p { b { (step.headline) } }
-            @for site in &step.sites { p { code { (site) } } }
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use boxscore_format::results::ScenarioResult;
+use boxscore_format::group::Totals;
+use boxscore_format::results::{Figures, ScenarioResult};
+use boxscore_format::text::{count, number};
 
-use crate::gate::{Baseline, Change, Difference, Policy, counted, with_section};
+use crate::gate::{Baseline, Change, Difference, Policy, Status};
 use crate::review::rows_of;
 
 /// A commit that changed the baseline file.
@@ -29,30 +31,41 @@ impl Commit {
 pub(super) struct Step {
     /// An index into the commits.
     pub(super) commit: usize,
-    pub(super) allocs: f64,
-    pub(super) bytes: f64,
+    pub(super) status: Status,
+    /// Zeros, if it has gone.
+    pub(super) after: Figures,
+    /// In allocations and bytes.
+    pub(super) change: Totals,
     pub(super) has_risen: bool,
     pub(super) headline: String,
     /// The sites behind it, each with its change.
-    pub(super) sites: Vec<String>,
+    pub(super) causes: Vec<(String, Totals)>,
 }
 
 impl Step {
     fn of(change: &Change, after: Option<&ScenarioResult>, commit: usize) -> Step {
         let rows = after.map(|after| rows_of(change, after, &[]));
-        let figures = after.map(|after| after.per_call).unwrap_or_default();
+        let figures =
+            |side: Option<&ScenarioResult>| side.map(|it| it.per_call).unwrap_or_default();
+        let (was, now) = (figures(change.before.as_ref()), figures(after));
         Step {
             commit,
-            allocs: figures.allocs,
-            bytes: figures.bytes,
+            status: change.status,
+            after: now,
+            change: Totals {
+                allocs: now.allocs - was.allocs,
+                bytes: now.bytes - was.bytes,
+                ..Totals::default()
+            },
             has_risen: change.has_risen(),
             headline: change.headline_with(after),
-            sites: rows
-                .iter()
-                .flatten()
-                .map(|row| row.describe(change))
-                .collect(),
+            causes: rows.iter().flatten().map(|row| row.cause()).collect(),
         }
+    }
+
+    /// Whether the scenario was there both before and after.
+    pub(super) fn has_moved(&self) -> bool {
+        !matches!(self.status, Status::New | Status::Gone)
     }
 }
 
@@ -96,31 +109,13 @@ impl History {
         !self.scenarios.is_empty()
     }
 
-    /// The scenarios that changed after they were added, latest change first, and the others.
-    pub(super) fn changed_and_level(&self) -> [Vec<(String, &Vec<Step>)>; 2] {
-        let mut all = Vec::new();
-        for (name, sections) in &self.scenarios {
-            for (section, steps) in sections {
-                let title = match sections.len() {
-                    1 => name.clone(),
-                    _ => with_section(name, section),
-                };
-                all.push((title, steps));
-            }
-        }
-        let (mut changed, level): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|(_, steps)| steps.len() > 1);
-        changed.sort_by_key(|(_, steps)| std::cmp::Reverse(steps.last().map(|step| step.commit)));
-        [changed, level]
-    }
-
     pub(super) fn summary(&self) -> String {
-        let [changed, level] = self.changed_and_level();
+        let all = Vec::from_iter(self.scenarios.values().flat_map(BTreeMap::values));
         format!(
             "{} of {} changed over {} of the baseline",
-            changed.len(),
-            counted((changed.len() + level.len()) as f64, "scenario"),
-            counted(self.commits.len() as f64, "commit"),
+            number(all.iter().filter(|steps| steps.len() > 1).count() as f64),
+            count(all.len() as f64, "scenario"),
+            count(self.commits.len() as f64, "commit"),
         )
     }
 }

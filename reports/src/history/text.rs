@@ -1,38 +1,42 @@
 //! A history for a terminal.
 
-use boxscore_format::text::one_line;
+use boxscore_format::text::{count, number, one_line};
 
+use super::impact::Impact;
 use super::steps::History;
 
-const MOST_SCENARIOS: usize = 8;
-const MOST_STEPS: usize = 3;
+const MOST_COMMITS: usize = 4;
+const MOST_CAUSES: usize = 2;
+const MOST_SCENARIOS: usize = 3;
 
-/// The latest steps of the scenarios that changed last.
+/// The commits that changed most, each with its causes and its largest changes.
 pub fn text(history: &History) -> String {
-    let [changed, _] = history.changed_and_level();
+    let impacts = Impact::all(history);
     let mut lines = vec![history.summary()];
     // A filter that leaves one scenario asks for all of it.
-    let most_steps = match history.scenarios.len() {
+    let most_commits = match history.scenarios.len() {
         1 => usize::MAX,
-        _ => MOST_STEPS,
+        _ => MOST_COMMITS,
     };
-    for (name, steps) in changed.iter().take(MOST_SCENARIOS) {
-        lines.push(format!("\n{}", one_line(name)));
-        for step in steps.iter().rev().take(most_steps) {
-            let commit = &history.commits[step.commit];
-            let (hash, date) = (commit.short(), &commit.date);
-            lines.push(format!("  {hash} {date}  {}", step.headline));
-            if let Some(site) = step.sites.first() {
-                lines.push(format!("      {}", one_line(site)));
-            }
+    for impact in impacts.iter().take(most_commits) {
+        let commit = impact.commit;
+        let subject = one_line(&commit.subject);
+        lines.push(format!("\n{} {}  {subject}", commit.short(), commit.date));
+        lines.push(format!("  {}", impact.summary()));
+        for cause in impact.causes(MOST_CAUSES) {
+            lines.push(format!("  {}", one_line(&cause)));
         }
-        if steps.len() > most_steps {
-            lines.push(format!("  and {} earlier", steps.len() - most_steps));
+        for (name, step) in impact.steps.iter().take(MOST_SCENARIOS) {
+            lines.push(format!("    {}   {}", one_line(name), step.headline));
+        }
+        if impact.steps.len() > MOST_SCENARIOS {
+            let rest = impact.steps.len() - MOST_SCENARIOS;
+            lines.push(format!("    and {} more", number(rest as f64)));
         }
     }
-    if changed.len() > MOST_SCENARIOS {
-        let rest = changed.len() - MOST_SCENARIOS;
-        lines.push(format!("\n{rest} more are in the HTML report."));
+    if impacts.len() > most_commits {
+        let rest = count((impacts.len() - most_commits) as f64, "more commit");
+        lines.push(format!("\nThe HTML report has {rest}."));
     }
     lines.join("\n")
 }

@@ -1,0 +1,123 @@
+//! Gathers the steps of all scenarios by their commit.
+
+use std::collections::BTreeMap;
+
+use boxscore_format::group::Totals;
+use boxscore_format::text::count;
+
+use super::steps::{Commit, History, Step};
+use crate::gate::{Status, with_section};
+
+/// What one commit did.
+pub(super) struct Impact<'a> {
+    pub(super) commit: &'a Commit,
+    /// Its place among the commits, counted from 1.
+    pub(super) number: usize,
+    /// Each with its scenario, largest change first. Those that came or went are last.
+    pub(super) steps: Vec<(String, &'a Step)>,
+}
+
+impl<'a> Impact<'a> {
+    /// Largest first, and of equals the latest.
+    pub(super) fn all(history: &'a History) -> Vec<Impact<'a>> {
+        let mut by_commit = BTreeMap::<usize, Vec<_>>::new();
+        for (name, sections) in &history.scenarios {
+            for (section, steps) in sections {
+                let title = match sections.len() {
+                    1 => name.clone(),
+                    _ => with_section(name, section),
+                };
+                for step in steps {
+                    let steps = by_commit.entry(step.commit).or_default();
+                    steps.push((title.clone(), step));
+                }
+            }
+        }
+        let mut all = Vec::new();
+        for (index, mut steps) in by_commit.into_iter().rev() {
+            steps.sort_by_key(|(_, step)| (!step.has_moved(), largest_first(step.change)));
+            all.push(Impact {
+                commit: &history.commits[index],
+                number: index + 1,
+                steps,
+            });
+        }
+        // A rise in one scenario is not made smaller by a fall in another.
+        let both_ways = |sum: Totals, step: &Step| sum.zip(step.change, |a, b| a + b.abs());
+        all.sort_by_cached_key(|one| largest_first(one.moved().fold(Totals::default(), both_ways)));
+        all
+    }
+
+    pub(super) fn moved(&self) -> impl Iterator<Item = &'a Step> {
+        let steps = self.steps.iter().map(|&(_, step)| step);
+        steps.filter(|step| step.has_moved())
+    }
+
+    pub(super) fn has_rise(&self) -> bool {
+        self.moved().any(|step| step.has_risen)
+    }
+
+    /// Such as `+4 allocations, +32 bytes in 2 scenarios; 1 new`.
+    pub(super) fn summary(&self) -> String {
+        let mut phrases = Vec::new();
+        let moved = self.moved().count();
+        if moved > 0 {
+            let net = self
+                .moved()
+                .map(|step| step.change)
+                .fold(Totals::default(), add);
+            phrases.push(in_scenarios(net, moved));
+        }
+        for status in [Status::New, Status::Gone] {
+            let steps = self.steps.iter().filter(|(_, step)| step.status == status);
+            let scenarios = steps.count() as f64;
+            if scenarios > 0.0 {
+                phrases.push(format!(
+                    "{} {}",
+                    count(scenarios, "scenario"),
+                    status.name()
+                ));
+            }
+        }
+        phrases.join("; ")
+    }
+
+    /// The sites that changed most, each added up over the scenarios.
+    pub(super) fn causes(&self, most: usize) -> Vec<String> {
+        let mut sums = BTreeMap::<&str, (Totals, usize)>::new();
+        for (cause, change) in self.moved().flat_map(|step| &step.causes) {
+            let (sum, scenarios) = sums.entry(cause).or_default();
+            *sum = add(*sum, *change);
+            *scenarios += 1;
+        }
+        let mut sums = Vec::from_iter(sums);
+        sums.sort_by_key(|&(_, (sum, _))| largest_first(sum));
+        let describe =
+            |(cause, (sum, scenarios))| format!("{cause}: {}", in_scenarios(sum, scenarios));
+        sums.into_iter().take(most).map(describe).collect()
+    }
+}
+
+fn add(sum: Totals, change: Totals) -> Totals {
+    sum.zip(change, |a, b| a + b)
+}
+
+/// By allocations and then by bytes, whichever way they went.
+fn largest_first(change: Totals) -> impl Ord {
+    // Floats with no sign are in the order of their bits.
+    std::cmp::Reverse([change.allocs, change.bytes].map(|figure| figure.abs().to_bits()))
+}
+
+fn in_scenarios(change: Totals, scenarios: usize) -> String {
+    let signed = |figure: f64, noun| {
+        let sign = if figure > 0.0 { "+" } else { "" };
+        format!("{sign}{}", count(figure, noun))
+    };
+    let Totals { allocs, bytes, .. } = change.tidy();
+    format!(
+        "{}, {} in {}",
+        signed(allocs, "allocation"),
+        signed(bytes, "byte"),
+        count(scenarios as f64, "scenario")
+    )
+}

@@ -1,0 +1,47 @@
+// The page of `cargo boxscore history`.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { after, test } from "node:test";
+import { boxscore, finish, texts, visit, work, write } from "./setup.js";
+
+const git = (...words) =>
+  execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...words], {
+    cwd: work,
+  });
+
+function commit(subject, allocsOf) {
+  const entries = Array.from({ length: 625 }, (_, index) => {
+    const site = `{ allocs = ${allocsOf(index)}, bytes = 0, kind = "box", type = "u64", in = "work" }`;
+    return `[scenarios.any.test_${index}]\nallocs = ${allocsOf(index)}\nsites = [${site}]\n`;
+  });
+  write("boxscore.baseline", `format = 1\n${entries.join("")}`);
+  git("add", "boxscore.baseline");
+  git("commit", "--message", subject);
+}
+
+after(finish);
+git("init", "--quiet");
+commit("Start", () => 1);
+commit("Box <img src=x> everywhere", (index) => 2 + index);
+commit("Mend one", (index) => (index === 300 ? 1 : 2 + index));
+boxscore(0, "history", "--out", "history");
+
+const visible = (page, selector) =>
+  page.$$eval(selector, (all) =>
+    all.filter((one) => one.checkVisibility()).map((one) => one.textContent),
+  );
+
+test("history is by commit, largest first, with a filter", () =>
+  visit("history/index.html", { width: 390, ready: "#filter:not([hidden])" }, async (page) => {
+    const subjects = (await texts(page, ".card h2")).map((heading) => heading.slice(11));
+    assert.deepEqual(subjects, ["Box <img src=x> everywhere", "Mend one", "Start"]);
+    const lines = await visible(page, "li");
+    assert.match(lines[0], /^test_624 1 -> 626 allocations.*in work: Box<u64>$/);
+    assert.equal(lines.length, 8 + 1 + 8);
+    assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 390);
+
+    await page.type("#filter", "test_300");
+    assert.deepEqual(await visible(page, "li b"), ["test_300", "test_300", "test_300"]);
+    await page.type("#filter", " mend");
+    assert.match((await visible(page, ".card")).join("\n"), /^\w+ Mend one-301 allocations[^\n]*$/);
+  }));
