@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use boxscore_format::results::{Results, Selection};
-use boxscore_format::text::{count, number};
+use boxscore_format::text::number;
 use maud::{Markup, html};
 
 use super::entry::nouns;
@@ -79,7 +79,8 @@ fn ending(results: &Results) -> String {
     if let Some(fate) = results.scenarios.first().and_then(|first| first.fate()) {
         return fate;
     }
-    let all = count(results.scenarios.len() as f64, "scenario");
+    let noun = nouns(results)[usize::from(results.scenarios.len() != 1)];
+    let all = format!("{} {noun}", number(results.scenarios.len() as f64));
     match results.scenarios.len() - results.finished().count() {
         0 => format!("{all} finished"),
         failed => format!("{failed} of {all} did not finish"),
