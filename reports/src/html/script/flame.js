@@ -94,8 +94,8 @@ function draw(graph, view, fullWidth) {
     if (sides && !isMarked[branch.key])
       element.style.background = tint(branch.sum(sides.before), branch.sum(sides.after));
     element.ariaLabel = describe(branch);
-    element.onfocus = element.onpointerenter = () =>
-      status.replaceChildren(element.ariaLabel ?? "");
+    // A pointer at rest also enters frames, when the arrow keys scroll them under it.
+    element.onfocus = element.onpointermove = () => status.replaceChildren(element.ariaLabel ?? "");
     element.onkeydown = (event) => {
       const next = buttons[neighbour(boxes, box, event.key)];
       if (!next) return;
