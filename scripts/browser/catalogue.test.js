@@ -2,7 +2,18 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { boxscore, finish, press, readJson, texts, visit, work, write } from "./setup.js";
+import {
+  boxscore,
+  finish,
+  followLink,
+  isInView,
+  press,
+  readJson,
+  texts,
+  visit,
+  work,
+  write,
+} from "./setup.js";
 
 const VIEWER = process.env.DH_VIEW ?? "/usr/libexec/valgrind/dh_view.html";
 const AWKWARD = `Vec<T> </noscript></script><img src=x onerror="alert(1)"> a|b; 한글 5% a+b?c=d&e#f`;
@@ -25,16 +36,23 @@ test("scenarios sort, filter and open", () =>
       "enum/dict-contains-key/boxed/miss",
       "enum/dict-contains-key/non-generic/miss",
     ]);
-    await press(page, '#scenarios a[href*="/boxed/"]');
-    await page.waitForSelector("#row-0");
+    await followLink(page, '#scenarios a[href*="/boxed/"]');
     await press(page, "#row-0");
     assert.match((await texts(page, ".detail mark"))[0], /Box::new\(\*item\)/);
   }));
 
+test("the story comes first, and a tile shows the row that it counts", () =>
+  visit("demo/index.html", { hash: "#?theme=dark" }, async (page) => {
+    assert.match((await texts(page, "main > :first-child"))[0], /^Does an enum/);
+    await followLink(page, ".tile.bad");
+    assert.match((await texts(page, '[aria-expanded="true"]'))[0], /^Box<Colour>/);
+    assert.ok(await isInView(page, '[aria-expanded="true"]'));
+    assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
+  }));
+
 test("it fits a phone, in both themes, and no legend's items touch", () =>
   visit("demo/index.html", { width: 360 }, async (page) => {
-    await page.click(".tile.bad");
-    await page.waitForSelector("#explorer");
+    await followLink(page, ".tile.bad");
     assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360);
     const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const first = await paper();
@@ -67,8 +85,7 @@ test("any name stays text, and has a link that lasts", () => {
   boxscore(0, "report", "large.json", "--out", "large");
   return visit("large/index.html", {}, async (page) => {
     await press(page, "#list-Last");
-    await press(page, "#scenarios tr:last-child a");
-    await page.waitForSelector("#row-0");
+    await followLink(page, "#scenarios tr:last-child a");
     await press(page, "#row-0");
     await page.reload();
     await page.waitForSelector(".detail");

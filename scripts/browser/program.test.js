@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { boxscore, finish, isFirefox, press, texts, visit, write } from "./setup.js";
+import { boxscore, finish, isFirefox, press, text, texts, visit, write } from "./setup.js";
 
 after(finish);
 write("Cargo.toml", '[package]\nname = "app"\nedition = "2024"\n');
@@ -13,7 +13,6 @@ boxscore(1, "compare", "first/results.json", "second/results.json", "--out", "bo
 
 const PAGE = "first/index.html";
 const rows = (page) => texts(page, "#rows button.plain");
-const text = async (page, selector) => (await texts(page, selector)).join("\n");
 const frames = (page) => page.$$eval(".flame button", (all) => all.map((one) => one.ariaLabel));
 const frame = (name) => `.flame button[aria-label^="${name}"]`;
 
@@ -26,13 +25,13 @@ test("it says what was run, when, and how it ended", () =>
 
 test("one measure drives the table and the flame graph, and Back undoes it", () =>
   visit(PAGE, {}, async (page) => {
-    assert.doesNotMatch((await rows(page)).join(), /Vec<u64>|String/);
+    assert.match((await rows(page))[0], /^Box<.* and 19 other types src\/main.rs:27/);
     await press(page, "#by-bytes");
     assert.match((await rows(page))[0], /^Vec<u64> src\/main.rs:21/);
     assert.match((await frames(page)).at(-1), / bytes, /);
     await press(page, "#by-leak");
     assert.match((await rows(page))[0], /^String src\/main.rs:6 in name/);
-    assert.match((await frames(page)).join("\n"), /app::rare_caller: 60 bytes leaked, 100%/);
+    assert.match((await frames(page)).join("\n"), /app::rare_caller: 60 bytes still live, 100%/);
     await page.evaluate(() => history.back());
     await page.waitForSelector('#by-bytes[aria-pressed="true"]');
     assert.match((await rows(page))[0], /^Vec<u64>/);
@@ -47,9 +46,9 @@ test("a leak is shown under the caller that leaks, and the view survives a reloa
     assert.match(await text(page, ".detail mark"), /to_owned/);
     assert.match((await texts(page, ".detail .stack li"))[0], /^name src\/main.rs:6/);
     const [rare, common] = await texts(page, ".caller");
-    assert.match(rare, /^100% 10 allocations.*60 bytes leaked.*rare_caller/);
+    assert.match(rare, /^100% 10 allocations.*60 bytes still live.*rare_caller/);
     assert.match(common, /^0% 90 allocations.*common_caller/);
-    assert.doesNotMatch(common, /leaked/);
+    assert.doesNotMatch(common, /still live/);
 
     await press(page, ".caller button");
     assert.match(await text(page, ".detail mark"), /mem::forget/);
@@ -58,18 +57,19 @@ test("a leak is shown under the caller that leaks, and the view survives a reloa
     assert.ok((await texts(page, ".detail .stack .std")).length > 0);
   }));
 
-test("rows group, sort, turn pages and are searched, and show their advice", () =>
+test("rows group, sort, turn pages and are searched", () =>
   visit(PAGE, {}, async (page) => {
+    await press(page, "#group-type");
     await press(page, "#page-Last");
     assert.match((await rows(page)).join(), /Vec<u64>/);
     await page.type('[aria-label="Search the rows"]', "u8; 17");
-    assert.deepEqual(await rows(page), ["Box<[u8; 17]> src/main.rs:27 in churn"]);
+    assert.deepEqual(await rows(page), ["Box<[u8; 17]>"]);
     await press(page, "#row-0");
-    assert.match(await text(page, ".detail"), /unbox saves up to 500/);
+    assert.match(await text(page, ".detail"), /src\/main.rs:27 in churn500/);
     await page.evaluate(() => history.go(-2));
     await page.waitForFunction(() => !location.hash.includes("q="));
     await press(page, "#group-function");
-    assert.match((await texts(page, "#rows tbody tr"))[0], /^churn\s+10,000105,000/);
+    assert.match((await texts(page, "#rows tbody tr"))[0], /^churn10,000105,000/);
     await press(page, "#rows-column-0");
     assert.match((await rows(page))[0], /^a_function/);
     await press(page, "#group-crate");
@@ -103,7 +103,7 @@ test("two runs show their difference", () =>
     await press(page, "#diff");
     assert.match((await frames(page)).join("\n"), /common_caller: 90 -> 900 allocations \(\+810\)/);
     await press(page, "#group-function");
-    assert.match(await text(page, "#rows tbody tr"), /^name .*\+810$/m);
+    assert.match(await text(page, "#rows tbody tr"), /^name\d.*\+810$/m);
   }));
 
 test("the timeline shows what was live, and what grew", () =>

@@ -40,7 +40,8 @@ export const readJson = (file) => JSON.parse(readFileSync(join(work, file)));
 export const addressOf = (file) => pathToFileURL(resolve(work, file)).href;
 
 /** Opens a file, runs `steps`, and fails on any error, dialog or request for something else. */
-export async function visit(file, { width = 1200, scripts = true, ready = "#app table" }, steps) {
+export async function visit(file, options, steps) {
+  const { width = 1200, height = 800, hash = "", scripts = true, ready = "#app table" } = options;
   const page = await browser.newPage();
   const problems = [];
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
@@ -50,9 +51,9 @@ export async function visit(file, { width = 1200, scripts = true, ready = "#app 
     "request",
     (request) => /^(file|data|blob):/.test(request.url()) || problems.push(request.url()),
   );
-  await page.setViewport({ width, height: 800 });
+  await page.setViewport({ width, height });
   if (!scripts) await page.setJavaScriptEnabled(false);
-  await page.goto(addressOf(file));
+  await page.goto(addressOf(file) + hash);
   if (scripts) await page.waitForSelector(ready);
   await steps(page);
   assert.deepEqual(problems, []);
@@ -62,6 +63,32 @@ export async function visit(file, { width = 1200, scripts = true, ready = "#app 
 /** The text of each element that `selector` finds. */
 export const texts = (page, selector) =>
   page.$$eval(selector, (all) => all.map((one) => one.textContent));
+
+export const text = async (page, selector) => (await texts(page, selector)).join("\n");
+
+/** For each row that `selector` finds, the text of its cells. */
+export const cells = (page, selector) =>
+  page.$$eval(selector, (rows) =>
+    rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
+  );
+
+/** The text of the element that has the focus. */
+export const focused = (page) => page.evaluate(() => document.activeElement.textContent);
+
+/** Whether an element is in the window, with no bar over it. */
+export const isInView = (page, selector) =>
+  page.$eval(selector, (element) => {
+    const { left, top, bottom, height } = element.getBoundingClientRect();
+    const onTop = document.elementFromPoint(left + 2, top + height / 2);
+    const isCovered = Boolean(onTop?.closest(".measures, .status")) && !element.contains(onTop);
+    return top >= 0 && bottom <= innerHeight + 1 && !isCovered;
+  });
+
+/** Presses a link, and waits until what it leads to has the focus. */
+export async function followLink(page, selector) {
+  await press(page, selector);
+  await page.waitForFunction(() => document.activeElement.matches("h2, button"));
+}
 
 /** Focuses an element, and presses Enter on it. */
 export async function press(page, selector) {

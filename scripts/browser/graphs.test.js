@@ -1,0 +1,129 @@
+// The flame graph, the callers and the timeline, on results that are made to be hard for them.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { own, report, scenario, site } from "./made-up.js";
+import {
+  boxscore,
+  cells,
+  finish,
+  focused,
+  followLink,
+  isInView,
+  press,
+  text,
+  visit,
+} from "./setup.js";
+
+const main = own("app::main", "src/main.rs", 1);
+const deep = Array.from({ length: 28 }, (_, index) =>
+  own(`app::level_${28 - index}`, "src/deep.rs", 28 - index),
+);
+const shared = own("app::shared", "src/shared.rs", 1);
+const PROGRAM = { is_program: true, ended: { code: 0 } };
+
+function app(slight) {
+  const sites = [
+    site("vec", "Vec<u8>", 60_000, [...deep, main]),
+    site("string", "String", 30_000, [shared, own("app::left", "src/main.rs", 10), main]),
+    site("string", "String", 10_000, [shared, own("app::right", "src/main.rs", 20), main]),
+    site("box", "Small", slight, [own("app::slight", "src/main.rs", 30), main]),
+  ];
+  // At the first point, 64 bytes are on lines that are too small to be named.
+  const timeline = {
+    x: "seconds",
+    y: "live bytes",
+    points: [
+      [0, 1064],
+      [1, 50_000_000],
+      [2, 30_001_000],
+    ],
+    held: [
+      [[1, 1000]],
+      [[0, 50_000_000]],
+      [
+        [0, 30_000_000],
+        [1, 1000],
+      ],
+    ],
+  };
+  return scenario("app", sites, { ...PROGRAM, timeline });
+}
+
+after(finish);
+report("before", { scenarios: [app(1)] });
+report("after", { scenarios: [app(2)] });
+boxscore(1, "compare", "before.json", "after.json", "--out", "both");
+const launcher = scenario("launcher", [site("string", "String", 5, [shared, main])], PROGRAM);
+report("processes", { scenarios: [launcher, app(1)] });
+
+const PAGE = "before/index.html";
+const frame = (name) => `.flame [aria-label^="app::${name}:"]`;
+
+test("the only frame that changed can be seen and reached, however narrow", () =>
+  visit("both/index.html", {}, async (page) => {
+    await press(page, "#diff");
+    const { width } = await (await page.$(frame("slight"))).boundingBox();
+    assert.ok(width >= 10);
+    await page.click(frame("slight"));
+    assert.equal(await text(page, ".status"), "app::slight: 1 -> 2 allocations (+1)");
+  }));
+
+test("the figures of a deep frame are in view", () =>
+  visit(PAGE, { height: 400 }, async (page) => {
+    await page.hover(frame("level_14"));
+    assert.match(await text(page, ".status"), /^app::level_14: 60,000 allocations/);
+    assert.ok(await isInView(page, ".status"));
+    await page.focus(frame("level_14"));
+    for (let level = 14; level < 28; level++) {
+      await page.keyboard.press("ArrowDown");
+      assert.ok((await isInView(page, ".status")) && (await isInView(page, ":focus")));
+    }
+    assert.match(await text(page, ".status"), /^app::level_28:/);
+  }));
+
+test("a zoom keeps its frame in view with the focus, and Escape zooms out", () =>
+  visit(PAGE, { height: 400 }, async (page) => {
+    await page.click(frame("level_27"));
+    assert.equal(await page.$(frame("left")), null);
+    assert.equal(await focused(page), "app::level_27");
+    assert.ok(await isInView(page, ":focus"));
+    await page.keyboard.press("Escape");
+    assert.notEqual(await page.$(frame("left")), null);
+    assert.equal(await focused(page), "app::level_27");
+    assert.ok(await isInView(page, ":focus"));
+  }));
+
+test("Follow and its way back keep the focus among the callers", () =>
+  visit(PAGE, { height: 400, hash: "#?row=src/shared.rs:1" }, async (page) => {
+    await press(page, ".caller:last-of-type button");
+    assert.equal(await focused(page), "One step back");
+    assert.ok(await isInView(page, ":focus"));
+    await page.keyboard.press("Enter");
+    assert.equal(await focused(page), "Callers");
+    assert.ok(await isInView(page, ":focus"));
+  }));
+
+test("a line that held nothing at the start of a range grew by all that it holds", () =>
+  visit(PAGE, { hash: "#?from=0&to=2" }, async (page) => {
+    const [grown] = await cells(page, "#holders tbody tr");
+    assert.deepEqual(grown.slice(1), ["≤ 64", "30,000,000", "+30,000,000"]);
+  }));
+
+test("the timeline marks its peak, and has a way back to it", () =>
+  visit(PAGE, { hash: "#?from=0&to=2" }, async (page) => {
+    const chart = await (await page.$(".timeline")).boundingBox();
+    const mark = await (await page.$("#peak")).boundingBox();
+    assert.ok(Math.abs(mark.x - (chart.x + chart.width / 2)) < 10);
+    await press(page, "#to-peak");
+    assert.equal(await text(page, "#holders th:last-child"), "At the peak, 1 s");
+  }));
+
+test("a program's processes are added up, and the largest one's timeline leads to its rows", () =>
+  visit("processes/index.html", {}, async (page) => {
+    assert.equal(await text(page, "#opened"), "The sum of 2 processes");
+    const [, strings] = await cells(page, "#rows tbody tr");
+    assert.deepEqual([strings[1], strings.at(-1)], ["40,005", "2"]);
+    await followLink(page, "#holder-0");
+    assert.equal(await text(page, "#opened"), "app");
+    assert.equal(await focused(page), "Vec<u8> src/deep.rs:28 in level_28");
+  }));

@@ -1,0 +1,269 @@
+// The page of hundreds of tests: their sum, their list, and the links between them.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { own, report, scenario, site } from "./made-up.js";
+import {
+  boxscore,
+  cells,
+  finish,
+  focused,
+  followLink,
+  isInView,
+  press,
+  text,
+  texts,
+  visit,
+} from "./setup.js";
+
+const TESTS = 649;
+const SWAP = "Pass `&name`, and not <img src=x>";
+const parse = own("app::parse", "src/parse.rs", 10, { loop_line: 8 });
+const word = own("app::word", "src/lex.rs", 5);
+const list = own("app::list", "src/list.rs", 30);
+const serde = {
+  function: "alloc::vec::Vec::deserialize",
+  file: "serde-1.0.228/src/de/impls.rs",
+  line: 9,
+};
+
+/** Every test makes words, every second one boxes, and the first has much that no other has. */
+function sitesOf(index, extra) {
+  const body = own(`suite::test_${index}`, "tests/suite.rs", 100 + index);
+  const facts = {
+    freed_at: { file: "src/drop.rs", line: 3, share: 1 },
+    same_content: 1,
+    spare_bytes: 80,
+  };
+  const sites = [
+    site("string", "String", 20 + extra, [word, parse, body], facts),
+    site("vec", "Vec<Case>", 50, [body], { in_test: true }),
+  ];
+  if (index % 2 === 0) sites.push(site("box", "Expr", 3, [parse, body]));
+  if (index > 0) return sites;
+  const advice = (saves) => ({
+    kind: "borrow",
+    saves,
+    text: SWAP,
+    at: { file: "src/rare.rs", line: 1 },
+  });
+  return [
+    ...sites,
+    site("box", "Expr", 7, [own("app::negate", "src/parse.rs", 77), body]),
+    site("vec", "Vec<u8>", 4, [serde, own("app::load", "src/load.rs", 2), body]),
+    site("string", "String", 2, [own("app::rare", "src/rare.rs", 1), body], { advice: advice(2) }),
+    site("string", "String", 1, [own("app::rare", "src/rare.rs", 2), body], {
+      advice: advice(1),
+      bytes: 1,
+      size_range: [1, 1],
+    }),
+    ...Array.from({ length: 22 }, (_, type) =>
+      site("vec", `Vec<T${type}>`, 100 + type, [list, body]),
+    ),
+    ...Array.from({ length: 40 }, (_, line) =>
+      site("string", "String", 5, [own("app::filler", "src/filler.rs", line + 1), body]),
+    ),
+  ];
+}
+
+function run(name, extra) {
+  const about = { suite: "app/suite", is_test: true };
+  const scenarios = Array.from({ length: TESTS }, (_, index) =>
+    scenario(`app/suite/test_${index}`, sitesOf(index, index < 625 ? extra : 0), about),
+  );
+  const diff = "@@ -1 +1 @@\n-    find(name.clone());\n+    find(&name); // <img src=x>\n";
+  const patch = {
+    at: { file: "src/rare.rs", line: 1 },
+    kind: "borrow",
+    text: SWAP,
+    edits: [],
+    diff,
+  };
+  const invocation = { command: "cargo boxscore run --tests", time: "2027-01-02T03:04:05Z" };
+  report(name, { scenarios, patches: [patch], selection: { source: "tests" }, invocation });
+}
+
+after(finish);
+run("before", 0);
+run("after", 1);
+boxscore(1, "compare", "before.json", "after.json", "--out", "failed");
+
+const PAGE = "before/index.html";
+const ROWS = "#rows > tbody > tr";
+const OPEN_ROW = '#rows [aria-expanded="true"]';
+
+test("it leads with lines summed over all tests, and how many reach each", () =>
+  visit(PAGE, {}, async (page) => {
+    assert.deepEqual(await texts(page, "#app h2"), ["The sum of 649 tests", "Each test"]);
+    const [words, , boxes] = await cells(page, ROWS);
+    assert.deepEqual(words, [
+      "String src/lex.rs:5 in word",
+      "12,980",
+      "103,840",
+      "0",
+      "0",
+      "0",
+      "649",
+    ]);
+    assert.deepEqual([boxes[1], boxes[6]], ["975", "325"]);
+    // The tests' own functions would split it 649 ways.
+    await page.focus('.flame [aria-label^="app::parse"]');
+    assert.match(await text(page, ".status"), /^app::parse: 13,955 allocations/);
+
+    await press(page, "#row-2");
+    assert.match(await text(page, ".detail"), /1 to 6 of 325/);
+    await followLink(page, "#reach-1");
+    assert.equal(await text(page, "#opened"), "app/suite/test_2");
+    assert.equal(await text(page, OPEN_ROW), "Box<Expr> src/parse.rs:10 in parse");
+    await followLink(page, "#to-sum");
+    assert.equal(await text(page, "#opened"), "The sum of 649 tests");
+  }));
+
+test("test code is set apart from the product's", () =>
+  visit(PAGE, {}, async (page) => {
+    assert.doesNotMatch(await text(page, "#rows, .flame"), /Vec<Case>/);
+    await press(page, "#code-tests");
+    await press(page, "#group-type");
+    assert.deepEqual(
+      (await cells(page, ROWS)).map((row) => row.slice(0, 2)),
+      [
+        ["Vec<Case>", "32,450"],
+        ["All 1", "32,450"],
+      ],
+    );
+    await press(page, "#code-all");
+    assert.equal((await cells(page, ROWS)).at(-1)[1], await text(page, ".tile:first-child strong"));
+  }));
+
+test("it says which types are boxed, where, and how often", () =>
+  visit(PAGE, {}, async (page) => {
+    assert.equal(
+      await text(page, "#boxed li"),
+      "Box<Expr> 982 times975 at src/parse.rs:10, the rest on 1 other line",
+    );
+    await followLink(page, "#boxed li a");
+    assert.deepEqual(await texts(page, "#rows button.plain"), ["Box<Expr>"]);
+    assert.deepEqual(
+      (await cells(page, "#within tbody tr")).map((row) => row.slice(0, 2)),
+      [
+        ["src/parse.rs:10 in parse", "975"],
+        ["src/parse.rs:77 in negate", "7"],
+      ],
+    );
+  }));
+
+test("a line has one row, which opens to its types", () =>
+  visit(PAGE, {}, async (page) => {
+    assert.deepEqual((await cells(page, ROWS))[1].slice(0, 2), [
+      "Vec<T21> and 21 other types src/list.rs:30 in list",
+      "2,431",
+    ]);
+    await press(page, "#row-1");
+    assert.deepEqual((await cells(page, "#within tbody tr"))[0].slice(0, 2), ["Vec<T21>", "121"]);
+    assert.match(await text(page, ".detail"), /1 to 6 of 22/);
+  }));
+
+test("a crate's impl for a type of std's is that crate's", () =>
+  visit(PAGE, {}, async (page) => {
+    await press(page, "#group-crate");
+    assert.deepEqual(await texts(page, "#rows button.plain"), ["app", "serde"]);
+  }));
+
+test("an open row has its facts", () =>
+  visit(PAGE, {}, async (page) => {
+    await press(page, "#row-0");
+    const facts = await text(page, ".phrases li");
+    for (const fact of [
+      /loop at src\/parse.rs:8/,
+      /freed at src\/drop.rs:3/,
+      /same bytes/,
+      /never written/,
+    ]) {
+      assert.match(facts, fact);
+    }
+  }));
+
+test("advice leads to its row and its patch, and keeps the theme and the filter", () =>
+  visit(PAGE, { hash: "#?theme=dark&find=test_1" }, async (page) => {
+    assert.equal(await text(page, "#advice del"), "-    find(name.clone());");
+    const saving = await text(page, "#advice a");
+    await followLink(page, "#advice a");
+    assert.equal(await text(page, OPEN_ROW), "String src/rare.rs:1 in rare");
+    assert.ok(await isInView(page, OPEN_ROW));
+    assert.ok((await text(page, ".detail b")).startsWith(`${saving} (2 in this row)`));
+    assert.equal(await text(page, ".detail ins"), "+    find(&name); // <img src=x>");
+    assert.deepEqual(await texts(page, "img"), []);
+    assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
+    assert.equal(await page.$eval("#find", (input) => input.value), "test_1");
+  }));
+
+test("a shared link shows its row, on whichever page that is", () =>
+  visit(PAGE, { hash: "#?theme=dark&row=src/rare.rs:2" }, async (page) => {
+    assert.ok(await isInView(page, OPEN_ROW));
+    assert.match(await text(page, ".detail"), / 1 byte each/);
+    assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
+    await press(page, OPEN_ROW);
+    assert.equal(await focused(page), "String src/rare.rs:2 in rare");
+  }));
+
+test("the list's filter finds every test that has a type or a file", () =>
+  visit(PAGE, {}, async (page) => {
+    await page.type("#find", "box<expr>");
+    assert.match(await text(page, "#app > section"), /1 to 20 of 325/);
+    await page.type("#find", " load.rs");
+    assert.deepEqual(await texts(page, "#scenarios a"), ["app/suite/test_0"]);
+  }));
+
+test("Next and Back keep the focus, and keep it in view", () =>
+  visit(PAGE, {}, async (page) => {
+    await page.focus("#page-Next");
+    for (let turn = 0; turn < 4; turn++) await page.keyboard.press("Enter");
+    assert.match(await text(page, "#explorer"), /46 to 47 of 47/);
+    assert.equal(await focused(page), "Next");
+    assert.ok(await isInView(page, ":focus"));
+
+    await followLink(page, "#scenario-19");
+    const name = await text(page, "#opened");
+    assert.ok(await isInView(page, "#opened"));
+    await page.evaluate(() => history.back());
+    await page.waitForSelector("#scenario-19:focus");
+    assert.equal(await focused(page), name);
+    assert.ok(await isInView(page, ":focus"));
+  }));
+
+test("a failed check lists before, after and the cause for all of them", () =>
+  visit("failed/index.html", { hash: "#?find=test_64" }, async (page) => {
+    assert.equal(await text(page, ".card li:last-child a"), "and 614 more");
+    await followLink(page, ".card li:last-child a");
+    assert.ok(await isInView(page, "#listed"));
+    assert.match(await text(page, "#app > section"), /1 to 20 of 625/);
+    await press(page, "#list-Last");
+    const rows = await texts(page, "#scenarios tbody tr");
+    assert.equal(rows.length, 5);
+    for (const row of rows)
+      assert.match(row, /7\d -> 7\d allocations.*src\/lex.rs:5 in word: String: \+1 allocation/);
+    await press(page, "#finding");
+    assert.match(await text(page, "#app > section"), /1 to 20 of 649/);
+  }));
+
+test("the verdict leads to the row at fault, and the sum has the whole change", () =>
+  visit("failed/index.html", {}, async (page) => {
+    await press(page, "#group-function");
+    assert.equal((await cells(page, ROWS))[0].at(-1), "+625");
+    await followLink(page, ".card li a");
+    assert.equal(await text(page, OPEN_ROW), "String src/lex.rs:5 in word");
+    assert.ok(await isInView(page, OPEN_ROW));
+  }));
+
+test("the title names the run, and what is live at the end has one name", () =>
+  visit(PAGE, { hash: "#s/app/suite/test_0?by=bytes&row=src/rare.rs:2" }, async (page) => {
+    assert.equal(await page.title(), "boxscore: 649 tests of app, 2027-01-02 03:04:05 UTC");
+    const all = await text(page, "main");
+    assert.match(all, /Still live/);
+    assert.doesNotMatch(all, /leak|\b1 bytes|\b1 allocations/i);
+  }));
+
+test("at phone width an open row of the sum fits", () =>
+  visit(PAGE, { width: 360, hash: "#?row=src/rare.rs:1" }, async (page) => {
+    assert.ok(await isInView(page, OPEN_ROW));
+    assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360);
+  }));
