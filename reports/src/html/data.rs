@@ -132,7 +132,7 @@ fn packed(value: &impl Serialize) -> String {
 fn summary<'a>(entry: &Entry<'a>) -> Summary<'a> {
     let scenario = entry.scenario;
     let [allocs, bytes, peak, leak] = Metric::STEADY.map(|metric| scenario.figure(metric));
-    let avoidable = (Totals::of(scenario.own_sites()).avoidable * 10.0).round() / 10.0;
+    let avoidable = Totals::of(scenario.own_sites()).tidy().avoidable;
     let figures = [allocs, bytes, peak, leak, avoidable].map(Figure);
     let moved = entry.change.filter(|change| !change.movements.is_empty());
     Summary {
