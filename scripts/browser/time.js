@@ -23,6 +23,9 @@ const IN_A_VIEW = [
   "#inverted",
   ".flame button:last-child",
   "#std",
+  "#std",
+  "#diff",
+  "#diff",
 ];
 // First in the sum, and then in the scenario that allocates most.
 const CLICKS = [

@@ -81,7 +81,7 @@ export function callers(sites, members, view, showSource) {
  */
 function tree(sites, members, view) {
   const { starts, frames } = sites.stacks(Boolean(view.std));
-  const isOwn = Uint8Array.from(sites.report.frames, ({ home }) => Number(home === "own"));
+  const isOwn = sites.report.frames.map(({ home }) => home === "own");
   const innermost = new Int32Array(sites.count);
   const skipsLibraries = !view.std && view.group !== "crate";
   for (let index = 0; index < members.length; index++) {

@@ -21,16 +21,15 @@ const LINES_AROUND = 2;
  */
 export function detail(sites, row, view, isSum) {
   const { report } = sites;
-  const members = sites.members(row.origins);
   const isLine = view.group === "line";
   const showSource = (/** @type {Place} */ place) => source(report, place);
   return [
     isLine && showSource(row.origin),
     isLine && facts(sites, row),
-    ...advice(sites, members),
+    ...advice(sites, row),
     ...(isLine ? typesOfLine(report, row, view) : linesOfRow(report, row, view)),
     ...(isSum ? scenariosOfRow(report, row, view) : []),
-    ...callers(sites, members, view, showSource),
+    ...callers(sites, sites.members(row.origins), view, showSource),
   ];
 }
 
@@ -82,24 +81,32 @@ function facts({ report, columns }, { origin, origins }) {
 }
 
 /**
+ * A change may also save allocations in other rows.
  * @param {Sites} sites
- * @param {Int32Array} members
+ * @param {Row} row
  */
-function advice({ report, columns }, members) {
+function advice({ report, columns }, row) {
+  const isInRow = new Uint8Array(report.origins.length);
+  for (const origin of row.origins.keys()) isInRow[origin] = 1;
+  const savesElsewhere = new Uint8Array(report.advice.length);
   /** @type {Map<number, number>} */
   const savings = new Map();
-  for (const site of members) {
+  for (let site = 0; site < columns.advice.length; site++) {
     const index = columns.advice[site];
-    if (index >= 0) savings.set(index, (savings.get(index) ?? 0) + columns.avoidable[site]);
+    if (index < 0) continue;
+    if (isInRow[columns.origin[site]]) {
+      savings.set(index, (savings.get(index) ?? 0) + columns.avoidable[site]);
+    } else {
+      savesElsewhere[index] = 1;
+    }
   }
   const best = [...savings].toSorted((a, b) => b[1] - a[1]).slice(0, MOST_ADVICE);
-  const isAllHere = (/** @type {number} */ index) =>
-    members.filter((site) => columns.advice[site] === index).length ===
-    columns.advice.filter((other) => other === index).length;
   return best.map(([index, saves]) => {
     const { kind, text, at, patch } = report.advice[index];
-    const where = at ? `, at ${placeText(at)}` : "";
-    const here = isAllHere(index) ? "" : ` (${number(rounded(saves, "avoidable"))} in this row)`;
+    const where = at && placeText(at) !== row.key ? `, at ${placeText(at)}` : "";
+    const here = savesElsewhere[index]
+      ? ` (${number(rounded(saves, "avoidable"))} in this row)`
+      : "";
     const saving = make("b", {}, `${kind} saves ${columns.savings[index]}${here}${where}. `);
     const words = make("p", {}, saving, ...prose(text));
     return make("div", {}, words, patch && make("div", { innerHTML: patch }));

@@ -85,9 +85,7 @@ export class Sites {
   /** @param {boolean} withStd */
   #expand(withStd) {
     const packed = this.columns.stacks;
-    const isKept = Uint8Array.from(this.report.frames, ({ home }) =>
-      Number(withStd || home !== "std"),
-    );
+    const isKept = this.report.frames.map(({ home }) => Number(withStd || home !== "std"));
     const starts = new Int32Array(this.count + 1);
     let most = 0;
     for (let head = 0; head < packed.length; head += 2 + packed[head + 1])
