@@ -179,8 +179,8 @@ fn sum_of<'a>(results: &Results, all: &'a [Numbered<'a>], overview: &'a str) -> 
     let before = all.iter().any(|one| one.before.is_some()).then(|| {
         let mut before = sites(Numbered::earlier);
         // A baseline has no stacks, so the scenarios that did not change cannot keep theirs.
-        let mut compared = all.iter().flat_map(|one| one.before.iter().flatten());
-        if compared.all(|site| site.stack.is_empty()) {
+        let compared = all.iter().flat_map(|one| one.before.iter().flatten());
+        if compared.map(|site| site.stack.len()).max() == Some(0) {
             before.iter_mut().for_each(|(_, stack)| *stack = &[]);
         }
         Sites::of(before)
