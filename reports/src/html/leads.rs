@@ -46,12 +46,13 @@ fn change(results: &Results, sites: &[&Site<f64>], saving: &Saving<'_>) -> Marku
     let site = sites.iter().find(is_advised);
     let row = line_key(site.map_or(origin, |site| &site.origin));
     let mut choices = vec![("by", "avoidable"), ("row", &row)];
-    if site.is_some_and(|site| site.in_test) {
+    if saving.in_test {
         choices.push(("code", "tests"));
     }
     html! {
         a href=(address(None, &choices)) { (advice.kind.name()) " saves " (number(saving.saves)) }
         " " code { (origin.label()) } " at " (origin.place())
+        @if saving.in_test { " " span.badge { "test code" } }
         @if let Some(patch) = patches::of(results, advice, origin.own_line().as_ref()) {
             details { summary.muted { (prose(&advice.text)) } (patch) }
         } @else {

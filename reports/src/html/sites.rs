@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use boxscore_format::group::{Group, Totals};
-use boxscore_format::{savings, text};
+use boxscore_format::text;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
@@ -57,8 +57,6 @@ pub(super) struct Sites {
     stacks: Vec<u32>,
     /// By the number of the line.
     lines: BTreeMap<u32, LineFacts>,
-    /// What each piece of advice saves on all its lines, in words.
-    savings: BTreeMap<u32, String>,
 }
 
 #[derive(Serialize)]
@@ -103,16 +101,12 @@ impl Sites {
         columns
     }
 
-    /// With the facts of each line, and what the advice saves. `peak` is that of their scenarios.
+    /// With the facts of each line. `peak` is that of their scenarios.
     pub(super) fn explained(sites: Vec<Shown<'_>>, peak: f64) -> Sites {
         let mut by_line = BTreeMap::<u32, Vec<_>>::new();
-        let mut by_advice = BTreeMap::<u32, Vec<_>>::new();
         for (one, _) in &sites {
             let members = by_line.entry(one.line).or_default();
             members.push((one.scenario, one.site));
-            if let Some(advice) = one.advice {
-                by_advice.entry(advice).or_default().push(one.site);
-            }
         }
         let lines = by_line.into_par_iter().map(|(number, members)| {
             let sites = Vec::from_iter(members.iter().map(|&(_, site)| site));
@@ -126,10 +120,8 @@ impl Sites {
             };
             (number, facts)
         });
-        let amount = |(number, sites)| Some((number, text::number(savings::of(sites).first()?.saves)));
         Sites {
             lines: lines.collect(),
-            savings: by_advice.into_iter().filter_map(amount).collect(),
             ..Sites::of(sites)
         }
     }

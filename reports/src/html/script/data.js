@@ -50,8 +50,7 @@
  */
 
 /** @typedef {{sizes: [smallest: number, largest: number], verdict: string | null, phrases: string[]}} LineFacts */
-/** @typedef {{lines: Record<number, LineFacts | undefined>, savings: Record<number, string>}} Explanations */
-/** @typedef {Record<Measure | "origin" | "advice" | "stacks", number[]> & Explanations} Columns */
+/** @typedef {Record<Measure | "origin" | "advice" | "stacks", number[]> & {lines: Record<number, LineFacts | undefined>}} Columns */
 
 /**
  * @typedef {object} Timeline
@@ -90,8 +89,7 @@ export function measureOf(key) {
  * @param {Measure} measure
  */
 export function rounded(figure, measure) {
-  if (measure !== "avoidable") return figure;
-  return figure >= 10 ? Math.round(figure) : Math.round(figure * 10) / 10;
+  return measure === "avoidable" ? Math.round(figure) : figure;
 }
 
 /** All that a search can find it by. @param {Origin} origin */

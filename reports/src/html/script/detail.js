@@ -2,7 +2,7 @@
 
 import { linesOfRow, scenariosOfRow, typesOfLine } from "page/breakdown";
 import { callers } from "page/callers";
-import { measureOf, placeText, rounded } from "page/data";
+import { measureOf, placeText } from "page/data";
 import { code, count, make, muted, number, prose } from "page/dom";
 
 /** @import { Place, Report } from "page/data" */
@@ -88,7 +88,7 @@ function facts({ report, columns }, { origin, origins }) {
 function advice({ report, columns }, row) {
   const isInRow = new Uint8Array(report.origins.length);
   for (const origin of row.origins.keys()) isInRow[origin] = 1;
-  const savesElsewhere = new Uint8Array(report.advice.length);
+  const elsewhere = new Float64Array(report.advice.length);
   /** @type {Map<number, number>} */
   const savings = new Map();
   for (let site = 0; site < columns.advice.length; site++) {
@@ -97,17 +97,16 @@ function advice({ report, columns }, row) {
     if (isInRow[columns.origin[site]]) {
       savings.set(index, (savings.get(index) ?? 0) + columns.avoidable[site]);
     } else {
-      savesElsewhere[index] = 1;
+      elsewhere[index] += columns.avoidable[site];
     }
   }
   const best = [...savings].toSorted((a, b) => b[1] - a[1]).slice(0, MOST_ADVICE);
   return best.map(([index, saves]) => {
     const { kind, text, at, patch } = report.advice[index];
     const where = at && placeText(at) !== row.key ? `, at ${placeText(at)}` : "";
-    const here = savesElsewhere[index]
-      ? ` (${number(rounded(saves, "avoidable"))} in this row)`
-      : "";
-    const saving = make("b", {}, `${kind} saves ${columns.savings[index]}${here}${where}. `);
+    const [inRow, inAll] = [saves, saves + elsewhere[index]].map((sum) => number(Math.round(sum)));
+    const here = inRow === inAll ? "" : ` (${inRow} in this row)`;
+    const saving = make("b", {}, `${kind} saves ${inAll}${here}${where}. `);
     const words = make("p", {}, saving, ...prose(text));
     return make("div", {}, words, patch && make("div", { innerHTML: patch }));
   });

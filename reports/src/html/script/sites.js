@@ -22,7 +22,6 @@ const NONE = {
   leak: [],
   avoidable: [],
   lines: {},
-  savings: {},
 };
 
 export class Sites {
