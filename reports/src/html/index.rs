@@ -1,13 +1,13 @@
 //! Numbers the frames, origins and advice that all scenarios share.
 
-use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::results::{Results, ScenarioResult, is_box};
 use boxscore_format::{Advice, Frame, Origin, Place, Site};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use serde::{Serialize, Serializer};
 
 use super::crates::Crates;
-use super::lines::{is_box, line_key};
+use super::lines::line_key;
 use super::patches;
 
 #[derive(Serialize)]
@@ -55,6 +55,7 @@ struct OriginKey<'a> {
     origin: &'a Origin,
     /// The crate whose code allocates for it.
     crate_name: &'a str,
+    is_box: bool,
     in_test: bool,
 }
 
@@ -114,7 +115,7 @@ fn as_origins<S: Serializer>(
         name: key.origin.function.as_deref(),
         crate_name: key.crate_name.replace('-', "_"),
         at,
-        is_box: is_box(key.origin),
+        is_box: key.is_box,
         in_test: key.in_test,
     }))
 }
@@ -161,6 +162,7 @@ impl<'a> Index<'a> {
         let entry = self.origins.entry(OriginKey {
             origin: &site.origin,
             crate_name: self.crates.behind(scenario.stack(site)),
+            is_box: is_box(site),
             in_test: site.in_test,
         });
         let number = entry.index() as u32;

@@ -2,12 +2,12 @@
 
 use boxscore_format::Site;
 use boxscore_format::group::{self, Group, Totals};
-use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::results::{Results, ScenarioResult, is_box};
 use boxscore_format::savings::{self, Saving};
 use boxscore_format::text::{count, number};
 use maud::{Markup, html};
 
-use super::lines::{address, is_box, line_key};
+use super::lines::{address, line_key};
 use super::parts::prose;
 use super::patches;
 
@@ -62,7 +62,7 @@ fn change(results: &Results, sites: &[&Site<f64>], saving: &Saving<'_>) -> Marku
 }
 
 fn boxes(sites: &[&Site<f64>]) -> Markup {
-    let boxed = sites.iter().copied().filter(|site| is_box(&site.origin));
+    let boxed = sites.iter().copied().filter(|site| is_box(site));
     let (in_tests, in_product): (Vec<_>, Vec<_>) = boxed.partition(|site| site.in_test);
     let types = most_first(group::by(in_product, |site| site.origin.label()));
     let made: f64 = types.iter().map(|one| one.totals.allocs).sum();
@@ -99,7 +99,7 @@ fn boxed_type(boxed: &Group<'_>) -> Markup {
         " " (count(boxed.totals.tidy().allocs, "time"))
         div.muted {
             @if lines.len() > 1 { (number(lines[0].totals.tidy().allocs)) " " }
-            "at " (line_key(lines[0].origin()))
+            "at " (lines[0].origin().place())
             @if lines.len() > 1 { ", the rest on " (count(lines.len() as f64 - 1.0, "other line")) }
         }
     }

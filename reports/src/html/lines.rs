@@ -1,22 +1,15 @@
 //! How the page tells lines apart, and leads to them.
 
-use boxscore_format::{Kind, Origin};
+use boxscore_format::Origin;
 
 use super::parts::{anchor, escaped};
 
-/// What the script knows the row of a line by. All the types of one line share it.
+/// What the script knows the row of a line by. Where no line is known, a type stands for one.
 pub(super) fn line_key(origin: &Origin) -> String {
-    match (&origin.file, &origin.function) {
-        (None, Some(function)) => format!("{} in {function}", origin.place()),
+    match (origin.line, origin.best_type()) {
+        (None, Some(name)) => format!("{}: {name}", origin.place()),
         _ => origin.place(),
     }
-}
-
-pub(super) fn is_box(origin: &Origin) -> bool {
-    matches!(
-        origin.kind,
-        Kind::Box | Kind::BoxedClosure | Kind::BoxedFuture
-    )
 }
 
 /// The address of a view of one scenario, or else of the whole run. `script/view.js` has the keys.

@@ -1,6 +1,6 @@
 // Adds origins up to rows: by line, type, function or crate.
 
-import { MEASURES } from "page/data";
+import { MEASURES, placeText } from "page/data";
 
 /** @import { Measure, Origin, Report } from "page/data" */
 /** @typedef {Record<Measure, number>} Figures */
@@ -25,7 +25,7 @@ export const zeros = () => ({ allocs: 0, bytes: 0, peak: 0, leak: 0, avoidable: 
  * @param {string} grouping
  */
 export function describe({ lines }, origin, grouping) {
-  const { action, label, file, name, at } = origin;
+  const { action, label, name, at } = origin;
   const named = (/** @type {string} */ key) => ({ key, title: key, place: "" });
   switch (grouping) {
     case "type":
@@ -37,7 +37,7 @@ export function describe({ lines }, origin, grouping) {
     case "crate":
       return named(origin.crate);
     default: {
-      const place = lines[at] + (file !== null && name ? ` in ${name}` : "");
+      const place = (placeText(origin) || "unknown line") + (name ? ` in ${name}` : "");
       return { key: lines[at], title: label, place };
     }
   }
