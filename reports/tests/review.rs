@@ -164,7 +164,7 @@ fn a_second_target_neither_splits_a_history_nor_hides_a_tolerance() {
             version,
         );
     }
-    assert!(history::text(&all).contains("s [linux]\n  0 0  1 -> 99 allocations"));
+    assert!(history::text(&all).contains("s [linux]   1 -> 99 allocations"));
 
     let policy = Policy::parse("tolerance.s.allocs = 98").unwrap();
     let difference = Difference::of(&versions[0], &versions[1], &policy, "");
