@@ -7,6 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::charts::Chart;
+use crate::gate::Change;
 
 /// A whole page, which can load nothing from anywhere.
 pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup) -> String {
@@ -55,6 +56,11 @@ pub(super) fn escaped(text: &str) -> String {
 /// A link to a scenario.
 pub fn link(name: &str) -> Markup {
     html! { a href={ "#" (anchor(name)) } { (name) } }
+}
+
+/// What became of a scenario.
+pub(super) fn badge(change: &Change) -> Markup {
+    html! { span.badge.bad[change.fails] { (change.status.name()) } }
 }
 
 /// Charts, side by side.

@@ -8,8 +8,7 @@ use boxscore_format::text::remarks;
 use maud::{Markup, html};
 
 use super::entry::{Entry, list_title, sum_title};
-use super::parts::{anchor, data_table, link, number_cells};
-use super::verdict::badge;
+use super::parts::{anchor, badge, data_table, link, number_cells};
 
 /// Only so many scenarios have their lines here, to keep a large report quick to open.
 const MOST_WITH_LINES: usize = 200;

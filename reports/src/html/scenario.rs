@@ -5,8 +5,7 @@ use boxscore_format::results::{Figures, Lesson, Metric, ScenarioResult, Shape};
 use boxscore_format::text::{number, range, remarks};
 use maud::{Markup, html};
 
-use super::parts::{data_table, figures, number_cells, prose};
-use super::verdict::badge;
+use super::parts::{badge, data_table, figures, number_cells, prose};
 use crate::charts;
 use crate::gate::Change;
 

@@ -110,10 +110,6 @@ fn card(results: &Results, review: &Review, index: usize) -> Markup {
     }
 }
 
-pub(super) fn badge(change: &Change) -> Markup {
-    html! { span.badge.bad[change.fails] { (change.status.name()) } }
-}
-
 fn summary(results: &Results) -> Markup {
     let allocating = results
         .finished()
