@@ -45,7 +45,15 @@ export function flameGraph(sites, before) {
     difference ??= new Graph(sites, before);
     return draw(difference, view, width);
   });
-  if (sites.count > MANY_SITES) inSpareTime(plain.prepare(), picture.element);
+  function* prepare() {
+    if (before) {
+      difference ??= new Graph(sites, before);
+      yield* difference.prepare(false);
+    }
+    yield* plain.prepare(false);
+    yield* plain.prepare(true);
+  }
+  if (sites.count > MANY_SITES) inSpareTime(prepare(), picture.element);
   return group(
     make("section", {}),
     make("h3", {}, "Flame graph"),

@@ -107,20 +107,20 @@ export class Graph {
     };
   }
 
-  /** Works out the wide branches of every view, a step at a time, so that no click has to. */
-  *prepare() {
+  /**
+   * Works out the wide branches, a step at a time, so that no click has to.
+   * @param {boolean} withStd
+   */
+  *prepare(withStd) {
     const { allocs } = this.sites.columns;
-    for (const withStd of [false, true]) {
-      for (const isInverted of [false, true]) {
-        const root = this.root(withStd, isInverted);
-        const wide = [root];
-        for (const branch of wide) {
-          yield;
-          if (branch.depth >= MOST_LEVELS) continue;
-          wide.push(
-            ...branch.children.filter((child) => child.sum(allocs) * 200 > root.sum(allocs)),
-          );
-        }
+    for (const isInverted of [false, true]) {
+      yield;
+      const root = this.root(withStd, isInverted);
+      const wide = [root];
+      for (const branch of wide) {
+        yield;
+        if (branch.depth >= MOST_LEVELS) continue;
+        wide.push(...branch.children.filter((child) => child.sum(allocs) * 200 > root.sum(allocs)));
       }
     }
   }
