@@ -54,7 +54,7 @@ function draw(sites, before, isSum, view) {
   const whole = totalOf(all)[measure];
   const changeOf = changeColumn(before, measure, view.group);
   const columns = columnsFor(measure, view.sort);
-  if (reach) columns.push(reachColumn(sites.report.nouns[1], view.sort));
+  if (reach) columns.push(reachColumn(view.sort));
   if (changeOf) columns.push({ title: "Change" });
 
   const opened = view.row === FIRST_ROW ? found[0] : found.find(({ key }) => key === view.row);
@@ -121,13 +121,12 @@ function arrange(rows, measure, reach, sort) {
 }
 
 /**
- * @param {string} scenarios What they are called.
  * @param {string} sort
  * @returns {Column}
  */
-function reachColumn(scenarios, sort) {
+function reachColumn(sort) {
   const sorted = sort === "reach" ? "descending" : null;
-  return { title: `In ${scenarios}`, sorted, onSort: { sort: "reach", page: "0" } };
+  return { title: "Reached by", sorted, onSort: { sort: "reach", page: "0" } };
 }
 
 /**
