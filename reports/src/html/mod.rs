@@ -4,14 +4,20 @@
 //! the modules in `script/`, from the figures that `data` packs. `plain` stands in for them where
 //! scripts are off.
 
+mod crates;
 mod data;
 mod entry;
 mod header;
+mod index;
+mod leads;
+mod lines;
 pub mod parts;
+mod patches;
 mod plain;
 mod scenario;
 mod scripts;
 mod sites;
+mod sum;
 mod verdict;
 
 use boxscore_format::results::Results;
@@ -31,12 +37,13 @@ pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -
             (story)
         } @else {
             (verdict::section(results, review))
-            (verdict::advice(results))
+            (leads::section(results))
             (parts::figures(charts::experiment(&experiments, |name| name)))
         }
         div #app {}
         noscript { (plain::tables(results, &entries)) }
     };
-    let scripts = scripts::with(&data::pack(results, &entries));
-    parts::document("boxscore report", header::facts(results), main, scripts)
+    let scripts = scripts::with(&data::pack(results, &entries, review));
+    let title = header::title(results);
+    parts::document(&title, header::facts(results), main, scripts)
 }

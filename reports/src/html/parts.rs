@@ -7,6 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::charts::Chart;
+use crate::gate::Change;
 
 /// A whole page, which can load nothing from anywhere.
 pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup) -> String {
@@ -39,17 +40,27 @@ pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup
 
 /// A scenario's `id`. It depends on the name alone, so a link works in every report.
 pub fn anchor(name: &str) -> String {
+    format!("s/{}", escaped(name))
+}
+
+/// Text as a part of an address.
+pub(super) fn escaped(text: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'/')
         .remove(b'-')
         .remove(b'_')
         .remove(b'.');
-    format!("s/{}", utf8_percent_encode(name, ESCAPED))
+    utf8_percent_encode(text, ESCAPED).to_string()
 }
 
 /// A link to a scenario.
 pub fn link(name: &str) -> Markup {
     html! { a href={ "#" (anchor(name)) } { (name) } }
+}
+
+/// What became of a scenario.
+pub(super) fn badge(change: &Change) -> Markup {
+    html! { span.badge.bad[change.fails] { (change.status.name()) } }
 }
 
 /// Charts, side by side.
