@@ -54,6 +54,7 @@ std::arch::global_asm!(
     ".type getrandom, %function",
     "getrandom:",
     concat!(jump!(), " {}"),
+    ".size getrandom, . - getrandom",
     ".popsection",
     sym stand_in,
 );

@@ -127,11 +127,7 @@ impl Code {
             Lines::Pdb(pdb) => pdb.find(address),
         });
         found.unwrap_or_else(|| {
-            // In ELF, functions have sizes. A bare label says nothing of the code that follows it.
-            let is_function = |symbol: &&SymbolMapName<'_>| {
-                symbol.size() > 0 || self.image.format() != BinaryFormat::Elf
-            };
-            let symbol = self.symbols().containing(in_file).filter(is_function);
+            let symbol = self.symbols().containing(in_file);
             Vec::from_iter(symbol.map(|symbol| names::found_in_symbol(self.as_written(symbol))))
         })
     }
