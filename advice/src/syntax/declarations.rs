@@ -1,8 +1,10 @@
 //! What the whole project declares under a name. A file is parsed only if it has that name in it.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use syn::FnArg;
 
@@ -17,8 +19,35 @@ const STATEFUL: [&str; 9] = [
 
 pub(crate) struct Declarations {
     root: PathBuf,
-    files: OnceCell<Vec<(String, OnceCell<Option<File>>)>>,
-    functions: RefCell<HashMap<String, Vec<Parameters>>>,
+    files: OnceCell<Vec<(String, OnceCell<Declared>)>>,
+    mentions: Memo<bool>,
+    functions: Memo<Vec<Parameters>>,
+    /// By a type's name, the names in its declarations.
+    parts: Memo<Rc<[String]>>,
+    plain: Memo<bool>,
+}
+
+/// What one file declares, by name.
+#[derive(Default)]
+struct Declared {
+    functions: Vec<(String, Parameters)>,
+    /// Structs and enums, with their bytes.
+    types: Vec<(String, Range<usize>)>,
+}
+
+/// Answers by name. Each takes a search of the whole project.
+#[derive(Default)]
+struct Memo<T>(RefCell<HashMap<String, T>>);
+
+impl<T: Clone> Memo<T> {
+    fn get(&self, name: &str, find: impl FnOnce() -> T) -> T {
+        if let Some(known) = self.0.borrow().get(name) {
+            return known.clone();
+        }
+        let found = find();
+        self.0.borrow_mut().insert(name.into(), found.clone());
+        found
+    }
 }
 
 /// Those of one function.
@@ -34,11 +63,14 @@ impl Declarations {
         Declarations {
             root: root.into(),
             files: OnceCell::new(),
-            functions: RefCell::default(),
+            mentions: Memo::default(),
+            functions: Memo::default(),
+            parts: Memo::default(),
+            plain: Memo::default(),
         }
     }
 
-    fn texts(&self) -> &[(String, OnceCell<Option<File>>)] {
+    fn texts(&self) -> &[(String, OnceCell<Declared>)] {
         self.files.get_or_init(|| {
             let mut texts = Vec::new();
             read_all(&self.root, &mut texts);
@@ -47,69 +79,77 @@ impl Declarations {
     }
 
     pub(crate) fn mentions(&self, phrase: &str) -> bool {
-        self.texts().iter().any(|(text, _)| text.contains(phrase))
+        self.mentions.get(phrase, || self.texts().iter().any(|(text, _)| text.contains(phrase)))
     }
 
-    fn outlines_with<'a>(&'a self, phrase: &'a str) -> impl Iterator<Item = Outline<'a>> {
-        let texts = self
-            .texts()
-            .iter()
-            .filter(move |(text, _)| text.contains(phrase));
-        let files = texts
-            .filter_map(|(text, file)| file.get_or_init(|| File::parse(text.clone())).as_ref());
-        files.map(Outline::of)
+    fn files_with<'a>(&'a self, phrase: &'a str) -> impl Iterator<Item = (&'a str, &'a Declared)> {
+        let files = self.texts().iter().filter(move |(text, _)| text.contains(phrase));
+        files.map(|(text, declared)| (text.as_str(), declared.get_or_init(|| Declared::of(text))))
     }
 
     /// Whether there is a function of this name, and every one passes `test`.
     pub(crate) fn all_named(&self, name: &str, test: impl Fn(&Parameters) -> bool) -> bool {
-        let mut known = self.functions.borrow_mut();
-        let functions = known.entry(name.into()).or_insert_with(|| {
-            let mut found = Vec::new();
-            for outline in self.outlines_with(&format!("fn {name}")) {
-                let signatures = outline.functions.iter().map(|&(_, signature, _)| signature);
-                found.extend(
-                    signatures
-                        .filter(|signature| signature.ident == name)
-                        .map(Parameters::of),
-                );
-            }
-            found
+        let functions = self.functions.get(name, || {
+            let phrase = format!("fn {name}");
+            let all = self.files_with(&phrase).flat_map(|(_, declared)| &declared.functions);
+            let named = all.filter(|(own, _)| own == name);
+            named.map(|(_, parameters)| parameters.clone()).collect()
         });
         !functions.is_empty() && functions.iter().all(test)
     }
 
     /// Whether a copy of a value of this type could not be told from the original.
     pub(crate) fn is_plain_data(&self, type_name: &str) -> bool {
-        let mut seen = BTreeSet::new();
-        let mut texts = vec![type_name.to_owned()];
-        while let Some(text) = texts.pop() {
-            let code = text
-                .lines()
-                .filter(|line| !line.trim_start().starts_with("//"));
-            for word in code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            {
-                let is_stateful =
-                    |part: &&str| word == *part || (part.len() > 3 && word.contains(part));
-                if STATEFUL.iter().any(is_stateful) {
-                    return false;
-                }
-                if !word.starts_with(char::is_uppercase) || !seen.insert(word.to_owned()) {
+        self.plain.get(type_name, || {
+            let mut seen = HashSet::new();
+            let mut names = Vec::from_iter(names_in(type_name));
+            while let Some(name) = names.pop() {
+                if !seen.insert(name.clone()) {
                     continue;
                 }
-                if self.mentions(&format!("Drop for {word}")) {
+                let is_stateful = |part: &&str| name == *part || (part.len() > 3 && name.contains(part));
+                if STATEFUL.iter().any(is_stateful) || self.mentions(&format!("Drop for {name}")) {
                     return false;
                 }
-                for keyword in ["struct", "enum"] {
-                    for outline in self.outlines_with(&format!("{keyword} {word}")) {
-                        let own = outline.types.iter().filter(|(name, _)| name == word);
-                        texts.extend(
-                            own.map(|(_, bytes)| outline.file.text[bytes.clone()].to_owned()),
-                        );
-                    }
+                names.extend_from_slice(&self.parts_of(&name));
+            }
+            true
+        })
+    }
+
+    fn parts_of(&self, name: &str) -> Rc<[String]> {
+        self.parts.get(name, || {
+            let mut parts = BTreeSet::new();
+            for keyword in ["struct", "enum"] {
+                for (text, declared) in self.files_with(&format!("{keyword} {name}")) {
+                    let own = declared.types.iter().filter(|(own, _)| own == name);
+                    parts.extend(own.flat_map(|(_, bytes)| names_in(&text[bytes.clone()])));
                 }
             }
+            parts.into_iter().collect()
+        })
+    }
+}
+
+/// The words of `code` that may be types, and `dyn`.
+fn names_in(code: &str) -> impl Iterator<Item = String> {
+    let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.filter(|word| word.starts_with(char::is_uppercase) || *word == "dyn").map(String::from)
+}
+
+impl Declared {
+    fn of(text: &str) -> Declared {
+        let Some(file) = File::parse(text.into()) else {
+            return Declared::default();
+        };
+        let outline = Outline::of(&file);
+        let signatures = outline.functions.iter().map(|&(_, signature, _)| signature);
+        let named = |signature: &syn::Signature| (signature.ident.to_string(), Parameters::of(signature));
+        Declared {
+            functions: signatures.map(named).collect(),
+            types: outline.types,
         }
-        true
     }
 }
 
