@@ -92,14 +92,14 @@ fn set_apart(program: &ScenarioResult) -> Vec<String> {
     let kept: u64 = program.own_sites().map(|site| site.kept_by_std).sum();
     if kept > 0 {
         remarks.push(format!(
-            "Not counted as live: {} bytes that std keeps to the end",
-            number(kept as f64)
+            "Not counted as live: {} that std keeps to the end",
+            count(kept as f64, "byte")
         ));
     }
     let foreign = Totals::of(program.sites.iter().filter(|site| site.foreign));
     if foreign.allocs > 0.0 {
-        let [allocs, bytes] = [foreign.allocs, foreign.bytes].map(number);
-        remarks.push(format!("Not counted: {allocs} allocations of {bytes} bytes that went to `malloc` directly, as C code does"));
+        let (allocs, bytes) = (count(foreign.allocs, "allocation"), count(foreign.bytes, "byte"));
+        remarks.push(format!("Not counted: {allocs} of {bytes} that went to `malloc` directly, as C code does"));
     }
     remarks
 }
