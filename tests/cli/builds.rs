@@ -2,12 +2,38 @@
 
 use crate::project::{Project, manifest, suite};
 
+/// Only what counts needs the optimiser. The rest of the harness would take minutes with it.
+const RELEASE: &str = r#"[profile.release]
+strip = false
+package.twins.strip = true
+package."*" = { opt-level = 0, debug = false }
+package.boxscore-runtime.opt-level = 3
+"#;
+
 #[test]
-fn twins_are_told_apart_under_lto_and_the_users_flags_are_kept() {
-    let project = Project::with_manifest(
-        &(manifest("twins")
-            + "[profile.release]\nlto = true\nstrip = false\npackage.twins.strip = true\n"),
+fn twins_are_told_apart_under_lto() {
+    let manifest =
+        "[package]\nname = \"linked\"\nedition = \"2024\"\n[profile.release]\nlto = true\n";
+    let source = "use std::hint::black_box; struct Colour(u32); struct Shape(u32);
+        #[inline(never)] fn wrap<T>(value: T) -> Box<T> { Box::new(value) }
+        fn main() { black_box((wrap(black_box(Colour(1))), wrap(black_box(Shape(1))))); }";
+    let project = Project::with_manifest(manifest);
+    project
+        .write("src/main.rs", source)
+        .plain("profile --out out")
+        .expect(0, &[]);
+    let results = project.results();
+    let sites = results.scenarios[0].sites.iter();
+    let types = Vec::from_iter(sites.filter_map(|site| site.origin.type_name.as_deref()));
+    assert!(
+        types.contains(&"Colour") && types.contains(&"Shape"),
+        "{types:?}"
     );
+}
+
+#[test]
+fn a_suites_twins_are_told_apart_and_the_users_flags_are_kept() {
+    let project = Project::with_manifest(&(manifest("twins") + RELEASE));
     project.write(
         ".cargo/config.toml",
         "build.rustflags = [\"--cfg\", \"users_flag\"]\n",

@@ -89,7 +89,7 @@ fn a_benchmark_is_one_call_of_its_routine_without_its_setup() {
         criterion = { version = \"0.8\", default-features = false }\n\
         [[bench]]\nname = \"c\"\nharness = false\n\
         [[bench]]\nname = \"d\"\nharness = false\n\
-        [profile.dev]\nopt-level = 1\nlto = true\n",
+        [profile.dev]\nopt-level = 1\nlto = true\npackage.\"*\".opt-level = 0\n",
     );
     project.write("benches/c.rs", CRITERION);
     project.write("benches/d.rs", DIVAN);
