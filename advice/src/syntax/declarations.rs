@@ -79,11 +79,16 @@ impl Declarations {
     }
 
     pub(crate) fn mentions(&self, phrase: &str) -> bool {
-        self.mentions.get(phrase, || self.texts().iter().any(|(text, _)| text.contains(phrase)))
+        self.mentions.get(phrase, || {
+            self.texts().iter().any(|(text, _)| text.contains(phrase))
+        })
     }
 
     fn files_with<'a>(&'a self, phrase: &'a str) -> impl Iterator<Item = (&'a str, &'a Declared)> {
-        let files = self.texts().iter().filter(move |(text, _)| text.contains(phrase));
+        let files = self
+            .texts()
+            .iter()
+            .filter(move |(text, _)| text.contains(phrase));
         files.map(|(text, declared)| (text.as_str(), declared.get_or_init(|| Declared::of(text))))
     }
 
@@ -91,7 +96,9 @@ impl Declarations {
     pub(crate) fn all_named(&self, name: &str, test: impl Fn(&Parameters) -> bool) -> bool {
         let functions = self.functions.get(name, || {
             let phrase = format!("fn {name}");
-            let all = self.files_with(&phrase).flat_map(|(_, declared)| &declared.functions);
+            let all = self
+                .files_with(&phrase)
+                .flat_map(|(_, declared)| &declared.functions);
             let named = all.filter(|(own, _)| own == name);
             named.map(|(_, parameters)| parameters.clone()).collect()
         });
@@ -107,7 +114,8 @@ impl Declarations {
                 if !seen.insert(name.clone()) {
                     continue;
                 }
-                let is_stateful = |part: &&str| name == *part || (part.len() > 3 && name.contains(part));
+                let is_stateful =
+                    |part: &&str| name == *part || (part.len() > 3 && name.contains(part));
                 if STATEFUL.iter().any(is_stateful) || self.mentions(&format!("Drop for {name}")) {
                     return false;
                 }
@@ -133,9 +141,13 @@ impl Declarations {
 
 /// The words of `code` that may be types, and `dyn`.
 fn names_in(code: &str) -> impl Iterator<Item = String> {
-    let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let lines = code
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
     let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words.filter(|word| word.starts_with(char::is_uppercase) || *word == "dyn").map(String::from)
+    words
+        .filter(|word| word.starts_with(char::is_uppercase) || *word == "dyn")
+        .map(String::from)
 }
 
 impl Declared {
@@ -145,7 +157,8 @@ impl Declared {
         };
         let outline = Outline::of(&file);
         let signatures = outline.functions.iter().map(|&(_, signature, _)| signature);
-        let named = |signature: &syn::Signature| (signature.ident.to_string(), Parameters::of(signature));
+        let named =
+            |signature: &syn::Signature| (signature.ident.to_string(), Parameters::of(signature));
         Declared {
             functions: signatures.map(named).collect(),
             types: outline.types,

@@ -98,8 +98,13 @@ fn set_apart(program: &ScenarioResult) -> Vec<String> {
     }
     let foreign = Totals::of(program.sites.iter().filter(|site| site.foreign));
     if foreign.allocs > 0.0 {
-        let (allocs, bytes) = (count(foreign.allocs, "allocation"), count(foreign.bytes, "byte"));
-        remarks.push(format!("Not counted: {allocs} of {bytes} that went to `malloc` directly, as C code does"));
+        let (allocs, bytes) = (
+            count(foreign.allocs, "allocation"),
+            count(foreign.bytes, "byte"),
+        );
+        remarks.push(format!(
+            "Not counted: {allocs} of {bytes} that went to `malloc` directly, as C code does"
+        ));
     }
     remarks
 }
