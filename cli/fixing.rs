@@ -11,7 +11,7 @@ use boxscore_reports::gate::PERCENT_FOR_TESTS;
 
 use crate::args::Suites;
 use crate::cargo::{BuildFailure, Project, TestRun};
-use crate::git::{Copy, Version};
+use crate::git::{Replica, Version};
 use crate::{measure, terminal};
 
 /// Each takes a build and a run.
@@ -58,7 +58,7 @@ pub struct Prover<'a> {
     project: &'a Project,
     args: &'a Suites,
     selection: &'a Selection,
-    copy: Copy,
+    copy: Replica,
     /// Their figures differ from run to run, and so prove nothing.
     unstable: BTreeSet<&'a str>,
 }

@@ -13,7 +13,7 @@ use cargo_metadata::{Metadata, MetadataCommand, Package};
 
 use super::executable::Executable;
 use crate::args::Cargo;
-use crate::git::{self, Copy};
+use crate::git::{self, Replica};
 
 pub struct Project {
     pub(super) args: Cargo,
@@ -109,16 +109,16 @@ impl Project {
     }
 
     /// An empty copy of its repository.
-    pub fn copy(&self) -> Result<Copy> {
-        self.with_lock_file(Copy::of(self.root(), &self.target_folder)?)
+    pub fn copy(&self) -> Result<Replica> {
+        self.with_lock_file(Replica::of(self.root(), &self.target_folder)?)
     }
 
     /// The same, or outside git, one that can only hold the working tree.
-    pub fn copy_with_or_without_git(&self) -> Result<Copy> {
-        self.with_lock_file(Copy::of_any(&self.source_root, &self.target_folder)?)
+    pub fn copy_with_or_without_git(&self) -> Result<Replica> {
+        self.with_lock_file(Replica::of_any(&self.source_root, &self.target_folder)?)
     }
 
-    fn with_lock_file(&self, copy: Copy) -> Result<Copy> {
+    fn with_lock_file(&self, copy: Replica) -> Result<Replica> {
         // Otherwise each side would choose its own dependencies, on every run.
         if !self.root().join("Cargo.lock").exists() {
             let mut cargo = self.place.cargo();
@@ -133,12 +133,12 @@ impl Project {
     }
 
     /// Whether it depends on a package by a path that leaves its repository.
-    pub fn uses_package_outside(&self, copy: &Copy) -> bool {
+    pub fn uses_package_outside(&self, copy: &Replica) -> bool {
         path_dependencies(&self.metadata).any(|path| copy.path_of(path).is_none())
     }
 
     /// The same packages as a copy holds them now, with that version's own configuration.
-    pub fn in_copy(&self, copy: &Copy) -> Result<Project> {
+    pub fn in_copy(&self, copy: &Replica) -> Result<Project> {
         let root = copy
             .path_of(self.root())
             .context("the workspace is outside its git repository")?;

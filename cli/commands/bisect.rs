@@ -13,7 +13,7 @@ use boxscore_reports::review::{self, Review};
 use super::gate::{Gate, print_details};
 use crate::args::{self, Bisect};
 use crate::cargo::Project;
-use crate::git::{self, Copy, Version};
+use crate::git::{self, Replica, Version};
 use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::{changes, terminal};
@@ -24,7 +24,7 @@ struct Gauge<'a> {
     project: &'a Project,
     /// The scenario's whole name, once that is known.
     name: Option<String>,
-    copy: Copy,
+    copy: Replica,
     gate: Gate<'a>,
 }
 

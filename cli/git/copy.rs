@@ -23,7 +23,7 @@ pub enum Version<'a> {
 
 /// It has the submodules too. On Unix, all that surrounds the repository
 /// surrounds the copy, so that relative paths lead to the same places.
-pub struct Copy {
+pub struct Replica {
     /// The repository's working tree.
     original: PathBuf,
     is_in_git: bool,
@@ -35,17 +35,17 @@ pub struct Copy {
     scratch: TempFolder,
 }
 
-impl Copy {
+impl Replica {
     /// `folder` is anywhere in the repository. The copy is empty at first.
-    pub fn of(folder: &Path, target_folder: &Path) -> Result<Copy> {
-        Copy::new(command::top(folder)?, true, folder, target_folder)
+    pub fn of(folder: &Path, target_folder: &Path) -> Result<Replica> {
+        Replica::new(command::top(folder)?, true, folder, target_folder)
     }
 
     /// The same, or else of `folder` alone, which then has only its working tree.
-    pub fn of_any(folder: &Path, target_folder: &Path) -> Result<Copy> {
+    pub fn of_any(folder: &Path, target_folder: &Path) -> Result<Replica> {
         match command::top(folder) {
-            Ok(top) => Copy::new(top, true, folder, target_folder),
-            Err(_) => Copy::new(folder.canonicalize()?, false, folder, target_folder),
+            Ok(top) => Replica::new(top, true, folder, target_folder),
+            Err(_) => Replica::new(folder.canonicalize()?, false, folder, target_folder),
         }
     }
 
@@ -54,7 +54,7 @@ impl Copy {
         is_in_git: bool,
         folder: &Path,
         target_folder: &Path,
-    ) -> Result<Copy> {
+    ) -> Result<Replica> {
         let build_folder = target_folder.join("boxscore-revision-2");
         fs::create_dir_all(&build_folder)
             .with_context(|| format!("cannot make {}", build_folder.display()))?;
@@ -71,7 +71,7 @@ impl Copy {
             .with_context(|| format!("cannot make {}", path.display()))?;
         let top = mirror_surroundings(&original, &path.join("tree"))?;
         let targets = [target_folder.to_owned(), folder.join("target")];
-        Ok(Copy {
+        Ok(Replica {
             original,
             is_in_git,
             top,

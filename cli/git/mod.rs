@@ -8,7 +8,7 @@ mod files;
 mod log;
 
 pub use command::{DEEPEN, commit, forget_repository, prefix, refusal};
-pub use copy::{Copy, Version};
+pub use copy::{Replica, Version};
 pub use files::{changed_sources, read_each};
 pub use log::{
     changers_of, commits_of_file, describe, has_changes, is_ancestor, is_clean, is_cut_off,

@@ -12,7 +12,7 @@ use anyhow::Result;
 
 use super::splice;
 use crate::cargo::{BuildFailure, Sources};
-use crate::git::{Copy, Version};
+use crate::git::{Replica, Version};
 
 /// How the working tree's tests differ from a commit's.
 pub(super) struct EarlierTests {
@@ -25,7 +25,7 @@ pub(super) struct EarlierTests {
 
 impl EarlierTests {
     /// `sources` are the working tree's. It leaves `copy` at the commit.
-    pub fn find(copy: &Copy, commit: &str, sources: Sources) -> Result<EarlierTests> {
+    pub fn find(copy: &Replica, commit: &str, sources: Sources) -> Result<EarlierTests> {
         copy.fill(Version::WorkingTree)?;
         let later = copy.contents()?;
         let new_texts = BTreeMap::from_iter(
@@ -101,7 +101,7 @@ impl EarlierTests {
 
     /// Takes out of the copy the test code that does not compile with the new code, so that the
     /// rest can be judged. Returns whether there was any.
-    pub fn drop_what_fails(&self, failure: &BuildFailure, copy: &Copy) -> Result<bool> {
+    pub fn drop_what_fails(&self, failure: &BuildFailure, copy: &Replica) -> Result<bool> {
         let mut has_dropped = false;
         for (path, offsets) in failure.errors.iter().filter(|(path, _)| copy.holds(path)) {
             let text = fs::read_to_string(path)?;

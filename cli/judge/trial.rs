@@ -14,7 +14,7 @@ use super::setup::Setup;
 use crate::args::Suites;
 use crate::cargo::{BuildFailure, Sources};
 use crate::existing::{Binaries, Case, Detail};
-use crate::git::{self, Copy, Version};
+use crate::git::{self, Replica, Version};
 use crate::{hash, terminal};
 
 /// Most of what rises by chance has come down within this many runs, before anything else is built.
@@ -94,7 +94,7 @@ impl Trial<'_> {
         })
     }
 
-    fn cache(&self, copy: &Copy) -> Result<Cache> {
+    fn cache(&self, copy: &Replica) -> Result<Cache> {
         let Suites {
             lib,
             test,
@@ -164,7 +164,7 @@ impl Trial<'_> {
     /// Runs the working tree. If anything differs, it also says which files its build read.
     fn first_look(
         &self,
-        copy: &Copy,
+        copy: &Replica,
         before: &Results,
         cache: &Cache,
     ) -> Result<(Results, Option<Sources>)> {
@@ -198,7 +198,7 @@ impl Trial<'_> {
     /// Sets aside what only the tests' own edits changed, and confirms each rise that is left.
     fn look_closer(
         &self,
-        copy: &Copy,
+        copy: &Replica,
         earlier_tests: &EarlierTests,
         findings: &mut Findings,
     ) -> Result<()> {
@@ -272,7 +272,7 @@ impl Trial<'_> {
     /// Runs the old form of each of `names` with the new code. One that does not compile is missing.
     fn earlier_forms(
         &self,
-        copy: &Copy,
+        copy: &Replica,
         earlier_tests: &EarlierTests,
         names: &Names,
         before: &Results,
@@ -313,7 +313,7 @@ impl Trial<'_> {
     }
 
     /// Runs the old code as often as the new, for as long as all of its runs are lower.
-    fn confirm(&self, copy: &Copy, risen: &[ScenarioResult], before: &mut Results) -> Result<()> {
+    fn confirm(&self, copy: &Replica, risen: &[ScenarioResult], before: &mut Results) -> Result<()> {
         if risen.is_empty() {
             return Ok(());
         }
@@ -333,7 +333,7 @@ impl Trial<'_> {
 
     fn at_commit(
         &self,
-        copy: &Copy,
+        copy: &Replica,
         only: Option<&Names>,
         measure: impl Fn(&Case<'_>) -> Result<ScenarioResult> + Sync,
     ) -> Result<Results> {
