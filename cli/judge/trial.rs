@@ -313,7 +313,12 @@ impl Trial<'_> {
     }
 
     /// Runs the old code as often as the new, for as long as all of its runs are lower.
-    fn confirm(&self, copy: &Replica, risen: &[ScenarioResult], before: &mut Results) -> Result<()> {
+    fn confirm(
+        &self,
+        copy: &Replica,
+        risen: &[ScenarioResult],
+        before: &mut Results,
+    ) -> Result<()> {
         if risen.is_empty() {
             return Ok(());
         }
