@@ -7,7 +7,8 @@ use crate::ledger::{Closed, Straggler, Suspect};
 
 /// How long a thread may run or sleep before it is given up on. Time that it
 /// spends waiting for a processor does not count, so a busy machine changes nothing.
-const PATIENCE: Duration = Duration::from_millis(4);
+/// Windows does not tell that from sleep, so there this is longer than any time slice.
+const PATIENCE: Duration = Duration::from_millis(if cfg!(windows) { 200 } else { 4 });
 /// A busy thread may sleep for several time slices, behind another that waits for a processor.
 const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
 /// A thread that has slept for this long does not spin.
