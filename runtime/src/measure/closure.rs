@@ -1,5 +1,7 @@
 //! Measures a closure.
 
+use std::time::Duration;
+
 use super::outcome::{Detail, Outcome};
 use super::{installed, stragglers};
 use crate::ledger::{Holder, LEDGER, Plan, PoolId, Reach};
@@ -51,6 +53,7 @@ struct Open {
     tag: Option<Tag>,
     /// How often the thread had slept, where wake-ups cannot be seen.
     sleeps: Option<u64>,
+    patience: Duration,
     attached: Attached,
 }
 
@@ -67,6 +70,11 @@ impl Open {
                     .desk(paused, |desk| desk.capturer.warm_up())
             });
         }
+        let patience = if plan.wants_book {
+            stragglers::PATIENCE_FOR_LEAKS
+        } else {
+            stragglers::PATIENCE
+        };
         let mut ledger = LEDGER.lock();
         let counts_sleeps = plan.reach != Reach::Process && !thread::sees_waits();
         let tag = ledger.open(attached.holder, plan);
@@ -74,6 +82,7 @@ impl Open {
         Open {
             tag: Some(tag),
             sleeps: counts_sleeps.then(own_sleeps),
+            patience,
             attached,
         }
     }
@@ -86,7 +95,7 @@ impl Open {
                 .lock()
                 .note_unseen_waits(self.attached.holder, has_slept);
         }
-        Some(close(self.attached.holder, tag))
+        Some(close(self.attached.holder, tag, self.patience))
     }
 }
 
@@ -96,13 +105,13 @@ impl Drop for Open {
     }
 }
 
-pub(super) fn close(holder: Holder, tag: Tag) -> Outcome {
+pub(super) fn close(holder: Holder, tag: Tag, patience: Duration) -> Outcome {
     own::uncounted(|_| {
         let mut ledger = LEDGER.lock();
         let mut closed = ledger.read(holder, tag);
         if closed.has_stragglers() {
             drop(ledger);
-            stragglers::watch(&mut closed);
+            stragglers::watch(&mut closed, patience);
             ledger = LEDGER.lock();
         }
         ledger.close(holder, tag, &mut closed);

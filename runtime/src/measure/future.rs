@@ -60,7 +60,11 @@ impl Open {
     fn close(&mut self) -> Option<Outcome> {
         let tag = self.tag.take()?;
         let attached = thread::attach()?;
-        Some(closure::close(attached.holder, tag))
+        Some(closure::close(
+            attached.holder,
+            tag,
+            super::stragglers::PATIENCE,
+        ))
     }
 }
 

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use crate::ledger::{Closed, Straggler, Suspect};
 
-/// How long a thread may run or sleep before it is given up on. Time that it
-/// spends waiting for a processor does not count, so a busy machine changes nothing.
-/// Windows does not tell that from sleep, so there this is longer than any time slice.
-const PATIENCE: Duration = Duration::from_millis(if cfg!(windows) { 200 } else { 4 });
+/// How long a thread may run or sleep before it is given up on. Where the system can tell, time
+/// that it spends waiting for a processor does not count.
+pub(super) const PATIENCE: Duration = Duration::from_millis(4);
+/// The same, where a budget may rest on it. On a busy machine a thread may be held up for whole time slices.
+pub(super) const PATIENCE_FOR_LEAKS: Duration = Duration::from_millis(200);
 /// A busy thread may sleep for several time slices, behind another that waits for a processor.
 const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
 /// A thread that has slept for this long does not spin.
@@ -22,7 +23,7 @@ const POLL: Duration = Duration::from_micros(20);
 /// `std::thread::scope` returns just before its threads free their own
 /// bookkeeping, so this waits for threads that are on their way out. It also
 /// settles whether the suspects were working for the scope.
-pub(super) fn watch(closed: &mut Closed) {
+pub(super) fn watch(closed: &mut Closed, patience: Duration) {
     let watch = |(thread, suspect): &(Straggler, Suspect)| (Watch::new(thread), *suspect);
     let mut suspects = Vec::from_iter(closed.suspects.iter().map(watch));
     let mut newcomers: Vec<Watch> = closed.newcomers.iter().map(Watch::new).collect();
@@ -42,7 +43,7 @@ pub(super) fn watch(closed: &mut Closed) {
             suspects.clear();
         }
         newcomers
-            .retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for(PATIENCE, 1));
+            .retain_mut(|watch| !watch.has_moved_on() && watch.is_worth_waiting_for(patience, 1));
         if suspects.is_empty() && newcomers.is_empty() {
             return;
         }
