@@ -11,7 +11,8 @@ if [[ ${CARGO_BUILD_TARGET:-$(rustc -vV)} == *msvc* ]]; then
   cargo test -p boxscore --test isolation --test threads --test host
   wanted='src/lib.rs:1 in work'
 else
-  cargo test -p boxscore -p boxscore-runtime --tests
+  cargo test -p boxscore --tests
+  cargo test -p boxscore-runtime --features stacks --lib
   wanted='Box<u16> at src/lib.rs:1 in work'
 fi
 
