@@ -7,7 +7,8 @@ use syn::{Expr, ExprMethodCall, Pat};
 use super::case::{Case, Rewrite, edit};
 use super::claim::Claim;
 use crate::syntax::{
-    At, Use, is_pure, method, method_among, range, shared, template_around, text_literal,
+    At, Use, is_container, is_pure, method, method_among, range, shared, template_around,
+    text_literal,
 };
 
 /// They take any iterator by value, and allocate nothing.
@@ -99,9 +100,6 @@ fn is_in_memory(case: &Case<'_>, source: &Expr) -> bool {
         "values",
         "windows",
     ];
-    const CONTAINERS: [&str; 9] = [
-        "str", "String", "[]", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet",
-    ];
 
     let Some((call, name)) = method(source) else {
         return match source {
@@ -110,7 +108,7 @@ fn is_in_memory(case: &Case<'_>, source: &Expr) -> bool {
             Expr::Range(_) | Expr::Lit(_) => true,
             _ => {
                 let declared = case.function.type_of(source);
-                declared.is_some_and(|declared| CONTAINERS.contains(&declared.name.as_str()))
+                declared.is_some_and(|declared| is_container(&declared.name))
             }
         };
     };

@@ -5,7 +5,8 @@ use syn::{BinOp, Expr};
 
 use super::case::{Case, edit};
 use crate::syntax::{
-    At, Let, Use, call, is_plain, method, only_reads, range, shared, template_around, text_literal,
+    At, Let, Use, call, is_container, is_plain, method, only_reads, range, shared, template_around,
+    text_literal,
 };
 
 /// std's methods whose only argument is a `&str` or a pattern.
@@ -65,16 +66,11 @@ pub(super) fn loan<'a>(case: &Case<'_>, at: &At<'a>, stand_in: StandIn) -> Optio
 
 /// An iterator's `find` and an `Option`'s `replace` change their receiver, so the type matters too.
 pub(super) fn reads_only(case: &Case<'_>, method: &str, stand_in: StandIn) -> bool {
-    const CONTAINERS: [&str; 7] = [
-        "String", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet",
-    ];
-
     let owner = case
         .callee()
         .and_then(|callee| callee.strip_suffix("::clone")?.rsplit("::").next());
-    let is_container =
-        stand_in != StandIn::Same || owner.is_some_and(|owner| CONTAINERS.contains(&owner));
-    is_container && only_reads(method)
+    let is_known = stand_in != StandIn::Same || owner.is_some_and(is_container);
+    is_known && only_reads(method)
 }
 
 /// Whether the stand-in does where `reference` is.

@@ -5,7 +5,9 @@ use syn::{Expr, RangeLimits, Stmt};
 
 use super::case::{Case, Rewrite, edit, quoted};
 use super::claim::Claim;
-use crate::syntax::{Outer, call_among, method, method_among, place, range, shared, variable};
+use crate::syntax::{
+    Outer, call_among, is_container, method, method_among, place, range, shared, variable,
+};
 
 /// An iterator has as many items after these as before.
 const KEEP_LENGTH: [&str; 11] = [
@@ -20,9 +22,6 @@ const KEEP_LENGTH: [&str; 11] = [
     "keys",
     "values",
     "bytes",
-];
-const HAVE_LENGTH: [&str; 9] = [
-    "[]", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "str", "String",
 ];
 
 pub(super) fn rewrite(case: &Case<'_>) -> Option<Rewrite> {
@@ -110,7 +109,7 @@ fn length_of(case: &Case<'_>, items: &Expr) -> Option<(String, bool)> {
         }
         _ => {
             place(items)?;
-            let has_length = |declared: Outer| HAVE_LENGTH.contains(&declared.name.as_str());
+            let has_length = |declared: Outer| is_container(&declared.name);
             Some((
                 format!("{}.len()", case.text(items)),
                 case.function.type_of(items).is_some_and(has_length),

@@ -105,6 +105,15 @@ const MAKING_CALLS: [&str; 10] = [
     "vec!",
 ];
 
+/// Whether a type of this name is std's text, slice or collection. `[]` stands for any slice.
+pub(crate) fn is_container(name: &str) -> bool {
+    const CONTAINERS: [&str; 9] = [
+        "str", "String", "[]", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet",
+    ];
+
+    CONTAINERS.contains(&name)
+}
+
 pub(crate) fn only_reads(method: &str) -> bool {
     READERS.contains(&method) || method.starts_with("is_ascii") || method.starts_with("trim_")
 }

@@ -9,7 +9,7 @@ mod shapes;
 mod tree;
 
 pub(crate) use declarations::Declarations;
-pub(crate) use effects::{is_pure, only_reads};
+pub(crate) use effects::{is_container, is_pure, only_reads};
 pub(crate) use file::{File, range};
 pub(crate) use function::{Function, Use};
 pub(crate) use outline::Outline;
