@@ -11,7 +11,7 @@ use boxscore_reports::review::Review;
 use cargo_metadata::Package;
 use serde_json::{Value, json};
 
-use crate::cargo::Project;
+use crate::cargo::{Project, package_with};
 
 pub struct Diagnostics {
     source_root: PathBuf,
@@ -163,13 +163,7 @@ impl Diagnostics {
 
     fn message(&self, place: Option<&Place>, diagnostic: Value) -> Value {
         let path = self.source_root.join(place.map_or("", |place| &place.file));
-        let has_it = |package: &&Package| {
-            package
-                .manifest_path
-                .parent()
-                .is_some_and(|folder| path.starts_with(folder))
-        };
-        let package = self.packages.iter().find(has_it).or(self.packages.last());
+        let package = package_with(&self.packages, &path).or(self.packages.last());
         let targets = package.map_or(&[][..], |package| &package.targets);
         json!({
             "reason": "compiler-message",

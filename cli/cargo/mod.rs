@@ -19,6 +19,6 @@ pub mod wrapper;
 pub use build::{Flavour, Verb};
 pub use executable::{Executable, Library};
 pub use failure::BuildFailure;
-pub use project::{Project, reader};
+pub use project::{Project, package_with, reader};
 pub use sources::Sources;
 pub use testing::TestRun;

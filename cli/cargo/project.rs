@@ -203,14 +203,7 @@ impl Project {
 
     /// The member whose folder has `file`.
     pub fn package_of(&self, file: &Path) -> Option<&Package> {
-        let has_it = |package: &&Package| {
-            package
-                .manifest_path
-                .parent()
-                .is_some_and(|folder| file.starts_with(folder))
-        };
-        let holders = self.members().into_iter().filter(has_it);
-        holders.max_by_key(|package| package.manifest_path.as_str().len())
+        package_with(self.members(), file)
     }
 
     /// The packages that cargo picks.
@@ -350,4 +343,19 @@ fn toolchain_file(folder: &Path) -> Option<Vec<u8>> {
         ]
     });
     files.find_map(|file| std::fs::read(file).ok())
+}
+
+/// The one among `packages` whose folder is nearest around `file`.
+pub fn package_with<'a>(
+    packages: impl IntoIterator<Item = &'a Package>,
+    file: &Path,
+) -> Option<&'a Package> {
+    let has_it = |package: &&Package| {
+        package
+            .manifest_path
+            .parent()
+            .is_some_and(|folder| file.starts_with(folder))
+    };
+    let holders = packages.into_iter().filter(has_it);
+    holders.max_by_key(|package| package.manifest_path.as_str().len())
 }
