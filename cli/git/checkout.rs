@@ -92,7 +92,7 @@ pub(super) fn folder(from: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()>
     Ok(())
 }
 
-/// Adds what git ignores. A small file is copied, since cargo may rewrite a lock file.
+/// Copies what git ignores. Through a link, a test or a build script could change the user's own files.
 pub(super) fn ignored(repository: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()> {
     for path in ignored_paths(repository, left_out)? {
         let copy = to.join(path.strip_prefix(repository)?);
@@ -101,10 +101,10 @@ pub(super) fn ignored(repository: &Path, to: &Path, left_out: &[PathBuf]) -> Res
         {
             continue;
         }
-        if is_small_file(&path) {
-            _ = fs::copy(&path, &copy);
-        } else {
-            _ = link(&path, &copy);
+        if path.is_file() {
+            fs::copy(&path, &copy)?;
+        } else if path.is_dir() && !path.join("CACHEDIR.TAG").exists() {
+            folder(&path, &copy, left_out)?;
         }
     }
     Ok(())

@@ -3,6 +3,7 @@
 mod advice;
 mod builds;
 mod cargo;
+mod copy;
 mod demo;
 mod existing;
 mod gate;
