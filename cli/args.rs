@@ -27,8 +27,6 @@ pub enum Command {
     Run(Run),
     /// Fail if a scenario is worse than at a revision, or than the baseline
     Check(Check),
-    /// Try the advice in a copy, and print what held as a patch
-    Fix(Fix),
     /// Compare two saved results, or two baselines
     Compare(Compare),
     /// Find the first commit at which a scenario is worse
@@ -94,22 +92,6 @@ pub enum MessageFormat {
     Human,
     #[value(alias = "json-diagnostic-rendered-ansi")]
     Json,
-}
-
-#[derive(Args)]
-pub struct Fix {
-    /// Measure only scenarios whose name contains this
-    pub filter: Option<String>,
-    /// Leave out scenarios whose name contains this (can be repeated)
-    #[arg(long, value_name = "TEXT")]
-    pub skip: Vec<String>,
-    /// Change the files too
-    #[arg(long)]
-    pub apply: bool,
-    #[command(flatten)]
-    pub existing: Existing,
-    #[command(flatten)]
-    pub suites: Suites,
 }
 
 #[derive(Args)]

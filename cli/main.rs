@@ -8,7 +8,6 @@ mod commands;
 mod diagnostics;
 mod existing;
 mod files;
-mod fixing;
 mod git;
 mod hash;
 mod invocation;
@@ -49,7 +48,6 @@ fn main() -> ExitCode {
         Command::Init(args) => commands::init::run(&args),
         Command::Run(args) => commands::run::run(&args),
         Command::Check(args) => commands::check::run(&args),
-        Command::Fix(args) => commands::fix::run(&args),
         Command::Compare(args) => commands::saved::compare(&args),
         Command::Bisect(args) => commands::bisect::run(&args),
         Command::History(args) => commands::history::run(&args),

@@ -177,14 +177,6 @@ fn record(
     })
 }
 
-/// Only the figures, with each test or benchmark run once.
-pub fn figures(project: &Project, args: &args::Suites, selection: &Selection) -> Result<Results> {
-    if selection.source == Source::Suites {
-        return Ok(Measured::count(project, args, selection.clone())?.results);
-    }
-    Binaries::build(project, args, selection, None)?.measure(|case| case.run(Detail::Counts))
-}
-
 /// Checks fresh results, and makes them fit to share.
 pub fn finish(results: &mut Results, project: &Project) -> Result<()> {
     saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;

@@ -25,11 +25,6 @@ pub fn has_colours() -> bool {
     anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never
 }
 
-/// Prints bytes as they are, for a program to read.
-pub fn say_exactly(text: &str) {
-    _ = std::io::stdout().write_all(text.as_bytes());
-}
-
 /// A reader that has gone, as `head` does, must not stop the files from being written.
 pub fn say(text: impl Display) {
     if IS_OUTPUT_JSON.load(Relaxed) {

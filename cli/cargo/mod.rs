@@ -13,7 +13,6 @@ mod project;
 mod recorder;
 mod sources;
 pub mod suites;
-mod testing;
 pub mod wrapper;
 
 pub use build::{Flavour, Verb};
@@ -21,4 +20,3 @@ pub use executable::{Executable, Library};
 pub use failure::BuildFailure;
 pub use project::{Project, package_with, reader};
 pub use sources::Sources;
-pub use testing::TestRun;

@@ -113,11 +113,6 @@ impl Project {
         self.with_lock_file(Replica::of(self.root(), &self.target_folder)?)
     }
 
-    /// The same, or outside git, one that can only hold the working tree.
-    pub fn copy_with_or_without_git(&self) -> Result<Replica> {
-        self.with_lock_file(Replica::of_any(&self.source_root, &self.target_folder)?)
-    }
-
     fn with_lock_file(&self, copy: Replica) -> Result<Replica> {
         // Otherwise each side would choose its own dependencies, on every run.
         if !self.root().join("Cargo.lock").exists() {
@@ -199,11 +194,6 @@ impl Project {
 
     pub fn members(&self) -> Vec<&Package> {
         self.metadata.workspace_packages()
-    }
-
-    /// The member whose folder has `file`.
-    pub fn package_of(&self, file: &Path) -> Option<&Package> {
-        package_with(self.members(), file)
     }
 
     /// The packages that cargo picks.

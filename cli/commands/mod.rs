@@ -5,7 +5,6 @@ pub mod bisect;
 pub mod check;
 pub mod demo;
 pub mod experiment;
-pub mod fix;
 mod gate;
 pub mod history;
 pub mod init;

@@ -75,8 +75,8 @@ pub(super) fn working_tree(repository: &Path, to: &Path, left_out: &[PathBuf]) -
     head.map_or(Ok(()), |head| add_repository(repository, &head, to))
 }
 
-/// Copies all that is in a folder outside git.
-pub(super) fn folder(from: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()> {
+/// Copies all that is in a folder.
+fn folder(from: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;

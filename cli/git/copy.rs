@@ -26,7 +26,6 @@ pub enum Version<'a> {
 pub struct Replica {
     /// The repository's working tree.
     original: PathBuf,
-    is_in_git: bool,
     top: PathBuf,
     /// Where it is built. No other run uses that, or the copy's path, while this lives.
     pub build_folder: PathBuf,
@@ -38,23 +37,7 @@ pub struct Replica {
 impl Replica {
     /// `folder` is anywhere in the repository. The copy is empty at first.
     pub fn of(folder: &Path, target_folder: &Path) -> Result<Replica> {
-        Replica::new(command::top(folder)?, true, folder, target_folder)
-    }
-
-    /// The same, or else of `folder` alone, which then has only its working tree.
-    pub fn of_any(folder: &Path, target_folder: &Path) -> Result<Replica> {
-        match command::top(folder) {
-            Ok(top) => Replica::new(top, true, folder, target_folder),
-            Err(_) => Replica::new(folder.canonicalize()?, false, folder, target_folder),
-        }
-    }
-
-    fn new(
-        original: PathBuf,
-        is_in_git: bool,
-        folder: &Path,
-        target_folder: &Path,
-    ) -> Result<Replica> {
+        let original = command::top(folder)?;
         let build_folder = target_folder.join("boxscore-revision-2");
         fs::create_dir_all(&build_folder)
             .with_context(|| format!("cannot make {}", build_folder.display()))?;
@@ -73,7 +56,6 @@ impl Replica {
         let targets = [target_folder.to_owned(), folder.join("target")];
         Ok(Replica {
             original,
-            is_in_git,
             top,
             build_folder,
             left_out: targets
@@ -89,9 +71,6 @@ impl Replica {
         fs::remove_dir_all(&self.top)?;
         fs::create_dir(&self.top)?;
         match version {
-            _ if !self.is_in_git => {
-                return checkout::folder(&self.original, &self.top, &self.left_out);
-            }
             Version::Commit(commit) => {
                 let index = self.scratch.path().join("index");
                 checkout::commit(&self.original, commit, &self.top, &index)?;

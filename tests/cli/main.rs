@@ -1,11 +1,11 @@
 //! The CLI, driven as a user drives it, on real temporary Cargo projects.
 
-mod advice;
 mod builds;
 mod cargo;
 mod copy;
 mod demo;
 mod existing;
+mod facts;
 mod gate;
 mod history;
 mod host;

@@ -1,0 +1,120 @@
+//! The facts of a line, and diagnostics for an editor.
+
+use serde_json::Value;
+
+use crate::project::{Project, Ran};
+
+const SOURCE: &str = include_str!("fixtures/wasteful.rs.txt");
+
+fn package(name: &str, source: &str) -> Project {
+    let project = Project::with_manifest(&format!(
+        "[package]\nname = \"{name}\"\nedition = \"2021\"\n"
+    ));
+    project.write("src/lib.rs", source);
+    project
+}
+
+fn line_with(text: &str) -> u32 {
+    SOURCE.lines().position(|line| line.contains(text)).unwrap() as u32 + 1
+}
+
+#[test]
+fn facts_name_the_freer_the_caller_the_loop_and_the_waste_but_no_content() {
+    let project = package("factual", SOURCE);
+    let at = |text| format!("src/lib.rs:{}", line_with(text));
+    project.plain("run --tests --out out").expect(
+        0,
+        &[
+            &format!(
+                "100% in the loop at {}; 100% freed at {}; 100% hold the same bytes",
+                at("// loops"),
+                at("// frees")
+            ),
+            &format!("100% for kept at {}", at("// derived")),
+            "75% of its bytes are never written, and it is 98% of the peak",
+        ],
+    );
+    let scenario = &project.results().scenarios[0];
+    let site = |text| {
+        scenario
+            .sites
+            .iter()
+            .find(|site| site.origin.line == Some(line_with(text)))
+            .unwrap()
+    };
+    assert_eq!(site("// roomy").spare_bytes, Some(100.0 * 768.0));
+    assert_eq!(site("// complains").same_content, Some(1.0));
+    assert_eq!(
+        site("// complains").freed_at.as_ref().unwrap().place.line,
+        line_with("// frees")
+    );
+    assert!(!project.read("out/results.json").contains("secret"));
+}
+
+const COPIES: &str =
+    "pub fn length(name: &String) -> usize {\n    (0..9).map(|_| name.clone().len()).sum()\n}\n";
+
+#[test]
+fn an_editor_gets_advice_with_its_replacement_and_failures_at_their_line() {
+    let test = "#[test] fn sums() { length(&\"é\".into()); }";
+    let project = package("edited_in_place", &format!("// é\n{COPIES}{test}"));
+    let messages = |words: &str, code| {
+        let output = project
+            .cli(&format!("{words} --tests --out out --message-format json"))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(code));
+        let lines = String::from_utf8(output.stdout).unwrap();
+        for line in cargo_metadata::Message::parse_stream(lines.as_bytes()) {
+            assert!(
+                !matches!(line.unwrap(), cargo_metadata::Message::TextLine(_)),
+                "{lines}"
+            );
+        }
+        Vec::from_iter(
+            lines
+                .lines()
+                .map(|line| serde_json::from_str::<Value>(line).unwrap()),
+        )
+    };
+    let span = messages("run", 0)[0]["message"]["children"][0]["spans"][0].clone();
+    let [start, end] = ["byte_start", "byte_end"].map(|key| span[key].as_u64().unwrap() as usize);
+    assert_eq!(&project.read("src/lib.rs")[start..end], "name.clone()");
+    assert_eq!(
+        (&span["suggested_replacement"], &span["line_start"]),
+        (&"name".into(), &3.into())
+    );
+
+    Ran::of(&mut project.cli("check --tests --update --out out")).expect(0, &[]);
+    project.edit("src/lib.rs", "0..9", "0..10");
+    let failed = messages("check", 1);
+    assert_eq!(failed[0]["message"]["level"], "error");
+    assert_eq!(failed[0]["message"]["spans"][0]["line_start"], 3);
+    assert_eq!(failed.last().unwrap()["success"], false);
+}
+
+#[test]
+fn any_number_of_tests_takes_one_screen_with_their_lines_summed() {
+    let tests =
+        (0..200).map(|number| format!("#[test] fn t{number}() {{ make(); vec![1; {number}]; }}\n"));
+    let source = format!(
+        "pub fn make() -> Box<u64> {{ Box::new(1) }}\n{}",
+        String::from_iter(tests)
+    );
+    let project = package("crowded", &source);
+    let ran = project.plain("run --tests --out out").expect(
+        0,
+        &[
+            "200  Box<u64> at src/lib.rs:1",
+            "199 test lines",
+            "192 more scenarios",
+        ],
+    );
+    assert!(ran.text.lines().count() <= 50, "{}", ran.text);
+    project
+        .plain("show out/results.json --top 1")
+        .expect(0, &["in make  [200 scenarios]"]);
+    project
+        .plain("show out/results.json --top 1 --each")
+        .expect(0, &["in make  [crowded/"]);
+}
