@@ -76,7 +76,7 @@ pub struct Run {
     /// Run one part of the scenarios, such as 2/4
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// With `json`, print failures and advice as cargo's diagnostics
+    /// With `json`, print rustc's messages, failures and wasteful lines as cargo's diagnostics
     #[arg(long, value_name = "FORMAT", default_value = "human")]
     pub message_format: MessageFormat,
     #[command(flatten)]

@@ -58,6 +58,7 @@ fn main() -> ExitCode {
     };
     let outcome = outcome.unwrap_or_else(|error| {
         terminal::error(format_args!("{error:#}"));
+        diagnostics::finish(false);
         Outcome::CouldNotRun
     });
     scratch::remove();

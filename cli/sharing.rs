@@ -1,4 +1,4 @@
-//! Finishes fresh results for sharing: adds advice and the source around your own frames, and removes local folders.
+//! Finishes fresh results for sharing: adds the source around your own frames, and removes local folders.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -9,7 +9,7 @@ const CONTEXT: u32 = 2;
 const LONGEST_LINE: usize = 200;
 
 pub fn finish(results: &mut Results, root: &Path) {
-    boxscore_advice::annotate(results, root);
+    boxscore_source::mark(results, root);
     add_excerpts(results, root);
     for scenario in &mut results.scenarios {
         // A panic's message may have any path in it.

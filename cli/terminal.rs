@@ -20,6 +20,17 @@ pub fn keep_output_for_json() {
     IS_OUTPUT_JSON.store(true, Relaxed);
 }
 
+pub fn is_output_json() -> bool {
+    IS_OUTPUT_JSON.load(Relaxed)
+}
+
+/// Prints one line for a program to read, if one has asked for JSON.
+pub fn say_json(line: impl Display) {
+    if is_output_json() {
+        _ = writeln!(std::io::stdout(), "{line}");
+    }
+}
+
 /// Whether what goes to standard error keeps its colours.
 pub fn has_colours() -> bool {
     anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never
@@ -27,7 +38,7 @@ pub fn has_colours() -> bool {
 
 /// A reader that has gone, as `head` does, must not stop the files from being written.
 pub fn say(text: impl Display) {
-    if IS_OUTPUT_JSON.load(Relaxed) {
+    if is_output_json() {
         return say_aside(text);
     }
     _ = writeln!(anstream::stdout(), "{text}");

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const ROOTS: [&str; 11] = [
-    "advice/src",
+    "source/src",
     "recorder/src",
     "cli",
     "format/src",

@@ -1,7 +1,7 @@
 //! Has cargo build binaries, and say how it would start them.
 
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{ChildStderr, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
@@ -101,7 +101,7 @@ impl Project {
                 .env("CARGO_BUILD_BUILD_DIR", &folder);
         }
         let notes = Notes::install(&mut cargo, triple.triple())?;
-        let (artifacts, generated) = run(&mut cargo, flavour, self.root())?;
+        let (artifacts, generated) = run(&mut cargo, flavour, self)?;
         let compilations = Compilation::all_in(&folder);
         let build = Arc::new(Outputs {
             compiler_version: self.compiler_version()?.into(),
@@ -186,14 +186,23 @@ impl Project {
         Config::load_with_cwd(&self.place.folder).context("cannot read Cargo's configuration")
     }
 
-    pub(super) fn cargo(&self, verb: Verb) -> Command {
+    /// An editor gets rustc's own messages, about the code that the user has open.
+    fn passes_messages_on(&self) -> bool {
+        terminal::is_output_json() && !self.is_quiet && !self.is_of_commit
+    }
+
+    fn cargo(&self, verb: Verb) -> Command {
         let args = &self.args;
         let mut command = self.place.cargo();
         command.arg(verb.name());
         if self.is_quiet {
             command.arg("--message-format=json").stderr(Stdio::null());
         } else {
-            command.arg("--message-format=json-render-diagnostics");
+            command.arg(if self.passes_messages_on() {
+                "--message-format=json"
+            } else {
+                "--message-format=json-render-diagnostics"
+            });
             command.args(terminal::has_colours().then_some("--color=always"));
             command.stderr(Stdio::piped());
         }
@@ -236,7 +245,7 @@ impl Project {
 fn run(
     cargo: &mut Command,
     flavour: Flavour,
-    root: &Path,
+    project: &Project,
 ) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
     cargo.stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
@@ -248,12 +257,19 @@ fn run(
         is_unmerged: flavour != Flavour::Ordinary,
         ..BuildFailure::default()
     };
-    for message in Message::parse_stream(BufReader::new(child.stdout.take().expect("it is piped")))
-    {
-        match message? {
-            Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-            Message::BuildScriptExecuted(script) => generated.push(script.out_dir.into()),
-            Message::CompilerMessage(message) => failure.note(&message.message, root),
+    for line in BufReader::new(child.stdout.take().expect("it is piped")).split(b'\n') {
+        let line = line?;
+        // A procedural macro may print any text here.
+        match serde_json::from_slice(&line) {
+            Ok(Message::CompilerArtifact(artifact)) => artifacts.push(artifact),
+            Ok(Message::BuildScriptExecuted(script)) => generated.push(script.out_dir.into()),
+            Ok(Message::CompilerMessage(message)) => {
+                failure.note(&message.message, project.root());
+                // A suite's second build would only repeat the messages of its first.
+                if project.passes_messages_on() && flavour != Flavour::Unmerged {
+                    terminal::say_json(String::from_utf8_lossy(&line));
+                }
+            }
             _ => {}
         }
     }

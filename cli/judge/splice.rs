@@ -101,7 +101,7 @@ fn is_for_tests(item: &TokenStream) -> bool {
         Ok(attributes)
     };
     let attributes = syn::parse::Parser::parse2(leading, item.clone()).unwrap_or_default();
-    attributes.iter().any(boxscore_advice::is_test_attribute)
+    attributes.iter().any(boxscore_source::is_test_attribute)
 }
 
 /// `new` with the test code of `old`. `None` if either is not Rust that can be parsed.

@@ -3,21 +3,19 @@
 //! A measured process makes a [`recording`] of addresses. Reading it gives
 //! [`Site`]s, which `results` gathers by scenario.
 
+#[cfg(feature = "serde")]
 mod figure;
 #[cfg(feature = "serde")]
 pub mod protocol;
 pub mod recording;
 #[cfg(feature = "serde")]
 pub mod results;
-pub mod savings;
 mod site;
 mod stats;
 #[cfg(feature = "serde")]
 pub mod text;
 
-pub use site::{
-    Advice, AdviceKind, Frame, Freed, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site, group,
-};
+pub use site::{Advice, Frame, Freed, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site, group};
 pub use stats::Stats;
 
 /// Where this package's source is, for the build script of `cargo-boxscore`.

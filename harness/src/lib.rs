@@ -43,9 +43,7 @@ mod workspace;
 pub use boxscore_format::Stats;
 #[cfg(feature = "sites")]
 #[doc(inline)]
-pub use boxscore_format::{
-    Advice, AdviceKind, Frame, Freed, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site,
-};
+pub use boxscore_format::{Frame, Freed, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site};
 /// Counts the allocations of the binary that it is installed in.
 ///
 /// ```

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use boxscore_format::group::{Group, Totals};
 use boxscore_format::results::{Metric, Results, ScenarioResult, Sum, is_box, line_of};
 use boxscore_format::text::{self, count, number, one_line};
-use boxscore_format::{Frame, Site, savings};
+use boxscore_format::{Frame, Site};
 
 const CALLERS: usize = 5;
 const FRAMES_OF_A_CALLER: usize = 6;
@@ -77,7 +77,7 @@ impl<'a> Rows<'a> {
         })
     }
 
-    /// The first `room` rows, the sum of the rest, and the advice.
+    /// The first `room` rows, and the sum of the rest.
     pub fn table(&self, room: usize) -> String {
         const WITH_FACTS: usize = 5;
 
@@ -101,9 +101,9 @@ impl<'a> Rows<'a> {
                 &count(rest.len() as f64, "more row"),
             ));
         }
-        if self.query.order == Metric::Allocs && !self.query.only_boxes {
-            lines.extend(text::advice(&self.scenarios));
-        }
+        let advice = text::saved_advice(self.scenarios.iter().copied());
+        lines.extend((!advice.is_empty()).then(|| format!("\n{}:", text::SAVED_ADVICE)));
+        lines.extend(advice.iter().map(|line| format!("  {}", one_line(line))));
         lines.join("\n")
     }
 
@@ -131,19 +131,6 @@ impl<'a> Rows<'a> {
         let facts = self.facts(row);
         lines.extend((!facts.is_empty()).then(String::new));
         lines.extend(facts.iter().map(|fact| format!("  {}", one_line(fact))));
-        // A change may save on other rows too, and has one figure everywhere.
-        let is_of_row = |saving: &savings::Saving<'_>| {
-            let mut advice = row
-                .group
-                .sites
-                .iter()
-                .filter_map(|site| site.advice.as_deref());
-            advice.any(|own| own.text == saving.advice.text)
-        };
-        let all = savings::of(self.scenarios.iter().flat_map(|one| one.own_sites()));
-        for saving in all.into_iter().filter(is_of_row).take(savings::LEADING) {
-            lines.push(format!("\n{}", one_line(&saving.to_string())));
-        }
 
         let callers = self.largest(row, own_frames);
         for (frames, totals) in callers.iter().take(CALLERS) {

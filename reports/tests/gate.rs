@@ -290,3 +290,19 @@ fn format_1_still_opens() {
         text.replace("format = 1", "format = 3")
     );
 }
+
+#[test]
+fn format_3_opens_whole_and_shows_its_advice_as_text() {
+    let json = include_str!("format-3/results.json");
+    let saved = boxscore_reports::saved::parse(json.as_bytes()).unwrap();
+    let as_value = serde_json::from_str::<serde_json::Value>(json).unwrap();
+    assert_eq!(serde_json::to_value(&saved).unwrap(), as_value);
+    let page = boxscore_reports::html::page(&saved, None, None);
+    assert!(page.contains("src/lib.rs:4: <code>all</code> grows in the loop at line 3"));
+
+    let text = include_str!("format-3/boxscore.baseline");
+    let baseline = Baseline::parse(text).unwrap();
+    assert_eq!(baseline.render(), text);
+    let comparison = compare(&baseline, &saved, &Policy::default(), "");
+    assert_eq!((comparison.changes.len(), comparison.unchanged), (0, 2));
+}

@@ -2,8 +2,8 @@
 
 mod common;
 
-use boxscore_format::results::{Patch, Results, Timeline};
-use boxscore_format::{Advice, Kind, Place, text};
+use boxscore_format::results::{Results, Timeline};
+use boxscore_format::{Advice, Kind, text};
 use boxscore_reports::gate::{Baseline, Policy, compare};
 use boxscore_reports::review::{Context, Review};
 use boxscore_reports::{export, html};
@@ -57,29 +57,16 @@ fn in_the_page() {
 }
 
 #[test]
-fn in_the_page_s_title_advice_and_patch() {
+fn in_the_page_s_title_and_saved_advice() {
     let mut all = results([scenario(AWKWARD, 2.0)]);
     let mut advice = Advice::default();
     (advice.saves, advice.text) = (1.0, AWKWARD.into());
     let site = &mut all.scenarios[0].sites[0];
     site.origin.kind = Kind::Box;
     site.advice = Some(advice.into());
-    let patch = |line, diff: String| Patch {
-        at: Place {
-            file: AWKWARD.into(),
-            line,
-        },
-        text: AWKWARD.into(),
-        diff,
-        ..Patch::default()
-    };
-    all.patches = vec![
-        patch(6, "+of another line".into()),
-        patch(7, format!("+{AWKWARD}")),
-    ];
     let page = html::page(&all, None, None);
     assert!(page.contains("<title>boxscore: ::x Vec&lt;T&gt;"));
-    assert!(page.contains("<ins>+::x Vec&lt;T&gt;") && !page.contains("of another line"));
+    assert!(page.contains(":7: ::x Vec&lt;T&gt;"));
     assert!(page.contains("<code>Box&lt;::x") && !page.contains("<img"));
 }
 

@@ -186,17 +186,12 @@ fn a_changed_constant_is_blamed_and_a_changed_layout_is_not() {
 }
 
 #[test]
-fn a_broken_budget_gives_its_limit_and_then_the_change_that_saves_most() {
+fn a_broken_budget_gives_its_limit_and_then_its_lines() {
     let mut after = strings(&[(2, 6.0)]);
     after.repeats_mut().unwrap().over_budget = vec!["allocations: 6, where the budget is 1".into()];
-    let mut advice = boxscore_format::Advice::default();
-    advice.saves = 5.0;
-    advice.text = "String::with_capacity(48)".into();
-    after.sites[0].advice = Some(Box::new(advice));
     assert_eq!(
         review(strings(&[(2, 6.0)]), after, ["", ""]).details(),
         ["s   over budget: allocations: 6, where the budget is 1\n  \
-        reserve saves 5: String at a.rs:2. String::with_capacity(48)\n  \
         String at a.rs:2 in f: 6 allocations of 48 bytes"]
     );
 }

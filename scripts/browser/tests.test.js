@@ -16,7 +16,6 @@ import {
 } from "./setup.js";
 
 const TESTS = 649;
-const SWAP = "Pass `&name`, and not <img src=x>";
 const parse = own("app::parse", "src/parse.rs", 10, { loop_line: 8 });
 const word = own("app::word", "src/lex.rs", 5);
 const list = own("app::list", "src/list.rs", 30);
@@ -40,19 +39,12 @@ function sitesOf(index, extra) {
   ];
   if (index % 2 === 0) sites.push(site("box", "Expr", 3, [parse, body]));
   if (index > 0) return sites;
-  const advice = (saves) => ({
-    kind: "borrow",
-    saves,
-    text: SWAP,
-    at: { file: "src/rare.rs", line: 1 },
-  });
   return [
     ...sites,
     site("box", "Expr", 7, [own("app::negate", "src/parse.rs", 77), body]),
     site("vec", "Vec<u8>", 4, [serde, own("app::load", "src/load.rs", 2), body]),
-    site("string", "String", 2, [own("app::rare", "src/rare.rs", 1), body], { advice: advice(2) }),
+    site("string", "String", 2, [own("app::rare", "src/rare.rs", 1), body]),
     site("string", "String", 1, [own("app::rare", "src/rare.rs", 2), body], {
-      advice: advice(1),
       bytes: 1,
       size_range: [1, 1],
     }),
@@ -70,16 +62,8 @@ function run(name, extra) {
   const scenarios = Array.from({ length: TESTS }, (_, index) =>
     scenario(`app/suite/test_${index}`, sitesOf(index, index < 625 ? extra : 0), about),
   );
-  const diff = "@@ -1 +1 @@\n-    find(name.clone());\n+    find(&name); // <img src=x>\n";
-  const patch = {
-    at: { file: "src/rare.rs", line: 1 },
-    kind: "borrow",
-    text: SWAP,
-    edits: [],
-    diff,
-  };
   const invocation = { command: "cargo boxscore run --tests", time: "2027-01-02T03:04:05Z" };
-  report(name, { scenarios, patches: [patch], selection: { source: "tests" }, invocation });
+  report(name, { scenarios, selection: { source: "tests" }, invocation });
 }
 
 after(finish);
@@ -182,16 +166,11 @@ test("an open row has its facts", () =>
     }
   }));
 
-test("advice leads to its row and its patch, and keeps the theme and the filter", () =>
+test("a boxed type leads to its row, and keeps the theme and the filter", () =>
   visit(PAGE, { hash: "#?theme=dark&find=test_1" }, async (page) => {
-    assert.equal(await text(page, "#advice del"), "-    find(name.clone());");
-    const saving = await text(page, "#advice a");
-    await followLink(page, "#advice a");
-    assert.equal(await text(page, OPEN_ROW), "String src/rare.rs:1 in rare");
+    await followLink(page, "#boxed li a");
+    assert.match(await text(page, OPEN_ROW), /^Box<Expr>/);
     assert.ok(await isInView(page, OPEN_ROW));
-    assert.ok((await text(page, ".detail b")).startsWith(`${saving} (2 in this row)`));
-    assert.equal(await text(page, ".detail ins"), "+    find(&name); // <img src=x>");
-    assert.deepEqual(await texts(page, "img"), []);
     assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
     assert.equal(await page.$eval("#find", (input) => input.value), "test_1");
   }));

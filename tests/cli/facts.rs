@@ -55,7 +55,7 @@ const COPIES: &str =
     "pub fn length(name: &String) -> usize {\n    (0..9).map(|_| name.clone().len()).sum()\n}\n";
 
 #[test]
-fn an_editor_gets_advice_with_its_replacement_and_failures_at_their_line() {
+fn an_editor_gets_waste_failures_and_the_compilers_errors_at_their_lines() {
     let test = "#[test] fn sums() { length(&\"é\".into()); }";
     let project = package("edited_in_place", &format!("// é\n{COPIES}{test}"));
     let messages = |words: &str, code| {
@@ -77,12 +77,19 @@ fn an_editor_gets_advice_with_its_replacement_and_failures_at_their_line() {
                 .map(|line| serde_json::from_str::<Value>(line).unwrap()),
         )
     };
-    let span = messages("run", 0)[0]["message"]["children"][0]["spans"][0].clone();
-    let [start, end] = ["byte_start", "byte_end"].map(|key| span[key].as_u64().unwrap() as usize);
-    assert_eq!(&project.read("src/lib.rs")[start..end], "name.clone()");
+    let waste = messages("run", 0)[0]["message"].clone();
+    assert!(
+        waste["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("String: 9 allocations of 18 bytes"),
+        "{waste}"
+    );
+    let [start, end] =
+        ["byte_start", "byte_end"].map(|key| waste["spans"][0][key].as_u64().unwrap() as usize);
     assert_eq!(
-        (&span["suggested_replacement"], &span["line_start"]),
-        (&"name".into(), &3.into())
+        &project.read("src/lib.rs")[start..end],
+        "(0..9).map(|_| name.clone().len()).sum()"
     );
 
     Ran::of(&mut project.cli("check --tests --update --out out")).expect(0, &[]);
@@ -91,6 +98,11 @@ fn an_editor_gets_advice_with_its_replacement_and_failures_at_their_line() {
     assert_eq!(failed[0]["message"]["level"], "error");
     assert_eq!(failed[0]["message"]["spans"][0]["line_start"], 3);
     assert_eq!(failed.last().unwrap()["success"], false);
+
+    project.edit("src/lib.rs", "name.clone()", "missing");
+    let broken = messages("run", 2);
+    assert_eq!(broken[0]["message"]["code"]["code"], "E0425");
+    assert_eq!(broken.last().unwrap()["success"], false);
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub use experiment::{Experiment, Sample};
 pub use figures::{Figures, Metric, Range};
 pub use growth::{Growth, Series};
 pub use names::{LONGEST_NAME, check_name, check_unique};
-pub use patch::{Edit, Patch};
+pub use patch::Patch;
 pub use run::{Build, FORMAT, Invocation, Results};
 pub use scenario::{Lesson, Reference, ScenarioResult, Timeline};
 pub use selection::{Selection, Shard, Source};

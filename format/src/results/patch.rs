@@ -1,29 +1,22 @@
-//! Exact changes to source files.
+//! The patches in the results of earlier releases. Nothing makes or applies them now, and saved
+//! results keep them.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AdviceKind, Place};
+use crate::Place;
 
-/// What carries out one piece of advice. The sites that it saves have the same `text`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// The edits that went with one piece of [`Advice`](crate::Advice).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
-    /// The line of the expression that allocates. Every edit is in that file.
-    pub at: Place,
-    /// The sort of change.
-    pub kind: AdviceKind,
-    /// As in [`Advice`](crate::Advice).
-    pub text: String,
-    /// In the order of the file. None overlaps another.
-    pub edits: Vec<Edit>,
-    /// The same as the hunks of a unified diff.
-    pub diff: String,
+    at: Place,
+    kind: String,
+    text: String,
+    edits: Vec<Edit>,
+    diff: String,
 }
 
-/// Text that takes the place of some bytes of a file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Edit {
-    /// Counted from the file's start.
-    pub bytes: std::ops::Range<usize>,
-    /// What comes in their place.
-    pub text: String,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Edit {
+    bytes: std::ops::Range<usize>,
+    text: String,
 }

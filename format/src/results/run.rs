@@ -32,7 +32,7 @@ pub struct Results {
     /// Runs of the CollectionCount experiment.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub experiments: Vec<Experiment>,
-    /// One for each piece of advice.
+    /// Only results that an earlier release saved have any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patches: Vec<Patch>,
     /// The lines around each site, by file and line number, as they were during the run.

@@ -66,7 +66,7 @@ pub struct Site<N = u64> {
     /// In a whole program: bytes that std keeps to the end on purpose. They are not in `leaked_bytes`.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
     pub kept_by_std: u64,
-    /// How to avoid some of its allocations, where `cargo boxscore` has found a way in the source.
+    /// Only results that an earlier release saved have this.
     #[cfg_attr(
         feature = "serde",
         serde(default, skip_serializing_if = "Option::is_none")
@@ -146,10 +146,7 @@ pub struct Lifetimes {
 
 impl Site {
     /// The means over `calls` calls.
-    pub fn per_call(mut self, calls: u64) -> Site<f64> {
-        if let Some(advice) = &mut self.advice {
-            advice.saves /= calls as f64;
-        }
+    pub fn per_call(self, calls: u64) -> Site<f64> {
         let mean = |total: u64| total as f64 / calls as f64;
         Site {
             origin: self.origin,

@@ -34,8 +34,6 @@ pub struct Totals {
     pub peak_bytes: f64,
     /// Bytes still live at the end.
     pub leaked_bytes: f64,
-    /// Allocations that their advice saves.
-    pub avoidable: f64,
 }
 
 impl Totals {
@@ -47,7 +45,6 @@ impl Totals {
             totals.bytes += site.bytes.to_f64();
             totals.peak_bytes += site.peak_bytes.to_f64();
             totals.leaked_bytes += site.leaked_bytes.to_f64();
-            totals.avoidable += site.advice.as_ref().map_or(0.0, |advice| advice.saves);
         }
         totals
     }
@@ -66,7 +63,6 @@ impl Totals {
             bytes: combine(self.bytes, other.bytes),
             peak_bytes: combine(self.peak_bytes, other.peak_bytes),
             leaked_bytes: combine(self.leaked_bytes, other.leaked_bytes),
-            avoidable: combine(self.avoidable, other.avoidable),
         }
     }
 }

@@ -7,7 +7,7 @@ pub mod group;
 mod kind;
 mod origin;
 
-pub use advice::{Advice, AdviceKind};
+pub use advice::Advice;
 pub use allocations::{Freed, Lifetimes, SIZE_CLASSES, Site};
 pub use frame::Frame;
 pub use kind::Kind;

@@ -1,8 +1,9 @@
-//! What is true of one line's allocations, whether or not there is a fix.
+//! What is true of one line's allocations, beside their figures.
 
 use std::collections::BTreeMap;
 
-use crate::results::ScenarioResult;
+use super::phrases::count;
+use crate::results::{ScenarioResult, Sum};
 use crate::{Place, Site};
 
 /// A share below this is not worth a reader's time.
@@ -22,6 +23,36 @@ pub fn facts(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
         spare(members, whole_peak),
     ];
     Vec::from_iter(all.into_iter().flatten())
+}
+
+/// The product's lines that waste bytes, most first, each with its figures and facts in words.
+/// A byte is wasted if it is never written, or if its block only repeats another.
+pub fn wasteful_lines(scenarios: &[ScenarioResult]) -> Vec<(Place, String)> {
+    let whole_peak = scenarios.iter().map(|one| one.per_call.peak_bytes).sum();
+    let wasted = |site: &Site<f64>| {
+        let repeated = site.same_content.unwrap_or(0.0) * site.bytes;
+        site.spare_bytes.unwrap_or(0.0).max(repeated)
+    };
+    let mut lines = Sum::by_line(scenarios);
+    lines.retain(|line| {
+        !line.in_test()
+            && alike(&line.members)
+                .or_else(|| spare(&line.members, whole_peak))
+                .is_some()
+    });
+    lines.sort_by_cached_key(|line| std::cmp::Reverse(sum(&line.members, wasted) as u64));
+    let describe = |line: &Sum<'_>| {
+        let (origin, totals) = (line.group.origin(), line.totals());
+        let text = format!(
+            "{}: {} of {}; {}",
+            origin.label(),
+            count(totals.allocs, "allocation"),
+            count(totals.bytes, "byte"),
+            facts(&line.members, whole_peak).join("; ")
+        );
+        Some((origin.own_line()?, text))
+    };
+    lines.iter().filter_map(describe).collect()
 }
 
 fn sum(members: &[Member<'_>], figure: impl Fn(&Site<f64>) -> f64) -> f64 {

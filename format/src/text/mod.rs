@@ -6,6 +6,6 @@ mod summary;
 mod table;
 
 pub use crate::figure::number;
-pub use facts::facts;
-pub use phrases::{advice, count, leading_savings, one_line, range, remarks};
+pub use facts::{facts, wasteful_lines};
+pub use phrases::{SAVED_ADVICE, count, one_line, range, remarks, saved_advice};
 pub use table::{counts, lines, table, whole_table};

@@ -1,8 +1,9 @@
 //! Phrases that every output shares.
 
+use std::collections::BTreeSet;
+
 use crate::figure::number;
 use crate::results::{Metric, Range, ScenarioResult};
-use crate::savings::{self, Saving};
 use crate::site::group::Totals;
 
 /// One number, or `low..high`.
@@ -109,30 +110,20 @@ fn set_apart(program: &ScenarioResult) -> Vec<String> {
     remarks
 }
 
-/// The changes that save most over all of `scenarios`.
-pub fn leading_savings<'a>(
-    scenarios: impl IntoIterator<Item = &'a ScenarioResult>,
-) -> Vec<Saving<'a>> {
-    let mut all = savings::of(scenarios.into_iter().flat_map(ScenarioResult::own_sites));
-    all.truncate(savings::LEADING);
-    all
-}
+/// The heading for [`saved_advice`].
+pub const SAVED_ADVICE: &str = "Advice that an earlier release saved. Some of it breaks code, so check it before you follow it";
 
-/// The same as lines of text, under a heading. There are none if nothing is avoidable.
-pub fn advice(scenarios: &[&ScenarioResult]) -> Vec<String> {
-    let savings = leading_savings(scenarios.iter().copied());
-    let unit = match scenarios {
-        _ if savings.is_empty() => return Vec::new(),
-        [first, ..] if first.program().is_some() => "",
-        [_] => ", per call",
-        _ => ", over one call of each scenario",
-    };
-    let lines = savings
-        .iter()
-        .map(|saving| one_line(&format!("  {saving}")));
-    Vec::from_iter(
-        [format!("Avoidable allocations{unit}:")]
-            .into_iter()
-            .chain(lines),
-    )
+/// Each piece of advice in old results, once, with its line. Fresh results have none.
+pub fn saved_advice<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioResult>) -> Vec<String> {
+    let mut lines = BTreeSet::new();
+    for site in scenarios.into_iter().flat_map(ScenarioResult::own_sites) {
+        if let Some(advice) = &site.advice {
+            let place = advice
+                .at
+                .as_ref()
+                .map_or_else(|| site.origin.place(), ToString::to_string);
+            lines.insert(format!("{place}: {}", advice.text));
+        }
+    }
+    Vec::from_iter(lines)
 }

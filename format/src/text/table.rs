@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::phrases::{advice, count, one_line, remarks};
+use super::phrases::{count, one_line, remarks};
 use super::summary;
 use crate::figure::number;
 use crate::group::Totals;
@@ -19,7 +19,7 @@ const SUMMED_LINES: usize = 7;
 const LINES_OF_ONE: usize = 12;
 const MOST_NOTES: usize = 3;
 
-/// The scenarios, their lines and the advice.
+/// The scenarios, their lines and their boxes.
 pub fn table(scenarios: &[ScenarioResult]) -> String {
     let is_program = scenarios
         .first()
@@ -75,13 +75,9 @@ fn findings(scenarios: &[ScenarioResult]) -> Vec<String> {
         _ => lines.insert(0, String::new()),
     }
     lines.extend(notes(scenarios));
-    for part in [
-        summary::boxes(scenarios),
-        advice(&Vec::from_iter(scenarios)),
-    ] {
-        lines.extend((!part.is_empty()).then(String::new));
-        lines.extend(part);
-    }
+    let boxes = summary::boxes(scenarios);
+    lines.extend((!boxes.is_empty()).then(String::new));
+    lines.extend(boxes);
     lines
 }
 

@@ -1,9 +1,7 @@
 //! Markdown for a pull request or a job summary.
 
-use std::collections::HashSet;
-
 use boxscore_format::results::{Results, ScenarioResult};
-use boxscore_format::text::{self, number, one_line, remarks};
+use boxscore_format::text::{number, one_line, remarks};
 use maud::html;
 
 use crate::review::{Block, Review};
@@ -21,7 +19,7 @@ const PROCESSES: &str = "| Process | Allocations | Bytes | Notes |\n|---|--:|--:
 /// The verdict and its causes, or else a table of the scenarios.
 pub fn markdown(results: &Results, review: Option<&Review>) -> String {
     match review {
-        Some(review) => summary(review, results),
+        Some(review) => summary(review),
         None => table(results),
     }
 }
@@ -43,19 +41,12 @@ fn cell(text: &str) -> String {
     span(text).replace("\\|", "\\ |").replace('|', "\\|")
 }
 
-fn summary(review: &Review, results: &Results) -> String {
+fn summary(review: &Review) -> String {
     let mut lines = vec![format!("## boxscore {}", span(&review.verdict))];
     let mut ending = Vec::new();
     if !review.notes.is_empty() {
         let notes = Vec::from_iter(review.notes.iter().map(|note| span(note)));
         ending.extend([String::new(), notes.join("<br>")]);
-    }
-    let changes = review.comparison.changes.iter();
-    let changed: HashSet<_> = changes.map(|change| &change.name).collect();
-    let mut scenarios = Vec::from_iter(results.finished());
-    scenarios.retain(|scenario| changed.contains(&scenario.name));
-    if let Some((heading, [best, ..])) = text::advice(&scenarios).split_first() {
-        ending.extend([String::new(), format!("{heading} {}", span(best.trim()))]);
     }
 
     // Two lines are kept for what is folded.
@@ -110,13 +101,6 @@ fn table(results: &Results) -> String {
     let mut text = String::from("## boxscore\n");
     if let Some(fate) = results.scenarios.first().and_then(ScenarioResult::fate) {
         text += &format!("\n{}\n", span(&fate));
-    }
-    let advice = text::advice(&Vec::from_iter(results.finished()));
-    if let Some((heading, changes)) = advice.split_first() {
-        text += &format!("\n{heading}\n");
-        for change in changes {
-            text += &format!("- {}\n", span(change.trim()));
-        }
     }
     text += "\n";
     text += if results.is_of_program() {

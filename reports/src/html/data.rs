@@ -9,7 +9,6 @@ use std::io::{BufWriter, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use boxscore_format::group::Totals;
 use boxscore_format::results::{Metric, Results, ScenarioResult};
 use boxscore_format::text::remarks;
 use flate2::Compression;
@@ -55,7 +54,7 @@ struct Summary<'a> {
     top: Option<String>,
     notes: String,
     /// One for each measure. A scenario that did not finish has none.
-    figures: Option<[Figure; 5]>,
+    figures: Option<[Figure; 4]>,
 }
 
 #[derive(Serialize)]
@@ -131,9 +130,7 @@ fn packed(value: &impl Serialize) -> String {
 
 fn summary<'a>(entry: &Entry<'a>) -> Summary<'a> {
     let scenario = entry.scenario;
-    let [allocs, bytes, peak, leak] = Metric::STEADY.map(|metric| scenario.figure(metric));
-    let avoidable = Totals::of(scenario.own_sites()).tidy().avoidable;
-    let figures = [allocs, bytes, peak, leak, avoidable].map(Figure);
+    let figures = Metric::STEADY.map(|metric| Figure(scenario.figure(metric)));
     let moved = entry.change.filter(|change| !change.movements.is_empty());
     Summary {
         name: &scenario.name,

@@ -1,14 +1,13 @@
-//! Numbers the frames, origins and advice that all scenarios share.
+//! Numbers the frames and origins that all scenarios share.
 
 use boxscore_format::results::{Results, ScenarioResult, is_box};
-use boxscore_format::{Advice, Frame, Origin, Place, Site};
+use boxscore_format::{Frame, Origin, Site};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use serde::{Serialize, Serializer};
 
 use super::crates::Crates;
 use super::lines::line_key;
-use super::patches;
 
 #[derive(Serialize)]
 pub(super) struct Index<'a> {
@@ -17,8 +16,6 @@ pub(super) struct Index<'a> {
     /// Each with the number of its line.
     #[serde(serialize_with = "as_origins")]
     origins: IndexMap<OriginKey<'a>, u32, FxBuildHasher>,
-    #[serde(serialize_with = "as_values")]
-    advice: IndexMap<AdviceKey<'a>, AdviceEntry<'a>, FxBuildHasher>,
     #[serde(serialize_with = "as_list")]
     lines: IndexSet<String, FxBuildHasher>,
     #[serde(skip)]
@@ -33,7 +30,6 @@ pub(super) struct Indexed<'a> {
     pub(super) site: &'a Site<f64>,
     pub(super) origin: u32,
     pub(super) line: u32,
-    pub(super) advice: Option<u32>,
     /// Outermost first.
     pub(super) stack: Vec<u32>,
 }
@@ -76,30 +72,11 @@ struct OriginEntry<'a> {
     in_test: bool,
 }
 
-/// The kind, the text and the line to change.
-type AdviceKey<'a> = (&'static str, &'a str, Option<Place>);
-
-#[derive(Serialize)]
-struct AdviceEntry<'a> {
-    kind: &'static str,
-    text: &'a str,
-    at: Option<Place>,
-    /// As HTML.
-    patch: Option<String>,
-}
-
 fn as_list<T: Serialize, S: Serializer>(
     set: &IndexSet<T, FxBuildHasher>,
     out: S,
 ) -> Result<S::Ok, S::Error> {
     out.collect_seq(set)
-}
-
-fn as_values<K, T: Serialize, S: Serializer>(
-    map: &IndexMap<K, T, FxBuildHasher>,
-    out: S,
-) -> Result<S::Ok, S::Error> {
-    out.collect_seq(map.values())
 }
 
 fn as_origins<S: Serializer>(
@@ -125,7 +102,6 @@ impl<'a> Index<'a> {
         Index {
             frames: IndexSet::default(),
             origins: IndexMap::default(),
-            advice: IndexMap::default(),
             lines: IndexSet::default(),
             crates: Crates::of(results),
             results,
@@ -144,14 +120,12 @@ impl<'a> Index<'a> {
         let frames = Vec::from_iter(scenario.frames.iter().map(|frame| self.frame(frame)));
         let indexed = |site: &'a Site<f64>| {
             let origin = self.origin(scenario, site);
-            let advice = site.advice.as_deref();
             let stack = site.stack.iter().rev();
             Indexed {
                 scenario,
                 site,
                 origin,
                 line: self.origins[origin as usize],
-                advice: advice.map(|advice| self.advice(advice, &site.origin)),
                 stack: stack.map(|&at| frames[at as usize]).collect(),
             }
         };
@@ -188,19 +162,5 @@ impl<'a> Index<'a> {
             loop_line: frame.loop_line,
         };
         self.frames.insert_full(entry).0 as u32
-    }
-
-    fn advice(&mut self, advice: &'a Advice, origin: &Origin) -> u32 {
-        let kind = advice.kind.name();
-        let at = advice.at.clone().or_else(|| origin.own_line());
-        let entry = self.advice.entry((kind, &advice.text, at.clone()));
-        let number = entry.index() as u32;
-        entry.or_insert_with(|| AdviceEntry {
-            kind,
-            text: &advice.text,
-            patch: patches::of(self.results, advice, at.as_ref()).map(|patch| patch.0),
-            at,
-        });
-        number
     }
 }

@@ -1,62 +1,31 @@
-//! Two short answers about the whole run: what to change, and which types are boxed.
+//! A short answer about the whole run: which types are boxed.
 
 use boxscore_format::Site;
 use boxscore_format::group::{self, Group, Totals};
 use boxscore_format::results::{Results, ScenarioResult, is_box};
-use boxscore_format::savings::{self, Saving};
-use boxscore_format::text::{count, number};
+use boxscore_format::text::{self, count, number};
 use maud::{Markup, html};
 
 use super::lines::{address, line_key};
 use super::parts::prose;
-use super::patches;
 
 const MOST_TYPES: usize = 5;
 
 pub(super) fn section(results: &Results) -> Markup {
     let sites = Vec::from_iter(results.finished().flat_map(ScenarioResult::own_sites));
     html! {
-        @if !sites.is_empty() { div.leads { (boxes(&sites)) (advice(results, &sites)) } }
+        @if !sites.is_empty() { div.leads { (boxes(&sites)) (saved_advice(results)) } }
     }
 }
 
-fn advice(results: &Results, sites: &[&Site<f64>]) -> Markup {
-    let savings = savings::of(sites.iter().copied());
+fn saved_advice(results: &Results) -> Markup {
+    let advice = text::saved_advice(results.finished());
     html! {
-        @if !savings.is_empty() {
-            section #advice {
-                h2 { "Avoidable allocations" }
-                ol {
-                    @for saving in savings.iter().take(savings::LEADING) {
-                        li { (change(results, sites, saving)) }
-                    }
-                }
+        @if !advice.is_empty() {
+            details #advice {
+                summary { (text::SAVED_ADVICE) }
+                ul { @for line in &advice { li { (prose(line)) } } }
             }
-        }
-    }
-}
-
-fn change(results: &Results, sites: &[&Site<f64>], saving: &Saving<'_>) -> Markup {
-    let Saving { advice, origin, .. } = saving;
-    // The line to change may allocate nothing itself, and then has no row.
-    let is_advised = |site: &&&Site<f64>| {
-        let own = site.advice.as_deref();
-        own.is_some_and(|own| std::ptr::eq(own, *advice))
-    };
-    let site = sites.iter().find(is_advised);
-    let row = line_key(site.map_or(origin, |site| &site.origin));
-    let mut choices = vec![("by", "avoidable"), ("row", &row)];
-    if saving.in_test {
-        choices.push(("code", "tests"));
-    }
-    html! {
-        a href=(address(None, &choices)) { (advice.kind.name()) " saves " (number(saving.saves)) }
-        " " code { (origin.label()) } " at " (origin.place())
-        @if saving.in_test { " " span.badge { "test code" } }
-        @if let Some(patch) = patches::of(results, advice, origin.own_line().as_ref()) {
-            details { summary.muted { (prose(&advice.text)) } (patch) }
-        } @else {
-            div.muted { (prose(&advice.text)) }
         }
     }
 }

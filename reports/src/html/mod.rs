@@ -12,7 +12,6 @@ mod index;
 mod leads;
 mod lines;
 pub mod parts;
-mod patches;
 mod plain;
 mod scenario;
 mod scripts;

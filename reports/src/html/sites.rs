@@ -31,7 +31,6 @@ pub(super) struct Measures {
     bytes: Vec<Figure>,
     peak: Vec<Figure>,
     leak: Vec<Figure>,
-    avoidable: Vec<Figure>,
 }
 
 impl Measures {
@@ -40,7 +39,6 @@ impl Measures {
         self.bytes.push(Figure(totals.bytes));
         self.peak.push(Figure(totals.peak_bytes));
         self.leak.push(Figure(totals.leaked_bytes));
-        self.avoidable.push(Figure(totals.avoidable));
     }
 }
 
@@ -48,8 +46,6 @@ impl Measures {
 #[derive(Default, Serialize)]
 pub(super) struct Sites {
     origin: Vec<u32>,
-    /// An index, or -1.
-    advice: Vec<i32>,
     #[serde(flatten)]
     measures: Measures,
     /// For each site: how many outer frames it shares with the one before, how many follow, and
@@ -77,15 +73,15 @@ pub(super) fn whole_stacks<'a>(sites: &'a [Indexed<'a>]) -> Vec<Shown<'a>> {
 impl Sites {
     /// Those that differ only in their figures become one.
     pub(super) fn of(mut sites: Vec<Shown<'_>>) -> Sites {
-        fn key<'a>(&(site, stack): &Shown<'a>) -> (&'a [u32], u32, Option<u32>) {
-            (stack, site.origin, site.advice)
+        fn key<'a>(&(site, stack): &Shown<'a>) -> (&'a [u32], u32) {
+            (stack, site.origin)
         }
         sites.par_sort_by_key(key);
 
         let mut columns = Sites::default();
         let mut previous: &[u32] = &[];
         for alike in sites.chunk_by(|a, b| key(a) == key(b)) {
-            let (stack, origin, advice) = key(&alike[0]);
+            let (stack, origin) = key(&alike[0]);
             let pairs = previous.iter().zip(stack);
             let shared = pairs.take_while(|(a, b)| a == b).count();
             let rest = &stack[shared..];
@@ -94,7 +90,6 @@ impl Sites {
             previous = stack;
 
             columns.origin.push(origin);
-            columns.advice.push(advice.map_or(-1, u32::cast_signed));
             let totals = Totals::of(alike.iter().map(|(one, _)| one.site));
             columns.measures.push(totals);
         }

@@ -145,7 +145,6 @@ impl<'a> Share<'a> {
         let part = Share {
             change: Totals {
                 peak_bytes: 0.0,
-                avoidable: 0.0,
                 ..line.totals
             },
             lines: vec![line.suspect.line.clone()],

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::group::{self, Totals};
 use boxscore_format::results::{Metric, Results, ScenarioResult, Source};
-use boxscore_format::savings;
 use boxscore_format::text::number;
 use rayon::prelude::*;
 
@@ -13,9 +12,6 @@ use super::diff::Diff;
 use super::digest;
 use super::rows::{Row, amounts, harm, rows_of};
 use crate::gate::{Change, Comparison, Status, counted, sizes};
-
-/// A broken budget starts with this many ways to mend it.
-const MOST_SAVINGS: usize = 2;
 
 /// A scenario that changed, with its explanation.
 struct Explained<'a> {
@@ -238,16 +234,7 @@ impl<'a> Explained<'a> {
             block.lines.extend(change.notes.iter().map(Line::plain));
         }
         if change.fails && change.status != Status::Failed {
-            let metric = metric_at_fault(change);
-            if change.status == Status::OverBudget && metric == Metric::Allocs {
-                let best = savings::of(scenario.own_sites())
-                    .into_iter()
-                    .take(MOST_SAVINGS);
-                block
-                    .lines
-                    .extend(best.map(|saving| Line::plain(saving.to_string())));
-            }
-            add_holders(&mut block, scenario, metric);
+            add_holders(&mut block, scenario, metric_at_fault(change));
         }
         Some(block)
     }

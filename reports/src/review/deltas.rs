@@ -32,13 +32,12 @@ struct Sides<'a> {
 }
 
 impl Sides<'_> {
-    /// A baseline keeps no site's peak, and no advice.
+    /// A baseline keeps no site's peak.
     fn change(&self) -> Totals {
         let before = Totals::of(self.before.iter().copied()).tidy();
         let after = Totals::of(self.after.iter().copied()).tidy();
         Totals {
             peak_bytes: 0.0,
-            avoidable: 0.0,
             ..after.zip(before, |after, before| after - before).tidy()
         }
     }

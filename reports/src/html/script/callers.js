@@ -1,6 +1,6 @@
 // All the ways that lead to a row, each with its share. The reader follows them outwards.
 
-import { MEASURES, measureOf, placeText, rounded } from "page/data";
+import { MEASURES, measureOf, placeText } from "page/data";
 import { button, count, make, muted, share } from "page/dom";
 import { paged } from "page/table";
 import { Branch, END } from "page/tree";
@@ -122,7 +122,7 @@ function amounts({ columns }, branch, root, view) {
   const chosen = columns[measureOf(view.by).key];
   const phrases = [];
   for (const { key, unit } of MEASURES) {
-    const sum = rounded(branch.sum(columns[key]), key);
+    const sum = branch.sum(columns[key]);
     if (sum > 0) phrases.push(count(sum, unit));
   }
   return make(

@@ -1,9 +1,8 @@
 // Unpacks the figures in the page. `data.rs` and the modules that it uses write them.
 
-/** @typedef {"allocs" | "bytes" | "peak" | "leak" | "avoidable"} Measure */
+/** @typedef {"allocs" | "bytes" | "peak" | "leak"} Measure */
 /** @typedef {{file: string | null, line: number | null}} Place */
 /** @typedef {Place & {name: string, short: string, home: "own" | "library" | "std", loop: number | null}} Frame */
-/** @typedef {{kind: string, text: string, at: Place | null, patch: string | null}} Advice */
 
 /**
  * @typedef {object} Origin
@@ -42,7 +41,6 @@
  * @property {string[]} lines
  * @property {Frame[]} frames
  * @property {Origin[]} origins
- * @property {Advice[]} advice
  * @property {Record<string, Record<number, string> | undefined>} sources
  * @property {Record<string, string>} charts
  * @property {() => Promise<Details>} sum
@@ -50,7 +48,7 @@
  */
 
 /** @typedef {{sizes: [smallest: number, largest: number], verdict: string | null, phrases: string[]}} LineFacts */
-/** @typedef {Record<Measure | "origin" | "advice" | "stacks", number[]> & {lines: Record<number, LineFacts | undefined>}} Columns */
+/** @typedef {Record<Measure | "origin" | "stacks", number[]> & {lines: Record<number, LineFacts | undefined>}} Columns */
 
 /**
  * @typedef {object} Timeline
@@ -75,21 +73,11 @@ export const MEASURES = [
   { key: "bytes", title: "Bytes", unit: ["byte", "bytes"] },
   { key: "peak", title: "At the peak", unit: ["byte at the peak", "bytes at the peak"] },
   { key: "leak", title: "Still live", unit: ["byte still live", "bytes still live"] },
-  { key: "avoidable", title: "Avoidable", unit: ["avoidable allocation", "avoidable allocations"] },
 ];
 
 /** @param {string} key Anything else means allocations. */
 export function measureOf(key) {
   return MEASURES.find((measure) => measure.key === key) ?? MEASURES[0];
-}
-
-/**
- * A line's saving is shared out among its sites, in fractions that say nothing.
- * @param {number} figure
- * @param {Measure} measure
- */
-export function rounded(figure, measure) {
-  return measure === "avoidable" ? Math.round(figure) : figure;
 }
 
 /** All that a search can find it by. @param {Origin} origin */

@@ -1,16 +1,15 @@
-// An open row: its source, facts and advice, what it is made of, and its callers.
+// An open row: its source and facts, what it is made of, and its callers.
 
 import { linesOfRow, scenariosOfRow, typesOfLine } from "page/breakdown";
 import { callers } from "page/callers";
-import { measureOf, placeText } from "page/data";
-import { code, count, make, muted, number, prose } from "page/dom";
+import { measureOf } from "page/data";
+import { code, count, make, muted, number } from "page/dom";
 
 /** @import { Place, Report } from "page/data" */
 /** @import { Row } from "page/grouping" */
 /** @import { Sites } from "page/sites" */
 /** @import { View } from "page/view" */
 
-const MOST_ADVICE = 5;
 const LINES_AROUND = 2;
 
 /**
@@ -26,7 +25,6 @@ export function detail(sites, row, view, isSum) {
   return [
     isLine && showSource(row.origin),
     isLine && facts(sites, row),
-    ...advice(sites, row),
     ...(isLine ? typesOfLine(report, row, view) : linesOfRow(report, row, view)),
     ...(isSum ? scenariosOfRow(report, row, view) : []),
     ...callers(sites, sites.members(row.origins), view, showSource),
@@ -78,36 +76,4 @@ function facts({ report, columns }, { origin, origins }) {
     ),
     make("ul", { className: "phrases" }, ...line.phrases.map((phrase) => make("li", {}, phrase))),
   );
-}
-
-/**
- * A change may also save allocations in other rows.
- * @param {Sites} sites
- * @param {Row} row
- */
-function advice({ report, columns }, row) {
-  const isInRow = new Uint8Array(report.origins.length);
-  for (const origin of row.origins.keys()) isInRow[origin] = 1;
-  const elsewhere = new Float64Array(report.advice.length);
-  /** @type {Map<number, number>} */
-  const savings = new Map();
-  for (let site = 0; site < columns.advice.length; site++) {
-    const index = columns.advice[site];
-    if (index < 0) continue;
-    if (isInRow[columns.origin[site]]) {
-      savings.set(index, (savings.get(index) ?? 0) + columns.avoidable[site]);
-    } else {
-      elsewhere[index] += columns.avoidable[site];
-    }
-  }
-  const best = [...savings].toSorted((a, b) => b[1] - a[1]).slice(0, MOST_ADVICE);
-  return best.map(([index, saves]) => {
-    const { kind, text, at, patch } = report.advice[index];
-    const where = at && placeText(at) !== row.key ? `, at ${placeText(at)}` : "";
-    const [inRow, inAll] = [saves, saves + elsewhere[index]].map((sum) => number(Math.round(sum)));
-    const here = inRow === inAll ? "" : ` (${inRow} in this row)`;
-    const saving = make("b", {}, `${kind} saves ${inAll}${here}${where}. `);
-    const words = make("p", {}, saving, ...prose(text));
-    return make("div", {}, words, patch && make("div", { innerHTML: patch }));
-  });
 }

@@ -1,6 +1,6 @@
 // The flame graph. Each frame is a button, and the arrow keys move between them.
 
-import { measureOf, rounded } from "page/data";
+import { measureOf } from "page/data";
 import {
   button,
   controls,
@@ -86,7 +86,7 @@ function draw(graph, view, fullWidth) {
   const labelsOf = (/** @type {Branch} */ branch) => graph.names.all[branch.key]?.labels ?? ["all"];
   const describe = (/** @type {Branch} */ branch) => {
     const name = labelsOf(branch)[0];
-    const amount = count(rounded(branch.sum(figures), measure.key), measure.unit);
+    const amount = count(branch.sum(figures), measure.unit);
     if (!sides) return `${name}: ${amount}, ${share(branch.sum(figures), whole)}`;
     const [was, now] = [branch.sum(sides.before), branch.sum(sides.after)];
     return `${name}: ${number(was)} -> ${count(now, measure.unit)} (${signed(now - was)})`;

@@ -16,7 +16,7 @@ import { MEASURES, placeText } from "page/data";
  */
 
 /** @returns {Figures} */
-export const zeros = () => ({ allocs: 0, bytes: 0, peak: 0, leak: 0, avoidable: 0 });
+export const zeros = () => ({ allocs: 0, bytes: 0, peak: 0, leak: 0 });
 
 /**
  * What a row is called, and where it is.

@@ -1,6 +1,6 @@
 // The list of all scenarios.
 
-import { MEASURES, rounded } from "page/data";
+import { MEASURES } from "page/data";
 import {
   badge,
   button,
@@ -107,8 +107,6 @@ function row({ name, status, fails, change, cause, top, notes, figures }, positi
     change && make("div", {}, change),
     cause && make("div", {}, code(cause)),
   );
-  const cells = MEASURES.map(({ key }, index) =>
-    figureCell(figures ? rounded(figures[index], key) : "failed"),
-  );
+  const cells = MEASURES.map((_, index) => figureCell(figures ? figures[index] : "failed"));
   return make("tr", {}, about, ...cells);
 }

@@ -14,13 +14,11 @@ import { rowsOf, zeros } from "page/grouping";
 /** @type {Columns} */
 const NONE = {
   origin: [],
-  advice: [],
   stacks: [],
   allocs: [],
   bytes: [],
   peak: [],
   leak: [],
-  avoidable: [],
   lines: {},
 };
 
@@ -54,7 +52,7 @@ export class Sites {
   /** These sites, and then the others. @param {Sites} others */
   joined(others) {
     const columns = { ...this.columns };
-    for (const key of /** @type {const} */ (["origin", "advice", "stacks"])) {
+    for (const key of /** @type {const} */ (["origin", "stacks"])) {
       columns[key] = columns[key].concat(others.columns[key]);
     }
     for (const { key } of MEASURES) columns[key] = columns[key].concat(others.columns[key]);
@@ -69,9 +67,9 @@ export class Sites {
     return this.columns.stacks.length > 2 * this.count;
   }
 
-  /** A baseline keeps no site's peak or advice. @param {Measure} measure */
+  /** A baseline keeps no site's peak. @param {Measure} measure */
   knows(measure) {
-    return this.hasStacks || !["peak", "avoidable"].includes(measure);
+    return this.hasStacks || measure !== "peak";
   }
 
   /** @param {boolean} withStd */
@@ -130,7 +128,7 @@ export class Sites {
 }
 
 /** @param {Columns} columns */
-function sumsByOrigin({ origin, allocs, bytes, peak, leak, avoidable }) {
+function sumsByOrigin({ origin, allocs, bytes, peak, leak }) {
   /** @type {Map<number, Figures>} */
   const sums = new Map();
   for (let site = 0; site < origin.length; site++) {
@@ -140,7 +138,6 @@ function sumsByOrigin({ origin, allocs, bytes, peak, leak, avoidable }) {
     sum.bytes += bytes[site];
     sum.peak += peak[site];
     sum.leak += leak[site];
-    sum.avoidable += avoidable[site];
   }
   return sums;
 }

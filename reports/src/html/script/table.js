@@ -1,6 +1,6 @@
 // A table that sorts, and shows its rows a page at a time.
 
-import { MEASURES, rounded } from "page/data";
+import { MEASURES } from "page/data";
 import { button, make, muted, number } from "page/dom";
 
 /** @import { Measure } from "page/data" */
@@ -50,7 +50,7 @@ export function figureCell(figure) {
  */
 export function measureCells(figures, measure, whole) {
   return MEASURES.map(({ key }) => {
-    const cell = figureCell(rounded(figures[key], key));
+    const cell = figureCell(figures[key]);
     if (key === measure && whole > 0) {
       cell.classList.add("share");
       cell.style.setProperty("--share", `${(100 * figures[key]) / whole}%`);

@@ -4,21 +4,18 @@ use std::ops::Range;
 
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{
-    Attribute, Block, Expr, Field, ImplItemFn, Item, Meta, Signature, Stmt, Token, TraitItemFn,
-};
+use syn::{Attribute, Block, Expr, ImplItemFn, Item, Meta, Signature, Stmt, Token, TraitItemFn};
 
-use super::file::{File, range};
+use crate::file::{File, range};
 
 pub(crate) struct Outline<'a> {
-    pub(crate) file: &'a File,
+    file: &'a File,
     /// Outer ones come before those inside them, here and below.
-    pub(super) functions: Vec<(Range<usize>, &'a Signature, &'a Block)>,
+    functions: Vec<(Range<usize>, &'a Block)>,
     /// Where each loop starts, and its body.
     loops: Vec<(usize, Range<usize>)>,
     /// Structs and enums. Code on these lines is derived.
-    pub(super) types: Vec<(String, Range<usize>)>,
-    pub(super) fields: Vec<&'a Field>,
+    types: Vec<Range<usize>>,
     tests: Vec<Range<usize>>,
 }
 
@@ -55,7 +52,6 @@ impl<'a> Outline<'a> {
             functions: Vec::new(),
             loops: Vec::new(),
             types: Vec::new(),
-            fields: Vec::new(),
             tests: Vec::new(),
         };
         outline.note_test(&file.tree.attrs, 0..file.text.len());
@@ -71,7 +67,7 @@ impl<'a> Outline<'a> {
 
     fn note_function(&mut self, signature: &'a Signature, body: &'a Block) {
         let bytes = range(&signature.fn_token).start..braces(body).end;
-        self.functions.push((bytes, signature, body));
+        self.functions.push((bytes, body));
     }
 
     /// The innermost of `spans` that has some of a line.
@@ -87,7 +83,7 @@ impl<'a> Outline<'a> {
         Some(found)
     }
 
-    pub(crate) fn function_at(&self, line: u32) -> Option<usize> {
+    fn function_at(&self, line: u32) -> Option<usize> {
         let spans = self.functions.iter().map(|(bytes, ..)| bytes.clone());
         self.around(line, spans.zip(0..self.functions.len()))
     }
@@ -104,13 +100,13 @@ impl<'a> Outline<'a> {
     }
 
     pub(crate) fn is_derived(&self, line: u32) -> bool {
-        let types = self.types.iter().map(|(_, bytes)| (bytes.clone(), ()));
+        let types = self.types.iter().map(|bytes| (bytes.clone(), ()));
         self.around(line, types).is_some() && self.function_at(line).is_none()
     }
 
     /// Whether its function is one expression, with no branch or loop in it.
     pub(crate) fn is_in_wrapper(&self, line: u32) -> bool {
-        let Some((_, _, body)) = self.function_at(line).map(|index| &self.functions[index]) else {
+        let Some((_, body)) = self.function_at(line).map(|index| &self.functions[index]) else {
             return false;
         };
         let is_flat = |expr: &Expr| {
@@ -144,8 +140,7 @@ impl<'a> Visit<'a> for Outline<'a> {
                 self.note_function(&function.sig, &function.block);
                 self.note_test(&function.attrs, braces(&function.block));
             }
-            Item::Struct(declared) => self.types.push((declared.ident.to_string(), range(item))),
-            Item::Enum(declared) => self.types.push((declared.ident.to_string(), range(item))),
+            Item::Struct(_) | Item::Enum(_) => self.types.push(range(item)),
             Item::Impl(block) => {
                 self.note_test(&block.attrs, block.brace_token.span.join().byte_range())
             }
@@ -169,10 +164,6 @@ impl<'a> Visit<'a> for Outline<'a> {
             self.note_function(&function.sig, body);
         }
         visit::visit_trait_item_fn(self, function);
-    }
-
-    fn visit_field(&mut self, field: &'a Field) {
-        self.fields.push(field);
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {

@@ -5,13 +5,11 @@ use std::path::Path;
 
 use boxscore_format::results::Results;
 
-use crate::syntax::{File, Outline};
-
-/// By the name that results give a file.
-pub(crate) type Outlines<'a> = BTreeMap<&'a str, Outline<'a>>;
+use crate::file::File;
+use crate::outline::Outline;
 
 /// The user's files that are on any stack, and really are inside `root`.
-pub(crate) fn own_files(results: &Results, root: &Path) -> BTreeMap<String, File> {
+fn own_files(results: &Results, root: &Path) -> BTreeMap<String, File> {
     let frames = results
         .scenarios
         .iter()
@@ -42,7 +40,19 @@ struct Marks {
     in_test: bool,
 }
 
-pub(crate) fn mark(results: &mut Results, outlines: &Outlines<'_>) {
+/// Marks the frames and sites of `results` with what their source in `root` says about them.
+///
+/// ```
+/// let mut results = boxscore_format::results::Results::default();
+/// boxscore_source::mark(&mut results, ".".as_ref());
+/// ```
+pub fn mark(results: &mut Results, root: &Path) {
+    let files = own_files(results, root);
+    let outlines = BTreeMap::from_iter(
+        files
+            .iter()
+            .map(|(name, file)| (&**name, Outline::of(file))),
+    );
     let mut known = HashMap::new();
     let mut marks_at = |file: &Option<String>, line: Option<u32>| {
         let (&name, outline) = outlines.get_key_value(file.as_deref()?)?;
@@ -63,7 +73,6 @@ pub(crate) fn mark(results: &mut Results, outlines: &Outlines<'_>) {
         for site in &mut scenario.sites {
             site.in_test =
                 marks_at(&site.origin.file, site.origin.line).is_some_and(|marks| marks.in_test);
-            site.advice = None;
         }
     }
 }
