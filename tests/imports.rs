@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ROOTS: [&str; 11] = [
+const ROOTS: [&str; 12] = [
     "source/src",
     "recorder/src",
     "cli",
     "format/src",
     "harness/src",
     "preload/src",
+    "replica/src",
     "reports/src",
     "runner/src",
     "runtime/src",

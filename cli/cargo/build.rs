@@ -74,7 +74,7 @@ impl Project {
             runner.extend(configured.args);
         }
 
-        let mut cargo = self.cargo(verb);
+        let mut cargo = self.cargo(verb)?;
         cargo.args(targets);
         let mut folder = self.target_folder.clone();
         if flavour != Flavour::Ordinary {
@@ -92,7 +92,7 @@ impl Project {
             };
             settings.install(&mut cargo, config.build.rustc_wrapper.as_deref())?;
         }
-        if flavour == Flavour::Ordinary && !self.place.is_copy {
+        if flavour == Flavour::Ordinary && self.place.copy.is_none() {
             cargo.arg("--target-dir").arg(&folder);
         } else {
             cargo
@@ -101,7 +101,9 @@ impl Project {
                 .env("CARGO_BUILD_BUILD_DIR", &folder);
         }
         let notes = Notes::install(&mut cargo, triple.triple())?;
-        let (artifacts, generated) = run(&mut cargo, flavour, self)?;
+        let built = run(&mut cargo, flavour, self);
+        self.settle(built.as_ref().map_or(&[], |(artifacts, _)| artifacts))?;
+        let (artifacts, generated) = built?;
         let compilations = Compilation::all_in(&folder);
         let build = Arc::new(Outputs {
             compiler_version: self.compiler_version()?.into(),
@@ -119,7 +121,7 @@ impl Project {
             let Some(mut launch) = launches.remove(&path.canonicalize()?) else {
                 continue;
             };
-            launch.undo(&cargo);
+            launch.undo(&cargo, &self.place.cargo());
             let package = self
                 .metadata
                 .packages
@@ -176,8 +178,9 @@ impl Project {
         if let Some(version) = self.compiler_version.get() {
             return Ok(version);
         }
-        let config = self.config()?;
-        let output = self.place.tool(&config.rustc().path).arg("-vV").output();
+        // Cargo looks along `PATH` too, where rustup chooses a toolchain for this folder.
+        let rustc = self.config()?.build.rustc.unwrap_or_else(|| "rustc".into());
+        let output = self.place.tool(&rustc).arg("-vV").output();
         let version = String::from_utf8_lossy(&output.context("cannot run rustc")?.stdout).into();
         Ok(self.compiler_version.get_or_init(|| version))
     }
@@ -191,7 +194,7 @@ impl Project {
         terminal::is_output_json() && !self.is_quiet && !self.is_of_commit
     }
 
-    fn cargo(&self, verb: Verb) -> Command {
+    fn cargo(&self, verb: Verb) -> Result<Command> {
         let args = &self.args;
         let mut command = self.place.cargo();
         command.arg(verb.name());
@@ -210,13 +213,20 @@ impl Project {
             "--profile={}",
             args.profile().unwrap_or(verb.default_profile())
         ));
-        command.args(args.package.iter().map(|name| format!("--package={name}")));
+        // A name alone is ambiguous if a dependency has it too.
+        if args.workspace || !args.package.is_empty() {
+            let selected = self.selected()?;
+            command.args(
+                selected
+                    .iter()
+                    .map(|package| format!("--package={}", package.id)),
+            );
+        }
         command.args(
             args.features
                 .iter()
                 .map(|list| format!("--features={list}")),
         );
-        command.args(args.exclude.iter().map(|name| format!("--exclude={name}")));
         command.args(args.jobs.map(|jobs| format!("--jobs={jobs}")));
         if let Some(triple) = &args.target {
             command.arg(format!("--target={triple}"));
@@ -225,7 +235,6 @@ impl Project {
             command.arg("--manifest-path").arg(path);
         }
         let switches = [
-            ("--workspace", args.workspace),
             ("--all-features", args.all_features),
             ("--no-default-features", args.no_default_features),
             ("--locked", args.locked),
@@ -237,7 +246,7 @@ impl Project {
                 command.arg(switch);
             }
         }
-        command
+        Ok(command)
     }
 }
 
@@ -267,7 +276,11 @@ fn run(
                 failure.note(&message.message, project.root());
                 // A suite's second build would only repeat the messages of its first.
                 if project.passes_messages_on() && flavour != Flavour::Unmerged {
-                    terminal::say_json(String::from_utf8_lossy(&line));
+                    terminal::say_json(
+                        project
+                            .place
+                            .with_users_paths(&String::from_utf8_lossy(&line)),
+                    );
                 }
             }
             _ => {}

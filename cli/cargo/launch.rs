@@ -41,9 +41,11 @@ impl Launch {
         command
     }
 
-    /// Takes out what boxscore gave cargo for the build alone.
-    pub(super) fn undo(&mut self, cargo: &Command) {
-        for (name, _) in cargo.get_envs().filter(|(_, value)| value.is_some()) {
+    /// Takes out the variables that boxscore gave `cargo` for the build alone. Those are the ones
+    /// that a `plain` call of cargo does not have.
+    pub(super) fn undo(&mut self, cargo: &Command, plain: &Command) {
+        let is_for_build = |variable: &_| !plain.get_envs().any(|usual| usual == *variable);
+        for (name, _) in cargo.get_envs().filter(is_for_build) {
             self.environment.retain(|(held, _)| held != name);
             if let Some(value) = env::var_os(name) {
                 self.environment.push((name.into(), value));

@@ -4,11 +4,13 @@
 mod allocators;
 mod build;
 mod compilation;
+mod copy;
 mod executable;
 mod failure;
 mod flags;
 pub mod launch;
 mod overlay;
+mod place;
 mod project;
 mod recorder;
 mod sources;

@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 use boxscore_format::results::Build;
 use boxscore_symbols::{Built, Reader, Workspace};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
+use wildmatch::WildMatch;
 
 use super::executable::Executable;
+use super::place::Place;
 use crate::args::Cargo;
-use crate::git::{self, Replica};
+use crate::git;
 
 pub struct Project {
     pub(super) args: Cargo,
@@ -32,50 +33,14 @@ pub struct Project {
     pub(super) compiler_version: OnceLock<String>,
 }
 
-/// Where and how cargo is started. That decides its configuration and its toolchain.
-#[derive(Clone)]
-pub(super) struct Place {
-    pub(super) folder: PathBuf,
-    /// It is a copy of a revision, whose build must stay apart from the user's.
-    pub(super) is_copy: bool,
-    /// Its toolchain file is not the one that chose this process's toolchain.
-    has_own_toolchain: bool,
-}
-
-impl Place {
-    pub(super) fn cargo(&self) -> Command {
-        let started_by = env::var_os("CARGO").filter(|_| !self.has_own_toolchain);
-        self.tool(started_by.unwrap_or_else(|| "cargo".into()).as_ref())
-    }
-
-    pub(super) fn tool(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(&self.folder);
-        if self.has_own_toolchain {
-            for variable in ["CARGO", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE"] {
-                command.env_remove(variable);
-            }
-        }
-        if self.is_copy {
-            git::forget_repository(&mut command);
-        }
-        command
-    }
-}
-
 impl Project {
     pub const BASELINE: &str = "boxscore.baseline";
 
     pub fn open(args: &Cargo) -> Result<Project> {
-        let place = Place {
-            folder: env::current_dir()?,
-            is_copy: false,
-            has_own_toolchain: false,
-        };
-        Project::open_in(place, args.clone())
+        Project::open_in(Place::of_user(env::current_dir()?), args.clone())
     }
 
-    fn open_in(place: Place, args: Cargo) -> Result<Project> {
+    pub(super) fn open_in(place: Place, args: Cargo) -> Result<Project> {
         let mut command = place.cargo();
         command.args(["metadata", "--format-version=1", "--no-deps"]);
         if let Some(path) = &args.manifest_path {
@@ -108,70 +73,6 @@ impl Project {
         })
     }
 
-    /// An empty copy of its repository.
-    pub fn copy(&self) -> Result<Replica> {
-        self.with_lock_file(Replica::of(self.root(), &self.target_folder)?)
-    }
-
-    fn with_lock_file(&self, copy: Replica) -> Result<Replica> {
-        // Otherwise each side would choose its own dependencies, on every run.
-        if !self.root().join("Cargo.lock").exists() {
-            let mut cargo = self.place.cargo();
-            cargo
-                .args(["generate-lockfile", "--manifest-path"])
-                .arg(self.root().join("Cargo.toml"));
-            cargo.args(self.args.offline.then_some("--offline"));
-            cargo.args((self.args.locked || self.args.frozen).then_some("--locked"));
-            cargo.status().context("cannot run cargo")?;
-        }
-        Ok(copy)
-    }
-
-    /// Whether it depends on a package by a path that leaves its repository.
-    pub fn uses_package_outside(&self, copy: &Replica) -> bool {
-        path_dependencies(&self.metadata).any(|path| copy.path_of(path).is_none())
-    }
-
-    /// The same packages as a copy holds them now, with that version's own configuration.
-    pub fn in_copy(&self, copy: &Replica) -> Result<Project> {
-        let root = copy
-            .path_of(self.root())
-            .context("the workspace is outside its git repository")?;
-        // Without a committed lock file, both sides still get the same dependencies.
-        if !root.join("Cargo.lock").exists() {
-            _ = std::fs::copy(self.root().join("Cargo.lock"), root.join("Cargo.lock"));
-        }
-        copy.prepare_build()?;
-        let folder = match copy.path_of(&self.place.folder) {
-            Some(folder) if folder.is_dir() => folder,
-            Some(_) => root.clone(),
-            None => self.place.folder.clone(),
-        };
-        let is_forced = env::var("RUSTUP_TOOLCHAIN_SOURCE")
-            .is_ok_and(|source| source == "cli" || source == "env");
-        let has_own_toolchain =
-            !is_forced && toolchain_file(&folder) != toolchain_file(&self.place.folder);
-        let place = Place {
-            folder,
-            is_copy: true,
-            has_own_toolchain,
-        };
-        let args = Cargo {
-            manifest_path: Some(root.join("Cargo.toml")),
-            package: Vec::new(),
-            ..self.args.clone()
-        };
-
-        let mut project = Project::open_in(place, args)?;
-        project.target_folder = copy.build_folder.clone();
-        if !self.args.workspace {
-            let mut names = self.selected_names()?;
-            names.retain(|name| project.member(name).is_ok());
-            project.args.package = Vec::from_iter(names);
-        }
-        Ok(project)
-    }
-
     pub fn root(&self) -> &Path {
         self.metadata.workspace_root.as_std_path()
     }
@@ -198,41 +99,37 @@ impl Project {
 
     /// The packages that cargo picks.
     pub fn selected(&self) -> Result<Vec<&Package>> {
-        match (self.args.workspace, &self.args.package[..]) {
-            (true, _) => {
-                let mut members = self.metadata.workspace_packages();
-                members.retain(|member| !self.args.exclude.contains(&member.name));
-                Ok(members)
-            }
-            (false, []) => Ok(self.metadata.workspace_default_packages()),
-            (false, names) => names.iter().map(|name| self.member(name)).collect(),
+        let Cargo {
+            workspace,
+            package,
+            exclude,
+            ..
+        } = &self.args;
+        if !workspace && package.is_empty() {
+            return Ok(self.metadata.workspace_default_packages());
         }
+        let mut members = self.members();
+        for spec in package {
+            ensure!(
+                members.iter().any(|member| is_named_by(member, spec)),
+                "the workspace has no package {spec:?}. It has: {}",
+                Vec::from_iter(members.iter().map(|member| member.name.as_str())).join(", ")
+            );
+        }
+        let is_among =
+            |member, specs: &[String]| specs.iter().any(|spec| is_named_by(member, spec));
+        members.retain(|member| {
+            (*workspace || is_among(member, package)) && !is_among(member, exclude)
+        });
+        Ok(members)
     }
 
     fn selected_names(&self) -> Result<BTreeSet<String>> {
-        Ok(self
-            .selected()?
+        let selected = self.selected()?;
+        Ok(selected
             .iter()
             .map(|package| package.name.to_string())
             .collect())
-    }
-
-    fn member(&self, name: &str) -> Result<&Package> {
-        let members = self.metadata.workspace_packages();
-        members
-            .iter()
-            .copied()
-            .find(|package| package.name == name)
-            .ok_or_else(|| {
-                let names: Vec<_> = members
-                    .iter()
-                    .map(|package| package.name.as_str())
-                    .collect();
-                anyhow!(
-                    "the workspace has no package {name:?}. It has: {}",
-                    names.join(", ")
-                )
-            })
     }
 
     /// In the workspace's root, with no package chosen, also takes in these members.
@@ -245,7 +142,7 @@ impl Project {
         names.extend(
             packages
                 .iter()
-                .filter(|name| self.member(name).is_ok())
+                .filter(|&&name| self.members().iter().any(|member| member.name == name))
                 .map(|&name| name.into()),
         );
         if names.len() > count {
@@ -297,6 +194,14 @@ impl Project {
     }
 }
 
+/// Whether `spec` is the package's name, its `name@version`, a pattern for its name, or its id.
+fn is_named_by(package: &Package, spec: &str) -> bool {
+    let (name, version) = spec.split_once(['@', ':']).unwrap_or((spec, ""));
+    let has_version =
+        version.is_empty() || format!("{}.", package.version).starts_with(&format!("{version}."));
+    package.id.repr == spec || (WildMatch::new(name).matches(&package.name) && has_version)
+}
+
 /// A reader for the recordings of a program.
 pub fn reader(workspace: Workspace) -> Reader {
     Reader::new(workspace, crate::files::map_program)
@@ -322,17 +227,6 @@ fn source_root(metadata: &Metadata) -> PathBuf {
     let top = root.ancestors().nth(depth);
     let has_one = |top: &&Path| outside.iter().any(|path| path.starts_with(top));
     top.filter(has_one).unwrap_or(root).into()
-}
-
-/// The text of the file that rustup would choose a toolchain by.
-fn toolchain_file(folder: &Path) -> Option<Vec<u8>> {
-    let mut files = folder.ancestors().flat_map(|folder| {
-        [
-            folder.join("rust-toolchain"),
-            folder.join("rust-toolchain.toml"),
-        ]
-    });
-    files.find_map(|file| std::fs::read(file).ok())
 }
 
 /// The one among `packages` whose folder is nearest around `file`.

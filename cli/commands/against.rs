@@ -9,7 +9,7 @@ use super::run;
 use crate::args::Check;
 use crate::base::Base;
 use crate::cargo::Project;
-use crate::git::{self, Version};
+use crate::git;
 use crate::judge::{Judged, Setup, Trial};
 use crate::measure::{self, Measured};
 use crate::outcome::Outcome;
@@ -79,11 +79,10 @@ fn of_suites(
     gate: &Gate<'_>,
     needs_sites: bool,
 ) -> Result<Judged> {
-    let copy = project.copy()?;
+    let copy = project.copy(&gate.policy.copy)?;
     let earlier = |with_sites: bool| {
         let measure = || {
-            copy.fill(Version::Commit(commit))?;
-            let project = project.in_copy(&copy)?;
+            let project = project.in_copy(&copy, copy.commit(commit)?, true)?;
             let mut measured =
                 Measured::count(&project, &args.run.suites, run::selection(&args.run))?;
             if with_sites {
@@ -95,8 +94,7 @@ fn of_suites(
     };
     let before = earlier(false)?;
 
-    copy.fill(Version::WorkingTree)?;
-    let later = project.in_copy(&copy)?;
+    let later = project.in_copy(&copy, copy.working_tree(), false)?;
     let mut after = Measured::count(&later, &args.run.suites, run::selection(&args.run))?;
     let comparison = gate.compare_results(&before, &after.results, name)?;
     let mut with_types = None;

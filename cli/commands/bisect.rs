@@ -13,10 +13,11 @@ use boxscore_reports::review::{self, Review};
 use super::gate::{Gate, print_details};
 use crate::args::{self, Bisect};
 use crate::cargo::Project;
-use crate::git::{self, Replica, Version};
+use crate::git;
 use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::{changes, terminal};
+use boxscore_replica::Replica;
 
 /// Measures one scenario at any commit, in one copy and one target folder.
 struct Gauge<'a> {
@@ -24,7 +25,7 @@ struct Gauge<'a> {
     project: &'a Project,
     /// The scenario's whole name, once that is known.
     name: Option<String>,
-    copy: Replica,
+    copy: std::sync::Arc<Replica>,
     gate: Gate<'a>,
 }
 
@@ -48,12 +49,13 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         config: args.config.clone(),
         ..args::Gate::default()
     };
+    let gate = Gate::open(&gate_args, root, &project.source_root)?;
     let mut gauge = Gauge {
         name: None,
         args,
         project: &project,
-        copy: project.copy()?,
-        gate: Gate::open(&gate_args, root, &project.source_root)?,
+        copy: project.copy(&gate.policy.copy)?,
+        gate,
     };
 
     let at = |revision: &str| format!("cannot measure at {revision}");
@@ -105,8 +107,9 @@ fn check_order(args: &Bisect, root: &Path, good: &str, bad: &str) -> Result<()> 
 
 impl Gauge<'_> {
     fn measure(&self, commit: &str, with_sites: bool) -> Result<Results> {
-        self.copy.fill(Version::Commit(commit))?;
-        let project = self.project.in_copy(&self.copy)?;
+        let project = self
+            .project
+            .in_copy(&self.copy, self.copy.commit(commit)?, true)?;
         let selection = Selection {
             source: self.args.existing.source(&self.args.suites),
             filters: vec![self.name.as_ref().unwrap_or(&self.args.scenario).clone()],

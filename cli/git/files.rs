@@ -7,7 +7,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, ensure};
 use boxscore_reports::review::FileVersions;
 
-use super::command::{git, run};
+use boxscore_replica::git::{git, run};
 
 /// Gives `take` each file in turn, or `None` where the commit lacks it. `files` are pairs of a
 /// commit and a path, which is relative to `folder`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use boxscore_reports::history::Commit;
 
-use super::command::{git, run};
+use boxscore_replica::git::{git, run};
 
 pub fn is_shallow(folder: &Path) -> bool {
     let answer = run(git(folder).args(["rev-parse", "--is-shallow-repository"]));

@@ -5,14 +5,13 @@
 //! or a test's data, so that is new while the code is built, and old while the tests run.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::splice;
 use crate::cargo::{BuildFailure, Sources};
-use crate::git::{Replica, Version};
+use boxscore_replica::{Replica, Tree};
 
 /// How the working tree's tests differ from a commit's.
 pub(super) struct EarlierTests {
@@ -24,23 +23,27 @@ pub(super) struct EarlierTests {
 }
 
 impl EarlierTests {
-    /// `sources` are the working tree's. It leaves `copy` at the commit.
-    pub fn find(copy: &Replica, commit: &str, sources: Sources) -> Result<EarlierTests> {
-        copy.fill(Version::WorkingTree)?;
-        let later = copy.contents()?;
-        let new_texts = BTreeMap::from_iter(
-            sources
-                .product
+    /// `sources` are the working tree's.
+    pub fn find(copy: &Replica, earlier: &Tree, sources: Sources) -> Result<EarlierTests> {
+        let later = copy.working_tree();
+        let of_user = |paths: BTreeSet<PathBuf>| {
+            paths
                 .iter()
-                .map(|path| (path, fs::read_to_string(path))),
-        );
-        copy.fill(Version::Commit(commit))?;
+                .filter_map(|path| copy.original_of(path))
+                .collect()
+        };
+        let sources = Sources {
+            product: of_user(sources.product),
+            tests: of_user(sources.tests),
+        };
+        let text = |path| anyhow::Ok(String::from_utf8(later.read(path)?.into())?);
+        let new_texts = BTreeMap::from_iter(sources.product.iter().map(|path| (path, text(path))));
 
         let mut edits = BTreeMap::new();
         let mut deleted = Vec::new();
         let mut may_differ_in_product = false;
-        for path in later.differences(&copy.contents()?) {
-            let old = fs::read(&path).ok();
+        for path in later.differences(earlier) {
+            let old = earlier.read(&path).ok().map(Vec::from);
             if let Some(new) = new_texts.get(&path) {
                 let old = old.and_then(|old| String::from_utf8(old).ok());
                 let both = old
@@ -88,26 +91,30 @@ impl EarlierTests {
         !self.edits.is_empty()
     }
 
-    /// Writes them into a copy that holds the working tree.
-    pub fn write(&self) -> Result<()> {
+    /// Writes them into the working tree's files.
+    pub fn write(&self, tree: &mut Tree) {
         for (path, bytes) in &self.edits {
-            fs::create_dir_all(path.with_file_name(""))?;
-            // It may be a link to a file outside the copy.
-            _ = fs::remove_file(path);
-            fs::write(path, bytes)?;
+            tree.write(path, bytes.clone());
         }
-        Ok(())
     }
 
     /// Takes out of the copy the test code that does not compile with the new code, so that the
     /// rest can be judged. Returns whether there was any.
-    pub fn drop_what_fails(&self, failure: &BuildFailure, copy: &Replica) -> Result<bool> {
+    pub fn drop_what_fails(
+        &self,
+        failure: &BuildFailure,
+        copy: &Replica,
+        tree: &mut Tree,
+    ) -> Result<bool> {
         let mut has_dropped = false;
-        for (path, offsets) in failure.errors.iter().filter(|(path, _)| copy.holds(path)) {
-            let text = fs::read_to_string(path)?;
+        for (place, offsets) in &failure.errors {
+            let Some(path) = &copy.original_of(place).filter(|path| tree.has(path)) else {
+                continue;
+            };
+            let text = String::from_utf8(tree.read(path)?.into())?;
             let left = splice::without_items_at(&text, offsets, self.product.contains(path));
             if let Some(left) = left.filter(|left| *left != text) {
-                fs::write(path, left)?;
+                tree.write(path, left.into());
                 has_dropped = true;
             }
         }

@@ -14,8 +14,10 @@ use super::setup::Setup;
 use crate::args::Suites;
 use crate::cargo::{BuildFailure, Sources};
 use crate::existing::{Binaries, Case, Detail};
-use crate::git::{self, Replica, Version};
+use crate::git;
 use crate::{hash, terminal};
+use boxscore_replica::Replica;
+use std::sync::Arc;
 
 /// Most of what rises by chance has come down within this many runs, before anything else is built.
 const FIRST_RUNS: usize = 4;
@@ -50,7 +52,7 @@ struct Findings {
 
 impl Trial<'_> {
     pub fn judge(&self) -> Result<Judged> {
-        let copy = self.setup.project.copy()?;
+        let copy = self.setup.project.copy(&self.setup.policy.copy)?;
         let cache = self.cache(&copy)?;
         let (before, is_from_here) = match cache.get(self.commit) {
             Some(cached) => cached,
@@ -76,7 +78,7 @@ impl Trial<'_> {
             findings.before.replace(measured.scenarios);
         }
         if let Some(sources) = sources.filter(|_| !differing(&self.compare(&findings)).is_empty()) {
-            let earlier_tests = EarlierTests::find(&copy, self.commit, sources)?;
+            let earlier_tests = EarlierTests::find(&copy, &copy.commit(self.commit)?, sources)?;
             self.look_closer(&copy, &earlier_tests, &mut findings)?;
             if is_from_here {
                 cache.put(self.commit, &findings.before)?;
@@ -94,7 +96,7 @@ impl Trial<'_> {
         })
     }
 
-    fn cache(&self, copy: &Replica) -> Result<Cache> {
+    fn cache(&self, copy: &Arc<Replica>) -> Result<Cache> {
         let Suites {
             lib,
             test,
@@ -138,18 +140,12 @@ impl Trial<'_> {
 
         let environment = BTreeMap::from_iter(std::env::vars_os());
         let cores = std::thread::available_parallelism().ok();
-        // Nothing says whether such a package has changed.
-        let unknowable = self
-            .setup
-            .project
-            .uses_package_outside(copy)
-            .then(std::time::SystemTime::now);
         let place = (
             copy.path_of(self.setup.project.root()),
-            copy.hash_of_ignored()?,
+            copy.identity_of(&copy.commit(self.commit)?),
         );
         Ok(Cache {
-            folder: copy.build_folder.join("figures"),
+            folder: copy.build_folder().join("figures"),
             question: hash::of((
                 packages,
                 (lib, test, bin, bench),
@@ -157,14 +153,14 @@ impl Trial<'_> {
                 scenarios,
                 compiler,
             )),
-            conditions: hash::with_this_program((environment, cores, place, unknowable)),
+            conditions: hash::with_this_program((environment, cores, place)),
         })
     }
 
     /// Runs the working tree. If anything differs, it also says which files its build read.
     fn first_look(
         &self,
-        copy: &Replica,
+        copy: &Arc<Replica>,
         before: &Results,
         cache: &Cache,
     ) -> Result<(Results, Option<Sources>)> {
@@ -172,8 +168,10 @@ impl Trial<'_> {
         let head = git::commit(root, "HEAD")
             .ok()
             .filter(|_| git::is_clean(root));
-        copy.fill(Version::WorkingTree)?;
-        let project = self.setup.project.in_copy(copy)?;
+        let project = self
+            .setup
+            .project
+            .in_copy(copy, copy.working_tree(), false)?;
         let binaries = Binaries::build(&project, self.setup.args, self.setup.selection, self.only)?;
         let earlier = by_name(before);
         let after = binaries.measure(|case| match self.setup.detail() {
@@ -198,7 +196,7 @@ impl Trial<'_> {
     /// Sets aside what only the tests' own edits changed, and confirms each rise that is left.
     fn look_closer(
         &self,
-        copy: &Replica,
+        copy: &Arc<Replica>,
         earlier_tests: &EarlierTests,
         findings: &mut Findings,
     ) -> Result<()> {
@@ -272,7 +270,7 @@ impl Trial<'_> {
     /// Runs the old form of each of `names` with the new code. One that does not compile is missing.
     fn earlier_forms(
         &self,
-        copy: &Replica,
+        copy: &Arc<Replica>,
         earlier_tests: &EarlierTests,
         names: &Names,
         before: &Results,
@@ -281,12 +279,13 @@ impl Trial<'_> {
             "Repeating",
             format_args!("{} as at {}, with the new code", names.len(), self.name),
         );
-        copy.fill(Version::WorkingTree)?;
-        earlier_tests.write()?;
-        let mut project = self.setup.project.in_copy(copy)?;
-        project.is_quiet = true;
-        project.sources_at = Some(self.setup.project.source_root.clone());
+        let mut tree = copy.working_tree();
+        earlier_tests.write(&mut tree);
+        let mut project;
         let binaries = loop {
+            project = self.setup.project.in_copy(copy, tree.clone(), true)?;
+            project.is_quiet = true;
+            project.sources_at = Some(self.setup.project.source_root.clone());
             let error =
                 match Binaries::build(&project, self.setup.args, self.setup.selection, Some(names))
                 {
@@ -294,16 +293,15 @@ impl Trial<'_> {
                     Err(error) => error,
                 };
             let failure = error.downcast::<BuildFailure>()?;
-            if !earlier_tests.drop_what_fails(&failure, copy)? {
+            if !earlier_tests.drop_what_fails(&failure, copy, &mut tree)? {
                 terminal::say_quoted(
                     "The earlier tests do not build with the new code",
                     &failure.messages,
                 );
                 return Ok(Results::default());
             }
-            copy.prepare_build()?;
         };
-        copy.fill(Version::Commit(self.commit))?;
+        copy.lay(&copy.commit(self.commit)?, "data")?;
         let earlier = by_name(before);
         binaries.measure(|case| {
             run_while(case, None, (RUNS, Detail::Sites), |now| {
@@ -315,7 +313,7 @@ impl Trial<'_> {
     /// Runs the old code as often as the new, for as long as all of its runs are lower.
     fn confirm(
         &self,
-        copy: &Replica,
+        copy: &Arc<Replica>,
         risen: &[ScenarioResult],
         before: &mut Results,
     ) -> Result<()> {
@@ -338,15 +336,16 @@ impl Trial<'_> {
 
     fn at_commit(
         &self,
-        copy: &Replica,
+        copy: &Arc<Replica>,
         only: Option<&Names>,
         measure: impl Fn(&Case<'_>) -> Result<ScenarioResult> + Sync,
     ) -> Result<Results> {
         terminal::status("Measuring", self.name);
         let run = || {
-            copy.fill(Version::Commit(self.commit))?;
-            let mut project = self.setup.project.in_copy(copy)?;
-            project.is_of_commit = true;
+            let project = self
+                .setup
+                .project
+                .in_copy(copy, copy.commit(self.commit)?, true)?;
             Binaries::build(&project, self.setup.args, self.setup.selection, only)?
                 .or_none()
                 .measure(measure)

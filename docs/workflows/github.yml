@@ -22,7 +22,7 @@ jobs:
             ~/.cargo/registry
             ~/.cargo/git
             ~/boxscore
-            target/boxscore-revision-2
+            target/boxscore-check
           key: boxscore-${{ runner.os }}-${{ runner.arch }}-${{ github.sha }}
           restore-keys: boxscore-${{ runner.os }}-${{ runner.arch }}-
       - run: cargo +stable install --locked --root ~/boxscore --git "$BOXSCORE_GIT" cargo-boxscore

@@ -11,7 +11,7 @@ allocations:
   cache:
     key: boxscore
     when: always
-    paths: [target/cargo-home/, target/boxscore-revision-2/]
+    paths: [target/cargo-home/, target/boxscore-check/]
   script:
     - cargo install --locked --git "$BOXSCORE_GIT" cargo-boxscore
     - cargo boxscore check --tests --workspace --against

@@ -17,6 +17,9 @@ pub const PERCENT_FOR_TESTS: f64 = 10.0;
 pub struct Policy {
     /// A fall fails too, until the baseline is updated.
     pub fail_on_improvement: bool,
+    /// The files and folders that the gate's private copy must have, however large they are and
+    /// wherever they lie. Their paths start at the workspace.
+    pub copy: Vec<std::path::PathBuf>,
     tolerance: BTreeMap<String, Tolerances>,
     /// From the least to the most specific, so that the file's order does not matter.
     #[serde(skip)]

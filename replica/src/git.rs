@@ -1,4 +1,4 @@
-//! Runs git.
+//! Runs git. Nothing here changes the checkout, its index or its repository.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,14 +26,15 @@ pub fn forget_repository(command: &mut Command) {
     }
 }
 
-pub(super) fn git(folder: &Path) -> Command {
+/// A command for the repository that `folder` is in.
+pub fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     forget_repository(command.current_dir(folder));
     command
 }
 
-/// What it prints, without the last line's end.
-pub(super) fn run(command: &mut Command) -> Result<String> {
+/// What `command` prints, without the last line's end.
+pub fn run(command: &mut Command) -> Result<String> {
     let output = command
         .output()
         .context("cannot run git. Is it installed?")?;
@@ -64,13 +65,13 @@ pub fn refusal(folder: &Path) -> Option<String> {
 }
 
 /// The real path of the repository's working tree.
-pub(super) fn top(folder: &Path) -> Result<PathBuf> {
+pub fn top(folder: &Path) -> Result<PathBuf> {
     let explain = |error: anyhow::Error| match refusal(folder) {
         Some(refusal) => anyhow!(refusal),
         None => error.context("this needs a git repository"),
     };
     let top = run(git(folder).args(["rev-parse", "--show-toplevel"])).map_err(explain)?;
-    Ok(Path::new(&top).canonicalize()?)
+    Ok(dunce::canonicalize(top)?)
 }
 
 /// The hash of the commit that `revision` names.

@@ -1,0 +1,93 @@
+//! Where and how cargo is started. That decides its configuration and its toolchain.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use boxscore_replica::{Replica, git};
+
+pub(super) struct Place {
+    pub(super) folder: PathBuf,
+    /// The private copy that the folder is in, if it is in one.
+    pub(super) copy: Option<InCopy>,
+}
+
+pub(super) struct InCopy {
+    pub(super) replica: Arc<Replica>,
+    /// The variables that would otherwise lead back to the user's checkout.
+    variables: Vec<(OsString, PathBuf)>,
+    /// This version's toolchain file is not the one that chose this process's toolchain.
+    has_own_toolchain: bool,
+}
+
+impl Place {
+    pub(super) fn of_user(folder: PathBuf) -> Place {
+        Place { folder, copy: None }
+    }
+
+    /// The same place in `replica`, as that is laid out now. `root` is the workspace's folder there.
+    pub(super) fn in_copy(&self, replica: &Arc<Replica>, root: &Path) -> Place {
+        let twin = replica.path_of(&self.folder);
+        let folder = if twin.is_dir() { twin } else { root.into() };
+        let is_forced = env::var("RUSTUP_TOOLCHAIN_SOURCE")
+            .is_ok_and(|source| source == "cli" || source == "env");
+        let copy = InCopy {
+            replica: Arc::clone(replica),
+            variables: replica.variables(),
+            has_own_toolchain: !is_forced
+                && toolchain_file(&folder) != toolchain_file(&self.folder),
+        };
+        Place {
+            folder,
+            copy: Some(copy),
+        }
+    }
+
+    pub(super) fn cargo(&self) -> Command {
+        let has_own_toolchain = self
+            .copy
+            .as_ref()
+            .is_some_and(|copy| copy.has_own_toolchain);
+        let started_by = env::var_os("CARGO").filter(|_| !has_own_toolchain);
+        self.tool(started_by.unwrap_or_else(|| "cargo".into()).as_ref())
+    }
+
+    pub(super) fn tool(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder);
+        let Some(copy) = &self.copy else {
+            return command;
+        };
+        command.envs(copy.variables.iter().cloned());
+        git::forget_repository(&mut command);
+        if copy.has_own_toolchain {
+            for variable in ["CARGO", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE"] {
+                command.env_remove(variable);
+            }
+        }
+        command
+    }
+
+    /// Makes a line of cargo's JSON name the user's own files, and not their copies.
+    pub(super) fn with_users_paths(&self, json: &str) -> String {
+        let Some(InCopy { replica, .. }) = &self.copy else {
+            return json.into();
+        };
+        let escaped = |path: &Path| path.to_string_lossy().replace('\\', "\\\\");
+        json.replace(
+            &escaped(&replica.path_of(replica.top())),
+            &escaped(replica.top()),
+        )
+    }
+}
+
+/// The text of the file that rustup would choose a toolchain by.
+fn toolchain_file(folder: &Path) -> Option<Vec<u8>> {
+    let names = ["rust-toolchain", "rust-toolchain.toml"];
+    let mut files = folder
+        .ancestors()
+        .flat_map(|folder| names.map(|name| folder.join(name)));
+    files.find_map(|file| std::fs::read(file).ok())
+}

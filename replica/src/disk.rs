@@ -1,0 +1,200 @@
+//! Lists the user's files and folders for a [`Tree`]. Nothing here writes.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use crate::tree::{Content, File, Kind, Node, Tree, hash};
+
+/// How much of what git ignores is copied, in words.
+pub const LIMIT: &str = "128 MiB and 10,000 files";
+const MOST: Size = Size {
+    bytes: 128 << 20,
+    files: 10_000,
+};
+
+/// A versioned file up to this size is read at once, so that an edit during a check changes nothing.
+const LARGEST_HELD: u64 = 4 << 20;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Size {
+    bytes: u64,
+    files: usize,
+}
+
+impl Size {
+    fn plus(self, other: Size) -> Size {
+        Size {
+            bytes: self.bytes + other.bytes,
+            files: self.files + other.files,
+        }
+    }
+
+    fn is_within_limit(self) -> bool {
+        self.bytes <= MOST.bytes && self.files <= MOST.files
+    }
+}
+
+/// The node for the file, link or folder at `path`. A socket or a device has none.
+pub(crate) fn node_at(path: &Path, kind: Kind) -> Result<Option<Node>> {
+    let read = || node_of(path, &path.symlink_metadata()?, kind);
+    read().with_context(|| format!("cannot copy {}", path.display()))
+}
+
+fn node_of(path: &Path, metadata: &Metadata, kind: Kind) -> io::Result<Option<Node>> {
+    if metadata.is_symlink() {
+        return Ok(Some(Node::Link(fs::read_link(path)?)));
+    }
+    if !metadata.is_file() {
+        return Ok(metadata.is_dir().then_some(Node::Folder));
+    }
+    let is_executable = is_executable(metadata);
+    let identity = match kind {
+        // The identity is saved in the build folder, so it must say nothing about a secret.
+        Kind::Local => hash(stamp(metadata)),
+        _ if metadata.len() > LARGEST_HELD => hash(fs::read(path)?),
+        _ => return Ok(Some(Node::of_bytes(fs::read(path)?, is_executable, kind))),
+    };
+    Ok(Some(Node::File(Arc::new(File {
+        content: Content::At(path.into()),
+        identity,
+        is_executable,
+        kind,
+    }))))
+}
+
+/// Differs once a file has been written to, even if its time was set back afterwards.
+pub(crate) fn stamp(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.permissions().readonly();
+    hash((metadata.len(), metadata.modified().ok(), changed))
+}
+
+fn is_executable(_metadata: &Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::mode(_metadata) & 0o100 != 0;
+    #[cfg(not(unix))]
+    false
+}
+
+/// Cargo and other tools mark a folder in this way if all that it holds can be made again.
+pub(crate) fn is_cache(folder: &Path) -> bool {
+    folder.join("CACHEDIR.TAG").is_file()
+}
+
+/// Adds all that is in `folder` to `tree`, as if that folder were at `place`.
+pub(crate) fn add_folder(tree: &mut Tree, folder: &Path, place: &Path, kind: Kind) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name();
+        let (path, place) = (folder.join(&name), place.join(&name));
+        let kind = if name == ".git" { Kind::OfGit } else { kind };
+        let Some(node) = node_at(&path, kind)? else {
+            continue;
+        };
+        if let Node::Folder = node {
+            add_folder(tree, &path, &place, kind)?;
+        }
+        tree.add(&place, node);
+    }
+    Ok(())
+}
+
+/// Gathers files that belong to this machine, and not to a version.
+pub(crate) struct Locals {
+    pub(crate) tree: Tree,
+    /// What was too large to copy, largest first.
+    pub(crate) too_large: Vec<PathBuf>,
+    /// Cargo's target folders, which are never copied.
+    targets: Vec<PathBuf>,
+}
+
+impl Locals {
+    pub(crate) fn new(targets: &[PathBuf]) -> Locals {
+        Locals {
+            tree: Tree::default(),
+            too_large: Vec::new(),
+            targets: targets.into(),
+        }
+    }
+
+    /// Adds these files and folders, smallest first, while their sum stays within the limit.
+    /// A folder is added whole or not at all.
+    pub(crate) fn add_within_limit(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        let listed = |path: PathBuf| {
+            let mut listing = Listing::default();
+            self.list(&path, true, &mut listing);
+            (path, listing)
+        };
+        let mut listings = Vec::from_iter(paths.into_iter().map(listed));
+        listings.sort_by_key(|(_, listing)| listing.size);
+        let mut sum = Size::default();
+        let mut too_large = Vec::new();
+        for (path, listing) in listings {
+            if sum.plus(listing.size).is_within_limit() {
+                sum = sum.plus(listing.size);
+                self.take(listing);
+            } else {
+                too_large.push(path);
+            }
+        }
+        self.too_large.extend(too_large.into_iter().rev());
+    }
+
+    /// Adds a file or a folder of any size.
+    pub(crate) fn add_whole(&mut self, path: &Path) {
+        let mut listing = Listing::default();
+        self.list(path, false, &mut listing);
+        self.take(listing);
+    }
+
+    fn take(&mut self, listing: Listing) {
+        for (path, node) in listing.nodes {
+            self.tree.add(&path, node);
+        }
+    }
+
+    /// With `is_limited`, it passes caches over, and stops as soon as the listing is too large.
+    /// What this user cannot read, no test of theirs can read either, so that is passed over too.
+    fn list(&self, path: &Path, is_limited: bool, listing: &mut Listing) {
+        let Ok(metadata) = path.symlink_metadata() else {
+            return;
+        };
+        let is_target = self.targets.iter().any(|target| path.starts_with(target));
+        // A `.git` file would lead git from the copy to the user's own repository.
+        let leads_back = path.ends_with(".git") && !metadata.is_dir();
+        if is_target || leads_back || (is_limited && metadata.is_dir() && is_cache(path)) {
+            return;
+        }
+        let bytes = if metadata.is_file() {
+            metadata.len()
+        } else {
+            0
+        };
+        listing.size = listing.size.plus(Size { bytes, files: 1 });
+        let node = node_of(path, &metadata, Kind::Local).ok().flatten();
+        listing.nodes.extend(node.map(|node| (path.into(), node)));
+        if !metadata.is_dir() {
+            return;
+        }
+        for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+            if is_limited && !listing.size.is_within_limit() {
+                return;
+            }
+            self.list(&entry.path(), is_limited, listing);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Listing {
+    size: Size,
+    nodes: Vec<(PathBuf, Node)>,
+}

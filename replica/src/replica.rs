@@ -1,0 +1,285 @@
+//! One folder that holds, in turn, any version of a repository.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+
+use anyhow::{Context, Result, ensure};
+use boxscore_runner::process::TempFolder;
+
+use crate::disk::{LIMIT, Locals};
+use crate::git::{self, git, run};
+use crate::mirror::Mirror;
+use crate::references::References;
+use crate::repository::Checkout;
+use crate::times::Times;
+use crate::tree::{Node, Tree, hash};
+
+/// The private copy. Every version is built and run at the same path in it, so nothing but their
+/// files differs, and dependencies are built once. It is removed when this is dropped.
+pub struct Replica {
+    /// The repository's working tree.
+    top: PathBuf,
+    checkout: Checkout,
+    /// What git ignores, and what the user asked for.
+    ignored: Locals,
+    build_folder: PathBuf,
+    state: Mutex<State>,
+    scratch: TempFolder,
+}
+
+struct State {
+    mirror: Mirror,
+    outside: Locals,
+    /// What the mirror is to hold.
+    laid: Option<(Tree, Times)>,
+}
+
+impl Replica {
+    /// The name of its build folder, inside cargo's target folder.
+    pub const BUILD_FOLDER: &str = "boxscore-check";
+
+    /// An empty copy of the repository that `workspace` is in. It reads the working tree now.
+    ///
+    /// Each of `extras` is copied, however large it is and wherever it lies. If another process
+    /// is using the same target folder, this calls `on_wait` and waits for its turn.
+    pub fn new(
+        workspace: &Path,
+        target_folder: &Path,
+        extras: &[PathBuf],
+        on_wait: impl FnOnce(),
+    ) -> Result<Replica> {
+        let top = git::top(workspace)?;
+        ensure!(
+            run(git(workspace).args(["check-ignore", "--quiet", "Cargo.toml"])).is_err(),
+            "the repository at {} ignores this crate, so it has no earlier version to compare with. \
+            Commit the crate, or run `git init` in it",
+            top.display()
+        );
+        let build_folder = target_folder.join(Replica::BUILD_FOLDER);
+        let build_folder = fs::create_dir_all(&build_folder)
+            .and_then(|()| dunce::canonicalize(&build_folder))
+            .with_context(|| format!("cannot make {}", build_folder.display()))?;
+        let scratch = private_folder(&build_folder, on_wait)?;
+        let mirror = Mirror::new(scratch.path().join("tree"))?;
+
+        let usual = dunce::canonicalize(workspace)?.join("target");
+        let targets = [
+            dunce::canonicalize(target_folder)?,
+            usual.clone(),
+            scratch.path().into(),
+        ];
+        let checkout = Checkout::read(&top, &targets, scratch.path())?;
+        let mut outside = Locals::new(&targets);
+        let mut references = References {
+            top: &top,
+            mirror: &mirror,
+            outside: &mut outside,
+        };
+        references.add_configuration();
+
+        let mut ignored = Locals::new(&targets);
+        let extras = Vec::from_iter(
+            extras
+                .iter()
+                .map(|path| references.real(&workspace.join(path))),
+        );
+        for path in &extras {
+            ensure!(
+                path.exists() && !top.starts_with(path),
+                "cannot copy {}: it must exist, and must not hold the repository. Correct `copy` in boxscore.toml",
+                path.display()
+            );
+            ignored.add_whole(&dunce::canonicalize(path)?);
+            ignored.add_whole(path);
+        }
+        let others = checkout
+            .ignored
+            .iter()
+            .filter(|path| !extras.contains(path));
+        ignored.add_within_limit(others.cloned());
+        // Under `cargo test`, a test can count on this folder.
+        ignored.tree.add(&usual, Node::Folder);
+        Ok(Replica {
+            top,
+            checkout,
+            ignored,
+            build_folder,
+            state: Mutex::new(State {
+                mirror,
+                outside,
+                laid: None,
+            }),
+            scratch,
+        })
+    }
+
+    /// The real path of the user's own checkout.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// Where the copy is to be built. No other process uses that folder while this lives.
+    pub fn build_folder(&self) -> &Path {
+        &self.build_folder
+    }
+
+    /// The user's files, with their uncommitted edits and what git ignores.
+    pub fn working_tree(&self) -> Tree {
+        self.with_ignored(self.checkout.tree.clone())
+    }
+
+    /// The files of a commit. What git ignores belongs to this machine, and so to every version.
+    pub fn commit(&self, commit: &str) -> Result<Tree> {
+        let commit = git::commit(&self.top, commit)?;
+        Ok(self.with_ignored(self.checkout.commit(&commit, self.scratch.path())?))
+    }
+
+    fn with_ignored(&self, mut tree: Tree) -> Tree {
+        tree.add_all(&self.ignored.tree);
+        tree
+    }
+
+    /// Makes the copy hold just `tree`. Build it, and then call [`settle`](Self::settle).
+    ///
+    /// Cargo will see as changed the files that differ from the last tree with this `role`.
+    /// So a crate that cargo keeps only one build of must be rebuilt whenever the role changes.
+    pub fn lay(&self, tree: &Tree, role: &str) -> Result<()> {
+        let state = &mut *self.state();
+        let closed = self.references(state).close(tree);
+        let times = Times::take(
+            self.build_folder.join(format!("times-{role}.json")),
+            &closed,
+        );
+        state.mirror.lay(&closed.tree, |path| times.of(path))?;
+        state.laid = Some((closed.tree, times));
+        Ok(())
+    }
+
+    /// Takes what the build has written into the copy to be a part of the version.
+    pub fn settle(&self) -> Result<()> {
+        let state = &mut *self.state();
+        let (tree, times) = state.laid.as_mut().context("the copy is empty")?;
+        let written = state.mirror.changes(tree)?;
+        // The next check starts without those files, so whatever wrote them must run again then.
+        let is_cargos =
+            |path: &Path| path.ends_with("Cargo.lock") || path.iter().any(|name| name == ".git");
+        if written.files().all(is_cargos) {
+            times.keep()?;
+        }
+        for path in written.files() {
+            tree.replace(path, written.nodes[path].held()?);
+        }
+        Ok(())
+    }
+
+    /// Undoes all that tests have done to the copy since it settled.
+    pub fn reset(&self) -> Result<()> {
+        let state = &mut *self.state();
+        let (tree, times) = state.laid.as_ref().context("the copy is empty")?;
+        state.mirror.lay(tree, |path| times.of(path))
+    }
+
+    /// Differs whenever any file that would be laid for `tree` does.
+    pub fn identity_of(&self, tree: &Tree) -> u64 {
+        self.references(&mut self.state())
+            .close(tree)
+            .tree
+            .identity()
+    }
+
+    /// The place in the copy of one of the user's paths.
+    pub fn path_of(&self, path: &Path) -> PathBuf {
+        let state = &mut *self.state();
+        let real = self.references(state).real(path);
+        state.mirror.path_of(&real)
+    }
+
+    /// The user's path for a place in the copy of the repository.
+    pub fn original_of(&self, place: &Path) -> Option<PathBuf> {
+        let inside = place.strip_prefix(self.path_of(&self.top)).ok()?;
+        Some(self.top.join(inside).components().collect())
+    }
+
+    /// The environment's variables that name a path in the checkout, such as `PWD`, with the
+    /// values that they must have in the copy.
+    pub fn variables(&self) -> Vec<(OsString, PathBuf)> {
+        const OF_TOOLS: [&str; 5] = [
+            "CARGO_HOME",
+            "CARGO_TARGET_DIR",
+            "HOME",
+            "RUSTUP_HOME",
+            "TMPDIR",
+        ];
+
+        let mut variables = Vec::new();
+        for (name, value) in std::env::vars_os() {
+            let path = Path::new(&value);
+            if path.is_absolute() && !OF_TOOLS.iter().any(|tool| name == *tool) {
+                let place = self.path_of(path);
+                if self.original_of(&place).is_some() && place.exists() {
+                    variables.push((name, place));
+                }
+            }
+        }
+        variables
+    }
+
+    /// Says what the copy lacks, and how to add it. That may be why a build or a test has failed.
+    pub fn what_is_left_out(&self) -> String {
+        const MOST_NAMED: usize = 3;
+        const FIX: &str = "If a build or a test needs such a path, add it to `copy = [\"PATH\"]` in boxscore.toml";
+
+        let state = self.state();
+        let large = Vec::from_iter(
+            self.ignored
+                .too_large
+                .iter()
+                .chain(&state.outside.too_large),
+        );
+        if large.is_empty() {
+            return format!(
+                "This ran in a private copy, which has no caches and nothing from outside the repository but its dependencies. {FIX}."
+            );
+        }
+        let name = |path: &&PathBuf| {
+            path.strip_prefix(&self.top)
+                .unwrap_or(path)
+                .display()
+                .to_string()
+        };
+        let mut names = Vec::from_iter(large.iter().take(MOST_NAMED).map(name)).join(", ");
+        if large.len() > MOST_NAMED {
+            names += &format!(" and {} more", large.len() - MOST_NAMED);
+        }
+        format!(
+            "This ran in a private copy without {names}, since it takes only {LIMIT} that git does not track. {FIX}."
+        )
+    }
+
+    fn references<'a>(&'a self, state: &'a mut State) -> References<'a> {
+        References {
+            top: &self.top,
+            mirror: &state.mirror,
+            outside: &mut state.outside,
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no holder panics")
+    }
+}
+
+/// Its path is the same in every check, or cargo would rebuild all. It lies outside the repository,
+/// so that cargo finds no configuration above it twice, and CI caches no ignored file.
+fn private_folder(build_folder: &Path, on_wait: impl FnOnce()) -> Result<TempFolder> {
+    let lock = File::create(build_folder.join("boxscore.lock"))?;
+    if lock.try_lock().is_err() {
+        on_wait();
+        lock.lock()?;
+    }
+    let name = format!("boxscore-{:016x}", hash(build_folder));
+    let path = dunce::canonicalize(std::env::temp_dir())?.join(name);
+    TempFolder::at(path.clone(), lock).with_context(|| format!("cannot make {}", path.display()))
+}

@@ -1,0 +1,205 @@
+//! Makes a [`Tree`] of a commit or of the working tree, with its submodules.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+
+use crate::disk;
+use crate::git::{git, run};
+use crate::tree::{Kind, Node, Tree};
+
+/// The user's checkout, with the submodules and other repositories that are checked out in it.
+pub(crate) struct Checkout {
+    /// The files that git tracks, or would after `git add`.
+    pub(crate) tree: Tree,
+    /// An ignored folder stands for all that is in it.
+    pub(crate) ignored: Vec<PathBuf>,
+    /// The working tree and the git folder of each repository, outermost first.
+    repositories: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Checkout {
+    /// `targets` are left out. `scratch` is a private folder.
+    pub(crate) fn read(top: &Path, targets: &[PathBuf], scratch: &Path) -> Result<Checkout> {
+        let mut checkout = Checkout {
+            tree: Tree::default(),
+            ignored: Vec::new(),
+            repositories: Vec::new(),
+        };
+        checkout.add_repository(top, targets, scratch)?;
+        Ok(checkout)
+    }
+
+    fn add_repository(&mut self, top: &Path, targets: &[PathBuf], scratch: &Path) -> Result<()> {
+        let store = PathBuf::from(run(git(top).args(["rev-parse", "--absolute-git-dir"]))?);
+        self.repositories.push((top.into(), store.clone()));
+        self.ignored
+            .extend(listed(top, &["--others", "--ignored", "--directory"])?);
+
+        let mut paths = listed(top, &["--cached"])?;
+        let untracked = listed_apart_from(top, targets)?;
+        let is_in_cache = |path: &PathBuf| {
+            let mut folders = path.ancestors().take_while(|folder| *folder != top);
+            folders.any(disk::is_cache)
+        };
+        paths.extend(untracked.into_iter().filter(|path| !is_in_cache(path)));
+        // A tracked file may have been deleted, or its folder may have become a link.
+        paths.sort();
+        for path in paths.iter().filter(|path| is_really_at(path)) {
+            match disk::node_at(path, Kind::Versioned)? {
+                Some(Node::Folder) if path.join(".git").exists() => {
+                    self.add_repository(path, targets, scratch)?;
+                }
+                Some(node) => self.tree.add(path, node),
+                None => {}
+            }
+        }
+        if let Ok(head) = run(git(top).args(["rev-parse", "--verify", "HEAD"])) {
+            let stage = tempfile::tempdir_in(scratch)?;
+            borrow_repository(&store, &head, stage.path())?;
+            disk::add_folder(&mut self.tree, stage.path(), top, Kind::OfGit)?;
+            self.tree.stages.push(stage.into());
+        }
+        Ok(())
+    }
+
+    /// The files of a commit, as git would check them out.
+    pub(crate) fn commit(&self, commit: &str, scratch: &Path) -> Result<Tree> {
+        let (top, store) = &self.repositories[0];
+        let stage = tempfile::tempdir_in(scratch)?;
+        self.check_out(store, commit, stage.path(), top)?;
+        let mut tree = Tree::default();
+        disk::add_folder(&mut tree, stage.path(), top, Kind::Versioned)?;
+        tree.stages.push(stage.into());
+        Ok(tree)
+    }
+
+    /// Has git fill the empty folder `stage`, which stands for `place` in the checkout.
+    fn check_out(&self, store: &Path, commit: &str, stage: &Path, place: &Path) -> Result<()> {
+        const SUBMODULE_MODE: &str = "160000 ";
+
+        borrow_repository(store, commit, stage)?;
+        // The user's own repository knows the filters and the line endings to use.
+        let mut read_tree = with_store(store, stage);
+        // Each of these two would keep something in that repository.
+        read_tree.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"]);
+        let index = stage.join(".git/checkout-index");
+        read_tree.env("GIT_INDEX_FILE", &index);
+        read_tree.args(["read-tree", "--reset", "-u", "--no-sparse-checkout"]);
+        run(read_tree.args(["--no-recurse-submodules", commit]))?;
+        fs::remove_file(index)?;
+
+        let files = run(git(stage).args(["ls-files", "--stage", "-z"]))?;
+        for entry in files.split('\0') {
+            let Some((details, path)) = entry
+                .strip_prefix(SUBMODULE_MODE)
+                .and_then(|entry| entry.split_once('\t'))
+            else {
+                continue;
+            };
+            let commit = details.split(' ').next().unwrap_or_default();
+            let place = place.join(path);
+            if let Some(store) = self.store_with(commit, stage) {
+                self.check_out(&store, commit, &stage.join(path), &place)?;
+            } else if place.join(".git").exists() {
+                bail!("the submodule {path} lacks commit {commit}. Run `git fetch` in it");
+            }
+            // A submodule that the user has never checked out stays empty in the copy too.
+        }
+        Ok(())
+    }
+
+    /// The git folder that has a submodule's commit. The branch may have moved or removed that
+    /// submodule, so its path says nothing.
+    fn store_with(&self, commit: &str, stage: &Path) -> Option<PathBuf> {
+        let stores = self.repositories.iter().map(|(_, store)| store);
+        let mut all = Vec::from_iter(stores.clone().skip(1).cloned());
+        for store in stores {
+            add_stores_under(&store.join("modules"), &mut all);
+        }
+        let has_it =
+            |store: &PathBuf| run(with_store(store, stage).args(["cat-file", "-e", commit]));
+        all.into_iter().find(|store| has_it(store).is_ok())
+    }
+}
+
+/// A submodule's name may have slashes, and it may have submodules of its own.
+fn add_stores_under(folder: &Path, stores: &mut Vec<PathBuf>) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if path.join("HEAD").is_file() {
+            add_stores_under(&path.join("modules"), stores);
+            stores.push(path);
+        } else {
+            add_stores_under(&path, stores);
+        }
+    }
+}
+
+fn is_really_at(path: &Path) -> bool {
+    let has_real_folder = |folder| dunce::canonicalize(folder).is_ok_and(|real| real == folder);
+    path.symlink_metadata().is_ok() && path.parent().is_some_and(has_real_folder)
+}
+
+fn listed<S: AsRef<OsStr>>(top: &Path, options: &[S]) -> Result<Vec<PathBuf>> {
+    let mut command = git(top);
+    command.args(["ls-files", "-z", "--exclude-standard", "--deduplicate"]);
+    let names = run(command.args(options))?;
+    let names = names.split_terminator('\0');
+    Ok(names
+        .map(|name| top.join(name).components().collect())
+        .collect())
+}
+
+/// The untracked files. Git must not search a target folder that nobody has told it to ignore.
+fn listed_apart_from(top: &Path, targets: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut options = vec!["--others".to_owned(), "--".into(), ".".into()];
+    for inside in targets
+        .iter()
+        .filter_map(|target| target.strip_prefix(top).ok())
+    {
+        options.push(format!(":(exclude,literal){}", inside.display()));
+    }
+    listed(top, &options)
+}
+
+/// Git, for the repository in `store`, with `stage` as its working tree.
+fn with_store(store: &Path, stage: &Path) -> Command {
+    let mut command = git(stage);
+    command.env("GIT_DIR", store).env("GIT_WORK_TREE", stage);
+    command
+}
+
+/// Makes `stage` a repository at `commit`, for a test or a build script that asks git about it.
+/// It reads the objects in `store`, and git never changes objects that it has borrowed.
+fn borrow_repository(store: &Path, commit: &str, stage: &Path) -> Result<()> {
+    let mut ask = with_store(store, stage);
+    ask.args([
+        "rev-parse",
+        "--show-object-format",
+        "--path-format=absolute",
+    ]);
+    let answer = run(ask.args(["--git-path", "objects", "--git-path", "shallow"]))?;
+    let [format, objects, shallow] = Vec::from_iter(answer.lines())
+        .try_into()
+        .ok()
+        .context("this needs git 2.31 or later")?;
+
+    let mut init = git(stage);
+    // The references are written below as a plain file, whatever format git now prefers.
+    init.env("GIT_DEFAULT_REF_FORMAT", "files");
+    run(init.args(["init", "--quiet", "--template=", "--object-format", format]))?;
+    let folder = stage.join(".git");
+    fs::write(folder.join("objects/info/alternates"), objects)?;
+    _ = fs::copy(shallow, folder.join("shallow"));
+    let references =
+        run(with_store(store, stage).args(["for-each-ref", "--format=%(objectname) %(refname)"]))?;
+    let lines = references.lines().map(|line| format!("{line}\n"));
+    fs::write(folder.join("packed-refs"), String::from_iter(lines))?;
+    fs::write(folder.join("HEAD"), format!("{commit}\n"))?;
+    run(git(stage).args(["read-tree", commit]))?;
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! Gives the copy's files the times that make cargo rebuild just what has changed.
+//!
+//! Cargo rebuilds a crate if one of its files is newer than its last build. The copy is made anew
+//! for each check, so each file gets the time at which its present content was first built.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::Result;
+
+use crate::references::Closed;
+use crate::tree::{Kind, Node, hash};
+
+/// By the hash of a path: the state of what is there, and since when it has had that state.
+type Entries = HashMap<u64, (u64, SystemTime)>;
+
+pub(crate) struct Times {
+    /// Where they are kept from one check to the next.
+    file: PathBuf,
+    entries: Entries,
+    now: SystemTime,
+}
+
+impl Times {
+    /// Takes the times out of `file`. Until [`keep`](Self::keep) puts them back, a later check
+    /// finds none and rebuilds all, so a build that is killed cannot leave wrong ones.
+    pub(crate) fn take(file: PathBuf, closed: &Closed) -> Times {
+        let saved = fs::read(&file).unwrap_or_default();
+        _ = fs::remove_file(&file);
+        let earlier: Entries = serde_json::from_slice(&saved).unwrap_or_default();
+        let now = SystemTime::now();
+        let entry = |(path, state)| match earlier.get(&hash(path)) {
+            Some(&(known, time)) if known == state => (hash(path), (state, time)),
+            _ => (hash(path), (state, now)),
+        };
+        Times {
+            entries: states(closed).into_iter().map(entry).collect(),
+            file,
+            now,
+        }
+    }
+
+    pub(crate) fn of(&self, path: &Path) -> SystemTime {
+        self.entries
+            .get(&hash(path))
+            .map_or(self.now, |&(_, time)| time)
+    }
+
+    pub(crate) fn keep(&self) -> Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(self.file.with_file_name(""))?;
+        std::io::Write::write_all(&mut file, &serde_json::to_vec(&self.entries)?)?;
+        file.persist(&self.file)?;
+        Ok(())
+    }
+}
+
+/// For each path, a number that differs whenever cargo must see a change there.
+fn states(
+    Closed {
+        tree,
+        build_scripts,
+    }: &Closed,
+) -> HashMap<&Path, u64> {
+    // Cargo follows a link to its target's time, so it would not notice that a link has moved.
+    let links = tree.identity_of(|node| matches!(node, Node::Link(_)));
+    // An ignored file may be what a build script wrote for another version, so the script runs again.
+    let locals = tree.identity_of(|node| node.is_of(Kind::Local));
+
+    let mut states = HashMap::new();
+    for (path, node) in &tree.nodes {
+        states.insert(path.as_path(), hash((node.identity(), links)));
+        // A folder changes when it gains or loses an entry.
+        if let Some(folder) = path.parent().and_then(|folder| states.get_mut(folder)) {
+            *folder = hash((*folder, path));
+        }
+    }
+    for script in build_scripts {
+        if let Some(state) = states.get_mut(script.as_path()) {
+            *state = hash((*state, locals));
+        }
+    }
+    states
+}

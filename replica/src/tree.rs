@@ -1,0 +1,203 @@
+//! The files of one version of a repository, as a list in memory.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+/// The files of one version. Each has the path that it would have in the user's checkout.
+///
+/// Changing a tree changes nothing on the disk.
+///
+/// ```
+/// let mut tree = boxscore_replica::Tree::default();
+/// tree.write("/app/src/lib.rs".as_ref(), b"pub fn work() {}".to_vec());
+/// assert!(tree.has("/app/src".as_ref()));
+/// ```
+#[derive(Clone, Default)]
+pub struct Tree {
+    /// Every folder above a node is a node too.
+    pub(crate) nodes: BTreeMap<PathBuf, Node>,
+    /// The temporary folders that hold the large files of commits.
+    pub(crate) stages: Vec<Arc<TempDir>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Node {
+    Folder,
+    File(Arc<File>),
+    /// A symbolic link, with its target as it is written.
+    Link(PathBuf),
+}
+
+pub(crate) struct File {
+    pub(crate) content: Content,
+    /// Differs whenever the content does.
+    pub(crate) identity: u64,
+    pub(crate) is_executable: bool,
+    pub(crate) kind: Kind,
+}
+
+pub(crate) enum Content {
+    Bytes(Vec<u8>),
+    /// The file to copy.
+    At(PathBuf),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// Git tracks the file, or would.
+    Versioned,
+    /// Git ignores the file, or it lies outside the repository. Every version gets the same one.
+    Local,
+    /// The file is part of the copy's own `.git` folder.
+    OfGit,
+}
+
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Node {
+    pub(crate) fn of_bytes(bytes: Vec<u8>, is_executable: bool, kind: Kind) -> Node {
+        Node::File(Arc::new(File {
+            identity: hash(&bytes),
+            content: Content::Bytes(bytes),
+            is_executable,
+            kind,
+        }))
+    }
+
+    pub(crate) fn identity(&self) -> u64 {
+        match self {
+            Node::Folder => 0,
+            Node::File(file) => hash((file.identity, file.is_executable)),
+            Node::Link(target) => hash(target),
+        }
+    }
+
+    /// The same node, which no longer needs the file that it was read from.
+    pub(crate) fn held(&self) -> io::Result<Node> {
+        match self {
+            Node::File(file) => match &file.content {
+                Content::At(path) => Ok(Node::of_bytes(
+                    fs::read(path)?,
+                    file.is_executable,
+                    file.kind,
+                )),
+                Content::Bytes(_) => Ok(self.clone()),
+            },
+            _ => Ok(self.clone()),
+        }
+    }
+
+    pub(crate) fn is_of(&self, kind: Kind) -> bool {
+        matches!(self, Node::File(file) if file.kind == kind)
+    }
+}
+
+impl Tree {
+    /// Whether a file, a link or a folder has this path.
+    pub fn has(&self, path: &Path) -> bool {
+        self.nodes.contains_key(path)
+    }
+
+    /// The paths of its files and links, in order. Git's own files are not among them.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let is_listed = |node: &Node| !matches!(node, Node::Folder) && !node.is_of(Kind::OfGit);
+        let nodes = self.nodes.iter().filter(move |(_, node)| is_listed(node));
+        nodes.map(|(path, _)| path.as_path())
+    }
+
+    /// The content of a file. A link is not followed.
+    pub fn read(&self, path: &Path) -> io::Result<Cow<'_, [u8]>> {
+        let Some(Node::File(file)) = self.nodes.get(path) else {
+            return Err(io::ErrorKind::NotFound.into());
+        };
+        Ok(match &file.content {
+            Content::Bytes(bytes) => bytes.into(),
+            Content::At(source) => fs::read(source)?.into(),
+        })
+    }
+
+    /// The files that only one of the two trees has, or that differ.
+    pub fn differences(&self, other: &Tree) -> BTreeSet<PathBuf> {
+        let identity = |tree: &Tree, path: &Path| tree.nodes.get(path).map(Node::identity);
+        let all = self.files().chain(other.files());
+        all.filter(|path| identity(self, path) != identity(other, path))
+            .map(PathBuf::from)
+            .collect()
+    }
+
+    /// Makes `path` a file with this content, whatever was there.
+    pub fn write(&mut self, path: &Path, bytes: Vec<u8>) {
+        self.replace(path, Node::of_bytes(bytes, false, Kind::Versioned));
+    }
+
+    /// Makes `path` what `from` is in `other`. If `other` has nothing there, `path` is removed.
+    pub fn take(&mut self, path: &Path, other: &Tree, from: &Path) {
+        match other.nodes.get(from) {
+            Some(node) => self.replace(path, node.clone()),
+            None => self.remove(path),
+        }
+        for stage in &other.stages {
+            if !self.stages.iter().any(|own| Arc::ptr_eq(own, stage)) {
+                self.stages.push(Arc::clone(stage));
+            }
+        }
+    }
+
+    /// Removes a file, or a folder with all that is in it.
+    pub fn remove(&mut self, path: &Path) {
+        let later = self.nodes.range(path.to_owned()..).map(|(path, _)| path);
+        let inside = Vec::from_iter(later.take_while(|inner| inner.starts_with(path)).cloned());
+        for path in inside {
+            self.nodes.remove(&path);
+        }
+    }
+
+    /// Differs whenever any file does.
+    pub fn identity(&self) -> u64 {
+        self.identity_of(|node| !node.is_of(Kind::OfGit))
+    }
+
+    pub(crate) fn identity_of(&self, is_wanted: impl Fn(&Node) -> bool) -> u64 {
+        let nodes = self.nodes.iter().filter(|(_, node)| is_wanted(node));
+        hash(Vec::from_iter(
+            nodes.map(|(path, node)| (path, node.identity())),
+        ))
+    }
+
+    /// Puts `node` at `path`. Whatever is in the way goes, such as a link where a folder must be.
+    pub(crate) fn replace(&mut self, path: &Path, node: Node) {
+        self.remove(path);
+        for folder in path.ancestors().skip(1) {
+            if let Some(Node::Folder) = self.nodes.insert(folder.into(), Node::Folder) {
+                break;
+            }
+        }
+        self.nodes.insert(path.into(), node);
+    }
+
+    /// Puts `node` at `path`, unless something is in the way.
+    pub(crate) fn add(&mut self, path: &Path, node: Node) {
+        let nearest = path.ancestors().find_map(|above| self.nodes.get(above));
+        if !self.has(path) && matches!(nearest, None | Some(Node::Folder)) {
+            self.replace(path, node);
+        }
+    }
+
+    /// Adds each node of `other` that has nothing in its way.
+    pub(crate) fn add_all(&mut self, other: &Tree) {
+        for (path, node) in &other.nodes {
+            self.add(path, node.clone());
+        }
+    }
+}
