@@ -4,9 +4,11 @@
 //! the program never wrote. Only a hash of a block's content is kept.
 
 use std::collections::HashMap;
-use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
 use boxscore_format::recording::Sample;
+
+use crate::os::checked;
+use crate::os::threads::keeping_errno;
 
 /// Each stack's first blocks are all sampled, until there have been this many samples.
 const FIRST_BLOCKS: u64 = 16;
@@ -34,6 +36,8 @@ pub(crate) struct Block {
 pub(super) struct Sampler {
     live: HashMap<usize, Sample>,
     taken: u64,
+    /// Holds the pattern on its way into a block, or a copy of a block.
+    buffer: Vec<u8>,
 }
 
 impl Sampler {
@@ -45,10 +49,7 @@ impl Sampler {
             return (false, FIRST_BLOCKS - number - 1);
         }
         let mean_gap = if is_early { 0 } else { number / THINNING };
-        let is_filled = block.is_blank && block.size <= LARGEST_READ;
-        if is_filled {
-            fill(block);
-        }
+        let is_filled = block.is_blank && block.size <= LARGEST_READ && self.fill(block);
         let sample = Sample {
             call,
             weight: mean_gap + 1,
@@ -69,37 +70,40 @@ impl Sampler {
     pub(super) fn finish(&mut self, address: usize, freed_by: u32) -> Option<Sample> {
         let mut sample = self.live.remove(&address)?;
         sample.freed_by = freed_by;
-        if sample.bytes <= LARGEST_READ as u64 {
-            let (hash, spare) = read(address, sample.bytes as usize);
-            sample.content = Some(hash >> 1);
-            sample.spare_bytes = sample.spare_bytes.map(|_| spare as u64);
-        }
+        let found = self.copy_of(address, sample.bytes as usize).map(examine);
+        sample.content = found.map(|(hash, _)| hash >> 1);
+        sample.spare_bytes = sample.spare_bytes.and(found).map(|(_, spare)| spare as u64);
         Some(sample)
     }
-}
 
-fn fill(block: Block) {
-    let start = with_exposed_provenance_mut::<u8>(block.address);
-    for offset in block.old_size.unwrap_or(0)..block.size {
-        // SAFETY: the byte is in the block, and the program has not been given it yet.
-        unsafe { start.add(offset).write(PATTERN[offset % PATTERN.len()]) };
+    /// Writes the pattern to a block's new bytes. Returns whether all of them took it.
+    fn fill(&mut self, block: Block) -> bool {
+        let start = block.old_size.unwrap_or(0).min(block.size);
+        self.buffer.clear();
+        self.buffer
+            .extend((start..block.size).map(|offset| PATTERN[offset % PATTERN.len()]));
+        // SAFETY: the bytes are in the block, and the program has not been given them yet.
+        keeping_errno(|| unsafe { checked::write(block.address + start, &self.buffer) })
+    }
+
+    /// `None` if the block is too large, or the program has protected a page of it.
+    fn copy_of(&mut self, address: usize, size: usize) -> Option<&[u8]> {
+        self.buffer
+            .resize((size <= LARGEST_READ).then_some(size)?, 0);
+        keeping_errno(|| checked::read(address, &mut self.buffer)).then_some(&self.buffer)
     }
 }
 
-/// A hash of a live block, and how many of its bytes still have the pattern.
-fn read(address: usize, size: usize) -> (u64, usize) {
-    let start = with_exposed_provenance::<u8>(address);
-    let mut hash = size as u64;
+/// A hash of a block's content, and how many of its bytes still have the pattern.
+fn examine(content: &[u8]) -> (u64, usize) {
+    let mut hash = content.len() as u64;
     let mut spare = 0;
     // The unwritten bytes at the end of the last word that was partly written.
     let mut loose = 0;
-    for offset in (0..size).step_by(PATTERN.len()) {
-        let length = PATTERN.len().min(size - offset);
+    for bytes in content.chunks(PATTERN.len()) {
+        let length = bytes.len();
         let mut word = PATTERN;
-        for (index, byte) in word[..length].iter_mut().enumerate() {
-            // SAFETY: the byte is in the block. It may be padding, so the compiler must assume nothing.
-            *byte = unsafe { start.add(offset + index).read_volatile() };
-        }
+        word[..length].copy_from_slice(bytes);
         let number = u64::from_le_bytes(word);
         hash = (hash.rotate_left(23) ^ number).wrapping_mul(SPREAD);
         match (number ^ u64::from_le_bytes(PATTERN)).leading_zeros() as usize / 8 {

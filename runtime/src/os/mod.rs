@@ -2,6 +2,7 @@
 //!
 //! The calls are declared by hand, because `cargo boxscore` compiles the runtime with rustc alone.
 
+pub(crate) mod checked;
 #[cfg(feature = "stacks")]
 pub mod files;
 #[cfg(all(not(linux64), any(redirects, feature = "stacks")))]
