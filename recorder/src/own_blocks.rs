@@ -1,75 +1,106 @@
 //! The recorder's own memory, in a program whose allocator must not see it.
 //!
-//! It comes from the system. A mark before each block tells it from the program's, since std may
-//! free at any time what it has allocated for the recorder.
+//! It comes from the system. std may free at any time what it has allocated for the recorder, so a
+//! table of addresses tells those blocks from the program's. The table takes no lock, since a fork
+//! could leave one locked.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-/// Any number that a program is not likely to keep.
-const KEY: usize = 0x9c1e_52b7_e04d_a3f1_u64 as usize;
-/// Memory can be read in pieces of at least this size.
-const PAGE: usize = 4096;
-
-/// The mark, and the distance back to the system's block.
-type Header = [usize; 2];
-
-/// The block has one of two places, since one may be the start of a page.
-fn padded(layout: Layout) -> (Layout, usize) {
-    let step = layout.align().max(size_of::<Header>());
-    // SAFETY: the recorder's blocks are far below the limit on sizes.
-    let whole = unsafe { Layout::from_size_align_unchecked(layout.size() + 2 * step, step) };
-    (whole, step)
+/// It fills one cache line. A full bucket leads to another, and none is ever freed.
+#[repr(align(64))]
+struct Bucket {
+    /// 0 marks a free cell.
+    addresses: [AtomicUsize; 7],
+    next: AtomicPtr<Bucket>,
 }
 
-pub(crate) fn alloc(layout: Layout, is_zeroed: bool) -> *mut u8 {
-    let (whole, step) = padded(layout);
-    // SAFETY: the whole has a size, and room for the header and the block at either place.
-    unsafe {
-        let start = if is_zeroed {
-            System.alloc_zeroed(whole)
-        } else {
-            System.alloc(whole)
-        };
-        if start.is_null() {
-            return start;
+const BUCKETS: usize = 512;
+
+// SAFETY: all zeros is an empty bucket.
+static TABLE: [Bucket; BUCKETS] = unsafe { std::mem::zeroed() };
+
+fn buckets_of(block: *mut u8) -> impl Iterator<Item = &'static Bucket> {
+    let hash = (block.addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let first = &TABLE[(hash >> (u64::BITS - BUCKETS.ilog2())) as usize];
+    // SAFETY: `next` is null, or a bucket that lasts for ever.
+    std::iter::successors(Some(first), |bucket| unsafe {
+        bucket.next.load(Acquire).as_ref()
+    })
+}
+
+fn cells_of(block: *mut u8) -> impl Iterator<Item = &'static AtomicUsize> {
+    buckets_of(block).flat_map(|bucket| &bucket.addresses)
+}
+
+/// Returns false if there is no memory for the table.
+fn remember(block: *mut u8) -> bool {
+    let claim = |cell: &AtomicUsize| {
+        cell.compare_exchange(0, block.addr(), Relaxed, Relaxed)
+            .is_ok()
+    };
+    while !cells_of(block).any(claim) {
+        // SAFETY: a bucket has a size.
+        let new = unsafe { System.alloc_zeroed(Layout::new::<Bucket>()) }.cast::<Bucket>();
+        if new.is_null() {
+            return false;
         }
-        let is_at_page = (start.addr() + step) % PAGE == 0;
-        let distance = if is_at_page { 2 * step } else { step };
-        let block = start.add(distance);
-        block
-            .cast::<Header>()
-            .sub(1)
-            .write([block.addr() ^ KEY, distance]);
-        block
+        let follows = |last: &Bucket| {
+            last.next
+                .compare_exchange(null_mut(), new, AcqRel, Acquire)
+                .is_ok()
+        };
+        while !buckets_of(block).any(follows) {}
     }
+    true
+}
+
+/// Whoever frees a block has been handed it after it was remembered, and so sees its cell.
+fn cell_of(block: *mut u8) -> Option<&'static AtomicUsize> {
+    cells_of(block).find(|cell| cell.load(Relaxed) == block.addr())
+}
+
+#[inline]
+pub(crate) fn is_own(block: *mut u8) -> bool {
+    cell_of(block).is_some()
 }
 
 /// # Safety
 ///
-/// `block` is live.
-pub(crate) unsafe fn is_own(block: *mut u8) -> bool {
-    let is_placed = block.addr() % PAGE != 0 && block.addr() % size_of::<Header>() == 0;
-    let mark = block.cast::<Header>().wrapping_sub(1).cast::<usize>();
-    // SAFETY: the word lies in the block's own page.
-    is_placed && unsafe { mark.read_volatile() } == block.addr() ^ KEY
+/// As for [`GlobalAlloc::alloc`].
+pub(crate) unsafe fn alloc(layout: Layout, is_zeroed: bool) -> *mut u8 {
+    // SAFETY: the caller's promise, and nobody has seen a block that is freed here.
+    unsafe {
+        let block = if is_zeroed {
+            System.alloc_zeroed(layout)
+        } else {
+            System.alloc(layout)
+        };
+        if !block.is_null() && !remember(block) {
+            System.dealloc(block, layout);
+            return null_mut();
+        }
+        block
+    }
 }
 
 /// # Safety
 ///
 /// `block` is from [`alloc`], with this layout.
 pub(crate) unsafe fn free(block: *mut u8, layout: Layout) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let header = block.cast::<Header>().sub(1);
-        let [_, distance] = header.read();
-        header.write_volatile([0, 0]);
-        System.dealloc(block.sub(distance), padded(layout).0);
+    // Once the block is freed, the program may be given its address.
+    if let Some(cell) = cell_of(block) {
+        cell.store(0, Relaxed);
     }
+    // SAFETY: the caller's promise.
+    unsafe { System.dealloc(block, layout) }
 }
 
 /// # Safety
 ///
-/// As for [`free`].
+/// As for [`free`], and `size` suits [`GlobalAlloc::realloc`].
 pub(crate) unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
     // SAFETY: the caller's promise, and both blocks have the bytes that are copied.
     unsafe {

@@ -46,7 +46,8 @@ unsafe impl GlobalAlloc for Wrapped {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         start::note_call();
         if is_paused() {
-            return own_blocks::alloc(layout, false);
+            // SAFETY: the caller's contract.
+            return unsafe { own_blocks::alloc(layout, false) };
         }
         // SAFETY: the caller's contract is the inner allocator's, here and below.
         let block = self.inner(|inner| unsafe { inner.alloc(layout) });
@@ -56,7 +57,8 @@ unsafe impl GlobalAlloc for Wrapped {
     #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         if is_paused() {
-            return own_blocks::alloc(layout, true);
+            // SAFETY: as above.
+            return unsafe { own_blocks::alloc(layout, true) };
         }
         // SAFETY: as above.
         let block = self.inner(|inner| unsafe { inner.alloc_zeroed(layout) });
