@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use boxscore_format::recording::witness;
+use boxscore_format::recording::{Tally, witness};
 use boxscore_runner::process::Process;
 
 use super::binary::Binary;
@@ -91,10 +91,11 @@ fn sees_all(
         "it has a global allocator of its own, which did not work before `main`, and so cannot be checked. {TURN_IT_OFF}"
     );
     let recording = recordings.of_program(&binary.path)?;
-    let count = |size: usize| {
-        let tallies = recording.stacks.iter().map(|stack| &stack.tally);
-        let of_size = tallies.filter(|tally| [tally.smallest, tally.largest] == [size as i64; 2]);
-        of_size.map(|tally| tally.allocs()).sum::<i64>()
-    };
-    Ok(witness::SIZES.map(count) == [witness::CALLS; 3])
+    let tallies = || recording.stacks.iter().map(|stack| &stack.tally);
+    let seen: [i64; 2] = [
+        tallies().map(Tally::allocs).sum(),
+        tallies().map(|tally| tally.bytes).sum(),
+    ];
+    let sizes = || witness::requests().map(|(size, _)| size as i64);
+    Ok(seen == [sizes().count() as i64, sizes().sum()])
 }

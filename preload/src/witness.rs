@@ -32,27 +32,12 @@ pub(crate) fn run_if_asked() {
         let dealloc = functions
             .dealloc
             .map(|offset| transmute::<usize, Dealloc>(address(offset)));
-        // Each size gets a stack of its own.
-        let [small, medium, large] = witness::SIZES;
-        try_size(small, alloc, dealloc);
-        try_size(medium, alloc, dealloc);
-        try_size(large, alloc, dealloc);
-    }
-    _exit(0);
-}
-
-/// # Safety
-///
-/// The functions are those of one allocator.
-#[inline(never)]
-unsafe fn try_size(size: usize, alloc: Alloc, dealloc: Option<Dealloc>) {
-    for _ in 0..witness::CALLS {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let block = black_box(alloc(size, 1));
+        for (size, align) in witness::requests() {
+            let block = black_box(alloc(size, align));
             if let Some(dealloc) = dealloc.filter(|_| !block.is_null()) {
-                dealloc(block, size, 1);
+                dealloc(block, size, align);
             }
         }
     }
+    _exit(0);
 }

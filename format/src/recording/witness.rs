@@ -4,10 +4,18 @@ use std::fmt;
 
 /// Holds the [`Functions`]. The process then ends before `main`.
 pub const VARIABLE: &str = "BOXSCORE_TRY_ALLOCATOR";
-/// An allocator may treat small and large blocks differently. Nothing else asks for these sizes.
-pub const SIZES: [usize; 3] = [23, 1009, 100_003];
-/// How many blocks of each size are allocated and freed.
-pub const CALLS: i64 = 20;
+
+/// The size and the alignment of each block that is allocated and freed, in order.
+///
+/// An allocator may keep a pool for any class of blocks, so these cover every small size, and both
+/// sides of each power of two. Each comes twice, which shows a pool that fills only from frees.
+pub fn requests() -> impl Iterator<Item = (usize, usize)> {
+    let large = (8..=21).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 8]);
+    (1..255_usize).chain(large).flat_map(|size| {
+        let natural = 1 << size.trailing_zeros().min(4);
+        [1, 1, natural, natural].map(|align| (size, align))
+    })
+}
 
 /// Where a program's functions are, from its entry point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
