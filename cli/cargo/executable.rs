@@ -77,12 +77,7 @@ impl Executable {
     /// The recorder that another program needs, if it is built like this one.
     pub fn recorder(&self) -> Result<RecorderBuild> {
         let compilation = self.compilation()?;
-        let Outputs {
-            compiler_version,
-            folder,
-            ..
-        } = &*self.build;
-        RecorderBuild::suiting(compilation, compiler_version, folder, || {
+        RecorderBuild::suiting(compilation, &self.build.folder, || {
             self.rustc_for(compilation)
         })
     }

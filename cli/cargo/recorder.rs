@@ -59,13 +59,14 @@ pub struct RecorderBuild {
 }
 
 impl RecorderBuild {
-    /// One that suits `like`. `rustc` starts that crate's compiler, whose version is `compiler`.
+    /// One that suits `like`. `rustc` starts that crate's compiler.
     pub fn suiting(
         like: &Compilation,
-        compiler: &str,
         build_folder: &Path,
         rustc: impl Fn() -> Command,
     ) -> Result<RecorderBuild> {
+        // The key must name the very compiler that will fill it, so that one is asked.
+        let compiler = output_of(rustc().arg("-vV"))?;
         let options = like.platform_options();
         // While std is being built, cargo gives some crates only its metadata.
         let same = |option: &String| option.replace(".rmeta", ".rlib");
@@ -126,9 +127,18 @@ impl RecorderBuild {
         Ok(lock)
     }
 
-    /// That crate comes last.
+    /// The file that holds a hash of the libraries. It is written last.
+    fn seal(&self) -> PathBuf {
+        self.folder.join(&self.key).with_extension("hash")
+    }
+
+    fn hash_of_libraries(&self) -> String {
+        hash::of(CRATES.map(|(name, ..)| fs::read(self.library(name)).ok()))
+    }
+
+    /// False too if a library has been cut short, changed or removed since it was built.
     fn is_whole(&self) -> bool {
-        self.library(DEFAULT_CRATE).exists()
+        fs::read_to_string(self.seal()).is_ok_and(|sealed| sealed == self.hash_of_libraries())
     }
 
     /// Compiling takes seconds, so other projects get a copy from `cache`.
@@ -150,7 +160,7 @@ impl RecorderBuild {
         for (name, ..) in CRATES {
             files::write_output(&self.library(name), fs::read(shared.library(name))?)?;
         }
-        Ok(())
+        files::write_output(&self.seal(), fs::read(shared.seal())?)
     }
 
     fn compile(&self, rustc: impl Fn() -> Command) -> Result<()> {
@@ -186,7 +196,7 @@ impl RecorderBuild {
             )?;
             options.push(format!("--extern={name}={}", self.library(name).display()));
         }
-        Ok(())
+        files::write_output(&self.seal(), self.hash_of_libraries())
     }
 }
 

@@ -143,12 +143,7 @@ impl Call {
                 allow_unstable_flags(rustc.args(&compilation.compiler[1..]));
                 rustc
             };
-            let recorder = RecorderBuild::suiting(
-                compilation,
-                &settings.compiler_version,
-                &settings.folder,
-                rustc,
-            )?;
+            let recorder = RecorderBuild::suiting(compilation, &settings.folder, rustc)?;
             // If rustc cannot even list the files, the real call will say why.
             if let Some(Ok(files)) =
                 may_have_allocator.then(|| compilation.list_files(rustc(), true))

@@ -106,7 +106,11 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
             .or_default(),
     );
     let json = answer.get_or_init(|| {
-        let json = std::fs::read(&path).or_else(|_| find_out());
+        let is_sound = |json: &Vec<u8>| serde_json::from_slice::<T>(json).is_ok();
+        let json = std::fs::read(&path)
+            .ok()
+            .filter(is_sound)
+            .map_or_else(find_out, Ok);
         json.map_err(|error| format!("{error:#}"))
     });
     Ok(serde_json::from_slice(

@@ -71,6 +71,9 @@ fn install(scratch: &Path) -> Result<PathBuf> {
 
 fn write_into(folder: &Path) -> Option<PathBuf> {
     let path = folder.join(PRELOADED_LIBRARY);
-    let is_there = || path.is_file() || files::write(&path, LIBRARY).is_ok();
+    let is_there = || {
+        std::fs::read(&path).is_ok_and(|bytes| bytes == LIBRARY)
+            || files::write(&path, LIBRARY).is_ok()
+    };
     (suits_the_loader(folder) && is_there()).then_some(path)
 }

@@ -132,3 +132,80 @@ fn link_time_optimisation_still_removes_an_unused_box() {
         .expect(0, &[]);
     assert_eq!(counted(&project, "/unused").0, 3.0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_block_with_a_protected_page_is_freed_as_it_is_without_boxscore() {
+    let project = package("guarded", "");
+    let source = r#"
+        unsafe extern "C" { fn mprotect(start: usize, length: usize, access: i32) -> i32; }
+        #[test] fn frees() {
+            let stack = vec![0_u8; 256 << 10];
+            assert_eq!(unsafe { mprotect((stack.as_ptr() as usize).next_multiple_of(65536), 65536, 0) }, 0);
+        }"#;
+    project
+        .write("src/lib.rs", source)
+        .boxscore("run --tests")
+        .expect(0, &[]);
+    assert_eq!(project.results().scenarios[0].sites[0].same_content, None);
+    assert_eq!(counted(&project, "frees").0, 1.0);
+}
+
+#[test]
+fn an_allocator_that_a_macro_names_and_that_pools_small_blocks_is_refused() {
+    let project = package("pooled", "");
+    let source = r#"
+        use std::alloc::{GlobalAlloc, Layout, System};
+        use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+        static mut POOL: [u128; 100_000] = [0; 100_000];
+        static USED: AtomicUsize = AtomicUsize::new(0);
+        struct Pooled;
+        unsafe impl GlobalAlloc for Pooled {
+            unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+                if layout.size() > 16 { return unsafe { System.alloc(layout) } }
+                (&raw mut POOL).cast::<u128>().wrapping_add(USED.fetch_add(1, Relaxed)).cast()
+            }
+            unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+                if layout.size() > 16 { unsafe { System.dealloc(block, layout) } }
+            }
+        }
+        macro_rules! unchanged { ($($all:tt)*) => { $($all)* } }
+        unchanged! { #[global_allocator] static ALLOCATOR: Pooled = Pooled; }
+        #[test] fn boxes() { std::hint::black_box((Box::new(1_u8), vec![1_u8; 99])); }"#;
+    let ran = project
+        .write("src/lib.rs", source)
+        .boxscore("run --tests")
+        .expect(2, &[]);
+    assert!(
+        ran.text.contains("hides allocations") || ran.text.contains("recorded nothing"),
+        "{}",
+        ran.text
+    );
+}
+
+#[test]
+fn a_spoiled_cache_is_rebuilt_and_a_failed_build_keeps_the_last_results() {
+    let project = package("spoiled", "");
+    project.write(
+        "src/main.rs",
+        "fn main() { std::hint::black_box(Box::new(1)); }",
+    );
+    let profile = |target: &str| {
+        let mut command = project.cli("profile --profile dev --out out");
+        command.env("XDG_CACHE_HOME", project.path("cache"));
+        Ran::of(command.env("CARGO_TARGET_DIR", project.path(target)))
+    };
+    // The other tests' cache is the start of this one, which saves building a recorder twice.
+    project.boxscore("profile").expect(0, &[]);
+    let shared = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("boxscore/recorder");
+    for entry in std::fs::read_dir(shared).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        project.write(&format!("cache/boxscore/recorder/{name}"), "spoiled");
+    }
+    profile("target").expect(0, &["Box<i32> at src/main.rs:1"]);
+
+    project.write("src/main.rs", "broken");
+    profile("target").expect(2, &[]);
+    assert_eq!(project.results().scenarios[0].name, "spoiled");
+    assert!(project.path("out/index.html").exists());
+}
