@@ -21,12 +21,10 @@ const PAGE: &str = "index.html";
 const RESULTS: &str = "results.json";
 const SUMMARY: &str = "summary.md";
 
-/// A text near the start of each file, which tells boxscore's from the user's own.
-const SIGNATURES: [(&str, &str); 3] = [
-    (PAGE, "<title>boxscore"),
-    (RESULTS, "{\"format\":"),
-    (SUMMARY, "## boxscore"),
-];
+const SUMMARY_START: &str = "## boxscore";
+
+/// The files that can hold a verdict. A text near the start of each tells boxscore's from the user's own.
+const SIGNATURES: [(&str, &str); 2] = [(PAGE, "<title>boxscore"), (SUMMARY, SUMMARY_START)];
 
 /// Where results are saved when `--out` is not given.
 pub fn usual_results(target_folder: &Path) -> PathBuf {
@@ -75,57 +73,55 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// Opens a project and its folder. What an earlier run left there is removed
-    /// first, apart from `inputs`, so that a failure cannot leave a pass behind.
-    pub fn with_project(
-        args: &'a Output,
-        cargo: &Cargo,
-        inputs: &[PathBuf],
-    ) -> Result<(Project, Folder<'a>)> {
-        let project = Project::open(cargo);
-        let usual_target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-        let target_folder = project
-            .as_ref()
-            .map_or(usual_target.into(), |project| project.target_folder.clone());
-        Folder::at(args, &target_folder).clear(inputs);
-        Ok((project?, Folder::open(args, &target_folder)?))
-    }
-
-    /// The same for `run` and `check`, which can speak to an editor.
-    pub fn for_run(args: &'a Run, inputs: &[PathBuf]) -> Result<(Project, Folder<'a>)> {
-        let (project, mut folder) = Folder::with_project(&args.output, &args.suites.cargo, inputs)?;
-        if args.message_format == MessageFormat::Json {
-            terminal::keep_output_for_json();
-            folder.diagnostics = Some(Diagnostics::of(&project));
-        }
+    /// Opens a project and its folder.
+    pub fn with_project(args: &'a Output, cargo: &Cargo) -> Result<(Project, Folder<'a>)> {
+        let project = Project::open(cargo)?;
+        let folder = Folder::open(args, &project.target_folder)?;
         Ok((project, folder))
     }
 
-    pub fn clear(&self, inputs: &[PathBuf]) {
-        let mut stale: Vec<_> = SIGNATURES
-            .iter()
-            .filter(|(name, text)| self.starts_with_text(name, text))
-            .map(|(name, _)| *name)
-            .collect();
-        // Only the default folder is surely boxscore's alone.
-        let exports = if self.args.out.is_none() {
-            Export::value_variants()
-        } else {
-            &self.args.export
-        };
-        stale.extend(exports.iter().flat_map(|export| file_names(*export)));
-        let inputs: Vec<_> = inputs
-            .iter()
-            .filter_map(|path| path.canonicalize().ok())
-            .collect();
-        for name in stale {
-            let path = self.path.join(name);
-            if path
-                .canonicalize()
-                .is_ok_and(|real| !inputs.contains(&real))
-            {
-                _ = std::fs::remove_file(path);
+    /// The same for `run`, which can speak to an editor.
+    pub fn for_run(args: &'a Run) -> Result<(Project, Folder<'a>)> {
+        let is_json = args.message_format == MessageFormat::Json;
+        if is_json {
+            terminal::keep_output_for_json();
+        }
+        let (project, mut folder) = Folder::with_project(&args.output, &args.suites.cargo)?;
+        folder.diagnostics = is_json.then(|| Diagnostics::of(&project));
+        Ok((project, folder))
+    }
+
+    /// The same for `check`. It first removes the last verdict, which could pass for this check's
+    /// own if this one fails. The last results hold no verdict, and stay until there are new ones.
+    pub fn for_check(args: &'a Run) -> Result<(Project, Folder<'a>)> {
+        let opened = Folder::for_run(args);
+        let usual = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+        let target_folder = opened
+            .as_ref()
+            .map_or(usual.as_ref(), |(project, _)| &*project.target_folder);
+        Folder::at(&args.output, target_folder).remove_verdict();
+        opened
+    }
+
+    fn remove_verdict(&self) {
+        for (name, text) in SIGNATURES {
+            if self.starts_with_text(name, text) {
+                _ = std::fs::remove_file(self.path.join(name));
             }
+        }
+    }
+
+    /// Removes what was made from the results that have just been replaced.
+    fn remove_old_exports(&self) {
+        // Only the default folder is surely boxscore's alone.
+        let all = Export::value_variants()
+            .iter()
+            .filter(|_| self.args.out.is_none());
+        let summary = self
+            .starts_with_text(SUMMARY, SUMMARY_START)
+            .then_some(&SUMMARY);
+        for name in all.flat_map(|export| file_names(*export)).chain(summary) {
+            _ = std::fs::remove_file(self.path.join(name));
         }
     }
 
@@ -153,7 +149,9 @@ impl<'a> Folder<'a> {
     }
 
     pub fn save(&self, results: &Results) -> Result<()> {
-        files::write_results(&self.path.join(RESULTS), results)
+        files::write_results(&self.path.join(RESULTS), results)?;
+        self.remove_old_exports();
+        Ok(())
     }
 
     pub fn render(&self, results: &Results, review: Option<&Review>) -> Result<()> {

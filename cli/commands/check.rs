@@ -22,7 +22,7 @@ use crate::{changes, files, invocation, terminal};
 const BASELINE: &str = "the baseline";
 
 pub fn run(args: &Check) -> Result<Outcome> {
-    let (mut project, folder) = Folder::for_run(&args.run, &args.from)?;
+    let (mut project, folder) = Folder::for_check(&args.run)?;
     let gate = Gate::open(&args.gate, project.root(), &project.source_root)?;
     if let Some(revision) = &args.against {
         return against::run(args, revision.as_deref(), &project, &gate, &folder);

@@ -17,7 +17,7 @@ use crate::terminal;
 const MOST_SAMPLES: f64 = 100_000.0;
 
 pub fn run(args: &args::Experiment) -> Result<Outcome> {
-    let (project, folder) = Folder::with_project(&args.output, &args.suites.cargo, &[])?;
+    let (project, folder) = Folder::with_project(&args.output, &args.suites.cargo)?;
     let selection = Selection {
         filters: args.scenarios.clone(),
         exact: true,

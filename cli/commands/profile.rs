@@ -143,7 +143,6 @@ fn built_already<'a>(
     );
     let binary = Binary::find(path)?;
     let folder = Folder::open(&args.output, Path::new("target"))?;
-    folder.clear(&[]);
     let command = Command::new(&binary.path);
     let name = binary
         .path
@@ -163,7 +162,7 @@ fn built_already<'a>(
 }
 
 fn build(args: &ProfileProgram) -> Result<(Subject, Command, Folder<'_>)> {
-    let (project, folder) = Folder::with_project(&args.output, &args.cargo, &[])?;
+    let (project, folder) = Folder::with_project(&args.output, &args.cargo)?;
     let target = match (&args.example, &args.bin) {
         (Some(example), _) => vec![format!("--example={example}")],
         (None, Some(bin)) => vec![format!("--bin={bin}")],

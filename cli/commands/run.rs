@@ -11,7 +11,7 @@ use crate::output::Folder;
 use crate::terminal;
 
 pub fn run(args: &Run) -> Result<Outcome> {
-    let (project, folder) = Folder::for_run(args, &[])?;
+    let (project, folder) = Folder::for_run(args)?;
     let mut measured = Measured::count(&project, &args.suites, selection(args))?;
     print_and_name_types(&mut measured)?;
     folder.publish(&measured.results)?;

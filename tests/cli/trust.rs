@@ -72,7 +72,9 @@ fn updates_at_once_keep_each_others_entries_and_every_comment() {
         .write("src/lib.rs", "broken")
         .boxscore("check")
         .expect(2, &["the build failed"]);
-    assert_eq!(std::fs::read_dir(project.path("out")).unwrap().count(), 0);
+    // The last results stay, and nothing that holds the last verdict does.
+    assert_eq!(project.results().scenarios.len(), 7);
+    assert_eq!(std::fs::read_dir(project.path("out")).unwrap().count(), 1);
 }
 
 #[test]
