@@ -57,7 +57,7 @@ fn main() -> ExitCode {
         Command::Experiment(args) => commands::experiment::run(&args),
     };
     let outcome = outcome.unwrap_or_else(|error| {
-        terminal::error(format_args!("{error:#}"));
+        terminal::error(format_args!("{:#}", scratch::blame_if_full(error)));
         diagnostics::finish(false);
         Outcome::CouldNotRun
     });

@@ -53,6 +53,24 @@ pub fn open_to_other_users(_folder: &TempDir) -> Result<()> {
     Ok(())
 }
 
+/// A full disk makes compilers, probes and recordings fail in ways that hide the cause.
+pub fn blame_if_full(error: anyhow::Error) -> anyhow::Error {
+    /// Linking one small program can take this much.
+    const LEAST_ROOM: u64 = 32 << 20;
+
+    let folder = std::env::temp_dir();
+    match fs4::available_space(&folder) {
+        Ok(room) if room < LEAST_ROOM => anyhow::anyhow!(
+            "{} is full: it has {} KiB free. Make room there, or set TMPDIR to another folder. \
+            The step that failed said: {}",
+            folder.display(),
+            room >> 10,
+            error.root_cause()
+        ),
+        _ => error,
+    }
+}
+
 /// For the end of the program.
 pub fn remove() {
     drop(FOLDER.lock().map(|mut held| held.take()));
