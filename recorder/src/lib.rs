@@ -4,6 +4,8 @@
 //! It does nothing until the environment names a folder to record into.
 #![allow(unsafe_code)]
 
+#[cfg(all(feature = "link", target_os = "linux"))]
+mod coverage;
 #[cfg(feature = "link")]
 mod environment;
 #[cfg(feature = "link")]

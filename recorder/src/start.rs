@@ -50,6 +50,8 @@ extern "C" fn start() {
         return (hooks.paused)(fix_seed, null_mut());
     }
     fix_seed(null_mut());
+    #[cfg(target_os = "linux")]
+    Own::new(crate::coverage::start);
     let folder = Own::new(|| environment::variable(LINKED_VARIABLE).filter(|_| sees_std()));
     if let Some(folder) = folder.with(Clone::clone) {
         boxscore_runtime::program::record_into(folder.into());

@@ -13,6 +13,6 @@ mod sites;
 mod worker;
 
 pub use error::Error;
-pub use runs::repeated;
+pub use runs::{RUNS, UNSTABLE_RUNS};
 pub use sites::add_sites;
 pub use worker::{DEFAULT_TIMEOUT, Runner};

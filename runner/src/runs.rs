@@ -13,10 +13,10 @@ use crate::pass::News;
 use crate::sites::add_sites;
 use crate::worker::Runner;
 
-/// Each run is a new process, so hash seeds and addresses differ.
-const RUNS: usize = 4;
+/// How often each scenario runs. Each run is a new process, so hash seeds and addresses differ.
+pub const RUNS: usize = 4;
 /// A scenario that varies runs this often, so that its range is worth comparing.
-const UNSTABLE_RUNS: usize = 10;
+pub const UNSTABLE_RUNS: usize = 10;
 
 /// Hears the name of each scenario as it starts.
 type Progress<'a> = &'a mut dyn FnMut(&str);
@@ -105,24 +105,6 @@ impl Runner<'_> {
             None => Ok(()),
         }
     }
-}
-
-/// Runs one scenario as often as a suite's are, and joins the runs. The sites are the first run's.
-pub fn repeated<E>(
-    mut run: impl FnMut() -> Result<ScenarioResult, E>,
-) -> Result<ScenarioResult, E> {
-    let mut result = run()?;
-    for runs_so_far in 1..UNSTABLE_RUNS {
-        if !needs_another_run(&result, runs_so_far) {
-            break;
-        }
-        let other = run()?;
-        if other.error.is_some() {
-            return Ok(other);
-        }
-        widen(&mut result, other);
-    }
-    Ok(result)
 }
 
 fn job(selection: &Selection, task: Task) -> Job {

@@ -168,9 +168,6 @@ fn allocated_slowly<const IS_RESIZE: bool>(
                 #[inline(always)]
                 |desk| {
                     let call = desk.capture();
-                    if desk.passes_over(call) {
-                        return desk.forget_move(old_size, counters);
-                    }
                     counters.count_alloc(size, old_size, |net| {
                         let address = block.expose_provenance();
                         must_report = desk.allocated(

@@ -30,6 +30,9 @@ mod measure;
 #[cfg(feature = "stacks")]
 pub mod roll;
 
+#[cfg(all(glibc, feature = "stacks"))]
+mod announcements;
+
 #[cfg(feature = "stacks")]
 pub mod program;
 

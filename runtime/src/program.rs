@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use boxscore_format::recording::file;
+use boxscore_format::recording::journal::Event;
 use boxscore_format::recording::roll::Kind;
 
 use crate::book::{Book, RecordingFile};
@@ -18,7 +19,7 @@ use crate::{roll, thread};
 
 struct Settings {
     folder: PathBuf,
-    has_exclusions: bool,
+    has_journal: bool,
     is_sampling: bool,
 }
 
@@ -28,7 +29,7 @@ struct Running {
     book: Arc<Book>,
 }
 
-/// It is locked only at the start, at a fork and at the exit.
+/// It is locked only at the start, at a fork and when a harness announces a case.
 static RUNNING: Lock<Option<Running>> = Lock::new(None);
 
 /// A flag with whole pages to itself.
@@ -57,25 +58,35 @@ pub fn record_into(folder: PathBuf) {
     }
     capture::prepare();
     CALLS.lock().note_start_of_program();
-    let has_exclusions = own::uncounted(|_| read_exclusions(&folder));
+    let has_journal = own::uncounted(|_| folder.join(file::JOURNAL_FILE).exists());
+    #[cfg(glibc)]
+    if has_journal {
+        own::uncounted(|_| crate::announcements::listen(note_announcement));
+    }
     start(Settings {
         is_sampling: own::uncounted(|_| folder.join(file::SAMPLING_FILE).exists()),
         folder,
-        has_exclusions,
+        has_journal,
     });
     own::uncounted(|_| process::at_fork(before_fork, nothing, in_child));
 }
 
-/// Returns whether there are any.
-fn read_exclusions(folder: &Path) -> bool {
-    let Ok(bytes) = std::fs::read(folder.join(file::EXCLUDED_FILE)) else {
-        return false;
-    };
-    let words = bytes
-        .chunks_exact(size_of::<u64>())
-        .flat_map(TryInto::try_into);
-    capture::exclude(words.map(u64::from_ne_bytes).collect());
-    true
+/// A harness has announced a case, and its output is now `length` bytes long.
+#[cfg(glibc)]
+fn note_announcement(length: u64) {
+    if let Some(running) = RUNNING.lock().as_ref().filter(|_| is_recording()) {
+        running.book.note(Event::Announced(length));
+        running.book.note(now());
+    }
+}
+
+fn now() -> Event {
+    Event::Time(
+        std::time::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_micros() as u64,
+    )
 }
 
 fn start(settings: Settings) {
@@ -86,8 +97,11 @@ fn start(settings: Settings) {
     let Ok(recording) = new_file(&settings.folder).inspect_err(roll::report_loss) else {
         return drop(settings);
     };
-    let book = Book::in_file(recording, settings.has_exclusions);
+    let book = Book::in_file(recording, settings.has_journal);
     let book = Arc::new(book.sampling(settings.is_sampling));
+    if settings.has_journal {
+        book.note(now());
+    }
     let plan = Plan {
         reach: Reach::Process,
         wants_book: false,

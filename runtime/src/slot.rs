@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::book::{Block, Listener, Recorder};
-use crate::capture::{self, Capturer};
+use crate::capture::Capturer;
 use crate::counters::Counters;
 use crate::own::{Lock, Paused, Private};
 
@@ -78,8 +78,6 @@ pub(crate) struct Desk {
     pub(crate) recorders: Vec<Recorder>,
     /// One for each other open book.
     pub(crate) listeners: Vec<Listener>,
-    /// Some stacks are not to be counted at all.
-    pub(crate) has_exclusions: bool,
     /// It has one recorder, with tallies of its own, and no listener.
     is_simple: bool,
 }
@@ -100,23 +98,6 @@ impl Desk {
         } else {
             self.capturer.capture()
         }
-    }
-
-    #[inline(always)]
-    pub(crate) fn passes_over(&self, call: u32) -> bool {
-        self.has_exclusions && capture::is_excluded(call)
-    }
-
-    /// Where a stack that is passed over has resized a counted block, that block is gone.
-    /// Returns false, since a free passes no limit.
-    #[cold]
-    pub(crate) fn forget_move(&mut self, old_size: Option<usize>, counters: &Counters) -> bool {
-        if let (Some(old_size), [recorder]) = (old_size, &mut self.recorders[..]) {
-            counters.count_free(old_size, || {
-                recorder.in_turn(|recorder| recorder.end_move(old_size))
-            });
-        }
-        false
     }
 
     /// Returns whether the thread must report to the ledger.

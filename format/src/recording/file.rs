@@ -8,6 +8,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::journal::Event;
 use super::raw::{Marks, RawTally};
 use super::sample::Sample;
 use super::stacks::{Call, Object, Recording, Stamp};
@@ -24,15 +25,14 @@ pub const SEED_VARIABLE: &str = "BOXSCORE_HASH_SEED";
 /// The file name of the preloaded library.
 pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";
 
-/// If the folder has this file, it lists the [keys](Call::extend_keys) of stacks
-/// to pass over, as sorted words.
-pub const EXCLUDED_FILE: &str = "excluded";
+/// If the folder has this file, each process keeps a [journal](super::journal).
+pub const JOURNAL_FILE: &str = "journal";
 
 /// If the folder has this file, blocks are [sampled](Sample).
 pub const SAMPLING_FILE: &str = "sampling";
 
 /// The file's first word. Its last byte changes whenever the layout does.
-pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x004");
+pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x005");
 
 const WORD: usize = size_of::<i64>();
 
@@ -103,15 +103,18 @@ pub enum RecordKind {
     Object,
     /// A [`Sample`].
     Sample,
+    /// The next words of the journal, and then zeros. Words are filled in as events happen.
+    Journal,
 }
 
 impl RecordKind {
-    const ALL: [RecordKind; 5] = [
+    const ALL: [RecordKind; 6] = [
         RecordKind::Padding,
         RecordKind::Tally,
         RecordKind::Calls,
         RecordKind::Object,
         RecordKind::Sample,
+        RecordKind::Journal,
     ];
 
     /// The first word of a record whose payload has this many words.
@@ -243,6 +246,22 @@ impl<'a> File<'a> {
             .collect()
     }
 
+    /// It is empty unless it is whole, and every call in it is known.
+    fn journal(&self, last_call: u32) -> Vec<u64> {
+        let chunks = self.records(RecordKind::Journal);
+        let words = chunks.flat_map(|chunk| chunk.0.chunks_exact(WORD).flat_map(TryInto::try_into));
+        let words = Vec::from_iter(words.map(u64::from_ne_bytes).filter(|&word| word != 0));
+        let is_sound = |&word: &u64| match Event::from_word(word) {
+            Event::Block(_, call, _) => call <= last_call,
+            other => other != Event::GivenUp,
+        };
+        if words.iter().all(is_sound) {
+            words
+        } else {
+            Vec::new()
+        }
+    }
+
     /// The whole recording. It has one stack for each of the [`tallies`](Self::tallies).
     pub fn recording(&self) -> Result<Recording, Error> {
         let mut recording = Recording {
@@ -263,6 +282,7 @@ impl<'a> File<'a> {
         let samples = self.records(RecordKind::Sample);
         let read = |mut words: Words<'_>| Sample::from_words(std::array::from_fn(|_| words.next()));
         recording.samples = samples.map(read).collect();
+        recording.journal = self.journal(last_call);
         let sampled = recording
             .samples
             .iter()

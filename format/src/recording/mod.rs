@@ -2,7 +2,9 @@
 //!
 //! A recording is not a stored format. It lasts only until its symbols are read.
 
+pub mod coverage;
 pub mod file;
+pub mod journal;
 mod life;
 mod raw;
 pub mod roll;

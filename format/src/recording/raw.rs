@@ -80,6 +80,8 @@ pub struct RawTally<N = i64> {
     pub replacements: N,
     /// See [`Life::grown_from`].
     pub grown_from: N,
+    /// See [`Tally::shrinks`].
+    pub shrinks: Live<N>,
     /// The lane's number in the upper half, and that of the stack's innermost call in the lower.
     pub lane_and_call: N,
     /// What was live at each mark that is no later than `changed_at`.
@@ -107,6 +109,7 @@ impl RawTally {
             by_size: std::array::from_fn(|_| next()),
             replacements: next(),
             grown_from: next(),
+            shrinks: read_live(&mut next),
             lane_and_call: next(),
             saved: std::array::from_fn(|_| read_live(&mut next)),
         }
@@ -161,6 +164,7 @@ impl RawTally {
         let mut tally = Tally {
             by_size: self.by_size,
             reallocs: self.reallocs,
+            shrinks: self.shrinks,
             bytes: self.bytes,
             smallest: self.smallest.min(self.largest),
             largest: self.largest,

@@ -1,5 +1,6 @@
 //! Stacks of addresses, and the files that the addresses point into.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -22,9 +23,58 @@ pub struct Recording {
     pub stacks: Vec<Stack>,
     /// Blocks that were followed to their end.
     pub samples: Vec<Sample>,
+    /// The words of its [journal](super::journal). There are none if that was not kept, or not whole.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub journal: Vec<u64>,
 }
 
 impl Recording {
+    /// A recording of just these stacks of it. It has only their calls, so it is quick to read.
+    pub fn part(&self, mut stacks: Vec<Stack>) -> Recording {
+        let mut part = Recording {
+            objects: self.objects.clone(),
+            ..Recording::default()
+        };
+        let mut numbers = HashMap::from([(0, 0)]);
+        for stack in &mut stacks {
+            let outer_of =
+                |&number: &u32| Some(self.calls.get((number as usize).wrapping_sub(1))?.outer);
+            let outwards = std::iter::successors(Some(stack.call), outer_of);
+            let missing =
+                Vec::from_iter(outwards.take_while(|number| !numbers.contains_key(number)));
+            for &number in missing.iter().rev() {
+                let call = self.calls[number as usize - 1];
+                let outer = numbers[&call.outer];
+                part.calls.push(Call { outer, ..call });
+                numbers.insert(number, part.calls.len() as u32);
+            }
+            stack.call = numbers[&stack.call];
+        }
+        for Stack { tally, .. } in &mut stacks {
+            tally.life.grown_from = numbers.get(&tally.life.grown_from).copied().unwrap_or(0);
+        }
+        part.stacks = stacks;
+        part
+    }
+
+    /// For each call, by its number, a key that is the same in every run of the program.
+    pub fn keys(&self) -> Vec<u64> {
+        let bias = self.objects.first().map_or(0, |program| program.bias);
+        let mut keys = vec![0_u64];
+        for call in &self.calls {
+            // A library moves by whole pages.
+            let place = if call.object == 1 {
+                call.address.wrapping_sub(bias)
+            } else {
+                call.address % 4096
+            };
+            let mixed = (keys[call.outer as usize].rotate_left(29) ^ place)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            keys.push(mixed ^ (mixed >> 31));
+        }
+        keys
+    }
+
     /// The file of the program that made it.
     pub fn program(&self) -> &Path {
         self.objects
@@ -82,25 +132,6 @@ pub struct Call {
 impl Call {
     /// The address of the outermost call of a stack whose outer frames are missing.
     pub const CUT: u64 = 1;
-
-    /// Gives each call that has no key yet one that is the same in every run of the
-    /// program. `keys` is by call number, and `bias` is the program's.
-    pub fn extend_keys(keys: &mut Vec<u64>, calls: &[Call], bias: u64) {
-        if keys.is_empty() {
-            keys.push(0);
-        }
-        for call in &calls[keys.len() - 1..] {
-            // A library moves by whole pages.
-            let place = if call.object == 1 {
-                call.address.wrapping_sub(bias)
-            } else {
-                call.address % 4096
-            };
-            let mixed = (keys[call.outer as usize].rotate_left(29) ^ place)
-                .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            keys.push(mixed ^ (mixed >> 31));
-        }
-    }
 }
 
 /// A call stack that allocated.

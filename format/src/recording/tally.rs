@@ -14,12 +14,18 @@ pub fn size_class(size: usize) -> usize {
 /// What a stack allocated. `live` is negative for a thread that frees what
 /// another allocated, but never for all threads together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default)
+)]
 pub struct Tally {
     /// Allocations in each of the [`SIZE_CLASSES`].
     pub by_size: [i64; SIZE_CLASSES.len()],
     /// How many of them resized a block.
     pub reallocs: i64,
+    /// Those of `reallocs` that made a block no larger, and the bytes that they asked for.
+    pub shrinks: Live,
     /// Bytes asked for.
     pub bytes: i64,
     /// The smallest size asked for, or 0 if there was none.
@@ -52,6 +58,7 @@ impl Tally {
             *sum += count;
         }
         self.reallocs += other.reallocs;
+        self.shrinks += other.shrinks;
         self.bytes += other.bytes;
         self.live += other.live;
         self.at_peak += other.at_peak;

@@ -72,7 +72,7 @@ impl Results {
             .is_some_and(|scenario| scenario.program().is_some())
     }
 
-    /// Puts each of `scenarios` in the place of the one that has its name.
+    /// Puts each of `scenarios` in the place of the one that has its name, or else at the end.
     pub fn replace(&mut self, scenarios: Vec<ScenarioResult>) {
         let named = scenarios
             .into_iter()
@@ -83,6 +83,7 @@ impl Results {
                 *scenario = other;
             }
         }
+        self.scenarios.extend(by_name.into_values());
     }
 
     /// The scenarios that have figures. One that did not finish has none, and a

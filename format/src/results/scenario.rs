@@ -26,6 +26,10 @@ pub struct ScenarioResult {
     /// The range of `per_call`, if it differed from run to run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unstable: Option<Range<Figures>>,
+    /// The allocations and the bytes in `per_call` that only made a block smaller. A suite and the
+    /// results of earlier releases do not have this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shrinks: Option<[u64; 2]>,
     /// Why it did not finish. Its figures then mean nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -66,6 +70,7 @@ impl ScenarioResult {
             per_call: self.per_call,
             shape: self.shape.clone(),
             unstable: self.unstable,
+            shrinks: self.shrinks,
             error: self.error.clone(),
             ..ScenarioResult::default()
         }

@@ -23,6 +23,9 @@ pub struct Site<N = u64> {
     /// Bytes asked for.
     #[cfg_attr(feature = "serde", serde(default))]
     pub bytes: N,
+    /// Over all calls, the allocations and the bytes that only made a block smaller.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+    pub shrinks: [u64; 2],
     /// Blocks still live at the end. The rest were freed within the call.
     #[cfg_attr(feature = "serde", serde(default))]
     pub leaked_blocks: N,
@@ -90,6 +93,13 @@ pub struct Site<N = u64> {
         serde(default, skip_serializing_if = "Option::is_none")
     )]
     pub column: Option<u32>,
+    /// The type of the values that its blocks hold, and the size of one. Only a build with full
+    /// debug information has this.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub value: Option<Box<(String, u64)>>,
     /// The line that frees most of it. This and the next two are from a sample of its blocks,
     /// which only suites and `cargo boxscore` take.
     #[cfg_attr(
@@ -153,6 +163,7 @@ impl Site {
             allocs: mean(self.allocs),
             reallocs: mean(self.reallocs),
             bytes: mean(self.bytes),
+            shrinks: self.shrinks,
             leaked_blocks: mean(self.leaked_blocks),
             leaked_bytes: mean(self.leaked_bytes),
             peak_blocks: self.peak_blocks,
@@ -168,6 +179,7 @@ impl Site {
             made_at: self.made_at,
             lifetimes: self.lifetimes,
             column: self.column,
+            value: self.value,
             freed_at: self.freed_at,
             spare_bytes: self.spare_bytes.map(mean),
             same_content: self.same_content,
@@ -177,6 +189,6 @@ impl Site {
 }
 
 #[cfg(feature = "serde")]
-fn is_zero(figure: &u64) -> bool {
-    *figure == 0
+fn is_zero<T: Default + PartialEq>(figure: &T) -> bool {
+    *figure == T::default()
 }

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{Ordering, fence};
 
 use boxscore_format::recording::file::{self, Header, RecordKind};
+use boxscore_format::recording::journal::{self, Event};
 use boxscore_format::recording::{RawTally, Sample};
 
 use crate::capture::CALLS;
@@ -19,6 +20,8 @@ const SMALLEST_MAPPING: usize = (64 << 10) / WORD;
 const LARGEST_MAPPING: usize = (4 << 20) / WORD;
 /// Keeps a record of calls well within the smallest mapping.
 const MOST_CALLS: usize = 1024;
+/// The words in one record of the journal. With its first word, it fills 8 KiB.
+const JOURNAL_CHUNK: usize = 1023;
 
 /// Its mappings last as long as the process.
 pub(crate) struct RecordingFile {
@@ -28,6 +31,9 @@ pub(crate) struct RecordingFile {
     free: &'static [Owned],
     calls_written: usize,
     objects_written: usize,
+    /// The unused part of the journal's latest record.
+    journal: &'static [Owned],
+    journal_words: usize,
 }
 
 impl RecordingFile {
@@ -44,6 +50,8 @@ impl RecordingFile {
             free,
             calls_written: 0,
             objects_written: 0,
+            journal: &[],
+            journal_words: 0,
         };
         file.copy_new_calls();
         Ok(file)
@@ -79,6 +87,31 @@ impl RecordingFile {
         self.copy_new_calls()?;
         self.append(RecordKind::Sample, &sample.to_words())
             .map(drop)
+    }
+
+    /// Adds an event to the journal, unless that has been given up or the file is full.
+    #[inline]
+    pub(super) fn note(&mut self, event: Event) -> Option<()> {
+        if self.journal.is_empty() {
+            self.journal = self.new_journal_chunk()?;
+        }
+        let (word, rest) = self.journal.split_first()?;
+        word.set(event.to_word() as i64);
+        self.journal = rest;
+        Some(())
+    }
+
+    #[cold]
+    fn new_journal_chunk(&mut self) -> Option<&'static [Owned]> {
+        if self.journal_words > journal::MOST_WORDS {
+            return None;
+        }
+        self.journal_words += JOURNAL_CHUNK;
+        if self.journal_words > journal::MOST_WORDS {
+            self.append(RecordKind::Journal, &[Event::GivenUp.to_word() as i64]);
+            return None;
+        }
+        self.append(RecordKind::Journal, &[0; JOURNAL_CHUNK])
     }
 
     fn copy_new_calls(&mut self) -> Option<()> {

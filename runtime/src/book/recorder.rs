@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use boxscore_format::recording::Live;
+use boxscore_format::recording::journal::{Action, Event};
 
 use super::index::Index;
 use super::owners::{Cursor, Owner, Owners};
@@ -13,8 +14,9 @@ use super::tally::{MarksRef, TallyRef};
 /// Records the events of a thread that is in a book's scope.
 pub(crate) struct Recorder {
     book: Arc<Book>,
-    /// These three are the book's, kept here to save each event a chain of loads.
+    /// These four are the book's, kept here to save each event a chain of loads.
     serial: u32,
+    has_journal: bool,
     marks: MarksRef,
     owners: Cursor,
     index: Index,
@@ -43,6 +45,7 @@ impl Recorder {
         Recorder {
             book: Arc::clone(book),
             serial: book.serial,
+            has_journal: book.has_journal,
             marks,
             owners: Cursor::new(&book.owners),
             index: book.lend_index(),
@@ -118,10 +121,17 @@ impl Recorder {
             size,
         };
         tally.allocated(size, self.index.clock, self.marks.get());
-        if old_size.is_some() {
-            tally.resized();
+        let mut action = Action::Made;
+        if let Some(old_size) = old_size {
+            action = if size > old_size {
+                Action::Grown
+            } else {
+                Action::Shrunk
+            };
+            tally.resized(size, action == Action::Shrunk);
             tally.link_to(moved_from.map_or(0, Owner::call));
         }
+        self.note(action, call, size);
         let is_sample = tally.is_sample_due() && self.book.consider(block, call, tally);
         let marked = if is_sample {
             call | Owner::SAMPLED
@@ -138,6 +148,13 @@ impl Recorder {
             self.book.note_peak(net + self.offset);
         }
         self.book.is_interval_due()
+    }
+
+    #[inline(always)]
+    fn note(&self, action: Action, call: u32, size: usize) {
+        if self.has_journal {
+            self.book.note(Event::Block(action, call, size));
+        }
     }
 
     /// Returns whether the block is a sample.
@@ -174,6 +191,7 @@ impl Recorder {
         if owner.serial() >= self.serial {
             let tally = self.tally(owner.call());
             tally.change_live(one_freed(size), self.index.clock, self.marks.get());
+            self.note(Action::Freed, owner.call(), size);
         } else {
             self.book.change_inherited(owner, one_freed(size));
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use boxscore_format::recording::file::Header;
+use boxscore_format::recording::journal::Event;
 use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Sample, Stack, Tally};
 
 use super::index::{GuestLanes, Index, OWN_LANES};
@@ -23,8 +24,8 @@ pub(crate) struct Book {
     pub(super) serial: u32,
     /// It knows the size of each live block.
     pub(super) keeps_sizes: bool,
-    /// Its threads must ask whether each stack is to be counted.
-    pub(crate) has_exclusions: bool,
+    /// Its file keeps every event, in order.
+    pub(super) has_journal: bool,
     is_sampling: bool,
     is_muted: AtomicBool,
     own_header: Header<Owned>,
@@ -78,7 +79,7 @@ impl Book {
             owners,
             serial,
             keeps_sizes: false,
-            has_exclusions: false,
+            has_journal: false,
             is_sampling: false,
             is_muted: AtomicBool::new(false),
             own_header: Header::default(),
@@ -90,13 +91,13 @@ impl Book {
     }
 
     #[cfg(feature = "stacks")]
-    pub(crate) fn in_file(file: super::file::RecordingFile, has_exclusions: bool) -> Book {
+    pub(crate) fn in_file(file: super::file::RecordingFile, has_journal: bool) -> Book {
         let owners = Arc::new(Owners::unshared());
         let book = Book {
             file_header: Some(file.header()),
             guest_lanes: Some(super::index::guest_lanes()),
             keeps_sizes: true,
-            has_exclusions,
+            has_journal,
             ..Book::with(owners.first_serial, owners)
         };
         book.pages.with(|pages| pages.storage.file = Some(file));
@@ -143,6 +144,14 @@ impl Book {
             }
             pages.samples.push(sample);
         });
+    }
+
+    /// Adds an event to the journal.
+    #[inline(never)]
+    pub(crate) fn note(&self, _event: Event) {
+        #[cfg(feature = "stacks")]
+        self.pages
+            .with(|pages| pages.storage.file.as_mut()?.note(_event));
     }
 
     pub(crate) fn samples(&self) -> Vec<Sample> {

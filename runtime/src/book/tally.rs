@@ -67,8 +67,13 @@ impl TallyRef {
 
     /// The allocation that was just counted was a `realloc`.
     #[inline(always)]
-    pub(super) fn resized(self) {
-        self.get().reallocs.add(1);
+    pub(super) fn resized(self, size: usize, has_shrunk: bool) {
+        let tally = self.get();
+        tally.reallocs.add(1);
+        if has_shrunk {
+            tally.shrinks.blocks.add(1);
+            tally.shrinks.bytes.add(size as i64);
+        }
     }
 
     /// The allocation that was just counted took the place of a smaller block.
@@ -106,6 +111,8 @@ impl TallyRef {
         }
         tally.bytes.add(other.bytes);
         tally.reallocs.add(other.reallocs);
+        tally.shrinks.blocks.add(other.shrinks.blocks);
+        tally.shrinks.bytes.add(other.shrinks.bytes);
         self.widen(other.smallest, other.largest);
 
         let life = &other.life;

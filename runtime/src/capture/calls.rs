@@ -15,8 +15,6 @@ pub(crate) static CALLS: Lock<Calls> = Lock::new(Calls {
     objects: Vec::new(),
     loaded: Vec::new(),
     changes: None,
-    excluded: Vec::new(),
-    keys: Vec::new(),
     permanent_count: 0,
     shared: None,
 });
@@ -29,9 +27,6 @@ pub(crate) struct Calls {
     loaded: Vec<Span>,
     /// The loader's count of changes when `loaded` was read.
     changes: Option<u64>,
-    /// The keys of the stacks to pass over, in order, and those of the calls so far.
-    pub(super) excluded: Vec<u64>,
-    pub(super) keys: Vec<u64>,
     /// This many of the first objects came with the program, and so never go.
     #[cfg_attr(not(tuned), allow(dead_code))]
     permanent_count: u32,

@@ -9,8 +9,6 @@ mod capturer;
 #[cfg(all(tuned, feature = "stacks"))]
 mod chain;
 #[cfg(feature = "stacks")]
-mod excluded;
-#[cfg(feature = "stacks")]
 mod extract;
 #[cfg(all(tuned, feature = "stacks"))]
 mod guesses;
@@ -36,7 +34,6 @@ pub(crate) use {
     aside::note_uncounted,
     calls::{CALLS, Calls, prepare},
     capturer::Capturer,
-    excluded::{exclude, is_excluded},
     extract::recording,
 };
 
@@ -66,8 +63,3 @@ pub(crate) fn prepare() {}
 
 #[cfg(not(feature = "stacks"))]
 pub(crate) fn note_uncounted(_: bool) {}
-
-#[cfg(not(feature = "stacks"))]
-pub(crate) fn is_excluded(_: u32) -> bool {
-    false
-}

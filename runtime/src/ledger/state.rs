@@ -107,9 +107,6 @@ impl Ledger {
             kept += 1;
         }
         recorders.truncate(kept);
-        desk.has_exclusions = recorders
-            .iter()
-            .any(|recorder| recorder.book().has_exclusions);
 
         let is_wanted = |owners: &Arc<Owners>| {
             let is_listened = self

@@ -7,7 +7,7 @@ pub(crate) mod checked;
 pub mod files;
 #[cfg(all(not(linux64), any(redirects, feature = "stacks")))]
 mod image;
-#[cfg(redirects)]
+#[cfg(any(redirects, all(glibc, feature = "stacks")))]
 pub(crate) mod imports;
 #[cfg(linux64)]
 pub(crate) mod loader;

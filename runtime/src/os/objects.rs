@@ -13,6 +13,11 @@ pub fn own_program() -> Option<&'static Path> {
     cfg!(target_os = "linux").then(|| "/proc/self/exe".as_ref())
 }
 
+/// The running program.
+pub fn program() -> Option<Object> {
+    all().into_iter().next().map(|program| program.object)
+}
+
 pub(crate) struct Mapped {
     pub(crate) object: Object,
     pub(crate) addresses: Range<usize>,

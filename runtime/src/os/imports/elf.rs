@@ -57,7 +57,7 @@ struct Symbol {
 ///
 /// # Safety
 ///
-/// Each stand-in has its import's type and meaning. This is called only once.
+/// Each stand-in has its import's type and meaning. No import is redirected twice.
 pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
     let mut own = None;
     loader::for_each(|loaded| {

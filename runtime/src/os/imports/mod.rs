@@ -33,6 +33,7 @@ impl Import {
         }
     }
 
+    #[cfg(redirects)]
     pub(crate) fn is_redirected(&self) -> bool {
         !self.original.load(Acquire).is_null()
     }

@@ -1,0 +1,230 @@
+//! Every event of a process, in order.
+//!
+//! Only a reader can tell which stacks are a test's, and which belong to its harness. A peak
+//! depends on that, and so does the share of each test when several run in one process. So a
+//! test's process keeps a journal, and the reader [replays](replay) the events that count.
+
+use std::collections::HashMap;
+
+use super::life::Live;
+use super::stacks::Stack;
+use super::tally::{Tally, size_class};
+
+/// A journal that would have more words than this is given up. They take 512 MiB.
+pub const MOST_WORDS: usize = 1 << 26;
+
+/// What a harness prints after a case's name, just before it runs that case.
+pub const ANNOUNCEMENT_END: &str = " ... ";
+
+const KIND_SHIFT: u32 = 61;
+const CALL_SHIFT: u32 = 36;
+
+/// One word of a journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The stack with this innermost call did something with a block of this size.
+    Block(Action, u32, usize),
+    /// The process has printed [`ANNOUNCEMENT_END`], and its output is now this many bytes long.
+    Announced(u64),
+    /// The clock, in microseconds since 1970. It starts a journal, and follows each announcement.
+    Time(u64),
+    /// The journal ends here, though the process went on.
+    GivenUp,
+}
+
+/// What can happen to a block. A `realloc` is a `Freed`, and then a `Grown` or a `Shrunk`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// It was allocated.
+    Made = 1,
+    /// It took the place of a smaller block.
+    Grown,
+    /// It took the place of a block that was no smaller.
+    Shrunk,
+    /// It has gone. The call is that of the stack that allocated it.
+    Freed,
+}
+
+impl Event {
+    /// The word for it, which is never 0. An event whose numbers do not fit gives the journal up.
+    #[inline]
+    pub fn to_word(self) -> u64 {
+        let (kind, rest) = match self {
+            Event::Block(action, call, size)
+                if call >> (KIND_SHIFT - CALL_SHIFT) == 0 && size as u64 >> CALL_SHIFT == 0 =>
+            {
+                (action as u64, u64::from(call) << CALL_SHIFT | size as u64)
+            }
+            Event::Announced(length) => (5, length),
+            Event::Time(time) => (6, time),
+            _ => (7, 0),
+        };
+        kind << KIND_SHIFT | rest
+    }
+
+    /// Reads what [`to_word`](Self::to_word) gives.
+    #[inline]
+    pub fn from_word(word: u64) -> Event {
+        let rest = word & ((1 << KIND_SHIFT) - 1);
+        let size = (rest & ((1 << CALL_SHIFT) - 1)) as usize;
+        let block = |action| Event::Block(action, (rest >> CALL_SHIFT) as u32, size);
+        match word >> KIND_SHIFT {
+            1 => block(Action::Made),
+            2 => block(Action::Grown),
+            3 => block(Action::Shrunk),
+            4 => block(Action::Freed),
+            5 => Event::Announced(rest),
+            6 => Event::Time(rest),
+            _ => Event::GivenUp,
+        }
+    }
+}
+
+/// A stack's figures so far.
+#[derive(Default)]
+struct Running {
+    tally: Tally,
+    /// How many peaks there had been when its live figures last changed.
+    peaks_seen: u64,
+}
+
+/// The figures of each stack in `words` that `is_counted` takes, as if no other had allocated.
+/// A block from before those words is not counted, and neither is its free.
+///
+/// ```
+/// use boxscore_format::recording::journal::{Action, Event, replay};
+///
+/// let events = [(Action::Made, 1, 8), (Action::Made, 2, 500), (Action::Freed, 1, 8)];
+/// let words = events.map(|(action, call, size)| Event::Block(action, call, size).to_word());
+/// let stacks = replay(&words, |call| call == 1);
+/// assert_eq!((stacks[0].tally.at_peak.bytes, stacks[0].tally.live.bytes), (8, 0));
+/// ```
+pub fn replay(words: &[u64], is_counted: impl Fn(u32) -> bool) -> Vec<Stack> {
+    let mut stacks = HashMap::<u32, Running, ByNumber>::default();
+    let (mut live, mut peak, mut peaks) = (0, 0, 0);
+    for &word in words {
+        let Event::Block(action, call, size) = Event::from_word(word) else {
+            continue;
+        };
+        if !is_counted(call) {
+            continue;
+        }
+        let Running { tally, peaks_seen } = stacks.entry(call).or_default();
+        let bytes = size as i64;
+        if action == Action::Freed && (tally.live.blocks == 0 || tally.live.bytes < bytes) {
+            continue;
+        }
+        // A stack notes its share of a peak at its next change, so a new peak costs nothing.
+        if std::mem::replace(peaks_seen, peaks) != peaks {
+            tally.at_peak = tally.live;
+        }
+        let sign = if action == Action::Freed { -1 } else { 1 };
+        if action != Action::Freed {
+            count(tally, action, size);
+        }
+        tally.live += Live {
+            blocks: sign,
+            bytes: sign * bytes,
+        };
+        live += sign * bytes;
+        if live > peak {
+            peak = live;
+            peaks += 1;
+        }
+    }
+    let finish = |(
+        call,
+        Running {
+            mut tally,
+            peaks_seen,
+        },
+    )| {
+        if peaks_seen != peaks {
+            tally.at_peak = tally.live;
+        }
+        Stack { call, tally }
+    };
+    let mut stacks = Vec::from_iter(stacks.into_iter().map(finish));
+    stacks.retain(|stack| stack.tally.allocs() > 0);
+    stacks.sort_unstable_by_key(|stack| stack.call);
+    stacks
+}
+
+fn count(tally: &mut Tally, action: Action, size: usize) {
+    let bytes = size as i64;
+    tally.smallest = if tally.largest == 0 {
+        bytes
+    } else {
+        tally.smallest.min(bytes)
+    };
+    tally.largest = tally.largest.max(bytes);
+    tally.by_size[size_class(size)] += 1;
+    tally.bytes += bytes;
+    tally.reallocs += i64::from(action != Action::Made);
+    if action == Action::Shrunk {
+        tally.shrinks += Live { blocks: 1, bytes };
+    }
+}
+
+type ByNumber = std::hash::BuildHasherDefault<NumberHasher>;
+
+/// std's hasher would take most of a replay's time, and this package can have no dependency.
+#[derive(Default)]
+struct NumberHasher(u64);
+
+impl std::hash::Hasher for NumberHasher {
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("only the numbers of calls are hashed")
+    }
+
+    fn write_u32(&mut self, number: u32) {
+        self.0 = u64::from(number).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Action::{Freed, Grown, Made, Shrunk};
+    use super::*;
+
+    #[test]
+    fn each_stack_has_its_share_of_the_peak_of_those_that_count() {
+        let events = [
+            (Freed, 1, 64), // It is from an earlier test.
+            (Made, 1, 10),
+            (Made, 9, 9000),
+            (Made, 2, 20),
+            (Freed, 9, 9000),
+            (Freed, 2, 20),
+            (Grown, 3, 100),
+            (Freed, 3, 100),
+            (Shrunk, 4, 7),
+            (Freed, 1, 10),
+        ];
+        let words = events.map(|(action, call, size)| Event::Block(action, call, size).to_word());
+        let figures = |stack: &Stack| {
+            let tally = &stack.tally;
+            (
+                stack.call,
+                tally.at_peak.bytes,
+                tally.live.bytes,
+                tally.shrinks.bytes,
+            )
+        };
+        assert_eq!(
+            Vec::from_iter(replay(&words, |call| call != 9).iter().map(figures)),
+            [(1, 10, 0, 0), (2, 0, 0, 0), (3, 100, 0, 0), (4, 0, 7, 7)]
+        );
+    }
+
+    #[test]
+    fn an_event_that_does_not_fit_gives_the_journal_up() {
+        let again = |event: Event| Event::from_word(event.to_word());
+        assert_eq!(again(Event::Time(1 << 52)), Event::Time(1 << 52));
+        assert_eq!(again(Event::Block(Made, u32::MAX, 1)), Event::GivenUp);
+    }
+}
