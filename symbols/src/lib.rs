@@ -8,6 +8,7 @@ mod growth;
 mod names;
 mod origin;
 pub mod probe;
+mod product;
 mod reader;
 mod roles;
 mod samples;
@@ -19,6 +20,7 @@ mod whose;
 mod workspace;
 
 pub use code::MapFile;
+pub use product::Part;
 pub use reader::Reader;
 pub use roles::{Harness, Role, Spot, Unclear};
 pub use sites::{Named, Resolved};

@@ -15,6 +15,8 @@ pub(crate) struct Reading {
     pub(crate) whose: Whose,
     /// Where on its line the call is.
     pub(crate) column: Option<u32>,
+    /// The type of the values that it holds, and the size of one.
+    pub(crate) value: Option<(String, u64)>,
 }
 
 /// `symbols` run from the allocator to the user's own frame, if there is one.
@@ -71,7 +73,17 @@ pub(crate) fn read(
         Route::Boxscore => Whose::Foreign,
         _ => whose(symbols, route != Route::Direct),
     };
+    // std also has frames for its own wrappers around a value, which the verdict does not name.
+    let value = std.iter().find_map(|symbol| {
+        let (subject, whole) = (symbol.subject()?, verdict.path.as_deref()?);
+        let is_held = whole.contains(subject.trim_matches(['(', ')'])) && subject != "u8";
+        Some((
+            names::short_type(&names::type_path(subject)),
+            symbol.subject_size.filter(|_| is_held)?,
+        ))
+    });
     Reading {
+        value: value.filter(|_| origin.type_name.is_some()),
         origin,
         whose,
         column: symbols

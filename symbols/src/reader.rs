@@ -4,10 +4,12 @@ use std::borrow::Borrow;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use boxscore_format::Frame;
 use boxscore_format::recording::{Object, Recording};
 
 use crate::code::MapFile;
 use crate::probe;
+use crate::product::{self, Part};
 use crate::roles::{Harness, Role, Unclear};
 use crate::samples::Freers;
 use crate::sites::{Builder, Named, Resolved};
@@ -123,6 +125,30 @@ impl Reader {
         harness: &Harness,
     ) -> Result<Vec<Role>, Unclear> {
         harness.roles(recording, self.table_for(&[recording]))
+    }
+
+    /// For each stack, the weightiest of the parts that `part_of` finds its frames to be in.
+    /// `has_asides` says whether that could ever be [`Part::Aside`].
+    pub fn parts(
+        &mut self,
+        recording: &Recording,
+        part_of: &dyn Fn(&Frame) -> Part,
+        has_asides: bool,
+    ) -> Vec<Part> {
+        let enough = if has_asides {
+            Part::Aside
+        } else {
+            Part::Product
+        };
+        product::parts(recording, self.table_for(&[recording]), part_of, enough)
+    }
+
+    /// Where the program that was last read has code for these files of the user's: the index of a
+    /// file, a line, and an address unless the linker has dropped that code. `None` if its debug
+    /// information is not DWARF, or lies in other files.
+    pub fn code_of(&self, files: &[&str]) -> Option<Vec<(usize, u32, Option<u64>)>> {
+        let rows = self.table.as_ref()?.rows(files)?.into_iter();
+        Some(rows.map(|row| (row.file, row.line, row.address)).collect())
     }
 
     fn table_for(&mut self, recordings: &[&Recording]) -> &mut SymbolTable {

@@ -152,6 +152,7 @@ impl Builder<'_> {
         for (site, reading) in named.sites.iter_mut().zip(counted.readings) {
             site.origin = reading.origin.clone();
             site.column = reading.column;
+            site.value = reading.value.clone().map(Box::new);
         }
         growth::name_makers(&mut named.sites, &counted.links);
         named
@@ -215,6 +216,7 @@ impl Builder<'_> {
             count(tally.reallocs)
         };
         site.bytes = count(tally.bytes);
+        site.shrinks = [tally.shrinks.blocks, tally.shrinks.bytes].map(count);
         site.leaked_blocks = count(tally.live.blocks);
         site.leaked_bytes = count(tally.live.bytes);
         site.peak_blocks = count(tally.at_peak.blocks);

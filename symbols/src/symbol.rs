@@ -15,6 +15,8 @@ pub(crate) struct Found {
     /// Demangled.
     pub(crate) function: String,
     pub(crate) generics: Vec<String>,
+    /// The size of the first of those, if the debug information has it.
+    pub(crate) subject_size: Option<u64>,
     pub(crate) path: Option<String>,
     pub(crate) line: Option<u32>,
     pub(crate) column: Option<u32>,
@@ -42,6 +44,8 @@ pub(crate) struct Symbol {
     pub(crate) home: Home,
     /// The generic arguments of its `impl`, and then its own.
     pub(crate) generics: Vec<String>,
+    /// The size of the first of those, if the debug information has it.
+    pub(crate) subject_size: Option<u64>,
     /// Those of the type that it is a method of, as its symbol has them.
     pub(crate) self_arguments: Vec<String>,
     /// They are types, as in a v0 symbol, and not the names of parameters.

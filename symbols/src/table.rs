@@ -8,7 +8,7 @@ use boxscore_format::recording::file::PRELOADED_LIBRARY;
 use boxscore_format::recording::{Call, Object, Recording, Stamp};
 use rustc_hash::FxHashMap;
 
-use crate::code::{Code, MapFile, Missing, Skipped};
+use crate::code::{Code, MapFile, Missing, Row, Skipped};
 use crate::names;
 use crate::symbol::{Found, Symbol, UNKNOWN};
 use crate::workspace::{Built, Home, Roots, Workspace};
@@ -78,6 +78,23 @@ impl SymbolTable {
         self.by_call.clear();
         self.ids.clear();
         self.all.clear();
+    }
+
+    /// The program's machine code for these files of the user's, each by its index.
+    pub(crate) fn rows(&self, files: &[&str]) -> Option<Vec<Row<usize>>> {
+        let has_name = |path: &str, file: &str| {
+            file.rsplit('/')
+                .next()
+                .is_some_and(|name| path.ends_with(name))
+        };
+        let pick = |path: &str| {
+            files.iter().find(|file| has_name(path, file))?;
+            let (home, name) = self.roots.place(path);
+            files
+                .iter()
+                .position(|file| home == Home::Own && *file == name)
+        };
+        self.program().as_ref().ok()?.rows(&pick)
     }
 
     pub(crate) fn root(&self) -> Option<PathBuf> {
@@ -253,6 +270,7 @@ impl SymbolTable {
         Found {
             function,
             generics,
+            subject_size,
             path,
             line,
             column,
@@ -278,6 +296,7 @@ impl SymbolTable {
             frame,
             home,
             generics,
+            subject_size,
             self_arguments,
             has_real_arguments,
             path,

@@ -16,8 +16,6 @@ pub(crate) enum Home {
 pub struct Workspace {
     /// The folder of the user's own files. Without one, it is where the program was compiled.
     pub root: Option<PathBuf>,
-    /// Where those files are now, if they are no longer in `root`.
-    pub sources_at: Option<PathBuf>,
     /// The folders that build scripts wrote code into.
     pub generated: Vec<PathBuf>,
     /// How the program was built.
@@ -64,10 +62,7 @@ impl Roots {
                 .filter(|folder| !folder.starts_with("/rustc/"))
                 .map(String::from),
         );
-        let real = workspace
-            .sources_at
-            .as_deref()
-            .or(root)
+        let real = root
             .map(PathBuf::from)
             .or_else(|| names.first().map(PathBuf::from));
         let generated = workspace.generated.iter();

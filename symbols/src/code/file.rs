@@ -9,6 +9,7 @@ use object::{BinaryFormat, Object as _, ObjectSegment, SymbolMap, SymbolMapName}
 
 use super::debug_map::DebugMap;
 use super::dwarf::DebugInfo;
+use super::lines::{self, Row};
 use super::sections::{self, Image, MapFile};
 use super::split::Split;
 use super::tail_calls::{MachineCode, Skipped};
@@ -91,6 +92,14 @@ impl Code {
     /// Whether some of its split debug information could not be found.
     pub(crate) fn is_incomplete(&self) -> bool {
         matches!(&self.debug, Some(Lines::Dwarf(info)) if info.split.is_incomplete.get())
+    }
+
+    /// The rows of the files that `pick` takes. `None` unless the file holds its own DWARF.
+    pub(crate) fn rows<F: Copy>(&self, pick: &dyn Fn(&str) -> Option<F>) -> Option<Vec<Row<F>>> {
+        match self.debug.as_ref()? {
+            Lines::Dwarf(info) => lines::rows(&info.dwarf, pick).ok(),
+            _ => None,
+        }
     }
 
     pub(crate) fn is_stripped(&self) -> bool {

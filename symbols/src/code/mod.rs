@@ -3,6 +3,7 @@
 mod debug_map;
 mod dwarf;
 mod file;
+mod lines;
 #[cfg(feature = "pdb")]
 mod pdb;
 mod sections;
@@ -10,5 +11,6 @@ mod split;
 mod tail_calls;
 
 pub(crate) use file::{Code, Missing};
+pub(crate) use lines::Row;
 pub use sections::MapFile;
 pub(crate) use tail_calls::Skipped;

@@ -1,0 +1,68 @@
+//! Finds the machine code of some source files, in DWARF's line tables.
+
+use gimli::{Dwarf, Unit};
+
+use super::sections::Bytes;
+
+/// One row of a line table.
+pub(crate) struct Row<F> {
+    pub(crate) file: F,
+    pub(crate) line: u32,
+    /// `None` if the linker has dropped the code, since nothing calls it.
+    pub(crate) address: Option<u64>,
+}
+
+/// The rows of each file for whose path `pick` has an answer. Few tables have such a file, and
+/// the others are not read.
+pub(super) fn rows<F: Copy>(
+    dwarf: &Dwarf<Bytes>,
+    pick: &dyn Fn(&str) -> Option<F>,
+) -> gimli::Result<Vec<Row<F>>> {
+    let mut found = Vec::new();
+    let mut headers = dwarf.units();
+    while let Some(header) = headers.next()? {
+        let unit = dwarf.unit(header)?;
+        let Some(program) = unit.line_program.clone() else {
+            continue;
+        };
+        // Files are counted from 0 or from 1, by the version of DWARF.
+        let numbers = 0..=program.header().file_names().len() as u64;
+        let files = Vec::from_iter(numbers.map(|number| pick(&path(dwarf, &unit, number)?)));
+        if files.iter().all(Option::is_none) {
+            continue;
+        }
+        let mut table = program.rows();
+        let mut start = None;
+        while let Some((_, row)) = table.next_row()? {
+            let is_dropped = *start.get_or_insert(row.address()) == 0;
+            let file = files.get(row.file_index() as usize).copied().flatten();
+            if row.end_sequence() {
+                start = None;
+            } else if let (Some(file), Some(line)) = (file, row.line()) {
+                found.push(Row {
+                    file,
+                    line: line.get() as u32,
+                    address: (!is_dropped).then(|| row.address()),
+                });
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn path(dwarf: &Dwarf<Bytes>, unit: &Unit<Bytes>, number: u64) -> Option<String> {
+    let header = unit.line_program.as_ref()?.header();
+    let file = header.file(number)?;
+    let text = |value| dwarf.attr_string(unit, value).ok()?.to_string().ok();
+    let start = unit.comp_dir.and_then(|folder| folder.to_string().ok());
+    let parts = [
+        start,
+        file.directory(header).and_then(text),
+        text(file.path_name()),
+    ];
+    Some(
+        std::path::PathBuf::from_iter(parts.into_iter().flatten())
+            .to_string_lossy()
+            .into(),
+    )
+}
