@@ -7,6 +7,7 @@ use boxscore_format::results::Results;
 
 use crate::file::File;
 use crate::outline::Outline;
+use crate::scan::Scan;
 
 /// The user's files that are on any stack, and really are inside `root`.
 fn own_files(results: &Results, root: &Path) -> BTreeMap<String, File> {
@@ -48,19 +49,23 @@ struct Marks {
 /// ```
 pub fn mark(results: &mut Results, root: &Path) {
     let files = own_files(results, root);
-    let outlines = BTreeMap::from_iter(
-        files
-            .iter()
-            .map(|(name, file)| (&**name, Outline::of(file))),
-    );
+    let outlines = BTreeMap::from_iter(files.iter().map(|(name, file)| {
+        (
+            &**name,
+            (Outline::of(file), Scan::of(&file.text, &BTreeSet::new())),
+        )
+    }));
     let mut known = HashMap::new();
     let mut marks_at = |file: &Option<String>, line: Option<u32>| {
-        let (&name, outline) = outlines.get_key_value(file.as_deref()?)?;
+        let (&name, (outline, scan)) = outlines.get_key_value(file.as_deref()?)?;
         let line = line?;
         let marks = known.entry((name, line)).or_insert_with(|| Marks {
             passes_on: outline.is_derived(line) || outline.is_in_wrapper(line),
             loop_line: outline.loop_around(line),
-            in_test: is_test_file(name) || outline.is_in_test(line),
+            in_test: is_test_file(name)
+                || scan
+                    .as_ref()
+                    .is_some_and(|scan| scan.is_all_tests || scan.test_code_at(line).is_some()),
         });
         Some(*marks)
     };

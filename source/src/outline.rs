@@ -1,10 +1,9 @@
-//! Where a file's functions, loops, types and tests are.
+//! Where a file's functions, loops and types are.
 
 use std::ops::Range;
 
-use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Expr, ImplItemFn, Item, Meta, Signature, Stmt, Token, TraitItemFn};
+use syn::{Block, Expr, ImplItemFn, Item, Signature, Stmt, TraitItemFn};
 
 use crate::file::{File, range};
 
@@ -16,33 +15,6 @@ pub(crate) struct Outline<'a> {
     loops: Vec<(usize, Range<usize>)>,
     /// Structs and enums. Code on these lines is derived.
     types: Vec<Range<usize>>,
-    tests: Vec<Range<usize>>,
-}
-
-/// Whether an item with this attribute is a test, or is compiled only for tests.
-pub fn is_test_attribute(attribute: &Attribute) -> bool {
-    let name = attribute
-        .path()
-        .segments
-        .last()
-        .map(|last| last.ident.to_string());
-    match name.as_deref() {
-        Some("test") => true,
-        Some("cfg") => attribute
-            .parse_args()
-            .is_ok_and(|condition| needs_test(&condition)),
-        _ => false,
-    }
-}
-
-fn needs_test(condition: &Meta) -> bool {
-    match condition {
-        Meta::List(list) if list.path.is_ident("all") => {
-            let parts = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-            parts.is_ok_and(|parts| parts.iter().any(needs_test))
-        }
-        other => other.path().is_ident("test"),
-    }
 }
 
 impl<'a> Outline<'a> {
@@ -52,17 +24,9 @@ impl<'a> Outline<'a> {
             functions: Vec::new(),
             loops: Vec::new(),
             types: Vec::new(),
-            tests: Vec::new(),
         };
-        outline.note_test(&file.tree.attrs, 0..file.text.len());
         outline.visit_file(&file.tree);
         outline
-    }
-
-    fn note_test(&mut self, attributes: &[Attribute], bytes: Range<usize>) {
-        if attributes.iter().any(is_test_attribute) {
-            self.tests.push(bytes);
-        }
     }
 
     fn note_function(&mut self, signature: &'a Signature, body: &'a Block) {
@@ -122,11 +86,6 @@ impl<'a> Outline<'a> {
         };
         matches!(&body.stmts[..], [Stmt::Expr(expr, _)] if is_flat(expr) && !self.file.text_of(expr).contains('|'))
     }
-
-    pub(crate) fn is_in_test(&self, line: u32) -> bool {
-        self.around(line, self.tests.iter().map(|bytes| (bytes.clone(), ())))
-            .is_some()
-    }
 }
 
 fn braces(block: &Block) -> Range<usize> {
@@ -138,17 +97,8 @@ impl<'a> Visit<'a> for Outline<'a> {
         match item {
             Item::Fn(function) => {
                 self.note_function(&function.sig, &function.block);
-                self.note_test(&function.attrs, braces(&function.block));
             }
             Item::Struct(_) | Item::Enum(_) => self.types.push(range(item)),
-            Item::Impl(block) => {
-                self.note_test(&block.attrs, block.brace_token.span.join().byte_range())
-            }
-            Item::Mod(module) => {
-                if let Some((brace, _)) = &module.content {
-                    self.note_test(&module.attrs, brace.span.join().byte_range());
-                }
-            }
             _ => {}
         }
         visit::visit_item(self, item);

@@ -1,0 +1,126 @@
+//! Says what a change touched, and how to put one version's tests beside the other's code.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::sources::{Read, Role, Sources};
+use crate::{manifest, splice};
+
+/// One version of a workspace.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    /// The roles of its files.
+    pub sources: &'a Sources,
+    /// Whether it has a file.
+    pub has: &'a dyn Fn(&Path) -> bool,
+    /// Its files' text.
+    pub read: Read<'a>,
+}
+
+/// Which kinds of code or data differ between two versions. Comments and layout are no difference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Touched {
+    /// The product, its data, or how it is built.
+    pub product: bool,
+    /// A test, a helper, or their data.
+    pub tests: bool,
+}
+
+/// One step from the files of one version to those of a blend.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Edit {
+    /// The file gets this text.
+    Write(PathBuf, String),
+    /// The first file becomes what the second is among the tests' files, or goes if that is missing.
+    Take(PathBuf, PathBuf),
+}
+
+/// `differing` are the files that only one side has, or whose bytes differ.
+pub fn touched(sides: [Side<'_>; 2], differing: &BTreeSet<PathBuf>) -> Touched {
+    let mut touched = Touched::default();
+    for path in differing {
+        let is_tests = is_for_tests(sides, [path, path]);
+        let [product, tests] = match sides.map(|side| side.sources.modules.get(path)) {
+            [Some((old_role, old)), Some((new_role, new))] if old_role == new_role => [
+                old.of_product.hash() != new.of_product.hash(),
+                old.of_tests.hash() != new.of_tests.hash(),
+            ],
+            scans => [
+                true,
+                scans
+                    .iter()
+                    .flatten()
+                    .any(|(_, scan)| !scan.tests.is_empty()),
+            ],
+        };
+        touched.product |= product && !is_tests;
+        touched.tests |= tests || (product && is_tests);
+    }
+    touched
+}
+
+/// A file is the tests' only if each side that has it says so.
+fn is_for_tests(sides: [Side<'_>; 2], paths: [&Path; 2]) -> bool {
+    let mut having = sides
+        .into_iter()
+        .zip(paths)
+        .filter(|(side, path)| (side.has)(path))
+        .peekable();
+    having.peek().is_some() && having.all(|(side, path)| side.sources.role_of(path) == Role::Test)
+}
+
+/// The edits that give `code` the tests of `tests`, with their helpers, data and dependencies.
+/// No line of the product moves.
+pub fn blend(code: Side<'_>, tests: Side<'_>, differing: &BTreeSet<PathBuf>) -> Vec<Edit> {
+    let mut pairs = BTreeSet::new();
+    for path in differing {
+        if (code.has)(path) {
+            pairs.extend(twin(path, code, tests).map(|there| (path.clone(), there)));
+        }
+        if (tests.has)(path) {
+            pairs.extend(twin(path, tests, code).map(|here| (here, path.clone())));
+        }
+    }
+    let edit = |(here, there): (PathBuf, PathBuf)| {
+        if is_for_tests([code, tests], [&here, &there]) {
+            return Some(Edit::Take(here, there));
+        }
+        let text = (code.read)(&here)?;
+        let blended = if here.ends_with("Cargo.toml") {
+            manifest::with_tests_of(&(tests.read)(&there)?, &text)?
+        } else {
+            let (_, own) = code.sources.modules.get(&here)?;
+            let other = [there.clone(), other_name_of_module(&there)]
+                .into_iter()
+                .find_map(|path| {
+                    Some((&*tests.sources.modules.get(&path)?.1, (tests.read)(&path)?))
+                });
+            splice::with_tests_of(
+                other.as_ref().map(|(scan, text)| (*scan, &**text)),
+                (own, &text),
+            )
+        };
+        (blended != text).then_some(Edit::Write(here, blended))
+    };
+    pairs.into_iter().filter_map(edit).collect()
+}
+
+/// The same file in the other version, whose package may be in another folder. `None` if that
+/// version lacks the package, and so has no place for its tests.
+fn twin(path: &Path, from: Side<'_>, to: Side<'_>) -> Option<PathBuf> {
+    let Some(own) = from.sources.package_of(path) else {
+        return Some(path.into());
+    };
+    let packages = || to.sources.packages.iter();
+    let other = packages().find(|other| other.name == own.name);
+    let other = other.or_else(|| packages().find(|other| other.folder == own.folder))?;
+    Some(other.folder.join(path.strip_prefix(&own.folder).ok()?))
+}
+
+/// `a/mod.rs` for `a.rs`, and the other way round.
+fn other_name_of_module(path: &Path) -> PathBuf {
+    match path.parent().filter(|_| path.ends_with("mod.rs")) {
+        Some(folder) => folder.with_extension("rs"),
+        None => path.with_extension("").join("mod.rs"),
+    }
+}

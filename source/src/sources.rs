@@ -1,0 +1,292 @@
+//! Sorts all the files of one version of a workspace into the product's and the tests'.
+//!
+//! The product is what a library or a program has without `cfg(test)`. In doubt a file is the
+//! product's, since a change to it is then judged.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+
+use crate::scan::{Module, Scan};
+
+/// A member of the workspace.
+#[derive(Clone, Debug, Default)]
+pub struct Package {
+    /// Its name.
+    pub name: String,
+    /// The folder of its manifest.
+    pub folder: PathBuf,
+    /// The first file of each of its targets.
+    pub roots: Vec<(PathBuf, Role)>,
+}
+
+/// What some code is for. A file that has several roles has the first of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// A library or a program.
+    Product,
+    /// A build script, a procedural macro or an example. A change to it is judged, but no test runs it.
+    Tool,
+    /// A test, a benchmark, or a helper of one.
+    Test,
+    /// A statement under `cfg(test)`, inside a function of the product's.
+    Aside,
+}
+
+/// Gives the text of a file, or `None` if there is no such file.
+pub type Read<'a> = &'a (dyn Fn(&Path) -> Option<String> + Sync);
+
+/// Keeps what is known about each text, since most files are the same in every version.
+#[derive(Default)]
+pub struct Scanner(Mutex<HashMap<Scanned, Option<Arc<Scan>>>>);
+
+/// A text, and the macros in it that make tests.
+type Scanned = (String, BTreeSet<String>);
+
+/// One version's files, each with its role.
+///
+/// ```
+/// use boxscore_source::{Package, Role, Scanner};
+///
+/// let roots = vec![("app/src/lib.rs".into(), Role::Product)];
+/// let package = Package { name: "app".into(), folder: "app".into(), roots };
+/// let read = |_: &_| Some("fn work() {}\n#[test] fn works() {}".into());
+/// let sources = Scanner::default().sort(vec![package], &read);
+/// assert_eq!(sources.role_at("app/src/lib.rs".as_ref(), 2), Role::Test);
+/// ```
+pub struct Sources {
+    pub(crate) packages: Vec<Package>,
+    /// The files that the packages' modules are in.
+    pub(crate) modules: HashMap<PathBuf, (Role, Arc<Scan>)>,
+    /// The names of files and folders that the product's strings have, and then the tests'.
+    names: [HashSet<String>; 2],
+}
+
+/// A file that a declaration may stand for.
+struct Declared {
+    path: PathBuf,
+    role: Role,
+    /// Its own modules lie beside it, as those of `lib.rs` and `mod.rs` do.
+    owns_folder: bool,
+}
+
+impl Scanner {
+    /// Follows the packages' modules from their roots.
+    pub fn sort(&self, packages: Vec<Package>, read: Read<'_>) -> Sources {
+        let mut modules = self.follow_modules(&packages, &BTreeSet::new(), read);
+        // A macro that makes tests may be used in any file of the product.
+        let of_product = modules.values().filter(|(role, _)| *role != Role::Test);
+        let macros =
+            BTreeSet::from_iter(of_product.flat_map(|(_, scan)| scan.test_macros.iter().cloned()));
+        if !macros.is_empty() {
+            modules = self.follow_modules(&packages, &macros, read);
+        }
+        let mut names = [HashSet::new(), HashSet::new()];
+        for (role, scan) in modules.values() {
+            names[usize::from(*role == Role::Test)].extend(scan.of_product.names.iter().cloned());
+            names[1].extend(scan.of_tests.names.iter().cloned());
+        }
+        Sources {
+            packages,
+            modules,
+            names,
+        }
+    }
+
+    fn follow_modules(
+        &self,
+        packages: &[Package],
+        macros: &BTreeSet<String>,
+        read: Read<'_>,
+    ) -> HashMap<PathBuf, (Role, Arc<Scan>)> {
+        let roots = packages.iter().flat_map(|package| &package.roots);
+        let mut waiting = Vec::from_iter(roots.map(|(path, role)| Declared {
+            path: without_dots(path),
+            role: *role,
+            owns_folder: true,
+        }));
+        let mut found = HashMap::new();
+        while let Some(role) = waiting.iter().map(|file| file.role).min() {
+            let mut files = Vec::from_iter(waiting.extract_if(.., |file| file.role == role));
+            files.retain(|file| !found.contains_key(&file.path));
+            let scan = |file: Declared| Some((self.scan(read(&file.path)?, macros)?, file));
+            for (scan, mut file) in files.into_par_iter().filter_map(scan).collect::<Vec<_>>() {
+                if scan.is_all_tests {
+                    file.role = Role::Test;
+                }
+                waiting.extend(
+                    scan.modules
+                        .iter()
+                        .flat_map(|module| file.candidates(module)),
+                );
+                found.insert(file.path, (file.role, scan));
+            }
+        }
+        found
+    }
+
+    fn scan(&self, text: String, macros: &BTreeSet<String>) -> Option<Arc<Scan>> {
+        let used = BTreeSet::from_iter(macros.iter().filter(|name| text.contains(*name)).cloned());
+        let known = || self.0.lock().expect("no holder panics");
+        let key = (text, used);
+        if let Some(scan) = known().get(&key) {
+            return scan.clone();
+        }
+        let scan = Scan::of(&key.0, &key.1).map(Arc::new);
+        known().insert(key, scan.clone());
+        scan
+    }
+}
+
+impl Declared {
+    /// The files that rustc would try for one of this file's modules.
+    fn candidates(&self, module: &Module) -> Vec<Declared> {
+        let beside = self.path.with_file_name("");
+        let mut folder = if self.owns_folder {
+            beside.clone()
+        } else {
+            self.path.with_extension("")
+        };
+        folder.extend(&module.parents);
+        let start = if module.parents.is_empty() {
+            &beside
+        } else {
+            &folder
+        };
+        let named = module.paths.iter().map(|path| (start.join(path), true));
+        let usual = [
+            (folder.join(format!("{}.rs", module.name)), false),
+            (folder.join(&module.name).join("mod.rs"), true),
+        ];
+        let declared = |(path, owns_folder): (PathBuf, bool)| Declared {
+            path: without_dots(&path),
+            role: if module.is_for_tests {
+                Role::Test
+            } else {
+                self.role
+            },
+            owns_folder,
+        };
+        named.chain(usual).map(declared).collect()
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component != Component::ParentDir || !plain.pop() {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
+impl Sources {
+    /// The role of the code on a line.
+    pub fn role_at(&self, file: &Path, line: u32) -> Role {
+        let Some((role, scan)) = self.modules.get(file) else {
+            return self.role_of(file);
+        };
+        match scan.test_code_at(line).filter(|_| *role != Role::Test) {
+            Some(code) if code.is_in_function => Role::Aside,
+            Some(_) => Role::Test,
+            None => *role,
+        }
+    }
+
+    /// Whether any line has the role [`Role::Aside`].
+    pub fn has_asides(&self) -> bool {
+        let mut of_product = self
+            .modules
+            .values()
+            .filter(|(role, _)| *role == Role::Product);
+        of_product.any(|(_, scan)| scan.tests.iter().any(|code| code.is_in_function))
+    }
+
+    /// The role of a whole file, which may be data.
+    ///
+    /// Data is the product's if the product names that very file. Otherwise it is the tests' if it
+    /// lies in a folder of tests, or if the nearest name on its path that any code has is a test's.
+    pub fn role_of(&self, file: &Path) -> Role {
+        const OF_TARGETS: [&str; 2] = ["tests", "benches"];
+        const OF_DATA: [&str; 7] = [
+            "tests",
+            "benches",
+            "fixtures",
+            "snapshots",
+            "testdata",
+            "test-data",
+            "test_data",
+        ];
+        const OF_CARGO: [&str; 3] = ["Cargo.toml", "Cargo.lock", ".cargo"];
+
+        if let Some((role, _)) = self.modules.get(file) {
+            return *role;
+        }
+        let inside = self
+            .package_of(file)
+            .and_then(|package| file.strip_prefix(&package.folder).ok());
+        let shared = self
+            .packages
+            .iter()
+            .map(|package| common_length(&package.folder, file))
+            .max();
+        let outside = PathBuf::from_iter(file.iter().skip(shared.unwrap_or(0)));
+        let names = Vec::from_iter(
+            inside
+                .unwrap_or(&outside)
+                .iter()
+                .filter_map(|name| name.to_str()),
+        );
+        let [of_product, of_tests] = &self.names;
+
+        let is_test = match (names.first(), names.last()) {
+            (_, Some(&name)) if of_product.contains(name) => false,
+            (Some(first), _) if inside.is_some() && OF_TARGETS.contains(first) => true,
+            // A macro may declare a module, and a package need not be a member.
+            (_, Some(name))
+                if name.ends_with(".rs") || names.iter().any(|name| OF_CARGO.contains(name)) =>
+            {
+                false
+            }
+            _ if names
+                .iter()
+                .any(|name| OF_DATA.contains(name) || name.ends_with(".snap")) =>
+            {
+                true
+            }
+            _ => {
+                let nearest = names
+                    .iter()
+                    .rfind(|name| of_product.contains(**name) || of_tests.contains(**name));
+                nearest.is_some_and(|name| !of_product.contains(*name))
+            }
+        };
+        if is_test { Role::Test } else { Role::Product }
+    }
+
+    pub(crate) fn package_of(&self, file: &Path) -> Option<&Package> {
+        let holders = self
+            .packages
+            .iter()
+            .filter(|package| file.starts_with(&package.folder));
+        holders.max_by_key(|package| package.folder.as_os_str().len())
+    }
+
+    /// The text of a file with its test code blanked out. Every line stays where it is.
+    pub fn product_in(&self, file: &Path, text: &str) -> String {
+        match self.modules.get(file) {
+            _ if self.role_of(file) == Role::Test => String::new(),
+            Some((_, scan)) => {
+                crate::file::blanked(text, scan.tests.iter().map(|code| code.bytes.clone()))
+            }
+            None => text.into(),
+        }
+    }
+}
+
+fn common_length(one: &Path, other: &Path) -> usize {
+    one.iter().zip(other).take_while(|(a, b)| a == b).count()
+}
