@@ -113,7 +113,7 @@ fn the_largest_cause_leads_and_c_code_makes_no_row() {
         headings,
         [
             "a.rs:2 in f: String",
-            "a.rs:3 in f (changed): String",
+            "a.rs:3 in f (added): String",
             "In all:"
         ]
     );

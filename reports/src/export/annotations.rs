@@ -1,5 +1,6 @@
 //! Annotations for GitHub Actions.
 
+use crate::gate::{Unseen, Why, counted, signed};
 use crate::review::{Block, Review};
 
 /// GitHub shows no more errors than this for one step.
@@ -12,9 +13,25 @@ pub fn annotations(review: &Review, prefix: &str) -> String {
     let bad = review.blocks.iter().filter(|block| block.is_bad);
     let loosened = review.blocks.iter().filter(|block| block.is_of_tolerances);
     let shown = bad.filter(is_located).take(MOST).chain(loosened);
+    // GitHub has as much room again for notices.
+    let unseen = review
+        .comparison
+        .unseen
+        .iter()
+        .filter(|unseen| unseen.why != Why::Unknown);
+    let notices = unseen.take(MOST).map(|unseen| notice(unseen, prefix));
     shown
         .map(|block| annotation(block, review, prefix))
+        .chain(notices)
         .collect()
+}
+
+fn notice(unseen: &Unseen, prefix: &str) -> String {
+    let file = property(&format!("{prefix}{}", unseen.file));
+    let (first, last, why) = (unseen.lines.start(), unseen.lines.end(), unseen.why);
+    format!(
+        "::notice file={file},line={first},endLine={last},title=The allocation check did not see this::Changed, and {why}\n"
+    )
 }
 
 fn annotation(block: &Block, review: &Review, prefix: &str) -> String {
@@ -32,7 +49,14 @@ fn annotation(block: &Block, review: &Review, prefix: &str) -> String {
         format!("file={file},line={},", place.line)
     });
     let place = place.unwrap_or_default();
-    let message = data(&block.to_string());
+    let size = block.size.map(|size| {
+        let [allocs, bytes] = [size.change.allocs, size.change.bytes].map(signed);
+        format!(
+            "\nIn all: {allocs} allocations and {bytes} bytes, in {}",
+            counted(size.reach as f64, "scenario")
+        )
+    });
+    let message = data(&format!("{block}{}", size.unwrap_or_default()));
     format!("::{level} {place}title={title}::{message}\n")
 }
 

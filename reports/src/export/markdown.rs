@@ -1,15 +1,18 @@
 //! Markdown for a pull request or a job summary.
 
+use boxscore_format::Place;
 use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_format::text::{number, one_line, remarks};
 use maud::html;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::review::{Block, Review};
+use crate::review::{Block, Review, Table};
 
 /// A comment holds 65,536 characters, and a job summary 1 MiB.
 const MOST_BYTES: usize = 60_000;
 /// A review's summary is read at a glance. What does not fit is folded.
 const MOST_LINES: usize = 15;
+const MOST_UNSEEN: usize = 10;
 const LINES_OF_A_BLOCK: usize = 3;
 
 const SCENARIOS: &str =
@@ -53,7 +56,7 @@ fn summary(review: &Review) -> String {
     let room = MOST_LINES - ending.len() - 2;
     let mut folded = Vec::new();
     let mut is_full = false;
-    for block in &review.blocks {
+    for block in review.other_blocks() {
         let items = list_items(block);
         let fits = !is_full && lines.len() + items.len() <= room;
         is_full = !fits;
@@ -67,8 +70,70 @@ fn summary(review: &Review) -> String {
     if !folded.is_empty() {
         lines.extend([String::new(), fold(&folded)]);
     }
+    lines.splice(1..1, opening(review));
     lines.extend(ending);
     lines.join("\n") + "\n"
+}
+
+/// The totals, the table of causes, and the changed lines that were not seen to run.
+fn opening(review: &Review) -> Vec<String> {
+    let mut parts = Vec::from_iter(review.totals.clone());
+    parts.extend(review.table().map(|table| causes(&table, review)));
+    let unseen = &review.comparison.unseen;
+    if !unseen.is_empty() {
+        let mut list = format!("{}:", Review::UNSEEN);
+        for one in unseen.iter().take(MOST_UNSEEN) {
+            list += &format!(
+                "\n- {}: {}",
+                link(span(&one.location()), &one.place(), review),
+                one.why
+            );
+        }
+        if let rest @ 1.. = unseen.len().saturating_sub(MOST_UNSEEN) {
+            list += &format!("\n- and {rest} more, in the HTML report");
+        }
+        parts.push(list);
+    }
+    let mut lines = Vec::from_iter(parts.into_iter().flat_map(|part| [String::new(), part]));
+    // Without a sentence between them, Markdown would join two lists.
+    if !lines.is_empty() && review.other_blocks().next().is_some() {
+        lines.extend([String::new(), "By scenario:".into()]);
+    }
+    lines
+}
+
+fn causes(table: &Table<'_>, review: &Review) -> String {
+    let row = |cells: &[String]| format!("| {} |", cells.join(" | "));
+    let mut rows = vec![
+        format!("| {} |", table.headings.join(" | ")),
+        format!("|{}---|", "--:|".repeat(table.headings.len() - 1)),
+    ];
+    for (cells, block) in &table.rows {
+        let text = cell(&block.heading.to_string());
+        let cause = match block.places.first() {
+            Some(place) => link(text, place, review),
+            None => text,
+        };
+        rows.push(row(&[&cells[..], &[cause]].concat()));
+    }
+    rows.extend(table.rest.as_deref().map(row));
+    rows.join("\n")
+}
+
+/// `text` is Markdown already.
+fn link(text: String, place: &Place, review: &Review) -> String {
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'-');
+
+    format!(
+        "[{text}]({}{}#L{})",
+        review.link_start,
+        utf8_percent_encode(&place.file, UNSAFE),
+        place.line
+    )
 }
 
 fn list_items(block: &Block) -> Vec<String> {

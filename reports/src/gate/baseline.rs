@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use boxscore_format::results::{Results, ScenarioResult, Source};
+use boxscore_format::results::{Results, Source};
 use serde::Deserialize;
 
 use super::entry::{Entry, Line};
@@ -106,21 +106,7 @@ impl Baseline {
         self.scenarios.contains_key(target)
     }
 
-    /// Whether it says the same about `target` as `other` does.
-    pub fn agrees_on(&self, target: &str, other: &Baseline) -> bool {
-        self.scenarios.get(target) == other.scenarios.get(target)
-    }
-
-    /// What it says about one scenario on `target`.
-    pub fn scenario(&self, target: &str, name: &str) -> Option<ScenarioResult> {
-        let entry = self.scenarios.get(target)?.get(name)?;
-        Some(ScenarioResult {
-            unstable: Some(entry.ranges()),
-            ..entry.to_scenario(name)
-        })
-    }
-
-    /// Every scenario's name, on any target.
+    /// The names of its scenarios, in every section.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.scenarios
             .values()

@@ -1,9 +1,11 @@
 //! What a comparison finds.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use boxscore_format::results::{Growth, Metric, Range, ScenarioResult, Source};
+use boxscore_format::results::{Figures, Growth, Metric, Range, ScenarioResult, Source};
+
+use super::unseen::Unseen;
 
 /// What became of a scenario, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,12 +18,14 @@ pub enum Status {
     Mixed,
     /// A call broke its budget.
     OverBudget,
-    /// It differs, and its earlier form could not be run against the new code.
+    /// No form of it could be run on both versions of the code.
     NotJudged,
     /// The baseline does not have it.
     New,
     /// Only the baseline has it.
     Gone,
+    /// A figure rose, and another fell by a larger factor.
+    Traded,
     /// A figure fell, and none rose.
     Better,
     /// A figure moved by no more than its tolerance.
@@ -76,6 +80,19 @@ pub struct Change {
 }
 
 impl Change {
+    /// A change of this status that fails the gate, and has no figures yet.
+    pub fn new(name: &str, status: Status) -> Change {
+        Change {
+            name: name.into(),
+            status,
+            fails: true,
+            movements: Vec::new(),
+            growth: Vec::new(),
+            before: None,
+            notes: Vec::new(),
+        }
+    }
+
     pub(super) fn worst_first(&self, other: &Change) -> Ordering {
         let rank = |change: &Change| {
             (
@@ -125,8 +142,25 @@ pub struct Comparison {
     pub skipped_targets: Vec<String>,
     /// How many scenarios have a figure that only one side has.
     pub ungated: usize,
-    /// Who accepted its rises, and why.
+    /// A sentence that says why its rises do not fail it.
     pub acceptance: Option<String>,
+    /// The scenarios are a suite's, whose every figure is exact.
+    pub is_exact: bool,
+    /// The figures of the scenarios that were compared, added up.
+    pub sums: Option<Sums>,
+    /// The changed lines that none of those ran.
+    pub unseen: Vec<Unseen>,
+}
+
+/// The figures of several scenarios, added up on each side.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sums {
+    /// How many scenarios there are.
+    pub count: usize,
+    /// Their earlier figures.
+    pub before: Figures,
+    /// Their later figures.
+    pub after: Figures,
 }
 
 impl Comparison {
@@ -144,30 +178,9 @@ impl Comparison {
         }
     }
 
-    /// Gives these scenarios a status that fails nothing, each with its reason if it has one.
-    pub fn set_aside(&mut self, reasons: &BTreeMap<String, (Status, Option<String>)>) {
-        for change in &mut self.changes {
-            if let Some((status, reason)) = reasons
-                .get(&change.name)
-                .filter(|_| change.status != Status::Failed)
-            {
-                change.status = *status;
-                change.fails = false;
-                change.notes = Vec::from_iter(reason.clone());
-            }
-        }
+    /// Adds changes that were found in another way.
+    pub fn extend(&mut self, changes: impl IntoIterator<Item = Change>) {
+        self.changes.extend(changes);
         self.changes.sort_by(Change::worst_first);
-    }
-
-    /// Takes what `closer` found in place of its own findings for `names`.
-    pub fn overrule(&mut self, names: &BTreeSet<String>, closer: Comparison) {
-        let known = self.changes.len() + self.unchanged;
-        self.changes.retain(|change| !names.contains(&change.name));
-        let changes = closer.changes.into_iter();
-        self.changes
-            .extend(changes.filter(|change| names.contains(&change.name)));
-        self.changes.sort_by(Change::worst_first);
-        self.unchanged = known - self.changes.len();
-        self.build_differences = closer.build_differences;
     }
 }

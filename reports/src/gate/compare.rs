@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use boxscore_format::results::{Ended, Metric, Range, Repeats, Results, ScenarioResult, Source};
 
 use super::baseline::Baseline;
-use super::change::{Change, Comparison, GrowthChange, Movement, Status};
+use super::change::{Change, Comparison, GrowthChange, Movement, Status, Sums};
 use super::entry::Entry;
-use super::policy::Policy;
+use super::policy::{Allowance, Policy};
 
 /// Compares `results` with the entries for their target.
 pub fn compare(
@@ -32,6 +32,9 @@ pub fn compare(
         left_out: 0,
         skipped_targets: results.selection.skipped_targets.clone(),
         ungated: 0,
+        is_exact: source == Source::Suites && !results.is_of_program(),
+        sums: None,
+        unseen: Vec::new(),
     };
     for scenario in &results.scenarios {
         let entry = entries.get(&scenario.name);
@@ -91,7 +94,9 @@ pub fn status_of(
     policy: &Policy,
     source: Source,
 ) -> Option<Status> {
-    change(after, Some(&Entry::of(before)), policy, source).map(|change| change.status)
+    let knows_shrinks = before.shrinks.is_some() && after.shrinks.is_some();
+    let [before, after] = [before, after].map(|side| figures_of(side, knows_shrinks));
+    change(&after, Some(&Entry::of(&before)), policy, source).map(|change| change.status)
 }
 
 /// As [`compare`], for two runs. Each change keeps the earlier run's stacks.
@@ -101,7 +106,23 @@ pub fn compare_runs(
     policy: &Policy,
     against: &str,
 ) -> Comparison {
-    let mut comparison = compare(&Baseline::of(before), after, policy, against);
+    // Both sides must know what only shrank a block, or taking it from one could hide a rise.
+    let knows_shrinks = before
+        .finished()
+        .chain(after.finished())
+        .all(|one| one.shrinks.is_some());
+    let [old, new] = [before, after].map(|results| Results {
+        build: results.build.clone(),
+        selection: results.selection.clone(),
+        scenarios: results
+            .scenarios
+            .iter()
+            .map(|one| figures_of(one, knows_shrinks))
+            .collect(),
+        ..Results::default()
+    });
+    let mut comparison = compare(&Baseline::of(&old), &new, policy, against);
+    comparison.sums = Some(sums(&old, &new));
     let earlier = before.finished().map(|scenario| (&scenario.name, scenario));
     let earlier: HashMap<_, _> = earlier.collect();
     for change in &mut comparison.changes {
@@ -110,18 +131,35 @@ pub fn compare_runs(
     comparison
 }
 
-impl Change {
-    fn new(name: &str, status: Status) -> Change {
-        Change {
-            name: name.into(),
-            status,
-            fails: true,
-            movements: Vec::new(),
-            growth: Vec::new(),
-            before: None,
-            notes: Vec::new(),
+fn figures_of(scenario: &ScenarioResult, without_shrinks: bool) -> ScenarioResult {
+    let mut figures = scenario.without_sites();
+    let [allocs, bytes] = scenario
+        .shrinks
+        .filter(|_| without_shrinks)
+        .unwrap_or_default();
+    let ends = figures
+        .unstable
+        .iter_mut()
+        .flat_map(|range| [&mut range.low, &mut range.high]);
+    for each in ends.chain([&mut figures.per_call]) {
+        each.allocs -= allocs as f64;
+        each.bytes -= bytes as f64;
+    }
+    figures
+}
+
+fn sums(before: &Results, after: &Results) -> Sums {
+    let earlier =
+        HashMap::<_, _>::from_iter(before.finished().map(|one| (&one.name, one.per_call)));
+    let mut sums = Sums::default();
+    for scenario in after.finished().filter(|one| !is_cut_short(one, after)) {
+        if let Some(&figures) = earlier.get(&scenario.name) {
+            sums.count += 1;
+            sums.before = sums.before.zip(figures, |a, b| a + b);
+            sums.after = sums.after.zip(scenario.per_call, |a, b| a + b);
         }
     }
+    sums
 }
 
 /// A program that was not recorded to a good end would read as an improvement.
@@ -171,6 +209,7 @@ fn change(
         });
     };
 
+    let is_exact = policy.is_exact(scenario, source);
     let movements = movements(scenario, entry, policy, source);
     let growth = growth_changes(scenario, entry);
     let mut statuses: Vec<_> = movements.iter().map(|movement| movement.status).collect();
@@ -185,6 +224,7 @@ fn change(
         statuses.push(Status::OverBudget);
     }
     let status = match *statuses.iter().min()? {
+        Status::Worse if !is_exact && is_trade(&movements) => Status::Traded,
         Status::Worse if statuses.contains(&Status::Better) => Status::Mixed,
         worst => worst,
     };
@@ -194,6 +234,31 @@ fn change(
         notes,
         ..Change::new(name, status)
     })
+}
+
+/// Whether some figure fell by a larger factor than any rose by.
+fn is_trade(movements: &[Movement]) -> bool {
+    // Without this, a fall to zero would pay for any rise.
+    let padding = |metric| {
+        if metric == Metric::Allocs {
+            1.0
+        } else {
+            Policy::LEAST_BYTES
+        }
+    };
+    let factor = |moved: &Movement| {
+        let [before, after] =
+            [moved.before, moved.after].map(|range| range.high + padding(moved.metric));
+        (after / before).max(before / after)
+    };
+    let largest = |status| {
+        movements
+            .iter()
+            .filter(|moved| moved.status == status)
+            .map(factor)
+            .fold(1.0, f64::max)
+    };
+    largest(Status::Better) > largest(Status::Worse)
 }
 
 /// Those that rose come first.
@@ -223,7 +288,7 @@ fn movements(
             // One run says little, so all must be higher.
             _ => after.low - before.high,
         };
-        let allowance = policy.allowance(&scenario.name, metric, before.high, source);
+        let allowance = policy.allowance(scenario, metric, before.high, source);
         let Some(status) = judge(rise, before.low - after.high, allowance) else {
             continue;
         };
@@ -283,15 +348,15 @@ fn rise_of_threads(before: Range, peak: f64, repeats: &Repeats, ceiling: f64) ->
     of_ceiling.max(of_every_call)
 }
 
-fn judge(rise: f64, fall: f64, allowance: f64) -> Option<Status> {
+fn judge(rise: f64, fall: f64, allowance: Allowance) -> Option<Status> {
     /// Adding a tolerance to a mean must not fail on rounding.
     const ROUNDING: f64 = 1e-9;
 
     let moved = rise.max(fall);
     if moved <= 0.0 {
         None
-    } else if allowance > 0.0 && moved <= allowance + ROUNDING {
-        Some(Status::Tolerated)
+    } else if allowance.amount > 0.0 && moved <= allowance.amount + ROUNDING {
+        allowance.is_set_by_user.then_some(Status::Tolerated)
     } else if rise > 0.0 {
         Some(Status::Worse)
     } else {

@@ -7,13 +7,15 @@ mod compare;
 mod document;
 mod entry;
 mod policy;
+mod unseen;
 mod versions;
 mod wording;
 
 pub use baseline::Baseline;
-pub use change::{Change, Comparison, GrowthChange, Movement, Status};
+pub use change::{Change, Comparison, GrowthChange, Movement, Status, Sums};
 pub use compare::{compare, compare_runs, status_of};
-pub use policy::{PERCENT_FOR_TESTS, Policy};
+pub use policy::Policy;
+pub use unseen::{Unseen, Why};
 pub use versions::Difference;
 pub(crate) use versions::with_section;
-pub(crate) use wording::{counted, percentage, sizes};
+pub(crate) use wording::{counted, percentage, signed, sizes};

@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use boxscore_format::results::{Metric, Results, Source};
+use boxscore_format::results::{Metric, Results, ScenarioResult, Source};
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use crate::error::{Error, brief};
 
-/// A test's sizes follow those of every struct that it touches, so only its count is exact.
-pub const PERCENT_FOR_TESTS: f64 = 10.0;
-
-/// The default passes a fall, and fails on any rise but a small one in a test's sizes.
+/// The default passes a fall, and fails on any rise but a small one in the sizes of a test, a
+/// benchmark or a program.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
@@ -24,6 +22,9 @@ pub struct Policy {
     /// From the least to the most specific, so that the file's order does not matter.
     #[serde(skip)]
     rules: Vec<(WildMatch, Tolerances)>,
+    /// No move is too small to count, whatever is measured.
+    #[serde(skip)]
+    counts_every_move: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -50,40 +51,71 @@ impl Tolerances {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+/// The larger of an amount and a percentage.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(try_from = "toml::Value")]
-enum Tolerance {
-    Absolute(f64),
-    Percent(f64),
+struct Tolerance {
+    amount: f64,
+    percent: f64,
 }
 
 impl TryFrom<toml::Value> for Tolerance {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Tolerance, &'static str> {
-        const FIX: &str = "a tolerance is a number such as 2, or a percentage such as \"5%\", and is not negative";
+        const FIX: &str = "a tolerance is a number such as 2, a percentage such as \"5%\", \
+            or [2, \"5%\"] for whichever is more, and is not negative";
 
-        let tolerance = match value {
-            toml::Value::Integer(amount) => Tolerance::Absolute(amount as f64),
-            toml::Value::Float(amount) => Tolerance::Absolute(amount),
-            toml::Value::String(text) => {
-                let amount = text.trim().strip_suffix('%').ok_or(FIX)?;
-                Tolerance::Percent(amount.trim().parse().or(Err(FIX))?)
-            }
-            _ => return Err(FIX),
+        let parts = match value {
+            toml::Value::Array(parts) if !parts.is_empty() => parts,
+            single => vec![single],
         };
-        let (Tolerance::Absolute(amount) | Tolerance::Percent(amount)) = tolerance;
-        if amount.is_finite() && amount >= 0.0 {
-            Ok(tolerance)
-        } else {
-            Err(FIX)
+        let mut tolerance = Tolerance::default();
+        for part in parts {
+            let (field, figure) = match part {
+                toml::Value::Integer(amount) => (&mut tolerance.amount, Some(amount as f64)),
+                toml::Value::Float(amount) => (&mut tolerance.amount, Some(amount)),
+                toml::Value::String(text) => {
+                    let percent = text.trim().strip_suffix('%');
+                    (
+                        &mut tolerance.percent,
+                        percent.and_then(|it| it.trim().parse().ok()),
+                    )
+                }
+                _ => return Err(FIX),
+            };
+            let figure = figure.filter(|figure| figure.is_finite() && *figure >= 0.0);
+            *field = field.max(figure.ok_or(FIX)?);
         }
+        Ok(tolerance)
     }
+}
+
+/// How far a figure may move.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    pub(super) amount: f64,
+    /// A move within a tolerance of the user's is shown. Within the default one, it counts for nothing.
+    pub(super) is_set_by_user: bool,
 }
 
 impl Policy {
     /// The largest policy file that is read.
     pub const MOST_BYTES: u64 = 1 << 20;
+
+    /// A size follows that of every struct on the way, so by default it must move by more than
+    /// both this many bytes and [`LEAST_PERCENT`](Self::LEAST_PERCENT) to count.
+    pub const LEAST_BYTES: f64 = 1024.0;
+    /// See [`LEAST_BYTES`](Self::LEAST_BYTES).
+    pub const LEAST_PERCENT: f64 = 10.0;
+
+    /// The policy for telling what changed, and not whether that is allowed.
+    pub fn counting_every_move() -> Policy {
+        Policy {
+            counts_every_move: true,
+            ..Policy::default()
+        }
+    }
 
     /// Reads a policy file.
     pub fn parse(text: &str) -> Result<Policy, Error> {
@@ -104,12 +136,18 @@ impl Policy {
     }
 
     /// Fails if a pattern matches none of `names`, since it is then a typo or left over.
-    pub fn check_patterns(&self, names: &[&str]) -> Result<(), Error> {
-        match self
-            .rules
-            .iter()
-            .find(|(pattern, _)| !names.iter().any(|name| pattern.matches(name)))
-        {
+    /// A pattern may also start with one of the targets that were `left_out`.
+    pub fn check_patterns(&self, names: &[&str], left_out: &[String]) -> Result<(), Error> {
+        let is_used = |pattern: &WildMatch| {
+            let text = pattern.pattern();
+            let start = text.split(['*', '?']).next().unwrap_or_default();
+            let may_be_in = |target: &String| {
+                start.starts_with(&format!("{target}/"))
+                    || (start.contains('/') && target.starts_with(start))
+            };
+            left_out.iter().any(may_be_in) || names.iter().any(|name| pattern.matches(name))
+        };
+        match self.rules.iter().find(|(pattern, _)| !is_used(pattern)) {
             Some((pattern, _)) => Err(Error::Policy(format!(
                 "the pattern {:?} matches no scenario. Correct it or remove it",
                 pattern.pattern()
@@ -125,7 +163,9 @@ impl Policy {
             let allowance = |policy: &Policy, metric| {
                 // A percentage of nothing still says what was meant.
                 let figure = scenario.figure(metric).max(1.0);
-                policy.allowance(&scenario.name, metric, figure, results.selection.source)
+                policy
+                    .allowance(scenario, metric, figure, results.selection.source)
+                    .amount
             };
             let is_looser = |metric| {
                 scenario.has(metric) && allowance(self, metric) > allowance(earlier, metric)
@@ -137,30 +177,38 @@ impl Policy {
         names
     }
 
+    /// A suite's scenario is written to be gated, so each of its figures is exact.
+    pub(super) fn is_exact(&self, scenario: &ScenarioResult, source: Source) -> bool {
+        self.counts_every_move || (source == Source::Suites && scenario.program().is_none())
+    }
+
     /// How far a figure may move from `expected`.
     pub(super) fn allowance(
         &self,
-        name: &str,
+        scenario: &ScenarioResult,
         metric: Metric,
         expected: f64,
         source: Source,
-    ) -> f64 {
+    ) -> Allowance {
         let find = |metric| {
             let mut matching = self
                 .rules
                 .iter()
                 .rev()
-                .filter(|(pattern, _)| pattern.matches(name));
+                .filter(|(pattern, _)| pattern.matches(&scenario.name));
             matching.find_map(|(_, rule)| rule.get(metric))
         };
         // The first call has the later ones' tolerance, unless it has its own.
-        match find(metric).or_else(|| find(metric.steady_twin()?)) {
-            Some(Tolerance::Absolute(amount)) => amount,
-            Some(Tolerance::Percent(percent)) => expected * percent / 100.0,
-            None if source == Source::Tests && metric != Metric::Allocs => {
-                expected * PERCENT_FOR_TESTS / 100.0
-            }
-            None => 0.0,
+        let own = find(metric).or_else(|| find(metric.steady_twin()?));
+        let usual = Tolerance {
+            amount: Policy::LEAST_BYTES,
+            percent: Policy::LEAST_PERCENT,
+        };
+        let is_size = metric != Metric::Allocs && !self.is_exact(scenario, source);
+        let tolerance = own.or(is_size.then_some(usual)).unwrap_or_default();
+        Allowance {
+            amount: tolerance.amount.max(expected * tolerance.percent / 100.0),
+            is_set_by_user: own.is_some(),
         }
     }
 }

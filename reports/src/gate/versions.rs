@@ -43,6 +43,7 @@ impl Difference {
             all.unchanged += own.unchanged;
             all.build_differences.extend(own.build_differences);
         }
+        whole.comparison.sums = None;
         whole.comparison.changes.sort_by_key(|change| change.status);
         whole
     }

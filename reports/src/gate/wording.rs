@@ -7,7 +7,8 @@ use boxscore_format::text::{number, range};
 
 use super::change::{Change, Comparison, GrowthChange, Movement, Status};
 
-fn signed(change: f64) -> String {
+/// Such as `+1` or `-2,048`.
+pub(crate) fn signed(change: f64) -> String {
     format!("{}{}", if change > 0.0 { "+" } else { "" }, number(change))
 }
 
@@ -50,6 +51,7 @@ impl Status {
             Status::Varies => "unstable",
             Status::New => "new",
             Status::Gone => "gone",
+            Status::Traded => "traded",
             Status::Better => "better",
             Status::Tolerated => "within tolerance",
         }
@@ -96,15 +98,26 @@ impl Change {
             Status::Failed => "failed".into(),
             Status::OverBudget => self.notes.join("; "),
             Status::Worse => figures,
-            Status::NotJudged => format!("not judged: {}", self.notes.join("; ")),
+            Status::NotJudged if figures.is_empty() => {
+                format!("not judged: {}", self.notes.join("; "))
+            }
+            Status::NotJudged => format!(
+                "not judged: {}. As it stands: {figures}",
+                self.notes.join("; ")
+            ),
+            Status::Edited if figures.is_empty() => "was edited".into(),
+            Status::Varies if figures.is_empty() => "differs from run to run".into(),
             status => format!("{}: {figures}", status.name()),
         }
     }
 
-    /// The same, with the figures of a scenario that is new or has gone.
+    /// The same, with the figures of a scenario that is new, edited or gone.
     pub fn headline_with(&self, after: Option<&ScenarioResult>) -> String {
         match (self.status, after.or(self.before.as_ref())) {
-            (Status::New | Status::Gone, Some(ScenarioResult { per_call, .. })) => {
+            (
+                Status::New | Status::Gone | Status::Edited,
+                Some(ScenarioResult { per_call, .. }),
+            ) => {
                 let sizes = sizes(per_call.allocs, per_call.bytes);
                 format!("{}: {sizes} per call", self.headline())
             }
@@ -174,7 +187,7 @@ impl Comparison {
             .changes
             .iter()
             .any(|change| change.status == Status::NotJudged);
-        let is_whole = self.left_out == 0 && self.skipped_targets.is_empty() && !has_unjudged;
+        let is_whole = self.left_out == 0 && self.unseen.is_empty() && !has_unjudged;
         let word = match (self.passed(), is_whole) {
             (false, _) => "Failed",
             (true, true) => "Passed",
@@ -182,7 +195,7 @@ impl Comparison {
         };
         let verdict = format!("{word}: {}, against {}", self.tally(), self.against);
         match &self.acceptance {
-            Some(acceptance) => format!("{verdict}. The rise was accepted by {acceptance}"),
+            Some(acceptance) => format!("{verdict}. {acceptance}"),
             None => verdict,
         }
     }
@@ -195,9 +208,12 @@ impl Comparison {
             counts += &format!("{count} {}, ", group[0].status.name());
         }
         counts += &format!("{} unchanged", number(self.unchanged as f64));
-        match self.skipped_targets.len() {
-            0 => counts,
-            targets => format!("{counts}, {} skipped", counted(targets as f64, "target")),
+        match self.unseen.iter().map(|unseen| unseen.count).sum() {
+            0_usize => counts,
+            lines => format!(
+                "{counts}, {} not seen to run",
+                counted(lines as f64, "changed line")
+            ),
         }
     }
 

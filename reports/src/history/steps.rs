@@ -86,7 +86,12 @@ impl History {
             let Difference {
                 results,
                 comparison,
-            } = Difference::in_section(&self.latest, &baseline, section, &Policy::default());
+            } = Difference::in_section(
+                &self.latest,
+                &baseline,
+                section,
+                &Policy::counting_every_move(),
+            );
             let scenarios = results.scenarios.iter();
             let by_name: BTreeMap<_, _> = scenarios.map(|one| (&one.name, one)).collect();
             for change in &comparison.changes {

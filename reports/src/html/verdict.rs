@@ -6,9 +6,9 @@ use maud::{Markup, html};
 
 use super::entry::nouns;
 use super::lines::address;
-use super::parts::{excerpt, link, prose};
+use super::parts::{data_table, excerpt, link, prose};
 use crate::gate::Change;
-use crate::review::{Block, Line, Review};
+use crate::review::{Block, Line, Review, Table};
 
 /// The others are in their scenarios' own parts.
 pub(super) const SHOWN: usize = 50;
@@ -21,8 +21,12 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
     let is_bad = review.blocks.iter().any(|block| block.is_bad) || !review.comparison.passed();
     html! {
         h1.verdict.bad[is_bad] { (review.verdict) }
-        @for index in 0..review.blocks.len().min(SHOWN) {
-            (card(results, review, index))
+        @if let Some(totals) = &review.totals { p #totals { (totals) } }
+        @if let Some(table) = review.table() { (causes(&table)) }
+        (unseen(review))
+        // A gain has only its row in the table.
+        @for (index, block) in review.blocks.iter().enumerate().take(SHOWN) {
+            @if block.is_bad || block.size.is_none() { (card(results, review, index)) }
         }
         @if review.blocks.len() > SHOWN {
             details {
@@ -31,6 +35,44 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
             }
         }
         @for note in &review.notes { p { (prose(note)) } }
+    }
+}
+
+/// On the page the cause comes first, so that a phone can put the figures under it.
+fn causes(table: &Table<'_>) -> Markup {
+    let figures = |cells: &[String]| html! { @for cell in cells { td.n { (cell) } } };
+    let rows = html! {
+        @for (cells, block) in &table.rows {
+            tr {
+                td {
+                    @match block.places.last() {
+                        Some(place) => a href=(address(None, &[("row", &place.to_string())])) { (block.heading) },
+                        None => (block.heading),
+                    }
+                }
+                (figures(cells))
+            }
+        }
+        @if let Some((label, cells)) = table.rest.as_ref().and_then(|rest| rest.split_last()) {
+            tr { td { (label) } (figures(cells)) }
+        }
+    };
+    let mut headings = table.headings.clone();
+    headings.rotate_right(1);
+    html! { div #causes { (data_table(&headings, 1, rows)) } }
+}
+
+fn unseen(review: &Review) -> Markup {
+    const MOST_OPEN: usize = 10;
+
+    let unseen = &review.comparison.unseen;
+    html! {
+        @if !unseen.is_empty() {
+            details #unseen open[unseen.len() <= MOST_OPEN] {
+                summary { (Review::UNSEEN) }
+                ul { @for one in unseen { li { code { (one.location()) } " " (one.why) } } }
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use boxscore_format::Site;
 use boxscore_format::group::Totals;
-use boxscore_format::results::ScenarioResult;
+use boxscore_format::results::{Metric, ScenarioResult};
 
 use super::deltas::{Delta, leading_figure};
 use super::diff::Diff;
@@ -74,7 +74,10 @@ impl<'a> Blame<'a> {
             lines: Vec::new(),
             sites: delta.sites.clone(),
         };
-        if change.allocs <= 0.0 && change.bytes <= 0.0 && change.leaked_bytes <= 0.0 {
+        if Metric::STEADY
+            .iter()
+            .all(|metric| metric.of_sites(change) <= 0.0)
+        {
             return vec![rest];
         }
         let mut shares = Vec::new();

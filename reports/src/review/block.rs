@@ -3,6 +3,7 @@
 use std::fmt;
 
 use boxscore_format::Place;
+use boxscore_format::group::Totals;
 use boxscore_format::text::one_line;
 
 /// A cause with the scenarios that it changed, or a scenario that no cause explains.
@@ -26,6 +27,17 @@ pub struct Block {
     pub places: Vec<Place>,
     /// The code of the changed line, unless that was taken away.
     pub code: Option<String>,
+    /// What it did in all, if it is a row of the table of causes.
+    pub size: Option<Size>,
+}
+
+/// What one cause did, over all the scenarios that it reaches.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    /// The sum of its changes.
+    pub change: Totals,
+    /// How many scenarios it reaches.
+    pub reach: usize,
 }
 
 /// One line of a [`Block`].

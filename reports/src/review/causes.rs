@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::group::{self, Totals};
-use boxscore_format::results::{Metric, Results, ScenarioResult, Source};
+use boxscore_format::results::{Metric, Results, ScenarioResult};
 use boxscore_format::text::number;
 use rayon::prelude::*;
 
-use super::block::{Block, Line};
+use super::block::{Block, Line, Size};
 use super::diff::Diff;
 use super::digest;
 use super::rows::{Row, amounts, harm, rows_of};
@@ -47,8 +47,9 @@ pub(super) fn of(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> 
         .iter()
         .partition(|scenario| scenario.change.status == Status::Failed);
     let mut rest;
-    if comparison.source == Source::Suites {
+    if comparison.is_exact {
         rest = causes(&all, share_of_each);
+        rest.iter_mut().for_each(|block| block.size = None);
         rest.extend(sums(&all));
         rest.extend(finished.into_iter().filter_map(Explained::own_block));
         // Where nothing is at fault, the sum says more than any part of it.
@@ -56,12 +57,11 @@ pub(super) fn of(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> 
     } else {
         // One line can change hundreds of tests, and one test can pass hundreds of lines.
         rest = causes(&all, net_of_those_it_leads);
-        rest.retain(|block| block.is_bad);
         let risen = finished
             .into_iter()
             .filter(|scenario| scenario.change.has_risen());
         rest.extend(risen.filter_map(Explained::own_block));
-        rest.extend(digest::of(comparison));
+        rest.extend(digest::of(comparison, &by_name));
     }
     let failed = failed.into_iter().filter_map(Explained::own_block);
     let blocks = failed.chain(rest).collect();
@@ -95,7 +95,8 @@ fn causes(all: &[Explained<'_>], lines: Lines) -> Vec<Block> {
         let block = cause(location, &effects, lines);
         // The largest rise leads the causes of harm, and the largest fall the others.
         let direction = if block.is_bad { 1.0 } else { -1.0 };
-        let size = direction * effects[0].change.allocs;
+        let sum = block.size.unwrap_or_default().change;
+        let size = (direction * sum.allocs, direction * sum.bytes);
         ranked.push(((harm, block.is_changed && block.is_bad, size), block));
     }
     ranked.sort_by(|(a, _), (b, _)| b.partial_cmp(a).unwrap_or(std::cmp::Ordering::Equal));
@@ -159,7 +160,16 @@ fn cause(location: &str, effects: &[Effect<'_>], lines: Lines) -> Block {
         is_of_baseline: false,
         is_of_tolerances: false,
         places,
-        is_changed: first.changed.is_some(),
+        is_changed: first.is_of_change(),
+        size: Some(Size {
+            change: effects
+                .iter()
+                .fold(Totals::default(), |sum, effect| {
+                    sum.zip(effect.change, |a, b| a + b)
+                })
+                .tidy(),
+            reach: effects.len(),
+        }),
         code: first
             .changed
             .as_ref()
@@ -189,7 +199,12 @@ impl<'a> Explained<'a> {
         let after = by_name.get(&change.name).copied();
         let mut rows = BTreeMap::<_, Vec<_>>::new();
         let mut described = Vec::new();
-        for row in after.iter().flat_map(|after| rows_of(change, after, diffs)) {
+        // The two forms of a test that was not judged differ, so no line explains their difference.
+        let compared = after.filter(|_| change.status != Status::NotJudged);
+        for row in compared
+            .iter()
+            .flat_map(|after| rows_of(change, after, diffs))
+        {
             described.push(row.describe(change));
             rows.entry(row.location()).or_default().push(row);
         }

@@ -13,6 +13,8 @@ pub(super) struct Delta<'a> {
     pub(super) change: Totals,
     /// Today's sites whose library call changed the same way. There are none if they have gone.
     pub(super) sites: Vec<&'a Site<f64>>,
+    /// The earlier sites of that function, kind and type.
+    pub(super) before: Vec<&'a Site<f64>>,
     /// That of one of those, or else of a site that has gone.
     pub(super) origin: &'a Origin,
 }
@@ -29,26 +31,43 @@ struct Key<'a> {
 struct Sides<'a> {
     before: Vec<&'a Site<f64>>,
     after: Vec<&'a Site<f64>>,
+    terms: Terms,
+}
+
+/// What a comparison of sites takes into account.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Terms {
+    /// Their shares of the peak are compared too.
+    pub(super) has_peaks: bool,
+    /// A `realloc` that only made a block smaller does not count.
+    pub(super) ignores_shrinks: bool,
 }
 
 impl Sides<'_> {
-    /// A baseline keeps no site's peak.
     fn change(&self) -> Totals {
-        let before = Totals::of(self.before.iter().copied()).tidy();
-        let after = Totals::of(self.after.iter().copied()).tidy();
-        Totals {
-            peak_bytes: 0.0,
-            ..after.zip(before, |after, before| after - before).tidy()
+        let [before, after] = [&self.before, &self.after].map(|sites| {
+            let mut totals = Totals::of(sites.iter().copied());
+            for site in sites.iter().filter(|_| self.terms.ignores_shrinks) {
+                totals.allocs -= site.shrinks[0] as f64;
+                totals.bytes -= site.shrinks[1] as f64;
+            }
+            totals.tidy()
+        });
+        let mut change = after.zip(before, |after, before| after - before).tidy();
+        if !self.terms.has_peaks {
+            change.peak_bytes = 0.0;
         }
+        change
     }
 }
 
-/// The first of allocations, bytes and leaked bytes that is not zero in `change`.
+/// The first of allocations, bytes, leaked bytes and the peak that is not zero in `change`.
 pub(super) fn leading_figure(change: Totals) -> Option<fn(Totals) -> f64> {
-    let figures: [fn(Totals) -> f64; 3] = [
+    let figures: [fn(Totals) -> f64; 4] = [
         |totals| totals.allocs,
         |totals| totals.bytes,
         |totals| totals.leaked_bytes,
+        |totals| totals.peak_bytes,
     ];
     figures.into_iter().find(|figure| figure(change) != 0.0)
 }
@@ -58,6 +77,7 @@ pub(super) fn between<'a>(
     before: &'a [Site<f64>],
     after: &'a [Site<f64>],
     diffs: &[Diff],
+    terms: Terms,
 ) -> Vec<Delta<'a>> {
     let key_of = |site: &'a Site<f64>| Key {
         function: site.origin.function.as_deref(),
@@ -72,7 +92,8 @@ pub(super) fn between<'a>(
         all.entry(key_of(site)).or_default().after.push(site);
     }
     let mut changed = Vec::new();
-    for (key, sides) in all {
+    for (key, mut sides) in all {
+        sides.terms = terms;
         let change = sides.change();
         if change != Totals::default() {
             changed.push(Changed { key, sides, change });
@@ -107,6 +128,9 @@ impl<'a> Changed<'a> {
             calls.entry(call_of(site)).or_default().after.push(site);
         }
         let mut same_way = Vec::from_iter(calls.into_values());
+        same_way
+            .iter_mut()
+            .for_each(|sides| sides.terms = self.sides.terms);
         same_way.retain(|sides| figure(sides.change()) * figure(self.change) > 0.0);
 
         let sites = Vec::from_iter(same_way.iter().flat_map(|sides| &sides.after).copied());
@@ -117,6 +141,7 @@ impl<'a> Changed<'a> {
         Some(Delta {
             change: self.change,
             sites,
+            before: self.sides.before.clone(),
             origin,
         })
     }

@@ -6,9 +6,10 @@ use boxscore_format::Place;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::source::{
-    calls_and_values, constant_name, declared_names, function_around, function_name, is_name,
-    tokens,
+    calls_and_values, constant_name, declaration_of, declared_names, function_around,
+    function_name, is_name, tokens,
 };
+use super::upgrades::{self, Upgrade};
 
 /// A line that differs only in these is the same line.
 const LAYOUT: [&str; 5] = ["{", "}", ";", ",", "return"];
@@ -29,6 +30,7 @@ pub struct Diff {
     files: BTreeMap<String, File>,
     /// Where the change gave a constant its value, by its name.
     constants: HashMap<String, Place>,
+    pub(super) upgrades: Vec<Upgrade>,
 }
 
 struct File {
@@ -52,6 +54,8 @@ pub(super) enum EditKind {
 pub(super) struct Edit {
     pub(super) kind: EditKind,
     pub(super) text: String,
+    /// It took the place of no earlier line.
+    pub(super) is_added: bool,
 }
 
 /// A line that only one side has.
@@ -62,11 +66,16 @@ struct Unmatched<'a> {
     text: &'a str,
     /// What it is, unless it has moved.
     kind: EditKind,
+    is_added: bool,
 }
 
 impl Diff {
     /// `files` are all that changed, so that code can be followed from one to another.
+    /// A `Cargo.lock` among them says which dependencies have another version.
     pub fn of(files: &[FileVersions]) -> Diff {
+        let (locks, files): (Vec<_>, Vec<_>) = files
+            .iter()
+            .partition(|file| file.path.ends_with("Cargo.lock"));
         let declared_before = declared_names(files.iter().map(|file| &file.before));
         let declared_after = declared_names(files.iter().map(|file| &file.after));
         let renamed = &declared_before ^ &declared_after;
@@ -76,7 +85,7 @@ impl Diff {
             Vec::from_iter(tokens(text).filter(says_something).map(blanked))
         };
 
-        let unmatched = Vec::from_iter(files.iter().flat_map(unmatched_lines));
+        let unmatched = Vec::from_iter(files.iter().copied().flat_map(unmatched_lines));
         let sign = |line: &Unmatched<'_>| {
             if line.kind == EditKind::Removed {
                 -1
@@ -89,7 +98,12 @@ impl Diff {
             *surplus.entry(shape(line.text)).or_default() += sign(line);
         }
 
-        let mut diff = Diff::default();
+        let upgrades =
+            |lock: &&FileVersions| upgrades::between(&lock.path, &lock.before, &lock.after);
+        let mut diff = Diff {
+            upgrades: locks.iter().flat_map(upgrades).collect(),
+            ..Diff::default()
+        };
         for file in files {
             let lines = file.after.lines().map(String::from).collect();
             let edits = BTreeMap::new();
@@ -111,13 +125,58 @@ impl Diff {
                     diff.constants.insert(name.into(), place);
                 }
                 let text = line.text.into();
-                file.edits
-                    .entry(number)
-                    .or_default()
-                    .push(Edit { kind, text });
+                file.edits.entry(number).or_default().push(Edit {
+                    kind,
+                    text,
+                    is_added: line.is_added,
+                });
             }
         }
         diff
+    }
+
+    /// For each file, the lines that the change wrote, or above which it took one away.
+    pub fn changed_lines(&self) -> impl Iterator<Item = (&str, Vec<u32>)> {
+        self.files.iter().map(|(path, file)| {
+            let is_changed = |edits: &[Edit]| edits.iter().any(|edit| edit.kind != EditKind::Moved);
+            let edits = file.edits.iter().filter(|(_, edits)| is_changed(edits));
+            (&**path, edits.map(|(&line, _)| line).collect())
+        })
+    }
+
+    /// The first changed line of each function that has any, with the function's name.
+    pub(super) fn edited_functions(&self) -> Vec<(Place, &str)> {
+        let mut all = Vec::<(Place, &str)>::new();
+        for (path, lines) in self.changed_lines() {
+            let mut end = 0;
+            for line in lines {
+                if let Some((name, function)) =
+                    function_around(&self.files[path].lines, line).filter(|_| line > end)
+                {
+                    end = *function.end();
+                    all.push((
+                        Place {
+                            file: path.into(),
+                            line,
+                        },
+                        name,
+                    ));
+                }
+            }
+        }
+        all
+    }
+
+    /// The first changed line in the declaration of the type or function `name`.
+    pub(super) fn edit_in_declaration(&self, name: &str) -> Option<Place> {
+        self.files.iter().find_map(|(path, file)| {
+            let lines = declaration_of(&file.lines, name)?;
+            let (&line, _) = file.edits.range(lines).next()?;
+            Some(Place {
+                file: path.clone(),
+                line,
+            })
+        })
     }
 
     /// What says most about this line.
@@ -193,6 +252,7 @@ fn unmatched_lines(file: &FileVersions) -> Vec<Unmatched<'_>> {
                 line,
                 text,
                 kind,
+                is_added: false,
             });
         }
         let earlier_calls =
@@ -203,6 +263,7 @@ fn unmatched_lines(file: &FileVersions) -> Vec<Unmatched<'_>> {
                 path: &file.path,
                 line: Some(index as u32 + 1),
                 text: after[index],
+                is_added: tag == DiffTag::Insert,
                 kind: if is_reworded {
                     EditKind::Reworded
                 } else {

@@ -6,6 +6,7 @@ use boxscore_format::text::one_line;
 use super::block::{Block, Line};
 use super::causes::{self, Causes};
 use super::diff::Diff;
+use super::table::{self, Table};
 use crate::gate::{Comparison, Difference, Status, counted};
 
 /// What is known about a change, beside its figures.
@@ -21,6 +22,8 @@ pub struct Context {
     pub loosening: Option<Loosening>,
     /// What else the reader should know, or can do.
     pub notes: Vec<String>,
+    /// What comes before a file's name in a link to it, such as a forge's address for the commit.
+    pub link_start: String,
 }
 
 /// How a change lets more through the gate.
@@ -39,6 +42,10 @@ pub struct Review {
     pub comparison: Comparison,
     /// One line. It also says if the baseline was raised.
     pub verdict: String,
+    /// The figures of all that was compared, before and after.
+    pub totals: Option<String>,
+    /// As in [`Context`].
+    pub link_start: String,
     /// Most important first.
     pub blocks: Vec<Block>,
     /// What the verdict or the explanation does not cover, and what to do.
@@ -59,6 +66,7 @@ impl Review {
             let causes = causes::of(&baseline.comparison, &baseline.results, &context.diffs);
             for mut block in causes.blocks {
                 block.is_of_baseline = true;
+                block.size = None;
                 blocks.push(block);
             }
             blocks.sort_by_key(|block| !block.is_bad);
@@ -88,6 +96,8 @@ impl Review {
         }
         notes.extend(context.notes);
         Review {
+            totals: table::totals(&comparison),
+            link_start: context.link_start,
             comparison,
             verdict,
             blocks,
@@ -96,14 +106,36 @@ impl Review {
         }
     }
 
+    /// The causes that have a size. A suite's have none, and stand only as blocks.
+    pub fn table(&self) -> Option<Table<'_>> {
+        Table::of(&self.blocks, self.comparison.source)
+    }
+
+    /// The blocks that are not in the table.
+    pub fn other_blocks(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter(|block| block.size.is_none())
+    }
+
+    /// The heading for the changed lines that were not seen to run.
+    pub const UNSEEN: &str = "Changed lines that no compared test was seen to run";
+
     /// All that follows the verdict in a terminal.
     pub fn details(&self) -> Vec<String> {
         const MOST_BLOCKS: usize = 30;
 
-        let shown = self.blocks.iter().take(MOST_BLOCKS);
-        let mut paragraphs = Vec::from_iter(shown.map(Block::to_string));
-        if self.blocks.len() > MOST_BLOCKS {
-            let rest = self.blocks.len() - MOST_BLOCKS;
+        let mut paragraphs = Vec::from_iter(self.totals.clone());
+        paragraphs.extend(self.table().map(|table| table.text()));
+        let unseen = self.comparison.unseen.iter();
+        let unseen = Block {
+            heading: Line::plain(format!("{}:", Review::UNSEEN)),
+            lines: unseen
+                .map(|one| Line::plain(format!("{}   {}", one.location(), one.why)))
+                .collect(),
+            ..Block::default()
+        };
+        paragraphs.extend((!unseen.lines.is_empty()).then(|| unseen.to_string()));
+        paragraphs.extend(self.other_blocks().take(MOST_BLOCKS).map(Block::to_string));
+        if let rest @ 1.. = self.other_blocks().count().saturating_sub(MOST_BLOCKS) {
             paragraphs.push(format!("{rest} more are in the HTML report."));
         }
         paragraphs.extend(self.notes.iter().map(|note| one_line(note)));

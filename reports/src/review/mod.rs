@@ -10,11 +10,16 @@ mod deltas;
 mod diff;
 mod digest;
 mod explanation;
+mod reasons;
 mod rows;
 mod source;
 mod suspects;
+mod table;
+mod upgrades;
 
-pub use block::{Block, Line};
+pub use block::{Block, Line, Size};
 pub use diff::{Diff, FileVersions};
 pub use explanation::{Context, Loosening, Review};
+pub use rows::has_risen_at_changed_line;
 pub(crate) use rows::rows_of;
+pub use table::Table;

@@ -9,6 +9,8 @@ use boxscore_format::{Origin, Place, Site};
 use super::blame::{Blame, Share};
 use super::deltas;
 use super::diff::Diff;
+use super::reasons::{self, Reason};
+use super::source::function_name;
 use super::suspects::ChangedLine;
 use crate::gate::{Change, Status, counted, percentage};
 
@@ -25,6 +27,9 @@ pub(crate) struct Row {
     /// What allocates. A site that has gone has no file or line.
     pub(super) origin: Origin,
     has_gone: bool,
+    reason: Option<Reason>,
+    /// `changed` is on no way to this allocation. It is only one of the few lines that changed.
+    is_by_elimination: bool,
     /// For growth, the line that made the buffer.
     made_at: Option<Place>,
 }
@@ -43,19 +48,63 @@ pub(crate) fn rows_of(change: &Change, after: &ScenarioResult, diffs: &[Diff]) -
     } else {
         (&before.sites[..], &after.sites[..])
     };
-    let deltas = deltas::between(earlier, later, diffs);
+    let terms = deltas::Terms {
+        has_peaks: is_about_peak(change, before),
+        ignores_shrinks: before.shrinks.is_some() && after.shrinks.is_some(),
+    };
+    let deltas = deltas::between(earlier, later, diffs, terms);
     let mut blame = Blame::new(after, diffs, &deltas);
     let mut rows = Vec::new();
     for delta in &deltas {
         for share in blame.share_out(delta) {
-            rows.push(Row::of(share, delta.origin, later));
+            let mut row = Row::of(share, delta.origin, later);
+            let is_explained = row.changed.as_ref().is_some_and(|line| line.is_new_call)
+                && row.change.allocs != 0.0;
+            if !is_explained {
+                let reason = reasons::resized(delta, diffs).filter(|_| row.change.allocs == 0.0);
+                row.give(reason.or_else(|| reasons::dependency(delta, [before, after], diffs)));
+            }
+            rows.push(row);
         }
+    }
+    let is_harmful = |row: &Row| harm(row.change, change) > 0.0;
+    let has_cause = rows.iter().any(|row| is_harmful(row) && row.is_of_change());
+    if !has_cause && change.has_risen() && after.repeats().is_none() {
+        let lines = reasons::bystanders(after, diffs);
+        rows.iter_mut()
+            .filter(|row| is_harmful(row))
+            .for_each(|row| row.lay_on(&lines));
     }
     rows.sort_by(|a, b| {
         let by_harm = harm(b.change, change).total_cmp(&harm(a.change, change));
         by_harm.then(b.change.allocs.total_cmp(&a.change.allocs))
     });
     rows
+}
+
+/// Any change moves the moment of the peak, and with it every line's share. So shares are compared
+/// only where nothing else explains what happened. A baseline keeps none.
+fn is_about_peak(change: &Change, before: &ScenarioResult) -> bool {
+    let worst = change.movements.first();
+    !before.frames.is_empty() && worst.is_some_and(|moved| moved.metric == Metric::Peak)
+}
+
+/// Whether a line that the change wrote makes a scenario allocate more. Passing one more argument
+/// on, or taking one, does not count as that.
+pub fn has_risen_at_changed_line(change: &Change, after: &ScenarioResult, diff: &Diff) -> bool {
+    let is_written = |row: &&Row| {
+        let is_cause = |line: &ChangedLine| {
+            let is_signature = line.text.as_deref().and_then(function_name).is_some();
+            line.is_new_call
+                || (!is_signature && row.origin.function.as_ref() == Some(&line.function))
+        };
+        row.reason.is_some()
+            || (!row.is_by_elimination && row.changed.as_ref().is_some_and(is_cause))
+    };
+    let rows = rows_of(change, after, std::slice::from_ref(diff));
+    rows.iter()
+        .filter(is_written)
+        .any(|row| harm(row.change, change) > 0.0)
 }
 
 /// For each figure that made the scenario worse, the share of its rise that `part` is. Added up.
@@ -126,9 +175,33 @@ impl Row {
             other_places: places.collect(),
             changed: share.lines.into_iter().next(),
             has_gone: sites.is_empty(),
+            reason: None,
+            is_by_elimination: false,
             origin,
             made_at,
         }
+    }
+
+    fn give(&mut self, reason: Option<Reason>) {
+        if let Some(reason) = reason {
+            self.place = reason.place.clone().or(self.origin.own_line());
+            self.changed = None;
+            self.reason = Some(reason);
+        }
+    }
+
+    fn lay_on(&mut self, lines: &[ChangedLine]) {
+        if let Some((first, others)) = lines.split_first() {
+            self.place = Some(first.place.clone());
+            self.other_places = others.iter().map(|line| line.place.clone()).collect();
+            self.changed = Some(first.clone());
+            self.is_by_elimination = true;
+        }
+    }
+
+    /// Whether it names what the change did, and not only a line that allocates.
+    pub(super) fn is_of_change(&self) -> bool {
+        self.changed.is_some() || self.reason.is_some()
     }
 
     /// What allocates and where, in words, and how much that changed.
@@ -146,6 +219,9 @@ impl Row {
     pub(super) fn location(&self) -> String {
         const MOST_OTHERS: usize = 3;
 
+        if let Some(reason) = &self.reason {
+            return reason.to_string();
+        }
         let function = match &self.changed {
             Some(changed) => Some(&changed.function),
             None => self.origin.function.as_ref(),
@@ -172,6 +248,7 @@ impl Row {
         }
         let mark = match &self.changed {
             Some(changed) if changed.text.is_none() => " (a line was removed)",
+            Some(changed) if changed.is_added && self.other_places.is_empty() => " (added)",
             Some(_) => " (changed)",
             None => "",
         };
@@ -190,6 +267,9 @@ impl Row {
                 }
                 _ => text += &format!(" at {allocates}"),
             }
+        }
+        if let (Some(_), Some(allocates)) = (&self.reason, self.origin.own_line()) {
+            text += &format!(" at {allocates}");
         }
         if let Some(made_at) = &self.made_at
             && Some(made_at) != self.place.as_ref()

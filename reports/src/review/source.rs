@@ -33,15 +33,30 @@ pub(super) fn function_around(lines: &[String], line: u32) -> Option<(&str, Rang
     let start = above
         .iter()
         .rposition(|text| function_name(text).is_some())?;
+    let numbers = item_from(lines, start)?;
+    let name = function_name(&lines[start])?;
+    numbers.contains(&line).then_some((name, numbers))
+}
+
+/// The line numbers of the first type or function that is called `name`.
+pub(super) fn declaration_of(lines: &[String], name: &str) -> Option<RangeInclusive<u32>> {
+    let declares = |text: &String| {
+        let mut pairs = tokens(text).zip(tokens(text).skip(1));
+        text.contains(name)
+            && pairs.any(|pair| matches!(pair, ("enum" | "fn" | "struct", own) if own == name))
+    };
+    item_from(lines, lines.iter().position(declares)?)
+}
+
+/// The line numbers of the item whose first line has the index `start`.
+fn item_from(lines: &[String], start: usize) -> Option<RangeInclusive<u32>> {
     let indent = |text: &str| text.len() - text.trim_start().len();
     let closes = |text: &String| {
         let is_outermost = indent(text) <= indent(&lines[start]);
-        is_outermost && text.trim_end().ends_with('}')
+        is_outermost && without_comment(text).trim_end().ends_with(['}', ';'])
     };
     let length = lines[start..].iter().position(closes)?;
-    let numbers = start as u32 + 1..=(start + length) as u32 + 1;
-    let name = function_name(&lines[start])?;
-    numbers.contains(&line).then_some((name, numbers))
+    Some(start as u32 + 1..=(start + length) as u32 + 1)
 }
 
 /// The functions and macros that it calls, and then its variables and fields.

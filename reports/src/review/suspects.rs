@@ -14,6 +14,10 @@ pub(super) struct ChangedLine {
     pub(super) function: String,
     /// `None` where the change only took a line away.
     pub(super) text: Option<String>,
+    /// It took the place of no earlier line.
+    pub(super) is_added: bool,
+    /// It makes a call that the line before it did not.
+    pub(super) is_new_call: bool,
 }
 
 impl ChangedLine {
@@ -23,6 +27,8 @@ impl ChangedLine {
             .filter(|edit| edit.kind != EditKind::Removed);
         ChangedLine {
             text: edit.map(|edit| edit.text.clone()),
+            is_added: edit.is_some_and(|edit| edit.is_added),
+            is_new_call: edit.is_some_and(|edit| edit.kind == EditKind::Written),
             function: function.into(),
             place,
         }
