@@ -1,0 +1,149 @@
+//! Runs the tests that differ again, until chance cannot explain what is left.
+//!
+//! A first look only says where to look. Every difference that is reported comes from the runs here,
+//! in which both sides run the same tests in the same order.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_reports::gate::Status;
+
+use crate::gauge::{Gauge, Names, Request, Version};
+use crate::question::Question;
+
+/// A figure that is the same in this many runs is taken to be steady.
+const STEADY_RUNS: usize = 3;
+/// A difference in any other figure stands only if all of this many runs of one side are above all
+/// of as many runs of the other. By chance, that happens less than once in 90,000 times.
+const RUNS: usize = 10;
+
+/// One test, on the old code and on the new.
+#[derive(Clone)]
+pub(crate) struct Pair {
+    pub(crate) before: ScenarioResult,
+    pub(crate) after: ScenarioResult,
+}
+
+pub(crate) type Pairs = BTreeMap<String, Pair>;
+
+impl Pair {
+    pub(crate) fn varies(&self) -> bool {
+        self.before.unstable.is_some() || self.after.unstable.is_some()
+    }
+}
+
+/// The tests that have passed on both sides, by their later name. `earlier_names` has the earlier
+/// name of each test that was renamed.
+pub(crate) fn pairs(
+    before: &Results,
+    after: &Results,
+    earlier_names: &BTreeMap<String, String>,
+) -> Pairs {
+    let earlier = BTreeMap::from_iter(before.finished().map(|test| (&test.name, test)));
+    let pair = |after: &ScenarioResult| {
+        let before = earlier.get(earlier_names.get(&after.name).unwrap_or(&after.name))?;
+        let pair = Pair {
+            before: (*before).clone(),
+            after: after.clone(),
+        };
+        Some((after.name.clone(), pair))
+    };
+    after.finished().filter_map(pair).collect()
+}
+
+pub(crate) struct Trial<'a> {
+    pub(crate) gauge: &'a mut dyn Gauge,
+    pub(crate) question: &'a Question<'a>,
+    /// The earlier version, and the later one.
+    pub(crate) versions: [Version; 2],
+    /// Gathers the source around the later side's sites.
+    pub(crate) later: &'a mut Results,
+}
+
+impl Trial<'_> {
+    /// Replaces the figures of each pair that differs with ones that have been confirmed.
+    /// A test that cannot be run again keeps those that it has, so that no rise is lost.
+    pub(crate) fn confirm(&mut self, pairs: &mut Pairs) -> Result<()> {
+        let question = self.question;
+        let differs = |pair: &Pair| question.status(&pair.before, &pair.after).is_some();
+        let steady = self.run_again(
+            pairs.values().filter(|pair| differs(pair)),
+            STEADY_RUNS,
+            false,
+        )?;
+        let noisy = steady
+            .values()
+            .filter(|pair| pair.varies() && differs(pair));
+        let more = self.run_again(noisy, RUNS - STEADY_RUNS, false)?;
+        for (name, mut pair) in steady {
+            if let Some(more) = more.get(&name) {
+                pair.before.widen(&more.before);
+                pair.after.widen(&more.after);
+            }
+            pairs.insert(name, pair);
+        }
+        self.prove_one_rise(pairs)
+    }
+
+    /// In a shared process, a test may only have taken over another's work, such as filling a lazy
+    /// static. So no check fails until some rise has held in a process of its own.
+    fn prove_one_rise(&mut self, pairs: &mut Pairs) -> Result<()> {
+        let question = self.question;
+        let has_risen = |pair: &Pair| {
+            matches!(
+                question.status(&pair.before, &pair.after),
+                Some(Status::Worse | Status::Mixed)
+            )
+        };
+        let mut risen = Vec::from_iter(pairs.values().filter(|pair| has_risen(pair)).cloned());
+        // Those that allocate least are likely to be the quickest.
+        risen.sort_by_key(|pair| pair.after.per_call.allocs as u64);
+        let mut rest = &risen[..];
+        let mut count = 1;
+        while !rest.is_empty() {
+            let batch;
+            (batch, rest) = rest.split_at(count.min(rest.len()));
+            pairs.extend(self.run_again(batch.iter(), RUNS, true)?);
+            if batch.iter().any(|pair| has_risen(&pairs[&pair.after.name])) {
+                break;
+            }
+            count *= 4;
+        }
+        Ok(())
+    }
+
+    fn run_again<'p>(
+        &mut self,
+        tests: impl Iterator<Item = &'p Pair>,
+        runs: usize,
+        is_alone: bool,
+    ) -> Result<Pairs> {
+        let earlier_names = BTreeMap::from_iter(
+            tests.map(|pair| (pair.after.name.clone(), pair.before.name.clone())),
+        );
+        if earlier_names.is_empty() {
+            return Ok(Pairs::new());
+        }
+        let mut measure = |version, names: Names| {
+            let request = Request {
+                only: Some(&names),
+                runs,
+                is_alone,
+                needs_sites: true,
+                ..Request::first_look(version)
+            };
+            anyhow::Ok(self.gauge.measure(&request)?.results)
+        };
+        let before = measure(self.versions[0], earlier_names.values().cloned().collect())?;
+        let after = measure(self.versions[1], earlier_names.keys().cloned().collect())?;
+        for (file, lines) in &after.sources {
+            self.later
+                .sources
+                .entry(file.clone())
+                .or_default()
+                .extend(lines.clone());
+        }
+        Ok(pairs(&before, &after, &earlier_names))
+    }
+}
