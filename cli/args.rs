@@ -25,7 +25,7 @@ pub enum Command {
     Init(Init),
     /// Measure your tests, benchmarks or suites, and write a report
     Run(Run),
-    /// Fail if a scenario is worse than at a revision, or than the baseline
+    /// Fail if the code allocates more than at a revision, or a suite more than its baseline
     Check(Check),
     /// Compare two saved results, or two baselines
     Compare(Compare),
@@ -124,7 +124,8 @@ pub struct Check {
     /// The baseline file [default: boxscore.baseline in the workspace]
     #[arg(long, value_name = "FILE", conflicts_with = "against")]
     pub baseline: Option<PathBuf>,
-    /// Compare with a git revision, in place of the baseline [default: where this work began]
+    /// Compare with a git revision, in place of the baseline [default: where this work began].
+    /// Tests and benchmarks have no baseline, and are always compared in this way
     #[arg(long, value_name = "REVISION")]
     pub against: Option<Option<String>>,
     /// Also show how the baseline differs from this branch's [default: a pull request's base]
@@ -299,7 +300,7 @@ pub struct Gate {
     pub github: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Hash)]
 #[command(next_help_heading = "Scenarios")]
 pub struct Suites {
     /// Run only this bench target (can be repeated)
@@ -324,7 +325,7 @@ pub struct Suites {
     pub cargo: Cargo,
 }
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, Hash)]
 #[command(next_help_heading = "Cargo")]
 pub struct Cargo {
     /// The package to use (can be repeated)

@@ -89,6 +89,34 @@ impl Base {
     }
 }
 
+/// Whether CI is running for a push to the default branch, where all has been merged already.
+pub fn is_push_to_default_branch() -> bool {
+    let is_push = variable("GITHUB_EVENT_NAME").is_some_and(|event| event == "push");
+    let on_github = in_event("/repository/default_branch")
+        .filter(|_| is_push)
+        .map(|name| format!("refs/heads/{name}"));
+    let is_set_to = |name, value: Option<String>| value.is_some() && variable(name) == value;
+    is_set_to("GITHUB_REF", on_github)
+        || is_set_to("CI_COMMIT_BRANCH", variable("CI_DEFAULT_BRANCH"))
+}
+
+/// Where GitHub or GitLab shows the files of the commit that CI is running for. It is empty elsewhere.
+pub fn address_of_files() -> String {
+    let on_github = || {
+        let [server, repository, commit] =
+            ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "GITHUB_SHA"].map(variable);
+        Some(format!("{}/{}/blob/{}/", server?, repository?, commit?))
+    };
+    let on_gitlab = || {
+        Some(format!(
+            "{}/-/blob/{}/",
+            variable("CI_PROJECT_URL")?,
+            variable("CI_COMMIT_SHA")?
+        ))
+    };
+    on_github().or_else(on_gitlab).unwrap_or_default()
+}
+
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }

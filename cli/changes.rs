@@ -28,30 +28,6 @@ pub fn compare_baseline(base: &Base, path: &Path, baseline: &Baseline, context: 
     }
 }
 
-/// The commit that wrote what `baseline` says about `section`, or else why there is none.
-///
-/// A later commit that changed only another section may also have raised this one's figures.
-pub fn commit_of_section(
-    path: &Path,
-    baseline: &Baseline,
-    section: &str,
-) -> Result<String, &'static str> {
-    const MOST_VERSIONS: usize = 1000;
-
-    let (folder, name) = files::folder_and_name(path).or(Err("The baseline has no folder"))?;
-    let commits = git::changers_of(&folder, &name, MOST_VERSIONS);
-    let agrees = |commit: &String| {
-        baseline_at(commit, path).is_ok_and(|old| old.agrees_on(section, baseline))
-    };
-    match commits.into_iter().take_while(agrees).last() {
-        Some(commit) if git::is_cut_off(&folder, &commit) => {
-            Err("This clone is too shallow to have the baseline's commit")
-        }
-        Some(commit) => Ok(commit),
-        None => Err("The baseline is not committed"),
-    }
-}
-
 /// The text of a file at a commit.
 pub fn file_at(commit: &str, path: &Path) -> Result<Option<String>> {
     let (folder, name) = files::folder_and_name(path)?;
@@ -93,13 +69,13 @@ pub fn since_baseline(root: &Path, path: &Path, base: Option<&Base>, context: &m
     let mut commits = Vec::from_iter([Some(head), of_base, of_baseline].into_iter().flatten());
     commits.dedup();
     for commit in commits {
-        add_diff(root, &commit, None, context);
+        add_diff(root, &commit, context);
     }
 }
 
-/// Adds what changed from one commit to another, or to the working tree.
-pub fn add_diff(root: &Path, from: &str, to: Option<&str>, context: &mut Context) {
-    match git::changed_sources(root, from, to) {
+/// Adds what changed from a commit to the working tree.
+fn add_diff(root: &Path, from: &str, context: &mut Context) {
+    match git::changed_sources(root, from) {
         Ok(files) => context.diffs.push(Diff::of(&files)),
         Err(error) => context.lack = Some(format!("git could not say what changed: {error:#}")),
     }

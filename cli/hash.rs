@@ -7,9 +7,13 @@ use boxscore_format::recording::Stamp;
 
 /// Sixteen hexadecimal digits.
 pub fn of(value: impl Hash) -> String {
+    format!("{:016x}", number(value))
+}
+
+pub fn number(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    hasher.finish()
 }
 
 /// The same, for what only this very build of boxscore may use again.

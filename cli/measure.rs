@@ -11,7 +11,7 @@ use boxscore_symbols::Reader;
 
 use crate::cargo::suites::Suites;
 use crate::cargo::{Executable, Project, Verb};
-use crate::existing::{Binaries, Detail};
+use crate::existing::{Binaries, Detail, Plan};
 use crate::terminal::{self, Progress};
 use crate::{args, cargo, invocation, probe, sharing};
 
@@ -35,13 +35,23 @@ impl<'a> Measured<'a> {
     ) -> Result<Measured<'a>> {
         let invocation = Some(invocation::now(Some(project.root())));
         if selection.source != Source::Suites {
-            let mut results =
-                Binaries::build(project, args, &selection, None)?.measure(|case| {
-                    let mut detail = Detail::Sites;
-                    boxscore_runner::repeated(|| {
-                        case.run(std::mem::replace(&mut detail, Detail::Counts))
-                    })
-                })?;
+            let plan = Plan {
+                detail: Detail::Facts,
+                runs: (boxscore_runner::RUNS, boxscore_runner::UNSTABLE_RUNS),
+                is_alone: true,
+                product: None,
+                coverage: None,
+                reset: &|| Ok(()),
+                shows_failures: true,
+            };
+            let binaries = Binaries {
+                all: Binaries::build(project, args, &selection, None)?,
+                project,
+                args,
+                selection: &selection,
+                only: None,
+            };
+            let mut results = binaries.measure(&plan, &[])?.results;
             results.invocation = invocation;
             return Measured::checked(results, project, args, None);
         }
@@ -77,7 +87,8 @@ impl<'a> Measured<'a> {
         args: &'a args::Suites,
         suites: Option<Suites>,
     ) -> Result<Measured<'a>> {
-        finish(&mut results, project)?;
+        finish(&mut results)?;
+        sharing::finish(&mut results, &project.source_root);
         Ok(Measured {
             results,
             project,
@@ -177,8 +188,8 @@ fn record(
     })
 }
 
-/// Checks fresh results, and makes them fit to share.
-pub fn finish(results: &mut Results, project: &Project) -> Result<()> {
+/// Checks fresh results, and says where they lack sites.
+pub fn finish(results: &mut Results) -> Result<()> {
     saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
     ensure_some(results)?;
     for scenario in results
@@ -188,7 +199,6 @@ pub fn finish(results: &mut Results, project: &Project) -> Result<()> {
     {
         scenario.hint.get_or_insert_with(|| NO_SITES.into());
     }
-    sharing::finish(results, &project.source_root);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use boxscore_runner::process::TempFolder;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 /// It has a janitor, which is too slow to start for each test.
 static FOLDER: Mutex<Option<TempFolder>> = Mutex::new(None);
@@ -13,16 +13,27 @@ static FOLDER: Mutex<Option<TempFolder>> = Mutex::new(None);
 /// A new private folder. It goes when it is dropped, or when this program is killed.
 pub fn new_folder() -> Result<TempDir> {
     let make = || {
-        let mut held = FOLDER.lock().expect("no holder panics");
-        let parent = match &mut *held {
-            Some(folder) => folder,
-            none => none.insert(TempFolder::within(&place())?),
-        };
         tempfile::Builder::new()
             .rand_bytes(16)
-            .tempdir_in(parent.path())
+            .tempdir_in(parent()?)
     };
     make().context("cannot make a temporary folder")
+}
+
+/// The same for a file.
+pub fn new_file() -> Result<NamedTempFile> {
+    parent()
+        .and_then(NamedTempFile::new_in)
+        .context("cannot make a temporary file")
+}
+
+fn parent() -> std::io::Result<PathBuf> {
+    let mut held = FOLDER.lock().expect("no holder panics");
+    let folder = match &mut *held {
+        Some(folder) => folder,
+        none => none.insert(TempFolder::within(&place())?),
+    };
+    Ok(folder.path().into())
 }
 
 /// The preloaded library may have to go there.

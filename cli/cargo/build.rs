@@ -89,8 +89,16 @@ impl Project {
                 folder: folder.clone(),
                 compiler_version: self.compiler_version()?.into(),
                 links_recorder: flavour == Flavour::Recorded,
+                copy: self.place.copy.as_ref().map(|copy| {
+                    (
+                        copy.replica.path_of(copy.replica.top()),
+                        copy.stage.role().into(),
+                    )
+                }),
             };
-            settings.install(&mut cargo, config.build.rustc_wrapper.as_deref())?;
+            settings.install(&mut cargo, &config.build)?;
+            // Old tests beside new code leave things unused, and no warning can change a count.
+            cargo.env("CARGO_BUILD_WARNINGS", "warn");
         }
         if flavour == Flavour::Ordinary && self.place.copy.is_none() {
             cargo.arg("--target-dir").arg(&folder);
@@ -183,6 +191,14 @@ impl Project {
         let output = self.place.tool(&rustc).arg("-vV").output();
         let version = String::from_utf8_lossy(&output.context("cannot run rustc")?.stdout).into();
         Ok(self.compiler_version.get_or_init(|| version))
+    }
+
+    /// The compiler and all of cargo's settings, wherever they come from.
+    pub fn configuration(&self) -> Result<String> {
+        Ok(serde_json::to_string(&(
+            self.compiler_version()?,
+            self.config()?,
+        ))?)
     }
 
     fn config(&self) -> Result<Config> {

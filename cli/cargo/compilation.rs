@@ -125,8 +125,24 @@ impl Compilation {
         self.values("--test").next().is_some()
     }
 
-    pub(super) fn is_for_tests(&self) -> bool {
-        self.has_libtest() || self.values("--cfg").any(|name| name == "test")
+    pub fn is_optimised(&self) -> bool {
+        let levels = self
+            .values("-C")
+            .filter_map(|value| value.strip_prefix("opt-level="));
+        levels.last().is_some_and(|level| level != "0")
+    }
+
+    /// Tells the crate from all that it may be linked with, whichever version of it this is.
+    pub(super) fn identity(&self) -> String {
+        let kinds = Vec::from_iter(self.values("--crate-type").chain(self.values("--cfg")));
+        hash::of((
+            &self.folder,
+            self.root_file(),
+            kinds,
+            self.has_libtest(),
+            self.target(),
+            self.is_optimised(),
+        ))
     }
 
     /// Where rustc listed the files that it read.
@@ -165,12 +181,10 @@ impl Compilation {
         self.values("--target").next()
     }
 
-    /// Has `rustc` list the files that it reads for this crate, with or without its tests.
-    pub(super) fn list_files(&self, mut rustc: Command, with_tests: bool) -> Result<Vec<PathBuf>> {
+    /// Has `rustc` list the files that it reads for this crate.
+    pub(super) fn list_files(&self, mut rustc: Command) -> Result<Vec<PathBuf>> {
         let is_kept = |(name, value): &&(String, String)| match name.as_str() {
             "--emit" | "--out-dir" | "--json" | "--error-format" => false,
-            "--test" => with_tests,
-            "--cfg" => with_tests || value != "test",
             "-C" => !value.starts_with("incremental="),
             _ => true,
         };
@@ -237,7 +251,7 @@ impl Compilation {
 }
 
 /// `list` is a Makefile of rustc's, in which each source has a line with no prerequisites.
-pub(super) fn files_in(list: &Path) -> Result<Vec<PathBuf>> {
+fn files_in(list: &Path) -> Result<Vec<PathBuf>> {
     let text =
         fs::read_to_string(list).with_context(|| format!("cannot read {}", list.display()))?;
     let lines = text.lines().filter(|line| !line.starts_with('#'));

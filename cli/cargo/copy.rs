@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use boxscore_replica::{Replica, Tree};
 use cargo_metadata::{Artifact, Package};
 
+use super::place::Stage;
 use super::project::Project;
 use crate::args::Cargo;
 use crate::{files, hash, terminal};
@@ -26,13 +27,8 @@ impl Project {
     }
 
     /// Lays `tree` out in `copy`, and opens the same packages there, with that version's own
-    /// configuration. `is_of_commit` says that the tree is not the user's working tree.
-    pub fn in_copy(
-        &self,
-        copy: &Arc<Replica>,
-        mut tree: Tree,
-        is_of_commit: bool,
-    ) -> Result<Project> {
+    /// configuration.
+    pub fn in_copy(&self, copy: &Arc<Replica>, mut tree: Tree, stage: Stage) -> Result<Project> {
         let root = copy.path_of(self.root());
         // Without a committed lock file, every version still gets the same dependencies.
         let lock = dunce::canonicalize(self.root())?.join(LOCK_FILE);
@@ -42,43 +38,78 @@ impl Project {
         {
             tree.write(&lock, bytes);
         }
-        copy.lay(&tree, "any")?;
+        copy.lay(&tree, stage.role())?;
 
         let args = Cargo {
             manifest_path: Some(root.join("Cargo.toml")),
             package: Vec::new(),
-            // The user vouches only for their own lock file.
-            locked: self.args.locked && !is_of_commit,
-            frozen: self.args.frozen && !is_of_commit,
-            offline: self.args.offline || self.args.frozen,
             ..self.args.clone()
         };
-        let mut project = Project::open_in(self.place.in_copy(copy, &root), args)?;
+        let mut project = Project::open_in(self.place.in_copy(copy, &root, stage), args)?;
         project.target_folder = copy.build_folder().into();
-        project.is_of_commit = is_of_commit;
         project.select_as_in(self)?;
         Ok(project)
     }
 
-    /// Picks the packages and features that `other` has picked, as far as this version has them.
+    /// Picks the packages that `other` has picked, as far as this version has them. One may have
+    /// had another name, or another folder.
     fn select_as_in(&mut self, other: &Project) -> Result<()> {
-        if !self.args.workspace {
-            let wanted = other.selected()?;
-            let mut members = self.members();
-            members.retain(|member| wanted.iter().any(|package| package.name == member.name));
-            self.args.package = Vec::from_iter(members.iter().map(|member| member.id.repr.clone()));
+        if self.args.workspace {
+            return Ok(());
         }
-        if self.is_of_commit {
-            let selected = self.selected()?;
-            let named = self
-                .args
-                .features
-                .iter()
-                .flat_map(|list| list.split([',', ' ']));
-            let known =
-                named.filter(|name| selected.iter().any(|package| takes_feature(package, name)));
-            self.args.features = Vec::from_iter(known.map(String::from));
+        let folder = |project: &Project, package: &Package| {
+            package
+                .manifest_path
+                .strip_prefix(project.root())
+                .ok()
+                .map(PathBuf::from)
+        };
+        let members = self.members();
+        let twin = |wanted: &Package| {
+            let named = members.iter().find(|member| member.name == wanted.name);
+            named.or_else(|| {
+                members
+                    .iter()
+                    .find(|member| folder(self, member) == folder(other, wanted))
+            })
+        };
+        let ids = Vec::from_iter(
+            other
+                .selected()?
+                .into_iter()
+                .filter_map(twin)
+                .map(|member| member.id.repr.clone()),
+        );
+        if let Some(copy) = &mut self.place.copy {
+            copy.has_selection = !ids.is_empty();
         }
+        self.args.package = ids;
+        Ok(())
+    }
+
+    /// Whether this version has any of the packages that the user has chosen.
+    pub fn has_selection(&self) -> bool {
+        self.place
+            .copy
+            .as_ref()
+            .is_none_or(|copy| copy.has_selection)
+    }
+
+    /// Says that this is not the user's working tree. It may lack a feature or a target that the
+    /// command line names, and the user does not vouch for its lock file.
+    pub fn take_as_revision(&mut self) -> Result<()> {
+        let selected = self.selected()?;
+        let named = self
+            .args
+            .features
+            .iter()
+            .flat_map(|list| list.split([',', ' ']));
+        let known =
+            named.filter(|name| selected.iter().any(|package| takes_feature(package, name)));
+        self.args.features = Vec::from_iter(known.map(String::from));
+        self.args.offline |= self.args.frozen;
+        (self.args.locked, self.args.frozen) = (false, false);
+        self.is_of_commit = true;
         Ok(())
     }
 

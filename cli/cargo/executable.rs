@@ -1,6 +1,6 @@
 //! What a build made.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, Target};
 
 use super::compilation::Compilation;
+use super::flags;
 use super::launch::Launch;
 use super::recorder::RecorderBuild;
 use super::wrapper;
@@ -86,6 +87,17 @@ impl Executable {
     pub fn is_native(&self) -> bool {
         let target = self.compilation.as_ref().and_then(Compilation::target);
         target.is_none_or(|target| target == env!("BOXSCORE_TARGET"))
+    }
+
+    /// The value that cargo gives it for a variable of the environment.
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.launch.variable(name)
+    }
+
+    /// Whether a build of it in the private copy can say which of its lines have run.
+    pub fn shows_coverage(&self) -> bool {
+        let target = self.compilation.as_ref().and_then(Compilation::target);
+        flags::has_coverage(target.unwrap_or(env!("BOXSCORE_TARGET")))
     }
 
     pub fn compilation(&self) -> Result<&Compilation> {

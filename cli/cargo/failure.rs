@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 
-use super::sources;
-
 #[derive(Debug, Default)]
 pub struct BuildFailure {
     /// The byte at which each error of a quiet build starts, by file.
@@ -30,7 +28,9 @@ impl BuildFailure {
             while let Some(expansion) = &span.expansion {
                 span = &expansion.span;
             }
-            let file = sources::real(&root.join(&span.file_name));
+            let file = root.join(&span.file_name);
+            // A module may be named through a link, or with dots.
+            let file = dunce::canonicalize(&file).unwrap_or(file);
             self.errors
                 .entry(file)
                 .or_default()

@@ -18,6 +18,20 @@ pub(super) const FOR_TYPES: [&str; 9] = [
     "-Cllvm-args=-simplifycfg-sink-common=false",
 ];
 
+/// Gives each basic block a flag that says whether it has run, and lists the blocks' addresses.
+pub(super) const FOR_COVERAGE: [&str; 5] = [
+    "-Cpasses=sancov-module",
+    "-Cllvm-args=-sanitizer-coverage-level=2",
+    "-Cllvm-args=-sanitizer-coverage-inline-bool-flag",
+    "-Cllvm-args=-sanitizer-coverage-pc-table",
+    "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
+];
+
+/// Only there does a program hold the line tables that turn blocks into lines.
+pub(super) fn has_coverage(target: &str) -> bool {
+    target.contains("-linux-")
+}
+
 /// `words` are those that cargo gave.
 pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> {
     let has = |part: &str| {

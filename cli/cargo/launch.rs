@@ -30,6 +30,13 @@ impl Launch {
         Path::new(&self.folder).join(&self.program)
     }
 
+    pub(super) fn variable(&self, name: &str) -> Option<&OsStr> {
+        let mut variables = self.environment.iter();
+        variables
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| &**value)
+    }
+
     /// Starts a command line in the folder and the environment that cargo gave.
     pub(super) fn command(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut words = words.into_iter();

@@ -13,12 +13,11 @@ mod overlay;
 mod place;
 mod project;
 mod recorder;
-mod sources;
 pub mod suites;
 pub mod wrapper;
 
 pub use build::{Flavour, Verb};
 pub use executable::{Executable, Library};
 pub use failure::BuildFailure;
+pub use place::Stage;
 pub use project::{Project, package_with, reader};
-pub use sources::Sources;

@@ -14,7 +14,32 @@ pub(super) struct Place {
     pub(super) copy: Option<InCopy>,
 }
 
+/// What a version is laid out for.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    /// Only to ask cargo about it.
+    Unbuilt,
+    /// To build suites, exactly as cargo does. All versions then share one build.
+    Suites,
+    /// To build tests or benchmarks. The workspace's crates are kept apart for each role that is
+    /// named here, so that going back to a version compiles nothing.
+    Tests(&'static str),
+}
+
+impl Stage {
+    pub(super) fn role(self) -> &'static str {
+        match self {
+            Stage::Unbuilt => "unbuilt",
+            Stage::Suites => "suites",
+            Stage::Tests(role) => role,
+        }
+    }
+}
+
 pub(super) struct InCopy {
+    pub(super) stage: Stage,
+    /// This version has any of the packages that the user has chosen.
+    pub(super) has_selection: bool,
     pub(super) replica: Arc<Replica>,
     /// The variables that would otherwise lead back to the user's checkout.
     variables: Vec<(OsString, PathBuf)>,
@@ -28,12 +53,14 @@ impl Place {
     }
 
     /// The same place in `replica`, as that is laid out now. `root` is the workspace's folder there.
-    pub(super) fn in_copy(&self, replica: &Arc<Replica>, root: &Path) -> Place {
+    pub(super) fn in_copy(&self, replica: &Arc<Replica>, root: &Path, stage: Stage) -> Place {
         let twin = replica.path_of(&self.folder);
         let folder = if twin.is_dir() { twin } else { root.into() };
         let is_forced = env::var("RUSTUP_TOOLCHAIN_SOURCE")
             .is_ok_and(|source| source == "cli" || source == "env");
         let copy = InCopy {
+            stage,
+            has_selection: true,
             replica: Arc::clone(replica),
             variables: replica.variables(),
             has_own_toolchain: !is_forced

@@ -24,8 +24,6 @@ pub struct Project {
     pub target_folder: PathBuf,
     /// The folder of the user's own code, which results name files from.
     pub source_root: PathBuf,
-    /// Where those files are when its binaries run, if they have moved since the build.
-    pub sources_at: Option<PathBuf>,
     /// It is an earlier revision, which may lack what the command line names.
     pub is_of_commit: bool,
     /// A build prints nothing, and its failure says where the errors are.
@@ -64,7 +62,6 @@ impl Project {
             args,
             target_folder,
             source_root: source_root(&metadata),
-            sources_at: None,
             is_of_commit: false,
             is_quiet: false,
             compiler_version: OnceLock::new(),
@@ -86,7 +83,6 @@ impl Project {
     pub fn workspace(&self, unmerged: Option<&Executable>) -> Workspace {
         Workspace {
             root: Some(self.source_root.clone()),
-            sources_at: self.sources_at.clone(),
             generated: unmerged.map_or(Vec::new(), |binary| binary.build.generated.clone()),
             built: unmerged.map_or(Built::Optimised, |_| Built::ByBoxscore),
             is_proved: false,

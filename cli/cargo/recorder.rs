@@ -19,8 +19,12 @@ pub const DEFAULT_CRATE: &str = "boxscore_default";
 const DEFAULT_SOURCE: &str =
     "#[global_allocator] static RECORDER: boxscore_recorder::Plain = boxscore_recorder::Plain;";
 
+/// The crate that every crate with flags for coverage needs.
+const BLOCKS_CRATE: &str = "boxscore_blocks";
+
 /// In the order that they are built: each crate, its root file and its feature.
-const CRATES: [(&str, &str, &str); 4] = [
+const CRATES: [(&str, &str, &str); 5] = [
+    (BLOCKS_CRATE, "recorder/src/blocks.rs", ""),
     ("boxscore_format", "format/src/lib.rs", ""),
     ("boxscore_runtime", "runtime/src/lib.rs", "stacks"),
     ("boxscore_recorder", "recorder/src/lib.rs", "link"),
@@ -28,7 +32,8 @@ const CRATES: [(&str, &str, &str); 4] = [
 ];
 
 /// It runs inside every allocation, however the program is built.
-const PROFILE: [&str; 5] = [
+const PROFILE: [&str; 6] = [
+    "--cfg=boxscore_blocks",
     "--edition=2024",
     "--crate-type=rlib",
     "--cap-lints=allow",
@@ -102,6 +107,15 @@ impl RecorderBuild {
             "--extern=boxscore_recorder={}",
             self.library("boxscore_recorder").display()
         )
+    }
+
+    /// The options that link what coverage needs with a crate, and with all that use that crate.
+    pub(super) fn for_coverage(&self) -> [String; 2] {
+        let library = self.library(BLOCKS_CRATE);
+        [
+            "-Zunstable-options".into(),
+            format!("--extern=force:{BLOCKS_CRATE}={}", library.display()),
+        ]
     }
 
     /// The options that make it the global allocator of a program.

@@ -9,15 +9,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use anyhow::Result;
+use cargo_config2::BuildConfig;
 
 use super::compilation::Compilation;
 use super::flags;
 use super::overlay::{self, Overlay};
 use super::recorder::{self, RecorderBuild};
-use crate::terminal;
+use crate::{files, terminal};
 
 /// Inside the target folder. Cargo cannot see the flags, so change this name when they change.
-pub const FOLDER: &str = "boxscore-build-5";
+pub const FOLDER: &str = "boxscore-build-6";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
@@ -25,6 +26,16 @@ const FOLDER_VARIABLE: &str = "BOXSCORE_BUILD_FOLDER";
 const COMPILER_VARIABLE: &str = "BOXSCORE_COMPILER";
 /// The recorder's version, or nothing. Cargo compiles a crate again if it would be linked otherwise.
 const RECORDER_VARIABLE: &str = "BOXSCORE_RECORDER";
+/// The repository's folder in the private copy, if the build is there.
+const COPY_VARIABLE: &str = "BOXSCORE_COPY";
+/// The role of the version in the copy. Cargo compiles a crate again if it last did for another.
+const ROLE_VARIABLE: &str = "BOXSCORE_ROLE";
+/// The user's own wrapper for the workspace's members, or nothing.
+const MEMBERS_VARIABLE: &str = "BOXSCORE_WRAPS_MEMBERS";
+
+/// Cargo keeps the workspace's crates apart for each wrapper of its members, as it does for clippy.
+/// So each role names a wrapper that starts so, and this program drops that name.
+const MARKER: &str = "boxscore-role-";
 
 /// What `cargo boxscore` tells its wrapper.
 pub(super) struct Settings {
@@ -33,20 +44,38 @@ pub(super) struct Settings {
     /// All that `rustc -vV` says.
     pub compiler_version: String,
     pub links_recorder: bool,
+    /// For a build in the private copy: the repository's folder there, and the version's role.
+    pub copy: Option<(PathBuf, String)>,
 }
 
 impl Settings {
-    pub(super) fn install(&self, cargo: &mut Command, users_wrapper: Option<&Path>) -> Result<()> {
+    pub(super) fn install(&self, cargo: &mut Command, config: &BuildConfig) -> Result<()> {
         let recorder = if self.links_recorder {
             recorder::version()
         } else {
             ""
         };
-        cargo.env(VARIABLE, users_wrapper.unwrap_or("".as_ref()));
+        cargo.env(VARIABLE, config.rustc_wrapper.clone().unwrap_or_default());
         cargo.env(FOLDER_VARIABLE, &self.folder);
         cargo.env(COMPILER_VARIABLE, &self.compiler_version);
         cargo.env(RECORDER_VARIABLE, recorder);
         cargo.env("RUSTC_WRAPPER", env::current_exe()?);
+        let Some((top, role)) = &self.copy else {
+            return Ok(());
+        };
+        cargo.env(COPY_VARIABLE, top).env(ROLE_VARIABLE, role);
+        if self.links_recorder {
+            // Cargo keeps what it learns about rustc only if the wrappers are files.
+            let marker = self.folder.join(format!("{MARKER}{role}"));
+            if !marker.exists() {
+                files::write_output(&marker, "")?;
+            }
+            cargo.env("RUSTC_WORKSPACE_WRAPPER", marker);
+            cargo.env(
+                MEMBERS_VARIABLE,
+                config.rustc_workspace_wrapper.clone().unwrap_or_default(),
+            );
+        }
         Ok(())
     }
 
@@ -56,7 +85,20 @@ impl Settings {
             folder: env::var_os(FOLDER_VARIABLE)?.into(),
             compiler_version: env::var(COMPILER_VARIABLE).ok()?,
             links_recorder: !env::var_os(RECORDER_VARIABLE)?.is_empty(),
+            copy: env::var_os(COPY_VARIABLE)
+                .map(PathBuf::from)
+                .zip(env::var(ROLE_VARIABLE).ok()),
         })
+    }
+
+    /// Whether the crate is one of the repository's, and so differs from version to version.
+    fn is_versioned(&self, compilation: &Compilation) -> bool {
+        let root = compilation.folder.join(compilation.root_file());
+        compilation.is_local()
+            && self
+                .copy
+                .as_ref()
+                .is_some_and(|(top, _)| root.starts_with(top))
     }
 
     fn host(&self) -> Option<&str> {
@@ -69,10 +111,20 @@ impl Settings {
 pub fn run_if_asked() -> Option<ExitCode> {
     const FAILED: u8 = 101;
 
-    let call = Call {
+    let mut call = Call {
         users_wrapper: env::var_os(VARIABLE)?,
         words: env::args_os().skip(1).collect(),
     };
+    if Path::new(call.words.first()?)
+        .file_name()?
+        .to_string_lossy()
+        .starts_with(MARKER)
+    {
+        call.words.splice(
+            ..1,
+            env::var_os(MEMBERS_VARIABLE).filter(|wrapper| !wrapper.is_empty()),
+        );
+    }
     let program = call.words.first()?.clone();
     let code = match call.run() {
         Ok(status) => status.code().map_or(FAILED, |code| code as u8),
@@ -106,14 +158,18 @@ impl Call {
         }
         let given = Compilation::of(&self.words)?;
         if given.is_build_script() || self.has_pair("--crate-type", "proc-macro".as_ref()) {
-            // The program runs none of its code, but what it reads is the product's.
-            if let Some(settings) = settings.filter(|_| given.is_local()) {
-                given.note(&settings.folder)?;
+            let status = self.command().status()?;
+            if status.success() && settings.is_some_and(|settings| settings.is_versioned(&given)) {
+                tell_cargo(&given, None, &[ROLE_VARIABLE])?;
             }
-            return Ok(self.command().status()?);
+            return Ok(status);
         }
         let host = settings.as_ref().and_then(Settings::host);
-        let target = given.target().or(host).unwrap_or(env!("BOXSCORE_TARGET"));
+        let target = &given
+            .target()
+            .or(host)
+            .unwrap_or(env!("BOXSCORE_TARGET"))
+            .to_owned();
         for flag in flags::for_target(target, &self.words) {
             self.add(flag);
         }
@@ -126,14 +182,20 @@ impl Call {
             // Old tests beside new code leave things unused, and no lint can change a count.
             self.add("--cap-lints=warn");
         }
-        self.compile(&compilation, &settings)
+        self.compile(&compilation, &settings, flags::has_coverage(target))
     }
 
-    fn compile(mut self, compilation: &Compilation, settings: &Settings) -> Result<ExitStatus> {
+    fn compile(
+        mut self,
+        compilation: &Compilation,
+        settings: &Settings,
+        has_coverage: bool,
+    ) -> Result<ExitStatus> {
         let root = compilation.root_file();
         let here = compilation.folder.join(root);
         let may_have_allocator = here.parent().is_some_and(overlay::may_be_needed);
-        if !may_have_allocator && !compilation.is_executable() {
+        let is_versioned = settings.is_versioned(compilation);
+        if !may_have_allocator && !compilation.is_executable() && !is_versioned {
             return Ok(self.changed_command().status()?);
         }
         let mut overlay = None;
@@ -145,9 +207,7 @@ impl Call {
             };
             let recorder = RecorderBuild::suiting(compilation, &settings.folder, rustc)?;
             // If rustc cannot even list the files, the real call will say why.
-            if let Some(Ok(files)) =
-                may_have_allocator.then(|| compilation.list_files(rustc(), true))
-            {
+            if let Some(Ok(files)) = may_have_allocator.then(|| compilation.list_files(rustc())) {
                 overlay = Overlay::of(root, &files, &settings.folder)?;
             }
             if let Some(overlay) = &overlay {
@@ -156,14 +216,39 @@ impl Call {
                 self.add(overlay.remapping());
                 self.add(recorder.as_dependency());
             }
+            if is_versioned {
+                self.prepare_for_judge(compilation, has_coverage.then_some(&recorder));
+            }
             self.with_default(compilation, &recorder)?
         } else {
             self.changed_command().status()?
         };
         if status.success() {
-            tell_cargo(&compilation.dependency_file(), overlay.as_ref())?;
+            let variables = [RECORDER_VARIABLE, ROLE_VARIABLE];
+            tell_cargo(
+                compilation,
+                overlay.as_ref(),
+                &variables[..1 + usize::from(is_versioned)],
+            )?;
         }
         Ok(status)
+    }
+
+    /// With a recorder, the crate also notes which of its lines run.
+    fn prepare_for_judge(&mut self, compilation: &Compilation, recorder: Option<&RecorderBuild>) {
+        // A cause can then say that a type has grown.
+        self.add("-Cdebuginfo=2");
+        // Every role gets the same `TypeId`s, and so the same order in a map of them. The roles also
+        // share rustc's incremental cache.
+        let is_metadata = |word: &&mut OsString| word.to_string_lossy().starts_with("metadata=");
+        if let Some(word) = self.words.iter_mut().find(is_metadata) {
+            *word = format!("metadata={}", compilation.identity()).into();
+        }
+        if let Some(recorder) = recorder {
+            self.words.extend(flags::FOR_COVERAGE.map(OsString::from));
+            self.words
+                .extend(recorder.for_coverage().map(OsString::from));
+        }
     }
 
     /// Only rustc knows whether any crate of a program has an allocator. It says so before it
@@ -222,15 +307,20 @@ impl Call {
     }
 }
 
-/// Cargo reads `list` to learn when the crate must be compiled again.
-fn tell_cargo(list: &Path, overlay: Option<&Overlay>) -> Result<()> {
-    let mut text = std::fs::read_to_string(list)?;
+/// Has cargo compile the crate again when one of `variables` changes. It reads that from rustc's
+/// list of the crate's files.
+fn tell_cargo(
+    compilation: &Compilation,
+    overlay: Option<&Overlay>,
+    variables: &[&str],
+) -> Result<()> {
+    let list = compilation.dependency_file();
+    let mut text = std::fs::read_to_string(&list)?;
     if let Some(overlay) = overlay {
         text = overlay.mend(&text);
     }
-    text += &format!(
-        "\n# env-dep:{RECORDER_VARIABLE}={}\n",
-        env::var(RECORDER_VARIABLE)?
-    );
+    for variable in variables {
+        text += &format!("\n# env-dep:{variable}={}\n", env::var(variable)?);
+    }
     Ok(std::fs::write(list, text)?)
 }

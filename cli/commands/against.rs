@@ -1,22 +1,29 @@
 //! `cargo boxscore check --against`
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use boxscore_format::results::Source;
+use boxscore_judge::{Change, Judged, Question};
+use boxscore_replica::Tree;
+use boxscore_reports::gate::{self, Policy};
 use boxscore_reports::review::{self, Review};
 
-use super::gate::{Gate, explain_if_needed};
+use super::gate::Gate;
 use super::run;
 use crate::args::Check;
-use crate::base::Base;
+use crate::base::{self, Base};
 use crate::cargo::Project;
-use crate::git;
-use crate::judge::{Judged, Setup, Trial};
-use crate::measure::{self, Measured};
+use crate::gauge::{CopyGauge, Setting, Sides};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{changes, invocation};
+use crate::{files, git, invocation, measure};
 
 const TRAILER: &str = "Boxscore-Accept";
+
+/// The verdict on one change, with what that change did.
+pub(super) struct Verdict {
+    pub judged: Judged,
+    pub change: Change,
+}
 
 pub(super) fn run(
     args: &Check,
@@ -27,85 +34,96 @@ pub(super) fn run(
 ) -> Result<Outcome> {
     let (name, commit) = Base::to_check_against(revision, project.root())?;
     let invocation = invocation::now(Some(project.root()));
-    let selection = run::selection(&args.run);
+    let setting = Setting {
+        project,
+        args: &args.run.suites,
+        selection: run::selection(&args.run),
+        copy: project.copy(&gate.policy.copy)?,
+        scanner: Default::default(),
+    };
+    let against = |base: Tree, name: &str| {
+        Verdict::of(
+            &Sides::new(&setting, base, None)?,
+            &setting,
+            name,
+            &gate.policy,
+            folder.needs_sites(),
+        )
+    };
+    let mut verdict = against(setting.copy.commit(&commit)?, &name)?;
+    let mut context = review::Context::default();
+
+    if verdict.fails_by_a_rise() && revision.is_none() && base::is_push_to_default_branch() {
+        verdict
+            .judged
+            .comparison
+            .accept("The rise has already been merged".into());
+    } else if let Some((accepting, reason)) =
+        git::accepting_commit(project.root(), &commit, TRAILER)?
+            .filter(|_| verdict.fails_by_a_rise())
+    {
+        let short = &accepting[..10];
+        let since = against(setting.copy.merge(&commit, &accepting)?, short)?;
+        if since.fails_by_a_rise() {
+            context.notes.push(format!(
+                "What rose from {name} up to {short} was accepted there: {reason}"
+            ));
+            verdict = since;
+        } else {
+            verdict
+                .judged
+                .comparison
+                .accept(format!("The rise was accepted by {short}: {reason}"));
+        }
+    }
+    if verdict.fails_by_a_rise() {
+        context.notes.push(format!("If this is intended, add the line `{TRAILER}: REASON` to the message of this commit or a later one."));
+    }
+
     let Judged {
         mut results,
-        mut comparison,
-    } = if selection.source == Source::Suites {
-        of_suites(args, (&name, &commit), project, gate, folder.needs_sites())?
-    } else {
-        let trial = Trial {
-            setup: Setup {
-                project,
-                args: &args.run.suites,
-                selection: &selection,
-                policy: &gate.policy,
-                needs_sites: folder.needs_sites(),
-            },
-            commit: &commit,
-            name: &name,
-            only: None,
-        };
-        trial.judge()?
-    };
+        comparison,
+    } = verdict.judged;
     results.invocation = Some(invocation);
-    measure::finish(&mut results, project)?;
+    measure::finish(&mut results)?;
+    let baseline = files::read_baseline(&project.baseline_path()).unwrap_or_default();
+    let gone = comparison.changes.iter().map(|change| change.name.as_str());
+    gate.check_patterns(baseline.names().chain(gone), &results, false)?;
     folder.save(&results)?;
-
-    let mut context = review::Context::default();
-    if let Some((accepting, reason)) = git::trailer_since(project.root(), &commit, TRAILER)? {
-        comparison.accept(format!("{accepting}: {reason}"));
+    if results.finished().count() < results.scenarios.len() {
+        context.notes.push(setting.copy.what_is_left_out());
     }
-    if comparison
-        .changes
-        .iter()
-        .any(|change| change.fails && change.has_risen())
-    {
-        context.notes.push(format!(
-            "If this is intended, end a commit's message with the line `{TRAILER}: REASON`."
-        ));
-    }
-    if !comparison.changes.is_empty() {
-        changes::add_diff(&project.source_root, &commit, None, &mut context);
-    }
+    context.diffs.push(verdict.change.diff);
     context.loosening = gate.loosening_since(&name, &commit, &results);
+    context.link_start = gate.link_start();
     gate.publish(&Review::of(comparison, &results, context), &results, folder)
 }
 
-fn of_suites(
-    args: &Check,
-    (name, commit): (&str, &str),
-    project: &Project,
-    gate: &Gate<'_>,
-    needs_sites: bool,
-) -> Result<Judged> {
-    let copy = project.copy(&gate.policy.copy)?;
-    let earlier = |with_sites: bool| {
-        let measure = || {
-            let project = project.in_copy(&copy, copy.commit(commit)?, true)?;
-            let mut measured =
-                Measured::count(&project, &args.run.suites, run::selection(&args.run))?;
-            if with_sites {
-                measured.name_types()?;
-            }
-            anyhow::Ok(measured.results)
+impl Verdict {
+    /// `base` is what the user calls the earlier side.
+    pub(super) fn of(
+        sides: &Sides<'_>,
+        setting: &Setting<'_>,
+        base: &str,
+        policy: &Policy,
+        needs_sites: bool,
+    ) -> Result<Verdict> {
+        let change = sides.change();
+        let source: Source = setting.selection.source;
+        let question = Question {
+            source,
+            change: &change,
+            policy,
+            against: base,
+            needs_sites,
         };
-        measure().with_context(|| format!("at revision {name}"))
-    };
-    let before = earlier(false)?;
+        let files = change.statements.keys().map(String::as_str).collect();
+        let judged = boxscore_judge::judge(&mut CopyGauge::new(sides, base, files), &question)?;
+        Ok(Verdict { judged, change })
+    }
 
-    let later = project.in_copy(&copy, copy.working_tree(), false)?;
-    let mut after = Measured::count(&later, &args.run.suites, run::selection(&args.run))?;
-    let comparison = gate.compare_results(&before, &after.results, name)?;
-    let mut with_types = None;
-    explain_if_needed(&comparison, needs_sites, || {
-        after.name_types()?;
-        // The later side's build has taken the place of the earlier's.
-        with_types = Some(gate.compare_results(&earlier(true)?, &after.results, name)?);
-        Ok(())
-    })?;
-    Ok(Judged {
-        comparison: with_types.unwrap_or(comparison),
-        results: after.results,
-    })
+    fn fails_by_a_rise(&self) -> bool {
+        let is_it = |change: &gate::Change| change.fails && change.has_risen();
+        self.judged.comparison.changes.iter().any(is_it)
+    }
 }

@@ -4,29 +4,25 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use boxscore_format::results::{Results, ScenarioResult, Selection};
+use boxscore_format::results::{ScenarioResult, Selection};
 use boxscore_format::text::one_line;
-use boxscore_reports::gate::Change;
+use boxscore_judge::{Gauge, Request, Version};
+use boxscore_reports::gate::{Change, Policy, Status};
 use boxscore_reports::history::Commit;
 use boxscore_reports::review::{self, Review};
 
+use super::against::Verdict;
 use super::gate::{Gate, print_details};
 use crate::args::{self, Bisect};
 use crate::cargo::Project;
-use crate::git;
-use crate::measure::Measured;
+use crate::gauge::{CopyGauge, Setting, Sides};
 use crate::outcome::Outcome;
-use crate::{changes, terminal};
-use boxscore_replica::Replica;
+use crate::{git, measure, terminal};
 
-/// Measures one scenario at any commit, in one copy and one target folder.
-struct Gauge<'a> {
-    args: &'a Bisect,
-    project: &'a Project,
-    /// The scenario's whole name, once that is known.
-    name: Option<String>,
-    copy: std::sync::Arc<Replica>,
-    gate: Gate<'a>,
+/// Judges one scenario between any two commits.
+struct Search<'a> {
+    setting: Setting<'a>,
+    policy: &'a Policy,
 }
 
 /// Where the search ended.
@@ -50,31 +46,52 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         ..args::Gate::default()
     };
     let gate = Gate::open(&gate_args, root, &project.source_root)?;
-    let mut gauge = Gauge {
-        name: None,
-        args,
+    let mut setting = Setting {
         project: &project,
+        args: &args.suites,
+        selection: Selection {
+            source: args.existing.source(&args.suites),
+            filters: vec![args.scenario.clone()],
+            ..Selection::default()
+        },
         copy: project.copy(&gate.policy.copy)?,
-        gate,
+        scanner: Default::default(),
     };
-
     let at = |revision: &str| format!("cannot measure at {revision}");
-    let mut standard = gauge
-        .measure(&good, false)
-        .with_context(|| at(&args.good))?;
-    keep_only(&args.scenario, &mut standard.scenarios)?;
-    gauge.name = Some(standard.scenarios[0].name.clone());
-    let is_worse = gauge.is_worse(&bad, &standard);
+    let name = whole_name(&setting, &good, args).with_context(|| at(&args.good))?;
+    (setting.selection.filters, setting.selection.exact) = (vec![name], true);
+
+    let search = Search {
+        setting,
+        policy: &gate.policy,
+    };
     ensure!(
-        is_worse.with_context(|| at(&args.bad))?,
+        search
+            .is_worse(&good, &bad)
+            .with_context(|| at(&args.bad))?,
         "{:?} is no worse at {} than at {}. For changes that are not committed, use `check --against`",
         args.scenario,
         args.bad,
         args.good
     );
-    let found = gauge.search(good, bad, &standard)?;
-    gauge.report(&found)?;
+    search.report(&search.run(good, bad)?)?;
     Ok(Outcome::Passed)
+}
+
+/// That of the one scenario which the user means.
+fn whole_name(setting: &Setting<'_>, good: &str, args: &Bisect) -> Result<String> {
+    let tree = setting.copy.commit(good)?;
+    let sides = Sides::new(setting, tree.clone(), Some(tree))?;
+    let mut gauge = CopyGauge::new(&sides, &args.good, Vec::new());
+    let mut results = gauge.measure(&Request::first_look(Version::OLD))?.results;
+    measure::ensure_some(&results)?;
+    keep_only(&args.scenario, &mut results.scenarios)?;
+    match results.scenarios.remove(0) {
+        ScenarioResult {
+            error: Some(error), ..
+        } => bail!("the scenario did not finish: {}", one_line(&error)),
+        scenario => Ok(scenario.name),
+    }
 }
 
 /// Keeps the one that has the name, or else the only one that has it in its own.
@@ -105,40 +122,34 @@ fn check_order(args: &Bisect, root: &Path, good: &str, bad: &str) -> Result<()> 
     bail!("{} does not lead to {}. {fix}", args.good, args.bad)
 }
 
-impl Gauge<'_> {
-    fn measure(&self, commit: &str, with_sites: bool) -> Result<Results> {
-        let project = self
-            .project
-            .in_copy(&self.copy, self.copy.commit(commit)?, true)?;
-        let selection = Selection {
-            source: self.args.existing.source(&self.args.suites),
-            filters: vec![self.name.as_ref().unwrap_or(&self.args.scenario).clone()],
-            exact: self.name.is_some(),
-            ..Selection::default()
-        };
-        let mut measured = Measured::count(&project, &self.args.suites, selection)?;
-        if let [
-            ScenarioResult {
-                error: Some(error), ..
-            },
-        ] = &measured.results.scenarios[..]
-        {
-            bail!("the scenario did not finish: {}", one_line(error));
-        }
-        if with_sites {
-            measured.name_types()?;
-        }
-        Ok(measured.results)
+impl Search<'_> {
+    fn judge(&self, earlier: &str, later: &str) -> Result<Verdict> {
+        let copy = &self.setting.copy;
+        let sides = Sides::new(
+            &self.setting,
+            copy.commit(earlier)?,
+            Some(copy.commit(later)?),
+        )?;
+        Verdict::of(&sides, &self.setting, &earlier[..10], self.policy, false)
     }
 
-    fn is_worse(&self, commit: &str, standard: &Results) -> Result<bool> {
-        let results = self.measure(commit, false)?;
-        let comparison = self.gate.compare_results(standard, &results, "")?;
-        Ok(comparison.changes.iter().any(Change::has_risen))
+    /// Fails if the scenario cannot be judged at `commit`.
+    fn is_worse(&self, good: &str, commit: &str) -> Result<bool> {
+        let comparison = self.judge(good, commit)?.judged.comparison;
+        match comparison.changes.first() {
+            Some(change) if change.status == Status::Failed => bail!(
+                "the scenario did not finish: {}",
+                one_line(&change.notes.join(" "))
+            ),
+            Some(change) if matches!(change.status, Status::NotJudged | Status::Gone) => {
+                bail!("the scenario {}", change.headline())
+            }
+            change => Ok(change.is_some_and(Change::has_risen)),
+        }
     }
 
-    fn search(&self, good: String, mut bad: String, standard: &Results) -> Result<Found> {
-        let root = self.project.root();
+    fn run(&self, good: String, mut bad: String) -> Result<Found> {
+        let root = self.setting.project.root();
         // A branch from before `good` may be worse only because it lacks a later fix.
         let mut untried = HashMap::new();
         for commit in git::on_the_way(root, &good, &bad)? {
@@ -159,7 +170,7 @@ impl Gauge<'_> {
                 let good = goods.iter().rfind(before_bad).unwrap_or(&goods[0]).clone();
                 return Ok(Found { bad, good, skipped });
             };
-            match self.is_worse(&commit.hash, standard) {
+            match self.is_worse(&goods[0], &commit.hash) {
                 Ok(true) => {
                     terminal::status("Worse", title(&commit));
                     bad = commit.hash;
@@ -179,9 +190,8 @@ impl Gauge<'_> {
     }
 
     fn report(&self, found: &Found) -> Result<()> {
-        let root = self.project.root();
-        let before = self.measure(&found.good, true)?;
-        let after = self.measure(&found.bad, true)?;
+        let root = self.setting.project.root();
+        let Verdict { judged, change } = self.judge(&found.good, &found.bad)?;
         let bad = git::describe(root, &found.bad)?;
         terminal::say(format_args!(
             "The first worse commit is {} {}",
@@ -194,15 +204,11 @@ impl Gauge<'_> {
                 title(&git::describe(root, hash)?)
             ));
         }
-        let comparison = self.gate.compare_results(&before, &after, "")?;
-        let mut context = review::Context::default();
-        changes::add_diff(
-            &self.project.source_root,
-            &found.good,
-            Some(&found.bad),
-            &mut context,
-        );
-        print_details(&Review::of(comparison, &after, context));
+        let context = review::Context {
+            diffs: vec![change.diff],
+            ..review::Context::default()
+        };
+        print_details(&Review::of(judged.comparison, &judged.results, context));
         Ok(())
     }
 }

@@ -13,19 +13,27 @@ use super::{against, run, saved};
 use crate::args::Check;
 use crate::base::Base;
 use crate::cargo::Project;
-use crate::judge::{FirstLook, Judged, Setup};
 use crate::measure::{self, Measured};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{changes, files, invocation, terminal};
+use crate::{changes, files, terminal};
 
 const BASELINE: &str = "the baseline";
+const NO_BASELINE: &str = "only suites have a baseline. Tests and benchmarks are compared with a revision: \
+    run `check --tests` or `check --benches`, with `--against REVISION` to choose it. To accept a rise, add the line \
+    `Boxscore-Accept: REASON` to a commit's message. To compare two saved runs, use `compare`";
 
 pub fn run(args: &Check) -> Result<Outcome> {
     let (mut project, folder) = Folder::for_check(&args.run)?;
     let gate = Gate::open(&args.gate, project.root(), &project.source_root)?;
-    if let Some(revision) = &args.against {
-        return against::run(args, revision.as_deref(), &project, &gate, &folder);
+    let is_of_suites = run::selection(&args.run).source == Source::Suites;
+    ensure!(
+        is_of_suites || !(args.update || args.baseline.is_some() || args.base.is_some()),
+        NO_BASELINE
+    );
+    if args.against.is_some() || !is_of_suites {
+        let revision = args.against.as_ref().and_then(Option::as_deref);
+        return against::run(args, revision, &project, &gate, &folder);
     }
     let path = args
         .baseline
@@ -46,37 +54,11 @@ pub fn run(args: &Check) -> Result<Outcome> {
     let is_raised = baseline_changes.any(Change::has_risen);
 
     let needs_sites = folder.needs_sites() || is_raised;
-    let selection = run::selection(&args.run);
-    let judged = |results| Judged {
-        comparison: gate.compare(&baseline, &results, BASELINE),
-        results,
+    let results = match &args.from[..] {
+        [] => measure(args, &project, &baseline, &gate, needs_sites)?,
+        _ => read(args)?,
     };
-    let Judged {
-        results,
-        comparison,
-    } = if !args.from.is_empty() {
-        judged(read(args)?)
-    } else if args.update || selection.source == Source::Suites {
-        judged(measure(args, &project, &baseline, &gate, needs_sites)?)
-    } else {
-        let invocation = invocation::now(Some(project.root()));
-        let first_look = FirstLook {
-            setup: Setup {
-                project: &project,
-                args: &args.run.suites,
-                selection: &selection,
-                policy: &gate.policy,
-                needs_sites,
-            },
-            baseline: &baseline,
-            path: &path,
-        };
-        let (mut judged, note) = first_look.judge(BASELINE)?;
-        context.notes.extend(note);
-        judged.results.invocation = Some(invocation);
-        measure::finish(&mut judged.results, &project)?;
-        judged
-    };
+    let comparison = gate.compare(&baseline, &results, BASELINE);
     if args.from.len() != 1 {
         folder.save(&results)?;
     }
@@ -94,16 +76,18 @@ pub fn run(args: &Check) -> Result<Outcome> {
         }
         return outcome;
     }
-    gate.check_patterns(&baseline, &results, true)?;
+    gate.check_patterns(baseline.names(), &results, true)?;
     ensure!(
         baseline.has_section(&results.section()),
-        "the baseline {} has nothing for {}. Run `cargo boxscore check{} --update` on this target",
+        "the baseline {} has nothing for {}. Run `cargo boxscore check --update` on this target",
         path.display(),
         text::one_line(&results.section()),
-        results.selection.source.flag(),
     );
     if !comparison.passed() && Outcome::of(&results) == Outcome::Passed {
-        context.notes.push(update_hint(&results));
+        context.notes.push(
+            "If this is intended, run `cargo boxscore check --update` and commit the baseline."
+                .into(),
+        );
     }
     if let Some(Base {
         name,
@@ -112,6 +96,7 @@ pub fn run(args: &Check) -> Result<Outcome> {
     {
         context.loosening = gate.loosening_since(name, commit, &results);
     }
+    context.link_start = gate.link_start();
     if let Some(difference) = &mut context.baseline {
         difference.take_sites(&results);
     }
@@ -119,13 +104,6 @@ pub fn run(args: &Check) -> Result<Outcome> {
         &Review::of(comparison, &results, context),
         &results,
         &folder,
-    )
-}
-
-fn update_hint(results: &Results) -> String {
-    let flag = results.selection.source.flag();
-    format!(
-        "If this is intended, run `cargo boxscore check{flag} --update` and commit the baseline."
     )
 }
 
@@ -150,6 +128,7 @@ fn measure(
 fn read(args: &Check) -> Result<Results> {
     let results = saved::merge(&args.from)?;
     measure::ensure_some(&results)?;
+    ensure!(results.selection.source == Source::Suites, NO_BASELINE);
     Ok(results)
 }
 
@@ -168,16 +147,15 @@ fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
 
 fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
     let outcome = Outcome::of(results);
-    // Each test stands alone, and one that failed keeps the line that it had.
     ensure!(
-        outcome != Outcome::CouldNotRun || results.selection.source != Source::Suites,
+        outcome != Outcome::CouldNotRun,
         "a scenario did not finish, so the baseline was left as it is"
     );
     // It is read again, since another update may have ended during this run.
     let _lock = files::lock(path)?;
     let mut baseline = read_baseline(path, true)?;
     let gone = baseline.update(results);
-    gate.check_patterns(&baseline, results, false)?;
+    gate.check_patterns(baseline.names(), results, false)?;
     let text = baseline.render();
     ensure!(
         text.len() as u64 <= Baseline::MOST_BYTES && Baseline::parse(&text).is_ok(),

@@ -15,7 +15,7 @@ use boxscore_reports::review::{Loosening, Review};
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::terminal::{self, BAD, GOOD};
-use crate::{args, changes, files, git};
+use crate::{args, base, changes, files, git};
 
 pub struct Gate<'a> {
     args: &'a args::Gate,
@@ -49,25 +49,43 @@ impl<'a> Gate<'a> {
         })
     }
 
+    /// Fails if a pattern in the tolerances matches no scenario, here or among `others`.
     /// Part of a run cannot tell a stray pattern from one for a scenario that it left out.
-    pub fn check_patterns(
+    pub fn check_patterns<'n>(
         &self,
-        baseline: &Baseline,
-        results: &Results,
-        baseline_is_whole: bool,
+        others: impl Iterator<Item = &'n str>,
+        results: &'n Results,
+        others_are_all: bool,
     ) -> Result<()> {
-        if !baseline_is_whole && results.selection != Selection::default() {
+        let Selection {
+            filters,
+            skips,
+            shard,
+            left_out,
+            skipped_targets,
+            source,
+            ..
+        } = &results.selection;
+        // A suite's scenario is not named after its target, so any of them may have been left out.
+        let lacks_suites = *source == Source::Suites && !left_out.is_empty();
+        let is_part = !filters.is_empty() || !skips.is_empty() || shard.is_some() || lacks_suites;
+        if is_part && !others_are_all {
             return Ok(());
         }
-        let names: Vec<_> = results
+        let names = results
             .scenarios
             .iter()
-            .map(|scenario| scenario.name.as_str())
-            .chain(baseline.names())
-            .collect();
-        self.policy
-            .check_patterns(&names)
-            .with_context(|| format!("cannot use the tolerances {}", self.policy_path.display()))
+            .map(|scenario| scenario.name.as_str());
+        let targets = [&left_out[..], skipped_targets].concat();
+        let checked = self
+            .policy
+            .check_patterns(&Vec::from_iter(names.chain(others)), &targets);
+        checked.with_context(|| format!("cannot use the tolerances {}", self.policy_path.display()))
+    }
+
+    /// What comes before a file's name in a link to it.
+    pub fn link_start(&self) -> String {
+        base::address_of_files() + &git::prefix(&self.source_root).unwrap_or_default()
     }
 
     /// How the tolerances let more through than those of `commit`, which is called `name`.
@@ -109,7 +127,11 @@ impl<'a> Gate<'a> {
                 failed.name
             );
         }
-        self.check_patterns(&Baseline::of(before), after, false)?;
+        self.check_patterns(
+            before.scenarios.iter().map(|one| one.name.as_str()),
+            after,
+            false,
+        )?;
         Ok(compare_runs(before, after, &self.policy, against))
     }
 

@@ -1,61 +1,37 @@
-//! Builds the binaries that hold tests or benchmarks, and runs their cases on all cores.
-
-use std::collections::BTreeSet;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+//! Builds the binaries that hold tests or benchmarks, and lists their cases.
 
 use anyhow::{Context, Result, ensure};
-use boxscore_format::results::{FORMAT, Results, ScenarioResult, Selection, Source};
+use boxscore_format::results::{FORMAT, Results, Selection, Source};
+use boxscore_judge::{Lines, Measurement, Names};
 use rayon::prelude::*;
 
 use super::cases::Cases;
-use super::figures::Detail;
-use super::harness::Harness;
+use super::harness::{Harness, Kind};
+use super::listing::Listing;
+use super::plan::Plan;
+use super::rounds::Rounds;
 use super::targets::{self, suite_name};
 use crate::args::Suites;
 use crate::cargo::{Executable, Flavour, Project, Verb};
-use crate::program::Binary;
-use crate::terminal::{self, Progress};
+use crate::program::{Binary, preload};
+use crate::terminal;
 
 /// One build of a project's tests or benchmarks.
 pub struct Binaries<'a> {
-    project: &'a Project,
-    args: &'a Suites,
-    selection: &'a Selection,
+    pub project: &'a Project,
+    pub args: &'a Suites,
+    pub selection: &'a Selection,
     /// If it is given, no other scenario runs.
-    only: Option<&'a BTreeSet<String>>,
-    /// Finding no case is no error.
-    may_be_empty: bool,
+    pub only: Option<&'a Names>,
     pub all: Vec<Executable>,
 }
 
-/// A test or a benchmark that is ready to run.
-pub struct Case<'a> {
-    /// The scenario's.
-    pub name: String,
-    suite: &'a str,
-    /// Its harness's name for it.
-    own_name: &'a str,
-    cases: &'a Cases<'a>,
-}
-
-/// What one binary holds.
-struct Listing<'a> {
-    binary: &'a Executable,
-    suite: String,
-    /// `None` if boxscore cannot run its cases.
-    cases: Option<(Harness<'a>, Vec<String>)>,
-}
-
-impl Case<'_> {
-    /// Runs it once.
-    pub fn run(&self, detail: Detail) -> Result<ScenarioResult> {
-        Ok(ScenarioResult {
-            name: self.name.clone(),
-            suite: self.suite.into(),
-            ..self.cases.run(self.own_name, detail)?
-        })
-    }
+/// What a binary holds.
+enum Content<'a> {
+    Cases(Box<Listing<'a>>),
+    NoCases,
+    /// boxscore cannot run its cases.
+    UnknownHarness,
 }
 
 fn verb(source: Source) -> Verb {
@@ -66,111 +42,120 @@ fn verb(source: Source) -> Verb {
     }
 }
 
-impl<'a> Binaries<'a> {
+impl Binaries<'_> {
     /// Builds all that `selection` may take, or else what the scenarios `only` need.
     pub fn build(
-        project: &'a Project,
-        args: &'a Suites,
-        selection: &'a Selection,
-        only: Option<&'a BTreeSet<String>>,
-    ) -> Result<Binaries<'a>> {
+        project: &Project,
+        args: &Suites,
+        selection: &Selection,
+        only: Option<&Names>,
+    ) -> Result<Vec<Executable>> {
         let flags = match only {
             Some(scenarios) => targets::holding(project, scenarios)?,
             None => targets::asked_for(project, args, selection.source)?,
         };
-        let all = match flags {
-            Some(flags) => project.build(verb(selection.source), &flags, Flavour::Recorded)?,
-            None => Vec::new(),
-        };
-        Ok(Binaries {
-            project,
-            args,
-            selection,
-            only,
-            may_be_empty: only.is_some(),
-            all,
+        flags.map_or(Ok(Vec::new()), |flags| {
+            project.build(verb(selection.source), &flags, Flavour::Recorded)
         })
     }
 
-    /// An earlier revision may have had no case at all.
-    pub fn or_none(self) -> Binaries<'a> {
-        Binaries {
-            may_be_empty: true,
-            ..self
-        }
-    }
-
-    /// Has `measure` make a scenario of each case.
-    pub fn measure(
-        &self,
-        measure: impl Fn(&Case<'_>) -> Result<ScenarioResult> + Sync,
-    ) -> Result<Results> {
-        let jobs = self.args.cargo.jobs.map_or(0, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build()?;
-        let list = |binary| self.list(binary).with_context(|| cannot_run(binary));
-        let mut listings: Vec<_> =
-            pool.install(|| self.all.par_iter().map(list).collect::<Result<_>>())?;
+    /// Makes a scenario of each case. If the plan has a folder for coverage, this also says which
+    /// lines of `files` have run.
+    pub fn measure(&self, plan: &Plan<'_>, files: &[&str]) -> Result<Measurement> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs())
+            .build()?;
+        let is_alone = plan.is_alone;
+        let list = |binary| self.list(binary, is_alone);
+        let contents: Vec<_> = pool.install(|| {
+            self.all
+                .par_iter()
+                .with_max_len(1)
+                .map(list)
+                .collect::<Result<_>>()
+        })?;
 
         let mut selection = self.selection.clone();
         selection.left_out = targets::left_out(self.project, &self.all);
-        let (mut listed, mut total) = (0, 0);
-        for Listing {
-            binary,
-            suite,
-            cases,
-        } in &mut listings
-        {
-            if let Some((_, names)) = cases {
-                listed += names.len();
-                names.retain(|name| self.takes(&format!("{suite}/{name}")));
-                total += names.len();
-            } else if binary.target.is_test()
-                || binary.target.is_bench()
-                || !binary.compilation()?.has_libtest()
-            {
-                terminal::status("Skipped", format_args!("{suite}: {}", self.why_skipped()));
-                selection.skipped_targets.push(suite.clone());
+        let mut listings = Vec::new();
+        for (binary, content) in self.all.iter().zip(contents) {
+            let target = &binary.target;
+            match content {
+                Content::Cases(listing) => listings.push(*listing),
+                Content::UnknownHarness
+                    if target.is_test()
+                        || target.is_bench()
+                        || !binary.compilation()?.has_libtest() =>
+                {
+                    selection
+                        .skipped_targets
+                        .push(suite_name(&binary.package, target));
+                }
+                _ => {}
             }
         }
+        // A verdict names them itself, and an earlier revision may have had no case at all.
+        for suite in selection
+            .skipped_targets
+            .iter()
+            .filter(|_| plan.product.is_none() || listings.is_empty())
+        {
+            terminal::status("Skipped", format_args!("{suite}: {}", self.why_skipped()));
+        }
         ensure!(
-            listed > 0 || self.may_be_empty,
+            !listings.is_empty() || self.only.is_some() || self.project.is_of_commit,
             "{}. Choose other packages with -p or --workspace, or turn on their features",
             self.none_found()
         );
 
-        let progress = Progress::new();
-        let done = AtomicUsize::new(0);
-        let measure = |case: &Case<'_>| {
-            progress.show(&format!("{} of {total}: {}", done.load(Relaxed), case.name));
-            let scenario = measure(case);
-            done.fetch_add(1, Relaxed);
-            scenario
+        let (asked, only) = (self.selection, self.only);
+        let rounds = Rounds {
+            listings: &listings,
+            plan,
+            pool: &pool,
+            is_skipped: &|name| asked.skips.iter().any(|skip| name.contains(skip)),
         };
-        let run = |listing: &Listing<'_>| {
-            self.run(listing, &measure)
-                .with_context(|| cannot_run(listing.binary))
-        };
-        let parts: Vec<_> = pool.install(|| {
-            listings
-                .par_iter()
-                .with_max_len(1)
-                .map(run)
-                .collect::<Result<_>>()
-        })?;
+        let scenarios =
+            rounds.run(&|name| asked.takes(name) && only.is_none_or(|only| only.contains(name)))?;
+        let lines = plan
+            .coverage
+            .filter(|_| self.all.iter().all(Executable::shows_coverage))
+            .and_then(|folder| {
+                let parts: Option<Vec<_>> = listings
+                    .par_iter()
+                    .map(|listing| listing.cases.reading.lines(folder, files))
+                    .collect();
+                let mut lines = Lines::default();
+                parts?.iter().for_each(|part| lines.add(part));
+                Some(lines)
+            });
         let default_profile = verb(selection.source).default_profile();
-        Ok(Results {
+        let results = Results {
             format: FORMAT,
             build: self
                 .project
                 .describe(self.project.toolchain()?, default_profile),
             selection,
-            scenarios: parts.into_iter().flatten().collect(),
+            scenarios,
             ..Results::default()
-        })
+        };
+        Ok(Measurement { results, lines })
     }
 
-    fn takes(&self, name: &str) -> bool {
-        self.selection.takes(name) && self.only.is_none_or(|only| only.contains(name))
+    /// How many processes may run at once. 0 stands for one on each core.
+    fn jobs(&self) -> usize {
+        let for_tests = self
+            .all
+            .iter()
+            .find_map(|binary| binary.variable("RUST_TEST_THREADS")?.to_str()?.parse().ok());
+        self.args
+            .cargo
+            .jobs
+            .map(usize::from)
+            .into_iter()
+            .chain(for_tests)
+            .min()
+            .unwrap_or(0)
     }
 
     fn why_skipped(&self) -> &'static str {
@@ -187,47 +172,29 @@ impl<'a> Binaries<'a> {
         }
     }
 
-    fn list<'b>(&self, binary: &'b Executable) -> Result<Listing<'b>> {
-        let file = Binary::open(&binary.path)?;
-        let mut cases = None;
-        if let Some(harness) = Harness::of(binary, &file, self.selection.source)? {
-            let names = harness.list(binary, self.args.timeout)?;
-            cases = names.map(|names| (harness, names));
-        }
+    fn list<'b>(&'b self, binary: &'b Executable, is_alone: bool) -> Result<Content<'b>> {
         let suite = suite_name(&binary.package, &binary.target);
-        Ok(Listing {
-            binary,
-            suite,
-            cases,
-        })
-    }
-
-    fn run(
-        &self,
-        listing: &Listing<'_>,
-        measure: &(impl Fn(&Case<'_>) -> Result<ScenarioResult> + Sync),
-    ) -> Result<Vec<ScenarioResult>> {
-        let Some((harness, names)) = listing
-            .cases
-            .as_ref()
-            .filter(|(_, names)| !names.is_empty())
-        else {
-            return Ok(Vec::new());
+        let list = || {
+            let file = Binary::open(&binary.path)?;
+            let Some(harness) = Harness::of(binary, &file, self.selection.source)? else {
+                return Ok(Content::UnknownHarness);
+            };
+            // The recorder hears announcements only where it can redirect glibc's `write`.
+            let can_share = !is_alone
+                && matches!(harness.kind, Kind::Libtest | Kind::Mimic)
+                && preload::suits(binary, &file);
+            let names = match harness.list(binary, self.args.timeout)? {
+                None => return Ok(Content::UnknownHarness),
+                Some(names) if names.is_empty() => return Ok(Content::NoCases),
+                Some(names) => names,
+            };
+            anyhow::Ok(Content::Cases(Box::new(Listing {
+                suite: suite.clone(),
+                cases: Cases::of(binary, harness, self.args, self.project)?,
+                names,
+                can_share,
+            })))
         };
-        let suite = &listing.suite;
-        let cases = Cases::of(listing.binary, *harness, self.args, self.project)?;
-        let run = |own_name: &String| {
-            measure(&Case {
-                name: format!("{suite}/{own_name}"),
-                suite,
-                own_name,
-                cases: &cases,
-            })
-        };
-        names.par_iter().with_max_len(1).map(run).collect()
+        list().with_context(|| format!("cannot run {suite}"))
     }
-}
-
-fn cannot_run(binary: &Executable) -> String {
-    format!("cannot run {}", suite_name(&binary.package, &binary.target))
 }

@@ -1,31 +1,26 @@
-//! Records one test or benchmark in a process of its own, and leaves out its harness.
-//!
-//! Only the reader can tell which stacks are the harness's. They must also stay
-//! out of the peak, which is found as the process runs. So a run that met new
-//! ones is made again, with their keys for the recorder to pass over.
+//! Records the cases of one binary, each in a process of its own.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::process::Command;
+use std::sync::{Mutex, OnceLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use boxscore_format::recording::file::SEED_VARIABLE;
-use boxscore_format::recording::{Call, Recording};
+use boxscore_format::recording::{Recording, coverage};
 use boxscore_format::results::{ScenarioResult, Shape};
-use boxscore_symbols::{Reader, Role};
+use boxscore_symbols::Role;
 
-use super::figures::{self, Detail};
+use super::figures;
 use super::harness::{Harness, Kind};
+use super::plan::{Counting, Detail};
 use super::process::{self, Finished};
-use super::targets::suite_name;
+use super::reading::{Reading, locked};
 use crate::args::Suites;
-use crate::cargo::{self, Executable, Project};
+use crate::cargo::{Executable, Project};
 use crate::program::{self, Binary, Recordings, Way, allocator, preload};
-use crate::{probe, terminal};
 
 const NO_CASE: &str = "boxscore runs no case";
-/// A harness may meet a new stack in every run, as when it waits for a thread.
-const MOST_ATTEMPTS: usize = 4;
 
 const OTHER_THREADS: &str = "Other threads' allocations are counted, \
     and some may be for the benchmark's setup. A suite measures the routine alone.";
@@ -35,35 +30,39 @@ const CUSTOM_HARNESS: &str =
 
 /// The cases of one binary. Several may run at once.
 pub(super) struct Cases<'a> {
-    binary: &'a Executable,
-    harness: Harness<'a>,
-    args: &'a Suites,
-    project: &'a Project,
-    way: Way,
-    learned: boxscore_symbols::Harness,
-    /// What other threads allocate when no case runs: by key, the count and the bytes.
-    idle: HashMap<u64, (i64, i64)>,
-    /// The keys of the harness's stacks.
-    excluded: Mutex<BTreeSet<u64>>,
-    /// By program: this binary, and those of the same build that its cases start.
-    readers: Mutex<HashMap<PathBuf, Reader>>,
-    /// Those programs, each with the reason why the preloaded library cannot see all of it.
+    pub binary: &'a Executable,
+    pub harness: Harness<'a>,
+    pub args: &'a Suites,
+    pub reading: Reading<'a>,
+    /// It is found out when the first case runs alone.
+    idle: OnceLock<Result<Idle, String>>,
+    /// The programs that cases start, each with the reason why the preloaded library cannot see all of it.
     hidden: Mutex<HashMap<PathBuf, Option<String>>>,
-    are_types_proved: OnceLock<bool>,
+}
+
+/// What a run with no case shows.
+struct Idle {
+    way: Way,
+    /// What other threads allocate meanwhile: by the key of a stack, the count and the bytes.
+    threads: HashMap<u64, (i64, i64)>,
+}
+
+/// What one run of a case gave.
+pub(super) enum Outcome {
+    Counted(Box<ScenarioResult>),
+    Failed {
+        why: String,
+        last_lines: String,
+        /// It may pass with nothing else running.
+        may_pass_alone: bool,
+    },
 }
 
 /// One run of the binary.
-struct Run {
-    finished: Finished,
-    /// Its own comes first.
-    recordings: Result<Vec<Recording>>,
-}
-
-/// What was found among the stacks of a run.
-#[derive(Default)]
-struct Seen {
-    has_harness_stacks: bool,
-    hint: Option<&'static str>,
+pub(super) struct Run {
+    pub finished: Finished,
+    /// The binary's own comes first.
+    pub recordings: Result<Vec<Recording>>,
 }
 
 impl<'a> Cases<'a> {
@@ -73,79 +72,65 @@ impl<'a> Cases<'a> {
         args: &'a Suites,
         project: &'a Project,
     ) -> Result<Cases<'a>> {
-        let mut cases = Cases {
+        let learned = super::probe::learn(harness, binary, project)?;
+        Ok(Cases {
             binary,
             harness,
             args,
-            project,
-            way: Way::Linked,
-            learned: super::probe::learn(harness, binary, project)?,
-            idle: HashMap::new(),
-            excluded: Mutex::default(),
-            readers: Mutex::default(),
+            reading: Reading::new(binary, project, learned),
+            idle: OnceLock::new(),
             hidden: Mutex::default(),
-            are_types_proved: OnceLock::new(),
+        })
+    }
+
+    fn idle(&self) -> Result<&Idle> {
+        let idle = self
+            .idle
+            .get_or_init(|| self.run_no_case().map_err(|error| format!("{error:#}")));
+        idle.as_ref().map_err(|error| anyhow!("{error}"))
+    }
+
+    fn run_no_case(&self) -> Result<Idle> {
+        let counting = Counting {
+            detail: Detail::Counts,
+            product: None,
+            coverage: None,
         };
-        let mut idle_run = cases.record(NO_CASE, Detail::Counts)?.recordings;
-        if idle_run.is_err() && preload::suits(binary, &Binary::open(&binary.path)?) {
+        let mut way = Way::Linked;
+        let mut recordings = self.record_alone(NO_CASE, way, counting)?.recordings;
+        if recordings.is_err() && preload::suits(self.binary, &Binary::open(&self.binary.path)?) {
             // That still sees a std that is linked dynamically.
-            cases.way = Way::Preloaded;
-            idle_run = cases.record(NO_CASE, Detail::Counts)?.recordings;
+            way = Way::Preloaded;
+            recordings = self.record_alone(NO_CASE, way, counting)?.recordings;
         }
-        let recording = idle_run?.swap_remove(0);
-        let roles = cases.with_reader(&recording, |reader| {
-            reader.check_lines(&recording, &cases.learned)?;
-            reader.roles(&recording, &cases.learned)
-        })?;
-        for ((stack, key), role) in recording.stacks.iter().zip(keys(&recording)).zip(roles) {
-            if role == Role::OtherThread {
-                cases
-                    .idle
-                    .insert(key, (stack.tally.allocs(), stack.tally.bytes));
-            } else {
-                locked(&cases.excluded).insert(key);
-            }
-        }
-        Ok(cases)
+        let recording = recordings?.swap_remove(0);
+        self.reading.check_lines(&recording)?;
+        let sifted = self.reading.sift(recording, true, counting)?;
+        let keys = sifted.recording.keys();
+        let stacks = sifted.recording.stacks.iter().zip(sifted.roles);
+        let threads = stacks.filter(|(_, role)| role.is_some());
+        let threads = threads.map(|(stack, _)| {
+            (
+                keys[stack.call as usize],
+                (stack.tally.allocs(), stack.tally.bytes),
+            )
+        });
+        Ok(Idle {
+            way,
+            threads: threads.collect(),
+        })
     }
 
-    /// The scenario has no name yet. Whatever keeps this one case from being counted is its error.
-    pub fn run(&self, name: &str, detail: Detail) -> Result<ScenarioResult> {
-        let mut attempts = 0;
-        loop {
-            attempts += 1;
-            let Run {
-                finished,
-                recordings,
-            } = self.record(name, detail)?;
-            let sorted =
-                self.check_ending(name, &finished)
-                    .and(recordings)
-                    .and_then(|mut recordings| {
-                        let seen = self.keep_the_case(&mut recordings)?;
-                        Ok((recordings, seen))
-                    });
-            if sorted
-                .as_ref()
-                .is_ok_and(|(_, seen)| seen.has_harness_stacks)
-                && attempts < MOST_ATTEMPTS
-            {
-                continue;
-            }
-            if self.args.nocapture {
-                finished.show()?;
-            }
-            return Ok(match sorted {
-                Ok((recordings, seen)) => self.scenario(recordings, seen.hint, detail),
-                Err(error) => ScenarioResult {
-                    error: Some(format!("{error:#}")),
-                    ..ScenarioResult::default()
-                },
-            });
+    /// Runs one case in a process of its own. Its scenario has no name yet.
+    pub fn run_alone(&self, name: &str, counting: Counting<'_>) -> Result<Outcome> {
+        let idle = self.idle()?;
+        let Run {
+            finished,
+            recordings,
+        } = self.record_alone(name, idle.way, counting)?;
+        if self.args.nocapture {
+            finished.show()?;
         }
-    }
-
-    fn check_ending(&self, name: &str, finished: &Finished) -> Result<()> {
         let why = match &finished.failure {
             Some(why) => Some(format!("it {why}")),
             None => self
@@ -153,120 +138,88 @@ impl<'a> Cases<'a> {
                 .doubt(name, &finished.edges()?)
                 .map(String::from),
         };
-        let Some(why) = why else { return Ok(()) };
-        if !self.args.nocapture {
-            terminal::say_quoted(
-                format_args!(
-                    "{}/{name}: {why}",
-                    suite_name(&self.binary.package, &self.binary.target)
-                ),
-                &finished.last_lines()?,
-            );
+        if let Some(why) = why {
+            return Ok(Outcome::Failed {
+                why,
+                last_lines: finished.last_lines()?,
+                may_pass_alone: finished.failure.is_some() && !finished.is_timed_out,
+            });
         }
-        anyhow::bail!(why)
-    }
-
-    /// Drops all other stacks from the recordings of this binary.
-    fn keep_the_case(&self, recordings: &mut [Recording]) -> Result<Seen> {
-        let mut seen = Seen::default();
-        if self.harness.kind == Kind::Custom {
-            seen.hint = Some(CUSTOM_HARNESS);
-        }
-        let own_program = recordings[0].program().to_owned();
-        for recording in recordings
-            .iter_mut()
-            .filter(|recording| recording.program() == own_program)
-        {
-            let roles =
-                self.with_reader(recording, |reader| reader.roles(recording, &self.learned))?;
-            let keys = keys(recording);
-            let stacks = std::mem::take(&mut recording.stacks);
-            for ((stack, key), role) in stacks.into_iter().zip(keys).zip(roles) {
-                if role == Role::Harness {
-                    locked(&self.excluded).insert(key);
-                    seen.has_harness_stacks = true;
-                } else if self.idle.get(&key) != Some(&(stack.tally.allocs(), stack.tally.bytes)) {
-                    seen.hint = match role {
-                        Role::OwnLoop => Some(OWN_LOOP),
-                        Role::OtherThread if self.harness.has_benchmarks() => {
-                            seen.hint.or(Some(OTHER_THREADS))
-                        }
-                        _ => seen.hint,
-                    };
-                    recording.stacks.push(stack);
-                }
-            }
-        }
-        Ok(seen)
+        Ok(
+            match recordings.and_then(|recordings| self.scenario(recordings, idle, counting)) {
+                Ok(scenario) => Outcome::Counted(Box::new(scenario)),
+                Err(error) => Outcome::Failed {
+                    why: format!("{error:#}"),
+                    last_lines: String::new(),
+                    may_pass_alone: false,
+                },
+            },
+        )
     }
 
     fn scenario(
         &self,
         recordings: Vec<Recording>,
-        hint: Option<&str>,
-        detail: Detail,
-    ) -> ScenarioResult {
-        let is_proved = detail == Detail::Sites
-            && *self
-                .are_types_proved
-                .get_or_init(|| probe::types::are_proved(self.binary));
-        // boxscore's own library allocates for itself too, and only frames can tell that apart.
-        let has_library = self
-            .binary
-            .build
-            .libraries_named("boxscore_runtime")
-            .next()
-            .is_some();
-        let is_all_own = self.way == Way::Linked && !has_library;
-        let parts = recordings.into_iter().map(|recording| {
-            let mut readers = locked(&self.readers);
-            let reader = self.reader_among(&mut readers, &recording);
-            reader.set_proved(is_proved);
-            figures::of_process(recording, reader, detail, is_all_own)
-        });
+        idle: &Idle,
+        counting: Counting<'_>,
+    ) -> Result<ScenarioResult> {
+        let is_custom = self.harness.kind == Kind::Custom && counting.product.is_none();
+        let mut hint = is_custom.then_some(CUSTOM_HARNESS);
+        let own_program = recordings[0].program().to_owned();
+        let mut parts = Vec::new();
+        for recording in recordings {
+            let has_harness = recording.program() == own_program;
+            let mut sifted = self.reading.sift(recording, has_harness, counting)?;
+            let keys = sifted.recording.keys();
+            for (stack, role) in sifted.recording.stacks.iter().zip(&mut sifted.roles) {
+                let when_idle = idle
+                    .threads
+                    .get(&keys[stack.call as usize])
+                    .filter(|_| has_harness);
+                let is_idle = match self.harness.kind {
+                    // Every stack is taken for a case's, but none that an idle run has too.
+                    Kind::Custom => when_idle.is_some(),
+                    _ => when_idle == Some(&(stack.tally.allocs(), stack.tally.bytes)),
+                };
+                *role = role.filter(|_| !is_idle);
+                match role {
+                    Some(Role::OwnLoop) => hint = Some(OWN_LOOP),
+                    Some(Role::OtherThread) if self.harness.has_benchmarks() => {
+                        hint = hint.or(Some(OTHER_THREADS))
+                    }
+                    _ => {}
+                }
+            }
+            parts.push(self.reading.whole(sifted, counting.detail, idle.way));
+        }
         let mut scenario = figures::sum(parts);
         if self.harness.has_benchmarks() {
             scenario.shape = Shape::Benchmark;
         }
         scenario.hint = hint.map(String::from).or(scenario.hint);
-        scenario
+        Ok(scenario)
     }
 
-    fn with_reader<T>(&self, recording: &Recording, work: impl FnOnce(&mut Reader) -> T) -> T {
-        work(self.reader_among(&mut locked(&self.readers), recording))
-    }
-
-    fn reader_among<'r>(
-        &self,
-        readers: &'r mut HashMap<PathBuf, Reader>,
-        recording: &Recording,
-    ) -> &'r mut Reader {
-        let new = || cargo::reader(self.project.workspace(Some(self.binary)));
-        readers
-            .entry(recording.program().into())
-            .or_insert_with(new)
-    }
-
-    fn check_allocator(&self, program: &Path) -> Result<()> {
-        let check = || allocator::check(&Binary::open(program)?, Some(&self.binary.command()));
-        let mut hidden = locked(&self.hidden);
-        let known = hidden.entry(program.into());
-        let Some(why) = known.or_insert_with(|| check().err().map(|error| error.to_string()))
-        else {
-            return Ok(());
-        };
-        let name = program.file_name().unwrap_or_default().display();
-        anyhow::bail!("cannot count {name}: {why}")
-    }
-
-    fn record(&self, name: &str, detail: Detail) -> Result<Run> {
+    fn record_alone(&self, name: &str, way: Way, counting: Counting<'_>) -> Result<Run> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, Some(name));
-        // Two tests that run at once may take the names of their files from a hash.
-        command.env(SEED_VARIABLE, format!("{}/{name}", self.binary.name()));
-        let mut folder = Recordings::of(&mut command, self.way)?;
-        folder.exclude(&locked(&self.excluded))?;
-        if detail == Detail::Sites {
+        self.record(command, name, way, counting)
+    }
+
+    /// `seed` fixes the order of hash tables. Two processes that run at once need different seeds,
+    /// since a test may take the name of a file from a hash.
+    pub fn record(
+        &self,
+        mut command: Command,
+        seed: &str,
+        way: Way,
+        counting: Counting<'_>,
+    ) -> Result<Run> {
+        command.env(SEED_VARIABLE, format!("{}/{seed}", self.binary.name()));
+        command.envs(counting.coverage.map(|folder| (coverage::VARIABLE, folder)));
+        let mut folder = Recordings::of(&mut command, way)?;
+        folder.keep_journals()?;
+        if counting.detail == Detail::Facts {
             folder.take_samples()?;
         }
         let finished = process::run(&mut command, self.args.timeout)?;
@@ -286,7 +239,7 @@ impl<'a> Cases<'a> {
                 // Nothing says whether the routine or its setup started one.
                 recordings.truncate(1);
             }
-            for recording in recordings.iter().filter(|_| self.way == Way::Preloaded) {
+            for recording in recordings.iter().filter(|_| way == Way::Preloaded) {
                 self.check_allocator(recording.program())?;
             }
             Ok(recordings)
@@ -297,17 +250,16 @@ impl<'a> Cases<'a> {
             recordings,
         })
     }
-}
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("a panic ends this program")
-}
-
-/// For each stack, the key by which a later run knows it.
-fn keys(recording: &Recording) -> Vec<u64> {
-    let bias = recording.objects.first().map_or(0, |program| program.bias);
-    let mut by_call = Vec::new();
-    Call::extend_keys(&mut by_call, &recording.calls, bias);
-    let key = |call: u32| by_call[call as usize];
-    Vec::from_iter(recording.stacks.iter().map(|stack| key(stack.call)))
+    fn check_allocator(&self, program: &Path) -> Result<()> {
+        let check = || allocator::check(&Binary::open(program)?, Some(&self.binary.command()));
+        let mut hidden = locked(&self.hidden);
+        let known = hidden.entry(program.into());
+        let Some(why) = known.or_insert_with(|| check().err().map(|error| error.to_string()))
+        else {
+            return Ok(());
+        };
+        let name = program.file_name().unwrap_or_default().display();
+        anyhow::bail!("cannot count {name}: {why}")
+    }
 }

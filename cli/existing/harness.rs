@@ -38,6 +38,36 @@ const LIBRARIES: [(&str, Kind); 5] = [
     ("divan", Kind::Divan),
 ];
 
+/// Several cases, for one process to run.
+pub(super) enum Group<'a> {
+    Only(Vec<&'a str>),
+    AllBut(Vec<&'a str>),
+}
+
+impl<'a> Group<'a> {
+    pub fn has(&self, name: &str) -> bool {
+        match self {
+            Group::Only(names) => names.contains(&name),
+            Group::AllBut(names) => !names.contains(&name),
+        }
+    }
+
+    /// Takes out those of `all` that are done. Returns whether any was, and any is left.
+    pub fn leave_out(&mut self, all: &'a [String], is_done: impl Fn(&str) -> bool) -> bool {
+        let (done, left): (Vec<_>, Vec<_>) = all
+            .iter()
+            .map(String::as_str)
+            .filter(|name| self.has(name))
+            .partition(|name| is_done(name));
+        let goes_on = !done.is_empty() && !left.is_empty();
+        match self {
+            Group::Only(names) => *names = left,
+            Group::AllBut(names) => names.extend(done),
+        }
+        goes_on
+    }
+}
+
 const TERSE: [&str; 3] = ["--list", "--format", "terse"];
 
 impl<'a> Harness<'a> {
@@ -135,6 +165,16 @@ impl<'a> Harness<'a> {
         // Otherwise a test that should panic would allocate as the environment pleases.
         command.env("RUST_BACKTRACE", "0");
         command.env("RUST_LIB_BACKTRACE", "0");
+    }
+
+    /// Has libtest or libtest-mimic run a group of cases, one after another.
+    pub fn choose_group(self, command: &mut Command, group: &Group<'_>) {
+        self.choose(command, None);
+        command.args(["--color=never", "--format=pretty", "--exact"]);
+        match group {
+            Group::Only(names) => command.args(names),
+            Group::AllBut(names) => command.args(names.iter().map(|name| format!("--skip={name}"))),
+        };
     }
 
     /// Why the output does not show that the case ran, and ran alone. Such a run must never read as a count.

@@ -5,9 +5,15 @@ mod cases;
 mod divan_tree;
 mod figures;
 mod harness;
+mod listing;
+mod plan;
 mod probe;
 mod process;
+mod reading;
+mod rounds;
 mod targets;
+mod together;
+mod transcript;
 
-pub use binaries::{Binaries, Case};
-pub use figures::Detail;
+pub use binaries::Binaries;
+pub use plan::{Detail, Plan, Product};

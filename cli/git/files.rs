@@ -47,40 +47,30 @@ pub fn read_each(
     Ok(())
 }
 
-/// The Rust files in `folder` that differ between two commits, or from one to the working tree.
-pub fn changed_sources(folder: &Path, from: &str, to: Option<&str>) -> Result<Vec<FileVersions>> {
-    let list = |words: &[&str]| run(git(folder).args(words).args(["-z", "--", "*.rs"]));
-    let names = match to {
-        Some(to) => list(&["diff-tree", "-r", "--name-only", "--relative", from, to])?,
-        None => {
-            let tracked = list(&["diff-index", "--name-only", "--relative", from])?;
-            tracked + &list(&["ls-files", "--others", "--exclude-standard"])?
-        }
+/// The Rust files and lock files in `folder` that differ from a commit to the working tree.
+pub fn changed_sources(folder: &Path, from: &str) -> Result<Vec<FileVersions>> {
+    let list = |words: &[&str]| {
+        run(git(folder)
+            .args(words)
+            .args(["-z", "--", "*.rs", "Cargo.lock"]))
     };
+    let tracked = list(&["diff-index", "--name-only", "--relative", from])?;
+    let names = tracked + &list(&["ls-files", "--others", "--exclude-standard"])?;
     let mut paths = Vec::from_iter(names.split_terminator('\0'));
     // git's requests are one to a line.
     paths.retain(|path| !path.contains('\n'));
 
-    let read_at = |commit| {
-        let files = Vec::from_iter(paths.iter().map(|&path| (commit, path)));
-        let mut texts = Vec::new();
-        read_each(folder, &files, |text| texts.push(text.unwrap_or_default()))?;
-        anyhow::Ok(texts)
+    let mut earlier = Vec::new();
+    let wanted = Vec::from_iter(paths.iter().map(|&path| (from, path)));
+    read_each(folder, &wanted, |text| {
+        earlier.push(text.unwrap_or_default())
+    })?;
+    let versions = |(path, before): (&str, String)| FileVersions {
+        path: path.into(),
+        before,
+        after: std::fs::read_to_string(folder.join(path)).unwrap_or_default(),
     };
-    let read_now = |path| std::fs::read_to_string(folder.join(path)).unwrap_or_default();
-    let earlier = read_at(from)?;
-    let later = match to {
-        Some(to) => read_at(to)?,
-        None => paths.iter().map(read_now).collect(),
-    };
-    let mut files = Vec::new();
-    for ((path, before), after) in paths.into_iter().zip(earlier).zip(later) {
-        files.push(FileVersions {
-            path: path.into(),
-            before,
-            after,
-        });
-    }
+    let mut files = Vec::from_iter(paths.into_iter().zip(earlier).map(versions));
     files.retain(|file| file.before != file.after);
     Ok(files)
 }

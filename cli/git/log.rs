@@ -33,48 +33,41 @@ pub fn has_changes(folder: &Path) -> bool {
     run(git(folder).args(words)).is_ok_and(|status| !status.is_empty())
 }
 
-/// Whether the working tree is just `HEAD`, with no file more or less.
-pub fn is_clean(folder: &Path) -> bool {
-    let words = [
-        "--no-optional-locks",
-        "status",
-        "--porcelain",
-        "-unormal",
-        "--ignore-submodules=none",
-    ];
-    run(git(folder).args(words)).is_ok_and(|status| status.is_empty())
-}
-
 /// The last commit that changed the file `name`.
 pub fn last_commit_of(folder: &Path, name: &str) -> Option<String> {
-    changers_of(folder, name, 1).pop()
-}
-
-/// The latest commits that changed the file `name`, latest first. A merge that only takes one
-/// side's file is not among them.
-pub fn changers_of(folder: &Path, name: &str, most: usize) -> Vec<String> {
     let words = [
         "--literal-pathspecs",
         "rev-list",
         "--topo-order",
-        &format!("-{most}"),
+        "-1",
         "HEAD",
         "--",
         name,
     ];
-    let hashes = run(git(folder).args(words)).unwrap_or_default();
-    hashes.lines().map(String::from).collect()
+    run(git(folder).args(words))
+        .ok()
+        .filter(|hash| !hash.is_empty())
 }
 
-/// The latest commit after `base` that has the trailer `key` with a value: its short hash, and that value.
-pub fn trailer_since(folder: &Path, base: &str, key: &str) -> Result<Option<(String, String)>> {
-    let format = format!("--format=%h %(trailers:key={key},valueonly,unfold,separator=%x20)");
-    let text = run(git(folder).args(["rev-list", &format, &format!("{base}..HEAD")]))?;
-    let lines = text.lines().filter(|line| !line.starts_with("commit "));
-    let mut trailers = lines.filter_map(|line| line.trim_end().split_once(' '));
-    Ok(trailers
-        .next()
-        .map(|(hash, value)| (hash.into(), value.trim().into())))
+/// The newest commit after `base` whose message has a line `KEY: REASON`: its hash, and that reason.
+/// The line may be anywhere, since a squash merge puts it in the middle, indented or after a bullet.
+pub fn accepting_commit(folder: &Path, base: &str, key: &str) -> Result<Option<(String, String)>> {
+    let range = format!("{base}..HEAD");
+    let text = run(git(folder).args(["rev-list", "--topo-order", "--format=%B%x00", &range]))?;
+    let reason = |line: &str| {
+        let (name, reason) = line
+            .trim_start_matches([' ', '\t', '*', '-'])
+            .split_once(':')?;
+        (name.eq_ignore_ascii_case(key) && !reason.trim().is_empty())
+            .then(|| reason.trim().to_owned())
+    };
+    Ok(text.split('\0').find_map(|entry| {
+        let (hash, message) = entry
+            .trim_start()
+            .strip_prefix("commit ")?
+            .split_once('\n')?;
+        Some((hash.into(), message.lines().find_map(reason)?))
+    }))
 }
 
 /// The commits of this branch that changed the file `name`, oldest first. A merge stands for

@@ -6,6 +6,6 @@ mod log;
 pub use boxscore_replica::git::{DEEPEN, commit, prefix, refusal};
 pub use files::{changed_sources, read_each};
 pub use log::{
-    changers_of, commits_of_file, describe, has_changes, is_ancestor, is_clean, is_cut_off,
-    is_shallow, last_commit_of, merge_base, on_the_way, since, trailer_since,
+    accepting_commit, commits_of_file, describe, has_changes, is_ancestor, is_cut_off, is_shallow,
+    last_commit_of, merge_base, on_the_way, since,
 };

@@ -51,13 +51,9 @@ impl Recordings {
         Ok(Recordings { roll, folder })
     }
 
-    /// Has the stacks with these keys passed over.
-    pub fn exclude(&self, keys: &std::collections::BTreeSet<u64>) -> Result<()> {
-        let bytes: Vec<_> = keys.iter().flat_map(|key| key.to_ne_bytes()).collect();
-        Ok(fs::write(
-            self.folder.path().join(file::EXCLUDED_FILE),
-            bytes,
-        )?)
+    /// Has each process keep a journal.
+    pub fn keep_journals(&self) -> Result<()> {
+        Ok(fs::write(self.folder.path().join(file::JOURNAL_FILE), [])?)
     }
 
     /// Has a few of each stack's blocks followed, for the facts about them.

@@ -51,11 +51,13 @@ pub fn scenario(
     }
     scenario.sites = sites;
     let figures = figures(&scenario);
+    let shrinks = [0, 1].map(|index| scenario.own_sites().map(|site| site.shrinks[index]).sum());
     ScenarioResult {
         sites: scenario.sites,
         frames: scenario.frames,
         hint: scenario.hint,
         timeline: scenario.timeline,
+        shrinks: Some(shrinks),
         ..ScenarioResult::of_one_call(figures)
     }
 }

@@ -136,6 +136,17 @@ impl Replica {
         Ok(self.with_ignored(self.checkout.commit(&commit, self.scratch.path())?))
     }
 
+    /// The files of `commit`, with all that `base` has gained since their ways parted. If the two
+    /// cannot be merged without a conflict, these are the files of `commit` alone.
+    pub fn merge(&self, base: &str, commit: &str) -> Result<Tree> {
+        let has_base =
+            run(git(&self.top).args(["merge-base", "--is-ancestor", base, commit])).is_ok();
+        match (!has_base).then(|| self.checkout.merge([base, commit], self.scratch.path())) {
+            Some(Ok(tree)) => Ok(self.with_ignored(tree)),
+            _ => self.commit(commit),
+        }
+    }
+
     fn with_ignored(&self, mut tree: Tree) -> Tree {
         tree.add_all(&self.ignored.tree);
         tree

@@ -68,7 +68,40 @@ impl Checkout {
 
     /// The files of a commit, as git would check them out.
     pub(crate) fn commit(&self, commit: &str, scratch: &Path) -> Result<Tree> {
-        let (top, store) = &self.repositories[0];
+        self.commit_in(&self.repositories[0].1, commit, scratch)
+    }
+
+    /// The files that merging two commits gives. The merge is made in a repository of its own, so
+    /// the user's gains no object.
+    pub(crate) fn merge(&self, [one, other]: [&str; 2], scratch: &Path) -> Result<Tree> {
+        let folder = tempfile::tempdir_in(scratch)?;
+        borrow_repository(&self.repositories[0].1, one, folder.path())?;
+        let tree = run(git(folder.path()).args(["merge-tree", "--write-tree", one, other]))?;
+        let mut command = git(folder.path());
+        command.args([
+            "-c",
+            "user.name=boxscore",
+            "-c",
+            "user.email=boxscore@localhost",
+        ]);
+        let commit = run(command.args([
+            "commit-tree",
+            "--no-gpg-sign",
+            "-m",
+            "Merge",
+            "-p",
+            other,
+            "-p",
+            one,
+            &tree,
+        ]))?;
+        let mut merged = self.commit_in(&folder.path().join(".git"), &commit, scratch)?;
+        merged.stages.push(folder.into());
+        Ok(merged)
+    }
+
+    fn commit_in(&self, store: &Path, commit: &str, scratch: &Path) -> Result<Tree> {
+        let (top, _) = &self.repositories[0];
         let stage = tempfile::tempdir_in(scratch)?;
         self.check_out(store, commit, stage.path(), top)?;
         let mut tree = Tree::default();

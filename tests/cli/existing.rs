@@ -32,7 +32,7 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
     // This crate has the name of libtest's own.
     project.write("tests/test.rs", "#[test] fn three() { tested::boxes(2); }");
     project
-        .boxscore("check --tests --update")
+        .boxscore("run --tests")
         .expect(0, &["Box<u64> at src/lib.rs:3"]);
     assert_eq!(project.results().scenarios.len(), 4);
     for name in ["tested/lib:tested/three", "tested/test/three"] {
@@ -42,16 +42,6 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
     let threaded = project.scenario("tested/lib:tested/threaded");
     assert_eq!(threaded.sites[0].allocs, 50.0);
 
-    project.boxscore("check --tests").expect(0, &["Passed"]);
-    project.edit("src/lib.rs", "boxes(2)", "boxes(3)");
-    project.boxscore("check --tests").expect(
-        1,
-        &[
-            "3 -> 4 allocations",
-            "Box<u64> at src/lib.rs:3",
-            "not committed",
-        ],
-    );
     project.edit("src/lib.rs", "#[ignore]", "");
     project
         .boxscore("run --tests ignored")
@@ -158,24 +148,28 @@ fn codspeeds_harnesses_and_awkward_benchmarks_are_counted_labelled_or_refused() 
         assert!(project.scenario(name).error.is_some());
     }
 
-    project
-        .boxscore("check --benches --skip twice --update")
-        .expect(0, &[]);
-    project.boxscore("check --benches --skip twice").expect(
-        0,
-        &[
-            "Passed in part: 3 unchanged, 1 target skipped",
-            "awkward/own",
-        ],
-    );
+    project.commit("base").write("README.md", "words");
+    let ran = project
+        .boxscore("check --benches --skip twice --against HEAD")
+        .expect(0, &["Passed: 3 unchanged"]);
+    assert_eq!(ran.text.matches("awkward/own").count(), 1, "{}", ran.text);
 
     for flag in ["-Wl,--strip-debug", "-Wl,--compress-debug-sections=zstd"] {
         let script = format!("fn main() {{ println!(\"cargo::rustc-link-arg-benches={flag}\") }}");
         project.write("build.rs", &script);
         // A linker that has no zstd refuses by itself.
-        project
-            .boxscore("run --benches --bench d")
-            .expect(2, &["debug"]);
+        let ran = project.boxscore("run --benches --bench d").expect(2, &[]);
+        let has_cause = [
+            "strips or compresses",
+            "without stripping",
+            "compress-debug-sections",
+            "zstd",
+        ];
+        assert!(
+            has_cause.iter().any(|cause| ran.text.contains(cause)),
+            "{}",
+            ran.text
+        );
     }
 }
 
@@ -221,6 +215,16 @@ fn a_custom_harness_gives_its_cases_or_is_counted_as_skipped() {
     assert_eq!(figures(&project, "custom/mimic/of 2"), (3.0, 32.0, 32.0));
     assert_eq!(figures(&project, "custom/mimic/of 5").0, 6.0);
     assert_eq!(figures(&project, "custom/hand/only").0, 3.0);
+
+    // In a check, the cases of libtest-mimic share one process, and each still has its own figures.
+    project.commit("base").edit(
+        "src/lib.rs",
+        "    list\n",
+        "    if count == 5 { list.clone() } else { list }\n",
+    );
+    project
+        .boxscore("check --test mimic --against HEAD")
+        .expect(1, &["1 worse, 1 unchanged", "custom/mimic/of 5   6 -> 12"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::project::{Project, Ran};
+use crate::project::Project;
 
 const SOURCE: &str = include_str!("fixtures/wasteful.rs.txt");
 
@@ -92,9 +92,9 @@ fn an_editor_gets_waste_failures_and_the_compilers_errors_at_their_lines() {
         "(0..9).map(|_| name.clone().len()).sum()"
     );
 
-    Ran::of(&mut project.cli("check --tests --update --out out")).expect(0, &[]);
+    project.commit("base");
     project.edit("src/lib.rs", "0..9", "0..10");
-    let failed = messages("check", 1);
+    let failed = messages("check --against HEAD", 1);
     assert_eq!(failed[0]["message"]["level"], "error");
     assert_eq!(failed[0]["message"]["spans"][0]["line_start"], 3);
     assert_eq!(failed.last().unwrap()["success"], false);

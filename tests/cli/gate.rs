@@ -248,7 +248,7 @@ fn the_working_tree_is_compared_with_a_revision_or_with_saved_results() {
     project.boxscore("check --against HEAD").expect(
         1,
         &[
-            "src/lib.rs:6 in Parser::key (changed): String",
+            "src/lib.rs:6 in Parser::key (added): String",
             "against HEAD",
         ],
     );

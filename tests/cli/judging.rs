@@ -85,139 +85,331 @@ fn edited_tests_pass_and_a_rise_beside_them_fails_at_its_line_alone() {
 
     repository.add_clone();
     let said = [
-        "Failed: 3 worse, 1 new, 1 gone",
-        "src/lib.rs:4 in word (changed): String",
+        "Failed: 5 worse, 0 unchanged, against HEAD\nIn all, over 5 compared tests: 10 -> 15 allocations (+5, +50%)",
+        "         +5     +7      5  src/lib.rs:4 in word (added): String",
         "lib/all/helped   2 -> 3 alloc",
     ];
-    let ran = repository.run(AGAINST).expect(1, &said);
-    let verdict = &ran.text[..ran.text.find("If this is intended").unwrap()];
-    assert_eq!(verdict.lines().count(), 6, "{verdict}");
+    let mut check = repository.command(&format!("{AGAINST} --export markdown --github"));
+    let forge = [
+        ("SERVER_URL", "https://example.org"),
+        ("REPOSITORY", "a/b"),
+        ("SHA", "1"),
+    ];
+    check.envs(forge.map(|(name, value)| (format!("GITHUB_{name}"), value)));
+    Ran::of(&mut check).expect(1, &said).expect(
+        1,
+        &[
+            "::error file=src/lib.rs,line=4,",
+            "+5 allocations and +7 bytes",
+        ],
+    );
+    let row = "| +5 | +7 | 5 | [` src/lib.rs:4 in word (added): String `](https://example.org/a/b/blob/1/src/lib.rs#L4) |";
+    assert!(
+        project.read("out/summary.md").contains(row),
+        "{}",
+        project.read("out/summary.md")
+    );
+    assert!(
+        project
+            .read("out/index.html")
+            .contains(r#"(added): String</a></td><td class="n">+5</td>"#)
+    );
+}
 
-    project.git("add .");
+#[test]
+fn a_line_in_a_message_accepts_only_what_rose_before_it() {
+    let repository = Repository::new();
+    let project = &repository.0;
+    project.git("branch -M main");
+    project.git("checkout -b work");
+    repository.add_clone();
     let mut commit = project.command(
         "git",
-        "-c user.name=t -c user.email=t@example.org commit -m slower -m",
+        "-c user.name=t -c user.email=t@example.org commit -am",
     );
-    Ran::of(commit.arg("Boxscore-Accept: it needs its own copy")).expect(0, &[]);
+    Ran::of(commit.arg("Squashed\n\n* slower\n\n  Boxscore-Accept: it needs a copy\n\nCloses #12"))
+        .expect(0, &[]);
     let accepted = [
-        "Passed: 3 worse",
-        "it needs its own copy",
+        "Passed: 4 worse",
+        "it needs a copy",
         "::warning file=src/lib.rs,line=4",
     ];
     repository
-        .run("check --tests --github --against HEAD~")
+        .run("check --tests --github")
         .expect(0, &accepted);
-}
 
-#[test]
-fn an_edit_that_saves_allocations_hides_no_rise() {
-    let repository = Repository::new();
-    repository
-        .0
-        .edit("tests/helper/mod.rs", "lib::word(\"c\");", "");
-    repository.add_clone();
-    repository
-        .run("check --tests helped --against HEAD")
-        .expect(1, &["helped   2 -> 3"]);
-}
-
-#[test]
-fn only_a_test_whose_earlier_form_does_not_compile_is_not_judged() {
-    let repository = Repository::new();
-    let project = &repository.0;
+    // A forge tests the merge with a main that has moved on, and has a rise of its own.
+    project.git("checkout main");
     project
         .edit(
-            "tests/all.rs",
-            "mod helper;",
-            "mod helper; use lib::{after_the_tests, word};",
+            "src/lib.rs",
+            "Box<Word> {\n",
+            "Box<Word> {\n    drop(vec![0_u16]);\n",
         )
+        .commit("theirs");
+    project.git("checkout --detach");
+    project.git("merge work -m merge");
+    repository
+        .run("check --tests")
+        .expect(0, &["Passed: 4 worse"]);
+
+    project
+        .edit(
+            "src/lib.rs",
+            "    Box::new(Word",
+            "    drop(Box::new(7_u8));\n    Box::new(Word",
+        )
+        .commit("later");
+    repository.run("check --tests").expect(
+        1,
+        &["src/lib.rs:6 in word (added): Box<u8>", "4 -> 5 alloc"],
+    );
+
+    let event = format!(
+        r#"{{"before": "{}", "repository": {{"default_branch": "main"}}}}"#,
+        project.git("rev-parse HEAD~").trim()
+    );
+    let mut pushed = repository.command("check --tests");
+    pushed.env(
+        "GITHUB_EVENT_PATH",
+        project
+            .write("out/event.json", &event)
+            .path("out/event.json"),
+    );
+    pushed
+        .env("GITHUB_EVENT_NAME", "push")
+        .env("GITHUB_REF", "refs/heads/main");
+    Ran::of(&mut pushed).expect(0, &["4 worse", "has already been merged"]);
+}
+
+#[test]
+fn a_new_signature_hides_no_rise_and_lines_that_did_not_run_are_named() {
+    let repository = Repository::new();
+    let project = &repository.0;
+    let more = "pub fn rare(is_on: bool) {\n    if is_on {\n        word(\"d\");\n    }\n}\n#[cfg(windows)]\npub fn elsewhere() { word(\"e\"); }\n";
+    project
+        .write("src/lib.rs", &format!("{LIBRARY}{more}"))
         .edit(
             "tests/all.rs",
             "lib::word(\"b\");",
-            "word(\"b\"); after_the_tests();",
+            "lib::word(\"b\"); lib::rare(false);",
         )
         .commit("more");
-    for file in ["src/lib.rs", "tests/all.rs"] {
-        project.edit(file, "after_the_tests", "renamed");
-    }
-    repository.add_clone();
-    let said = [
-        "3 worse, 1 not judged",
-        "lib/all/plain   not judged: its earlier form does not compile",
+    project
+        .edit("src/lib.rs", "word(\"d\")", "word(&\"d\".repeat(2))")
+        .edit("src/lib.rs", "word(\"e\")", "word(\"ee\")");
+    let unseen = [
+        "Passed in part: 4 unchanged, 2 changed lines not seen to run",
+        "src/lib.rs:13   not run",
+        "src/lib.rs:17   not compiled",
     ];
-    repository.run(AGAINST).expect(1, &said);
+    repository.run(AGAINST).expect(0, &unseen);
+
+    project
+        .edit(
+            "src/lib.rs",
+            "is_on: bool) {\n",
+            "is_on: bool, _: u8) {\n    drop(Box::new(7_u8));\n",
+        )
+        .edit("tests/all.rs", "rare(false)", "rare(false, 0)");
+    let mut check = repository.command(AGAINST);
+    Ran::of(check.env("CARGO_BUILD_WARNINGS", "deny")).expect(
+        1,
+        &[
+            "1 worse, 3 unchanged",
+            "src/lib.rs:12 in rare",
+            "plain   2 -> 3",
+        ],
+    );
+}
+
+const SIZES: &str = "pub enum Token {
+    Small(u64),
+    Large([u64; 2]),
+}
+pub fn tokens() -> Vec<Token> { (0..100).map(Token::Small).collect() }
+pub fn spare() -> Vec<Vec<u8>> {
+    let one = |_| {
+        let mut list = Vec::with_capacity(1000);
+        list.push(1);
+        list.shrink_to_fit();
+        list
+    };
+    (0..20).map(one).collect()
+}
+pub fn future() -> Box<dyn Future<Output = ()>> { Box::new(wait()) }
+async fn wait() {
+    let buffer = [0_u8; 100];
+    std::future::ready(()).await;
+    std::hint::black_box(&buffer);
+}
+macro_rules! cases { ($($name:ident: $work:expr),*) => { $(#[test] fn $name() { drop((vec![1; 9], $work)); })* } }
+cases!(of_tokens: tokens(), of_spare: spare(), of_future: future());
+";
+
+#[test]
+fn a_cause_says_what_grew_and_a_cure_passes() {
+    let repository = Repository::new();
+    let project = &repository.0;
+    project
+        .write("src/lib.rs", SIZES)
+        .write("tests/all.rs", "")
+        .commit("sizes");
+    project
+        .edit("src/lib.rs", "[u64; 2]", "[u64; 33]")
+        .edit("src/lib.rs", "[0_u8; 100]", "[0_u8; 13_100]")
+        .edit("src/lib.rs", "        list.shrink_to_fit();\n", "")
+        .edit("src/lib.rs", "vec![1; 9]", "vec![1; 9], vec![2]");
+    let causes = [
+        "Token grew from 24 to 272 bytes (src/lib.rs:3): Vec<Token> at src/lib.rs:5",
+        "grew from 102 to 13,102 bytes (src/lib.rs:16)",
+        "src/lib.rs:10 in spare (a line was removed)",
+        "3 compared tests: 23 allocations",
+    ];
+    repository.run(AGAINST).expect(1, &causes);
+    repository.run("run --tests").expect(0, &[]);
+    std::fs::rename(
+        project.path("out/results.json"),
+        project.path("out/before.json"),
+    )
+    .unwrap();
+
+    project.commit("larger").write(
+        "src/lib.rs",
+        &SIZES.replace("vec![1; 9]", "vec![1; 9], vec![2]"),
+    );
+    repository.run(AGAINST).expect(
+        0,
+        &[
+            "3 better",
+            "0        0          +19      1  src/lib.rs:10",
+            "Token shrank from 272 to 24 bytes",
+        ],
+    );
+    repository.run("run --tests").expect(0, &[]);
+    project
+        .plain("compare out/before.json out/results.json --out out/compared")
+        .expect(0, &["3 better"]);
+
+    project.write(
+        "boxscore.toml",
+        "[tolerance.\"lib/typo*\"]\nallocs = [2, \"5%\"]\n",
+    );
+    repository.run(AGAINST).expect(2, &["matches no scenario"]);
+    project.edit("boxscore.toml", "typo", "");
+    repository
+        .run(AGAINST)
+        .expect(0, &["The tolerances were loosened for 3 scenarios"]);
 }
 
 #[test]
-fn a_small_rise_in_bytes_is_shown_and_a_large_one_or_a_looser_tolerance_is_too() {
+fn a_dependency_is_named_with_its_versions_and_one_for_tests_alone_moves_nothing() {
     let repository = Repository::new();
-    repository.0.edit("src/lib.rs", "976", "1000");
-    repository
-        .run(AGAINST)
-        .expect(0, &["4 within tolerance", "1,001 -> 1,025 bytes"]);
-    repository.0.edit("src/lib.rs", "1000", "1200");
-    repository.run(AGAINST).expect(1, &["4 worse"]);
-    repository.0.write(
-        "boxscore.toml",
-        "[tolerance.\"*\"]\nbytes = \"50%\"\npeak = \"50%\"\n",
+    let project = &repository.0;
+    let upstream = Project::empty();
+    let release = |version: &str, count: u32| {
+        for name in ["used", "snapshots"] {
+            upstream.write(
+                &format!("{name}/Cargo.toml"),
+                &format!("[package]\nname = \"{name}\"\nversion = \"{version}\"\n"),
+            );
+            upstream.write(
+                &format!("{name}/src/lib.rs"),
+                &format!("pub fn work() {{ for n in 0..{count} {{ drop(Box::new(n)) }} }}"),
+            );
+        }
+        upstream.commit(version);
+    };
+    let cargo = |mut command: std::process::Command| {
+        Ran::of(
+            command
+                .env("CARGO_HOME", project.path("out/home"))
+                .env("CARGO_NET_OFFLINE", "false"),
+        )
+    };
+    release("1.0.0", 1);
+    let source = format!(
+        "{{ git = \"file://{}\" }}",
+        upstream.path("").display().to_string().replace(' ', "%20")
     );
-    repository
-        .run(AGAINST)
-        .expect(0, &["The tolerances were loosened for 4 scenarios"]);
+    let manifest = format!(
+        "{}[dependencies]\nused = {source}\n[dev-dependencies]\nsnapshots = {source}\n",
+        project.read("Cargo.toml")
+    );
+    project
+        .write("Cargo.toml", &manifest)
+        .edit("src/lib.rs", "after_the_tests() {}", "after_the_tests() { used::work() }")
+        .write("tests/all.rs", "#[test] fn of_product() { lib::after_the_tests() }\n#[test] fn of_tests() { snapshots::work() }");
+    cargo(project.command(env!("CARGO"), "generate-lockfile")).expect(0, &[]);
+    project.commit("dependencies");
+    release("1.1.0", 3);
+    cargo(project.command(env!("CARGO"), "update")).expect(0, &[]);
+    cargo(repository.command(AGAINST)).expect(
+        1,
+        &[
+            "1 worse, 2 unchanged",
+            "The dependency used went from 1.0.0 (",
+            ") to 1.1.0 (",
+        ],
+    );
 }
 
 const OF_THE_MACHINE: &str = r#"use std::collections::HashSet;
 #[test] fn path() { lib::word(env!("CARGO_MANIFEST_DIR")); }
-#[test] fn environment() { std::hint::black_box(Vec::from_iter(std::env::vars_os())); }
+#[test] fn ignored_data() { for line in std::fs::read_to_string("local/data").unwrap().lines() { lib::word(line); } }
 #[test] fn order() { for n in HashSet::<u32>::from_iter(0..64).iter().take_while(|n| **n != 7) { lib::word(&n.to_string()); } }
 #[test] fn commit() { assert!(std::process::Command::new("git").args(["rev-parse", "HEAD"]).output().unwrap().status.success()); }
-#[test] fn threads() {
-    let (sender, receiver) = std::sync::mpsc::sync_channel(1);
-    std::thread::scope(|scope| { scope.spawn(move || (0..50).for_each(|n| sender.send(Box::new(n)).unwrap())); receiver.iter().count() });
-    std::thread::spawn(|| vec![0u8; 1000]);
-}
+#[test] fn by_chance() { for _ in 0..std::process::id() % 7 { lib::word("a"); } }
+#[test] #[should_panic] fn noisy() { print!("test fake ... "); lib::word("a"); panic!() }
 "#;
 
 #[test]
-fn a_baseline_from_elsewhere_passes_and_still_catches_a_rise() {
-    let first = Repository::new();
-    first.0.write("tests/machine.rs", OF_THE_MACHINE);
-    Ran::of(
-        first
-            .command("check --tests --update")
-            .env("ONLY_THERE", "1"),
-    )
-    .expect(0, &[]);
-    assert!(first.0.scenario("lib/machine/order").unstable.is_none());
-    assert!(
-        first
-            .0
-            .read("boxscore.baseline")
-            .contains("\n\"plain\" = [2, 1001, 1001, 0]\n")
-    );
-    first.0.commit("baseline");
+fn neither_the_machine_nor_kept_figures_move_a_verdict() {
+    let repository = Repository::new();
+    let project = &repository.0;
+    project
+        .write("tests/machine.rs", OF_THE_MACHINE)
+        .write("local/.gitignore", "*")
+        .write("local/data", &"a\n".repeat(100));
+    project
+        .commit("machine")
+        .edit("src/lib.rs", "pub fn word", "// A comment.\npub fn word");
+    repository.run(AGAINST).expect(0, &["Passed: 10 unchanged"]);
+    project.edit("src/lib.rs", "after_the_tests", "harmless");
+    repository
+        .run("check --tests --skip by_chance --against HEAD")
+        .expect(0, &["9 unchanged"]);
 
-    let elsewhere = Repository(Project::empty());
-    let mut clone = elsewhere.0.command("git", "clone");
-    Ran::of(clone.arg(first.0.path("")).arg("a/longer/path")).expect(0, &[]);
-    let check = || {
-        Ran::of(
-            elsewhere
-                .command("check --tests")
-                .current_dir(elsewhere.0.path("a/longer/path")),
-        )
-    };
-    elsewhere
+    project
+        .write("local/data", &"a\n".repeat(10))
+        .git("update-index --assume-unchanged src/lib.rs");
+    repository.add_clone();
+    repository
+        .run("check --tests --skip by_chance --against HEAD")
+        .expect(1, &["ignored_data   20 -> 30"]);
+    repository
+        .run("check --tests --update")
+        .expect(2, &["only suites have a baseline"]);
+}
+
+#[test]
+fn bisect_does_not_blame_a_commit_that_only_edits_the_test() {
+    let repository = Repository::new();
+    repository
         .0
-        .edit("a/longer/path/src/lib.rs", "after_the_tests", "harmless");
-    check().expect(0, &["Passed"]);
-    elsewhere
+        .write("tests/data.txt", "one\ntwo\n")
+        .commit("data");
+    repository.add_clone();
+    repository
         .0
-        .edit("a/longer/path/src/lib.rs", CLONE[0], CLONE[1]);
-    check().expect(
-        1,
-        &["src/lib.rs:4 in word (changed)", "machine/path   2 -> 3"],
-    );
+        .commit("guilty")
+        .write("README.md", "words")
+        .commit("words");
+    let words = "bisect fed --tests --good HEAD~3 --target-dir out/target";
+    repository
+        .0
+        .plain(words)
+        .expect(0, &[" guilty\n", "src/lib.rs:4 in word (added)"]);
 }
 
 #[test]
@@ -262,20 +454,22 @@ const TROUBLE: &str = r#"#[test] fn fails() { panic!("on purpose") }
 unsafe extern "C" { fn setrlimit(resource: i32, limits: &[u64; 2]) -> i32; }
 fn deep(n: u32) { if n > 0 { lib::word("a"); deep(n - 1); deep(n - 1) } }
 #[test] fn lowers_its_limit() { unsafe { setrlimit(7, &[0, 0]) }; deep(10) }
+#[test] fn passes() { lib::word("a"); }
 "#;
 
 #[test]
 fn a_test_that_cannot_be_counted_is_named_and_the_rest_are_judged() {
     let repository = Repository::new();
     repository.0.write("tests/trouble.rs", TROUBLE);
+    let said = [
+        "trouble/fails",
+        "on purpose",
+        "2 failed, 1 new, 4 unchanged",
+        "--skip",
+    ];
+    repository.run(AGAINST).expect(2, &said);
     repository
-        .run("check --tests --update")
-        .expect(2, &["trouble/fails", "on purpose", "Updated"]);
-    repository
-        .run("check --tests")
-        .expect(2, &["failed", "unchanged", "--skip"]);
-    repository
-        .run("check --tests --skip trouble")
+        .run("check --tests --skip trouble --against HEAD")
         .expect(0, &["4 unchanged"]);
 }
 

@@ -56,7 +56,7 @@ fn a_new_call_of_an_old_helper_is_blamed_once_for_nine_scenarios() {
     add_line(&project, "black_box(util::copy(&key[..]));");
     project.commit("planted");
     let (ran, summary) = in_ci(&project, "check");
-    let cause = "src/lib.rs:9 in parse (changed): Vec<u8>, through copy at src/util.rs:2";
+    let cause = "src/lib.rs:9 in parse (added): Vec<u8>, through copy at src/util.rs:2";
     let lines = Vec::from_iter(ran.text.lines().take(3));
     assert_eq!(
         lines,
@@ -96,7 +96,7 @@ fn a_second_clone_is_told_from_the_first_and_a_rename_is_no_row() {
     project.edit("src/lib.rs", "util::copy", "util::duplicate");
     project.edit("src/util.rs", "copy", "duplicate");
     let ran = project.boxscore("check parse/3");
-    let ran = ran.expect(1, &["\nsrc/lib.rs:9 in parse (changed): String\n"]);
+    let ran = ran.expect(1, &["\nsrc/lib.rs:9 in parse (added): String\n"]);
     assert!(!ran.text.contains("Vec<u8>"), "{}", ran.text);
 }
 
@@ -127,7 +127,7 @@ fn a_leak_is_blamed_on_its_own_type_and_rows_add_up() {
     assert_eq!(
         lines,
         [
-            "src/lib.rs:10 in parse (changed): Box<u8>",
+            "src/lib.rs:10 in parse (added): Box<u8>",
             "  parse/9   +1 allocation (+50%), +1 byte (+6%), +1 leaked byte",
         ]
     );

@@ -1,0 +1,133 @@
+//! Reads what libtest or libtest-mimic printed while it ran several cases, one after another.
+//!
+//! A case may print anything. So a case starts only where the harness's process flushed a text that
+//! ends in ` ... `, and the count of passed cases must agree with the harness's own.
+
+use std::ops::Range;
+
+use boxscore_format::recording::journal::ANNOUNCEMENT_END;
+use memchr::memmem;
+
+const LINE_START: &[u8] = b"\ntest ";
+const SUMMARY: &[u8] = b"\n\ntest result: ";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Ending {
+    Passed,
+    Ignored,
+    /// It failed, or the process ended while it ran.
+    Failed,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Turn {
+    pub name: String,
+    /// The index of the announcement with which it began.
+    pub announcement: usize,
+    pub ending: Ending,
+    /// Where its own output is.
+    pub output: Range<usize>,
+}
+
+/// `lengths` are those of the output at each announcement. `None` if they make no sense.
+pub(super) fn turns(output: &[u8], lengths: &[usize]) -> Option<Vec<Turn>> {
+    let mut turns = Vec::<Turn>::new();
+    for (announcement, &length) in lengths.iter().enumerate() {
+        let start = turns.last().map_or(0, |turn| turn.output.start);
+        let text = output
+            .get(start..length)?
+            .strip_suffix(ANNOUNCEMENT_END.as_bytes())?;
+        let Some(line) = memmem::rfind(text, LINE_START) else {
+            continue;
+        };
+        if let Some(last) = turns.last_mut() {
+            last.end(&text[..line]);
+        }
+        let name = String::from_utf8_lossy(&text[line + LINE_START.len()..]);
+        turns.push(Turn {
+            name: name
+                .trim_end_matches(' ')
+                .trim_end_matches(" - should panic")
+                .into(),
+            announcement,
+            ending: Ending::Failed,
+            output: length..output.len(),
+        });
+    }
+    let rest = &output[turns.last().map_or(0, |turn| turn.output.start)..];
+    let Some(summary) = memmem::rfind(rest, SUMMARY) else {
+        return Some(turns).filter(|turns| !turns.is_empty());
+    };
+    if let Some(last) = turns.last_mut() {
+        last.end(&rest[..memmem::find(&rest[..summary], b"\n\nfailures:\n").unwrap_or(summary)]);
+    }
+    let passed = turns
+        .iter()
+        .filter(|turn| turn.ending == Ending::Passed)
+        .count();
+    memmem::find(&rest[summary..], format!(". {passed} passed;").as_bytes()).map(|_| turns)
+}
+
+impl Turn {
+    /// `text` is all that was printed after its announcement.
+    fn end(&mut self, text: &[u8]) {
+        self.output.end = self.output.start + text.len();
+        let last_line = text
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        self.ending = if last_line.starts_with(b"ignored") {
+            Ending::Ignored
+        } else if last_line.ends_with(b"ok") {
+            Ending::Passed
+        } else {
+            Ending::Failed
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Ending::{Failed, Ignored, Passed};
+    use super::*;
+
+    /// Each `|` in `text` stands for an announcement.
+    fn read(text: &str) -> Option<Vec<(String, Ending)>> {
+        let lengths = text
+            .match_indices('|')
+            .enumerate()
+            .map(|(earlier, (at, _))| at - earlier);
+        let turns = turns(text.replace('|', "").as_bytes(), &Vec::from_iter(lengths))?;
+        Some(
+            turns
+                .into_iter()
+                .map(|turn| (turn.name, turn.ending))
+                .collect(),
+        )
+    }
+
+    #[test]
+    fn what_a_case_prints_starts_no_other() {
+        let text = "\nrunning 4 tests\ntest a   ... |Loading ... |\ntest inner ... ok\nok\n\
+            test two\nlines - should panic ... |ok\ntest c ... |ignored, slow\ntest d ... |FAILED\n\n\
+            failures:\n\nfailures:\n    d\n\ntest result: FAILED. 2 passed; 1 failed";
+        let expected = [
+            ("a", Passed),
+            ("two\nlines", Passed),
+            ("c", Ignored),
+            ("d", Failed),
+        ];
+        assert_eq!(
+            read(text),
+            Some(expected.map(|(name, ending)| (name.into(), ending)).into())
+        );
+        assert_eq!(read(&text.replace("2 passed", "3 passed")), None);
+    }
+
+    #[test]
+    fn the_case_in_which_the_process_ended_has_failed() {
+        let turns = read("\ntest a ... |ok\ntest b ... |ok").unwrap();
+        assert_eq!(turns, [("a".into(), Passed), ("b".into(), Failed)]);
+        assert_eq!(read("\ntest a ... ok\n\ntest result: ok. 1 passed;"), None);
+    }
+}
