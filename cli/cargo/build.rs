@@ -6,10 +6,10 @@ use std::process::{ChildStderr, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use boxscore_format::results::Build;
 use boxscore_runner::process::Process;
-use cargo_config2::Config;
+use cargo_config2::{Config, TargetTriple};
 use cargo_metadata::{Artifact, Message};
 
 use super::compilation::Compilation;
@@ -65,9 +65,7 @@ impl Project {
         flavour: Flavour,
     ) -> Result<Vec<Executable>> {
         let config = self.config()?;
-        let [triple] = &config.build_target_for_config(self.args.target.as_deref())?[..] else {
-            bail!("Cargo's configuration names several targets. Choose one with --target");
-        };
+        let triple = &self.target()?;
         let mut runner = Vec::new();
         if let Some(configured) = config.runner(triple)? {
             runner.push(configured.path.into());
@@ -164,14 +162,9 @@ impl Project {
 
     /// The target and toolchain that a build would use.
     pub fn toolchain(&self) -> Result<Build> {
-        let config = self.config()?;
-        let targets = config.build_target_for_config(self.args.target.as_deref())?;
         let version = self.compiler_version()?;
         Ok(Build {
-            target: targets
-                .first()
-                .map(|target| target.triple().into())
-                .unwrap_or_default(),
+            target: self.target()?.triple().into(),
             toolchain: version
                 .split_whitespace()
                 .take(2)
@@ -179,6 +172,22 @@ impl Project {
                 .join(" "),
             ..Build::default()
         })
+    }
+
+    /// The one target that cargo builds for. rustc knows its host sooner than cargo does.
+    fn target(&self) -> Result<TargetTriple> {
+        let config = self.config()?;
+        if self.args.target.is_none() && config.build.target.is_none() {
+            let mut lines = self.compiler_version()?.lines();
+            let host = lines.find_map(|line| line.strip_prefix("host: "));
+            return Ok(TargetTriple::from(
+                host.context("rustc does not name its host")?.to_owned(),
+            ));
+        }
+        match &config.build_target_for_config(self.args.target.as_deref())?[..] {
+            [triple] => Ok(triple.clone()),
+            _ => bail!("Cargo's configuration names several targets. Choose one with --target"),
+        }
     }
 
     /// All that `rustc -vV` says.
@@ -189,7 +198,13 @@ impl Project {
         // Cargo looks along `PATH` too, where rustup chooses a toolchain for this folder.
         let rustc = self.config()?.build.rustc.unwrap_or_else(|| "rustc".into());
         let output = self.place.tool(&rustc).arg("-vV").output();
-        let version = String::from_utf8_lossy(&output.context("cannot run rustc")?.stdout).into();
+        let output = output.context("cannot run rustc")?;
+        ensure!(
+            output.status.success(),
+            "rustc does not start: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
+        let version = String::from_utf8_lossy(&output.stdout).into();
         Ok(self.compiler_version.get_or_init(|| version))
     }
 
@@ -201,7 +216,7 @@ impl Project {
         ))?)
     }
 
-    fn config(&self) -> Result<Config> {
+    pub(super) fn config(&self) -> Result<Config> {
         Config::load_with_cwd(&self.place.folder).context("cannot read Cargo's configuration")
     }
 

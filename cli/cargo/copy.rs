@@ -48,6 +48,13 @@ impl Project {
         let mut project = Project::open_in(self.place.in_copy(copy, &root, stage), args)?;
         project.target_folder = copy.build_folder().into();
         project.select_as_in(self)?;
+        if !project.place.has_own_toolchain()
+            && project.config()?.build.rustc == self.config()?.build.rustc
+        {
+            _ = project
+                .compiler_version
+                .set(self.compiler_version()?.into());
+        }
         Ok(project)
     }
 

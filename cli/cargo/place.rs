@@ -72,12 +72,14 @@ impl Place {
         }
     }
 
-    pub(super) fn cargo(&self) -> Command {
-        let has_own_toolchain = self
-            .copy
+    pub(super) fn has_own_toolchain(&self) -> bool {
+        self.copy
             .as_ref()
-            .is_some_and(|copy| copy.has_own_toolchain);
-        let started_by = env::var_os("CARGO").filter(|_| !has_own_toolchain);
+            .is_some_and(|copy| copy.has_own_toolchain)
+    }
+
+    pub(super) fn cargo(&self) -> Command {
+        let started_by = env::var_os("CARGO").filter(|_| !self.has_own_toolchain());
         self.tool(started_by.unwrap_or_else(|| "cargo".into()).as_ref())
     }
 

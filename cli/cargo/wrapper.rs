@@ -238,11 +238,16 @@ impl Call {
     fn prepare_for_judge(&mut self, compilation: &Compilation, recorder: Option<&RecorderBuild>) {
         // A cause can then say that a type has grown.
         self.add("-Cdebuginfo=2");
-        // Every role gets the same `TypeId`s, and so the same order in a map of them. The roles also
-        // share rustc's incremental cache.
-        let is_metadata = |word: &&mut OsString| word.to_string_lossy().starts_with("metadata=");
-        if let Some(word) = self.words.iter_mut().find(is_metadata) {
-            *word = format!("metadata={}", compilation.identity()).into();
+        for word in &mut self.words {
+            let text = word.to_string_lossy();
+            if text.starts_with("metadata=") {
+                // Every role gets the same `TypeId`s, and so the same order in a map of them.
+                *word = format!("metadata={}", compilation.identity()).into();
+            } else if text.starts_with("incremental=") {
+                // rustc reuses no code from a build with other file names, and would throw it away.
+                word.push("-");
+                word.push(env::var_os(ROLE_VARIABLE).unwrap_or_default());
+            }
         }
         if let Some(recorder) = recorder {
             self.words.extend(flags::FOR_COVERAGE.map(OsString::from));

@@ -50,7 +50,12 @@ pub(super) fn run(
             folder.needs_sites(),
         )
     };
-    let mut verdict = against(setting.copy.commit(&commit)?, &name)?;
+    // Each of these mostly waits for another program.
+    let (base, _) = rayon::join(
+        || setting.copy.commit(&commit),
+        || project.compiler_version(),
+    );
+    let mut verdict = against(base?, &name)?;
     let mut context = review::Context::default();
 
     if verdict.fails_by_a_rise() && revision.is_none() && base::is_push_to_default_branch() {
@@ -58,9 +63,8 @@ pub(super) fn run(
             .judged
             .comparison
             .accept("The rise has already been merged".into());
-    } else if let Some((accepting, reason)) =
-        git::accepting_commit(project.root(), &commit, TRAILER)?
-            .filter(|_| verdict.fails_by_a_rise())
+    } else if verdict.fails_by_a_rise()
+        && let Some((accepting, reason)) = git::accepting_commit(project.root(), &commit, TRAILER)?
     {
         let short = &accepting[..10];
         let since = against(setting.copy.merge(&commit, &accepting)?, short)?;

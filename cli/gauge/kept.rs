@@ -3,6 +3,7 @@
 //! They are only ever a first look. They can show that a test is unchanged, and any difference from
 //! them is measured again on both sides.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -42,6 +43,22 @@ impl Kept {
             .open(&self.0)
             .and_then(|file| file.set_modified(std::time::SystemTime::now()));
         Some(results)
+    }
+
+    /// Widens the figures of each test that varied in `runs`, so that the next check need not run
+    /// it again for noise that is already known.
+    pub fn note_noise(&self, runs: &Results) -> Result<()> {
+        let noisy = runs.finished().filter(|test| test.unstable.is_some());
+        let noisy = HashMap::<_, _>::from_iter(noisy.map(|test| (&test.name, test)));
+        let Some(mut results) = (!noisy.is_empty()).then(|| self.get()).flatten() else {
+            return Ok(());
+        };
+        for test in &mut results.scenarios {
+            if let Some(other) = noisy.get(&test.name) {
+                test.widen(other);
+            }
+        }
+        self.put(&results)
     }
 
     /// A failure may pass, so results with one are not kept.

@@ -58,6 +58,10 @@ impl Gauge for CopyGauge<'_> {
         }?;
         if let Some(kept) = kept {
             kept.put(&measurement.results)?;
+        } else if request.version == Version::OLD
+            && let Some(kept) = self.kept(Version::OLD)?
+        {
+            kept.note_noise(&measurement.results)?;
         }
         Ok(measurement)
     }

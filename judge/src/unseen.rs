@@ -9,6 +9,9 @@ use boxscore_source::Statement;
 use crate::gauge::Lines;
 use crate::question::Change;
 
+/// Two functions with no more lines than this between them have only comments and attributes there.
+const NEAR: u32 = 20;
+
 /// Each changed line that can run, with its file and its statement, in order.
 fn changed_statements(change: &Change) -> impl Iterator<Item = (&str, u32, &Statement)> {
     change.diff.changed_lines().flat_map(|(file, lines)| {
@@ -23,7 +26,8 @@ pub(crate) fn has_changed_statements(change: &Change) -> bool {
     changed_statements(change).next().is_some()
 }
 
-/// Lines of one function that are unseen for one reason are given together.
+/// Lines that are unseen for one reason are given together, within a function and on through any
+/// new functions that follow it. The longest runs come first.
 pub(crate) fn find(change: &Change, lines: Option<&Lines>) -> Vec<Unseen> {
     let mut all = Vec::<Unseen>::new();
     let mut open_function = None;
@@ -33,8 +37,15 @@ pub(crate) fn find(change: &Change, lines: Option<&Lines>) -> Vec<Unseen> {
             open_function = open_function.filter(|_| !statement.does_work);
             continue;
         };
+        let starts_function =
+            line == *statement.function.start() || statement.lines == statement.function;
+        let follows =
+            open_function.is_some_and(|(last_file, last): (&str, &RangeInclusive<u32>)| {
+                let is_next = starts_function && line <= last.end() + NEAR;
+                last_file == file && (*last == statement.function || is_next)
+            });
         match all.last_mut() {
-            Some(last) if last.why == why && open_function == Some((file, &statement.function)) => {
+            Some(last) if last.why == why && follows => {
                 last.lines = *last.lines.start()..=line;
                 last.count += 1;
             }
@@ -47,6 +58,7 @@ pub(crate) fn find(change: &Change, lines: Option<&Lines>) -> Vec<Unseen> {
         }
         open_function = Some((file, &statement.function));
     }
+    all.sort_by_key(|unseen| std::cmp::Reverse(unseen.count));
     all
 }
 
