@@ -14,6 +14,7 @@ use crate::program::Binary;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Libtest,
+    /// A library that stands in for libtest: libtest-mimic or tester.
     Mimic,
     /// Any other that lists and runs its cases as libtest does.
     Custom,
@@ -29,9 +30,14 @@ pub(super) struct Harness<'a> {
     pub library: Option<&'a Library>,
 }
 
+/// A copy of an old libtest. Other versions, and a user's own crate of this name, are custom harnesses.
+pub(super) const TESTER: &str = "tester";
+const TESTER_FOLDER: &str = "tester-0.9.";
+
 /// By the name of their crate. CodSpeed's drop-in packages hand over to its own copies.
-const LIBRARIES: [(&str, Kind); 5] = [
+const LIBRARIES: [(&str, Kind); 6] = [
     ("libtest_mimic", Kind::Mimic),
+    (TESTER, Kind::Mimic),
     ("codspeed_criterion_compat_walltime", Kind::Criterion),
     ("codspeed_divan_compat_walltime", Kind::Divan),
     ("criterion", Kind::Criterion),
@@ -86,7 +92,8 @@ impl<'a> Harness<'a> {
             return Ok(is_test.then(|| plain(Kind::Libtest)));
         }
         for (name, kind) in LIBRARIES {
-            let versions = Vec::from_iter(binary.build.libraries_named(name));
+            let mut versions = Vec::from_iter(binary.build.libraries_named(name));
+            versions.retain(|library| name != TESTER || library.folder.starts_with(TESTER_FOLDER));
             if is_test == (kind == Kind::Mimic) && !versions.is_empty() && file.has_code_of(name) {
                 let is_used = |library: &&&Library| file.contains(&library.folder);
                 let library = versions.iter().find(is_used).or(versions.first()).copied();

@@ -10,7 +10,7 @@ use boxscore_format::results::ScenarioResult;
 use boxscore_symbols::{Reader, Role, Spot};
 use serde::{Deserialize, Serialize};
 
-use super::harness::{Harness, Kind};
+use super::harness::{Harness, Kind, TESTER};
 use super::process;
 use crate::cargo::{self, Executable, Project};
 use crate::probe::{Probe, remembered};
@@ -40,9 +40,11 @@ pub(super) fn learn(
     binary: &Executable,
     project: &Project,
 ) -> Result<Learned> {
+    let crate_name = harness.library.map_or("test", |library| &library.name);
     let cases = match harness.kind {
         Kind::Custom => return Ok(Learned::default()),
         Kind::Libtest => include_str!("probes/libtest.rs.txt"),
+        Kind::Mimic if crate_name == TESTER => include_str!("probes/tester.rs.txt"),
         Kind::Mimic => include_str!("probes/mimic.rs.txt"),
         Kind::Criterion => include_str!("probes/criterion.rs.txt"),
         Kind::Divan => include_str!("probes/divan.rs.txt"),
@@ -64,7 +66,6 @@ pub(super) fn learn(
         source: &[COMMON, cases].concat(),
         options,
     };
-    let crate_name = harness.library.map_or("test", |library| &library.name);
     let saved = remembered(&probe, |compiled| {
         let mut command = compiled.command();
         harness.choose(&mut command, None);

@@ -180,6 +180,20 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }"#;
 
+const TESTER: &str = r#"use tester::*;
+fn main() {
+    let test = |name, testfn| {
+        let (should_panic, test_type) = (ShouldPanic::No, TestType::Unknown);
+        let desc = TestDesc { name: StaticTestName(name), ignore: false, should_panic, allow_fail: false, test_type };
+        TestDescAndFn { desc, testfn }
+    };
+    let tests = vec![
+        test("of 2", StaticTestFn(|| drop(custom::boxes(2)))),
+        test("of 5", DynTestFn(Box::new(|| drop(custom::boxes(5))))),
+    ];
+    test_main(&Vec::from_iter(std::env::args()), tests, None)
+}"#;
+
 const BY_HAND: &str = r#"fn main() {
     let words = Vec::from_iter(std::env::args());
     let has = |word: &str| words.iter().any(|own| own == word);
@@ -191,40 +205,50 @@ const BY_HAND: &str = r#"fn main() {
 
 #[test]
 fn a_custom_harness_gives_its_cases_or_is_counted_as_skipped() {
-    let targets = ["mimic", "hand", "mute"]
+    let targets = ["mimic", "old", "hand", "mute"]
         .map(|name| format!("[[test]]\nname = \"{name}\"\nharness = false\n"));
     let project = package(
         "custom",
         &format!(
-            "[dev-dependencies]\nlibtest-mimic = \"0.8\"\n{}",
+            "[dev-dependencies]\nlibtest-mimic = \"0.8\"\ntester = \"0.9\"\n{}",
             targets.concat()
         ),
     );
     project
         .write("tests/mimic.rs", MIMIC)
+        .write("tests/old.rs", TESTER)
         .write("tests/hand.rs", BY_HAND)
         .write("tests/mute.rs", "fn main() {}");
     fetch(&project);
     project
-        .boxscore("run --test mimic --test hand --test mute")
+        .boxscore("run --test mimic --test old --test hand --test mute")
         .expect(
             0,
             &["Skipped custom/mute", "includes what the harness allocates"],
         );
-    assert_eq!(project.results().scenarios.len(), 3);
-    assert_eq!(figures(&project, "custom/mimic/of 2"), (3.0, 32.0, 32.0));
-    assert_eq!(figures(&project, "custom/mimic/of 5").0, 6.0);
+    assert_eq!(project.results().scenarios.len(), 5);
+    for target in ["mimic", "old"] {
+        let of = |count| figures(&project, &format!("custom/{target}/of {count}"));
+        assert_eq!((of(2), of(5).0), ((3.0, 32.0, 32.0), 6.0), "{target}");
+    }
     assert_eq!(figures(&project, "custom/hand/only").0, 3.0);
 
-    // In a check, the cases of libtest-mimic share one process, and each still has its own figures.
+    // In a check, the cases of each library share one process, and each still has its own figures.
     project.commit("base").edit(
         "src/lib.rs",
         "    list\n",
         "    if count == 5 { list.clone() } else { list }\n",
     );
     project
-        .boxscore("check --test mimic --against HEAD")
-        .expect(1, &["1 worse, 1 unchanged", "custom/mimic/of 5   6 -> 12"]);
+        .boxscore("check --test mimic --test old --against HEAD")
+        .expect(
+            1,
+            &[
+                "2 worse, 2 unchanged",
+                "custom/mimic/of 5   6 -> 12",
+                "custom/old/of 5     6 -> 12",
+            ],
+        );
 }
 
 #[test]
