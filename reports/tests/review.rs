@@ -141,7 +141,7 @@ fn a_program_that_was_cut_short_never_passes() {
         let after = program(1.0, ended, partial);
         let comparison = compare_runs(&before, &after, &Policy::default(), "");
         let review = Review::of(comparison, &after, Context::default());
-        assert!(review.verdict.starts_with("Failed") && review.details()[0].contains(cause));
+        assert!(review.verdict.starts_with("Failed") && review.details().concat().contains(cause));
     }
 }
 

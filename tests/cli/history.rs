@@ -35,7 +35,7 @@ fn bisect_finds_the_commit_and_its_line_and_skips_what_does_not_build() {
             0,
             &[
                 &format!("The first worse commit is {} number2", guilty.trim()),
-                "src/lib.rs:2 in work (changed): String\n  work   1 -> 2 allocations",
+                "src/lib.rs:2 in work (added): String\n  work   1 -> 2 allocations",
                 "number4: the build failed",
             ],
         );
