@@ -1,10 +1,11 @@
-# A large suite and its baseline, with the scenarios split between four jobs. See github.yml for BOXSCORE_GIT.
+# A large suite and its baseline, with the scenarios split between four jobs.
 name: Allocations
 on: [push, pull_request]
 permissions:
   contents: read
 env:
-  BOXSCORE_GIT: ${{ vars.BOXSCORE_GIT }}
+  # Write the URL of boxscore's repository here. A pull request from a fork could not read it from a variable.
+  BOXSCORE_GIT: https://example.org/boxscore.git
 jobs:
   measure:
     runs-on: ubuntu-latest

@@ -1,4 +1,4 @@
-# Save as .github/workflows/allocations.yml, and set the variable BOXSCORE_GIT to boxscore's repository.
+# Save as .github/workflows/allocations.yml.
 name: Allocations
 on:
   # A run on the default branch fills the cache that pull requests start from.
@@ -8,6 +8,9 @@ on:
   merge_group:
 permissions:
   contents: read
+env:
+  # Write the URL of boxscore's repository here. A pull request from a fork could not read it from a variable.
+  BOXSCORE_GIT: https://example.org/boxscore.git
 jobs:
   check:
     runs-on: ubuntu-latest
@@ -16,7 +19,7 @@ jobs:
         with:
           # The base is measured too, so its commit must be here.
           fetch-depth: 0
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: |
             ~/.cargo/registry
@@ -26,9 +29,7 @@ jobs:
           key: boxscore-${{ runner.os }}-${{ runner.arch }}-${{ github.sha }}
           restore-keys: boxscore-${{ runner.os }}-${{ runner.arch }}-
       - run: cargo +stable install --locked --root ~/boxscore --git "$BOXSCORE_GIT" cargo-boxscore
-        env:
-          BOXSCORE_GIT: ${{ vars.BOXSCORE_GIT }}
-      - run: ~/boxscore/bin/cargo-boxscore check --tests --workspace --github --against
+      - run: ~/boxscore/bin/cargo-boxscore check --tests --workspace --github
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
