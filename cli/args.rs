@@ -315,14 +315,25 @@ pub struct Suites {
     /// Run only this program's unit tests (can be repeated)
     #[arg(long, value_name = "NAME")]
     pub bin: Vec<String>,
-    /// How long one call may take before it counts as hung
-    #[arg(long, value_name = "SECONDS", env = "BOXSCORE_TIMEOUT", default_value = "30", value_parser = seconds)]
-    pub timeout: Duration,
+    /// How long one call may take before it counts as hung [default: 30, and 600 for a test or a benchmark]
+    #[arg(long, value_name = "SECONDS", env = "BOXSCORE_TIMEOUT", value_parser = seconds)]
+    pub timeout: Option<Duration>,
     /// Show what scenarios print
     #[arg(long)]
     pub nocapture: bool,
     #[command(flatten)]
     pub cargo: Cargo,
+}
+
+impl Suites {
+    pub fn timeout_of_call(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(30))
+    }
+
+    /// `cargo test` has no limit at all, and a test may even run a build of its own.
+    pub fn timeout_of_case(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(600))
+    }
 }
 
 #[derive(Args, Clone, Default, Hash)]

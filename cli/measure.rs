@@ -161,7 +161,7 @@ fn with_runner<T, E: Into<anyhow::Error>>(
     let progress = Progress::new();
     let runner = Runner {
         command: &|| binary.command(),
-        timeout: args.timeout,
+        timeout: args.timeout_of_call(),
         show_output: args.nocapture,
     };
     let result = work(&runner, &mut |name| progress.show(name)).map_err(Into::into);

@@ -183,7 +183,7 @@ impl Binaries<'_> {
             let can_share = !is_alone
                 && matches!(harness.kind, Kind::Libtest | Kind::Mimic)
                 && preload::suits(binary, &file);
-            let names = match harness.list(binary, self.args.timeout)? {
+            let names = match harness.list(binary, self.args.timeout_of_call())? {
                 None => return Ok(Content::UnknownHarness),
                 Some(names) if names.is_empty() => return Ok(Content::NoCases),
                 Some(names) => names,

@@ -222,7 +222,7 @@ impl<'a> Cases<'a> {
         if counting.detail == Detail::Facts {
             folder.take_samples()?;
         }
-        let finished = process::run(&mut command, self.args.timeout)?;
+        let finished = process::run(&mut command, self.args.timeout_of_case())?;
 
         // A runner of cargo's may have started it, and it may have started others.
         let mut read = || {
