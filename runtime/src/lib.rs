@@ -33,6 +33,9 @@ pub mod roll;
 #[cfg(all(glibc, feature = "stacks"))]
 mod announcements;
 
+#[cfg(all(glibc, feature = "stacks"))]
+mod snapshot;
+
 #[cfg(feature = "stacks")]
 pub mod program;
 

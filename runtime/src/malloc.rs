@@ -5,6 +5,8 @@
 
 use crate::os::threads::keeping_errno;
 use crate::program;
+#[cfg(glibc)]
+use crate::snapshot;
 use crate::{hook, own};
 
 /// What a block's new bytes may be taken to hold.
@@ -27,8 +29,28 @@ pub fn allocated(block: *mut u8, size: usize, content: Content) -> *mut u8 {
 fn record(block: *mut u8, size: usize, old_size: Option<usize>, content: Content) -> *mut u8 {
     if !block.is_null() && program::is_recording() {
         keeping_errno(|| hook::allocated_in_full(block, size, old_size, content == Content::Blank));
+        #[cfg(glibc)]
+        if wants_snapshots() {
+            snapshot::allocated(block.addr(), size, old_size.unwrap_or(0));
+        }
     }
     block
+}
+
+/// boxscore's own blocks are no part of the heap.
+#[cfg(glibc)]
+#[inline(always)]
+fn wants_snapshots() -> bool {
+    snapshot::is_on() && !own::is_paused()
+}
+
+/// The heap may be at its peak now, since `_block` is about to be freed or resized.
+#[inline(always)]
+fn before_release(_block: *mut u8) {
+    #[cfg(glibc)]
+    if wants_snapshots() {
+        snapshot::before_release(_block.addr());
+    }
 }
 
 /// Must come before the block is really freed.
@@ -41,6 +63,7 @@ pub fn freed(block: *mut u8) {
 
 #[inline(never)]
 fn freed_if_known(block: *mut u8) {
+    before_release(block);
     hook::slow_path(|holder, paused| {
         hook::at_desk(holder, paused, |desk| {
             let Some(recorder) = desk.recorders.first_mut() else {
@@ -48,6 +71,10 @@ fn freed_if_known(block: *mut u8) {
             };
             if let Some(size) = recorder.size_of(block.addr()) {
                 desk.freed(block.addr(), size, &holder.slot().counters);
+                #[cfg(glibc)]
+                if snapshot::is_on() {
+                    snapshot::freed(size);
+                }
             }
         });
     });
@@ -58,6 +85,7 @@ pub fn begin_move(block: *mut u8) -> Option<usize> {
     if block.is_null() || !program::is_recording() {
         return None;
     }
+    before_release(block);
     let mut size = None;
     keeping_errno(|| {
         hook::slow_path(|holder, paused| {

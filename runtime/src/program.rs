@@ -63,12 +63,32 @@ pub fn record_into(folder: PathBuf) {
     if has_journal {
         own::uncounted(|_| crate::announcements::listen(note_announcement));
     }
+    #[cfg(glibc)]
+    let own_folder = own::Own::new(|| folder.clone());
     start(Settings {
         is_sampling: own::uncounted(|_| folder.join(file::SAMPLING_FILE).exists()),
         folder,
         has_journal,
     });
+    #[cfg(glibc)]
+    own_folder.with(|folder| start_snapshots(folder));
     own::uncounted(|_| process::at_fork(before_fork, nothing, in_child));
+}
+
+#[cfg(glibc)]
+fn start_snapshots(folder: &Path) {
+    use crate::snapshot;
+
+    if let Some(running) = RUNNING.lock().as_ref() {
+        snapshot::start(folder, Arc::clone(running.book.owners()));
+    }
+    if snapshot::is_on()
+        && folder
+            .join(boxscore_format::recording::snapshot::OF_CASE_FILE)
+            .exists()
+    {
+        crate::announcements::listen(|_| snapshot::forget_peak());
+    }
 }
 
 /// A harness has announced a case, and its output is now `length` bytes long.

@@ -9,6 +9,7 @@ mod life;
 mod raw;
 pub mod roll;
 mod sample;
+pub mod snapshot;
 mod stacks;
 mod tally;
 pub mod witness;

@@ -158,6 +158,29 @@ impl Owners {
         }
     }
 
+    /// Gives `visit` the address, size and call of each live block, in a book that keeps sizes.
+    #[cfg(all(glibc, feature = "stacks"))]
+    pub(crate) fn each_block(&self, mut visit: impl FnMut(usize, usize, u32)) {
+        // SAFETY: a page lasts as long as its table.
+        let page_at = |page: *mut Page| unsafe { page.as_ref() };
+        let pages = self.table.buckets.iter().flat_map(|bucket| {
+            std::iter::successors(page_at(bucket.load(Acquire)), |page| page_at(page.next))
+        });
+        let read = |block: usize| {
+            Some(Owner(
+                self.find(block)?.0[(block & CELL_BITS) / GRAIN].load(Relaxed),
+            ))
+        };
+        for page in pages {
+            for (index, cell) in page.cells.0.iter().enumerate() {
+                let (owner, block) = (Owner(cell.load(Relaxed)), page.key + index * GRAIN);
+                if let Some(size) = size_in(owner, block, read) {
+                    visit(block, size, owner.call());
+                }
+            }
+        }
+    }
+
     /// Whether many small blocks lie just below the page of `block`. More will then fill it.
     fn is_heap_growing_into(&self, block: usize) -> bool {
         const NEAR_THE_END: usize = 2048;
@@ -246,14 +269,7 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn size_of(&mut self, block: usize) -> Option<usize> {
         let mut read = |block| Some(Owner(self.cell(block, false)?.load(Relaxed)));
-        match read(block)?.serial() {
-            0 => None,
-            u32::MAX => Some(
-                (read(block + GRAIN)?.call() as usize) << 16
-                    | read(block + 2 * GRAIN)?.call() as usize,
-            ),
-            note => Some(note as usize - 1),
-        }
+        size_in(read(block)?, block, read)
     }
 
     /// Forgets the owner of `block`, and returns it.
@@ -291,6 +307,23 @@ impl Cursor {
         };
         self.recent[way] = (block & !CELL_BITS, cells.into());
         Some(())
+    }
+}
+
+/// The size that [`Cursor::set_sized`] kept in `owner`, which is the cell of `block`.
+#[cfg(feature = "stacks")]
+#[inline(always)]
+fn size_in(
+    owner: Owner,
+    block: usize,
+    mut read: impl FnMut(usize) -> Option<Owner>,
+) -> Option<usize> {
+    match owner.serial() {
+        0 => None,
+        u32::MAX => Some(
+            (read(block + GRAIN)?.call() as usize) << 16 | read(block + 2 * GRAIN)?.call() as usize,
+        ),
+        note => Some(note as usize - 1),
     }
 }
 

@@ -1,0 +1,96 @@
+//! A snapshot of a process's heap, as it lies in the folder of recordings.
+//!
+//! The process keeps a frozen copy of itself. When the reader asks, that copy writes two files: the
+//! bytes of its memory, and an index of [`Record`]s that says what those bytes are.
+
+/// If the folder has this file, the first process keeps a snapshot of its peak.
+pub const AT_PEAK_FILE: &str = "heap-at-peak";
+/// If it has this one, the snapshot is of the process's end.
+pub const AT_END_FILE: &str = "heap-at-end";
+/// If it has this one too, the peak is of what follows the harness's announcement of its case.
+pub const OF_CASE_FILE: &str = "heap-of-case";
+/// The first process creates this, so that no other takes snapshots.
+pub const CLAIM_FILE: &str = "heap-claim";
+/// It holds the number of the latest frozen copy, as four bytes.
+pub const FROZEN_FILE: &str = "heap-frozen";
+/// The reader creates this to have the copy write its files, and end.
+pub const WRITE_FILE: &str = "heap-write";
+/// The bytes of memory.
+pub const CONTENTS_FILE: &str = "heap-contents";
+/// The records.
+pub const INDEX_FILE: &str = "heap-index";
+
+/// One fact about a snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Record {
+    /// A live block.
+    Block {
+        /// Where it starts.
+        address: u64,
+        /// Its size in bytes.
+        size: u64,
+        /// The number of the innermost call of the stack that allocated it.
+        call: u32,
+    },
+    /// The next bytes of the contents are those of this much memory, from this address on.
+    Memory(u64, u64),
+    /// This much memory, from this address on, is a stack or holds statics.
+    Roots(u64, u64),
+    /// A frame of the thread that took the snapshot, with its return address. The innermost is first.
+    Frame(u64),
+    /// A register of the last frame, by its number in DWARF, with its value.
+    Register(u32, u64),
+    /// The block that the thread was about to free or resize, and the last that it had allocated.
+    Latest(u64, u64),
+    /// The index is whole.
+    End,
+}
+
+impl Record {
+    /// The size of a record in the index.
+    pub const BYTES: usize = 24;
+
+    /// As it is stored.
+    pub fn to_bytes(self) -> [u8; Record::BYTES] {
+        let (kind, small, first, second): (u32, u32, u64, u64) = match self {
+            Record::Block {
+                address,
+                size,
+                call,
+            } => (1, call, address, size),
+            Record::Memory(address, length) => (2, 0, address, length),
+            Record::Roots(address, length) => (3, 0, address, length),
+            Record::Frame(address) => (4, 0, address, 0),
+            Record::Register(number, value) => (5, number, value, 0),
+            Record::Latest(freed, allocated) => (6, 0, freed, allocated),
+            Record::End => (7, 0, 0, 0),
+        };
+        let mut bytes = [0; Record::BYTES];
+        bytes[..4].copy_from_slice(&kind.to_le_bytes());
+        bytes[4..8].copy_from_slice(&small.to_le_bytes());
+        bytes[8..16].copy_from_slice(&first.to_le_bytes());
+        bytes[16..].copy_from_slice(&second.to_le_bytes());
+        bytes
+    }
+
+    /// `None` if the bytes are no record.
+    pub fn from_bytes(bytes: &[u8; Record::BYTES]) -> Option<Record> {
+        let small = u32::from_le_bytes(*bytes[4..].first_chunk()?);
+        let first = u64::from_le_bytes(*bytes[8..].first_chunk()?);
+        let second = u64::from_le_bytes(*bytes.last_chunk()?);
+        Some(match u32::from_le_bytes(*bytes.first_chunk()?) {
+            1 => Record::Block {
+                address: first,
+                size: second,
+                call: small,
+            },
+            2 => Record::Memory(first, second),
+            3 => Record::Roots(first, second),
+            4 => Record::Frame(first),
+            5 => Record::Register(small, first),
+            6 => Record::Latest(first, second),
+            7 => Record::End,
+            _ => return None,
+        })
+    }
+}

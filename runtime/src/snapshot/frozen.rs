@@ -1,0 +1,136 @@
+//! What a frozen copy of the process does. It must not allocate or take a lock.
+
+use std::ffi::CString;
+use std::ops::Range;
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::time::Duration;
+
+use boxscore_format::recording::snapshot::{self, Record};
+
+use super::calls::{self, File};
+use super::roots;
+use crate::book::Owners;
+
+pub(super) struct Files {
+    claim: CString,
+    frozen: CString,
+    write: CString,
+    contents: CString,
+    index: CString,
+}
+
+impl Files {
+    pub(super) fn in_folder(folder: &Path) -> Files {
+        let path =
+            |name| CString::new(folder.join(name).into_os_string().into_vec()).unwrap_or_default();
+        Files {
+            claim: path(snapshot::CLAIM_FILE),
+            frozen: path(snapshot::FROZEN_FILE),
+            write: path(snapshot::WRITE_FILE),
+            contents: path(snapshot::CONTENTS_FILE),
+            index: path(snapshot::INDEX_FILE),
+        }
+    }
+
+    /// Tells the reader which copy is the latest.
+    pub(super) fn announce(&self, copy: i32) {
+        File::create(&self.frozen).write(&copy.to_le_bytes());
+    }
+
+    fn is_latest(&self) -> bool {
+        File::open(&self.frozen).read(&mut [0; 4]) == std::process::id().to_le_bytes()
+    }
+}
+
+/// `latest` is as in [`Record::Latest`].
+pub(super) fn wait_and_write(files: &Files, owners: &Owners, latest: [usize; 2]) {
+    while !calls::exists(&files.write) {
+        // The folder goes when the reader does, however that ends.
+        if !calls::exists(&files.claim) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(4));
+    }
+    // The program may have died between making one copy and killing the last.
+    if !files.is_latest() {
+        return;
+    }
+    let mut writer = Writer {
+        contents: File::create(&files.contents),
+        index: File::create(&files.index),
+        buffer: [0; BUFFER_BYTES],
+        length: 0,
+        run: 0..0,
+        has_failed: false,
+    };
+    owners.each_block(|address, size, call| writer.add_block(address, size, call));
+    writer.end_run();
+    for range in roots::stacks().chain(roots::statics()) {
+        writer.add(Record::Roots(range.start as u64, range.len() as u64));
+        writer.run = range;
+        writer.end_run();
+    }
+    writer.add(Record::Latest(latest[0] as u64, latest[1] as u64));
+    roots::frames(&mut |record| writer.add(record));
+    writer.flush();
+    if !writer.has_failed {
+        writer.index.write(&Record::End.to_bytes());
+    }
+}
+
+/// It is small, since the thread may have little stack left.
+const BUFFER_BYTES: usize = 256 * Record::BYTES;
+
+struct Writer {
+    contents: File,
+    index: File,
+    buffer: [u8; BUFFER_BYTES],
+    length: usize,
+    /// Neighbouring blocks, which are yet to be written in one piece.
+    run: Range<usize>,
+    has_failed: bool,
+}
+
+impl Writer {
+    fn add_block(&mut self, address: usize, size: usize, call: u32) {
+        /// It is less than a page, so the memory between two such blocks is mapped.
+        const LARGEST_GAP: usize = 512;
+
+        self.add(Record::Block {
+            address: address as u64,
+            size: size as u64,
+            call,
+        });
+        if !(self.run.end..self.run.end + LARGEST_GAP).contains(&address) {
+            self.end_run();
+            self.run.start = address;
+        }
+        self.run.end = address + size;
+    }
+
+    fn end_run(&mut self) {
+        const EFAULT: i32 = 14;
+
+        let run = std::mem::take(&mut self.run);
+        let written = self.contents.write_memory(run.start, run.len());
+        // Memory that the program has protected is only unknown, but a full disk spoils the snapshot.
+        self.has_failed |=
+            written < run.len() && std::io::Error::last_os_error().raw_os_error() != Some(EFAULT);
+        self.add(Record::Memory(run.start as u64, written as u64));
+    }
+
+    fn add(&mut self, record: Record) {
+        if self.length == BUFFER_BYTES {
+            self.flush();
+        }
+        self.buffer[self.length..][..Record::BYTES].copy_from_slice(&record.to_bytes());
+        self.length += Record::BYTES;
+    }
+
+    fn flush(&mut self) {
+        self.has_failed |= !self
+            .index
+            .write(&self.buffer[..std::mem::take(&mut self.length)]);
+    }
+}

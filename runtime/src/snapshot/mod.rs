@@ -1,0 +1,134 @@
+//! Keeps a snapshot of the heap, at its peak or at the program's end.
+//!
+//! A snapshot is a frozen copy of the process, which costs the program only the copying of page
+//! tables. For the peak, a new one replaces the last at the first free that finds the heap 1% larger.
+
+mod calls;
+mod frozen;
+mod roots;
+
+use std::path::Path;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+
+use boxscore_format::recording::snapshot::{AT_END_FILE, AT_PEAK_FILE, CLAIM_FILE};
+
+use crate::book::Owners;
+use crate::os::local::local;
+use crate::os::process;
+use crate::os::threads::keeping_errno;
+
+struct Settings {
+    files: frozen::Files,
+    owners: Arc<Owners>,
+    is_at_peak: bool,
+    /// The number of the process. A child of its own takes no snapshots.
+    process: u32,
+}
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+static IS_ON: AtomicBool = AtomicBool::new(false);
+static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// A free takes a snapshot if more bytes than this are live.
+static THRESHOLD: AtomicUsize = AtomicUsize::new(usize::MAX);
+static IS_TAKING: AtomicBool = AtomicBool::new(false);
+/// The latest frozen copy, and the one before it, which has been killed and not yet reaped.
+static COPIES: [AtomicI32; 2] = [AtomicI32::new(0), AtomicI32::new(0)];
+
+local! {
+    static LAST_ALLOCATED: usize = 0;
+}
+
+#[inline(always)]
+pub(crate) fn is_on() -> bool {
+    IS_ON.load(Relaxed)
+}
+
+/// Starts to take snapshots, if `folder` asks for them and no other process has begun to.
+pub(crate) fn start(folder: &Path, owners: Arc<Owners>) {
+    let is_at_peak = folder.join(AT_PEAK_FILE).exists();
+    let is_asked = is_at_peak || folder.join(AT_END_FILE).exists();
+    if !is_asked || std::fs::File::create_new(folder.join(CLAIM_FILE)).is_err() {
+        return;
+    }
+    let settings = Settings {
+        files: frozen::Files::in_folder(folder),
+        owners,
+        is_at_peak,
+        process: std::process::id(),
+    };
+    _ = SETTINGS.set(settings);
+    forget_peak();
+    IS_ON.store(true, Relaxed);
+    process::at_exit(at_end);
+    calls::before_fatal_signals(at_end);
+}
+
+/// From now on, the peak is that of what follows. A test must not get its harness's peak.
+pub(crate) fn forget_peak() {
+    if SETTINGS.get().is_some_and(|settings| settings.is_at_peak) {
+        THRESHOLD.store(0, Relaxed);
+    }
+}
+
+/// `old_size` is that of the block which this one replaces, or 0.
+#[inline(never)]
+pub(crate) fn allocated(block: usize, size: usize, old_size: usize) {
+    roots::note_thread();
+    LAST_ALLOCATED.set(block);
+    LIVE_BYTES.fetch_add(size.wrapping_sub(old_size), Relaxed);
+}
+
+/// `block` is about to be freed or resized, and is still in the book.
+#[inline(never)]
+pub(crate) fn before_release(block: usize) {
+    roots::note_thread();
+    if is_due() {
+        take(block);
+    }
+}
+
+pub(crate) fn freed(size: usize) {
+    LIVE_BYTES.fetch_sub(size, Relaxed);
+    LAST_ALLOCATED.set(0);
+}
+
+fn is_due() -> bool {
+    LIVE_BYTES.load(Relaxed) > THRESHOLD.load(Relaxed)
+}
+
+extern "C" fn at_end() {
+    if is_due() || SETTINGS.get().is_some_and(|settings| !settings.is_at_peak) {
+        take(0);
+    }
+}
+
+#[cold]
+fn take(released: usize) {
+    let Some(settings) = SETTINGS.get().filter(|it| it.process == std::process::id()) else {
+        return;
+    };
+    // Another thread is taking one of much the same heap.
+    if IS_TAKING.swap(true, Acquire) {
+        return;
+    }
+    keeping_errno(|| {
+        let live = LIVE_BYTES.load(Relaxed);
+        if settings.is_at_peak {
+            THRESHOLD.store(live + live / 100, Relaxed);
+        }
+        roots::locate_threads();
+        let latest = [released, LAST_ALLOCATED.get()];
+        let copy =
+            calls::freeze(|| frozen::wait_and_write(&settings.files, &settings.owners, latest));
+        // If the system refuses a copy, the reader must not take an earlier one for the peak.
+        settings.files.announce(copy);
+        let replaced = COPIES[0].swap(copy, Relaxed);
+        calls::reap(COPIES[1].swap(replaced, Relaxed));
+        if replaced > 0 {
+            process::kill(replaced.into());
+        }
+    });
+    IS_TAKING.store(false, Release);
+}
