@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ROOTS: [&str; 13] = [
+const ROOTS: [&str; 14] = [
     "source/src",
     "recorder/src",
     "cli",
     "format/src",
     "harness/src",
+    "heap/src",
     "judge/src",
     "preload/src",
     "replica/src",

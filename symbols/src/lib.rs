@@ -20,6 +20,7 @@ mod whose;
 mod workspace;
 
 pub use code::MapFile;
+pub use names::{short_type, type_path};
 pub use product::Part;
 pub use reader::Reader;
 pub use roles::{Harness, Role, Spot, Unclear};

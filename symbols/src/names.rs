@@ -193,7 +193,7 @@ pub(crate) fn plain_function(function: &str) -> String {
 }
 
 /// A type with its module paths, less the default arguments that nobody writes.
-pub(crate) fn type_path(path: &str) -> String {
+pub fn type_path(path: &str) -> String {
     let path = path
         .replace(", alloc::alloc::Global", "")
         .replace(", std::hash::random::RandomState", "");
@@ -201,7 +201,7 @@ pub(crate) fn type_path(path: &str) -> String {
 }
 
 /// Drops module paths, and says which function a closure or future is in.
-pub(crate) fn short_type(path: &str) -> String {
+pub fn short_type(path: &str) -> String {
     let mut short = String::new();
     let mut rest = path;
     while let Some(start) = rest.find(|c: char| c.is_alphabetic() || c == '_') {

@@ -25,6 +25,12 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// The name from the root of a file in the debug information, if that is the user's own.
+    pub fn own_file(&self, path: &str) -> Option<String> {
+        let (home, file) = Roots::new(self, None).place(path);
+        (home == Home::Own).then_some(file)
+    }
+
     pub(crate) fn has_certain_types(&self) -> bool {
         self.built != Built::Optimised && self.is_proved
     }

@@ -5,6 +5,7 @@ mod experiment;
 mod figures;
 mod fold;
 mod growth;
+pub mod heap;
 mod names;
 mod patch;
 mod run;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::figures::{Figures, Metric, Range};
+use super::heap::Heap;
 use super::shape::{FirstCall, Program, Repeats, Shape};
 use crate::site::group::{self, Group};
 use crate::site::{Frame, Site};
@@ -45,6 +46,9 @@ pub struct ScenarioResult {
     /// Memory over time, where it was recorded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
+    /// What its heap held, if `heap` took a snapshot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heap: Option<Box<Heap>>,
     /// What the scenario teaches, if it is an example.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lesson: Option<Lesson>,

@@ -7,5 +7,5 @@ mod table;
 
 pub use crate::figure::number;
 pub use facts::{facts, wasteful_lines};
-pub use phrases::{SAVED_ADVICE, count, one_line, range, remarks, saved_advice};
+pub use phrases::{SAVED_ADVICE, count, one_line, percent, range, remarks, saved_advice, size};
 pub use table::{counts, lines, table, whole_table};

@@ -21,6 +21,27 @@ pub fn count(value: f64, noun: &str) -> String {
     format!("{} {noun}{ending}", number(value))
 }
 
+/// Such as `512 B`, `5.12 kB` or `141 MB`.
+pub fn size(bytes: u64) -> String {
+    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    let Some((scale, unit)) = units.into_iter().find(|&(scale, _)| bytes as f64 >= scale) else {
+        return format!("{bytes} B");
+    };
+    let value = bytes as f64 / scale;
+    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    format!("{value:.decimals$} {unit}")
+}
+
+/// Such as `42%` or `0.3%`. Only all of it is `100%`.
+pub fn percent(part: u64, whole: u64) -> String {
+    let tenths = u128::from(part) * 1000 / u128::from(whole.max(1));
+    match tenths {
+        0 if part > 0 => "under 0.1%".into(),
+        1..10 | 991..1000 => format!("{}.{}%", tenths / 10, tenths % 10),
+        _ => format!("{}%", (tenths + 5) / 10),
+    }
+}
+
 /// Escapes whatever could steer a terminal, start a new line, or be a command
 /// to GitHub Actions.
 pub fn one_line(text: &str) -> String {

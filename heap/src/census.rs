@@ -1,0 +1,282 @@
+//! Counts the values in every block whose contents are known.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::claims::{Claim, Claims};
+use crate::contents::{Form, Memory, controls, is_full, table_size};
+use crate::labels::LabelId;
+use crate::shape::{Field, Key, Owner, Shape, Tail, Type, WORD};
+use crate::snapshot::BlockId;
+use crate::walk::{Via, Visitor, each_run, walk};
+
+/// The values of one type.
+pub(crate) struct Count {
+    pub ty: Rc<Type>,
+    pub values: u64,
+    /// For an enum, the values of each variant.
+    pub variants: Vec<u64>,
+    /// For a `Box<dyn Trait>`, the values of each type behind it.
+    pub behind: FxHashMap<Key, (Rc<Type>, u64)>,
+}
+
+/// How often a field that can be `None` or empty is not.
+#[derive(Default)]
+pub(crate) struct Occupancy {
+    pub values: u64,
+    pub occupied: u64,
+    /// What boxes for the occupied values would take.
+    pub boxed_bytes: u64,
+}
+
+/// The boxes of one type in one holder.
+pub(crate) struct Boxes {
+    pub count: u64,
+    pub is_dyn: bool,
+    /// `None` unless all hold one type, and may move.
+    pub item: Option<Rc<Type>>,
+}
+
+/// The lists and tables of one holder.
+#[derive(Default)]
+pub(crate) struct Room {
+    pub blocks: u64,
+    pub bytes: u64,
+    pub spare_bytes: u64,
+    /// The blocks that hold nothing at all.
+    pub empty: u64,
+}
+
+/// The strings of one holder.
+#[derive(Default)]
+pub(crate) struct Texts<'a> {
+    pub count: u64,
+    pub bytes: u64,
+    pub distinct: FxHashSet<&'a [u8]>,
+}
+
+/// One of several `Rc`s or `Arc`s that point to a block.
+pub(crate) struct Share {
+    pub from: BlockId,
+    pub to: BlockId,
+    pub label: LabelId,
+}
+
+#[derive(Default)]
+pub(crate) struct Census<'a> {
+    /// Indexed by key.
+    pub counts: Vec<Option<Count>>,
+    /// The items of blocks, by their type and their holder.
+    pub items: FxHashMap<(Key, LabelId), (Rc<Type>, u64)>,
+    pub occupancy: FxHashMap<LabelId, Occupancy>,
+    pub boxes: FxHashMap<(LabelId, Key), Boxes>,
+    pub room: FxHashMap<LabelId, Room>,
+    pub texts: FxHashMap<LabelId, Texts<'a>>,
+    pub shares: Vec<Share>,
+}
+
+pub(crate) fn take<'a>(memory: Memory<'a>, claims: &Claims) -> Census<'a> {
+    let mut taker = Taker {
+        memory,
+        census: Census::default(),
+        block: 0,
+    };
+    for (id, claim) in (0..)
+        .zip(&claims.all)
+        .filter(|(_, claim)| claim.contents.is_known())
+    {
+        taker.block = id;
+        taker.note_room(claim);
+        if claim.contents.is_text {
+            taker.note_text(claim);
+            continue;
+        }
+        let label = claim.label.items();
+        each_run(memory, id, claim.contents, |ty, bytes, count| {
+            taker
+                .census
+                .items
+                .entry((ty.key, label))
+                .or_insert_with(|| (Rc::clone(ty), 0))
+                .1 += count as u64;
+            walk(ty, bytes, count, Via::new(label), &mut taker);
+        });
+    }
+    taker.census
+}
+
+struct Taker<'a> {
+    memory: Memory<'a>,
+    census: Census<'a>,
+    /// The block that is being read.
+    block: BlockId,
+}
+
+impl Taker<'_> {
+    fn count_of(&mut self, ty: &Rc<Type>) -> &mut Count {
+        let counts = &mut self.census.counts;
+        if counts.len() <= ty.key as usize {
+            counts.resize_with(ty.key as usize + 1, || None);
+        }
+        counts[ty.key as usize].get_or_insert_with(|| Count {
+            ty: Rc::clone(ty),
+            values: 0,
+            variants: match &ty.shape {
+                Shape::Enum(_, variants) => vec![0; variants.len()],
+                _ => Vec::new(),
+            },
+            behind: FxHashMap::default(),
+        })
+    }
+
+    fn note_room(
+        &mut self,
+        &Claim {
+            contents, label, ..
+        }: &Claim,
+    ) {
+        let size = self.memory.snapshot.block(self.block).size;
+        let needed = match contents.form {
+            Form::List => contents.length * self.memory.types.get(contents.item).size(),
+            Form::Table => {
+                let block = self.memory.snapshot.bytes_of(self.block);
+                let controls = block.map_or(&[][..], |block| controls(block, &contents));
+                let item = self.memory.types.get(contents.item);
+                match controls.iter().filter(|&&byte| is_full(byte)).count() {
+                    0 => 0,
+                    items => {
+                        table_size(&item, least_buckets(items), contents.start as usize).min(size)
+                    }
+                }
+            }
+            _ => return,
+        };
+        let room = self.census.room.entry(label).or_default();
+        room.blocks += 1;
+        room.bytes += size as u64;
+        room.spare_bytes += (size - needed) as u64;
+        room.empty += u64::from(needed == 0);
+    }
+
+    fn note_text(
+        &mut self,
+        &Claim {
+            contents, label, ..
+        }: &Claim,
+    ) {
+        let text = self
+            .memory
+            .snapshot
+            .bytes_of(self.block)
+            .and_then(|block| block.get(contents.start as usize..)?.get(..contents.length));
+        if let Some(text) = text.filter(|_| self.memory.types.labels.borrow().is_own(label)) {
+            let texts = self.census.texts.entry(label).or_default();
+            texts.count += 1;
+            texts.bytes += text.len() as u64;
+            texts.distinct.insert(text);
+        }
+    }
+}
+
+/// hashbrown fills at most seven eighths of a table.
+fn least_buckets(items: usize) -> usize {
+    match items {
+        ..4 => 4,
+        4..8 => 8,
+        _ => (items * 8 / 7).next_power_of_two(),
+    }
+}
+
+impl Visitor for Taker<'_> {
+    fn enter(&mut self, ty: &Rc<Type>, count: usize) -> bool {
+        if ty.size() == 0 {
+            return false;
+        }
+        self.count_of(ty).values += count as u64;
+        match &ty.shape {
+            _ if ty.varies => return true,
+            Shape::Struct(fields) => fields
+                .iter()
+                .for_each(|field| _ = self.enter(&field.ty, count)),
+            Shape::Array(item, length) => _ = self.enter(item, count * length),
+            _ => {}
+        }
+        false
+    }
+
+    fn variant(&mut self, ty: &Type, index: usize) {
+        if let Some(count) = &mut self.census.counts[ty.key as usize] {
+            count.variants[index] += 1;
+        }
+    }
+
+    fn field(&mut self, field: &Field, bytes: &[u8]) {
+        if let Some(label) = field
+            .label
+            .filter(|_| field.is_own && field.ty.size() > WORD)
+            && let Some(is_vacant) = field.ty.is_vacant(bytes)
+        {
+            let payload = match &field.ty.shape {
+                Shape::Enum(_, variants) => variants
+                    .iter()
+                    .map(|variant| variant.size())
+                    .max()
+                    .unwrap_or(0),
+                _ => field.ty.size(),
+            };
+            let occupancy = self.census.occupancy.entry(label).or_default();
+            occupancy.values += 1;
+            occupancy.occupied += u64::from(!is_vacant);
+            occupancy.boxed_bytes += if is_vacant { 0 } else { payload as u64 };
+        }
+    }
+
+    fn leaf(&mut self, ty: &Rc<Type>, bytes: &[u8], via: Via) {
+        match &ty.shape {
+            Shape::Owner(owner @ Owner::Counted(_)) => {
+                if let Some((to, _)) = self.memory.follow(owner, bytes)
+                    && self.memory.strong_count(to) > Some(1)
+                {
+                    self.census.shares.push(Share {
+                        from: self.block,
+                        to,
+                        label: via.label,
+                    });
+                }
+            }
+            &Shape::Owner(Owner::Box(pointer))
+                if matches!(pointer.tail, Tail::None | Tail::Vtable(_)) =>
+            {
+                let is_dyn = pointer.tail != Tail::None;
+                let item = self
+                    .memory
+                    .pointee(pointer, false, bytes)
+                    .map(|(item, _)| item);
+                if let Some(item) = item.as_ref().filter(|_| is_dyn) {
+                    self.count_of(ty)
+                        .behind
+                        .entry(item.key)
+                        .or_insert_with(|| (Rc::clone(item), 0))
+                        .1 += 1;
+                }
+                let key = item
+                    .as_ref()
+                    .filter(|_| !via.is_pinned)
+                    .map(|item| item.key);
+                let boxes = self
+                    .census
+                    .boxes
+                    .entry((via.label, ty.key))
+                    .or_insert(Boxes {
+                        count: 0,
+                        is_dyn,
+                        item,
+                    });
+                boxes.count += 1;
+                boxes.item.take_if(|item| Some(item.key) != key);
+            }
+            _ => {}
+        }
+    }
+}

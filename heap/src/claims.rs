@@ -1,0 +1,344 @@
+//! Gives each block its contents and its holder, by following pointers from all that has a type.
+//!
+//! A value that has been moved leaves a stale copy on the stack. So what a variable says about a
+//! block gives way to what an owner in the heap says.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::contents::{Contents, Form, Memory};
+use crate::labels::LabelId;
+use crate::shape::{Owner, Shape, Type, WORD};
+use crate::sites::Sites;
+use crate::snapshot::{BlockId, word_at};
+use crate::variables;
+use crate::walk::{Via, Visitor, child_nodes, each_run, walk};
+
+/// The parent of a block that no other block holds.
+pub(crate) const NO_BLOCK: BlockId = BlockId::MAX;
+
+/// How well a block's holder is known. A stronger claim replaces a weaker one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Grip {
+    None,
+    /// Only a raw pointer leads to it.
+    Pointer,
+    /// Its owner is in a block that is being freed, and may have been moved out of that.
+    Fading,
+    Variable,
+    Owner,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    pub contents: Contents,
+    pub parent: BlockId,
+    pub label: LabelId,
+}
+
+/// Each is indexed by block.
+pub(crate) struct Claims {
+    pub all: Vec<Claim>,
+    pub grips: Vec<Grip>,
+}
+
+pub(crate) fn find(memory: Memory<'_>, sites: &Sites<'_>) -> Claims {
+    let count = memory.snapshot.blocks.len();
+    let unknown = Claim {
+        contents: Contents::default(),
+        parent: NO_BLOCK,
+        label: LabelId::INHERITED,
+    };
+    let mut search = Search {
+        memory,
+        sites,
+        claims: Claims {
+            all: vec![unknown; count],
+            grips: vec![Grip::None; count],
+        },
+        unread: Vec::new(),
+        source: (NO_BLOCK, Grip::Variable),
+        referents: Vec::new(),
+    };
+    search.read_variables();
+    search.ask_sites();
+    search.find_lists();
+    search.name_the_rest();
+    search.claims
+}
+
+struct Search<'a> {
+    memory: Memory<'a>,
+    sites: &'a Sites<'a>,
+    claims: Claims,
+    /// Blocks whose contents are known, and whose own pointers are yet to be followed.
+    unread: Vec<BlockId>,
+    /// The block that is being read, and the grip of the owners in it.
+    source: (BlockId, Grip),
+    /// Values outside the heap that the variable being read refers to.
+    referents: Vec<(u64, Rc<Type>, Via)>,
+}
+
+impl Search<'_> {
+    fn read_variables(&mut self) {
+        let mut seen = FxHashSet::default();
+        for variable in variables::all(self.memory) {
+            self.source = (NO_BLOCK, Grip::Variable);
+            walk(
+                &variable.ty,
+                &variable.bytes,
+                1,
+                Via::new(variable.label),
+                self,
+            );
+            while let Some((address, ty, via)) = self.referents.pop() {
+                let bytes = self.memory.snapshot.memory(address, ty.size());
+                if let Some(bytes) = bytes.filter(|_| seen.insert((address, ty.key))) {
+                    walk(&ty, bytes, 1, via, self);
+                }
+            }
+            self.read_blocks();
+        }
+    }
+
+    /// Types the blocks that nothing has led to, where their sites can.
+    fn ask_sites(&mut self) {
+        for id in self.memory.snapshot.ids() {
+            if !self.claims.all[id as usize].contents.is_known()
+                && let Some(contents) = self
+                    .sites
+                    .contents(id)
+                    .filter(|contents| !self.is_outgrown(id, contents))
+            {
+                self.set_contents(id, contents);
+                self.read_blocks();
+            }
+        }
+    }
+
+    /// A table that grows copies its items, and then frees its old block.
+    fn is_outgrown(&self, id: BlockId, contents: &Contents) -> bool {
+        let snapshot = self.memory.snapshot;
+        let new = || {
+            self.sites
+                .contents(snapshot.block_at(snapshot.last_allocated)?)
+        };
+        contents.form == Form::Table
+            && snapshot.block(id).address == snapshot.released
+            && snapshot.last_allocated != snapshot.released
+            && new().is_some_and(|new| new.form == Form::Table && { new.item } == { contents.item })
+    }
+
+    /// Looks for the words of each list that has no length yet, in all memory that has no type.
+    /// The length is believed only if every copy that is found agrees.
+    fn find_lists(&mut self) {
+        let snapshot = self.memory.snapshot;
+        let untyped = Vec::from_iter(
+            snapshot
+                .ids()
+                .filter(|&id| !self.claims.all[id as usize].contents.is_known()),
+        );
+        let lists = untyped
+            .iter()
+            .filter_map(|&id| Some((snapshot.block(id).address, self.sites.list(id)?)));
+        let lists = FxHashMap::from_iter(lists);
+        let roots = snapshot
+            .roots
+            .iter()
+            .map(|range| snapshot.memory(range.start, (range.end - range.start) as usize));
+        // A list's own block may have stale words in its spare capacity.
+        let others = untyped
+            .iter()
+            .filter(|&&id| self.sites.list(id).is_none())
+            .map(|&id| snapshot.bytes_of(id));
+
+        let mut found = FxHashMap::<BlockId, Option<Contents>>::default();
+        for bytes in roots.chain(others).flatten().filter(|_| !lists.is_empty()) {
+            for offset in (0..bytes.len()).step_by(WORD) {
+                if let Some(list @ Owner::List { pointer, .. }) =
+                    word_at(bytes, offset).and_then(|word| lists.get(&word))
+                    && let Some(start) = offset.checked_sub(*pointer)
+                    && let Some((id, contents)) = self.memory.follow(list, &bytes[start..])
+                {
+                    found
+                        .entry(id)
+                        .or_insert(Some(contents))
+                        .take_if(|earlier| *earlier != contents);
+                }
+            }
+        }
+        // Every list starts empty, so such a copy proves nothing.
+        let mut agreed = Vec::from_iter(
+            found
+                .into_iter()
+                .filter_map(|(id, contents)| Some((id, contents.filter(|it| it.length > 0)?))),
+        );
+        agreed.sort_unstable_by_key(|&(id, _)| id);
+        for (id, contents) in agreed {
+            if !self.claims.all[id as usize].contents.is_known() {
+                self.set_contents(id, contents);
+                self.read_blocks();
+            }
+        }
+    }
+
+    /// Names the holders that no field or variable has named.
+    fn name_the_rest(&mut self) {
+        let mut of_lines = FxHashMap::default();
+        let mut chain = Vec::new();
+        for mut id in self.memory.snapshot.ids() {
+            while self.claims.all[id as usize].label == LabelId::INHERITED {
+                // This stays if the block has no parent. It also ends the way round a cycle.
+                let call = self.memory.snapshot.block(id).call;
+                let claim = &mut self.claims.all[id as usize];
+                claim.label = *of_lines
+                    .entry(call)
+                    .or_insert_with(|| self.sites.label(call));
+                if claim.parent != NO_BLOCK {
+                    chain.push(id);
+                    id = claim.parent;
+                }
+            }
+            while let Some(id) = chain.pop() {
+                let Claim {
+                    parent, contents, ..
+                } = self.claims.all[id as usize];
+                let parent = self.claims.all[parent as usize];
+                // All the nodes of a tree are its holder's own blocks.
+                let is_same_tree = contents.form == Form::Node
+                    && parent.contents.form == Form::Node
+                    && { contents.item } == { parent.contents.item };
+                self.claims.all[id as usize].label = if is_same_tree {
+                    parent.label
+                } else {
+                    parent.label.items()
+                };
+            }
+        }
+    }
+
+    fn read_blocks(&mut self) {
+        let memory = self.memory;
+        while let Some(id) = self.unread.pop() {
+            let is_released = memory.snapshot.block(id).address == memory.snapshot.released;
+            self.source = (
+                id,
+                if is_released {
+                    Grip::Fading
+                } else {
+                    Grip::Owner
+                },
+            );
+            let contents = self.claims.all[id as usize].contents;
+            each_run(memory, id, contents, |ty, bytes, count| {
+                walk(ty, bytes, count, Via::new(LabelId::INHERITED), self)
+            });
+            for (child, contents) in child_nodes(memory, id, contents) {
+                self.offer(child, contents, LabelId::INHERITED);
+            }
+        }
+    }
+
+    fn set_contents(&mut self, id: BlockId, contents: Contents) {
+        if contents.is_known() && !self.is_same(&self.claims.all[id as usize].contents, &contents) {
+            self.claims.all[id as usize].contents = contents;
+            self.unread.push(id);
+        }
+    }
+
+    /// Two units may each describe the items' type.
+    fn is_same(&self, one: &Contents, other: &Contents) -> bool {
+        let key = |contents: &Contents| self.memory.types.get(contents.item).key;
+        Contents {
+            item: other.item,
+            ..*one
+        } == *other
+            && key(one) == key(other)
+    }
+
+    fn offer(&mut self, id: BlockId, contents: Contents, label: LabelId) {
+        let (parent, grip) = self.source;
+        let (old, old_grip) = (self.claims.all[id as usize], self.claims.grips[id as usize]);
+        let is_stronger = match grip {
+            // Of two names for one value, that of a field says more. Otherwise the outer one does.
+            Grip::Variable if old_grip == grip => {
+                let labels = self.memory.types.labels.borrow();
+                let is_better = !labels.is_field(old.label)
+                    && (labels.is_field(label)
+                        || labels.is_own(label)
+                        || !labels.is_own(old.label));
+                is_better && contents.is_known() && self.is_same(&old.contents, &contents)
+            }
+            _ => grip > old_grip,
+        };
+        // A stale variable may point to a block that has since been allocated for another type.
+        let is_stale = || {
+            let own = self.sites.contents(id).filter(|_| {
+                contents.is_known()
+                    && contents.form != Form::List
+                    && contents.form != Form::Remainder
+            });
+            own.is_some_and(|own| !self.is_same(&own, &contents))
+        };
+        if is_stronger && (grip == Grip::Owner || !is_stale()) {
+            self.claims.all[id as usize] = Claim {
+                parent,
+                label,
+                ..old
+            };
+            self.claims.grips[id as usize] = grip;
+            self.set_contents(id, contents);
+        }
+    }
+
+    fn offer_pointer(&mut self, address: u64, label: LabelId) {
+        let (parent, _) = self.source;
+        if let Some(id) = self.memory.snapshot.block_around(address)
+            && id != parent
+            && self.claims.grips[id as usize] == Grip::None
+            // A bare pointer in a variable is only passing through.
+            && (parent != NO_BLOCK || self.memory.types.labels.borrow().is_field(label))
+        {
+            let claim = &mut self.claims.all[id as usize];
+            (claim.parent, claim.label) = (parent, label);
+            self.claims.grips[id as usize] = Grip::Pointer;
+        }
+    }
+}
+
+impl Visitor for Search<'_> {
+    fn enter(&mut self, ty: &Rc<Type>, _: usize) -> bool {
+        ty.has_links
+    }
+
+    fn leaf(&mut self, ty: &Rc<Type>, bytes: &[u8], via: Via) {
+        match &ty.shape {
+            Shape::Owner(owner) => {
+                if let Some((id, contents)) = self.memory.follow(owner, bytes) {
+                    self.offer(id, contents, via.label);
+                }
+            }
+            Shape::Words => {
+                for word in bytes.as_chunks::<WORD>().0 {
+                    self.offer_pointer(u64::from_le_bytes(*word), via.label);
+                }
+            }
+            // The optimiser may have dropped a variable, and kept a reference to it.
+            Shape::Reference(target) if self.source.0 == NO_BLOCK => {
+                let is_outside_heap = |address: &u64| {
+                    self.memory
+                        .snapshot
+                        .roots
+                        .iter()
+                        .any(|range| range.contains(address))
+                };
+                if let Some(address) = word_at(bytes, 0).filter(is_outside_heap) {
+                    self.referents
+                        .push((address, self.memory.types.load(*target), via));
+                }
+            }
+            _ => {}
+        }
+    }
+}

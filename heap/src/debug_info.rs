@@ -1,0 +1,370 @@
+//! A program's DWARF, with an index of its types, functions, statics and vtables.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use gimli::{AttributeValue, DwAt, DwTag, EndianSlice, LittleEndian, Operation, UnitOffset};
+use object::{Object, ObjectSection};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) type Slice = EndianSlice<'static, LittleEndian>;
+
+/// One entry of the debug information.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Entry {
+    unit: u32,
+    offset: u32,
+}
+
+/// The debug information of a program.
+pub struct DebugInfo {
+    pub(crate) dwarf: gimli::Dwarf<Slice>,
+    units: Vec<Unit>,
+    /// In the order of their addresses.
+    functions: Vec<(Range<u64>, Entry)>,
+    pub(crate) statics: Vec<(u64, Entry)>,
+    /// By address. The linker may have given equal vtables of several types one.
+    pub(crate) vtables: FxHashMap<u64, Vec<Entry>>,
+}
+
+struct Unit {
+    inner: gimli::Unit<Slice>,
+    /// Each module's path, with `::` after it.
+    modules: Vec<String>,
+    /// Each type's offset, the index of its module, and its name.
+    types: Vec<(u32, u32, &'static [u8])>,
+    functions: Vec<(Range<u64>, u32)>,
+    /// Each static's address and offset, and whether it is a vtable.
+    variables: Vec<(u64, u32, bool)>,
+}
+
+impl DebugInfo {
+    /// Indexes the file of a program, on all cores. The file stays mapped for the rest of the process.
+    pub fn read(program: &'static [u8]) -> Result<DebugInfo> {
+        let file = object::File::parse(program).context("cannot read the program's file")?;
+        let dwarf = gimli::Dwarf::load(|id| {
+            let section = file.section_by_name(id.name());
+            let data = section
+                .map(|section| section.compressed_data())
+                .transpose()?;
+            let is_plain = data.is_none_or(|data| data.format == object::CompressionFormat::None);
+            ensure!(
+                is_plain,
+                "the linker has compressed the debug information. Turn that off"
+            );
+            Ok(Slice::new(data.map_or(&[], |data| data.data), LittleEndian))
+        })?;
+        let mut headers = Vec::new();
+        let mut all = dwarf.units();
+        while let Ok(Some(header)) = all.next() {
+            headers.push(header);
+        }
+        let index = |header| Unit::index(&dwarf, header).ok();
+        let units: Vec<_> = headers
+            .into_par_iter()
+            .with_max_len(1)
+            .filter_map(index)
+            .collect();
+        ensure!(
+            units.iter().any(|unit| !unit.types.is_empty()),
+            "the program has no debug information about types. If the linker strips it, turn that off"
+        );
+
+        let (mut functions, mut statics) = (Vec::new(), Vec::new());
+        let mut vtables = FxHashMap::<_, Vec<_>>::default();
+        for (unit, own) in (0..).zip(&units) {
+            let placed = own.functions.iter().cloned();
+            functions.extend(placed.map(|(range, offset)| (range, Entry { unit, offset })));
+            for &(address, offset, is_vtable) in &own.variables {
+                match is_vtable {
+                    true => vtables
+                        .entry(address)
+                        .or_default()
+                        .push(Entry { unit, offset }),
+                    false => statics.push((address, Entry { unit, offset })),
+                }
+            }
+        }
+        functions.sort_unstable_by_key(|(range, _)| range.start);
+        Ok(DebugInfo {
+            dwarf,
+            units,
+            functions,
+            statics,
+            vtables,
+        })
+    }
+
+    pub(crate) fn unit(&self, entry: Entry) -> &gimli::Unit<Slice> {
+        &self.units[entry.unit as usize].inner
+    }
+
+    fn parsed(&self, entry: Entry) -> Option<gimli::DebuggingInformationEntry<'_, '_, Slice>> {
+        self.unit(entry)
+            .entry(UnitOffset(entry.offset as usize))
+            .ok()
+    }
+
+    pub(crate) fn tag(&self, entry: Entry) -> Option<DwTag> {
+        Some(self.parsed(entry)?.tag())
+    }
+
+    pub(crate) fn attribute(&self, entry: Entry, name: DwAt) -> Option<AttributeValue<Slice>> {
+        self.parsed(entry)?.attr_value(name).ok()?
+    }
+
+    pub(crate) fn name(&self, entry: Entry) -> Option<&'static str> {
+        let value = self.attribute(entry, gimli::DW_AT_name)?;
+        str::from_utf8(
+            self.dwarf
+                .attr_string(self.unit(entry), value)
+                .ok()?
+                .slice(),
+        )
+        .ok()
+    }
+
+    /// A negative number comes in two's complement. Of a larger one, only the low 64 bits come.
+    pub(crate) fn number(&self, entry: Entry, name: DwAt) -> Option<u64> {
+        match self.attribute(entry, name)? {
+            AttributeValue::Sdata(number) => Some(number as u64),
+            AttributeValue::Block(bytes) => Some(u64::from_le_bytes(*bytes.slice().first_chunk()?)),
+            other => other.udata_value(),
+        }
+    }
+
+    /// The entry that an attribute refers to.
+    pub(crate) fn follow(&self, entry: Entry, name: DwAt) -> Option<Entry> {
+        let (unit, offset) = match self.attribute(entry, name)? {
+            AttributeValue::UnitRef(offset) => (entry.unit as usize, offset),
+            AttributeValue::DebugInfoRef(offset) => {
+                let is_before =
+                    |unit: &Unit| unit.inner.header.offset().as_debug_info_offset() <= Some(offset);
+                let unit = self.units.partition_point(is_before).checked_sub(1)?;
+                (unit, offset.to_unit_offset(&self.units[unit].inner.header)?)
+            }
+            _ => return None,
+        };
+        Some(Entry {
+            unit: unit as u32,
+            offset: offset.0 as u32,
+        })
+    }
+
+    pub(crate) fn children(&self, entry: Entry) -> Vec<(DwTag, Entry)> {
+        let mut all = Vec::new();
+        let mut read = || {
+            let mut raw = self
+                .unit(entry)
+                .entries_raw(Some(UnitOffset(entry.offset as usize)))?;
+            loop {
+                let (depth, offset) = (raw.next_depth(), raw.next_offset().0 as u32);
+                if let Some(abbreviation) = raw.read_abbreviation()? {
+                    all.extend(
+                        (depth == 1).then_some((abbreviation.tag(), Entry { offset, ..entry })),
+                    );
+                    raw.skip_attributes(abbreviation.attributes())?;
+                }
+                if raw.next_depth() <= 0 {
+                    return gimli::Result::Ok(());
+                }
+            }
+        };
+        _ = read();
+        all
+    }
+
+    pub(crate) fn child(&self, entry: Entry, wanted: gimli::DwTag) -> Option<Entry> {
+        let mut children = self.children(entry).into_iter();
+        children
+            .find(|&(tag, _)| tag == wanted)
+            .map(|(_, child)| child)
+    }
+
+    pub(crate) fn members(&self, entry: Entry) -> impl Iterator<Item = Entry> + use<> {
+        let children = self.children(entry).into_iter();
+        children
+            .filter(|&(tag, _)| tag == gimli::DW_TAG_member)
+            .map(|(_, member)| member)
+    }
+
+    pub(crate) fn offset(&self, member: Entry) -> usize {
+        self.number(member, gimli::DW_AT_data_member_location)
+            .unwrap_or(0) as usize
+    }
+
+    /// Whether the code of a block or an inlined call has `address`.
+    pub(crate) fn covers(&self, entry: Entry, address: u64) -> bool {
+        let ranges = self
+            .parsed(entry)
+            .and_then(|parsed| self.dwarf.die_ranges(self.unit(entry), &parsed).ok());
+        ranges.is_some_and(|mut ranges| {
+            std::iter::from_fn(|| ranges.next().ok()?)
+                .any(|range| (range.begin..range.end).contains(&address))
+        })
+    }
+
+    /// The full path of the file that declares it, and the line.
+    pub(crate) fn declaration(&self, entry: Entry) -> Option<(String, u32)> {
+        let AttributeValue::FileIndex(index) = self.attribute(entry, gimli::DW_AT_decl_file)?
+        else {
+            return None;
+        };
+        let unit = self.unit(entry);
+        let header = unit.line_program.as_ref()?.header();
+        let file = header.file(index)?;
+        let text = |value| self.dwarf.attr_string(unit, value).ok();
+        let parts = [
+            unit.comp_dir,
+            file.directory(header).and_then(text),
+            text(file.path_name()),
+        ];
+        let parts = parts
+            .iter()
+            .flatten()
+            .filter_map(|part| str::from_utf8(part.slice()).ok());
+        let path = std::path::PathBuf::from_iter(parts);
+        Some((
+            path.to_str()?.into(),
+            self.number(entry, gimli::DW_AT_decl_line)? as u32,
+        ))
+    }
+
+    /// A type's name with its module's path.
+    pub(crate) fn path(&self, entry: Entry) -> Option<String> {
+        let unit = &self.units[entry.unit as usize];
+        let index = unit
+            .types
+            .binary_search_by_key(&entry.offset, |&(offset, ..)| offset)
+            .ok()?;
+        let (_, module, name) = unit.types[index];
+        Some(unit.modules[module as usize].clone() + str::from_utf8(name).ok()?)
+    }
+
+    pub(crate) fn function_at(&self, address: u64) -> Option<Entry> {
+        let after = self
+            .functions
+            .partition_point(|(range, _)| range.start <= address);
+        let (range, entry) = &self.functions[after.checked_sub(1)?];
+        range.contains(&address).then_some(*entry)
+    }
+
+    /// The entries of each of these types. Paths are as [`boxscore_symbols::type_path`] writes them.
+    pub(crate) fn find_types(&self, paths: &FxHashSet<String>) -> FxHashMap<String, Vec<Entry>> {
+        fn stem(name: &[u8]) -> &[u8] {
+            let plain = name.split(|&byte| byte == b'<').next().unwrap_or(name);
+            plain.rsplit(|&byte| byte == b':').next().unwrap_or(plain)
+        }
+        let stems = FxHashSet::from_iter(paths.iter().map(|path| stem(path.as_bytes())));
+        let in_unit = |(unit, own): (usize, &Unit)| {
+            let likely = own
+                .types
+                .iter()
+                .filter(|(.., name)| stems.contains(stem(name)));
+            let named = likely.filter_map(|&(offset, ..)| {
+                let entry = Entry {
+                    unit: unit as u32,
+                    offset,
+                };
+                Some((boxscore_symbols::type_path(&self.path(entry)?), entry))
+            });
+            Vec::from_iter(named.filter(|(path, _)| paths.contains(path)))
+        };
+        let all: Vec<_> = self
+            .units
+            .par_iter()
+            .enumerate()
+            .flat_map_iter(in_unit)
+            .collect();
+        let mut found = FxHashMap::<_, Vec<_>>::default();
+        for (path, entry) in all {
+            found.entry(path).or_default().push(entry);
+        }
+        found
+    }
+}
+
+impl Unit {
+    /// Reads what is declared directly in a module, and skips all that lies inside those entries.
+    fn index(dwarf: &gimli::Dwarf<Slice>, header: gimli::UnitHeader<Slice>) -> gimli::Result<Unit> {
+        let inner = dwarf.unit(header)?;
+        let mut modules = vec![String::new()];
+        let (mut types, mut functions, mut variables) = (Vec::new(), Vec::new(), Vec::new());
+        // The modules around the next entry. The unit itself stands for the outermost.
+        let mut open = vec![0];
+        let mut raw = inner.entries_raw(None)?;
+        while !raw.is_empty() {
+            let (depth, offset) = (raw.next_depth().max(0) as usize, raw.next_offset().0 as u32);
+            let Some(abbreviation) = raw.read_abbreviation()? else {
+                continue;
+            };
+            if depth == 0 || depth > open.len() {
+                raw.skip_attributes(abbreviation.attributes())?;
+                continue;
+            }
+            open.truncate(depth);
+            let module = open[depth - 1];
+            let tag = abbreviation.tag();
+            let (mut name, mut address, mut length) = (&[][..], 0, 0);
+            for specification in abbreviation.attributes() {
+                let attribute = raw.read_attribute(*specification)?;
+                match attribute.name() {
+                    gimli::DW_AT_name if tag != gimli::DW_TAG_subprogram => {
+                        name = dwarf.attr_string(&inner, attribute.value())?.slice();
+                    }
+                    gimli::DW_AT_low_pc => {
+                        address = dwarf.attr_address(&inner, attribute.value())?.unwrap_or(0)
+                    }
+                    gimli::DW_AT_high_pc => length = attribute.udata_value().unwrap_or(0),
+                    gimli::DW_AT_location => {
+                        address = fixed_address(dwarf, &inner, &attribute).unwrap_or(0)
+                    }
+                    _ => {}
+                }
+            }
+            match tag {
+                gimli::DW_TAG_namespace => {
+                    open.push(modules.len());
+                    modules.push(format!(
+                        "{}{}::",
+                        modules[module],
+                        String::from_utf8_lossy(name)
+                    ));
+                }
+                // The linker gives what it has dropped the address 0.
+                gimli::DW_TAG_subprogram if address != 0 => {
+                    functions.push((address..address.saturating_add(length), offset))
+                }
+                gimli::DW_TAG_variable if address != 0 => {
+                    variables.push((address, offset, name.ends_with(b"{vtable}")))
+                }
+                gimli::DW_TAG_subprogram | gimli::DW_TAG_variable => {}
+                _ if name.is_empty() => {}
+                _ => types.push((offset, module as u32, name)),
+            }
+        }
+        Ok(Unit {
+            inner,
+            modules,
+            types,
+            functions,
+            variables,
+        })
+    }
+}
+
+/// `None` for a thread-local, or for a static that the optimiser has split up.
+fn fixed_address(
+    dwarf: &gimli::Dwarf<Slice>,
+    unit: &gimli::Unit<Slice>,
+    location: &gimli::Attribute<Slice>,
+) -> Option<u64> {
+    let mut operations = location.exprloc_value()?.operations(unit.encoding());
+    let address = match operations.next().ok()?? {
+        Operation::Address { address } => address,
+        Operation::AddressIndex { index } => dwarf.address(unit, index).ok()?,
+        _ => return None,
+    };
+    operations.next().ok()?.is_none().then_some(address)
+}

@@ -1,0 +1,212 @@
+//! Adds up the tree of blocks by holder.
+
+use boxscore_format::results::heap::{Branch, Holder};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::census::Share;
+use crate::claims::{Claims, NO_BLOCK};
+use crate::contents::Memory;
+use crate::labels::LabelId;
+use crate::snapshot::BlockId;
+
+const MOST_HOLDERS: usize = 500;
+/// A branch with less than this share of the heap is too narrow to draw.
+const NARROWEST_BRANCH: u64 = 500;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Amount {
+    pub blocks: u64,
+    pub bytes: u64,
+}
+
+#[derive(Default)]
+struct Total {
+    direct: Amount,
+    retained_bytes: u64,
+    /// While the walk is under a block of this holder, the path at which it entered the outermost.
+    open_at: Option<usize>,
+}
+
+/// A sequence of holders. None comes twice in it, so recursion is folded.
+struct Path {
+    label: LabelId,
+    parent: usize,
+    bytes: u64,
+}
+
+pub(crate) struct Holders {
+    totals: FxHashMap<LabelId, Total>,
+    /// The first is the empty path.
+    paths: Vec<Path>,
+    /// All that lies under each of the blocks that were asked about.
+    pub under: FxHashMap<BlockId, Amount>,
+}
+
+/// A block that the walk is under.
+struct Open {
+    id: BlockId,
+    path: usize,
+    is_outermost: bool,
+    /// What had been passed before it.
+    before: Amount,
+}
+
+impl Holders {
+    pub fn of(
+        memory: Memory<'_>,
+        claims: &Claims,
+        shares: &[Share],
+        asked: impl Iterator<Item = BlockId>,
+    ) -> Holders {
+        let mut holders = Holders {
+            totals: FxHashMap::default(),
+            paths: vec![Path {
+                label: LabelId::INHERITED,
+                parent: 0,
+                bytes: 0,
+            }],
+            under: asked.map(|id| (id, Amount::default())).collect(),
+        };
+        holders.walk(memory, claims);
+        // A field also points to the blocks that it shares with others.
+        let foreign = shares
+            .iter()
+            .filter(|share| claims.all[share.to as usize].label != share.label);
+        for (label, id) in FxHashSet::from_iter(foreign.map(|share| (share.label, share.to))) {
+            let direct = &mut holders.totals.entry(label).or_default().direct;
+            direct.blocks += 1;
+            direct.bytes += memory.snapshot.block(id).size as u64;
+        }
+        for index in (1..holders.paths.len()).rev() {
+            let Path { parent, bytes, .. } = holders.paths[index];
+            holders.paths[parent].bytes += bytes;
+        }
+        holders
+    }
+
+    fn walk(&mut self, memory: Memory<'_>, claims: &Claims) {
+        let count = claims.all.len();
+        // The last entry has the first of the blocks with no parent.
+        let mut first_child = vec![NO_BLOCK; count + 1];
+        let mut next_sibling = vec![NO_BLOCK; count];
+        for (id, claim) in claims.all.iter().enumerate().rev() {
+            next_sibling[id] = std::mem::replace(
+                &mut first_child[(claim.parent as usize).min(count)],
+                id as BlockId,
+            );
+        }
+        let mut steps = FxHashMap::<(usize, LabelId), usize>::default();
+        let mut open = Vec::<Open>::new();
+        let mut passed = Amount::default();
+        let mut id = first_child[count];
+        loop {
+            if id == NO_BLOCK {
+                let Some(closed) = open.pop() else {
+                    return;
+                };
+                let under = Amount {
+                    blocks: passed.blocks - closed.before.blocks,
+                    bytes: passed.bytes - closed.before.bytes,
+                };
+                self.under
+                    .entry(closed.id)
+                    .and_modify(|amount| *amount = under);
+                if closed.is_outermost {
+                    let total = self
+                        .totals
+                        .entry(claims.all[closed.id as usize].label)
+                        .or_default();
+                    total.retained_bytes += under.bytes;
+                    total.open_at = None;
+                }
+                id = next_sibling[closed.id as usize];
+                continue;
+            }
+            let (label, size) = (
+                claims.all[id as usize].label,
+                memory.snapshot.block(id).size as u64,
+            );
+            let total = self.totals.entry(label).or_default();
+            let is_outermost = total.open_at.is_none();
+            let path = *total.open_at.get_or_insert_with(|| {
+                let parent = open.last().map_or(0, |outer| outer.path);
+                *steps.entry((parent, label)).or_insert_with(|| {
+                    self.paths.push(Path {
+                        label,
+                        parent,
+                        bytes: 0,
+                    });
+                    self.paths.len() - 1
+                })
+            });
+            open.push(Open {
+                id,
+                path,
+                is_outermost,
+                before: passed,
+            });
+            self.paths[path].bytes += size;
+            for amount in [&mut total.direct, &mut passed] {
+                amount.blocks += 1;
+                amount.bytes += size;
+            }
+            id = first_child[id as usize];
+        }
+    }
+
+    pub fn list(&self, memory: Memory<'_>) -> Vec<Holder> {
+        let labels = memory.types.labels.borrow();
+        let mut widest = FxHashMap::<LabelId, usize>::default();
+        for (index, path) in self.paths.iter().enumerate().skip(1) {
+            let best = widest.entry(path.label).or_insert(index);
+            *best = if path.bytes > self.paths[*best].bytes {
+                index
+            } else {
+                *best
+            };
+        }
+        let holder = |(&label, total): (&LabelId, &Total)| {
+            let inwards = std::iter::successors(widest.get(&label).copied(), |&index| {
+                Some(self.paths[index].parent).filter(|&parent| parent != 0)
+            });
+            let mut names =
+                Vec::from_iter(inwards.map(|index| labels.name(self.paths[index].label)));
+            names.reverse();
+            Holder {
+                field: labels.name(label),
+                path: if names.is_empty() {
+                    labels.name(label)
+                } else {
+                    names.join(" > ")
+                },
+                blocks: total.direct.blocks,
+                bytes: total.direct.bytes,
+                retained_bytes: total.retained_bytes,
+                definition: labels.get(label).definition.clone(),
+            }
+        };
+        let mut all = Vec::from_iter(self.totals.iter().map(holder));
+        all.sort_by(|a, b| {
+            (b.retained_bytes, b.bytes, &a.field).cmp(&(a.retained_bytes, a.bytes, &b.field))
+        });
+        all.truncate(MOST_HOLDERS);
+        all
+    }
+
+    pub fn tree(&self, memory: Memory<'_>) -> Vec<Branch> {
+        let labels = memory.types.labels.borrow();
+        let mut branches = Vec::new();
+        let mut indexes = FxHashMap::default();
+        for (index, path) in self.paths.iter().enumerate().skip(1) {
+            if path.bytes * NARROWEST_BRANCH >= self.paths[0].bytes {
+                indexes.insert(index, branches.len());
+                branches.push(Branch {
+                    field: labels.name(path.label),
+                    parent: indexes.get(&path.parent).copied(),
+                    bytes: path.bytes,
+                });
+            }
+        }
+        branches
+    }
+}

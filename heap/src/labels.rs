@@ -1,0 +1,72 @@
+//! The names of the things that hold blocks.
+
+use boxscore_format::results::heap::Definition;
+use rustc_hash::FxHashMap;
+
+/// Labels come in pairs: a holder, and then the items of what it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct LabelId(u32);
+
+impl LabelId {
+    /// Stands for the items of whatever holds the block around this one.
+    pub const INHERITED: LabelId = LabelId(u32::MAX);
+
+    /// `Order.items[]`, for `Order.items`.
+    pub fn items(self) -> LabelId {
+        LabelId(self.0 | 1)
+    }
+
+    pub fn is_of_items(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    /// A field of the type with this path, less its generic arguments.
+    Field(String),
+    Variable,
+    /// Several fields share the blocks.
+    Shared,
+    /// The holder is unknown, so the line that allocated the blocks stands in.
+    Line,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Label {
+    pub name: String,
+    pub role: Role,
+    pub definition: Definition,
+}
+
+#[derive(Default)]
+pub(crate) struct Labels {
+    all: Vec<Label>,
+    ids: FxHashMap<Label, LabelId>,
+}
+
+impl Labels {
+    pub fn add(&mut self, label: Label) -> LabelId {
+        *self.ids.entry(label).or_insert_with_key(|label| {
+            self.all.push(label.clone());
+            LabelId(2 * (self.all.len() as u32 - 1))
+        })
+    }
+
+    /// The holder, whether `id` is of it or of its items.
+    pub fn get(&self, id: LabelId) -> &Label {
+        &self.all[id.0 as usize / 2]
+    }
+
+    pub fn name(&self, id: LabelId) -> String {
+        self.get(id).name.clone() + if id.is_of_items() { "[]" } else { "" }
+    }
+
+    pub fn is_field(&self, id: LabelId) -> bool {
+        id != LabelId::INHERITED && matches!(self.get(id).role, Role::Field(_))
+    }
+
+    pub fn is_own(&self, id: LabelId) -> bool {
+        self.get(id).definition.file.is_some()
+    }
+}

@@ -1,0 +1,212 @@
+//! Makes a tree of the blocks, in which each lies under the one that it would be freed with.
+//!
+//! A block with one owner already has its parent. So dominators are worked out only for the blocks
+//! that `Rc`s share, and for those on the way to them.
+
+use petgraph::algo::{dominators, kosaraju_scc};
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::Dfs;
+use rustc_hash::FxHashMap;
+
+use crate::census::Share;
+use crate::claims::{Claims, Grip, NO_BLOCK};
+use crate::contents::{Form, Memory};
+use crate::labels::{Label, LabelId, Role};
+use crate::snapshot::BlockId;
+
+/// Gives each claim the parent and the label that it has in the tree. Returns one block of each
+/// cycle that nothing reaches, with the field that closes it. All that it keeps alive is under it.
+pub(crate) fn make_tree(
+    memory: Memory<'_>,
+    claims: &mut Claims,
+    shares: &[Share],
+) -> Vec<(BlockId, LabelId)> {
+    // A raw pointer proves no ownership, so it must not close a cycle.
+    let mut pointed = Vec::new();
+    for (id, claim) in (0..).zip(&mut claims.all) {
+        if claims.grips[id as usize] == Grip::Pointer && claim.parent != NO_BLOCK {
+            pointed.push((id, std::mem::replace(&mut claim.parent, NO_BLOCK)));
+        }
+    }
+    let mut graph = Graph::of(memory, claims, shares);
+    let cycles = graph.hang_unreachable_cycles(memory, claims);
+    let dominators = dominators::simple_fast(&graph.edges, graph.root);
+    for node in graph.edges.node_indices() {
+        if let Some(dominator) = dominators.immediate_dominator(node) {
+            claims.all[graph.edges[node] as usize].parent = graph.edges[dominator];
+        }
+    }
+    graph.name_shared_blocks(memory, claims);
+    hang_by_pointers(claims, &pointed);
+    cycles
+}
+
+struct Graph {
+    /// An edge from the root has no label.
+    edges: DiGraph<BlockId, Option<LabelId>>,
+    root: NodeIndex,
+    nodes: FxHashMap<BlockId, NodeIndex>,
+    shared: Vec<BlockId>,
+}
+
+impl Graph {
+    fn of(memory: Memory<'_>, claims: &Claims, shares: &[Share]) -> Graph {
+        let mut edges = DiGraph::new();
+        let root = edges.add_node(NO_BLOCK);
+        let mut graph = Graph {
+            edges,
+            root,
+            nodes: FxHashMap::from_iter([(NO_BLOCK, root)]),
+            shared: Vec::new(),
+        };
+        for share in shares {
+            if !graph.nodes.contains_key(&share.to) {
+                graph.nodes.insert(share.to, graph.edges.add_node(share.to));
+                graph.shared.push(share.to);
+            }
+        }
+        for share in shares {
+            let from = graph.add_with_ancestors(share.from, claims);
+            graph
+                .edges
+                .add_edge(from, graph.nodes[&share.to], Some(share.label));
+        }
+        for id in &graph.shared {
+            // Any count that the heap does not explain is held from outside it.
+            let node = graph.nodes[id];
+            let found = graph.edges.edges_directed(node, petgraph::Incoming).count() as u64;
+            if memory.strong_count(*id) != Some(found) {
+                graph.edges.add_edge(root, node, None);
+            }
+        }
+        for id in blocks_on_loops(claims) {
+            graph.add_with_ancestors(id, claims);
+        }
+        graph
+    }
+
+    fn add_with_ancestors(&mut self, id: BlockId, claims: &Claims) -> NodeIndex {
+        let mut added = Vec::new();
+        let mut next = id;
+        while !self.nodes.contains_key(&next) {
+            self.nodes.insert(next, self.edges.add_node(next));
+            added.push(next);
+            next = claims.all[next as usize].parent;
+        }
+        for id in added {
+            let claim = &claims.all[id as usize];
+            self.edges.add_edge(
+                self.nodes[&claim.parent],
+                self.nodes[&id],
+                Some(claim.label),
+            );
+        }
+        self.nodes[&id]
+    }
+
+    fn hang_unreachable_cycles(
+        &mut self,
+        memory: Memory<'_>,
+        claims: &Claims,
+    ) -> Vec<(BlockId, LabelId)> {
+        let mut search = Dfs::new(&self.edges, self.root);
+        while search.next(&self.edges).is_some() {}
+        let mut cycles = Vec::new();
+        if search.discovered.is_full() {
+            return cycles;
+        }
+        // A cycle then comes before all that it keeps alive.
+        for component in kosaraju_scc(&self.edges).into_iter().rev() {
+            if search.discovered.contains(component[0].index()) {
+                continue;
+            }
+            let claim = |node: NodeIndex| &claims.all[self.edges[node] as usize];
+            let counted = component
+                .iter()
+                .copied()
+                .filter(|&node| claim(node).contents.form == Form::Counted);
+            let labels = memory.types.labels.borrow();
+            let head =
+                counted.min_by_key(|&node| (!labels.is_own(claim(node).label), claim(node).label));
+            cycles.extend(head.map(|head| (self.edges[head], claim(head).label)));
+            let head = head.unwrap_or(component[0]);
+            self.edges
+                .add_edge(self.root, head, Some(claim(head).label));
+            search.move_to(head);
+            while search.next(&self.edges).is_some() {}
+        }
+        cycles
+    }
+
+    /// A shared block goes with a field only if nothing else points to it.
+    fn name_shared_blocks(&self, memory: Memory<'_>, claims: &mut Claims) {
+        let mut of_types = FxHashMap::default();
+        for id in &self.shared {
+            let claim = &mut claims.all[*id as usize];
+            let mut edges = self
+                .edges
+                .edges_directed(self.nodes[id], petgraph::Incoming);
+            if edges.all(|edge| *edge.weight() == Some(claim.label)) {
+                continue;
+            }
+            let item = claim
+                .contents
+                .is_known()
+                .then(|| memory.types.get(claim.contents.item));
+            claim.label = *of_types
+                .entry(item.as_ref().map(|item| item.key))
+                .or_insert_with(|| {
+                    let name = item.as_ref().map_or("value".into(), |item| {
+                        if claim.contents.is_text {
+                            "str".into()
+                        } else {
+                            item.name()
+                        }
+                    });
+                    let definition = item
+                        .as_ref()
+                        .map(|item| item.definition.clone())
+                        .unwrap_or_default();
+                    memory.types.labels.borrow_mut().add(Label {
+                        name: format!("shared {name}"),
+                        role: Role::Shared,
+                        definition,
+                    })
+                });
+        }
+    }
+}
+
+/// One block of each loop of parents. `Rc`s with one owner each can make those.
+fn blocks_on_loops(claims: &Claims) -> Vec<BlockId> {
+    let mut first_seen_from = vec![NO_BLOCK; claims.all.len()];
+    let mut found = Vec::new();
+    for start in 0..claims.all.len() as BlockId {
+        let mut id = start;
+        while first_seen_from.get(id as usize) == Some(&NO_BLOCK) {
+            first_seen_from[id as usize] = start;
+            id = claims.all[id as usize].parent;
+        }
+        found.extend((first_seen_from.get(id as usize) == Some(&start)).then_some(id));
+    }
+    found
+}
+
+/// Puts each block under the one with a raw pointer to it, unless that one is already under it.
+fn hang_by_pointers(claims: &mut Claims, pointed: &[(BlockId, BlockId)]) {
+    if pointed.is_empty() {
+        return;
+    }
+    let mut trees = petgraph::unionfind::UnionFind::<BlockId>::new(claims.all.len());
+    for (id, claim) in (0..)
+        .zip(&claims.all)
+        .filter(|(_, claim)| claim.parent != NO_BLOCK)
+    {
+        trees.union(id, claim.parent);
+    }
+    for &(id, parent) in pointed {
+        if trees.union(id, parent) {
+            claims.all[id as usize].parent = parent;
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! A type's layout, and what its values own.
+
+use std::rc::Rc;
+
+use boxscore_format::results::heap::Definition;
+
+use crate::debug_info::Entry;
+use crate::labels::LabelId;
+use crate::snapshot::{number_at, word_at};
+
+pub(crate) const WORD: usize = 8;
+
+/// Each unit of a program describes its types anew. All descriptions of one type have one key.
+pub(crate) type Key = u32;
+
+pub(crate) struct Type {
+    /// Tells this description from all others.
+    pub id: u32,
+    pub entry: Entry,
+    pub key: Key,
+    pub path: String,
+    pub layout: Layout,
+    pub definition: Definition,
+    pub shape: Shape,
+    /// A value may hold an address.
+    pub has_links: bool,
+    /// The values inside a value cannot be counted without reading it.
+    pub varies: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Layout {
+    pub size: usize,
+    pub align: usize,
+    pub niche: Niche,
+}
+
+/// Bit patterns that no value has, and that an enum around it can use for its other variants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Niche {
+    pub count: u64,
+    /// The bytes of the number that has them.
+    pub size: usize,
+}
+
+pub(crate) enum Shape {
+    /// It holds no block.
+    Plain,
+    /// Any of its words may be an address: a raw pointer, a `usize` or a union.
+    Words,
+    Reference(Entry),
+    Array(Rc<Type>, usize),
+    Struct(Vec<Field>),
+    /// Without a tag, there is only one variant.
+    Enum(Option<Tag>, Vec<Variant>),
+    Owner(Owner),
+}
+
+#[derive(Clone)]
+pub(crate) struct Field {
+    pub name: String,
+    pub offset: usize,
+    pub ty: Rc<Type>,
+    /// A field of std's, or of a library's generic container, is not worth naming as a holder.
+    pub label: Option<LabelId>,
+    pub is_own: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Tag {
+    pub offset: usize,
+    pub size: usize,
+}
+
+pub(crate) struct Variant {
+    pub name: String,
+    /// `None` for the variant in whose niche the others' tags are.
+    pub tag: Option<u64>,
+    pub fields: Vec<Field>,
+}
+
+/// A type that says exactly what its block holds. The numbers are the offsets of its words.
+#[derive(Clone, Copy)]
+pub(crate) enum Owner {
+    Box(Pointer),
+    /// `Rc` or `Arc`. It points to a block that starts with the counts.
+    Counted(Pointer),
+    /// `Vec`, `String` or `VecDeque`.
+    List {
+        item: Entry,
+        pointer: usize,
+        capacity: usize,
+        length: usize,
+        head: Option<usize>,
+        is_text: bool,
+    },
+    /// What is left of a `Vec` that is being iterated by value.
+    Remainder {
+        item: Entry,
+        pointer: usize,
+        capacity: usize,
+        next: usize,
+        end: usize,
+    },
+    /// hashbrown's table.
+    Table {
+        item: Entry,
+        control: usize,
+        mask: usize,
+        length: usize,
+    },
+    /// The root of a B-tree. It points to a leaf, or to a node that starts with one.
+    Tree(Pointer),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pointer {
+    pub offset: usize,
+    pub target: Entry,
+    pub tail: Tail,
+}
+
+/// What a wide pointer has beside its address, with the offset of that word.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tail {
+    None,
+    Slice(usize),
+    Text(usize),
+    Vtable(usize),
+}
+
+impl Type {
+    pub fn size(&self) -> usize {
+        self.layout.size
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.definition.file.is_some()
+    }
+
+    pub fn name(&self) -> String {
+        boxscore_symbols::short_type(&boxscore_symbols::type_path(&self.path))
+    }
+
+    /// A field of a struct.
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        match &self.shape {
+            Shape::Struct(fields) => fields.iter().find(|field| field.name == name),
+            _ => None,
+        }
+    }
+
+    /// The index of the variant that a value of an enum has.
+    pub fn variant_of(&self, bytes: &[u8]) -> Option<usize> {
+        let Shape::Enum(tag, variants) = &self.shape else {
+            return None;
+        };
+        let Some(tag) = tag else {
+            return (variants.len() == 1).then_some(0);
+        };
+        let number = number_at(bytes, tag.offset, tag.size)?;
+        let likely = variants
+            .get(number as usize)
+            .filter(|variant| variant.tag == Some(number));
+        let with = |tag| variants.iter().position(|variant| variant.tag == tag);
+        likely
+            .map(|_| number as usize)
+            .or_else(|| with(Some(number)))
+            .or_else(|| with(None))
+    }
+
+    /// Whether a value is `None` or an empty collection. `None` if its type can be neither.
+    pub fn is_vacant(&self, bytes: &[u8]) -> Option<bool> {
+        match &self.shape {
+            Shape::Enum(_, variants) if self.path.starts_with("core::option::Option<") => {
+                Some(variants[self.variant_of(bytes)?].fields.is_empty())
+            }
+            Shape::Owner(Owner::List { length, .. } | Owner::Table { length, .. }) => {
+                Some(word_at(bytes, *length)? == 0)
+            }
+            // Such as a `HashMap` around its table, or a `Cell` around an `Option`.
+            Shape::Struct(fields) if is_of_std(&self.path) => fields
+                .iter()
+                .find_map(|field| field.ty.is_vacant(bytes.get(field.offset..)?)),
+            _ => None,
+        }
+    }
+}
+
+impl Variant {
+    /// The bytes of its fields.
+    pub fn size(&self) -> usize {
+        self.fields.iter().map(|field| field.ty.size()).sum()
+    }
+}
+
+/// hashbrown counts, since it is std's hash table.
+pub(crate) fn is_of_std(path: &str) -> bool {
+    ["core::", "alloc::", "std::", "hashbrown::"]
+        .iter()
+        .any(|start| path.starts_with(start))
+}
+
+/// A path less its generic arguments.
+pub(crate) fn stem(path: &str) -> &str {
+    path.split('<').next().unwrap_or(path)
+}

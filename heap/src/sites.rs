@@ -1,0 +1,164 @@
+//! What the line that allocated a block says about its type.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use boxscore_format::results::heap::Definition;
+use boxscore_format::{Kind, Origin};
+use boxscore_symbols::Workspace;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::contents::{Contents, Form, Memory};
+use crate::labels::{Label, LabelId, Role};
+use crate::shape::{Owner, Shape, Tail, Type};
+use crate::snapshot::BlockId;
+
+/// What is known about the run that a snapshot is of.
+pub struct Run<'a> {
+    /// What the loader added to the addresses in the program's file.
+    pub bias: u64,
+    /// What each stack allocated, by the number of its innermost call.
+    pub origins: HashMap<u32, Origin>,
+    /// It tells the user's own files from others.
+    pub workspace: &'a Workspace,
+}
+
+/// How a site's blocks hold the type that is looked up for it.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    /// As this many values.
+    Boxed(usize),
+    /// The type is the one that owns them, such as a `Vec<T>`.
+    Owned,
+    /// The type is a leaf of their B-tree.
+    Node,
+}
+
+pub(crate) struct Sites<'a> {
+    memory: Memory<'a>,
+    origins: &'a HashMap<u32, Origin>,
+    types: FxHashMap<u32, (Way, Rc<Type>)>,
+}
+
+impl<'a> Sites<'a> {
+    pub fn new(memory: Memory<'a>, run: &'a Run<'_>) -> Sites<'a> {
+        let wanted = Vec::from_iter(
+            run.origins
+                .iter()
+                .filter_map(|(&call, origin)| Some((call, to_look_up(origin)?))),
+        );
+        let info = memory.types.info;
+        let mut found = info.find_types(&FxHashSet::from_iter(
+            wanted.iter().map(|(_, (_, path))| path.clone()),
+        ));
+        // Two versions of a crate may each have a type with one path.
+        found.retain(|_, entries| {
+            let traits = |&entry| {
+                (
+                    info.number(entry, gimli::DW_AT_byte_size),
+                    info.number(entry, gimli::DW_AT_decl_line),
+                )
+            };
+            entries
+                .iter()
+                .all(|entry| traits(entry) == traits(&entries[0]))
+        });
+        let typed = wanted.into_iter().filter_map(|(call, (way, path))| {
+            Some((call, (way, memory.types.load(found.get(&path)?[0]))))
+        });
+        Sites {
+            memory,
+            origins: &run.origins,
+            types: typed.collect(),
+        }
+    }
+
+    fn type_of(&self, id: BlockId) -> Option<&(Way, Rc<Type>)> {
+        self.types.get(&{ self.memory.snapshot.block(id).call })
+    }
+
+    /// The contents of a block that needs no owner to say how full it is.
+    pub fn contents(&self, id: BlockId) -> Option<Contents> {
+        let memory = self.memory;
+        let (way, ty) = self.type_of(id)?;
+        match (*way, &ty.shape) {
+            (Way::Boxed(count), _) => Contents::new(Form::Boxed, ty, 0, count)
+                .filter(|_| ty.size() * count == memory.snapshot.block(id).size),
+            (Way::Node, _) => memory.node(id, ty),
+            (_, Shape::Owner(Owner::Counted(pointer))) if pointer.tail == Tail::None => {
+                memory.counted(id, &memory.pointee(*pointer, true, &[])?.0, 1)
+            }
+            (_, Shape::Owner(Owner::Table { item, .. })) => {
+                memory.table(id, &memory.types.load(*item))
+            }
+            _ => None,
+        }
+    }
+
+    /// The list that a block was allocated for. Only that list's own words say how long it is.
+    pub fn list(&self, id: BlockId) -> Option<Owner> {
+        match self.type_of(id)? {
+            (Way::Owned, ty) => match ty.shape {
+                Shape::Owner(list @ Owner::List { .. }) => Some(list),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Stands in for the holder of the blocks of one stack.
+    pub fn label(&self, call: u32) -> LabelId {
+        let origin = self.origins.get(&call).cloned().unwrap_or_default();
+        self.memory.types.labels.borrow_mut().add(Label {
+            name: format!("{} from {}", origin.label(), origin.place()),
+            role: Role::Line,
+            definition: Definition {
+                file: origin.file,
+                line: origin.line,
+            },
+        })
+    }
+}
+
+/// The path of the type in the debug information that describes a site's blocks.
+fn to_look_up(origin: &Origin) -> Option<(Way, String)> {
+    const LEAF: &str = "alloc::collections::btree::node::LeafNode";
+    const TABLE: &str = "hashbrown::raw::RawTable";
+
+    // A type that is only likely would be a guess.
+    origin.type_name.as_ref()?;
+    let path = origin.type_path.as_deref()?;
+    if matches!(
+        origin.kind,
+        Kind::Box | Kind::BoxedClosure | Kind::BoxedFuture
+    ) {
+        let array = path
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']')?.rsplit_once("; "));
+        return Some(match array {
+            Some((item, count)) => (Way::Boxed(count.parse().ok()?), item.into()),
+            None => (Way::Boxed(1), path.into()),
+        });
+    }
+    let (container, arguments) = path
+        .strip_suffix('>')
+        .and_then(|path| path.split_once('<'))
+        .unwrap_or((path, ""));
+    Some(match container.rsplit("::").next()? {
+        "HashMap" => (Way::Owned, format!("{TABLE}<({arguments})>")),
+        "HashSet" => (Way::Owned, format!("{TABLE}<({arguments}, ())>")),
+        "HashTable" => (Way::Owned, format!("{TABLE}<{arguments}>")),
+        "BTreeMap" => (Way::Node, format!("{LEAF}<{arguments}>")),
+        "BTreeSet" => (
+            Way::Node,
+            format!("{LEAF}<{arguments}, alloc::collections::btree::set_val::SetValZST>"),
+        ),
+        "VecDeque" => (
+            Way::Owned,
+            format!("alloc::collections::vec_deque::VecDeque<{arguments}>"),
+        ),
+        "BinaryHeap" => (Way::Owned, format!("alloc::vec::Vec<{arguments}>")),
+        "PathBuf" | "OsString" => (Way::Owned, "alloc::vec::Vec<u8>".into()),
+        _ => (Way::Owned, path.into()),
+    })
+}

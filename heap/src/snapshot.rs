@@ -1,0 +1,171 @@
+//! The live blocks and the memory of a process at one moment.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use boxscore_format::recording::snapshot::Record;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+/// The index of a block, in the order of their addresses.
+pub(crate) type BlockId = u32;
+
+/// Room for the numbers that stand for no block.
+const MOST_BLOCKS: usize = u32::MAX as usize - 2;
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(crate) struct Block {
+    pub address: u64,
+    pub size: usize,
+    /// The stack that allocated it.
+    pub call: u32,
+}
+
+/// A frame of the thread that took the snapshot.
+pub(crate) struct Frame {
+    pub return_address: u64,
+    /// By their numbers in DWARF.
+    pub registers: Vec<(u32, u64)>,
+}
+
+/// The memory of a process. It holds the user's data, which must never reach an output.
+#[derive(Default)]
+pub struct Snapshot<'a> {
+    pub(crate) blocks: Vec<Block>,
+    /// Pieces of memory by their addresses. None lies wholly inside another.
+    pieces: Vec<(u64, &'a [u8])>,
+    /// Stacks and statics.
+    pub(crate) roots: Vec<Range<u64>>,
+    /// The innermost is first.
+    pub(crate) frames: Vec<Frame>,
+    /// The address of the block that was about to be freed or resized.
+    pub(crate) released: u64,
+    /// That of the block which the same thread had allocated just before.
+    pub(crate) last_allocated: u64,
+}
+
+impl<'a> Snapshot<'a> {
+    /// Reads the two files that the recorder wrote.
+    pub fn read(mut index: impl Read, mut contents: &'a [u8]) -> Result<Snapshot<'a>> {
+        const CUT_SHORT: &str = "the snapshot is cut short. The folder for temporary files needs room for the whole heap";
+
+        let mut snapshot = Snapshot::default();
+        loop {
+            let mut bytes = [0; Record::BYTES];
+            index.read_exact(&mut bytes).context(CUT_SHORT)?;
+            match Record::from_bytes(&bytes).context(CUT_SHORT)? {
+                Record::Block {
+                    address,
+                    size,
+                    call,
+                } => snapshot.blocks.push(Block {
+                    address,
+                    size: size as usize,
+                    call,
+                }),
+                Record::Memory(address, length) => {
+                    let piece = contents.split_off(..length as usize).context(CUT_SHORT)?;
+                    snapshot.pieces.push((address, piece));
+                }
+                Record::Roots(address, length) => snapshot.roots.push(address..address + length),
+                Record::Frame(return_address) => snapshot.frames.push(Frame {
+                    return_address,
+                    registers: Vec::new(),
+                }),
+                Record::Register(number, value) => {
+                    snapshot
+                        .frames
+                        .last_mut()
+                        .context(CUT_SHORT)?
+                        .registers
+                        .push((number, value));
+                }
+                Record::Latest(released, allocated) => {
+                    (snapshot.released, snapshot.last_allocated) = (released, allocated)
+                }
+                Record::End => break,
+            }
+        }
+        ensure!(
+            snapshot.blocks.len() <= MOST_BLOCKS,
+            "a snapshot may have at most {MOST_BLOCKS} blocks"
+        );
+        snapshot
+            .blocks
+            .par_sort_unstable_by_key(|block| block.address);
+        snapshot
+            .pieces
+            .sort_unstable_by_key(|&(address, _)| address);
+        let mut reached = 0;
+        snapshot.pieces.retain(|&(address, bytes)| {
+            let end = address + bytes.len() as u64;
+            let is_new = end > reached;
+            reached = reached.max(end);
+            is_new
+        });
+        Ok(snapshot)
+    }
+
+    /// The stacks that allocated its blocks, each by the number of its innermost call.
+    pub fn calls(&self) -> HashSet<u32> {
+        let calls = FxHashSet::from_iter(self.blocks.iter().map(|block| block.call));
+        calls.into_iter().collect()
+    }
+
+    pub(crate) fn ids(&self) -> Range<BlockId> {
+        0..self.blocks.len() as BlockId
+    }
+
+    pub(crate) fn block(&self, id: BlockId) -> Block {
+        self.blocks[id as usize]
+    }
+
+    /// The block that has the byte at `address`.
+    pub(crate) fn block_around(&self, address: u64) -> Option<BlockId> {
+        // Most numbers that are no address are small.
+        if address < self.blocks.first()?.address {
+            return None;
+        }
+        let index = self
+            .blocks
+            .partition_point(|block| block.address <= address)
+            - 1;
+        let block = self.blocks[index];
+        (address - block.address < block.size as u64).then_some(index as BlockId)
+    }
+
+    /// The block that starts at `address`.
+    pub(crate) fn block_at(&self, address: u64) -> Option<BlockId> {
+        self.block_around(address)
+            .filter(|&id| self.block(id).address == address)
+    }
+
+    /// `None` unless all of that memory was saved.
+    pub(crate) fn memory(&self, address: u64, length: usize) -> Option<&'a [u8]> {
+        let after = self.pieces.partition_point(|&(start, _)| start <= address);
+        let (start, bytes) = self.pieces[after.checked_sub(1)?];
+        bytes.get((address - start) as usize..)?.get(..length)
+    }
+
+    pub(crate) fn bytes_of(&self, id: BlockId) -> Option<&'a [u8]> {
+        self.memory(self.block(id).address, self.block(id).size)
+    }
+}
+
+/// The number in the first eight of `size` bytes at `offset`, or in all of them if they are fewer.
+pub(crate) fn number_at(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
+    let bytes = bytes.get(offset..)?.get(..size.min(8))?;
+    Some(
+        bytes
+            .iter()
+            .rev()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte)),
+    )
+}
+
+pub(crate) fn word_at(bytes: &[u8], offset: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
+}

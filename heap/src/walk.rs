@@ -1,0 +1,165 @@
+//! Visits every value in a block.
+
+use std::rc::Rc;
+
+use crate::contents::{Contents, Form, Memory, controls, is_full};
+use crate::labels::LabelId;
+use crate::shape::{Field, Shape, Type, WORD};
+use crate::snapshot::{BlockId, word_at};
+
+/// The way from the start of a block, or from a variable, to a value.
+#[derive(Clone, Copy)]
+pub(crate) struct Via {
+    /// What to call the holder of any block that the value owns.
+    pub label: LabelId,
+    is_in_own_field: bool,
+    is_in_library_field: bool,
+    /// The value must not move, so its box cannot go.
+    pub is_pinned: bool,
+}
+
+impl Via {
+    pub fn new(label: LabelId) -> Via {
+        Via {
+            label,
+            is_in_own_field: false,
+            is_in_library_field: false,
+            is_pinned: false,
+        }
+    }
+
+    /// The innermost of the user's own fields names the holder. Failing that, a library's outermost does.
+    fn through(self, owner: &Type, field: &Field) -> Via {
+        match field.label {
+            Some(label) if field.is_own => Via {
+                is_in_own_field: true,
+                ..Via::new(label)
+            },
+            Some(label) if !self.is_in_own_field && !self.is_in_library_field => Via {
+                label,
+                is_in_library_field: true,
+                ..self
+            },
+            _ => Via {
+                is_pinned: owner.path.starts_with("core::pin::Pin<"),
+                ..self
+            },
+        }
+    }
+}
+
+pub(crate) trait Visitor {
+    /// Is told of some values that lie side by side. Returns whether each of them is to be read.
+    fn enter(&mut self, ty: &Rc<Type>, count: usize) -> bool;
+
+    /// A value that is no struct, enum or array.
+    fn leaf(&mut self, ty: &Rc<Type>, bytes: &[u8], via: Via);
+
+    fn variant(&mut self, _ty: &Type, _index: usize) {}
+
+    fn field(&mut self, _field: &Field, _bytes: &[u8]) {}
+}
+
+/// Visits `count` values from the start of `bytes` on.
+pub(crate) fn walk(
+    ty: &Rc<Type>,
+    bytes: &[u8],
+    count: usize,
+    via: Via,
+    visitor: &mut impl Visitor,
+) {
+    if !visitor.enter(ty, count) {
+        return;
+    }
+    for value in bytes.chunks_exact(ty.size()).take(count) {
+        let fields = match &ty.shape {
+            Shape::Struct(fields) => fields,
+            Shape::Enum(_, variants) => {
+                let Some(index) = ty.variant_of(value) else {
+                    continue;
+                };
+                visitor.variant(ty, index);
+                &variants[index].fields
+            }
+            Shape::Array(item, count) => {
+                walk(item, value, *count, via, visitor);
+                continue;
+            }
+            _ => {
+                visitor.leaf(ty, value, via);
+                continue;
+            }
+        };
+        for field in fields {
+            let bytes = value.get(field.offset..).unwrap_or_default();
+            visitor.field(field, bytes);
+            walk(&field.ty, bytes, 1, via.through(ty, field), visitor);
+        }
+    }
+}
+
+/// Gives `visit` each run of items in a block: their type, their bytes and their number.
+pub(crate) fn each_run(
+    memory: Memory<'_>,
+    id: BlockId,
+    contents: Contents,
+    mut visit: impl FnMut(&Rc<Type>, &[u8], usize),
+) {
+    let Some(block) = memory.snapshot.bytes_of(id).filter(|_| contents.is_known()) else {
+        return;
+    };
+    let item = memory.types.get(contents.item);
+    let (start, length) = (contents.start as usize, contents.length);
+    match contents.form {
+        Form::Unknown => {}
+        Form::Boxed | Form::Counted => visit(&item, &block[start..], length),
+        Form::List | Form::Remainder => {
+            let before_end = length.min(block.len() / item.size() - start);
+            visit(&item, &block[start * item.size()..], before_end);
+            if before_end < length {
+                visit(&item, block, length - before_end);
+            }
+        }
+        Form::Table => {
+            let end = block.len() - start - length;
+            for (index, _) in controls(block, &contents)
+                .iter()
+                .enumerate()
+                .filter(|&(_, &byte)| is_full(byte))
+            {
+                visit(&item, &block[end - (index + 1) * item.size()..], 1);
+            }
+        }
+        Form::Node => {
+            for (offset, ty, _) in ["keys", "vals"]
+                .iter()
+                .filter_map(|name| memory.types.slots(&item, name))
+            {
+                visit(&ty, &block[offset..], length);
+            }
+        }
+    }
+}
+
+/// The nodes under a node of a B-tree.
+pub(crate) fn child_nodes(
+    memory: Memory<'_>,
+    id: BlockId,
+    contents: Contents,
+) -> Vec<(BlockId, Contents)> {
+    let Some(block) = memory
+        .snapshot
+        .bytes_of(id)
+        .filter(|_| contents.form == Form::Node)
+    else {
+        return Vec::new();
+    };
+    let leaf = memory.types.get(contents.item);
+    let child = |index| {
+        let child = memory
+            .snapshot
+            .block_at(word_at(block, leaf.size() + index * WORD)?)?;
+        Some((child, memory.node(child, &leaf)?))
+    };
+    (0..=contents.length).filter_map(child).collect()
+}
