@@ -10,6 +10,7 @@ mod error;
 pub mod explore;
 pub mod export;
 pub mod gate;
+pub mod heap;
 pub mod history;
 pub mod html;
 pub mod review;

@@ -72,6 +72,25 @@ pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
     .draw(lines)
 }
 
+/// Named lines through points. `axes` are the titles of x and y.
+pub fn lines(
+    title: &str,
+    axes: [&str; 2],
+    lines: impl IntoIterator<Item = (String, Vec<(f64, f64)>)>,
+) -> Chart {
+    let series = lines
+        .into_iter()
+        .map(|(name, points)| Series { name, points });
+    let [x, y] = axes;
+    Lines {
+        title,
+        x,
+        y,
+        scale: Scale::Linear,
+    }
+    .draw(series.collect())
+}
+
 /// A figure that keeps each level from the commit of that number on, up to the `last`.
 pub fn steps(
     title: &str,

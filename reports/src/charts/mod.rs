@@ -4,4 +4,4 @@ mod draw;
 mod figures;
 
 pub use draw::{Bar, Chart, bars};
-pub use figures::{Label, all, experiment, growth, of_scenarios, series, steps, timelines};
+pub use figures::{Label, all, experiment, growth, lines, of_scenarios, series, steps, timelines};

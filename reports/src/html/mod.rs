@@ -8,6 +8,7 @@ mod crates;
 mod data;
 mod entry;
 mod header;
+mod heap;
 mod index;
 mod leads;
 mod lines;
@@ -29,6 +30,7 @@ use entry::Entry;
 /// The whole of `index.html`. A `story` takes the place of the summary at the top.
 pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -> String {
     let entries = Entry::all(results, review);
+    let story = story.or_else(|| heap::section(results).filter(|_| review.is_none()));
     let experiments = Vec::from_iter(&results.experiments);
     let main = html! {
         @if let Some(story) = story {

@@ -26,6 +26,7 @@ pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup
                 style {
                     (PreEscaped(include_str!("page.css")))
                     (PreEscaped(include_str!("explorer.css")))
+                    (PreEscaped(include_str!("heap.css")))
                 }
             }
             body {
