@@ -39,6 +39,8 @@ pub enum Command {
     Show(Show),
     /// Profile a whole program, with no change to it
     Profile(ProfileProgram),
+    /// Show what the heap holds, by type and by field, and what to box or unbox
+    Heap(Heap),
     /// Call one of your scenarios without end, and sample its allocations
     Experiment(Experiment),
     #[command(hide = true)]
@@ -257,6 +259,32 @@ pub struct ProfileProgram {
     pub cargo: Cargo,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Heap {
+    /// When to take the snapshot
+    #[arg(long, value_name = "MOMENT", default_value = "peak")]
+    pub at: At,
+    /// Run this test, in place of a program
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["benches", "bin", "example"])]
+    pub tests: Option<String>,
+    /// Run this criterion or divan benchmark once, in place of a program
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["bin", "example"])]
+    pub benches: Option<String>,
+    /// With `json`, print the findings as cargo's diagnostics
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
+    #[command(flatten)]
+    pub program: ProfileProgram,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum At {
+    /// Within 1% of the peak
+    Peak,
+    /// As the program ends, by itself or by Ctrl-C
+    End,
 }
 
 #[derive(Args)]

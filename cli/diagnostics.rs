@@ -1,4 +1,4 @@
-//! Failures and wasteful lines as cargo's `compiler-message` lines, for an editor.
+//! Failures, wasteful lines and findings as cargo's `compiler-message` lines, for an editor.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use crate::cargo::{Project, package_with};
 use crate::terminal;
 
 /// More warnings than this would bury the compiler's own.
-const MOST_WASTEFUL_LINES: usize = 10;
+const MOST_WARNINGS: usize = 10;
 
 pub struct Diagnostics {
     source_root: PathBuf,
@@ -56,8 +56,24 @@ impl Diagnostics {
             terminal::say_json(self.message(level, "allocations", text.trim(), place.as_ref()));
         }
         let wasteful = text::wasteful_lines(&results.scenarios);
-        for (place, text) in wasteful.iter().take(MOST_WASTEFUL_LINES) {
+        for (place, text) in wasteful.iter().take(MOST_WARNINGS) {
             terminal::say_json(self.message("warning", "waste", text, Some(place)));
+        }
+        for heap in results.scenarios.iter().flat_map(|scenario| &scenario.heap) {
+            for finding in heap.findings.iter().take(MOST_WARNINGS) {
+                let effect = boxscore_reports::heap::effect(finding, heap);
+                let text = format!(
+                    "{}: {} For this workload, that {effect}.",
+                    finding.subject, finding.text
+                );
+                let place = finding.definition.place();
+                terminal::say_json(self.message(
+                    "warning",
+                    finding.kind.name(),
+                    &text,
+                    place.as_ref(),
+                ));
+            }
         }
         finish(is_success);
     }

@@ -54,6 +54,7 @@ fn main() -> ExitCode {
         Command::Report(args) => commands::saved::report(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Profile(args) => commands::profile::run(&args),
+        Command::Heap(args) => commands::heap::run(&args),
         Command::Experiment(args) => commands::experiment::run(&args),
     };
     let outcome = outcome.unwrap_or_else(|error| {

@@ -83,10 +83,19 @@ impl<'a> Folder<'a> {
     /// The same for `run`, which can speak to an editor.
     pub fn for_run(args: &'a Run) -> Result<(Project, Folder<'a>)> {
         let is_json = args.message_format == MessageFormat::Json;
+        Folder::speaking(&args.output, &args.suites.cargo, is_json)
+    }
+
+    /// With `is_json`, each report is also printed as diagnostics.
+    pub fn speaking(
+        args: &'a Output,
+        cargo: &Cargo,
+        is_json: bool,
+    ) -> Result<(Project, Folder<'a>)> {
         if is_json {
             terminal::keep_output_for_json();
         }
-        let (project, mut folder) = Folder::with_project(&args.output, &args.suites.cargo)?;
+        let (project, mut folder) = Folder::with_project(args, cargo)?;
         folder.diagnostics = is_json.then(|| Diagnostics::of(&project));
         Ok((project, folder))
     }

@@ -19,14 +19,20 @@ pub fn finish(results: &mut Results, root: &Path) {
     }
 }
 
-fn add_excerpts(results: &mut Results, root: &Path) {
+pub fn add_excerpts(results: &mut Results, root: &Path) {
     let mut wanted = BTreeMap::<&String, BTreeSet<u32>>::new();
     let frames = results
         .scenarios
         .iter()
         .flat_map(|scenario| &scenario.frames);
-    for frame in frames.filter(|frame| frame.own) {
-        if let (Some(file), Some(line)) = (&frame.file, frame.line) {
+    let of_frames = frames
+        .filter(|frame| frame.own)
+        .map(|frame| (&frame.file, frame.line));
+    let heaps = results.scenarios.iter().flat_map(|scenario| &scenario.heap);
+    let findings = heaps.flat_map(|heap| &heap.findings);
+    let of_findings = findings.map(|finding| (&finding.definition.file, finding.definition.line));
+    for place in of_frames.chain(of_findings) {
+        if let (Some(file), Some(line)) = place {
             let around = line.saturating_sub(CONTEXT)..=line + CONTEXT;
             wanted.entry(file).or_default().extend(around);
         }

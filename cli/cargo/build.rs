@@ -28,6 +28,8 @@ pub enum Flavour {
     Unmerged,
     /// The same again, with the recorder linked in.
     Recorded,
+    /// The same again, with every type's layout and line in the debug information.
+    Described,
 }
 
 /// The cargo command whose choices are followed.
@@ -82,11 +84,17 @@ impl Project {
                     "with debug information and no merged code, to name types",
                 );
             }
-            folder.push(wrapper::FOLDER);
+            let describes_types = flavour == Flavour::Described;
+            folder.push(if describes_types {
+                wrapper::HEAP_FOLDER
+            } else {
+                wrapper::FOLDER
+            });
             let settings = wrapper::Settings {
                 folder: folder.clone(),
                 compiler_version: self.compiler_version()?.into(),
-                links_recorder: flavour == Flavour::Recorded,
+                links_recorder: flavour != Flavour::Unmerged,
+                describes_types,
                 copy: self.place.copy.as_ref().map(|copy| {
                     (
                         copy.replica.path_of(copy.replica.top()),

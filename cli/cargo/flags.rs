@@ -18,6 +18,9 @@ pub(super) const FOR_TYPES: [&str; 9] = [
     "-Cllvm-args=-simplifycfg-sink-common=false",
 ];
 
+/// Describes each type's fields and variants, with the lines that define them.
+pub(super) const FOR_LAYOUTS: [&str; 2] = ["-Cdebuginfo=2", "-Zdebug-info-type-line-numbers"];
+
 /// Gives each basic block a flag that says whether it has run, and lists the blocks' addresses.
 pub(super) const FOR_COVERAGE: [&str; 5] = [
     "-Cpasses=sancov-module",

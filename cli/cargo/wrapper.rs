@@ -19,6 +19,8 @@ use crate::{files, terminal};
 
 /// Inside the target folder. Cargo cannot see the flags, so change this name when they change.
 pub const FOLDER: &str = "boxscore-build-6";
+/// The same, for a build that describes its types.
+pub const HEAP_FOLDER: &str = "boxscore-heap-6";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
@@ -26,6 +28,8 @@ const FOLDER_VARIABLE: &str = "BOXSCORE_BUILD_FOLDER";
 const COMPILER_VARIABLE: &str = "BOXSCORE_COMPILER";
 /// The recorder's version, or nothing. Cargo compiles a crate again if it would be linked otherwise.
 const RECORDER_VARIABLE: &str = "BOXSCORE_RECORDER";
+/// It is not empty if the build describes its types.
+const LAYOUTS_VARIABLE: &str = "BOXSCORE_LAYOUTS";
 /// The repository's folder in the private copy, if the build is there.
 const COPY_VARIABLE: &str = "BOXSCORE_COPY";
 /// The role of the version in the copy. Cargo compiles a crate again if it last did for another.
@@ -44,6 +48,7 @@ pub(super) struct Settings {
     /// All that `rustc -vV` says.
     pub compiler_version: String,
     pub links_recorder: bool,
+    pub describes_types: bool,
     /// For a build in the private copy: the repository's folder there, and the version's role.
     pub copy: Option<(PathBuf, String)>,
 }
@@ -59,6 +64,10 @@ impl Settings {
         cargo.env(FOLDER_VARIABLE, &self.folder);
         cargo.env(COMPILER_VARIABLE, &self.compiler_version);
         cargo.env(RECORDER_VARIABLE, recorder);
+        cargo.env(
+            LAYOUTS_VARIABLE,
+            if self.describes_types { "1" } else { "" },
+        );
         cargo.env("RUSTC_WRAPPER", env::current_exe()?);
         let Some((top, role)) = &self.copy else {
             return Ok(());
@@ -85,6 +94,7 @@ impl Settings {
             folder: env::var_os(FOLDER_VARIABLE)?.into(),
             compiler_version: env::var(COMPILER_VARIABLE).ok()?,
             links_recorder: !env::var_os(RECORDER_VARIABLE)?.is_empty(),
+            describes_types: !env::var_os(LAYOUTS_VARIABLE)?.is_empty(),
             copy: env::var_os(COPY_VARIABLE)
                 .map(PathBuf::from)
                 .zip(env::var(ROLE_VARIABLE).ok()),
@@ -176,6 +186,9 @@ impl Call {
         let Some(settings) = settings.filter(|_| !given.is_of_std()) else {
             return Ok(self.changed_command().status()?);
         };
+        if settings.describes_types {
+            self.words.extend(flags::FOR_LAYOUTS.map(OsString::from));
+        }
         let compilation = Compilation::of(&self.words)?;
         if compilation.is_local() {
             compilation.note(&settings.folder)?;

@@ -6,6 +6,7 @@ pub mod check;
 pub mod demo;
 pub mod experiment;
 mod gate;
+pub mod heap;
 pub mod history;
 pub mod init;
 pub mod profile;

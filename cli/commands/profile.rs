@@ -11,7 +11,7 @@ use boxscore_runner::process::{Process, ended};
 use boxscore_symbols::Workspace;
 
 use crate::args::ProfileProgram;
-use crate::cargo::{Flavour, Project, Verb};
+use crate::cargo::{Executable, Flavour, Project, Verb};
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::program::{Binary, Recordings, Relay, Session, Subject, Way, allocator, preload};
@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub fn run(args: &ProfileProgram) -> Result<Outcome> {
     let (subject, mut command, folder) = match &args.exec {
         Some(path) => built_already(args, path)?,
-        None => build(args)?,
+        None => built_here(args)?,
     };
     if subject.way == Way::Preloaded {
         subject.binary.check_preloadable()?;
@@ -32,44 +32,56 @@ pub fn run(args: &ProfileProgram) -> Result<Outcome> {
     }
     let recordings = Recordings::of(&mut command, subject.way)?;
     recordings.take_samples()?;
-    let mut program = Process::start_in_foreground(command.args(&args.arguments))
-        .with_context(|| format!("cannot start {:?}", command.get_program()))?;
-    let relay = Relay::to(program.id())?;
-    let mut run = Run {
-        session: Session::new(subject, recordings, program.id()),
-        folder,
-        live: args.live,
-        last_shown: Instant::now(),
-    };
-
-    let ending = loop {
-        if let Some(status) = program.wait(run.sample()?)? {
-            break ended(status);
-        }
-    };
-    run.session.end(ending)?;
-    run.wait_for_daemons(&relay)?;
-    drop(relay);
-
+    let (mut run, outcome) = Run::to_its_end(args, subject, command, recordings, folder)?;
     let results = run.session.results(true)?;
     terminal::say_aside(text::table(&results.scenarios));
     run.folder.publish(&results)?;
-    let is_good = ending == Ended::Code(0);
-    Ok(if is_good {
-        Outcome::Passed
-    } else {
-        Outcome::Failed
-    })
+    Ok(outcome)
 }
 
-struct Run<'a> {
-    session: Session,
-    folder: Folder<'a>,
+pub(super) struct Run<'a> {
+    pub session: Session,
+    pub folder: Folder<'a>,
     live: Option<Duration>,
     last_shown: Instant,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// Runs the program, and watches it and any daemon that it leaves behind.
+    pub fn to_its_end(
+        args: &ProfileProgram,
+        subject: Subject,
+        mut command: Command,
+        recordings: Recordings,
+        folder: Folder<'a>,
+    ) -> Result<(Run<'a>, Outcome)> {
+        let mut program = Process::start_in_foreground(command.args(&args.arguments))
+            .with_context(|| format!("cannot start {:?}", command.get_program()))?;
+        let relay = Relay::to(program.id())?;
+        let mut run = Run {
+            session: Session::new(subject, recordings, program.id()),
+            folder,
+            live: args.live,
+            last_shown: Instant::now(),
+        };
+        let ending = loop {
+            if let Some(status) = program.wait(run.sample()?)? {
+                break ended(status);
+            }
+        };
+        run.session.end(ending)?;
+        run.wait_for_daemons(&relay)?;
+        let is_good = ending == Ended::Code(0);
+        Ok((
+            run,
+            if is_good {
+                Outcome::Passed
+            } else {
+                Outcome::Failed
+            },
+        ))
+    }
+
     /// Returns the time until it is next due.
     fn sample(&mut self) -> Result<Duration> {
         let pause = self.session.sample()?;
@@ -161,33 +173,40 @@ fn built_already<'a>(
     Ok((subject, command, folder))
 }
 
-fn build(args: &ProfileProgram) -> Result<(Subject, Command, Folder<'_>)> {
+fn built_here(args: &ProfileProgram) -> Result<(Subject, Command, Folder<'_>)> {
     let (project, folder) = Folder::with_project(&args.output, &args.cargo)?;
+    let program = build(args, &project, Flavour::Recorded)?;
+    let mut subject = subject(&program, &project, Verb::Run)?;
+    if preload::suits(&program, &subject.binary) {
+        subject.way = Way::Preloaded;
+    }
+    Ok((subject, program.command(), folder))
+}
+
+pub(super) fn build(
+    args: &ProfileProgram,
+    project: &Project,
+    flavour: Flavour,
+) -> Result<Executable> {
     let target = match (&args.example, &args.bin) {
         (Some(example), _) => vec![format!("--example={example}")],
         (None, Some(bin)) => vec![format!("--bin={bin}")],
         (None, None) => Vec::new(),
     };
-    let built = project.build(Verb::Run, &target, Flavour::Recorded)?;
-    let [program] = &built[..] else {
+    let Ok([program]) = <[_; 1]>::try_from(project.build(Verb::Run, &target, flavour)?) else {
         bail!("that is not one program. Choose it with -p, and --bin or --example")
     };
-    let binary = Binary::open(&program.path)?;
-    let subject = Subject {
-        name: program.target.name.clone(),
-        suite: program.name(),
-        way: if preload::suits(program, &binary) {
-            Way::Preloaded
-        } else {
-            Way::Linked
-        },
-        binary,
-        build: describe(&project)?,
-        workspace: probe::types::workspace_of(program, &project),
-    };
-    Ok((subject, program.command(), folder))
+    Ok(program)
 }
 
-fn describe(project: &Project) -> Result<Build> {
-    Ok(project.describe(project.toolchain()?, Verb::Run.default_profile()))
+/// A program that cargo has built for `verb`, with the recorder linked in.
+pub(super) fn subject(program: &Executable, project: &Project, verb: Verb) -> Result<Subject> {
+    Ok(Subject {
+        name: program.target.name.clone(),
+        suite: program.name(),
+        way: Way::Linked,
+        binary: Binary::open(&program.path)?,
+        build: project.describe(project.toolchain()?, verb.default_profile()),
+        workspace: probe::types::workspace_of(program, project),
+    })
 }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use boxscore_format::results::Results;
 use boxscore_format::text::one_line;
+use boxscore_reports::heap;
 use boxscore_reports::review::{Context, Review};
 
 use super::gate::Gate;
 use crate::args::{Compare, Report};
 use crate::files::{self, Saved};
-use crate::measure;
 use crate::outcome::Outcome;
 use crate::output::Folder;
+use crate::{measure, terminal};
 
 const NO_DIFF: &str =
     "Saved files do not say which lines changed. `check --against` names those too.";
@@ -46,9 +47,14 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
     if let Saved::Results(after) = &after {
         measure::ensure_some(after)?;
     }
+    let mut growth = Vec::new();
     let (comparison, results) = match (before, after) {
         (Saved::Results(before), Saved::Results(after)) => {
             let comparison = gate.compare_results(&before, &after, "the earlier results")?;
+            for (old, new) in before.scenarios.iter().zip(&after.scenarios) {
+                let heaps = old.heap.as_ref().zip(new.heap.as_ref());
+                growth.extend(heaps.map(|(old, heap)| heap::growth(&new.name, old, heap)));
+            }
             (comparison, *after)
         }
         (Saved::Baseline(before), Saved::Results(after)) => {
@@ -72,6 +78,9 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
         ..Context::default()
     };
     let folder = Folder::open(&args.output, Path::new("target"))?;
+    for text in growth {
+        terminal::say(format_args!("{text}\n"));
+    }
     gate.publish(
         &Review::of(comparison, &results, context),
         &results,

@@ -38,6 +38,11 @@ pub fn run(args: &Show) -> Result<Outcome> {
         let filter = &query.filter;
         format!("no scenario matches {filter:?}. Leave the filter out to see them all")
     })?;
+    for scenario in results.scenarios.iter().filter(|_| args.row.is_none()) {
+        if let Some(heap) = &scenario.heap {
+            terminal::say(boxscore_reports::heap::summary(&scenario.name, heap) + "\n");
+        }
+    }
     terminal::say(match args.row {
         Some(row) => rows
             .detail(row)

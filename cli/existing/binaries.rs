@@ -34,7 +34,7 @@ enum Content<'a> {
     UnknownHarness,
 }
 
-fn verb(source: Source) -> Verb {
+pub(super) fn verb(source: Source) -> Verb {
     if source == Source::Tests {
         Verb::Test
     } else {

@@ -11,9 +11,11 @@ mod probe;
 mod process;
 mod reading;
 mod rounds;
+mod single;
 mod targets;
 mod together;
 mod transcript;
 
 pub use binaries::Binaries;
 pub use plan::{Detail, Plan, Product};
+pub use single::find_case;

@@ -6,11 +6,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 use boxscore_format::recording::{Recording, file};
+use boxscore_format::results::heap::Moment;
 use tempfile::TempDir;
 
 use super::gap::Gap;
 use super::preload;
 use super::roll::Roll;
+use super::snapshots::Snapshots;
 
 const NOTHING_RECORDED: &str =
     "it recorded nothing. Check that the folder for temporary files has room";
@@ -59,6 +61,11 @@ impl Recordings {
     /// Has a few of each stack's blocks followed, for the facts about them.
     pub fn take_samples(&self) -> Result<()> {
         Ok(fs::write(self.folder.path().join(file::SAMPLING_FILE), [])?)
+    }
+
+    /// Has the first process keep a snapshot of its heap. `is_of_case` says that it runs one test.
+    pub fn take_snapshots(&self, moment: Moment, is_of_case: bool) -> Result<Snapshots> {
+        Snapshots::ask_for(self.folder.path(), moment, is_of_case)
     }
 
     /// The recording of the one process that ran `program`.

@@ -14,6 +14,7 @@ mod results;
 mod roll;
 mod session;
 mod signals;
+mod snapshots;
 mod subject;
 mod system;
 mod watch;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use boxscore_format::results::{
     Ended, FORMAT, Invocation, Program, Results, ScenarioResult, Shape,
 };
@@ -206,6 +206,27 @@ impl Session {
             sharing::finish(&mut results, &root);
         }
         Ok(results)
+    }
+
+    /// What the subject's stacks with these innermost calls allocated, for the reader of its heap.
+    pub fn describe(&mut self, calls: &HashSet<u32>) -> Result<boxscore_heap::Run<'_>> {
+        let first = self
+            .first
+            .as_ref()
+            .context("the program recorded nothing")?;
+        let mut recording = first.read(&mut Vec::new())?.recording()?;
+        recording.stacks.retain(|stack| calls.contains(&stack.call));
+        let reader = &mut self.readers.of(recording.program(), &self.subject).reader;
+        let named = reader.resolve(vec![&recording]).recordings.remove(0);
+        let sites = recording.stacks.iter().zip(named.site_of_stack);
+        let origins = sites.filter_map(|(stack, site)| {
+            Some((stack.call, named.sites[site? as usize].origin.clone()))
+        });
+        Ok(boxscore_heap::Run {
+            bias: recording.objects.first().map_or(0, |program| program.bias),
+            origins: origins.collect(),
+            workspace: &self.subject.workspace,
+        })
     }
 
     /// The first scenario answers for whatever has none.

@@ -7,6 +7,7 @@ mod demo;
 mod existing;
 mod facts;
 mod gate;
+mod heap;
 mod history;
 mod host;
 mod judging;

@@ -1,0 +1,209 @@
+//! `heap`, on a program whose values, variants and holders are known.
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use boxscore_format::results::heap::{FindingKind, Heap};
+
+use crate::project::Project;
+
+fn corpus(name: &str) -> Project {
+    let project = Project::empty();
+    project
+        .write(
+            "Cargo.toml",
+            &format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n"),
+        )
+        .write("src/main.rs", include_str!("fixtures/heap.rs.txt"));
+    project
+}
+
+fn heap_of(project: &Project) -> Heap {
+    *project.results().scenarios.remove(0).heap.unwrap()
+}
+
+#[track_caller]
+fn expect_type(heap: &Heap, name: &str, size: u64, values: u64, variants: &[(&str, u64)]) {
+    let ty = heap.types.iter().find(|ty| ty.name == name);
+    let ty = ty.unwrap_or_else(|| panic!("no {name} in {:#?}", heap.unknown));
+    let found = ty
+        .variants
+        .iter()
+        .chain(&ty.behind)
+        .map(|variant| (&*variant.name, variant.values));
+    assert_eq!(
+        (ty.size, ty.values, &Vec::from_iter(found)[..]),
+        (size, values, variants),
+        "{name}"
+    );
+}
+
+fn expect_corpus(heap: &Heap) {
+    expect_type(
+        heap,
+        "Event",
+        516,
+        10_000,
+        &[("Tick", 9990), ("Frame", 10), ("Stop", 0)],
+    );
+    expect_type(heap, "Outer", 24, 400, &[("Inner", 300), ("Number", 100)]);
+    expect_type(
+        heap,
+        "Token",
+        24,
+        300,
+        &[("Word", 100), ("Flag", 100), ("End", 100)],
+    );
+    expect_type(heap, "Colour", 1, 50, &[("Red", 10), ("Green", 40)]);
+    expect_type(
+        heap,
+        "Option<Box<Link>>",
+        8,
+        50,
+        &[("None", 1), ("Some", 49)],
+    );
+    expect_type(
+        heap,
+        "Box<dyn Shape>",
+        16,
+        100,
+        &[("Oblong", 70), ("Square", 30)],
+    );
+    for (name, size, values) in [
+        ("Entry", 200, 500),
+        ("Owner", 32, 1),
+        ("Leaf", 16, 777),
+        ("Queued", 8, 44),
+        ("Popped", 24, 25),
+        ("Sent", 16, 222),
+        ("InArena", 16, 53),
+        ("Ring", 40, 2),
+    ] {
+        expect_type(heap, name, size, values, &[]);
+    }
+    for (field, bytes, retained) in [
+        ("Cache.events", 5_160_000, 5_160_000),
+        ("Cache.points", 2400, 4800),
+        ("Entry.body", 35_000, 35_000),
+        ("Entry.owner", 48, 60),
+        ("Cache.chain", 16, 800),
+        ("Link.next", 784, 784),
+    ] {
+        let holder = heap.holders.iter().find(|holder| holder.field == field);
+        assert_eq!(
+            holder.map(|it| (it.bytes, it.retained_bytes)),
+            Some((bytes, retained)),
+            "{field}"
+        );
+    }
+    assert!(
+        heap.holders
+            .iter()
+            .any(|holder| holder.path == "Cache.entries > Entry.body")
+    );
+
+    for (kind, subject, saves, adds, line) in [
+        (
+            FindingKind::Box,
+            "Event",
+            10_000 * (516 - 16) - 10 * 512,
+            10,
+            9,
+        ),
+        (FindingKind::Box, "Entry.note", 500 * 160 - 5 * 160, 5, 15),
+        (FindingKind::Unbox, "Cache.points", 2400, -300, 40),
+        (FindingKind::Spare, "Cache.popped", 75 * 24, 0, 39),
+        (FindingKind::Duplicate, "Entry.body", 499 * 70, -499, 15),
+        (FindingKind::Cycle, "Ring.other", 2 * (56 + 1000), -4, 23),
+    ] {
+        let finding = heap
+            .findings
+            .iter()
+            .find(|it| it.kind == kind && it.subject == subject);
+        let found = finding.map(|it| (it.saves_bytes, it.adds_allocs, it.definition.line));
+        assert_eq!(found, Some((saves, adds, Some(line))), "{subject}");
+    }
+    assert!(
+        heap.findings
+            .iter()
+            .all(|finding| finding.subject != "Link.next")
+    );
+}
+
+#[test]
+fn a_known_heap_reads_exactly_in_debug_and_release() {
+    let project = corpus("heaps");
+    for profile in ["dev", "release"] {
+        let ran = project.plain(&format!(
+            "heap --out out --profile {profile} --message-format json"
+        ));
+        let ran = ran.expect(
+            0,
+            &[
+                "1. box Event at src/main.rs:9",
+                "from 516 to 16 bytes",
+                "boxscore::box",
+            ],
+        );
+        expect_corpus(&heap_of(&project));
+        assert!(
+            !(ran.text
+                + &project
+                    .read("out/results.json")
+                    .replace("SECRET-\\\".repeat", ""))
+                .contains("SECRET-")
+        );
+    }
+    project.write("before.json", &project.read("out/results.json"));
+    project.edit("src/main.rs", "events: (0..10_000)", "events: (0..12_000)");
+    project.plain("heap --out out").expect(0, &[]);
+    project
+        .plain("compare before.json out/results.json --out out")
+        .expect(
+            1,
+            &[
+                "+1.03 MB   5.16 MB   6.19 MB  Event",
+                "6.19 MB  Cache.events",
+            ],
+        );
+
+    project
+        .boxscore("heap --tests fills")
+        .expect(0, &["heaps/bin:heaps/fills holds"]);
+    expect_type(
+        &heap_of(&project),
+        "Event",
+        516,
+        10_000,
+        &[("Tick", 10_000), ("Frame", 0), ("Stop", 0)],
+    );
+    project
+        .boxscore("heap --tests absent")
+        .expect(2, &["no name contains \"absent\""]);
+}
+
+#[test]
+fn the_end_is_what_is_left_or_what_ctrl_c_finds() {
+    let project = corpus("ending");
+    project
+        .boxscore("heap --at end")
+        .expect(0, &["cycle Ring.other"]);
+    assert!(heap_of(&project).types.iter().all(|ty| ty.name != "Event"));
+
+    let mut command = project.cli("heap --at end --profile dev --out out -- wait");
+    let mut running = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    BufReader::new(running.stdout.take().unwrap())
+        .read_line(&mut String::new())
+        .unwrap();
+    project
+        .command("kill", &format!("-TERM {}", running.id()))
+        .status()
+        .unwrap();
+    assert_eq!(running.wait().unwrap().code(), Some(1));
+    expect_corpus(&heap_of(&project));
+}
