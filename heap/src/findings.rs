@@ -140,7 +140,11 @@ impl Finder<'_> {
         })
     }
 
+    /// Only for a field that at least half of the values leave empty.
     fn box_field(&self, label: LabelId, occupancy: &Occupancy) -> Option<Finding> {
+        if 2 * occupancy.occupied > occupancy.values {
+            return None;
+        }
         let boxes = occupancy.occupied as i64;
         let edit = Edit::BoxField(label);
         let saving = self.shrinkage(&edit) - occupancy.boxed_bytes as i64;

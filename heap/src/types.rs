@@ -107,6 +107,13 @@ impl<'a> Types<'a> {
         }
     }
 
+    /// rustc gives the fields of a variant no line, so they take that of what is around them.
+    fn definition_within(&self, member: Entry, around: &Definition) -> Definition {
+        let own = around.file.is_some().then(|| self.definition(member));
+        own.filter(|own| own.file.is_some())
+            .unwrap_or_else(|| around.clone())
+    }
+
     fn read(&self, entry: Entry) -> Type {
         let info = self.info;
         let mut path = info.path(entry).unwrap_or_default();
@@ -138,7 +145,7 @@ impl<'a> Types<'a> {
             },
             gimli::DW_TAG_enumeration_type => self.plain_enum(entry, size),
             gimli::DW_TAG_union_type => Shape::Words,
-            gimli::DW_TAG_structure_type => self.structure(entry, &path, definition.file.is_some()),
+            gimli::DW_TAG_structure_type => self.structure(entry, &path, &definition),
             _ => Shape::Plain,
         };
         let layout = Layout {
@@ -223,7 +230,8 @@ impl<'a> Types<'a> {
         )
     }
 
-    fn structure(&self, entry: Entry, path: &str, is_own: bool) -> Shape {
+    fn structure(&self, entry: Entry, path: &str, definition: &Definition) -> Shape {
+        let is_own = definition.file.is_some();
         if BORROWERS.iter().any(|start| path.starts_with(start)) {
             return Shape::Plain;
         }
@@ -236,7 +244,7 @@ impl<'a> Types<'a> {
         let naming = name.as_deref().map(|name| Naming {
             path: stem(path),
             name,
-            is_own,
+            definition,
         });
         match self.info.child(entry, gimli::DW_TAG_variant_part) {
             Some(part) => self.variants(part, naming),
@@ -257,9 +265,16 @@ impl<'a> Types<'a> {
             let body = info.follow(member, DW_AT_type)?;
             let name = info.name(body)?;
             let whole_name = naming.map(|naming| format!("{}::{name}", naming.name));
+            let definition = naming
+                .map(|naming| self.definition_within(member, naming.definition))
+                .unwrap_or_default();
             let naming = naming
                 .zip(whole_name.as_deref())
-                .map(|(naming, name)| Naming { name, ..naming });
+                .map(|(naming, name)| Naming {
+                    name,
+                    definition: &definition,
+                    ..naming
+                });
             let number = info.number(variant, gimli::DW_AT_discr_value);
             Some(Variant {
                 name: name.into(),
@@ -292,15 +307,11 @@ impl<'a> Types<'a> {
                 let label = Label {
                     name: format!("{}.{name}", naming.name),
                     role: Role::Field(naming.path.into()),
-                    definition: if naming.is_own {
-                        self.definition(member)
-                    } else {
-                        Definition::default()
-                    },
+                    definition: self.definition_within(member, naming.definition),
                 };
                 self.labels.borrow_mut().add(label)
             });
-            let is_own = naming.is_some_and(|naming| naming.is_own);
+            let is_own = naming.is_some_and(|naming| naming.definition.file.is_some());
             Some(Field {
                 name: name.into(),
                 offset: self.info.offset(member),
@@ -339,7 +350,8 @@ impl<'a> Types<'a> {
 struct Naming<'a> {
     path: &'a str,
     name: &'a str,
-    is_own: bool,
+    /// That of the type, or of the variant.
+    definition: &'a Definition,
 }
 
 /// The low `size` bytes of a number.

@@ -113,6 +113,7 @@ fn expect_corpus(heap: &Heap) {
         ),
         (FindingKind::Box, "Entry.note", 500 * 160 - 5 * 160, 5, 15),
         (FindingKind::Unbox, "Cache.points", 2400, -300, 40),
+        (FindingKind::Spare, "Token::Word.0", 100 * 24, 0, 10),
         (FindingKind::Spare, "Cache.popped", 75 * 24, 0, 39),
         (FindingKind::Duplicate, "Entry.body", 499 * 70, -499, 15),
         (FindingKind::Cycle, "Ring.other", 2 * (56 + 1000), -4, 23),

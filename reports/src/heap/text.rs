@@ -109,7 +109,7 @@ pub(crate) fn knowledge(heap: &Heap) -> String {
     let [typed, known, spare] = [heap.typed_bytes, heap.known_bytes, heap.spare_bytes]
         .map(|bytes| percent(bytes, heap.bytes));
     format!(
-        "{typed} of those bytes have a known type, and {known} a known holder too. {spare} are spare capacity."
+        "{typed} of those bytes have a known type, and {known} a known holder too. Spare capacity takes {spare}."
     )
 }
 
@@ -135,11 +135,11 @@ pub(crate) fn notable(heap: &Heap) -> &[Finding] {
         .partition_point(|finding| finding.saves_bytes >= heap.bytes / 1000)]
 }
 
-/// The user's own types, and any that fill blocks. The rest are only parts of those.
+/// The user's own types, and those that are mostly the items of blocks. The rest are only parts of those.
 pub(crate) fn leading_types(heap: &Heap) -> impl Iterator<Item = &HeapType> {
     heap.types
         .iter()
-        .filter(|ty| ty.items > 0 || ty.definition.file.is_some())
+        .filter(|ty| ty.items > ty.values / 2 || ty.definition.file.is_some())
 }
 
 /// The commonest variants, and the largest, which sets the type's size.
