@@ -5,6 +5,7 @@
 //! assert_eq!(suite.scenarios()[0].name(), "enum/list-contains/mono/first");
 //! ```
 
+pub mod boxing;
 mod catalogue;
 pub mod closure;
 pub mod coroutine;
@@ -61,7 +62,13 @@ pub fn root() -> &'static Path {
 
 fn fill(suite: &mut Suite) -> Catalogue<'_> {
     let mut catalogue = Catalogue::new(suite);
-    for family in [enums::add, closure::add, coroutine::add, memory::add] {
+    for family in [
+        enums::add,
+        closure::add,
+        coroutine::add,
+        memory::add,
+        boxing::add,
+    ] {
         family(&mut catalogue);
     }
     catalogue

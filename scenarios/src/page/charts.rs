@@ -1,10 +1,11 @@
 //! The charts that compare the built-in catalogue's scenarios with each other.
 
-use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::results::{Metric, Results, ScenarioResult};
 
 use boxscore_reports::charts::{self, Bar, Chart, Label, bars};
 
 use crate::EXPERIMENTS;
+use crate::boxing::SHARES;
 
 pub(super) const OPERATIONS: [&str; 4] = [
     "list-contains",
@@ -42,6 +43,7 @@ pub fn all(results: &Results) -> Vec<Chart> {
     all.extend(chosen_experiments(results).flat_map(|(_, charts)| charts));
     all.extend(enums(results));
     all.extend(memory(results));
+    all.extend(boxing(results));
     all.extend(charts::of_scenarios(results));
     all
 }
@@ -116,4 +118,33 @@ pub(super) fn memory(results: &Results) -> Vec<Chart> {
         .into_iter()
         .chain(experiment(results, "memory/").into_iter().take(1))
         .collect()
+}
+
+/// The bytes and the allocations of one list, inline and boxed, as its large variant becomes common.
+pub(super) fn boxing(results: &Results) -> Vec<Chart> {
+    let chart = |(title, unit, metric): (&str, &str, Metric)| {
+        let point = |form, share: u32| {
+            let scenario = find(results, &format!("boxing/{form}/{share}-percent-large"))?;
+            Some((f64::from(share), scenario.figure(metric)))
+        };
+        let line = |form| {
+            let points: Option<_> = SHARES.iter().map(|&share| point(form, share)).collect();
+            Some((String::from(form), points?))
+        };
+        let axes = ["percent of values that have the large variant", unit];
+        Some(charts::lines(
+            title,
+            axes,
+            [line("inline")?, line("boxed")?],
+        ))
+    };
+    let measures = [
+        (
+            "Boxing pays until the lines cross",
+            "bytes for 100 values",
+            Metric::Bytes,
+        ),
+        ("Each box is one allocation", "allocations", Metric::Allocs),
+    ];
+    measures.into_iter().filter_map(chart).collect()
 }

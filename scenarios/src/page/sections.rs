@@ -42,6 +42,10 @@ pub fn story(results: &Results) -> Markup {
         p { "A small evaluator runs one program under three policies. Its collector is real, so the collections here are measured." }
         (figures(charts::memory(results)))
         (beside_runtime(results, "memory/", ""))
+        h2 { "Boxing a large variant: where it pays" }
+        p { (prose("In Rust you choose what is boxed. This list has a hundred values of one enum, with a 4-byte variant and a 512-byte one. \
+            Inline, every value takes the room of the large one. `cargo boxscore heap` finds such enums in your own program.")) }
+        (figures(charts::boxing(results)))
     }
 }
 

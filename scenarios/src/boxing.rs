@@ -1,0 +1,63 @@
+//! When it pays to box an enum's large variant.
+
+use std::hint::black_box;
+
+use crate::catalogue::{Catalogue, Notes};
+
+/// How many of a list's hundred values have the large variant.
+pub const SHARES: [u32; 6] = [0, 25, 50, 75, 90, 100];
+
+/// Every value is as large as a frame: 516 bytes.
+#[allow(clippy::large_enum_variant, missing_docs)]
+pub enum Inline {
+    Tick(u32),
+    Frame([u32; 128]),
+}
+
+/// Every value takes 16 bytes, and a frame takes 512 more in its box.
+#[allow(missing_docs)]
+pub enum Boxed {
+    Tick(u32),
+    Frame(Box<[u32; 128]>),
+}
+
+fn inline(frames: u32) -> Vec<Inline> {
+    let event = |n| {
+        if n < frames {
+            Inline::Frame([n; 128])
+        } else {
+            Inline::Tick(n)
+        }
+    };
+    (0..100).map(event).collect()
+}
+
+fn boxed(frames: u32) -> Vec<Boxed> {
+    let event = |n| {
+        if n < frames {
+            Boxed::Frame(Box::new([n; 128]))
+        } else {
+            Boxed::Tick(n)
+        }
+    };
+    (0..100).map(event).collect()
+}
+
+pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
+    let about = "An enum is as large as its largest variant. A box around that variant makes every value small, \
+        and costs one allocation for each value that has it. `cargo boxscore heap` works this out for your own types.";
+    let notes = |items| Notes::new(about, [(include_str!("boxing.rs"), items)]);
+    for share in SHARES {
+        let name = |form| format!("boxing/{form}/{share}-percent-large");
+        catalogue.add(
+            &name("inline"),
+            notes(&["enum Inline", "fn inline"][..]),
+            move || inline(black_box(share)),
+        );
+        catalogue.add(
+            &name("boxed"),
+            notes(&["enum Boxed", "fn boxed"][..]),
+            move || boxed(black_box(share)),
+        );
+    }
+}
