@@ -49,6 +49,7 @@ fn add(sum: &mut Site<f64>, site: &Site<f64>) {
     sum.peak_blocks += site.peak_blocks;
     sum.peak_bytes += site.peak_bytes;
     sum.kept_by_std += site.kept_by_std;
+    sum.time_share = (sum.time_share.into_iter().chain(site.time_share)).reduce(|a, b| a + b);
     sum.growing |= site.growing;
     sum.size_range.0 = sum.size_range.0.min(site.size_range.0);
     sum.size_range.1 = sum.size_range.1.max(site.size_range.1);

@@ -46,6 +46,16 @@ pub struct ScenarioResult {
     /// Memory over time, where it was recorded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
+    /// In a whole program: the part of its CPU time that went to allocating, resizing and freeing,
+    /// from 0 to 1. It is the sum over its own sites. A run that is too short to tell has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_share: Option<f64>,
+    /// How far `time_share` may be off, either way, because it is sampled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_margin: Option<f64>,
+    /// The CPU time that `time_share` is a part of. The recorder's own time is not in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_seconds: Option<f64>,
     /// What its heap held, if `heap` took a snapshot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub heap: Option<Box<Heap>>,
@@ -261,7 +271,8 @@ pub struct Timeline {
     /// For each point, the lines that held most of it: the index of a site on each, and its bytes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<Vec<(u32, u64)>>,
-    /// For each point, the bytes that the process had in RAM, or 0 where that is unknown.
+    /// For each point, the bytes that the process had in RAM. Only results that an earlier release
+    /// saved have this. It includes the recorder's own tables, so no output shows it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resident: Vec<u64>,
 }

@@ -119,6 +119,13 @@ pub struct Site<N = u64> {
         serde(default, skip_serializing_if = "Option::is_none")
     )]
     pub same_content: Option<f64>,
+    /// In a whole program: the part of its CPU time that went to allocating, resizing and freeing
+    /// these blocks, from 0 to 1. It is sampled, and a run that is too short has none.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub time_share: Option<f64>,
     /// Its line is in a test or a benchmark, and not in the product.
     #[cfg_attr(
         feature = "serde",
@@ -183,6 +190,7 @@ impl Site {
             freed_at: self.freed_at,
             spare_bytes: self.spare_bytes.map(mean),
             same_content: self.same_content,
+            time_share: self.time_share,
             in_test: self.in_test,
         }
     }

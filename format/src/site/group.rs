@@ -34,6 +34,10 @@ pub struct Totals {
     pub peak_bytes: f64,
     /// Bytes still live at the end.
     pub leaked_bytes: f64,
+    /// Bytes that were asked for and never written.
+    pub spare_bytes: f64,
+    /// The part of a program's CPU time, from 0 to 1.
+    pub time_share: f64,
 }
 
 impl Totals {
@@ -45,6 +49,8 @@ impl Totals {
             totals.bytes += site.bytes.to_f64();
             totals.peak_bytes += site.peak_bytes.to_f64();
             totals.leaked_bytes += site.leaked_bytes.to_f64();
+            totals.spare_bytes += site.spare_bytes.map_or(0.0, Amount::to_f64);
+            totals.time_share += site.time_share.unwrap_or(0.0);
         }
         totals
     }
@@ -63,6 +69,8 @@ impl Totals {
             bytes: combine(self.bytes, other.bytes),
             peak_bytes: combine(self.peak_bytes, other.peak_bytes),
             leaked_bytes: combine(self.leaked_bytes, other.leaked_bytes),
+            spare_bytes: combine(self.spare_bytes, other.spare_bytes),
+            time_share: combine(self.time_share, other.time_share),
         }
     }
 }
@@ -82,28 +90,9 @@ impl<'a, N> Group<'a, N> {
         &self.sites[0].origin
     }
 
-    /// In a whole program, how its live bytes behaved: `growing`, `level`, or
-    /// `churning` if most of its blocks and bytes were freed.
-    pub fn verdict(&self) -> &'static str
-    where
-        N: Amount,
-    {
-        let sum_of =
-            |figure: fn(&Site<N>) -> f64| self.sites.iter().map(|site| figure(site)).sum::<f64>();
-        // A block that was resized is still one block.
-        let blocks = sum_of(|site| site.allocs.to_f64() - site.reallocs.to_f64());
-        let held_blocks = sum_of(|site| site.leaked_blocks.to_f64().max(site.peak_blocks as f64));
-        // A hash table that has grown to its size has freed its smaller forms.
-        let held_bytes = sum_of(|site| site.leaked_bytes.to_f64());
-        let holds_most =
-            held_blocks * 2.0 >= blocks || held_bytes * 3.0 >= sum_of(|site| site.bytes.to_f64());
-        if self.sites.iter().any(|site| site.growing) {
-            "growing"
-        } else if holds_most && held_blocks > 0.0 {
-            "level"
-        } else {
-            "churning"
-        }
+    /// Whether, in a whole program, its live bytes behaved as a leak's do.
+    pub fn is_growing(&self) -> bool {
+        self.sites.iter().any(|site| site.growing)
     }
 
     /// The smallest and the largest size asked for.

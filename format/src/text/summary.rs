@@ -24,7 +24,7 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
     let is_program = scenarios[0].program().is_some();
     if is_program {
         // A leak matters however few allocations it makes.
-        sums.sort_by_key(|sum| sum.group.verdict() != "growing");
+        sums.sort_by_key(|sum| !sum.group.is_growing());
     }
     bring_up_largest(&mut sums, room);
     let (top, rest) = sums.split_at(room.min(sums.len()));
@@ -44,10 +44,10 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
         "",
     )];
     for sum in top {
-        let verdict = if is_program {
-            format!("{:8}  ", sum.group.verdict())
+        let verdict = if sum.group.is_growing() {
+            "growing  "
         } else {
-            String::new()
+            ""
         };
         lines.push(row(
             sum.totals(),

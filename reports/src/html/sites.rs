@@ -107,10 +107,9 @@ impl Sites {
             let sites = Vec::from_iter(members.iter().map(|&(_, site)| site));
             let totals = Totals::of(sites.iter().copied());
             let line = Group { sites, totals };
-            let (scenario, _) = members[0];
             let facts = LineFacts {
                 sizes: line.size_range(),
-                verdict: scenario.program().map(|_| line.verdict()),
+                verdict: line.is_growing().then_some("growing"),
                 phrases: text::facts(&members, peak),
             };
             (number, facts)

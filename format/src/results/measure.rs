@@ -1,0 +1,44 @@
+//! The figures that rows can be ranked by.
+
+use super::scenario::ScenarioResult;
+use crate::group::Totals;
+
+/// What a list of lines is ranked by. The gate never looks at the last two, which are sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// Allocations, growth included.
+    Allocs,
+    /// Bytes asked for.
+    Bytes,
+    /// Bytes live at the peak.
+    Peak,
+    /// Bytes still live at the end.
+    Leak,
+    /// Bytes that were asked for and never written.
+    Waste,
+    /// The part of a program's CPU time that was spent in the allocator.
+    Time,
+}
+
+impl Measure {
+    /// Time where the first of `scenarios` has it, since that is what allocations cost.
+    /// Otherwise their count.
+    pub fn usual_for<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioResult>) -> Measure {
+        match scenarios.into_iter().next().and_then(|it| it.time_share) {
+            Some(_) => Measure::Time,
+            None => Measure::Allocs,
+        }
+    }
+
+    /// Picks this figure out of those of some sites.
+    pub fn of(self, totals: Totals) -> f64 {
+        match self {
+            Measure::Allocs => totals.allocs,
+            Measure::Bytes => totals.bytes,
+            Measure::Peak => totals.peak_bytes,
+            Measure::Leak => totals.leaked_bytes,
+            Measure::Waste => totals.spare_bytes,
+            Measure::Time => totals.time_share,
+        }
+    }
+}
