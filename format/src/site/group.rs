@@ -61,6 +61,16 @@ impl Totals {
         self.zip(self, |sum, _| (sum * 1e6).round() / 1e6)
     }
 
+    /// Only the exact figures, which are the same in every run.
+    #[must_use]
+    pub fn without_samples(self) -> Totals {
+        Totals {
+            spare_bytes: 0.0,
+            time_share: 0.0,
+            ..self
+        }
+    }
+
     /// Combines two sets of totals, field by field.
     #[must_use]
     pub fn zip(self, other: Totals, combine: impl Fn(f64, f64) -> f64) -> Totals {

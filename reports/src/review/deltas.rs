@@ -51,7 +51,7 @@ impl Sides<'_> {
                 totals.allocs -= site.shrinks[0] as f64;
                 totals.bytes -= site.shrinks[1] as f64;
             }
-            totals.tidy()
+            totals.without_samples().tidy()
         });
         let mut change = after.zip(before, |after, before| after - before).tidy();
         if !self.terms.has_peaks {
