@@ -121,7 +121,7 @@ fn a_block_freed_on_another_thread_has_not_leaked() {
 }
 
 #[test]
-fn a_stack_past_the_limit_is_marked() {
+fn recursion_is_folded_and_a_stack_past_the_limit_is_marked() {
     #[inline(never)]
     fn descend(depth: usize, size: usize) {
         if depth == 0 {
@@ -136,7 +136,10 @@ fn a_stack_past_the_limit_is_marked() {
         (of_size(&profile, 1).cut, of_size(&profile, 2).cut),
         (false, true)
     );
-    assert!(profile.stack(of_size(&profile, 1)).count() > 300);
+    let frames = profile.stack(of_size(&profile, 1));
+    let descents = frames.filter(|frame| frame.function.ends_with("descend"));
+    // One calls itself, and one allocates. Inlining may add a copy of each.
+    assert!((2..=4).contains(&descents.count()) || !cfg!(debug_assertions));
 }
 
 #[cfg(debug_assertions)]

@@ -1,26 +1,23 @@
 //! Every call that the process has captured, and the file that each is in.
+//!
+//! Recursion is folded: a stack keeps each return address once, where it is innermost. So
+//! `main > a > b > a > b > alloc` is kept as `main > a > b > alloc`, however deep it went. The
+//! innermost frame of any one crate or file is always kept, and that frame gives a site its line.
 
 use std::ops::Range;
 
 use boxscore_format::recording::{Call, Object};
 
-use super::map::{Map, extend_hash};
+use super::map::{EMPTY_HASH, Map, extend_hash};
 use crate::os::memory;
 use crate::os::objects::{self, Mapped};
 use crate::own::Lock;
 
 /// A stack is known by the number of its innermost call here.
-pub(crate) static CALLS: Lock<Calls> = Lock::new(Calls {
-    calls: Vec::new(),
-    objects: Vec::new(),
-    loaded: Vec::new(),
-    changes: None,
-    permanent_count: 0,
-    shared: None,
-});
+pub(crate) static CALLS: Lock<Calls> = Lock::new(Calls::new());
 
 pub(crate) struct Calls {
-    /// Never shrinks, and may hold equal calls.
+    /// It never shrinks.
     pub(crate) calls: Vec<Call>,
     /// Each one that has ever been seen, with the program first.
     pub(crate) objects: Vec<Object>,
@@ -30,8 +27,10 @@ pub(crate) struct Calls {
     /// This many of the first objects came with the program, and so never go.
     #[cfg_attr(not(tuned), allow(dead_code))]
     permanent_count: u32,
-    /// The stacks that frugal threads have seen, by hash.
-    shared: Option<Map<u32>>,
+    /// The stack that each stack becomes with one more frame, by the hash of the two.
+    inner: Option<Map<u32>>,
+    /// Room for the addresses that a fold has to number again.
+    moved: Vec<usize>,
 }
 
 #[cfg_attr(not(tuned), allow(dead_code))]
@@ -43,13 +42,71 @@ struct Span {
 }
 
 impl Calls {
+    pub(super) const fn new() -> Calls {
+        Calls {
+            calls: Vec::new(),
+            objects: Vec::new(),
+            loaded: Vec::new(),
+            changes: None,
+            permanent_count: 0,
+            inner: None,
+            moved: Vec::new(),
+        }
+    }
+
     /// Before `main`, every object is one that came with the program.
     pub(crate) fn note_start_of_program(&mut self) {
         self.permanent_count = self.objects.len() as u32;
     }
 
-    /// Adds a call within the call `outer`, and returns its number.
-    pub(super) fn push(&mut self, outer: u32, address: usize) -> u32 {
+    /// The number of the folded stack that has `address` inside the stack `outer`.
+    pub(super) fn inside(&mut self, outer: u32, address: usize) -> u32 {
+        self.remembering(outer, address, |table| {
+            let Some(start) = table.take_out(outer, address) else {
+                return table.push(outer, address);
+            };
+            let mut call = start;
+            while let Some(moved) = table.moved.pop() {
+                call = table.remembering(call, moved, |table| table.push(call, moved));
+            }
+            call
+        })
+    }
+
+    /// Asks `find` only the first time that `address` comes inside `outer`.
+    fn remembering(
+        &mut self,
+        outer: u32,
+        address: usize,
+        find: impl FnOnce(&mut Calls) -> u32,
+    ) -> u32 {
+        // An address may mean other code once a library has come or gone.
+        let parts = [self.changes.unwrap_or(0) as usize, address, outer as usize];
+        let key = parts.into_iter().fold(EMPTY_HASH, extend_hash) | 1;
+        if let Some(&mut call) = self.inner.get_or_insert_with(Map::new).get_mut(key) {
+            return call;
+        }
+        let call = find(self);
+        self.inner.get_or_insert_with(Map::new).insert(key, call);
+        call
+    }
+
+    /// If the stack `call` has `address`, returns the part of it outside that frame. `moved` then
+    /// has `address` and the frames that were inside it, innermost first.
+    fn take_out(&mut self, mut call: u32, address: usize) -> Option<u32> {
+        self.moved.clear();
+        self.moved.push(address);
+        loop {
+            let frame = *self.calls.get((call as usize).wrapping_sub(1))?;
+            if frame.address == address as u64 {
+                return Some(frame.outer);
+            }
+            self.moved.push(frame.address as usize);
+            call = frame.outer;
+        }
+    }
+
+    fn push(&mut self, outer: u32, address: usize) -> u32 {
         let object = self.object_at(address);
         memory::reserve(&mut self.calls, 1);
         self.calls.push(Call {
@@ -78,26 +135,10 @@ impl Calls {
     }
 }
 
-/// The number of a stack that is new to the calling thread, as `add` gives it. Frugal threads
-/// forget stacks, so they share theirs by hash. `changes` is the loader's count, since an
-/// address may come to mean other code.
-pub(super) fn number(
-    hash: u64,
-    changes: u64,
-    is_frugal: bool,
-    add: impl FnOnce(&mut Calls) -> u32,
-) -> u32 {
-    let table = &mut *CALLS.lock();
-    if !is_frugal {
-        return add(table);
-    }
-    let key = extend_hash(hash, changes as usize) | 1;
-    if let Some(&mut call) = table.shared.get_or_insert_with(Map::new).get_mut(key) {
-        return call;
-    }
-    let call = add(table);
-    table.shared.get_or_insert_with(Map::new).insert(key, call);
-    call
+/// A thread remembers this many of the unfolded stacks that it has seen, and then starts afresh.
+/// One that it has forgotten only takes longer to number. A frugal thread remembers fewer.
+pub(super) fn most_remembered(is_frugal: bool) -> usize {
+    if is_frugal { 512 } else { 1 << 16 }
 }
 
 /// The most real frames that a stack keeps.
@@ -156,4 +197,36 @@ pub(super) fn changes() -> u64 {
     // While the program has the loader's lock, nothing comes or goes.
     let known = || CALLS.lock().changes;
     objects::changes().or_else(known).unwrap_or(0)
+}
+
+/// What folding makes of these addresses, in their order. Both lists are innermost first.
+#[cfg(test)]
+pub(super) fn folded(addresses: &[usize]) -> Vec<usize> {
+    let mut seen = std::collections::HashSet::new();
+    Vec::from_iter(addresses.iter().copied().filter(|&one| seen.insert(one)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stack_keeps_the_innermost_of_each_address_at_any_depth() {
+        let mut table = Calls::new();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let depth = random.usize(1..200);
+            let stack = Vec::from_iter((0..depth).map(|_| random.usize(10..14)));
+            let inwards = stack.iter().rev();
+            let mut call = inwards.fold(0, |outer, &address| table.inside(outer, address));
+            let mut kept = Vec::new();
+            while let Some(frame) = table.calls.get((call as usize).wrapping_sub(1)) {
+                kept.push(frame.address as usize);
+                call = frame.outer;
+            }
+            assert_eq!(kept, folded(&stack));
+        }
+        // Four addresses can stand in this many orders, with none twice.
+        assert_eq!(table.calls.len(), 4 + 12 + 24 + 24);
+    }
 }

@@ -57,7 +57,7 @@ impl Capturer {
             .capture(self.is_frugal)
     }
 
-    /// A frugal one keeps caches of a fixed size, and shares what else it learns.
+    /// A frugal one keeps caches of a small size, and makes no guesses.
     pub(crate) fn set_frugal(&mut self, is_frugal: bool) {
         if self.is_frugal != is_frugal {
             *self = Capturer {

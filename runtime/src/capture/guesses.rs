@@ -11,8 +11,8 @@ use super::processor;
 use super::rules::Position;
 use crate::os::memory;
 
-/// No more guesses are kept past this many words, which take 32 MiB.
-const MOST_WORDS: usize = 1 << 22;
+/// No more guesses are kept past this many words, which take 8 MiB.
+const MOST_WORDS: usize = 1 << 20;
 const FEWEST_ROWS: usize = 1 << 8;
 /// Multiplying by it mixes low bits into high ones.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;

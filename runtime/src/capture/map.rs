@@ -62,9 +62,9 @@ impl<V: Copy + Default> Map<V> {
         self.used += 1;
     }
 
-    /// Forgets everything, if the next entry would make it grow.
-    pub(super) fn keep_size(&mut self) {
-        if self.is_full() {
+    /// Forgets everything, if it has `most` entries and the next would make it grow.
+    pub(super) fn keep_within(&mut self, most: usize) {
+        if self.is_full() && self.used >= most {
             self.entries.fill((0, V::default()));
             self.used = 0;
         }

@@ -2,7 +2,7 @@
 
 use boxscore_format::recording::Call;
 
-use super::calls::{self, Calls, MAX_DEPTH};
+use super::calls::{self, CALLS, MAX_DEPTH};
 use super::map::{EMPTY_HASH, Map, extend_hash};
 use crate::os::unwinder;
 
@@ -37,13 +37,11 @@ impl Unwinder {
         if let Some(&mut call) = self.seen.get_mut(hash) {
             return call;
         }
-        let add = |table: &mut Calls| {
-            outermost_first.fold(0, |outer, address| table.push(outer, address))
+        let call = {
+            let table = &mut *CALLS.lock();
+            outermost_first.fold(0, |outer, address| table.inside(outer, address))
         };
-        if is_frugal {
-            self.seen.keep_size();
-        }
-        let call = calls::number(hash, self.changes, is_frugal, add);
+        self.seen.keep_within(calls::most_remembered(is_frugal));
         self.seen.insert(hash, call);
         call
     }

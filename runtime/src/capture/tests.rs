@@ -76,10 +76,8 @@ fn compare(check: &mut Check) {
     crate::os::unwinder::unwind(&mut theirs, 10_000);
     // The two agree from this function's caller outwards.
     let ours = &ours[2..];
-    let theirs = &theirs[theirs
-        .iter()
-        .position(|&address| address == ours[0])
-        .unwrap_or(0)..];
+    let start = theirs.iter().position(|&address| address == ours[0]);
+    let theirs = super::calls::folded(&theirs[start.unwrap_or(0)..]);
     if ours
         .strip_suffix(&[Call::CUT as usize])
         .is_some_and(|inner| theirs.starts_with(inner))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::calls::{self, Calls};
+use super::calls::{self, CALLS};
 use super::chain::Chain;
 use super::guesses::{Guess, Guesses};
 use super::map::Map;
@@ -124,14 +124,13 @@ impl Unwinder {
     fn identify(&mut self) -> Seen {
         let hash = self.chain.hash();
         let Some(seen) = self.seen.get_mut(hash) else {
-            let add = |table: &mut Calls| {
+            let call = {
+                let table = &mut *CALLS.lock();
                 self.chain
-                    .number_calls(|outer, address| table.push(outer, address))
+                    .number_calls(|outer, address| table.inside(outer, address))
             };
-            if self.is_frugal {
-                self.seen.keep_size();
-            }
-            let call = calls::number(hash, self.changes, self.is_frugal, add);
+            self.seen
+                .keep_within(calls::most_remembered(self.is_frugal));
             self.seen.insert(hash, Seen { call, guess: None });
             return Seen { call, guess: None };
         };
