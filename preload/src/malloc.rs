@@ -32,7 +32,7 @@ fn new_block(size: usize, content: Content) -> Block {
         return SPARE.take(size);
     };
     // SAFETY: any size may be asked for.
-    runtime::allocated(unsafe { next(size) }, size, content)
+    runtime::allocate(size, content, || unsafe { next(size) })
 }
 
 #[unsafe(no_mangle)]
@@ -40,12 +40,9 @@ unsafe extern "C" fn calloc(count: usize, size: usize) -> Block {
     let Some(next) = CALLOC.get() else {
         return SPARE.take(count.saturating_mul(size));
     };
+    let bytes = count.wrapping_mul(size);
     // SAFETY: the caller's arguments, unchanged.
-    runtime::allocated(
-        unsafe { next(count, size) },
-        count.wrapping_mul(size),
-        Content::Kept,
-    )
+    runtime::allocate(bytes, Content::Kept, || unsafe { next(count, size) })
 }
 
 #[unsafe(no_mangle)]
@@ -71,11 +68,10 @@ unsafe fn resize(block: Block, size: usize, content: Content) -> Block {
     };
     if size == 0 {
         // That frees the block.
-        runtime::freed(block);
+        runtime::free(block, || ());
     }
-    let old_size = runtime::begin_move(block);
     // SAFETY: the caller's arguments, unchanged.
-    runtime::end_move(block, old_size, unsafe { next(block, size) }, size, content)
+    runtime::resize(block, size, content, || unsafe { next(block, size) })
 }
 
 #[unsafe(no_mangle)]
@@ -83,10 +79,9 @@ unsafe extern "C" fn free(block: Block) {
     if block.is_null() || SPARE.room_after(block).is_some() {
         return;
     }
-    runtime::freed(block);
     if let Some(next) = FREE.get() {
         // SAFETY: the caller's argument, unchanged.
-        unsafe { next(block) }
+        runtime::free(block, || unsafe { next(block) });
     }
 }
 
@@ -95,14 +90,13 @@ unsafe extern "C" fn posix_memalign(result: *mut Block, alignment: usize, size: 
     let Some(next) = POSIX_MEMALIGN.get() else {
         return ENOMEM;
     };
+    let mut error = 0;
     // SAFETY: the caller's arguments, unchanged. On success, `result` has been written.
-    unsafe {
-        let error = next(result, alignment, size);
-        if error == 0 {
-            runtime::allocated(*result, size, Content::Kept);
-        }
-        error
-    }
+    runtime::allocate(size, Content::Kept, || unsafe {
+        error = next(result, alignment, size);
+        if error == 0 { *result } else { ptr::null_mut() }
+    });
+    error
 }
 
 #[unsafe(no_mangle)]
@@ -111,7 +105,7 @@ unsafe extern "C" fn aligned_alloc(alignment: usize, size: usize) -> Block {
         return ptr::null_mut();
     };
     // SAFETY: the caller's arguments, unchanged.
-    runtime::allocated(unsafe { next(alignment, size) }, size, Content::Kept)
+    runtime::allocate(size, Content::Kept, || unsafe { next(alignment, size) })
 }
 
 #[unsafe(no_mangle)]
@@ -120,7 +114,7 @@ unsafe extern "C" fn memalign(alignment: usize, size: usize) -> Block {
         return ptr::null_mut();
     };
     // SAFETY: the caller's arguments, unchanged.
-    runtime::allocated(unsafe { next(alignment, size) }, size, Content::Kept)
+    runtime::allocate(size, Content::Kept, || unsafe { next(alignment, size) })
 }
 
 /// For the recorder that is linked into the program.

@@ -66,9 +66,9 @@ unsafe fn new_block(layout: Layout, is_zeroed: bool) -> *mut u8 {
     // SAFETY: the caller's contract is the system allocator's, here and below.
     unsafe {
         match preloaded_for(size, layout.align()).and_then(|hooks| hooks.malloc) {
-            _ if is_zeroed => malloc::allocated(System.alloc_zeroed(layout), size, Content::Kept),
+            _ if is_zeroed => malloc::allocate(size, Content::Kept, || System.alloc_zeroed(layout)),
             Some(malloc) => black_box(malloc(size)),
-            None => malloc::allocated(System.alloc(layout), size, Content::Blank),
+            None => malloc::allocate(size, Content::Blank, || System.alloc(layout)),
         }
     }
 }
@@ -79,15 +79,13 @@ unsafe fn realloc(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as above.
         return black_box(unsafe { realloc(block, size) });
     }
-    let old_size = malloc::begin_move(block);
     // SAFETY: as above.
-    let moved = unsafe { System.realloc(block, layout, size) };
-    malloc::end_move(block, old_size, moved, size, Content::Blank)
+    let real = || unsafe { System.realloc(block, layout, size) };
+    malloc::resize(block, size, Content::Blank, real)
 }
 
 #[inline(never)]
 unsafe fn free(block: *mut u8, layout: Layout) {
-    malloc::freed(block);
     // SAFETY: as above.
-    unsafe { System.dealloc(block, layout) }
+    malloc::free(block, || unsafe { System.dealloc(block, layout) });
 }

@@ -49,9 +49,10 @@ unsafe impl GlobalAlloc for Wrapped {
             // SAFETY: the caller's contract.
             return unsafe { own_blocks::alloc(layout, false) };
         }
+        let timer = (hooks().before_allocating)();
         // SAFETY: the caller's contract is the inner allocator's, here and below.
-        let block = self.inner(|inner| unsafe { inner.alloc(layout) });
-        (hooks().allocated)(block, layout.size(), Content::Blank)
+        let block = self.inner(|inner| timer.allocating(|| unsafe { inner.alloc(layout) }));
+        (hooks().allocated)(timer, block, layout.size(), Content::Blank)
     }
 
     #[inline(never)]
@@ -60,9 +61,10 @@ unsafe impl GlobalAlloc for Wrapped {
             // SAFETY: as above.
             return unsafe { own_blocks::alloc(layout, true) };
         }
+        let timer = (hooks().before_allocating)();
         // SAFETY: as above.
-        let block = self.inner(|inner| unsafe { inner.alloc_zeroed(layout) });
-        (hooks().allocated)(block, layout.size(), Content::Kept)
+        let block = self.inner(|inner| timer.allocating(|| unsafe { inner.alloc_zeroed(layout) }));
+        (hooks().allocated)(timer, block, layout.size(), Content::Kept)
     }
 
     #[inline(never)]
@@ -72,9 +74,10 @@ unsafe impl GlobalAlloc for Wrapped {
             if own_blocks::is_own(block) {
                 return own_blocks::resize(block, layout, size);
             }
+            let timer = (hooks().before_allocating)();
             let old_size = (hooks().begin_move)(block);
-            let moved = self.inner(|inner| inner.realloc(block, layout, size));
-            (hooks().end_move)(block, old_size, moved, size)
+            let moved = self.inner(|inner| timer.allocating(|| inner.realloc(block, layout, size)));
+            (hooks().end_move)(timer, block, old_size, moved, size)
         }
     }
 
@@ -85,9 +88,9 @@ unsafe impl GlobalAlloc for Wrapped {
             if own_blocks::is_own(block) {
                 return own_blocks::free(block, layout);
             }
-            (hooks().freed)(block);
+            let timer = (hooks().before_freeing)(block);
             self.inner(|inner| {
-                inner.dealloc(block, layout);
+                timer.freeing(|| inner.dealloc(block, layout));
                 null_mut()
             });
         }

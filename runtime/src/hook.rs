@@ -119,7 +119,7 @@ fn allocated(block: *mut u8, size: usize, old_size: Option<usize>, is_blank: boo
     }
     let counters = own::counters();
     if !counters.is_plain() {
-        return allocated_in_full(block, size, old_size, is_blank);
+        return allocated_in_full(block, size, old_size, is_blank, 0);
     }
     if counters.count_alloc(size, old_size, |_| ()) {
         return passed_limit(block);
@@ -134,16 +134,18 @@ fn passed_limit(block: *mut u8) -> *mut u8 {
     block
 }
 
+/// `call` is the stack that asked for the block, or 0 if that has not been captured yet.
 #[inline(always)]
 pub(crate) fn allocated_in_full(
     block: *mut u8,
     size: usize,
     old_size: Option<usize>,
     is_blank: bool,
+    call: u32,
 ) -> *mut u8 {
     match old_size {
-        None => allocated_slowly::<false>(block, size, 0, is_blank),
-        Some(old_size) => allocated_slowly::<true>(block, size, old_size, is_blank),
+        None => allocated_slowly::<false>(block, size, 0, is_blank, call),
+        Some(old_size) => allocated_slowly::<true>(block, size, old_size, is_blank, call),
     }
 }
 
@@ -155,6 +157,7 @@ fn allocated_slowly<const IS_RESIZE: bool>(
     size: usize,
     old_size: usize,
     is_blank: bool,
+    call: u32,
 ) -> *mut u8 {
     let old_size = IS_RESIZE.then_some(old_size);
     let is_counted = slow_path(
@@ -167,7 +170,7 @@ fn allocated_slowly<const IS_RESIZE: bool>(
                 paused,
                 #[inline(always)]
                 |desk| {
-                    let call = desk.capture();
+                    let call = if call == 0 { desk.capture() } else { call };
                     counters.count_alloc(size, old_size, |net| {
                         let address = block.expose_provenance();
                         must_report = desk.allocated(

@@ -23,6 +23,9 @@ mod ledger;
 
 mod thread;
 
+#[cfg(feature = "stacks")]
+mod activity;
+
 pub mod hook;
 
 mod measure;

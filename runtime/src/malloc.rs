@@ -3,11 +3,12 @@
 //! A whole program's book keeps each size. A block that it does not know, such
 //! as one from before the recording began, is never counted.
 
+pub use crate::activity::Timer;
 use crate::os::threads::keeping_errno;
 use crate::program;
 #[cfg(glibc)]
 use crate::snapshot;
-use crate::{hook, own};
+use crate::{activity, hook, own};
 
 /// What a block's new bytes may be taken to hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,21 +20,70 @@ pub enum Content {
     Kept,
 }
 
-/// Returns `block`, which may be null.
+/// Records the block that `real` returns, which may be null.
 #[inline(always)]
-pub fn allocated(block: *mut u8, size: usize, content: Content) -> *mut u8 {
-    record(block, size, None, content)
+pub fn allocate(size: usize, content: Content, real: impl FnOnce() -> *mut u8) -> *mut u8 {
+    let timer = before_allocating();
+    record(timer, timer.allocating(real), size, None, content)
+}
+
+/// Records that `real` frees `block`.
+#[inline(always)]
+pub fn free(block: *mut u8, real: impl FnOnce()) {
+    before_freeing(block).freeing(real);
+}
+
+/// Records that `real` resizes `block`, and returns the block that comes of it.
+#[inline(always)]
+pub fn resize(
+    block: *mut u8,
+    size: usize,
+    content: Content,
+    real: impl FnOnce() -> *mut u8,
+) -> *mut u8 {
+    let timer = before_allocating();
+    let old_size = begin_move(block);
+    let moved = timer.allocating(real);
+    end_move(timer, block, old_size, moved, size, content)
+}
+
+/// In a timed process the stack is captured before the allocator runs, so that the reader can tell
+/// whose time that is. Any other process captures it afterwards, and enters the hook only once.
+#[inline(always)]
+fn before_allocating() -> Timer {
+    if activity::is_on() && program::is_recording() {
+        return keeping_errno(start_timer_and_capture);
+    }
+    Timer::OFF
+}
+
+#[inline(never)]
+fn start_timer_and_capture() -> Timer {
+    let mut timer = Timer::OFF;
+    hook::slow_path(|holder, paused| {
+        timer = Timer::start(holder.slot());
+        timer.call = hook::at_desk(holder, paused, |desk| desk.capture());
+    });
+    timer
 }
 
 #[inline(always)]
-fn record(block: *mut u8, size: usize, old_size: Option<usize>, content: Content) -> *mut u8 {
+fn record(
+    timer: Timer,
+    block: *mut u8,
+    size: usize,
+    old_size: Option<usize>,
+    content: Content,
+) -> *mut u8 {
     if !block.is_null() && program::is_recording() {
-        keeping_errno(|| hook::allocated_in_full(block, size, old_size, content == Content::Blank));
+        let is_blank = content == Content::Blank;
+        keeping_errno(|| hook::allocated_in_full(block, size, old_size, is_blank, timer.call));
         #[cfg(glibc)]
         if wants_snapshots() {
             snapshot::allocated(block.addr(), size, old_size.unwrap_or(0));
         }
     }
+    timer.stop();
     block
 }
 
@@ -53,23 +103,27 @@ fn before_release(_block: *mut u8) {
     }
 }
 
-/// Must come before the block is really freed.
+/// The time that freeing takes is charged to the stack that made the block.
 #[inline(always)]
-pub fn freed(block: *mut u8) {
+fn before_freeing(block: *mut u8) -> Timer {
     if program::is_recording() {
-        keeping_errno(|| freed_if_known(block));
+        return keeping_errno(|| freed_if_known(block));
     }
+    Timer::OFF
 }
 
 #[inline(never)]
-fn freed_if_known(block: *mut u8) {
+fn freed_if_known(block: *mut u8) -> Timer {
     before_release(block);
+    let mut timer = Timer::OFF;
     hook::slow_path(|holder, paused| {
+        timer = Timer::start(holder.slot());
         hook::at_desk(holder, paused, |desk| {
             let Some(recorder) = desk.recorders.first_mut() else {
                 return;
             };
-            if let Some(size) = recorder.size_of(block.addr()) {
+            if let Some((size, call)) = recorder.look_up(block.addr()) {
+                timer.call = call;
                 desk.freed(block.addr(), size, &holder.slot().counters);
                 #[cfg(glibc)]
                 if snapshot::is_on() {
@@ -78,10 +132,11 @@ fn freed_if_known(block: *mut u8) {
             }
         });
     });
+    timer
 }
 
 /// A `realloc` of `block` is about to be tried. Returns its size, if it is known.
-pub fn begin_move(block: *mut u8) -> Option<usize> {
+fn begin_move(block: *mut u8) -> Option<usize> {
     if block.is_null() || !program::is_recording() {
         return None;
     }
@@ -93,7 +148,7 @@ pub fn begin_move(block: *mut u8) -> Option<usize> {
                 size = desk
                     .recorders
                     .first_mut()
-                    .and_then(|recorder| recorder.size_of(block.addr()));
+                    .and_then(|recorder| Some(recorder.look_up(block.addr())?.0));
                 desk.begin_move(block.addr());
             });
         });
@@ -103,7 +158,8 @@ pub fn begin_move(block: *mut u8) -> Option<usize> {
 
 /// That `realloc` has returned `moved`, which this returns too.
 #[inline(always)]
-pub fn end_move(
+fn end_move(
+    timer: Timer,
     block: *mut u8,
     old_size: Option<usize>,
     moved: *mut u8,
@@ -119,7 +175,7 @@ pub fn end_move(
     } else {
         Content::Kept
     };
-    record(moved, size, old_size, content)
+    record(timer, moved, size, old_size, content)
 }
 
 /// Runs a call of `dl_iterate_phdr`, which may be the program's or the hook's own.
@@ -135,14 +191,16 @@ pub fn visit_objects<T>(visit: impl FnOnce() -> T) -> T {
 /// These functions, for a copy of the runtime that is not the one recording.
 #[repr(C)]
 pub struct Hooks {
-    /// As [`allocated`].
-    pub allocated: extern "C" fn(*mut u8, usize, Content) -> *mut u8,
-    /// As [`freed`].
-    pub freed: extern "C" fn(*mut u8),
-    /// As [`begin_move`]. Its result is only for `end_move`.
+    /// Comes before an allocation or a resize, which is then run through the timer.
+    pub before_allocating: extern "C" fn() -> Timer,
+    /// Records a new block of this size, and returns it.
+    pub allocated: extern "C" fn(Timer, *mut u8, usize, Content) -> *mut u8,
+    /// Records a free, which is then run through the timer.
+    pub before_freeing: extern "C" fn(*mut u8) -> Timer,
+    /// Comes before a resize of this block. Its result is only for `end_move`.
     pub begin_move: extern "C" fn(*mut u8) -> usize,
-    /// As [`end_move`], for Rust's `realloc`.
-    pub end_move: extern "C" fn(*mut u8, usize, *mut u8, usize) -> *mut u8,
+    /// Takes the old block, what `begin_move` said, the new block and its size.
+    pub end_move: extern "C" fn(Timer, *mut u8, usize, *mut u8, usize) -> *mut u8,
     /// Calls a function with an argument, and records nothing meanwhile.
     pub paused: extern "C" fn(extern "C" fn(*mut ()), *mut ()),
     /// In the preloaded library: `malloc`, for a caller that takes its block as blank.
@@ -159,22 +217,32 @@ impl Hooks {
     pub const OWN: Hooks = {
         const UNKNOWN_SIZE: usize = usize::MAX;
 
-        extern "C" fn on_new(block: *mut u8, size: usize, content: Content) -> *mut u8 {
-            allocated(block, size, content)
+        extern "C" fn before_new() -> Timer {
+            before_allocating()
         }
-        extern "C" fn on_free(block: *mut u8) {
-            freed(block);
+        extern "C" fn on_new(
+            timer: Timer,
+            block: *mut u8,
+            size: usize,
+            content: Content,
+        ) -> *mut u8 {
+            record(timer, block, size, None, content)
+        }
+        extern "C" fn on_free(block: *mut u8) -> Timer {
+            before_freeing(block)
         }
         extern "C" fn before_move(block: *mut u8) -> usize {
             begin_move(block).unwrap_or(UNKNOWN_SIZE)
         }
         extern "C" fn after_move(
+            timer: Timer,
             block: *mut u8,
             old: usize,
             moved: *mut u8,
             size: usize,
         ) -> *mut u8 {
             end_move(
+                timer,
                 block,
                 (old != UNKNOWN_SIZE).then_some(old),
                 moved,
@@ -186,8 +254,9 @@ impl Hooks {
             own::uncounted(|_| work(argument));
         }
         Hooks {
+            before_allocating: before_new,
             allocated: on_new,
-            freed: on_free,
+            before_freeing: on_free,
             begin_move: before_move,
             end_move: after_move,
             paused,

@@ -1,11 +1,11 @@
 //! Records a whole program into a file, from before `main` until it dies.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use boxscore_format::recording::file;
+use boxscore_format::recording::{activity::EXTENSION, activity::WANTED_FILE, file};
 use boxscore_format::recording::journal::Event;
 use boxscore_format::recording::roll::Kind;
 
@@ -15,12 +15,13 @@ use crate::ledger::{LEDGER, Plan, Reach};
 use crate::os::{files, process};
 use crate::own::{self, Lock};
 use crate::slot::Tag;
-use crate::{roll, thread};
+use crate::{activity, roll, thread};
 
 struct Settings {
     folder: PathBuf,
     has_journal: bool,
     is_sampling: bool,
+    is_timed: bool,
 }
 
 struct Running {
@@ -67,6 +68,7 @@ pub fn record_into(folder: PathBuf) {
     let own_folder = own::Own::new(|| folder.clone());
     start(Settings {
         is_sampling: own::uncounted(|_| folder.join(file::SAMPLING_FILE).exists()),
+        is_timed: own::uncounted(|_| folder.join(WANTED_FILE).exists()),
         folder,
         has_journal,
     });
@@ -76,7 +78,7 @@ pub fn record_into(folder: PathBuf) {
 }
 
 #[cfg(glibc)]
-fn start_snapshots(folder: &Path) {
+fn start_snapshots(folder: &std::path::Path) {
     use crate::snapshot;
 
     if let Some(running) = RUNNING.lock().as_ref() {
@@ -114,7 +116,7 @@ fn start(settings: Settings) {
         return;
     };
     let mut running = RUNNING.lock();
-    let Ok(recording) = new_file(&settings.folder).inspect_err(roll::report_loss) else {
+    let Ok(recording) = new_file(&settings).inspect_err(roll::report_loss) else {
         return drop(settings);
     };
     let book = Book::in_file(recording, settings.has_journal);
@@ -137,17 +139,22 @@ fn start(settings: Settings) {
 }
 
 /// A process keeps its number when it runs another program, so a second number follows it.
-fn new_file(folder: &Path) -> std::io::Result<RecordingFile> {
+fn new_file(settings: &Settings) -> std::io::Result<RecordingFile> {
     let id = std::process::id();
     let mut count = 0;
     let path = loop {
-        let path = folder.join(format!("{id}-{count}"));
+        let path = settings.folder.join(format!("{id}-{count}"));
         match files::create_for_any_user(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => count += 1,
             created => break created.map(|()| path)?,
         }
     };
+    let activity_path = path.with_extension(EXTENSION);
     let recording = RecordingFile::new(path)?;
+    if settings.is_timed {
+        // Without this file the profile is still whole, and only has no time.
+        _ = activity::start(&activity_path);
+    }
     roll::report(Kind::Began, id, count, &[]);
     Ok(recording)
 }
@@ -175,6 +182,7 @@ fn start_in_child() {
         return;
     };
     IS_RECORDING.0.store(false, Relaxed);
+    activity::stop();
     LEDGER.lock().discard(tag);
     drop(book);
     drop(running);

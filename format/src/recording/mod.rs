@@ -2,6 +2,7 @@
 //!
 //! A recording is not a stored format. It lasts only until its symbols are read.
 
+pub mod activity;
 pub mod coverage;
 pub mod file;
 pub mod journal;

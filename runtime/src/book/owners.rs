@@ -264,12 +264,13 @@ impl Cursor {
         }
     }
 
-    /// What [`set_sized`](Self::set_sized) kept.
+    /// The size and the call that [`set_sized`](Self::set_sized) kept.
     #[cfg(feature = "stacks")]
     #[inline(always)]
-    pub(super) fn size_of(&mut self, block: usize) -> Option<usize> {
+    pub(super) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
         let mut read = |block| Some(Owner(self.cell(block, false)?.load(Relaxed)));
-        size_in(read(block)?, block, read)
+        let owner = read(block)?;
+        Some((size_in(owner, block, read)?, owner.call()))
     }
 
     /// Forgets the owner of `block`, and returns it.

@@ -218,11 +218,11 @@ impl Recorder {
         }
     }
 
-    /// The size of a live block, in a book that keeps sizes.
+    /// The size of a live block and the stack that made it, in a book that keeps sizes.
     #[cfg(feature = "stacks")]
     #[inline(always)]
-    pub(crate) fn size_of(&mut self, block: usize) -> Option<usize> {
-        self.owners.size_of(block)
+    pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
+        self.owners.look_up(block)
     }
 
     /// Adds all that a nested book saw. `new_peak` is the scope's, if it fell within that book.

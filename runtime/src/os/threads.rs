@@ -4,8 +4,14 @@ use std::time::Duration;
 
 /// The system's number for a thread.
 #[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(not(any(linux64, windows, target_os = "macos")), expect(dead_code))]
 pub(crate) struct SystemId(i32);
+
+impl SystemId {
+    #[cfg_attr(not(feature = "stacks"), allow(dead_code))]
+    pub(crate) fn number(self) -> i64 {
+        self.0.into()
+    }
+}
 
 #[cfg(linux64)]
 impl SystemId {

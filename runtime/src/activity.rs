@@ -1,0 +1,128 @@
+//! Says what each thread is doing, in the file of [`boxscore_format::recording::activity`].
+
+use std::io;
+use std::path::Path;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicI64, AtomicPtr, compiler_fence};
+
+use boxscore_format::recording::activity::{Activity, FILE_BYTES, Head, MOST_ROWS, Row};
+
+use crate::os::files;
+use crate::os::threads::SystemId;
+use crate::slot::Slot;
+
+#[repr(C)]
+struct Table {
+    head: Head<AtomicI64>,
+    rows: [Row<AtomicI64>; MOST_ROWS],
+}
+
+const _: () = assert!(size_of::<Table>() == FILE_BYTES);
+
+/// It is null unless the reader wants this process timed.
+static TABLE: AtomicPtr<Table> = AtomicPtr::new(null_mut());
+
+/// Makes the file at `path`, and starts to write to it.
+pub(crate) fn start(path: &Path) -> io::Result<()> {
+    files::create_for_any_user(path)?;
+    let table = files::append_shared(path, FILE_BYTES)?;
+    TABLE.store(table.as_ptr().cast(), Relaxed);
+    Ok(())
+}
+
+/// The child of a fork must leave its parent's file.
+pub(crate) fn stop() {
+    TABLE.store(null_mut(), Relaxed);
+}
+
+#[inline(always)]
+pub(crate) fn is_on() -> bool {
+    !TABLE.load(Relaxed).is_null()
+}
+
+/// One call of the allocator, from the moment that the hook took it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Timer {
+    /// The thread's word, if the process is being timed.
+    word: Option<&'static AtomicI64>,
+    /// The innermost call of the stack that the time is charged to, or 0 if that is not known.
+    pub(crate) call: u32,
+}
+
+impl Timer {
+    /// For a call that is not timed.
+    pub(crate) const OFF: Timer = Timer {
+        word: None,
+        call: 0,
+    };
+
+    /// The thread that holds `slot` has entered the recorder.
+    #[inline(always)]
+    pub(crate) fn start(slot: &Slot) -> Timer {
+        // SAFETY: it is null, or a mapping of that size which is never undone.
+        let Some(table) = (unsafe { TABLE.load(Relaxed).as_ref() }) else {
+            return Timer::OFF;
+        };
+        let row = table.rows.get(slot.index);
+        let thread = slot.thread.load(Relaxed) as i64;
+        if row.is_none_or(|row| row.thread.load(Relaxed) != thread) {
+            table.introduce(slot.index, thread);
+        }
+        let Some(row) = row else { return Timer::OFF };
+        let timer = Timer {
+            word: Some(&row.activity),
+            call: 0,
+        };
+        timer.say(Activity::Recorder);
+        row.calls.store(row.calls.load(Relaxed) + 1, Relaxed);
+        timer
+    }
+
+    /// Runs the real allocator, after which the recorder has more to do.
+    #[inline(always)]
+    pub fn allocating<T>(self, real: impl FnOnce() -> T) -> T {
+        self.say(Activity::Allocator(self.call));
+        let result = real();
+        self.say(Activity::Recorder);
+        result
+    }
+
+    /// Runs the real allocator, after which the program goes on.
+    #[inline(always)]
+    pub fn freeing(self, real: impl FnOnce()) {
+        self.say(Activity::Allocator(self.call));
+        real();
+        self.stop();
+    }
+
+    /// The program goes on.
+    #[inline(always)]
+    pub(crate) fn stop(self) {
+        self.say(Activity::Program);
+    }
+
+    #[inline(always)]
+    fn say(self, activity: Activity) {
+        if let Some(word) = self.word {
+            // The optimiser knows that `malloc` reads no such word, and could move or drop the store.
+            compiler_fence(SeqCst);
+            word.store(activity.to_word(), Relaxed);
+            compiler_fence(SeqCst);
+        }
+    }
+}
+
+impl Table {
+    /// Gives the row with this index to the calling thread.
+    #[cold]
+    #[inline(never)]
+    fn introduce(&self, index: usize, thread: i64) {
+        if let Some(row) = self.rows.get(index) {
+            row.system_id.store(SystemId::current().number(), Relaxed);
+            row.thread.store(thread, Relaxed);
+        }
+        self.head.rows.fetch_max(index as i64 + 1, Relaxed);
+    }
+}
