@@ -32,6 +32,7 @@ pub fn run(args: &ProfileProgram) -> Result<Outcome> {
     }
     let recordings = Recordings::of(&mut command, subject.way)?;
     recordings.take_samples()?;
+    recordings.take_times()?;
     let (mut run, outcome) = Run::to_its_end(args, subject, command, recordings, folder)?;
     let results = run.session.results(true)?;
     terminal::say_aside(text::table(&results.scenarios));

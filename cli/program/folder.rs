@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use boxscore_format::recording::{Recording, file};
+use boxscore_format::recording::{Recording, activity, file};
 use boxscore_format::results::heap::Moment;
 use tempfile::TempDir;
 
@@ -61,6 +61,14 @@ impl Recordings {
     /// Has a few of each stack's blocks followed, for the facts about them.
     pub fn take_samples(&self) -> Result<()> {
         Ok(fs::write(self.folder.path().join(file::SAMPLING_FILE), [])?)
+    }
+
+    /// Has each process say what its threads are doing, if this system can time them.
+    pub fn take_times(&self) -> Result<()> {
+        if super::system::has_schedules() {
+            fs::write(self.folder.path().join(activity::WANTED_FILE), [])?;
+        }
+        Ok(())
     }
 
     /// Has the first process keep a snapshot of its heap. `is_of_case` says that it runs one test.

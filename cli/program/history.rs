@@ -1,7 +1,8 @@
-//! A process's live bytes over time, in memory that does not grow with the time.
+//! What was seen of a process as it ran, in memory that does not grow with the time.
 
 use std::collections::HashMap;
 
+use super::clock::Times;
 use super::growth::Floors;
 
 /// Past this many points, they are merged in pairs.
@@ -17,8 +18,6 @@ pub struct Point {
     pub bytes: i64,
     /// By innermost call.
     pub holders: Vec<(u32, i64)>,
-    /// The most that the process was seen to have in RAM, or 0 if that is unknown.
-    pub resident: u64,
 }
 
 #[derive(Clone)]
@@ -27,6 +26,8 @@ pub struct History {
     /// Samples within this time of a point's start share that point.
     point_seconds: f64,
     pub floors: Floors,
+    /// Where its CPU time went, if that is known.
+    pub times: Option<Times>,
 }
 
 impl Default for History {
@@ -35,12 +36,13 @@ impl Default for History {
             points: vec![Point::default()],
             point_seconds: 0.004,
             floors: Floors::default(),
+            times: None,
         }
     }
 }
 
 impl Point {
-    pub(super) fn new(seconds: f64, held: HashMap<u32, i64>, resident: u64) -> Point {
+    pub(super) fn new(seconds: f64, held: HashMap<u32, i64>) -> Point {
         let mut holders = Vec::from_iter(held);
         let bytes = holders.iter().map(|(_, bytes)| bytes).sum();
         if holders.len() > HOLDERS {
@@ -52,7 +54,6 @@ impl Point {
             seconds,
             bytes,
             holders,
-            resident,
         }
     }
 }
@@ -72,7 +73,6 @@ impl History {
             if later.bytes >= earlier.bytes {
                 std::mem::swap(later, earlier);
             }
-            earlier.resident = earlier.resident.max(later.resident);
             true
         });
     }
@@ -90,7 +90,6 @@ mod tests {
             history.add(Point::new(
                 f64::from(sample) * 0.03,
                 [(1, highest)].into(),
-                0,
             ));
         }
         assert!(history.points.len() <= MOST_POINTS + 1);

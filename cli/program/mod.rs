@@ -2,6 +2,7 @@
 
 pub mod allocator;
 mod binary;
+mod clock;
 mod folder;
 mod gap;
 mod growth;
@@ -17,6 +18,7 @@ mod signals;
 mod snapshots;
 mod subject;
 mod system;
+mod timing;
 mod watch;
 
 pub use binary::Binary;

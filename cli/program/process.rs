@@ -5,6 +5,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use boxscore_format::recording::activity;
 use boxscore_format::recording::file::{self, Header};
 use boxscore_format::results::Ended;
 
@@ -46,8 +47,14 @@ impl Process {
         Ok(objects.into_iter().next().unwrap_or_default().path)
     }
 
-    /// Gives its file's room back.
+    /// The file in which it says what its threads are doing, if it is timed.
+    pub(super) fn activity_path(&self) -> PathBuf {
+        self.path.with_extension(activity::EXTENSION)
+    }
+
+    /// Gives its files' room back.
     pub(super) fn remove_file(&self) {
+        _ = std::fs::remove_file(self.activity_path());
         _ = std::fs::remove_file(&self.path);
     }
 

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use boxscore_format::Site;
+use boxscore_format::group::Totals;
 use boxscore_format::recording::Recording;
 use boxscore_format::results::{Figures, ScenarioResult, Timeline};
 use boxscore_symbols::{Reader, Whose};
 
+use super::clock::Times;
 use super::growth;
 use super::history::History;
 
@@ -48,18 +50,41 @@ pub fn scenario(
         }
         mark_growing(&mut sites, history, &site_of_call);
         scenario.timeline = Some(timeline(&sites, history, &site_of_call));
+        if let Some(times) = &history.times {
+            share_out(times, &mut sites, &site_of_call);
+            let share = Totals::of(sites.iter().filter(|site| !site.foreign)).time_share;
+            scenario.time_share = Some(rounded(share));
+            scenario.time_margin = Some(rounded(times.margin(share)));
+            scenario.cpu_seconds = Some(rounded(times.cpu_seconds()));
+        }
     }
     scenario.sites = sites;
-    let figures = figures(&scenario);
+    scenario.per_call = figures(&scenario);
     let shrinks = [0, 1].map(|index| scenario.own_sites().map(|site| site.shrinks[index]).sum());
     ScenarioResult {
-        sites: scenario.sites,
-        frames: scenario.frames,
-        hint: scenario.hint,
-        timeline: scenario.timeline,
+        calls: 1,
         shrinks: Some(shrinks),
-        ..ScenarioResult::of_one_call(figures)
+        ..scenario
     }
+}
+
+/// Gives every site its share of the time, which is 0 if no sample found the allocator at work for it.
+fn share_out(times: &Times, sites: &mut [Site<f64>], site_of_call: &HashMap<u32, u32>) {
+    let mut seconds = vec![0.0; sites.len()];
+    for (call, spent) in &times.by_call {
+        if let Some(&site) = site_of_call.get(call) {
+            seconds[site as usize] += spent;
+        }
+    }
+    let whole = times.whole();
+    for (site, seconds) in sites.iter_mut().zip(seconds) {
+        site.time_share = Some(rounded(seconds / whole));
+    }
+}
+
+/// More digits would only make the results larger.
+fn rounded(figure: f64) -> f64 {
+    (figure * 1e6).round() / 1e6
 }
 
 /// Sets apart what is not the program's own.
@@ -102,7 +127,9 @@ fn mark_growing(sites: &mut [Site<f64>], history: &History, site_of_call: &HashM
         let site = &mut sites[index as usize];
         let is_one_buffer = site.peak_blocks.max(site.leaked_blocks as u64) <= FEW_BLOCKS
             && site.size_range.0 < site.size_range.1;
-        site.growing = growth::is_growing(&floors, is_one_buffer);
+        // What a program builds up and frees before it ends is no leak.
+        let is_kept = floors.last().is_some_and(|&last| site.leaked_bytes * 2.0 >= last as f64);
+        site.growing = is_kept && growth::is_growing(&floors, is_one_buffer);
     }
 }
 
@@ -135,10 +162,6 @@ fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, 
             .points
             .push(((point.seconds * 1e4).round() / 1e4, bytes.max(0) as f64));
         timeline.held.push(held);
-        timeline.resident.push(point.resident);
-    }
-    if timeline.resident.iter().all(|&bytes| bytes == 0) {
-        timeline.resident.clear();
     }
     timeline
 }

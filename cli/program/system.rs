@@ -1,20 +1,18 @@
 //! What Linux tells about another process. Elsewhere, nothing is known.
 
-use std::fs;
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{Read, Seek};
 use std::path::Path;
+use std::time::Duration;
 
-/// How much of its memory is in RAM. `None` once it has ended.
-#[cfg(target_os = "linux")]
-pub(super) fn resident_bytes(id: u32) -> Option<u64> {
-    let figures = fs::read_to_string(format!("/proc/{id}/statm")).ok()?;
-    let pages: u64 = figures.split(' ').nth(1)?.parse().ok()?;
-    // One that waits to be reaped has none.
-    (pages > 0).then(|| pages * rustix::param::page_size() as u64)
-}
+use super::clock::Scheduled;
 
-#[cfg(not(target_os = "linux"))]
-pub(super) fn resident_bytes(_: u32) -> Option<u64> {
-    None
+/// Whether the process with this number is there, and has not ended.
+pub(super) fn is_alive(id: u32) -> bool {
+    let figures = fs::read_to_string(format!("/proc/{id}/statm")).unwrap_or_default();
+    // One that waits to be reaped has no pages in memory.
+    figures.split(' ').nth(1).is_some_and(|pages| pages != "0")
 }
 
 /// Whether the process with this number has mapped `file`. That proves which process it is.
@@ -23,4 +21,47 @@ pub(super) fn has_mapped(id: u32, file: &Path) -> bool {
         return false;
     };
     memchr::memmem::find(&maps, file.as_os_str().as_encoded_bytes()).is_some()
+}
+
+/// Whether this system says how long each thread has run, which timing needs.
+pub(super) fn has_schedules() -> bool {
+    let own = std::process::id();
+    let scheduled = Schedules::of(own).read(own.into());
+    scheduled.is_some_and(|scheduled| scheduled.turns > 0)
+}
+
+/// What the scheduler says about the threads of one process.
+pub(super) struct Schedules {
+    process: u32,
+    /// The files of the threads that were asked about last.
+    open: HashMap<i64, File>,
+}
+
+impl Schedules {
+    /// It stays far below the limit on open files.
+    const MOST_OPEN: usize = 16;
+
+    pub(super) fn of(process: u32) -> Schedules {
+        let open = HashMap::new();
+        Schedules { process, open }
+    }
+
+    /// `None` if the thread has ended.
+    pub(super) fn read(&mut self, thread: i64) -> Option<Scheduled> {
+        let path = || format!("/proc/{}/task/{thread}/schedstat", self.process);
+        let kept = self.open.remove(&thread);
+        let mut file = kept.or_else(|| File::open(path()).ok())?;
+        let mut bytes = [0; 80];
+        let length = file.rewind().and_then(|()| file.read(&mut bytes)).ok()?;
+        if self.open.len() == Schedules::MOST_OPEN {
+            self.open.clear();
+        }
+        self.open.insert(thread, file);
+        // It has the nanoseconds of running, those of waiting, and the number of turns.
+        let mut figures = str::from_utf8(&bytes[..length]).ok()?.split_whitespace();
+        Some(Scheduled {
+            ran: Duration::from_nanos(figures.next()?.parse().ok()?),
+            turns: figures.nth(1)?.parse().ok()?,
+        })
+    }
 }

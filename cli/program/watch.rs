@@ -11,6 +11,7 @@ use super::history::{History, Point};
 use super::process::Process;
 use super::roll::Roll;
 use super::system;
+use super::timing::Timing;
 
 const QUICKEST_PACE: Duration = Duration::from_millis(5);
 const SLOWEST_PACE: Duration = Duration::from_millis(250);
@@ -21,6 +22,7 @@ const IDLE_SHARE: u32 = 20;
 pub struct Watch {
     /// By serial.
     watched: HashMap<u64, Watched>,
+    timing: Timing,
 }
 
 struct Watched {
@@ -45,10 +47,13 @@ impl Watch {
             let watched = self
                 .watched
                 .entry(process.serial)
-                .or_insert_with(|| Watched::new(process));
+                .or_insert_with(|| Watched::new(process, &mut self.timing));
             if watched.end.is_none() {
                 // Its last reading will say what is wrong with it.
                 _ = watched.sample(process);
+                if watched.end.is_some() {
+                    self.timing.stop(process);
+                }
                 pace = Some(watched.pace().min(pace.unwrap_or(SLOWEST_PACE)));
             }
         }
@@ -64,6 +69,7 @@ impl Watch {
 
     pub fn forget(&mut self, process: &Process) {
         self.watched.remove(&process.serial);
+        self.timing.forget(process);
     }
 
     /// What has been seen of a process, up to `file`, which is its state now.
@@ -76,20 +82,25 @@ impl Watch {
         let header = &file.header;
         if header.interval_seen == header.interval {
             let highest = by_call(file, Some(Mark::of_interval(header.interval_seen)));
-            history.points.push(Point::new(seconds, highest, 0));
+            history.points.push(Point::new(seconds, highest));
         }
         history
             .points
-            .push(Point::new(seconds, by_call(file, None), 0));
+            .push(Point::new(seconds, by_call(file, None)));
+        history.times = self.timing.times(process);
         history
     }
 }
 
 impl Watched {
-    fn new(process: &Process) -> Watched {
+    fn new(process: &Process, timing: &mut Timing) -> Watched {
+        let is_proved = process.is_running();
+        if is_proved {
+            timing.follow(process);
+        }
         Watched {
             start: Instant::now(),
-            is_proved: process.is_running(),
+            is_proved,
             end: None,
             busy_samples: 0,
             read_at: 0.0,
@@ -108,13 +119,11 @@ impl Watched {
 
     fn sample(&mut self, process: &Process) -> Result<()> {
         let seconds = self.seconds();
-        let resident = system::resident_bytes(process.id);
-        let is_absent = cfg!(target_os = "linux") && resident.is_none();
+        let is_absent = cfg!(target_os = "linux") && !system::is_alive(process.id);
         if process.ended.is_some() || (is_absent && self.is_proved) {
             self.end = Some(seconds);
             return Ok(());
         }
-        let resident = resident.filter(|_| self.is_proved).unwrap_or(0);
         let before = process.start_interval()?;
         // It notices a new interval when it allocates. One that only frees is read now and then.
         let has_allocated = before.interval_seen == before.interval;
@@ -135,7 +144,7 @@ impl Watched {
             live.clone()
         };
         self.read_at = seconds;
-        self.history.add(Point::new(seconds, highest, resident));
+        self.history.add(Point::new(seconds, highest));
         let allocations = file.tallies().map(|tally| tally.allocs()).sum::<i64>();
         self.history.floors.add(allocations as u64, live);
         Ok(())

@@ -101,16 +101,6 @@ pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
 /// What a whole program's figures leave out.
 fn set_apart(program: &ScenarioResult) -> Vec<String> {
     let mut remarks = Vec::new();
-    let resident = program
-        .timeline
-        .iter()
-        .flat_map(|timeline| &timeline.resident);
-    if let Some(&most) = resident.max() {
-        remarks.push(format!(
-            "Resident memory reached {} bytes. It also holds code, stacks, C's blocks, freed memory that the allocator keeps, and the recorder",
-            number(most as f64)
-        ));
-    }
     let kept: u64 = program.own_sites().map(|site| site.kept_by_std).sum();
     if kept > 0 {
         remarks.push(format!(

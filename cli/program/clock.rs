@@ -1,0 +1,238 @@
+//! Samples what each thread of a process is doing, and adds up where its CPU time goes.
+//!
+//! A sample counts only if the thread was running. One that has called the allocator since the last
+//! sample was. One that has not may be in a long call, asleep or waiting for a processor, so the
+//! system is asked how much of that stretch it ran for.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use boxscore_format::recording::activity::{Activity, Row};
+
+/// The system is asked about a thread at least this often, unless the thread has been idle.
+const SETTLE_EVERY: Duration = Duration::from_millis(8);
+const SETTLE_IDLE_EVERY: Duration = Duration::from_millis(500);
+/// With fewer samples than this, a share could be off by more than five points.
+const FEWEST_SAMPLES: f64 = 400.0;
+
+/// What the system's scheduler says about a thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Scheduled {
+    /// Its time on a processor. That is exact once it has left one, and may lag a tick before.
+    pub(super) ran: Duration,
+    /// How often it has been put on a processor.
+    pub(super) turns: u64,
+}
+
+/// Gives what the scheduler says now about the thread with this number, unless that has ended.
+pub(super) type Scheduler<'a> = &'a mut dyn FnMut(i64) -> Option<Scheduled>;
+
+/// Seconds, by what the threads were doing.
+#[derive(Clone, Debug, Default)]
+pub struct Times {
+    program: f64,
+    recorder: f64,
+    /// In the allocator, by the innermost call of the stack that it worked for.
+    pub(super) by_call: HashMap<u32, f64>,
+    /// How many samples found a thread running the program or the allocator.
+    samples: f64,
+    /// What the scheduler says that the threads ran for, in the recorder too.
+    ran: Duration,
+}
+
+impl Times {
+    fn add(&mut self, activity: Activity, seconds: f64, samples: f64) {
+        match activity {
+            Activity::Recorder => return self.recorder += seconds,
+            Activity::Program => self.program += seconds,
+            Activity::Allocator(call) => *self.by_call.entry(call).or_default() += seconds,
+        }
+        self.samples += samples;
+    }
+
+    pub(super) fn are_enough(&self) -> bool {
+        self.samples >= FEWEST_SAMPLES
+    }
+
+    /// The sampled seconds that a share is a part of. The recorder's are not among them.
+    pub(super) fn whole(&self) -> f64 {
+        self.program + self.by_call.values().sum::<f64>()
+    }
+
+    /// The CPU time that the process would have taken without the recorder.
+    pub(super) fn cpu_seconds(&self) -> f64 {
+        self.ran.as_secs_f64() * self.whole() / (self.whole() + self.recorder)
+    }
+
+    /// Two standard errors of a share, which cover 19 runs in 20.
+    pub(super) fn margin(&self, share: f64) -> f64 {
+        let least = 1.0 / self.samples;
+        2.0 * ((share * (1.0 - share)).max(least) / self.samples).sqrt()
+    }
+}
+
+/// The times of one process.
+#[derive(Default)]
+pub(super) struct Clock {
+    /// One for each row.
+    threads: Vec<Thread>,
+    pub(super) times: Times,
+}
+
+#[derive(Default)]
+struct Thread {
+    /// As the last sample found it.
+    row: Row,
+    /// What the scheduler last said, and when.
+    scheduled: Scheduled,
+    asked_at: Duration,
+    /// When to ask again, at the latest.
+    due_at: Duration,
+    /// The samples that have found the row unchanged since then, and the seconds they stand for.
+    waiting: Option<(f64, f64)>,
+}
+
+impl Clock {
+    /// Takes in one sample of each thread. It was taken at `now`, and stands for `seconds`.
+    pub(super) fn add(
+        &mut self,
+        rows: impl Iterator<Item = Row>,
+        now: Duration,
+        seconds: f64,
+        scheduler: Scheduler<'_>,
+    ) {
+        for (index, row) in rows.enumerate() {
+            if index == self.threads.len() {
+                self.threads.push(Thread::default());
+            }
+            let thread = &mut self.threads[index];
+            if (row.thread, row.system_id) != (thread.row.thread, thread.row.system_id) {
+                *thread = Thread::default();
+            }
+            if row.thread != 0 {
+                thread.add(row, now, seconds, &mut self.times, scheduler);
+            }
+        }
+    }
+}
+
+impl Thread {
+    fn add(
+        &mut self,
+        row: Row,
+        now: Duration,
+        seconds: f64,
+        times: &mut Times,
+        scheduler: Scheduler<'_>,
+    ) {
+        let is_unchanged = row == self.row;
+        if let Some((samples, waited)) = self.waiting.as_mut().filter(|_| is_unchanged) {
+            *samples += 1.0;
+            *waited += seconds;
+        }
+        // Each stretch of unchanged samples starts and ends with a question to the scheduler.
+        if is_unchanged != self.waiting.is_some() || now >= self.due_at {
+            let is_first = is_unchanged && self.waiting.is_none();
+            self.settle(scheduler(row.system_id), !is_unchanged, now, times);
+            let first = if is_first { (1.0, seconds) } else { (0.0, 0.0) };
+            self.waiting = is_unchanged.then_some(first);
+        }
+        if !is_unchanged {
+            times.add(Activity::from_word(row.activity), seconds, 1.0);
+            self.row = row;
+        }
+    }
+
+    /// Counts the waiting samples, for as much of their time as the thread ran.
+    fn settle(
+        &mut self,
+        scheduled: Option<Scheduled>,
+        has_moved_on: bool,
+        now: Duration,
+        times: &mut Times,
+    ) {
+        let Some(scheduled) = scheduled else {
+            self.due_at = Duration::MAX;
+            return;
+        };
+        let ran = scheduled.ran.saturating_sub(self.scheduled.ran);
+        let passed = now - self.asked_at;
+        if let Some((samples, seconds)) = self.waiting {
+            // A thread that has moved on within one turn never left its processor.
+            let running = if has_moved_on && scheduled.turns == self.scheduled.turns {
+                1.0
+            } else {
+                (ran.as_secs_f64() / passed.as_secs_f64()).min(1.0)
+            };
+            let activity = Activity::from_word(self.row.activity);
+            times.add(activity, seconds * running, samples * running);
+        }
+        times.ran += ran;
+        let pause = if ran.is_zero() {
+            (passed * 2).clamp(SETTLE_EVERY, SETTLE_IDLE_EVERY)
+        } else {
+            SETTLE_EVERY
+        };
+        self.due_at = now + pause;
+        (self.scheduled, self.asked_at) = (scheduled, now);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PERIOD: Duration = Duration::from_micros(100);
+
+    /// One stretch of a made-up thread's life: what its row says, for how many samples, whether it
+    /// calls the allocator between them, and whether it is on a processor.
+    type Stretch = (Activity, u32, bool, bool);
+
+    /// The share of the time that goes to the stack with the number 1.
+    fn share(stretches: &[Stretch]) -> f64 {
+        let (mut clock, mut scheduled) = (Clock::default(), Scheduled::default());
+        let (mut now, mut calls, mut was_running) = (Duration::ZERO, 0, true);
+        for &(activity, samples, is_calling, is_running) in stretches.repeat(10).iter() {
+            scheduled.turns += u64::from(is_running && !was_running);
+            was_running = is_running;
+            for _ in 0..samples {
+                now += PERIOD;
+                scheduled.ran += PERIOD * u32::from(is_running);
+                calls += i64::from(is_calling);
+                let row = Row {
+                    activity: activity.to_word(),
+                    calls,
+                    system_id: 7,
+                    thread: 1,
+                };
+                let seconds = PERIOD.as_secs_f64();
+                clock.add([row].into_iter(), now, seconds, &mut |_| Some(scheduled));
+            }
+        }
+        assert!(clock.times.are_enough());
+        (clock.times.by_call[&1] / clock.times.whole() * 20.0).round() / 20.0
+    }
+
+    const IN_PROGRAM: Stretch = (Activity::Program, 300, true, true);
+    const IN_ALLOCATOR: Stretch = (Activity::Allocator(1), 100, true, true);
+
+    #[test]
+    fn the_recorders_own_time_is_left_out() {
+        let in_recorder = (Activity::Recorder, 500, true, true);
+        assert_eq!(share(&[IN_PROGRAM, IN_ALLOCATOR, in_recorder]), 0.25);
+    }
+
+    #[test]
+    fn one_long_call_counts_in_full() {
+        let long_resize = (Activity::Allocator(1), 100, false, true);
+        let long_sum = (Activity::Program, 300, false, true);
+        assert_eq!(share(&[long_resize, long_sum]), 0.25);
+    }
+
+    #[test]
+    fn time_off_a_processor_counts_for_nothing() {
+        let asleep = (Activity::Program, 5000, false, false);
+        let put_aside = (Activity::Allocator(1), 1000, false, false);
+        assert_eq!(share(&[IN_PROGRAM, asleep, IN_ALLOCATOR, put_aside]), 0.25);
+    }
+}

@@ -1,0 +1,109 @@
+//! The thread that reads each running process's activity, about 10,000 times a second.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use boxscore_format::recording::activity::{self, MOST_ROWS, ROW_BYTES};
+
+use super::clock::{Clock, Times};
+use super::process::Process;
+use super::system::Schedules;
+
+/// The system adds about 50 µs to each pause.
+const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+/// A long run has samples enough, so the pause grows to this part of the time so far.
+const PAUSES_IN_A_RUN: u32 = 20_000;
+
+/// The sampling thread ends once this is dropped.
+#[derive(Default)]
+pub(super) struct Timing {
+    /// By serial.
+    timed: Arc<Mutex<HashMap<u64, Timed>>>,
+    has_started: bool,
+}
+
+#[derive(Default)]
+struct Timed {
+    /// `None` once the process has gone.
+    source: Option<(File, Schedules)>,
+    /// How many rows its file last had in use.
+    rows: usize,
+    clock: Clock,
+}
+
+impl Timing {
+    /// Starts to time a process, if it has a file of activity.
+    pub(super) fn follow(&mut self, process: &Process) {
+        let Ok(file) = File::open(process.activity_path()) else {
+            return;
+        };
+        let timed = Timed {
+            source: Some((file, Schedules::of(process.id))),
+            ..Timed::default()
+        };
+        lock(&self.timed).insert(process.serial, timed);
+        if !std::mem::replace(&mut self.has_started, true) {
+            let all = Arc::clone(&self.timed);
+            std::thread::spawn(move || sample_until_dropped(&all));
+        }
+    }
+
+    /// The process has gone, or has become another program.
+    pub(super) fn stop(&self, process: &Process) {
+        if let Some(timed) = lock(&self.timed).get_mut(&process.serial) {
+            timed.source = None;
+        }
+    }
+
+    pub(super) fn forget(&self, process: &Process) {
+        lock(&self.timed).remove(&process.serial);
+    }
+
+    /// `None` unless there are samples enough, of all of its threads.
+    pub(super) fn times(&self, process: &Process) -> Option<Times> {
+        let all = lock(&self.timed);
+        let timed = all.get(&process.serial)?;
+        let is_whole = timed.rows <= MOST_ROWS && timed.clock.times.are_enough();
+        is_whole.then(|| timed.clock.times.clone())
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn sample_until_dropped(all: &Arc<Mutex<HashMap<u64, Timed>>>) {
+    let start = Instant::now();
+    let mut last = Duration::ZERO;
+    let mut bytes = vec![0; activity::FILE_BYTES];
+    while Arc::strong_count(all) > 1 {
+        let pause = (last / PAUSES_IN_A_RUN).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        std::thread::sleep(pause);
+        let now = start.elapsed();
+        // If this thread was kept waiting, it does not know what the others did meanwhile.
+        let seconds = (now - last).min(pause * 4).as_secs_f64();
+        last = now;
+        for timed in lock(all).values_mut() {
+            timed.sample(&mut bytes, now, seconds);
+        }
+    }
+}
+
+impl Timed {
+    fn sample(&mut self, buffer: &mut [u8], now: Duration, seconds: f64) {
+        let Some((file, schedules)) = &mut self.source else {
+            return;
+        };
+        let bytes = &mut buffer[..(self.rows.min(MOST_ROWS) + 1) * ROW_BYTES];
+        if file.rewind().and_then(|()| file.read_exact(bytes)).is_ok() {
+            let (head, rows) = activity::parse(bytes);
+            self.rows = head.rows as usize;
+            self.clock
+                .add(rows, now, seconds, &mut |thread| schedules.read(thread));
+        }
+    }
+}
