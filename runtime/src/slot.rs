@@ -144,7 +144,7 @@ impl Desk {
     fn finish_sample(&mut self, block: usize) {
         let freed_by = self.capturer.capture();
         for recorder in &self.recorders {
-            recorder.book().finish_sample(block, freed_by);
+            recorder.book().finish_sample(block, Some(freed_by));
         }
     }
 

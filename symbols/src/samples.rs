@@ -1,11 +1,13 @@
 //! Turns sampled blocks into facts about their sites.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use boxscore_format::recording::{Recording, Sample};
-use boxscore_format::{Freed, Place, Site};
+use boxscore_format::{Freed, Kind, Origin, Place, Site};
 use rustc_hash::FxHashMap;
 
+use crate::origin::Reading;
 use crate::table::SymbolTable;
 use crate::workspace::Home;
 
@@ -46,9 +48,10 @@ fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> 
     }
 }
 
-/// `site_of_call` is by call number.
+/// `readings` has one for each site, and `site_of_call` is by call number.
 pub(crate) fn add_facts(
     sites: &mut [Site],
+    readings: &[Rc<Reading>],
     recording: &Recording,
     site_of_call: &[Option<u32>],
     freers: &Freers,
@@ -60,29 +63,55 @@ pub(crate) fn add_facts(
         let Some(site) = site_of(&own[0]) else {
             continue;
         };
+        let origin = &readings[site as usize].origin;
         let site = &mut sites[site as usize];
         // Only blocks that came to an end were seen.
         let ended = 1.0 - site.leaked_blocks as f64 / site.allocs as f64;
         site.spare_bytes =
-            spare_share(own).map(|share| (share * ended * site.bytes as f64).round() as u64);
+            spare_share(own, origin).map(|share| (share * ended * site.bytes as f64).round() as u64);
         let content = commonest(own, |sample| sample.content);
         site.same_content = content
             .filter(|_| own.len() > 1)
             .map(|found| if found.count > 1 { found.share } else { 0.0 });
-        let freer = commonest(own, |sample| freers.0[&sample.freed_by].as_ref());
+        // A block that was resized lives on, and is freed as a block of the site that resized it.
+        let (resized, freed): (Vec<&Sample>, Vec<_>) = own.iter().partition(|it| it.was_resized);
+        let resized_share = weight(&resized) / weight(own) * ended;
+        site.resized_share = (resized_share > 0.0).then(|| hundredths(resized_share));
+        let freer = commonest(&freed, |sample| freers.0[&sample.freed_by].as_ref());
         site.freed_at = freer.map(|found| {
             let mut freed = Freed::default();
             (freed.place, freed.call) = found.key.clone();
-            freed.share = found.share * ended;
+            freed.share = hundredths(found.share * (ended - resized_share) / (1.0 - resized_share));
             Box::new(freed)
         });
     }
 }
 
-fn spare_share(samples: &[&Sample]) -> Option<f64> {
+fn weight(samples: &[&Sample]) -> f64 {
+    samples.iter().map(|sample| sample.weight as f64).sum()
+}
+
+fn hundredths(share: f64) -> f64 {
+    (share * 100.0).round() / 100.0
+}
+
+/// A buffer's spare capacity is at its end. What is unwritten before that, or in a part of a word,
+/// is padding, unless the buffer holds plain bytes.
+fn spare_bytes(sample: &Sample, origin: &Origin) -> Option<u64> {
+    let anywhere = sample.spare_bytes?;
+    let is_unused = sample.tail_bytes == sample.bytes;
+    Some(match (origin.kind, origin.best_type()) {
+        _ if is_unused => sample.bytes,
+        (Kind::String | Kind::Format, _) | (_, Some("Vec<u8>")) => sample.tail_bytes,
+        (_, Some(name)) if name.starts_with("Vec<") => sample.tail_bytes / 8 * 8,
+        _ => anywhere,
+    })
+}
+
+fn spare_share(samples: &[&Sample], origin: &Origin) -> Option<f64> {
     let (mut spare, mut all) = (0.0, 0.0);
     for sample in samples {
-        let Some(bytes) = sample.spare_bytes else {
+        let Some(bytes) = spare_bytes(sample, origin) else {
             continue;
         };
         spare += bytes as f64 * sample.weight as f64;
@@ -110,10 +139,10 @@ fn commonest<K: Ord>(
             *weight += sample.weight;
         }
     }
-    let whole: u64 = samples.iter().map(|sample| sample.weight).sum();
+    let whole = weight(samples);
     let (key, (count, weight)) = groups
         .into_iter()
         .max_by_key(|&(_, (count, weight))| (count > 1, weight))?;
-    let share = (weight as f64 / whole as f64 * 100.0).round() / 100.0;
+    let share = hundredths(weight as f64 / whole);
     Some(Commonest { key, count, share })
 }

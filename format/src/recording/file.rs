@@ -32,7 +32,7 @@ pub const JOURNAL_FILE: &str = "journal";
 pub const SAMPLING_FILE: &str = "sampling";
 
 /// The file's first word. Its last byte changes whenever the layout does.
-pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x005");
+pub const VERSION: i64 = i64::from_le_bytes(*b"boxrec\x006");
 
 const WORD: usize = size_of::<i64>();
 

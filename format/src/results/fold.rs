@@ -25,6 +25,7 @@ impl ScenarioResult {
                     advice: None,
                     lifetimes: None,
                     freed_at: None,
+                    resized_share: None,
                     spare_bytes: None,
                     same_content: None,
                     ..site

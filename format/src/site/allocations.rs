@@ -100,13 +100,19 @@ pub struct Site<N = u64> {
         serde(default, skip_serializing_if = "Option::is_none")
     )]
     pub value: Option<Box<(String, u64)>>,
-    /// The line that frees most of it. This and the next two are from a sample of its blocks,
+    /// The line that frees most of it. This and the next three are from a sample of its blocks,
     /// which only suites and `cargo boxscore` take.
     #[cfg_attr(
         feature = "serde",
         serde(default, skip_serializing_if = "Option::is_none")
     )]
     pub freed_at: Option<Box<Freed>>,
+    /// The share of its blocks that ended by being resized, from 0 to 1.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Option::is_none")
+    )]
+    pub resized_share: Option<f64>,
     /// Of its `bytes`, those that were never written.
     #[cfg_attr(
         feature = "serde",
@@ -142,7 +148,7 @@ pub struct Freed {
     /// Where it is.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub place: Place,
-    /// The share of the site's blocks that it frees, from 0 to 1.
+    /// The share that it frees of the site's blocks that were not resized, from 0 to 1.
     pub share: f64,
     /// The function that it called for that, such as `core::option::Option::unwrap_or`.
     pub call: Option<String>,
@@ -188,6 +194,7 @@ impl Site {
             column: self.column,
             value: self.value,
             freed_at: self.freed_at,
+            resized_share: self.resized_share,
             spare_bytes: self.spare_bytes.map(mean),
             same_content: self.same_content,
             time_share: self.time_share,

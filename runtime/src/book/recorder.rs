@@ -201,7 +201,7 @@ impl Recorder {
     pub(crate) fn begin_move(&mut self, block: usize) {
         self.moving = self.owners.take(block);
         if self.moving.is_some_and(Owner::is_sampled) {
-            self.book.finish_sample(block, 0);
+            self.book.finish_sample(block, None);
         }
     }
 

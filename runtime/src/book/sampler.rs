@@ -66,13 +66,18 @@ impl Sampler {
         )
     }
 
-    /// The block at `address` is about to be freed or resized.
-    pub(super) fn finish(&mut self, address: usize, freed_by: u32) -> Option<Sample> {
+    /// The stack `freed_by` is about to free the block at `address`. With none, it is resized.
+    pub(super) fn finish(&mut self, address: usize, freed_by: Option<u32>) -> Option<Sample> {
         let mut sample = self.live.remove(&address)?;
-        sample.freed_by = freed_by;
-        let found = self.copy_of(address, sample.bytes as usize).map(examine);
-        sample.content = found.map(|(hash, _)| hash >> 1);
-        sample.spare_bytes = sample.spare_bytes.and(found).map(|(_, spare)| spare as u64);
+        sample.freed_by = freed_by.unwrap_or(0);
+        sample.was_resized = freed_by.is_none();
+        let is_filled = sample.spare_bytes.take().is_some();
+        if let Some(content) = self.copy_of(address, sample.bytes as usize) {
+            let (hash, spare_bytes) = examine(content);
+            sample.tail_bytes = unwritten_tail(content);
+            sample.spare_bytes = is_filled.then_some(spare_bytes);
+            sample.content = (sample.tail_bytes < sample.bytes).then_some(hash >> 1);
+        }
         Some(sample)
     }
 
@@ -80,8 +85,12 @@ impl Sampler {
     fn fill(&mut self, block: Block) -> bool {
         let start = block.old_size.unwrap_or(0).min(block.size);
         self.buffer.clear();
-        self.buffer
-            .extend((start..block.size).map(|offset| PATTERN[offset % PATTERN.len()]));
+        self.buffer.extend(PATTERN);
+        self.buffer.rotate_left(start % PATTERN.len());
+        while self.buffer.len() < block.size - start {
+            self.buffer.extend_from_within(..);
+        }
+        self.buffer.truncate(block.size - start);
         // SAFETY: the bytes are in the block, and the program has not been given them yet.
         keeping_errno(|| unsafe { checked::write(block.address + start, &self.buffer) })
     }
@@ -94,22 +103,24 @@ impl Sampler {
     }
 }
 
-/// A hash of a block's content, and how many of its bytes still have the pattern.
-fn examine(content: &[u8]) -> (u64, usize) {
+/// A hash of a block's content, and how many of its bytes are in words that still have the pattern.
+fn examine(content: &[u8]) -> (u64, u64) {
     let mut hash = content.len() as u64;
     let mut spare = 0;
-    // The unwritten bytes at the end of the last word that was partly written.
-    let mut loose = 0;
     for bytes in content.chunks(PATTERN.len()) {
-        let length = bytes.len();
         let mut word = PATTERN;
-        word[..length].copy_from_slice(bytes);
-        let number = u64::from_le_bytes(word);
-        hash = (hash.rotate_left(23) ^ number).wrapping_mul(SPREAD);
-        match (number ^ u64::from_le_bytes(PATTERN)).leading_zeros() as usize / 8 {
-            8 => spare += length,
-            same => loose = same - (PATTERN.len() - length),
+        word[..bytes.len()].copy_from_slice(bytes);
+        hash = (hash.rotate_left(23) ^ u64::from_le_bytes(word)).wrapping_mul(SPREAD);
+        if word == PATTERN {
+            spare += bytes.len() as u64;
         }
     }
-    (hash, spare + loose)
+    (hash, spare)
+}
+
+/// How many bytes at a block's end still have the pattern.
+fn unwritten_tail(content: &[u8]) -> u64 {
+    let backwards = content.iter().enumerate().rev();
+    let unwritten = backwards.take_while(|&(offset, &byte)| byte == PATTERN[offset % PATTERN.len()]);
+    unwritten.count() as u64
 }

@@ -128,11 +128,11 @@ impl Book {
         is_sample
     }
 
-    /// The stack `freed_by` is about to free `block`, if that is not 0. Otherwise it is resized.
+    /// The stack `freed_by` is about to free `block`. With none, the block is resized.
     #[cold]
-    pub(crate) fn finish_sample(&self, block: usize, freed_by: u32) {
+    pub(crate) fn finish_sample(&self, block: usize, freed_by: Option<u32>) {
         // While the book is muted, it is the harness that drops what a call returned.
-        let freed_by = if self.is_muted() { 0 } else { freed_by };
+        let freed_by = freed_by.map(|call| if self.is_muted() { 0 } else { call });
         self.pages.with(|pages| {
             let Some(sample) = pages.sampler.finish(block, freed_by) else {
                 return;
