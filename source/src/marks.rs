@@ -56,12 +56,12 @@ pub fn mark(results: &mut Results, root: &Path) {
         )
     }));
     let mut known = HashMap::new();
-    let mut marks_at = |file: &Option<String>, line: Option<u32>| {
+    let mut marks_at = |file: &Option<String>, line: Option<u32>, in_closure: bool| {
         let (&name, (outline, scan)) = outlines.get_key_value(file.as_deref()?)?;
         let line = line?;
-        let marks = known.entry((name, line)).or_insert_with(|| Marks {
+        let marks = known.entry((name, line, in_closure)).or_insert_with(|| Marks {
             passes_on: outline.is_derived(line) || outline.is_in_wrapper(line),
-            loop_line: outline.loop_around(line),
+            loop_line: outline.loop_around(line, in_closure),
             in_test: is_test_file(name)
                 || scan
                     .as_ref()
@@ -71,13 +71,13 @@ pub fn mark(results: &mut Results, root: &Path) {
     };
     for scenario in &mut results.scenarios {
         for frame in scenario.frames.iter_mut().filter(|frame| frame.own) {
-            let marks = marks_at(&frame.file, frame.line).unwrap_or_default();
+            let marks = marks_at(&frame.file, frame.line, frame.in_closure).unwrap_or_default();
             frame.passes_on = marks.passes_on && !marks.in_test;
             frame.loop_line = marks.loop_line;
         }
         for site in &mut scenario.sites {
             site.in_test =
-                marks_at(&site.origin.file, site.origin.line).is_some_and(|marks| marks.in_test);
+                marks_at(&site.origin.file, site.origin.line, false).is_some_and(|marks| marks.in_test);
         }
     }
 }

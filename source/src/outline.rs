@@ -13,6 +13,8 @@ pub(crate) struct Outline<'a> {
     functions: Vec<(Range<usize>, &'a Block)>,
     /// Where each loop starts, and its body.
     loops: Vec<(usize, Range<usize>)>,
+    /// Closures and async blocks.
+    closures: Vec<Range<usize>>,
     /// Structs and enums. Code on these lines is derived.
     types: Vec<Range<usize>>,
 }
@@ -23,6 +25,7 @@ impl<'a> Outline<'a> {
             file,
             functions: Vec::new(),
             loops: Vec::new(),
+            closures: Vec::new(),
             types: Vec::new(),
         };
         outline.visit_file(&file.tree);
@@ -52,15 +55,19 @@ impl<'a> Outline<'a> {
         self.around(line, spans.zip(0..self.functions.len()))
     }
 
-    /// The line at which the innermost loop around a line starts.
-    pub(crate) fn loop_around(&self, line: u32) -> Option<u32> {
+    /// The line at which the innermost loop around a line starts. Code `in_closure` runs when its
+    /// closure is called, so a loop outside that closure is not around it.
+    pub(crate) fn loop_around(&self, line: u32, in_closure: bool) -> Option<u32> {
         let start = self.around(
             line,
             self.loops
                 .iter()
                 .map(|(start, body)| (body.clone(), *start)),
         )?;
-        Some(self.file.line_of(start))
+        let closures = self.closures.iter().map(|it| (it.clone(), it.start));
+        let closure = self.around(line, closures).filter(|_| in_closure);
+        let is_around = closure.is_none_or(|closure| closure < start);
+        is_around.then(|| self.file.line_of(start))
     }
 
     pub(crate) fn is_derived(&self, line: u32) -> bool {
@@ -124,6 +131,7 @@ impl<'a> Visit<'a> for Outline<'a> {
             Expr::Loop(own) => self
                 .loops
                 .push((range(&own.loop_token).start, braces(&own.body))),
+            Expr::Async(_) | Expr::Closure(_) => self.closures.push(range(expr)),
             // Its condition is repeated too.
             Expr::While(own) => {
                 let start = range(&own.while_token).start;

@@ -280,6 +280,7 @@ impl SymbolTable {
     ) -> u32 {
         let is_rust = is_rust || path.as_deref().is_some_and(|path| path.ends_with(".rs"));
         let (self_arguments, has_real_arguments) = names::self_arguments(&function);
+        let is_closure = function.contains("{closure") || function.contains("{async_block");
         let function = names::plain_function(&function);
         let is_from = |crates: &[&str]| crates.iter().any(|name| function.starts_with(name));
         let (home, file) = path.as_deref().map(|path| self.roots.place(path)).unzip();
@@ -292,6 +293,7 @@ impl SymbolTable {
         };
         let mut frame = Frame::new(function, file, line.filter(|&line| line > 0));
         frame.own = home == Home::Own;
+        frame.in_closure = frame.own && is_closure;
         let symbol = Arc::new(Symbol {
             frame,
             home,

@@ -25,6 +25,12 @@ pub struct Frame {
         serde(default, skip_serializing_if = "std::ops::Not::not")
     )]
     pub passes_on: bool,
+    /// It is a closure or an async block of your own, which may run far from where it is written.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub in_closure: bool,
     /// The line at which the innermost loop around it starts.
     #[cfg_attr(
         feature = "serde",
