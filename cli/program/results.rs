@@ -35,7 +35,7 @@ pub fn scenario(
     let mut resolved = reader.resolve(vec![recording]);
     let named = resolved.recordings.remove(0);
     let mut whose = named.whose.into_iter();
-    let sort = |site| sorted(site, whose.next(), sorting);
+    let sort = |site| sorted(site, whose.next(), sorting, history.is_some());
     // Collecting reuses the list's memory, which a million sites need.
     let mut sites: Vec<_> = named.sites.into_iter().map(sort).collect();
     let mut scenario = ScenarioResult {
@@ -87,10 +87,15 @@ fn rounded(figure: f64) -> f64 {
     (figure * 1e6).round() / 1e6
 }
 
-/// Sets apart what is not the program's own.
-fn sorted(mut site: Site, whose: Option<Whose>, sorting: Sorting) -> Site<f64> {
-    site.foreign = whose == Some(Whose::Foreign) && sorting == Sorting::ByStack;
-    if whose == Some(Whose::Std) {
+/// Sets apart what is not the program's own. A test's figures include what std does to start the
+/// test's threads, as a measurement in a test does.
+fn sorted(mut site: Site, whose: Option<Whose>, sorting: Sorting, is_program: bool) -> Site<f64> {
+    site.foreign = match whose {
+        Some(Whose::Foreign) => sorting == Sorting::ByStack,
+        Some(Whose::StartUp) => is_program,
+        _ => false,
+    };
+    if matches!(whose, Some(Whose::Std | Whose::StartUp)) {
         site.kept_by_std = std::mem::take(&mut site.leaked_bytes);
         site.leaked_blocks = 0;
     }

@@ -9,21 +9,24 @@ pub enum Whose {
     Program,
     /// std, through the same, for a buffer or a cache that it keeps to the end.
     Std,
+    /// std, for its own record of a thread, before that thread runs any of the program.
+    StartUp,
     /// Somebody who went to the system's allocator directly: C code, std or boxscore.
     Foreign,
 }
 
 /// What std sets up once, and never frees.
-const KEPT_BY_STD: [&str; 8] = [
+const KEPT_BY_STD: [&str; 6] = [
     "std::backtrace_rs::symbolize",
     "std::io::stdio::stdin",
     "std::io::stdio::stdout",
-    "std::rt::init",
     "std::sync::mpmc::context",
-    "std::sys::pal::unix::stack_overflow",
     "std::sys::thread_local::destructors",
     "std::thread::current",
 ];
+
+/// What std runs at the start of the program, and of each thread.
+const START_UP: [&str; 2] = ["std::rt::init", "std::sys::pal::unix::stack_overflow"];
 
 /// `inner` runs from the allocator to the user's own frame, if there is one.
 /// `is_through_rust` says that a frame of Rust's global allocator was seen.
@@ -36,12 +39,13 @@ pub(crate) fn whose(inner: &[&Symbol], is_through_rust: bool) -> Whose {
     if !is_through_rust && (is_c || is_system) {
         return Whose::Foreign;
     }
-    let is_kept = |frame: &&Symbol| {
-        KEPT_BY_STD
-            .iter()
-            .any(|start| frame.frame.function.starts_with(start))
+    let passes_through = |paths: &[&str]| {
+        let mut functions = inner.iter().map(|symbol| &symbol.frame.function);
+        functions.any(|function| paths.iter().any(|path| function.starts_with(path)))
     };
-    if inner.iter().any(is_kept) {
+    if passes_through(&START_UP) {
+        Whose::StartUp
+    } else if passes_through(&KEPT_BY_STD) {
         Whose::Std
     } else {
         Whose::Program

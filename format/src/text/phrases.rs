@@ -115,7 +115,7 @@ fn set_apart(program: &ScenarioResult) -> Vec<String> {
             count(foreign.bytes, "byte"),
         );
         remarks.push(format!(
-            "Not counted: {allocs} of {bytes} that went to `malloc` directly, as C code does"
+            "Not counted: {allocs} of {bytes} that C code, or the start-up of std, made for itself"
         ));
     }
     remarks
