@@ -203,9 +203,12 @@ pub struct Show {
     pub results: Option<String>,
     /// Show only scenarios whose name contains this
     pub filter: Option<String>,
-    /// The figure to sort by
-    #[arg(long, value_name = "FIGURE", default_value = "allocs")]
-    pub by: By,
+    /// The figure to sort by [default: time if it was measured, or else allocs]
+    #[arg(long, value_name = "FIGURE")]
+    pub by: Option<By>,
+    /// Show the lines of this dependency, in place of your own
+    #[arg(long = "crate", value_name = "NAME")]
+    pub in_crate: Option<String>,
     /// What a row stands for
     #[arg(long, value_name = "KEY", default_value = "line")]
     pub group: Group,
@@ -225,10 +228,18 @@ pub struct Show {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum By {
+    /// The share of a program's CPU time
+    Time,
+    /// The number of allocations
     Allocs,
+    /// Bytes asked for
     Bytes,
+    /// Bytes live at the peak
     Peak,
+    /// Bytes still live at the end
     Leak,
+    /// Bytes that were never written
+    Waste,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

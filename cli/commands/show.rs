@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use boxscore_format::results::Metric;
+use boxscore_format::results::Measure;
 use boxscore_reports::explore::{Grouping, Query, Rows};
 
 use crate::args::{By, Cargo, Group, Show};
@@ -17,15 +17,31 @@ pub fn run(args: &Show) -> Result<Outcome> {
         (Some(word), None) if is_a_path(word) => (word.into(), String::new()),
         (filter, _) => (last_results()?, filter.clone().unwrap_or_default()),
     };
-    let results = files::read_results(&path)?;
+    let mut results = files::read_results(&path)?;
+    let is_timed = results.scenarios.iter().any(|it| it.time_share.is_some());
+    ensure!(
+        is_timed || !matches!(args.by, Some(By::Time)),
+        "these results have no times. Only `profile` samples them, on Linux, in a run with 0.05 s of CPU time or more"
+    );
+    if let Some(name) = &args.in_crate {
+        let scenarios = &mut results.scenarios;
+        scenarios.iter_mut().for_each(|it| it.look_into_crate(name));
+        scenarios.retain(|scenario| !scenario.sites.is_empty());
+        ensure!(
+            !scenarios.is_empty(),
+            "nothing was allocated through a dependency called {name:?}. Leave --crate out to see all lines"
+        );
+    }
     let query = Query {
         filter,
-        order: match args.by {
-            By::Allocs => Metric::Allocs,
-            By::Bytes => Metric::Bytes,
-            By::Peak => Metric::Peak,
-            By::Leak => Metric::Leak,
-        },
+        order: args.by.map(|by| match by {
+            By::Time => Measure::Time,
+            By::Allocs => Measure::Allocs,
+            By::Bytes => Measure::Bytes,
+            By::Peak => Measure::Peak,
+            By::Leak => Measure::Leak,
+            By::Waste => Measure::Waste,
+        }),
         grouping: match args.group {
             Group::Line => Grouping::Line,
             Group::Type => Grouping::Type,

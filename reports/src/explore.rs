@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use boxscore_format::group::{Group, Totals};
-use boxscore_format::results::{Metric, Results, ScenarioResult, Sum, is_box, line_of};
-use boxscore_format::text::{self, count, number, one_line};
+use boxscore_format::results::{Measure, Results, ScenarioResult, Sum, is_box, line_of};
+use boxscore_format::text::{self, Columns, count, number, one_line};
 use boxscore_format::{Frame, Site};
 
 const CALLERS: usize = 5;
 const FRAMES_OF_A_CALLER: usize = 6;
 const SOURCE_AROUND: u32 = 2;
+
+/// Chooses the facts to give about a line.
+type Facts<'a> = fn(&[(&'a ScenarioResult, &'a Site<f64>)], f64) -> Vec<String>;
 
 /// What the sites of one row share.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,8 +31,8 @@ pub enum Grouping {
 pub struct Query {
     /// A scenario's name must contain this.
     pub filter: String,
-    /// The largest comes first.
-    pub order: Metric,
+    /// The largest comes first. With none, that is time where it was measured, or else the count.
+    pub order: Option<Measure>,
     /// What makes a row.
     pub grouping: Grouping,
     /// Leaves out all but boxes, boxed closures and boxed futures.
@@ -42,6 +45,8 @@ pub struct Query {
 pub struct Rows<'a> {
     results: &'a Results,
     query: &'a Query,
+    order: Measure,
+    columns: Columns,
     rows: Vec<Sum<'a>>,
     scenarios: Vec<&'a ScenarioResult>,
 }
@@ -65,13 +70,16 @@ impl<'a> Rows<'a> {
         };
         let parts = scenarios.chunks(if query.each { 1 } else { scenarios.len() });
         let mut rows = Vec::from_iter(parts.flat_map(|part| Sum::by(part.iter().copied(), key)));
-        let figure = |row: &Sum<'_>| query.order.of_sites(row.totals());
-        rows.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
+        let usual = || Measure::usual_for(scenarios.iter().copied());
+        let order = query.order.unwrap_or_else(usual);
+        rows.sort_by(|a, b| order.largest_first(a.totals(), b.totals()));
         // Test code comes after the product's.
         rows.sort_by_key(Sum::in_test);
         Some(Rows {
             results,
             query,
+            order,
+            columns: Columns::new(scenarios.iter().copied(), order),
             rows,
             scenarios,
         })
@@ -86,16 +94,20 @@ impl<'a> Rows<'a> {
         let (top, rest) = self.rows.split_at(room.min(self.rows.len()));
         for (index, row) in top.iter().enumerate() {
             lines.push(self.row(index));
-            let facts = (index < WITH_FACTS).then(|| self.facts(row).join("; "));
+            let facts = (index < WITH_FACTS).then(|| self.facts(row, text::facts).join("; "));
             lines.extend(
                 facts
                     .filter(|facts| !facts.is_empty())
                     .map(|facts| format!("{:16}{}", "", one_line(&facts))),
             );
+            if self.query.grouping == Grouping::Line {
+                let inner = self.columns.inner_rows(row).into_iter();
+                lines.extend(inner.map(|(cells, what)| numbered("", &cells, &what)));
+            }
         }
         if !rest.is_empty() {
             let sites = rest.iter().flat_map(|row| &row.group.sites).copied();
-            lines.push(cells(
+            lines.push(self.cells(
                 "",
                 Totals::of(sites),
                 &count(rest.len() as f64, "more row"),
@@ -107,7 +119,7 @@ impl<'a> Rows<'a> {
         lines.join("\n")
     }
 
-    fn facts(&self, row: &Sum<'_>) -> Vec<String> {
+    fn facts(&self, row: &Sum<'a>, choose: Facts<'a>) -> Vec<String> {
         let scenarios = if self.query.each {
             &[row.members[0].0]
         } else {
@@ -115,7 +127,7 @@ impl<'a> Rows<'a> {
         };
         let whole_peak = scenarios.iter().map(|one| one.per_call.peak_bytes).sum();
         match self.query.grouping {
-            Grouping::Line => text::facts(&row.members, whole_peak),
+            Grouping::Line => choose(&row.members, whole_peak),
             _ => Vec::new(),
         }
     }
@@ -128,14 +140,14 @@ impl<'a> Rows<'a> {
         if self.query.grouping == Grouping::Line {
             lines.extend(self.source(&row.group));
         }
-        let facts = self.facts(row);
+        let facts = self.facts(row, text::all_facts);
         lines.extend((!facts.is_empty()).then(String::new));
         lines.extend(facts.iter().map(|fact| format!("  {}", one_line(fact))));
 
         let callers = self.largest(row, own_frames);
         for (frames, totals) in callers.iter().take(CALLERS) {
             lines.push(String::new());
-            lines.push(cells("", *totals, "through"));
+            lines.push(self.cells("", *totals, "through"));
             lines.extend(frames.iter().map(|frame| format!("     {frame}")));
         }
         if callers.len() > CALLERS {
@@ -151,7 +163,7 @@ impl<'a> Rows<'a> {
                 scenarios
                     .iter()
                     .take(CALLERS)
-                    .map(|(name, totals)| cells("", *totals, &format!("in {name}"))),
+                    .map(|(name, totals)| self.cells("", *totals, &format!("in {name}"))),
             );
         }
         Some(lines.join("\n"))
@@ -169,8 +181,7 @@ impl<'a> Rows<'a> {
             *totals = totals.zip(Totals::of([site]), |sum, more| sum + more);
         }
         let mut parts = Vec::from_iter(parts);
-        let figure = |&(_, totals): &(K, Totals)| self.query.order.of_sites(totals);
-        parts.sort_by(|a, b| figure(b).total_cmp(&figure(a)));
+        parts.sort_by(|a, b| self.order.largest_first(a.1, b.1));
         parts
     }
 
@@ -186,6 +197,7 @@ impl<'a> Rows<'a> {
             }
         }
         let mut notices = Vec::from_iter(self.scenarios[0].fate().map(|fate| one_line(&fate)));
+        notices.extend(text::time_spent(self.scenarios[0]));
         for (what, count) in counts {
             notices.push(format!(
                 "{count} of {} scenarios {what}",
@@ -201,14 +213,18 @@ impl<'a> Rows<'a> {
         } else {
             "per call"
         };
-        columns("row", ["allocs", "bytes", "peak", "still live"], unit)
+        numbered("row", &self.columns.headings(), unit)
+    }
+
+    fn cells(&self, row: &str, totals: Totals, what: &str) -> String {
+        numbered(row, &self.columns.cells(totals), what)
     }
 
     fn row(&self, index: usize) -> String {
         let row = &self.rows[index];
         let origin = row.group.origin();
         let mut what = match self.query.grouping {
-            Grouping::Line => row.as_line(),
+            Grouping::Line => row.as_line(self.order),
             Grouping::Type => origin.label(),
             Grouping::Function => origin.function.as_deref().unwrap_or("unknown").into(),
         };
@@ -220,7 +236,7 @@ impl<'a> Rows<'a> {
             1 => what += &format!("  [{}]", row.members[0].0.name),
             reach => what += &format!("  [{} scenarios]", number(reach as f64)),
         }
-        cells(&(index + 1).to_string(), row.totals(), &what)
+        self.cells(&(index + 1).to_string(), row.totals(), &what)
     }
 
     fn source(&self, group: &Group<'_>) -> Vec<String> {
@@ -257,19 +273,6 @@ fn describe(frame: &Frame) -> String {
     })
 }
 
-fn cells(row: &str, totals: Totals, what: &str) -> String {
-    let Totals {
-        allocs,
-        bytes,
-        peak_bytes,
-        leaked_bytes,
-        ..
-    } = totals.tidy();
-    let figures = [allocs, bytes, peak_bytes, leaked_bytes].map(number);
-    columns(row, figures.each_ref().map(String::as_str), what)
-}
-
-fn columns(row: &str, [allocs, bytes, peak, leak]: [&str; 4], what: &str) -> String {
-    let what = one_line(what);
-    format!("{row:>3} {allocs:>11} {bytes:>13} {peak:>13} {leak:>11}  {what}")
+fn numbered(row: &str, cells: &str, what: &str) -> String {
+    format!("{row:>3} {cells}  {}", one_line(what))
 }

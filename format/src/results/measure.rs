@@ -30,6 +30,11 @@ impl Measure {
         }
     }
 
+    /// Puts the totals that have more of this figure first.
+    pub fn largest_first(self, one: Totals, other: Totals) -> std::cmp::Ordering {
+        self.of(other).total_cmp(&self.of(one))
+    }
+
     /// Picks this figure out of those of some sites.
     pub fn of(self, totals: Totals) -> f64 {
         match self {

@@ -1,6 +1,7 @@
 //! What a run produces. `results.json`, the terminal, the report and the gate
 //! all read these types.
 
+mod crates;
 mod experiment;
 mod figures;
 mod fold;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::measure::Measure;
 use super::scenario::ScenarioResult;
 use crate::group::{self, Group, Totals};
-use crate::{Kind, Origin, Site};
+use crate::{Frame, Kind, Origin, Site};
 
 /// The sites of all scenarios that share a key.
 pub struct Sum<'a> {
@@ -20,12 +21,19 @@ impl<'a> Sum<'a> {
         scenarios: impl IntoIterator<Item = &'a ScenarioResult>,
         key: impl Fn(&'a Site<f64>) -> Option<K>,
     ) -> Vec<Sum<'a>> {
+        let finished = scenarios.into_iter().filter(|one| one.error.is_none());
+        let members = finished.flat_map(|one| one.own_sites().map(move |site| (one, site)));
+        Sum::of_members(members, |_, site| key(site))
+    }
+
+    fn of_members<K: Ord>(
+        members: impl Iterator<Item = (&'a ScenarioResult, &'a Site<f64>)>,
+        key: impl Fn(&'a ScenarioResult, &'a Site<f64>) -> Option<K>,
+    ) -> Vec<Sum<'a>> {
         let mut all = BTreeMap::<K, Vec<_>>::new();
-        for scenario in scenarios.into_iter().filter(|one| one.error.is_none()) {
-            for site in scenario.own_sites() {
-                if let Some(key) = key(site) {
-                    all.entry(key).or_default().push((scenario, site));
-                }
+        for (scenario, site) in members {
+            if let Some(key) = key(scenario, site) {
+                all.entry(key).or_default().push((scenario, site));
             }
         }
         let mut sums = Vec::from_iter(all.into_values().map(Sum::of));
@@ -69,16 +77,54 @@ impl<'a> Sum<'a> {
         self.group.sites.iter().all(|site| site.in_test)
     }
 
-    /// Such as `String at src/a.rs:3 in parse, and 2 more types`.
-    pub fn as_line(&self) -> String {
-        let types = group::by_type(self.group.sites.iter().copied());
-        let origin = types[0].origin();
-        match types.len() - 1 {
-            0 => origin.to_string(),
-            1 => format!("{origin}, and {}", types[1].origin().label()),
-            more => format!("{origin}, and {more} more types"),
-        }
+    /// Such as `String at src/a.rs:3 in parse, and 2 more types`. The type that has most of
+    /// `measure` is named, and a type that has none of it is not counted.
+    pub fn as_line(&self, measure: Measure) -> String {
+        let (origin, others) = self.types(measure);
+        format!("{origin}{others}")
     }
+
+    /// The origin that has most of `measure`, and a phrase for the other types that have any.
+    fn types(&self, measure: Measure) -> (&'a Origin, String) {
+        let mut types = group::by_type(self.group.sites.iter().copied());
+        types.sort_by(|a, b| measure.largest_first(a.totals, b.totals));
+        if measure.of(types[0].totals) > 0.0 {
+            types.retain(|one| measure.of(one.totals) > 0.0);
+        }
+        let others = match types.len() - 1 {
+            0 => String::new(),
+            1 => format!(", and {}", types[1].origin().label()),
+            more => format!(", and {more} more types"),
+        };
+        let figure = |site: &Site<f64>| measure.of(Totals::of([site]));
+        let sites = types[0].sites.iter().copied().rev();
+        let leading = sites.max_by(|a, b| figure(a).total_cmp(&figure(b)));
+        (&leading.unwrap_or(types[0].sites[0]).origin, others)
+    }
+
+    /// The lines in dependencies that allocate for these sites, each with its text, most of
+    /// `measure` first.
+    pub fn lines_in_dependencies(&self, measure: Measure) -> Vec<(String, Totals)> {
+        let place = |scenario, site| in_dependency(scenario, site)?.place();
+        let mut lines = Sum::of_members(self.members.iter().copied(), place);
+        lines.sort_by(|a, b| measure.largest_first(a.totals(), b.totals()));
+        let describe = |line: &Sum<'a>| {
+            let (scenario, site) = line.members[0];
+            let frame = in_dependency(scenario, site)?;
+            let (origin, others) = line.types(measure);
+            let (place, function) = (frame.place()?, frame.short_function());
+            let text = format!("{} at {place} in {function}{others}", origin.action());
+            Some((text, line.totals()))
+        };
+        lines.iter().filter_map(describe).collect()
+    }
+}
+
+/// A site's innermost frame outside std, unless that is the user's own.
+fn in_dependency<'a>(scenario: &'a ScenarioResult, site: &'a Site<f64>) -> Option<&'a Frame> {
+    let frame = scenario.stack(site).find(|frame| !frame.is_std())?;
+    // Results of the first release mark no frame as own.
+    (!frame.own && frame.file != site.origin.file).then_some(frame)
 }
 
 /// What the sites of one line share. Where no line is known, a type stands for one.

@@ -4,21 +4,39 @@ use std::collections::BTreeMap;
 
 use super::phrases::count;
 use crate::results::{ScenarioResult, Sum};
-use crate::{Place, Site};
+use crate::{Frame, Place, Site};
 
 /// A share below this is not worth a reader's time.
 const NOTABLE: f64 = 0.25;
+/// One caller of several stands out with this share.
+const MOST: f64 = 0.75;
+/// A line that allocates less often than this has no habits to speak of.
+const FEWEST_REPEATS: f64 = 10.0;
 /// Fewer blocks than this in one call are alike by chance, or because each call is.
 const FEWEST_ALIKE: f64 = 3.0;
 
 type Member<'a> = (&'a ScenarioResult, &'a Site<f64>);
 
-/// Short phrases about the sites of one line, each given with its scenario. `whole_peak` is the
-/// peak that theirs is a part of.
+/// The facts about one line that tell a reader something, as short sentences. Each of its sites is
+/// given with its scenario. `whole_peak` is the peak that theirs is a part of.
 pub fn facts(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
+    phrases(members, whole_peak, false)
+}
+
+/// The same, and also what is true of most lines: who calls it, its loop, and who frees its blocks.
+pub fn all_facts(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
+    phrases(members, whole_peak, true)
+}
+
+fn phrases(members: &[Member<'_>], whole_peak: f64, wants_all: bool) -> Vec<String> {
+    let around = in_loop(members);
+    // One buffer could then serve every turn, so the loop and the line that frees are worth knowing.
+    let is_thrown_away = around.is_some() && is_one_at_a_time(members);
+    let ending = if is_thrown_away { ", one at a time" } else { "" };
     let all = [
-        caller(members),
-        freer(members),
+        caller(members, wants_all),
+        around.filter(|_| wants_all || is_thrown_away).map(|phrase| phrase + ending),
+        freer(members).filter(|_| wants_all || is_thrown_away),
         alike(members),
         spare(members, whole_peak),
     ];
@@ -63,60 +81,72 @@ fn percent(share: f64) -> String {
     format!("{:.0}%", (share * 100.0).min(100.0))
 }
 
-/// The key with the most weight, and its share of `whole`.
-fn largest<K: Ord>(weights: impl Iterator<Item = (K, f64)>, whole: f64) -> Option<(K, f64)> {
+/// The key with the most weight, its share of `whole`, and how many keys there are.
+fn largest<K: Ord>(weights: impl Iterator<Item = (K, f64)>, whole: f64) -> Option<(K, f64, usize)> {
     let mut sums = BTreeMap::<K, f64>::new();
     for (key, weight) in weights {
         *sums.entry(key).or_default() += weight;
     }
+    let keys = sums.len();
     let (key, most) = sums.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    Some((key, most / whole))
+    Some((key, most / whole, keys))
 }
 
-/// The first caller that a person would edit, and the nearest loop that leads there.
-fn caller(members: &[Member<'_>]) -> Option<String> {
-    fn own<'a>((scenario, site): &Member<'a>) -> impl Iterator<Item = &'a crate::Frame> {
-        scenario.stack(site).filter(|frame| frame.own)
-    }
+fn own_frames<'a>((scenario, site): &Member<'a>) -> impl Iterator<Item = &'a Frame> {
+    scenario.stack(site).filter(|frame| frame.own)
+}
+
+/// The first caller that a person would edit. It tells something if the line itself is derived or
+/// only hands the work on, or if this one of several callers causes most of the allocations.
+fn caller(members: &[Member<'_>], wants_any: bool) -> Option<String> {
     let caller_of = |member: &Member<'_>| {
         let line = member.1.origin.own_line();
-        let frame = own(member).find(|frame| !frame.passes_on && frame.place() != line)?;
-        Some((frame.place()?, frame.short_function().to_owned()))
-    };
-    let loop_of = |member: &Member<'_>| {
-        own(member).find_map(|frame| {
-            Some(Place {
-                line: frame.loop_line?,
-                file: frame.file.clone()?,
-            })
-        })
+        let frame = own_frames(member).find(|frame| !frame.passes_on && frame.place() != line)?;
+        let caller = (frame.place()?, frame.short_function().to_owned());
+        Some((caller, member.1.allocs))
     };
     let allocs = sum(members, |site| site.allocs);
-    let callers = members
-        .iter()
-        .filter_map(|member| Some((caller_of(member)?, member.1.allocs)));
-    let loops = members
-        .iter()
-        .filter_map(|member| Some((loop_of(member)?, member.1.allocs)));
-    let around = largest(loops, allocs).filter(|&(_, share)| share >= NOTABLE);
-    let around = around.map(|(place, share)| format!("{} in the loop at {place}", percent(share)));
-    let Some(((place, function), share)) = largest(callers, allocs) else {
-        return around;
+    let ((place, function), share, callers) = largest(members.iter().filter_map(caller_of), allocs)?;
+    let passes_on = own_frames(&members[0]).next().is_some_and(|it| it.passes_on);
+    let stands_out = callers > 1 && share >= MOST && allocs >= FEWEST_REPEATS;
+    (wants_any || passes_on || stands_out)
+        .then(|| format!("{} are made for {function} at {place}", percent(share)))
+}
+
+/// The nearest loop that leads to the line.
+fn in_loop(members: &[Member<'_>]) -> Option<String> {
+    let loop_of = |member: &Member<'_>| {
+        let place = own_frames(member).find_map(|frame| {
+            let (line, file) = (frame.loop_line?, frame.file.clone()?);
+            Some(Place { file, line })
+        });
+        Some((place?, member.1.allocs))
     };
-    let phrase = format!("{} for {function} at {place}", percent(share));
-    Some(match around {
-        Some(around) => format!("{phrase}; {around}"),
-        None => phrase,
-    })
+    let allocs = sum(members, |site| site.allocs);
+    let (place, share, _) = largest(members.iter().filter_map(loop_of), allocs)?;
+    (share >= NOTABLE).then(|| format!("{} are made in the loop at {place}", percent(share)))
+}
+
+/// Whether most of its many blocks were freed before the next one was made.
+fn is_one_at_a_time(members: &[Member<'_>]) -> bool {
+    let alone = |site: &Site<f64>| match site.lifetimes {
+        Some(lifetimes) if lifetimes.most_blocks == 1 && site.allocs >= FEWEST_REPEATS => {
+            site.allocs * (1.0 - site.resized_share.unwrap_or(0.0))
+        }
+        _ => 0.0,
+    };
+    sum(members, alone) >= sum(members, |site| site.allocs) * 2.0 * NOTABLE
 }
 
 fn freer(members: &[Member<'_>]) -> Option<String> {
+    // A buffer that was resized is freed only once, as a block of the site that resized it last.
+    let buffers = |site: &Site<f64>| site.allocs * (1.0 - site.resized_share.unwrap_or(0.0));
     let freers = members.iter().filter_map(|(_, site)| {
         let freed = site.freed_at.as_deref()?;
-        Some((&freed.place, freed.share * site.allocs))
+        Some((&freed.place, freed.share * buffers(site)))
     });
-    let (place, share) = largest(freers, sum(members, |site| site.allocs))?;
-    (share >= NOTABLE).then(|| format!("{} freed at {place}", percent(share)))
+    let (place, share, _) = largest(freers, sum(members, buffers))?;
+    (share >= NOTABLE).then(|| format!("{} are freed at {place}", percent(share)))
 }
 
 fn alike(members: &[Member<'_>]) -> Option<String> {
@@ -126,7 +156,7 @@ fn alike(members: &[Member<'_>]) -> Option<String> {
     };
     let share = sum(members, repeats) / sum(members, |site| site.allocs);
     (share >= 2.0 * NOTABLE)
-        .then(|| format!("{} hold the same bytes again and again", percent(share)))
+        .then(|| format!("{} are copies of one value", percent(share)))
 }
 
 fn spare(members: &[Member<'_>], whole_peak: f64) -> Option<String> {

@@ -42,6 +42,22 @@ pub fn percent(part: u64, whole: u64) -> String {
     }
 }
 
+/// A sampled share from 0 to 1, such as `42%` or `0.3%`.
+pub fn share(share: f64) -> String {
+    let decimals = usize::from(share < 0.0995);
+    format!("{:.decimals$}%", share * 100.0)
+}
+
+/// What a whole program's allocations cost in time, if that was measured.
+pub fn time_spent(program: &ScenarioResult) -> Option<String> {
+    Some(format!(
+        "{} of its CPU time went to allocating, resizing and freeing (± {:.1} points, of {:.2} s)",
+        share(program.time_share?),
+        program.time_margin? * 100.0,
+        program.cpu_seconds?
+    ))
+}
+
 /// Escapes whatever could steer a terminal, start a new line, or be a command
 /// to GitHub Actions.
 pub fn one_line(text: &str) -> String {

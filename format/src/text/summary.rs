@@ -2,9 +2,10 @@
 
 use super::facts::facts;
 use super::phrases::{count, one_line};
+use super::rows::Columns;
 use crate::figure::number;
 use crate::group::Totals;
-use crate::results::{Metric, ScenarioResult, Sum, is_box};
+use crate::results::{Measure, ScenarioResult, Sum, is_box};
 
 const BOXED_TYPES: usize = 3;
 
@@ -22,11 +23,12 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
         .into_iter()
         .partition(|sum| has_product && sum.in_test());
     let is_program = scenarios[0].program().is_some();
-    if is_program {
-        // A leak matters however few allocations it makes.
-        sums.sort_by_key(|sum| !sum.group.is_growing());
-    }
-    bring_up_largest(&mut sums, room);
+    let order = Measure::usual_for(scenarios);
+    sums.sort_by(|a, b| order.largest_first(a.totals(), b.totals()));
+    // A leak matters however few allocations it makes.
+    sums.sort_by_key(|sum| !sum.group.is_growing());
+    let brought_up = bring_up_largest(&mut sums, room);
+    let columns = Columns::new(scenarios, order);
     let (top, rest) = sums.split_at(room.min(sums.len()));
 
     let whole_peak = scenarios.iter().map(|one| one.per_call.peak_bytes).sum();
@@ -38,33 +40,31 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
         }
     };
     let unit = if is_program { "processes" } else { "scenarios" };
-    let mut lines = vec![columns(
-        ["allocs", "bytes", "at the peak", "still live"].map(String::from),
-        &reach_of(unit.into()),
-        "",
-    )];
-    for sum in top {
-        let verdict = if sum.group.is_growing() {
-            "growing  "
-        } else {
-            ""
-        };
+    let mut lines = vec![columns.headings() + &reach_of(unit.into())];
+    let row = |cells: String, reach: String, what: &str| {
+        format!("{cells}{}  {}", reach_of(reach), one_line(what))
+    };
+    for (index, sum) in top.iter().enumerate() {
+        let measure = brought_up[index].unwrap_or(order);
+        let verdict = if sum.group.is_growing() { "growing, as a leak does: " } else { "" };
         lines.push(row(
-            sum.totals(),
-            &reach_of(number(sum.reach() as f64)),
-            &format!("{verdict}{}", sum.as_line()),
+            columns.cells(sum.totals()),
+            number(sum.reach() as f64),
+            &format!("{verdict}{}", sum.as_line(measure)),
         ));
         let facts = facts(&sum.members, whole_peak);
         if !facts.is_empty() {
             lines.push(format!("{:12}{}", "", one_line(&facts.join("; "))));
         }
+        let inner = columns.inner_rows(sum).into_iter();
+        lines.extend(inner.map(|(cells, what)| row(cells, String::new(), &what)));
     }
     for (sums, what) in [(rest, "more line"), (&in_tests, "test line")] {
         if !sums.is_empty() {
             let totals = Totals::of(sums.iter().flat_map(|sum| sum.group.sites.iter().copied()));
             lines.push(row(
-                totals.tidy(),
-                &reach_of(String::new()),
+                columns.cells(totals),
+                String::new(),
                 &count(sums.len() as f64, what),
             ));
         }
@@ -72,46 +72,27 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
     lines
 }
 
-/// One large block matters as much as many small ones, and so does what holds the peak.
-fn bring_up_largest(sums: &mut Vec<Sum<'_>>, room: usize) {
-    let spare = |sum: &Sum<'_>| {
-        sum.group
-            .sites
-            .iter()
-            .filter_map(|site| site.spare_bytes)
-            .sum()
-    };
-    let figures: [&dyn Fn(&Sum<'_>) -> f64; 3] = [
-        &|sum| sum.totals().bytes,
-        &|sum| sum.totals().peak_bytes,
-        &spare,
-    ];
-    let mut wanted = Vec::new();
-    for figure in figures {
-        let largest = (0..sums.len())
-            .rev()
-            .max_by(|&a, &b| figure(&sums[a]).total_cmp(&figure(&sums[b])));
-        wanted.extend(largest.filter(|&index| figure(&sums[index]) > 0.0));
+/// One large block matters as much as many small ones, and so does what holds the peak. This moves
+/// the largest line by each of those measures into the first `room`. For each of those first lines,
+/// it returns the measure that alone has brought it there, if one has.
+fn bring_up_largest(sums: &mut Vec<Sum<'_>>, room: usize) -> Vec<Option<Measure>> {
+    let mut reasons = vec![None; sums.len()];
+    for measure in [Measure::Waste, Measure::Bytes, Measure::Peak] {
+        let indexes = (0..sums.len()).filter(|&index| measure.of(sums[index].totals()) > 0.0);
+        let largest = indexes.min_by(|&a, &b| measure.largest_first(sums[a].totals(), sums[b].totals()));
+        if let Some(index) = largest {
+            reasons[index] = Some(measure);
+        }
     }
-    let mut order = Vec::from_iter(0..sums.len());
-    order.sort_by_key(|index| *index > 0 && !wanted.contains(index));
-    order.truncate(room);
+    let mut shown = Vec::from_iter(0..sums.len());
+    shown.sort_by_key(|&index| index > 0 && reasons[index].is_none());
+    shown.truncate(room);
+    shown.sort_unstable();
     let mut numbered = Vec::from_iter(std::mem::take(sums).into_iter().enumerate());
-    numbered.sort_by_key(|(index, _)| !order.contains(index));
+    numbered.sort_by_key(|(index, _)| !shown.contains(index));
     sums.extend(numbered.into_iter().map(|(_, sum)| sum));
-}
-
-fn row(totals: Totals, reach: &str, what: &str) -> String {
-    columns(
-        Metric::STEADY.map(|metric| number(metric.of_sites(totals))),
-        reach,
-        &one_line(what),
-    )
-}
-
-fn columns([allocs, bytes, peak, live]: [String; 4], reach: &str, what: &str) -> String {
-    let line = format!("{allocs:>11} {bytes:>13} {peak:>13} {live:>13}{reach}  {what}");
-    line.trim_end().into()
+    let reason = |index: usize| reasons[index].filter(|_| index >= room);
+    shown.into_iter().map(reason).collect()
 }
 
 /// Which types are boxed most, how often, and where.

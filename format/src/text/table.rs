@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::phrases::{count, one_line, remarks};
+use super::phrases::{count, one_line, remarks, time_spent};
 use super::summary;
 use crate::figure::number;
 use crate::group::Totals;
@@ -232,7 +232,11 @@ fn processes(processes: &[ScenarioResult]) -> Vec<String> {
     let mut lines = Vec::new();
     for process in shown {
         let [allocs, bytes, peak, live] = Metric::STEADY.map(|metric| process.figure(metric));
-        lines.push(one_line(&process.fate().unwrap_or_default()));
+        let fate = one_line(&process.fate().unwrap_or_default());
+        lines.push(match time_spent(process) {
+            Some(time) => format!("{fate}. {time}"),
+            None => fate,
+        });
         lines.push(format!(
             "{} of {} in all, {} at the peak, {} still live",
             count(allocs, "allocation"),

@@ -18,7 +18,8 @@ const MAPPING: u64 = 1;
 
 /// The gzipped profile. The type is each stack's leaf, and the scenario is its root.
 pub fn pprof(results: &Results) -> Vec<u8> {
-    let mut builder = Builder::new();
+    let is_timed = results.finished().any(|it| it.time_share.is_some());
+    let mut builder = Builder::new(is_timed);
     for scenario in results.finished() {
         builder.add(scenario);
     }
@@ -39,15 +40,17 @@ struct Builder {
 }
 
 impl Builder {
-    fn new() -> Builder {
+    fn new(is_timed: bool) -> Builder {
         let mut builder = Builder::default();
         builder.string("");
-        for (name, unit) in [
+        let always = [
             ("alloc_objects", "count"),
             ("alloc_space", "bytes"),
             ("inuse_objects", "count"),
             ("inuse_space", "bytes"),
-        ] {
+        ];
+        let time = is_timed.then_some(("alloc_time", "nanoseconds"));
+        for (name, unit) in always.into_iter().chain(time) {
             let (name, unit) = (builder.string(name), builder.string(unit));
             builder.profile.sample_types.push(ValueType { name, unit });
         }
@@ -77,10 +80,10 @@ impl Builder {
                 site.leaked_bytes,
             ];
             let values = means.map(|mean| total(scenario, mean).min(i64::MAX as u64) as i64);
-            self.profile.samples.push(Sample {
-                locations,
-                values: values.into(),
-            });
+            let seconds = site.time_share.unwrap_or(0.0) * scenario.cpu_seconds.unwrap_or(0.0);
+            let mut values = [&values[..], &[(seconds * 1e9) as i64]].concat();
+            values.truncate(self.profile.sample_types.len());
+            self.profile.samples.push(Sample { locations, values });
         }
     }
 

@@ -1,0 +1,81 @@
+//! The columns of figures that every list of lines in a terminal has.
+
+use super::phrases::{one_line, share};
+use crate::figure::number;
+use crate::group::Totals;
+use crate::results::{Measure, ScenarioResult, Sum};
+
+/// A line that has this share of the measure is opened, to show its lines in dependencies.
+const LARGE_SHARE: f64 = 0.25;
+const LINES_IN_DEPENDENCIES: usize = 5;
+
+/// The columns of one list.
+pub struct Columns {
+    /// Each with its heading and its width.
+    shown: Vec<(Measure, &'static str, usize)>,
+    /// What the rows are ranked by, and how much of that there is in all.
+    order: Measure,
+    whole: f64,
+}
+
+impl Columns {
+    /// Time has a column if it was measured, and waste if the rows are ranked by it.
+    pub fn new<'a>(
+        scenarios: impl IntoIterator<Item = &'a ScenarioResult> + Clone,
+        order: Measure,
+    ) -> Columns {
+        let all = || scenarios.clone().into_iter();
+        let mut shown = Vec::new();
+        if all().any(|scenario| scenario.time_share.is_some()) {
+            shown.push((Measure::Time, "time", 6));
+        }
+        if order == Measure::Waste {
+            shown.push((Measure::Waste, "never written", 13));
+        }
+        shown.extend([
+            (Measure::Allocs, "allocs", 11),
+            (Measure::Bytes, "bytes", 13),
+            (Measure::Peak, "at the peak", 13),
+            (Measure::Leak, "still live", 11),
+        ]);
+        let whole = order.of(Totals::of(all().flat_map(ScenarioResult::own_sites)));
+        Columns { shown, order, whole }
+    }
+
+    /// The headings, with no space at either end.
+    pub fn headings(&self) -> String {
+        let cells = self.shown.iter();
+        Vec::from_iter(cells.map(|(_, name, width)| format!("{name:>width$}"))).join(" ")
+    }
+
+    /// The figures of one row, as wide as the headings.
+    pub fn cells(&self, totals: Totals) -> String {
+        let cell = |&(measure, _, width): &(Measure, _, usize)| {
+            let text = match measure {
+                Measure::Time => share(totals.time_share),
+                Measure::Waste => number(totals.spare_bytes.round()),
+                exact => number(exact.of(totals.tidy())),
+            };
+            format!("{text:>width$}")
+        };
+        Vec::from_iter(self.shown.iter().map(cell)).join(" ")
+    }
+
+    /// For a large line whose work is spread over a dependency: the figures and the text of the
+    /// top lines there.
+    pub fn inner_rows(&self, line: &Sum<'_>) -> Vec<(String, String)> {
+        if self.order.of(line.totals()) < self.whole * LARGE_SHARE {
+            return Vec::new();
+        }
+        let mut inner = line.lines_in_dependencies(self.order);
+        if inner.len() < 2 {
+            return Vec::new();
+        }
+        inner.retain(|&(_, totals)| self.order.of(totals) > 0.0);
+        inner.truncate(LINES_IN_DEPENDENCIES);
+        let row = |(text, totals): (String, Totals)| {
+            (self.cells(totals), format!("  of it, {}", one_line(&text)))
+        };
+        inner.into_iter().map(row).collect()
+    }
+}
