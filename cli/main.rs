@@ -12,6 +12,7 @@ mod gauge;
 mod git;
 mod hash;
 mod invocation;
+mod last_profile;
 mod measure;
 mod outcome;
 mod output;

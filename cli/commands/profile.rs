@@ -1,17 +1,19 @@
 //! `cargo boxscore profile`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use boxscore_format::results::{Build, Ended};
 use boxscore_format::text;
+use boxscore_reports::progress;
 use boxscore_runner::process::{Process, ended};
 use boxscore_symbols::Workspace;
 
 use crate::args::ProfileProgram;
 use crate::cargo::{Executable, Flavour, Project, Verb};
+use crate::last_profile::LastProfile;
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::program::{Binary, Recordings, Relay, Session, Subject, Way, allocator, preload};
@@ -20,8 +22,13 @@ use crate::{probe, terminal};
 /// How long a process that is not waited for gets to end by itself.
 const GRACE: Duration = Duration::from_secs(2);
 
+const NOT_TIMED: &str = "note: the run was too short to tell what its allocations cost. That takes 0.05 s of CPU time, and at most 511 threads at once.\n";
+
+/// The program, how to start it, the folder for its report, and cargo's target folder.
+type Prepared<'a> = (Subject, Command, Folder<'a>, PathBuf);
+
 pub fn run(args: &ProfileProgram) -> Result<Outcome> {
-    let (subject, mut command, folder) = match &args.exec {
+    let (subject, mut command, folder, target_folder) = match &args.exec {
         Some(path) => built_already(args, path)?,
         None => built_here(args)?,
     };
@@ -32,11 +39,20 @@ pub fn run(args: &ProfileProgram) -> Result<Outcome> {
     }
     let recordings = Recordings::of(&mut command, subject.way)?;
     recordings.take_samples()?;
-    recordings.take_times()?;
+    let is_timed = recordings.take_times()?;
+    let last = LastProfile::of(&target_folder, &subject.binary.path, &args.arguments);
     let (mut run, outcome) = Run::to_its_end(args, subject, command, recordings, folder)?;
     let results = run.session.results(true)?;
     terminal::say_aside(text::table(&results.scenarios));
-    run.folder.publish(&results)?;
+    if is_timed && results.scenarios.iter().all(|it| it.time_share.is_none()) {
+        terminal::say_aside(NOT_TIMED);
+    }
+    run.folder.save(&results)?;
+    if let Some(last) = last.swap(&results)? {
+        let since = "the last profile of this command";
+        terminal::say_aside(progress::between(&last, &results, since) + "\n");
+    }
+    run.folder.render(&results, None)?;
     Ok(outcome)
 }
 
@@ -149,7 +165,7 @@ impl<'a> Run<'a> {
 fn built_already<'a>(
     args: &'a ProfileProgram,
     path: &Path,
-) -> Result<(Subject, Command, Folder<'a>)> {
+) -> Result<Prepared<'a>> {
     ensure!(
         preload::is_available(),
         "--exec needs Linux with glibc. Here, run `cargo boxscore profile` in the program's package, and let that build it"
@@ -171,17 +187,19 @@ fn built_already<'a>(
         workspace: Workspace::default(),
         way: Way::Preloaded,
     };
-    Ok((subject, command, folder))
+    // With `--out`, nothing is written anywhere else.
+    let target_folder = args.output.out.clone().unwrap_or_else(|| "target".into());
+    Ok((subject, command, folder, target_folder))
 }
 
-fn built_here(args: &ProfileProgram) -> Result<(Subject, Command, Folder<'_>)> {
+fn built_here(args: &ProfileProgram) -> Result<Prepared<'_>> {
     let (project, folder) = Folder::with_project(&args.output, &args.cargo)?;
     let program = build(args, &project, Flavour::Recorded)?;
     let mut subject = subject(&program, &project, Verb::Run)?;
     if preload::suits(&program, &subject.binary) {
         subject.way = Way::Preloaded;
     }
-    Ok((subject, program.command(), folder))
+    Ok((subject, program.command(), folder, project.target_folder))
 }
 
 pub(super) fn build(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use boxscore_format::results::Results;
 use boxscore_format::text::one_line;
-use boxscore_reports::heap;
+use boxscore_reports::{heap, progress};
 use boxscore_reports::review::{Context, Review};
 
 use super::gate::Gate;
@@ -51,6 +51,9 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
     let (comparison, results) = match (before, after) {
         (Saved::Results(before), Saved::Results(after)) => {
             let comparison = gate.compare_results(&before, &after, "the earlier results")?;
+            if before.is_of_program() && after.is_of_program() {
+                growth.push(progress::between(&before, &after, "the earlier profile"));
+            }
             for (old, new) in before.scenarios.iter().zip(&after.scenarios) {
                 let heaps = old.heap.as_ref().zip(new.heap.as_ref());
                 growth.extend(heaps.map(|(old, heap)| heap::growth(&new.name, old, heap)));

@@ -63,12 +63,14 @@ impl Recordings {
         Ok(fs::write(self.folder.path().join(file::SAMPLING_FILE), [])?)
     }
 
-    /// Has each process say what its threads are doing, if this system can time them.
-    pub fn take_times(&self) -> Result<()> {
-        if super::system::has_schedules() {
+    /// Has each process say what its threads are doing, if this system can time them. Returns
+    /// whether it can.
+    pub fn take_times(&self) -> Result<bool> {
+        let can_time = super::system::has_schedules();
+        if can_time {
             fs::write(self.folder.path().join(activity::WANTED_FILE), [])?;
         }
-        Ok(())
+        Ok(can_time)
     }
 
     /// Has the first process keep a snapshot of its heap. `is_of_case` says that it runs one test.

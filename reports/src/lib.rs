@@ -13,6 +13,7 @@ pub mod gate;
 pub mod heap;
 pub mod history;
 pub mod html;
+pub mod progress;
 pub mod review;
 pub mod saved;
 

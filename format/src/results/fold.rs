@@ -10,15 +10,35 @@ const FOLDED: &str = "There were too many stacks for one file, so each type on e
 impl ScenarioResult {
     /// Merges the sites of each origin. Every line keeps its figures.
     pub fn fold_stacks(&mut self) {
+        let (folded, new_indexes) = self.folded_sites();
+        let timelines = self.timeline.iter_mut();
+        for (site, _) in timelines.flat_map(|timeline| &mut timeline.held).flatten() {
+            *site = new_indexes.get(*site as usize).copied().unwrap_or(u32::MAX);
+        }
+        self.sites = folded;
+        self.hint = Some(FOLDED.into());
+    }
+
+    /// Its figures, and one site for each origin.
+    #[must_use]
+    pub fn by_origin(&self) -> ScenarioResult {
+        ScenarioResult {
+            sites: self.folded_sites().0,
+            ..self.without_sites()
+        }
+    }
+
+    /// One site for each origin, and the new index of each site that there is now.
+    fn folded_sites(&self) -> (Vec<Site<f64>>, Vec<u32>) {
         let mut folded: Vec<Site<f64>> = Vec::new();
         let mut by_origin = HashMap::new();
         let mut new_indexes = Vec::new();
-        for site in std::mem::take(&mut self.sites) {
-            let key = (site.origin.clone(), site.foreign);
+        for site in &self.sites {
+            let key = (&site.origin, site.foreign);
             let index = *by_origin.entry(key).or_insert(folded.len());
             new_indexes.push(index as u32);
             match folded.get_mut(index) {
-                Some(sum) => add(sum, &site),
+                Some(sum) => add(sum, site),
                 // What was known of one stack's blocks says nothing of the others'.
                 None => folded.push(Site {
                     stack: Vec::new(),
@@ -28,16 +48,11 @@ impl ScenarioResult {
                     resized_share: None,
                     spare_bytes: None,
                     same_content: None,
-                    ..site
+                    ..site.clone()
                 }),
             }
         }
-        let timelines = self.timeline.iter_mut();
-        for (site, _) in timelines.flat_map(|timeline| &mut timeline.held).flatten() {
-            *site = new_indexes.get(*site as usize).copied().unwrap_or(u32::MAX);
-        }
-        self.sites = folded;
-        self.hint = Some(FOLDED.into());
+        (folded, new_indexes)
     }
 }
 

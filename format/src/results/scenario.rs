@@ -86,6 +86,9 @@ impl ScenarioResult {
             unstable: self.unstable,
             shrinks: self.shrinks,
             error: self.error.clone(),
+            time_share: self.time_share,
+            time_margin: self.time_margin,
+            cpu_seconds: self.cpu_seconds,
             ..ScenarioResult::default()
         }
     }

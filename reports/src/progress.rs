@@ -1,0 +1,200 @@
+//! What changed between two profiles of one program: in all, and on the lines that moved most.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use boxscore_format::group::Totals;
+use boxscore_format::results::{Measure, Results, ScenarioResult, Sum};
+use boxscore_format::text::{count, number, one_line, share};
+
+const MOST_LINES: usize = 6;
+const EXACT: [(Measure, &str); 4] = [
+    (Measure::Allocs, "allocations"),
+    (Measure::Bytes, "bytes"),
+    (Measure::Peak, "at the peak"),
+    (Measure::Leak, "still live"),
+];
+
+/// One line of source, with its sites in either profile.
+struct Pair<'a> {
+    before: Option<Sum<'a>>,
+    after: Option<Sum<'a>>,
+}
+
+/// The text for a terminal, with no newline at its end. `since` names the earlier profile.
+pub fn between(before: &Results, after: &Results, since: &str) -> String {
+    let whole = |results: &Results| Totals::of(results.finished().flat_map(|it| it.own_sites()));
+    let (was, is) = (whole(before), whole(after));
+    let mut lines = vec![format!("Since {}:", one_line(since))];
+    let programs = before.scenarios.first().zip(after.scenarios.first());
+    lines.extend(programs.and_then(|(before, after)| time(before, after)));
+    for (measure, name) in EXACT {
+        let (was, is) = (measure.of(was), measure.of(is));
+        lines.push(format!("  {name:12} {}", change(was, is)));
+    }
+
+    // How far a line has moved, as a part of the whole, by the measure in which that is most.
+    let weight = |pair: &Pair<'_>| {
+        let (before, after) = pair.totals();
+        let part = |(measure, _): (Measure, _)| {
+            let whole = measure.of(was).max(measure.of(is)).max(1.0);
+            ((measure.of(after) - measure.of(before)).abs() / whole, measure)
+        };
+        let parts = EXACT.into_iter().rev().map(part);
+        parts.max_by(|a, b| a.0.total_cmp(&b.0))
+    };
+    let all = pairs(before, after);
+    let mut moved = Vec::from_iter(all.iter().filter_map(|pair| Some((weight(pair)?, pair))));
+    moved.retain(|((part, _), _)| *part > 0.0);
+    moved.sort_by(|(a, _), (b, _)| b.0.total_cmp(&a.0));
+    lines.extend((!moved.is_empty()).then(|| "Lines that moved most:".into()));
+    for &((_, measure), pair) in moved.iter().take(MOST_LINES) {
+        lines.extend(pair.describe(measure));
+    }
+    if moved.len() > MOST_LINES {
+        let rest = count((moved.len() - MOST_LINES) as f64, "more line");
+        lines.push(format!("  and {rest}"));
+    }
+    lines.join("\n")
+}
+
+/// Both are sampled, so a difference within their margins is not called a change.
+fn time(before: &ScenarioResult, after: &ScenarioResult) -> Option<String> {
+    let (was, is) = (before.time_share?, after.time_share?);
+    let margin = before.time_margin?.hypot(after.time_margin?);
+    let doubt = if (is - was).abs() <= margin {
+        ", which is within the margin"
+    } else {
+        ""
+    };
+    Some(format!(
+        "  {:12} {} of {:.2} s -> {} of {:.2} s{doubt}",
+        "time",
+        share(was),
+        before.cpu_seconds?,
+        share(is),
+        after.cpu_seconds?
+    ))
+}
+
+fn change(was: f64, is: f64) -> String {
+    let (from, to) = (number(was), number(is));
+    let part = (is - was) / was;
+    if was == is {
+        format!("{to}, unchanged")
+    } else if was == 0.0 || part.abs() < 0.001 {
+        format!("{from} -> {to}")
+    } else {
+        let sign = if part < 0.0 { '-' } else { '+' };
+        format!("{from} -> {to} ({sign}{})", share(part.abs()))
+    }
+}
+
+impl Pair<'_> {
+    fn totals(&self) -> (Totals, Totals) {
+        let of = |side: &Option<Sum<'_>>| side.as_ref().map(Sum::totals).unwrap_or_default();
+        (of(&self.before), of(&self.after))
+    }
+
+    fn describe(&self, measure: Measure) -> [String; 2] {
+        let name = match (&self.before, &self.after) {
+            (Some(_), Some(after)) => after.as_line(measure),
+            (None, Some(after)) => format!("new: {}", after.as_line(measure)),
+            (Some(before), None) => format!("gone: {}", before.as_line(measure)),
+            (None, None) => String::new(),
+        };
+        let (before, after) = self.totals();
+        let figure = |(measure, name): (Measure, &str)| {
+            let (was, is) = (measure.of(before), measure.of(after));
+            let is_told = was != is || (measure != Measure::Leak && was > 0.0);
+            is_told.then(|| format!("{name} {}", change(was, is)))
+        };
+        let figures = Vec::from_iter(EXACT.into_iter().filter_map(figure));
+        [
+            format!("  {}", one_line(&name)),
+            format!("      {}", figures.join("; ")),
+        ]
+    }
+}
+
+/// Edits move lines, so their numbers are not compared. Two lines of one function are the same
+/// line if they have the same text. Of those that are left, two with the same type are.
+fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
+    type Key = fn(&Results, &Sum<'_>) -> Option<String>;
+    let text: Key = |results, line| {
+        let origin = line.group.origin();
+        let text = results.sources.get(origin.file.as_ref()?)?.get(&origin.line?)?;
+        Some(text.trim().into())
+    };
+    let label: Key = |_, line| Some(line.group.origin().label());
+
+    let (mut earlier, mut later) = (lines_in_order(before), lines_in_order(after));
+    let mut pairs = Vec::new();
+    for key in [text, label] {
+        let key = |results: &Results, line: &Sum<'a>| {
+            let origin = line.group.origin();
+            (&origin.file, &origin.function, key(results, line))
+        };
+        let mut waiting = BTreeMap::<_, VecDeque<_>>::new();
+        for line in earlier {
+            waiting.entry(key(before, &line)).or_default().push_back(line);
+        }
+        for line in std::mem::take(&mut later) {
+            let key = key(after, &line);
+            let same = waiting.get_mut(&key).filter(|_| key.2.is_some());
+            match same.and_then(VecDeque::pop_front) {
+                None => later.push(line),
+                before => pairs.push(Pair { before, after: Some(line) }),
+            }
+        }
+        earlier = waiting.into_values().flatten().collect();
+        earlier.sort_by_key(|line| line.group.origin().line);
+    }
+    let gone = earlier.into_iter().map(|line| (Some(line), None));
+    let new = later.into_iter().map(|line| (None, Some(line)));
+    pairs.extend(gone.chain(new).map(|(before, after)| Pair { before, after }));
+    pairs
+}
+
+fn lines_in_order(results: &Results) -> Vec<Sum<'_>> {
+    let mut lines = Sum::by_line(&results.scenarios);
+    lines.sort_by_key(|line| line.group.origin().line);
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    /// Each line has its number, its text, its type and its allocations, of ten bytes each.
+    fn profile(lines: &[(u32, &str, &str, u32)]) -> boxscore_format::results::Results {
+        let sites = lines.iter().map(|(line, _, name, allocs)| {
+            serde_json::json!({"kind": "box", "type": name, "file": "a.rs", "line": line,
+                "function": "f", "allocs": allocs, "bytes": allocs * 10, "peak_bytes": 10})
+        });
+        let source = lines.iter().map(|(line, text, ..)| (line.to_string(), text));
+        let results = serde_json::json!({"format": 1,
+            "sources": {"a.rs": std::collections::BTreeMap::from_iter(source)},
+            "scenarios": [{"name": "app", "is_program": true, "sites": Vec::from_iter(sites),
+                "per_call": {"allocs": 0, "reallocs": 0, "frees": 0, "bytes": 0}}]});
+        serde_json::from_value(results).unwrap()
+    }
+
+    #[test]
+    fn totals_come_first_and_a_line_that_only_moved_is_not_listed() {
+        let before = profile(&[(1, "x()", "A", 100), (2, "y()", "A", 50), (3, "z()", "B", 50)]);
+        let after = profile(&[(5, "y()", "A", 50), (6, "fewer()", "A", 10), (7, "w()", "C", 1)]);
+        assert_eq!(
+            super::between(&before, &after, "then"),
+            "Since then:
+  allocations  200 -> 61 (-70%)
+  bytes        2,000 -> 610 (-70%)
+  at the peak  30, unchanged
+  still live   0, unchanged
+Lines that moved most:
+  Box<A> at a.rs:6 in f
+      allocations 100 -> 10 (-90%); bytes 1,000 -> 100 (-90%); at the peak 10, unchanged
+  gone: Box<B> at a.rs:3 in f
+      allocations 50 -> 0 (-100%); bytes 500 -> 0 (-100%); at the peak 10 -> 0 (-100%)
+  new: Box<C> at a.rs:7 in f
+      allocations 0 -> 1; bytes 0 -> 10; at the peak 0 -> 10"
+        );
+    }
+}
