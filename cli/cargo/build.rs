@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{ChildStderr, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use super::executable::{Executable, Library, Outputs};
 use super::failure::BuildFailure;
 use super::launch::Notes;
 use super::project::Project;
-use super::wrapper;
+use super::{progress, wrapper};
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -247,6 +247,7 @@ impl Project {
             });
             command.args(terminal::has_colours().then_some("--color=always"));
             command.stderr(Stdio::piped());
+            progress::ask_for_bar(&mut command);
         }
         command.arg(format!(
             "--profile={}",
@@ -297,8 +298,8 @@ fn run(
 ) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
     cargo.stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
-    let progress = child.stderr.take();
-    let relay = std::thread::spawn(move || progress.map(relay_progress));
+    let messages = child.stderr.take();
+    let relay = std::thread::spawn(move || messages.map(progress::relay));
     let mut artifacts = Vec::new();
     let mut generated = Vec::new();
     let mut failure = BuildFailure {
@@ -333,15 +334,4 @@ fn run(
         return Ok((artifacts, generated));
     }
     Err(failure.into())
-}
-
-/// Cargo says that it runs each binary, where it only tells how it would.
-fn relay_progress(progress: ChildStderr) {
-    for line in BufReader::new(progress).split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&line);
-        let plain = anstream::adapter::strip_str(&line).to_string();
-        if !plain.starts_with("     Running ") {
-            terminal::say_aside(line);
-        }
-    }
 }

@@ -11,6 +11,7 @@ mod flags;
 pub mod launch;
 mod overlay;
 mod place;
+mod progress;
 mod project;
 mod recorder;
 pub mod suites;
