@@ -50,6 +50,9 @@ impl Binaries<'_> {
         selection: &Selection,
         only: Option<&Names>,
     ) -> Result<Vec<Executable>> {
+        if selection.source == Source::Benches && !project.is_of_commit {
+            targets::ensure_own_harness(project)?;
+        }
         let flags = match only {
             Some(scenarios) => targets::holding(project, scenarios)?,
             None => targets::asked_for(project, args, selection.source)?,

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use boxscore_format::results::Source;
-use cargo_metadata::Target;
+use cargo_metadata::{Package, Target};
 
 use crate::args::Suites;
 use crate::cargo::{Executable, Project};
@@ -55,7 +55,21 @@ pub(super) fn asked_for(
     Ok(Some(flags).filter(|flags| !flags.is_empty()))
 }
 
-/// The same for the targets that these scenarios would be in, and as few others as cargo allows.
+/// criterion and divan both need `harness = false`, so without it no build is worth waiting for.
+pub(super) fn ensure_own_harness(project: &Project) -> Result<()> {
+    let names_harness = |package: &&Package| {
+        let manifest = std::fs::read_to_string(&package.manifest_path);
+        manifest.is_ok_and(|text| text.contains("harness"))
+    };
+    ensure!(
+        project.selected()?.iter().any(names_harness),
+        "found no criterion or divan benchmark, since no target has `harness = false`. libtest's \
+        own `#[bench]` cannot be counted. Choose other packages with -p or --workspace, or use --tests"
+    );
+    Ok(())
+}
+
+/// Cargo's flags for the targets that these scenarios would be in, and as few others as cargo allows.
 pub(super) fn holding(
     project: &Project,
     scenarios: &BTreeSet<String>,
