@@ -162,10 +162,7 @@ impl<'a> Run<'a> {
     }
 }
 
-fn built_already<'a>(
-    args: &'a ProfileProgram,
-    path: &Path,
-) -> Result<Prepared<'a>> {
+fn built_already<'a>(args: &'a ProfileProgram, path: &Path) -> Result<Prepared<'a>> {
     ensure!(
         preload::is_available(),
         "--exec needs Linux with glibc. Here, run `cargo boxscore profile` in the program's package, and let that build it"

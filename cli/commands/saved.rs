@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use boxscore_format::results::Results;
 use boxscore_format::text::one_line;
-use boxscore_reports::{heap, progress};
 use boxscore_reports::review::{Context, Review};
+use boxscore_reports::{heap, progress};
 
 use super::gate::Gate;
 use crate::args::{Compare, Report};

@@ -87,10 +87,7 @@ mod tests {
         let mut history = History::default();
         for sample in 1..20_000 {
             let highest = if sample == 77 { 1 << 26 } else { 100 };
-            history.add(Point::new(
-                f64::from(sample) * 0.03,
-                [(1, highest)].into(),
-            ));
+            history.add(Point::new(f64::from(sample) * 0.03, [(1, highest)].into()));
         }
         assert!(history.points.len() <= MOST_POINTS + 1);
         let peak = history

@@ -133,7 +133,9 @@ fn mark_growing(sites: &mut [Site<f64>], history: &History, site_of_call: &HashM
         let is_one_buffer = site.peak_blocks.max(site.leaked_blocks as u64) <= FEW_BLOCKS
             && site.size_range.0 < site.size_range.1;
         // What a program builds up and frees before it ends is no leak.
-        let is_kept = floors.last().is_some_and(|&last| site.leaked_bytes * 2.0 >= last as f64);
+        let is_kept = floors
+            .last()
+            .is_some_and(|&last| site.leaked_bytes * 2.0 >= last as f64);
         site.growing = is_kept && growth::is_growing(&floors, is_one_buffer);
     }
 }

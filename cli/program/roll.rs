@@ -174,9 +174,8 @@ impl Roll {
 
     /// Whether a process may be about to begin.
     pub fn is_expecting(&self) -> bool {
-        let is_starting = |(&id, state): (&u32, &State)| {
-            state.awaited.is_some() && super::system::is_alive(id)
-        };
+        let is_starting =
+            |(&id, state): (&u32, &State)| state.awaited.is_some() && super::system::is_alive(id);
         self.head.forks > 0 || self.by_id.iter().any(is_starting)
     }
 

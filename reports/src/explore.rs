@@ -107,11 +107,7 @@ impl<'a> Rows<'a> {
         }
         if !rest.is_empty() {
             let sites = rest.iter().flat_map(|row| &row.group.sites).copied();
-            lines.push(self.cells(
-                "",
-                Totals::of(sites),
-                &count(rest.len() as f64, "more row"),
-            ));
+            lines.push(self.cells("", Totals::of(sites), &count(rest.len() as f64, "more row")));
         }
         let advice = text::saved_advice(self.scenarios.iter().copied());
         lines.extend((!advice.is_empty()).then(|| format!("\n{}:", text::SAVED_ADVICE)));

@@ -37,7 +37,10 @@ pub fn between(before: &Results, after: &Results, since: &str) -> String {
         let (before, after) = pair.totals();
         let part = |(measure, _): (Measure, _)| {
             let whole = measure.of(was).max(measure.of(is)).max(1.0);
-            ((measure.of(after) - measure.of(before)).abs() / whole, measure)
+            (
+                (measure.of(after) - measure.of(before)).abs() / whole,
+                measure,
+            )
         };
         let parts = EXACT.into_iter().rev().map(part);
         parts.max_by(|a, b| a.0.total_cmp(&b.0))
@@ -122,7 +125,10 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
     type Key = fn(&Results, &Sum<'_>) -> Option<String>;
     let text: Key = |results, line| {
         let origin = line.group.origin();
-        let text = results.sources.get(origin.file.as_ref()?)?.get(&origin.line?)?;
+        let text = results
+            .sources
+            .get(origin.file.as_ref()?)?
+            .get(&origin.line?)?;
         Some(text.trim().into())
     };
     let label: Key = |_, line| Some(line.group.origin().label());
@@ -136,14 +142,20 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
         };
         let mut waiting = BTreeMap::<_, VecDeque<_>>::new();
         for line in earlier {
-            waiting.entry(key(before, &line)).or_default().push_back(line);
+            waiting
+                .entry(key(before, &line))
+                .or_default()
+                .push_back(line);
         }
         for line in std::mem::take(&mut later) {
             let key = key(after, &line);
             let same = waiting.get_mut(&key).filter(|_| key.2.is_some());
             match same.and_then(VecDeque::pop_front) {
                 None => later.push(line),
-                before => pairs.push(Pair { before, after: Some(line) }),
+                before => pairs.push(Pair {
+                    before,
+                    after: Some(line),
+                }),
             }
         }
         earlier = waiting.into_values().flatten().collect();
@@ -151,7 +163,10 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
     }
     let gone = earlier.into_iter().map(|line| (Some(line), None));
     let new = later.into_iter().map(|line| (None, Some(line)));
-    pairs.extend(gone.chain(new).map(|(before, after)| Pair { before, after }));
+    pairs.extend(
+        gone.chain(new)
+            .map(|(before, after)| Pair { before, after }),
+    );
     pairs
 }
 
@@ -169,7 +184,9 @@ mod tests {
             serde_json::json!({"kind": "box", "type": name, "file": "a.rs", "line": line,
                 "function": "f", "allocs": allocs, "bytes": allocs * 10, "peak_bytes": 10})
         });
-        let source = lines.iter().map(|(line, text, ..)| (line.to_string(), text));
+        let source = lines
+            .iter()
+            .map(|(line, text, ..)| (line.to_string(), text));
         let results = serde_json::json!({"format": 1,
             "sources": {"a.rs": std::collections::BTreeMap::from_iter(source)},
             "scenarios": [{"name": "app", "is_program": true, "sites": Vec::from_iter(sites),
@@ -179,8 +196,16 @@ mod tests {
 
     #[test]
     fn totals_come_first_and_a_line_that_only_moved_is_not_listed() {
-        let before = profile(&[(1, "x()", "A", 100), (2, "y()", "A", 50), (3, "z()", "B", 50)]);
-        let after = profile(&[(5, "y()", "A", 50), (6, "fewer()", "A", 10), (7, "w()", "C", 1)]);
+        let before = profile(&[
+            (1, "x()", "A", 100),
+            (2, "y()", "A", 50),
+            (3, "z()", "B", 50),
+        ]);
+        let after = profile(&[
+            (5, "y()", "A", 50),
+            (6, "fewer()", "A", 10),
+            (7, "w()", "C", 1),
+        ]);
         assert_eq!(
             super::between(&before, &after, "then"),
             "Since then:

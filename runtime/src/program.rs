@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use boxscore_format::recording::{activity::EXTENSION, activity::WANTED_FILE, file};
 use boxscore_format::recording::journal::Event;
 use boxscore_format::recording::roll::Kind;
+use boxscore_format::recording::{activity::EXTENSION, activity::WANTED_FILE, file};
 
 use crate::book::{Book, RecordingFile};
 use crate::capture::{self, CALLS};

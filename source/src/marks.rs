@@ -59,14 +59,16 @@ pub fn mark(results: &mut Results, root: &Path) {
     let mut marks_at = |file: &Option<String>, line: Option<u32>, in_closure: bool| {
         let (&name, (outline, scan)) = outlines.get_key_value(file.as_deref()?)?;
         let line = line?;
-        let marks = known.entry((name, line, in_closure)).or_insert_with(|| Marks {
-            passes_on: outline.is_derived(line) || outline.is_in_wrapper(line),
-            loop_line: outline.loop_around(line, in_closure),
-            in_test: is_test_file(name)
-                || scan
-                    .as_ref()
-                    .is_some_and(|scan| scan.is_all_tests || scan.test_code_at(line).is_some()),
-        });
+        let marks = known
+            .entry((name, line, in_closure))
+            .or_insert_with(|| Marks {
+                passes_on: outline.is_derived(line) || outline.is_in_wrapper(line),
+                loop_line: outline.loop_around(line, in_closure),
+                in_test: is_test_file(name)
+                    || scan
+                        .as_ref()
+                        .is_some_and(|scan| scan.is_all_tests || scan.test_code_at(line).is_some()),
+            });
         Some(*marks)
     };
     for scenario in &mut results.scenarios {
@@ -76,8 +78,8 @@ pub fn mark(results: &mut Results, root: &Path) {
             frame.loop_line = marks.loop_line;
         }
         for site in &mut scenario.sites {
-            site.in_test =
-                marks_at(&site.origin.file, site.origin.line, false).is_some_and(|marks| marks.in_test);
+            site.in_test = marks_at(&site.origin.file, site.origin.line, false)
+                .is_some_and(|marks| marks.in_test);
         }
     }
 }

@@ -67,8 +67,8 @@ pub(crate) fn add_facts(
         let site = &mut sites[site as usize];
         // Only blocks that came to an end were seen.
         let ended = 1.0 - site.leaked_blocks as f64 / site.allocs as f64;
-        site.spare_bytes =
-            spare_share(own, origin).map(|share| (share * ended * site.bytes as f64).round() as u64);
+        site.spare_bytes = spare_share(own, origin)
+            .map(|share| (share * ended * site.bytes as f64).round() as u64);
         let content = commonest(own, |sample| sample.content);
         site.same_content = content
             .filter(|_| own.len() > 1)

@@ -139,7 +139,13 @@ impl Builder<'_> {
         for (stack, &site) in recording.stacks.iter().zip(&named.site_of_stack) {
             site_of_call[stack.call as usize] = site;
         }
-        samples::add_facts(&mut named.sites, &readings, recording, &site_of_call, freers);
+        samples::add_facts(
+            &mut named.sites,
+            &readings,
+            recording,
+            &site_of_call,
+            freers,
+        );
         Counted {
             links: growth::links(recording, &site_of_call, named.sites.len()),
             named,

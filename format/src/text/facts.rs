@@ -32,10 +32,16 @@ fn phrases(members: &[Member<'_>], whole_peak: f64, wants_all: bool) -> Vec<Stri
     let around = in_loop(members);
     // One buffer could then serve every turn, so the loop and the line that frees are worth knowing.
     let is_thrown_away = around.is_some() && is_one_at_a_time(members);
-    let ending = if is_thrown_away { ", one at a time" } else { "" };
+    let ending = if is_thrown_away {
+        ", one at a time"
+    } else {
+        ""
+    };
     let all = [
         caller(members, wants_all),
-        around.filter(|_| wants_all || is_thrown_away).map(|phrase| phrase + ending),
+        around
+            .filter(|_| wants_all || is_thrown_away)
+            .map(|phrase| phrase + ending),
         freer(members).filter(|_| wants_all || is_thrown_away),
         alike(members),
         spare(members, whole_peak),
@@ -106,8 +112,11 @@ fn caller(members: &[Member<'_>], wants_any: bool) -> Option<String> {
         Some((caller, member.1.allocs))
     };
     let allocs = sum(members, |site| site.allocs);
-    let ((place, function), share, callers) = largest(members.iter().filter_map(caller_of), allocs)?;
-    let passes_on = own_frames(&members[0]).next().is_some_and(|it| it.passes_on);
+    let ((place, function), share, callers) =
+        largest(members.iter().filter_map(caller_of), allocs)?;
+    let passes_on = own_frames(&members[0])
+        .next()
+        .is_some_and(|it| it.passes_on);
     let stands_out = callers > 1 && share >= MOST && allocs >= FEWEST_REPEATS;
     (wants_any || passes_on || stands_out)
         .then(|| format!("{} are made for {function} at {place}", percent(share)))
@@ -155,8 +164,7 @@ fn alike(members: &[Member<'_>]) -> Option<String> {
         share.unwrap_or(0.0) * site.allocs
     };
     let share = sum(members, repeats) / sum(members, |site| site.allocs);
-    (share >= 2.0 * NOTABLE)
-        .then(|| format!("{} are copies of one value", percent(share)))
+    (share >= 2.0 * NOTABLE).then(|| format!("{} are copies of one value", percent(share)))
 }
 
 fn spare(members: &[Member<'_>], whole_peak: f64) -> Option<String> {

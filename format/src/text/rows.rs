@@ -39,7 +39,11 @@ impl Columns {
             (Measure::Leak, "still live", 11),
         ]);
         let whole = order.of(Totals::of(all().flat_map(ScenarioResult::own_sites)));
-        Columns { shown, order, whole }
+        Columns {
+            shown,
+            order,
+            whole,
+        }
     }
 
     /// The headings, with no space at either end.

@@ -46,7 +46,11 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
     };
     for (index, sum) in top.iter().enumerate() {
         let measure = brought_up[index].unwrap_or(order);
-        let verdict = if sum.group.is_growing() { "growing, as a leak does: " } else { "" };
+        let verdict = if sum.group.is_growing() {
+            "growing, as a leak does: "
+        } else {
+            ""
+        };
         lines.push(row(
             columns.cells(sum.totals()),
             number(sum.reach() as f64),
@@ -79,7 +83,8 @@ fn bring_up_largest(sums: &mut Vec<Sum<'_>>, room: usize) -> Vec<Option<Measure>
     let mut reasons = vec![None; sums.len()];
     for measure in [Measure::Waste, Measure::Bytes, Measure::Peak] {
         let indexes = (0..sums.len()).filter(|&index| measure.of(sums[index].totals()) > 0.0);
-        let largest = indexes.min_by(|&a, &b| measure.largest_first(sums[a].totals(), sums[b].totals()));
+        let largest =
+            indexes.min_by(|&a, &b| measure.largest_first(sums[a].totals(), sums[b].totals()));
         if let Some(index) = largest {
             reasons[index] = Some(measure);
         }

@@ -121,6 +121,7 @@ fn examine(content: &[u8]) -> (u64, u64) {
 /// How many bytes at a block's end still have the pattern.
 fn unwritten_tail(content: &[u8]) -> u64 {
     let backwards = content.iter().enumerate().rev();
-    let unwritten = backwards.take_while(|&(offset, &byte)| byte == PATTERN[offset % PATTERN.len()]);
+    let unwritten =
+        backwards.take_while(|&(offset, &byte)| byte == PATTERN[offset % PATTERN.len()]);
     unwritten.count() as u64
 }

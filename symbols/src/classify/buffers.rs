@@ -60,6 +60,14 @@ pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     )
 }
 
+/// A `collect` that reuses its source's buffer shrinks it to whole elements, with no `RawVec`.
+pub(super) fn collected_in_place(frame: &Symbol) -> Verdict {
+    // Its parameters are the iterator and the element.
+    let element = frame.generics.get(1).filter(|_| frame.generics.len() == 2);
+    let path = element.map(|element| format!("alloc::vec::Vec<{element}>"));
+    Verdict::new(Kind::Vec, path)
+}
+
 fn text(owners: &[&Symbol]) -> Option<Verdict> {
     let passes_through =
         |frames: &[&Symbol], file: &str| frames.iter().any(|frame| frame.is_in(&[file]));

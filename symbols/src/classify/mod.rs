@@ -30,6 +30,7 @@ pub(crate) fn classify(
     frames.retain(|frame| !frame.is_in(&["core/", "alloc/src/alloc"]) && !frame.is_allocator_api());
     match frames.first() {
         Some(frame) if frame.is_in(buffers::RAW) => buffers::classify(&frames, is_resized),
+        Some(frame) if frame.name() == "from_iter_in_place" => buffers::collected_in_place(frame),
         Some(frame) if frame.is_in(pointers::BOXED) => {
             boxes::classify(&frames, &|| caller.and_then(call_text))
         }

@@ -52,6 +52,8 @@ fn lists() {
     let mut list = hide(Vec::<u32>::with_capacity(1));
     list.push(1);
     hide(&mut list).push(2);
+    let triples = hide(vec![[1_u8; 3]; hide(1)]).into_iter();
+    hide(Vec::from_iter(triples.map(|[a, b, _]| [a, b])));
     hide(&mut VecDeque::new()).push_back(1_u64);
     hide(VecDeque::from_iter(0..hide(3_i32)));
     hide(&mut BinaryHeap::new()).push(1_i64);

@@ -19,7 +19,7 @@ pub const PROGRAM: &str = concat!(
 );
 
 /// What each allocation must read as. A `*` stands for the rest of a name.
-const EXPECTED: [(Kind, &str, u64); 36] = [
+const EXPECTED: [(Kind, &str, u64); 38] = [
     (Kind::Box, "u16", 1),
     (Kind::Box, "Vec<i16>", 1),
     (Kind::Box, "[u16]", 1),
@@ -43,6 +43,8 @@ const EXPECTED: [(Kind, &str, u64); 36] = [
     (Kind::Vec, "Vec<u16>", 1),
     (Kind::Vec, "Vec<u32>", 1),
     (Kind::VecGrowth, "Vec<u32>", 1),
+    (Kind::Vec, "Vec<[u8; 3]>", 1),
+    (Kind::Vec, "Vec<[u8; 2]>", 1),
     (Kind::Vec, "Vec<*", 1),
     (Kind::Vec, "VecDeque<u64>", 1),
     (Kind::Vec, "VecDeque<i32>", 1),

@@ -119,7 +119,7 @@ impl LoadedRules {
         let call = return_address - 1;
         rule.is_unloadable = !self.permanent.iter().any(|span| span.contains(&call));
         if self.is_frugal {
-            self.known.keep_size();
+            self.known.keep_within(0);
         }
         self.known.insert(return_address as u64, rule);
         rule
