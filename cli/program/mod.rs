@@ -11,6 +11,7 @@ mod others;
 pub mod preload;
 mod process;
 mod readers;
+mod recursion;
 mod results;
 mod roll;
 mod session;

@@ -9,8 +9,8 @@ use boxscore_format::results::{Figures, ScenarioResult, Timeline};
 use boxscore_symbols::{Reader, Whose};
 
 use super::clock::Times;
-use super::growth;
 use super::history::History;
+use super::{growth, recursion};
 
 /// A point of the timeline names this many lines.
 const HOLDERS: usize = 40;
@@ -44,9 +44,10 @@ pub fn scenario(
         ..ScenarioResult::default()
     };
     if let Some(history) = history {
+        let folded = recursion::fold(&mut sites, &scenario.frames);
         let mut site_of_call = HashMap::new();
         for (call, site) in calls.into_iter().zip(named.site_of_stack) {
-            site_of_call.extend(site.map(|site| (call, site)));
+            site_of_call.extend(site.map(|site| (call, folded[site as usize])));
         }
         mark_growing(&mut sites, history, &site_of_call);
         scenario.timeline = Some(timeline(&sites, history, &site_of_call));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::scenario::ScenarioResult;
-use crate::Site;
+use crate::{Lifetimes, Site};
 
 const FOLDED: &str = "There were too many stacks for one file, so each type on each line is one site, with no stack.";
 
@@ -38,7 +38,7 @@ impl ScenarioResult {
             let index = *by_origin.entry(key).or_insert(folded.len());
             new_indexes.push(index as u32);
             match folded.get_mut(index) {
-                Some(sum) => add(sum, site),
+                Some(sum) => sum.absorb(site),
                 // What was known of one stack's blocks says nothing of the others'.
                 None => folded.push(Site {
                     stack: Vec::new(),
@@ -46,7 +46,6 @@ impl ScenarioResult {
                     lifetimes: None,
                     freed_at: None,
                     resized_share: None,
-                    spare_bytes: None,
                     same_content: None,
                     ..site.clone()
                 }),
@@ -56,20 +55,32 @@ impl ScenarioResult {
     }
 }
 
-fn add(sum: &mut Site<f64>, site: &Site<f64>) {
-    sum.allocs += site.allocs;
-    sum.reallocs += site.reallocs;
-    sum.bytes += site.bytes;
-    sum.leaked_blocks += site.leaked_blocks;
-    sum.leaked_bytes += site.leaked_bytes;
-    sum.peak_blocks += site.peak_blocks;
-    sum.peak_bytes += site.peak_bytes;
-    sum.kept_by_std += site.kept_by_std;
-    sum.time_share = (sum.time_share.into_iter().chain(site.time_share)).reduce(|a, b| a + b);
-    sum.growing |= site.growing;
-    sum.size_range.0 = sum.size_range.0.min(site.size_range.0);
-    sum.size_range.1 = sum.size_range.1.max(site.size_range.1);
-    for (count, more) in sum.by_size.iter_mut().zip(site.by_size) {
-        *count += more;
+impl Site<f64> {
+    /// Takes in another site's figures. The facts about single blocks stay this site's own, so the
+    /// larger of the two should absorb the smaller.
+    pub fn absorb(&mut self, other: &Site<f64>) {
+        let sum = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(|a, b| a + b);
+        self.allocs += other.allocs;
+        self.reallocs += other.reallocs;
+        self.bytes += other.bytes;
+        self.shrinks = [0, 1].map(|index| self.shrinks[index] + other.shrinks[index]);
+        self.leaked_blocks += other.leaked_blocks;
+        self.leaked_bytes += other.leaked_bytes;
+        self.peak_blocks += other.peak_blocks;
+        self.peak_bytes += other.peak_bytes;
+        self.kept_by_std += other.kept_by_std;
+        self.spare_bytes = sum(self.spare_bytes, other.spare_bytes);
+        self.time_share = sum(self.time_share, other.time_share);
+        self.growing |= other.growing;
+        self.size_range.0 = self.size_range.0.min(other.size_range.0);
+        self.size_range.1 = self.size_range.1.max(other.size_range.1);
+        for (count, more) in self.by_size.iter_mut().zip(other.by_size) {
+            *count += more;
+        }
+        self.lifetimes = self.lifetimes.zip(other.lifetimes).map(|(own, other)| Lifetimes {
+            total: own.total + other.total,
+            most_bytes: own.most_bytes + other.most_bytes,
+            most_blocks: own.most_blocks + other.most_blocks,
+        });
     }
 }
