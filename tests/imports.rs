@@ -4,22 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ROOTS: [&str; 14] = [
-    "source/src",
-    "recorder/src",
-    "cli",
-    "format/src",
-    "harness/src",
-    "heap/src",
-    "judge/src",
-    "preload/src",
-    "replica/src",
-    "reports/src",
-    "runner/src",
-    "runtime/src",
-    "scenarios/src",
-    "symbols/src",
-];
+/// The folder of each package's code.
+fn roots() -> Vec<PathBuf> {
+    let top = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let outer = ["harness", "reports", "scenarios"].map(|name| top.join(name));
+    let packages = entries(&top.join("crates")).into_iter().chain(outer);
+    let libraries = packages.map(|package| package.join("src"));
+    libraries.chain([top.join("cli")]).collect()
+}
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap();
@@ -97,8 +89,8 @@ fn check(folder: &Path, path: &str) {
 
 #[test]
 fn no_modules_import_each_other() {
-    for root in ROOTS {
-        check(&Path::new(env!("CARGO_MANIFEST_DIR")).join(root), "crate::");
+    for root in roots() {
+        check(&root, "crate::");
     }
 }
 

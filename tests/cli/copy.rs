@@ -65,7 +65,7 @@ fn contents(folder: &std::path::Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
     all
 }
 
-/// `replica/tests/privacy.rs` tries many more repositories, with no cargo.
+/// `crates/replica/tests/privacy.rs` tries many more repositories, with no cargo.
 #[test]
 #[cfg(unix)]
 fn check_and_bisect_leave_every_byte_as_it_was() {
