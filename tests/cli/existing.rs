@@ -246,7 +246,7 @@ fn a_custom_harness_gives_its_cases_or_is_counted_as_skipped() {
             &[
                 "2 worse, 2 unchanged",
                 "custom/mimic/of 5   6 -> 12",
-                "custom/old/of 5     6 -> 12",
+                "custom/old/of 5   6 -> 12",
             ],
         );
 }

@@ -1,5 +1,6 @@
 //! The facts of a line, and diagnostics for an editor.
 
+use boxscore_format::Site;
 use serde_json::Value;
 
 use crate::project::Project;
@@ -26,11 +27,11 @@ fn facts_name_the_freer_the_caller_the_loop_and_the_waste_but_no_content() {
         0,
         &[
             &format!(
-                "100% in the loop at {}; 100% freed at {}; 100% hold the same bytes",
+                "100% are made in the loop at {}, one at a time; 100% are freed at {}; 100% are copies of one value",
                 at("// loops"),
                 at("// frees")
             ),
-            &format!("100% for kept at {}", at("// derived")),
+            &format!("100% are made for kept at {}", at("// derived")),
             "75% of its bytes are never written, and it is 98% of the peak",
         ],
     );
@@ -49,6 +50,25 @@ fn facts_name_the_freer_the_caller_the_loop_and_the_waste_but_no_content() {
         line_with("// frees")
     );
     assert!(!project.read("out/results.json").contains("secret"));
+
+    let facts = |text| {
+        let on_line = |site: &&Site<f64>| site.origin.line == Some(line_with(text));
+        let sites = scenario.sites.iter().filter(on_line);
+        let members = Vec::from_iter(sites.map(|site| (scenario, site)));
+        boxscore_format::text::all_facts(&members, f64::MAX).join("; ")
+    };
+    let freed = format!("100% are freed at {}", at("// ends"));
+    assert!(
+        facts("// resized").contains(&freed),
+        "{}",
+        facts("// resized")
+    );
+    assert_eq!(site("// padded").spare_bytes, Some(0.0));
+    assert!(facts("// unused").ends_with("; 100% of its bytes are never written"));
+    assert!(!facts("// unused").contains("copies"));
+    assert!(!facts("// later").contains("loop"), "{}", facts("// later"));
+    let ran = project.plain("show out/results.json --by waste --top 1");
+    ran.expect(0, &["never written", "76,800", &at("// roomy")]);
 }
 
 const COPIES: &str =

@@ -20,6 +20,7 @@ mod revisions;
 mod saved;
 mod scenarios;
 mod show;
+mod time;
 mod toolchain;
 mod trust;
 mod types;

@@ -72,3 +72,40 @@ fn what_is_missing_is_named() {
         .plain("show r.json --row 0")
         .expect(2, &["no row 0"]);
 }
+
+/// A program whose one line does all its work in the dependency `json`.
+const PROGRAM: &str = r#"{"format": 1, "scenarios": [
+  {"name": "app", "is_program": true, "time_share": 0.3, "time_margin": 0.02, "cpu_seconds": 1.5,
+   "per_call": {"allocs": 91, "reallocs": 0, "frees": 90, "bytes": 1090},
+   "frames": [{"function": "main", "file": "a.rs", "line": 7, "own": true},
+              {"function": "json::text", "file": "json-1.2.0/src/de.rs", "line": 3},
+              {"function": "json::list", "file": "json-1.2.0/src/de.rs", "line": 9}],
+   "sites": [
+    {"kind": "string", "type": "String", "file": "a.rs", "line": 7, "allocs": 90, "bytes": 90, "time_share": 0.1, "stack": [1, 0]},
+    {"kind": "vec", "type": "Vec<u8>", "file": "a.rs", "line": 7, "allocs": 1, "bytes": 1000, "peak_bytes": 1000, "time_share": 0.2, "stack": [2, 0]}]}]}"#;
+
+#[test]
+fn a_row_is_named_after_what_holds_its_measure_and_opens_a_dependency() {
+    let project = Project::empty();
+    project.write("r.json", PROGRAM);
+    let show = |words: &str| project.plain(&format!("show r.json {words}"));
+    let by_time = [
+        "30% of its CPU time",
+        "Vec<u8> at a.rs:7, and String\n",
+        "of it, Vec<u8> at json-1.2.0/src/de.rs:9 in list\n",
+    ];
+    show("").expect(0, &by_time);
+    show("--by allocs").expect(0, &["String at a.rs:7, and Vec<u8>\n"]);
+    show("--by peak").expect(0, &["Vec<u8> at a.rs:7\n"]);
+    show("--crate json --row 2").expect(0, &["String at json-1.2.0/src/de.rs:3 in text"]);
+    show("--crate js").expect(2, &["dependency called \"js\""]);
+    let compared = project.plain("compare r.json r.json --out out");
+    assert!(
+        compared
+            .text
+            .starts_with("Since the earlier profile:\n  time ")
+    );
+
+    project.write("r.json", RESULTS);
+    show("--by time").expect(2, &["have no times"]);
+}
