@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use boxscore_builder::Options;
 use boxscore_format::results::{Shard, Source};
+use boxscore_gauge::Settings;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Counts allocations, names their types and lines, and fails CI when they get worse
@@ -339,7 +341,7 @@ pub struct Gate {
     pub github: bool,
 }
 
-#[derive(Args, Hash)]
+#[derive(Args)]
 #[command(next_help_heading = "Scenarios")]
 pub struct Suites {
     /// Run only this bench target (can be repeated)
@@ -365,17 +367,20 @@ pub struct Suites {
 }
 
 impl Suites {
-    pub fn timeout_of_call(&self) -> Duration {
-        self.timeout.unwrap_or(Duration::from_secs(30))
-    }
-
-    /// `cargo test` has no limit at all, and a test may even run a build of its own.
-    pub fn timeout_of_case(&self) -> Duration {
-        self.timeout.unwrap_or(Duration::from_secs(600))
+    pub fn settings(&self) -> Settings {
+        Settings {
+            bench: self.bench.clone(),
+            lib: self.lib,
+            test: self.test.clone(),
+            bin: self.bin.clone(),
+            timeout: self.timeout,
+            nocapture: self.nocapture,
+            cargo: self.cargo.options(),
+        }
     }
 }
 
-#[derive(Args, Clone, Default, Hash)]
+#[derive(Args)]
 #[command(next_help_heading = "Cargo")]
 pub struct Cargo {
     /// The package to use (can be repeated)
@@ -426,10 +431,24 @@ pub struct Cargo {
 }
 
 impl Cargo {
-    pub fn profile(&self) -> Option<&str> {
-        self.profile
-            .as_deref()
-            .or(self.release.then_some("release"))
+    pub fn options(&self) -> Options {
+        let release = self.release.then(|| "release".into());
+        Options {
+            package: self.package.clone(),
+            workspace: self.workspace,
+            exclude: self.exclude.clone(),
+            features: self.features.clone(),
+            all_features: self.all_features,
+            no_default_features: self.no_default_features,
+            profile: self.profile.clone().or(release),
+            jobs: self.jobs,
+            target_dir: self.target_dir.clone(),
+            target: self.target.clone(),
+            manifest_path: self.manifest_path.clone(),
+            locked: self.locked,
+            offline: self.offline,
+            frozen: self.frozen,
+        }
     }
 }
 

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use boxscore_host::files;
 use boxscore_reports::gate::{Baseline, Difference, Policy};
 use boxscore_reports::review::{Context, Diff};
 
 use crate::base::Base;
-use crate::files;
 use crate::git::{self, DEEPEN};
 
 /// Says in `context` how `baseline` differs from the file at `path` on the base.

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
+use boxscore_builder::{Project, package_with};
 use boxscore_format::results::Results;
 use boxscore_format::{Place, text};
+use boxscore_host::terminal;
 use boxscore_reports::review::Review;
 use cargo_metadata::Package;
 use serde_json::{Value, json};
-
-use crate::cargo::{Project, package_with};
-use crate::terminal;
 
 /// More warnings than this would bury the compiler's own.
 const MOST_WARNINGS: usize = 10;

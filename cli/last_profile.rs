@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use boxscore_format::results::{FORMAT, Results};
+use boxscore_host::hash;
 
-use crate::{files, hash};
+use crate::stored;
 
 /// It stands beside the folder of reports, since the names in it are made from a program's
 /// arguments, and reports get shared.
@@ -24,14 +25,14 @@ impl LastProfile {
     /// Keeps `results` for the next time, and returns those that they replace.
     pub fn swap(&self, results: &Results) -> Result<Option<Results>> {
         // One that cannot be read is only replaced.
-        let last = files::read_results(&self.0).ok();
+        let last = stored::read_results(&self.0).ok();
         let lines = Results {
             format: FORMAT,
             scenarios: results.scenarios.iter().map(|it| it.by_origin()).collect(),
             sources: results.sources.clone(),
             ..Results::default()
         };
-        files::write_results(&self.0, &lines)?;
+        stored::write_results(&self.0, &lines)?;
         Ok(last)
     }
 }

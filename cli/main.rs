@@ -1,31 +1,20 @@
-//! `cargo boxscore`: arguments, running cargo, files and exit codes.
+//! `cargo boxscore`: arguments, files and exit codes.
 
 mod args;
 mod base;
-mod cargo;
 mod changes;
 mod commands;
 mod diagnostics;
-mod existing;
-mod files;
-mod gauge;
 mod git;
-mod hash;
-mod invocation;
 mod last_profile;
-mod measure;
 mod outcome;
 mod output;
-mod probe;
-mod program;
-mod scratch;
-mod sharing;
-mod terminal;
-mod user_cache;
+mod stored;
 
 use std::process::ExitCode;
 
 use args::Command;
+use boxscore_host::{scratch, terminal};
 use clap::Parser;
 use outcome::Outcome;
 
@@ -35,7 +24,9 @@ static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
 
 fn main() -> ExitCode {
     // Cargo's runner inherits what marks rustc's wrapper, so it is asked first.
-    if let Some(code) = cargo::launch::note_if_asked().or_else(cargo::wrapper::run_if_asked) {
+    if let Some(code) =
+        boxscore_builder::launch::note_if_asked().or_else(boxscore_builder::wrapper::run_if_asked)
+    {
         return code;
     }
     let mut words: Vec<_> = std::env::args_os().collect();

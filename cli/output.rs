@@ -5,16 +5,17 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use boxscore_builder::Project;
 use boxscore_format::results::Results;
+use boxscore_host::{files, terminal};
 use boxscore_reports::review::Review;
 use boxscore_reports::{charts, export, html};
 use boxscore_scenarios::page as catalogue;
 use clap::ValueEnum;
 
 use crate::args::{Cargo, Export, MessageFormat, Output, Run};
-use crate::cargo::Project;
 use crate::diagnostics::Diagnostics;
-use crate::{files, terminal};
+use crate::stored;
 
 const USUAL_FOLDER: &str = "boxscore";
 const PAGE: &str = "index.html";
@@ -75,7 +76,7 @@ impl<'a> Folder<'a> {
 
     /// Opens a project and its folder.
     pub fn with_project(args: &'a Output, cargo: &Cargo) -> Result<(Project, Folder<'a>)> {
-        let project = Project::open(cargo)?;
+        let project = Project::open(&cargo.options())?;
         let folder = Folder::open(args, &project.target_folder)?;
         Ok((project, folder))
     }
@@ -158,7 +159,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn save(&self, results: &Results) -> Result<()> {
-        files::write_results(&self.path.join(RESULTS), results)?;
+        stored::write_results(&self.path.join(RESULTS), results)?;
         self.remove_old_exports();
         Ok(())
     }

@@ -29,7 +29,7 @@ git clone --quiet "$repository" clone
 cargo package --quiet --manifest-path clone/Cargo.toml --workspace --no-verify --target-dir packed
 # This stands in for the registry, for every cargo that runs below this folder.
 mkdir .cargo
-for name in boxscore boxscore-{format,runtime,symbols,runner,preload,recorder,source,judge,heap,replica,reports,scenarios} cargo-boxscore; do
+for name in boxscore boxscore-{format,runtime,symbols,runner,preload,recorder,source,judge,heap,replica,reports,scenarios,host,builder,watcher,gauge} cargo-boxscore; do
   mkdir -p "packages/$name"
   tar -xf packed/package/"$name"-[0-9]*.crate -C "packages/$name" --strip-components=1
   [ $name = cargo-boxscore ] || echo "patch.crates-io.$name.path = '$work/packages/$name'" >>.cargo/config.toml

@@ -1,21 +1,23 @@
 //! `cargo boxscore check --against`
 
 use anyhow::Result;
+use boxscore_builder::Project;
 use boxscore_format::results::Source;
+use boxscore_gauge::measure;
+use boxscore_gauge::versions::{CopyGauge, Setting, Sides};
 use boxscore_judge::{Change, Judged, Question};
 use boxscore_replica::Tree;
 use boxscore_reports::gate::{self, Policy};
 use boxscore_reports::review::{self, Review};
+use boxscore_watcher::invocation;
 
 use super::gate::Gate;
 use super::run;
 use crate::args::Check;
 use crate::base::{self, Base};
-use crate::cargo::Project;
-use crate::gauge::{CopyGauge, Setting, Sides};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{files, git, invocation, measure};
+use crate::{git, stored};
 
 const TRAILER: &str = "Boxscore-Accept";
 
@@ -36,7 +38,7 @@ pub(super) fn run(
     let invocation = invocation::now(Some(project.root()));
     let setting = Setting {
         project,
-        args: &args.run.suites,
+        args: &args.run.suites.settings(),
         selection: run::selection(&args.run),
         copy: project.copy(&gate.policy.copy)?,
         scanner: Default::default(),
@@ -90,7 +92,7 @@ pub(super) fn run(
     } = verdict.judged;
     results.invocation = Some(invocation);
     measure::finish(&mut results)?;
-    let baseline = files::read_baseline(&project.baseline_path()).unwrap_or_default();
+    let baseline = stored::read_baseline(&project.baseline_path()).unwrap_or_default();
     let gone = comparison.changes.iter().map(|change| change.name.as_str());
     gate.check_patterns(baseline.names().chain(gone), &results, false)?;
     folder.save(&results)?;

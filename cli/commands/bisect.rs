@@ -4,8 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use boxscore_builder::Project;
 use boxscore_format::results::{ScenarioResult, Selection};
 use boxscore_format::text::one_line;
+use boxscore_gauge::measure;
+use boxscore_gauge::versions::{CopyGauge, Setting, Sides};
+use boxscore_host::terminal;
 use boxscore_judge::{Gauge, Request, Version};
 use boxscore_reports::gate::{Change, Policy, Status};
 use boxscore_reports::history::Commit;
@@ -14,10 +18,8 @@ use boxscore_reports::review::{self, Review};
 use super::against::Verdict;
 use super::gate::{Gate, print_details};
 use crate::args::{self, Bisect};
-use crate::cargo::Project;
-use crate::gauge::{CopyGauge, Setting, Sides};
+use crate::git;
 use crate::outcome::Outcome;
-use crate::{git, measure, terminal};
 
 /// Judges one scenario between any two commits.
 struct Search<'a> {
@@ -36,7 +38,7 @@ struct Found {
 }
 
 pub fn run(args: &Bisect) -> Result<Outcome> {
-    let project = Project::open(&args.suites.cargo)?;
+    let project = Project::open(&args.suites.cargo.options())?;
     let root = project.root();
     let good = git::commit(root, &args.good)?;
     let bad = git::commit(root, &args.bad)?;
@@ -48,7 +50,7 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
     let gate = Gate::open(&gate_args, root, &project.source_root)?;
     let mut setting = Setting {
         project: &project,
-        args: &args.suites,
+        args: &args.suites.settings(),
         selection: Selection {
             source: args.existing.source(&args.suites),
             filters: vec![args.scenario.clone()],

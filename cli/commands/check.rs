@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use boxscore_builder::Project;
 use boxscore_format::results::{Results, Source};
 use boxscore_format::text;
+use boxscore_gauge::measure::{self, Measured};
+use boxscore_host::{files, terminal};
 use boxscore_reports::gate::{Baseline, Change};
 use boxscore_reports::review::{self, Review};
 
@@ -12,11 +15,9 @@ use super::gate::{Gate, explain_if_needed, print_details};
 use super::{against, run, saved};
 use crate::args::Check;
 use crate::base::Base;
-use crate::cargo::Project;
-use crate::measure::{self, Measured};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{changes, files, terminal};
+use crate::{changes, stored};
 
 const BASELINE: &str = "the baseline";
 const NO_BASELINE: &str = "only suites have a baseline. Tests and benchmarks are compared with a revision: \
@@ -115,7 +116,8 @@ fn measure(
     gate: &Gate<'_>,
     needs_sites: bool,
 ) -> Result<Results> {
-    let mut measured = Measured::count(project, &args.run.suites, run::selection(&args.run))?;
+    let settings = args.run.suites.settings();
+    let mut measured = Measured::count(project, &settings, run::selection(&args.run))?;
     if args.update {
         measured.name_types()?;
     } else if baseline.has_section(&measured.results.section()) {
@@ -142,7 +144,7 @@ fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
         "there is no baseline at {}. Run `cargo boxscore check --update`, and commit it",
         path.display()
     );
-    files::read_baseline(path)
+    stored::read_baseline(path)
 }
 
 fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {

@@ -7,16 +7,16 @@ use anyhow::Result;
 use boxscore::Suite;
 use boxscore_format::results::{Build, FORMAT, Results, Selection};
 use boxscore_format::text;
+use boxscore_host::terminal::{self, Progress};
 use boxscore_runner::{DEFAULT_TIMEOUT, Runner};
 use boxscore_scenarios::{EXPERIMENTS, UNMERGED, explain, root, scenarios};
 use boxscore_symbols::{Built, Workspace, probe};
+use boxscore_watcher::{invocation, sharing};
 
 use super::experiment;
 use crate::args::Demo;
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::terminal::{self, Progress};
-use crate::{cargo, invocation, sharing};
 
 /// The worker's side: this program as the catalogue's suite.
 pub fn work() -> ExitCode {
@@ -60,7 +60,7 @@ pub fn run(args: &Demo) -> Result<Outcome> {
         },
         ..Workspace::default()
     };
-    let mut reader = cargo::reader(workspace);
+    let mut reader = boxscore_builder::reader(workspace);
     boxscore_runtime::record_aside(probe::allocate).with(|recording| reader.prove(recording));
     let (build, mut scenarios) =
         runner.count(&Selection::default(), Some(&mut reader), &mut |name| {

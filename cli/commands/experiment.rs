@@ -4,15 +4,15 @@ use anyhow::{Result, bail, ensure};
 use boxscore_format::protocol::Schedule;
 use boxscore_format::results::{Experiment, Results, Sample, ScenarioResult, Selection};
 use boxscore_format::text::{number, one_line};
+use boxscore_gauge::measure::Measured;
+use boxscore_host::terminal;
 use boxscore_runner::Runner;
 use boxscore_scenarios::model;
 
 use super::run::print_and_name_types;
 use crate::args::{self, Sampling};
-use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::terminal;
 
 const MOST_SAMPLES: f64 = 100_000.0;
 
@@ -23,7 +23,8 @@ pub fn run(args: &args::Experiment) -> Result<Outcome> {
         exact: true,
         ..Selection::default()
     };
-    let mut measured = Measured::count(&project, &args.suites, selection)?;
+    let settings = args.suites.settings();
+    let mut measured = Measured::count(&project, &settings, selection)?;
     let names: Vec<_> = measured
         .results
         .scenarios

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use boxscore_format::results::{Results, Selection, Source};
 use boxscore_format::text::one_line;
+use boxscore_host::terminal::{self, BAD, GOOD};
 use boxscore_reports::export;
 use boxscore_reports::gate::{
     Baseline, Change, Comparison, Difference, Policy, Status, compare, compare_runs,
@@ -14,8 +15,7 @@ use boxscore_reports::review::{Loosening, Review};
 
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::terminal::{self, BAD, GOOD};
-use crate::{args, base, changes, files, git};
+use crate::{args, base, changes, git, stored};
 
 pub struct Gate<'a> {
     args: &'a args::Gate,
@@ -33,7 +33,7 @@ impl<'a> Gate<'a> {
             .unwrap_or_else(|| root.join("boxscore.toml"));
         let mut policy = Policy::default();
         if args.config.is_some() || policy_path.exists() {
-            policy = files::parse_text(
+            policy = stored::parse_text(
                 &policy_path,
                 "tolerances",
                 Policy::MOST_BYTES,

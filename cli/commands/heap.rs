@@ -3,17 +3,19 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use boxscore_builder::{Flavour, Project, Verb};
 use boxscore_format::results::Source;
 use boxscore_format::results::heap::Moment;
+use boxscore_gauge::existing;
 use boxscore_heap::DebugInfo;
+use boxscore_host::{files, terminal};
+use boxscore_watcher::sharing;
+use boxscore_watcher::{Recordings, Subject, Way};
 
 use super::profile::{self, Run};
 use crate::args::{At, Heap, MessageFormat};
-use crate::cargo::{Flavour, Project, Verb};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::program::{Recordings, Subject, Way};
-use crate::{existing, files, sharing, terminal};
 
 pub fn run(args: &Heap) -> Result<Outcome> {
     let program = &args.program;

@@ -3,22 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use boxscore_builder::{Options, Project};
+use boxscore_host::{files, terminal};
 use boxscore_reports::gate::Baseline;
 use boxscore_reports::history::{self, Commit, History};
 use rayon::prelude::*;
 
-use crate::args::{self, Cargo};
-use crate::cargo::Project;
+use crate::args;
 use crate::outcome::Outcome;
-use crate::{files, git, output, terminal};
+use crate::{git, output};
 
 /// Versions are parsed side by side, in batches of about this many bytes.
 const BATCH_BYTES: usize = 4 << 20;
 
 pub fn run(args: &args::History) -> Result<Outcome> {
-    let project = Project::open(&Cargo {
+    let project = Project::open(&Options {
         manifest_path: args.manifest_path.clone(),
-        ..Cargo::default()
+        ..Options::default()
     });
     let target_folder = match &project {
         Ok(project) => project.target_folder.clone(),

@@ -3,21 +3,21 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use boxscore_builder::{Options, Project};
+use boxscore_host::{files, terminal};
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 
-use crate::args::{Cargo, Init};
-use crate::cargo::Project;
+use crate::args::Init;
 use crate::outcome::Outcome;
-use crate::{files, terminal};
 
 const NAME: &str = "allocs";
 const SUITE: &str = include_str!("first_suite.rs.txt");
 
 pub fn run(args: &Init) -> Result<Outcome> {
-    let cargo = Cargo {
+    let cargo = Options {
         package: Vec::from_iter(args.package.clone()),
         manifest_path: args.manifest_path.clone(),
-        ..Cargo::default()
+        ..Options::default()
     };
     let project = Project::open(&cargo)?;
     let [package] = project.selected()?[..] else {

@@ -5,19 +5,20 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use boxscore_builder::{Executable, Flavour, Project, Verb};
 use boxscore_format::results::{Build, Ended};
 use boxscore_format::text;
+use boxscore_gauge::probe;
+use boxscore_host::terminal;
 use boxscore_reports::progress;
 use boxscore_runner::process::{Process, ended};
 use boxscore_symbols::Workspace;
+use boxscore_watcher::{Binary, Recordings, Relay, Session, Subject, Way, allocator, preload};
 
 use crate::args::ProfileProgram;
-use crate::cargo::{Executable, Flavour, Project, Verb};
 use crate::last_profile::LastProfile;
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::program::{Binary, Recordings, Relay, Session, Subject, Way, allocator, preload};
-use crate::{probe, terminal};
 
 /// How long a process that is not waited for gets to end by itself.
 const GRACE: Duration = Duration::from_secs(2);

@@ -3,16 +3,17 @@
 use anyhow::Result;
 use boxscore_format::results::{ScenarioResult, Selection};
 use boxscore_format::text;
+use boxscore_gauge::measure::Measured;
+use boxscore_host::terminal;
 
 use crate::args::Run;
-use crate::measure::Measured;
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::terminal;
 
 pub fn run(args: &Run) -> Result<Outcome> {
     let (project, folder) = Folder::for_run(args)?;
-    let mut measured = Measured::count(&project, &args.suites, selection(args))?;
+    let settings = args.suites.settings();
+    let mut measured = Measured::count(&project, &settings, selection(args))?;
     print_and_name_types(&mut measured)?;
     folder.publish(&measured.results)?;
     Ok(Outcome::of(&measured.results))

@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use boxscore_format::results::Results;
 use boxscore_format::text::one_line;
+use boxscore_gauge::measure;
+use boxscore_host::terminal;
 use boxscore_reports::review::{Context, Review};
 use boxscore_reports::{heap, progress};
 
 use super::gate::Gate;
 use crate::args::{Compare, Report};
-use crate::files::{self, Saved};
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{measure, terminal};
+use crate::stored;
+use crate::stored::Saved;
 
 const NO_DIFF: &str =
     "Saved files do not say which lines changed. `check --against` names those too.";
@@ -21,14 +23,14 @@ const NO_DIFF: &str =
 pub(super) fn merge(paths: &[PathBuf]) -> Result<Results> {
     let parts = paths
         .iter()
-        .map(|path| files::read_results(path))
+        .map(|path| stored::read_results(path))
         .collect::<Result<_>>()?;
     Ok(boxscore_reports::saved::merge(parts)?)
 }
 
 pub fn report(args: &Report) -> Result<Outcome> {
     let results = if let [only] = &args.results[..] {
-        files::read_results(only)?
+        stored::read_results(only)?
     } else {
         merge(&args.results)?
     };
@@ -42,8 +44,8 @@ pub fn report(args: &Report) -> Result<Outcome> {
 
 pub fn compare(args: &Compare) -> Result<Outcome> {
     let gate = Gate::open(&args.gate, Path::new("."), Path::new("."))?;
-    let before = files::read_saved(&args.before)?;
-    let after = files::read_saved(&args.after)?;
+    let before = stored::read_saved(&args.before)?;
+    let after = stored::read_saved(&args.after)?;
     if let Saved::Results(after) = &after {
         measure::ensure_some(after)?;
     }

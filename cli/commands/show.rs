@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use boxscore_builder::{Options, Project};
 use boxscore_format::results::Measure;
+use boxscore_host::terminal;
 use boxscore_reports::explore::{Grouping, Query, Rows};
 
-use crate::args::{By, Cargo, Group, Show};
-use crate::cargo::Project;
+use crate::args::{By, Group, Show};
 use crate::outcome::Outcome;
-use crate::{files, output, terminal};
+use crate::{output, stored};
 
 pub fn run(args: &Show) -> Result<Outcome> {
     let (path, filter) = match (&args.results, &args.filter) {
@@ -17,7 +18,7 @@ pub fn run(args: &Show) -> Result<Outcome> {
         (Some(word), None) if is_a_path(word) => (word.into(), String::new()),
         (filter, _) => (last_results()?, filter.clone().unwrap_or_default()),
     };
-    let mut results = files::read_results(&path)?;
+    let mut results = stored::read_results(&path)?;
     let is_timed = results.scenarios.iter().any(|it| it.time_share.is_some());
     ensure!(
         is_timed || !matches!(args.by, Some(By::Time)),
@@ -74,7 +75,7 @@ fn is_a_path(word: &str) -> bool {
 
 /// `demo` and `profile --exec` write theirs with no project.
 fn last_results() -> Result<PathBuf> {
-    let project = Project::open(&Cargo::default());
+    let project = Project::open(&Options::default());
     let target_folder = project.map_or("target".into(), |project| project.target_folder);
     let path = output::usual_results(&target_folder);
     ensure!(

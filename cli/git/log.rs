@@ -27,12 +27,6 @@ pub fn merge_base(folder: &Path, commit: &str) -> Option<String> {
     run(git(folder).args(["merge-base", "HEAD", commit])).ok()
 }
 
-/// Whether a tracked file differs from `HEAD`.
-pub fn has_changes(folder: &Path) -> bool {
-    let words = ["--no-optional-locks", "status", "--porcelain", "-uno"];
-    run(git(folder).args(words)).is_ok_and(|status| !status.is_empty())
-}
-
 /// The last commit that changed the file `name`.
 pub fn last_commit_of(folder: &Path, name: &str) -> Option<String> {
     let words = [

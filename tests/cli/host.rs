@@ -49,7 +49,7 @@ fn a_static_binary_starts_threads_and_owns_up_to_them() {
     project.edit("src/main.rs", " + stats.doubtful_bytes", "");
     let mut run = project.command(
         env!("CARGO"),
-        concat!("run --target ", env!("BOXSCORE_TARGET")),
+        &format!("run --target {}", boxscore_builder::HOST),
     );
     Ran::of(run.env("RUSTFLAGS", "-Ctarget-feature=+crt-static")).expect(0, &[]);
 }

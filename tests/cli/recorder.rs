@@ -87,7 +87,7 @@ fn a_static_build_is_recorded_with_a_child_that_has_no_environment() {
     let run = |words: &str| {
         let words = format!(
             "{words} --profile dev --out out --target {}",
-            env!("BOXSCORE_TARGET")
+            boxscore_builder::HOST
         );
         Ran::of(
             project

@@ -88,3 +88,9 @@ pub fn commit(folder: &Path, revision: &str) -> Result<String> {
         format!("git has no revision {revision:?} here. Check its name. If this clone is shallow: {DEEPEN}")
     })
 }
+
+/// Whether a tracked file differs from `HEAD`.
+pub fn has_changes(folder: &Path) -> bool {
+    let words = ["--no-optional-locks", "status", "--porcelain", "-uno"];
+    run(git(folder).args(words)).is_ok_and(|status| !status.is_empty())
+}

@@ -77,10 +77,13 @@ impl Site<f64> {
         for (count, more) in self.by_size.iter_mut().zip(other.by_size) {
             *count += more;
         }
-        self.lifetimes = self.lifetimes.zip(other.lifetimes).map(|(own, other)| Lifetimes {
-            total: own.total + other.total,
-            most_bytes: own.most_bytes + other.most_bytes,
-            most_blocks: own.most_blocks + other.most_blocks,
-        });
+        self.lifetimes = self
+            .lifetimes
+            .zip(other.lifetimes)
+            .map(|(own, other)| Lifetimes {
+                total: own.total + other.total,
+                most_bytes: own.most_bytes + other.most_bytes,
+                most_blocks: own.most_blocks + other.most_blocks,
+            });
     }
 }

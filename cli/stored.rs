@@ -1,0 +1,130 @@
+//! Reads and writes results, baselines and tolerances.
+
+use std::fs::File;
+use std::io::{BufWriter, Seek};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_host::files::{cannot_use, read, replace};
+use boxscore_reports::gate::Baseline;
+use boxscore_reports::saved;
+
+pub fn parse_text<T>(
+    path: &Path,
+    what: &str,
+    most_bytes: u64,
+    parse: fn(&str) -> Result<T, boxscore_reports::Error>,
+) -> Result<T> {
+    parse_bytes(read(path, what, most_bytes)?, parse).with_context(|| cannot_use(what, path))
+}
+
+fn parse_bytes<T>(
+    bytes: Vec<u8>,
+    parse: fn(&str) -> Result<T, boxscore_reports::Error>,
+) -> Result<T> {
+    let text = String::from_utf8(bytes).context("it is not UTF-8 text. Save it as UTF-8")?;
+    Ok(parse(&text)?)
+}
+
+pub fn read_results(path: &Path) -> Result<Results> {
+    saved::parse(&read(path, "results", saved::MOST_BYTES)?)
+        .with_context(|| cannot_use("results", path))
+}
+
+pub fn read_baseline(path: &Path) -> Result<Baseline> {
+    parse_text(path, "baseline", Baseline::MOST_BYTES, Baseline::parse)
+}
+
+/// What `compare` takes.
+pub enum Saved {
+    Results(Box<Results>),
+    Baseline(Baseline),
+}
+
+/// Results are JSON, and no baseline can start with a brace.
+pub fn read_saved(path: &Path) -> Result<Saved> {
+    let bytes = read(path, "file", saved::MOST_BYTES)?;
+    let start = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    if start.trim_ascii_start().starts_with(b"{") {
+        let results = saved::parse(&bytes).with_context(|| cannot_use("results", path))?;
+        return Ok(Saved::Results(Box::new(results)));
+    }
+    ensure!(
+        bytes.len() as u64 <= Baseline::MOST_BYTES,
+        "{}: it is too large. Check that it is the right file",
+        cannot_use("baseline", path)
+    );
+    parse_bytes(bytes, Baseline::parse)
+        .map(Saved::Baseline)
+        .with_context(|| cannot_use("baseline", path))
+}
+
+/// Writes results that [`read_results`] will take. If they are too large, they lose their stacks.
+pub fn write_results(path: &Path, results: &Results) -> Result<()> {
+    write_results_within(path, results, saved::MOST_BYTES)
+}
+
+fn write_results_within(path: &Path, results: &Results, most_bytes: u64) -> Result<()> {
+    // Piece by piece, since they may be as large as all else in memory.
+    let write = |file: &File, results: &Results| {
+        let mut out = BufWriter::with_capacity(1 << 16, file);
+        serde_json::to_writer(&mut out, results)?;
+        anyhow::Ok(out.stream_position()? <= most_bytes)
+    };
+    replace(path, |mut file| {
+        if write(file, results)? {
+            return Ok(());
+        }
+        let mut folded = results.clone();
+        folded
+            .scenarios
+            .iter_mut()
+            .for_each(ScenarioResult::fold_stacks);
+        file.set_len(0)?;
+        file.rewind()?;
+        ensure!(
+            write(file, &folded)?,
+            "the results are larger than the limit of {} MiB. Run fewer scenarios at once",
+            most_bytes >> 20
+        );
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use boxscore_format::Site;
+    use boxscore_format::results::{FORMAT, Figures};
+
+    use super::*;
+
+    #[test]
+    fn results_that_would_be_refused_keep_their_lines_and_lose_their_stacks() {
+        let site = |number: u32| {
+            let mut site = Site::<f64>::default();
+            site.origin.line = Some(number % 2 + 1);
+            site.allocs = 1.0;
+            site
+        };
+        let scenario = ScenarioResult {
+            name: "app".into(),
+            sites: (0..1000).map(site).collect(),
+            ..ScenarioResult::of_one_call(Figures::default())
+        };
+        let results = Results {
+            format: FORMAT,
+            scenarios: vec![scenario],
+            ..Results::default()
+        };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("results.json");
+        write_results_within(&path, &results, 5000).unwrap();
+        let sites = read_results(&path).unwrap().scenarios.remove(0).sites;
+        assert_eq!(
+            Vec::from_iter(sites.iter().map(|site| site.allocs)),
+            [500.0; 2]
+        );
+        assert!(write_results_within(&path, &results, 50).is_err());
+    }
+}

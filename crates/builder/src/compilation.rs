@@ -1,0 +1,266 @@
+//! How cargo called rustc for a target. The wrapper writes it down, and probes call rustc alike.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, ensure};
+use boxscore_format::recording::Stamp;
+use boxscore_host::{files, hash};
+use serde::{Deserialize, Serialize};
+
+/// Inside the build folder.
+pub(super) const FOLDER: &str = "compilations";
+
+/// The options of rustc's that cargo follows with a word of their own.
+const WITH_VALUE: [&str; 15] = [
+    "--allow",
+    "--cap-lints",
+    "--cfg",
+    "--check-cfg",
+    "--crate-name",
+    "--crate-type",
+    "--extern",
+    "--out-dir",
+    "--remap-path-prefix",
+    "--sysroot",
+    "--target",
+    "-C",
+    "-L",
+    "-Z",
+    "-l",
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Compilation {
+    /// Where rustc ran.
+    pub folder: PathBuf,
+    /// The compiler, with any wrappers before it.
+    pub compiler: Vec<String>,
+    /// Each option with its value, which may be empty. The crate's root file has no name.
+    options: Vec<(String, String)>,
+}
+
+impl Compilation {
+    /// `words` are a whole command line from cargo, which puts `--crate-name` first.
+    pub(super) fn of(words: &[OsString]) -> io::Result<Compilation> {
+        let words = words.iter().map(|word| word.to_string_lossy().into_owned());
+        let mut words = words.peekable();
+        let compiler =
+            std::iter::from_fn(|| words.next_if(|word| word != "--crate-name")).collect();
+        let mut options = Vec::new();
+        while let Some(word) = words.next() {
+            let (name, value) = if WITH_VALUE.contains(&word.as_str()) {
+                (word, words.next().unwrap_or_default())
+            } else if word.starts_with("--") {
+                let (name, value) = word.split_once('=').unwrap_or((&word, ""));
+                (name.into(), value.into())
+            } else if let Some((name, value)) =
+                word.split_at_checked(2).filter(|_| word.starts_with('-'))
+            {
+                (name.into(), value.into())
+            } else {
+                (String::new(), word)
+            };
+            options.push((name, value));
+        }
+        Ok(Compilation {
+            folder: env::current_dir()?,
+            compiler,
+            options,
+        })
+    }
+
+    /// Writes it down in `build_folder`.
+    pub(super) fn note(&self, build_folder: &Path) -> Result<()> {
+        let name = hash::of(self.output_stem());
+        let path = build_folder.join(FOLDER).join(name);
+        files::write_output(&path, serde_json::to_vec(self)?)
+    }
+
+    /// All that have been written down in `build_folder`.
+    pub(super) fn all_in(build_folder: &Path) -> Vec<Compilation> {
+        let entries = fs::read_dir(build_folder.join(FOLDER))
+            .into_iter()
+            .flatten();
+        let files = entries
+            .flatten()
+            .filter_map(|entry| fs::read(entry.path()).ok());
+        Vec::from_iter(files.filter_map(|json| serde_json::from_slice(&json).ok()))
+    }
+
+    /// The one among `all` that made `executable`. Cargo may have linked that to another name.
+    pub(super) fn find(all: &[Compilation], executable: &Path) -> Result<Compilation> {
+        let stamp = |path: &Path| path.metadata().ok().as_ref().map(Stamp::from);
+        let wanted = stamp(executable);
+        let extension = executable.extension().unwrap_or_default();
+        let made_it =
+            |one: &&Compilation| stamp(&one.output_stem().with_extension(extension)) == wanted;
+        all.iter().find(made_it).cloned().with_context(|| {
+            let name = executable.display();
+            format!(
+                "boxscore did not see how {name} was compiled. Delete that file, and run this again"
+            )
+        })
+    }
+
+    fn values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let named = self.options.iter().filter(move |(own, _)| own == name);
+        named.map(|(_, value)| value.as_str())
+    }
+
+    fn output_stem(&self) -> PathBuf {
+        let value = |name| self.values(name).next().unwrap_or_default();
+        let extra = self
+            .values("-C")
+            .find_map(|value| value.strip_prefix("extra-filename="));
+        let name = format!("{}{}", value("--crate-name"), extra.unwrap_or_default());
+        self.folder.join(value("--out-dir")).join(name)
+    }
+
+    /// Cargo passes `--test` unless the manifest says `harness = false`.
+    pub fn has_libtest(&self) -> bool {
+        self.values("--test").next().is_some()
+    }
+
+    pub fn is_optimised(&self) -> bool {
+        let levels = self
+            .values("-C")
+            .filter_map(|value| value.strip_prefix("opt-level="));
+        levels.last().is_some_and(|level| level != "0")
+    }
+
+    /// Tells the crate from all that it may be linked with, whichever version of it this is.
+    pub(super) fn identity(&self) -> String {
+        let kinds = Vec::from_iter(self.values("--crate-type").chain(self.values("--cfg")));
+        hash::of((
+            &self.folder,
+            self.root_file(),
+            kinds,
+            self.has_libtest(),
+            self.target(),
+            self.is_optimised(),
+        ))
+    }
+
+    /// Where rustc listed the files that it read.
+    pub(super) fn dependency_file(&self) -> PathBuf {
+        self.output_stem().with_extension("d")
+    }
+
+    /// Whether it makes a program, as a test is one too.
+    pub(super) fn is_executable(&self) -> bool {
+        self.values("--crate-type").all(|kind| kind == "bin")
+    }
+
+    /// Cargo gives a workspace's files by relative paths. It gives `--cap-lints` to every package
+    /// that is not a local one, though the user's flags may have that too.
+    pub(super) fn is_local(&self) -> bool {
+        self.root_file().is_relative() || self.values("--cap-lints").next().is_none()
+    }
+
+    pub(super) fn is_build_script(&self) -> bool {
+        self.values("--crate-name")
+            .any(|name| name.starts_with("build_script_"))
+    }
+
+    /// Whether it is a crate of a std that cargo builds.
+    pub(super) fn is_of_std(&self) -> bool {
+        self.values("-Z")
+            .any(|flag| flag == "force-unstable-if-unmarked")
+    }
+
+    pub(super) fn root_file(&self) -> &Path {
+        self.values("").next().unwrap_or_default().as_ref()
+    }
+
+    /// The target's name, unless it is the compiler's own.
+    pub(super) fn target(&self) -> Option<&str> {
+        self.values("--target").next()
+    }
+
+    /// Has `rustc` list the files that it reads for this crate.
+    pub(super) fn list_files(&self, mut rustc: Command) -> Result<Vec<PathBuf>> {
+        let is_kept = |(name, value): &&(String, String)| match name.as_str() {
+            "--emit" | "--out-dir" | "--json" | "--error-format" => false,
+            "-C" => !value.starts_with("incremental="),
+            _ => true,
+        };
+        let folder = tempfile::tempdir()?;
+        let list = folder.path().join("files.d");
+        rustc.args(self.options.iter().filter(is_kept).map(as_word));
+        let output = rustc
+            .arg(format!("--emit=dep-info={}", list.display()))
+            .output()?;
+        // It is written once macros are expanded, even if a name is then missing.
+        ensure!(list.exists(), "{}", String::from_utf8_lossy(&output.stderr));
+        files_in(&list)
+    }
+
+    /// The options that another crate must share with it, to be linked with it.
+    pub(super) fn platform_options(&self) -> Vec<String> {
+        const CODE: [&str; 5] = [
+            "target-",
+            "relocation-model",
+            "code-model",
+            "force-frame-pointers",
+            "sanitizer",
+        ];
+        const STD: [&str; 4] = [":std=", ":alloc=", ":core=", ":compiler_builtins="];
+
+        let is_shared = |(name, value): &&(String, String)| match name.as_str() {
+            "-C" | "--codegen" | "-Z" => CODE.iter().any(|start| value.starts_with(start)),
+            "--sysroot" | "--target" => true,
+            "--cfg" => value == "boxscore_frame_records",
+            "--extern" => {
+                value.starts_with("noprelude") && STD.iter().any(|name| value.contains(name))
+            }
+            _ => false,
+        };
+        let shared = self.options.iter().filter(is_shared).map(as_word);
+        Vec::from_iter(shared.chain(["-Zunstable-options".into()]))
+    }
+
+    /// The options that decide how any crate is compiled and linked, and not only this one.
+    pub fn settings(&self) -> Vec<String> {
+        const OF_THIS_CRATE: [&str; 3] = ["extra-filename=", "incremental=", "metadata="];
+
+        let is_setting = |(name, value): &&(String, String)| match name.as_str() {
+            "-C" | "--codegen" => !OF_THIS_CRATE.iter().any(|start| value.starts_with(start)),
+            "-Z" | "-O" | "--sysroot" | "--target" => true,
+            // That is how cargo passes a std that it has built.
+            "--extern" => value.starts_with("noprelude"),
+            name => name.starts_with("--remap-path"),
+        };
+        self.options
+            .iter()
+            .filter(is_setting)
+            .map(as_word)
+            .collect()
+    }
+
+    /// The options that say where to find its dependencies' own.
+    pub fn search_paths(&self) -> impl Iterator<Item = String> {
+        self.options
+            .iter()
+            .filter(|(name, _)| name == "-L")
+            .map(as_word)
+    }
+}
+
+/// `list` is a Makefile of rustc's, in which each source has a line with no prerequisites.
+fn files_in(list: &Path) -> Result<Vec<PathBuf>> {
+    let text =
+        fs::read_to_string(list).with_context(|| format!("cannot read {}", list.display()))?;
+    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    let names = lines.filter_map(|line| line.strip_suffix(':'));
+    Ok(Vec::from_iter(
+        names.map(|name| name.replace("\\ ", " ").into()),
+    ))
+}
+
+fn as_word((name, value): &(String, String)) -> String {
+    let has_sign = name.starts_with("--") && !value.is_empty();
+    format!("{name}{}{value}", if has_sign { "=" } else { "" })
+}

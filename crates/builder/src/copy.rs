@@ -1,0 +1,166 @@
+//! Opens any version of a project in its private copy.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use boxscore_host::{files, hash, terminal};
+use boxscore_replica::{Replica, Tree};
+use cargo_metadata::{Artifact, Package};
+
+use super::place::Stage;
+use super::project::Project;
+use crate::Options;
+
+const LOCK_FILE: &str = "Cargo.lock";
+
+impl Project {
+    /// An empty copy of its repository. `extras` are the paths under `copy` in `boxscore.toml`.
+    pub fn copy(&self, extras: &[PathBuf]) -> Result<Arc<Replica>> {
+        let on_wait = || terminal::status("Blocking", "until another check or bisect has ended");
+        Ok(Arc::new(Replica::new(
+            self.root(),
+            &self.target_folder,
+            extras,
+            on_wait,
+        )?))
+    }
+
+    /// Lays `tree` out in `copy`, and opens the same packages there, with that version's own
+    /// configuration.
+    pub fn in_copy(&self, copy: &Arc<Replica>, mut tree: Tree, stage: Stage) -> Result<Project> {
+        let root = copy.path_of(self.root());
+        // Without a committed lock file, every version still gets the same dependencies.
+        let lock = dunce::canonicalize(self.root())?.join(LOCK_FILE);
+        if !tree.has(&lock)
+            && let Ok(bytes) =
+                std::fs::read(&lock).or_else(|_| std::fs::read(kept_lock_file(copy, &root)))
+        {
+            tree.write(&lock, bytes);
+        }
+        copy.lay(&tree, stage.role())?;
+
+        let args = Options {
+            manifest_path: Some(root.join("Cargo.toml")),
+            package: Vec::new(),
+            ..self.args.clone()
+        };
+        let mut project = Project::open_in(self.place.in_copy(copy, &root, stage), args)?;
+        project.target_folder = copy.build_folder().into();
+        project.select_as_in(self)?;
+        if !project.place.has_own_toolchain()
+            && project.config()?.build.rustc == self.config()?.build.rustc
+        {
+            _ = project
+                .compiler_version
+                .set(self.compiler_version()?.into());
+        }
+        Ok(project)
+    }
+
+    /// Picks the packages that `other` has picked, as far as this version has them. One may have
+    /// had another name, or another folder.
+    fn select_as_in(&mut self, other: &Project) -> Result<()> {
+        if self.args.workspace {
+            return Ok(());
+        }
+        let folder = |project: &Project, package: &Package| {
+            package
+                .manifest_path
+                .strip_prefix(project.root())
+                .ok()
+                .map(PathBuf::from)
+        };
+        let members = self.members();
+        let twin = |wanted: &Package| {
+            let named = members.iter().find(|member| member.name == wanted.name);
+            named.or_else(|| {
+                members
+                    .iter()
+                    .find(|member| folder(self, member) == folder(other, wanted))
+            })
+        };
+        let ids = Vec::from_iter(
+            other
+                .selected()?
+                .into_iter()
+                .filter_map(twin)
+                .map(|member| member.id.repr.clone()),
+        );
+        if let Some(copy) = &mut self.place.copy {
+            copy.has_selection = !ids.is_empty();
+        }
+        self.args.package = ids;
+        Ok(())
+    }
+
+    /// Whether this version has any of the packages that the user has chosen.
+    pub fn has_selection(&self) -> bool {
+        self.place
+            .copy
+            .as_ref()
+            .is_none_or(|copy| copy.has_selection)
+    }
+
+    /// Says that this is not the user's working tree. It may lack a feature or a target that the
+    /// command line names, and the user does not vouch for its lock file.
+    pub fn take_as_revision(&mut self) -> Result<()> {
+        let selected = self.selected()?;
+        let named = self
+            .args
+            .features
+            .iter()
+            .flat_map(|list| list.split([',', ' ']));
+        let known =
+            named.filter(|name| selected.iter().any(|package| takes_feature(package, name)));
+        self.args.features = Vec::from_iter(known.map(String::from));
+        self.args.offline |= self.args.frozen;
+        (self.args.locked, self.args.frozen) = (false, false);
+        self.is_of_commit = true;
+        Ok(())
+    }
+
+    /// Must follow each build, whether or not that worked. Cargo has built `artifacts`.
+    pub(super) fn settle(&self, artifacts: &[Artifact]) -> Result<()> {
+        let Some(copy) = self.place.copy.as_ref().map(|copy| &copy.replica) else {
+            return Ok(());
+        };
+        copy.settle()?;
+        if let Ok(bytes) = std::fs::read(self.root().join(LOCK_FILE)) {
+            files::write_output(&kept_lock_file(copy, self.root()), bytes)?;
+        }
+        // Otherwise both sides would be built from the working tree, and no rise could show.
+        for artifact in artifacts
+            .iter()
+            .filter(|artifact| artifact.package_id.repr.starts_with("path+"))
+        {
+            let manifest = artifact.manifest_path.as_std_path();
+            ensure!(
+                copy.original_of(manifest).is_some()
+                    || !dunce::canonicalize(manifest)?.starts_with(copy.top()),
+                "cargo took {} from your checkout, and not from its private copy. \
+                Move the `[patch]` or `paths` that names it from cargo's home into the repository",
+                manifest.display()
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Where the lock file of a project that has none is kept, since no file of the user's is written.
+fn kept_lock_file(copy: &Replica, root: &Path) -> PathBuf {
+    copy.build_folder().join(format!("{}.lock", hash::of(root)))
+}
+
+/// Whether cargo would take `--features NAME` for this package.
+fn takes_feature(package: &Package, name: &str) -> bool {
+    match name.split_once('/') {
+        None => package.features.contains_key(name),
+        Some((owner, feature)) if package.name == owner => package.features.contains_key(feature),
+        Some((owner, _)) => {
+            let mut dependencies = package.dependencies.iter();
+            dependencies
+                .any(|dependency| dependency.rename.as_ref().unwrap_or(&dependency.name) == owner)
+        }
+    }
+}

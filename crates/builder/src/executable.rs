@@ -1,0 +1,141 @@
+//! What a build made.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use cargo_metadata::{Artifact, Target};
+
+use super::compilation::Compilation;
+use super::flags;
+use super::launch::Launch;
+use super::recorder::RecorderBuild;
+use super::wrapper;
+
+/// A binary that cargo would have run.
+pub struct Executable {
+    /// The name of its package.
+    pub package: String,
+    /// The Cargo target that it was built from.
+    pub target: Target,
+    /// Where cargo has put it.
+    pub path: PathBuf,
+    /// What it shares with the other binaries of its build.
+    pub build: Arc<Outputs>,
+    pub(super) launch: Launch,
+    /// The runner in the user's own configuration.
+    pub(super) runner: Vec<OsString>,
+    /// Only boxscore's own build has one.
+    pub(super) compilation: Option<Compilation>,
+}
+
+/// What the binaries of one build share.
+pub struct Outputs {
+    pub folder: PathBuf,
+    /// All that `rustc -vV` says.
+    pub compiler_version: String,
+    /// Each build script's `OUT_DIR`.
+    pub(super) generated: Vec<PathBuf>,
+    pub(super) libraries: Vec<Library>,
+}
+
+/// A crate that was built for others to link.
+pub struct Library {
+    /// The name by which code refers to it.
+    pub name: String,
+    /// Its `.rlib`.
+    pub file: String,
+    /// The name of its package's folder, which tells two versions apart.
+    pub folder: String,
+    features: Vec<String>,
+}
+
+impl Executable {
+    /// `package/target`
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.package, self.target.name)
+    }
+
+    /// Starts it as cargo would have.
+    pub fn command(&self) -> Command {
+        self.command_for(self.launch.program.as_ref())
+    }
+
+    /// Starts another program in its place.
+    pub fn command_for(&self, program: &Path) -> Command {
+        let runner = self.runner.iter().map(OsString::as_os_str);
+        self.launch.command(runner.chain([program.as_os_str()]))
+    }
+
+    /// Starts its compiler as cargo did, with no option yet.
+    pub fn rustc(&self) -> Result<Command> {
+        Ok(self.rustc_for(self.compilation()?))
+    }
+
+    fn rustc_for(&self, compilation: &Compilation) -> Command {
+        let mut rustc = self.launch.command(&compilation.compiler);
+        wrapper::allow_unstable_flags(rustc.current_dir(&compilation.folder));
+        rustc
+    }
+
+    /// The recorder that another program needs, if it is built like this one.
+    pub fn recorder(&self) -> Result<RecorderBuild> {
+        let compilation = self.compilation()?;
+        RecorderBuild::suiting(compilation, &self.build.folder, || {
+            self.rustc_for(compilation)
+        })
+    }
+
+    /// Whether it runs on this machine as it is, and not under an emulator.
+    pub fn is_native(&self) -> bool {
+        let target = self.compilation.as_ref().and_then(Compilation::target);
+        target.is_none_or(|target| target == crate::HOST)
+    }
+
+    /// The value that cargo gives it for a variable of the environment.
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.launch.variable(name)
+    }
+
+    /// Whether a build of it in the private copy can say which of its lines have run.
+    pub fn shows_coverage(&self) -> bool {
+        let target = self.compilation.as_ref().and_then(Compilation::target);
+        flags::has_coverage(target.unwrap_or(crate::HOST))
+    }
+
+    /// How rustc was called for it. That is known only for boxscore's own build.
+    pub fn compilation(&self) -> Result<&Compilation> {
+        self.compilation
+            .as_ref()
+            .context("boxscore did not compile it")
+    }
+}
+
+impl Outputs {
+    pub fn libraries_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Library> {
+        self.libraries
+            .iter()
+            .filter(move |library| library.name == name)
+    }
+}
+
+impl Library {
+    pub(super) fn of(artifact: &Artifact) -> Option<Library> {
+        let mut files = artifact.filenames.iter();
+        Some(Library {
+            name: artifact.target.name.replace('-', "_"),
+            file: files
+                .find(|file| file.extension() == Some("rlib"))?
+                .to_string(),
+            folder: artifact.manifest_path.parent()?.file_name()?.into(),
+            features: artifact.features.clone(),
+        })
+    }
+
+    /// Whether it was built with this Cargo feature.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.iter().any(|feature| feature == name)
+    }
+}

@@ -1,0 +1,37 @@
+//! What the user has asked of cargo.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+/// Each field is the flag of cargo's that has its name.
+#[derive(Clone, Default, Hash)]
+pub struct Options {
+    /// The package to use.
+    pub package: Vec<String>,
+    /// Use every package in the workspace.
+    pub workspace: bool,
+    /// With --workspace, leave this package out.
+    pub exclude: Vec<String>,
+    /// Features to turn on, with commas or spaces between.
+    pub features: Vec<String>,
+    /// Turn on every feature.
+    pub all_features: bool,
+    /// Leave the default features off.
+    pub no_default_features: bool,
+    /// The Cargo profile, unless it is the usual one for the command.
+    pub profile: Option<String>,
+    /// How many builds, tests or benchmarks run at once.
+    pub jobs: Option<NonZeroUsize>,
+    /// The folder for all that is built.
+    pub target_dir: Option<PathBuf>,
+    /// Build for this target, which must run on this machine.
+    pub target: Option<String>,
+    /// Path to Cargo.toml.
+    pub manifest_path: Option<PathBuf>,
+    /// Leave Cargo.lock as it is.
+    pub locked: bool,
+    /// Stay off the network.
+    pub offline: bool,
+    /// Both --locked and --offline.
+    pub frozen: bool,
+}

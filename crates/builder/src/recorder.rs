@@ -1,0 +1,241 @@
+//! Compiles the recorder with the user's own rustc, once for each target and standard library.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, ensure};
+use boxscore_host::{files, hash, user_cache};
+
+use super::compilation::Compilation;
+use super::flags;
+
+/// Each file's name and text.
+const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+
+/// The crate that gives a program with no global allocator the recorder's.
+pub const DEFAULT_CRATE: &str = "boxscore_default";
+const DEFAULT_SOURCE: &str =
+    "#[global_allocator] static RECORDER: boxscore_recorder::Plain = boxscore_recorder::Plain;";
+
+/// The crate that every crate with flags for coverage needs.
+const BLOCKS_CRATE: &str = "boxscore_blocks";
+
+/// In the order that they are built: each crate, its root file and its feature.
+const CRATES: [(&str, &str, &str); 5] = [
+    (BLOCKS_CRATE, "recorder/src/blocks.rs", ""),
+    ("boxscore_format", "format/src/lib.rs", ""),
+    ("boxscore_runtime", "runtime/src/lib.rs", "stacks"),
+    ("boxscore_recorder", "recorder/src/lib.rs", "link"),
+    (DEFAULT_CRATE, "default.rs", ""),
+];
+
+/// It runs inside every allocation, however the program is built.
+const PROFILE: [&str; 6] = [
+    "--cfg=boxscore_blocks",
+    "--edition=2024",
+    "--crate-type=rlib",
+    "--cap-lints=allow",
+    "-Copt-level=3",
+    "-Ccodegen-units=1",
+];
+
+/// Differs for each version of the source.
+pub(super) fn version() -> &'static str {
+    static VERSION: LazyLock<String> =
+        LazyLock::new(|| hash::of((SOURCES, PROFILE, flags::FOR_TYPES)));
+    &VERSION
+}
+
+/// The option with which rustc finds the recorder, for a crate that is linked with it.
+pub(super) fn search_path(build_folder: &Path) -> String {
+    format!("-Ldependency={}", folder_in(build_folder).display())
+}
+
+fn folder_in(build_folder: &Path) -> PathBuf {
+    build_folder.join("recorder")
+}
+
+/// One build of it.
+pub struct RecorderBuild {
+    folder: PathBuf,
+    key: String,
+}
+
+impl RecorderBuild {
+    /// One that suits `like`. `rustc` starts that crate's compiler.
+    pub fn suiting(
+        like: &Compilation,
+        build_folder: &Path,
+        rustc: impl Fn() -> Command,
+    ) -> Result<RecorderBuild> {
+        // The key must name the very compiler that will fill it, so that one is asked.
+        let compiler = output_of(rustc().arg("-vV"))?;
+        let options = like.platform_options();
+        // While std is being built, cargo gives some crates only its metadata.
+        let same = |option: &String| option.replace(".rmeta", ".rlib");
+        let recorder = RecorderBuild {
+            folder: folder_in(build_folder),
+            key: hash::of((
+                version(),
+                compiler,
+                Vec::from_iter(options.iter().map(same)),
+            )),
+        };
+        let rustc = || {
+            let mut rustc = rustc();
+            // A program may take a generic function of std's from it, and then needs that one's types.
+            rustc.args(flags::FOR_TYPES);
+            rustc.args(&options).args(like.search_paths());
+            rustc
+        };
+        // A std that is not the compiler's own may change under the same options.
+        let has_own_std = options
+            .iter()
+            .any(|option| option.starts_with("--extern") || option.starts_with("--sysroot"));
+        let cache = user_cache::folder().filter(|_| !has_own_std);
+        recorder
+            .provide(cache, rustc)
+            .context("cannot build boxscore's recorder")?;
+        Ok(recorder)
+    }
+
+    /// The options that let a crate name it.
+    pub fn as_dependency(&self) -> String {
+        format!(
+            "--extern=boxscore_recorder={}",
+            self.library("boxscore_recorder").display()
+        )
+    }
+
+    /// The options that link what coverage needs with a crate, and with all that use that crate.
+    pub(super) fn for_coverage(&self) -> [String; 2] {
+        let library = self.library(BLOCKS_CRATE);
+        [
+            "-Zunstable-options".into(),
+            format!("--extern=force:{BLOCKS_CRATE}={}", library.display()),
+        ]
+    }
+
+    /// The options that make it the global allocator of a program.
+    pub fn as_default(&self) -> [String; 3] {
+        [
+            format!("-Ldependency={}", self.folder.display()),
+            "-Zunstable-options".into(),
+            format!(
+                "--extern=force:{DEFAULT_CRATE}={}",
+                self.library(DEFAULT_CRATE).display()
+            ),
+        ]
+    }
+
+    fn library(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("lib{name}-{}.rlib", self.key))
+    }
+
+    fn lock(&self) -> Result<File> {
+        fs::create_dir_all(&self.folder)?;
+        let lock = File::create(self.folder.join(&self.key).with_extension("lock"))?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    /// The file that holds a hash of the libraries. It is written last.
+    fn seal(&self) -> PathBuf {
+        self.folder.join(&self.key).with_extension("hash")
+    }
+
+    fn hash_of_libraries(&self) -> String {
+        hash::of(CRATES.map(|(name, ..)| fs::read(self.library(name)).ok()))
+    }
+
+    /// False too if a library has been cut short, changed or removed since it was built.
+    fn is_whole(&self) -> bool {
+        fs::read_to_string(self.seal()).is_ok_and(|sealed| sealed == self.hash_of_libraries())
+    }
+
+    /// Compiling takes seconds, so other projects get a copy from `cache`.
+    fn provide(&self, cache: Option<PathBuf>, rustc: impl Fn() -> Command) -> Result<()> {
+        let _lock = self.lock()?;
+        if self.is_whole() {
+            return Ok(());
+        }
+        let shared = cache.map(|cache| RecorderBuild {
+            folder: folder_in(&cache),
+            key: self.key.clone(),
+        });
+        let Some((Ok(_lock), shared)) = shared.map(|shared| (shared.lock(), shared)) else {
+            return self.compile(rustc);
+        };
+        if !shared.is_whole() {
+            shared.compile(rustc)?;
+        }
+        for (name, ..) in CRATES {
+            files::write_output(&self.library(name), fs::read(shared.library(name))?)?;
+        }
+        files::write_output(&self.seal(), fs::read(shared.seal())?)
+    }
+
+    fn compile(&self, rustc: impl Fn() -> Command) -> Result<()> {
+        let sources = tempfile::tempdir_in(&self.folder)?;
+        for (name, text) in SOURCES.iter().chain([&("default.rs", DEFAULT_SOURCE)]) {
+            let path = sources.path().join(name);
+            fs::create_dir_all(path.parent().expect("it is inside the folder"))?;
+            fs::write(path, text)?;
+        }
+        let mut options = platform(&output_of(rustc().arg("--print=cfg"))?);
+        for (name, root, feature) in CRATES {
+            let mut rustc = rustc();
+            rustc
+                .args(["--crate-name", name])
+                .arg(sources.path().join(root));
+            rustc
+                .args(PROFILE)
+                .args(&options)
+                .arg(format!("--cfg=feature={feature:?}"));
+            rustc
+                .arg(format!("-Cmetadata={}", self.key))
+                .arg(format!("-Cextra-filename=-{}", self.key));
+            rustc.arg(format!("-Ldependency={}", self.folder.display()));
+            rustc.arg(format!(
+                "--remap-path-prefix={}=boxscore",
+                sources.path().display()
+            ));
+            output_of(
+                rustc
+                    .env("CARGO_MANIFEST_DIR", "")
+                    .arg("--out-dir")
+                    .arg(&self.folder),
+            )?;
+            options.push(format!("--extern={name}={}", self.library(name).display()));
+        }
+        files::write_output(&self.seal(), self.hash_of_libraries())
+    }
+}
+
+/// What the runtime's build script would say, from what `--print=cfg` has printed.
+fn platform(printed: &str) -> Vec<String> {
+    let cfg = |wanted: &str| {
+        let pairs = printed
+            .lines()
+            .map(|line| line.split_once('=').unwrap_or((line, "")));
+        let values = pairs.filter(|&(name, _)| name == wanted);
+        let values = Vec::from_iter(values.map(|(_, value)| value.trim_matches('"')));
+        (!values.is_empty() || wanted == "boxscore_recorder").then(|| values.join(","))
+    };
+    let holding = boxscore_runtime::platform::names(cfg)
+        .into_iter()
+        .filter(|&(_, holds)| holds);
+    Vec::from_iter(holding.map(|(name, _)| format!("--cfg={name}")))
+}
+
+fn output_of(rustc: &mut Command) -> Result<String> {
+    let output = rustc.output().context("cannot run rustc")?;
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).into())
+}

@@ -1,0 +1,73 @@
+//! Finds one test or benchmark by its name, for a snapshot of its heap.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use boxscore_builder::{Executable, Flavour, Project};
+use boxscore_format::results::Source;
+use boxscore_format::text::one_line;
+use boxscore_watcher::Binary;
+
+use super::binaries::verb;
+use super::harness::Harness;
+use super::targets::suite_name;
+
+const LISTING_TIME: Duration = Duration::from_secs(30);
+const MOST_NAMED: usize = 10;
+
+pub struct Case {
+    /// As `run` would name its scenario.
+    pub name: String,
+    pub binary: Executable,
+    /// It runs that case alone, and once.
+    pub command: Command,
+}
+
+/// `wanted` is a scenario's name, the harness's name for a case, or a part that no other name has.
+pub fn find_case(project: &Project, source: Source, wanted: &str) -> Result<Case> {
+    let flags = Vec::from_iter((source == Source::Tests).then(|| "--tests".into()));
+    let mut binaries = project.build(verb(source), &flags, Flavour::Described)?;
+    let mut found = Vec::new();
+    for (index, binary) in binaries.iter().enumerate() {
+        let Some(harness) = Harness::of(binary, &Binary::open(&binary.path)?, source)? else {
+            continue;
+        };
+        for own_name in harness.list(binary, LISTING_TIME)?.unwrap_or_default() {
+            let name = format!(
+                "{}/{}",
+                suite_name(&binary.package, &binary.target),
+                one_line(&own_name)
+            );
+            if name.contains(wanted) {
+                let mut command = binary.command();
+                harness.choose(&mut command, Some(&own_name));
+                let is_whole = name == wanted
+                    || own_name == wanted
+                    || own_name.rsplit("::").next() == Some(wanted);
+                found.push((is_whole, name, index, command));
+            }
+        }
+    }
+    if found.iter().any(|&(is_whole, ..)| is_whole) {
+        found.retain(|&(is_whole, ..)| is_whole);
+    }
+    if found.len() > 1 {
+        let names = Vec::from_iter(found.iter().take(MOST_NAMED).map(|(_, name, ..)| &**name));
+        bail!(
+            "{} names contain {wanted:?}. Give one whole name, such as:\n  {}",
+            found.len(),
+            names.join("\n  ")
+        );
+    }
+    let Some((_, name, index, command)) = found.pop() else {
+        bail!(
+            "no name contains {wanted:?}. Choose other packages with -p or --workspace, or turn on their features"
+        );
+    };
+    Ok(Case {
+        name,
+        binary: binaries.swap_remove(index),
+        command,
+    })
+}

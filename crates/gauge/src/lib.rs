@@ -1,0 +1,10 @@
+//! Measures a project's suites, tests and benchmarks: as they are now, or at any version that the
+//! judge asks for.
+
+pub mod existing;
+pub mod measure;
+pub mod probe;
+mod settings;
+pub mod versions;
+
+pub use settings::Settings;

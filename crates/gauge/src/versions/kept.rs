@@ -1,0 +1,89 @@
+//! The figures of versions that have been measured here, which spare a check the base's run.
+//!
+//! They are only ever a first look. They can show that a test is unchanged, and any difference from
+//! them is measured again on both sides.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_host::{files, hash};
+
+const MOST_VERSIONS: usize = 20;
+
+/// A shell changes these with every command.
+const VOLATILE: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
+
+/// The place of one version's figures.
+pub(super) struct Kept(PathBuf);
+
+impl Kept {
+    /// `key` must cover every file of the version, and all that was asked for. The environment, the
+    /// number of cores and this very program are added to it here.
+    pub fn at(build_folder: &Path, key: impl std::hash::Hash) -> Kept {
+        let mut environment = Vec::from_iter(std::env::vars_os());
+        environment.retain(|(name, _)| !VOLATILE.iter().any(|volatile| name == volatile));
+        environment.sort();
+        let cores = std::thread::available_parallelism().ok();
+        Kept(
+            build_folder
+                .join("figures")
+                .join(hash::with_this_program((key, environment, cores))),
+        )
+    }
+
+    pub fn get(&self) -> Option<Results> {
+        let results = serde_json::from_slice(&fs::read(&self.0).ok()?).ok()?;
+        // The oldest go first, so what is in use stays.
+        _ = fs::File::options()
+            .write(true)
+            .open(&self.0)
+            .and_then(|file| file.set_modified(std::time::SystemTime::now()));
+        Some(results)
+    }
+
+    /// Widens the figures of each test that varied in `runs`, so that the next check need not run
+    /// it again for noise that is already known.
+    pub fn note_noise(&self, runs: &Results) -> Result<()> {
+        let noisy = runs.finished().filter(|test| test.unstable.is_some());
+        let noisy = HashMap::<_, _>::from_iter(noisy.map(|test| (&test.name, test)));
+        let Some(mut results) = (!noisy.is_empty()).then(|| self.get()).flatten() else {
+            return Ok(());
+        };
+        for test in &mut results.scenarios {
+            if let Some(other) = noisy.get(&test.name) {
+                test.widen(other);
+            }
+        }
+        self.put(&results)
+    }
+
+    /// A failure may pass, so results with one are not kept.
+    pub fn put(&self, results: &Results) -> Result<()> {
+        if results.finished().count() < results.scenarios.len() {
+            return Ok(());
+        }
+        let figures = Results {
+            format: results.format,
+            build: results.build.clone(),
+            selection: results.selection.clone(),
+            scenarios: results
+                .scenarios
+                .iter()
+                .map(ScenarioResult::without_sites)
+                .collect(),
+            ..Results::default()
+        };
+        files::write_output(&self.0, serde_json::to_vec(&figures)?)?;
+
+        let entries = fs::read_dir(self.0.with_file_name(""))?.flatten();
+        let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
+        paths.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
+        for path in paths.iter().rev().skip(MOST_VERSIONS) {
+            _ = fs::remove_file(path);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads files within a limit, and writes them whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// `what` names the kind of file, for messages.
+pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        let mut bytes = Vec::new();
+        let size = file.metadata()?.len();
+        if size <= most_bytes {
+            bytes.try_reserve_exact(size as usize)?;
+            // A pipe or a device has no size to check first.
+            file.take(most_bytes + 1).read_to_end(&mut bytes)?;
+        }
+        ensure!(
+            size.max(bytes.len() as u64) <= most_bytes,
+            "it is larger than the limit of {} MiB. Check that it is the right file",
+            most_bytes >> 20
+        );
+        Ok(bytes)
+    };
+    read().with_context(|| cannot_use(what, path))
+}
+
+/// Maps a program, a library or their debug information, for the rest of this process.
+#[allow(unsafe_code)]
+pub fn map_program(file: &File) -> std::io::Result<&'static [u8]> {
+    // SAFETY: linkers and installers replace such a file, and never write into it. Someone who
+    // does can end this command with `SIGBUS`, and every file that it writes stays whole.
+    unsafe { boxscore_runtime::os::files::map_for_reading(file) }
+}
+
+/// The start of an error about a file. `what` names the kind of file.
+pub fn cannot_use(what: &str, path: &Path) -> String {
+    format!("cannot use the {what} {}", path.display())
+}
+
+/// Keeps other runs of this program from changing `path`, for as long as the result lives.
+pub fn lock(path: &Path) -> Result<File> {
+    let lock = || {
+        let path = real_path(path)?;
+        let folder = path.parent().context("it is not a file's path")?;
+        fs::create_dir_all(folder)?;
+        // The file itself is replaced, and a lock on it would go with it.
+        let file = if cfg!(unix) {
+            File::open(folder)?
+        } else {
+            File::create(std::env::temp_dir().join("boxscore.lock"))?
+        };
+        file.lock()?;
+        anyhow::Ok(file)
+    };
+    lock().with_context(|| format!("cannot lock {}", path.display()))
+}
+
+/// A link keeps pointing at the file.
+fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+}
+
+/// The real folder that a file is in, and its name there.
+pub fn folder_and_name(path: &Path) -> Result<(PathBuf, String)> {
+    let path = real_path(path)?;
+    let name = path.file_name().context("it is not a file's path")?;
+    Ok((path.with_file_name(""), name.to_string_lossy().into()))
+}
+
+/// Writes a file that the user keeps. It survives a power cut too.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, |mut file| {
+        file.write_all(bytes.as_ref())?;
+        Ok(file.sync_data()?)
+    })
+}
+
+/// Writes a file that can be made again, without waiting for the disk.
+pub fn write_output(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, |mut file| Ok(file.write_all(bytes.as_ref())?))
+}
+
+/// Writes beside `path` and then renames, so that a kill leaves the old file whole.
+pub fn replace(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    let write = || -> Result<()> {
+        let path = real_path(path)?;
+        let folder = path.parent().context("it is not a file's path")?;
+        fs::create_dir_all(folder)?;
+        // `File::create_new` gives the usual permissions, where tempfile's own are private.
+        let file = tempfile::Builder::new()
+            .prefix(".boxscore")
+            .make_in(folder, |path| File::create_new(path))?;
+
+        if let Ok(old) = fs::metadata(&path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        fill(file.as_file())?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

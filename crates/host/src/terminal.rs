@@ -1,0 +1,124 @@
+//! What the user sees. anstream drops the colours for pipes and for `NO_COLOR`.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use anstyle::{AnsiColor, Style};
+use boxscore_format::text::one_line;
+
+/// The colour of a pass, and of a step that is under way.
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+/// The colour of a failure.
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+static IS_OUTPUT_JSON: AtomicBool = AtomicBool::new(false);
+
+/// From now on, all that is meant for people goes to standard error.
+pub fn keep_output_for_json() {
+    IS_OUTPUT_JSON.store(true, Relaxed);
+}
+
+/// Whether standard output is kept for JSON.
+pub fn is_output_json() -> bool {
+    IS_OUTPUT_JSON.load(Relaxed)
+}
+
+/// Prints one line for a program to read, if one has asked for JSON.
+pub fn say_json(line: impl Display) {
+    if is_output_json() {
+        _ = writeln!(std::io::stdout(), "{line}");
+    }
+}
+
+/// Whether what goes to standard error keeps its colours.
+pub fn has_colours() -> bool {
+    anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never
+}
+
+/// A reader that has gone, as `head` does, must not stop the files from being written.
+pub fn say(text: impl Display) {
+    if is_output_json() {
+        return say_aside(text);
+    }
+    _ = writeln!(anstream::stdout(), "{text}");
+}
+
+/// Prints a step to standard error, in the way that cargo does.
+pub fn status(verb: &str, text: impl Display) {
+    _ = writeln!(anstream::stderr(), "{GOOD}{verb:>12}{GOOD:#} {text}");
+}
+
+/// For what must stay out of a profiled program's own output.
+pub fn say_aside(text: impl Display) {
+    _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Prints an error to standard error.
+pub fn error(text: impl Display) {
+    _ = writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {text}");
+}
+
+/// Prints a heading, and under it text from a program, which cannot then pass for boxscore's own.
+pub fn say_quoted(heading: impl Display, text: &str) {
+    let mut block = one_line(&heading.to_string());
+    for line in text.lines() {
+        block += &format!("\n    | {}", one_line(line));
+    }
+    say_aside(block);
+}
+
+/// Shows what is running. A terminal gets one line that is rewritten and at last erased, and a
+/// log gets a line now and then.
+pub struct Progress {
+    is_terminal: bool,
+    last_logged: Mutex<Instant>,
+}
+
+impl Progress {
+    const WIDTH: usize = 60;
+    const LOG_EVERY: Duration = Duration::from_secs(10);
+
+    /// It shows nothing until [`show`](Self::show) is called.
+    pub fn new() -> Progress {
+        Progress {
+            is_terminal: std::io::stderr().is_terminal(),
+            last_logged: Mutex::new(Instant::now()),
+        }
+    }
+
+    /// Says what is running now.
+    pub fn show(&self, text: &str) {
+        if self.is_terminal {
+            let line = format!(
+                "{:12} {:width$.width$}\r",
+                "",
+                one_line(text),
+                width = Self::WIDTH
+            );
+            _ = std::io::stderr().write_all(line.as_bytes());
+        } else if let Ok(mut last) = self.last_logged.lock()
+            && last.elapsed() >= Self::LOG_EVERY
+        {
+            *last = Instant::now();
+            status("Running", one_line(text));
+        }
+    }
+}
+
+impl Default for Progress {
+    fn default() -> Progress {
+        Progress::new()
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.is_terminal {
+            self.show("");
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Builds and packs the preloaded library, so that `cargo install` alone delivers it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The settings of its profile. It runs inside every `malloc`, however this program is built.
+const PROFILE: [(&str, &str); 6] = [
+    ("OPT_LEVEL", "3"),
+    ("LTO", "fat"),
+    ("CODEGEN_UNITS", "1"),
+    ("PANIC", "abort"),
+    ("DEBUG", "false"),
+    ("STRIP", "symbols"),
+];
+
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(preloads)");
+    println!("cargo::rerun-if-changed=build.rs");
+    let out = PathBuf::from(variable("OUT_DIR"));
+    let target = variable("TARGET");
+    if !matches!(
+        target.as_str(),
+        "x86_64-unknown-linux-gnu" | "aarch64-unknown-linux-gnu"
+    ) {
+        return;
+    }
+    let source = Path::new(boxscore_preload::FOLDER);
+    println!("cargo::rerun-if-changed={}", source.display());
+    // Beside every `OUT_DIR` of this profile, so that `check`, `build` and `test` share one build.
+    let folder = out
+        .ancestors()
+        .nth(2)
+        .unwrap_or(&out)
+        .join("boxscore-preload");
+    build(source, &target, &folder);
+    let library = folder.join(target).join("release/libboxscore_preload.so");
+    std::fs::copy(library, out.join("preload.so")).expect("cargo has just built it");
+    println!("cargo::rustc-cfg=preloads");
+}
+
+fn build(source: &Path, target: &str, folder: &Path) {
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args([
+        "rustc",
+        "--release",
+        "--features=interpose",
+        "--crate-type=cdylib",
+        "--target",
+        target,
+    ]);
+    cargo.arg("--manifest-path").arg(source.join("Cargo.toml"));
+    cargo
+        .arg("--target-dir")
+        .arg(folder)
+        .env("CARGO_BUILD_BUILD_DIR", folder);
+    // Flags and wrappers that were meant for this program would not suit a library in another.
+    cargo
+        .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .env("RUSTC_WRAPPER", "")
+        .env("RUSTC_WORKSPACE_WRAPPER", "");
+    cargo.env("CARGO_INCREMENTAL", "0");
+    for (setting, value) in PROFILE {
+        cargo.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
+    }
+    // Its own blocks must all come from one allocator, even in a program that defines `malloc`.
+    cargo.args(["--", "-Clink-arg=-Wl,-Bsymbolic-functions"]);
+    let status = cargo
+        .status()
+        .expect("cargo names itself to its build scripts");
+    assert!(status.success(), "the preloaded library failed to build");
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}

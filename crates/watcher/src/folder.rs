@@ -1,0 +1,120 @@
+//! The temporary folder that a program's processes record into.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use boxscore_format::recording::{Recording, activity, file};
+use boxscore_format::results::heap::Moment;
+use tempfile::TempDir;
+
+use super::gap::Gap;
+use super::preload;
+use super::roll::Roll;
+use super::snapshots::Snapshots;
+
+const NOTHING_RECORDED: &str =
+    "it recorded nothing. Check that the folder for temporary files has room";
+
+/// Why the linked recorder may make no recording.
+pub const UNREACHED: &str = "The recorder stays out if std is linked dynamically, or a procedural macro names the \
+    global allocator. Otherwise, check that the folder for temporary files has room";
+
+/// How a recorder gets into a program.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    /// boxscore has linked it in. It sees Rust's global allocator, on any system.
+    Linked,
+    /// The loader brings it. It also sees C's allocations, and programs that boxscore did not build.
+    Preloaded,
+}
+
+/// The recordings of one run of a program. They go when this is dropped.
+pub struct Recordings {
+    /// What the program's processes have said about themselves.
+    pub roll: Roll,
+    folder: TempDir,
+}
+
+impl Recordings {
+    /// Makes `command` record here.
+    pub fn of(command: &mut Command, way: Way) -> Result<Recordings> {
+        let folder = boxscore_host::scratch::new_folder()?;
+        let variable = match way {
+            Way::Linked => file::LINKED_VARIABLE,
+            Way::Preloaded => {
+                preload::add_to(command, folder.path())?;
+                file::PRELOADED_VARIABLE
+            }
+        };
+        command.env(variable, folder.path());
+        boxscore_host::scratch::open_to_other_users(&folder)?;
+        let roll = Roll::create(folder.path())
+            .context("cannot write to the folder for temporary files")?;
+        Ok(Recordings { roll, folder })
+    }
+
+    /// Has each process keep a journal.
+    pub fn keep_journals(&self) -> Result<()> {
+        Ok(fs::write(self.folder.path().join(file::JOURNAL_FILE), [])?)
+    }
+
+    /// Has a few of each stack's blocks followed, for the facts about them.
+    pub fn take_samples(&self) -> Result<()> {
+        Ok(fs::write(self.folder.path().join(file::SAMPLING_FILE), [])?)
+    }
+
+    /// Has each process say what its threads are doing, if this system can time them. Returns
+    /// whether it can.
+    pub fn take_times(&self) -> Result<bool> {
+        let can_time = super::system::has_schedules();
+        if can_time {
+            fs::write(self.folder.path().join(activity::WANTED_FILE), [])?;
+        }
+        Ok(can_time)
+    }
+
+    /// Has the first process keep a snapshot of its heap. `is_of_case` says that it runs one test.
+    pub fn take_snapshots(&self, moment: Moment, is_of_case: bool) -> Result<Snapshots> {
+        Snapshots::ask_for(self.folder.path(), moment, is_of_case)
+    }
+
+    /// The recording of the one process that ran `program`.
+    pub fn of_program(mut self, program: &Path) -> Result<Recording> {
+        self.of_programs_in(program)?
+            .pop()
+            .context(NOTHING_RECORDED)
+    }
+
+    /// The recordings of the programs under `path`, in the order that they began. All must be whole.
+    pub fn of_programs_in(&mut self, path: &Path) -> Result<Vec<Recording>> {
+        let path = path.canonicalize()?;
+        self.roll.update()?;
+        if let Some(gap) = self
+            .roll
+            .gaps(true)
+            .iter()
+            .find(|gap| gap.may_concern(&path))
+        {
+            bail!("{gap}");
+        }
+        let mut bytes = Vec::new();
+        let mut recordings = Vec::new();
+        for process in self.roll.processes() {
+            let file = process.read(&mut bytes).context(NOTHING_RECORDED)?;
+            let objects = file.objects();
+            if !objects
+                .first()
+                .is_some_and(|program| program.path.starts_with(&path))
+            {
+                continue;
+            }
+            if file.header.partial != 0 {
+                bail!("{}", Gap::Stunted(file.header.partial));
+            }
+            recordings.push(file.recording()?);
+        }
+        Ok(recordings)
+    }
+}

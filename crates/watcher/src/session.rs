@@ -1,0 +1,292 @@
+//! Follows all the processes of one `profile`, and makes results of them.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use boxscore_format::results::{
+    Ended, FORMAT, Invocation, Program, Results, ScenarioResult, Shape,
+};
+
+use super::folder::Recordings;
+use super::gap::Gap;
+use super::others::Others;
+use super::process::Process;
+use super::readers::Readers;
+use super::results::{self, Sorting};
+use super::subject::Subject;
+use super::watch::Watch;
+use crate::{invocation, sharing};
+
+/// Ended processes wait in their files until there are this many, since naming frames takes time
+/// from the program.
+const MOST_WAITING: usize = 64;
+/// By then a program has met many of its stacks.
+const WARM_UP_AFTER: Duration = Duration::from_millis(100);
+/// A profile names this many of its gaps.
+const MOST_LACKS: usize = 5;
+
+/// One run of a program, from its start to its results.
+pub struct Session {
+    invocation: Invocation,
+    subject: Subject,
+    recordings: Recordings,
+    /// The number of the process that boxscore started.
+    id: u32,
+    /// How that one ended.
+    ended: Option<Ended>,
+    /// The subject's own process, once it has begun.
+    first: Option<Process>,
+    /// The serial of the next process that may be that one.
+    unexamined: u64,
+    watch: Watch,
+    /// Those that have ended and been read.
+    retired: Others,
+    readers: Readers,
+    /// When the subject's reader is to be warmed up, until it has been.
+    warm_up_at: Option<Instant>,
+}
+
+/// A process that outlives the one that boxscore started.
+pub struct Straggler {
+    pub id: u32,
+    pub name: String,
+    /// It is the subject, or in Rust. Any other may be a helper that never ends.
+    pub is_wanted: bool,
+}
+
+impl Session {
+    /// `id` is the system's number for the process that has just been started.
+    pub fn new(subject: Subject, recordings: Recordings, id: u32) -> Session {
+        Session {
+            invocation: invocation::now(subject.workspace.root.as_deref()),
+            subject,
+            recordings,
+            id,
+            ended: None,
+            first: None,
+            unexamined: 0,
+            watch: Watch::default(),
+            retired: Others::default(),
+            readers: Readers::default(),
+            warm_up_at: Some(Instant::now() + WARM_UP_AFTER),
+        }
+    }
+
+    /// Takes one sample of each process. Returns the time until the next is due.
+    pub fn sample(&mut self) -> Result<Duration> {
+        self.update()?;
+        let pause = self.watch.sample(&self.recordings.roll);
+        self.warm_up();
+        let can_retire =
+            |process: &&Process| self.watch.has_gone(process) && !self.is_of_command(process);
+        let gone = Vec::from_iter(self.recordings.roll.processes().filter(can_retire).cloned());
+        if gone.len() > MOST_WAITING {
+            // The parents of the latest may not have reported yet.
+            for process in &gone[..gone.len() - MOST_WAITING / 2] {
+                let scenario = self.scenario(process)?;
+                self.retired.add(process.serial, scenario);
+                self.recordings.roll.forget(process);
+                self.watch.forget(process);
+            }
+        }
+        Ok(pause)
+    }
+
+    fn warm_up(&mut self) {
+        let Some(first) = &self.first else { return };
+        if self
+            .warm_up_at
+            .take_if(|due| *due <= Instant::now())
+            .is_none()
+        {
+            return;
+        }
+        // Its last reading will say what is wrong with it.
+        if let Ok(Ok(recording)) = first.read(&mut Vec::new()).map(|file| file.recording()) {
+            self.readers.warm_up(recording, &self.subject);
+        }
+    }
+
+    fn update(&mut self) -> Result<()> {
+        self.recordings.roll.update()?;
+        for process in self.recordings.roll.processes() {
+            if self.first.is_some() || process.serial < self.unexamined {
+                continue;
+            }
+            self.unexamined = process.serial + 1;
+            // A runner of cargo's may start it, and a script is not the file that runs.
+            let is_direct = self.subject.suite.is_empty();
+            if (is_direct && process.id == self.id) || self.subject.is_at(&process.program()?) {
+                self.first = Some(process.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it is the subject, or what that went on to run.
+    fn is_of_command(&self, process: &Process) -> bool {
+        let first = self.first.as_ref();
+        first.is_some_and(|first| first.id == process.id && first.serial <= process.serial)
+    }
+
+    /// Notes how the process that boxscore started has ended.
+    pub fn end(&mut self, ended: Ended) -> Result<()> {
+        self.update()?;
+        self.ended = Some(ended);
+        if self
+            .recordings
+            .roll
+            .processes()
+            .any(|process| process.id == self.id)
+        {
+            self.recordings.roll.reap(self.id, ended);
+        }
+        Ok(())
+    }
+
+    /// Whether a process may be about to begin.
+    pub fn is_expecting(&self) -> bool {
+        self.recordings.roll.is_expecting()
+    }
+
+    /// The recorded processes that are still running.
+    pub fn stragglers(&mut self) -> Vec<Straggler> {
+        let is_left = |process: &&Process| !self.watch.has_gone(process) && process.is_running();
+        let left = Vec::from_iter(self.recordings.roll.processes().filter(is_left).cloned());
+        let describe = |process: Process| {
+            let path = process.program().unwrap_or_default();
+            Straggler {
+                id: process.id,
+                name: name_of(&path),
+                is_wanted: self.subject.is_at(&path)
+                    || self.readers.of(&path, &self.subject).sorting == Sorting::ByStack,
+            }
+        };
+        left.into_iter().map(describe).collect()
+    }
+
+    /// The program comes first, then what it went on to run, and then each other process that
+    /// allocated. `is_over` says that no later results will follow.
+    pub fn results(&mut self, is_over: bool) -> Result<Results> {
+        self.update()?;
+        let mut scenarios = Vec::new();
+        let mut others = self.retired.clone();
+        for process in Vec::from_iter(self.recordings.roll.processes().cloned()) {
+            let mut scenario = self.scenario(&process)?;
+            if let Shape::Program(fate) = &mut scenario.shape {
+                if is_over && process.is_running() {
+                    fate.lacks.push("it was still running".into());
+                }
+                if self.is_of_command(&process) {
+                    fate.ended = fate.ended.or(self.ended);
+                }
+            }
+            if self.is_of_command(&process) {
+                scenarios.push(scenario);
+            } else {
+                others.add(process.serial, scenario);
+            }
+        }
+        let program = (!scenarios.is_empty()).then(|| scenarios.remove(0));
+        let program = program.map(|program| self.as_subject(program, is_over));
+        scenarios.insert(0, self.subject.check(program, self.ended)?);
+        scenarios.extend(others.into_scenarios());
+        number_repeated_names(&mut scenarios);
+
+        let mut results = Results {
+            format: FORMAT,
+            invocation: Some(self.invocation.clone()),
+            build: self.subject.build.clone(),
+            scenarios,
+            ..Results::default()
+        };
+        let own_path = self.subject.binary.path.canonicalize()?;
+        let root = self.subject.workspace.root.clone();
+        if let Some(root) = root.or_else(|| self.readers.of(&own_path, &self.subject).reader.root())
+        {
+            sharing::finish(&mut results, &root);
+        }
+        Ok(results)
+    }
+
+    /// What the subject's stacks with these innermost calls allocated, for the reader of its heap.
+    pub fn describe(&mut self, calls: &HashSet<u32>) -> Result<boxscore_heap::Run<'_>> {
+        let first = self
+            .first
+            .as_ref()
+            .context("the program recorded nothing")?;
+        let mut recording = first.read(&mut Vec::new())?.recording()?;
+        recording.stacks.retain(|stack| calls.contains(&stack.call));
+        let reader = &mut self.readers.of(recording.program(), &self.subject).reader;
+        let named = reader.resolve(vec![&recording]).recordings.remove(0);
+        let sites = recording.stacks.iter().zip(named.site_of_stack);
+        let origins = sites.filter_map(|(stack, site)| {
+            Some((stack.call, named.sites[site? as usize].origin.clone()))
+        });
+        Ok(boxscore_heap::Run {
+            bias: recording.objects.first().map_or(0, |program| program.bias),
+            origins: origins.collect(),
+            workspace: &self.subject.workspace,
+        })
+    }
+
+    /// The first scenario answers for whatever has none.
+    fn as_subject(&self, mut scenario: ScenarioResult, is_over: bool) -> ScenarioResult {
+        scenario.name.clone_from(&self.subject.name);
+        scenario.suite.clone_from(&self.subject.suite);
+        if let Shape::Program(fate) = &mut scenario.shape {
+            let gaps = self.recordings.roll.gaps(is_over);
+            fate.lacks
+                .extend(gaps.iter().take(MOST_LACKS).map(Gap::to_string));
+            if gaps.len() > MOST_LACKS {
+                fate.lacks.push("so are others".into());
+            }
+        }
+        scenario
+    }
+
+    fn scenario(&mut self, process: &Process) -> Result<ScenarioResult> {
+        let mut bytes = Vec::new();
+        let file = process.read(&mut bytes)?;
+        let history = self.watch.history(process, &file);
+        let error = file.header.partial;
+        let recording = file.recording()?;
+        drop(bytes);
+
+        let path = recording.program().to_owned();
+        let known = self.readers.of(&path, &self.subject);
+        let mut lacks = Vec::from_iter(known.hidden.clone());
+        lacks.extend((error != 0).then(|| Gap::Stunted(error).to_string()));
+        Ok(ScenarioResult {
+            name: name_of(&path),
+            shape: Shape::Program(Program {
+                lacks,
+                ended: process.ended,
+            }),
+            ..results::scenario(recording, Some(&history), known.sorting, &mut known.reader)
+        })
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
+}
+
+/// A second `sh` becomes `sh #2`.
+fn number_repeated_names(scenarios: &mut [ScenarioResult]) {
+    let mut taken = HashSet::new();
+    let mut counts = HashMap::<String, u32>::new();
+    for scenario in scenarios {
+        let name = scenario.name.clone();
+        while !taken.insert(scenario.name.clone()) {
+            let count = counts.entry(name.clone()).or_insert(1);
+            *count += 1;
+            scenario.name = format!("{name} #{count}");
+        }
+    }
+}
