@@ -40,7 +40,7 @@ pub fn of_size(scenario: &ScenarioResult, size: u64) -> (f64, f64) {
 
 pub fn built(name: &str) -> String {
     format!(
-        "{}/projects/boxscore-build-6/debug/{name}",
+        "{}/projects/boxscore-build-7/debug/{name}",
         env!("CARGO_TARGET_TMPDIR")
     )
 }

@@ -46,13 +46,16 @@ pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> 
     let mut flags = FOR_TYPES.to_vec();
     // Linkers fold identical functions too.
     if target.contains("-apple-") {
-        flags.extend([
-            "-Csplit-debuginfo=unpacked",
-            "-Clink-arg=-Wl,-no_deduplicate",
-        ]);
+        flags.push("-Csplit-debuginfo=unpacked");
+        // lld folds nothing unasked. rustc may call it with no C compiler in between to read `-Wl`.
+        let is_lld = has("linker=rust-lld") || has("ld64.lld") || has("/rust-lld");
+        flags.extend((!is_lld).then_some("-Clink-arg=-Wl,-no_deduplicate"));
     } else if target.ends_with("-msvc") {
-        // A PDB keeps more of a type in a symbol than in its own names.
-        flags.extend(["-Clink-arg=/OPT:NOICF", "-Csymbol-mangling-version=v0"]);
+        // Only full information has the signatures that tell an inlined function's types.
+        flags.extend(["-Clink-arg=/OPT:NOICF", "-Cdebuginfo=2"]);
+        // A PDB has no columns. Two calls on one line that rustc itself inlines would both get the
+        // first one's name and types, so inlining is left to LLVM.
+        flags.push("-Zinline-mir=no");
     } else {
         flags.push("-Csplit-debuginfo=off");
         flags.extend(has("--icf").then_some("-Clink-arg=-Wl,--icf=none"));
@@ -77,6 +80,8 @@ mod tests {
             of("aarch64-apple-darwin"),
             ["-Clink-arg=-Wl,-no_deduplicate"]
         );
+        let with_lld = super::for_target("aarch64-apple-darwin", &["linker=rust-lld".into()]);
+        assert!(!with_lld.iter().any(|flag| flag.contains("-Wl")));
         assert_eq!(of("x86_64-pc-windows-msvc"), ["-Clink-arg=/OPT:NOICF"]);
         assert!(
             of("x86_64-pc-windows-gnu").is_empty() && of("x86_64-unknown-linux-gnu").is_empty()

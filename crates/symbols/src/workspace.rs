@@ -83,6 +83,12 @@ impl Roots {
 
     /// Whose file this is, and its name without this machine's folders.
     pub(crate) fn place(&self, path: &str) -> (Home, String) {
+        // In a PDB, a name with no folder starts with a backslash.
+        let with_no_folder = path.strip_prefix('\\').map(without_dots);
+        let is_there = |file: &String| self.locate(file).is_some_and(|path| path.is_file());
+        if let Some(file) = with_no_folder.filter(|file| !file.starts_with('/') && is_there(file)) {
+            return (Home::Own, file);
+        }
         let path = without_dots(path);
         if let Some(file) = self
             .generated

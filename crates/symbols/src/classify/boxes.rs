@@ -3,14 +3,20 @@
 use boxscore_format::Kind;
 
 use super::counted;
-use super::pointers::{BOXED, is_counted, slice_of};
+use super::pointers::{BOXED, converted_to, is_counted, slice_of};
 use super::verdict::{Verdict, split_after};
 use crate::names;
 use crate::symbol::Symbol;
 
 pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<String>) -> Verdict {
     let (inner, owners) = split_after(frames, BOXED);
-    let Some(payload) = inner.iter().find_map(|frame| frame.subject()) else {
+    // In a PDB, code that came compiled with std has no types.
+    let subject = inner.iter().find_map(|frame| frame.subject());
+    let in_symbol = || {
+        let frame = inner.iter().find(|frame| frame.has_real_arguments)?;
+        frame.self_arguments.first().map(String::as_str)
+    };
+    let Some(payload) = subject.or_else(|| converted_to(frames)).or_else(in_symbol) else {
         return Verdict::untyped(if owners.first().is_some_and(|owner| is_counted(owner)) {
             Kind::Rc
         } else {

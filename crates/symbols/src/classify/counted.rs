@@ -2,7 +2,7 @@
 
 use boxscore_format::Kind;
 
-use super::pointers::{is_counted, pointer, slice_of};
+use super::pointers::{converted_to, is_counted, pointer, slice_of};
 use super::verdict::Verdict;
 use crate::names;
 use crate::symbol::Symbol;
@@ -25,7 +25,9 @@ pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
 pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
     let mut methods = frames.iter().take_while(|frame| is_counted(frame));
     let maker = methods.find(|frame| frame.name() == "allocate_for_layout");
-    match maker.and_then(|frame| pointer(frame).zip(frame.subject())) {
+    match maker
+        .and_then(|frame| pointer(frame).zip(frame.subject().or_else(|| converted_to(frames))))
+    {
         Some((pointer, "[u8]")) => {
             Verdict::typed(Kind::Rc, format!("{pointer}<{}>", slice_of("u8", frames)))
         }

@@ -16,6 +16,9 @@ pub(super) fn pointer(frame: &Symbol) -> Option<&'static str> {
         // That takes in their helpers, such as `UniqueRcUninit`.
         Some(name) if name.contains("Arc") => Some(ARC),
         Some(name) if name.contains("Rc") => Some(RC),
+        // A PDB gives a closure or a trait's method only its module.
+        Some("sync" | "arc") => Some(ARC),
+        Some("rc") => Some(RC),
         Some(_) => None,
         // Line tables alone give a function no path.
         None => match frame.file().rsplit('/').next()? {
@@ -33,6 +36,28 @@ pub(super) fn is_counted(frame: &Symbol) -> bool {
 
 /// `[T]`. Text and paths are copied as bytes too, so for those the conversion that asked tells.
 pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
+    if element != "u8" {
+        return format!("[{element}]");
+    }
+    if let Some(path) = converted_to(frames) {
+        return path.into();
+    }
+    let converts_text = |frame: &Symbol| {
+        matches!(frame.name(), "from" | "clone" | "default")
+            && frame.subject().is_none_or(|of| of == "str")
+    };
+    // A PDB may give a frame the name of a function that was inlined just before it.
+    let file = frames.first().map(|frame| frame.file());
+    let is_own = |frame: &&Symbol| is_of_pointer(frame) || Some(frame.file()) == file;
+    if frames.iter().copied().take_while(is_own).any(converts_text) {
+        "str".into()
+    } else {
+        "[u8]".into()
+    }
+}
+
+/// The unsized type whose own code in std has asked for the pointer that `frames` start in.
+pub(super) fn converted_to(frames: &[&Symbol]) -> Option<&'static str> {
     const UNSIZED: [(&str, &str); 6] = [
         ("std/src/path", "std::path::Path"),
         ("std/src/ffi/os_str", "std::ffi::OsStr"),
@@ -42,24 +67,11 @@ pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
         ("alloc/src/ffi/c_str", "std::ffi::CStr"),
     ];
 
-    if element != "u8" {
-        return format!("[{element}]");
-    }
-    let is_pointer = |frame: &&&Symbol| frame.is_in(BOXED) || is_counted(frame);
-    let (pointer, outer) = frames.split_at(frames.iter().take_while(is_pointer).count());
-    let converters = outer
-        .iter()
-        .map_while(|frame| UNSIZED.iter().find(|(file, _)| frame.is_in(&[file])));
-    if let Some((_, path)) = converters.last() {
-        return (*path).into();
-    }
-    let converts_text = |frame: &&Symbol| {
-        matches!(frame.name(), "from" | "clone" | "default")
-            && frame.subject().is_none_or(|of| of == "str")
-    };
-    if pointer.iter().any(converts_text) {
-        "str".into()
-    } else {
-        "[u8]".into()
-    }
+    let outer = frames.iter().skip_while(|frame| is_of_pointer(frame));
+    let converters = outer.map_while(|frame| UNSIZED.iter().find(|(file, _)| frame.is_in(&[file])));
+    converters.last().map(|&(_, path)| path)
+}
+
+fn is_of_pointer(frame: &Symbol) -> bool {
+    frame.is_in(BOXED) || is_counted(frame)
 }

@@ -6,6 +6,8 @@ mod file;
 mod lines;
 #[cfg(feature = "pdb")]
 mod pdb;
+#[cfg(feature = "pdb")]
+mod pdb_names;
 mod sections;
 mod split;
 mod tail_calls;

@@ -1,7 +1,4 @@
 //! Reads MSVC's debug information.
-//!
-//! It gives every frame a line. But it drops the generic arguments of a function that was inlined,
-//! so many types stay unknown.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -11,6 +8,7 @@ use pdb_addr2line::pdb::{FallibleIterator, PDB, SymbolData};
 use pdb_addr2line::{Context, ContextPdbData, TypeFormatterFlags};
 use rustc_hash::FxHashMap;
 
+use super::pdb_names;
 use super::sections::{Image, MapFile};
 use crate::names;
 use crate::symbol::Found;
@@ -39,11 +37,11 @@ impl Pdb {
         let symbols = public_symbols(&mut source)?;
         // Like the bytes that it points into, it is kept for the rest of the process.
         let data = Box::leak(Box::new(ContextPdbData::try_from_pdb(source).ok()?));
-        let only_names = TypeFormatterFlags::NO_FUNCTION_RETURN
-            | TypeFormatterFlags::NO_MEMBER_FUNCTION_STATIC
-            | TypeFormatterFlags::NO_ARGUMENTS;
+        // A signature is all that tells the types of an inlined function.
+        let signatures =
+            TypeFormatterFlags::NO_MEMBER_FUNCTION_STATIC | TypeFormatterFlags::NAME_ONLY;
         Some(Pdb {
-            context: data.make_context_with_formatter_flags(only_names).ok()?,
+            context: data.make_context_with_formatter_flags(signatures).ok()?,
             symbols,
         })
     }
@@ -55,12 +53,14 @@ impl Pdb {
         let outermost = function.frames.len().checked_sub(1)?;
         let mut found = Vec::new();
         for (index, frame) in function.frames.into_iter().enumerate() {
-            let named = match symbol.filter(|_| index == outermost) {
-                Some(symbol) => names::found_in_symbol(symbol),
-                None => found_in_name(&frame.function?),
-            };
+            let mut named = pdb_names::found_in_signature(&frame.function?);
+            // Only a symbol says which type an `impl` is for.
+            if let Some(symbol) = symbol.filter(|_| index == outermost) {
+                named.function = names::demangle(symbol);
+                named.is_rust = named.function != *symbol;
+            }
             found.push(Found {
-                path: frame.file.map(String::from),
+                path: frame.file.as_deref().map(with_empty_folder_marked),
                 line: frame.line,
                 ..named
             });
@@ -83,43 +83,11 @@ fn public_symbols(source: &mut Source) -> Option<FxHashMap<u32, String>> {
     Some(symbols)
 }
 
-/// rustc writes these names as C++ would, such as `app::impl$0::run::closure$1<ref$<str$>>`.
-fn found_in_name(name: &str) -> Found {
-    let mut segments = names::split_outside(name, "::");
-    let mut generics = names::trailing_generics(segments[segments.len() - 1]);
-    if generics.iter().any(|argument| argument.contains('$')) {
-        generics.clear();
-    }
-    let is_unnamed = |segment: &&str| segment.split('<').next().unwrap_or_default().contains('$');
-    segments.retain(|segment| !is_unnamed(segment));
-    Found {
-        function: segments.join("::"),
-        generics: Vec::from_iter(generics.iter().map(|argument| as_rust(argument))),
-        ..Found::default()
-    }
-}
-
-fn as_rust(argument: &str) -> String {
-    argument.replace(" >", ">").replace(',', ", ")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_name_keeps_only_the_arguments_that_are_plain_rust() {
-        let read = |name| {
-            let found = super::found_in_name(name);
-            (
-                crate::names::plain_function(&found.function),
-                found.generics,
-            )
-        };
-        let (function, generics) = read("alloc::boxed::impl$0::new<a::B<u8,c::D<u16> > >");
-        assert_eq!(function, "alloc::boxed::new");
-        assert_eq!(generics, ["a::B<u8, c::D<u16>>"]);
-        assert_eq!(
-            read("app::run::closure$1<ref$<str$> >"),
-            ("app::run".into(), Vec::new())
-        );
+/// LLVM joins a file's name to its folder even if that is empty, as it is where boxscore has put a
+/// copy of the file in its place. The workspace knows such a name by a backslash at its start.
+fn with_empty_folder_marked(path: &str) -> String {
+    match path.strip_prefix('/') {
+        Some(name) if !Path::new(path).exists() => format!("\\{name}"),
+        _ => path.into(),
     }
 }

@@ -1,0 +1,209 @@
+//! Turns the names in a PDB back into Rust's.
+//!
+//! rustc writes them so that a C++ debugger can parse them, such as
+//! `alloc::vec::Vec<tuple$<u8,ref$<str$> >,alloc::alloc::Global>`. LLVM then drops the generic
+//! arguments of each function that it inlines. Full debug information still has that function's
+//! signature, and the type that it is a method of, so the arguments are read from those.
+
+use crate::names::{split_outside, trailing_generics};
+use crate::symbol::Found;
+
+/// What a PDB calls each primitive type that is not part of a longer name. It has only one name
+/// for the 64-bit integers and those of a pointer's size.
+const PRIMITIVES: [(&str, &str); 20] = [
+    ("bool", "bool"),
+    ("char32_t", "char"),
+    ("float", "f32"),
+    ("double", "f64"),
+    ("signed char", "i8"),
+    ("int8_t", "i8"),
+    ("short", "i16"),
+    ("int16_t", "i16"),
+    ("int", "i32"),
+    ("long long", "i64 or isize"),
+    ("int64_t", "i64 or isize"),
+    ("int128_t", "i128"),
+    ("unsigned char", "u8"),
+    ("uint8_t", "u8"),
+    ("unsigned short", "u16"),
+    ("uint16_t", "u16"),
+    ("unsigned int", "u32"),
+    ("unsigned long long", "u64 or usize"),
+    ("uint64_t", "u64 or usize"),
+    ("uint128_t", "u128"),
+];
+
+/// `signature` is such as `unsigned short* alloc::boxed::impl$0::new(unsigned short)`.
+pub(super) fn found_in_signature(signature: &str) -> Found {
+    let signature = signature.trim_end_matches(" const");
+    let words = split_outside(signature, " ");
+    let call = words[words.len() - 1];
+    let returned = signature[..signature.len() - call.len()].trim_end();
+    let (path, arguments) = without_last_group(call);
+    let first_argument = split_outside(arguments, ",")[0];
+
+    let mut segments = split_outside(path, "::");
+    let name = segments.pop().unwrap_or_default();
+    let mut owner = segments.join("::");
+    let is_in_impl = segments.last().is_some_and(|it| it.starts_with("impl$"));
+    if is_in_impl {
+        segments.pop();
+        let module = segments.join("::");
+        let mut types = [returned, first_argument].into_iter();
+        let own_type = types.find_map(|it| type_of_module(it, &module));
+        owner = own_type.map_or(module, String::from);
+    }
+    let owner = as_rust(&owner);
+    let mut generics = Vec::from_iter(trailing_generics(name).iter().map(|it| as_rust(it)));
+    if generics.is_empty() && is_in_impl && owner.starts_with("alloc::boxed") {
+        generics.extend(boxed_in(returned, name));
+    } else if generics.is_empty() && owner.ends_with('>') {
+        generics = trailing_generics(split_outside(&owner, "::").pop().unwrap_or_default());
+    }
+    let name = as_rust(name.split('<').next().unwrap_or_default());
+    Found {
+        function: if owner.is_empty() {
+            name
+        } else {
+            format!("{owner}::{name}")
+        },
+        generics,
+        ..Found::default()
+    }
+}
+
+/// `f` and `a,b`, for `f(a,b)`.
+fn without_last_group(call: &str) -> (&str, &str) {
+    let mut depth = 0;
+    let closes = |&(_, character): &(usize, char)| {
+        depth += i32::from(character == ')') - i32::from(character == '(');
+        depth == 0
+    };
+    match call.char_indices().rev().find(closes) {
+        Some((start, '(')) => (&call[..start], &call[start + 1..call.len() - 1]),
+        _ => (call, ""),
+    }
+}
+
+/// An `impl` has only a number. Its `Self` is taken to be a type of its own module that its method
+/// returns or takes, as `Arc<T>` is for `Arc::default`.
+fn type_of_module<'a>(name: &'a str, module: &str) -> Option<&'a str> {
+    let name = name.trim_end_matches('*');
+    let inside = name.strip_prefix(module)?.strip_prefix("::")?;
+    (split_outside(inside, "::").len() == 1).then_some(name)
+}
+
+/// What is in the box that a function of `Box` returns. A thin box is only a pointer in a PDB.
+fn boxed_in(returned: &str, function: &str) -> Option<String> {
+    let held = match returned.strip_suffix('*') {
+        Some(pointee) => plain_type(pointee)?,
+        None => {
+            let (_, inside) = returned.split_once("alloc::boxed::Box<")?;
+            as_rust(split_outside(inside, ",")[0])
+        }
+    };
+    let wrapped = held.strip_prefix("core::mem::maybe_uninit::MaybeUninit<");
+    let is_unfilled = function.contains("uninit") || function.contains("zeroed");
+    let value = wrapped
+        .filter(|_| is_unfilled)
+        .and_then(|it| it.strip_suffix('>'));
+    Some(value.map_or(held.clone(), String::from))
+}
+
+/// A type as the PDB itself spells it. `None` for a pointer, which could be any of Rust's.
+fn plain_type(name: &str) -> Option<String> {
+    if let Some((element, lengths)) = name.split_once('[').filter(|_| name.ends_with(']')) {
+        let lengths = lengths.trim_end_matches(']').rsplit("][");
+        return Some(lengths.fold(plain_type(element)?, |inner, length| {
+            format!("[{inner}; {length}]")
+        }));
+    }
+    match PRIMITIVES.iter().find(|(own, _)| *own == name) {
+        Some((_, rust)) => Some((*rust).into()),
+        None => (name.contains([':', '$']) && !name.ends_with(['*', ')'])).then(|| as_rust(name)),
+    }
+}
+
+/// A path or a type as rustc wrote it, in the form that it has in DWARF.
+fn as_rust(name: &str) -> String {
+    let name = name.trim();
+    let segments = split_outside(name, "::");
+    if segments.len() > 1 {
+        return Vec::from_iter(segments.into_iter().map(as_rust)).join("::");
+    }
+    let arguments = Vec::from_iter(trailing_generics(name).iter().map(|it| as_rust(it)));
+    let list = arguments.join(", ");
+    let head = name.split('<').next().unwrap_or_default();
+    let with_arguments = |head: String| match &*list {
+        "" => head,
+        _ => format!("{head}<{list}>"),
+    };
+    match (head, &arguments[..]) {
+        ("str$", _) => "str".into(),
+        ("never$", _) => "!".into(),
+        ("tuple$", [only]) if !only.is_empty() => format!("({only},)"),
+        ("tuple$", _) => format!("({list})"),
+        ("enum2$", [inner]) => inner.clone(),
+        ("ref$", _) => format!("&{list}"),
+        ("ref_mut$", _) => format!("&mut {list}"),
+        ("ptr_const$", _) => format!("*const {list}"),
+        ("ptr_mut$", _) => format!("*mut {list}"),
+        ("slice2$", _) => format!("[{list}]"),
+        ("array$", [element, length]) => format!("[{element}; {length}]"),
+        ("assoc$", [name, value]) => format!("{name}={value}"),
+        ("dyn$", _) => format!("dyn {}", arguments.join(" + ")),
+        _ => with_arguments(match head.split_once('$') {
+            Some((kind, number)) => format!("{{{kind}#{number}}}"),
+            None => head.into(),
+        }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_inlined_function_gets_its_types_from_its_signature() {
+        let cases = [
+            (
+                "unsigned char* alloc::boxed::box_new_uninit(a::B)",
+                "alloc::boxed::box_new_uninit",
+                "",
+            ),
+            (
+                "unsigned short* alloc::boxed::impl$0::new(unsigned short)",
+                "alloc::boxed::new",
+                "u16",
+            ),
+            (
+                "unsigned long long* alloc::boxed::impl$0::new(unsigned long long)",
+                "alloc::boxed::new",
+                "u64 or usize",
+            ),
+            (
+                "a::B** alloc::boxed::impl$0::new(a::B*)",
+                "alloc::boxed::new",
+                "",
+            ),
+            (
+                "void alloc::vec::Vec<tuple$<u8,ref$<slice2$<array$<u16,4> > > >,A>::push(a::B)",
+                "alloc::vec::Vec::push",
+                "(u8, &[[u16; 4]]); A",
+            ),
+            (
+                "alloc::sync::Arc<enum2$<a::B<str$> > > alloc::sync::impl$7::default()",
+                "alloc::sync::Arc::default",
+                "a::B<str>",
+            ),
+            (
+                "void app::run::closure$1<app::go::closure_env$0>()",
+                "app::run",
+                "app::go::{closure_env#0}",
+            ),
+        ];
+        for (signature, function, generics) in cases {
+            let found = super::found_in_signature(signature);
+            assert_eq!(crate::names::plain_function(&found.function), function);
+            assert_eq!(found.generics.join("; "), generics);
+        }
+    }
+}
