@@ -5,7 +5,7 @@ pub(crate) use imp::call_at_exit;
 /// Key destructors run after Rust's thread-local destructors, in up to four
 /// rounds. Waiting for the second keeps the allocations of all ordinary
 /// destructors in the thread's measurements.
-#[cfg(linux64)]
+#[cfg(all(unix, not(target_vendor = "apple")))]
 mod imp {
     use std::cell::Cell;
     use std::ffi::{c_int, c_uint};
@@ -101,7 +101,28 @@ mod imp {
     }
 }
 
-#[cfg(not(any(linux64, windows)))]
+/// Before Rust 1.93, std aborts if an allocator gives a `thread_local!` a destructor, so the system
+/// is asked directly. It calls the latest first, and so std's own destructors usually run before.
+#[cfg(target_vendor = "apple")]
+mod imp {
+    unsafe extern "C" {
+        fn _tlv_atexit(destructor: unsafe extern "C" fn(*mut ()), argument: *mut ());
+    }
+
+    unsafe extern "C" fn call(callback: *mut ()) {
+        // SAFETY: `call_at_exit` has passed a function of this type.
+        unsafe { std::mem::transmute::<*mut (), fn()>(callback)() }
+    }
+
+    /// It is never too late here, since the system also runs what is added while a thread ends.
+    pub(crate) fn call_at_exit(callback: fn()) -> bool {
+        // SAFETY: `call` takes what it is given here.
+        unsafe { _tlv_atexit(call, callback as *mut ()) };
+        true
+    }
+}
+
+#[cfg(not(any(unix, windows)))]
 mod imp {
     use std::cell::Cell;
 
