@@ -30,6 +30,12 @@ pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
 /// Maps a program, a library or their debug information, for the rest of this process.
 #[allow(unsafe_code)]
 pub fn map_program(file: &File) -> std::io::Result<&'static [u8]> {
+    // Windows lets no linker replace a file that is mapped, and the gate links many times.
+    if cfg!(windows) {
+        let mut bytes = Vec::new();
+        (&mut &*file).read_to_end(&mut bytes)?;
+        return Ok(bytes.leak());
+    }
     // SAFETY: linkers and installers replace such a file, and never write into it. Someone who
     // does can end this command with `SIGBUS`, and every file that it writes stays whole.
     unsafe { boxscore_runtime::os::files::map_for_reading(file) }
@@ -60,7 +66,8 @@ pub fn lock(path: &Path) -> Result<File> {
 
 /// A link keeps pointing at the file.
 fn real_path(path: &Path) -> std::io::Result<PathBuf> {
-    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+    // git and cargo reject the `\\?\` form that std gives on Windows.
+    dunce::canonicalize(path).or_else(|_| std::path::absolute(path))
 }
 
 /// The real folder that a file is in, and its name there.

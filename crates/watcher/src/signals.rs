@@ -27,6 +27,9 @@ impl Relay {
             targets: Mutex::new(vec![id]),
             is_stopping: AtomicBool::new(false),
         });
+        // Windows sends Ctrl-C to every process of the console, so this one only has to outlive it.
+        #[cfg(windows)]
+        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default())?;
         Ok(Relay {
             #[cfg(unix)]
             handle: pass_on(Arc::clone(&shared))?,
