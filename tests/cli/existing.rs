@@ -159,12 +159,7 @@ fn codspeeds_harnesses_and_awkward_benchmarks_are_counted_labelled_or_refused() 
         project.write("build.rs", &script);
         // A linker that has no zstd refuses by itself.
         let ran = project.boxscore("run --benches --bench d").expect(2, &[]);
-        let has_cause = [
-            "strips or compresses",
-            "without stripping",
-            "compress-debug-sections",
-            "zstd",
-        ];
+        let has_cause = ["strips or compresses", "without stripping", "zstd"];
         assert!(
             has_cause.iter().any(|cause| ran.text.contains(cause)),
             "{}",

@@ -45,8 +45,8 @@ pub struct Outputs {
 pub struct Library {
     /// The name by which code refers to it.
     pub name: String,
-    /// Its `.rlib`.
-    pub file: String,
+    /// Its `.rlib`, and its `.rmeta`. With `-Zembed-metadata=no`, rustc needs both.
+    pub files: Vec<String>,
     /// The name of its package's folder, which tells two versions apart.
     pub folder: String,
     features: Vec<String>,
@@ -123,12 +123,17 @@ impl Outputs {
 
 impl Library {
     pub(super) fn of(artifact: &Artifact) -> Option<Library> {
-        let mut files = artifact.filenames.iter();
+        let file_with = |ending| {
+            let mut files = artifact.filenames.iter();
+            Some(
+                files
+                    .find(|file| file.extension() == Some(ending))?
+                    .to_string(),
+            )
+        };
         Some(Library {
             name: artifact.target.name.replace('-', "_"),
-            file: files
-                .find(|file| file.extension() == Some("rlib"))?
-                .to_string(),
+            files: Vec::from_iter([file_with("rlib")?].into_iter().chain(file_with("rmeta"))),
             folder: artifact.manifest_path.parent()?.file_name()?.into(),
             features: artifact.features.clone(),
         })

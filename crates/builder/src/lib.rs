@@ -2,6 +2,7 @@
 //! them, and says how to start each.
 
 mod allocators;
+mod argument_file;
 mod build;
 mod compilation;
 mod copy;

@@ -12,15 +12,16 @@ use anyhow::Result;
 use boxscore_host::{files, terminal};
 use cargo_config2::BuildConfig;
 
+use super::argument_file::ArgumentFile;
 use super::compilation::Compilation;
 use super::flags;
 use super::overlay::{self, Overlay};
 use super::recorder::{self, RecorderBuild};
 
 /// Inside the target folder. Cargo cannot see the flags, so change this name when they change.
-pub const FOLDER: &str = "boxscore-build-6";
+pub const FOLDER: &str = "boxscore-build-7";
 /// The same, for a build that describes its types.
-pub const HEAP_FOLDER: &str = "boxscore-heap-6";
+pub const HEAP_FOLDER: &str = "boxscore-heap-7";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
@@ -124,6 +125,7 @@ pub fn run_if_asked() -> Option<ExitCode> {
     let mut call = Call {
         users_wrapper: env::var_os(VARIABLE)?,
         words: env::args_os().skip(1).collect(),
+        argument_file: None,
     };
     if Path::new(call.words.first()?)
         .file_name()?
@@ -155,20 +157,23 @@ pub fn allow_unstable_flags(rustc: &mut Command) {
 struct Call {
     users_wrapper: OsString,
     words: Vec<OsString>,
+    /// If cargo passed the options in a file, they go on to rustc in this one.
+    argument_file: Option<ArgumentFile>,
 }
 
 impl Call {
     fn run(mut self) -> Result<ExitStatus> {
+        self.argument_file = ArgumentFile::expand(&mut self.words)?;
         let settings = Settings::given();
         if let Some(settings) = settings.as_ref().filter(|_| self.is_from_cargo()) {
             self.add(recorder::search_path(&settings.folder));
         }
         if !self.is_from_cargo() {
-            return Ok(self.command().status()?);
+            return Ok(self.command()?.status()?);
         }
         let given = Compilation::of(&self.words)?;
         if given.is_build_script() || self.has_pair("--crate-type", "proc-macro".as_ref()) {
-            let status = self.command().status()?;
+            let status = self.command()?.status()?;
             if status.success() && settings.is_some_and(|settings| settings.is_versioned(&given)) {
                 tell_cargo(&given, None, &[ROLE_VARIABLE])?;
             }
@@ -180,7 +185,7 @@ impl Call {
             self.add(flag);
         }
         let Some(settings) = settings.filter(|_| !given.is_of_std()) else {
-            return Ok(self.changed_command().status()?);
+            return Ok(self.changed_command()?.status()?);
         };
         if settings.describes_types {
             self.words.extend(flags::FOR_LAYOUTS.map(OsString::from));
@@ -205,7 +210,7 @@ impl Call {
         let may_have_allocator = here.parent().is_some_and(overlay::may_be_needed);
         let is_versioned = settings.is_versioned(compilation);
         if !may_have_allocator && !compilation.is_executable() && !is_versioned {
-            return Ok(self.changed_command().status()?);
+            return Ok(self.changed_command()?.status()?);
         }
         let mut overlay = None;
         let status = if settings.links_recorder {
@@ -230,7 +235,7 @@ impl Call {
             }
             self.with_default(compilation, &recorder)?
         } else {
-            self.changed_command().status()?
+            self.changed_command()?.status()?
         };
         if status.success() {
             let variables = [RECORDER_VARIABLE, ROLE_VARIABLE];
@@ -273,7 +278,7 @@ impl Call {
         recorder: &RecorderBuild,
     ) -> Result<ExitStatus> {
         if compilation.is_executable() {
-            let mut rustc = self.changed_command();
+            let mut rustc = self.changed_command()?;
             let output = rustc
                 .args(recorder.as_default())
                 .stdout(Stdio::inherit())
@@ -287,25 +292,29 @@ impl Call {
                 return Ok(output.status);
             }
         }
-        Ok(self.changed_command().status()?)
+        Ok(self.changed_command()?.status()?)
     }
 
     fn add(&mut self, word: impl Into<OsString>) {
         self.words.push(word.into());
     }
 
-    fn command(&self) -> Command {
+    fn command(&self) -> Result<Command> {
         let wrapper = Some(&self.users_wrapper).filter(|wrapper| !wrapper.is_empty());
-        let mut words = wrapper.into_iter().chain(&self.words);
+        let own = match &self.argument_file {
+            Some(file) => file.pack(&self.words)?,
+            None => self.words.clone(),
+        };
+        let mut words = wrapper.into_iter().chain(&own);
         let mut command = Command::new(words.next().expect("rustc is always there"));
         command.args(words);
-        command
+        Ok(command)
     }
 
-    fn changed_command(&self) -> Command {
-        let mut command = self.command();
+    fn changed_command(&self) -> Result<Command> {
+        let mut command = self.command()?;
         allow_unstable_flags(&mut command);
-        command
+        Ok(command)
     }
 
     fn has_pair(&self, flag: &str, value: &OsStr) -> bool {

@@ -52,7 +52,12 @@ pub(super) fn learn(
     // A harness's lines are the same at every level, and this one compiles soonest.
     let mut options = vec!["-Copt-level=0".to_owned()];
     match harness.library {
-        Some(library) => options.push(format!("--extern=harness={}", library.file)),
+        Some(library) => options.extend(
+            library
+                .files
+                .iter()
+                .map(|file| format!("--extern=harness={file}")),
+        ),
         None => options.push("--test".into()),
     }
     if harness
