@@ -46,6 +46,8 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
     project
         .boxscore("run --tests ignored")
         .expect(2, &["exited with code 101"]);
+    let printed = project.scenario("tested/lib:tested/ignored").last_lines;
+    assert!(printed.unwrap().contains("explicit panic"));
     project
         .boxscore("run --benches")
         .expect(2, &["found no criterion or divan benchmark"]);

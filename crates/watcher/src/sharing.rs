@@ -14,8 +14,8 @@ pub fn finish(results: &mut Results, root: &Path) {
     add_excerpts(results, root);
     for scenario in &mut results.scenarios {
         // A panic's message may have any path in it.
-        if let Some(error) = &mut scenario.error {
-            *error = without_local_folders(error, root);
+        for text in scenario.error.iter_mut().chain(&mut scenario.last_lines) {
+            *text = without_local_folders(text, root);
         }
     }
 }

@@ -34,6 +34,9 @@ pub struct ScenarioResult {
     /// Why it did not finish. Its figures then mean nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The last lines that a test or a benchmark printed before it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_lines: Option<String>,
     /// Why types or lines are missing or only likely.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,

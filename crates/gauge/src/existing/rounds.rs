@@ -151,6 +151,7 @@ impl Rounds<'_> {
                 }
                 ScenarioResult {
                     error: Some(why),
+                    last_lines: Some(last_lines).filter(|lines| !lines.is_empty()),
                     ..ScenarioResult::default()
                 }
             }
