@@ -13,7 +13,7 @@ const HOLDERS: usize = 2000;
 /// The highest moment of a stretch of time.
 #[derive(Clone, Default)]
 pub struct Point {
-    /// Since the process began.
+    /// Since the program was started.
     pub seconds: f64,
     pub bytes: i64,
     /// By innermost call.

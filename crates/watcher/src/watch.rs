@@ -18,8 +18,11 @@ const SLOWEST_PACE: Duration = Duration::from_millis(250);
 /// Reading takes no more than one part in this many of a processor.
 const IDLE_SHARE: u32 = 20;
 
-#[derive(Default)]
 pub struct Watch {
+    /// When the program was started. All its processes are timed from then.
+    start: Instant,
+    /// When the last sample was taken, in seconds.
+    sampled_at: f64,
     /// By serial.
     watched: HashMap<u64, Watched>,
     timing: Timing,
@@ -29,13 +32,23 @@ struct Watched {
     start: Instant,
     /// The system's figures under its number are its own.
     is_proved: bool,
-    /// When it was found to have gone, in seconds from its start.
+    /// When it was found to have gone, in seconds from the program's start.
     end: Option<f64>,
     /// How many samples found that it had allocated.
     busy_samples: u32,
-    /// When its file was last read, in seconds from its start.
+    /// When its file was last read, in seconds from the program's start.
     read_at: f64,
     history: History,
+}
+
+impl Default for Watch {
+    fn default() -> Watch {
+        Watch {
+            start: Instant::now(),
+            sampled_at: 0.0,
+            watched: HashMap::new(),
+        }
+    }
 }
 
 impl Watch {
@@ -47,7 +60,7 @@ impl Watch {
             let watched = self
                 .watched
                 .entry(process.serial)
-                .or_insert_with(|| Watched::new(process, &mut self.timing));
+                .or_insert_with(|| Watched::new(process, self.start, self.sampled_at));
             if watched.end.is_none() {
                 // Its last reading will say what is wrong with it.
                 _ = watched.sample(process);
@@ -57,6 +70,7 @@ impl Watch {
                 pace = Some(watched.pace().min(pace.unwrap_or(SLOWEST_PACE)));
             }
         }
+        self.sampled_at = (began - self.start).as_secs_f64();
         pace.unwrap_or(QUICKEST_PACE)
             .max(began.elapsed() * IDLE_SHARE)
     }
@@ -93,18 +107,20 @@ impl Watch {
 }
 
 impl Watched {
-    fn new(process: &Process, timing: &mut Timing) -> Watched {
-        let is_proved = process.is_running();
-        if is_proved {
-            timing.follow(process);
-        }
+    /// The process had no recording yet at `absent_at`, so it held nothing up to then.
+    fn new(process: &Process, start: Instant, absent_at: f64) -> Watched {
+        let mut history = History::default();
+        history.add(Point {
+            seconds: absent_at,
+            ..Point::default()
+        });
         Watched {
-            start: Instant::now(),
-            is_proved,
+            start,
+            is_proved: process.is_running(),
             end: None,
             busy_samples: 0,
             read_at: 0.0,
-            history: History::default(),
+            history,
         }
     }
 
