@@ -26,6 +26,23 @@ commit("Box <img src=x> everywhere", (index) => 2 + index);
 commit("Mend one", (index) => (index === 300 ? 1 : 2 + index));
 boxscore(0, "history", "--out", "history");
 
+function commitOne(subject, { peak, strings, note = "" }) {
+  const sites = [
+    `{ allocs = ${10 * strings}, bytes = 0, kind = "box", type = "u64", in = "work" }`,
+    `{ allocs = ${strings}, bytes = 0, kind = "string", type = "String", in = "label" }`,
+  ];
+  const entry = `allocs = ${11 * strings}\npeak = ${peak}\nsites = [${sites}]`;
+  write("small.baseline", `${note}\nformat = 1\n[scenarios.any.one]\n${entry}\n`);
+  git("add", "small.baseline");
+  git("commit", "--message", subject);
+}
+
+commitOne("Begin", { peak: 100, strings: 1 });
+commitOne("Hold more", { peak: 900, strings: 1 });
+commitOne("Add a note", { peak: 900, strings: 1, note: "# A note." });
+commitOne("Two causes", { peak: 900, strings: 2 });
+boxscore(0, "history", "--baseline", "small.baseline", "--out", "small");
+
 const visible = (page, selector) =>
   page.$$eval(selector, (all) =>
     all.filter((one) => one.checkVisibility()).map((one) => one.textContent),
@@ -44,4 +61,14 @@ test("history is by commit, largest first, with a filter", () =>
     assert.deepEqual(await visible(page, "li b"), ["test_300", "test_300", "test_300"]);
     await page.type("#filter", " mend");
     assert.match((await visible(page, ".card")).join("\n"), /^\w+ Mend one-301 allocations[^\n]*$/);
+  }));
+
+test("every commit is shown, whatever it changed, and any of its causes finds it", () =>
+  visit("small/index.html", { ready: "#filter:not([hidden])" }, async (page) => {
+    const cards = async () => (await visible(page, ".card")).join("\n");
+    assert.match(await cards(), /Hold more\+800 bytes at the peak in 1 scenario/);
+    assert.match(await cards(), /Add a noteNo figure changed/);
+    await page.type("#filter", "label");
+    assert.match(await cards(), /^\w+ Two causes[^\n]*$/);
+    assert.deepEqual(await visible(page, "li b"), ["one"]);
   }));

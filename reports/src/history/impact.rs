@@ -21,6 +21,9 @@ impl<'a> Impact<'a> {
     /// Largest first, and of equals the latest.
     pub(super) fn all(history: &'a History) -> Vec<Impact<'a>> {
         let mut by_commit = BTreeMap::<usize, Vec<_>>::new();
+        if !history.is_filtered {
+            by_commit.extend((0..history.commits.len()).map(|commit| (commit, Vec::new())));
+        }
         for (name, sections) in &history.scenarios {
             for (section, steps) in sections {
                 let title = match sections.len() {
@@ -44,7 +47,10 @@ impl<'a> Impact<'a> {
         }
         // A rise in one scenario is not made smaller by a fall in another.
         let both_ways = |sum: Totals, step: &Step| sum.zip(step.change, |a, b| a + b.abs());
-        all.sort_by_cached_key(|one| largest_first(one.moved().fold(Totals::default(), both_ways)));
+        all.sort_by_cached_key(|one| {
+            let change = one.moved().fold(Totals::default(), both_ways);
+            (one.steps.is_empty(), largest_first(change))
+        });
         all
     }
 
@@ -59,6 +65,9 @@ impl<'a> Impact<'a> {
 
     /// Such as `+4 allocations, +32 bytes in 2 scenarios; 1 new`.
     pub(super) fn summary(&self) -> String {
+        if self.steps.is_empty() {
+            return "No figure changed".into();
+        }
         let mut phrases = Vec::new();
         let moved = self.moved().count();
         if moved > 0 {
@@ -82,8 +91,8 @@ impl<'a> Impact<'a> {
         phrases.join("; ")
     }
 
-    /// The sites that changed most, each added up over the scenarios.
-    pub(super) fn causes(&self, most: usize) -> Vec<String> {
+    /// The sites that changed, most first. Each comes with a phrase that adds it up over the scenarios.
+    pub(super) fn causes(&self) -> Vec<(&'a str, String)> {
         let mut sums = BTreeMap::<&str, (Totals, usize)>::new();
         for (cause, change) in self.moved().flat_map(|step| &step.causes) {
             let (sum, scenarios) = sums.entry(cause).or_default();
@@ -92,9 +101,10 @@ impl<'a> Impact<'a> {
         }
         let mut sums = Vec::from_iter(sums);
         sums.sort_by_key(|&(_, (sum, _))| largest_first(sum));
-        let describe =
-            |(cause, (sum, scenarios))| format!("{cause}: {}", in_scenarios(sum, scenarios));
-        sums.into_iter().take(most).map(describe).collect()
+        let describe = |(cause, (sum, scenarios))| {
+            (cause, format!("{cause}: {}", in_scenarios(sum, scenarios)))
+        };
+        sums.into_iter().map(describe).collect()
     }
 }
 
@@ -102,10 +112,12 @@ fn add(sum: Totals, change: Totals) -> Totals {
     sum.zip(change, |a, b| a + b)
 }
 
-/// By allocations and then by bytes, whichever way they went.
+/// By allocations, then by bytes and then by the peak, whichever way they went.
 fn largest_first(change: Totals) -> impl Ord {
     // Floats with no sign are in the order of their bits.
-    std::cmp::Reverse([change.allocs, change.bytes].map(|figure| figure.abs().to_bits()))
+    std::cmp::Reverse(
+        [change.allocs, change.bytes, change.peak_bytes].map(|figure| figure.abs().to_bits()),
+    )
 }
 
 fn in_scenarios(change: Totals, scenarios: usize) -> String {
@@ -113,11 +125,27 @@ fn in_scenarios(change: Totals, scenarios: usize) -> String {
         let sign = if figure > 0.0 { "+" } else { "" };
         format!("{sign}{}", count(figure, noun))
     };
-    let Totals { allocs, bytes, .. } = change.tidy();
+    let change = change.tidy();
+    let mut phrases = Vec::new();
+    if change.allocs != 0.0 || change.bytes != 0.0 {
+        phrases.push(signed(change.allocs, "allocation"));
+        phrases.push(signed(change.bytes, "byte"));
+    }
+    for (bytes, moment) in [
+        (change.peak_bytes, "at the peak"),
+        (change.leaked_bytes, "still live"),
+    ] {
+        if bytes != 0.0 {
+            phrases.push(format!("{} {moment}", signed(bytes, "byte")));
+        }
+    }
+    if phrases.is_empty() {
+        // Rises and falls cancel, or only a first call or a growth class changed.
+        phrases.push("the same totals, with changes".into());
+    }
     format!(
-        "{}, {} in {}",
-        signed(allocs, "allocation"),
-        signed(bytes, "byte"),
+        "{} in {}",
+        phrases.join(", "),
         count(scenarios as f64, "scenario")
     )
 }

@@ -1,6 +1,6 @@
 //! A history as a page. Only its filter needs a script.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::results::Figures;
 use boxscore_format::text::number;
@@ -15,6 +15,7 @@ use crate::html::parts::{document, figures};
 const OPEN: usize = 8;
 /// The page has room for this many folded ones. The largest commits take it.
 const MOST_FOLDED: usize = 5000;
+/// A commit shows this many causes. The filter finds the others.
 const MOST_CAUSES: usize = 5;
 
 /// The whole of its `index.html`.
@@ -70,14 +71,18 @@ fn card(impact: &Impact<'_>, room: &mut usize) -> Markup {
     let (open, rest) = impact.steps.split_at(impact.steps.len().min(OPEN));
     let (folded, left_out) = rest.split_at(rest.len().min(*room));
     *room -= folded.len();
+    let causes = impact.causes();
+    let numbers = HashMap::from_iter(causes.iter().map(|&(cause, _)| cause).zip(0..));
     html! {
         section.card.bad[impact.has_rise()] id=(commit.short()) {
             h2 { code { (commit.short()) } " " (commit.subject) }
             p { b { (impact.summary()) } span.muted { ". Commit " (impact.number) ", " (commit.date) } }
-            @for cause in impact.causes(MOST_CAUSES) { p { code { (cause) } } }
-            (list(open))
+            @for (index, (_, phrase)) in causes.iter().enumerate() {
+                p.cause.lesser[index >= MOST_CAUSES] hidden[index >= MOST_CAUSES] { code { (phrase) } }
+            }
+            (list(open, &numbers))
             @if !folded.is_empty() {
-                details { summary { (number(folded.len() as f64)) " more" } (list(folded)) }
+                details { summary { (number(folded.len() as f64)) " more" } (list(folded, &numbers)) }
             }
             @if !left_out.is_empty() {
                 p.muted {
@@ -89,11 +94,19 @@ fn card(impact: &Impact<'_>, room: &mut usize) -> Markup {
     }
 }
 
-fn list(steps: &[(String, &Step)]) -> Markup {
+/// A scenario's line names only its first cause. For the filter, it has the numbers of all of them.
+fn list(steps: &[(String, &Step)], numbers: &HashMap<&str, usize>) -> Markup {
+    let causes = |step: &Step| {
+        let own = step
+            .causes
+            .iter()
+            .filter_map(|(cause, _)| numbers.get(&**cause));
+        Vec::from_iter(own.map(usize::to_string)).join(" ")
+    };
     html! {
         ul {
             @for (name, step) in steps {
-                li {
+                li data-causes=(causes(step)) {
                     b { (name) } " " (step.headline)
                     @if let Some((cause, _)) = step.causes.first() { " " code { (cause) } }
                 }

@@ -34,7 +34,7 @@ pub(super) struct Step {
     pub(super) status: Status,
     /// Zeros, if it has gone.
     pub(super) after: Figures,
-    /// In allocations and bytes.
+    /// The later figures less the earlier ones.
     pub(super) change: Totals,
     pub(super) has_risen: bool,
     pub(super) headline: String,
@@ -55,6 +55,8 @@ impl Step {
             change: Totals {
                 allocs: now.allocs - was.allocs,
                 bytes: now.bytes - was.bytes,
+                peak_bytes: now.peak_bytes - was.peak_bytes,
+                leaked_bytes: now.leaked_bytes - was.leaked_bytes,
                 ..Totals::default()
             },
             has_risen: change.has_risen(),
@@ -76,6 +78,8 @@ pub struct History {
     pub(super) commits: Vec<Commit>,
     /// By name, and then by the baseline's section.
     pub(super) scenarios: BTreeMap<String, BTreeMap<String, Vec<Step>>>,
+    /// Some scenarios were left out, and with them the commits that changed no other.
+    pub(super) is_filtered: bool,
     latest: Baseline,
 }
 
@@ -110,6 +114,7 @@ impl History {
 
     /// Leaves out the scenarios whose name lacks `filter`. Returns whether any is left.
     pub fn keep(&mut self, filter: &str) -> bool {
+        self.is_filtered |= !filter.is_empty();
         self.scenarios.retain(|name, _| name.contains(filter));
         !self.scenarios.is_empty()
     }

@@ -23,8 +23,8 @@ pub fn text(history: &History) -> String {
         let subject = one_line(&commit.subject);
         lines.push(format!("\n{} {}  {subject}", commit.short(), commit.date));
         lines.push(format!("  {}", impact.summary()));
-        for cause in impact.causes(MOST_CAUSES) {
-            lines.push(format!("  {}", one_line(&cause)));
+        for (_, cause) in impact.causes().iter().take(MOST_CAUSES) {
+            lines.push(format!("  {}", one_line(cause)));
         }
         for (name, step) in impact.steps.iter().take(MOST_SCENARIOS) {
             lines.push(format!("    {}   {}", one_line(name), step.headline));
