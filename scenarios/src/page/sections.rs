@@ -17,8 +17,10 @@ pub fn story(results: &Results) -> Markup {
     html! {
         (answer(results))
         h2 { "The CollectionCount experiment" }
-        p { (prose("A worker calls a scenario without end, while the main thread samples. A flat zero shows that nothing is boxed. \
-            Rust has no collector, so collections are modelled: the measured objects at their .NET sizes, divided by the nursery's size.")) }
+        p { (prose(".NET frees memory with a garbage collector. New objects go into a small area, the nursery, and each time that is full, \
+            a collection clears it. `GC.CollectionCount` says how many collections there have been, so it rises only while code allocates.")) }
+        p { "Here a worker calls a scenario without end, while the main thread reads that count. A flat zero shows that nothing is boxed. \
+            Rust has no collector, so the count is modelled: the measured objects at their .NET sizes, divided by the nursery's size." }
         (figures(charts::experiment(results, "enum/")))
         @for (name, charts) in charts::chosen_experiments(results) {
             h3 { (link(name)) }
