@@ -44,6 +44,9 @@ test("scenarios sort, filter and open", () =>
 test("the story comes first, and a tile shows the row that it counts", () =>
   visit("demo/index.html", { hash: "#?theme=dark" }, async (page) => {
     assert.match((await texts(page, "main > :first-child"))[0], /^Does an enum/);
+    const story = (await texts(page, "main > p")).join(" ");
+    assert.match(story, /New objects go into a small area, the nursery/);
+    assert.match(story, /GC.CollectionCount says how many collections/);
     await followLink(page, ".tile.bad");
     assert.match((await texts(page, '[aria-expanded="true"]'))[0], /^Box<Colour>/);
     assert.ok(await isInView(page, '[aria-expanded="true"]'));
@@ -85,7 +88,7 @@ test("any name stays text, and has a link that lasts", () => {
   boxscore(0, "report", "large.json", "--out", "large");
   return visit("large/index.html", {}, async (page) => {
     await press(page, "#list-Last");
-    await followLink(page, "#scenarios tr:last-child a");
+    await followLink(page, "#scenario-19");
     await press(page, "#row-0");
     await page.reload();
     await page.waitForSelector(".detail");

@@ -8,9 +8,11 @@ import {
   finish,
   focused,
   followLink,
+  isFirefox,
   isInView,
   press,
   text,
+  texts,
   visit,
 } from "./setup.js";
 
@@ -106,7 +108,7 @@ test("Follow and its way back keep the focus among the callers", () =>
 test("a line that held nothing at the start of a range grew by all that it holds", () =>
   visit(PAGE, { hash: "#?from=0&to=2" }, async (page) => {
     const [grown] = await cells(page, "#holders tbody tr");
-    assert.deepEqual(grown.slice(1), ["≤ 64", "30,000,000", "+30,000,000"]);
+    assert.deepEqual(grown.slice(1), ["≤ 64 B", "30 MB", "+30 MB"]);
   }));
 
 test("the timeline marks its peak, and has a way back to it", () =>
@@ -118,11 +120,49 @@ test("the timeline marks its peak, and has a way back to it", () =>
     assert.equal(await text(page, "#holders th:last-child"), "At the peak, 1 s");
   }));
 
+test("the timeline has both axes, and a link to a range shows what fell in it", () =>
+  visit(PAGE, { height: 400, hash: "#?from=1&to=2" }, async (page) => {
+    assert.ok(await isInView(page, "#timeline"));
+    assert.equal((await texts(page, ".from-left span")).join(), "0 s,0.5 s,1 s,1.5 s,2 s");
+    assert.equal((await texts(page, ".from-bottom span")).join(), "10 MB,20 MB,30 MB,40 MB,50 MB");
+    const [fallen] = await cells(page, "#holders tbody tr");
+    assert.deepEqual(fallen, ["Vec<u8> src/deep.rs:28 in level_28", "50 MB", "30 MB", "-20 MB"]);
+    assert.ok(await page.$eval("#holders", (table) => table.checkVisibility()));
+  }));
+
+const skip = isFirefox && "Firefox's driver does not scroll by touch";
+test("a finger that scrolls over the timeline keeps the range, and a tap chooses", { skip }, () =>
+  visit(PAGE, { width: 390, hasTouch: true, hash: "#?from=1&to=2" }, async (page) => {
+    const corner = () => page.$eval(".timeline", (chart) => chart.getBoundingClientRect().toJSON());
+    const { x, y } = await corner();
+    const finger = await page.touchscreen.touchStart(x + 5, y + 20);
+    for (const down of [40, 80, 120]) await finger.move(x + 6, y + 20 + down);
+    // A finger that lifts while it moves would leave the page rolling under the tap.
+    await new Promise((done) => setTimeout(done, 200));
+    await finger.end();
+    assert.equal(await page.evaluate(() => location.hash), "#?from=1&to=2");
+    await page.touchscreen.tap(x + 5, (await corner()).y + 60);
+    await page.waitForFunction(() => location.hash === "#?from=0&to=0");
+  }),
+);
+
+test("a frame that a search finds can be seen and reached, however narrow", () =>
+  visit(PAGE, {}, async (page) => {
+    assert.equal(await page.$(frame("slight")), null);
+    await page.type("#mark", "small");
+    assert.deepEqual(await texts(page, '[id^="match-"]'), ["Box<Small> 1"]);
+    assert.ok((await (await page.$(".flame .match")).boundingBox()).width >= 10);
+    await press(page, "#match-0");
+    assert.match(await text(page, ".status"), /^Box<Small>: 1 allocation/);
+    assert.equal(await text(page, ".flame .match"), "Box<Small>");
+  }));
+
 test("a program's processes are added up, and the largest one's timeline leads to its rows", () =>
   visit("processes/index.html", {}, async (page) => {
     assert.equal(await text(page, "#opened"), "The sum of 2 processes");
     const [, strings] = await cells(page, "#rows tbody tr");
     assert.deepEqual([strings[1], strings.at(-1)], ["40,005", "2"]);
+    await press(page, "#moment summary");
     await followLink(page, "#holder-0");
     assert.equal(await text(page, "#opened"), "app");
     assert.equal(await focused(page), "Vec<u8> src/deep.rs:28 in level_28");

@@ -16,7 +16,12 @@ export function scenario(name, sites, more) {
   const frames = [...new Set(sites.flatMap(({ stack }) => stack))];
   const numbered = (one) => ({ ...one, stack: one.stack.map((frame) => frames.indexOf(frame)) });
   const figures = { allocs: sum("allocs"), bytes: sum("bytes"), peak_bytes: sum("peak_bytes") };
-  const perCall = { ...figures, reallocs: 0, frees: figures.allocs };
+  const perCall = {
+    ...figures,
+    reallocs: 0,
+    frees: figures.allocs,
+    leaked_bytes: sum("leaked_bytes"),
+  };
   return { name, calls: 1, per_call: perCall, sites: sites.map(numbered), frames, ...more };
 }
 

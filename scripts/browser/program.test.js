@@ -12,6 +12,8 @@ boxscore(0, "profile", "--out", "second", "--", "more");
 boxscore(1, "compare", "first/results.json", "second/results.json", "--out", "both");
 
 const PAGE = "first/index.html";
+/** A run that is long enough starts with its time, which differs from run to run. */
+const BY_COUNT = { hash: "#?by=allocs" };
 const rows = (page) => texts(page, "#rows button.plain");
 const frames = (page) => page.$$eval(".flame button", (all) => all.map((one) => one.ariaLabel));
 const frame = (name) => `.flame button[aria-label^="${name}"]`;
@@ -25,10 +27,11 @@ test("it says what was run, when, and how it ended", () =>
 
 test("one measure drives the table and the flame graph, and Back undoes it", () =>
   visit(PAGE, {}, async (page) => {
+    await press(page, "#by-allocs");
     assert.match((await rows(page))[0], /^Box<.* and 19 other types src\/main.rs:27/);
     await press(page, "#by-bytes");
     assert.match((await rows(page))[0], /^Vec<u64> src\/main.rs:21/);
-    assert.match((await frames(page)).at(-1), / bytes, /);
+    assert.match((await frames(page)).at(-1), / (bytes|.B), /);
     await press(page, "#by-leak");
     assert.match((await rows(page))[0], /^String src\/main.rs:6 in name/);
     assert.match((await frames(page)).join("\n"), /app::rare_caller: 60 bytes still live, 100%/);
@@ -58,7 +61,7 @@ test("a leak is shown under the caller that leaks, and the view survives a reloa
   }));
 
 test("rows group, sort, turn pages and are searched", () =>
-  visit(PAGE, {}, async (page) => {
+  visit(PAGE, BY_COUNT, async (page) => {
     await press(page, "#group-type");
     await press(page, "#page-Last");
     assert.match((await rows(page)).join(), /Vec<u64>/);
@@ -69,7 +72,7 @@ test("rows group, sort, turn pages and are searched", () =>
     await page.evaluate(() => history.go(-2));
     await page.waitForFunction(() => !location.hash.includes("q="));
     await press(page, "#group-function");
-    assert.match((await texts(page, "#rows tbody tr"))[0], /^churn10,000105,000/);
+    assert.match((await texts(page, "#rows tbody tr"))[0], /^churn 10,000105 kB/);
     await press(page, "#rows-column-0");
     assert.match((await rows(page))[0], /^a_function/);
     await press(page, "#group-crate");
@@ -77,7 +80,7 @@ test("rows group, sort, turn pages and are searched", () =>
   }));
 
 test("the flame graph zooms, searches and inverts, by keyboard too", () =>
-  visit(PAGE, {}, async (page) => {
+  visit(PAGE, BY_COUNT, async (page) => {
     await page.type('[aria-label="Search the frames"]', "churn");
     assert.match(await text(page, "#matched"), /^9\d(\.\d)?% is under/);
     assert.deepEqual(await texts(page, ".flame .match"), ["app::churn"]);
@@ -98,17 +101,17 @@ test("a cut label keeps the function's own name", () =>
   }));
 
 test("two runs show their difference", () =>
-  visit("both/index.html", {}, async (page) => {
+  visit("both/index.html", BY_COUNT, async (page) => {
     assert.match(await text(page, "h1"), /^Failed: 1 worse/);
     await press(page, "#diff");
     assert.match((await frames(page)).join("\n"), /common_caller: 90 -> 900 allocations \(\+810\)/);
     await press(page, "#group-function");
-    assert.match(await text(page, "#rows tbody tr"), /^name\d.*\+810$/m);
+    assert.match(await text(page, "#rows tbody tr"), /^name \d.*\+810$/m);
   }));
 
-test("the timeline shows what was live, and what grew", () =>
+test("the timeline shows what was live, and what changed", () =>
   visit(PAGE, {}, async (page) => {
-    assert.match((await texts(page, "#holders tbody tr"))[0], /^Vec<u64>.*8,388,608$/);
+    assert.match((await texts(page, "#holders tbody tr"))[0], /^Vec<u64>.*8.39 MB$/);
     const chart = await page.$(".timeline");
     await chart.scrollIntoView();
     const { x, y, width } = await chart.boundingBox();
@@ -116,10 +119,10 @@ test("the timeline shows what was live, and what grew", () =>
     await page.mouse.down();
     await page.mouse.move(x + width - 1, y + 50);
     await page.mouse.up();
-    assert.match(await text(page, "#holders tbody tr"), /^String src\/main.rs:6.*\+60$/m);
+    assert.match(await text(page, "#holders tbody tr"), /^String src\/main.rs:6.*\+60 B$/m);
     await page.focus(".slider input");
     await page.keyboard.press("End");
-    assert.doesNotMatch(await text(page, "#holders th"), /Grew/);
+    assert.doesNotMatch(await text(page, "#holders th"), /Change/);
   }));
 
 test("at phone width every figure is on the screen", () =>

@@ -41,7 +41,14 @@ export const addressOf = (file) => pathToFileURL(resolve(work, file)).href;
 
 /** Opens a file, runs `steps`, and fails on any error, dialog or request for something else. */
 export async function visit(file, options, steps) {
-  const { width = 1200, height = 800, hash = "", scripts = true, ready = "#app table" } = options;
+  const {
+    width = 1200,
+    height = 800,
+    hash = "",
+    scripts = true,
+    hasTouch = false,
+    ready = "#app table",
+  } = options;
   const page = await browser.newPage();
   const problems = [];
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
@@ -51,7 +58,7 @@ export async function visit(file, options, steps) {
     "request",
     (request) => /^(file|data|blob):/.test(request.url()) || problems.push(request.url()),
   );
-  await page.setViewport({ width, height });
+  await page.setViewport({ width, height, hasTouch });
   if (!scripts) await page.setJavaScriptEnabled(false);
   await page.goto(addressOf(file) + hash);
   if (scripts) await page.waitForSelector(ready);
@@ -70,6 +77,17 @@ export const text = async (page, selector) => (await texts(page, selector)).join
 export const cells = (page, selector) =>
   page.$$eval(selector, (rows) =>
     rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
+  );
+
+/** The text of one cell of the first row that `selector` finds, by its column's title. */
+export const cellUnder = (page, selector, title) =>
+  page.$eval(
+    selector,
+    (row, wanted) => {
+      const titles = [...row.closest("table").tHead.rows[0].cells].map((one) => one.textContent);
+      return row.cells[titles.indexOf(wanted)].textContent;
+    },
+    title,
   );
 
 /** The text of the element that has the focus. */

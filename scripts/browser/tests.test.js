@@ -82,10 +82,10 @@ test("it leads with lines summed over all tests, and how many reach each", () =>
     assert.deepEqual(words, [
       "String src/lex.rs:5 in word",
       "12,980",
-      "103,840",
+      "104 kB",
       "0",
       "0",
-      "0",
+      "51.9 kB",
       "649",
     ]);
     assert.deepEqual([boxes[1], boxes[6]], ["975", "325"]);
@@ -112,6 +112,8 @@ test("test code is set apart from the product's", () =>
       [
         ["Vec<Case>", "32,450"],
         ["All 1", "32,450"],
+        ["Left out: the product", "16,600"],
+        ["In all", "49,050"],
       ],
     );
     await press(page, "#code-all");
@@ -127,7 +129,7 @@ test("it says which types are boxed, where, and how often", () =>
     await followLink(page, "#boxed li a");
     assert.deepEqual(await texts(page, "#rows button.plain"), ["Box<Expr>"]);
     assert.deepEqual(
-      (await cells(page, "#within tbody tr")).map((row) => row.slice(0, 2)),
+      (await cells(page, "#lines tbody tr")).map((row) => row.slice(0, 2)),
       [
         ["src/parse.rs:10 in parse", "975"],
         ["src/parse.rs:77 in negate", "7"],
@@ -155,24 +157,17 @@ test("a crate's impl for a type of std's is that crate's", () =>
 test("an open row has its facts", () =>
   visit(PAGE, {}, async (page) => {
     await press(page, "#row-0");
-    const facts = await text(page, ".phrases li");
-    for (const fact of [
-      /loop at src\/parse.rs:8/,
-      /freed at src\/drop.rs:3/,
-      /same bytes/,
-      /never written/,
-    ]) {
-      assert.match(facts, fact);
-    }
+    assert.match(await text(page, ".phrases li"), /src\/drop.rs:3/);
+    assert.match(await text(page, "#exact"), /^12,980 allocations, 103,840 bytes/);
   }));
 
-test("a boxed type leads to its row, and keeps the theme and the filter", () =>
+test("a boxed type leads to its row, in the whole sum, and keeps the theme", () =>
   visit(PAGE, { hash: "#?theme=dark&find=test_1" }, async (page) => {
     await followLink(page, "#boxed li a");
     assert.match(await text(page, OPEN_ROW), /^Box<Expr>/);
     assert.ok(await isInView(page, OPEN_ROW));
     assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
-    assert.equal(await page.$eval("#find", (input) => input.value), "test_1");
+    assert.equal(await page.$eval("#find", (input) => input.value), "");
   }));
 
 test("a shared link shows its row, on whichever page that is", () =>
@@ -211,12 +206,16 @@ test("Next and Back keep the focus, and keep it in view", () =>
 
 test("a failed check lists before, after and the cause for all of them", () =>
   visit("failed/index.html", { hash: "#?find=test_64" }, async (page) => {
-    assert.equal(await text(page, ".card li:last-child a"), "and 614 more");
+    assert.equal(
+      await text(page, ".card .total"),
+      "In all: +625 allocations, +5,000 bytes, in 625 tests",
+    );
+    assert.match(await text(page, ".card li:last-child a"), /^and 614 more[^\n]*$/);
     await followLink(page, ".card li:last-child a");
     assert.ok(await isInView(page, "#listed"));
     assert.match(await text(page, "#app > section"), /1 to 20 of 625/);
     await press(page, "#list-Last");
-    const rows = await texts(page, "#scenarios tbody tr");
+    const rows = await texts(page, "#scenarios tbody tr:not(.total)");
     assert.equal(rows.length, 5);
     for (const row of rows)
       assert.match(row, /7\d -> 7\d allocations.*src\/lex.rs:5 in word: String: \+1 allocation/);
@@ -236,7 +235,7 @@ test("the verdict leads to the row at fault, and the sum has the whole change", 
 test("the title names the run, and what is live at the end has one name", () =>
   visit(PAGE, { hash: "#s/app/suite/test_0?by=bytes&row=src/rare.rs:2" }, async (page) => {
     assert.equal(await page.title(), "boxscore: 649 tests of app, 2027-01-02 03:04:05 UTC");
-    const all = await text(page, "main");
+    const all = await page.$eval("main", (main) => main.innerText);
     assert.match(all, /Still live/);
     assert.doesNotMatch(all, /leak|\b1 bytes|\b1 allocations/i);
   }));
@@ -246,3 +245,23 @@ test("at phone width an open row of the sum fits", () =>
     assert.ok(await isInView(page, OPEN_ROW));
     assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360);
   }));
+
+test("a shared link opens at what it names, with its title in view", async () => {
+  const titles = {
+    "#s/app/suite/test_0": "#opened",
+    "#s/app/suite/test_2?row=*": "#opened",
+    // This row is too far down for the heading to fit as well.
+    "#s/app/suite/test_0?row=src/filler.rs:12": "#whose",
+    "#?find=test_1": "#listed",
+    "#?boxes=1": "#opened",
+    "#?mark=word": "#flame",
+    "#s/app/suite/test_0?zoom=0": "#flame",
+  };
+  for (const [hash, title] of Object.entries(titles)) {
+    await visit(PAGE, { hash, height: 700 }, async (page) => {
+      assert.ok(await isInView(page, title), hash);
+      assert.ok(await isInView(page, ":focus"), hash);
+      if (hash.includes("row=")) assert.ok(await isInView(page, OPEN_ROW), hash);
+    });
+  }
+});

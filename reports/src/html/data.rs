@@ -1,26 +1,27 @@
 //! Packs the figures that the page's script draws. `script/data.js` has the same types.
 //!
-//! The first line is a [`Report`], the second the [`Details`] of the sum, and each later one those
-//! of a scenario. Each is compressed on its own and written as Base64, so that the script unpacks
-//! only those that are opened.
+//! The first line is a [`Report`], the second the [`Details`] of the sum, the third that sum's
+//! [`Split`], and each later one the details of a scenario. Each is compressed on its own and
+//! written as Base64, so that the script unpacks only those that are needed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufWriter, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use boxscore_format::results::{Metric, Results, ScenarioResult};
+use boxscore_format::results::{Results, ScenarioResult, Shape};
 use boxscore_format::text::remarks;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use maud::{Markup, PreEscaped, html};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::entry::{Entry, list_title, nouns, sum_title};
+use super::entry::{Entry, list_title, nouns, sum_ending, sum_title, totals_of};
 use super::index::{Index, Indexed};
-use super::sites::{Figure, Sites, whole_stacks};
-use super::sum::{self, Shares};
-use super::verdict;
+use super::measures::{self, ByMeasure, Figure};
+use super::sites::{Shares, Sites, whole_stacks};
+use super::{sum, verdict};
 use crate::charts;
 use crate::gate::{Change, Status};
 use crate::review::Review;
@@ -30,6 +31,8 @@ use crate::review::Review;
 struct Report<'a> {
     list_title: String,
     sum_title: String,
+    sum_ending: &'static str,
+    is_compared: bool,
     /// What one scenario is called, and several.
     nouns: [&'static str; 2],
     scenarios: Vec<Summary<'a>>,
@@ -44,6 +47,7 @@ struct Report<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Summary<'a> {
     name: &'a str,
     status: Option<&'static str>,
@@ -53,8 +57,13 @@ struct Summary<'a> {
     cause: Option<&'a str>,
     top: Option<String>,
     notes: String,
-    /// One for each measure. A scenario that did not finish has none.
-    figures: Option<[Figure; 4]>,
+    /// A scenario that did not finish has none.
+    figures: Option<ByMeasure<Figure>>,
+    /// How far each figure moved, if any did.
+    moved: Option<ByMeasure<Figure>>,
+    has_sites: bool,
+    /// Its overview has its figures, for each kind of call.
+    has_calls: bool,
 }
 
 #[derive(Serialize)]
@@ -74,6 +83,10 @@ struct Details<'a> {
     timeline: Option<&'a Timeline<'a>>,
 }
 
+/// What each scenario has of each of the sum's sites, so that a filter can narrow the sum. Its keys
+/// are those of the sum's parts, and `before`.
+type Split = BTreeMap<&'static str, Shares>;
+
 #[derive(Serialize)]
 struct Timeline<'a> {
     /// Its scenario.
@@ -81,7 +94,6 @@ struct Timeline<'a> {
     points: &'a [(f64, f64)],
     /// For each point, origins with the bytes that they held.
     held: Vec<Vec<(u32, u64)>>,
-    resident: &'a [u64],
 }
 
 /// A scenario whose sites are all in the index. Nothing more has to be done in order.
@@ -94,7 +106,8 @@ struct Numbered<'a> {
     timeline: Option<Timeline<'a>>,
 }
 
-pub(super) fn pack(results: &Results, entries: &[Entry<'_>], review: Option<&Review>) -> String {
+/// Its attributes are what the script must know before it has unpacked anything.
+pub(super) fn element(results: &Results, entries: &[Entry<'_>], review: Option<&Review>) -> Markup {
     let mut index = Index::new(results);
     let all = Vec::from_iter(entries.iter().map(|entry| Numbered::of(entry, &mut index)));
     let series = charts::series(results);
@@ -102,19 +115,44 @@ pub(super) fn pack(results: &Results, entries: &[Entry<'_>], review: Option<&Rev
     let report = Report {
         list_title: list_title(results),
         sum_title: sum_title(results),
+        sum_ending: sum_ending(results),
+        is_compared: review.is_some(),
         nouns: nouns(results),
         scenarios: entries.iter().map(summary).collect(),
         findings: review.map_or(Vec::new(), |review| findings(review, entries)),
-        shares: Shares::of(all.iter().map(Numbered::counted)),
+        shares: sum::shares(all.iter().map(Numbered::counted)),
         index: &index,
         sources: &results.sources,
         charts: series.iter().map(growth).collect(),
     };
-    let overview = sum::overview(results);
-    let sum = (all.len() > 1).then(|| sum_of(results, &all, &overview.0));
-    let mut lines = vec![packed(&report), packed(&sum)];
+    let (sum, split) = (all.len() > 1).then(|| sum_of(results, &all)).unzip();
+    let (sum, split) = rayon::join(|| packed(&sum), || packed(&split));
+    let mut lines = vec![packed(&report), sum, split];
     lines.par_extend(all.par_iter().map(|one| packed(&one.details())));
-    lines.join("\n")
+
+    // A verdict's links lead to the user's own lines.
+    let starts_inside = results.is_of_program() && review.is_none() && is_behind_one_call(&all);
+    let grouping = if starts_inside { "innermost" } else { "line" };
+    let measures = measures::offered(results).join(" ");
+    // Base64 needs no escaping.
+    html! {
+        script #data type="text/plain" data-measures=(measures) data-group=(grouping) { (PreEscaped(lines.join("\n"))) }
+    }
+}
+
+/// Whether most allocations are made inside dependencies, for one and the same line of the user's.
+/// A row for each of the user's lines would then say next to nothing.
+fn is_behind_one_call(all: &[Numbered<'_>]) -> bool {
+    let mut whole = 0.0;
+    let mut by_line = HashMap::<u32, f64>::new();
+    for one in all.iter().flat_map(Numbered::counted) {
+        let [own, innermost] = one.lines;
+        whole += one.site.allocs;
+        if own != innermost {
+            *by_line.entry(own).or_default() += one.site.allocs;
+        }
+    }
+    by_line.values().any(|&allocs| allocs > whole / 2.0)
 }
 
 fn packed(value: &impl Serialize) -> String {
@@ -130,8 +168,8 @@ fn packed(value: &impl Serialize) -> String {
 
 fn summary<'a>(entry: &Entry<'a>) -> Summary<'a> {
     let scenario = entry.scenario;
-    let figures = Metric::STEADY.map(|metric| Figure(scenario.figure(metric)));
     let moved = entry.change.filter(|change| !change.movements.is_empty());
+    let before = moved.and_then(|change| change.before.as_ref());
     Summary {
         name: &scenario.name,
         status: entry.change.map(|change| change.status.name()),
@@ -140,7 +178,17 @@ fn summary<'a>(entry: &Entry<'a>) -> Summary<'a> {
         cause: entry.causes.first().map(String::as_str),
         top: entry.top_type(),
         notes: remarks(scenario).join("; "),
-        figures: scenario.error.is_none().then_some(figures),
+        figures: scenario
+            .error
+            .is_none()
+            .then(|| ByMeasure::of(entry.totals())),
+        moved: before.map(|before| {
+            ByMeasure::of(totals_of(
+                scenario.per_call.zip(before.per_call, |now, was| now - was),
+            ))
+        }),
+        has_sites: scenario.has_sites(),
+        has_calls: matches!(scenario.shape, Shape::Suite(_) | Shape::Benchmark),
     }
 }
 
@@ -158,7 +206,7 @@ fn findings(review: &Review, entries: &[Entry<'_>]) -> Vec<Finding> {
     carded.map(finding).collect()
 }
 
-fn sum_of<'a>(results: &Results, all: &'a [Numbered<'a>], overview: &'a str) -> Details<'a> {
+fn sum_of<'a>(results: &Results, all: &'a [Numbered<'a>]) -> (Details<'a>, Split) {
     let finished = || all.iter().filter(|one| one.entry.scenario.error.is_none());
     let sites = |part: fn(&'a Numbered<'a>) -> &'a [Indexed<'a>]| {
         sum::overlaid(finished().map(part).collect())
@@ -173,7 +221,7 @@ fn sum_of<'a>(results: &Results, all: &'a [Numbered<'a>], overview: &'a str) -> 
             parts.insert(name, Sites::explained(sites, peak));
         }
     }
-    let before = all.iter().any(|one| one.before.is_some()).then(|| {
+    let mut before = all.iter().any(|one| one.before.is_some()).then(|| {
         let mut before = sites(Numbered::earlier);
         // A baseline has no stacks, so the scenarios that did not change cannot keep theirs.
         let compared = all.iter().flat_map(|one| one.before.iter().flatten());
@@ -185,26 +233,42 @@ fn sum_of<'a>(results: &Results, all: &'a [Numbered<'a>], overview: &'a str) -> 
     // Processes have no common clock, so the one that matters most stands for them.
     let timed = all.iter().filter(|one| one.timeline.is_some());
     let leading = timed.max_by_key(|one| one.entry.scenario.weight());
-    Details {
-        overview,
+    let all_sites = parts.iter_mut().map(|(&name, sites)| (name, sites));
+    let all_sites = all_sites.chain(before.as_mut().map(|sites| ("before", sites)));
+    let split = all_sites
+        .map(|(name, sites)| (name, std::mem::take(&mut sites.shares)))
+        .collect();
+    let details = Details {
+        overview: "",
         series: None,
         parts,
         before,
         timeline: leading.and_then(|one| one.timeline.as_ref()),
-    }
+    };
+    (details, split)
 }
 
 impl<'a> Numbered<'a> {
     fn of(entry: &'a Entry<'a>, index: &mut Index<'a>) -> Numbered<'a> {
         let scenario = entry.scenario;
-        let before = entry.change.and_then(|change| change.before.as_ref());
+        // Two forms of a test differ for reasons of their own, which the verdict leaves out.
+        let is_compared =
+            |change: &&Change| !matches!(change.status, Status::Edited | Status::NotJudged);
+        let before = entry
+            .change
+            .filter(is_compared)
+            .and_then(|change| change.before.as_ref());
         let before = before.filter(|before| before.has_sites() && scenario.has_sites());
         Numbered {
             entry,
-            steady: index.sites(scenario, scenario.own_sites()),
-            first: index.sites(scenario, scenario.first_sites()),
-            foreign: index.sites(scenario, scenario.sites.iter().filter(|site| site.foreign)),
-            before: before.map(|before| index.sites(before, before.own_sites())),
+            steady: index.sites(entry, scenario, scenario.own_sites()),
+            first: index.sites(entry, scenario, scenario.first_sites()),
+            foreign: index.sites(
+                entry,
+                scenario,
+                scenario.sites.iter().filter(|site| site.foreign),
+            ),
+            before: before.map(|before| index.sites(entry, before, before.own_sites())),
             timeline: timeline(scenario, index),
         }
     }
@@ -217,13 +281,10 @@ impl<'a> Numbered<'a> {
         }
     }
 
-    /// Its part of the sum that the run was compared with.
+    /// Its part of the sum that the run was compared with. As in the verdict's totals, a scenario
+    /// that was not compared makes no difference.
     fn earlier(&self) -> &[Indexed<'a>] {
-        match (&self.before, self.entry.change) {
-            (Some(before), _) => before,
-            (None, Some(change)) if change.status == Status::New => &[],
-            (None, _) => &self.steady,
-        }
+        self.before.as_ref().unwrap_or(&self.steady)
     }
 
     fn details(&self) -> Details<'_> {
@@ -266,7 +327,6 @@ fn timeline<'a>(scenario: &'a ScenarioResult, index: &mut Index<'a>) -> Option<T
     Some(Timeline {
         of: &scenario.name,
         points: &timeline.points,
-        resident: &timeline.resident,
         held,
     })
 }

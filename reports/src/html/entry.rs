@@ -2,18 +2,23 @@
 
 use std::collections::HashMap;
 
-use boxscore_format::group::Group;
-use boxscore_format::results::{Results, ScenarioResult, Shape};
+use boxscore_format::group::{Group, Totals};
+use boxscore_format::results::{Figures, Results, ScenarioResult, Shape};
 use boxscore_format::text::number;
 use maud::Markup;
 use rayon::prelude::*;
 
+use super::measures::CpuTime;
 use super::scenario;
 use crate::gate::Change;
 use crate::review::Review;
 
 pub(super) struct Entry<'a> {
+    /// Its place among the entries.
+    pub(super) number: u32,
     pub(super) scenario: &'a ScenarioResult,
+    /// The part of the whole run's CPU time that is its own.
+    pub(super) part_of_time: f64,
     pub(super) change: Option<&'a Change>,
     /// The lines behind that change, in words. The one that does most harm comes first.
     pub(super) causes: &'a [String],
@@ -33,23 +38,46 @@ impl<'a> Entry<'a> {
 
         let mut scenarios = Vec::from_iter(&results.scenarios);
         scenarios.sort_by_key(|scenario| rank(scenario).unwrap_or(usize::MAX));
-        let entry = |scenario: &'a ScenarioResult| {
+        let time = CpuTime::of(results.finished());
+        let entry = |(number, scenario): (usize, &'a ScenarioResult)| {
             let change = rank(scenario).map(|rank| &changes[rank]);
             let rows = rank(scenario).map_or(&[][..], |rank| &rows[rank]);
             Entry {
+                number: number as u32,
                 scenario,
+                part_of_time: time.map_or(0.0, |time| time.part_of(scenario)),
                 change,
                 causes: rows,
                 lines: scenario.lines(),
-                overview: scenario::overview(scenario, change, rows),
+                overview: scenario::overview(results, scenario, change, rows),
             }
         };
-        scenarios.into_par_iter().map(entry).collect()
+        scenarios.into_par_iter().enumerate().map(entry).collect()
+    }
+
+    /// Its figures, which are known even where its sites are not.
+    pub(super) fn totals(&self) -> Totals {
+        Totals {
+            spare_bytes: Totals::of(self.scenario.own_sites()).spare_bytes,
+            time_share: self.scenario.time_share.unwrap_or(0.0) * self.part_of_time,
+            ..totals_of(self.scenario.per_call)
+        }
     }
 
     /// The type that it allocates most often.
     pub(super) fn top_type(&self) -> Option<String> {
         self.lines.first().map(|line| line.origin().label())
+    }
+}
+
+/// A scenario's figures, in the form that its rows have.
+pub(super) fn totals_of(figures: Figures) -> Totals {
+    Totals {
+        allocs: figures.allocs,
+        bytes: figures.bytes,
+        peak_bytes: figures.peak_bytes,
+        leaked_bytes: figures.leaked_bytes,
+        ..Totals::default()
     }
 }
 
@@ -73,8 +101,16 @@ pub(super) fn list_title(results: &Results) -> String {
 pub(super) fn sum_title(results: &Results) -> String {
     let finished = results.finished().count();
     let noun = nouns(results)[usize::from(finished != 1)];
-    let calls = per_call(results, ", one call of each");
-    format!("The sum of {} {noun}{calls}", number(finished as f64))
+    format!(
+        "The sum of {} {noun}{}",
+        number(finished as f64),
+        sum_ending(results)
+    )
+}
+
+/// What the title of a sum ends in.
+pub(super) fn sum_ending(results: &Results) -> &'static str {
+    per_call(results, ", one call of each")
 }
 
 /// A test or a process runs once, and has no calls to speak of.

@@ -1,5 +1,6 @@
 //! Numbers the frames and origins that all scenarios share.
 
+use boxscore_format::group::Totals;
 use boxscore_format::results::{Results, ScenarioResult, is_box};
 use boxscore_format::{Frame, Origin, Site};
 use indexmap::{IndexMap, IndexSet};
@@ -7,15 +8,16 @@ use rustc_hash::FxBuildHasher;
 use serde::{Serialize, Serializer};
 
 use super::crates::Crates;
+use super::entry::Entry;
 use super::lines::line_key;
 
 #[derive(Serialize)]
 pub(super) struct Index<'a> {
     #[serde(serialize_with = "as_list")]
     frames: IndexSet<FrameEntry<'a>, FxBuildHasher>,
-    /// Each with the number of its line.
+    /// Each with the numbers of its lines, as in [`Indexed::lines`].
     #[serde(serialize_with = "as_origins")]
-    origins: IndexMap<OriginKey<'a>, u32, FxBuildHasher>,
+    origins: IndexMap<OriginKey<'a>, [u32; 2], FxBuildHasher>,
     #[serde(serialize_with = "as_list")]
     lines: IndexSet<String, FxBuildHasher>,
     #[serde(skip)]
@@ -26,12 +28,26 @@ pub(super) struct Index<'a> {
 
 /// A site, with its numbers in the index.
 pub(super) struct Indexed<'a> {
+    pub(super) entry: &'a Entry<'a>,
+    /// The entry's own, or the one that it was compared with.
     pub(super) scenario: &'a ScenarioResult,
     pub(super) site: &'a Site<f64>,
     pub(super) origin: u32,
-    pub(super) line: u32,
+    /// The user's own line, and then the innermost line outside std, which may be the same.
+    pub(super) lines: [u32; 2],
     /// Outermost first.
     pub(super) stack: Vec<u32>,
+}
+
+impl<'a> Indexed<'a> {
+    /// The sum of `sites`. Its time is a share of the whole run's.
+    pub(super) fn totals(sites: impl IntoIterator<Item = &'a Indexed<'a>>) -> Totals {
+        sites.into_iter().fold(Totals::default(), |sum, one| {
+            let mut own = Totals::of([one.site]);
+            own.time_share *= one.entry.part_of_time;
+            sum.zip(own, |a, b| a + b)
+        })
+    }
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -51,8 +67,23 @@ struct OriginKey<'a> {
     origin: &'a Origin,
     /// The crate whose code allocates for it.
     crate_name: &'a str,
+    /// The innermost frame outside std, if that is in a dependency.
+    dependency: Option<&'a Frame>,
     is_box: bool,
     in_test: bool,
+    is_growing: bool,
+}
+
+impl OriginKey<'_> {
+    /// The files of a path dependency have no folder that names their crate, so they get one here.
+    /// They would otherwise look like the user's own.
+    fn dependency_line(&self) -> Option<String> {
+        let place = self.dependency?.place()?;
+        Some(match place.file.starts_with("src/") {
+            true => format!("{}/{place}", self.crate_name),
+            false => place.to_string(),
+        })
+    }
 }
 
 #[derive(Serialize)]
@@ -66,10 +97,13 @@ struct OriginEntry<'a> {
     name: Option<&'a str>,
     #[serde(rename = "crate")]
     crate_name: String,
-    /// An index into the lines.
-    at: u32,
+    /// Such as `serde-1.0.228/src/de/impls.rs:9 in Vec::deserialize`.
+    dependency: Option<String>,
+    /// Indexes into the lines.
+    at: [u32; 2],
     is_box: bool,
     in_test: bool,
+    is_growing: bool,
 }
 
 fn as_list<T: Serialize, S: Serializer>(
@@ -80,20 +114,27 @@ fn as_list<T: Serialize, S: Serializer>(
 }
 
 fn as_origins<S: Serializer>(
-    origins: &IndexMap<OriginKey<'_>, u32, FxBuildHasher>,
+    origins: &IndexMap<OriginKey<'_>, [u32; 2], FxBuildHasher>,
     out: S,
 ) -> Result<S::Ok, S::Error> {
-    out.collect_seq(origins.iter().map(|(key, &at)| OriginEntry {
-        action: key.origin.action(),
-        label: key.origin.label(),
-        path: key.origin.type_path.as_deref(),
-        file: key.origin.file.as_deref(),
-        line: key.origin.line,
-        name: key.origin.function.as_deref(),
-        crate_name: key.crate_name.replace('-', "_"),
-        at,
-        is_box: key.is_box,
-        in_test: key.in_test,
+    out.collect_seq(origins.iter().map(|(key, &at)| {
+        OriginEntry {
+            action: key.origin.action(),
+            label: key.origin.label(),
+            path: key.origin.type_path.as_deref(),
+            file: key.origin.file.as_deref(),
+            line: key.origin.line,
+            name: key.origin.function.as_deref(),
+            crate_name: key.crate_name.replace('-', "_"),
+            dependency: key
+                .dependency_line()
+                .zip(key.dependency)
+                .map(|(line, frame)| format!("{line} in {}", frame.short_function())),
+            at,
+            is_box: key.is_box,
+            in_test: key.in_test,
+            is_growing: key.is_growing,
+        }
     }))
 }
 
@@ -110,6 +151,7 @@ impl<'a> Index<'a> {
 
     pub(super) fn sites(
         &mut self,
+        entry: &'a Entry<'a>,
         scenario: &'a ScenarioResult,
         sites: impl IntoIterator<Item = &'a Site<f64>>,
     ) -> Vec<Indexed<'a>> {
@@ -122,10 +164,11 @@ impl<'a> Index<'a> {
             let origin = self.origin(scenario, site);
             let stack = site.stack.iter().rev();
             Indexed {
+                entry,
                 scenario,
                 site,
                 origin,
-                line: self.origins[origin as usize],
+                lines: self.origins[origin as usize],
                 stack: stack.map(|&at| frames[at as usize]).collect(),
             }
         };
@@ -133,22 +176,33 @@ impl<'a> Index<'a> {
     }
 
     pub(super) fn origin(&mut self, scenario: &'a ScenarioResult, site: &'a Site<f64>) -> u32 {
-        let entry = self.origins.entry(OriginKey {
+        let innermost = scenario.stack(site).find(|frame| !frame.is_std());
+        let dependency = innermost.filter(|frame| !self.is_own(frame));
+        let key = OriginKey {
             origin: &site.origin,
             crate_name: self.crates.behind(scenario.stack(site)),
+            dependency,
             is_box: is_box(site),
             in_test: site.in_test,
-        });
-        let number = entry.index() as u32;
-        entry.or_insert_with(|| self.lines.insert_full(line_key(&site.origin)).0 as u32);
-        number
+            is_growing: site.growing,
+        };
+        if let Some(number) = self.origins.get_index_of(&key) {
+            return number as u32;
+        }
+        let own = line_key(&site.origin);
+        let innermost = key.dependency_line().unwrap_or_else(|| own.clone());
+        let lines = [own, innermost].map(|line| self.lines.insert_full(line).0 as u32);
+        self.origins.insert_full(key, lines).0 as u32
+    }
+
+    fn is_own(&self, frame: &Frame) -> bool {
+        // Source is kept only for own files, and results of the first release mark no frame.
+        let has_source = |file: &String| self.results.sources.contains_key(file);
+        frame.own || frame.file.as_ref().is_some_and(has_source)
     }
 
     fn frame(&mut self, frame: &'a Frame) -> u32 {
-        let file = frame.file.as_deref();
-        // Source is kept only for own files, and results of the first release mark no frame.
-        let has_source = || file.is_some_and(|file| self.results.sources.contains_key(file));
-        let home = match (frame.own || has_source(), frame.is_std()) {
+        let home = match (self.is_own(frame), frame.is_std()) {
             (true, _) => "own",
             (false, false) => "library",
             (false, true) => "std",
@@ -156,7 +210,7 @@ impl<'a> Index<'a> {
         let entry = FrameEntry {
             name: &frame.function,
             short: frame.short_function(),
-            file,
+            file: frame.file.as_deref(),
             line: frame.line,
             home,
             loop_line: frame.loop_line,

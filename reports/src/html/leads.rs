@@ -13,8 +13,10 @@ const MOST_TYPES: usize = 5;
 
 pub(super) fn section(results: &Results) -> Markup {
     let sites = Vec::from_iter(results.finished().flat_map(ScenarioResult::own_sites));
+    // A program leads with what it costs. A list from only some of the scenarios would mislead.
+    let has_boxes = !results.is_of_program() && results.finished().all(ScenarioResult::has_sites);
     html! {
-        @if !sites.is_empty() { div.leads { (boxes(&sites)) (saved_advice(results)) } }
+        @if !sites.is_empty() { div.leads { @if has_boxes { (boxes(&sites)) } (saved_advice(results)) } }
     }
 }
 
@@ -35,12 +37,14 @@ fn boxes(sites: &[&Site<f64>]) -> Markup {
     let (in_tests, in_product): (Vec<_>, Vec<_>) = boxed.partition(|site| site.in_test);
     let types = most_first(group::by(in_product, |site| site.origin.label()));
     let made: f64 = types.iter().map(|one| one.totals.allocs).sum();
+    // A type that is boxed once or twice in a large run is not worth a line.
+    let notable = types.iter().filter(|one| one.totals.allocs >= made / 200.0);
     let in_tests = Totals::of(in_tests).allocs;
     let all = |code| address(None, &[("boxes", "1"), ("group", "type"), ("code", code)]);
     html! {
         section #boxed {
             h2 { "Boxed types" }
-            ol { @for one in types.iter().take(MOST_TYPES) { li { (boxed_type(one)) } } }
+            ol { @for one in notable.take(MOST_TYPES) { li { (boxed_type(one)) } } }
             p {
                 @if types.is_empty() {
                     "Nothing is boxed" @if in_tests > 0.0 { " in the product" } "."

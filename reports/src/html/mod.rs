@@ -12,6 +12,7 @@ mod heap;
 mod index;
 mod leads;
 mod lines;
+mod measures;
 pub mod parts;
 mod plain;
 mod scenario;
@@ -44,7 +45,7 @@ pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -
         div #app {}
         noscript { (plain::tables(results, &entries)) }
     };
-    let scripts = scripts::with(&data::pack(results, &entries, review));
+    let scripts = scripts::with(data::element(results, &entries, review));
     let title = header::title(results);
     parts::document(&title, header::facts(results), main, scripts)
 }

@@ -1,7 +1,7 @@
 //! The pieces that every part of the page is built from.
 
 use boxscore_format::Place;
-use boxscore_format::results::Results;
+use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_format::text::number;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -110,6 +110,11 @@ pub(super) fn excerpt(results: &Results, place: &Place) -> Option<Markup> {
             }
         }
     })
+}
+
+/// What a failed test printed last, if that was kept.
+pub(super) fn last_lines(scenario: &ScenarioResult) -> Markup {
+    html! { @if let Some(text) = &scenario.last_lines { pre.printed tabindex="0" aria-label="Its last lines" { (text) } } }
 }
 
 /// Text in which backticks mark code.

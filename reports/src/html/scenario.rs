@@ -1,21 +1,23 @@
 //! What the page says about a scenario, above its rows.
 
 use boxscore_format::SIZE_CLASSES;
-use boxscore_format::results::{Figures, Lesson, Metric, ScenarioResult, Shape};
+use boxscore_format::results::{Lesson, Metric, Results, ScenarioResult, Shape};
 use boxscore_format::text::{number, range, remarks};
 use maud::{Markup, html};
 
-use super::parts::{badge, data_table, figures, number_cells, prose};
+use super::measures::CpuTime;
+use super::parts::{badge, data_table, figures, last_lines, number_cells, prose};
 use crate::charts;
 use crate::gate::Change;
 
 pub(super) fn overview(
+    results: &Results,
     scenario: &ScenarioResult,
     change: Option<&Change>,
     causes: &[String],
 ) -> Markup {
     if let Some(error) = &scenario.error {
-        return html! { pre tabindex="0" { (error) } };
+        return html! { pre tabindex="0" { (error) } (last_lines(scenario)) };
     }
     // The script draws a timeline that knows its sites.
     let timeline = scenario.timeline.as_ref().filter(|it| it.held.is_empty());
@@ -23,7 +25,11 @@ pub(super) fn overview(
     html! {
         @if let Some(change) = change { (what_changed(change, causes)) }
         @if let Some(lesson) = &scenario.lesson { (teach(lesson)) }
-        @if scenario.program().is_some() { (tiles(&scenario.per_call, "at the peak")) } @else { (calls(scenario)) }
+        (calls(scenario))
+        // The top of the page has the time of the whole run.
+        @if results.scenarios.len() > 1 && let Some(time) = CpuTime::of([scenario]) {
+            p { "In this process, " (time) "." }
+        }
         @for note in remarks(scenario).iter().chain(&scenario.hint) { p.muted { (prose(note)) } }
         @if scenario.own_sites().any(|site| site.size_range.1 > 0) { (sizes(scenario)) }
         @if chart.is_some() { (figures(chart)) }
@@ -72,27 +78,7 @@ fn teach(
     }
 }
 
-/// `at_peak` says whose peak it is.
-pub(super) fn tiles(figures: &Figures, at_peak: &str) -> Markup {
-    let names = [
-        ("allocation", ""),
-        ("byte", ""),
-        ("byte", at_peak),
-        ("byte", "still live"),
-    ];
-    html! {
-        div.tiles {
-            @for (metric, (noun, when)) in Metric::STEADY.into_iter().zip(names) {
-                @let figure = metric.of(figures);
-                div.tile {
-                    strong { (number(figure)) }
-                    span.muted { (noun) @if figure != 1.0 { "s" } " " (when) }
-                }
-            }
-        }
-    }
-}
-
+/// The script draws the figures of a test or a process, which runs only once.
 fn calls(scenario: &ScenarioResult) -> Markup {
     let mean = format!("Mean of {} calls", number(scenario.calls as f64));
     let rows = match &scenario.shape {
@@ -103,7 +89,8 @@ fn calls(scenario: &ScenarioResult) -> Markup {
             ("Most", repeats.max),
         ],
         Shape::Benchmark => vec![("First call", scenario.per_call)],
-        _ => vec![("One call", scenario.per_call)],
+        Shape::Suite(_) => vec![("One call", scenario.per_call)],
+        Shape::Test | Shape::Program(_) => return html! {},
     };
     let rows = html! {
         @for (name, figures) in rows {

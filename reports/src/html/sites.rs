@@ -1,66 +1,55 @@
 //! Sites as columns of numbers, which point into the [`Index`](super::index::Index).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use boxscore_format::group::{Group, Totals};
+use boxscore_format::results::is_box;
 use boxscore_format::text;
 use rayon::prelude::*;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::index::Indexed;
-
-/// It is written without a fraction where it has none.
-#[derive(Clone, Copy)]
-pub(super) struct Figure(pub(super) f64);
-
-impl Serialize for Figure {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let whole = self.0 as u64;
-        if whole as f64 == self.0 {
-            out.serialize_u64(whole)
-        } else {
-            out.serialize_f64(self.0)
-        }
-    }
-}
-
-/// A column for each measure.
-#[derive(Default, Serialize)]
-pub(super) struct Measures {
-    allocs: Vec<Figure>,
-    bytes: Vec<Figure>,
-    peak: Vec<Figure>,
-    leak: Vec<Figure>,
-}
-
-impl Measures {
-    pub(super) fn push(&mut self, totals: Totals) {
-        self.allocs.push(Figure(totals.allocs));
-        self.bytes.push(Figure(totals.bytes));
-        self.peak.push(Figure(totals.peak_bytes));
-        self.leak.push(Figure(totals.leaked_bytes));
-    }
-}
+use super::measures::{ByMeasure, Figure};
 
 /// The columns have a figure for each site, in the order of their stacks.
 #[derive(Default, Serialize)]
 pub(super) struct Sites {
     origin: Vec<u32>,
     #[serde(flatten)]
-    measures: Measures,
+    measures: ByMeasure<Vec<Figure>>,
     /// For each site: how many outer frames it shares with the one before, how many follow, and
     /// then those, outermost first.
     stacks: Vec<u32>,
-    /// By the number of the line.
-    lines: BTreeMap<u32, LineFacts>,
+    /// By the numbers of a row's origins, such as `3,7`. So a row that a filter has taken origins
+    /// from never shows the facts of the whole line.
+    facts: BTreeMap<String, Facts>,
+    /// What each scenario has of each site.
+    #[serde(skip)]
+    pub(super) shares: Shares,
 }
 
 #[derive(Serialize)]
-struct LineFacts {
+struct Facts {
     sizes: (u64, u64),
-    /// In a program, whether it is growing.
-    verdict: Option<&'static str>,
     phrases: Vec<String>,
+}
+
+/// What each scenario has of each origin, or of each site: one entry for each such pair.
+#[derive(Default, Serialize)]
+pub(super) struct Shares {
+    scenario: Vec<u32>,
+    /// The number of the origin or the site.
+    of: Vec<u32>,
+    #[serde(flatten)]
+    measures: ByMeasure<Vec<Figure>>,
+}
+
+impl Shares {
+    pub(super) fn push(&mut self, scenario: u32, of: u32, totals: Totals) {
+        self.scenario.push(scenario);
+        self.of.push(of);
+        self.measures.push(totals);
+    }
 }
 
 /// A site, and as much of its stack as is to be shown.
@@ -77,10 +66,11 @@ impl Sites {
             (stack, site.origin)
         }
         sites.par_sort_by_key(key);
+        let totals = |some: &[Shown<'_>]| Indexed::totals(some.iter().map(|&(one, _)| one));
 
         let mut columns = Sites::default();
         let mut previous: &[u32] = &[];
-        for alike in sites.chunk_by(|a, b| key(a) == key(b)) {
+        for (number, alike) in (0..).zip(sites.chunk_by(|a, b| key(a) == key(b))) {
             let (stack, origin) = key(&alike[0]);
             let pairs = previous.iter().zip(stack);
             let shared = pairs.take_while(|(a, b)| a == b).count();
@@ -90,33 +80,54 @@ impl Sites {
             previous = stack;
 
             columns.origin.push(origin);
-            let totals = Totals::of(alike.iter().map(|(one, _)| one.site));
-            columns.measures.push(totals);
+            columns.measures.push(totals(alike));
+            for own in alike.chunk_by(|(a, _), (b, _)| a.entry.number == b.entry.number) {
+                let scenario = own[0].0.entry.number;
+                columns.shares.push(scenario, number, totals(own));
+            }
         }
         columns
     }
 
-    /// With the facts of each line. `peak` is that of their scenarios.
+    /// With the facts of each row that stands for a line. `peak` is that of their scenarios.
     pub(super) fn explained(sites: Vec<Shown<'_>>, peak: f64) -> Sites {
-        let mut by_line = BTreeMap::<u32, Vec<_>>::new();
-        for (one, _) in &sites {
-            let members = by_line.entry(one.line).or_default();
-            members.push((one.scenario, one.site));
+        let mut by_origin = BTreeMap::<u32, Vec<&Indexed<'_>>>::new();
+        for &(one, _) in &sites {
+            by_origin.entry(one.origin).or_default().push(one);
         }
-        let lines = by_line.into_par_iter().map(|(number, members)| {
+        let explain = |origins: Vec<u32>| {
+            let all = origins.iter().flat_map(|origin| &by_origin[origin]);
+            let members = Vec::from_iter(all.map(|one| (one.scenario, one.site)));
             let sites = Vec::from_iter(members.iter().map(|&(_, site)| site));
             let totals = Totals::of(sites.iter().copied());
-            let line = Group { sites, totals };
-            let facts = LineFacts {
-                sizes: line.size_range(),
-                verdict: line.is_growing().then_some("growing"),
+            let facts = Facts {
+                sizes: Group { sites, totals }.size_range(),
                 phrases: text::facts(&members, peak),
             };
-            (number, facts)
-        });
+            let key = Vec::from_iter(origins.iter().map(u32::to_string)).join(",");
+            (key, facts)
+        };
+        let rows = rows_of_lines(by_origin.values().map(|sites| sites[0]));
         Sites {
-            lines: lines.collect(),
+            facts: rows.into_par_iter().map(explain).collect(),
             ..Sites::of(sites)
         }
     }
+}
+
+/// The origins of each row that stands for a line, under both groupings by line, with and without
+/// "Only boxes". `origins` has one site of each origin.
+fn rows_of_lines<'a>(origins: impl Iterator<Item = &'a Indexed<'a>>) -> BTreeSet<Vec<u32>> {
+    let mut rows = BTreeMap::<_, Vec<u32>>::new();
+    for one in origins {
+        for (grouping, line) in one.lines.into_iter().enumerate() {
+            for only_boxes in [false, true] {
+                if is_box(one.site) || !only_boxes {
+                    let row = rows.entry((grouping, line, only_boxes)).or_default();
+                    row.push(one.origin);
+                }
+            }
+        }
+    }
+    rows.into_values().collect()
 }

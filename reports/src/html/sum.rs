@@ -2,51 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use boxscore_format::group::Totals;
 use boxscore_format::results::{Figures, Results, Shape};
-use maud::{Markup, html};
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::index::Indexed;
-use super::scenario::tiles;
-use super::sites::{Measures, Shown};
+use super::sites::{Shares, Shown};
 
-/// What each scenario has of each origin: an entry for each pair, in the order of the scenarios.
-#[derive(Default, Serialize)]
-pub(super) struct Shares {
-    scenario: Vec<u32>,
-    origin: Vec<u32>,
-    #[serde(flatten)]
-    measures: Measures,
-}
-
-impl Shares {
-    pub(super) fn of<'a>(scenarios: impl Iterator<Item = &'a [Indexed<'a>]>) -> Shares {
-        let mut shares = Shares::default();
-        for (scenario, sites) in (0..).zip(scenarios) {
-            let mut by_origin = BTreeMap::<u32, Vec<_>>::new();
-            for one in sites {
-                by_origin.entry(one.origin).or_default().push(one.site);
-            }
-            for (origin, sites) in by_origin {
-                shares.scenario.push(scenario);
-                shares.origin.push(origin);
-                shares.measures.push(Totals::of(sites));
-            }
+/// What each scenario has of each origin, in the order of the scenarios.
+pub(super) fn shares<'a>(scenarios: impl Iterator<Item = &'a [Indexed<'a>]>) -> Shares {
+    let mut shares = Shares::default();
+    for (scenario, sites) in (0..).zip(scenarios) {
+        let mut by_origin = BTreeMap::<u32, Vec<_>>::new();
+        for one in sites {
+            by_origin.entry(one.origin).or_default().push(one);
         }
-        shares
+        for (origin, sites) in by_origin {
+            shares.push(scenario, origin, Indexed::totals(sites));
+        }
     }
+    shares
 }
 
 /// Peaks are added up too, as if they all came at once.
 pub(super) fn figures(results: &Results) -> Figures {
     let all = results.finished().map(|scenario| scenario.per_call);
     all.fold(Figures::default(), |sum, one| sum.zip(one, |a, b| a + b))
-}
-
-pub(super) fn overview(results: &Results) -> Markup {
-    html! { (tiles(&figures(results), "at their peaks")) }
 }
 
 /// The sites of several scenarios, with stacks that can be laid over each other.

@@ -1,14 +1,16 @@
 //! The top of the page: the verdict and its causes.
 
-use boxscore_format::results::Results;
-use boxscore_format::text::{count, number};
+use boxscore_format::results::{Metric, Results, ScenarioResult};
+use boxscore_format::text::{count, number, size};
 use maud::{Markup, html};
 
 use super::entry::nouns;
 use super::lines::address;
-use super::parts::{data_table, excerpt, link, prose};
-use crate::gate::Change;
-use crate::review::{Block, Line, Review, Table};
+use super::measures::CpuTime;
+use super::parts::{data_table, excerpt, last_lines, link, prose};
+use super::sum;
+use crate::gate::{Change, signed};
+use crate::review::{Block, Line, Review, Size, Table};
 
 /// The others are in their scenarios' own parts.
 pub(super) const SHOWN: usize = 50;
@@ -26,7 +28,7 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
         (unseen(review))
         // A gain has only its row in the table.
         @for (index, block) in review.blocks.iter().enumerate().take(SHOWN) {
-            @if block.is_bad || block.size.is_none() { (card(results, review, index)) }
+            @if block.is_bad || (block.size.is_none() && !repeats_causes(review, block)) { (card(results, review, index)) }
         }
         @if review.blocks.len() > SHOWN {
             details {
@@ -36,6 +38,18 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
         }
         @for note in &review.notes { p { (prose(note)) } }
     }
+}
+
+/// Whether it only lists the tests that rose. On the page, the cards of their causes do that.
+fn repeats_causes(review: &Review, block: &Block) -> bool {
+    let first = block.lines.first().and_then(|line| line.scenario.as_ref());
+    let is_first = |change: &Change| Some(&change.name) == first && change.has_risen();
+    let is_digest = !block.is_cause && !block.is_of_baseline && !block.is_of_tolerances;
+    let has_causes = review
+        .blocks
+        .iter()
+        .any(|one| one.is_bad && one.size.is_some());
+    is_digest && has_causes && review.comparison.changes.iter().any(is_first)
 }
 
 /// On the page the cause comes first, so that a phone can put the figures under it.
@@ -117,12 +131,12 @@ fn lines(review: &Review, index: usize) -> Markup {
     // The list has the run's own changes, and not those of its baseline.
     let is_listed = !block.is_of_baseline && scenarios_of(review, block).len() > named;
     let finding = index.to_string();
-    let choices = [("finding", &*finding), ("find", ""), ("list", "0")];
+    let choices = [("finding", &*finding), ("order", "change"), ("list", "0")];
     html! {
         @match first.split_last() {
             Some((more, shown)) if is_listed => ul {
                 (items(shown))
-                li { a href=(address(None, &choices)) { (more.text) } }
+                li { a href=(address(None, &choices)) { (more.text) ", in a list that sorts by change" } }
             },
             Some((more, shown)) if block.lines.len() > MOST_LINES => {
                 ul { (items(shown)) }
@@ -133,14 +147,34 @@ fn lines(review: &Review, index: usize) -> Markup {
     }
 }
 
+/// Such as `In all: +625 allocations, +5,000 bytes, in 625 tests`.
+fn total(results: &Results, Size { change, reach }: Size) -> String {
+    let units = ["allocation", "byte", "byte", "byte"];
+    let moments = ["", "", " at the peak", " still live"];
+    let mut text = String::from("In all: ");
+    for ((metric, unit), moment) in Metric::STEADY.into_iter().zip(units).zip(moments) {
+        let figure = metric.of_sites(change);
+        let ending = if figure.abs() == 1.0 { "" } else { "s" };
+        if figure != 0.0 {
+            text += &format!("{} {unit}{ending}{moment}, ", signed(figure));
+        }
+    }
+    let noun = nouns(results)[usize::from(reach != 1)];
+    format!("{text}in {} {noun}", number(reach as f64))
+}
+
 fn card(results: &Results, review: &Review, index: usize) -> Markup {
     let block = &review.blocks[index];
     let has_source = index < SHOWN_WITH_SOURCE;
     let places = if has_source { &block.places[..] } else { &[] };
+    let name = block.heading.scenario.as_ref();
+    let scenario = results.scenarios.iter().find(|one| Some(&one.name) == name);
     html! {
         section.card.bad[block.is_bad] {
             h2 { (block.prefix()) (line(block, &block.heading)) }
+            @if let Some(size) = block.size { p.total { (total(results, size)) } }
             (lines(review, index))
+            @if let Some(scenario) = scenario { (last_lines(scenario)) }
             @for (index, place) in places.iter().enumerate() {
                 @match (excerpt(results, place), &block.code) {
                     (Some(source), _) => (source),
@@ -162,25 +196,50 @@ fn summary(results: &Results) -> Markup {
             .finished()
             .filter(|scenario| scenario.over_budget().is_empty())
             .count();
-    let program = results
-        .scenarios
-        .first()
-        .filter(|scenario| scenario.program().is_some());
-    let fate = program.and_then(|program| program.fate());
+    let is_partial =
+        |first: &ScenarioResult| first.program().is_some_and(|it| !it.lacks.is_empty());
     let has_ended_badly = results.has_ended_badly();
+    // That a program ended well is no news, and the header says it.
+    let first = results.scenarios.first();
+    let fate = first
+        .filter(|first| has_ended_badly || is_partial(first))
+        .and_then(ScenarioResult::fate);
     html! {
         h1.verdict.bad[troubled > 0 || has_ended_badly] {
             @if troubled > 0 {
                 (troubled) " of " (results.scenarios.len()) " scenarios failed or broke a budget"
-            } @else if let Some(fate) = fate {
+            } @else if let Some(fate) = &fate {
                 (fate)
+            } @else if results.is_of_program() {
+                (cost(results))
             } @else if let [only] = &results.scenarios[..] {
                 (only.name) ": " (count(only.per_call.allocs, "allocation")) ", " (count(only.per_call.bytes, "byte"))
             } @else {
                 (number(allocating as f64)) " of " (number(results.scenarios.len() as f64)) " " (nouns(results)[1]) " allocate"
             }
         }
+        @if fate.is_some() { p.answer { (cost(results)) "." } }
         (problems(results))
+    }
+}
+
+/// What a program's allocations cost: in time if that is known, and otherwise in memory.
+fn cost(results: &Results) -> String {
+    if let Some(time) = CpuTime::of(results.finished()) {
+        return time.to_string();
+    }
+    let figures = sum::figures(results);
+    let allocs = count(figures.allocs, "allocation");
+    let [bytes, peak] = [figures.bytes, figures.peak_bytes].map(|bytes| size(bytes as u64));
+    match &results.scenarios[..] {
+        [only] => format!(
+            "{} made {allocs} of {bytes} in all, and held {peak} at its peak",
+            only.name
+        ),
+        all => format!(
+            "{} processes made {allocs} of {bytes} in all",
+            number(all.len() as f64)
+        ),
     }
 }
 
@@ -190,6 +249,7 @@ pub(super) fn problems(results: &Results) -> Markup {
             section.card.bad {
                 h2 { (link(&scenario.name)) }
                 @if let Some(error) = &scenario.error { pre tabindex="0" { (error) } }
+                (last_lines(scenario))
                 @for limit in scenario.over_budget() { p { "Over budget: " (limit) } }
             }
         }

@@ -7,9 +7,9 @@ import { scenariosOf } from "page/reach";
 import { measureCells, paged, table } from "page/table";
 import { linkTo } from "page/view";
 
-/** @import { Report } from "page/data" */
+/** @import { Figures, Report } from "page/data" */
 /** @import { Child } from "page/dom" */
-/** @import { Figures, Row } from "page/grouping" */
+/** @import { Row } from "page/grouping" */
 /** @import { View } from "page/view" */
 
 /** @typedef {{figures: Figures, name: (id: string) => Child}} Piece */
@@ -25,23 +25,27 @@ const PAGE = 6;
 export function typesOfLine(report, row, view) {
   const types = rowsOf(report, row.origins, "action");
   if (types.length === 1) return [];
-  const pieces = types.map(({ figures, title }) => ({ figures, name: () => code(title) }));
+  const pieces = types.map(({ figures, key }) => ({ figures, name: () => code(key) }));
   return listing("within", "Type", pieces, row, view);
 }
 
 /**
+ * The user's lines behind a row, or the lines in dependencies that allocate for it.
  * @param {Report} report
  * @param {Row} row
  * @param {View} view
+ * @param {"line" | "innermost"} grouping
  */
-export function linesOfRow(report, row, view) {
-  const pieces = rowsOf(report, row.origins, "line").map(({ figures, key, place }) => {
-    const choices = { group: "line", row: key, code: view.code, part: view.part };
+export function linesOfRow(report, row, view, grouping) {
+  const lines = rowsOf(report, row.origins, grouping);
+  if (lines.length === 1 && lines[0].key === row.key) return [];
+  const pieces = lines.map(({ figures, key, place }) => {
+    const choices = { group: grouping, row: key, code: view.code, part: view.part };
     const name = (/** @type {string} */ id) =>
       link(id, linkTo(view.scenario, view, choices), place);
     return { figures, name };
   });
-  return listing("within", "Line", pieces, row, view);
+  return listing("lines", grouping === "line" ? "Line" : "Innermost line", pieces, row, view);
 }
 
 /**
@@ -49,9 +53,10 @@ export function linesOfRow(report, row, view) {
  * @param {Report} report
  * @param {Row} row
  * @param {View} view
+ * @param {Set<number>} summed
  */
-export function scenariosOfRow(report, row, view) {
-  const pieces = [...scenariosOf(report, row)].map(([index, figures]) => {
+export function scenariosOfRow(report, row, view, summed) {
+  const pieces = [...scenariosOf(report, row, summed)].map(([index, figures]) => {
     const scenario = report.scenarios[index].name;
     const name = (/** @type {string} */ id) =>
       link(id, linkTo(scenario, view, { row: row.key }), scenario);
@@ -62,7 +67,7 @@ export function scenariosOfRow(report, row, view) {
 }
 
 /**
- * @param {"within" | "reach"} key Its page in the view, and its id.
+ * @param {"within" | "lines" | "reach"} key Its page in the view, and its id.
  * @param {string} title
  * @param {Piece[]} pieces
  * @param {Row} whole

@@ -1,5 +1,6 @@
 // All the ways that lead to a row, each with its share. The reader follows them outwards.
 
+import { amount } from "page/amounts";
 import { MEASURES, measureOf, placeText } from "page/data";
 import { button, count, make, muted, share } from "page/dom";
 import { paged } from "page/table";
@@ -74,7 +75,8 @@ export function callers(sites, members, view, showSource) {
 }
 
 /**
- * With std folded, a stack starts at the user's own frame. A crate's starts in that crate.
+ * With std folded, a stack starts at the user's own frame. That of a crate, or of a line in one,
+ * starts in that crate.
  * @param {Sites} sites
  * @param {Int32Array} members
  * @param {View} view
@@ -83,7 +85,7 @@ function tree(sites, members, view) {
   const { starts, frames } = sites.stacks(Boolean(view.std));
   const isOwn = sites.report.frames.map(({ home }) => home === "own");
   const innermost = new Int32Array(sites.count);
-  const skipsLibraries = !view.std && view.group !== "crate";
+  const skipsLibraries = !view.std && !["crate", "innermost"].includes(view.group);
   for (let index = 0; index < members.length; index++) {
     const site = members[index];
     const last = starts[site + 1] - 1;
@@ -121,9 +123,9 @@ function onlyWayOn(branch, mostSteps) {
 function amounts({ columns }, branch, root, view) {
   const chosen = columns[measureOf(view.by).key];
   const phrases = [];
-  for (const { key, unit } of MEASURES) {
+  for (const { key } of MEASURES) {
     const sum = branch.sum(columns[key]);
-    if (sum > 0) phrases.push(count(sum, unit));
+    if (sum > 0) phrases.push(amount(key, sum));
   }
   return make(
     "span",

@@ -1,9 +1,11 @@
 // An open row: its source and facts, what it is made of, and its callers.
 
+import { exact } from "page/amounts";
 import { linesOfRow, scenariosOfRow, typesOfLine } from "page/breakdown";
 import { callers } from "page/callers";
-import { measureOf } from "page/data";
-import { code, count, make, muted, number } from "page/dom";
+import { MEASURES } from "page/data";
+import { code, make, muted, number } from "page/dom";
+import { isByLine } from "page/grouping";
 
 /** @import { Place, Report } from "page/data" */
 /** @import { Row } from "page/grouping" */
@@ -16,17 +18,21 @@ const LINES_AROUND = 2;
  * @param {Sites} sites
  * @param {Row} row
  * @param {View} view
- * @param {boolean} isSum
+ * @param {Set<number> | null} summed The scenarios, if the row is of their sum.
  */
-export function detail(sites, row, view, isSum) {
+export function detail(sites, row, view, summed) {
   const { report } = sites;
-  const isLine = view.group === "line";
+  const isLine = isByLine(view.group);
+  const isInDependency = view.group === "innermost" && row.origin.dependency !== null;
   const showSource = (/** @type {Place} */ place) => source(report, place);
+  const figures = MEASURES.filter(({ key }) => row.figures[key] > 0);
   return [
-    isLine && showSource(row.origin),
+    isLine && !isInDependency && showSource(row.origin),
+    make("p", { id: "exact" }, figures.map(({ key }) => exact(key, row.figures[key])).join(", ")),
     isLine && facts(sites, row),
-    ...(isLine ? typesOfLine(report, row, view) : linesOfRow(report, row, view)),
-    ...(isSum ? scenariosOfRow(report, row, view) : []),
+    ...(isLine ? typesOfLine(report, row, view) : []),
+    ...linesOfRow(report, row, view, ["line", "crate"].includes(view.group) ? "innermost" : "line"),
+    ...(summed ? scenariosOfRow(report, row, view, summed) : []),
     ...callers(sites, sites.members(row.origins), view, showSource),
   ];
 }
@@ -58,11 +64,11 @@ function source({ sources }, { file, line }) {
  * @param {Row} row
  */
 function facts({ report, columns }, { origin, origins }) {
-  const line = columns.lines[origin.at];
+  if (!columns.facts) return muted("For this line's facts, add up all or open one of those below.");
+  const line = columns.facts[[...origins.keys()].toSorted((a, b) => a - b).join()];
   if (!line) return null;
   const [smallest, largest] = line.sizes;
-  const sizes =
-    (smallest < largest ? `${number(smallest)} to ` : "") + count(largest, measureOf("bytes").unit);
+  const sizes = (smallest < largest ? `${number(smallest)} to ` : "") + exact("bytes", largest);
   const isOneType = [...origins.keys()].every((at) => report.origins[at].path === origin.path);
   return make(
     "div",
@@ -72,7 +78,6 @@ function facts({ report, columns }, { origin, origins }) {
       {},
       isOneType && origin.path && code(origin.path),
       largest > 0 && muted(` ${sizes} each.`),
-      line.verdict && muted(` Its live bytes are ${line.verdict}.`),
     ),
     make("ul", { className: "phrases" }, ...line.phrases.map((phrase) => make("li", {}, phrase))),
   );

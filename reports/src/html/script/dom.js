@@ -24,10 +24,6 @@ export function make(tag, properties, ...children) {
 /** @param {string} text */
 export const muted = (text) => make("span", { className: "muted" }, text);
 
-/** Text in which backticks mark code. @param {string} text */
-export const prose = (text) =>
-  text.split("`").map((piece, index) => (index % 2 ? code(piece) : piece));
-
 /** @param {string} text */
 export const code = (text) => make("code", {}, text);
 
@@ -213,10 +209,11 @@ export function toggle(title, key, resets) {
  * @param {string} label
  * @param {Key} key
  * @param {Partial<View>} resets
+ * @param {string} id
  * @returns {Part}
  */
-export function search(label, key, resets) {
-  const element = make("input", { id: key, type: "search", ariaLabel: label, placeholder: label });
+export function search(label, key, resets, id = key) {
+  const element = make("input", { id, type: "search", ariaLabel: label, placeholder: label });
   element.oninput = () => go(setting(key, element.value, resets), key);
   const update = (/** @type {View} */ view) => {
     if (element.value !== view[key]) element.value = view[key];

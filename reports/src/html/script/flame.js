@@ -1,10 +1,10 @@
 // The flame graph. Each frame is a button, and the arrow keys move between them.
 
+import { amount, brief, difference as changeText, exact } from "page/amounts";
 import { measureOf } from "page/data";
 import {
   button,
   controls,
-  count,
   group,
   make,
   matcher,
@@ -13,13 +13,14 @@ import {
   part,
   search,
   share,
-  signed,
   toggle,
 } from "page/dom";
 import { Graph } from "page/graph";
 import { layOut, neighbour } from "page/layout";
+import { Matches } from "page/matches";
 import { go, parsePath } from "page/view";
 
+/** @import { Measure } from "page/data" */
 /** @import { Box } from "page/layout" */
 /** @import { Sites } from "page/sites" */
 /** @import { Branch } from "page/tree" */
@@ -27,6 +28,7 @@ import { go, parsePath } from "page/view";
 
 const LEVEL_HEIGHT = 22;
 const LETTER_WIDTH = 7.3;
+const MATCHES_LISTED = 8;
 const MANY_SITES = 20_000;
 
 /**
@@ -41,7 +43,7 @@ export function flameGraph(sites, before) {
     const width = document.querySelector("main")?.clientWidth ?? innerWidth;
     if (!before || !view.diff) return draw(plain, view, width);
     if (!before.knows(measureOf(view.by).key))
-      return [muted("A baseline does not keep this measure for its sites.")];
+      return [muted("The earlier sites do not have this measure.")];
     difference ??= new Graph(sites, before);
     return draw(difference, view, width);
   });
@@ -56,7 +58,7 @@ export function flameGraph(sites, before) {
   if (sites.count > MANY_SITES) inSpareTime(prepare(), picture.element);
   return group(
     make("section", {}),
-    make("h3", {}, "Flame graph"),
+    make("h3", { id: "flame", tabIndex: -1 }, "Flame graph"),
     controls(
       search("Search the frames", "mark", {}),
       toggle("Invert", "inverted", { zoom: "" }),
@@ -76,25 +78,34 @@ function draw(graph, view, fullWidth) {
   const figures = graph.sites.columns[measure.key];
   const root = graph.root(Boolean(view.std), Boolean(view.inverted));
   const whole = root.sum(figures);
-  if (whole === 0) return [muted(`There are no ${measure.unit[1]}.`)];
+  if (whole === 0) return [muted(`The rows above have nothing under "${measure.title}".`)];
   const asked = root.follow(parsePath(view.zoom));
   const zoomed = asked.sum(figures) > 0 ? asked : root;
   const sides = graph.isDifference ? graph.sides(measure.key) : null;
   const matches = matcher(view.mark);
   const isMarked = view.mark.trim() ? graph.names.all.map(({ labels }) => matches(labels[0])) : [];
+  const found = isMarked.length > 0 ? new Matches(root, isMarked, figures) : null;
 
   const labelsOf = (/** @type {Branch} */ branch) => graph.names.all[branch.key]?.labels ?? ["all"];
   const describe = (/** @type {Branch} */ branch) => {
     const name = labelsOf(branch)[0];
-    const amount = count(branch.sum(figures), measure.unit);
-    if (!sides) return `${name}: ${amount}, ${share(branch.sum(figures), whole)}`;
+    const sum = branch.sum(figures);
+    // A time is a share already.
+    const ofWhole = measure.key === "time" ? "" : `, ${share(sum, whole)}`;
+    if (!sides) return `${name}: ${amount(measure.key, sum)}${ofWhole}`;
     const [was, now] = [branch.sum(sides.before), branch.sum(sides.after)];
-    return `${name}: ${number(was)} -> ${count(now, measure.unit)} (${signed(now - was)})`;
+    const earlier = measure.key === "time" ? brief("time", was) : number(was);
+    return `${name}: ${earlier} -> ${exact(measure.key, now)} (${changeText(measure.key, now - was)})`;
   };
   const status = make("output", { className: "status" }, describe(zoomed));
   const changeOf = (/** @type {Branch} */ branch) =>
     sides ? Math.abs(branch.sum(sides.after) - branch.sum(sides.before)) : 0;
-  const boxes = layOut(zoomed, figures, changeOf, fullWidth);
+  const boxes = layOut(
+    zoomed,
+    figures,
+    (branch) => found?.within(branch) ?? changeOf(branch),
+    fullWidth,
+  );
   const buttons = boxes.map((box) => {
     const { branch } = box;
     const element = frameButton(box, labelsOf(branch), fullWidth);
@@ -123,10 +134,35 @@ function draw(graph, view, fullWidth) {
     if (key === "Escape") go({ zoom: zoomed.wider.path.join(".") });
   };
   picture.style.height = `${(boxes[boxes.length - 1].level + 1) * LEVEL_HEIGHT}px`;
-  const found =
-    isMarked.length > 0 &&
-    `${share(graph.sumThrough(root, isMarked, figures), whole)} is under frames that match.`;
-  return [legend(graph), found && make("p", { id: "matched" }, found), picture, status];
+  return [legend(graph), found && listOf(found, graph, measure.key, whole), picture, status];
+}
+
+/**
+ * The largest matches. Each zooms to where it is.
+ * @param {Matches} found
+ * @param {Graph} graph
+ * @param {Measure} measure
+ * @param {number} whole
+ */
+function listOf(found, { names }, measure, whole) {
+  const buttons = found.all.slice(0, MATCHES_LISTED).map((match, index) => {
+    const zoom = found.pathTo(match).join(".");
+    const name = names.all[match.key].labels[0];
+    return button(`match-${index}`, { zoom }, `${name} `, muted(brief(measure, match.sum)));
+  });
+  const rest = found.all.length - buttons.length;
+  const text = `${share(found.sum, whole)} is under frames that match. Narrow ones are widened.`;
+  return make(
+    "div",
+    {},
+    make("p", { id: "matched" }, buttons.length > 0 ? text : "No frame matches."),
+    make(
+      "div",
+      { className: "choice controls" },
+      ...buttons,
+      rest > 0 && muted(`and ${number(rest)} more`),
+    ),
+  );
 }
 
 /**

@@ -30,9 +30,16 @@ export function returnTo({ id, heir, top }) {
   if (Math.abs(drift) >= 1) scrollBy(0, drift);
 }
 
-/** Shows what a link leads to. @param {Element | null} element */
-export function reveal(element) {
+/**
+ * Shows what a link leads to, and its heading too if both fit.
+ * @param {Element | null} element
+ * @param {Element | null} heading
+ */
+export function reveal(element, heading) {
   if (!(element instanceof HTMLElement)) return;
   element.focus({ preventScroll: true });
-  element.scrollIntoView();
+  heading?.scrollIntoView();
+  const { top, bottom } = element.getBoundingClientRect();
+  // What opens under a row needs some room too.
+  if (!heading || top < 0 || bottom > 0.7 * innerHeight) element.scrollIntoView();
 }

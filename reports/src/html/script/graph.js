@@ -135,21 +135,4 @@ export class Graph {
     this.#sides.set(measure, sides);
     return sides;
   }
-
-  /**
-   * The sum of the sites of `root` that have one of the names on their stack.
-   * @param {Branch} root
-   * @param {boolean[]} isWanted By key.
-   * @param {ArrayLike<number>} figures
-   */
-  sumThrough({ sites, keyAt }, isWanted, figures) {
-    let sum = 0;
-    for (const site of sites) {
-      let depth = 0;
-      let key = keyAt(site, depth);
-      while (key !== END && !isWanted[key]) key = keyAt(site, ++depth);
-      if (key !== END) sum += figures[site];
-    }
-    return sum;
-  }
 }

@@ -2,43 +2,45 @@
 
 import { MEASURES, placeText } from "page/data";
 
-/** @import { Measure, Origin, Report } from "page/data" */
-/** @typedef {Record<Measure, number>} Figures */
+/** @import { Figures, Measure, Origin, Report } from "page/data" */
 
 /**
  * @typedef {object} Row
  * @property {string} key
- * @property {string} title
- * @property {string} place
- * @property {Origin} origin The one that allocates most often.
+ * @property {string} place Empty unless the row stands for a line.
+ * @property {Origin} origin Any one of its origins.
  * @property {Map<number, Figures>} origins
  * @property {Figures} figures
  */
 
 /** @returns {Figures} */
-export const zeros = () => ({ allocs: 0, bytes: 0, peak: 0, leak: 0 });
+export const zeros = () => ({ time: 0, allocs: 0, bytes: 0, peak: 0, leak: 0, waste: 0 });
+
+/** @param {string} grouping */
+export const isByLine = (grouping) => !["type", "action", "function", "crate"].includes(grouping);
 
 /**
- * What a row is called, and where it is.
+ * The key of an origin's row, and where that is. The grouping `innermost` follows a call into a
+ * dependency, where `line` stops at the user's own code.
  * @param {Report} report
  * @param {Origin} origin
  * @param {string} grouping
  */
-export function describe({ lines }, origin, grouping) {
-  const { action, label, name, at } = origin;
-  const named = (/** @type {string} */ key) => ({ key, title: key, place: "" });
+export function placeOf({ lines }, origin, grouping) {
+  const { action, label, name, dependency, at } = origin;
   switch (grouping) {
     case "type":
-      return named(label);
+      return { key: label, place: "" };
     case "action":
-      return named(action);
+      return { key: action, place: "" };
     case "function":
-      return named(name ?? "unknown");
+      return { key: name ?? "unknown", place: "" };
     case "crate":
-      return named(origin.crate);
+      return { key: origin.crate, place: "" };
     default: {
+      if (grouping === "innermost" && dependency) return { key: lines[at[1]], place: dependency };
       const place = (placeText(origin) || "unknown line") + (name ? ` in ${name}` : "");
-      return { key: lines[at], title: label, place };
+      return { key: lines[at[0]], place };
     }
   }
 }
@@ -53,15 +55,8 @@ export function rowsOf(report, origins, grouping) {
   const rows = new Map();
   for (const [index, figures] of [...origins].toSorted((a, b) => b[1].allocs - a[1].allocs)) {
     const origin = report.origins[index];
-    const { key, title, place } = describe(report, origin, grouping);
-    const row = rows.get(key) ?? {
-      key,
-      title,
-      place,
-      origin,
-      origins: new Map(),
-      figures: zeros(),
-    };
+    const { key, place } = placeOf(report, origin, grouping);
+    const row = rows.get(key) ?? { key, place, origin, origins: new Map(), figures: zeros() };
     row.origins.set(index, figures);
     add(row.figures, figures);
     rows.set(key, row);
@@ -77,11 +72,21 @@ function add(sum, figures) {
   for (const { key } of MEASURES) sum[key] += figures[key];
 }
 
-/** @param {Row[]} rows */
+/** @param {{figures: Figures | null}[]} rows */
 export function totalOf(rows) {
   const total = zeros();
-  for (const { figures } of rows) add(total, figures);
+  for (const { figures } of rows) if (figures) add(total, figures);
   return total;
+}
+
+/**
+ * @param {Figures} whole
+ * @param {Figures} some
+ */
+export function without(whole, some) {
+  const rest = zeros();
+  for (const { key } of MEASURES) rest[key] = whole[key] - some[key];
+  return rest;
 }
 
 /** Largest first. @param {Measure} measure */

@@ -8,7 +8,7 @@ import { MOST_LEVELS } from "page/graph";
 /** @typedef {(branch: Branch) => number} Amount */
 
 const NARROWEST = 4;
-const NARROWEST_CHANGED = 12;
+const WIDENED = 12;
 /** Zooming in shows what this leaves out. */
 const MOST_BOXES = 900;
 const MOST_ANCESTORS = 3;
@@ -17,10 +17,10 @@ const MOST_ANCESTORS = 3;
  * Level by level, and from left to right.
  * @param {Branch} zoomed
  * @param {ArrayLike<number>} figures
- * @param {Amount} changeOf How far it differs between two runs.
+ * @param {Amount} interestOf How far it differs between two runs, or how much of it a search found.
  * @param {number} fullWidth
  */
-export function layOut(zoomed, figures, changeOf, fullWidth) {
+export function layOut(zoomed, figures, interestOf, fullWidth) {
   const above = [];
   for (let at = zoomed.parent; at; at = at.parent) {
     if (above.length < MOST_ANCESTORS || !at.parent) above.push(at);
@@ -37,7 +37,7 @@ export function layOut(zoomed, figures, changeOf, fullWidth) {
     const box = boxes[index];
     if (box.level >= above.length + MOST_LEVELS) break;
     let { left } = box;
-    for (const { branch, width } of shareOut(box, figures, changeOf)) {
+    for (const { branch, width } of shareOut(box, figures, interestOf)) {
       boxes.push({ branch, left, width, level: box.level + 1 });
       left += width;
     }
@@ -46,23 +46,23 @@ export function layOut(zoomed, figures, changeOf, fullWidth) {
 }
 
 /**
- * The children of a box that are drawn, widest first. A narrow one that changed takes room from
+ * The children of a box that are drawn, widest first. A narrow one of interest takes room from
  * the others, since it may be what the reader came for.
  * @param {Box} box
  * @param {ArrayLike<number>} figures
- * @param {Amount} changeOf
+ * @param {Amount} interestOf
  */
-function shareOut({ branch: parent, width: room }, figures, changeOf) {
+function shareOut({ branch: parent, width: room }, figures, interestOf) {
   const scale = room / parent.sum(figures);
-  const children = parent.children.map((branch) => ({
-    branch,
-    width: branch.sum(figures) * scale,
-  }));
+  const children = parent.children.map((branch) => {
+    const width = branch.sum(figures) * scale;
+    return { branch, width, interest: width < WIDENED ? interestOf(branch) : 0 };
+  });
   const widened = children
-    .filter(({ branch, width }) => width < NARROWEST_CHANGED && changeOf(branch) > 1e-6)
-    .toSorted((a, b) => changeOf(b.branch) - changeOf(a.branch))
-    .slice(0, Math.max(Math.floor(room / 2 / NARROWEST_CHANGED), 1));
-  const each = Math.min(NARROWEST_CHANGED, room);
+    .filter(({ interest }) => interest > 1e-6)
+    .toSorted((a, b) => b.interest - a.interest)
+    .slice(0, Math.max(Math.floor(room / 2 / WIDENED), 1));
+  const each = Math.min(WIDENED, room);
   const squeeze = 1 - (widened.length * each) / room;
   for (const child of children) {
     child.width = widened.includes(child) ? each : child.width * squeeze;

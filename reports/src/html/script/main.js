@@ -2,15 +2,17 @@
 
 import { unpack } from "page/data";
 import { make } from "page/dom";
-import { explorer } from "page/explorer";
+import { oneScenario } from "page/explorer";
+import { isFiltered } from "page/filter";
 import { currentSpot, returnTo, reveal } from "page/focus";
 import { scenarioList } from "page/scenarios";
+import { sumOfScenarios } from "page/sum";
 import { currentView, FIRST_ROW, follow, go, onChange } from "page/view";
 
 /** @import { Part } from "page/dom" */
 /** @import { Arrival, View } from "page/view" */
 
-const report = await unpack(document.getElementById("data")?.textContent ?? "");
+const report = await unpack();
 const list = report.scenarios.length > 1 ? scenarioList(report) : null;
 const slot = make("div", {});
 // After a comparison, what changed matters more than what is large.
@@ -25,11 +27,9 @@ let open;
 /** @param {string} name Empty for the whole run. */
 async function partFor(name) {
   if (name === open?.name) return open.part;
-  if (name === "" && list) return (sum ??= explorer(report, await report.sum(), null));
+  if (name === "" && list) return (sum ??= sumOfScenarios(report, await report.sum()));
   const index = report.scenarios.findIndex((one) => name === "" || one.name === name);
-  if (index >= 0) {
-    return explorer(report, await report.details(index), report.scenarios[index].name);
-  }
+  if (index >= 0) return oneScenario(report, await report.details(index), index);
   const notice = name && `This run has no scenario ${name}.`;
   return { element: make("p", { id: "opened", tabIndex: -1 }, notice), update() {} };
 }
@@ -40,8 +40,9 @@ async function partFor(name) {
  */
 async function show(view, arrival) {
   const part = await partFor(view.scenario);
+  if (part === sum && isFiltered(view)) await report.unpackSplit();
   // The reader may have gone on while this was unpacked.
-  if (view.scenario !== currentView().scenario) return;
+  if (JSON.stringify(view) !== JSON.stringify(currentView())) return;
   const spot = currentSpot();
   document.documentElement.style.colorScheme = view.theme;
   list?.update(view);
@@ -58,17 +59,28 @@ async function show(view, arrival) {
     scrollTo(0, arrival.spot.scrolled);
     returnTo(arrival.spot);
   } else {
-    reveal(destination(view, arrival.address));
+    const element = destination(view, arrival.address);
+    reveal(element, element?.matches("button") ? document.getElementById("opened") : null);
   }
 }
 
 /**
+ * The part of the page that an address is about, if it is about one.
  * @param {View} view
  * @param {string} address The view also has what was kept from before it.
  */
 function destination({ scenario, row }, address) {
-  if (!scenario && !row && address.includes("finding=")) return document.getElementById("listed");
-  return slot.querySelector('[aria-expanded="true"]') ?? document.getElementById("opened");
+  const parameters = new URLSearchParams(address.split("?")[1]);
+  const names = (/** @type {string[]} */ ...keys) => keys.some((key) => parameters.get(key));
+  const candidates = [
+    names("zoom", "mark", "inverted", "diff") && "#flame",
+    row && '[aria-expanded="true"]',
+    names("from", "to") && "#timeline",
+    !scenario && names("find", "finding", "order", "list") && "#listed",
+    "#opened",
+  ];
+  const found = candidates.map((selector) => selector && document.querySelector(selector));
+  return found.find((element) => element instanceof Element) ?? null;
 }
 
 function switchTheme() {
@@ -85,8 +97,9 @@ function onClick(event) {
   event.preventDefault();
   link.focus({ preventScroll: true });
   // A tile or a verdict speaks of what a scenario allocates, so its link shows that.
-  const wantsRow = !link.closest("#app") && link.hash.startsWith("#s/");
-  follow(link.hash, wantsRow ? { row: FIRST_ROW } : {});
+  // It speaks of the whole run too, so no filter may narrow the sum that it leads to.
+  const usual = link.hash.startsWith("#s/") ? { row: FIRST_ROW } : { find: "", finding: "" };
+  follow(link.hash, link.closest("#app") ? {} : usual);
 }
 
 // Back finds a link again by its id.
@@ -97,5 +110,6 @@ document.addEventListener("click", onClick);
 addEventListener("resize", () => show(currentView(), { by: "control" }));
 onChange(show);
 const shared = currentView();
-const leadsSomewhere = shared.scenario || shared.row || shared.finding;
+// A link that only chooses a theme or a measure is about the whole page.
+const leadsSomewhere = shared.scenario || /[?&](?!theme=|by=)/.test(location.hash);
 await show(shared, leadsSomewhere ? { by: "link", address: location.hash } : { by: "control" });

@@ -1,18 +1,29 @@
 // The table of the lines, types, functions or crates.
 
+import { difference, exact } from "page/amounts";
 import { MEASURES, measureOf, originText } from "page/data";
 import { detail } from "page/detail";
-import { badge, button, code, count, make, matcher, muted, number, part, signed } from "page/dom";
-import { byMeasure, totalOf } from "page/grouping";
+import { badge, button, code, count, make, matcher, muted, number, part } from "page/dom";
+import { byMeasure, isByLine, rowsOf, totalOf, without, zeros } from "page/grouping";
 import { reachOf } from "page/reach";
-import { byName, figureCell, measureCells, paged, table } from "page/table";
+import { byName, figureCell, measureCells, paged, table, totalRow } from "page/table";
 import { CLOSED, FIRST_ROW } from "page/view";
 
-/** @import { Measure } from "page/data" */
+/** @import { Figures, Measure } from "page/data" */
 /** @import { Row } from "page/grouping" */
 /** @import { Sites } from "page/sites" */
 /** @import { Column } from "page/table" */
 /** @import { Key, View } from "page/view" */
+
+/**
+ * What the rows are a part of.
+ * @typedef {object} Whole
+ * @property {Figures} figures Those of the scenarios.
+ * @property {Figures} recorded Those of all their sites, before any is filtered out.
+ * @property {string} unrecorded What to call the difference between those two.
+ * @property {string} filtered What to call the sites that the filters leave out.
+ * @property {Set<number> | null} summed The scenarios, if it is their sum.
+ */
 
 const PAGE = 15;
 /** @type {Key[]} */
@@ -25,6 +36,7 @@ const INPUTS = [
   "page",
   "row",
   "within",
+  "lines",
   "reach",
   "via",
   "callers",
@@ -34,28 +46,38 @@ const INPUTS = [
 /**
  * @param {Sites} sites
  * @param {Sites | null} before
- * @param {boolean} isSum
+ * @param {Whole} whole
  */
-export function rowTable(sites, before, isSum) {
-  return part(INPUTS, (view) => draw(sites, before, isSum, view));
+export function rowTable(sites, before, whole) {
+  return part(INPUTS, (view) => draw(sites, before, whole, view));
 }
 
 /**
  * @param {Sites} sites
  * @param {Sites | null} before
- * @param {boolean} isSum
+ * @param {Whole} whole
  * @param {View} view
  */
-function draw(sites, before, isSum, view) {
+function draw(sites, before, whole, view) {
   const measure = measureOf(view.by).key;
-  const all = sites.rows(view.group);
-  const reach = isSum ? reachOf(sites.report, all) : null;
+  const earlier = before?.knows(measure) ? before.rows(view.group) : null;
+  // Lines move from run to run, so only types and functions are compared.
+  const compared = ["type", "function"].includes(view.group) ? earlier : null;
+  const all = withGone(sites.rows(view.group), compared ?? []);
+  const reach = whole.summed && reachOf(sites.report, all, whole.summed);
   const found = arrange(searched(sites, all, view), measure, reach, view.sort);
-  const whole = totalOf(all)[measure];
-  const changeOf = changeColumn(before, measure, view.group);
+  const total = totalOf(all)[measure];
+  const was = new Map(compared?.map((row) => [row.key, row.figures[measure]]));
+  const changeCell = (/** @type {Row[]} */ rows) => {
+    const change = rows.reduce(
+      (sum, row) => sum + row.figures[measure] - (was.get(row.key) ?? 0),
+      0,
+    );
+    return compared && figureCell(difference(measure, change));
+  };
   const columns = columnsFor(measure, view.sort);
   if (reach) columns.push(reachColumn(view.sort));
-  if (changeOf) columns.push({ title: "Change" });
+  if (compared) columns.push({ title: "Change" });
 
   const opened = view.row === FIRST_ROW ? found[0] : found.find(({ key }) => key === view.row);
   const page = view.page || String(Math.floor((opened ? found.indexOf(opened) : 0) / PAGE));
@@ -63,47 +85,92 @@ function draw(sites, before, isSum, view) {
   const rows = [];
   for (const [index, row] of shown.entries()) {
     const changes = { ...CLOSED, page, row: row === opened ? "" : row.key };
-    const opener = button(`row-${index}`, changes, ...nameOf(sites, row, view.group));
+    const opener = button(`row-${index}`, changes, ...nameOf(sites, row, measure));
     opener.className = "plain";
     opener.ariaExpanded = String(row === opened);
     rows.push(
       make(
         "tr",
         {},
-        make("td", {}, opener, ...badges(sites, row, view.group)),
-        ...measureCells(row.figures, measure, whole),
+        make("td", {}, opener, " ", ...badges(sites, row)),
+        ...measureCells(row.figures, measure, total),
         reach && figureCell(reach.get(row) ?? 0),
-        changeOf && figureCell(changeOf(row)),
+        changeCell([row]),
       ),
     );
     if (row !== opened) continue;
-    const cell = make("td", { colSpan: columns.length }, ...detail(sites, row, view, isSum));
-    rows.push(make("tr", { className: "detail" }, cell));
+    const content = detail(sites, row, view, whole.summed);
+    rows.push(
+      make("tr", { className: "detail" }, make("td", { colSpan: columns.length }, ...content)),
+    );
   }
-  const label = make("td", {}, muted(`All ${number(found.length)}${view.q ? " that match" : ""}`));
-  const sums = measureCells(totalOf(found), measure, 0);
-  if (reach) sums.push(make("td", {}));
-  // This change also has the rows that have gone.
-  if (changeOf && before && !view.q) {
-    sums.push(figureCell(signed(whole - totalOf(before.rows(view.group))[measure])));
+  const title = `All ${number(found.length)}${view.q ? " that match" : ""}`;
+  rows.push(totalRow(title, totalOf(found), reach && make("td", {}), changeCell(found)));
+  for (const [name, figures] of leftOut(totalOf(found), totalOf(all), whole)) {
+    rows.push(totalRow(name, figures, reach && make("td", {}), compared && make("td", {})));
   }
-  rows.push(make("tr", {}, label, ...sums));
-  return [table("rows", columns, rows), pages];
+  const change = earlier && changeInAll(measure, total - totalOf(earlier)[measure], !compared);
+  return [change, table("rows", columns, rows), pages];
 }
 
 /**
- * A line is also found by any of its types, and by its verdict.
+ * The rows of now, and an empty one for each earlier row that has gone.
+ * @param {Row[]} rows
+ * @param {Row[]} earlier
+ */
+function withGone(rows, earlier) {
+  const keys = new Set(rows.map(({ key }) => key));
+  const gone = earlier.filter(({ key }) => !keys.has(key));
+  return [...rows, ...gone.map((row) => ({ ...row, origins: new Map(), figures: zeros() }))];
+}
+
+/**
+ * @param {Measure} measure
+ * @param {number} change
+ * @param {boolean} lacksColumn
+ */
+function changeInAll(measure, change, lacksColumn) {
+  const text = (change > 5e-7 ? "+" : "") + exact(measure, Math.abs(change) < 5e-7 ? 0 : change);
+  const hint = lacksColumn && muted(" Group by type or function to see each row's part.");
+  return make("p", { id: "change" }, "Change in these rows: ", make("b", {}, text), ".", hint);
+}
+
+/**
+ * The rows that lead from the sum of the table to the figures above it. There are none if those
+ * are the same.
+ * @param {Figures} found
+ * @param {Figures} unsearched
+ * @param {Whole} whole
+ * @returns {[string, Figures][]}
+ */
+function leftOut(found, unsearched, { figures, recorded, unrecorded, filtered }) {
+  /** @type {[string, Figures][]} */
+  const parts = [
+    ["Left out by the search", without(unsearched, found)],
+    [filtered, without(recorded, unsearched)],
+    [unrecorded, without(figures, recorded)],
+  ];
+  // Adding up means per call leaves a little noise.
+  const isSome = (/** @type {Figures} */ rest) =>
+    MEASURES.some(({ key }) => Math.abs(rest[key]) > 1e-3);
+  const some = parts.filter(([, rest]) => isSome(rest));
+  return some.length > 0 ? [...some, ["In all", figures]] : [];
+}
+
+/**
+ * A line is also found by any of its types, and by the word `growing`.
  * @param {Sites} sites
  * @param {Row[]} rows
  * @param {View} view
  */
-function searched({ report, columns }, rows, { q, group: grouping }) {
+function searched({ report }, rows, { q, group: grouping }) {
   if (!q) return rows;
   const matches = matcher(q);
-  if (grouping !== "line") return rows.filter(({ key }) => matches(key));
-  return rows.filter(({ key, origin, origins }) => {
-    const texts = [...origins.keys()].map((index) => originText(report.origins[index]));
-    return matches([key, ...texts, columns.lines[origin.at]?.verdict].join(" "));
+  if (!isByLine(grouping)) return rows.filter(({ key }) => matches(key));
+  return rows.filter(({ key, origins }) => {
+    const all = [...origins.keys()].map((index) => report.origins[index]);
+    const texts = all.map((origin) => originText(origin) + (origin.isGrowing ? " growing" : ""));
+    return matches([key, ...texts].join(" "));
   });
 }
 
@@ -158,36 +225,28 @@ function columnsFor(measure, sort) {
 }
 
 /**
- * Lines move from run to run, so only types and functions are compared.
- * @param {Sites | null} before
+ * A line is named after the type that has most of the measure.
+ * @param {Sites} sites
+ * @param {Row} row
  * @param {Measure} measure
- * @param {string} grouping
  */
-function changeColumn(before, measure, grouping) {
-  if (!before || !["type", "function"].includes(grouping) || !before.knows(measure)) return null;
-  const earlier = new Map(before.rows(grouping).map((row) => [row.key, row.figures[measure]]));
-  return (/** @type {Row} */ row) => signed(row.figures[measure] - (earlier.get(row.key) ?? 0));
+function nameOf({ report }, { key, place, origins }, measure) {
+  if (!place) return [code(key)];
+  const [first, ...others] = rowsOf(report, origins, "type").toSorted(byMeasure(measure));
+  const more = `and ${count(others.length, ["other type", "other types"])} `;
+  return [code(first.key), " ", others.length > 0 && muted(more), place];
 }
 
 /**
  * @param {Sites} sites
  * @param {Row} row
- * @param {string} grouping
  */
-function nameOf({ report }, { title, place, origins }, grouping) {
-  if (grouping !== "line") return [code(title)];
-  const others = new Set([...origins.keys()].map((index) => report.origins[index].label)).size - 1;
-  const more = others > 0 && muted(`and ${count(others, ["other type", "other types"])} `);
-  return [code(title), " ", more, place];
-}
-
-/**
- * @param {Sites} sites
- * @param {Row} row
- * @param {string} grouping
- */
-function badges({ columns }, { origin }, grouping) {
-  if (grouping !== "line") return [];
-  const isGrowing = columns.lines[origin.at]?.verdict === "growing";
-  return [" ", origin.inTest && badge("test code", false), isGrowing && badge("growing", true)];
+function badges({ report }, { place, origins }) {
+  if (origins.size === 0) return [badge("gone", false)];
+  if (!place) return [];
+  const all = [...origins.keys()].map((index) => report.origins[index]);
+  return [
+    all.every(({ inTest }) => inTest) && badge("test code", false),
+    all.some(({ isGrowing }) => isGrowing) && badge("growing", true),
+  ];
 }

@@ -3,8 +3,8 @@
 import { MEASURES } from "page/data";
 import { rowsOf, zeros } from "page/grouping";
 
-/** @import { Columns, Measure, Origin, Report } from "page/data" */
-/** @import { Figures, Row } from "page/grouping" */
+/** @import { Columns, Figures, Measure, Origin, Report } from "page/data" */
+/** @import { Row } from "page/grouping" */
 
 /**
  * The frames of site `n` are from `starts[n]` up to `starts[n + 1]`, outermost first.
@@ -15,16 +15,19 @@ import { rowsOf, zeros } from "page/grouping";
 const NONE = {
   origin: [],
   stacks: [],
+  time: [],
   allocs: [],
   bytes: [],
   peak: [],
   leak: [],
-  lines: {},
+  waste: [],
+  facts: {},
 };
 
+/** Filters share the stacks of one list of sites. @type {WeakMap<number[], Map<boolean, Stacks>>} */
+const expanded = new WeakMap();
+
 export class Sites {
-  /** @type {Map<boolean, Stacks>} */
-  #stacks = new Map();
   /** @type {Map<string, Row[]>} */
   #rows = new Map();
 
@@ -44,9 +47,7 @@ export class Sites {
   /** @param {(origin: Origin) => boolean} isWanted */
   only(isWanted) {
     const origins = [...this.origins].filter(([index]) => isWanted(this.report.origins[index]));
-    const some = new Sites(this.report, this.columns, new Map(origins));
-    some.#stacks = this.#stacks;
-    return some;
+    return new Sites(this.report, this.columns, new Map(origins));
   }
 
   /** These sites, and then the others. @param {Sites} others */
@@ -67,16 +68,18 @@ export class Sites {
     return this.columns.stacks.length > 2 * this.count;
   }
 
-  /** A baseline keeps no site's peak. @param {Measure} measure */
+  /** A baseline keeps no site's peak, and a run may lack what is sampled. @param {Measure} measure */
   knows(measure) {
+    if (measure === "time" || measure === "waste") return this.columns[measure].some(Boolean);
     return this.hasStacks || measure !== "peak";
   }
 
   /** @param {boolean} withStd */
   stacks(withStd) {
-    const stacks = this.#stacks.get(withStd) ?? this.#expand(withStd);
-    this.#stacks.set(withStd, stacks);
-    return stacks;
+    const known = expanded.get(this.columns.stacks) ?? new Map();
+    expanded.set(this.columns.stacks, known);
+    if (!known.has(withStd)) known.set(withStd, this.#expand(withStd));
+    return /** @type {Stacks} */ (known.get(withStd));
   }
 
   /** @param {boolean} withStd */
@@ -128,16 +131,19 @@ export class Sites {
 }
 
 /** @param {Columns} columns */
-function sumsByOrigin({ origin, allocs, bytes, peak, leak }) {
+function sumsByOrigin({ origin, time, allocs, bytes, peak, leak, waste }) {
   /** @type {Map<number, Figures>} */
   const sums = new Map();
   for (let site = 0; site < origin.length; site++) {
+    if (origin[site] < 0) continue;
     let sum = sums.get(origin[site]);
     if (!sum) sums.set(origin[site], (sum = zeros()));
+    sum.time += time[site];
     sum.allocs += allocs[site];
     sum.bytes += bytes[site];
     sum.peak += peak[site];
     sum.leak += leak[site];
+    sum.waste += waste[site];
   }
   return sums;
 }

@@ -1,11 +1,11 @@
 // A table that sorts, and shows its rows a page at a time.
 
+import { brief, exact, isSize } from "page/amounts";
 import { MEASURES } from "page/data";
 import { button, make, muted, number } from "page/dom";
 
-/** @import { Measure } from "page/data" */
+/** @import { Figures, Measure } from "page/data" */
 /** @import { Child } from "page/dom" */
-/** @import { Figures } from "page/grouping" */
 /** @import { Key, View } from "page/view" */
 
 /**
@@ -43,6 +43,28 @@ export function figureCell(figure) {
 }
 
 /**
+ * A size has its exact figure as a tooltip.
+ * @param {Measure} measure
+ * @param {number} figure
+ */
+export function amountCell(measure, figure) {
+  const cell = figureCell(brief(measure, figure));
+  if (isSize(measure)) cell.title = exact(measure, figure);
+  return cell;
+}
+
+/**
+ * A row that adds others up, or says what they leave out.
+ * @param {string} title
+ * @param {Figures} figures
+ * @param {Child[]} more Its cells in the columns that follow the measures.
+ */
+export function totalRow(title, figures, ...more) {
+  const cells = MEASURES.map(({ key }) => amountCell(key, figures[key]));
+  return make("tr", { className: "total" }, make("td", {}, muted(title)), ...cells, ...more);
+}
+
+/**
  * A cell for each measure. That of the chosen one shows its share of `whole`.
  * @param {Figures} figures
  * @param {Measure} measure
@@ -50,7 +72,7 @@ export function figureCell(figure) {
  */
 export function measureCells(figures, measure, whole) {
   return MEASURES.map(({ key }) => {
-    const cell = figureCell(figures[key]);
+    const cell = amountCell(key, figures[key]);
     if (key === measure && whole > 0) {
       cell.classList.add("share");
       cell.style.setProperty("--share", `${(100 * figures[key]) / whole}%`);

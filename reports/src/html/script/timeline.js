@@ -1,41 +1,25 @@
-// Live bytes over time, stacked by line, and what was live at a moment or grew over a range.
+// Live bytes over time, stacked by line. The reader chooses a moment or a range in it.
 
-import { measureOf } from "page/data";
-import {
-  button,
-  code,
-  controls,
-  count,
-  group,
-  link,
-  make,
-  muted,
-  number,
-  part,
-  signed,
-} from "page/dom";
-import { describe } from "page/grouping";
-import { figureCell, table } from "page/table";
-import { go, linkTo } from "page/view";
+import { size } from "page/amounts";
+import { button, controls, group, make, muted, number, part } from "page/dom";
+import { COLOURS, holders, linesOf, OTHERS, swatch } from "page/holders";
+import { go } from "page/view";
 
 /** @import { Report, Timeline } from "page/data" */
 /** @import { Part } from "page/dom" */
+/** @import { Line } from "page/holders" */
 /** @import { View } from "page/view" */
 
-/** @typedef {{key: string, title: string, place: string, colour: string, held: (number | undefined)[]}} Line */
-
-/** Okabe and Ito's colours, which stay apart under colour blindness. */
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bd2a"];
-const OTHERS = "#8b949e";
 const SIZE = 1000;
-const BYTES = measureOf("bytes").unit;
+const LINES_IN_LEGEND = 4;
+/** A finger that has moved sideways by this many pixels is choosing a range. */
+const LEAST_DRAG = 8;
 
 /**
  * @param {Report} report
  * @param {Timeline} timeline
- * @param {boolean} isInSum It is then that of one process among several.
  */
-export function timelineChart(report, timeline, isInSum) {
+export function timelineChart(report, timeline) {
   const { points } = timeline;
   const lines = linesOf(report, timeline);
   const highest = Math.max(...points.map(([, bytes]) => bytes), 1);
@@ -51,26 +35,55 @@ export function timelineChart(report, timeline, isInSum) {
     const indexes = [from, to].map((text) => (text && points[Number(text)] ? Number(text) : peak));
     return indexes.toSorted((a, b) => a - b);
   };
-  const axis = (/** @type {string[]} */ ...texts) =>
-    make("div", { className: "axis" }, ...texts.map(muted));
-  return group(
-    make("section", {}),
-    make("h3", {}, isInSum ? `Live bytes over time, in ${timeline.of}` : "Live bytes over time"),
-    controls(
-      button("to-peak", { from: "", to: "" }, "Go to the peak"),
-      muted(
-        `${count(highest, BYTES)}, at ${number(points[peak][0])} s. Choose a moment, or drag over a range.`,
-      ),
-    ),
+  const title = `Live bytes over time${report.scenarios.length > 1 ? `, in ${timeline.of}` : ""}`;
+  const key = (/** @type {Line} */ line) => make("span", {}, swatch(line), line.key);
+  const isVisible = (/** @type {Line} */ { held }) =>
+    held.some((bytes = 0) => bytes > highest / 100);
+  const figure = group(
+    make("div", { className: "plot" }),
     peakLabel(xs[peak]),
+    axis("bottom", highest, size),
     picture(timeline, lines, xs, highest, chosen),
-    axis("0 s", `${number(duration)} s`),
-    ...residentChart(timeline, xs),
-    controls(slider("From", 0, points, chosen), slider("To", 1, points, chosen)),
+    axis("left", duration, (seconds) => `${number(seconds)} s`),
+  );
+  // The table is folded until a moment is chosen, so that the rows below fit on the first screen.
+  const fold = group(
+    make("details", { id: "moment" }),
+    make("summary", {}, "What held those bytes. Choose a moment, or drag over a range"),
+    controls(
+      slider("From", 0, points, chosen),
+      slider("To", 1, points, chosen),
+      button("to-peak", { from: "", to: "" }, "Go to the peak"),
+    ),
     part(["from", "to", "theme", "by"], (view) => [
       holders(timeline, lines, chosen(view), peak, view),
     ]),
   );
+  const unfold = part(["from", "to"], (view) => {
+    if (view.from || view.to) fold.element.toggleAttribute("open", true);
+    return [];
+  });
+  const heading = make("h3", { id: "timeline", tabIndex: -1 }, title);
+  const legend = lines.slice(0, LINES_IN_LEGEND).filter(isVisible).map(key);
+  return group(make("section", {}), controls(heading, ...legend), figure, fold, unfold);
+}
+
+/**
+ * Round figures up to `most`, each at its place along one side of the chart.
+ * @param {"left" | "bottom"} side The one that their places are measured from.
+ * @param {number} most
+ * @param {(figure: number) => string} text
+ */
+function axis(side, most, text) {
+  const power = 10 ** Math.floor(Math.log10(most / 5));
+  const step = power * ([1, 2, 5].find((factor) => most / (factor * power) <= 5) ?? 10);
+  const element = make("div", { className: `axis from-${side}` });
+  for (let tick = side === "left" ? 0 : 1; tick * step <= most; tick++) {
+    const label = muted(text(tick * step));
+    label.style[side] = `${(100 * tick * step) / most}%`;
+    element.append(label);
+  }
+  return element;
 }
 
 /** It stands above the chart, and points at the peak. @param {number} x */
@@ -80,56 +93,6 @@ function peakLabel(x) {
   const offset = (100 * (isOnTheRight ? SIZE - x : x)) / SIZE;
   label.style.cssText = `${isOnTheRight ? "right" : "left"}:calc(${offset}% - 0.4em)`;
   return make("div", { className: "above" }, label);
-}
-
-/**
- * It has a scale of its own, since it may be a hundred times the heap.
- * @param {Timeline} timeline
- * @param {number[]} xs
- */
-function residentChart({ resident }, xs) {
-  const highest = Math.max(...resident, 0);
-  if (highest === 0) return [];
-  const known = resident.flatMap((bytes, index) =>
-    bytes > 0 ? [`${xs[index]},${SIZE * (1 - bytes / highest)}`] : [],
-  );
-  const chart = shape("svg", {
-    class: "resident",
-    viewBox: `0 0 ${SIZE} ${SIZE}`,
-    preserveAspectRatio: "none",
-    role: "img",
-  });
-  chart.ariaLabel = "Resident memory over time";
-  chart.append(shape("polyline", { points: known.join(" ") }));
-  const title = muted(`Resident memory, up to ${count(highest, BYTES)}`);
-  return [make("div", {}, make("div", { className: "axis" }, title), chart)];
-}
-
-/**
- * Those that held most over the whole run come first, and have a colour.
- * @param {Report} report
- * @param {Timeline} timeline
- */
-function linesOf(report, { held }) {
-  /** @type {Map<string, Line>} */
-  const lines = new Map();
-  for (const [point, holding] of held.entries()) {
-    for (const [origin, bytes] of holding) {
-      const named = describe(report, report.origins[origin], "line");
-      const line = lines.get(named.key) ?? {
-        ...named,
-        colour: OTHERS,
-        held: Array.from(held, () => undefined),
-      };
-      line.held[point] = (line.held[point] ?? 0) + bytes;
-      lines.set(line.key, line);
-    }
-  }
-  const most = (/** @type {Line} */ line) => Math.max(...line.held.map((bytes) => bytes ?? 0));
-  const ranked = [...lines.values()]
-    .map((line) => ({ line, most: most(line) }))
-    .toSorted((a, b) => b.most - a.most);
-  return ranked.map(({ line }, rank) => Object.assign(line, { colour: COLOURS[rank] ?? OTHERS }));
 }
 
 /**
@@ -179,15 +142,24 @@ function picture({ points }, lines, xs, highest, chosen) {
     const distances = xs.map((x) => Math.abs(x - (SIZE * (event.clientX - left)) / width));
     return String(distances.indexOf(Math.min(...distances)));
   };
-  let drag = { from: "", gesture: "" };
+  // A finger may have come down to scroll, so it chooses only once it moves sideways or lifts.
+  let drag = { from: "", gesture: "", x: 0, hasBegun: false };
+  const choose = (/** @type {PointerEvent} */ event) => {
+    drag.hasBegun = true;
+    go({ from: drag.from, to: nearest(event) }, drag.gesture);
+  };
   chart.onpointerdown = (event) => {
     chart.setPointerCapture(event.pointerId);
-    drag = { from: nearest(event), gesture: `drag ${event.timeStamp}` };
-    go({ from: drag.from, to: drag.from }, drag.gesture);
+    const gesture = `drag ${event.timeStamp}`;
+    drag = { from: nearest(event), gesture, x: event.clientX, hasBegun: false };
+    if (event.pointerType !== "touch") choose(event);
   };
   chart.onpointermove = (event) => {
-    if (chart.hasPointerCapture(event.pointerId))
-      go({ from: drag.from, to: nearest(event) }, drag.gesture);
+    const isDragging = drag.hasBegun || Math.abs(event.clientX - drag.x) >= LEAST_DRAG;
+    if (chart.hasPointerCapture(event.pointerId) && isDragging) choose(event);
+  };
+  chart.onpointerup = (event) => {
+    if (chart.hasPointerCapture(event.pointerId) && !drag.hasBegun) choose(event);
   };
   const update = (/** @type {View} */ view) => {
     const [from, to] = chosen(view);
@@ -219,89 +191,4 @@ function slider(label, end, points, chosen) {
     input.ariaValueText = `${points[range[end]][0]} seconds`;
   };
   return { element: make("label", { className: "slider" }, label, input), update };
-}
-
-/**
- * A point keeps only its largest lines. This is the most that any other can have held then.
- * @param {Timeline} timeline
- * @param {number} at
- */
-function mostUnnamed({ points, held }, at) {
-  const named = held[at].map(([, bytes]) => bytes);
-  const rest = named.reduce((left, bytes) => left - bytes, points[at][1]);
-  return Math.max(Math.min(rest, ...named), 0);
-}
-
-/**
- * @param {Timeline} timeline
- * @param {Line[]} lines
- * @param {number[]} range
- * @param {number} peak
- * @param {View} view
- */
-function holders(timeline, lines, [from, to], peak, view) {
-  const { points, resident } = timeline;
-  const OPEN = 8;
-
-  const doubts = new Map([from, to].map((at) => [at, mostUnnamed(timeline, at)]));
-  const cell = (/** @type {number | undefined} */ held, /** @type {number} */ at) =>
-    figureCell(held ?? (doubts.get(at) ? `≤ ${number(doubts.get(at) ?? 0)}` : 0));
-  const cells = (
-    /** @type {number | undefined} */ start,
-    /** @type {number | undefined} */ end,
-  ) => {
-    if (from === to) return [cell(end, to)];
-    const growth = (end ?? 0) - (start ?? 0);
-    const doubt = start === undefined ? doubts.get(from) : end === undefined && doubts.get(to);
-    const isRough = Number(doubt) > Math.abs(growth) / 100;
-    return [
-      cell(start, from),
-      cell(end, to),
-      figureCell((isRough ? "about " : "") + signed(growth)),
-    ];
-  };
-  const rank = (/** @type {Line} */ line) =>
-    (line.held[to] ?? 0) - (from === to ? 0 : (line.held[from] ?? 0));
-  const live = lines
-    .filter((line) => line.held[from] || line.held[to])
-    .toSorted((a, b) => rank(b) - rank(a));
-
-  const rows = live.map((line, index) => {
-    const swatch = make("i", { className: "swatch" });
-    swatch.style.background = line.colour;
-    const choices = { group: "line", boxes: "", row: line.key, from: view.from, to: view.to };
-    const opener = link(`holder-${index}`, linkTo(timeline.of, view, choices), line.place);
-    const name = make("td", {}, swatch, code(line.title), " ", opener);
-    return make("tr", {}, name, ...cells(line.held[from], line.held[to]));
-  });
-  const all = make(
-    "tr",
-    {},
-    make("td", {}, muted("All lines")),
-    ...cells(points[from][1], points[to][1]),
-  );
-  const inMemory = make(
-    "tr",
-    {},
-    make("td", {}, muted("Resident memory")),
-    ...cells(resident[from], resident[to]),
-  );
-  const totals = resident[from] && resident[to] ? [inMemory, all] : [all];
-  const at = (/** @type {number} */ index) =>
-    `At ${index === peak ? "the peak, " : ""}${number(points[index][0])} s`;
-  const titles = from === to ? ["Live", at(to)] : ["Live", at(from), at(to), "Grew"];
-  const columns = titles.map((title) => ({ title }));
-  const rest = rows.slice(OPEN);
-  const more = make(
-    "details",
-    {},
-    make("summary", {}, `${rest.length} more`),
-    table("more-holders", columns, rest),
-  );
-  return make(
-    "div",
-    {},
-    table("holders", columns, [...rows.slice(0, OPEN), ...totals]),
-    rest.length > 0 && more,
-  );
 }

@@ -1,5 +1,6 @@
 // All that the reader has chosen. It lives in the URL, so that a link and Back both work.
 
+import { MEASURES, USUAL_GROUPING } from "page/data";
 import { currentSpot } from "page/focus";
 
 /** @import { Spot } from "page/focus" */
@@ -7,25 +8,26 @@ import { currentSpot } from "page/focus";
 const DEFAULTS = {
   scenario: "",
   theme: "",
-  // The list of scenarios.
+  // The list of scenarios. Its filter narrows the sum too.
   find: "",
   finding: "",
   order: "",
   list: "0",
   // The open scenario, or the sum.
-  by: "allocs",
+  by: String(MEASURES[0].key),
   part: "steady",
   code: "",
   boxes: "",
   std: "",
   // Its table.
-  group: "line",
+  group: USUAL_GROUPING,
   q: "",
   sort: "",
   // With none chosen, it is the page that has the open row.
   page: "",
   row: "",
   within: "0",
+  lines: "0",
   reach: "0",
   via: "",
   callers: "0",
@@ -44,7 +46,7 @@ const DEFAULTS = {
 /** @typedef {{by: "control"} | {by: "link", address: string} | {by: "history", spot: Spot}} Arrival */
 
 /** No row is open, and nothing is left of what was chosen in one. */
-export const CLOSED = { row: "", within: "0", reach: "0", via: "", callers: "0" };
+export const CLOSED = { row: "", within: "0", lines: "0", reach: "0", via: "", callers: "0" };
 /** As `row`, it opens whichever row comes first. */
 export const FIRST_ROW = "*";
 

@@ -1,0 +1,123 @@
+//! The measures that the page ranks rows by, and how their figures are written for its script.
+
+use std::fmt;
+
+use boxscore_format::group::Totals;
+use boxscore_format::results::{Measure, Results, ScenarioResult};
+use serde::{Serialize, Serializer};
+
+/// Each has the key that `script/data.js` knows it by.
+const MEASURES: [(Measure, &str); 6] = [
+    (Measure::Time, "time"),
+    (Measure::Allocs, "allocs"),
+    (Measure::Bytes, "bytes"),
+    (Measure::Peak, "peak"),
+    (Measure::Leak, "leak"),
+    (Measure::Waste, "waste"),
+];
+
+/// The keys of the measures that `results` have. The page starts with the first one.
+pub(super) fn offered(results: &Results) -> Vec<&'static str> {
+    let sites = || results.finished().flat_map(|scenario| &scenario.sites);
+    let is_offered = |measure| match measure {
+        Measure::Time => CpuTime::of(results.finished()).is_some(),
+        Measure::Waste => sites().any(|site| site.spare_bytes.is_some()),
+        _ => true,
+    };
+    let key = |(measure, key)| is_offered(measure).then_some(key);
+    MEASURES.into_iter().filter_map(key).collect()
+}
+
+/// A number that is written without a fraction where it has none.
+#[derive(Clone, Copy)]
+pub(super) struct Figure(f64);
+
+impl Serialize for Figure {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let whole = self.0 as u64;
+        if whole as f64 == self.0 {
+            out.serialize_u64(whole)
+        } else {
+            out.serialize_f64(self.0)
+        }
+    }
+}
+
+/// One figure, or one column of figures, for each measure.
+#[derive(Default)]
+pub(super) struct ByMeasure<T>([T; MEASURES.len()]);
+
+impl<T: Serialize> Serialize for ByMeasure<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(MEASURES.iter().map(|(_, key)| key).zip(&self.0))
+    }
+}
+
+impl ByMeasure<Figure> {
+    pub(super) fn of(totals: Totals) -> Self {
+        ByMeasure(MEASURES.map(|(measure, _)| Figure(measure.of(totals))))
+    }
+}
+
+impl ByMeasure<Vec<Figure>> {
+    pub(super) fn push(&mut self, totals: Totals) {
+        for (column, figure) in self.0.iter_mut().zip(ByMeasure::of(totals).0) {
+            column.push(figure);
+        }
+    }
+}
+
+/// The CPU time of the processes that ran long enough to be sampled, and what allocating took of it.
+#[derive(Clone, Copy)]
+pub(super) struct CpuTime {
+    seconds: f64,
+    /// Results may have shares alone. Each process then counts as one second, which is not shown.
+    has_seconds: bool,
+    share: f64,
+    margin: f64,
+}
+
+impl CpuTime {
+    pub(super) fn of<'a>(processes: impl IntoIterator<Item = &'a ScenarioResult>) -> Option<Self> {
+        let (mut seconds, mut allocating, mut variance) = (0.0, 0.0, 0.0);
+        let mut has_seconds = true;
+        for process in processes {
+            if let Some(share) = process.time_share {
+                let own = process.cpu_seconds.unwrap_or(1.0);
+                has_seconds &= process.cpu_seconds.is_some();
+                seconds += own;
+                allocating += share * own;
+                // The processes are sampled apart, so their errors partly cancel.
+                variance += (process.time_margin.unwrap_or(0.0) * own).powi(2);
+            }
+        }
+        (seconds > 0.0).then(|| CpuTime {
+            seconds,
+            has_seconds,
+            share: allocating / seconds,
+            margin: variance.sqrt() / seconds,
+        })
+    }
+
+    /// The part of this time that is `process`'s. The page multiplies a process's shares by that,
+    /// so that all its times are shares of the whole run's time, and can be added up.
+    pub(super) fn part_of(self, process: &ScenarioResult) -> f64 {
+        CpuTime::of([process]).map_or(0.0, |own| own.seconds / self.seconds)
+    }
+}
+
+impl fmt::Display for CpuTime {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let decimals = usize::from(self.share < 0.095);
+        write!(out, "{:.decimals$}%", 100.0 * self.share)?;
+        if self.margin > 0.0 {
+            let least = if decimals == 0 { 1.0 } else { 0.1 };
+            write!(out, " ± {:.decimals$}", (100.0 * self.margin).max(least))?;
+        }
+        if self.has_seconds {
+            let decimals = usize::from(self.seconds < 100.0) + usize::from(self.seconds < 10.0);
+            write!(out, " of {:.decimals$} s", self.seconds)?;
+        }
+        write!(out, " of CPU time went to allocating, resizing and freeing")
+    }
+}

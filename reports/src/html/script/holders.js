@@ -1,0 +1,136 @@
+// The table under the timeline: what was live at a moment, or what rose and fell over a range.
+
+import { brief, exact } from "page/amounts";
+import { code, link, make, muted, number } from "page/dom";
+import { placeOf } from "page/grouping";
+import { amountCell, figureCell, table } from "page/table";
+import { linkTo } from "page/view";
+
+/** @import { Report, Timeline } from "page/data" */
+/** @import { View } from "page/view" */
+
+/**
+ * @typedef {object} Line
+ * @property {string} key
+ * @property {string} place
+ * @property {string} colour
+ * @property {(number | undefined)[]} held For each point, unless it was too little to be named.
+ * @property {string[]} types For each point, the type that held most of that.
+ */
+
+/** Okabe and Ito's colours, which stay apart under colour blindness. */
+export const COLOURS = [
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#c9bd2a",
+];
+export const OTHERS = "#8b949e";
+const OPEN = 8;
+
+/**
+ * Those that held most over the whole run come first, and have a colour.
+ * @param {Report} report
+ * @param {Timeline} timeline
+ */
+export function linesOf(report, { held }) {
+  /** @type {Map<string, Line>} */
+  const lines = new Map();
+  for (const [point, holding] of held.entries()) {
+    for (const [index, bytes] of holding.toSorted((a, b) => b[1] - a[1])) {
+      const origin = report.origins[index];
+      const { key, place } = placeOf(report, origin, "line");
+      const line = lines.get(key) ?? { key, place, colour: OTHERS, held: [], types: [] };
+      line.held[point] = (line.held[point] ?? 0) + bytes;
+      line.types[point] ??= origin.label;
+      lines.set(key, line);
+    }
+  }
+  const ranked = [...lines.values()]
+    .map((line) => ({ line, most: Math.max(...line.held.filter((bytes) => bytes !== undefined)) }))
+    .toSorted((a, b) => b.most - a.most);
+  return ranked.map(({ line }, rank) => Object.assign(line, { colour: COLOURS[rank] ?? OTHERS }));
+}
+
+/** @param {Line} line */
+export function swatch({ colour }) {
+  const element = make("i", { className: "swatch" });
+  element.style.background = colour;
+  return element;
+}
+
+/**
+ * A point keeps only its largest lines. This is the most that any other can have held then.
+ * @param {Timeline} timeline
+ * @param {number} at
+ */
+function mostUnnamed({ points, held }, at) {
+  const named = held[at].map(([, bytes]) => bytes);
+  const rest = named.reduce((left, bytes) => left - bytes, points[at][1]);
+  return Math.max(Math.min(rest, ...named), 0);
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {Line[]} lines
+ * @param {number[]} range
+ * @param {number} peak
+ * @param {View} view
+ */
+export function holders(timeline, lines, [from, to], peak, view) {
+  const { points } = timeline;
+  const doubts = new Map([from, to].map((at) => [at, mostUnnamed(timeline, at)]));
+  const cell = (/** @type {number | undefined} */ held, /** @type {number} */ at) =>
+    held === undefined && doubts.get(at)
+      ? figureCell(`≤ ${brief("bytes", doubts.get(at) ?? 0)}`)
+      : amountCell("bytes", held ?? 0);
+  const cells = (/** @type {(number | undefined)[]} */ [start, end]) => {
+    if (from === to) return [cell(end, to)];
+    const change = (end ?? 0) - (start ?? 0);
+    const doubt = start === undefined ? doubts.get(from) : end === undefined && doubts.get(to);
+    const isRough = Number(doubt) > Math.abs(change) / 100;
+    const text = (isRough ? "about " : "") + (change > 0 ? "+" : "") + brief("bytes", change);
+    const last = Object.assign(figureCell(text), { title: exact("bytes", change) });
+    return [cell(start, from), cell(end, to), last];
+  };
+  // A fall matters as much as a rise.
+  const rank = (/** @type {Line} */ { held }) =>
+    Math.abs((held[to] ?? 0) - (from === to ? 0 : (held[from] ?? 0)));
+  const live = lines
+    .filter(({ held }) => held[from] || held[to])
+    .toSorted((a, b) => rank(b) - rank(a));
+
+  const rows = live.map((line, index) => {
+    const { key, place, held, types } = line;
+    const choices = { group: "line", boxes: "", row: key, from: view.from, to: view.to };
+    const opener = link(`holder-${index}`, linkTo(timeline.of, view, choices), place);
+    const type = types[(held[from] ?? 0) > (held[to] ?? 0) ? from : to];
+    const name = make("td", {}, swatch(line), code(type), " ", opener);
+    return make("tr", {}, name, ...cells([held[from], held[to]]));
+  });
+  const sumRow = (/** @type {string} */ title, /** @type {number[]} */ bytes) =>
+    make("tr", { className: "total" }, make("td", {}, muted(title)), ...cells(bytes));
+  const all = [from, to].map((at) => points[at][1]);
+  const others = [from, to].map((at) =>
+    live.slice(0, OPEN).reduce((left, { held }) => left - (held[at] ?? 0), points[at][1]),
+  );
+  const shown = rows.slice(0, OPEN);
+  if (others.some((bytes) => bytes !== 0)) shown.push(sumRow("Other lines", others));
+
+  const at = (/** @type {number} */ index) =>
+    `At ${index === peak ? "the peak, " : ""}${number(points[index][0])} s`;
+  const titles = from === to ? ["Live", at(to)] : ["Live", at(from), at(to), "Change"];
+  const columns = titles.map((title) => ({ title }));
+  const rest = rows.slice(OPEN);
+  const more = make(
+    "details",
+    {},
+    make("summary", {}, `The ${rest.length} largest of the other lines`),
+    table("more-holders", columns, rest),
+  );
+  const whole = table("holders", columns, [...shown, sumRow("All lines", all)]);
+  return make("div", {}, whole, rest.length > 0 && more);
+}

@@ -1,0 +1,66 @@
+// What a search of the flame graph finds, however narrow or deep it is.
+
+import { END } from "page/tree";
+
+/** @import { Branch } from "page/tree" */
+
+/**
+ * @typedef {object} Match
+ * @property {number} key That of the function or the type.
+ * @property {number} sum All that is under it.
+ * @property {number} site The largest site that is under it.
+ */
+
+export class Matches {
+  /** All that is under any of them. */
+  sum = 0;
+  /** For each site, how many frames lead to its innermost match. */
+  #depths;
+  #figures;
+  #keyAt;
+
+  /**
+   * @param {Branch} root
+   * @param {boolean[]} isWanted By key.
+   * @param {ArrayLike<number>} figures
+   */
+  constructor({ sites, keyAt }, isWanted, figures) {
+    this.#depths = new Int32Array(figures.length);
+    this.#figures = figures;
+    this.#keyAt = keyAt;
+    /** @type {Map<number, Match>} */
+    const found = new Map();
+    // A recursive function is on one stack many times, and counts once.
+    const lastSite = new Int32Array(isWanted.length).fill(-1);
+    for (const site of sites) {
+      if (figures[site] === 0) continue;
+      for (let depth = 0, key = keyAt(site, 0); key !== END; key = keyAt(site, ++depth)) {
+        if (!isWanted[key]) continue;
+        this.#depths[site] = depth + 1;
+        if (lastSite[key] === site) continue;
+        lastSite[key] = site;
+        const match = found.get(key) ?? { key, sum: 0, site };
+        match.sum += figures[site];
+        if (figures[site] > figures[match.site]) match.site = site;
+        found.set(key, match);
+      }
+      if (this.#depths[site] > 0) this.sum += figures[site];
+    }
+    /** Largest first. */
+    this.all = [...found.values()].toSorted((a, b) => b.sum - a.sum);
+  }
+
+  /** How much of a branch is a match, or leads down to one. @param {Branch} branch */
+  within({ sites, depth }) {
+    let sum = 0;
+    for (const site of sites) if (this.#depths[site] >= depth) sum += this.#figures[site];
+    return sum;
+  }
+
+  /** The keys from the root down to a match, along its largest site. @param {Match} match */
+  pathTo({ key, site }) {
+    const path = [];
+    while (path.at(-1) !== key) path.push(this.#keyAt(site, path.length));
+    return path;
+  }
+}
