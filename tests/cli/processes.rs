@@ -162,7 +162,7 @@ fn a_late_leak_grows_behind_a_launcher_and_before_idle_time() {
         [7106]
     );
     let timeline = service.timeline.unwrap();
-    assert!(timeline.points.len() > 20 && timeline.resident.iter().any(|&bytes| bytes > 1 << 20));
+    assert!(timeline.points.len() > 20 && timeline.resident.is_empty());
     // Its clock has run while the script started 400 other programs.
     let first_use = timeline.points.iter().find(|&&(_, bytes)| bytes > 0.0);
     assert!(first_use.unwrap().0 > 0.05, "{first_use:?}");

@@ -47,6 +47,7 @@ impl Default for Watch {
             start: Instant::now(),
             sampled_at: 0.0,
             watched: HashMap::new(),
+            timing: Timing::default(),
         }
     }
 }
@@ -57,10 +58,13 @@ impl Watch {
         let began = Instant::now();
         let mut pace = None;
         for process in roll.processes() {
-            let watched = self
-                .watched
-                .entry(process.serial)
-                .or_insert_with(|| Watched::new(process, self.start, self.sampled_at));
+            let watched = self.watched.entry(process.serial).or_insert_with(|| {
+                let watched = Watched::new(process, self.start, self.sampled_at);
+                if watched.is_proved {
+                    self.timing.follow(process);
+                }
+                watched
+            });
             if watched.end.is_none() {
                 // Its last reading will say what is wrong with it.
                 _ = watched.sample(process);
