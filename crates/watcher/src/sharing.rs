@@ -1,6 +1,7 @@
 //! Finishes fresh results for sharing: adds the source around your own frames, and removes local folders.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::Path;
 
 use boxscore_format::results::Results;
@@ -15,7 +16,7 @@ pub fn finish(results: &mut Results, root: &Path) {
     for scenario in &mut results.scenarios {
         // A panic's message may have any path in it.
         for text in scenario.error.iter_mut().chain(&mut scenario.last_lines) {
-            *text = without_local_folders(text, root);
+            *text = without_secrets(&without_local_folders(text, root), std::env::vars_os());
         }
     }
 }
@@ -69,6 +70,23 @@ pub fn without_local_folders(text: &str, root: &Path) -> String {
     text
 }
 
+/// CI hides secrets in its logs, but not in the files that it keeps. So this hides the value of each
+/// variable whose name says that it is one.
+fn without_secrets(text: &str, variables: impl Iterator<Item = (OsString, OsString)>) -> String {
+    const WORDS: [&str; 5] = ["CREDENTIAL", "KEY", "PASSWORD", "SECRET", "TOKEN"];
+    /// A shorter value is a setting, such as `1` or `true`.
+    const SHORTEST: usize = 6;
+
+    let mut text = text.to_owned();
+    for (name, value) in variables.filter(|(_, value)| value.len() >= SHORTEST) {
+        let name = name.to_string_lossy().to_uppercase();
+        if WORDS.iter().any(|word| name.contains(word)) {
+            text = text.replace(&*value.to_string_lossy(), "***");
+        }
+    }
+    text
+}
+
 /// A Rust file that really is inside the workspace, whatever links or dots its name has.
 fn own_source(root: &Path, file: &str) -> Option<String> {
     let path = root.join(file).canonicalize().ok()?;
@@ -78,5 +96,16 @@ fn own_source(root: &Path, file: &str) -> Option<String> {
         std::fs::read_to_string(path).ok()
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_a_failed_test_printed_keeps_no_secret_of_the_environment() {
+        let variables = [("API_TOKEN", "hunter22"), ("TERM", "wanted"), ("KEYS", "1")];
+        let variables = variables.map(|(name, value)| (name.into(), value.into()));
+        let shown = super::without_secrets("wanted 1, got hunter22", variables.into_iter());
+        assert_eq!(shown, "wanted 1, got ***");
     }
 }
