@@ -268,7 +268,12 @@ impl Search<'_> {
                     && (labels.is_field(label)
                         || labels.is_own(label)
                         || !labels.is_own(old.label));
-                is_better && contents.is_known() && self.is_same(&old.contents, &contents)
+                // A `String` may have been lent out as its `Vec<u8>`, and is still the same value.
+                let as_old = Contents {
+                    is_text: old.contents.is_text,
+                    ..contents
+                };
+                is_better && contents.is_known() && self.is_same(&old.contents, &as_old)
             }
             _ => grip > old_grip,
         };

@@ -49,7 +49,9 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
 
     // A recursive function has many frames with one address.
     let mut scopes = FxHashMap::default();
-    for frame in &memory.snapshot.frames {
+    let mut locals = Vec::new();
+    let mut caller = None;
+    for frame in memory.snapshot.frames.iter().rev() {
         let address = frame
             .return_address
             .wrapping_sub(memory.bias)
@@ -57,11 +59,15 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
         let Some(function) = info.function_at(address) else {
             continue;
         };
-        let in_scope = scopes.entry(address).or_insert_with(|| {
-            let mut found = Vec::new();
-            find_in_scope(memory, function, function, address, &mut found);
-            found
+        let scope = scopes.entry((address, caller)).or_insert_with(|| {
+            let mut scope = Scope {
+                variables: Vec::new(),
+                own_function: caller,
+            };
+            scope.enter(memory, function, address);
+            scope
         });
+        caller = scope.own_function;
         let reader = FrameReader {
             memory,
             frame,
@@ -71,16 +77,17 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
             ty,
             location,
             label,
-        } in in_scope.iter().rev()
+        } in &scope.variables
         {
             let bytes = reader.value(*location, ty.size());
-            variables.extend(bytes.map(|bytes| Variable {
+            locals.extend(bytes.map(|bytes| Variable {
                 ty: Rc::clone(ty),
                 bytes: bytes.into(),
                 label: *label,
             }));
         }
     }
+    variables.extend(locals.into_iter().rev());
     variables
 }
 
@@ -93,52 +100,71 @@ fn label(memory: Memory<'_>, variable: Entry, name: String) -> LabelId {
     })
 }
 
-/// `function` is the one that `scope` is a part of, and may have been inlined.
-fn find_in_scope(
-    memory: Memory<'_>,
-    function: Entry,
-    scope: Entry,
-    address: u64,
-    found: &mut Vec<InScope>,
-) {
-    let info = memory.types.info;
-    let described = |entry| info.follow(entry, DW_AT_abstract_origin).unwrap_or(entry);
-    let variable = |entry| {
-        let location = location_at(memory, entry, address)?;
-        let ty = memory
-            .types
-            .of(described(entry))
-            .filter(|ty| ty.has_links)?;
-        let function = described(function);
-        let function = info.name(
-            info.follow(function, gimli::DW_AT_specification)
-                .unwrap_or(function),
-        )?;
-        let name = format!(
-            "{} in {}",
-            info.name(described(entry)).unwrap_or("an argument"),
-            stem(function)
-        );
-        Some(InScope {
-            ty,
-            location,
-            label: label(memory, described(entry), name),
-        })
-    };
-    for (tag, child) in info.children(scope) {
-        match tag {
-            gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => {
-                found.extend(variable(child))
+/// What one frame has in scope, with the calls that were inlined into it.
+struct Scope {
+    /// The outermost is first.
+    variables: Vec<InScope>,
+    /// The name of the innermost of the user's own functions, in this frame or in its callers.
+    own_function: Option<&'static str>,
+}
+
+impl Scope {
+    /// Adds the variables of a function, or of an inlined call.
+    fn enter(&mut self, memory: Memory<'_>, function: Entry, address: u64) {
+        let info = memory.types.info;
+        let described = origin(memory, function);
+        let declared = info
+            .follow(described, gimli::DW_AT_specification)
+            .unwrap_or(described);
+        let name = stem(info.name(declared).unwrap_or("a function"));
+        let is_own = memory.types.definition(declared).file.is_some();
+        // A name such as `vector in from_iter` alone does not lead the user to any of their code.
+        let place = match self.own_function {
+            Some(caller) if !is_own => format!("{name}, under {caller}"),
+            _ => name.into(),
+        };
+        // A closure's name says less than that of the function around it.
+        if is_own && !name.starts_with('{') {
+            self.own_function = Some(name);
+        }
+        self.add_block(memory, function, &place, address);
+    }
+
+    /// `place` names the function that `block` is a part of.
+    fn add_block(&mut self, memory: Memory<'_>, block: Entry, place: &str, address: u64) {
+        let info = memory.types.info;
+        let variable = |entry| {
+            let location = location_at(memory, entry, address)?;
+            let described = origin(memory, entry);
+            let ty = memory.types.of(described).filter(|ty| ty.has_links)?;
+            let name = info.name(described).unwrap_or("an argument");
+            Some(InScope {
+                ty,
+                location,
+                label: label(memory, described, format!("{name} in {place}")),
+            })
+        };
+        for (tag, child) in info.children(block) {
+            match tag {
+                gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => {
+                    self.variables.extend(variable(child))
+                }
+                gimli::DW_TAG_lexical_block if info.covers(child, address) => {
+                    self.add_block(memory, child, place, address)
+                }
+                gimli::DW_TAG_inlined_subroutine if info.covers(child, address) => {
+                    self.enter(memory, child, address)
+                }
+                _ => {}
             }
-            gimli::DW_TAG_lexical_block if info.covers(child, address) => {
-                find_in_scope(memory, function, child, address, found)
-            }
-            gimli::DW_TAG_inlined_subroutine if info.covers(child, address) => {
-                find_in_scope(memory, child, child, address, found)
-            }
-            _ => {}
         }
     }
+}
+
+/// An inlined function or variable has its name and its type in the entry that it is a copy of.
+fn origin(memory: Memory<'_>, entry: Entry) -> Entry {
+    let info = memory.types.info;
+    info.follow(entry, DW_AT_abstract_origin).unwrap_or(entry)
 }
 
 fn location_at(memory: Memory<'_>, variable: Entry, address: u64) -> Option<Expression<Slice>> {

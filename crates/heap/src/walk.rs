@@ -30,7 +30,9 @@ impl Via {
 
     /// The innermost of the user's own fields names the holder. Failing that, a library's outermost does.
     fn through(self, owner: &Type, field: &Field) -> Via {
-        match field.label {
+        // A field such as `out: &mut String` only borrows, so it holds nothing.
+        let is_borrowed = matches!(field.ty.shape, Shape::Reference(_));
+        match field.label.filter(|_| !is_borrowed) {
             Some(label) if field.is_own => Via {
                 is_in_own_field: true,
                 ..Via::new(label)
