@@ -208,3 +208,32 @@ fn the_end_is_what_is_left_or_what_ctrl_c_finds() {
     assert_eq!(running.wait().unwrap().code(), Some(1));
     expect_corpus(&heap_of(&project));
 }
+
+#[test]
+fn edits_are_short_and_holders_lead_to_the_users_code() {
+    let project = corpus("lending");
+    project.boxscore("heap --tests lends").expect(0, &[]);
+    let heap = heap_of(&project);
+    let finding = |subject: &str| {
+        let finding = heap.findings.iter().find(|it| it.subject == subject);
+        finding.map(|it| (it.saves_bytes, &*it.text))
+    };
+    // Boxing `Pair` as well would save only 2% more.
+    let text = "Box the variants Huge, Large. 11 of 1,000 values use them, and Packet would go from 520 to 24 bytes. \
+        Boxing only Huge would save 383 kB, and add 1 allocation.";
+    assert_eq!(
+        finding("Packet"),
+        Some((1000 * (520 - 24) - 512 - 10 * 128, text))
+    );
+    // The tag fits in the padding of `Flagged`, so that variant needs no box.
+    let text =
+        "Box the variant Pair. 10 of 1,000 values use it, and Mark would go from 24 to 16 bytes.";
+    assert_eq!(finding("Mark"), Some((1000 * 8 - 10 * 16, text)));
+
+    let has_holder = |end: &str, bytes: u64| {
+        let mut holders = heap.holders.iter();
+        holders.any(|it| it.field.ends_with(end) && it.bytes == bytes)
+    };
+    assert!(has_holder("log in lends", 5000), "{:#?}", heap.holders);
+    assert!(has_holder(", under write", 4 * 24), "{:#?}", heap.holders);
+}

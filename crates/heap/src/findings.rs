@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use boxscore_format::results::heap::{Finding, FindingKind};
-use boxscore_format::text::{count, number, percent};
+use boxscore_format::text::{count, number, percent, size};
 use rustc_hash::FxHashSet;
 
 use crate::census::{Boxes, Census, Count, Occupancy, Room, Texts};
@@ -19,6 +19,8 @@ const MOST_FINDINGS: usize = 100;
 const BLOCK_OVERHEAD: i64 = 16;
 /// A box is called needless only if its value is no larger than this.
 const SMALL_VALUE: usize = 4 * WORD;
+/// An edit of fewer variants is preferred if it gains this share of what the best edit gains.
+const NEARLY_BEST_PERCENT: i64 = 90;
 
 pub(crate) fn all(
     memory: Memory<'_>,
@@ -66,6 +68,21 @@ pub(crate) fn all(
     all
 }
 
+/// What boxing some of an enum's variants would do.
+struct Trial<'a> {
+    /// The indexes of those variants.
+    boxed: &'a [usize],
+    saving: i64,
+    boxes: i64,
+}
+
+impl Trial<'_> {
+    /// The saving, less what the allocator keeps beside the new boxes.
+    fn gain(&self) -> i64 {
+        self.saving - self.boxes * BLOCK_OVERHEAD
+    }
+}
+
 struct Finder<'a> {
     memory: Memory<'a>,
     census: &'a Census<'a>,
@@ -81,7 +98,11 @@ impl Finder<'_> {
         self.census.items.iter().map(of_items).sum()
     }
 
-    /// Tries boxing the largest variant, then the largest two, and so on. The best of those stands.
+    /// Tries boxing the largest variant, then the largest two, and so on.
+    ///
+    /// The best of those edits often boxes dozens of common variants for its last few bytes. So the
+    /// finding is the shortest edit that is nearly as good. It also names a still shorter edit, if
+    /// one gives half of the saving.
     fn box_variants(&self, counted: &Count) -> Option<Finding> {
         let ty = &counted.ty;
         let Shape::Enum(_, variants) = &ty.shape else {
@@ -93,13 +114,15 @@ impl Finder<'_> {
         }
         let payload =
             |index: usize| layout::of_struct(&layout::layouts(&variants[index].fields)).size;
-        let mut largest =
-            Vec::from_iter((0..variants.len()).filter(|&index| payload(index) > WORD));
-        largest.sort_by_key(|&index| std::cmp::Reverse(payload(index)));
+        // Padding is left out here, since the tag may fit in it. So of two variants that each need
+        // a box of 16 bytes, `(u64, bool)` can stay in a 16-byte enum, though `(u64, u64)` cannot.
+        let bytes = |index: usize| variants[index].size();
+        let mut largest = Vec::from_iter((0..variants.len()).filter(|&index| bytes(index) > WORD));
+        largest.sort_by_key(|&index| std::cmp::Reverse(bytes(index)));
         let ends = (1..=largest.len()).filter(|&end| {
             largest
                 .get(end)
-                .is_none_or(|&next| payload(next) < payload(largest[end - 1]))
+                .is_none_or(|&next| bytes(next) < bytes(largest[end - 1]))
         });
         let trials = ends.map(|end| {
             let boxed = &largest[..end];
@@ -109,33 +132,55 @@ impl Finder<'_> {
                 .map(|index| values(index) * payload(*index) as i64)
                 .sum();
             let saving = self.shrinkage(&Edit::BoxVariants(ty.key, boxed.into())) - in_boxes;
-            (boxed, saving, boxed.iter().map(values).sum::<i64>())
+            Trial {
+                boxed,
+                saving,
+                boxes: boxed.iter().map(values).sum(),
+            }
         });
-        let worthwhile = trials.filter(|&(_, saving, boxes)| saving > boxes * BLOCK_OVERHEAD);
-        let (boxed, saving, boxes) =
-            worthwhile.min_by_key(|&(_, saving, boxes)| boxes * BLOCK_OVERHEAD - saving)?;
+        let trials = Vec::from_iter(trials.filter(|trial| trial.gain() > 0));
+        let best = trials.iter().map(Trial::gain).max()?;
+        let chosen = trials
+            .iter()
+            .find(|trial| 100 * trial.gain() >= NEARLY_BEST_PERCENT * best)?;
+        let first_step = trials
+            .iter()
+            .find(|trial| 2 * trial.saving >= chosen.saving)
+            .filter(|trial| trial.boxed.len() < chosen.boxed.len());
 
-        let new_size = Model::of(&Edit::BoxVariants(ty.key, boxed.into()))
+        let new_size = Model::of(&Edit::BoxVariants(ty.key, chosen.boxed.into()))
             .after(ty, LabelId::INHERITED)
             .size;
-        let names = Vec::from_iter(boxed.iter().map(|&index| &*variants[index].name)).join(", ");
-        let (noun, pronoun) = if boxed.len() == 1 {
+        let names = |trial: &Trial<'_>| {
+            Vec::from_iter(trial.boxed.iter().map(|&index| &*variants[index].name)).join(", ")
+        };
+        let (noun, pronoun) = if chosen.boxed.len() == 1 {
             ("variant", "it")
         } else {
             ("variants", "them")
         };
+        let mut text = format!(
+            "Box the {noun} {}. {} of {} use {pronoun}, and {} would go from {} to {new_size} bytes.",
+            names(chosen),
+            number(chosen.boxes as f64),
+            count(counted.values as f64, "value"),
+            ty.name(),
+            ty.size()
+        );
+        text.extend(first_step.map(|step| {
+            let cost = match step.boxes {
+                0 => String::new(),
+                boxes => format!(", and add {}", count(boxes as f64, "allocation")),
+            };
+            let saving = size(step.saving as u64);
+            format!(" Boxing only {} would save {saving}{cost}.", names(step))
+        }));
         Some(Finding {
             kind: FindingKind::Box,
             subject: ty.name(),
-            saves_bytes: saving as u64,
-            adds_allocs: boxes,
-            text: format!(
-                "Box the {noun} {names}. {} of {} use {pronoun}, and {} would go from {} to {new_size} bytes.",
-                number(boxes as f64),
-                count(counted.values as f64, "value"),
-                ty.name(),
-                ty.size()
-            ),
+            saves_bytes: chosen.saving as u64,
+            adds_allocs: chosen.boxes,
+            text,
             definition: ty.definition.clone(),
         })
     }
