@@ -21,6 +21,22 @@ pub(crate) struct Count {
     pub behind: FxHashMap<Key, (Rc<Type>, u64)>,
 }
 
+impl Count {
+    /// It is kept out of line, so that the code that counts each value stays small.
+    #[cold]
+    fn new(ty: &Rc<Type>) -> Count {
+        Count {
+            ty: Rc::clone(ty),
+            values: 0,
+            variants: match &ty.shape {
+                Shape::Enum(_, variants) => vec![0; variants.len()],
+                _ => Vec::new(),
+            },
+            behind: FxHashMap::default(),
+        }
+    }
+}
+
 /// How often a field that can be `None` or empty is not.
 #[derive(Default)]
 pub(crate) struct Occupancy {
@@ -114,20 +130,13 @@ struct Taker<'a> {
 }
 
 impl Taker<'_> {
+    #[inline]
     fn count_of(&mut self, ty: &Rc<Type>) -> &mut Count {
         let counts = &mut self.census.counts;
         if counts.len() <= ty.key as usize {
             counts.resize_with(ty.key as usize + 1, || None);
         }
-        counts[ty.key as usize].get_or_insert_with(|| Count {
-            ty: Rc::clone(ty),
-            values: 0,
-            variants: match &ty.shape {
-                Shape::Enum(_, variants) => vec![0; variants.len()],
-                _ => Vec::new(),
-            },
-            behind: FxHashMap::default(),
-        })
+        counts[ty.key as usize].get_or_insert_with(|| Count::new(ty))
     }
 
     fn note_room(

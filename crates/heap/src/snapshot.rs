@@ -157,7 +157,13 @@ impl<'a> Snapshot<'a> {
 
 /// The number in the first eight of `size` bytes at `offset`, or in all of them if they are fewer.
 pub(crate) fn number_at(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
-    let bytes = bytes.get(offset..)?.get(..size.min(8))?;
+    // Every enum's tag is read here, and most have a byte or a word.
+    match size {
+        1 => return bytes.get(offset).map(|&byte| byte.into()),
+        8.. => return word_at(bytes, offset),
+        _ => {}
+    }
+    let bytes = bytes.get(offset..)?.get(..size)?;
     Some(
         bytes
             .iter()

@@ -73,29 +73,38 @@ pub(crate) fn walk(
     if !visitor.enter(ty, count) {
         return;
     }
-    for value in bytes.chunks_exact(ty.size()).take(count) {
-        let fields = match &ty.shape {
-            Shape::Struct(fields) => fields,
-            Shape::Enum(_, variants) => {
-                let Some(index) = ty.variant_of(value) else {
-                    continue;
-                };
-                visitor.variant(ty, index);
-                &variants[index].fields
-            }
-            Shape::Array(item, count) => {
-                walk(item, value, *count, via, visitor);
-                continue;
-            }
-            _ => {
-                visitor.leaf(ty, value, via);
-                continue;
-            }
+    let mut rest = bytes;
+    for _ in 0..count {
+        let Some(value) = rest.split_off(..ty.size()) else {
+            return;
         };
-        for field in fields {
-            let bytes = value.get(field.offset..).unwrap_or_default();
-            visitor.field(field, bytes);
-            walk(&field.ty, bytes, 1, via.through(ty, field), visitor);
+        read(ty, value, via, visitor);
+    }
+}
+
+/// Visits the parts of one value that the visitor has asked to read. `value` has the type's size.
+fn read(ty: &Rc<Type>, value: &[u8], via: Via, visitor: &mut impl Visitor) {
+    let fields = match &ty.shape {
+        Shape::Struct(fields) => fields,
+        Shape::Enum(_, variants) => {
+            let Some(index) = ty.variant_of(value) else {
+                return;
+            };
+            visitor.variant(ty, index);
+            &variants[index].fields
+        }
+        Shape::Array(item, count) => return walk(item, value, *count, via, visitor),
+        _ => return visitor.leaf(ty, value, via),
+    };
+    for field in fields {
+        let bytes = value.get(field.offset..).unwrap_or_default();
+        visitor.field(field, bytes);
+        // Most fields are plain numbers, and this is the reader's hottest loop. So no call is
+        // made for a field that is not to be read.
+        if visitor.enter(&field.ty, 1)
+            && let Some(bytes) = bytes.get(..field.ty.size())
+        {
+            read(&field.ty, bytes, via.through(ty, field), visitor);
         }
     }
 }
