@@ -142,10 +142,8 @@ impl Change {
                 phrases.push(allocs.in_full(count.unit()));
                 phrases.push(bytes.in_full("bytes"));
             }
-            (Some(allocs), None) => {
-                phrases.push(allocs.in_full(count.unit()));
-                phrases.push("of the same bytes".into());
-            }
+            // The bytes may still have moved, by too little to count.
+            (Some(allocs), None) => phrases.push(allocs.in_full(count.unit())),
             (None, Some(bytes)) => {
                 phrases.push(bytes.in_full(size.unit()));
                 phrases.push("in as many allocations".into());
