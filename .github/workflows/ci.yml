@@ -10,12 +10,21 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    # The toolchain that boxscore.baseline records, on the Debian that has `chromium`.
+    # The Debian that has `chromium`.
     container: rust:1.95-bookworm
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v5
       - run: .ci/run
+  slow-checks:
+    runs-on: ubuntu-latest
+    # The toolchain that boxscore.baseline records.
+    container: rust:1.95-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - run: apt-get update -qq && apt-get install -qq -y valgrind
+      - run: scripts/slow-checks.sh
       - if: failure()
         uses: actions/upload-artifact@v6
         with:

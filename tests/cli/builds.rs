@@ -32,6 +32,7 @@ fn twins_are_told_apart_under_lto() {
 }
 
 #[test]
+#[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
 fn a_suites_twins_are_told_apart_and_the_users_flags_are_kept() {
     let project = Project::with_manifest(&(manifest("twins") + RELEASE));
     project.write(

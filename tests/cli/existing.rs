@@ -75,17 +75,24 @@ fn main() { divan::main() }
 
 #[test]
 fn a_benchmark_is_one_call_of_its_routine_without_its_setup() {
-    let project = package(
-        "benched",
-        "[dev-dependencies]\ndivan = \"0.1\"\n\
+    check_benchmarks("");
+}
+
+#[test]
+#[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
+fn so_it_is_under_link_time_optimisation() {
+    check_benchmarks("[profile.dev]\nopt-level = 1\nlto = true\npackage.\"*\".opt-level = 0\n");
+}
+
+fn check_benchmarks(profile: &str) {
+    let targets = "[dev-dependencies]\ndivan = \"0.1\"\n\
         criterion = { version = \"0.8\", default-features = false }\n\
         [[bench]]\nname = \"c\"\nharness = false\n\
-        [[bench]]\nname = \"d\"\nharness = false\n\
-        [profile.dev]\nopt-level = 1\nlto = true\npackage.\"*\".opt-level = 0\n",
-    );
+        [[bench]]\nname = \"d\"\nharness = false\n";
+    let project = package("benched", &format!("{targets}{profile}"));
     project.write("benches/c.rs", CRITERION);
     project.write("benches/d.rs", DIVAN);
-    fetch(&project);
+    project.fetch();
     project.boxscore("run --benches").expect(0, &[]);
     assert_eq!(project.results().scenarios.len(), 8);
     let alike = ["c/plain (1+1)", "c/batched", "c/many", "c/dropped"];
@@ -95,12 +102,6 @@ fn a_benchmark_is_one_call_of_its_routine_without_its_setup() {
     }
     assert_eq!(figures(&project, "benched/c/plain").0, 0.0);
     assert_eq!(figures(&project, "benched/d/d::sized::20").0, 21.0);
-}
-
-/// Brings the packages that the workspace's own build does not download.
-fn fetch(project: &Project) {
-    let mut fetch = project.command("cargo", "fetch");
-    Ran::of(fetch.env_remove("CARGO_NET_OFFLINE")).expect(0, &[]);
 }
 
 const AWKWARD: &str = r#"use awkward::boxes;
@@ -116,6 +117,7 @@ criterion_main!(group);
 "#;
 
 #[test]
+#[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
 fn codspeeds_harnesses_and_awkward_benchmarks_are_counted_labelled_or_refused() {
     let project = package(
         "awkward",
@@ -131,7 +133,7 @@ fn codspeeds_harnesses_and_awkward_benchmarks_are_counted_labelled_or_refused() 
         .write("benches/c.rs", AWKWARD)
         .write("benches/d.rs", threaded)
         .write("benches/own.rs", "fn main() {}");
-    fetch(&project);
+    project.fetch();
     let said = [
         "another benchmark has the same id",
         "with any setup that is inside it",
@@ -216,7 +218,7 @@ fn a_custom_harness_gives_its_cases_or_is_counted_as_skipped() {
         .write("tests/old.rs", TESTER)
         .write("tests/hand.rs", BY_HAND)
         .write("tests/mute.rs", "fn main() {}");
-    fetch(&project);
+    project.fetch();
     project
         .boxscore("run --test mimic --test old --test hand --test mute")
         .expect(

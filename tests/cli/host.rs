@@ -57,7 +57,7 @@ fn a_static_binary_starts_threads_and_owns_up_to_them() {
 #[test]
 fn two_versions_link_and_the_installed_one_measures() {
     let other = Project::empty();
-    for folder in ["format", "harness", "runner", "runtime", "symbols"] {
+    for folder in ["crates", "harness"] {
         Ran::of(
             other
                 .command("cp", "-r")

@@ -452,8 +452,12 @@ fn the_base_is_that_of_a_merge_queue_or_else_of_the_default_branch() {
 
 const TROUBLE: &str = r#"#[test] fn fails() { panic!("on purpose") }
 unsafe extern "C" { fn setrlimit(resource: i32, limits: &[u64; 2]) -> i32; }
-fn deep(n: u32) { if n > 0 { lib::word("a"); deep(n - 1); deep(n - 1) } }
-#[test] fn lowers_its_limit() { unsafe { setrlimit(7, &[0, 0]) }; deep(10) }
+macro_rules! levels {
+    ($last:ident) => { fn $last() { drop(lib::word("a")) } };
+    ($name:ident $next:ident $($rest:ident)*) => { fn $name() { $next(); $next() } levels!($next $($rest)*); };
+}
+levels!(a b c d e f g h i j k);
+#[test] fn lowers_its_limit() { unsafe { setrlimit(7, &[0, 0]) }; a() }
 #[test] fn passes() { lib::word("a"); }
 "#;
 

@@ -195,11 +195,21 @@ fn each_process_has_its_own_counts() {
 
 #[test]
 fn counts_are_equal_on_any_allocator_and_by_either_way_in() {
+    compare_allocators("mimalloc = \"3\"", "mimalloc::MiMalloc");
+}
+
+#[test]
+#[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
+fn counts_are_equal_on_jemalloc_too() {
+    compare_allocators("tikv-jemallocator = \"0.8\"", "tikv_jemallocator::Jemalloc");
+}
+
+/// `allocator` is a unit struct in the crate that `dependency` brings.
+fn compare_allocators(dependency: &str, allocator: &str) {
     const OWN: &str = "#[global_allocator] static A: Bump = Bump;";
 
-    let allocators = "tikv-jemallocator = \"0.8\"\nmimalloc = \"3\"\n";
-    let project = Project::with_manifest(&(manifest("lined") + allocators));
-    project.write("benches/allocs.rs", "");
+    let project = Project::with_manifest(&(manifest("lined") + dependency));
+    project.write("benches/allocs.rs", "").fetch();
     let figures = |example: &str, line: &str, is_portable: bool| {
         project.write(
             &format!("examples/{example}.rs"),
@@ -226,22 +236,12 @@ fn counts_are_equal_on_any_allocator_and_by_either_way_in() {
     };
     let expected = figures("with_ln", ALLOCATOR_LINE, true);
     assert_eq!(figures("with_ln", ALLOCATOR_LINE, false), expected);
-    assert_eq!(
-        figures(
-            "with_je",
-            "#[global_allocator] static A: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;",
-            false
-        ),
-        expected
+    let bare = format!("#[global_allocator] static A: {allocator} = {allocator};");
+    assert_eq!(figures("foreign", &bare, false), expected);
+    let counted = format!(
+        "#[global_allocator] static A: boxscore::Alloc<{allocator}> = boxscore::Alloc::new({allocator});"
     );
-    assert_eq!(
-        figures(
-            "with_mi",
-            "#[global_allocator] static A: mimalloc::MiMalloc = mimalloc::MiMalloc;",
-            false
-        ),
-        expected
-    );
+    assert_eq!(figures("counted", &counted, false), expected);
 
     for (example, line) in [("no_line", ""), ("own_one", OWN)] {
         for is_portable in [true, false] {

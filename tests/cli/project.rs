@@ -170,6 +170,12 @@ impl Project {
         Ran::of(&mut self.command(env!("CARGO"), words))
     }
 
+    /// Brings the packages that the workspace's own build does not download.
+    pub fn fetch(&self) {
+        let mut fetch = self.command("cargo", "fetch");
+        Ran::of(fetch.env_remove("CARGO_NET_OFFLINE")).expect(0, &[]);
+    }
+
     #[track_caller]
     pub fn git(&self, words: &str) -> String {
         let settings = "-c user.name=test -c user.email=test@example.org -c commit.gpgsign=false -c protocol.file.allow=always";

@@ -3,15 +3,15 @@
 
 use crate::project::Project;
 
-/// One line resizes a large buffer, and the other allocates far more often, at little cost. A
+/// One line maps a large buffer, and the other allocates far more often, at little cost. A
 /// thread that sleeps takes no time. Then a tree is built up, and freed at the end.
 const PROGRAM: &str = r#"use std::hint::black_box;
 fn main() {
     std::thread::spawn(std::thread::park);
     let Some(rounds) = std::env::args().nth(1) else { return };
-    let start = std::time::Instant::now();
-    while start.elapsed().as_millis() < 600 {
-        drop(black_box(Vec::<u8>::with_capacity(64 << 20))); // costly
+    let large = 64 << 20;
+    for _ in 0..50_000 {
+        drop(black_box(Vec::<u8>::with_capacity(large))); // costly
     }
     let mut tree = Vec::new();
     for turn in 0..rounds.parse().unwrap() {
@@ -62,7 +62,7 @@ fn lines_are_ranked_by_time_and_compared_with_the_last_profile() {
     project.edit(
         "src/main.rs",
         "Box::new(path), // leaf",
-        "*black_box(Box::new(Box::new(path))),",
+        "{ black_box(Box::new(path)); Box::new(path) }",
     );
     let since = [
         "Since the last profile",

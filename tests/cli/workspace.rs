@@ -121,6 +121,7 @@ fn cargos_flags_choose_the_suites_and_other_benches_never_run() {
 }
 
 #[test]
+#[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
 fn a_criterion_bench_reaches_the_gate_with_one_changed_line() {
     let criterion = "boxscore.features = [\"criterion\"]\ncriterion = { version = \"0.8\", default-features = false, features = [\"cargo_bench_support\"] }\n";
     let project = Project::with_manifest(&(manifest("timed") + criterion));

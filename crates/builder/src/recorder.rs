@@ -147,7 +147,7 @@ impl RecorderBuild {
     }
 
     fn hash_of_libraries(&self) -> String {
-        hash::of(CRATES.map(|(name, ..)| fs::read(self.library(name)).ok()))
+        hash::of_files(&CRATES.map(|(name, ..)| self.library(name)))
     }
 
     /// False too if a library has been cut short, changed or removed since it was built.

@@ -1,6 +1,7 @@
 //! Names for what is kept in caches. Another build of this program may give other names.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use boxscore_format::recording::Stamp;
@@ -10,7 +11,14 @@ pub fn of(value: impl Hash) -> String {
     format!("{:016x}", number(value))
 }
 
-/// The same hash, as a number.
+/// A hash of the contents of these files, in which a missing one counts too.
+pub fn of_files(paths: &[PathBuf]) -> String {
+    of(Vec::from_iter(
+        paths.iter().map(|path| std::fs::read(path).ok()),
+    ))
+}
+
+/// The same hash as [`of`], as a number.
 pub fn number(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

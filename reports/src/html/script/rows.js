@@ -150,7 +150,7 @@ function leftOut(found, unsearched, { figures, recorded, unrecorded, filtered })
     [filtered, without(recorded, unsearched)],
     [unrecorded, without(figures, recorded)],
   ];
-  // Adding up means per call leaves a little noise.
+  // Adding up means leaves a little noise.
   const isSome = (/** @type {Figures} */ rest) =>
     MEASURES.some(({ key }) => Math.abs(rest[key]) > 1e-3);
   const some = parts.filter(([, rest]) => isSome(rest));
