@@ -1,6 +1,6 @@
 //! Existing tests and benchmarks as scenarios, in a package that knows nothing of boxscore.
 
-use crate::project::{Project, Ran};
+use crate::project::Project;
 
 const LIBRARY: &str = "pub fn boxes(count: u64) -> Vec<Box<u64>> {
     let mut list = Vec::with_capacity(count as usize);
