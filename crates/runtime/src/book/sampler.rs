@@ -50,7 +50,11 @@ impl Sampler {
         }
         // Each sample takes system calls, so a program with very many stacks gets fewer of each.
         let crowding = 1 + self.taken / MOST_EARLY_SAMPLES;
-        let mean_gap = if is_early { 0 } else { number * crowding / THINNING };
+        let mean_gap = if is_early {
+            0
+        } else {
+            number * crowding / THINNING
+        };
         let is_filled = block.is_blank && block.size <= LARGEST_READ && self.fill(block);
         let sample = Sample {
             call,

@@ -138,7 +138,7 @@ impl Calls {
 /// A thread remembers this many of the unfolded stacks that it has seen, and then starts afresh.
 /// One that it has forgotten only takes longer to number. A frugal thread remembers fewer.
 pub(super) fn most_remembered(is_frugal: bool) -> usize {
-    if is_frugal { 512 } else { 1 << 13 }
+    if is_frugal { 512 } else { 1 << 16 }
 }
 
 /// The most real frames that a stack keeps.
