@@ -1,31 +1,35 @@
 //! Marks frames and sites with what their lines are.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use boxscore_format::Place;
 use boxscore_format::results::Results;
+use rayon::prelude::*;
 
 use crate::file::File;
 use crate::outline::Outline;
 use crate::scan::Scan;
 
-/// The user's files that are on any stack, and really are inside `root`.
-fn own_files(results: &Results, root: &Path) -> BTreeMap<String, File> {
-    let frames = results
-        .scenarios
-        .iter()
-        .flat_map(|scenario| &scenario.frames);
-    let names = BTreeSet::from_iter(
-        frames
-            .filter(|frame| frame.own)
-            .filter_map(|frame| frame.file.as_ref()),
-    );
-    let read = |name: &String| {
-        let path = root.join(name).canonicalize().ok()?;
-        let is_inside = path.starts_with(root.canonicalize().ok()?);
-        Some((name.clone(), File::read(&path).filter(|_| is_inside)?))
+/// A line, and whether the code in question is inside a closure there.
+type Spot = (u32, bool);
+
+/// The marks of these spots in the user's file `name`. `None` unless that really is inside `root`.
+fn marks_in(root: &Path, name: &str, spots: &BTreeSet<Spot>) -> Option<BTreeMap<Spot, Marks>> {
+    let path = root.join(name).canonicalize().ok()?;
+    let is_inside = path.starts_with(root.canonicalize().ok()?);
+    let file = File::read(&path).filter(|_| is_inside)?;
+    let outline = Outline::of(&file);
+    let scan = Scan::of(&file.text, &BTreeSet::new());
+    let marks = |(line, in_closure): Spot| Marks {
+        passes_on: outline.is_derived(line) || outline.is_in_wrapper(line),
+        loop_line: outline.loop_around(line, in_closure),
+        in_test: is_test_file(name)
+            || scan
+                .as_ref()
+                .is_some_and(|scan| scan.is_all_tests || scan.test_code_at(line).is_some()),
     };
-    names.into_iter().filter_map(read).collect()
+    Some(spots.iter().map(|&spot| (spot, marks(spot))).collect())
 }
 
 /// Cargo's own folders for tests and benchmarks, and the usual names for a module of tests.
@@ -48,28 +52,22 @@ struct Marks {
 /// boxscore_source::mark(&mut results, ".".as_ref());
 /// ```
 pub fn mark(results: &mut Results, root: &Path) {
-    let files = own_files(results, root);
-    let outlines = BTreeMap::from_iter(files.iter().map(|(name, file)| {
-        (
-            &**name,
-            (Outline::of(file), Scan::of(&file.text, &BTreeSet::new())),
-        )
-    }));
-    let mut known = HashMap::new();
-    let mut marks_at = |file: &Option<String>, line: Option<u32>, in_closure: bool| {
-        let (&name, (outline, scan)) = outlines.get_key_value(file.as_deref()?)?;
-        let line = line?;
-        let marks = known
-            .entry((name, line, in_closure))
-            .or_insert_with(|| Marks {
-                passes_on: outline.is_derived(line) || outline.is_in_wrapper(line),
-                loop_line: outline.loop_around(line, in_closure),
-                in_test: is_test_file(name)
-                    || scan
-                        .as_ref()
-                        .is_some_and(|scan| scan.is_all_tests || scan.test_code_at(line).is_some()),
-            });
-        Some(*marks)
+    let mut wanted = BTreeMap::<String, BTreeSet<Spot>>::new();
+    let frames = results.scenarios.iter().flat_map(|it| &it.frames);
+    for frame in frames.filter(|frame| frame.own) {
+        if let Some(Place { file, line }) = frame.place() {
+            let spots = wanted.entry(file).or_default();
+            spots.extend([(line, false), (line, frame.in_closure)]);
+        }
+    }
+    let read = |(name, spots): (String, _)| Some((marks_in(root, &name, &spots)?, name));
+    let known = wanted.into_par_iter().filter_map(read);
+    let known = BTreeMap::from_par_iter(known.map(|(marks, name)| (name, marks)));
+    let marks_at = |file: &Option<String>, line: Option<u32>, in_closure: bool| {
+        known
+            .get(file.as_ref()?)?
+            .get(&(line?, in_closure))
+            .copied()
     };
     for scenario in &mut results.scenarios {
         for frame in scenario.frames.iter_mut().filter(|frame| frame.own) {

@@ -46,10 +46,15 @@ impl Readers {
     /// Names the frames of an early recording while the program runs, so that its last needs less time.
     pub(super) fn warm_up(&mut self, recording: Recording, subject: &Subject) {
         let path = recording.program().to_owned();
-        if self.by_path.contains_key(&path) {
+        let is_busy = self
+            .warming
+            .as_ref()
+            .is_some_and(|(_, it)| !it.is_finished());
+        if is_busy {
             return;
         }
-        let mut known = Known::new(&path, subject);
+        self.of(&path, subject);
+        let mut known = self.by_path.remove(&path).expect("it has just been added");
         let thread = std::thread::spawn(move || {
             known.reader.resolve(vec![recording]);
             known

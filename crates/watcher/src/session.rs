@@ -22,8 +22,10 @@ use crate::{invocation, sharing};
 /// Ended processes wait in their files until there are this many, since naming frames takes time
 /// from the program.
 const MOST_WAITING: usize = 64;
-/// By then a program has met many of its stacks.
-const WARM_UP_AFTER: Duration = Duration::from_millis(100);
+/// The first warm-up is after this long, and each later one after a third more of the run.
+const WARM_UP_AFTER: Duration = Duration::from_millis(50);
+/// With more stacks than this, a warm-up could still be running when the program ends.
+const MOST_STACKS_TO_WARM_UP: usize = 20_000;
 /// A profile names this many of its gaps.
 const MOST_LACKS: usize = 5;
 
@@ -44,8 +46,9 @@ pub struct Session {
     /// Those that have ended and been read.
     retired: Others,
     readers: Readers,
-    /// When the subject's reader is to be warmed up, until it has been.
-    warm_up_at: Option<Instant>,
+    start: Instant,
+    /// How long after the start the subject's reader is next to be warmed up, if it is to be again.
+    warm_up_at: Option<Duration>,
 }
 
 /// A process that outlives the one that boxscore started.
@@ -70,7 +73,8 @@ impl Session {
             watch: Watch::default(),
             retired: Others::default(),
             readers: Readers::default(),
-            warm_up_at: Some(Instant::now() + WARM_UP_AFTER),
+            start: Instant::now(),
+            warm_up_at: Some(WARM_UP_AFTER),
         }
     }
 
@@ -96,15 +100,14 @@ impl Session {
 
     fn warm_up(&mut self) {
         let Some(first) = &self.first else { return };
-        if self
-            .warm_up_at
-            .take_if(|due| *due <= Instant::now())
-            .is_none()
-        {
+        let now = self.start.elapsed();
+        if self.warm_up_at.take_if(|due| *due <= now).is_none() {
             return;
         }
         // Its last reading will say what is wrong with it.
         if let Ok(Ok(recording)) = first.read(&mut Vec::new()).map(|file| file.recording()) {
+            let is_small = recording.stacks.len() <= MOST_STACKS_TO_WARM_UP;
+            self.warm_up_at = is_small.then(|| now + WARM_UP_AFTER.max(now / 3));
             self.readers.warm_up(recording, &self.subject);
         }
     }

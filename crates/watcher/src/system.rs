@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{Read, Seek};
 use std::path::Path;
 use std::time::Duration;
 
@@ -21,6 +20,14 @@ pub(super) fn has_mapped(id: u32, file: &Path) -> bool {
         return false;
     };
     memchr::memmem::find(&maps, file.as_os_str().as_encoded_bytes()).is_some()
+}
+
+/// Reads from the start of a file with one system call. Returns how many bytes it got.
+pub(super) fn read_start(_file: &File, _bytes: &mut [u8]) -> Option<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(_file, _bytes, 0).ok();
+    #[cfg(not(unix))]
+    None
 }
 
 /// Whether this system says how long each thread has run, which timing needs.
@@ -50,9 +57,9 @@ impl Schedules {
     pub(super) fn read(&mut self, thread: i64) -> Option<Scheduled> {
         let path = || format!("/proc/{}/task/{thread}/schedstat", self.process);
         let kept = self.open.remove(&thread);
-        let mut file = kept.or_else(|| File::open(path()).ok())?;
+        let file = kept.or_else(|| File::open(path()).ok())?;
         let mut bytes = [0; 80];
-        let length = file.rewind().and_then(|()| file.read(&mut bytes)).ok()?;
+        let length = read_start(&file, &mut bytes)?;
         if self.open.len() == Schedules::MOST_OPEN {
             self.open.clear();
         }

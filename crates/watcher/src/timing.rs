@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{Read, Seek};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,7 +9,7 @@ use boxscore_format::recording::activity::{self, MOST_ROWS, ROW_BYTES};
 
 use super::clock::{Clock, Times};
 use super::process::Process;
-use super::system::Schedules;
+use super::system::{self, Schedules};
 
 /// The system adds about 50 µs to each pause.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
@@ -99,7 +98,7 @@ impl Timed {
             return;
         };
         let bytes = &mut buffer[..(self.rows.min(MOST_ROWS) + 1) * ROW_BYTES];
-        if file.rewind().and_then(|()| file.read_exact(bytes)).is_ok() {
+        if system::read_start(file, bytes) == Some(bytes.len()) {
             let (head, rows) = activity::parse(bytes);
             self.rows = head.rows as usize;
             self.clock
