@@ -64,6 +64,11 @@ impl Binary {
             || (!has_symbols && self.contains(&format!("{}-", name.replace('_', "-"))))
     }
 
+    /// Whether boxscore has built it with the recorder around a global allocator of its own.
+    pub(crate) fn has_wrapped_allocator(&self) -> bool {
+        self.has_symbol(&["boxscore_recorder", "Wrapped"])
+    }
+
     fn has_text_in_header(&self, text: &str) -> bool {
         let start = &self.bytes[..self.bytes.len().min(4096)];
         memchr::memmem::find(start, text.as_bytes()).is_some()

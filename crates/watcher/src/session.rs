@@ -26,6 +26,8 @@ const MOST_WAITING: usize = 64;
 const WARM_UP_AFTER: Duration = Duration::from_millis(50);
 /// With more stacks than this, a warm-up could still be running when the program ends.
 const MOST_STACKS_TO_WARM_UP: usize = 20_000;
+const OWN_ALLOCATOR: &str = "This program has its own allocator. Recording slows a fast one more than it slows \
+    the program, so take the share of time as an upper bound. With mimalloc it has read twice the true share.";
 /// A profile names this many of its gaps.
 const MOST_LACKS: usize = 5;
 
@@ -239,6 +241,9 @@ impl Session {
     fn as_subject(&self, mut scenario: ScenarioResult, is_over: bool) -> ScenarioResult {
         scenario.name.clone_from(&self.subject.name);
         scenario.suite.clone_from(&self.subject.suite);
+        if scenario.time_share.is_some() && self.subject.binary.has_wrapped_allocator() {
+            scenario.hint.get_or_insert_with(|| OWN_ALLOCATOR.into());
+        }
         if let Shape::Program(fate) = &mut scenario.shape {
             let gaps = self.recordings.roll.gaps(is_over);
             fate.lacks
