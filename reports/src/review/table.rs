@@ -123,7 +123,10 @@ pub(super) fn totals(comparison: &Comparison) -> Option<String> {
         } else {
             "bytes "
         };
-        let figure = format!("{} {unit}{}", number(after), heading(metric));
+        let figure = match metric {
+            Metric::Allocs => counted(after, "allocation"),
+            _ => format!("{} {unit}{}", number(after), heading(metric)),
+        };
         let share = percentage(after - before, before).map(|percent| format!(", {percent}"));
         match before == after {
             true => (metric <= Metric::Bytes).then_some(figure),
