@@ -83,6 +83,7 @@ pub fn __main(scenarios: fn(&mut Suite)) -> std::process::ExitCode {
 /// Compiles and runs the snippets in the manual.
 #[cfg(all(doctest, feature = "criterion"))]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/guides/budget.md")]
 #[doc = include_str!("../../docs/counting.md")]
 #[doc = include_str!("../../docs/suites.md")]
 mod manual {}
