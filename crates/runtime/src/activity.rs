@@ -20,7 +20,7 @@ struct Table {
 
 const _: () = assert!(size_of::<Table>() == FILE_BYTES);
 
-/// It is null unless the reader wants this process timed.
+/// The mapped activity file. The pointer is null unless the reader wants this process timed.
 static TABLE: AtomicPtr<Table> = AtomicPtr::new(null_mut());
 
 /// Makes the file at `path`, and starts to write to it.
@@ -31,7 +31,8 @@ pub(crate) fn start(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// The child of a fork must leave its parent's file.
+/// Stops writing to the file. The child of a fork calls this, since it shares its parent's mapping
+/// and would overwrite its parent's rows.
 pub(crate) fn stop() {
     TABLE.store(null_mut(), Relaxed);
 }
@@ -41,11 +42,11 @@ pub(crate) fn is_on() -> bool {
     !TABLE.load(Relaxed).is_null()
 }
 
-/// One call of the allocator, from the moment that the hook took it.
+/// Marks the phases of one call of the allocator, from the moment that the call enters the hook.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Timer {
-    /// The thread's word, if the process is being timed.
+    /// The `activity` field of the thread's row, or `None` if this call is not timed.
     word: Option<&'static AtomicI64>,
     /// The innermost call of the stack that the time is charged to, or 0 if that is not known.
     pub(crate) call: u32,
@@ -58,10 +59,11 @@ impl Timer {
         call: 0,
     };
 
-    /// The thread that holds `slot` has entered the recorder.
+    /// Notes that the thread that holds `slot` has entered the recorder, and counts the call.
     #[inline(always)]
     pub(crate) fn start(slot: &Slot) -> Timer {
-        // SAFETY: it is null, or a mapping of that size which is never undone.
+        // SAFETY: `TABLE` is null, or points to a mapping of a `Table`'s size that is never
+        // unmapped.
         let Some(table) = (unsafe { TABLE.load(Relaxed).as_ref() }) else {
             return Timer::OFF;
         };
@@ -80,7 +82,8 @@ impl Timer {
         timer
     }
 
-    /// Runs the real allocator, after which the recorder has more to do.
+    /// Runs `real` as the allocator's time. The time after it is the recorder's, which has yet to
+    /// record the new block.
     #[inline(always)]
     pub fn allocating<T>(self, real: impl FnOnce() -> T) -> T {
         self.say(Activity::Allocator(self.call));
@@ -89,7 +92,8 @@ impl Timer {
         result
     }
 
-    /// Runs the real allocator, after which the program goes on.
+    /// Runs `real` as the allocator's time. The time after it is the program's, since a free is
+    /// recorded before the allocator runs.
     #[inline(always)]
     pub fn freeing(self, real: impl FnOnce()) {
         self.say(Activity::Allocator(self.call));
@@ -97,7 +101,7 @@ impl Timer {
         self.stop();
     }
 
-    /// The program goes on.
+    /// Notes that the thread is returning to the program's own code.
     #[inline(always)]
     pub(crate) fn stop(self) {
         self.say(Activity::Program);
@@ -106,7 +110,8 @@ impl Timer {
     #[inline(always)]
     fn say(self, activity: Activity) {
         if let Some(word) = self.word {
-            // The optimiser knows that `malloc` reads no such word, and could move or drop the store.
+            // The optimiser knows that `malloc` never reads this word, so without the fences it
+            // could move the store past that call, or drop the store.
             compiler_fence(SeqCst);
             word.store(activity.to_word(), Relaxed);
             compiler_fence(SeqCst);

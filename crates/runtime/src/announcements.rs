@@ -33,7 +33,8 @@ unsafe extern "C" fn write(file: c_int, bytes: *const u8, length: usize) -> isiz
     // SAFETY: this stands in only once the import is redirected, and the arguments are the caller's.
     let written = unsafe { WRITE.original::<Write>()(file, bytes, length) };
     if file == STANDARD_OUTPUT && written > 0 {
-        // SAFETY: the system has just read these bytes, and a program prints only what it has set.
+        // SAFETY: `write` has just read `written` bytes from this buffer, so they are readable. A
+        // program prints only bytes that it has initialised.
         let text = unsafe { std::slice::from_raw_parts(bytes, written as usize) };
         if let Some(note) = ON_ANNOUNCEMENT
             .get()

@@ -39,7 +39,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
         // SAFETY: the caller's contract is the inner allocator's.
         let block = unsafe { self.inner.alloc(layout) };
         if block.is_null() {
-            // SAFETY: it never runs.
+            // SAFETY: `stay_a_call` never runs this closure.
             stay_a_call(|| unsafe { alloc::alloc(layout) });
         }
         allocated(block, layout.size(), None, true)
@@ -50,7 +50,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
         // SAFETY: the caller's contract is the inner allocator's.
         let block = unsafe { self.inner.alloc_zeroed(layout) };
         if block.is_null() {
-            // SAFETY: it never runs.
+            // SAFETY: `stay_a_call` never runs this closure.
             stay_a_call(|| unsafe { alloc::alloc_zeroed(layout) });
         }
         allocated(block, layout.size(), None, false)
@@ -66,7 +66,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
         let moved = unsafe { self.inner.realloc(block, layout, size) };
         if !is_plain && moved.is_null() {
             cancel_move(block);
-            // SAFETY: it never runs.
+            // SAFETY: `stay_a_call` never runs this closure.
             stay_a_call(|| unsafe { alloc::realloc(block, layout, size) });
         }
         allocated(moved, size, Some(layout.size()), true)
@@ -76,7 +76,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         let counters = own::counters();
         if !counters.is_plain() {
-            // SAFETY: it never runs.
+            // SAFETY: `stay_a_call` never runs this closure.
             stay_a_call(|| unsafe { alloc::dealloc(block, layout) });
             // SAFETY: the caller's contract is the inner allocator's.
             return unsafe { self.dealloc_slowly(block, layout) };
@@ -149,7 +149,8 @@ pub(crate) fn allocated_in_full(
     }
 }
 
-/// A new block has a copy of its own, which has registers to spare.
+/// `IS_RESIZE` is a constant so that new blocks get their own compiled copy of this function, which
+/// needs no register for the old size.
 #[cold]
 #[inline(never)]
 fn allocated_slowly<const IS_RESIZE: bool>(
@@ -235,8 +236,8 @@ local! {
     static HAS_RUN: bool = false;
 }
 
-/// Runs `work` uncounted, on a slot that is up to date. For boxscore's own allocations, it
-/// skips that and returns false.
+/// Runs `work` with counting paused, after bringing the thread's slot up to date. If the allocation
+/// is one of boxscore's own, this does not run `work`, and returns false.
 #[inline(always)]
 pub(crate) fn slow_path(work: impl FnOnce(Holder, &Paused)) -> bool {
     let abort_on_panic = AbortOnPanic;
@@ -260,7 +261,7 @@ pub(crate) fn slow_path(work: impl FnOnce(Holder, &Paused)) -> bool {
     is_counted
 }
 
-/// An allocator must never unwind.
+/// Aborts the process if a panic drops it, because an allocator must never unwind.
 struct AbortOnPanic;
 
 impl Drop for AbortOnPanic {

@@ -1,7 +1,8 @@
 //! The hook, for a whole program. It stands around `malloc`, or around the global allocator.
 //!
-//! A whole program's book keeps each size. A block that it does not know, such
-//! as one from before the recording began, is never counted.
+//! `free` is not told a block's size, so a whole program's book keeps the size of each block.
+//! Freeing a block that the book does not know, such as one from before the recording began, is
+//! never counted.
 
 pub use crate::activity::Timer;
 use crate::os::threads::keeping_errno;
@@ -16,7 +17,8 @@ use crate::{activity, hook, own};
 pub enum Content {
     /// Anything, as after Rust's `alloc` and `realloc`. A sampled block is then filled with a pattern.
     Blank,
-    /// What they do hold. C code may rely on that, whatever `malloc` promises.
+    /// The bytes must stay as the allocator left them. They may be zeroed, and C code may rely on
+    /// their content, whatever `malloc` promises.
     Kept,
 }
 
@@ -47,8 +49,9 @@ pub fn resize(
     end_move(timer, block, old_size, moved, size, content)
 }
 
-/// In a timed process the stack is captured before the allocator runs, so that the reader can tell
-/// whose time that is. Any other process captures it afterwards, and enters the hook only once.
+/// In a timed process, starts the timer and captures the stack before the allocator runs, so that
+/// the reader can tell which stack the allocator's time belongs to. An untimed process captures the
+/// stack afterwards, and so enters the hook only once.
 #[inline(always)]
 fn before_allocating() -> Timer {
     if activity::is_on() && program::is_recording() {
@@ -87,7 +90,8 @@ fn record(
     block
 }
 
-/// boxscore's own blocks are no part of the heap.
+/// Whether snapshots must hear of this call. They ignore the calls of a paused thread, since
+/// boxscore's own blocks are no part of the program's heap.
 #[cfg(glibc)]
 #[inline(always)]
 fn wants_snapshots() -> bool {
@@ -103,7 +107,8 @@ fn before_release(_block: *mut u8) {
     }
 }
 
-/// The time that freeing takes is charged to the stack that made the block.
+/// Records the free of `block`. The returned timer charges the time that freeing takes to the stack
+/// that allocated the block.
 #[inline(always)]
 fn before_freeing(block: *mut u8) -> Timer {
     if program::is_recording() {
@@ -135,7 +140,8 @@ fn freed_if_known(block: *mut u8) -> Timer {
     timer
 }
 
-/// A `realloc` of `block` is about to be tried. Returns its size, if it is known.
+/// Notes that a `realloc` of `block` is about to be tried. Returns the block's size, if it is
+/// known.
 fn begin_move(block: *mut u8) -> Option<usize> {
     if block.is_null() || !program::is_recording() {
         return None;
@@ -156,7 +162,7 @@ fn begin_move(block: *mut u8) -> Option<usize> {
     size
 }
 
-/// That `realloc` has returned `moved`, which this returns too.
+/// Records the result of the `realloc` that `begin_move` announced, and returns `moved`.
 #[inline(always)]
 fn end_move(
     timer: Timer,
@@ -169,7 +175,7 @@ fn end_move(
     if moved.is_null() && old_size.is_some() {
         keeping_errno(|| hook::cancel_move(block));
     }
-    // Of a block that was not known, any byte may be an old one.
+    // If the old size is unknown, any byte may hold the program's data, so none may be overwritten.
     let content = if old_size.is_some() {
         content
     } else {
@@ -188,18 +194,20 @@ pub fn visit_objects<T>(visit: impl FnOnce() -> T) -> T {
     crate::os::loader::for_program(visit)
 }
 
-/// These functions, for a copy of the runtime that is not the one recording.
+/// This module's functions as pointers, so that another copy of the runtime in the same process can
+/// call the copy that is recording.
 #[repr(C)]
 pub struct Hooks {
-    /// Comes before an allocation or a resize, which is then run through the timer.
+    /// Call this before an allocation or a resize, and run the real allocator through its timer.
     pub before_allocating: extern "C" fn() -> Timer,
     /// Records a new block of this size, and returns it.
     pub allocated: extern "C" fn(Timer, *mut u8, usize, Content) -> *mut u8,
-    /// Records a free, which is then run through the timer.
+    /// Records a free. The caller then runs the real free through the returned timer.
     pub before_freeing: extern "C" fn(*mut u8) -> Timer,
     /// Comes before a resize of this block. Its result is only for `end_move`.
     pub begin_move: extern "C" fn(*mut u8) -> usize,
-    /// Takes the old block, what `begin_move` said, the new block and its size.
+    /// Records a resize. Takes the timer, the old block, the result of `begin_move`, the new block
+    /// and the new size.
     pub end_move: extern "C" fn(Timer, *mut u8, usize, *mut u8, usize) -> *mut u8,
     /// Calls a function with an argument, and records nothing meanwhile.
     pub paused: extern "C" fn(extern "C" fn(*mut ()), *mut ()),
@@ -210,10 +218,10 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    /// The name under which the preloaded library has its own.
+    /// The name under which the preloaded library exports its `Hooks`.
     pub const SYMBOL: &std::ffi::CStr = c"BOXSCORE_RECORDER_HOOKS";
 
-    /// Those of this copy.
+    /// The hooks of this copy of the runtime.
     pub const OWN: Hooks = {
         const UNKNOWN_SIZE: usize = usize::MAX;
 

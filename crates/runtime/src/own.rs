@@ -31,7 +31,8 @@ pub(crate) fn counters() -> &'static Counters {
     unsafe { &*COUNTERS.get() }
 }
 
-/// Must not be called while paused.
+/// Chooses where this thread's events are counted. Must not be called while paused, since that
+/// would end the pause, and dropping the `Paused` would then undo the choice.
 pub(crate) fn count_into(counters: Option<&'static Counters>) {
     COUNTERS.set(counters.unwrap_or(&NO_SLOT));
 }
@@ -63,7 +64,8 @@ impl Drop for Paused {
     }
 }
 
-/// Runs work of boxscore's own that keeps nothing.
+/// Runs boxscore's own work with counting paused. The work must not keep memory that is later freed
+/// outside a pause, or that free would be counted.
 #[inline(always)]
 pub(crate) fn uncounted<T>(work: impl FnOnce(&Paused) -> T) -> T {
     work(&Paused::new())
@@ -78,7 +80,7 @@ impl<T> Own<T> {
         Own(ManuallyDrop::new(uncounted(|_| make())))
     }
 
-    /// Uses the value. What `work` returns must own no memory.
+    /// Uses the value. What `work` returns must own no memory, since freeing it would be counted.
     pub fn with<'a, R>(&'a self, work: impl FnOnce(&'a T) -> R) -> R {
         uncounted(|_| work(&self.0))
     }
@@ -91,7 +93,7 @@ impl<T> Drop for Own<T> {
     }
 }
 
-/// A value that threads share.
+/// A value that threads share. Counting is paused on a thread while it holds the lock.
 #[derive(Default)]
 pub(crate) struct Lock<T>(Mutex<T>);
 
@@ -108,7 +110,7 @@ impl<T> Lock<T> {
 
     pub(crate) fn lock(&self) -> Locked<'_, T> {
         let paused = Paused::new();
-        // A lock may be taken while the measured code's panic unwinds.
+        // A lock may be taken while the measured code's panic unwinds, so poisoning is ignored.
         let guard = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         Locked { guard, paused }
     }
@@ -149,7 +151,7 @@ impl<T> Private<T> {
 
     /// # Safety
     ///
-    /// No other call of this, on this value, runs at the same time.
+    /// No other call of `with` on this value may run at the same time.
     #[inline(always)]
     pub(crate) unsafe fn with<R>(&self, _: &Paused, work: impl FnOnce(&mut T) -> R) -> R {
         // SAFETY: the caller's promise.

@@ -30,15 +30,16 @@ struct Running {
     book: Arc<Book>,
 }
 
-/// It is locked only at the start, at a fork and when a harness announces a case.
+/// The recording in progress. It is locked only at the start, at a fork and when a harness
+/// announces a case.
 static RUNNING: Lock<Option<Running>> = Lock::new(None);
 
 /// A flag with whole pages to itself.
 #[cfg_attr(glibc, repr(C, align(65536)))]
 struct Pages(AtomicBool);
 
-/// The system clears it in every child. So one that skips the fork handlers, as that of `_Fork`
-/// does, never writes to its parent's file.
+/// With glibc, the system clears this flag in every forked child. So even a child that skips the
+/// fork handlers, as a child of `_Fork` does, never writes to its parent's file.
 static IS_RECORDING: Pages = Pages(AtomicBool::new(false));
 
 #[inline(always)]
@@ -46,7 +47,7 @@ pub(crate) fn is_recording() -> bool {
     IS_RECORDING.0.load(Relaxed)
 }
 
-/// Starts to record into `folder` what the `malloc` module is told.
+/// Starts to record, into `folder`, the calls that reach the `malloc` module.
 pub fn record_into(folder: PathBuf) {
     #[cfg(glibc)]
     // SAFETY: all zeros is a cleared flag, and nothing else lies in its pages.
@@ -138,7 +139,8 @@ fn start(settings: Settings) {
     });
 }
 
-/// A process keeps its number when it runs another program, so a second number follows it.
+/// Creates this process's recording, named `{id}-{count}`. A process keeps its id when it runs
+/// another program, so the count tells its recordings apart.
 fn new_file(settings: &Settings) -> std::io::Result<RecordingFile> {
     let id = std::process::id();
     let mut count = 0;
@@ -170,7 +172,7 @@ extern "C" fn in_child() {
 
 extern "C" fn nothing() {}
 
-/// The child of a fork shares its parent's file, so it must leave it at once.
+/// Moves the child of a fork to a recording of its own. Until then it shares its parent's file.
 fn start_in_child() {
     let mut running = RUNNING.lock();
     let Some(Running {

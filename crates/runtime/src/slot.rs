@@ -14,10 +14,10 @@ pub(crate) struct Tag {
     pub(crate) serial: u64,
 }
 
-/// Names a thread. It is never used again, and is never 0.
+/// Identifies a thread. An id is never used again, and is never 0.
 pub(crate) type ThreadId = u64;
 
-/// It is the first to allocate.
+/// The main thread gets the first id, because it is the first thread to allocate.
 pub(crate) const MAIN_THREAD: ThreadId = 1;
 
 /// What a thread belongs to, and passes on to the threads that it starts.
@@ -33,19 +33,20 @@ pub(crate) enum Tie {
 #[derive(Default)]
 pub(crate) struct Slot {
     pub(crate) counters: Counters,
-    /// Its place in the ledger.
+    /// The slot's index in the ledger.
     pub(crate) index: usize,
-    /// The thread that holds it, or 0.
+    /// The id of the thread that holds the slot, or 0 if no thread does.
     pub(crate) thread: AtomicU64,
-    /// That thread has run its last destructor.
+    /// The slot's thread has run its last destructor.
     pub(crate) is_ending: AtomicBool,
-    /// It is in a scope that wants to know which threads it wakes or is woken by.
+    /// The thread is in a scope that wants to know which threads it wakes or is woken by.
     pub(crate) minds_wakeups: AtomicBool,
-    /// The thread that began the chain of wake-ups that last woke it. At first, itself.
+    /// The thread that began the chain of wake-ups that last woke this thread. At first, that is
+    /// this thread itself.
     pub(crate) awake_for: AtomicU64,
-    /// Its last wait ran out, so it is awake for its own reasons.
+    /// The thread's last wait timed out, so no other thread is the cause of its being awake.
     pub(crate) has_timed_out: AtomicBool,
-    /// Only the owner changes them, with the ledger's lock held.
+    /// Only the thread that holds the slot changes its ties, and only with the ledger's lock held.
     pub(crate) ties: Lock<Vec<Tie>>,
     /// How many times the owner has handed its ties to another thread or a job.
     pub(crate) handovers: AtomicU64,
@@ -74,11 +75,12 @@ impl Slot {
 #[derive(Default)]
 pub(crate) struct Desk {
     pub(crate) capturer: Capturer,
-    /// One for each book that it is in.
+    /// One recorder for each book that the thread's allocations are recorded in.
     pub(crate) recorders: Vec<Recorder>,
-    /// One for each other open book.
+    /// One listener for each other open book, since the thread may free that book's blocks.
     pub(crate) listeners: Vec<Listener>,
-    /// It has one recorder, with tallies of its own, and no listener.
+    /// The desk has exactly one recorder, with tallies of its own, and no listener. That allows a
+    /// fast path with no loop.
     is_simple: bool,
 }
 
@@ -161,8 +163,8 @@ impl Desk {
         is_sample
     }
 
-    /// A `realloc` of `block` is about to be tried. Once that has freed the
-    /// block, another thread may be given its address, so it is looked up first.
+    /// Notes that a `realloc` of `block` is about to be tried. Once `realloc` has freed the block,
+    /// another thread may be given its address, so the block is looked up first.
     #[inline(always)]
     pub(crate) fn begin_move(&mut self, block: usize) {
         for recorder in &mut self.recorders {

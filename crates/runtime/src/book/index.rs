@@ -5,11 +5,13 @@ use crate::own::Lock;
 
 const RUN: usize = 64;
 
-/// This many threads of a program have tallies of their own. Any others are guests, which take
-/// turns at as many more. So memory grows with stacks plus threads, and not with their product.
+/// This many threads of a program have tallies of their own. Any further threads are guests, which
+/// take turns at the same number of shared sets of tallies. So memory grows with stacks plus
+/// threads, and not with their product.
 pub(super) const OWN_LANES: usize = 16;
 
-/// The indexes that guests share. They are never dropped, since a fork may leave one half changed.
+/// The indexes that guests share. They are never dropped, since a fork may leave an index half
+/// changed in the child.
 pub(super) type GuestLanes = &'static [Lock<Index>; OWN_LANES];
 
 #[cfg(feature = "stacks")]
@@ -18,11 +20,12 @@ pub(super) fn guest_lanes() -> GuestLanes {
     Box::leak(Box::new(std::array::from_fn(lane)))
 }
 
-/// Indexed by call, in two steps, since one profile has few of a process's calls.
+/// Tallies by call number. The table has two levels, since one profile uses few of a process's
+/// calls and a flat table would be mostly empty.
 #[derive(Default)]
 pub(super) struct Index {
     runs: Vec<Option<Box<[Option<TallyRef>; RUN]>>>,
-    /// Its number in the book.
+    /// The number of this index in the book.
     pub(super) lane: u32,
     /// How many allocations its tallies have counted.
     pub(super) clock: i64,

@@ -14,7 +14,7 @@ use super::tally::{MarksRef, TallyRef};
 /// Records the events of a thread that is in a book's scope.
 pub(crate) struct Recorder {
     book: Arc<Book>,
-    /// These four are the book's, kept here to save each event a chain of loads.
+    /// This field and the next three are copied from the book, to save each event a chain of loads.
     serial: u32,
     has_journal: bool,
     marks: MarksRef,
@@ -23,9 +23,9 @@ pub(crate) struct Recorder {
     /// The owner of the block that a `realloc` is moving.
     moving: Option<Owner>,
     latest: Latest,
-    /// The thread's net bytes above which it sets a new peak by itself.
+    /// When the thread's net bytes rise above this, the thread alone has set a new peak.
     ceiling: i64,
-    /// From the thread's net bytes to the scope's.
+    /// Adding this to the thread's net bytes gives the scope's net bytes.
     offset: i64,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Recorder {
 struct Latest {
     call: u32,
     tally: Option<TallyRef>,
-    /// 0 once anything has been freed since.
+    /// The allocation's size, or 0 once the thread has freed a recorded block since.
     size: usize,
 }
 
@@ -97,7 +97,8 @@ impl Recorder {
         tally
     }
 
-    /// `net` is the thread's. Returns whether a new interval of the timeline is due.
+    /// Records a new or resized block. `net` is the thread's net bytes. Returns whether a new
+    /// interval of the timeline is due.
     #[inline(always)]
     pub(crate) fn allocated(&mut self, call: u32, block: Block, net: i64) -> bool {
         let Block {
@@ -171,8 +172,9 @@ impl Recorder {
         owner.is_sampled()
     }
 
-    /// A hash table grows by allocating, and then freeing its smaller form. This notes
-    /// a free, the first since an allocation, that looks like that.
+    /// A hash table grows by allocating a larger table and then freeing the smaller one. If the
+    /// first free after an allocation has sizes that fit that pattern, this notes the allocation as
+    /// growth.
     #[inline(always)]
     fn note_replacement(&mut self, owner: Owner, size: usize, new_size: usize) {
         /// Twice the buckets take twice the bytes, less a tail and its padding.
@@ -225,7 +227,8 @@ impl Recorder {
         self.owners.look_up(block)
     }
 
-    /// Adds all that a nested book saw. `new_peak` is the scope's, if it fell within that book.
+    /// Adds all that a nested book saw. `new_peak` is the scope's new peak, if that was reached
+    /// while the nested book was open.
     pub(crate) fn absorb(&mut self, nested: &Reading, new_peak: Option<i64>) {
         let serial = self.serial;
         let own = nested
@@ -300,7 +303,8 @@ impl Listener {
         self.moving = self.owners.take(block);
     }
 
-    /// The block that comes of it is this thread's, and so no longer the book's.
+    /// Counts the old block as freed. The resized block belongs to this thread, which is outside
+    /// the book's scope, so the book does not record it.
     pub(crate) fn end_move(&mut self, old_size: usize) {
         if let Some(owner) = self.moving.take() {
             self.owners()

@@ -1,7 +1,8 @@
 //! Follows a few of each stack's blocks, to learn who frees them and what they hold.
 //!
-//! A block that is new and unwritten is filled with a pattern. Where that is still there at its end,
-//! the program never wrote. Only a hash of a block's content is kept.
+//! A block that is new and unwritten is filled with a pattern. Wherever the pattern is still there
+//! when the block is freed or resized, the program never wrote. Only a hash of a block's content is
+//! kept.
 
 use std::collections::HashMap;
 
@@ -10,10 +11,12 @@ use boxscore_format::recording::Sample;
 use crate::os::checked;
 use crate::os::threads::keeping_errno;
 
-/// Each stack's first blocks are all sampled, until there have been this many samples.
+/// Each stack's first blocks are all sampled, until `MOST_EARLY_SAMPLES` samples have been taken in
+/// all.
 const FIRST_BLOCKS: u64 = 16;
 const MOST_EARLY_SAMPLES: u64 = 8192;
-/// Later ones are picked at random, about this many times further apart than they are numbered.
+/// A stack's later blocks are sampled at random. The mean gap is the block's number divided by
+/// this, so after block 600 about 100 blocks are passed over.
 const THINNING: u64 = 6;
 /// Filling a larger block could make the system back memory that the program only reserves.
 const LARGEST_READ: usize = 1 << 20;
@@ -27,7 +30,8 @@ pub(crate) struct Block {
     pub(crate) size: usize,
     /// For a `realloc`, the size before it.
     pub(crate) old_size: Option<usize>,
-    /// Its new bytes may hold anything, as Rust's `alloc` and `realloc` promise.
+    /// The block's new bytes may hold anything, as after Rust's `alloc` and `realloc`, so they may
+    /// be filled with the pattern.
     pub(crate) is_blank: bool,
 }
 
@@ -41,8 +45,8 @@ pub(super) struct Sampler {
 }
 
 impl Sampler {
-    /// `number` counts the stack's blocks from 1. Returns whether this one is now a sample, and how
-    /// many to pass over before asking again.
+    /// `number` counts the stack's blocks from 1. Returns whether `block` is now a sample, and how
+    /// many of the stack's blocks to pass over before asking again.
     pub(super) fn consider(&mut self, block: Block, call: u32, number: u64) -> (bool, u64) {
         let is_early = number < FIRST_BLOCKS;
         if is_early && self.taken >= MOST_EARLY_SAMPLES {
@@ -72,7 +76,8 @@ impl Sampler {
         )
     }
 
-    /// The stack `freed_by` is about to free the block at `address`. With none, it is resized.
+    /// Ends the sample of the block at `address`, which the stack `freed_by` is about to free.
+    /// `freed_by` is `None` if the block is about to be resized.
     pub(super) fn finish(&mut self, address: usize, freed_by: Option<u32>) -> Option<Sample> {
         let mut sample = self.live.remove(&address)?;
         sample.freed_by = freed_by.unwrap_or(0);

@@ -16,7 +16,7 @@ impl<T> Shelved<T> {
         Shelved(Private::new(value))
     }
 
-    /// `work` must not open another shelved value.
+    /// `work` must not open another shelved value: all share one lock, so that would deadlock.
     pub(super) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let mut shelf = SHELF.lock();
         // SAFETY: every call holds the lock.

@@ -10,7 +10,7 @@ use super::tally::TallyRef;
 use crate::counters::Owned;
 use crate::os::memory;
 
-/// Chunks double from the first size to the second, in tallies.
+/// Each chunk holds twice as many tallies as the last, from `SMALLEST_CHUNK` up to `LARGEST_CHUNK`.
 const SMALLEST_CHUNK: usize = 4;
 const LARGEST_CHUNK: usize = 256;
 
@@ -18,10 +18,10 @@ const LARGEST_CHUNK: usize = 256;
 #[repr(C, align(64))]
 struct Aligned(RawTally<Owned>);
 
-/// Tallies never move, and last as long as this does.
+/// Tallies never move, and last as long as the storage does.
 #[derive(Default)]
 pub(super) struct Storage {
-    /// None of them grows past its first capacity.
+    /// No chunk grows past its first capacity, since growing would move its tallies.
     chunks: Vec<Vec<Aligned>>,
     /// A whole program's tallies go here instead, for as long as there is room.
     #[cfg(feature = "stacks")]
@@ -31,7 +31,7 @@ pub(super) struct Storage {
 impl Storage {
     pub(super) fn new_tally(&mut self, lane: u32, call: u32) -> TallyRef {
         let tally = self.in_file().unwrap_or_else(|| self.on_heap());
-        // SAFETY: it is new, and references to it are kept only with its book.
+        // SAFETY: the tally is new, and references to it are kept only with its book.
         unsafe { TallyRef::start(tally, lane, call) }
     }
 

@@ -13,23 +13,27 @@ use crate::os::memory;
 use crate::os::objects::{self, Mapped};
 use crate::own::Lock;
 
-/// A stack is known by the number of its innermost call here.
+/// The process's table of calls. A stack is identified by the number of its innermost call here.
 pub(crate) static CALLS: Lock<Calls> = Lock::new(Calls::new());
 
 pub(crate) struct Calls {
-    /// It never shrinks.
+    /// Calls are only ever added, so a call's number (its index plus 1) stays valid.
     pub(crate) calls: Vec<Call>,
-    /// Each one that has ever been seen, with the program first.
+    /// Every object (the program or a library) that has ever been seen loaded, with the program
+    /// first.
     pub(crate) objects: Vec<Object>,
     loaded: Vec<Span>,
     /// The loader's count of changes when `loaded` was read.
     changes: Option<u64>,
-    /// This many of the first objects came with the program, and so never go.
+    /// This many objects at the start of `objects` were loaded with the program, and so are never
+    /// unloaded.
     #[cfg_attr(not(tuned), allow(dead_code))]
     permanent_count: u32,
-    /// The stack that each stack becomes with one more frame, by the hash of the two.
+    /// A cache of the stack that results from adding one frame to a stack. Its key is a hash of the
+    /// outer stack, the frame's address and `changes`.
     inner: Option<Map<u32>>,
-    /// Room for the addresses that a fold has to number again.
+    /// Scratch space for the addresses of the frames that a fold must add again, under a new
+    /// caller.
     moved: Vec<usize>,
 }
 
@@ -37,7 +41,7 @@ pub(crate) struct Calls {
 struct Span {
     addresses: Range<usize>,
     number: u32,
-    /// It stays loaded while this code does.
+    /// The object stays loaded for as long as the runtime's own code does.
     is_permanent: bool,
 }
 
@@ -59,7 +63,8 @@ impl Calls {
         self.permanent_count = self.objects.len() as u32;
     }
 
-    /// The number of the folded stack that has `address` inside the stack `outer`.
+    /// Adds a frame at `address` as the innermost of the stack `outer`, folds any recursion, and
+    /// returns the number of the resulting stack.
     pub(super) fn inside(&mut self, outer: u32, address: usize) -> u32 {
         self.remembering(outer, address, |table| {
             let Some(start) = table.take_out(outer, address) else {
@@ -73,7 +78,8 @@ impl Calls {
         })
     }
 
-    /// Asks `find` only the first time that `address` comes inside `outer`.
+    /// Returns the cached stack for `address` inside `outer`. Calls `find` only if there is none
+    /// yet.
     fn remembering(
         &mut self,
         outer: u32,
@@ -91,8 +97,9 @@ impl Calls {
         call
     }
 
-    /// If the stack `call` has `address`, returns the part of it outside that frame. `moved` then
-    /// has `address` and the frames that were inside it, innermost first.
+    /// If the stack `call` has a frame at `address`, returns the part of the stack outside that
+    /// frame. `moved` then holds `address` and the frames that were inside that frame, innermost
+    /// first.
     fn take_out(&mut self, mut call: u32, address: usize) -> Option<u32> {
         self.moved.clear();
         self.moved.push(address);
@@ -135,8 +142,8 @@ impl Calls {
     }
 }
 
-/// A thread remembers this many of the unfolded stacks that it has seen, and then starts afresh.
-/// One that it has forgotten only takes longer to number. A frugal thread remembers fewer.
+/// How many unfolded stacks a thread caches before it empties its cache. Forgetting a stack is
+/// harmless: the stack only takes longer to number next time. A frugal thread caches fewer.
 pub(super) fn most_remembered(is_frugal: bool) -> usize {
     if is_frugal { 512 } else { 1 << 16 }
 }
@@ -152,8 +159,9 @@ pub(crate) fn prepare() {
     }
 }
 
-/// Brings the list up to date. Returns a number that differs after any object
-/// has come or gone. No lock may be held.
+/// Brings the list of loaded objects up to date. Returns a number that changes whenever an object
+/// is loaded or unloaded. The caller must hold no lock, since this locks `CALLS` and may wait for
+/// the loader.
 pub(crate) fn refresh() -> u64 {
     let now = changes();
     if CALLS.lock().changes == Some(now) {
@@ -192,9 +200,10 @@ pub(crate) fn refresh() -> u64 {
     now
 }
 
-/// As [`refresh`], without updating the list.
+/// Returns the same number as [`refresh`], without updating the list of loaded objects.
 pub(super) fn changes() -> u64 {
-    // While the program has the loader's lock, nothing comes or goes.
+    // While the program holds the loader's lock, no object can be loaded or unloaded, so the last
+    // known count is still right.
     let known = || CALLS.lock().changes;
     objects::changes().or_else(known).unwrap_or(0)
 }

@@ -7,7 +7,7 @@ use super::system;
 #[cfg(tuned)]
 use super::tuned;
 
-/// It passes with its slot from thread to thread.
+/// A capturer belongs to a slot, and passes with that slot from thread to thread.
 #[derive(Default)]
 pub(crate) struct Capturer {
     #[cfg(tuned)]
@@ -57,7 +57,7 @@ impl Capturer {
             .capture(self.is_frugal)
     }
 
-    /// A frugal one keeps caches of a small size, and makes no guesses.
+    /// A frugal capturer keeps only small caches, and makes no guesses.
     pub(crate) fn set_frugal(&mut self, is_frugal: bool) {
         if self.is_frugal != is_frugal {
             *self = Capturer {
@@ -67,7 +67,8 @@ impl Capturer {
         }
     }
 
-    /// The next thread may have another stack.
+    /// Forgets what was learned about this thread, since the slot's next thread may have another
+    /// stack.
     pub(crate) fn forget_thread(&mut self) {
         #[cfg(tuned)]
         if let Some(tuned) = &mut self.tuned {

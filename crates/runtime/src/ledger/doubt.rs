@@ -10,13 +10,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::slot::{MAIN_THREAD, Slot, ThreadId, Tie};
 
-/// A member that has ended may have woken another just before.
+/// How many former members a scope remembers. A member may wake another just before it ends, and
+/// must not then be taken for an outsider.
 const REMEMBERED_MEMBERS: usize = 256;
 
 /// What an outside thread must do after a scope, for its allocations to be in doubt.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Suspect {
-    /// Stop allocating. It is close to the scope's opener, or the scope may have waited for it.
+    /// Stop allocating. The thread was started or woken for the scope's opener, or the scope may
+    /// have waited for it.
     IfQuiet,
     /// Stop allocating and keep its processor, as a worker does that spins for its next job. No
     /// other thread that is alive has started or woken it.
@@ -34,7 +36,7 @@ struct Before {
 pub(super) struct Doubt {
     /// The allocations and bytes of the whole process when the scope opened.
     start: (i64, i64),
-    /// By slot. It is empty if there was no other thread.
+    /// The state of each slot, by its index. The list is empty if there was no other thread.
     before: Vec<Before>,
     /// A member woke an outside thread, or was woken by one.
     pub(super) has_met_outsider: bool,
@@ -42,14 +44,14 @@ pub(super) struct Doubt {
     pub(super) has_waited: bool,
     /// A member gave up its processor, perhaps to let another work for it.
     pub(super) has_yielded: bool,
-    /// A member slept, where wake-ups cannot be seen.
+    /// A member slept, on a system where wake-ups cannot be seen.
     pub(super) has_slept: bool,
-    /// A thread began whose starter is unknown, or one that the opener had started ended.
-    /// Where joins cannot be seen, it may have done the scope's work.
+    /// A thread with an unknown starter began, or an outside thread that the opener had started
+    /// ended. On a system where joins cannot be seen, that thread may have done the scope's work.
     pub(super) has_passer_by: bool,
     /// The files through which members may have woken an event loop.
     pub(super) signalled: BTreeSet<i32>,
-    /// Threads that members have joined, less those that began in the scope.
+    /// How many threads members have joined, less the number of threads that began in the scope.
     pub(super) surplus_joins: i64,
     former_members: VecDeque<ThreadId>,
 }
@@ -77,7 +79,7 @@ impl Doubt {
         self.former_members.push_back(thread);
     }
 
-    /// Takes in what a scope that counted in this one's place has seen.
+    /// Takes in the doubts of a nested scope, which counted in this scope's place.
     pub(super) fn add_nested(&mut self, nested: &Doubt) {
         self.has_met_outsider |= nested.has_met_outsider;
         self.has_waited |= nested.has_waited;

@@ -12,7 +12,7 @@ use crate::slot::{Tag, Tie};
 pub struct PoolId(pub(super) u64);
 
 impl PoolId {
-    /// One that has not been used.
+    /// Returns an id that no pool has had before.
     pub fn unused() -> PoolId {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         PoolId(NEXT.fetch_add(1, Ordering::Relaxed))
@@ -22,23 +22,24 @@ impl PoolId {
 /// Whose allocations a scope counts, beside those of the code that runs in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
-    /// Nobody's.
+    /// No other thread's allocations.
     Nobody,
-    /// Those of the threads that the code starts.
+    /// The allocations of the threads that the code starts.
     StartedThreads,
-    /// Those of started threads, and of this pool's.
+    /// The allocations of the threads that the code starts, and of this pool's threads.
     Pool(PoolId),
-    /// Those of every thread.
+    /// The allocations of every thread.
     Process,
 }
 
 impl Reach {
-    /// Whether it takes in threads that already run.
+    /// Whether the scope takes in threads that were running before it opened.
     pub(super) fn is_wide(self) -> bool {
         matches!(self, Reach::Pool(_) | Reach::Process)
     }
 
-    /// Whether it stands for all that a closure does, and so must own up to doubt.
+    /// Whether the scope claims to count all that a closure does, and so must report any doubt that
+    /// it has missed another thread's work.
     pub(super) fn follows_threads(self) -> bool {
         matches!(self, Reach::StartedThreads | Reach::Pool(_))
     }
@@ -49,11 +50,12 @@ pub(super) struct Scope {
     pub(super) reach: Reach,
     pub(super) members: Members,
     pub(super) doubt: Option<Doubt>,
-    /// The slot of the thread that opened it, and that thread's count of handovers then.
+    /// The slot of the thread that opened the scope, and that thread's count of handovers at the
+    /// time.
     pub(super) opened_by: Option<(usize, u64)>,
-    /// It has only ever had one thread.
+    /// The scope has only ever had one thread.
     pub(super) is_lone: bool,
-    /// A scope nested in it is counting in its place.
+    /// A nested scope is counting in this scope's place.
     pub(super) is_resting: bool,
     /// The scope that rests while this one is open.
     pub(super) resting_parent: Option<Tag>,
@@ -62,9 +64,9 @@ pub(super) struct Scope {
 }
 
 impl Scope {
-    /// Whether a thread with these ties belongs in it now.
+    /// Whether a thread with these ties belongs in the scope now.
     pub(super) fn reaches(&self, ties: &[Tie]) -> bool {
-        // The latest tie is the likeliest.
+        // The search runs backwards, since the latest tie is the likeliest to match.
         let has = |wanted: Tie| ties.iter().rev().any(|&tie| tie == wanted);
         match self.reach {
             _ if self.is_resting => false,
@@ -112,7 +114,7 @@ impl Scopes {
             .expect("a scope is closed once")
     }
 
-    /// `None` once it has closed.
+    /// The scope with this tag, or `None` once that scope has closed.
     pub(super) fn find(&mut self, tag: Tag) -> Option<&mut Scope> {
         self.places[tag.index]
             .as_mut()

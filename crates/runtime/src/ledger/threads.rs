@@ -100,7 +100,8 @@ impl Ledger {
         self.spare_slots.push(slot.index);
     }
 
-    /// Tells the scopes of its ancestors that a thread outside them is ending.
+    /// Tells each scope that an ancestor of `slot`'s thread opened, and that the thread is not in,
+    /// that the thread is ending.
     fn note_passing(&mut self, slot: &Slot) {
         let ties = slot.ties.lock();
         for scope in self.scopes.all() {
@@ -116,7 +117,8 @@ impl Ledger {
     pub(crate) fn enrol(&mut self, holder: Holder, PoolId(pool): PoolId) {
         let mut ties = holder.slot.ties.lock();
         if !ties.contains(&Tie::Pool(pool)) {
-            // The last tie says which scope a new one is nested in.
+            // The pool's tie goes first, since the last tie says which scope a new scope is nested
+            // in.
             ties.insert(0, Tie::Pool(pool));
         }
         drop(ties);
@@ -124,7 +126,7 @@ impl Ledger {
         self.report(holder);
     }
 
-    /// The open scopes that the calling thread is tied to, for another to enter.
+    /// The open scopes that the calling thread is tied to, so that another thread can enter them.
     pub(crate) fn hand_over(&mut self, holder: Holder) -> Vec<Tag> {
         holder.slot.handovers.fetch_add(1, Relaxed);
         let mut tags = Vec::new();
@@ -163,8 +165,8 @@ impl Ledger {
         self.report(holder);
     }
 
-    /// In the child of a fork, where every other thread has vanished, perhaps in
-    /// the middle of an event. Their slots are never read or used again.
+    /// Forgets the other threads in the child of a fork. They have vanished, perhaps in the middle
+    /// of an event, so their slots are never read or used again.
     pub(crate) fn abandon_other_threads(&mut self, survivor: Option<Holder>) {
         let survivor = survivor.map(Holder::slot);
         for scope in self.scopes.all() {
@@ -214,7 +216,7 @@ impl Ledger {
         self.for_each_doubt(holder, |doubt| doubt.has_waited = true);
     }
 
-    /// The calling thread waited for another to end.
+    /// The calling thread waited for another thread to end.
     pub(crate) fn note_join(&mut self, holder: Holder) {
         self.for_each_doubt(holder, |doubt| doubt.surplus_joins += 1);
     }
@@ -224,7 +226,7 @@ impl Ledger {
         self.for_each_doubt(holder, |doubt| doubt.has_yielded = true);
     }
 
-    /// The calling thread's work has returned, where wake-ups cannot be seen.
+    /// The calling thread's work has returned, on a system where wake-ups cannot be seen.
     pub(crate) fn note_unseen_waits(&mut self, holder: Holder, has_slept: bool) {
         self.for_each_doubt(holder, |doubt| {
             doubt.has_slept |= has_slept;
@@ -238,7 +240,7 @@ impl Ledger {
     }
 
     /// The calling thread's event loop, which watches these files, has woken. Returns whether any
-    /// open scope has signalled one.
+    /// open scope has signalled any event loop.
     pub(crate) fn note_event_loop(&mut self, holder: Holder, watched: &[i32]) -> bool {
         let mut any_has_signalled = false;
         for scope in self.scopes.all() {

@@ -119,8 +119,8 @@ pub(crate) fn append_at_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes a file that the process can open again after it has become another user.
-/// Its folder keeps strangers out.
+/// Makes a file that any user may read and write, so that the process can open it again after it
+/// has changed its user. The permissions of the file's folder are what keeps other users out.
 pub(crate) fn create_for_any_user(path: &Path) -> io::Result<()> {
     let _file = File::create_new(path)?;
     #[cfg(unix)]

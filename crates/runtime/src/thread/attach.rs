@@ -21,13 +21,13 @@ pub(crate) fn held() -> Option<Holder> {
     if own::is_paused() { None } else { HOLDER.get() }
 }
 
-/// The same, paused or not.
+/// The thread's slot, if it has one, whether or not counting is paused.
 pub(super) fn held_even_if_paused() -> Option<Holder> {
     HOLDER.get()
 }
 
-/// A thread's hold on its slot. Once the thread's exit hook has run, a slot is
-/// only lent for as long as this lives.
+/// A thread's hold on its slot. Once the thread's exit hook has run, nothing else would give a slot
+/// back, so the slot is only lent, and is released when this value is dropped.
 pub(crate) struct Attached {
     pub(crate) holder: Holder,
     is_lent: bool,

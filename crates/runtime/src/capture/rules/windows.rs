@@ -8,15 +8,17 @@ use super::{Position, Rule, Shape};
 #[repr(C, align(16))]
 struct Context([usize; 154]);
 
-/// The system's number for `rbp`, and places in a `CONTEXT`.
+/// The number that Windows' unwind data gives `rbp`. The next three constants are the indexes of
+/// registers among the words of a `CONTEXT`.
 const RBP_NUMBER: usize = 5;
 const RSP: usize = 0x98 / 8;
 const RBP: usize = 0xa0 / 8;
 const RIP: usize = 0xf8 / 8;
 
-/// A `RUNTIME_FUNCTION`. The last is the distance to its `UNWIND_INFO`.
+/// A `RUNTIME_FUNCTION`. Its last field is the offset of its `UNWIND_INFO` from the image's start.
 type Entry = [u32; 3];
-/// Where each of the 16 vector registers was found, and then each of the 16 others.
+/// The addresses at which the unwinder found saved registers: first the 16 vector registers, and
+/// then the 16 integer registers.
 type Places = [usize; 32];
 
 unsafe extern "system" {
