@@ -34,16 +34,18 @@ pub(super) struct Cases<'a> {
     pub harness: Harness<'a>,
     pub args: &'a Settings,
     pub reading: Reading<'a>,
-    /// It is found out when the first case runs alone.
+    /// What a run with no case shows. That run is made when the first case runs alone.
     idle: OnceLock<Result<Idle, String>>,
-    /// The programs that cases start, each with the reason why the preloaded library cannot see all of it.
+    /// The programs that cases start, each with the reason, if there is one, why the preloaded
+    /// library cannot see all its allocations.
     hidden: Mutex<HashMap<PathBuf, Option<String>>>,
 }
 
 /// What a run with no case shows.
 struct Idle {
     way: Way,
-    /// What other threads allocate meanwhile: by the key of a stack, the count and the bytes.
+    /// What other threads allocate even with no case running: the count and the bytes, by the key
+    /// of the stack.
     threads: HashMap<u64, (i64, i64)>,
 }
 
@@ -53,7 +55,7 @@ pub(super) enum Outcome {
     Failed {
         why: String,
         last_lines: String,
-        /// It may pass with nothing else running.
+        /// The case may pass when nothing else is running.
         may_pass_alone: bool,
     },
 }
@@ -61,7 +63,7 @@ pub(super) enum Outcome {
 /// One run of the binary.
 pub(super) struct Run {
     pub finished: Finished,
-    /// The binary's own comes first.
+    /// The recording of the binary itself comes first, and then those of programs that it started.
     pub recordings: Result<Vec<Recording>>,
 }
 
@@ -99,7 +101,8 @@ impl<'a> Cases<'a> {
         let mut way = Way::Linked;
         let mut recordings = self.record_alone(NO_CASE, way, counting)?.recordings;
         if recordings.is_err() && preload::suits(self.binary, &Binary::open(&self.binary.path)?) {
-            // That still sees a std that is linked dynamically.
+            // The linked recorder stays out if std is linked dynamically, but the preloaded library
+            // still sees such a program.
             way = Way::Preloaded;
             recordings = self.record_alone(NO_CASE, way, counting)?.recordings;
         }
@@ -177,7 +180,8 @@ impl<'a> Cases<'a> {
                     .get(&keys[stack.call as usize])
                     .filter(|_| has_harness);
                 let is_idle = match self.harness.kind {
-                    // Every stack is taken for a case's, but none that an idle run has too.
+                    // With a custom harness every stack counts as the case's, unless the run with
+                    // no case has that stack too.
                     Kind::Custom => when_idle.is_some(),
                     _ => when_idle == Some(&(stack.tally.allocs(), stack.tally.bytes)),
                 };
@@ -224,7 +228,8 @@ impl<'a> Cases<'a> {
         }
         let finished = process::run(&mut command, self.args.timeout_of_case())?;
 
-        // A runner of cargo's may have started it, and it may have started others.
+        // A runner of cargo's may have started the binary, and the binary may have started other
+        // programs, so its own recording is found by its path.
         let mut read = || {
             let mut recordings = folder.of_programs_in(&self.binary.build.folder)?;
             let path = self.binary.path.canonicalize()?;
@@ -238,7 +243,8 @@ impl<'a> Cases<'a> {
                 })?,
             );
             if self.harness.has_benchmarks() {
-                // Nothing says whether the routine or its setup started one.
+                // Child processes are left out, since nothing says whether the benchmark's routine
+                // or its setup started them.
                 recordings.truncate(1);
             }
             for recording in recordings.iter().filter(|_| way == Way::Preloaded) {

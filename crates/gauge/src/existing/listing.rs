@@ -10,7 +10,8 @@ use super::cases::{Cases, Outcome};
 use super::harness::{Group, Kind};
 use super::plan::Counting;
 
-/// With fewer cases than this, libtest-mimic runs each alone, and does not run all for their sake.
+/// If fewer of a libtest-mimic binary's cases than this are wanted, and it has others, each wanted
+/// case runs alone. Running them together would run all the binary's cases.
 const FEW_CASES: usize = 8;
 /// The names in one command take no more bytes than this, on average.
 const ARGUMENT_BYTES: usize = 100_000;
@@ -22,14 +23,14 @@ pub(super) struct Listing<'a> {
     /// The harness's names for the cases that cargo would run. A harness that runs them together
     /// may know more, whose names cannot be listed.
     pub names: Vec<String>,
-    /// Several of its cases can run in one process.
+    /// Several of the binary's cases can run in one process.
     pub can_share: bool,
 }
 
-/// The work of one process, and of any that must follow if that one dies.
+/// The work of one process, and of any processes that must finish that work if the first dies.
 pub(super) enum Job<'a> {
     Alone(&'a str),
-    /// The number tells it from the binary's other jobs.
+    /// A group of cases. The number tells this job from the binary's other jobs.
     Together(usize, Vec<&'a str>),
     /// All the cases but those that the user leaves out.
     AllBut(Vec<&'a str>),
@@ -39,7 +40,7 @@ pub(super) enum Job<'a> {
 pub(super) struct Ran {
     /// The scenario's name.
     pub name: String,
-    /// The harness's name for it.
+    /// The harness's name for the case.
     pub own_name: String,
     pub outcome: Outcome,
 }
@@ -50,8 +51,9 @@ impl Listing<'_> {
         format!("{}/{}", self.suite, one_line(own_name))
     }
 
-    /// The jobs that run the cases which `is_wanted` takes. `is_skipped` takes those that must not
-    /// even start. A case's job depends only on its name, so both sides of a change share alike.
+    /// The jobs that run the cases which `is_wanted` accepts. `is_skipped` accepts the cases that
+    /// must not even start. A case's job is chosen by a hash of its name, so both sides of a change
+    /// group their cases alike.
     pub fn jobs(
         &self,
         is_alone: bool,
@@ -67,7 +69,7 @@ impl Listing<'_> {
             return wanted.into_iter().map(Job::Alone).collect();
         }
         if is_mimic {
-            // It takes only one name to run, and any number to skip.
+            // libtest-mimic accepts only one name to run, but any number of names to skip.
             return vec![Job::AllBut(
                 names()
                     .filter(|name| is_skipped(&self.scenario_name(name)))

@@ -9,24 +9,24 @@ use boxscore_symbols::Part;
 /// How much is to be known about a case.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
-    /// Its figures, for which few frames need a name.
+    /// Only the case's figures, for which few frames need a name.
     Counts,
-    /// Its types and lines too.
+    /// The figures, and the types and lines that allocate.
     Sites,
-    /// And the facts that samples of its blocks give. The case must run alone.
+    /// All that `Sites` gives, and the facts from samples of the blocks. The case must run alone.
     Facts,
 }
 
 /// How one measurement of a project's cases is to be made.
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
-    /// That of the first run. Later runs only show whether the figures vary.
+    /// The detail of the first run. Later runs only show whether the figures vary.
     pub detail: Detail,
-    /// How many times each case runs, and how many times one does whose figures vary.
+    /// How many times every case runs, and how many times a case runs if its figures vary.
     pub runs: (usize, usize),
     /// Each case gets a process of its own.
     pub is_alone: bool,
-    /// If it is given, only what the product allocates is counted.
+    /// If this is given, only what the product allocates is counted.
     pub product: Option<Product<'a>>,
     /// The folder in which processes are to say which of their code has run.
     pub coverage: Option<&'a Path>,

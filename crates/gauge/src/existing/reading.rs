@@ -1,4 +1,5 @@
-//! Reads the recordings of one binary's cases, and leaves out what is not theirs.
+//! Reads the recordings of one binary's cases, and leaves out the allocations that are not the
+//! cases' own, such as the harness's.
 
 use std::collections::HashMap;
 use std::fs;
@@ -21,7 +22,8 @@ pub(super) struct Reading<'a> {
     binary: &'a Executable,
     project: &'a Project,
     learned: boxscore_symbols::Harness,
-    /// By program: this binary, and those of the same build that its cases start.
+    /// A reader for each program: this binary, and any program of the same build that its cases
+    /// start.
     readers: Mutex<HashMap<PathBuf, Reader>>,
     are_types_proved: OnceLock<bool>,
 }
@@ -46,8 +48,9 @@ impl Sifted {
         is_counted
     }
 
-    /// The recording with only the stacks that count, and their own peak. Without a journal, that
-    /// is their share of the whole process's peak.
+    /// The recording with only the stacks that count, and with the peak of those stacks alone.
+    /// Without a journal that peak cannot be found, so each stack keeps its share of the whole
+    /// process's peak.
     fn into_counted(self) -> Recording {
         let is_counted = self.counted_calls();
         let mut recording = self.recording;
@@ -124,7 +127,7 @@ impl<'a> Reading<'a> {
         Ok(Sifted { recording, roles })
     }
 
-    /// All that counts in a process.
+    /// A scenario of all the allocations that count in one process.
     pub fn whole(&self, process: Sifted, detail: Detail, way: Way) -> ScenarioResult {
         let mut recording = process.into_counted();
         if detail == Detail::Counts {
@@ -134,7 +137,7 @@ impl<'a> Reading<'a> {
         self.with_sites(recording)
     }
 
-    /// Some stacks of a process in which several cases ran.
+    /// A scenario of only `stacks`, which are one case's part of a process that ran several cases.
     pub fn part(
         &self,
         recording: &Recording,
@@ -171,7 +174,8 @@ impl<'a> Reading<'a> {
         boxscore_watcher::scenario(recording, None, Sorting::ByStack, reader)
     }
 
-    /// Which lines of `files` have run, in the programs that it has read. `None` if that is unknown.
+    /// Which lines of `files` have run, in the programs whose recordings have been read. `None` if
+    /// that is unknown.
     pub fn lines(&self, folder: &Path, files: &[&str]) -> Option<Lines> {
         let mut lines = Lines::default();
         for (program, reader) in locked(&self.readers).iter() {

@@ -14,7 +14,8 @@ use super::cases::Outcome;
 use super::listing::{Job, Listing, Ran};
 use super::plan::{Counting, Detail, Plan};
 
-/// Once this many failed cases in a row have failed by themselves too, the others are not tried.
+/// A failed case is tried again by itself. Once this many retries in a row have failed too, the
+/// remaining failed cases are not retried.
 const MOST_VAIN_RETRIES: usize = 5;
 
 type Filter<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -23,7 +24,7 @@ pub(super) struct Rounds<'a> {
     pub listings: &'a [Listing<'a>],
     pub plan: &'a Plan<'a>,
     pub pool: &'a ThreadPool,
-    /// Takes the name of each scenario that the user leaves out.
+    /// Says, given a scenario's name, whether the user has left that scenario out.
     pub is_skipped: Filter<'a>,
 }
 
@@ -111,7 +112,9 @@ impl Rounds<'_> {
             let (listing, job) = &jobs[index];
             let had_company = jobs.len() > 1 || !matches!(job, Job::Alone(_));
             for mut case in cases {
-                // `cargo test` runs one binary at a time, and a lock in one process keeps its tests apart.
+                // The case may have failed only because others ran beside it, so it is retried
+                // alone. Under `cargo test` it could be safe: that runs one binary at a time, and a
+                // lock within one process can keep its tests apart.
                 if let Outcome::Failed {
                     may_pass_alone: true,
                     ..

@@ -17,10 +17,10 @@ const LISTING_TIME: Duration = Duration::from_secs(30);
 const MOST_NAMED: usize = 10;
 
 pub struct Case {
-    /// As `run` would name its scenario.
+    /// The name that `run` would give the case's scenario.
     pub name: String,
     pub binary: Executable,
-    /// It runs that case alone, and once.
+    /// The command that runs this case alone, and once.
     pub command: Command,
 }
 

@@ -20,22 +20,25 @@ use super::transcript::{self, Ending};
 
 /// What one process did with a group of cases.
 pub(super) struct Sitting {
-    /// Each case that it started, by its harness's name for it. An ignored one has no outcome.
+    /// Each case that the process started, by the harness's name for the case. A case that was
+    /// ignored or is not wanted has no outcome.
     pub cases: Vec<(String, Option<Outcome>)>,
-    /// The process ended in the last of those, so there may be more.
+    /// The process ended during the last of `cases`, so the group may have cases that never
+    /// started.
     pub is_cut_short: bool,
 }
 
 struct Announcement {
-    /// The index of its word in the journal.
+    /// The index of the announcement's word in the journal.
     word: usize,
-    /// That of the output.
+    /// How many bytes of output the process had written by then.
     length: usize,
     time: u64,
 }
 
 impl Cases<'_> {
-    /// `None` if the cases cannot be told apart. They must then run alone.
+    /// Runs `group` in one process. Returns `None` if the cases' allocations cannot be told apart,
+    /// and each case must then run alone.
     pub(super) fn run_together(
         &self,
         group: &Group<'_>,
@@ -101,7 +104,8 @@ impl Cases<'_> {
                     let mut stacks =
                         journal::replay(&own.journal[words], |call| is_counted[call as usize]);
                     for stack in &mut stacks {
-                        // Of a stack's life, only where its buffers came from holds for each case.
+                        // The recorded lifetimes cover the whole process. Only `grown_from`, which
+                        // says where a stack's buffers came from, is also true of each single case.
                         stack.tally.life.grown_from = lives[&stack.call].grown_from;
                         stack.tally.life.crossed_threads = true;
                     }

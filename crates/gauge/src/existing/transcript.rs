@@ -15,21 +15,23 @@ const SUMMARY: &[u8] = b"\n\ntest result: ";
 pub(super) enum Ending {
     Passed,
     Ignored,
-    /// It failed, or the process ended while it ran.
+    /// The case failed, or the process ended while the case ran.
     Failed,
 }
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Turn {
     pub name: String,
-    /// The index of the announcement with which it began.
+    /// The index of the announcement with which the case began.
     pub announcement: usize,
     pub ending: Ending,
-    /// Where its own output is.
+    /// Where the case's own output lies in the process's output.
     pub output: Range<usize>,
 }
 
-/// `lengths` are those of the output at each announcement. `None` if they make no sense.
+/// Splits `output` into a turn for each case. `lengths` has the output's length at each
+/// announcement. Returns `None` if the lengths do not fit the output, or if the count of passed
+/// cases disagrees with the harness's.
 pub(super) fn turns(output: &[u8], lengths: &[usize]) -> Option<Vec<Turn>> {
     let mut turns = Vec::<Turn>::new();
     for (announcement, &length) in lengths.iter().enumerate() {
@@ -69,7 +71,7 @@ pub(super) fn turns(output: &[u8], lengths: &[usize]) -> Option<Vec<Turn>> {
 }
 
 impl Turn {
-    /// `text` is all that was printed after its announcement.
+    /// Reads how the case ended from `text`, which is all that was printed after its announcement.
     fn end(&mut self, text: &[u8]) {
         self.output.end = self.output.start + text.len();
         let last_line = text
