@@ -1,4 +1,5 @@
-//! How cargo called rustc for a target. The wrapper writes it down, and probes call rustc alike.
+//! How cargo called rustc for a target. The wrapper saves each call, so that a probe can call rustc
+//! in the same way.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -10,10 +11,10 @@ use boxscore_format::recording::Stamp;
 use boxscore_host::{files, hash};
 use serde::{Deserialize, Serialize};
 
-/// Inside the build folder.
+/// The folder, inside the build folder, in which compilations are saved.
 pub(super) const FOLDER: &str = "compilations";
 
-/// The options of rustc's that cargo follows with a word of their own.
+/// The rustc options whose value cargo passes as a separate argument, as in `--crate-name app`.
 const WITH_VALUE: [&str; 15] = [
     "--allow",
     "--cap-lints",
@@ -72,14 +73,14 @@ impl Compilation {
         })
     }
 
-    /// Writes it down in `build_folder`.
+    /// Saves this compilation in `build_folder`.
     pub(super) fn note(&self, build_folder: &Path) -> Result<()> {
         let name = hash::of(self.output_stem());
         let path = build_folder.join(FOLDER).join(name);
         files::write_output(&path, serde_json::to_vec(self)?)
     }
 
-    /// All that have been written down in `build_folder`.
+    /// All the compilations that have been saved in `build_folder`.
     pub(super) fn all_in(build_folder: &Path) -> Vec<Compilation> {
         let entries = fs::read_dir(build_folder.join(FOLDER))
             .into_iter()
@@ -90,7 +91,8 @@ impl Compilation {
         Vec::from_iter(files.filter_map(|json| serde_json::from_slice(&json).ok()))
     }
 
-    /// The one among `all` that made `executable`. Cargo may have linked that to another name.
+    /// The compilation among `all` that made `executable`. Cargo may have linked the file to
+    /// another name, so files are compared by their stamps and not by their paths.
     pub(super) fn find(all: &[Compilation], executable: &Path) -> Result<Compilation> {
         let stamp = |path: &Path| path.metadata().ok().as_ref().map(Stamp::from);
         let wanted = stamp(executable);
@@ -131,7 +133,8 @@ impl Compilation {
         levels.last().is_some_and(|level| level != "0")
     }
 
-    /// Tells the crate from all that it may be linked with, whichever version of it this is.
+    /// A hash that differs between this crate and any crate that it may be linked with, but is the
+    /// same for every version of this crate's source.
     pub(super) fn identity(&self) -> String {
         let kinds = Vec::from_iter(self.values("--crate-type").chain(self.values("--cfg")));
         hash::of((
@@ -149,7 +152,8 @@ impl Compilation {
         self.output_stem().with_extension("d")
     }
 
-    /// Whether it makes a program, as a test is one too.
+    /// Whether rustc makes an executable. A test has no `--crate-type`, and counts as an
+    /// executable.
     pub(super) fn is_executable(&self) -> bool {
         self.values("--crate-type").all(|kind| kind == "bin")
     }
@@ -165,7 +169,7 @@ impl Compilation {
             .any(|name| name.starts_with("build_script_"))
     }
 
-    /// Whether it is a crate of a std that cargo builds.
+    /// Whether the crate is part of a standard library that cargo builds from source.
     pub(super) fn is_of_std(&self) -> bool {
         self.values("-Z")
             .any(|flag| flag == "force-unstable-if-unmarked")
@@ -175,7 +179,7 @@ impl Compilation {
         self.values("").next().unwrap_or_default().as_ref()
     }
 
-    /// The target's name, unless it is the compiler's own.
+    /// The value of `--target`, or `None` if cargo left rustc to build for its host.
     pub(super) fn target(&self) -> Option<&str> {
         self.values("--target").next()
     }
@@ -193,12 +197,13 @@ impl Compilation {
         let output = rustc
             .arg(format!("--emit=dep-info={}", list.display()))
             .output()?;
-        // It is written once macros are expanded, even if a name is then missing.
+        // rustc writes the list once macros are expanded, so the list is there even if rustc then
+        // fails to resolve a name.
         ensure!(list.exists(), "{}", String::from_utf8_lossy(&output.stderr));
         files_in(&list)
     }
 
-    /// The options that another crate must share with it, to be linked with it.
+    /// The options that another crate must share with this crate for the two to be linked together.
     pub(super) fn platform_options(&self) -> Vec<String> {
         const CODE: [&str; 5] = [
             "target-",
@@ -240,7 +245,8 @@ impl Compilation {
             .collect()
     }
 
-    /// The options that say where to find its dependencies' own.
+    /// The `-L` options, which tell rustc where to find the dependencies of this crate's
+    /// dependencies.
     pub fn search_paths(&self) -> impl Iterator<Item = String> {
         self.options
             .iter()

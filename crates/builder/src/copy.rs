@@ -15,7 +15,8 @@ use crate::Options;
 const LOCK_FILE: &str = "Cargo.lock";
 
 impl Project {
-    /// An empty copy of its repository. `extras` are the paths under `copy` in `boxscore.toml`.
+    /// An empty copy of the project's repository. `extras` are the paths under `copy` in
+    /// `boxscore.toml`.
     pub fn copy(&self, extras: &[PathBuf]) -> Result<Arc<Replica>> {
         let on_wait = || terminal::status("Blocking", "until another check or bisect has ended");
         Ok(Arc::new(Replica::new(
@@ -58,8 +59,8 @@ impl Project {
         Ok(project)
     }
 
-    /// Picks the packages that `other` has picked, as far as this version has them. One may have
-    /// had another name, or another folder.
+    /// Picks the packages that `other` has picked, as far as this version has them. A package may
+    /// have been renamed or moved, so it is matched by its name, or else by its folder.
     fn select_as_in(&mut self, other: &Project) -> Result<()> {
         if self.args.workspace {
             return Ok(());
@@ -102,8 +103,9 @@ impl Project {
             .is_none_or(|copy| copy.has_selection)
     }
 
-    /// Says that this is not the user's working tree. It may lack a feature or a target that the
-    /// command line names, and the user does not vouch for its lock file.
+    /// Marks this project as a revision, and not the user's working tree. A revision may lack a
+    /// feature or a target that the command line names, and the user does not vouch for its lock
+    /// file.
     pub fn take_as_revision(&mut self) -> Result<()> {
         let selected = self.selected()?;
         let named = self
@@ -120,7 +122,7 @@ impl Project {
         Ok(())
     }
 
-    /// Must follow each build, whether or not that worked. Cargo has built `artifacts`.
+    /// Must be called after each build, even a failed build. `artifacts` are what cargo has built.
     pub(super) fn settle(&self, artifacts: &[Artifact]) -> Result<()> {
         let Some(copy) = self.place.copy.as_ref().map(|copy| &copy.replica) else {
             return Ok(());
@@ -129,7 +131,8 @@ impl Project {
         if let Ok(bytes) = std::fs::read(self.root().join(LOCK_FILE)) {
             files::write_output(&kept_lock_file(copy, self.root()), bytes)?;
         }
-        // Otherwise both sides would be built from the working tree, and no rise could show.
+        // No package may come from the user's checkout. Both sides would then be built from the
+        // working tree, and no rise could show.
         for artifact in artifacts
             .iter()
             .filter(|artifact| artifact.package_id.repr.starts_with("path+"))

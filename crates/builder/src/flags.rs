@@ -8,11 +8,11 @@ pub(super) const FOR_TYPES: [&str; 9] = [
     "-Cdebuginfo=limited",
     // What a macro does belongs to the line that uses it.
     "-Ccollapse-macro-debuginfo=yes",
-    // Identical functions would become one.
+    // Without this, identical functions would be merged into one.
     "-Zmerge-functions=disabled",
     // Each call then names its callee, which shows where a tail call has removed a frame.
     "-Zplt=yes",
-    // Branches that allocate the same size would share one call.
+    // Without these three, branches that allocate the same size would share one call.
     "-Cllvm-args=-enable-tail-merge=false",
     "-Cllvm-args=-simplifycfg-hoist-common=false",
     "-Cllvm-args=-simplifycfg-sink-common=false",
@@ -30,12 +30,12 @@ pub(super) const FOR_COVERAGE: [&str; 5] = [
     "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
 ];
 
-/// Only there does a program hold the line tables that turn blocks into lines.
+/// Only on Linux does the executable itself hold the line tables that turn blocks into lines.
 pub(super) fn has_coverage(target: &str) -> bool {
     target.contains("-linux-")
 }
 
-/// `words` are those that cargo gave.
+/// The flags to add for `target`. `words` are the arguments that cargo gave rustc.
 pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> {
     let has = |part: &str| {
         words
@@ -47,7 +47,8 @@ pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> 
     // Linkers fold identical functions too.
     if target.contains("-apple-") {
         flags.push("-Csplit-debuginfo=unpacked");
-        // lld folds nothing unasked. rustc may call it with no C compiler in between to read `-Wl`.
+        // lld folds nothing unless it is asked to, so it needs no flag. The flag could also break
+        // it, since rustc may call lld directly, with no C compiler to read `-Wl`.
         let is_lld = has("linker=rust-lld") || has("ld64.lld") || has("/rust-lld");
         flags.extend((!is_lld).then_some("-Clink-arg=-Wl,-no_deduplicate"));
     } else if target.ends_with("-msvc") {

@@ -16,7 +16,8 @@ pub(super) struct Overlay {
     _folder: TempDir,
 }
 
-/// Whether any file in `folder` names a global allocator. That is quicker than asking rustc.
+/// Whether any file under `folder` names a global allocator. Searching the folder is quicker than
+/// asking rustc for the crate's files.
 pub(super) fn may_be_needed(folder: &Path) -> bool {
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.any(|entry| {
@@ -63,7 +64,7 @@ impl Overlay {
             fs::create_dir_all(copy.parent().expect("it is inside the folder"))?;
             fs::write(copy, bytes)?;
         }
-        // That is the system's root, or nothing for a relative path.
+        // The last ancestor is the file system's root, or is empty for a relative path.
         let start = root.ancestors().last().unwrap_or(root);
         let overlay = Overlay {
             root: copy_of(root),
@@ -79,7 +80,7 @@ impl Overlay {
         format!("--remap-path-prefix={}={}", copy.display(), real.display())
     }
 
-    /// Gives rustc's list of the files that it read their real names.
+    /// Replaces the copies' paths with the real paths, in rustc's list of the files that it read.
     pub(super) fn mend(&self, list: &str) -> String {
         let (copy, real) = &self.renamed;
         let copy = copy.join("").to_string_lossy().replace(' ', "\\ ");

@@ -31,7 +31,7 @@ const CRATES: [(&str, &str, &str); 5] = [
     (DEFAULT_CRATE, "default.rs", ""),
 ];
 
-/// It runs inside every allocation, however the program is built.
+/// The recorder runs inside every allocation, so it is optimised however the program is built.
 const PROFILE: [&str; 6] = [
     "--cfg=boxscore_blocks",
     "--edition=2024",
@@ -41,7 +41,7 @@ const PROFILE: [&str; 6] = [
     "-Ccodegen-units=1",
 ];
 
-/// Differs for each version of the source.
+/// A hash that differs for each version of the recorder's source and flags.
 pub(super) fn version() -> &'static str {
     static VERSION: LazyLock<String> =
         LazyLock::new(|| hash::of((SOURCES, PROFILE, flags::FOR_TYPES)));
@@ -57,20 +57,22 @@ fn folder_in(build_folder: &Path) -> PathBuf {
     build_folder.join("recorder")
 }
 
-/// One build of it.
+/// One build of the recorder, for one compiler, target and standard library.
 pub struct RecorderBuild {
     folder: PathBuf,
     key: String,
 }
 
 impl RecorderBuild {
-    /// One that suits `like`. `rustc` starts that crate's compiler.
+    /// A build of the recorder that can be linked with the crate `like`. `rustc` gives a command
+    /// that starts that crate's compiler.
     pub fn suiting(
         like: &Compilation,
         build_folder: &Path,
         rustc: impl Fn() -> Command,
     ) -> Result<RecorderBuild> {
-        // The key must name the very compiler that will fill it, so that one is asked.
+        // The key must identify the very compiler that builds the recorder, so that compiler is
+        // asked for its version.
         let compiler = output_of(rustc().arg("-vV"))?;
         let options = like.platform_options();
         // While std is being built, cargo gives some crates only its metadata.
@@ -85,7 +87,8 @@ impl RecorderBuild {
         };
         let rustc = || {
             let mut rustc = rustc();
-            // A program may take a generic function of std's from it, and then needs that one's types.
+            // A program may reuse the recorder's copy of a generic function of std's, and that copy
+            // then needs the debug information that gives its types.
             rustc.args(flags::FOR_TYPES);
             rustc.args(&options).args(like.search_paths());
             rustc
@@ -101,7 +104,7 @@ impl RecorderBuild {
         Ok(recorder)
     }
 
-    /// The options that let a crate name it.
+    /// The option that lets a crate refer to the recorder by name.
     pub fn as_dependency(&self) -> String {
         format!(
             "--extern=boxscore_recorder={}",
@@ -118,7 +121,7 @@ impl RecorderBuild {
         ]
     }
 
-    /// The options that make it the global allocator of a program.
+    /// The options that make the recorder the global allocator of a program.
     pub fn as_default(&self) -> [String; 3] {
         [
             format!("-Ldependency={}", self.folder.display()),
@@ -150,12 +153,14 @@ impl RecorderBuild {
         hash::of_files(&CRATES.map(|(name, ..)| self.library(name)))
     }
 
-    /// False too if a library has been cut short, changed or removed since it was built.
+    /// Whether the libraries have been built, and none has been cut short, changed or removed
+    /// since.
     fn is_whole(&self) -> bool {
         fs::read_to_string(self.seal()).is_ok_and(|sealed| sealed == self.hash_of_libraries())
     }
 
-    /// Compiling takes seconds, so other projects get a copy from `cache`.
+    /// Makes sure that the libraries are in this build's folder. Compiling them takes seconds, so
+    /// projects share one build through `cache`.
     fn provide(&self, cache: Option<PathBuf>, rustc: impl Fn() -> Command) -> Result<()> {
         let _lock = self.lock()?;
         if self.is_whole() {

@@ -18,33 +18,38 @@ use super::flags;
 use super::overlay::{self, Overlay};
 use super::recorder::{self, RecorderBuild};
 
-/// Inside the target folder. Cargo cannot see the flags, so change this name when they change.
+/// The build folder's name, inside the target folder. Cargo cannot see the flags that the wrapper
+/// adds and would reuse stale output, so change this name when those flags change.
 pub const FOLDER: &str = "boxscore-build-7";
-/// The same, for a build that describes its types.
+/// The build folder's name for a build that describes its types.
 pub const HEAP_FOLDER: &str = "boxscore-heap-7";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
 const FOLDER_VARIABLE: &str = "BOXSCORE_BUILD_FOLDER";
 const COMPILER_VARIABLE: &str = "BOXSCORE_COMPILER";
-/// The recorder's version, or nothing. Cargo compiles a crate again if it would be linked otherwise.
+/// Holds the recorder's version, or nothing if no recorder is linked. Cargo compiles a crate again
+/// when this value changes.
 const RECORDER_VARIABLE: &str = "BOXSCORE_RECORDER";
-/// It is not empty if the build describes its types.
+/// This variable is not empty if the build describes its types.
 const LAYOUTS_VARIABLE: &str = "BOXSCORE_LAYOUTS";
 /// The repository's folder in the private copy, if the build is there.
 const COPY_VARIABLE: &str = "BOXSCORE_COPY";
-/// The role of the version in the copy. Cargo compiles a crate again if it last did for another.
+/// The role of the version in the private copy. Cargo compiles a crate again if it last compiled
+/// that crate for another role.
 const ROLE_VARIABLE: &str = "BOXSCORE_ROLE";
 /// The user's own wrapper for the workspace's members, or nothing.
 const MEMBERS_VARIABLE: &str = "BOXSCORE_WRAPS_MEMBERS";
 
-/// Cargo keeps the workspace's crates apart for each wrapper of its members, as it does for clippy.
-/// So each role names a wrapper that starts so, and this program drops that name.
+/// Cargo keeps separate output of the workspace's crates for each `RUSTC_WORKSPACE_WRAPPER`, as it
+/// does for clippy. To get separate output, each role names a dummy wrapper whose name starts with
+/// this prefix. This program removes the dummy from the command line.
 const MARKER: &str = "boxscore-role-";
 
 /// What `cargo boxscore` tells its wrapper.
 pub(super) struct Settings {
-    /// That of the build. It also gets the recorder, and how each local crate was compiled.
+    /// The build folder. It also holds the recorder, and a record of how each local crate was
+    /// compiled.
     pub folder: PathBuf,
     /// All that `rustc -vV` says.
     pub compiler_version: String,
@@ -89,7 +94,8 @@ impl Settings {
         Ok(())
     }
 
-    /// `None` where a script has made this program the wrapper, for its flags alone.
+    /// Reads the settings that `install` put in the environment. `None` if a script has made this
+    /// program the wrapper only to get its flags.
     fn given() -> Option<Settings> {
         Some(Settings {
             folder: env::var_os(FOLDER_VARIABLE)?.into(),
@@ -248,9 +254,10 @@ impl Call {
         Ok(status)
     }
 
-    /// With a recorder, the crate also notes which of its lines run.
+    /// Sets the flags for a crate whose versions will be compared. If `recorder` is given, the
+    /// crate also notes which of its lines run.
     fn prepare_for_judge(&mut self, compilation: &Compilation, recorder: Option<&RecorderBuild>) {
-        // A cause can then say that a type has grown.
+        // Full debug information has the sizes of types, so a report can say that a type has grown.
         self.add("-Cdebuginfo=2");
         for word in &mut self.words {
             let text = word.to_string_lossy();
@@ -258,7 +265,8 @@ impl Call {
                 // Every role gets the same `TypeId`s, and so the same order in a map of them.
                 *word = format!("metadata={}", compilation.identity()).into();
             } else if text.starts_with("incremental=") {
-                // rustc reuses no code from a build with other file names, and would throw it away.
+                // rustc reuses no code from a build with other file names, and would throw that
+                // code away. So each role gets its own incremental folder.
                 word.push("-");
                 word.push(env::var_os(ROLE_VARIABLE).unwrap_or_default());
             }
@@ -270,8 +278,10 @@ impl Call {
         }
     }
 
-    /// Only rustc knows whether any crate of a program has an allocator. It says so before it
-    /// compiles anything.
+    /// Compiles an executable with the recorder as its global allocator, and again without it if
+    /// the program has an allocator of its own. Only rustc knows whether any crate has an
+    /// allocator, and the first try is cheap, because rustc reports the conflict before it compiles
+    /// anything.
     fn with_default(
         &self,
         compilation: &Compilation,
@@ -330,8 +340,8 @@ impl Call {
     }
 }
 
-/// Has cargo compile the crate again when one of `variables` changes. It reads that from rustc's
-/// list of the crate's files.
+/// Makes cargo compile the crate again when one of `variables` changes, by adding them to rustc's
+/// list of the crate's files, which cargo reads.
 fn tell_cargo(
     compilation: &Compilation,
     overlay: Option<&Overlay>,
