@@ -1,8 +1,8 @@
 //! Samples what each thread of a process is doing, and adds up where its CPU time goes.
 //!
-//! A sample counts only if the thread was running. One that has called the allocator since the last
-//! sample was. One that has not may be in a long call, asleep or waiting for a processor, so the
-//! system is asked how much of that stretch it ran for.
+//! A sample counts only if the thread was running. A thread that has called the allocator since the
+//! last sample was running. Any other thread may be in a long call, asleep or waiting for a
+//! processor, so the system is asked how much of that stretch the thread ran for.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -18,13 +18,15 @@ const FEWEST_SAMPLES: f64 = 400.0;
 /// What the system's scheduler says about a thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Scheduled {
-    /// Its time on a processor. That is exact once it has left one, and may lag a tick before.
+    /// The thread's total time on a processor. The figure is exact once the thread has left the
+    /// processor, and may lag by one scheduler tick while the thread runs.
     pub(super) ran: Duration,
-    /// How often it has been put on a processor.
+    /// How many times the thread has been put on a processor.
     pub(super) turns: u64,
 }
 
-/// Gives what the scheduler says now about the thread with this number, unless that has ended.
+/// Gives the scheduler's current figures for the thread with this id, or `None` if the thread has
+/// ended.
 pub(super) type Scheduler<'a> = &'a mut dyn FnMut(i64) -> Option<Scheduled>;
 
 /// Seconds, by what the threads were doing.
@@ -32,11 +34,13 @@ pub(super) type Scheduler<'a> = &'a mut dyn FnMut(i64) -> Option<Scheduled>;
 pub struct Times {
     program: f64,
     recorder: f64,
-    /// In the allocator, by the innermost call of the stack that it worked for.
+    /// The seconds in the allocator, by the innermost call of the stack that the allocator worked
+    /// for.
     pub(super) by_call: HashMap<u32, f64>,
     /// How many samples found a thread running the program or the allocator.
     samples: f64,
-    /// What the scheduler says that the threads ran for, in the recorder too.
+    /// How long the threads ran in all, according to the scheduler. This includes the recorder's
+    /// time.
     ran: Duration,
 }
 
@@ -54,7 +58,8 @@ impl Times {
         self.samples >= FEWEST_SAMPLES
     }
 
-    /// The sampled seconds that a share is a part of. The recorder's are not among them.
+    /// The sampled seconds in the program and the allocator, which every share is a fraction of.
+    /// The recorder's seconds are left out.
     pub(super) fn whole(&self) -> f64 {
         self.program + self.by_call.values().sum::<f64>()
     }
@@ -74,26 +79,28 @@ impl Times {
 /// The times of one process.
 #[derive(Default)]
 pub(super) struct Clock {
-    /// One for each row.
+    /// The state of one thread for each row of the activity file.
     threads: Vec<Thread>,
     pub(super) times: Times,
 }
 
 #[derive(Default)]
 struct Thread {
-    /// As the last sample found it.
+    /// The thread's row, as the last sample found it.
     row: Row,
     /// What the scheduler last said, and when.
     scheduled: Scheduled,
     asked_at: Duration,
     /// When to ask again, at the latest.
     due_at: Duration,
-    /// The samples that have found the row unchanged since then, and the seconds they stand for.
+    /// How many samples have found the row unchanged since `asked_at`, and the seconds that they
+    /// stand for. They wait here until the scheduler says how much of that time the thread ran.
     waiting: Option<(f64, f64)>,
 }
 
 impl Clock {
-    /// Takes in one sample of each thread. It was taken at `now`, and stands for `seconds`.
+    /// Takes in one sample of each thread. The samples were taken at `now`, and each stands for
+    /// `seconds`.
     pub(super) fn add(
         &mut self,
         rows: impl Iterator<Item = Row>,
@@ -158,7 +165,8 @@ impl Thread {
         let ran = scheduled.ran.saturating_sub(self.scheduled.ran);
         let passed = now - self.asked_at;
         if let Some((samples, seconds)) = self.waiting {
-            // A thread that has moved on within one turn never left its processor.
+            // If the row has changed and the thread has had no new turn, the thread never left its
+            // processor, so all of the waiting time counts.
             let running = if has_moved_on && scheduled.turns == self.scheduled.turns {
                 1.0
             } else {

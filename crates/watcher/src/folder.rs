@@ -24,13 +24,15 @@ pub const UNREACHED: &str = "The recorder stays out if std is linked dynamically
 /// How a recorder gets into a program.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Way {
-    /// boxscore has linked it in. It sees Rust's global allocator, on any system.
+    /// boxscore has linked the recorder in. The recorder sees Rust's global allocator, on any
+    /// system.
     Linked,
-    /// The loader brings it. It also sees C's allocations, and programs that boxscore did not build.
+    /// The loader preloads the recorder, which then also sees C's allocations, and works in
+    /// programs that boxscore did not build.
     Preloaded,
 }
 
-/// The recordings of one run of a program. They go when this is dropped.
+/// The recordings of one run of a program. Their files are deleted when this value is dropped.
 pub struct Recordings {
     /// What the program's processes have said about themselves.
     pub roll: Roll,

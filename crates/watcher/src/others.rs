@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use boxscore_format::results::{Figures, Program, ScenarioResult, Shape};
 use boxscore_format::text::number;
 
-/// This many keep a scenario of their own. The rest are added up.
+/// This many processes keep a scenario of their own. The rest are added up into one scenario.
 const MOST: usize = 100;
 
 #[derive(Clone, Default)]
 pub(super) struct Others {
-    /// Each with its serial.
+    /// The scenarios that are kept apart, each with its process's serial.
     kept: Vec<(u64, ScenarioResult)>,
     rest: Figures,
     rest_count: u64,
@@ -48,7 +48,7 @@ impl Others {
         }
     }
 
-    /// In the order that they began.
+    /// The scenarios, in the order that their processes began, and then the sum of the rest.
     pub(super) fn into_scenarios(mut self) -> Vec<ScenarioResult> {
         self.kept.sort_by_key(|(serial, _)| *serial);
         let mut scenarios = Vec::from_iter(self.kept.into_iter().map(|(_, scenario)| scenario));

@@ -16,14 +16,14 @@ use super::subject::Subject;
 #[derive(Default)]
 pub(super) struct Readers {
     by_path: HashMap<PathBuf, Known>,
-    /// One that is reading its debug information on another thread.
+    /// The program whose reader is reading its debug information on another thread.
     warming: Option<(PathBuf, JoinHandle<Known>)>,
 }
 
 pub(super) struct Known {
     pub(super) reader: Reader,
     pub(super) sorting: Sorting,
-    /// Why its allocations cannot all be seen.
+    /// Why the program's allocations cannot all be seen, if they cannot.
     pub(super) hidden: Option<String>,
 }
 
@@ -43,7 +43,8 @@ impl Known {
 }
 
 impl Readers {
-    /// Names the frames of an early recording while the program runs, so that its last needs less time.
+    /// Names the frames of an early recording while the program runs, so that naming those of the
+    /// final recording takes less time.
     pub(super) fn warm_up(&mut self, recording: Recording, subject: &Subject) {
         let path = recording.program().to_owned();
         let is_busy = self

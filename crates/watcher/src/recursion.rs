@@ -3,15 +3,15 @@
 //!
 //! Lines that lead to each other form a cycle, such as the lines of `eval` and `call` in an
 //! interpreter. A stack keeps, of each cycle, only the innermost line of each crate. A site's type
-//! and line have been read by then, so they stay exact.
+//! and line are read before its stack is folded, so they stay exact.
 
 use std::collections::HashMap;
 
 use boxscore_format::{Frame, Site};
 use petgraph::prelude::DiGraphMap;
 
-/// Merges the sites that have the same origin and the same folded stack. `sites` and the result
-/// have the most allocations first. Returns the new index of each site.
+/// Merges the sites that have the same origin and the same folded stack. `sites` is sorted with the
+/// most allocations first, both before and after. Returns the new index of each site.
 pub(super) fn fold(sites: &mut Vec<Site<f64>>, frames: &[Frame]) -> Vec<u32> {
     let cycles = cycles(sites, frames);
     if cycles.iter().all(Option::is_none) {
@@ -43,8 +43,8 @@ pub(super) fn fold(sites: &mut Vec<Site<f64>>, frames: &[Frame]) -> Vec<u32> {
     indexes.into_iter().map(|index| ranks[index]).collect()
 }
 
-/// For each frame, the number of the cycle that it is in. std's frames are in none, since one
-/// generic function of std's stands between very many callers that have nothing in common.
+/// For each frame, the number of the cycle that it is in. std's frames are in no cycle: one generic
+/// function of std stands between many unrelated callers, and would join them into a false cycle.
 fn cycles(sites: &[Site<f64>], frames: &[Frame]) -> Vec<Option<usize>> {
     let can_recur = |frame: &Frame| frame.file.is_some() && !frame.is_std();
     let can_recur = Vec::from_iter(frames.iter().map(can_recur));
@@ -66,7 +66,8 @@ fn cycles(sites: &[Site<f64>], frames: &[Frame]) -> Vec<Option<usize>> {
     cycles
 }
 
-/// Both stacks are innermost first.
+/// Returns `stack` with only the innermost frame of each crate in each cycle. `stack` and the
+/// result are both innermost first.
 fn folded(stack: &[u32], cycles: &[Option<usize>], frames: &[Frame]) -> Vec<u32> {
     let mut kept = Vec::new();
     let mut rest = stack;

@@ -18,13 +18,13 @@ const HOLDERS: usize = 40;
 /// How to tell a program's own allocations from others that `malloc` sees.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sorting {
-    /// Every one is its own: it is no Rust program.
+    /// Every allocation is the program's own, since it is not a Rust program.
     AllOwn,
-    /// Only those that came through Rust's global allocator are.
+    /// Only the allocations that came through Rust's global allocator are the program's own.
     ByStack,
 }
 
-/// The scenario has no name yet.
+/// Makes a scenario of one process's recording. The caller gives the scenario its name.
 pub fn scenario(
     recording: Recording,
     history: Option<&History>,
@@ -83,7 +83,7 @@ fn share_out(times: &Times, sites: &mut [Site<f64>], site_of_call: &HashMap<u32,
     }
 }
 
-/// More digits would only make the results larger.
+/// Rounds to six decimal places, since more digits would only make the saved results larger.
 fn rounded(figure: f64) -> f64 {
     (figure * 1e6).round() / 1e6
 }
@@ -151,7 +151,8 @@ fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, 
         let mut bytes = point.bytes;
         let mut holders = point.holders.clone();
         holders.sort_by_key(|&(call, held)| (std::cmp::Reverse(held), call));
-        // The site that holds most stands for all that are on its line.
+        // Holders are added up by line. The line's largest holder comes first, and its site stands
+        // for the whole line.
         let mut by_line = HashMap::new();
         for (call, held) in holders {
             match site_of_call.get(&call) {

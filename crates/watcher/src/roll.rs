@@ -21,7 +21,7 @@ pub struct Roll {
     /// How much of the file has been read.
     read: u64,
     head: Head,
-    /// Those that have begun to record, by the order in which they began.
+    /// The processes that have begun to record, by the order in which they began.
     processes: BTreeMap<u64, Process>,
     begun: u64,
     by_id: HashMap<u32, State>,
@@ -31,7 +31,7 @@ pub struct Roll {
 /// What is known about one of the system's numbers for a process.
 #[derive(Default)]
 struct State {
-    /// The latest program that recorded under it.
+    /// The serial of the latest program that recorded under this id.
     serial: Option<u64>,
     /// The gap that there will be if no program begins to record.
     awaited: Option<Box<Gap>>,
@@ -104,7 +104,8 @@ impl Roll {
         }
     }
 
-    /// The system gives a number out again once its process has been reaped.
+    /// The state of the living process with this id. The system reuses an id once its process has
+    /// been reaped, so the state of a reaped process is cleared first.
     fn state_of_living(&mut self, id: u32) -> &mut State {
         let state = self.by_id.entry(id).or_default();
         if state.is_reaped {
@@ -161,7 +162,7 @@ impl Roll {
         }
     }
 
-    /// Those that have begun to record, in that order.
+    /// The processes that have begun to record, in the order that they began.
     pub fn processes(&self) -> impl Iterator<Item = &Process> {
         self.processes.values()
     }
@@ -179,14 +180,16 @@ impl Roll {
         self.head.forks > 0 || self.by_id.iter().any(is_starting)
     }
 
-    /// What is missing. Once the run `is_over`, so is each program that was only announced.
+    /// What is missing from the recordings. Once the run `is_over`, that includes each program that
+    /// was announced but never began to record.
     pub fn gaps(&self, is_over: bool) -> Vec<Gap> {
         let awaited = self.by_id.values().filter(|_| is_over);
         let mut gaps = self.gaps.clone();
         let awaited = awaited.filter_map(|state| state.awaited.as_deref());
         gaps.extend(awaited.filter(|gap| !gap.is_only_late()).cloned());
         if self.head.error != 0 {
-            // That is the cause of those whose own is unknown.
+            // The error in writing explains the processes that are missing for no known reason, so
+            // it replaces their gaps.
             gaps.retain(|gap| !matches!(gap, Gap::Unrecorded(_) | Gap::Unannounced));
             gaps.insert(Gap::Unwritten(self.head.error));
         }

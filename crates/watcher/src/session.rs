@@ -22,7 +22,8 @@ use crate::{invocation, sharing};
 /// Ended processes wait in their files until there are this many, since naming frames takes time
 /// from the program.
 const MOST_WAITING: usize = 64;
-/// The first warm-up is after this long, and each later one after a third more of the run.
+/// The first warm-up comes this long after the start. Each later warm-up waits for a third of the
+/// time so far, and at least this long.
 const WARM_UP_AFTER: Duration = Duration::from_millis(50);
 /// With more stacks than this, a warm-up could still be running when the program ends.
 const MOST_STACKS_TO_WARM_UP: usize = 20_000;
@@ -38,18 +39,19 @@ pub struct Session {
     recordings: Recordings,
     /// The number of the process that boxscore started.
     id: u32,
-    /// How that one ended.
+    /// How the process that boxscore started has ended.
     ended: Option<Ended>,
     /// The subject's own process, once it has begun.
     first: Option<Process>,
-    /// The serial of the next process that may be that one.
+    /// The serial of the next process to examine, in the search for the subject's own process.
     unexamined: u64,
     watch: Watch,
-    /// Those that have ended and been read.
+    /// The scenarios of processes that have ended and whose recordings have been read.
     retired: Others,
     readers: Readers,
     start: Instant,
-    /// How long after the start the subject's reader is next to be warmed up, if it is to be again.
+    /// When the subject's reader is next warmed up, as a time since the start. `None` if it never
+    /// is.
     warm_up_at: Option<Duration>,
 }
 
@@ -57,7 +59,7 @@ pub struct Session {
 pub struct Straggler {
     pub id: u32,
     pub name: String,
-    /// It is the subject, or in Rust. Any other may be a helper that never ends.
+    /// The process is the subject, or a Rust program. Any other may be a helper that never ends.
     pub is_wanted: bool,
 }
 
@@ -106,7 +108,7 @@ impl Session {
         if self.warm_up_at.take_if(|due| *due <= now).is_none() {
             return;
         }
-        // Its last reading will say what is wrong with it.
+        // An error is ignored here, since the final reading of the recording will report it.
         if let Ok(Ok(recording)) = first.read(&mut Vec::new()).map(|file| file.recording()) {
             let is_small = recording.stacks.len() <= MOST_STACKS_TO_WARM_UP;
             self.warm_up_at = is_small.then(|| now + WARM_UP_AFTER.max(now / 3));
@@ -121,7 +123,9 @@ impl Session {
                 continue;
             }
             self.unexamined = process.serial + 1;
-            // A runner of cargo's may start it, and a script is not the file that runs.
+            // The subject is found by its path, since a runner of cargo's may start it. A direct
+            // command is also found by its id, since for a script the file that runs is the
+            // interpreter.
             let is_direct = self.subject.suite.is_empty();
             if (is_direct && process.id == self.id) || self.subject.is_at(&process.program()?) {
                 self.first = Some(process.clone());
@@ -130,7 +134,7 @@ impl Session {
         Ok(())
     }
 
-    /// Whether it is the subject, or what that went on to run.
+    /// Whether `process` is the subject, or a program that the subject's process went on to run.
     fn is_of_command(&self, process: &Process) -> bool {
         let first = self.first.as_ref();
         first.is_some_and(|first| first.id == process.id && first.serial <= process.serial)
@@ -237,7 +241,8 @@ impl Session {
         })
     }
 
-    /// The first scenario answers for whatever has none.
+    /// Makes `scenario` the subject's. It also lists the run's gaps, since a process that was not
+    /// recorded has no scenario to list them in.
     fn as_subject(&self, mut scenario: ScenarioResult, is_over: bool) -> ScenarioResult {
         scenario.name.clone_from(&self.subject.name);
         scenario.suite.clone_from(&self.subject.suite);

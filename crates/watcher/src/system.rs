@@ -10,11 +10,13 @@ use super::clock::Scheduled;
 /// Whether the process with this number is there, and has not ended.
 pub(super) fn is_alive(id: u32) -> bool {
     let figures = fs::read_to_string(format!("/proc/{id}/statm")).unwrap_or_default();
-    // One that waits to be reaped has no pages in memory.
+    // A process that has ended but has not been reaped still has this file, with no pages in
+    // memory.
     figures.split(' ').nth(1).is_some_and(|pages| pages != "0")
 }
 
-/// Whether the process with this number has mapped `file`. That proves which process it is.
+/// Whether the process with this id has mapped `file`. Ids are reused, so the mapping is what
+/// proves that this is the expected process.
 pub(super) fn has_mapped(id: u32, file: &Path) -> bool {
     let (Ok(maps), Ok(file)) = (fs::read(format!("/proc/{id}/maps")), file.canonicalize()) else {
         return false;
@@ -40,12 +42,13 @@ pub(super) fn has_schedules() -> bool {
 /// What the scheduler says about the threads of one process.
 pub(super) struct Schedules {
     process: u32,
-    /// The files of the threads that were asked about last.
+    /// The open `schedstat` files of the threads that were asked about most recently, by thread id.
     open: HashMap<i64, File>,
 }
 
 impl Schedules {
-    /// It stays far below the limit on open files.
+    /// The most files kept open for one process, to stay far below the system's limit on open
+    /// files.
     const MOST_OPEN: usize = 16;
 
     pub(super) fn of(process: u32) -> Schedules {
@@ -64,7 +67,7 @@ impl Schedules {
             self.open.clear();
         }
         self.open.insert(thread, file);
-        // It has the nanoseconds of running, those of waiting, and the number of turns.
+        // The file has three figures: nanoseconds of running, nanoseconds of waiting, and turns.
         let mut figures = str::from_utf8(&bytes[..length]).ok()?.split_whitespace();
         Some(Scheduled {
             ran: Duration::from_nanos(figures.next()?.parse().ok()?),

@@ -14,13 +14,13 @@ use super::system::{self, Schedules};
 /// The system adds about 50 µs to each pause.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
-/// A long run has samples enough, so the pause grows to this part of the time so far.
+/// A long run has enough samples, so the pause grows to the time so far divided by this number.
 const PAUSES_IN_A_RUN: u32 = 20_000;
 
-/// The sampling thread ends once this is dropped.
+/// The times of all followed processes. The sampling thread ends once this value is dropped.
 #[derive(Default)]
 pub(super) struct Timing {
-    /// By serial.
+    /// Each timed process, by its serial.
     timed: Arc<Mutex<HashMap<u64, Timed>>>,
     has_started: bool,
 }
@@ -29,7 +29,7 @@ pub(super) struct Timing {
 struct Timed {
     /// `None` once the process has gone.
     source: Option<(File, Schedules)>,
-    /// How many rows its file last had in use.
+    /// How many rows of the process's activity file were in use at the last sample.
     rows: usize,
     clock: Clock,
 }
@@ -51,7 +51,7 @@ impl Timing {
         }
     }
 
-    /// The process has gone, or has become another program.
+    /// Stops sampling a process that has ended or has become another program. Its times are kept.
     pub(super) fn stop(&self, process: &Process) {
         if let Some(timed) = lock(&self.timed).get_mut(&process.serial) {
             timed.source = None;
@@ -62,7 +62,8 @@ impl Timing {
         lock(&self.timed).remove(&process.serial);
     }
 
-    /// `None` unless there are samples enough, of all of its threads.
+    /// The process's times. `None` if there are too few samples, or if the process had more threads
+    /// than its activity file has rows.
     pub(super) fn times(&self, process: &Process) -> Option<Times> {
         let all = lock(&self.timed);
         let timed = all.get(&process.serial)?;
@@ -83,7 +84,8 @@ fn sample_until_dropped(all: &Arc<Mutex<HashMap<u64, Timed>>>) {
         let pause = (last / PAUSES_IN_A_RUN).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         std::thread::sleep(pause);
         let now = start.elapsed();
-        // If this thread was kept waiting, it does not know what the others did meanwhile.
+        // If the sampling thread was kept waiting, it cannot know what the program did meanwhile,
+        // so one sample stands for at most four pauses.
         let seconds = (now - last).min(pause * 4).as_secs_f64();
         last = now;
         for timed in lock(all).values_mut() {

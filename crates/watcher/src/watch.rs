@@ -23,18 +23,19 @@ pub struct Watch {
     start: Instant,
     /// When the last sample was taken, in seconds.
     sampled_at: f64,
-    /// By serial.
+    /// Each process that has been seen, by its serial.
     watched: HashMap<u64, Watched>,
     timing: Timing,
 }
 
 struct Watched {
     start: Instant,
-    /// The system's figures under its number are its own.
+    /// The process was proved to be the one that has this id, so what the system says about the id
+    /// is true of this process.
     is_proved: bool,
-    /// When it was found to have gone, in seconds from the program's start.
+    /// When the process was found to have gone, in seconds from the program's start.
     end: Option<f64>,
-    /// How many samples found that it had allocated.
+    /// How many samples found that the process had allocated.
     busy_samples: u32,
     /// When its file was last read, in seconds from the program's start.
     read_at: f64,
@@ -66,7 +67,8 @@ impl Watch {
                 watched
             });
             if watched.end.is_none() {
-                // Its last reading will say what is wrong with it.
+                // An error is ignored here, since the final reading of the recording will report
+                // it.
                 _ = watched.sample(process);
                 if watched.end.is_some() {
                     self.timing.stop(process);
@@ -132,7 +134,8 @@ impl Watched {
         self.start.elapsed().as_secs_f64()
     }
 
-    /// It slows down with the work that has been seen, and not with the time.
+    /// The time between samples. It grows with the number of busy samples, and not with the time
+    /// passed, so a process that has only waited is still sampled often.
     fn pace(&self) -> Duration {
         (QUICKEST_PACE * self.busy_samples / 200).clamp(QUICKEST_PACE, SLOWEST_PACE)
     }
@@ -145,7 +148,8 @@ impl Watched {
             return Ok(());
         }
         let before = process.start_interval()?;
-        // It notices a new interval when it allocates. One that only frees is read now and then.
+        // A process notices a new interval only when it allocates. A process that only frees is
+        // still read, once every `SLOWEST_PACE`.
         let has_allocated = before.interval_seen == before.interval;
         if is_absent && !has_allocated && !process.is_emulated() {
             self.end = Some(seconds);
@@ -171,7 +175,8 @@ impl Watched {
     }
 }
 
-/// The bytes that each stack held at `mark`, or else now. Those that held none are left out.
+/// The bytes that each stack held at `mark`, or holds now if there is no mark. Stacks that held
+/// nothing are left out.
 fn by_call(file: &File<'_>, mark: Option<Mark>) -> HashMap<u32, i64> {
     let mut held = HashMap::new();
     for tally in file.tallies() {
