@@ -72,15 +72,15 @@ pub(crate) struct Counted {
     readings: Vec<Rc<Reading>>,
 }
 
-/// A site that has no place in the order yet.
+/// A site before sorting. It holds only what is needed to rank the site and then build it.
 struct Draft<'a> {
-    /// The indexes of the recording's stacks that it joins.
+    /// The indexes of the recording's stacks that are joined into this site.
     members: &'a [usize],
     route: Route,
     is_cut: bool,
-    /// Allocations, and then bytes.
+    /// The sort key: most allocations first, and then most bytes.
     rank: Reverse<(i64, i64)>,
-    /// It holds the table's numbers.
+    /// The frames, as ids in the symbol table. `renumber` later makes them indexes into `frames`.
     stack: Vec<u32>,
     reading: Rc<Reading>,
 }
@@ -96,7 +96,8 @@ impl Builder<'_> {
         }
     }
 
-    /// `stacks` is let go of as soon as it has been read.
+    /// Joins the recording's stacks into sorted sites. `stacks` is dropped as soon as it has been
+    /// read, to save memory.
     pub(crate) fn count(
         &mut self,
         recording: &Recording,
@@ -114,7 +115,8 @@ impl Builder<'_> {
             }
         }
         drop(stacks);
-        // The first is last, so that the list can shrink as the sites take its place.
+        // The drafts are sorted in reverse and popped from the end, so that their list can shrink
+        // while the list of sites grows.
         drafts.sort_unstable_by(|a, b| self.order(b, a));
 
         let mut named = Named {
@@ -185,7 +187,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Most allocations first. It does not depend on addresses, which differ from run to run.
+    /// Orders sites with the most allocations first. Ties are not broken by addresses, which differ
+    /// from run to run.
     fn order(&self, a: &Draft<'_>, b: &Draft<'_>) -> Ordering {
         let by_origin = || {
             if Rc::ptr_eq(&a.reading, &b.reading) {
@@ -199,7 +202,7 @@ impl Builder<'_> {
         a.rank.cmp(&b.rank).then_with(by_origin).then_with(by_lines)
     }
 
-    /// From the table's numbers to indexes into `frames`.
+    /// Replaces each id of the symbol table in `stack` with an index into `frames`.
     fn renumber(&mut self, stack: &mut [u32]) {
         for id in stack {
             *id = *self.frame_indexes.entry(*id).or_insert_with(|| {

@@ -1,8 +1,7 @@
 //! Turns a recording's tree of addresses into a tree of the frames that a user sees.
 //!
-//! Those lie between the allocator and the start of the thread or scenario.
-//! Stacks that differ only in boxscore's own frames, or in copies of a loop's
-//! body, become one.
+//! The visible frames lie between the allocator and the start of the thread or scenario. Stacks
+//! that differ only in boxscore's own frames, or in copies of a loop's body, become one.
 
 use boxscore_format::recording::{Call, Recording};
 use rustc_hash::FxHashMap;
@@ -16,14 +15,15 @@ pub(crate) type StackId = u32;
 
 /// The stack with no frames.
 const WHOLE: StackId = 0;
-/// The same, where outer frames are missing.
+/// The stack with no frames, as the root of the stacks whose outer frames are missing.
 const CUT: StackId = 1;
 
 #[derive(Clone, Copy)]
 struct Node {
     outer: StackId,
     symbol: u32,
-    /// The first node that was made inside it, or `WHOLE`. Most have no other, so need no hashing.
+    /// The first node that was made inside this node, or `WHOLE` if there is none. Most nodes have
+    /// only one inner node, which is then found without a hash lookup.
     first_inner: StackId,
 }
 
@@ -44,10 +44,11 @@ struct Meaning {
 }
 
 pub(crate) struct Stacks {
-    /// By frame.
+    /// The meaning of each frame, by its id in the symbol table.
     meanings: FxHashMap<u32, Meaning>,
     nodes: Vec<Node>,
-    /// By outer node and symbol, those that are not the first inside it.
+    /// Each node that is not the `first_inner` of its outer node, by that outer node and its
+    /// symbol.
     ids: FxHashMap<(StackId, u32), StackId>,
 }
 
@@ -79,7 +80,8 @@ impl Stacks {
         let mut pending = Vec::new();
         let mut visible = Vec::with_capacity(recording.stacks.len());
         for stack in &recording.stacks {
-            // Outwards to a call that is known, or to the start. What lies beyond is never looked up.
+            // Walk outwards to a call that is already known, or to the start of the thread or
+            // scenario. The frames beyond the start are never looked up.
             let mut number = stack.call as usize;
             let mut progress = loop {
                 if let Some(progress) = known[number] {

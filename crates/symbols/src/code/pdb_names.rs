@@ -8,8 +8,8 @@
 use crate::names::{split_outside, trailing_generics};
 use crate::symbol::Found;
 
-/// What a PDB calls each primitive type that is not part of a longer name. It has only one name
-/// for the 64-bit integers and those of a pointer's size.
+/// What a PDB calls each primitive type that is not part of a longer name. A PDB gives the 64-bit
+/// integers and the pointer-sized integers the same names, so `u64` cannot be told from `usize`.
 const PRIMITIVES: [(&str, &str); 20] = [
     ("bool", "bool"),
     ("char32_t", "char"),
@@ -33,7 +33,8 @@ const PRIMITIVES: [(&str, &str); 20] = [
     ("uint128_t", "u128"),
 ];
 
-/// `signature` is such as `unsigned short* alloc::boxed::impl$0::new(unsigned short)`.
+/// Reads a function's name and generic arguments from its signature, such as
+/// `unsigned short* alloc::boxed::impl$0::new(unsigned short)`.
 pub(super) fn found_in_signature(signature: &str) -> Found {
     let signature = signature.trim_end_matches(" const");
     let words = split_outside(signature, " ");
@@ -72,7 +73,7 @@ pub(super) fn found_in_signature(signature: &str) -> Found {
     }
 }
 
-/// `f` and `a,b`, for `f(a,b)`.
+/// Splits a call into its path and its arguments: `f(a,b)` gives `f` and `a,b`.
 fn without_last_group(call: &str) -> (&str, &str) {
     let mut depth = 0;
     let closes = |&(_, character): &(usize, char)| {
@@ -85,8 +86,9 @@ fn without_last_group(call: &str) -> (&str, &str) {
     }
 }
 
-/// An `impl` has only a number. Its `Self` is taken to be a type of its own module that its method
-/// returns or takes, as `Arc<T>` is for `Arc::default`.
+/// Returns the type `name` if it is declared directly in `module`. A PDB names an `impl` only by a
+/// number, so its `Self` is taken to be a type of the same module that the method returns or takes,
+/// as `Arc<T>` is for `Arc::default`.
 fn type_of_module<'a>(name: &'a str, module: &str) -> Option<&'a str> {
     let name = name.trim_end_matches('*');
     let inside = name.strip_prefix(module)?.strip_prefix("::")?;
@@ -110,7 +112,8 @@ fn boxed_in(returned: &str, function: &str) -> Option<String> {
     Some(value.map_or(held.clone(), String::from))
 }
 
-/// A type as the PDB itself spells it. `None` for a pointer, which could be any of Rust's.
+/// The Rust name of a type that is spelled in the PDB's own way, such as `unsigned short`. `None`
+/// for a pointer, which could be a reference, a box or a raw pointer.
 fn plain_type(name: &str) -> Option<String> {
     if let Some((element, lengths)) = name.split_once('[').filter(|_| name.ends_with(']')) {
         let lengths = lengths.trim_end_matches(']').rsplit("][");
@@ -124,7 +127,7 @@ fn plain_type(name: &str) -> Option<String> {
     }
 }
 
-/// A path or a type as rustc wrote it, in the form that it has in DWARF.
+/// Converts a path or a type from the form that rustc writes in a PDB to its form in DWARF.
 fn as_rust(name: &str) -> String {
     let name = name.trim();
     let segments = split_outside(name, "::");
