@@ -32,7 +32,8 @@ pub fn between(before: &Results, after: &Results, since: &str) -> String {
         lines.push(format!("  {name:12} {}", change(was, is)));
     }
 
-    // How far a line has moved, as a part of the whole, by the measure in which that is most.
+    // A line's weight is its largest change in any measure, as a fraction of the program's total
+    // for that measure. That measure is returned with the weight.
     let weight = |pair: &Pair<'_>| {
         let (before, after) = pair.totals();
         let part = |(measure, _): (Measure, _)| {
@@ -60,7 +61,8 @@ pub fn between(before: &Results, after: &Results, since: &str) -> String {
     lines.join("\n")
 }
 
-/// Both are sampled, so a difference within their margins is not called a change.
+/// The line that compares the allocator's share of the time. Both shares are sampled, so the line
+/// says when their difference is within the margin of error.
 fn time(before: &ScenarioResult, after: &ScenarioResult) -> Option<String> {
     let (was, is) = (before.time_share?, after.time_share?);
     let margin = before.time_margin?.hypot(after.time_margin?);
@@ -119,8 +121,9 @@ impl Pair<'_> {
     }
 }
 
-/// Edits move lines, so their numbers are not compared. Two lines of one function are the same
-/// line if they have the same text. Of those that are left, two with the same type are.
+/// Matches the lines of the two profiles. Edits move lines, so line numbers are not compared.
+/// Within one function, lines with the same text are paired first. The remaining lines are then
+/// paired if they allocate the same type.
 fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
     type Key = fn(&Results, &Sum<'_>) -> Option<String>;
     let text: Key = |results, line| {

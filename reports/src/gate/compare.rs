@@ -106,7 +106,8 @@ pub fn compare_runs(
     policy: &Policy,
     against: &str,
 ) -> Comparison {
-    // Both sides must know what only shrank a block, or taking it from one could hide a rise.
+    // Resizes that only shrank a block are left out, but only if both sides have counted them.
+    // Subtracting them from one side alone could hide a rise.
     let knows_shrinks = before
         .finished()
         .chain(after.finished())

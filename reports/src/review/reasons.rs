@@ -34,7 +34,7 @@ impl fmt::Display for Reason {
     }
 }
 
-/// The values in `delta`'s blocks have another size than they had.
+/// The reason to give if the type that `delta`'s blocks hold has changed its size.
 pub(super) fn resized(delta: &Delta<'_>, diffs: &[Diff]) -> Option<Reason> {
     let ((name, before), (_, after)) = (value_of(&delta.before)?, value_of(&delta.sites)?);
     let verb = if after > before { "grew" } else { "shrank" };
