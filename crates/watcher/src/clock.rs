@@ -88,9 +88,12 @@ pub(super) struct Clock {
 struct Thread {
     /// The thread's row, as the last sample found it.
     row: Row,
-    /// What the scheduler last said, and when.
-    scheduled: Scheduled,
+    /// What the scheduler last said, and when. The first answer is only a starting point, since
+    /// it includes what the thread did before an `exec`.
+    scheduled: Option<Scheduled>,
     asked_at: Duration,
+    /// The thread did not run at all between the last two answers.
+    was_idle: bool,
     /// When to ask again, at the latest.
     due_at: Duration,
     /// How many samples have found the row unchanged since `asked_at`, and the seconds that they
@@ -114,6 +117,7 @@ impl Clock {
             }
             let thread = &mut self.threads[index];
             if (row.thread, row.system_id) != (thread.row.thread, thread.row.system_id) {
+                thread.settle(None, true, now, &mut self.times);
                 *thread = Thread::default();
             }
             if row.thread != 0 {
@@ -159,18 +163,24 @@ impl Thread {
         times: &mut Times,
     ) {
         let Some(scheduled) = scheduled else {
-            self.due_at = Duration::MAX;
+            return self.end(has_moved_on, now, times);
+        };
+        let Some(before) = self.scheduled.replace(scheduled) else {
+            (self.asked_at, self.due_at) = (now, now + SETTLE_EVERY);
             return;
         };
-        let ran = scheduled.ran.saturating_sub(self.scheduled.ran);
+        let ran = scheduled.ran.saturating_sub(before.ran);
         let passed = now - self.asked_at;
         if let Some((samples, seconds)) = self.waiting {
             // If the row has changed and the thread has had no new turn, the thread never left its
             // processor, so all of the waiting time counts.
-            let running = if has_moved_on && scheduled.turns == self.scheduled.turns {
+            let running = if has_moved_on && scheduled.turns == before.turns {
                 1.0
-            } else {
+            } else if has_moved_on {
                 (ran.as_secs_f64() / passed.as_secs_f64()).min(1.0)
+            } else {
+                // The scheduler counts in ticks, so one answer may make up for the one before.
+                ran.as_secs_f64() / passed.as_secs_f64()
             };
             let activity = Activity::from_word(self.row.activity);
             times.add(activity, seconds * running, samples * running);
@@ -181,8 +191,21 @@ impl Thread {
         } else {
             SETTLE_EVERY
         };
-        self.due_at = now + pause;
-        (self.scheduled, self.asked_at) = (scheduled, now);
+        // A shorter time may hold no tick, and so says nothing about idleness.
+        self.was_idle = ran.is_zero() && passed >= SETTLE_EVERY;
+        (self.asked_at, self.due_at) = (now, now + pause);
+    }
+
+    /// The scheduler knows nothing of a thread that has ended. Its last stretch, up to its last
+    /// call of the allocator, is taken to have been like the stretch before.
+    fn end(&mut self, has_moved_on: bool, now: Duration, times: &mut Times) {
+        let was_running = self.scheduled.take().is_some() && has_moved_on && !self.was_idle;
+        if was_running {
+            let (samples, seconds) = self.waiting.unwrap_or_default();
+            times.add(Activity::from_word(self.row.activity), seconds, samples);
+            times.ran += now - self.asked_at;
+        }
+        self.due_at = Duration::MAX;
     }
 }
 
@@ -235,6 +258,29 @@ mod tests {
         let long_resize = (Activity::Allocator(1), 100, false, true);
         let long_sum = (Activity::Program, 300, false, true);
         assert_eq!(share(&[long_resize, long_sum]), 0.25);
+    }
+
+    #[test]
+    fn threads_that_end_within_one_stretch_count_and_what_ran_before_does_not() {
+        let (mut clock, mut now) = (Clock::default(), Duration::ZERO);
+        for thread in 1..=100 {
+            let row = Row {
+                thread,
+                system_id: thread,
+                ..Row::default()
+            };
+            let scheduled = Scheduled {
+                ran: Duration::from_secs(2),
+                turns: 1,
+            };
+            for _ in 0..50 {
+                now += PERIOD;
+                let seconds = PERIOD.as_secs_f64();
+                clock.add([row].into_iter(), now, seconds, &mut |_| Some(scheduled));
+            }
+        }
+        let both = [clock.times.whole(), clock.times.cpu_seconds()];
+        assert_eq!(both.map(|seconds| (seconds * 10.0).round()), [5.0; 2]);
     }
 
     #[test]

@@ -22,7 +22,7 @@ pub(super) fn fold(sites: &mut Vec<Site<f64>>, frames: &[Frame]) -> Vec<u32> {
     let mut by_key = HashMap::new();
     let mut indexes = Vec::new();
     for (site, stack) in sites.iter().zip(&stacks) {
-        let key = (&site.origin, site.foreign, stack);
+        let key = (&site.origin, site.foreign, site.cut, stack);
         let index = *by_key.entry(key).or_insert(merged.len());
         indexes.push(index);
         match merged.get_mut(index) {

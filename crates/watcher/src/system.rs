@@ -49,7 +49,7 @@ pub(super) struct Schedules {
 impl Schedules {
     /// The most files kept open for one process, to stay far below the system's limit on open
     /// files.
-    const MOST_OPEN: usize = 16;
+    const MOST_OPEN: usize = 8;
 
     pub(super) fn of(process: u32) -> Schedules {
         let open = HashMap::new();

@@ -14,7 +14,8 @@ use super::system::{self, Schedules};
 /// The system adds about 50 µs to each pause.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
-/// A long run has enough samples, so the pause grows to the time so far divided by this number.
+/// A long run has enough samples, so the pause grows to the age of the youngest process,
+/// divided by this number.
 const PAUSES_IN_A_RUN: u32 = 20_000;
 
 /// The times of all followed processes. The sampling thread ends once this value is dropped.
@@ -31,6 +32,8 @@ struct Timed {
     source: Option<(File, Schedules)>,
     /// How many rows of the process's activity file were in use at the last sample.
     rows: usize,
+    /// When the process was first sampled.
+    first_at: Option<Duration>,
     clock: Clock,
 }
 
@@ -80,16 +83,19 @@ fn sample_until_dropped(all: &Arc<Mutex<HashMap<u64, Timed>>>) {
     let start = Instant::now();
     let mut last = Duration::ZERO;
     let mut bytes = vec![0; activity::FILE_BYTES];
+    let mut pause = SHORTEST_PAUSE;
     while Arc::strong_count(all) > 1 {
-        let pause = (last / PAUSES_IN_A_RUN).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         std::thread::sleep(pause);
         let now = start.elapsed();
         // If the sampling thread was kept waiting, it cannot know what the program did meanwhile,
         // so one sample stands for at most four pauses.
         let seconds = (now - last).min(pause * 4).as_secs_f64();
         last = now;
-        for timed in lock(all).values_mut() {
+        pause = LONGEST_PAUSE;
+        for timed in lock(all).values_mut().filter(|it| it.source.is_some()) {
             timed.sample(&mut bytes, now, seconds);
+            let age = now - *timed.first_at.get_or_insert(now);
+            pause = (age / PAUSES_IN_A_RUN).clamp(SHORTEST_PAUSE, pause);
         }
     }
 }
