@@ -130,6 +130,10 @@ fn plain_type(name: &str) -> Option<String> {
 /// Converts a path or a type from the form that rustc writes in a PDB to its form in DWARF.
 fn as_rust(name: &str) -> String {
     let name = name.trim();
+    // Only a function pointer ends in brackets, as in `u8 (*)(u16)`.
+    if name.ends_with(')') {
+        return "fn(…)".into();
+    }
     let segments = split_outside(name, "::");
     if segments.len() > 1 {
         return Vec::from_iter(segments.into_iter().map(as_rust)).join("::");
@@ -167,6 +171,11 @@ mod tests {
     #[test]
     fn an_inlined_function_gets_its_types_from_its_signature() {
         let cases = [
+            (
+                "void a::B<ref$<str$> (*)(u8,u8)>::go()",
+                "a::B::go",
+                "fn(…)",
+            ),
             (
                 "unsigned char* alloc::boxed::box_new_uninit(a::B)",
                 "alloc::boxed::box_new_uninit",
