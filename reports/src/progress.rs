@@ -22,7 +22,6 @@ struct Pair<'a> {
 
 /// The text for a terminal, with no newline at its end. `since` names the earlier profile.
 pub fn between(before: &Results, after: &Results, since: &str) -> String {
-    let whole = |results: &Results| Totals::of(results.finished().flat_map(|it| it.own_sites()));
     let (was, is) = (whole(before), whole(after));
     let mut lines = vec![format!("Since {}:", one_line(since))];
     let programs = before.scenarios.first().zip(after.scenarios.first());
@@ -81,6 +80,18 @@ fn time(before: &ScenarioResult, after: &ScenarioResult) -> Option<String> {
     ))
 }
 
+/// The sum over all processes. They need not have run together, so the peak is the highest one's.
+fn whole(results: &Results) -> Totals {
+    let mut whole = Totals::default();
+    for figures in results.finished().map(|process| process.per_call) {
+        whole.allocs += figures.allocs;
+        whole.bytes += figures.bytes;
+        whole.leaked_bytes += figures.leaked_bytes;
+        whole.peak_bytes = whole.peak_bytes.max(figures.peak_bytes);
+    }
+    whole
+}
+
 fn change(was: f64, is: f64) -> String {
     let (from, to) = (number(was), number(is));
     let part = (is - was) / was;
@@ -134,11 +145,16 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
             .get(&origin.line?)?;
         Some(text.trim().into())
     };
+    // Of several lines with one text, those that did not change are paired first.
+    let unchanged: Key = |_, line| {
+        let (label, totals) = (line.group.origin().label(), line.totals());
+        Some(format!("{label} {:?}", totals.without_samples()))
+    };
     let label: Key = |_, line| Some(line.group.origin().label());
 
     let (mut earlier, mut later) = (lines_in_order(before), lines_in_order(after));
     let mut pairs = Vec::new();
-    for key in [text, label] {
+    for key in [unchanged, text, label] {
         let key = |results: &Results, line: &Sum<'a>| {
             let origin = line.group.origin();
             (&origin.file, &origin.function, key(results, line))
@@ -190,10 +206,12 @@ mod tests {
         let source = lines
             .iter()
             .map(|(line, text, ..)| (line.to_string(), text));
+        let allocs = lines.iter().map(|line| line.3).sum::<u32>();
         let results = serde_json::json!({"format": 1,
             "sources": {"a.rs": std::collections::BTreeMap::from_iter(source)},
             "scenarios": [{"name": "app", "is_program": true, "sites": Vec::from_iter(sites),
-                "per_call": {"allocs": 0, "reallocs": 0, "frees": 0, "bytes": 0}}]});
+                "per_call": {"allocs": allocs, "reallocs": 0, "frees": 0, "bytes": allocs * 10,
+                    "peak_bytes": lines.len() * 10}}]});
         serde_json::from_value(results).unwrap()
     }
 
@@ -201,11 +219,11 @@ mod tests {
     fn totals_come_first_and_a_line_that_only_moved_is_not_listed() {
         let before = profile(&[
             (1, "x()", "A", 100),
-            (2, "y()", "A", 50),
+            (2, "x()", "A", 50),
             (3, "z()", "B", 50),
         ]);
         let after = profile(&[
-            (5, "y()", "A", 50),
+            (5, "x()", "A", 50),
             (6, "fewer()", "A", 10),
             (7, "w()", "C", 1),
         ]);
