@@ -102,7 +102,7 @@ impl Sites {
             let totals = Totals::of(sites.iter().copied());
             let facts = Facts {
                 sizes: Group { sites, totals }.size_range(),
-                phrases: text::facts(&members, peak),
+                phrases: text::all_facts(&members, peak),
             };
             let key = Vec::from_iter(origins.iter().map(u32::to_string)).join(",");
             (key, facts)
