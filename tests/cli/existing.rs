@@ -48,9 +48,10 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
         .expect(2, &["exited with code 101"]);
     let printed = project.scenario("tested/lib:tested/ignored").last_lines;
     assert!(printed.unwrap().contains("explicit panic"));
-    project
+    let refused = project
         .boxscore("run --benches")
         .expect(2, &["found no criterion or divan benchmark"]);
+    assert!(!refused.text.contains("Building"), "{}", refused.text);
 }
 
 const CRITERION: &str = r#"use benched::boxes;
@@ -203,6 +204,7 @@ const BY_HAND: &str = r#"fn main() {
 }"#;
 
 #[test]
+#[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
 fn a_custom_harness_gives_its_cases_or_is_counted_as_skipped() {
     let targets = ["mimic", "old", "hand", "mute"]
         .map(|name| format!("[[test]]\nname = \"{name}\"\nharness = false\n"));

@@ -94,3 +94,31 @@ fn a_repository_that_git_refuses_is_named_as_that() {
         .env("GIT_CONFIG_NOSYSTEM", "1");
     Ran::of(&mut check).expect(2, &["not safe", "safe.directory"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn options_that_come_in_a_file_are_read_and_the_recorder_is_linked() {
+    let project = Project::with_manifest("[package]\nname = \"filed\"\nedition = \"2024\"\n");
+    // It stands in for cargo on Windows, and hands boxscore each call's options as `@FILE`.
+    let cargo = r#"#!/bin/sh
+case $1 in --pack) shift; file=$(mktemp -p "$PACKED"); rustc=$1; shift
+  printf '%s\n' "$@" >"$file"; exec "$INNER" "$rustc" "@$file" ;; esac
+if [ -n "$RUSTC_WRAPPER" ]; then export INNER=$RUSTC_WRAPPER RUSTC_WRAPPER=$PACKED/pack; fi
+exec "$REAL_CARGO" "$@"
+"#;
+    project
+        .write("cargo", cargo)
+        .write("pack", "#!/bin/sh\nexec \"$PACKED/cargo\" --pack \"$@\"\n")
+        .write(
+            "src/lib.rs",
+            "#[test] fn it() { std::hint::black_box(Box::new(1_u16)); }",
+        );
+    Ran::of(&mut project.command("chmod", "+x cargo pack")).expect(0, &[]);
+    let mut run = project.cli("run --tests --out out");
+    run.env("CARGO", project.path("cargo"))
+        .env("REAL_CARGO", env!("CARGO"))
+        .env("PACKED", project.path(""));
+    Ran::of(&mut run).expect(0, &["Box<u16> at src/lib.rs:1"]);
+    let mut files = project.path("").read_dir().unwrap().flatten();
+    assert!(files.any(|file| file.file_name().to_string_lossy().starts_with("tmp.")));
+}
