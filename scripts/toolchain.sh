@@ -45,7 +45,6 @@ for profile in dev release; do
     echo "== $command, $profile"
     # shellcheck disable=SC2086
     "$boxscore" $command --profile $profile --out out --export csv >log 2>&1 || { cat log; exit 1; }
-    # A whole program also has what std allocates before `main`.
     lines=$(grep -c 'src/' out/sites.csv)
     for site in 'Arc<u64>,.*src/lib.rs,2,' 'Arc<str>,.*src/lib.rs,3,'; do
       grep -q ",$site" out/sites.csv && [ "$lines" = 2 ] || { cat log out/sites.csv; exit 1; }

@@ -56,8 +56,9 @@ use helpers::*;
 /// Every site of the expression must have this kind and label, and lie on the case's own line or
 /// on the helper's line that is given.
 macro_rules! cases {
-    ($($name:ident: $kind:ident, $label:literal, $work:expr $(, $helper:literal)?;)*) => {$(
+    ($($(#[$about:meta])* $name:ident: $kind:ident, $label:literal, $work:expr $(, $helper:literal)?;)*) => {$(
         #[test]
+        $(#[$about])*
         fn $name() {
             let (_, profile) = boxscore::profile(|| $work);
             let lines = [line_of(stringify!($name)) $(, HELPERS + $helper)?];
@@ -166,6 +167,7 @@ cases! {
     string_collect: String, "String", hide("text").chars().rev().collect::<String>();
     format: Format, "String", format!("{} and {}", any::<u8>(), hide("a long enough text to grow"));
     format_last_call: Format, "String", last_call(any()), 12;
+    #[cfg_attr(all(target_env = "msvc", not(debug_assertions)), ignore = "tail calls are not traced in a PDB")]
     upper_last_call: String, "String", shout(hide("text")), 13;
     path: String, "PathBuf", PathBuf::from(hide("a/b"));
     os_string: String, "OsString", OsString::from(hide("a/b"));

@@ -18,7 +18,7 @@ macro_rules! cases {
                 let stack: Vec<_> = profile.stack(site).map(|frame| &frame.function).collect();
                 let label = site.origin.label().replace("likely ", "");
                 // A default argument is in some manglings, and not in others.
-                let label = label.trim_end_matches("<_>");
+                let label = label.trim_end_matches("<_>").trim_end_matches("<1>");
                 assert_eq!(label, $label, "{stack:#?}");
                 assert_eq!(site.origin.file.as_deref(), Some("harness/tests/libraries.rs"));
             }

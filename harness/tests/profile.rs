@@ -36,7 +36,8 @@ fn assert_sums(profile: &Profile) {
 fn sites_say_who_holds_the_peak_and_who_leaks() {
     let (_kept, profile) = profile(|| {
         drop(block(50));
-        let (held, kept) = (block(1000), block(30));
+        let held = block(1000);
+        let kept = block(30);
         drop(held);
         drop(block(70));
         kept

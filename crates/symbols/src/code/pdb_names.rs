@@ -91,8 +91,12 @@ fn without_last_group(call: &str) -> (&str, &str) {
 /// as `Arc<T>` is for `Arc::default`.
 fn type_of_module<'a>(name: &'a str, module: &str) -> Option<&'a str> {
     let name = name.trim_end_matches('*');
-    let inside = name.strip_prefix(module)?.strip_prefix("::")?;
-    (split_outside(inside, "::").len() == 1).then_some(name)
+    let (home, _) = name.split('<').next()?.rsplit_once("::")?;
+    // std keeps some of a type's `impl`s in a module just below the type's own.
+    let parent = module
+        .rsplit_once("::")
+        .filter(|_| module.starts_with("alloc::"));
+    (home == module || parent.is_some_and(|(parent, _)| home == parent)).then_some(name)
 }
 
 /// What is in the box that a function of `Box` returns. A thin box is only a pointer in a PDB.
