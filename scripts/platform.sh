@@ -10,7 +10,10 @@ cd "$(dirname "$0")/.."
 # A PDB names types only with full debug information, which is what cargo gives a user's tests.
 export CARGO_PROFILE_DEV_DEBUG=true
 cargo test -p boxscore --tests
-cargo test -p boxscore-runtime --features stacks --lib
+# These link the `libc` crate, which needs a library that only a real MSVC has.
+if [[ ${CARGO_BUILD_TARGET:-} != *msvc* ]]; then
+  cargo test -p boxscore-runtime --features stacks --lib
+fi
 
 project=$(mktemp -d)
 trap 'rm -rf "$project"' EXIT
