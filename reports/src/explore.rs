@@ -194,6 +194,11 @@ impl<'a> Rows<'a> {
         }
         let mut notices = Vec::from_iter(self.scenarios[0].fate().map(|fate| one_line(&fate)));
         notices.extend(text::time_spent(self.scenarios[0]));
+        let has_any = |row: &Sum<'_>| self.order.of(row.totals()) > 0.0;
+        if !self.rows.is_empty() && !self.rows.iter().any(has_any) {
+            notices
+                .push("No row has any of that figure, so they are in order of allocations".into());
+        }
         for (what, count) in counts {
             notices.push(format!(
                 "{count} of {} scenarios {what}",

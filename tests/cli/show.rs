@@ -97,6 +97,7 @@ fn a_row_is_named_after_what_holds_its_measure_and_opens_a_dependency() {
     show("").expect(0, &by_time);
     show("--by allocs").expect(0, &["String at a.rs:7, and Vec<u8>\n"]);
     show("--by peak").expect(0, &["Vec<u8> at a.rs:7\n"]);
+    show("--by leak").expect(0, &["No row has any of that figure"]);
     show("--crate json --row 2").expect(0, &["String at json-1.2.0/src/de.rs:3 in text"]);
     show("--crate js").expect(2, &["dependency called \"js\""]);
     let compared = project.plain("compare r.json r.json --out out");
