@@ -90,6 +90,7 @@ impl Binary {
             .is_ok_and(|file| file.mode() & SET_ID != 0)
     }
 
+    /// Only Unix has such programs.
     #[cfg(not(unix))]
     pub fn is_set_id(&self) -> bool {
         false
