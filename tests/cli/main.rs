@@ -22,6 +22,7 @@ mod scenarios;
 mod show;
 mod time;
 mod toolchain;
+mod trouble;
 mod trust;
 mod types;
 mod workspace;
