@@ -38,6 +38,8 @@ def corpus():
     start = text[: text.index("/// Every site of the expression")]
     start = re.sub(r"use boxscore.*|#\[global_allocator\]\n.*", "", start)
     cases = re.search(r"^cases! \{.*?^\}", text, re.S | re.M)[0]
+    # The attributes of single cases are about other systems.
+    cases = re.sub(r"\n *#\[.*", "", cases)
     return start + cases + """
     macro_rules! cases { ($($name:ident: $kind:ident, $label:literal, $work:expr $(, $helper:literal)?;)*) => {
         $(#[test] fn $name() { let _ = hide($work); })* } }
