@@ -1,6 +1,6 @@
 //! Optimised builds, where the compiler merges code and removes allocations.
 
-use crate::project::{Project, manifest, suite};
+use crate::project::{Project, full_manifest, suite};
 
 /// Only what counts needs the optimiser. The rest of the harness would take minutes with it.
 const RELEASE: &str = r#"[profile.release]
@@ -34,7 +34,7 @@ fn twins_are_told_apart_under_lto() {
 #[test]
 #[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
 fn a_suites_twins_are_told_apart_and_the_users_flags_are_kept() {
-    let project = Project::with_manifest(&(manifest("twins") + RELEASE));
+    let project = Project::with_manifest(&(full_manifest("twins") + RELEASE));
     project.write(
         ".cargo/config.toml",
         "build.rustflags = [\"--cfg\", \"users_flag\"]\n",

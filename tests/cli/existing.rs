@@ -1,5 +1,6 @@
 //! Existing tests and benchmarks as scenarios, in a package that knows nothing of boxscore.
 
+use crate::prebuilt;
 use crate::project::Project;
 
 const LIBRARY: &str = "pub fn boxes(count: u64) -> Vec<Box<u64>> {
@@ -76,24 +77,25 @@ fn main() { divan::main() }
 
 #[test]
 fn a_benchmark_is_one_call_of_its_routine_without_its_setup() {
-    check_benchmarks("");
+    check_benchmarks(&["criterion", "divan"].map(prebuilt::dependency).concat());
 }
 
 #[test]
 #[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
 fn so_it_is_under_link_time_optimisation() {
-    check_benchmarks("[profile.dev]\nopt-level = 1\nlto = true\npackage.\"*\".opt-level = 0\n");
+    check_benchmarks(
+        "divan = \"0.1\"\ncriterion = { version = \"0.8\", default-features = false }\n\
+    [profile.dev]\nopt-level = 1\nlto = true\npackage.\"*\".opt-level = 0\n",
+    );
 }
 
-fn check_benchmarks(profile: &str) {
-    let targets = "[dev-dependencies]\ndivan = \"0.1\"\n\
-        criterion = { version = \"0.8\", default-features = false }\n\
-        [[bench]]\nname = \"c\"\nharness = false\n\
+/// `rest` is the end of the manifest, from its first dev-dependency on.
+fn check_benchmarks(rest: &str) {
+    let targets = "[[bench]]\nname = \"c\"\nharness = false\n\
         [[bench]]\nname = \"d\"\nharness = false\n";
-    let project = package("benched", &format!("{targets}{profile}"));
+    let project = package("benched", &format!("{targets}[dev-dependencies]\n{rest}"));
     project.write("benches/c.rs", CRITERION);
     project.write("benches/d.rs", DIVAN);
-    project.fetch();
     project.boxscore("run --benches").expect(0, &[]);
     assert_eq!(project.results().scenarios.len(), 8);
     let alike = ["c/plain (1+1)", "c/batched", "c/many", "c/dropped"];

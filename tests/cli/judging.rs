@@ -27,7 +27,6 @@ const CLONE: [&str; 2] = [
 ];
 pub const AGAINST: &str = "check --tests --against HEAD";
 
-/// Each has a target folder of its own, so that none waits for another's lock.
 pub struct Repository(pub Project);
 
 impl Repository {
@@ -48,8 +47,7 @@ impl Repository {
     }
 
     pub fn command(&self, words: &str) -> std::process::Command {
-        self.0
-            .cli(&format!("{words} --out out --target-dir out/target"))
+        self.0.cli(&format!("{words} --out out"))
     }
 
     pub fn run(&self, words: &str) -> Ran {
@@ -405,7 +403,7 @@ fn bisect_does_not_blame_a_commit_that_only_edits_the_test() {
         .commit("guilty")
         .write("README.md", "words")
         .commit("words");
-    let words = "bisect fed --tests --good HEAD~3 --target-dir out/target";
+    let words = "bisect fed --tests --good HEAD~3";
     repository
         .0
         .plain(words)
@@ -419,11 +417,9 @@ fn two_checks_at_once_each_have_their_own_verdict() {
     repository.0.commit("slower");
     std::thread::scope(|scope| {
         for (revision, code) in [("HEAD", 0), ("HEAD~", 1)] {
-            let words = format!(
-                "check --tests --against {revision} --target-dir out/target --out out/{code}"
-            );
-            let project = &repository.0;
-            scope.spawn(move || project.plain(&words).expect(code, &[]));
+            let words = format!("check --tests --against {revision} --out out/{code}");
+            let mut check = repository.0.cli(&words);
+            scope.spawn(move || Ran::of(&mut check).expect(code, &[]));
         }
     });
 }

@@ -11,6 +11,7 @@ mod heap;
 mod history;
 mod host;
 mod judging;
+mod prebuilt;
 mod processes;
 mod programs;
 mod project;

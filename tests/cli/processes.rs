@@ -123,7 +123,7 @@ fn what_is_missing_is_named_and_never_passes_the_gate() {
 fn each_program_has_its_own_ending() {
     let project = package("becoming");
     profile(&project, "child", &[]);
-    let program = built("becoming");
+    let program = built(&project, "becoming");
     project.write(
         "script",
         &format!("#!/bin/sh\n'{program}' child\nexec '{program}' abort\n"),
@@ -146,7 +146,7 @@ fn each_program_has_its_own_ending() {
 fn a_late_leak_grows_behind_a_launcher_and_before_idle_time() {
     let project = package("launched");
     profile(&project, "child", &[]);
-    let program = built("launched");
+    let program = built(&project, "launched");
     project.write(
         "script",
         &format!("#!/bin/sh\nfor n in $(seq 400); do /bin/true; done\n'{program}' leak\n"),

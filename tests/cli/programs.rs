@@ -7,6 +7,7 @@ use std::process::Stdio;
 
 use boxscore_format::results::{Ended, ScenarioResult};
 
+use crate::prebuilt;
 use crate::project::{ALLOCATOR_LINE, Project, Ran, manifest};
 
 const PROGRAM: &str = include_str!("fixtures/program.rs.txt");
@@ -38,11 +39,9 @@ pub fn of_size(scenario: &ScenarioResult, size: u64) -> (f64, f64) {
     })
 }
 
-pub fn built(name: &str) -> String {
-    format!(
-        "{}/projects/boxscore-build-7/debug/{name}",
-        env!("CARGO_TARGET_TMPDIR")
-    )
+pub fn built(project: &Project, name: &str) -> String {
+    let folder = project.target_folder();
+    format!("{}/boxscore-build-7/debug/{name}", folder.display())
 }
 
 #[test]
@@ -195,7 +194,7 @@ fn each_process_has_its_own_counts() {
 
 #[test]
 fn counts_are_equal_on_any_allocator_and_by_either_way_in() {
-    compare_allocators("mimalloc = \"3\"", "mimalloc::MiMalloc");
+    compare_allocators(&prebuilt::dependency("mimalloc"), "mimalloc::MiMalloc");
 }
 
 #[test]
@@ -286,7 +285,7 @@ fn a_built_program_is_recorded_or_refused_with_the_fix() {
     profile(&project, "mixed").expect(0, &[]);
     let allocs = first(&project).per_call.allocs;
     let bare = Project::empty();
-    std::fs::copy(built("prebuilt"), bare.path("a b")).unwrap();
+    std::fs::copy(built(&project, "prebuilt"), bare.path("a b")).unwrap();
     let exec = |mode: &str| {
         let mut command = bare.cli("profile --out out --exec");
         command
@@ -313,7 +312,7 @@ fn a_built_program_is_recorded_or_refused_with_the_fix() {
     exec("mixed").expect(2, &["setuid"]);
 
     std::fs::remove_file(bare.path("a b")).unwrap();
-    std::fs::copy(built("prebuilt"), bare.path("a b")).unwrap();
+    std::fs::copy(built(&project, "prebuilt"), bare.path("a b")).unwrap();
     exec("replace").expect(0, &["replaced while it ran"]);
     exec("mixed").expect(2, &["is not executable"]);
     bare.write("fixed.c", "int main(void) { return 0; }");

@@ -1,15 +1,42 @@
-//! A temporary Cargo project. All of them share one target folder, so the harness is built once.
+//! A temporary Cargo project, and the commands that a test runs in it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use boxscore_format::results::{Results, ScenarioResult};
 use tempfile::TempDir;
+
+use crate::prebuilt;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Project {
     folder: TempDir,
+}
+
+/// The number of a target folder that one running test has to itself, so that it never waits for
+/// cargo's lock. A later test takes the folder over, and finds the outcome of the probes there.
+struct Target(usize);
+
+static TAKEN_TARGETS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+thread_local! {
+    static TARGET: Target = {
+        let mut taken = TAKEN_TARGETS.lock().unwrap();
+        let number = (0..=taken.len()).find(|number| !taken.contains(number)).unwrap();
+        taken.push(number);
+        Target(number)
+    };
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        TAKEN_TARGETS
+            .lock()
+            .unwrap()
+            .retain(|&number| number != self.0);
+    }
 }
 
 /// What a command did.
@@ -44,9 +71,18 @@ impl Ran {
 
 /// A manifest with a library and the suite `allocs`. Each test needs a name of its own.
 pub fn manifest(name: &str) -> String {
+    manifest_with(name, &prebuilt::dependency("boxscore"))
+}
+
+/// The same manifest, for a project that compiles boxscore itself.
+pub fn full_manifest(name: &str) -> String {
     let harness = Path::new(REPOSITORY).join("harness");
+    manifest_with(name, &format!("boxscore.path = {harness:?}\n"))
+}
+
+fn manifest_with(name: &str, dependency: &str) -> String {
     format!(
-        "[package]\nname = \"{name}\"\nedition = \"2024\"\n[[bench]]\nname = \"allocs\"\nharness = false\n[dev-dependencies]\nboxscore.path = {harness:?}\n"
+        "[package]\nname = \"{name}\"\nedition = \"2024\"\n[[bench]]\nname = \"allocs\"\nharness = false\n[dev-dependencies]\n{dependency}"
     )
 }
 
@@ -126,7 +162,9 @@ impl Project {
     }
 
     pub fn target_folder(&self) -> PathBuf {
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects")
+        TARGET.with(|target| {
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("projects-{}", target.0))
+        })
     }
 
     /// `words` are split at spaces.

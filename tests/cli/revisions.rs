@@ -7,8 +7,8 @@ use crate::project::{Project, Ran, boxes, manifest, suite};
 fn each_side_has_its_own_configuration_and_build_folder() {
     let project = Project::new("sided", &boxes("set", r#"env!("COUNT").parse().unwrap()"#));
     let configuration = format!(
-        "build.build-dir = \"{}/projects\"\nenv.COUNT = \"2\"\n",
-        env!("CARGO_TARGET_TMPDIR")
+        "build.build-dir = {:?}\nenv.COUNT = \"2\"\n",
+        project.target_folder()
     );
     project
         .write(".cargo/config.toml", &configuration)

@@ -32,7 +32,7 @@ fn build(project: &Project, name: &str, flags: &[&str]) -> String {
             .args(flags),
     )
     .expect(0, &[]);
-    format!("{}/projects/debug/{name}", env!("CARGO_TARGET_TMPDIR"))
+    format!("{}/debug/{name}", project.target_folder().display())
 }
 
 fn run(project: &Project, path: &str) -> Ran {

@@ -1,6 +1,7 @@
 //! Finding suites and programs in a user's workspace.
 
-use crate::project::{Project, REPOSITORY, Ran, manifest, suite};
+use crate::prebuilt;
+use crate::project::{Project, REPOSITORY, Ran, full_manifest, manifest, suite};
 
 #[test]
 fn init_adds_a_working_suite_and_overwrites_nothing() {
@@ -11,6 +12,17 @@ fn init_adds_a_working_suite_and_overwrites_nothing() {
         .expect(2, &["found no suite", "cargo boxscore init"]);
     project.plain("boxscore init").expect(0, &["allocs.rs"]);
     assert!(project.read("Cargo.toml").contains("# kept\r\n"));
+    let added = project.read("Cargo.toml");
+    let added = added
+        .lines()
+        .find(|line| line.starts_with("boxscore"))
+        .unwrap();
+    assert!(added.contains(REPOSITORY), "{added}");
+    project.edit(
+        "Cargo.toml",
+        added,
+        prebuilt::dependency("boxscore").trim_end(),
+    );
     Ran::of(
         project
             .cli("run --profile dev --out ../out")
@@ -124,7 +136,7 @@ fn cargos_flags_choose_the_suites_and_other_benches_never_run() {
 #[ignore = "it builds many dependencies, so scripts/slow-checks.sh runs it"]
 fn a_criterion_bench_reaches_the_gate_with_one_changed_line() {
     let criterion = "boxscore.features = [\"criterion\"]\ncriterion = { version = \"0.8\", default-features = false, features = [\"cargo_bench_support\"] }\n";
-    let project = Project::with_manifest(&(manifest("timed") + criterion));
+    let project = Project::with_manifest(&(full_manifest("timed") + criterion));
     let bench = r#"#[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
         fn bench(c: &mut criterion::Criterion) {
             c.bench_function("plain", |b| b.iter(|| 1));
