@@ -1,5 +1,6 @@
 //! The CLI, driven as a user drives it, on real temporary Cargo projects.
 
+mod baseline;
 mod builds;
 mod cargo;
 mod copy;
@@ -16,6 +17,7 @@ mod processes;
 mod programs;
 mod project;
 mod recorder;
+mod replay;
 mod review;
 mod revisions;
 mod saved;
@@ -26,4 +28,5 @@ mod toolchain;
 mod trouble;
 mod trust;
 mod types;
+mod versions;
 mod workspace;

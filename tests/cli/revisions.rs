@@ -2,21 +2,39 @@
 #![cfg(unix)]
 
 use crate::project::{Project, Ran, boxes, manifest, suite};
+use crate::versions::{CLONE, PARSER};
 
 #[test]
 fn each_side_has_its_own_configuration_and_build_folder() {
-    let project = Project::new("sided", &boxes("set", r#"env!("COUNT").parse().unwrap()"#));
+    let parse =
+        r#"let parser = sided::Parser("key".into()); suite.add("parse", move || parser.key());"#;
+    let project = Project::new(
+        "sided",
+        &(boxes("set", r#"env!("COUNT").parse().unwrap()"#) + parse),
+    );
     let configuration = format!(
         "build.build-dir = {:?}\nenv.COUNT = \"2\"\n",
         project.target_folder()
     );
     project
         .write(".cargo/config.toml", &configuration)
-        .commit("two");
+        .write("src/lib.rs", PARSER)
+        .commit("two")
+        .edit("src/lib.rs", CLONE[0], CLONE[1]);
     project.edit(".cargo/config.toml", "\"2\"", "\"6\"");
+    let status = project.git("status --porcelain");
+    project.boxscore("check --against HEAD").expect(
+        1,
+        &[
+            "set   2 -> 6",
+            "src/lib.rs:6 in Parser::key (added): String",
+            "against HEAD",
+        ],
+    );
+    assert_eq!(project.git("status --porcelain"), status);
     project
-        .boxscore("check --against HEAD")
-        .expect(1, &["set   2 -> 6"]);
+        .boxscore("check --against nowhere")
+        .expect(2, &["no revision \"nowhere\""]);
     project
         .cargo("bench --profile dev --bench allocs")
         .expect(0, &["6 per call"]);
