@@ -3,12 +3,10 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use gimli::{AttributeValue, DwAt, DwTag, EndianSlice, LittleEndian, Operation, UnitOffset};
-use object::{Object, ObjectSection};
+use boxscore_symbols::{Bytes, load_dwarf, source_path, type_path, unit_headers};
+use gimli::{AttributeValue, DwAt, DwTag, Operation, UnitOffset, UnitRef};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-pub(crate) type Slice = EndianSlice<'static, LittleEndian>;
 
 /// One entry of the debug information.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +17,7 @@ pub(crate) struct Entry {
 
 /// The debug information of a program.
 pub struct DebugInfo {
-    pub(crate) dwarf: gimli::Dwarf<Slice>,
+    dwarf: gimli::Dwarf<Bytes>,
     units: Vec<Unit>,
     /// In the order of their addresses.
     functions: Vec<(Range<u64>, Entry)>,
@@ -29,7 +27,7 @@ pub struct DebugInfo {
 }
 
 struct Unit {
-    inner: gimli::Unit<Slice>,
+    inner: gimli::Unit<Bytes>,
     /// Each module's path, with `::` after it.
     modules: Vec<String>,
     /// Each type's offset, the index of its module, and its name.
@@ -42,33 +40,16 @@ struct Unit {
 impl DebugInfo {
     /// Indexes the file of a program, on all cores. The file stays mapped for the rest of the process.
     pub fn read(program: &'static [u8]) -> Result<DebugInfo> {
-        let file = object::File::parse(program).context("cannot read the program's file")?;
-        let dwarf = gimli::Dwarf::load(|id| {
-            let section = file.section_by_name(id.name());
-            let data = section
-                .map(|section| section.compressed_data())
-                .transpose()?;
-            let is_plain = data.is_none_or(|data| data.format == object::CompressionFormat::None);
-            ensure!(
-                is_plain,
-                "the linker has compressed the debug information. Turn that off"
-            );
-            Ok(Slice::new(data.map_or(&[], |data| data.data), LittleEndian))
-        })?;
-        let mut headers = Vec::new();
-        let mut all = dwarf.units();
-        while let Ok(Some(header)) = all.next() {
-            headers.push(header);
-        }
+        let dwarf = load_dwarf(program).context("cannot read the program's file")?;
         let index = |header| Unit::index(&dwarf, header).ok();
-        let units: Vec<_> = headers
+        let units: Vec<_> = unit_headers(&dwarf)
             .into_par_iter()
             .with_max_len(1)
             .filter_map(index)
             .collect();
         ensure!(
             units.iter().any(|unit| !unit.types.is_empty()),
-            "the program has no debug information about types. If the linker strips it, turn that off"
+            "the program has no debug information about types. If the linker strips or compresses it, turn that off"
         );
 
         let (mut functions, mut statics) = (Vec::new(), Vec::new());
@@ -96,33 +77,26 @@ impl DebugInfo {
         })
     }
 
-    pub(crate) fn unit(&self, entry: Entry) -> &gimli::Unit<Slice> {
-        &self.units[entry.unit as usize].inner
+    pub(crate) fn unit(&self, entry: Entry) -> UnitRef<'_, Bytes> {
+        self.units[entry.unit as usize].inner.unit_ref(&self.dwarf)
     }
 
-    fn parsed(&self, entry: Entry) -> Option<gimli::DebuggingInformationEntry<'_, '_, Slice>> {
-        self.unit(entry)
-            .entry(UnitOffset(entry.offset as usize))
-            .ok()
+    fn parsed(&self, entry: Entry) -> Option<gimli::DebuggingInformationEntry<'_, '_, Bytes>> {
+        let offset = UnitOffset(entry.offset as usize);
+        self.unit(entry).unit.entry(offset).ok()
     }
 
     pub(crate) fn tag(&self, entry: Entry) -> Option<DwTag> {
         Some(self.parsed(entry)?.tag())
     }
 
-    pub(crate) fn attribute(&self, entry: Entry, name: DwAt) -> Option<AttributeValue<Slice>> {
+    pub(crate) fn attribute(&self, entry: Entry, name: DwAt) -> Option<AttributeValue<Bytes>> {
         self.parsed(entry)?.attr_value(name).ok()?
     }
 
     pub(crate) fn name(&self, entry: Entry) -> Option<&'static str> {
         let value = self.attribute(entry, gimli::DW_AT_name)?;
-        str::from_utf8(
-            self.dwarf
-                .attr_string(self.unit(entry), value)
-                .ok()?
-                .slice(),
-        )
-        .ok()
+        self.unit(entry).attr_string(value).ok()?.to_string().ok()
     }
 
     /// A negative number comes in two's complement. Of a larger one, only the low 64 bits come.
@@ -157,6 +131,7 @@ impl DebugInfo {
         let mut read = || {
             let mut raw = self
                 .unit(entry)
+                .unit
                 .entries_raw(Some(UnitOffset(entry.offset as usize)))?;
             loop {
                 let (depth, offset) = (raw.next_depth(), raw.next_offset().0 as u32);
@@ -196,9 +171,8 @@ impl DebugInfo {
 
     /// Whether the code of a block or an inlined call has `address`.
     pub(crate) fn covers(&self, entry: Entry, address: u64) -> bool {
-        let ranges = self
-            .parsed(entry)
-            .and_then(|parsed| self.dwarf.die_ranges(self.unit(entry), &parsed).ok());
+        let parsed = self.parsed(entry);
+        let ranges = parsed.and_then(|parsed| self.unit(entry).die_ranges(&parsed).ok());
         ranges.is_some_and(|mut ranges| {
             std::iter::from_fn(|| ranges.next().ok()?)
                 .any(|range| (range.begin..range.end).contains(&address))
@@ -207,28 +181,11 @@ impl DebugInfo {
 
     /// The full path of the file that declares it, and the line.
     pub(crate) fn declaration(&self, entry: Entry) -> Option<(String, u32)> {
-        let AttributeValue::FileIndex(index) = self.attribute(entry, gimli::DW_AT_decl_file)?
-        else {
-            return None;
-        };
-        let unit = self.unit(entry);
-        let header = unit.line_program.as_ref()?.header();
-        let file = header.file(index)?;
-        let text = |value| self.dwarf.attr_string(unit, value).ok();
-        let parts = [
-            unit.comp_dir,
-            file.directory(header).and_then(text),
-            text(file.path_name()),
-        ];
-        let parts = parts
-            .iter()
-            .flatten()
-            .filter_map(|part| str::from_utf8(part.slice()).ok());
-        let path = std::path::PathBuf::from_iter(parts);
-        Some((
-            path.to_str()?.into(),
-            self.number(entry, gimli::DW_AT_decl_line)? as u32,
-        ))
+        let line = self.number(entry, gimli::DW_AT_decl_line)? as u32;
+        match self.attribute(entry, gimli::DW_AT_decl_file)? {
+            AttributeValue::FileIndex(file) => Some((source_path(self.unit(entry), file)?, line)),
+            _ => None,
+        }
     }
 
     /// A type's name with its module's path.
@@ -250,7 +207,7 @@ impl DebugInfo {
         range.contains(&address).then_some(*entry)
     }
 
-    /// The entries of each of these types. Paths are as [`boxscore_symbols::type_path`] writes them.
+    /// The entries of each of these types. Paths are as [`type_path`] writes them.
     pub(crate) fn find_types(&self, paths: &FxHashSet<String>) -> FxHashMap<String, Vec<Entry>> {
         fn stem(name: &[u8]) -> &[u8] {
             let plain = name.split(|&byte| byte == b'<').next().unwrap_or(name);
@@ -267,7 +224,7 @@ impl DebugInfo {
                     unit: unit as u32,
                     offset,
                 };
-                Some((boxscore_symbols::type_path(&self.path(entry)?), entry))
+                Some((type_path(&self.path(entry)?), entry))
             });
             Vec::from_iter(named.filter(|(path, _)| paths.contains(path)))
         };
@@ -287,8 +244,9 @@ impl DebugInfo {
 
 impl Unit {
     /// Reads what is declared directly in a module, and skips all that lies inside those entries.
-    fn index(dwarf: &gimli::Dwarf<Slice>, header: gimli::UnitHeader<Slice>) -> gimli::Result<Unit> {
+    fn index(dwarf: &gimli::Dwarf<Bytes>, header: gimli::UnitHeader<Bytes>) -> gimli::Result<Unit> {
         let inner = dwarf.unit(header)?;
+        let unit = inner.unit_ref(dwarf);
         let mut modules = vec![String::new()];
         let (mut types, mut functions, mut variables) = (Vec::new(), Vec::new(), Vec::new());
         // The modules around the next entry. The unit itself stands for the outermost.
@@ -311,15 +269,13 @@ impl Unit {
                 let attribute = raw.read_attribute(*specification)?;
                 match attribute.name() {
                     gimli::DW_AT_name if tag != gimli::DW_TAG_subprogram => {
-                        name = dwarf.attr_string(&inner, attribute.value())?.slice();
+                        name = unit.attr_string(attribute.value())?.slice();
                     }
                     gimli::DW_AT_low_pc => {
-                        address = dwarf.attr_address(&inner, attribute.value())?.unwrap_or(0)
+                        address = unit.attr_address(attribute.value())?.unwrap_or(0)
                     }
                     gimli::DW_AT_high_pc => length = attribute.udata_value().unwrap_or(0),
-                    gimli::DW_AT_location => {
-                        address = fixed_address(dwarf, &inner, &attribute).unwrap_or(0)
-                    }
+                    gimli::DW_AT_location => address = fixed_address(unit, &attribute).unwrap_or(0),
                     _ => {}
                 }
             }
@@ -355,15 +311,11 @@ impl Unit {
 }
 
 /// `None` for a thread-local, or for a static that the optimiser has split up.
-fn fixed_address(
-    dwarf: &gimli::Dwarf<Slice>,
-    unit: &gimli::Unit<Slice>,
-    location: &gimli::Attribute<Slice>,
-) -> Option<u64> {
+fn fixed_address(unit: UnitRef<'_, Bytes>, location: &gimli::Attribute<Bytes>) -> Option<u64> {
     let mut operations = location.exprloc_value()?.operations(unit.encoding());
     let address = match operations.next().ok()?? {
         Operation::Address { address } => address,
-        Operation::AddressIndex { index } => dwarf.address(unit, index).ok()?,
+        Operation::AddressIndex { index } => unit.address(index).ok()?,
         _ => return None,
     };
     operations.next().ok()?.is_none().then_some(address)

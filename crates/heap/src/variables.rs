@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use boxscore_symbols::Bytes;
 use gimli::{
     AttributeValue, DW_AT_abstract_origin, EvaluationResult, Expression, Location, Piece, Value,
 };
 use rustc_hash::FxHashMap;
 
 use crate::contents::Memory;
-use crate::debug_info::{Entry, Slice};
+use crate::debug_info::Entry;
 use crate::labels::{Label, LabelId, Role};
 use crate::shape::{Type, stem};
 use crate::snapshot::{Frame, number_at};
@@ -26,7 +27,7 @@ pub(crate) struct Variable<'a> {
 /// A variable that is in scope at some address.
 struct InScope {
     ty: Rc<Type>,
-    location: Expression<Slice>,
+    location: Expression<Bytes>,
     label: LabelId,
 }
 
@@ -167,21 +168,15 @@ fn origin(memory: Memory<'_>, entry: Entry) -> Entry {
     info.follow(entry, DW_AT_abstract_origin).unwrap_or(entry)
 }
 
-fn location_at(memory: Memory<'_>, variable: Entry, address: u64) -> Option<Expression<Slice>> {
+fn location_at(memory: Memory<'_>, variable: Entry, address: u64) -> Option<Expression<Bytes>> {
     let info = memory.types.info;
     match info.attribute(variable, gimli::DW_AT_location)? {
         AttributeValue::Exprloc(expression) => Some(expression),
         list => {
-            let mut list = info
-                .dwarf
-                .attr_locations(info.unit(variable), list)
-                .ok()??;
+            let mut list = info.unit(variable).attr_locations(list).ok()??;
             let mut entries = std::iter::from_fn(|| list.next().ok()?);
-            Some(
-                entries
-                    .find(|entry| (entry.range.begin..entry.range.end).contains(&address))?
-                    .data,
-            )
+            let found = entries.find(|it| (it.range.begin..it.range.end).contains(&address));
+            Some(found?.data)
         }
     }
 }
@@ -194,7 +189,7 @@ struct FrameReader<'a> {
 
 impl<'a> FrameReader<'a> {
     /// The bytes of a variable, which may lie in pieces.
-    fn value(&self, location: Expression<Slice>, size: usize) -> Option<Vec<u8>> {
+    fn value(&self, location: Expression<Bytes>, size: usize) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
         for piece in self.evaluate(location)? {
             let length = piece
@@ -223,7 +218,7 @@ impl<'a> FrameReader<'a> {
         Some(bytes)
     }
 
-    fn evaluate(&self, expression: Expression<Slice>) -> Option<Vec<Piece<Slice>>> {
+    fn evaluate(&self, expression: Expression<Bytes>) -> Option<Vec<Piece<Bytes>>> {
         let mut evaluation =
             expression.evaluation(self.memory.types.info.unit(self.function).encoding());
         let mut step = evaluation.evaluate();

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use gimli::{AttributeValue, Dwarf, Unit, UnitHeader, UnitOffset};
+use gimli::{AttributeValue, DwAt, Dwarf, Unit, UnitHeader, UnitOffset, UnitRef};
 
 use super::sections::{self, Bytes, Image};
 use super::split::Split;
@@ -14,7 +14,7 @@ use crate::symbol::Found;
 const MOST_HOPS: u8 = 8;
 
 /// An entry of the debug information.
-type Entry<'a> = (&'a Unit<Bytes>, UnitOffset);
+type Entry<'a> = (UnitRef<'a, Bytes>, UnitOffset);
 
 /// It is parsed when it is first needed. `None` if that failed.
 type LazyUnit = OnceCell<Option<Unit<Bytes>>>;
@@ -31,11 +31,8 @@ impl DebugInfo {
     /// Returns `None` if the file has none that can be read.
     pub(super) fn load(image: &Image, split: Split) -> Option<DebugInfo> {
         let dwarf = Arc::new(Dwarf::load(|id| sections::section(image, Some(id.name()))).ok()?);
-        let mut units = Vec::new();
-        let mut headers = dwarf.units();
-        while let Ok(Some(header)) = headers.next() {
-            units.push((header, OnceCell::new()));
-        }
+        let headers = sections::unit_headers(&dwarf).into_iter();
+        let units = Vec::from_iter(headers.map(|header| (header, OnceCell::new())));
         if units.is_empty() {
             return None;
         }
@@ -53,17 +50,12 @@ impl DebugInfo {
         // The linker puts that crate's units before those of its dependencies.
         for (header, _) in &self.units {
             let unit = self.dwarf.unit(*header).ok()?;
-            let mut entries = unit.entries();
-            let (_, root) = entries.next_dfs().ok()??;
-            let language = root.attr_value(gimli::DW_AT_language).ok()?;
+            let root = (unit.unit_ref(&self.dwarf), UnitOffset(header.header_size()));
             // A split unit keeps its language in the other file.
-            if matches!(
-                language,
-                None | Some(AttributeValue::Language(gimli::DW_LANG_Rust))
-            ) {
-                return unit
-                    .comp_dir
-                    .map_or(Some(""), |folder| folder.to_string().ok());
+            let language = attribute(root, gimli::DW_AT_language);
+            if language.is_none_or(|it| it == AttributeValue::Language(gimli::DW_LANG_Rust)) {
+                let folder = unit.comp_dir;
+                return folder.map_or(Some(""), |folder| folder.to_string().ok());
             }
         }
         None
@@ -77,9 +69,7 @@ impl DebugInfo {
         let mut frames = self.split.finish(self.context.find_frames(address)).ok()?;
         let mut found = Vec::new();
         while let Some(frame) = frames.next().ok()? {
-            let named = frame
-                .dw_die_offset
-                .and_then(|entry| self.named(unit.dwarf, (unit.unit, entry), 0));
+            let named = frame.dw_die_offset.and_then(|at| self.named((unit, at)));
             let generics = named
                 .map(|(name, _)| names::trailing_generics(name))
                 .unwrap_or_default();
@@ -108,41 +98,28 @@ impl DebugInfo {
     }
 
     /// Follows an inlined or out-of-line instance back to the entry that has the name.
-    fn named<'a>(
-        &'a self,
-        dwarf: &Dwarf<Bytes>,
-        (unit, offset): Entry<'a>,
-        hops: u8,
-    ) -> Option<(&'static str, Entry<'a>)> {
-        if hops == MOST_HOPS {
-            return None;
+    fn named<'a>(&'a self, mut entry: Entry<'a>) -> Option<(&'static str, Entry<'a>)> {
+        for _ in 0..MOST_HOPS {
+            if let Some(name) = attribute(entry, gimli::DW_AT_name) {
+                return Some((entry.0.attr_string(name).ok()?.to_string().ok()?, entry));
+            }
+            let origin = self.follow(entry, gimli::DW_AT_abstract_origin);
+            entry = origin.or_else(|| self.follow(entry, gimli::DW_AT_specification))?;
         }
-        let entry = unit.entry(offset).ok()?;
-        if let Some(name) = entry.attr_value(gimli::DW_AT_name).ok()? {
-            let name = dwarf.attr_string(unit, name).ok()?.to_string().ok()?;
-            return Some((name, (unit, offset)));
-        }
-        let origin = entry.attr_value(gimli::DW_AT_abstract_origin).ok()?;
-        let reference = origin.or(entry.attr_value(gimli::DW_AT_specification).ok()?)?;
-        let is_in_other_unit = matches!(reference, AttributeValue::DebugInfoRef(_));
-        let dwarf = if is_in_other_unit { &self.dwarf } else { dwarf };
-        self.named(dwarf, self.follow(unit, reference)?, hops + 1)
+        None
     }
 
-    fn follow<'a>(
-        &'a self,
-        unit: &'a Unit<Bytes>,
-        reference: AttributeValue<Bytes>,
-    ) -> Option<Entry<'a>> {
-        match reference {
-            AttributeValue::UnitRef(offset) => Some((unit, offset)),
+    /// The entry that an attribute refers to.
+    fn follow<'a>(&'a self, entry: Entry<'a>, name: DwAt) -> Option<Entry<'a>> {
+        match attribute(entry, name)? {
+            AttributeValue::UnitRef(offset) => Some((entry.0, offset)),
             AttributeValue::DebugInfoRef(offset) => {
-                let after = self
-                    .units
-                    .partition_point(|(header, _)| header.offset() <= offset.into());
-                let (header, unit) = self.units.get(after.checked_sub(1)?)?;
+                let units = &self.units;
+                let after = units.partition_point(|(header, _)| header.offset() <= offset.into());
+                let (header, unit) = &units[after.checked_sub(1)?];
                 let unit = unit.get_or_init(|| self.dwarf.unit(*header).ok());
-                Some((unit.as_ref()?, offset.to_unit_offset(header)?))
+                let unit = unit.as_ref()?.unit_ref(&self.dwarf);
+                Some((unit, offset.to_unit_offset(header)?))
             }
             _ => None,
         }
@@ -154,15 +131,14 @@ impl DebugInfo {
         let mut children = tree.root().ok()?.children();
         while let Some(child) = children.next().ok()? {
             if child.entry().tag() == gimli::DW_TAG_template_type_parameter {
-                let reference = child.entry().attr_value(gimli::DW_AT_type).ok()??;
-                let (unit, argument) = self.follow(unit, reference)?;
-                let size = unit
-                    .entry(argument)
-                    .ok()?
-                    .attr_value(gimli::DW_AT_byte_size);
-                return size.ok()??.udata_value();
+                let argument = self.follow((unit, child.entry().offset()), gimli::DW_AT_type)?;
+                return attribute(argument, gimli::DW_AT_byte_size)?.udata_value();
             }
         }
         None
     }
+}
+
+fn attribute((unit, offset): Entry<'_>, name: DwAt) -> Option<AttributeValue<Bytes>> {
+    unit.entry(offset).ok()?.attr_value(name).ok()?
 }

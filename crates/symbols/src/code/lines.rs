@@ -1,8 +1,8 @@
 //! Finds the machine code of some source files, in DWARF's line tables.
 
-use gimli::{Dwarf, Unit};
+use gimli::Dwarf;
 
-use super::sections::Bytes;
+use super::sections::{Bytes, source_path};
 
 /// One row of a line table.
 pub(crate) struct Row<F> {
@@ -22,12 +22,13 @@ pub(super) fn rows<F: Copy>(
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
         let unit = dwarf.unit(header)?;
+        let unit = unit.unit_ref(dwarf);
         let Some(program) = unit.line_program.clone() else {
             continue;
         };
         // Files are counted from 0 or from 1, by the version of DWARF.
         let numbers = 0..=program.header().file_names().len() as u64;
-        let files = Vec::from_iter(numbers.map(|number| pick(&path(dwarf, &unit, number)?)));
+        let files = Vec::from_iter(numbers.map(|number| pick(&source_path(unit, number)?)));
         if files.iter().all(Option::is_none) {
             continue;
         }
@@ -48,21 +49,4 @@ pub(super) fn rows<F: Copy>(
         }
     }
     Ok(found)
-}
-
-fn path(dwarf: &Dwarf<Bytes>, unit: &Unit<Bytes>, number: u64) -> Option<String> {
-    let header = unit.line_program.as_ref()?.header();
-    let file = header.file(number)?;
-    let text = |value| dwarf.attr_string(unit, value).ok()?.to_string().ok();
-    let start = unit.comp_dir.and_then(|folder| folder.to_string().ok());
-    let parts = [
-        start,
-        file.directory(header).and_then(text),
-        text(file.path_name()),
-    ];
-    Some(
-        std::path::PathBuf::from_iter(parts.into_iter().flatten())
-            .to_string_lossy()
-            .into(),
-    )
 }
