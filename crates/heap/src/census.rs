@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::claims::{Claim, Claims};
-use crate::contents::{Form, Memory, controls, is_full, table_size};
+use crate::claims::Claims;
+use crate::contents::{Contents, Form, Memory, full_buckets, table_size};
 use crate::labels::LabelId;
 use crate::shape::{Field, Key, Owner, Shape, Tail, Type, WORD};
 use crate::snapshot::BlockId;
@@ -98,24 +98,17 @@ pub(crate) fn take<'a>(memory: Memory<'a>, claims: &Claims) -> Census<'a> {
         census: Census::default(),
         block: 0,
     };
-    for (id, claim) in (0..)
-        .zip(&claims.all)
-        .filter(|(_, claim)| claim.contents.is_known())
-    {
+    for (id, claim) in (0..).zip(&claims.all) {
         taker.block = id;
-        taker.note_room(claim);
+        taker.note_room(claim.contents, claim.label);
         if claim.contents.is_text {
-            taker.note_text(claim);
+            taker.note_text(claim.contents, claim.label);
             continue;
         }
         let label = claim.label.items();
         each_run(memory, id, claim.contents, |ty, bytes, count| {
-            taker
-                .census
-                .items
-                .entry((ty.key, label))
-                .or_insert_with(|| (Rc::clone(ty), 0))
-                .1 += count as u64;
+            let items = taker.census.items.entry((ty.key, label));
+            items.or_insert_with(|| (Rc::clone(ty), 0)).1 += count as u64;
             walk(ty, bytes, count, Via::new(label), &mut taker);
         });
     }
@@ -139,24 +132,19 @@ impl Taker<'_> {
         counts[ty.key as usize].get_or_insert_with(|| Count::new(ty))
     }
 
-    fn note_room(
-        &mut self,
-        &Claim {
-            contents, label, ..
-        }: &Claim,
-    ) {
+    fn note_room(&mut self, contents: Contents, label: LabelId) {
         let size = self.memory.snapshot.block(self.block).size;
         let needed = match contents.form {
             Form::List => contents.length * self.memory.types.get(contents.item).size(),
             Form::Table => {
                 let block = self.memory.snapshot.bytes_of(self.block);
-                let controls = block.map_or(&[][..], |block| controls(block, &contents));
-                let item = self.memory.types.get(contents.item);
-                match controls.iter().filter(|&&byte| is_full(byte)).count() {
+                let (item, group) = (
+                    self.memory.types.get(contents.item),
+                    contents.start as usize,
+                );
+                match block.map_or(0, |block| full_buckets(block, contents).count()) {
                     0 => 0,
-                    items => {
-                        table_size(&item, least_buckets(items), contents.start as usize).min(size)
-                    }
+                    items => table_size(&item, least_buckets(items), group).min(size),
                 }
             }
             _ => return,
@@ -168,17 +156,9 @@ impl Taker<'_> {
         room.empty += u64::from(needed == 0);
     }
 
-    fn note_text(
-        &mut self,
-        &Claim {
-            contents, label, ..
-        }: &Claim,
-    ) {
-        let text = self
-            .memory
-            .snapshot
-            .bytes_of(self.block)
-            .and_then(|block| block.get(contents.start as usize..)?.get(..contents.length));
+    fn note_text(&mut self, contents: Contents, label: LabelId) {
+        let block = self.memory.snapshot.bytes_of(self.block);
+        let text = block.and_then(|it| it.get(contents.start as usize..)?.get(..contents.length));
         if let Some(text) = text.filter(|_| self.memory.types.labels.borrow().is_own(label)) {
             let texts = self.census.texts.entry(label).or_default();
             texts.count += 1;

@@ -3,6 +3,7 @@
 //! A value that has been moved leaves a stale copy on the stack. So what a variable says about a
 //! block gives way to what an owner in the heap says.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,7 +14,7 @@ use crate::shape::{Owner, Shape, Type, WORD};
 use crate::sites::Sites;
 use crate::snapshot::{BlockId, word_at};
 use crate::variables;
-use crate::walk::{Via, Visitor, child_nodes, each_run, walk};
+use crate::walk::{Via, Visitor, each_run, walk};
 
 /// The parent of a block that no other block holds.
 pub(crate) const NO_BLOCK: BlockId = BlockId::MAX;
@@ -105,11 +106,9 @@ impl Search<'_> {
     /// Types the blocks that nothing has led to, where their sites can.
     fn ask_sites(&mut self) {
         for id in self.memory.snapshot.ids() {
-            if !self.claims.all[id as usize].contents.is_known()
-                && let Some(contents) = self
-                    .sites
-                    .contents(id)
-                    .filter(|contents| !self.is_outgrown(id, contents))
+            if !self.is_typed(id)
+                && let Some(contents) = self.sites.contents(id)
+                && !self.is_outgrown(id, &contents)
             {
                 self.set_contents(id, contents);
                 self.read_blocks();
@@ -133,12 +132,8 @@ impl Search<'_> {
     /// Looks for the words of each list that has no length yet, in all memory that has no type.
     /// The length is believed only if every copy that is found agrees.
     fn find_lists(&mut self) {
-        let snapshot = self.memory.snapshot;
-        let untyped = Vec::from_iter(
-            snapshot
-                .ids()
-                .filter(|&id| !self.claims.all[id as usize].contents.is_known()),
-        );
+        let (memory, snapshot) = (self.memory, self.memory.snapshot);
+        let untyped = Vec::from_iter(snapshot.ids().filter(|&id| !self.is_typed(id)));
         let lists = untyped
             .iter()
             .filter_map(|&id| Some((snapshot.block(id).address, self.sites.list(id)?)));
@@ -153,34 +148,29 @@ impl Search<'_> {
             .filter(|&&id| self.sites.list(id).is_none())
             .map(|&id| snapshot.bytes_of(id));
 
-        let mut found = FxHashMap::<BlockId, Option<Contents>>::default();
+        let mut found = BTreeMap::<BlockId, Option<Contents>>::new();
         for bytes in roots.chain(others).flatten().filter(|_| !lists.is_empty()) {
             for offset in (0..bytes.len()).step_by(WORD) {
-                if let Some(list @ Owner::List { pointer, .. }) =
-                    word_at(bytes, offset).and_then(|word| lists.get(&word))
-                    && let Some(start) = offset.checked_sub(*pointer)
-                    && let Some((id, contents)) = self.memory.follow(list, &bytes[start..])
+                if let Some(&list) = word_at(bytes, offset).and_then(|word| lists.get(&word))
+                    && let Some(start) = offset.checked_sub(list.pointer)
+                    && let Some((id, contents)) = memory.follow(&Owner::List(list), &bytes[start..])
                 {
-                    found
-                        .entry(id)
-                        .or_insert(Some(contents))
-                        .take_if(|earlier| *earlier != contents);
+                    let agreed = found.entry(id).or_insert(Some(contents));
+                    agreed.take_if(|earlier| *earlier != contents);
                 }
             }
         }
-        // Every list starts empty, so such a copy proves nothing.
-        let mut agreed = Vec::from_iter(
-            found
-                .into_iter()
-                .filter_map(|(id, contents)| Some((id, contents.filter(|it| it.length > 0)?))),
-        );
-        agreed.sort_unstable_by_key(|&(id, _)| id);
-        for (id, contents) in agreed {
-            if !self.claims.all[id as usize].contents.is_known() {
+        for (id, contents) in found {
+            // Every list starts empty, so a copy with a length of 0 may be stale, and proves nothing.
+            if let Some(contents) = contents.filter(|it| it.length > 0 && !self.is_typed(id)) {
                 self.set_contents(id, contents);
                 self.read_blocks();
             }
         }
+    }
+
+    fn is_typed(&self, id: BlockId) -> bool {
+        self.claims.all[id as usize].contents.is_known()
     }
 
     /// Names the holders that no field or variable has named.
@@ -234,8 +224,10 @@ impl Search<'_> {
             each_run(memory, id, contents, |ty, bytes, count| {
                 walk(ty, bytes, count, Via::new(LabelId::INHERITED), self)
             });
-            for (child, contents) in child_nodes(memory, id, contents) {
-                self.offer(child, contents, LabelId::INHERITED);
+            if contents.form == Form::Node {
+                for (child, contents) in memory.child_nodes(id, contents) {
+                    self.offer(child, contents, LabelId::INHERITED);
+                }
             }
         }
     }

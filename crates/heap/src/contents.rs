@@ -7,7 +7,7 @@ use crate::snapshot::{BlockId, Snapshot, number_at, word_at};
 use crate::types::Types;
 
 /// The widths of a group of control bytes that hashbrown may have been built with.
-pub(crate) const GROUP_WIDTHS: [usize; 2] = [16, 8];
+const GROUP_WIDTHS: [usize; 2] = [16, 8];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Form {
@@ -69,98 +69,59 @@ impl Memory<'_> {
         let word = |offset| word_at(bytes, offset);
         let count = |offset| word(offset).map(|count| count as usize);
         let block_at = |offset| self.snapshot.block_at(word(offset)?);
-        let fills = |id, item: &Type, count: usize| {
-            item.size().checked_mul(count) == Some(self.snapshot.block(id).size)
-        };
-        match *owner {
+        let (id, contents) = match *owner {
             Owner::Box(pointer) | Owner::Counted(pointer) => {
                 let id = block_at(pointer.offset)?;
                 let is_counted = matches!(owner, Owner::Counted(_));
-                let Some((item, length)) = self.pointee(pointer, is_counted, bytes) else {
-                    return Some((id, Contents::default()));
+                let mut contents = match self.pointee(pointer, is_counted, bytes) {
+                    Some((item, length)) if is_counted => self.counted(id, &item, length)?,
+                    Some((item, length)) => self.boxed(id, &item, length)?,
+                    None => return Some((id, Contents::default())),
                 };
-                let contents = match is_counted {
-                    true => self.counted(id, &item, length)?,
-                    false => Contents::new(Form::Boxed, &item, 0, length)
-                        .filter(|_| fills(id, &item, length))?,
-                };
-                Some((
-                    id,
-                    Contents {
-                        is_text: matches!(pointer.tail, Tail::Text(_)),
-                        ..contents
-                    },
-                ))
+                contents.is_text = matches!(pointer.tail, Tail::Text(_));
+                (id, Some(contents))
             }
-            Owner::List {
-                item,
-                pointer,
-                capacity,
-                length,
-                head,
-                is_text,
-            } => {
-                let (id, item) = (block_at(pointer)?, self.types.load(item));
-                let (capacity, length, head) = (
-                    count(capacity)?,
-                    count(length)?,
-                    head.map_or(Some(0), count)?,
-                );
-                let is_sound = fills(id, &item, capacity) && length <= capacity && head < capacity;
-                let contents =
-                    Contents::new(Form::List, &item, head, length).filter(|_| is_sound)?;
-                Some((
-                    id,
-                    Contents {
-                        is_text,
-                        ..contents
-                    },
-                ))
+            Owner::List(list) => {
+                let (id, item) = (block_at(list.pointer)?, self.types.load(list.item));
+                let (capacity, length) = (count(list.capacity)?, count(list.length)?);
+                let head = list.head.map_or(Some(0), count)?;
+                let mut contents = Contents::new(Form::List, &item, head, length)?;
+                contents.is_text = list.is_text;
+                let fits = self.fills(id, &item, capacity) && length <= capacity && head < capacity;
+                (id, fits.then_some(contents))
             }
-            Owner::Remainder {
-                item,
-                pointer,
-                capacity,
-                next,
-                end,
-            } => {
-                let (id, item) = (block_at(pointer)?, self.types.load(item));
-                let index = |offset| {
-                    count(offset)?
-                        .checked_sub(count(pointer)?)?
-                        .checked_div(item.size())
-                };
-                let (next, end) = (index(next)?, index(end)?);
-                let is_sound = fills(id, &item, count(capacity)?) && end <= count(capacity)?;
-                Some((
-                    id,
-                    Contents::new(Form::Remainder, &item, next, end.checked_sub(next)?)
-                        .filter(|_| is_sound)?,
-                ))
+            Owner::Remainder(rest) => {
+                let (id, item) = (block_at(rest.pointer)?, self.types.load(rest.item));
+                let (start, capacity) = (count(rest.pointer)?, count(rest.capacity)?);
+                let index = |offset| count(offset)?.checked_sub(start)?.checked_div(item.size());
+                let (next, end) = (index(rest.next)?, index(rest.end)?);
+                let contents = Contents::new(Form::Remainder, &item, next, end.checked_sub(next)?)?;
+                let fits = self.fills(id, &item, capacity) && end <= capacity;
+                (id, fits.then_some(contents))
             }
-            Owner::Table {
-                item,
-                control,
-                mask,
-                length,
-            } => {
-                let (id, item) = (
-                    self.snapshot.block_around(word(control)?)?,
-                    self.types.load(item),
-                );
-                let contents = self.table(id, &item).filter(|it| {
-                    Some(it.length) == count(mask).and_then(|mask| mask.checked_add(1))
-                })?;
-                let controls = controls(self.snapshot.bytes_of(id)?, &contents);
-                let is_sound =
-                    controls.iter().filter(|&&byte| is_full(byte)).count() == count(length)?;
-                is_sound.then_some((id, contents))
+            Owner::Table(table) => {
+                let id = self.snapshot.block_around(word(table.control)?)?;
+                let contents = self.table(id, &self.types.load(table.item))?;
+                let full = full_buckets(self.snapshot.bytes_of(id)?, contents);
+                let fits = contents.length - 1 == count(table.mask)?
+                    && full.count() == count(table.length)?;
+                (id, fits.then_some(contents))
             }
             Owner::Tree(pointer) => {
                 let id = block_at(pointer.offset)?;
-                Some((id, self.node(id, &self.types.load(pointer.target))?))
+                (id, self.node(id, &self.types.load(pointer.target)))
             }
-        }
+        };
+        Some((id, contents?))
+    }
+
+    fn fills(&self, id: BlockId, item: &Type, count: usize) -> bool {
+        item.size().checked_mul(count) == Some(self.snapshot.block(id).size)
+    }
+
+    /// The contents of a block as a box of `length` items, if the block has the size for that.
+    pub fn boxed(&self, id: BlockId, item: &Type, length: usize) -> Option<Contents> {
+        Contents::new(Form::Boxed, item, 0, length).filter(|_| self.fills(id, item, length))
     }
 
     /// The type and the number of the values behind a `Box`, an `Rc` or an `Arc`.
@@ -179,18 +140,15 @@ impl Memory<'_> {
             let value = target.field("value").or_else(|| target.field("data"))?;
             Some(Rc::clone(&value.ty))
         };
+        let count = |offset| word_at(bytes, offset).map(|count| count as usize);
         match pointer.tail {
             Tail::None => Some((item()?, 1)),
-            Tail::Slice(length) => Some((item()?, word_at(bytes, length)? as usize)),
-            Tail::Text(length) => Some((
-                self.types.byte_in(item()?)?,
-                word_at(bytes, length)? as usize,
-            )),
-            Tail::Vtable(table) => Some((
-                self.types
-                    .behind_vtable(word_at(bytes, table)?.wrapping_sub(self.bias))?,
-                1,
-            )),
+            Tail::Slice(length) => Some((item()?, count(length)?)),
+            Tail::Text(length) => Some((self.types.byte_in(item()?)?, count(length)?)),
+            Tail::Vtable(table) => {
+                let address = word_at(bytes, table)?.wrapping_sub(self.bias);
+                Some((self.types.behind_vtable(address)?, 1))
+            }
         }
     }
 
@@ -198,17 +156,11 @@ impl Memory<'_> {
     pub fn counted(&self, id: BlockId, item: &Type, length: usize) -> Option<Contents> {
         let align = item.layout.align.max(WORD);
         let start = (2 * WORD).next_multiple_of(align);
-        let size = item
-            .size()
-            .checked_mul(length)?
-            .checked_add(start)?
-            .checked_next_multiple_of(align)?;
-        // Only weak pointers keep a block whose value has been dropped.
-        let length = if self.strong_count(id)? == 0 {
-            0
-        } else {
-            length
-        };
+        let end = item.size().checked_mul(length)?.checked_add(start)?;
+        let size = end.checked_next_multiple_of(align)?;
+        // With no strong pointer left, the value has been dropped, and weak pointers keep the block.
+        let is_dropped = self.strong_count(id)? == 0;
+        let length = if is_dropped { 0 } else { length };
         Contents::new(Form::Counted, item, start, length)
             .filter(|_| size == self.snapshot.block(id).size)
     }
@@ -241,17 +193,27 @@ impl Memory<'_> {
             && [leaf.size(), with_edges].contains(&{ self.snapshot.block(id).size });
         Contents::new(Form::Node, leaf, 0, length).filter(|_| is_sound)
     }
+
+    /// The nodes under a node of a B-tree. A leaf has no room for edges, and so has no children.
+    pub fn child_nodes(&self, id: BlockId, node: Contents) -> Vec<(BlockId, Contents)> {
+        let block = self.snapshot.bytes_of(id).unwrap_or_default();
+        let leaf = self.types.get(node.item);
+        let child = |index| {
+            let edge = word_at(block, leaf.size() + index * WORD)?;
+            let child = self.snapshot.block_at(edge)?;
+            Some((child, self.node(child, &leaf)?))
+        };
+        (0..=node.length).filter_map(child).collect()
+    }
 }
 
 pub(crate) fn table_size(item: &Type, buckets: usize, group: usize) -> usize {
     (item.size() * buckets).next_multiple_of(item.layout.align.max(group)) + buckets + group
 }
 
-/// One byte for each bucket of a table. The buckets lie before these, the first of them last.
-pub(crate) fn controls<'a>(block: &'a [u8], table: &Contents) -> &'a [u8] {
-    &block[block.len() - table.start as usize - table.length..][..table.length]
-}
-
-pub(crate) fn is_full(control: u8) -> bool {
-    control < 0x80
+/// The indexes of the buckets that hold an item. A table's block ends in one control byte for each
+/// bucket and one more group of them. The control byte of a full bucket has its high bit clear.
+pub(crate) fn full_buckets(block: &[u8], table: Contents) -> impl Iterator<Item = usize> {
+    let controls = &block[block.len() - table.start as usize - table.length..][..table.length];
+    (0..controls.len()).filter(move |&index| controls[index] < 0x80)
 }

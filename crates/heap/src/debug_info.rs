@@ -21,9 +21,8 @@ pub struct DebugInfo {
     units: Vec<Unit>,
     /// In the order of their addresses.
     functions: Vec<(Range<u64>, Entry)>,
-    pub(crate) statics: Vec<(u64, Entry)>,
-    /// By address. The linker may have given equal vtables of several types one.
-    pub(crate) vtables: FxHashMap<u64, Vec<Entry>>,
+    /// The statics and the vtables, each with its address.
+    pub(crate) globals: Vec<(u64, Entry)>,
 }
 
 struct Unit {
@@ -33,8 +32,8 @@ struct Unit {
     /// Each type's offset, the index of its module, and its name.
     types: Vec<(u32, u32, &'static [u8])>,
     functions: Vec<(Range<u64>, u32)>,
-    /// Each static's address and offset, and whether it is a vtable.
-    variables: Vec<(u64, u32, bool)>,
+    /// The address of each static or vtable, and the offset of its entry.
+    globals: Vec<(u64, u32)>,
 }
 
 impl DebugInfo {
@@ -52,19 +51,13 @@ impl DebugInfo {
             "the program has no debug information about types. If the linker strips or compresses it, turn that off"
         );
 
-        let (mut functions, mut statics) = (Vec::new(), Vec::new());
-        let mut vtables = FxHashMap::<_, Vec<_>>::default();
+        let (mut functions, mut globals) = (Vec::new(), Vec::new());
         for (unit, own) in (0..).zip(&units) {
-            let placed = own.functions.iter().cloned();
-            functions.extend(placed.map(|(range, offset)| (range, Entry { unit, offset })));
-            for &(address, offset, is_vtable) in &own.variables {
-                match is_vtable {
-                    true => vtables
-                        .entry(address)
-                        .or_default()
-                        .push(Entry { unit, offset }),
-                    false => statics.push((address, Entry { unit, offset })),
-                }
+            for (range, offset) in own.functions.iter().cloned() {
+                functions.push((range, Entry { unit, offset }));
+            }
+            for &(address, offset) in &own.globals {
+                globals.push((address, Entry { unit, offset }));
             }
         }
         functions.sort_unstable_by_key(|(range, _)| range.start);
@@ -72,8 +65,7 @@ impl DebugInfo {
             dwarf,
             units,
             functions,
-            statics,
-            vtables,
+            globals,
         })
     }
 
@@ -126,6 +118,17 @@ impl DebugInfo {
         })
     }
 
+    /// The type of a variable or a field, or the type that a pointer points to.
+    pub(crate) fn type_of(&self, entry: Entry) -> Option<Entry> {
+        self.follow(entry, gimli::DW_AT_type)
+    }
+
+    /// The first generic argument of a type.
+    pub(crate) fn argument(&self, ty: Entry) -> Option<Entry> {
+        let mut parameters = self.children_with(ty, gimli::DW_TAG_template_type_parameter);
+        self.type_of(parameters.next()?)
+    }
+
     pub(crate) fn children(&self, entry: Entry) -> Vec<(DwTag, Entry)> {
         let mut all = Vec::new();
         let mut read = || {
@@ -136,9 +139,9 @@ impl DebugInfo {
             loop {
                 let (depth, offset) = (raw.next_depth(), raw.next_offset().0 as u32);
                 if let Some(abbreviation) = raw.read_abbreviation()? {
-                    all.extend(
-                        (depth == 1).then_some((abbreviation.tag(), Entry { offset, ..entry })),
-                    );
+                    if depth == 1 {
+                        all.push((abbreviation.tag(), Entry { offset, ..entry }));
+                    }
                     raw.skip_attributes(abbreviation.attributes())?;
                 }
                 if raw.next_depth() <= 0 {
@@ -150,18 +153,9 @@ impl DebugInfo {
         all
     }
 
-    pub(crate) fn child(&self, entry: Entry, wanted: gimli::DwTag) -> Option<Entry> {
-        let mut children = self.children(entry).into_iter();
-        children
-            .find(|&(tag, _)| tag == wanted)
-            .map(|(_, child)| child)
-    }
-
-    pub(crate) fn members(&self, entry: Entry) -> impl Iterator<Item = Entry> + use<> {
+    pub(crate) fn children_with(&self, entry: Entry, tag: DwTag) -> impl Iterator<Item = Entry> {
         let children = self.children(entry).into_iter();
-        children
-            .filter(|&(tag, _)| tag == gimli::DW_TAG_member)
-            .map(|(_, member)| member)
+        children.filter_map(move |(own, child)| (own == tag).then_some(child))
     }
 
     pub(crate) fn offset(&self, member: Entry) -> usize {
@@ -214,26 +208,15 @@ impl DebugInfo {
             plain.rsplit(|&byte| byte == b':').next().unwrap_or(plain)
         }
         let stems = FxHashSet::from_iter(paths.iter().map(|path| stem(path.as_bytes())));
-        let in_unit = |(unit, own): (usize, &Unit)| {
-            let likely = own
-                .types
-                .iter()
-                .filter(|(.., name)| stems.contains(stem(name)));
-            let named = likely.filter_map(|&(offset, ..)| {
-                let entry = Entry {
-                    unit: unit as u32,
-                    offset,
-                };
-                Some((type_path(&self.path(entry)?), entry))
-            });
-            Vec::from_iter(named.filter(|(path, _)| paths.contains(path)))
+        let in_unit = |unit: u32| {
+            let types = self.units[unit as usize].types.iter();
+            let likely = types.filter(|(.., name)| stems.contains(stem(name)));
+            let entries = likely.map(move |&(offset, ..)| Entry { unit, offset });
+            let named = entries.filter_map(|entry| Some((type_path(&self.path(entry)?), entry)));
+            named.filter(|(path, _)| paths.contains(path))
         };
-        let all: Vec<_> = self
-            .units
-            .par_iter()
-            .enumerate()
-            .flat_map_iter(in_unit)
-            .collect();
+        let units = (0..self.units.len() as u32).into_par_iter();
+        let all: Vec<_> = units.flat_map_iter(in_unit).collect();
         let mut found = FxHashMap::<_, Vec<_>>::default();
         for (path, entry) in all {
             found.entry(path).or_default().push(entry);
@@ -248,7 +231,7 @@ impl Unit {
         let inner = dwarf.unit(header)?;
         let unit = inner.unit_ref(dwarf);
         let mut modules = vec![String::new()];
-        let (mut types, mut functions, mut variables) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut types, mut functions, mut globals) = (Vec::new(), Vec::new(), Vec::new());
         // The modules around the next entry. The unit itself stands for the outermost.
         let mut open = vec![0];
         let mut raw = inner.entries_raw(None)?;
@@ -282,19 +265,14 @@ impl Unit {
             match tag {
                 gimli::DW_TAG_namespace => {
                     open.push(modules.len());
-                    modules.push(format!(
-                        "{}{}::",
-                        modules[module],
-                        String::from_utf8_lossy(name)
-                    ));
+                    let name = String::from_utf8_lossy(name);
+                    modules.push(format!("{}{name}::", modules[module]));
                 }
                 // The linker gives what it has dropped the address 0.
                 gimli::DW_TAG_subprogram if address != 0 => {
                     functions.push((address..address.saturating_add(length), offset))
                 }
-                gimli::DW_TAG_variable if address != 0 => {
-                    variables.push((address, offset, name.ends_with(b"{vtable}")))
-                }
+                gimli::DW_TAG_variable if address != 0 => globals.push((address, offset)),
                 gimli::DW_TAG_subprogram | gimli::DW_TAG_variable => {}
                 _ if name.is_empty() => {}
                 _ => types.push((offset, module as u32, name)),
@@ -305,7 +283,7 @@ impl Unit {
             modules,
             types,
             functions,
-            variables,
+            globals,
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::contents::Memory;
 use crate::holders::Amount;
 use crate::labels::{LabelId, Role};
 use crate::layout::{self, Edit, Model};
-use crate::shape::{Field, Key, Owner, Shape, Tail, Type, WORD, stem};
+use crate::shape::{Key, Owner, Shape, Tail, Type, WORD, stem};
 
 const MOST_FINDINGS: usize = 100;
 /// About what an allocator keeps beside each block. An edit must save more than its boxes cost in that.
@@ -193,18 +193,8 @@ impl Finder<'_> {
         let boxes = occupancy.occupied as i64;
         let edit = Edit::BoxField(label);
         let saving = self.shrinkage(&edit) - occupancy.boxed_bytes as i64;
-        let has_it = |fields: &[Field]| fields.iter().any(|field| field.label == Some(label));
-        let owner = self
-            .census
-            .counts
-            .iter()
-            .flatten()
-            .map(|count| &count.ty)
-            .find(|ty| match &ty.shape {
-                Shape::Struct(fields) => has_it(fields),
-                Shape::Enum(_, variants) => variants.iter().any(|variant| has_it(&variant.fields)),
-                _ => false,
-            })?;
+        let mut types = self.census.counts.iter().flatten().map(|count| &count.ty);
+        let owner = types.find(|ty| ty.shape.fields().iter().any(|it| it.label == Some(label)))?;
         let text = format!(
             "Keep this field in an Option<Box<_>>. {} of {} use it, and {} would go from {} to {} bytes.",
             number(boxes as f64),
@@ -262,21 +252,18 @@ impl Finder<'_> {
         if stem(&ty.path) == owner {
             return true;
         }
-        let is_new = seen.insert(ty.key);
-        let mut is_in = |ty: &Type| self.contains(ty, owner, seen);
-        is_new
-            && match &ty.shape {
-                Shape::Array(item, _) => is_in(item),
-                Shape::Struct(fields) => fields.iter().any(|field| is_in(&field.ty)),
-                Shape::Enum(_, variants) => variants
-                    .iter()
-                    .flat_map(|variant| &variant.fields)
-                    .any(|field| is_in(&field.ty)),
-                Shape::Owner(Owner::Box(pointer)) if pointer.tail == Tail::None => {
-                    is_in(&self.memory.types.load(pointer.target))
-                }
-                _ => false,
+        if !seen.insert(ty.key) {
+            return false;
+        }
+        match &ty.shape {
+            Shape::Owner(Owner::Box(pointer)) if pointer.tail == Tail::None => {
+                self.contains(&self.memory.types.load(pointer.target), owner, seen)
             }
+            shape => shape
+                .parts()
+                .iter()
+                .any(|it| self.contains(it, owner, seen)),
+        }
     }
 
     fn spare(&self, label: LabelId, room: &Room) -> Finding {

@@ -39,6 +39,13 @@ pub(crate) struct Label {
     pub definition: Definition,
 }
 
+impl Label {
+    /// Whether the holder is defined in the user's own code.
+    pub fn is_own(&self) -> bool {
+        self.definition.file.is_some()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Labels {
     all: Vec<Label>,
@@ -67,6 +74,6 @@ impl Labels {
     }
 
     pub fn is_own(&self, id: LabelId) -> bool {
-        self.get(id).definition.file.is_some()
+        self.get(id).is_own()
     }
 }

@@ -16,7 +16,8 @@ pub(crate) type Key = u32;
 pub(crate) struct Type {
     /// Tells this description from all others.
     pub id: u32,
-    pub entry: Entry,
+    /// For a union, its first generic argument, such as the `T` of a `MaybeUninit<T>`.
+    pub argument: Option<Entry>,
     pub key: Key,
     pub path: String,
     pub layout: Layout,
@@ -85,32 +86,41 @@ pub(crate) enum Owner {
     Box(Pointer),
     /// `Rc` or `Arc`. It points to a block that starts with the counts.
     Counted(Pointer),
-    /// `Vec`, `String` or `VecDeque`.
-    List {
-        item: Entry,
-        pointer: usize,
-        capacity: usize,
-        length: usize,
-        head: Option<usize>,
-        is_text: bool,
-    },
-    /// What is left of a `Vec` that is being iterated by value.
-    Remainder {
-        item: Entry,
-        pointer: usize,
-        capacity: usize,
-        next: usize,
-        end: usize,
-    },
-    /// hashbrown's table.
-    Table {
-        item: Entry,
-        control: usize,
-        mask: usize,
-        length: usize,
-    },
+    List(List),
+    Remainder(Remainder),
+    Table(Table),
     /// The root of a B-tree. It points to a leaf, or to a node that starts with one.
     Tree(Pointer),
+}
+
+/// A `Vec`, a `String` or a `VecDeque`.
+#[derive(Clone, Copy)]
+pub(crate) struct List {
+    pub item: Entry,
+    pub pointer: usize,
+    pub capacity: usize,
+    pub length: usize,
+    pub head: Option<usize>,
+    pub is_text: bool,
+}
+
+/// What is left of a `Vec` that is being iterated by value.
+#[derive(Clone, Copy)]
+pub(crate) struct Remainder {
+    pub item: Entry,
+    pub pointer: usize,
+    pub capacity: usize,
+    pub next: usize,
+    pub end: usize,
+}
+
+/// hashbrown's table, which is inside every `HashMap` and `HashSet`.
+#[derive(Clone, Copy)]
+pub(crate) struct Table {
+    pub item: Entry,
+    pub control: usize,
+    pub mask: usize,
+    pub length: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -159,14 +169,13 @@ impl Type {
             return (variants.len() == 1).then_some(0);
         };
         let number = number_at(bytes, tag.offset, tag.size)?;
-        let likely = variants
-            .get(number as usize)
-            .filter(|variant| variant.tag == Some(number));
+        // In most enums, a variant's tag is its index.
+        let indexed = variants.get(number as usize);
+        if indexed.is_some_and(|variant| variant.tag == Some(number)) {
+            return Some(number as usize);
+        }
         let with = |tag| variants.iter().position(|variant| variant.tag == tag);
-        likely
-            .map(|_| number as usize)
-            .or_else(|| with(Some(number)))
-            .or_else(|| with(None))
+        with(Some(number)).or_else(|| with(None))
     }
 
     /// Whether a value is `None` or an empty collection. `None` if its type can be neither.
@@ -175,7 +184,7 @@ impl Type {
             Shape::Enum(_, variants) if self.path.starts_with("core::option::Option<") => {
                 Some(variants[self.variant_of(bytes)?].fields.is_empty())
             }
-            Shape::Owner(Owner::List { length, .. } | Owner::Table { length, .. }) => {
+            Shape::Owner(Owner::List(List { length, .. }) | Owner::Table(Table { length, .. })) => {
                 Some(word_at(bytes, *length)? == 0)
             }
             // Such as a `HashMap` around its table, or a `Cell` around an `Option`.
@@ -183,6 +192,25 @@ impl Type {
                 .iter()
                 .find_map(|field| field.ty.is_vacant(bytes.get(field.offset..)?)),
             _ => None,
+        }
+    }
+}
+
+impl Shape {
+    /// The fields of a struct, or of all the variants of an enum.
+    pub fn fields(&self) -> Vec<&Field> {
+        match self {
+            Shape::Struct(fields) => fields.iter().collect(),
+            Shape::Enum(_, variants) => variants.iter().flat_map(|it| &it.fields).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The types of the values that lie directly inside a value.
+    pub fn parts(&self) -> Vec<&Type> {
+        match self {
+            Shape::Array(item, _) => vec![item],
+            _ => self.fields().iter().map(|field| &*field.ty).collect(),
         }
     }
 }

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use boxscore_format::results::heap::Definition;
 use boxscore_format::{Kind, Origin};
 use boxscore_symbols::Workspace;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::contents::{Contents, Form, Memory};
+use crate::contents::{Contents, Memory};
 use crate::labels::{Label, LabelId, Role};
-use crate::shape::{Owner, Shape, Tail, Type};
+use crate::shape::{List, Owner, Shape, Tail, Type};
 use crate::snapshot::BlockId;
 
 /// What is known about the run that a snapshot is of.
@@ -42,27 +42,16 @@ pub(crate) struct Sites<'a> {
 
 impl<'a> Sites<'a> {
     pub fn new(memory: Memory<'a>, run: &'a Run<'_>) -> Sites<'a> {
-        let wanted = Vec::from_iter(
-            run.origins
-                .iter()
-                .filter_map(|(&call, origin)| Some((call, to_look_up(origin)?))),
-        );
+        let to_find = |(&call, origin)| Some((call, to_look_up(origin)?));
+        let wanted = Vec::from_iter(run.origins.iter().filter_map(to_find));
         let info = memory.types.info;
-        let mut found = info.find_types(&FxHashSet::from_iter(
-            wanted.iter().map(|(_, (_, path))| path.clone()),
-        ));
-        // Two versions of a crate may each have a type with one path.
-        found.retain(|_, entries| {
-            let traits = |&entry| {
-                (
-                    info.number(entry, gimli::DW_AT_byte_size),
-                    info.number(entry, gimli::DW_AT_decl_line),
-                )
-            };
-            entries
-                .iter()
-                .all(|entry| traits(entry) == traits(&entries[0]))
-        });
+        let mut found =
+            info.find_types(&wanted.iter().map(|(_, (_, path))| path.clone()).collect());
+        // Two versions of a crate may each have a type with one path. If their sizes or lines
+        // differ, the path does not say which type a site means.
+        let marks = [gimli::DW_AT_byte_size, gimli::DW_AT_decl_line];
+        let marks_of = |entry| marks.map(|mark| info.number(entry, mark));
+        found.retain(|_, all| all.iter().all(|&it| marks_of(it) == marks_of(all[0])));
         let typed = wanted.into_iter().filter_map(|(call, (way, path))| {
             Some((call, (way, memory.types.load(found.get(&path)?[0]))))
         });
@@ -82,26 +71,23 @@ impl<'a> Sites<'a> {
         let memory = self.memory;
         let (way, ty) = self.type_of(id)?;
         match (*way, &ty.shape) {
-            (Way::Boxed(count), _) => Contents::new(Form::Boxed, ty, 0, count)
-                .filter(|_| ty.size() * count == memory.snapshot.block(id).size),
+            (Way::Boxed(count), _) => memory.boxed(id, ty, count),
             (Way::Node, _) => memory.node(id, ty),
             (_, Shape::Owner(Owner::Counted(pointer))) if pointer.tail == Tail::None => {
                 memory.counted(id, &memory.pointee(*pointer, true, &[])?.0, 1)
             }
-            (_, Shape::Owner(Owner::Table { item, .. })) => {
-                memory.table(id, &memory.types.load(*item))
+            (_, Shape::Owner(Owner::Table(table))) => {
+                memory.table(id, &memory.types.load(table.item))
             }
             _ => None,
         }
     }
 
     /// The list that a block was allocated for. Only that list's own words say how long it is.
-    pub fn list(&self, id: BlockId) -> Option<Owner> {
-        match self.type_of(id)? {
-            (Way::Owned, ty) => match ty.shape {
-                Shape::Owner(list @ Owner::List { .. }) => Some(list),
-                _ => None,
-            },
+    pub fn list(&self, id: BlockId) -> Option<List> {
+        let (way, ty) = self.type_of(id)?;
+        match (way, &ty.shape) {
+            (Way::Owned, Shape::Owner(Owner::List(list))) => Some(*list),
             _ => None,
         }
     }
@@ -122,16 +108,16 @@ impl<'a> Sites<'a> {
 
 /// The path of the type in the debug information that describes a site's blocks.
 fn to_look_up(origin: &Origin) -> Option<(Way, String)> {
+    const BOXES: [Kind; 3] = [Kind::Box, Kind::BoxedClosure, Kind::BoxedFuture];
+    const DEQUE: &str = "alloc::collections::vec_deque::VecDeque";
     const LEAF: &str = "alloc::collections::btree::node::LeafNode";
+    const NO_VALUE: &str = "alloc::collections::btree::set_val::SetValZST";
     const TABLE: &str = "hashbrown::raw::RawTable";
 
     // A type that is only likely would be a guess.
     origin.type_name.as_ref()?;
     let path = origin.type_path.as_deref()?;
-    if matches!(
-        origin.kind,
-        Kind::Box | Kind::BoxedClosure | Kind::BoxedFuture
-    ) {
+    if BOXES.contains(&origin.kind) {
         let array = path
             .strip_prefix('[')
             .and_then(|rest| rest.strip_suffix(']')?.rsplit_once("; "));
@@ -149,14 +135,8 @@ fn to_look_up(origin: &Origin) -> Option<(Way, String)> {
         "HashSet" => (Way::Owned, format!("{TABLE}<({arguments}, ())>")),
         "HashTable" => (Way::Owned, format!("{TABLE}<{arguments}>")),
         "BTreeMap" => (Way::Node, format!("{LEAF}<{arguments}>")),
-        "BTreeSet" => (
-            Way::Node,
-            format!("{LEAF}<{arguments}, alloc::collections::btree::set_val::SetValZST>"),
-        ),
-        "VecDeque" => (
-            Way::Owned,
-            format!("alloc::collections::vec_deque::VecDeque<{arguments}>"),
-        ),
+        "BTreeSet" => (Way::Node, format!("{LEAF}<{arguments}, {NO_VALUE}>")),
+        "VecDeque" => (Way::Owned, format!("{DEQUE}<{arguments}>")),
         "BinaryHeap" => (Way::Owned, format!("alloc::vec::Vec<{arguments}>")),
         "PathBuf" | "OsString" => (Way::Owned, "alloc::vec::Vec<u8>".into()),
         _ => (Way::Owned, path.into()),

@@ -5,17 +5,16 @@ use std::rc::Rc;
 
 use boxscore_format::results::heap::Definition;
 use boxscore_symbols::Workspace;
-use gimli::{DW_AT_byte_size, DW_AT_type};
+use gimli::{DW_AT_byte_size, DW_TAG_member};
 use rustc_hash::FxHashMap;
 
 use crate::debug_info::{DebugInfo, Entry};
 use crate::labels::{Label, Labels, Role};
-use crate::layout;
-use crate::owners::Owners;
 use crate::shape::{
     Field, Key, Layout, Niche, Owner, Pointer, Shape, Tag, Tail, Type, Variant, WORD, is_of_std,
     stem,
 };
+use crate::{layout, owners};
 
 /// These have raw pointers, but hold nothing alive.
 const BORROWERS: [&str; 5] = [
@@ -34,8 +33,6 @@ pub(crate) struct Types<'a> {
     by_id: RefCell<Vec<Rc<Type>>>,
     /// By path, size, place, and number of fields or variants.
     keys: RefCell<FxHashMap<(String, usize, Definition, usize), Key>>,
-    /// By the id of a `MaybeUninit`, what it holds.
-    arguments: RefCell<FxHashMap<u32, Option<Entry>>>,
     vtables: RefCell<FxHashMap<u64, Option<Rc<Type>>>>,
     own_files: RefCell<FxHashMap<String, Option<String>>>,
 }
@@ -49,7 +46,6 @@ impl<'a> Types<'a> {
             by_entry: RefCell::default(),
             by_id: RefCell::default(),
             keys: RefCell::default(),
-            arguments: RefCell::default(),
             vtables: RefCell::default(),
             own_files: RefCell::default(),
         }
@@ -71,26 +67,24 @@ impl<'a> Types<'a> {
 
     /// The type of a variable or a field.
     pub fn of(&self, entry: Entry) -> Option<Rc<Type>> {
-        Some(self.load(self.info.follow(entry, DW_AT_type)?))
+        Some(self.load(self.info.type_of(entry)?))
     }
 
     /// The type whose vtable is at this address of the program's file, if only one type's is.
     pub fn behind_vtable(&self, address: u64) -> Option<Rc<Type>> {
-        let of_vtable = |&variable| {
-            let table = self.info.follow(variable, DW_AT_type)?;
-            Some(self.load(self.info.follow(table, gimli::DW_AT_containing_type)?))
+        let implementor = |&(_, vtable): &(u64, Entry)| {
+            let ty = self.info.type_of(vtable)?;
+            Some(self.load(self.info.follow(ty, gimli::DW_AT_containing_type)?))
         };
+        // The linker may have merged the equal vtables of several types.
         let only_type = || {
-            let mut all = self.info.vtables.get(&address)?.iter().map(of_vtable);
-            let first = all.next()??;
-            all.all(|other| other.is_some_and(|other| other.key == first.key))
-                .then_some(first)
+            let vtables = self.info.globals.iter().filter(|(at, _)| *at == address);
+            let mut all = vtables.filter_map(implementor);
+            let first = all.next()?;
+            all.all(|other| other.key == first.key).then_some(first)
         };
-        self.vtables
-            .borrow_mut()
-            .entry(address)
-            .or_insert_with(only_type)
-            .clone()
+        let mut known = self.vtables.borrow_mut();
+        known.entry(address).or_insert_with(only_type).clone()
     }
 
     pub fn definition(&self, entry: Entry) -> Definition {
@@ -107,11 +101,16 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// rustc gives the fields of a variant no line, so they take that of what is around them.
-    fn definition_within(&self, member: Entry, around: &Definition) -> Definition {
-        let own = around.file.is_some().then(|| self.definition(member));
-        own.filter(|own| own.file.is_some())
-            .unwrap_or_else(|| around.clone())
+    /// The label of a variant or a field. `suffix` is added to the name of what is `around` it.
+    fn label_within(&self, around: &Label, member: Entry, suffix: &str) -> Label {
+        let mut label = around.clone();
+        label.name.push_str(suffix);
+        // rustc gives the fields of a variant no line, so they keep the variant's line.
+        let own = around.is_own().then(|| self.definition(member));
+        if let Some(own) = own.filter(|own| own.file.is_some()) {
+            label.definition = own;
+        }
+        label
     }
 
     fn read(&self, entry: Entry) -> Type {
@@ -123,9 +122,8 @@ impl<'a> Types<'a> {
             self.definition(entry)
         };
         let mut size = info.number(entry, DW_AT_byte_size).unwrap_or(0) as usize;
-        let mut align = info
-            .number(entry, gimli::DW_AT_alignment)
-            .map(|align| align as usize);
+        let mut align = info.number(entry, gimli::DW_AT_alignment);
+        let mut argument = None;
         let shape = match info.tag(entry).unwrap_or(gimli::DW_TAG_null) {
             gimli::DW_TAG_base_type if path == "usize" => Shape::Words,
             gimli::DW_TAG_pointer_type => {
@@ -134,42 +132,34 @@ impl<'a> Types<'a> {
             }
             gimli::DW_TAG_array_type => match self.array(entry) {
                 Some((item, count)) => {
-                    (path, size, align) = (
-                        format!("[{}; {count}]", item.path),
-                        item.size() * count,
-                        Some(item.layout.align),
-                    );
+                    path = format!("[{}; {count}]", item.path);
+                    (size, align) = (item.size() * count, Some(item.layout.align as u64));
                     Shape::Array(item, count)
                 }
                 None => Shape::Plain,
             },
             gimli::DW_TAG_enumeration_type => self.plain_enum(entry, size),
-            gimli::DW_TAG_union_type => Shape::Words,
+            gimli::DW_TAG_union_type => {
+                argument = info.argument(entry);
+                Shape::Words
+            }
             gimli::DW_TAG_structure_type => self.structure(entry, &path, &definition),
             _ => Shape::Plain,
         };
         let layout = Layout {
             size,
-            align: align.unwrap_or(size).max(1),
+            align: align.map_or(size, |align| align as usize).max(1),
             niche: niche(&path, size, &shape),
         };
-        let (parts, inner): (usize, Vec<&Type>) = match &shape {
-            Shape::Array(item, _) => (0, vec![item]),
-            Shape::Struct(fields) => (
-                fields.len(),
-                fields.iter().map(|field| &*field.ty).collect(),
-            ),
-            Shape::Enum(_, variants) => {
-                let fields = variants.iter().flat_map(|variant| &variant.fields);
-                (variants.len(), fields.map(|field| &*field.ty).collect())
-            }
-            _ => (0, Vec::new()),
+        let inner = shape.parts();
+        let parts = match &shape {
+            Shape::Enum(_, variants) => variants.len(),
+            _ => inner.len(),
         };
         let is_link = matches!(shape, Shape::Words | Shape::Reference(_) | Shape::Owner(_));
         let has_links = size >= WORD && (is_link || inner.iter().any(|ty| ty.has_links));
-        let varies = size > 0
-            && (matches!(shape, Shape::Enum(..) | Shape::Owner(_))
-                || inner.iter().any(|ty| ty.varies));
+        let is_variable = matches!(shape, Shape::Enum(..) | Shape::Owner(_));
+        let varies = size > 0 && (is_variable || inner.iter().any(|ty| ty.varies));
         let mut keys = self.keys.borrow_mut();
         let next = keys.len() as Key;
         let key = *keys
@@ -177,7 +167,7 @@ impl<'a> Types<'a> {
             .or_insert(next);
         Type {
             id: self.by_id.borrow().len() as u32,
-            entry,
+            argument,
             key,
             path,
             layout,
@@ -189,7 +179,7 @@ impl<'a> Types<'a> {
     }
 
     fn pointer_shape(&self, entry: Entry, path: &str) -> Shape {
-        match self.info.follow(entry, DW_AT_type) {
+        match self.info.type_of(entry) {
             Some(target) if path.starts_with("alloc::boxed::Box<") => {
                 Shape::Owner(Owner::Box(Pointer {
                     offset: 0,
@@ -205,122 +195,90 @@ impl<'a> Types<'a> {
 
     fn array(&self, entry: Entry) -> Option<(Rc<Type>, usize)> {
         let (_, range) = *self.info.children(entry).first()?;
-        Some((
-            self.of(entry)?,
-            self.info.number(range, gimli::DW_AT_count)? as usize,
-        ))
+        let count = self.info.number(range, gimli::DW_AT_count)?;
+        Some((self.of(entry)?, count as usize))
     }
 
     /// An enum whose variants have no fields.
     fn plain_enum(&self, entry: Entry, size: usize) -> Shape {
-        let children = self.info.children(entry).into_iter();
-        let variants = children
-            .filter(|&(tag, _)| tag == gimli::DW_TAG_enumerator)
-            .map(|(_, variant)| Variant {
-                name: self.info.name(variant).unwrap_or_default().into(),
-                tag: self
-                    .info
-                    .number(variant, gimli::DW_AT_const_value)
-                    .map(|tag| truncated(tag, size)),
-                fields: Vec::new(),
-            });
-        Shape::Enum(
-            (size > 0).then_some(Tag { offset: 0, size }),
-            variants.collect(),
-        )
+        let variants = self.info.children_with(entry, gimli::DW_TAG_enumerator);
+        let variants = variants.map(|variant| Variant {
+            name: self.info.name(variant).unwrap_or_default().into(),
+            tag: self.tag_value(variant, gimli::DW_AT_const_value, size),
+            fields: Vec::new(),
+        });
+        let tag = (size > 0).then_some(Tag { offset: 0, size });
+        Shape::Enum(tag, variants.collect())
+    }
+
+    /// The value that a tag of `size` bytes has for a variant.
+    fn tag_value(&self, variant: Entry, name: gimli::DwAt, size: usize) -> Option<u64> {
+        Some(self.info.number(variant, name)? & (u64::MAX >> (64 - 8 * size.clamp(1, 8))))
     }
 
     fn structure(&self, entry: Entry, path: &str, definition: &Definition) -> Shape {
-        let is_own = definition.file.is_some();
         if BORROWERS.iter().any(|start| path.starts_with(start)) {
             return Shape::Plain;
         }
-        if let Some(owner) = (Owners { info: self.info }).owner(entry, path) {
+        if let Some(owner) = owners::recognise(self.info, entry, path) {
             return Shape::Owner(owner);
         }
-        let is_named = is_own || !(is_of_std(path) || path.contains(['<', '(', '*']));
-        // The name of a closure or of a future is written with the function that it is in.
-        let name = is_named.then(|| boxscore_symbols::short_type(stem(path)));
-        let naming = name.as_deref().map(|name| Naming {
-            path: stem(path),
-            name,
-            definition,
+        let is_container = is_of_std(path) || path.contains(['<', '(', '*']);
+        let label = (definition.file.is_some() || !is_container).then(|| Label {
+            // The name of a closure or of a future is written with the function that it is in.
+            name: boxscore_symbols::short_type(stem(path)),
+            role: Role::Field(stem(path).into()),
+            definition: definition.clone(),
         });
-        match self.info.child(entry, gimli::DW_TAG_variant_part) {
-            Some(part) => self.variants(part, naming),
-            None => Shape::Struct(self.fields(entry, naming)),
+        let mut parts = self.info.children_with(entry, gimli::DW_TAG_variant_part);
+        match parts.next() {
+            Some(part) => self.variants(part, label.as_ref()),
+            None => Shape::Struct(self.fields(entry, label.as_ref())),
         }
     }
 
-    fn variants(&self, part: Entry, naming: Option<Naming<'_>>) -> Shape {
+    /// Reads an enum that has fields. Their labels are made from `of_enum`, if that is given.
+    fn variants(&self, part: Entry, of_enum: Option<&Label>) -> Shape {
         let info = self.info;
         let tag = info.follow(part, gimli::DW_AT_discr).and_then(|member| {
-            Some(Tag {
-                offset: self.info.offset(member),
-                size: self.of(member)?.size(),
-            })
+            let (offset, size) = (info.offset(member), self.of(member)?.size());
+            Some(Tag { offset, size })
         });
-        let variant = |(_, variant)| {
-            let member = self.info.child(variant, gimli::DW_TAG_member)?;
-            let body = info.follow(member, DW_AT_type)?;
+        let variant = |variant| {
+            let member = info.children_with(variant, DW_TAG_member).next()?;
+            let body = info.type_of(member)?;
             let name = info.name(body)?;
-            let whole_name = naming.map(|naming| format!("{}::{name}", naming.name));
-            let definition = naming
-                .map(|naming| self.definition_within(member, naming.definition))
-                .unwrap_or_default();
-            let naming = naming
-                .zip(whole_name.as_deref())
-                .map(|(naming, name)| Naming {
-                    name,
-                    definition: &definition,
-                    ..naming
-                });
-            let number = info.number(variant, gimli::DW_AT_discr_value);
+            let label = of_enum.map(|it| self.label_within(it, member, &format!("::{name}")));
             Some(Variant {
                 name: name.into(),
-                tag: number
-                    .zip(tag)
-                    .map(|(number, tag)| truncated(number, tag.size)),
-                fields: self.fields(body, naming),
+                tag: tag
+                    .and_then(|tag| self.tag_value(variant, gimli::DW_AT_discr_value, tag.size)),
+                fields: self.fields(body, label.as_ref()),
             })
         };
-        let children = info.children(part).into_iter();
-        Shape::Enum(
-            tag,
-            children
-                .filter(|&(tag, _)| tag == gimli::DW_TAG_variant)
-                .filter_map(variant)
-                .collect(),
-        )
+        let variants = info.children_with(part, gimli::DW_TAG_variant);
+        Shape::Enum(tag, variants.filter_map(variant).collect())
     }
 
-    fn fields(&self, entry: Entry, naming: Option<Naming<'_>>) -> Vec<Field> {
+    /// Reads the fields of a struct or a variant. Their labels are made from `around`, if that is
+    /// given.
+    fn fields(&self, entry: Entry, around: Option<&Label>) -> Vec<Field> {
         let field = |member| {
             let name = self.info.name(member)?;
             // rustc calls the fields of a tuple `__0` and so on.
-            let name = name
-                .strip_prefix("__")
-                .filter(|rest| rest.parse::<u32>().is_ok())
-                .unwrap_or(name);
-            let ty = self.of(member)?;
-            let label = naming.map(|naming| {
-                let label = Label {
-                    name: format!("{}.{name}", naming.name),
-                    role: Role::Field(naming.path.into()),
-                    definition: self.definition_within(member, naming.definition),
-                };
-                self.labels.borrow_mut().add(label)
-            });
-            let is_own = naming.is_some_and(|naming| naming.definition.file.is_some());
+            let index = name.strip_prefix("__");
+            let name = index.filter(|it| it.parse::<u32>().is_ok()).unwrap_or(name);
+            let label = around.map(|it| self.label_within(it, member, &format!(".{name}")));
             Some(Field {
                 name: name.into(),
                 offset: self.info.offset(member),
-                ty,
-                label,
-                is_own,
+                ty: self.of(member)?,
+                label: label.map(|label| self.labels.borrow_mut().add(label)),
+                is_own: around.is_some_and(Label::is_own),
             })
         };
-        self.info.members(entry).filter_map(field).collect()
+        let members = self.info.children_with(entry, DW_TAG_member);
+        members.filter_map(field).collect()
     }
 
     /// The `u8` at the end of an unsized type such as `Path`.
@@ -337,26 +295,8 @@ impl<'a> Types<'a> {
         let Shape::Array(slot, count) = &field.ty.shape else {
             return None;
         };
-        let mut arguments = self.arguments.borrow_mut();
-        let item = *arguments
-            .entry(slot.id)
-            .or_insert_with(|| Owners { info: self.info }.argument(slot.entry));
-        Some((field.offset, self.load(item?), *count))
+        Some((field.offset, self.load(slot.argument?), *count))
     }
-}
-
-/// How the fields of a type are named as holders.
-#[derive(Clone, Copy)]
-struct Naming<'a> {
-    path: &'a str,
-    name: &'a str,
-    /// That of the type, or of the variant.
-    definition: &'a Definition,
-}
-
-/// The low `size` bytes of a number.
-fn truncated(number: u64, size: usize) -> u64 {
-    number & (u64::MAX >> (64 - 8 * size.clamp(1, 8)))
 }
 
 /// The debug information does not describe niches, so they are modelled from what a type is.
@@ -374,7 +314,7 @@ fn niche(path: &str, size: usize, shape: &Shape) -> Niche {
         ("core::cell::UnsafeCell", _) => Niche::default(),
         ("core::ptr::non_null::NonNull" | "core::num::nonzero::NonZero", _) => one,
         // A capacity is at most `isize::MAX`.
-        (_, Shape::Owner(Owner::List { .. })) => Niche {
+        (_, Shape::Owner(Owner::List(_))) => Niche {
             count: 1 << 63,
             size: WORD,
         },

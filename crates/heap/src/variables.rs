@@ -38,15 +38,16 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
         let address = address.wrapping_add(memory.bias);
         // Only writable memory was saved, and only that can hold a block.
         memory.snapshot.memory(address, 1)?;
+        let name = info.name(entry).filter(|it| !it.ends_with("{vtable}"))?;
         let ty = memory.types.of(entry).filter(|ty| ty.has_links)?;
         let bytes = memory.snapshot.memory(address, ty.size())?.into();
         Some(Variable {
             ty,
             bytes,
-            label: label(memory, entry, format!("static {}", info.name(entry)?)),
+            label: label(memory, entry, format!("static {name}")),
         })
     };
-    let mut variables = Vec::from_iter(info.statics.iter().filter_map(of_static));
+    let mut variables = Vec::from_iter(info.globals.iter().filter_map(of_static));
 
     // A recursive function has many frames with one address.
     let mut scopes = FxHashMap::default();

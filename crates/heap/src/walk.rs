@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::contents::{Contents, Form, Memory, controls, is_full};
+use crate::contents::{Contents, Form, Memory, full_buckets};
 use crate::labels::LabelId;
-use crate::shape::{Field, Shape, Type, WORD};
-use crate::snapshot::{BlockId, word_at};
+use crate::shape::{Field, Shape, Type};
+use crate::snapshot::BlockId;
 
 /// The way from the start of a block, or from a variable, to a value.
 #[derive(Clone, Copy)]
@@ -133,44 +133,16 @@ pub(crate) fn each_run(
         }
         Form::Table => {
             let end = block.len() - start - length;
-            for (index, _) in controls(block, &contents)
-                .iter()
-                .enumerate()
-                .filter(|&(_, &byte)| is_full(byte))
-            {
+            // The buckets lie just before the control bytes, in reverse order.
+            for index in full_buckets(block, contents) {
                 visit(&item, &block[end - (index + 1) * item.size()..], 1);
             }
         }
         Form::Node => {
-            for (offset, ty, _) in ["keys", "vals"]
-                .iter()
-                .filter_map(|name| memory.types.slots(&item, name))
-            {
+            let arrays = ["keys", "vals"].map(|name| memory.types.slots(&item, name));
+            for (offset, ty, _) in arrays.into_iter().flatten() {
                 visit(&ty, &block[offset..], length);
             }
         }
     }
-}
-
-/// The nodes under a node of a B-tree.
-pub(crate) fn child_nodes(
-    memory: Memory<'_>,
-    id: BlockId,
-    contents: Contents,
-) -> Vec<(BlockId, Contents)> {
-    let Some(block) = memory
-        .snapshot
-        .bytes_of(id)
-        .filter(|_| contents.form == Form::Node)
-    else {
-        return Vec::new();
-    };
-    let leaf = memory.types.get(contents.item);
-    let child = |index| {
-        let child = memory
-            .snapshot
-            .block_at(word_at(block, leaf.size() + index * WORD)?)?;
-        Some((child, memory.node(child, &leaf)?))
-    };
-    (0..=contents.length).filter_map(child).collect()
 }
