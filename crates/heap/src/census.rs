@@ -159,7 +159,7 @@ impl Taker<'_> {
     fn note_text(&mut self, contents: Contents, label: LabelId) {
         let block = self.memory.snapshot.bytes_of(self.block);
         let text = block.and_then(|it| it.get(contents.start as usize..)?.get(..contents.length));
-        if let Some(text) = text.filter(|_| self.memory.types.labels.borrow().is_own(label)) {
+        if let Some(text) = text.filter(|_| self.memory.types.labels.is_own(label)) {
             let texts = self.census.texts.entry(label).or_default();
             texts.count += 1;
             texts.bytes += text.len() as u64;

@@ -255,7 +255,7 @@ impl Search<'_> {
         let is_stronger = match grip {
             // Of two names for one value, that of a field says more. Otherwise the outer one does.
             Grip::Variable if old_grip == grip => {
-                let labels = self.memory.types.labels.borrow();
+                let labels = &self.memory.types.labels;
                 let is_better = !labels.is_field(old.label)
                     && (labels.is_field(label)
                         || labels.is_own(label)
@@ -295,7 +295,7 @@ impl Search<'_> {
             && id != parent
             && self.claims.grips[id as usize] == Grip::None
             // A bare pointer in a variable is only passing through.
-            && (parent != NO_BLOCK || self.memory.types.labels.borrow().is_field(label))
+            && (parent != NO_BLOCK || self.memory.types.labels.is_field(label))
         {
             let claim = &mut self.claims.all[id as usize];
             (claim.parent, claim.label) = (parent, label);

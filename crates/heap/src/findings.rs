@@ -28,7 +28,7 @@ pub(crate) fn all(
     cycles: &[(LabelId, Amount)],
 ) -> Vec<Finding> {
     let finder = Finder { memory, census };
-    let is_own = |label: LabelId| memory.types.labels.borrow().is_own(label);
+    let is_own = |label: LabelId| memory.types.labels.is_own(label);
     let mut all = Vec::from_iter(
         census
             .counts
@@ -212,7 +212,7 @@ impl Finder<'_> {
             .item
             .as_ref()
             .filter(|item| boxes.is_dyn || item.size() <= SMALL_VALUE)?;
-        let role = self.memory.types.labels.borrow().get(label).role.clone();
+        let role = self.memory.types.labels.get(label).role.clone();
         if let Role::Field(owner) = role
             && !label.is_of_items()
             && self.contains(item, &owner, &mut FxHashSet::default())
@@ -319,7 +319,7 @@ impl Finder<'_> {
         adds_allocs: i64,
         text: String,
     ) -> Finding {
-        let labels = self.memory.types.labels.borrow();
+        let labels = &self.memory.types.labels;
         // The edit is made at the field, whether the blocks are its own or its items'.
         let holder = labels.get(label);
         let text = if label.is_of_items() {

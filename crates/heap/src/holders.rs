@@ -155,7 +155,7 @@ impl Holders {
     }
 
     pub fn list(&self, memory: Memory<'_>) -> Vec<Holder> {
-        let labels = memory.types.labels.borrow();
+        let labels = &memory.types.labels;
         let mut widest = FxHashMap::<LabelId, usize>::default();
         for (index, path) in self.paths.iter().enumerate().skip(1) {
             let best = widest.entry(path.label).or_insert(index);
@@ -194,7 +194,7 @@ impl Holders {
     }
 
     pub fn tree(&self, memory: Memory<'_>) -> Vec<Branch> {
-        let labels = memory.types.labels.borrow();
+        let labels = &memory.types.labels;
         let mut branches = Vec::new();
         let mut indexes = FxHashMap::default();
         for (index, path) in self.paths.iter().enumerate().skip(1) {

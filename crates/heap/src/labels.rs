@@ -1,5 +1,8 @@
 //! The names of the things that hold blocks.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use boxscore_format::results::heap::Definition;
 use rustc_hash::FxHashMap;
 
@@ -48,21 +51,22 @@ impl Label {
 
 #[derive(Default)]
 pub(crate) struct Labels {
-    all: Vec<Label>,
-    ids: FxHashMap<Label, LabelId>,
+    all: RefCell<Vec<Rc<Label>>>,
+    ids: RefCell<FxHashMap<Label, LabelId>>,
 }
 
 impl Labels {
-    pub fn add(&mut self, label: Label) -> LabelId {
-        *self.ids.entry(label).or_insert_with_key(|label| {
-            self.all.push(label.clone());
-            LabelId(2 * (self.all.len() as u32 - 1))
+    pub fn add(&self, label: Label) -> LabelId {
+        let (mut all, mut ids) = (self.all.borrow_mut(), self.ids.borrow_mut());
+        *ids.entry(label).or_insert_with_key(|label| {
+            all.push(Rc::new(label.clone()));
+            LabelId(2 * (all.len() as u32 - 1))
         })
     }
 
-    /// The holder, whether `id` is of it or of its items.
-    pub fn get(&self, id: LabelId) -> &Label {
-        &self.all[id.0 as usize / 2]
+    /// The label of the holder, whether `id` stands for the holder or for its items.
+    pub fn get(&self, id: LabelId) -> Rc<Label> {
+        Rc::clone(&self.all.borrow()[id.0 as usize / 2])
     }
 
     pub fn name(&self, id: LabelId) -> String {

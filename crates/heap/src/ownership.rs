@@ -125,7 +125,7 @@ impl Graph {
                 .iter()
                 .copied()
                 .filter(|&node| claim(node).contents.form == Form::Counted);
-            let labels = memory.types.labels.borrow();
+            let labels = &memory.types.labels;
             let head =
                 counted.min_by_key(|&node| (!labels.is_own(claim(node).label), claim(node).label));
             cycles.extend(head.map(|head| (self.edges[head], claim(head).label)));
@@ -167,7 +167,7 @@ impl Graph {
                         .as_ref()
                         .map(|item| item.definition.clone())
                         .unwrap_or_default();
-                    memory.types.labels.borrow_mut().add(Label {
+                    memory.types.labels.add(Label {
                         name: format!("shared {name}"),
                         role: Role::Shared,
                         definition,

@@ -95,7 +95,7 @@ impl<'a> Sites<'a> {
     /// Stands in for the holder of the blocks of one stack.
     pub fn label(&self, call: u32) -> LabelId {
         let origin = self.origins.get(&call).cloned().unwrap_or_default();
-        self.memory.types.labels.borrow_mut().add(Label {
+        self.memory.types.labels.add(Label {
             name: format!("{} from {}", origin.label(), origin.place()),
             role: Role::Line,
             definition: Definition {

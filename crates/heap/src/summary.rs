@@ -80,9 +80,7 @@ fn totals(memory: Memory<'_>, sites: &Sites<'_>, claims: &Claims) -> Heap {
     let mut by_line = FxHashMap::<String, u64>::default();
     for (call, bytes) in by_call {
         let label = sites.label(call);
-        *by_line
-            .entry(memory.types.labels.borrow().name(label))
-            .or_default() += bytes;
+        *by_line.entry(memory.types.labels.name(label)).or_default() += bytes;
     }
     heap.unknown = by_line
         .into_iter()

@@ -27,7 +27,7 @@ const BORROWERS: [&str; 5] = [
 
 pub(crate) struct Types<'a> {
     pub info: &'a DebugInfo,
-    pub labels: RefCell<Labels>,
+    pub labels: Labels,
     workspace: &'a Workspace,
     by_entry: RefCell<FxHashMap<Entry, Rc<Type>>>,
     by_id: RefCell<Vec<Rc<Type>>>,
@@ -42,7 +42,7 @@ impl<'a> Types<'a> {
         Types {
             info,
             workspace,
-            labels: RefCell::default(),
+            labels: Labels::default(),
             by_entry: RefCell::default(),
             by_id: RefCell::default(),
             keys: RefCell::default(),
@@ -273,7 +273,7 @@ impl<'a> Types<'a> {
                 name: name.into(),
                 offset: self.info.offset(member),
                 ty: self.of(member)?,
-                label: label.map(|label| self.labels.borrow_mut().add(label)),
+                label: label.map(|label| self.labels.add(label)),
                 is_own: around.is_some_and(Label::is_own),
             })
         };

@@ -95,7 +95,7 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
 
 fn label(memory: Memory<'_>, variable: Entry, name: String) -> LabelId {
     let definition = memory.types.definition(variable);
-    memory.types.labels.borrow_mut().add(Label {
+    memory.types.labels.add(Label {
         name,
         role: Role::Variable,
         definition,
