@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::census::Share;
 use crate::claims::{Claims, Grip, NO_BLOCK};
-use crate::contents::{Form, Memory};
+use crate::contents::{Contents, Form, Memory};
 use crate::labels::{Label, LabelId, Role};
 use crate::snapshot::BlockId;
 
@@ -140,41 +140,34 @@ impl Graph {
 
     /// A shared block goes with a field only if nothing else points to it.
     fn name_shared_blocks(&self, memory: Memory<'_>, claims: &mut Claims) {
-        let mut of_types = FxHashMap::default();
+        let mut labels = FxHashMap::default();
         for id in &self.shared {
             let claim = &mut claims.all[*id as usize];
-            let mut edges = self
-                .edges
-                .edges_directed(self.nodes[id], petgraph::Incoming);
-            if edges.all(|edge| *edge.weight() == Some(claim.label)) {
-                continue;
+            let node = self.nodes[id];
+            let mut edges = self.edges.edges_directed(node, petgraph::Incoming);
+            if edges.any(|edge| *edge.weight() != Some(claim.label)) {
+                let contents = claim.contents;
+                let key = (contents.is_known(), contents.item, contents.is_text);
+                let label = labels.entry(key);
+                claim.label = *label.or_insert_with(|| shared_label(memory, contents));
             }
-            let item = claim
-                .contents
-                .is_known()
-                .then(|| memory.types.get(claim.contents.item));
-            claim.label = *of_types
-                .entry(item.as_ref().map(|item| item.key))
-                .or_insert_with(|| {
-                    let name = item.as_ref().map_or("value".into(), |item| {
-                        if claim.contents.is_text {
-                            "str".into()
-                        } else {
-                            item.name()
-                        }
-                    });
-                    let definition = item
-                        .as_ref()
-                        .map(|item| item.definition.clone())
-                        .unwrap_or_default();
-                    memory.types.labels.add(Label {
-                        name: format!("shared {name}"),
-                        role: Role::Shared,
-                        definition,
-                    })
-                });
         }
     }
+}
+
+/// The label of a block that several holders share, such as `shared Config`.
+fn shared_label(memory: Memory<'_>, contents: Contents) -> LabelId {
+    let item = contents.is_known().then(|| memory.types.get(contents.item));
+    let name = match &item {
+        Some(_) if contents.is_text => "str".into(),
+        Some(item) => item.name(),
+        None => "value".into(),
+    };
+    memory.types.labels.add(Label {
+        name: format!("shared {name}"),
+        role: Role::Shared,
+        definition: item.map(|item| item.definition.clone()).unwrap_or_default(),
+    })
 }
 
 /// One block of each loop of parents. `Rc`s with one owner each can make those.
