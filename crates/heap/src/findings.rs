@@ -1,6 +1,5 @@
 //! Works out what each edit of the user's own types would save on this snapshot.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use boxscore_format::results::heap::{Finding, FindingKind};
@@ -9,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::census::{Boxes, Census, Count, Occupancy, Room, Texts};
 use crate::contents::Memory;
-use crate::holders::Amount;
+use crate::holders::{Amount, Holders};
 use crate::labels::{LabelId, Role};
 use crate::layout::{self, Edit, Model};
 use crate::shape::{Key, Owner, Shape, Tail, Type, WORD, stem};
@@ -22,46 +21,27 @@ const SMALL_VALUE: usize = 4 * WORD;
 /// An edit of fewer variants is preferred if it gains this share of what the best edit gains.
 const NEARLY_BEST_PERCENT: i64 = 90;
 
-pub(crate) fn all(
-    memory: Memory<'_>,
-    census: &Census<'_>,
-    cycles: &[(LabelId, Amount)],
-) -> Vec<Finding> {
+pub(crate) fn all(memory: Memory<'_>, census: &Census<'_>, holders: &Holders) -> Vec<Finding> {
     let finder = Finder { memory, census };
-    let is_own = |label: LabelId| memory.types.labels.is_own(label);
-    let mut all = Vec::from_iter(
-        census
-            .counts
-            .iter()
-            .flatten()
-            .filter_map(|count| finder.box_variants(count)),
-    );
-    all.extend(
-        census
-            .occupancy
-            .iter()
-            .filter_map(|(&label, occupancy)| finder.box_field(label, occupancy)),
-    );
-    let boxes = census.boxes.iter().filter(|((label, _), _)| is_own(*label));
-    all.extend(boxes.filter_map(|(&(label, key), boxes)| finder.unbox(label, key, boxes)));
-    let rooms = census.room.iter().filter(|(label, _)| is_own(**label));
-    all.extend(rooms.map(|(&label, room)| finder.spare(label, room)));
-    all.extend(
-        census
-            .texts
-            .iter()
-            .filter_map(|(&label, texts)| finder.duplicate(label, texts)),
-    );
-    let mut by_field = BTreeMap::<_, Vec<_>>::new();
-    for &(label, amount) in cycles {
-        by_field.entry(label).or_default().push(amount);
+    let mut all = Vec::new();
+    for count in census.counts.iter().flatten() {
+        all.extend(finder.box_variants(count));
     }
-    all.extend(
-        by_field
-            .iter()
-            .map(|(&label, amounts)| finder.cycle(label, amounts)),
-    );
-
+    for (&label, occupancy) in &census.occupancy {
+        all.extend(finder.box_field(label, occupancy));
+    }
+    for (&(label, key), boxes) in &census.boxes {
+        all.extend(finder.unbox(label, key, boxes));
+    }
+    for (&label, room) in &census.room {
+        all.extend(finder.spare(label, room));
+    }
+    for (&label, texts) in &census.texts {
+        all.extend(finder.duplicate(label, texts));
+    }
+    for (&label, amounts) in &holders.cycles {
+        all.push(finder.cycle(label, amounts));
+    }
     all.retain(|finding| finding.saves_bytes > 0);
     all.sort_by(|a, b| (b.saves_bytes, &a.text).cmp(&(a.saves_bytes, &b.text)));
     all.truncate(MOST_FINDINGS);
@@ -119,26 +99,24 @@ impl Finder<'_> {
         let bytes = |index: usize| variants[index].size();
         let mut largest = Vec::from_iter((0..variants.len()).filter(|&index| bytes(index) > WORD));
         largest.sort_by_key(|&index| std::cmp::Reverse(bytes(index)));
-        let ends = (1..=largest.len()).filter(|&end| {
-            largest
-                .get(end)
-                .is_none_or(|&next| bytes(next) < bytes(largest[end - 1]))
-        });
-        let trials = ends.map(|end| {
+        let mut trials = Vec::new();
+        let (mut end, mut boxes, mut in_boxes) = (0, 0, 0);
+        // Boxing one of two equally large variants would leave the enum as large as it is.
+        for equals in largest.chunk_by(|&a, &b| bytes(a) == bytes(b)) {
+            end += equals.len();
+            for &index in equals {
+                boxes += counted.variants[index] as i64;
+                in_boxes += counted.variants[index] as i64 * payload(index) as i64;
+            }
             let boxed = &largest[..end];
-            let values = |&index: &usize| counted.variants[index] as i64;
-            let in_boxes: i64 = boxed
-                .iter()
-                .map(|index| values(index) * payload(*index) as i64)
-                .sum();
             let saving = self.shrinkage(&Edit::BoxVariants(ty.key, boxed.into())) - in_boxes;
-            Trial {
+            trials.push(Trial {
                 boxed,
                 saving,
-                boxes: boxed.iter().map(values).sum(),
-            }
-        });
-        let trials = Vec::from_iter(trials.filter(|trial| trial.gain() > 0));
+                boxes,
+            });
+        }
+        trials.retain(|trial| trial.gain() > 0);
         let best = trials.iter().map(Trial::gain).max()?;
         let chosen = trials
             .iter()
@@ -148,9 +126,8 @@ impl Finder<'_> {
             .find(|trial| 2 * trial.saving >= chosen.saving)
             .filter(|trial| trial.boxed.len() < chosen.boxed.len());
 
-        let new_size = Model::of(&Edit::BoxVariants(ty.key, chosen.boxed.into()))
-            .after(ty, LabelId::INHERITED)
-            .size;
+        let edit = Edit::BoxVariants(ty.key, chosen.boxed.into());
+        let new_size = Model::of(&edit).after(ty, LabelId::INHERITED).size;
         let names = |trial: &Trial<'_>| {
             Vec::from_iter(trial.boxed.iter().map(|&index| &*variants[index].name)).join(", ")
         };
@@ -208,14 +185,14 @@ impl Finder<'_> {
     }
 
     fn unbox(&self, label: LabelId, key: Key, boxes: &Boxes) -> Option<Finding> {
-        let item = boxes
-            .item
-            .as_ref()
-            .filter(|item| boxes.is_dyn || item.size() <= SMALL_VALUE)?;
-        let role = self.memory.types.labels.get(label).role.clone();
-        if let Role::Field(owner) = role
+        let item = boxes.item.as_ref()?;
+        let holder = self.memory.types.labels.get(label);
+        if !holder.is_own() || (!boxes.is_dyn && item.size() > SMALL_VALUE) {
+            return None;
+        }
+        if let Role::Field(owner) = &holder.role
             && !label.is_of_items()
-            && self.contains(item, &owner, &mut FxHashSet::default())
+            && self.contains(item, owner, &mut FxHashSet::default())
         {
             return None;
         }
@@ -232,18 +209,10 @@ impl Finder<'_> {
             item.name(),
             count(item.size() as f64, "byte")
         );
-        let blocks = if item.size() == 0 {
-            0
-        } else {
-            boxes.count as i64
-        };
-        Some(self.at_field(
-            FindingKind::Unbox,
-            label,
-            saving.try_into().ok()?,
-            -blocks,
-            text,
-        ))
+        // A box of a zero-sized value has no block.
+        let blocks = boxes.count as i64 * i64::from(item.size() > 0);
+        let saving = saving.try_into().ok()?;
+        Some(self.at_field(FindingKind::Unbox, label, saving, -blocks, text))
     }
 
     /// Whether `ty` has the type with the path `owner` inside it, inline or in boxes. A box of it in
@@ -266,19 +235,15 @@ impl Finder<'_> {
         }
     }
 
-    fn spare(&self, label: LabelId, room: &Room) -> Finding {
+    fn spare(&self, label: LabelId, room: &Room) -> Option<Finding> {
         let text = format!(
             "Give it an exact capacity, or shrink it when it is complete. {} of the room in its {} is unused.",
             percent(room.spare_bytes, room.bytes),
             count(room.blocks as f64, "block")
         );
-        self.at_field(
-            FindingKind::Spare,
-            label,
-            room.spare_bytes,
-            -(room.empty as i64),
-            text,
-        )
+        let (saving, blocks) = (room.spare_bytes, room.empty as i64);
+        let is_own = self.memory.types.labels.is_own(label);
+        is_own.then(|| self.at_field(FindingKind::Spare, label, saving, -blocks, text))
     }
 
     fn duplicate(&self, label: LabelId, texts: &Texts<'_>) -> Option<Finding> {
@@ -289,16 +254,9 @@ impl Finder<'_> {
             number(texts.count as f64),
             count(distinct as f64, "distinct value")
         );
-        let fewer_blocks = (texts.count - distinct) as i64;
-        (2 * distinct <= texts.count).then(|| {
-            self.at_field(
-                FindingKind::Duplicate,
-                label,
-                texts.bytes - needed as u64,
-                -fewer_blocks,
-                text,
-            )
-        })
+        let (saving, blocks) = (texts.bytes - needed as u64, (texts.count - distinct) as i64);
+        let is_worth_it = 2 * distinct <= texts.count;
+        is_worth_it.then(|| self.at_field(FindingKind::Duplicate, label, saving, -blocks, text))
     }
 
     fn cycle(&self, label: LabelId, amounts: &[Amount]) -> Finding {
@@ -317,16 +275,13 @@ impl Finder<'_> {
         label: LabelId,
         saves_bytes: u64,
         adds_allocs: i64,
-        text: String,
+        mut text: String,
     ) -> Finding {
-        let labels = &self.memory.types.labels;
         // The edit is made at the field, whether the blocks are its own or its items'.
-        let holder = labels.get(label);
-        let text = if label.is_of_items() {
-            format!("For its items: {text}")
-        } else {
-            text
-        };
+        let holder = self.memory.types.labels.get(label);
+        if label.is_of_items() {
+            text.insert_str(0, "For its items: ");
+        }
         Finding {
             kind,
             subject: holder.name.clone(),

@@ -7,6 +7,7 @@ use crate::census::Share;
 use crate::claims::{Claims, NO_BLOCK};
 use crate::contents::Memory;
 use crate::labels::LabelId;
+use crate::ownership::Cycles;
 use crate::snapshot::BlockId;
 
 const MOST_HOLDERS: usize = 500;
@@ -34,12 +35,13 @@ struct Path {
     bytes: u64,
 }
 
+#[derive(Default)]
 pub(crate) struct Holders {
     totals: FxHashMap<LabelId, Total>,
     /// The first is the empty path.
     paths: Vec<Path>,
-    /// All that lies under each of the blocks that were asked about.
-    pub under: FxHashMap<BlockId, Amount>,
+    /// What each unreachable cycle keeps alive, by the field that closes the cycle.
+    pub cycles: FxHashMap<LabelId, Vec<Amount>>,
 }
 
 /// A block that the walk is under.
@@ -52,22 +54,14 @@ struct Open {
 }
 
 impl Holders {
-    pub fn of(
-        memory: Memory<'_>,
-        claims: &Claims,
-        shares: &[Share],
-        asked: impl Iterator<Item = BlockId>,
-    ) -> Holders {
-        let mut holders = Holders {
-            totals: FxHashMap::default(),
-            paths: vec![Path {
-                label: LabelId::INHERITED,
-                parent: 0,
-                bytes: 0,
-            }],
-            under: asked.map(|id| (id, Amount::default())).collect(),
-        };
-        holders.walk(memory, claims);
+    pub fn of(memory: Memory<'_>, claims: &Claims, shares: &[Share], cycles: &Cycles) -> Holders {
+        let mut holders = Holders::default();
+        holders.paths.push(Path {
+            label: LabelId::INHERITED,
+            parent: 0,
+            bytes: 0,
+        });
+        holders.walk(memory, claims, cycles);
         // A field also points to the blocks that it shares with others.
         let foreign = shares
             .iter()
@@ -84,16 +78,15 @@ impl Holders {
         holders
     }
 
-    fn walk(&mut self, memory: Memory<'_>, claims: &Claims) {
+    /// Visits the tree depth first. It keeps its own stack, since a linked list may be millions deep.
+    fn walk(&mut self, memory: Memory<'_>, claims: &Claims, cycles: &Cycles) {
         let count = claims.all.len();
         // The last entry has the first of the blocks with no parent.
         let mut first_child = vec![NO_BLOCK; count + 1];
         let mut next_sibling = vec![NO_BLOCK; count];
         for (id, claim) in claims.all.iter().enumerate().rev() {
-            next_sibling[id] = std::mem::replace(
-                &mut first_child[(claim.parent as usize).min(count)],
-                id as BlockId,
-            );
+            let first = &mut first_child[(claim.parent as usize).min(count)];
+            next_sibling[id] = std::mem::replace(first, id as BlockId);
         }
         let mut steps = FxHashMap::<(usize, LabelId), usize>::default();
         let mut open = Vec::<Open>::new();
@@ -108,24 +101,20 @@ impl Holders {
                     blocks: passed.blocks - closed.before.blocks,
                     bytes: passed.bytes - closed.before.bytes,
                 };
-                self.under
-                    .entry(closed.id)
-                    .and_modify(|amount| *amount = under);
+                if let Some(&field) = cycles.get(&closed.id) {
+                    self.cycles.entry(field).or_default().push(under);
+                }
                 if closed.is_outermost {
-                    let total = self
-                        .totals
-                        .entry(claims.all[closed.id as usize].label)
-                        .or_default();
+                    let label = claims.all[closed.id as usize].label;
+                    let total = self.totals.entry(label).or_default();
                     total.retained_bytes += under.bytes;
                     total.open_at = None;
                 }
                 id = next_sibling[closed.id as usize];
                 continue;
             }
-            let (label, size) = (
-                claims.all[id as usize].label,
-                memory.snapshot.block(id).size as u64,
-            );
+            let label = claims.all[id as usize].label;
+            let size = memory.snapshot.block(id).size as u64;
             let total = self.totals.entry(label).or_default();
             let is_outermost = total.open_at.is_none();
             let path = *total.open_at.get_or_insert_with(|| {
@@ -159,26 +148,20 @@ impl Holders {
         let mut widest = FxHashMap::<LabelId, usize>::default();
         for (index, path) in self.paths.iter().enumerate().skip(1) {
             let best = widest.entry(path.label).or_insert(index);
-            *best = if path.bytes > self.paths[*best].bytes {
-                index
-            } else {
-                *best
-            };
+            if path.bytes > self.paths[*best].bytes {
+                *best = index;
+            }
         }
         let holder = |(&label, total): (&LabelId, &Total)| {
-            let inwards = std::iter::successors(widest.get(&label).copied(), |&index| {
-                Some(self.paths[index].parent).filter(|&parent| parent != 0)
-            });
-            let mut names =
-                Vec::from_iter(inwards.map(|index| labels.name(self.paths[index].label)));
-            names.reverse();
+            let mut path = labels.name(label);
+            let mut outer = widest.get(&label).map_or(0, |&it| self.paths[it].parent);
+            while outer != 0 {
+                path = format!("{} > {path}", labels.name(self.paths[outer].label));
+                outer = self.paths[outer].parent;
+            }
             Holder {
                 field: labels.name(label),
-                path: if names.is_empty() {
-                    labels.name(label)
-                } else {
-                    names.join(" > ")
-                },
+                path,
                 blocks: total.direct.blocks,
                 bytes: total.direct.bytes,
                 retained_bytes: total.retained_bytes,

@@ -14,13 +14,12 @@ use crate::contents::{Contents, Form, Memory};
 use crate::labels::{Label, LabelId, Role};
 use crate::snapshot::BlockId;
 
-/// Gives each claim the parent and the label that it has in the tree. Returns one block of each
-/// cycle that nothing reaches, with the field that closes it. All that it keeps alive is under it.
-pub(crate) fn make_tree(
-    memory: Memory<'_>,
-    claims: &mut Claims,
-    shares: &[Share],
-) -> Vec<(BlockId, LabelId)> {
+/// One block of each cycle of `Rc`s or `Arc`s that nothing else reaches, with the label of the field
+/// that closes the cycle. In the tree, all that the cycle keeps alive is under that block.
+pub(crate) type Cycles = FxHashMap<BlockId, LabelId>;
+
+/// Gives each claim the parent and the label that its block has in the tree.
+pub(crate) fn make_tree(memory: Memory<'_>, claims: &mut Claims, shares: &[Share]) -> Cycles {
     // A raw pointer proves no ownership, so it must not close a cycle.
     let mut pointed = Vec::new();
     for (id, claim) in (0..).zip(&mut claims.all) {
@@ -67,9 +66,8 @@ impl Graph {
         }
         for share in shares {
             let from = graph.add_with_ancestors(share.from, claims);
-            graph
-                .edges
-                .add_edge(from, graph.nodes[&share.to], Some(share.label));
+            let to = graph.nodes[&share.to];
+            graph.edges.add_edge(from, to, Some(share.label));
         }
         for id in &graph.shared {
             // Any count that the heap does not explain is held from outside it.
@@ -95,23 +93,16 @@ impl Graph {
         }
         for id in added {
             let claim = &claims.all[id as usize];
-            self.edges.add_edge(
-                self.nodes[&claim.parent],
-                self.nodes[&id],
-                Some(claim.label),
-            );
+            let (from, to) = (self.nodes[&claim.parent], self.nodes[&id]);
+            self.edges.add_edge(from, to, Some(claim.label));
         }
         self.nodes[&id]
     }
 
-    fn hang_unreachable_cycles(
-        &mut self,
-        memory: Memory<'_>,
-        claims: &Claims,
-    ) -> Vec<(BlockId, LabelId)> {
+    fn hang_unreachable_cycles(&mut self, memory: Memory<'_>, claims: &Claims) -> Cycles {
         let mut search = Dfs::new(&self.edges, self.root);
         while search.next(&self.edges).is_some() {}
-        let mut cycles = Vec::new();
+        let mut cycles = Cycles::default();
         if search.discovered.is_full() {
             return cycles;
         }
@@ -191,11 +182,10 @@ fn hang_by_pointers(claims: &mut Claims, pointed: &[(BlockId, BlockId)]) {
         return;
     }
     let mut trees = petgraph::unionfind::UnionFind::<BlockId>::new(claims.all.len());
-    for (id, claim) in (0..)
-        .zip(&claims.all)
-        .filter(|(_, claim)| claim.parent != NO_BLOCK)
-    {
-        trees.union(id, claim.parent);
+    for (id, claim) in (0..).zip(&claims.all) {
+        if claim.parent != NO_BLOCK {
+            trees.union(id, claim.parent);
+        }
     }
     for &(id, parent) in pointed {
         if trees.union(id, parent) {

@@ -1,6 +1,7 @@
 //! Runs each step on a snapshot, and makes results of what they find.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use boxscore_format::results::heap::{Heap, HeapField, HeapType, Unknown, Variant};
 use rustc_hash::FxHashMap;
@@ -33,23 +34,13 @@ pub fn read(snapshot: &Snapshot<'_>, info: &DebugInfo, run: &Run<'_>) -> Heap {
     let totals = totals(memory, &sites, &claims);
 
     let cycles = ownership::make_tree(memory, &mut claims, &census.shares);
-    let holders = Holders::of(
-        memory,
-        &claims,
-        &census.shares,
-        cycles.iter().map(|&(head, _)| head),
-    );
-    let cycles = Vec::from_iter(
-        cycles
-            .iter()
-            .map(|(head, label)| (*label, holders.under[head])),
-    );
+    let holders = Holders::of(memory, &claims, &census.shares, &cycles);
     Heap {
         spare_bytes: census.room.values().map(|room| room.spare_bytes).sum(),
         types: list_types(&census),
         holders: holders.list(memory),
         tree: holders.tree(memory),
-        findings: findings::all(memory, &census, &cycles),
+        findings: findings::all(memory, &census, &holders),
         ..totals
     }
 }
@@ -61,13 +52,8 @@ fn totals(memory: Memory<'_>, sites: &Sites<'_>, claims: &Claims) -> Heap {
         ..Heap::default()
     };
     let mut by_call = FxHashMap::<u32, u64>::default();
-    for ((block, claim), grip) in memory
-        .snapshot
-        .blocks
-        .iter()
-        .zip(&claims.all)
-        .zip(&claims.grips)
-    {
+    let blocks = &memory.snapshot.blocks;
+    for ((block, claim), grip) in blocks.iter().zip(&claims.all).zip(&claims.grips) {
         let size = block.size as u64;
         heap.bytes += size;
         if claim.contents.is_known() {
@@ -77,18 +63,16 @@ fn totals(memory: Memory<'_>, sites: &Sites<'_>, claims: &Claims) -> Heap {
             *by_call.entry(block.call).or_default() += size;
         }
     }
-    let mut by_line = FxHashMap::<String, u64>::default();
+    let mut by_line = BTreeMap::<String, u64>::new();
     for (call, bytes) in by_call {
-        let label = sites.label(call);
-        *by_line.entry(memory.types.labels.name(label)).or_default() += bytes;
+        let line = memory.types.labels.name(sites.label(call));
+        *by_line.entry(line).or_default() += bytes;
     }
-    heap.unknown = by_line
-        .into_iter()
-        .map(|(origin, bytes)| Unknown { origin, bytes })
-        .collect();
-    heap.unknown
-        .sort_by(|a, b| (b.bytes, &a.origin).cmp(&(a.bytes, &b.origin)));
-    heap.unknown.truncate(MOST_UNKNOWN);
+    let mut lines = Vec::from_iter(by_line);
+    lines.sort_by_key(|&(_, bytes)| Reverse(bytes));
+    for (origin, bytes) in lines.into_iter().take(MOST_UNKNOWN) {
+        heap.unknown.push(Unknown { origin, bytes });
+    }
     heap
 }
 
