@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::claims::Claims;
 use crate::contents::{Contents, Form, Memory, full_buckets, table_size};
 use crate::labels::LabelId;
-use crate::shape::{Field, Key, Owner, Shape, Tail, Type, WORD};
+use crate::shape::{Field, Key, Owner, Pointer, Shape, Tail, Type, Variant, WORD};
 use crate::snapshot::BlockId;
 use crate::walk::{Via, Visitor, each_run, walk};
 
@@ -156,6 +156,26 @@ impl Taker<'_> {
         room.empty += u64::from(needed == 0);
     }
 
+    fn note_box(&mut self, ty: &Rc<Type>, pointer: Pointer, bytes: &[u8], via: Via) {
+        let is_dyn = pointer.tail != Tail::None;
+        let item = self.memory.pointee(pointer, false, bytes).map(|it| it.0);
+        if is_dyn && let Some(item) = &item {
+            let behind = self.count_of(ty).behind.entry(item.key);
+            behind.or_insert_with(|| (Rc::clone(item), 0)).1 += 1;
+        }
+        let key = item.as_ref().map(|item| item.key);
+        let boxes = self.census.boxes.entry((via.label, ty.key));
+        let boxes = boxes.or_insert(Boxes {
+            count: 0,
+            is_dyn,
+            item,
+        });
+        boxes.count += 1;
+        boxes
+            .item
+            .take_if(|it| via.is_pinned || Some(it.key) != key);
+    }
+
     fn note_text(&mut self, contents: Contents, label: LabelId) {
         let block = self.memory.snapshot.bytes_of(self.block);
         let text = block.and_then(|it| it.get(contents.start as usize..)?.get(..contents.length));
@@ -201,17 +221,13 @@ impl Visitor for Taker<'_> {
     }
 
     fn field(&mut self, field: &Field, bytes: &[u8]) {
-        if let Some(label) = field
-            .label
-            .filter(|_| field.is_own && field.ty.size() > WORD)
+        if field.is_own
+            && field.ty.size() > WORD
+            && let Some(label) = field.label
             && let Some(is_vacant) = field.ty.is_vacant(bytes)
         {
             let payload = match &field.ty.shape {
-                Shape::Enum(_, variants) => variants
-                    .iter()
-                    .map(|variant| variant.size())
-                    .max()
-                    .unwrap_or(0),
+                Shape::Enum(_, variants) => variants.iter().map(Variant::size).max().unwrap_or(0),
                 _ => field.ty.size(),
             };
             let occupancy = self.census.occupancy.entry(label).or_default();
@@ -237,33 +253,7 @@ impl Visitor for Taker<'_> {
             &Shape::Owner(Owner::Box(pointer))
                 if matches!(pointer.tail, Tail::None | Tail::Vtable(_)) =>
             {
-                let is_dyn = pointer.tail != Tail::None;
-                let item = self
-                    .memory
-                    .pointee(pointer, false, bytes)
-                    .map(|(item, _)| item);
-                if let Some(item) = item.as_ref().filter(|_| is_dyn) {
-                    self.count_of(ty)
-                        .behind
-                        .entry(item.key)
-                        .or_insert_with(|| (Rc::clone(item), 0))
-                        .1 += 1;
-                }
-                let key = item
-                    .as_ref()
-                    .filter(|_| !via.is_pinned)
-                    .map(|item| item.key);
-                let boxes = self
-                    .census
-                    .boxes
-                    .entry((via.label, ty.key))
-                    .or_insert(Boxes {
-                        count: 0,
-                        is_dyn,
-                        item,
-                    });
-                boxes.count += 1;
-                boxes.item.take_if(|item| Some(item.key) != key);
+                self.note_box(ty, pointer, bytes, via)
             }
             _ => {}
         }

@@ -86,13 +86,8 @@ impl Search<'_> {
         let mut seen = FxHashSet::default();
         for variable in variables::all(self.memory) {
             self.source = (NO_BLOCK, Grip::Variable);
-            walk(
-                &variable.ty,
-                &variable.bytes,
-                1,
-                Via::new(variable.label),
-                self,
-            );
+            let via = Via::new(variable.label);
+            walk(&variable.ty, &variable.bytes, 1, via, self);
             while let Some((address, ty, via)) = self.referents.pop() {
                 let bytes = self.memory.snapshot.memory(address, ty.size());
                 if let Some(bytes) = bytes.filter(|_| seen.insert((address, ty.key))) {
@@ -212,14 +207,10 @@ impl Search<'_> {
         let memory = self.memory;
         while let Some(id) = self.unread.pop() {
             let is_released = memory.snapshot.block(id).address == memory.snapshot.released;
-            self.source = (
-                id,
-                if is_released {
-                    Grip::Fading
-                } else {
-                    Grip::Owner
-                },
-            );
+            self.source = match is_released {
+                true => (id, Grip::Fading),
+                false => (id, Grip::Owner),
+            };
             let contents = self.claims.all[id as usize].contents;
             each_run(memory, id, contents, |ty, bytes, count| {
                 walk(ty, bytes, count, Via::new(LabelId::INHERITED), self)
@@ -242,15 +233,12 @@ impl Search<'_> {
     /// Two units may each describe the items' type.
     fn is_same(&self, one: &Contents, other: &Contents) -> bool {
         let key = |contents: &Contents| self.memory.types.get(contents.item).key;
-        Contents {
-            item: other.item,
-            ..*one
-        } == *other
-            && key(one) == key(other)
+        let item = other.item;
+        Contents { item, ..*one } == *other && key(one) == key(other)
     }
 
     fn offer(&mut self, id: BlockId, contents: Contents, label: LabelId) {
-        let (parent, grip) = self.source;
+        let (_, grip) = self.source;
         let (old, old_grip) = (self.claims.all[id as usize], self.claims.grips[id as usize]);
         let is_stronger = match grip {
             // Of two names for one value, that of a field says more. Otherwise the outer one does.
@@ -271,20 +259,13 @@ impl Search<'_> {
         };
         // A stale variable may point to a block that has since been allocated for another type.
         let is_stale = || {
-            let own = self.sites.contents(id).filter(|_| {
-                contents.is_known()
-                    && contents.form != Form::List
-                    && contents.form != Form::Remainder
-            });
+            let is_checkable =
+                !matches!(contents.form, Form::Unknown | Form::List | Form::Remainder);
+            let own = self.sites.contents(id).filter(|_| is_checkable);
             own.is_some_and(|own| !self.is_same(&own, &contents))
         };
         if is_stronger && (grip == Grip::Owner || !is_stale()) {
-            self.claims.all[id as usize] = Claim {
-                parent,
-                label,
-                ..old
-            };
-            self.claims.grips[id as usize] = grip;
+            self.hold(id, label, grip);
             self.set_contents(id, contents);
         }
     }
@@ -297,10 +278,15 @@ impl Search<'_> {
             // A bare pointer in a variable is only passing through.
             && (parent != NO_BLOCK || self.memory.types.labels.is_field(label))
         {
-            let claim = &mut self.claims.all[id as usize];
-            (claim.parent, claim.label) = (parent, label);
-            self.claims.grips[id as usize] = Grip::Pointer;
+            self.hold(id, label, Grip::Pointer);
         }
+    }
+
+    /// Makes the block or the variable that is being read the holder of the block `id`.
+    fn hold(&mut self, id: BlockId, label: LabelId, grip: Grip) {
+        let claim = &mut self.claims.all[id as usize];
+        (claim.parent, claim.label) = (self.source.0, label);
+        self.claims.grips[id as usize] = grip;
     }
 }
 
@@ -323,16 +309,12 @@ impl Visitor for Search<'_> {
             }
             // The optimiser may have dropped a variable, and kept a reference to it.
             Shape::Reference(target) if self.source.0 == NO_BLOCK => {
-                let is_outside_heap = |address: &u64| {
-                    self.memory
-                        .snapshot
-                        .roots
-                        .iter()
-                        .any(|range| range.contains(address))
-                };
-                if let Some(address) = word_at(bytes, 0).filter(is_outside_heap) {
-                    self.referents
-                        .push((address, self.memory.types.load(*target), via));
+                let roots = &self.memory.snapshot.roots;
+                if let Some(address) = word_at(bytes, 0)
+                    && roots.iter().any(|range| range.contains(&address))
+                {
+                    let ty = self.memory.types.load(*target);
+                    self.referents.push((address, ty, via));
                 }
             }
             _ => {}

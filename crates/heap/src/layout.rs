@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::labels::LabelId;
 use crate::shape::{Field, Key, Layout, Niche, Owner, Shape, Type, Variant, WORD};
 
-pub(crate) const POINTER: Layout = Layout {
+const POINTER: Layout = Layout {
     size: WORD,
     align: WORD,
     niche: Niche {
@@ -111,31 +111,22 @@ pub(crate) fn layouts(fields: &[Field]) -> Vec<Layout> {
 
 /// rustc orders the fields so that none needs padding before it.
 pub(crate) fn of_struct(fields: &[Layout]) -> Layout {
-    let align = fields
-        .iter()
-        .map(|field| field.align)
-        .max()
-        .unwrap_or(1)
-        .max(1);
-    Layout {
-        size: fields
-            .iter()
-            .map(|field| field.size)
-            .sum::<usize>()
-            .next_multiple_of(align),
-        align,
-        niche: fields
-            .iter()
-            .map(|field| field.niche)
-            .max()
-            .unwrap_or_default(),
+    let mut whole = Layout {
+        align: 1,
+        ..Layout::default()
+    };
+    for field in fields {
+        whole.size += field.size;
+        whole.align = whole.align.max(field.align);
+        whole.niche = whole.niche.max(field.niche);
     }
+    whole.size = whole.size.next_multiple_of(whole.align);
+    whole
 }
 
 pub(crate) fn of_variants(variants: &[Variant]) -> Layout {
-    of_enum(&Vec::from_iter(
-        variants.iter().map(|variant| layouts(&variant.fields)),
-    ))
+    let fields = variants.iter().map(|variant| layouts(&variant.fields));
+    of_enum(&Vec::from_iter(fields))
 }
 
 /// The smaller of two layouts: with a tag before each variant, or with the tags in a niche of the largest.
@@ -153,13 +144,9 @@ fn of_enum(variants: &[Vec<Layout>]) -> Layout {
             end.next_multiple_of(field.align.max(1)) + field.size
         })
     };
+    let end = variants.iter().map(after_tag).max().unwrap_or(0);
     let tagged = Layout {
-        size: variants
-            .iter()
-            .map(after_tag)
-            .max()
-            .unwrap_or(0)
-            .next_multiple_of(align),
+        size: end.next_multiple_of(align),
         align,
         niche: Niche {
             count: (1_u64 << (8 * tag_size)).saturating_sub(variants.len() as u64),
@@ -167,33 +154,23 @@ fn of_enum(variants: &[Vec<Layout>]) -> Layout {
         },
     };
 
-    let Some((index, largest)) = wholes
-        .iter()
-        .enumerate()
-        .max_by_key(|(_, whole)| whole.size)
-    else {
+    let Some((index, largest)) = wholes.iter().enumerate().max_by_key(|(_, it)| it.size) else {
         return tagged;
     };
     let size = largest.size.next_multiple_of(align);
+    // Each other variant must fit beside the number that holds the niche.
     let fits = |(other, whole): (usize, &Layout)| {
         other == index
             || whole.size == 0
             || largest.niche.size.next_multiple_of(whole.align) + whole.size <= size
     };
-    match largest.niche.count.checked_sub(variants.len() as u64 - 1) {
-        Some(count)
-            if wholes.iter().enumerate().all(fits)
-                && (size, tagged.niche.count) < (tagged.size, count) =>
-        {
-            Layout {
-                size,
-                align,
-                niche: Niche {
-                    count,
-                    ..largest.niche
-                },
-            }
-        }
-        _ => tagged,
+    let mut niche = largest.niche;
+    if let Some(count) = niche.count.checked_sub(variants.len() as u64 - 1)
+        && wholes.iter().enumerate().all(fits)
+        && (size, tagged.niche.count) < (tagged.size, count)
+    {
+        niche.count = count;
+        return Layout { size, align, niche };
     }
+    tagged
 }

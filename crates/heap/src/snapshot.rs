@@ -1,6 +1,5 @@
 //! The live blocks and the memory of a process at one moment.
 
-use std::collections::HashSet;
 use std::io::Read;
 use std::ops::Range;
 
@@ -76,12 +75,8 @@ impl<'a> Snapshot<'a> {
                     registers: Vec::new(),
                 }),
                 Record::Register(number, value) => {
-                    snapshot
-                        .frames
-                        .last_mut()
-                        .context(CUT_SHORT)?
-                        .registers
-                        .push((number, value));
+                    let frame = snapshot.frames.last_mut().context(CUT_SHORT)?;
+                    frame.registers.push((number, value));
                 }
                 Record::Latest(released, allocated) => {
                     (snapshot.released, snapshot.last_allocated) = (released, allocated)
@@ -93,14 +88,11 @@ impl<'a> Snapshot<'a> {
             snapshot.blocks.len() <= MOST_BLOCKS,
             "a snapshot may have at most {MOST_BLOCKS} blocks"
         );
-        snapshot
-            .blocks
-            .par_sort_unstable_by_key(|block| block.address);
-        snapshot
-            .pieces
-            .sort_unstable_by_key(|&(address, _)| address);
+        let Snapshot { blocks, pieces, .. } = &mut snapshot;
+        blocks.par_sort_unstable_by_key(|block| block.address);
+        pieces.sort_unstable_by_key(|&(address, _)| address);
         let mut reached = 0;
-        snapshot.pieces.retain(|&(address, bytes)| {
+        pieces.retain(|&(address, bytes)| {
             let end = address + bytes.len() as u64;
             let is_new = end > reached;
             reached = reached.max(end);
@@ -110,9 +102,8 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The stacks that allocated its blocks, each by the number of its innermost call.
-    pub fn calls(&self) -> HashSet<u32> {
-        let calls = FxHashSet::from_iter(self.blocks.iter().map(|block| block.call));
-        calls.into_iter().collect()
+    pub fn calls(&self) -> FxHashSet<u32> {
+        self.blocks.iter().map(|block| block.call).collect()
     }
 
     pub(crate) fn ids(&self) -> Range<BlockId> {
@@ -129,10 +120,7 @@ impl<'a> Snapshot<'a> {
         if address < self.blocks.first()?.address {
             return None;
         }
-        let index = self
-            .blocks
-            .partition_point(|block| block.address <= address)
-            - 1;
+        let index = self.blocks.partition_point(|it| it.address <= address) - 1;
         let block = self.blocks[index];
         (address - block.address < block.size as u64).then_some(index as BlockId)
     }
@@ -159,17 +147,13 @@ impl<'a> Snapshot<'a> {
 pub(crate) fn number_at(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
     // Every enum's tag is read here, and most have a byte or a word.
     match size {
-        1 => return bytes.get(offset).map(|&byte| byte.into()),
-        8.. => return word_at(bytes, offset),
-        _ => {}
+        1 => bytes.get(offset).map(|&byte| byte.into()),
+        8.. => word_at(bytes, offset),
+        _ => {
+            let bytes = bytes.get(offset..)?.get(..size)?.iter();
+            Some(bytes.rfold(0, |number, &byte| number << 8 | u64::from(byte)))
+        }
     }
-    let bytes = bytes.get(offset..)?.get(..size)?;
-    Some(
-        bytes
-            .iter()
-            .rev()
-            .fold(0, |number, &byte| number << 8 | u64::from(byte)),
-    )
 }
 
 pub(crate) fn word_at(bytes: &[u8], offset: usize) -> Option<u64> {

@@ -54,10 +54,8 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
     let mut locals = Vec::new();
     let mut caller = None;
     for frame in memory.snapshot.frames.iter().rev() {
-        let address = frame
-            .return_address
-            .wrapping_sub(memory.bias)
-            .wrapping_sub(1);
+        // A return address is just past its call.
+        let address = frame.return_address.wrapping_sub(memory.bias + 1);
         let Some(function) = info.function_at(address) else {
             continue;
         };
@@ -75,17 +73,12 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
             frame,
             function,
         };
-        for InScope {
-            ty,
-            location,
-            label,
-        } in &scope.variables
-        {
-            let bytes = reader.value(*location, ty.size());
+        for variable in &scope.variables {
+            let bytes = reader.value(variable.location, variable.ty.size());
             locals.extend(bytes.map(|bytes| Variable {
-                ty: Rc::clone(ty),
+                ty: Rc::clone(&variable.ty),
                 bytes: bytes.into(),
-                label: *label,
+                label: variable.label,
             }));
         }
     }
@@ -191,28 +184,20 @@ struct FrameReader<'a> {
 impl<'a> FrameReader<'a> {
     /// The bytes of a variable, which may lie in pieces.
     fn value(&self, location: Expression<Bytes>, size: usize) -> Option<Vec<u8>> {
+        let snapshot = self.memory.snapshot;
         let mut bytes = Vec::new();
         for piece in self.evaluate(location)? {
-            let length = piece
-                .size_in_bits
-                .map_or(size, |bits| bits as usize / 8)
-                .min(size);
+            let length = piece.size_in_bits.map_or(size, |bits| bits as usize / 8);
+            let length = length.min(size);
             let end = bytes.len() + length;
-            let word = match piece.location {
-                Location::Address { address } => {
-                    bytes.extend(
-                        self.memory
-                            .snapshot
-                            .memory(address, length)
-                            .unwrap_or_default(),
-                    );
-                    None
-                }
-                Location::Register { register } => self.register(register),
-                Location::Value { value } => value.to_u64(u64::MAX).ok(),
+            let of_word = |word: u64| word.to_le_bytes().to_vec();
+            let known = match piece.location {
+                Location::Address { address } => snapshot.memory(address, length).map(Vec::from),
+                Location::Register { register } => self.register(register).map(of_word),
+                Location::Value { value } => value.to_u64(u64::MAX).ok().map(of_word),
                 _ => None,
             };
-            bytes.extend(word.iter().flat_map(|word| word.to_le_bytes()));
+            bytes.extend(known.unwrap_or_default());
             bytes.resize(end, MISSING);
         }
         bytes.resize(size, MISSING);
@@ -243,14 +228,9 @@ impl<'a> FrameReader<'a> {
 
     fn frame_base(&self) -> Option<u64> {
         let info = self.memory.types.info;
-        let expression = info
-            .attribute(self.function, gimli::DW_AT_frame_base)?
-            .exprloc_value()?;
-        match expression
-            .operations(info.unit(self.function).encoding())
-            .next()
-            .ok()??
-        {
+        let base = info.attribute(self.function, gimli::DW_AT_frame_base)?;
+        let encoding = info.unit(self.function).encoding();
+        match base.exprloc_value()?.operations(encoding).next().ok()?? {
             gimli::Operation::Register { register } => self.register(register),
             _ => None,
         }
@@ -258,8 +238,7 @@ impl<'a> FrameReader<'a> {
 
     fn register(&self, register: gimli::Register) -> Option<u64> {
         let mut registers = self.frame.registers.iter();
-        registers
-            .find(|&&(number, _)| number == u32::from(register.0))
-            .map(|&(_, value)| value)
+        let (_, value) = registers.find(|(number, _)| *number == u32::from(register.0))?;
+        Some(*value)
     }
 }

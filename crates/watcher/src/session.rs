@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use boxscore_format::results::{
     Ended, FORMAT, Invocation, Program, Results, ScenarioResult, Shape,
 };
+use rustc_hash::FxHashSet;
 
 use super::folder::Recordings;
 use super::gap::Gap;
@@ -221,7 +222,7 @@ impl Session {
     }
 
     /// What the subject's stacks with these innermost calls allocated, for the reader of its heap.
-    pub fn describe(&mut self, calls: &HashSet<u32>) -> Result<boxscore_heap::Run<'_>> {
+    pub fn describe(&mut self, calls: &FxHashSet<u32>) -> Result<boxscore_heap::Run<'_>> {
         let first = self
             .first
             .as_ref()
