@@ -1,7 +1,5 @@
 //! Takes the compiler's names for functions and types apart, and writes them as a person would.
 
-use crate::symbol::Found;
-
 /// The most bytes in a type as people read it, and in a type or function with its paths.
 const LONGEST_SHORT_NAME: usize = 300;
 const LONGEST_PATH: usize = 2000;
@@ -68,24 +66,6 @@ pub(crate) fn demangle(symbol: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(symbol))
 }
 
-/// All that a symbol's name says.
-pub(crate) fn found_in_symbol(symbol: &str) -> Found {
-    let function = demangle(symbol);
-    // Only v0 names hold the real arguments. In a legacy name, `T` is the parameter.
-    let is_v0 = symbol.trim_start_matches('_').starts_with('R') && function != symbol;
-    let generics = if is_v0 {
-        v0_generics(&function)
-    } else {
-        Vec::new()
-    };
-    Found {
-        is_rust: function != symbol,
-        function,
-        generics,
-        ..Found::default()
-    }
-}
-
 /// The arguments of `name<A, B>`.
 pub(crate) fn trailing_generics(name: &str) -> Vec<String> {
     let list = name
@@ -110,7 +90,7 @@ fn self_type(segment: &str) -> Option<&str> {
 }
 
 /// For `<Vec<A>>::extend::<B>`, `A` and `B`: the order in which DWARF lists them.
-fn v0_generics(function: &str) -> Vec<String> {
+pub(crate) fn v0_generics(function: &str) -> Vec<String> {
     let segments = split_outside(function, "::");
     let mut generics = self_type(segments[0])
         .map(trailing_generics)

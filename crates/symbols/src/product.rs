@@ -37,7 +37,7 @@ pub(crate) fn parts(
             for &id in table.at(call, recording).iter().rev() {
                 let symbol = table.get(id);
                 // A global allocator may be the product's, and is on every stack.
-                is_final |= symbol.route().is_some();
+                is_final |= symbol.route.is_some();
                 if !is_final {
                     part = part.max(part_of(&symbol.frame));
                 }

@@ -173,7 +173,7 @@ impl Harness {
     /// The innermost of the harness's frames decides.
     fn step_inwards(&self, mut progress: Progress, id: u32, table: &SymbolTable) -> Progress {
         let symbol = table.get(id);
-        progress.is_settled |= symbol.route().is_some();
+        progress.is_settled |= symbol.route.is_some();
         if progress.is_settled {
             return progress;
         }
@@ -187,7 +187,7 @@ impl Harness {
         let is_beyond_std = symbol.home != Home::Std && symbol.is_rust && symbol.path.is_some();
         let is_helper = crate_of(symbol).is_some_and(|name| self.helpers.contains(name));
         progress.has_left_harness |= symbol.home == Home::Own || (is_beyond_std && !is_helper);
-        if progress.role.is_none() && (is_beyond_std || symbol.is_start()) {
+        if progress.role.is_none() && (is_beyond_std || symbol.is_start) {
             progress.role = Some(Role::OtherThread);
         }
         // From here inwards it is all one case, unless that runs a harness itself.

@@ -39,7 +39,7 @@ fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> 
                 let callee = callee.map(|id| table.get(id).frame.function.clone());
                 return Some((symbol.frame.place()?, callee));
             }
-            if symbol.is_start() {
+            if symbol.is_start {
                 return None;
             }
             callee = Some(id);

@@ -28,24 +28,14 @@ struct Node {
 }
 
 /// What has been seen from the outermost frame to a call.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Visible {
     pub(crate) stack: StackId,
     /// `None` until the allocator is reached.
     pub(crate) route: Option<Route>,
 }
 
-/// What a frame means for a stack. Finding it from the frame's name takes a while.
-#[derive(Clone, Copy)]
-struct Meaning {
-    is_start: bool,
-    is_bookkeeping: bool,
-    route: Option<Route>,
-}
-
 pub(crate) struct Stacks {
-    /// The meaning of each frame, by its id in the symbol table.
-    meanings: FxHashMap<u32, Meaning>,
     nodes: Vec<Node>,
     /// Each node that is not the `first_inner` of its outer node, by that outer node and its
     /// symbol.
@@ -64,7 +54,6 @@ impl Stacks {
                 2
             ],
             ids: FxHashMap::default(),
-            meanings: FxHashMap::default(),
         }
     }
 
@@ -95,7 +84,7 @@ impl Stacks {
                     };
                 }
                 let symbols = table.at(call, recording);
-                let is_start = symbols.iter().any(|&id| self.meaning(id, table).is_start);
+                let is_start = symbols.iter().any(|&id| table.get(id).is_start);
                 pending.push((number, symbols));
                 number = if is_start { 0 } else { call.outer as usize };
             };
@@ -110,45 +99,21 @@ impl Stacks {
         visible
     }
 
-    fn meaning(&mut self, id: u32, table: &SymbolTable) -> Meaning {
-        *self.meanings.entry(id).or_insert_with(|| {
-            let symbol = table.get(id);
-            Meaning {
-                is_start: symbol.is_start(),
-                is_bookkeeping: symbol.is_bookkeeping(),
-                route: symbol.route(),
-            }
-        })
-    }
-
-    fn step_inwards(&mut self, progress: Visible, id: u32, table: &SymbolTable) -> Visible {
+    fn step_inwards(&mut self, mut progress: Visible, id: u32, table: &SymbolTable) -> Visible {
         let symbol = table.get(id);
-        let meaning = self.meaning(id, table);
-        if meaning.is_start {
-            return Visible {
-                stack: WHOLE,
-                route: None,
-            };
+        if symbol.is_start {
+            return Visible::default();
         }
-        if meaning.is_bookkeeping {
-            return Visible {
-                route: Some(Route::Boxscore),
-                ..progress
-            };
-        }
-        if let Some(route) = progress.route.or(meaning.route) {
-            return Visible {
-                route: Some(route),
-                ..progress
-            };
-        }
+        progress.route = match symbol.is_bookkeeping {
+            true => Some(Route::Boxscore),
+            false => progress.route.or(symbol.route),
+        };
         // A run of unknown frames says no more than one does.
         let is_repeat = symbol.is_unknown() && self.symbols(progress.stack).next() == Some(id);
-        if symbol.home == Home::Boxscore || is_repeat {
-            return progress;
+        if progress.route.is_none() && symbol.home != Home::Boxscore && !is_repeat {
+            progress.stack = self.inside(progress.stack, id);
         }
-        let stack = self.inside(progress.stack, id);
-        Visible { stack, ..progress }
+        progress
     }
 
     /// The stack that has one more frame than `outer`.

@@ -4,27 +4,36 @@ use std::borrow::Cow;
 
 use boxscore_format::Frame;
 
-use crate::workspace::Home;
+use crate::names;
+use crate::workspace::{Home, Roots};
 
 /// Stands for a function that has no symbol.
 pub(crate) const UNKNOWN: &str = "unknown";
 
-/// One frame, as the debug information has it.
-#[derive(Default)]
-pub(crate) struct Found {
-    /// Demangled.
-    pub(crate) function: String,
-    pub(crate) generics: Vec<String>,
-    /// The size of the first of those, if the debug information has it.
-    pub(crate) subject_size: Option<u64>,
-    pub(crate) path: Option<String>,
-    pub(crate) line: Option<u32>,
-    pub(crate) column: Option<u32>,
-    /// It is Rust code, or nothing says otherwise.
-    pub(crate) is_rust: bool,
-    /// See [`Symbol::is_gap`].
-    pub(crate) is_gap: bool,
-}
+const BOXSCORE_CRATES: [&str; 5] = [
+    "boxscore::",
+    "boxscore_recorder::",
+    "boxscore_runtime::",
+    "boxscore_format::",
+    "boxscore_preload::",
+];
+const STD_CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
+
+/// The modules of boxscore's own work. The hook counts nothing there, but `malloc` is still called.
+const BOOKKEEPING: [&str; 6] = [
+    "boxscore_recorder::start::",
+    "boxscore_runtime::book::",
+    "boxscore_runtime::ledger::",
+    "boxscore_runtime::own::Own::",
+    "boxscore_runtime::thread::spawn::Start::",
+    "boxscore_runtime::thread::start_up::",
+];
+
+/// The functions in which a thread or a scenario starts.
+const STARTS: [&str; 2] = [
+    "__rust_begin_short_backtrace",
+    "boxscore_scenario_starts_here",
+];
 
 /// How a stack came to the hook.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,28 +47,84 @@ pub(crate) enum Route {
     Boxscore,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+/// The readers of debug information fill in a symbol, and [`Symbol::placed`] then completes it.
+#[derive(Default, PartialEq, Eq, Hash)]
 pub(crate) struct Symbol {
     pub(crate) frame: Frame,
     pub(crate) home: Home,
-    /// The generic arguments of its `impl`, and then its own.
+    /// The generic arguments of the function's `impl`, and then the function's own.
     pub(crate) generics: Vec<String>,
-    /// The size of the first of those, if the debug information has it.
+    /// The size of the first generic argument, if the debug information has it.
     pub(crate) subject_size: Option<u64>,
-    /// Those of the type that it is a method of, as its symbol has them.
+    /// For a method, the generic arguments of its type, as the mangled name has them.
     pub(crate) self_arguments: Vec<String>,
-    /// They are types, as in a v0 symbol, and not the names of parameters.
+    /// `self_arguments` are real types, as in a v0 name, and not parameters such as `T`.
     pub(crate) has_real_arguments: bool,
-    /// The file as the compiler saw it. It never goes into results.
+    /// The file as the compiler saw it. It names local folders, so it never goes into results.
     pub(crate) path: Option<String>,
     pub(crate) column: Option<u32>,
-    /// It is Rust code, or nothing says otherwise.
+    /// The function is Rust code, or nothing says otherwise.
     pub(crate) is_rust: bool,
-    /// It stands for frames that a tail call removed, and that could not be found again.
+    /// The symbol stands for frames that a tail call removed, and that could not be found again.
     pub(crate) is_gap: bool,
+    /// A thread or a scenario starts here. The frames further out are the same for every site.
+    pub(crate) is_start: bool,
+    pub(crate) is_bookkeeping: bool,
+    /// Set if this function and all that it calls are only the way to the allocator, and so are no
+    /// part of a site.
+    pub(crate) route: Option<Route>,
 }
 
 impl Symbol {
+    /// A frame of the function with this demangled name.
+    pub(crate) fn new(function: &str, path: Option<String>, line: Option<u32>) -> Symbol {
+        let (self_arguments, has_real_arguments) = names::self_arguments(function);
+        let line = line.filter(|&line| line > 0);
+        let mut frame = Frame::new(names::plain_function(function), None, line);
+        frame.in_closure = function.contains("{closure") || function.contains("{async_block");
+        Symbol {
+            frame,
+            self_arguments,
+            has_real_arguments,
+            path,
+            ..Symbol::default()
+        }
+    }
+
+    /// A frame of which only the function's mangled name is known.
+    pub(crate) fn from_mangled(mangled: &str) -> Symbol {
+        let function = names::demangle(mangled);
+        let mut symbol = Symbol::new(&function, None, None);
+        symbol.is_rust = function != mangled;
+        // Only v0 names hold the real arguments. In a legacy name, `T` is the parameter.
+        if symbol.is_rust && mangled.trim_start_matches('_').starts_with('R') {
+            symbol.generics = names::v0_generics(&function);
+        }
+        symbol
+    }
+
+    /// Works out whose code the frame is, and what it means for a stack.
+    pub(crate) fn placed(mut self, roots: &Roots) -> Symbol {
+        let function = &self.frame.function;
+        let is_from = |starts: &[&str]| starts.iter().any(|start| function.starts_with(start));
+        let (home, file) = self.path.as_deref().map(|path| roots.place(path)).unzip();
+        self.home = match home {
+            _ if is_from(&BOXSCORE_CRATES) => Home::Boxscore,
+            Some(home) => home,
+            // A generic function of std may come from a crate that was built without debug information.
+            None if is_from(&STD_CRATES) => Home::Std,
+            None => Home::Library,
+        };
+        self.is_bookkeeping = is_from(&BOOKKEEPING);
+        self.is_start = STARTS.contains(&self.name());
+        self.is_rust |= self.path.as_ref().is_some_and(|path| path.ends_with(".rs"));
+        self.route = self.find_route();
+        self.frame.file = file;
+        self.frame.own = self.home == Home::Own;
+        self.frame.in_closure &= self.frame.own;
+        self
+    }
+
     pub(crate) fn name(&self) -> &str {
         self.frame.function.rsplit("::").next().unwrap_or_default()
     }
@@ -68,12 +133,10 @@ impl Symbol {
     pub(crate) fn file(&self) -> Cow<'_, str> {
         match &self.frame.file {
             Some(file) => file.into(),
-            None => self
-                .frame
-                .function
-                .replacen("::", "/src/", 1)
-                .replace("::", "/")
-                .into(),
+            None => {
+                let in_crate = self.frame.function.replacen("::", "/src/", 1);
+                in_crate.replace("::", "/").into()
+            }
         }
     }
 
@@ -97,8 +160,7 @@ impl Symbol {
         self.frame.function == UNKNOWN
     }
 
-    /// If it and all that it calls are the way to the allocator, and not part of a site: which way.
-    pub(crate) fn route(&self) -> Option<Route> {
+    fn find_route(&self) -> Option<Route> {
         let function = &self.frame.function;
         match self.name() {
             "__rust_realloc" | "__rdl_realloc" => Some(Route::RustResize),
@@ -116,28 +178,5 @@ impl Symbol {
                 .starts_with("boxscore_runtime::hook::")
                 .then_some(Route::Rust),
         }
-    }
-
-    /// It is boxscore's own work, in which the hook counts nothing but `malloc` is still called.
-    pub(crate) fn is_bookkeeping(&self) -> bool {
-        const MODULES: [&str; 6] = [
-            "boxscore_recorder::start::",
-            "boxscore_runtime::book::",
-            "boxscore_runtime::ledger::",
-            "boxscore_runtime::own::Own::",
-            "boxscore_runtime::thread::spawn::Start::",
-            "boxscore_runtime::thread::start_up::",
-        ];
-        MODULES
-            .iter()
-            .any(|module| self.frame.function.starts_with(module))
-    }
-
-    /// Where a thread or a scenario starts. What lies outside is the same for every site.
-    pub(crate) fn is_start(&self) -> bool {
-        matches!(
-            self.name(),
-            "__rust_begin_short_backtrace" | "boxscore_scenario_starts_here"
-        )
     }
 }

@@ -3,24 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use boxscore_format::Frame;
 use boxscore_format::recording::file::PRELOADED_LIBRARY;
 use boxscore_format::recording::{Call, Object, Recording, Stamp};
 use rustc_hash::FxHashMap;
 
 use crate::code::{Code, MapFile, Missing, Row, Skipped};
-use crate::names;
-use crate::symbol::{Found, Symbol, UNKNOWN};
+use crate::symbol::{Symbol, UNKNOWN};
 use crate::workspace::{Built, Home, Roots, Workspace};
-
-const BOXSCORE_CRATES: [&str; 5] = [
-    "boxscore::",
-    "boxscore_recorder::",
-    "boxscore_runtime::",
-    "boxscore_format::",
-    "boxscore_preload::",
-];
-const STD_CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
 
 /// A file, wherever it was loaded.
 type FileKey = (PathBuf, Stamp);
@@ -175,13 +164,13 @@ impl SymbolTable {
             }
             Some(Skipped::Function(start)) => {
                 let function = self.find(0, start).pop().unwrap_or_default();
-                ids.push(self.gap(function.function, function.path));
+                ids.push(self.gap(function));
             }
             // Only there could a missing frame change a type.
             Some(Skipped::CallersOf(start))
                 if self.is_in_container(&ids) && self.is_jumped_to_from_outside_std(start) =>
             {
-                ids.push(self.gap(UNKNOWN.into(), None));
+                ids.push(self.gap(Symbol::new(UNKNOWN, None, None)));
             }
             _ => {}
         }
@@ -190,14 +179,12 @@ impl SymbolTable {
         ids
     }
 
-    fn gap(&mut self, function: String, path: Option<String>) -> u32 {
-        self.intern(Found {
-            function,
-            path,
-            is_rust: true,
-            is_gap: true,
-            ..Found::default()
-        })
+    /// Numbers a frame that stands in for `function`, which left by a jump from an unknown line.
+    fn gap(&mut self, mut function: Symbol) -> u32 {
+        (function.frame.line, function.column) = (None, None);
+        (function.generics, function.subject_size) = (Vec::new(), None);
+        (function.is_rust, function.is_gap) = (true, true);
+        self.intern(function)
     }
 
     fn is_in_container(&self, ids: &[u32]) -> bool {
@@ -231,81 +218,34 @@ impl SymbolTable {
         self.files.len() - 1
     }
 
-    fn find(&self, file: usize, address: u64) -> Vec<Found> {
+    fn find(&self, file: usize, address: u64) -> Vec<Symbol> {
         let ((path, _), code) = &self.files[file];
         if path.ends_with(PRELOADED_LIBRARY) {
-            return vec![Found {
-                function: "boxscore_runtime::hook::preloaded".into(),
-                ..Found::default()
-            }];
+            return vec![Symbol::new("boxscore_runtime::hook::preloaded", None, None)];
         }
-        let found = code
-            .as_ref()
-            .map(|code| code.find(address))
-            .unwrap_or_default();
-        let is_nameless_program = file == 0 && code.as_ref().map_or(true, Code::is_stripped);
-        if found.is_empty() && is_nameless_program {
+        let code = code.as_ref().ok();
+        let mut found = code.map(|code| code.find(address)).unwrap_or_default();
+        // In a program with no symbols, addresses at least keep its sites apart.
+        if found.is_empty() && file == 0 && code.is_none_or(Code::is_stripped) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            return vec![Found {
-                function: format!("{name}+{address:#x}"),
+            found.push(Symbol {
                 is_rust: true,
-                ..Found::default()
-            }];
+                ..Symbol::new(&format!("{name}+{address:#x}"), None, None)
+            });
         }
         found
     }
 
-    fn intern_all(&mut self, mut found: Vec<Found>) -> Arc<[u32]> {
+    fn intern_all(&mut self, mut found: Vec<Symbol>) -> Arc<[u32]> {
         if found.is_empty() {
-            found.push(Found {
-                function: UNKNOWN.into(),
-                ..Found::default()
-            });
+            found.push(Symbol::new(UNKNOWN, None, None));
         }
         found.into_iter().map(|found| self.intern(found)).collect()
     }
 
-    fn intern(
-        &mut self,
-        Found {
-            function,
-            generics,
-            subject_size,
-            path,
-            line,
-            column,
-            is_rust,
-            is_gap,
-        }: Found,
-    ) -> u32 {
-        let is_rust = is_rust || path.as_deref().is_some_and(|path| path.ends_with(".rs"));
-        let (self_arguments, has_real_arguments) = names::self_arguments(&function);
-        let is_closure = function.contains("{closure") || function.contains("{async_block");
-        let function = names::plain_function(&function);
-        let is_from = |crates: &[&str]| crates.iter().any(|name| function.starts_with(name));
-        let (home, file) = path.as_deref().map(|path| self.roots.place(path)).unzip();
-        let home = match home {
-            _ if is_from(&BOXSCORE_CRATES) => Home::Boxscore,
-            Some(home) => home,
-            // A generic function of std may come from a crate that was built without debug information.
-            None if is_from(&STD_CRATES) => Home::Std,
-            None => Home::Library,
-        };
-        let mut frame = Frame::new(function, file, line.filter(|&line| line > 0));
-        frame.own = home == Home::Own;
-        frame.in_closure = frame.own && is_closure;
-        let symbol = Arc::new(Symbol {
-            frame,
-            home,
-            generics,
-            subject_size,
-            self_arguments,
-            has_real_arguments,
-            path,
-            column,
-            is_rust,
-            is_gap,
-        });
+    /// Returns the symbol's id, which is the same for equal symbols.
+    fn intern(&mut self, symbol: Symbol) -> u32 {
+        let symbol = Arc::new(symbol.placed(&self.roots));
         *self.ids.entry(symbol).or_insert_with_key(|symbol| {
             self.all.push(Arc::clone(symbol));
             self.all.len() as u32 - 1

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Whose code a file or a function is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Home {
     Own,
     /// `core`, `alloc`, `std`, and hashbrown, which is std's hash table.
     Std,
+    #[default]
     Library,
     Boxscore,
 }

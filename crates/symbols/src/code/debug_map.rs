@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::dwarf::DebugInfo;
 use super::sections::{Image, MapFile};
 use super::split::Split;
-use crate::symbol::Found;
+use crate::symbol::Symbol;
 
 pub(super) struct DebugMap {
     functions: ObjectMap<'static>,
@@ -43,7 +43,7 @@ impl DebugMap {
         (0..self.parts.len()).find_map(|index| self.part(index)?.info.compiled_in())
     }
 
-    pub(super) fn find(&self, address: u64) -> Option<Vec<Found>> {
+    pub(super) fn find(&self, address: u64) -> Option<Vec<Symbol>> {
         let function = self.functions.get(address)?;
         let part = self.part(function.object_index())?;
         let start = part.addresses.get(function.name())?;

@@ -8,7 +8,7 @@ use gimli::{AttributeValue, DwAt, Dwarf, Unit, UnitHeader, UnitOffset, UnitRef};
 use super::sections::{self, Bytes, Image};
 use super::split::Split;
 use crate::names;
-use crate::symbol::Found;
+use crate::symbol::Symbol;
 
 /// No real chain of references between entries is longer.
 const MOST_HOPS: u8 = 8;
@@ -62,37 +62,30 @@ impl DebugInfo {
     }
 
     /// The functions at an address in the file, innermost first.
-    pub(super) fn find(&self, address: u64) -> Option<Vec<Found>> {
-        let unit = self
-            .split
-            .finish(self.context.find_dwarf_and_unit(address))?;
+    pub(super) fn find(&self, address: u64) -> Option<Vec<Symbol>> {
+        let lookup = self.context.find_dwarf_and_unit(address);
+        let unit = self.split.finish(lookup)?;
         let mut frames = self.split.finish(self.context.find_frames(address)).ok()?;
         let mut found = Vec::new();
         while let Some(frame) = frames.next().ok()? {
             let named = frame.dw_die_offset.and_then(|at| self.named((unit, at)));
-            let generics = named
-                .map(|(name, _)| names::trailing_generics(name))
-                .unwrap_or_default();
-            let location = frame.location.as_ref();
-            // Only a container's functions are asked, since it takes a search of the entry.
-            let is_of_container = location
-                .and_then(|location| location.file)
-                .is_some_and(|file| {
-                    !generics.is_empty()
-                        && (file.contains("/alloc/src/") || file.contains("/hashbrown"))
-                });
-            let entry = named.map(|(_, entry)| entry).filter(|_| is_of_container);
-            found.push(Found {
-                function: names::demangle(&frame.function?.raw_name().ok()?),
-                generics,
-                subject_size: entry.and_then(|entry| self.size_of_first_argument(entry)),
-                path: location
-                    .and_then(|location| location.file)
-                    .map(String::from),
-                line: location.and_then(|location| location.line),
-                column: location.and_then(|location| location.column),
-                ..Found::default()
-            });
+            let (path, line, column) = match frame.location {
+                Some(location) => (location.file, location.line, location.column),
+                None => (None, None, None),
+            };
+            let function = names::demangle(&frame.function?.raw_name().ok()?);
+            let mut symbol = Symbol::new(&function, path.map(String::from), line);
+            symbol.column = column;
+            if let Some((name, entry)) = named {
+                symbol.generics = names::trailing_generics(name);
+                // Finding the size takes a search of the entry, and only containers need it.
+                let is_container =
+                    |it: &str| it.contains("/alloc/src/") || it.contains("/hashbrown");
+                if !symbol.generics.is_empty() && path.is_some_and(is_container) {
+                    symbol.subject_size = self.size_of_first_argument(entry);
+                }
+            }
+            found.push(symbol);
         }
         (!found.is_empty()).then_some(found)
     }

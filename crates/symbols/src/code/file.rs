@@ -13,8 +13,7 @@ use super::lines::{self, Row};
 use super::sections::{self, Image, MapFile};
 use super::split::Split;
 use super::tail_calls::{MachineCode, Skipped};
-use crate::names;
-use crate::symbol::Found;
+use crate::symbol::Symbol;
 
 /// Why an object's file cannot be used.
 #[derive(Clone, Copy, PartialEq)]
@@ -127,7 +126,7 @@ impl Code {
     }
 
     /// The functions at an address less the object's bias, innermost first.
-    pub(crate) fn find(&self, address: u64) -> Vec<Found> {
+    pub(crate) fn find(&self, address: u64) -> Vec<Symbol> {
         let in_file = address.wrapping_add(self.base);
         let found = self.debug.as_ref().and_then(|debug| match debug {
             Lines::Dwarf(info) => info.find(in_file),
@@ -137,7 +136,7 @@ impl Code {
         });
         found.unwrap_or_else(|| {
             let symbol = self.symbols().containing(in_file);
-            Vec::from_iter(symbol.map(|symbol| names::found_in_symbol(self.as_written(symbol))))
+            Vec::from_iter(symbol.map(|symbol| Symbol::from_mangled(self.as_written(symbol))))
         })
     }
 

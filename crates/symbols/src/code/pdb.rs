@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::pdb_names;
 use super::sections::{Image, MapFile};
 use crate::names;
-use crate::symbol::Found;
+use crate::symbol::Symbol;
 
 type Source = PDB<'static, Cursor<&'static [u8]>>;
 
@@ -47,22 +47,21 @@ impl Pdb {
     }
 
     /// The functions at a distance from the image's start, innermost first.
-    pub(super) fn find(&self, distance: u64) -> Option<Vec<Found>> {
+    pub(super) fn find(&self, distance: u64) -> Option<Vec<Symbol>> {
         let function = self.context.find_frames(distance.try_into().ok()?).ok()??;
-        let symbol = self.symbols.get(&function.start_rva);
+        let mangled = self.symbols.get(&function.start_rva);
         let outermost = function.frames.len().checked_sub(1)?;
         let mut found = Vec::new();
         for (index, frame) in function.frames.into_iter().enumerate() {
-            let mut named = pdb_names::found_in_signature(&frame.function?);
-            // Only a symbol says which type an `impl` is for.
-            if let Some(symbol) = symbol.filter(|_| index == outermost) {
-                named.function = names::demangle(symbol);
-                named.is_rust = named.function != *symbol;
-            }
-            found.push(Found {
-                path: frame.file.as_deref().map(with_empty_folder_marked),
-                line: frame.line,
-                ..named
+            let (written, generics) = pdb_names::read_signature(&frame.function?);
+            // Only a mangled name says which type an `impl` is for, and an inlined function has none.
+            let mangled = mangled.filter(|_| index == outermost);
+            let name = mangled.map_or(written, |mangled| names::demangle(mangled));
+            let path = frame.file.as_deref().map(with_empty_folder_marked);
+            found.push(Symbol {
+                generics,
+                is_rust: mangled.is_some_and(|mangled| *mangled != name),
+                ..Symbol::new(&name, path, frame.line)
             });
         }
         Some(found)

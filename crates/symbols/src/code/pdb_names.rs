@@ -6,7 +6,6 @@
 //! signature, and the type that it is a method of, so the arguments are read from those.
 
 use crate::names::{split_outside, trailing_generics};
-use crate::symbol::Found;
 
 /// What a PDB calls each primitive type that is not part of a longer name. A PDB gives the 64-bit
 /// integers and the pointer-sized integers the same names, so `u64` cannot be told from `usize`.
@@ -35,7 +34,7 @@ const PRIMITIVES: [(&str, &str); 20] = [
 
 /// Reads a function's name and generic arguments from its signature, such as
 /// `unsigned short* alloc::boxed::impl$0::new(unsigned short)`.
-pub(super) fn found_in_signature(signature: &str) -> Found {
+pub(super) fn read_signature(signature: &str) -> (String, Vec<String>) {
     let signature = signature.trim_end_matches(" const");
     let words = split_outside(signature, " ");
     let call = words[words.len() - 1];
@@ -62,14 +61,9 @@ pub(super) fn found_in_signature(signature: &str) -> Found {
         generics = trailing_generics(split_outside(&owner, "::").pop().unwrap_or_default());
     }
     let name = as_rust(name.split('<').next().unwrap_or_default());
-    Found {
-        function: if owner.is_empty() {
-            name
-        } else {
-            format!("{owner}::{name}")
-        },
-        generics,
-        ..Found::default()
+    match &*owner {
+        "" => (name, generics),
+        _ => (format!("{owner}::{name}"), generics),
     }
 }
 
@@ -217,9 +211,9 @@ mod tests {
             ),
         ];
         for (signature, function, generics) in cases {
-            let found = super::found_in_signature(signature);
-            assert_eq!(crate::names::plain_function(&found.function), function);
-            assert_eq!(found.generics.join("; "), generics);
+            let (name, arguments) = super::read_signature(signature);
+            assert_eq!(crate::names::plain_function(&name), function);
+            assert_eq!(arguments.join("; "), generics);
         }
     }
 }
