@@ -22,11 +22,12 @@ pub(crate) struct Reading {
 /// `symbols` run from the allocator to the user's own frame, if there is one.
 pub(crate) fn read(
     table: &SymbolTable,
-    symbols: &[&Symbol],
+    ids: &[u32],
     route: Route,
     is_resized: bool,
     is_certain: bool,
 ) -> Reading {
+    let symbols = Vec::from_iter(ids.iter().map(|&id| table.get(id)));
     let is_std = |symbol: &&&Symbol| symbol.home == Home::Std || symbol.is_allocator_api();
     let (std, callers) = symbols.split_at(symbols.iter().take_while(is_std).count());
     let mut verdict = classify(std, callers.first().copied(), is_resized, &|symbol| {
@@ -71,7 +72,7 @@ pub(crate) fn read(
     }
     let whose = match route {
         Route::Boxscore => Whose::Foreign,
-        _ => whose(symbols, route != Route::Direct),
+        _ => whose(&symbols, route != Route::Direct),
     };
     // std also has frames for its own wrappers around a value, which the verdict does not name.
     let value = std.iter().find_map(|symbol| {

@@ -2,7 +2,6 @@
 
 use std::borrow::Borrow;
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use boxscore_format::Frame;
 use boxscore_format::recording::{Object, Recording};
@@ -11,9 +10,7 @@ use crate::code::MapFile;
 use crate::probe;
 use crate::product::{self, Part};
 use crate::roles::{Harness, Role, Unclear};
-use crate::samples::Freers;
-use crate::sites::{Builder, Named, Resolved};
-use crate::stacks::Stacks;
+use crate::sites::{self, Named, Resolved};
 use crate::table::SymbolTable;
 use crate::workspace::Workspace;
 
@@ -70,37 +67,7 @@ impl Reader {
         }
         let workspace = self.workspace.clone();
         let table = self.table_for(&borrowed);
-
-        let mut stacks = Stacks::new();
-        let mut visible = Vec::from_iter(
-            borrowed
-                .iter()
-                .map(|recording| stacks.add(recording, table)),
-        );
-        stacks.finish();
-        let freers = Vec::from_iter(
-            borrowed
-                .iter()
-                .map(|recording| Freers::of(recording, table)),
-        );
-        let mut builder = Builder::new(table, &workspace);
-        let shares = std::iter::repeat_n(Rc::new(stacks), recordings.len());
-        let mut named = Vec::new();
-        for (index, (recording, stacks)) in recordings.into_iter().zip(shares).enumerate() {
-            let counted = builder.count(
-                recording.borrow(),
-                &std::mem::take(&mut visible[index]),
-                stacks,
-                &freers[index],
-            );
-            drop(recording);
-            named.push(builder.name(counted));
-        }
-        Resolved {
-            hint: builder.hint(&named),
-            frames: builder.frames,
-            recordings: named,
-        }
+        sites::resolve(recordings, table, &workspace)
     }
 
     /// Says whether the [`probe`] has passed, in a program that was built alike.

@@ -14,20 +14,7 @@ use crate::workspace::Home;
 /// A line of the user's, and the function that it called.
 type Freer = (Place, Option<String>);
 
-/// The line behind each stack that freed a sample, by its innermost call.
-pub(crate) struct Freers(FxHashMap<u32, Option<Freer>>);
-
-impl Freers {
-    pub(crate) fn of(recording: &Recording, table: &mut SymbolTable) -> Freers {
-        let mut freers = FxHashMap::default();
-        for sample in &recording.samples {
-            let find = || own_line(sample.freed_by, recording, table);
-            freers.entry(sample.freed_by).or_insert_with(find);
-        }
-        Freers(freers)
-    }
-}
-
+/// The innermost of the user's lines on the stack whose innermost call has this number.
 fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> Option<Freer> {
     let mut callee = None;
     loop {
@@ -54,8 +41,13 @@ pub(crate) fn add_facts(
     readings: &[Rc<Reading>],
     recording: &Recording,
     site_of_call: &[Option<u32>],
-    freers: &Freers,
+    table: &mut SymbolTable,
 ) {
+    let mut freers = FxHashMap::default();
+    for sample in &recording.samples {
+        let find = || own_line(sample.freed_by, recording, table);
+        freers.entry(sample.freed_by).or_insert_with(find);
+    }
     let site_of = |sample: &&Sample| site_of_call[sample.call as usize];
     let mut samples = Vec::from_iter(&recording.samples);
     samples.sort_by_key(site_of);
@@ -77,7 +69,7 @@ pub(crate) fn add_facts(
         let (resized, freed): (Vec<&Sample>, Vec<_>) = own.iter().partition(|it| it.was_resized);
         let resized_share = weight(&resized) / weight(own) * ended;
         site.resized_share = (resized_share > 0.0).then(|| hundredths(resized_share));
-        let freer = commonest(&freed, |sample| freers.0[&sample.freed_by].as_ref());
+        let freer = commonest(&freed, |sample| freers[&sample.freed_by].as_ref());
         site.freed_at = freer.map(|found| {
             let mut freed = Freed::default();
             (freed.place, freed.call) = found.key.clone();

@@ -1,5 +1,6 @@
 //! Joins a recording's stacks into sites, in order, each with its origin.
 
+use std::borrow::Borrow;
 use std::cmp::{Ordering, Reverse};
 use std::rc::Rc;
 
@@ -8,14 +9,13 @@ use boxscore_format::{Frame, Lifetimes, Site};
 use rustc_hash::FxHashMap;
 
 use crate::code::Missing;
-use crate::growth::{self, Link};
 use crate::origin::{self, Reading};
-use crate::samples::{self, Freers};
-use crate::stacks::{Stacks, Visible};
+use crate::stacks::Stacks;
 use crate::symbol::Route;
 use crate::table::SymbolTable;
 use crate::whose::Whose;
 use crate::workspace::{Built, Home, Workspace};
+use crate::{growth, samples};
 
 const REPLACED: &str =
     "No types or lines: the program's file was replaced while it ran. Run it again.";
@@ -57,19 +57,13 @@ pub struct Named {
 /// blocks were resized.
 type OriginKey = (Vec<u32>, Route, bool);
 
-pub(crate) struct Builder<'a> {
-    table: &'a SymbolTable,
+struct Builder<'a> {
+    table: &'a mut SymbolTable,
     workspace: &'a Workspace,
     origins: FxHashMap<OriginKey, Rc<Reading>>,
-    pub(crate) frames: Vec<Frame>,
+    frames: Vec<Frame>,
+    /// The index in `frames` of each symbol that a site uses, by the symbol's id.
     frame_indexes: FxHashMap<u32, u32>,
-}
-
-/// Sites that have their figures and stacks, and no origins yet.
-pub(crate) struct Counted {
-    named: Named,
-    links: Vec<Link>,
-    readings: Vec<Rc<Reading>>,
 }
 
 /// A site before sorting. It holds only what is needed to rank the site and then build it.
@@ -85,34 +79,73 @@ struct Draft<'a> {
     reading: Rc<Reading>,
 }
 
+/// Makes sites of the stacks in `recordings`, which are all of the program that `table` is for.
+pub(crate) fn resolve(
+    recordings: Vec<impl Borrow<Recording>>,
+    table: &mut SymbolTable,
+    workspace: &Workspace,
+) -> Resolved {
+    let mut builder = Builder {
+        table,
+        workspace,
+        origins: FxHashMap::default(),
+        frames: Vec::new(),
+        frame_indexes: FxHashMap::default(),
+    };
+    let recordings = Vec::from_iter(recordings.into_iter().map(|it| builder.name(it)));
+    Resolved {
+        hint: builder.hint(&recordings),
+        frames: builder.frames,
+        recordings,
+    }
+}
+
 impl Builder<'_> {
-    pub(crate) fn new<'a>(table: &'a SymbolTable, workspace: &'a Workspace) -> Builder<'a> {
-        Builder {
-            table,
-            workspace,
-            origins: FxHashMap::default(),
-            frames: Vec::new(),
-            frame_indexes: FxHashMap::default(),
+    fn name(&mut self, given: impl Borrow<Recording>) -> Named {
+        let recording = given.borrow();
+        let (mut named, readings) = self.count(recording);
+        let sites = &mut named.sites;
+        let mut site_of_call = vec![None; recording.calls.len() + 1];
+        for (stack, &site) in recording.stacks.iter().zip(&named.site_of_stack) {
+            site_of_call[stack.call as usize] = site;
         }
+        samples::add_facts(sites, &readings, recording, &site_of_call, self.table);
+        let links = growth::links(recording, &site_of_call, sites.len());
+        // The recording and the sites' origins are both large, so they are never held together.
+        drop((given, site_of_call));
+        for (site, reading) in sites.iter_mut().zip(readings) {
+            site.origin = reading.origin.clone();
+            site.column = reading.column;
+            site.value = reading.value.clone().map(Box::new);
+        }
+        growth::name_makers(sites, &links);
+        named
     }
 
-    /// Joins the recording's stacks into sorted sites. `stacks` is dropped as soon as it has been
-    /// read, to save memory.
-    pub(crate) fn count(
-        &mut self,
-        recording: &Recording,
-        visible: &[Visible],
-        stacks: Rc<Stacks>,
-        freers: &Freers,
-    ) -> Counted {
+    /// Joins the recording's stacks into sorted sites, which have their figures and their stacks.
+    /// The origin of each site is returned apart from it.
+    fn count(&mut self, recording: &Recording) -> (Named, Vec<Rc<Reading>>) {
+        let (stacks, visible) = Stacks::of(recording, self.table);
         let mut indexes = Vec::from_iter(0..visible.len());
         indexes.sort_unstable_by_key(|&index| visible[index]);
         let mut drafts = Vec::with_capacity(visible.len());
         for members in indexes.chunk_by(|&a, &b| visible[a] == visible[b]) {
-            let tally = sum(recording, members);
-            if tally.allocs() > 0 {
-                drafts.push(self.draft(members, visible[members[0]], &tally, &stacks));
+            let (seen, tally) = (visible[members[0]], sum(recording, members));
+            if tally.allocs() <= 0 {
+                continue;
             }
+            let route = seen.route.unwrap_or(Route::Direct);
+            let is_resized = route == Route::RustResize || tally.reallocs > 0;
+            let mut stack = Vec::from_iter(stacks.symbols(seen.stack));
+            stack.shrink_to_fit();
+            drafts.push(Draft {
+                members,
+                route,
+                is_cut: stacks.is_cut(seen.stack),
+                rank: Reverse((tally.allocs(), tally.bytes)),
+                reading: self.origin(&stack, route, is_resized),
+                stack,
+            });
         }
         drop(stacks);
         // The drafts are sorted in reverse and popped from the end, so that their list can shrink
@@ -137,54 +170,7 @@ impl Builder<'_> {
             readings.push(Rc::clone(&draft.reading));
             named.sites.push(self.site(draft, &tally));
         }
-        let mut site_of_call = vec![None; recording.calls.len() + 1];
-        for (stack, &site) in recording.stacks.iter().zip(&named.site_of_stack) {
-            site_of_call[stack.call as usize] = site;
-        }
-        samples::add_facts(
-            &mut named.sites,
-            &readings,
-            recording,
-            &site_of_call,
-            freers,
-        );
-        Counted {
-            links: growth::links(recording, &site_of_call, named.sites.len()),
-            named,
-            readings,
-        }
-    }
-
-    pub(crate) fn name(&self, counted: Counted) -> Named {
-        let mut named = counted.named;
-        for (site, reading) in named.sites.iter_mut().zip(counted.readings) {
-            site.origin = reading.origin.clone();
-            site.column = reading.column;
-            site.value = reading.value.clone().map(Box::new);
-        }
-        growth::name_makers(&mut named.sites, &counted.links);
-        named
-    }
-
-    fn draft<'a>(
-        &mut self,
-        members: &'a [usize],
-        visible: Visible,
-        tally: &Tally,
-        stacks: &Stacks,
-    ) -> Draft<'a> {
-        let route = visible.route.unwrap_or(Route::Direct);
-        let mut stack = Vec::from_iter(stacks.symbols(visible.stack));
-        stack.shrink_to_fit();
-        let is_resized = route == Route::RustResize || tally.reallocs > 0;
-        Draft {
-            members,
-            route,
-            is_cut: stacks.is_cut(visible.stack),
-            rank: Reverse((tally.allocs(), tally.bytes)),
-            reading: self.origin(&stack, route, is_resized),
-            stack,
-        }
+        (named, readings)
     }
 
     /// Orders sites with the most allocations first. Ties are not broken by addresses, which differ
@@ -243,32 +229,19 @@ impl Builder<'_> {
     }
 
     fn origin(&mut self, stack: &[u32], route: Route, is_resized: bool) -> Rc<Reading> {
-        let own = stack
-            .iter()
-            .position(|&id| self.table.get(id).home == Home::Own);
+        let is_own = |&id: &u32| self.table.get(id).home == Home::Own;
+        let own = stack.iter().position(is_own);
         let inner = own.map_or(stack, |own| &stack[..=own]);
-        let read = || {
-            let symbols: Vec<_> = inner.iter().map(|&id| self.table.get(id)).collect();
-            origin::read(
-                self.table,
-                &symbols,
-                route,
-                is_resized,
-                self.workspace.has_certain_types(),
-            )
-        };
-        self.origins
-            .entry((inner.to_vec(), route, is_resized))
-            .or_insert_with(|| Rc::new(read()))
-            .clone()
+        let is_certain = self.workspace.has_certain_types();
+        let read = || origin::read(self.table, inner, route, is_resized, is_certain).into();
+        let key = (inner.to_vec(), route, is_resized);
+        Rc::clone(self.origins.entry(key).or_insert_with(read))
     }
 
-    pub(crate) fn hint(&self, recordings: &[Named]) -> Option<&'static str> {
+    fn hint(&self, recordings: &[Named]) -> Option<&'static str> {
         let has_lines = self.table.has_own_lines();
-        let has_guess = recordings
-            .iter()
-            .flat_map(|named| &named.sites)
-            .any(|site| site.origin.likely_type.is_some());
+        let mut sites = recordings.iter().flat_map(|named| &named.sites);
+        let has_guess = sites.any(|site| site.origin.likely_type.is_some());
         match self.table.program() {
             Err(Missing::Replaced) if !has_lines => Some(REPLACED),
             Ok(code) if code.is_incomplete() => Some(SPLIT_IS_MISSING),

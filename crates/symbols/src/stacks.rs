@@ -18,7 +18,7 @@ const WHOLE: StackId = 0;
 /// The stack with no frames, as the root of the stacks whose outer frames are missing.
 const CUT: StackId = 1;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Node {
     outer: StackId,
     symbol: u32,
@@ -43,29 +43,15 @@ pub(crate) struct Stacks {
 }
 
 impl Stacks {
-    pub(crate) fn new() -> Stacks {
-        Stacks {
-            nodes: vec![
-                Node {
-                    outer: WHOLE,
-                    symbol: 0,
-                    first_inner: WHOLE,
-                };
-                2
-            ],
+    /// Builds the tree. Also returns the visible stack of each of the recording's stacks.
+    pub(crate) fn of(recording: &Recording, table: &mut SymbolTable) -> (Stacks, Vec<Visible>) {
+        let mut stacks = Stacks {
+            nodes: vec![Node::default(); 2],
             ids: FxHashMap::default(),
-        }
-    }
-
-    /// The visible stack of each of the recording's stacks.
-    pub(crate) fn add(&mut self, recording: &Recording, table: &mut SymbolTable) -> Vec<Visible> {
-        let nothing = Visible {
-            stack: WHOLE,
-            route: None,
         };
-        // By call number.
+        // What is visible at each call, by the call's number. The number 0 stands for no call.
         let mut known = vec![None; recording.calls.len() + 1];
-        known[0] = Some(nothing);
+        known[0] = Some(Visible::default());
         let mut pending = Vec::new();
         let mut visible = Vec::with_capacity(recording.stacks.len());
         for stack in &recording.stacks {
@@ -80,7 +66,7 @@ impl Stacks {
                 if call.address == Call::CUT {
                     break Visible {
                         stack: CUT,
-                        ..nothing
+                        route: None,
                     };
                 }
                 let symbols = table.at(call, recording);
@@ -90,13 +76,15 @@ impl Stacks {
             };
             while let Some((number, symbols)) = pending.pop() {
                 for &id in symbols.iter().rev() {
-                    progress = self.step_inwards(progress, id, table);
+                    progress = stacks.step_inwards(progress, id, table);
                 }
                 known[number] = Some(progress);
             }
             visible.push(progress);
         }
-        visible
+        // The index is only needed to add stacks, and is large.
+        stacks.ids = FxHashMap::default();
+        (stacks, visible)
     }
 
     fn step_inwards(&mut self, mut progress: Visible, id: u32, table: &SymbolTable) -> Visible {
@@ -137,12 +125,7 @@ impl Stacks {
         stack
     }
 
-    /// Frees what only `add` needs.
-    pub(crate) fn finish(&mut self) {
-        self.ids = FxHashMap::default();
-    }
-
-    /// Innermost first.
+    /// The ids of a stack's symbols, innermost first.
     pub(crate) fn symbols(&self, mut stack: StackId) -> impl Iterator<Item = u32> {
         std::iter::from_fn(move || {
             if stack <= CUT {
