@@ -34,8 +34,8 @@ pub(crate) fn read(
         table.call_text(symbol)
     });
     let owner = libraries::owner(callers, &verdict, &|symbol| table.impl_line(symbol));
-    if let Some(owner) = owner {
-        verdict.path = Some(owner.path);
+    if owner.is_some() {
+        verdict.path = owner;
         // A box's type is what it holds, and this is the whole.
         if verdict.kind == Kind::Box {
             verdict.kind = Kind::Other;
@@ -61,10 +61,8 @@ pub(crate) fn read(
     } else {
         origin.likely_type = type_name;
     }
-    if let Some((own, called)) = symbols
-        .split_last()
-        .filter(|(last, _)| last.home == Home::Own)
-    {
+    let own = symbols.split_last().filter(|(last, _)| last.frame.own);
+    if let Some((own, called)) = own {
         origin.file = own.frame.file.clone();
         origin.line = own.frame.line;
         origin.function = Some(own.frame.short_function().into());
@@ -78,18 +76,13 @@ pub(crate) fn read(
     let value = std.iter().find_map(|symbol| {
         let (subject, whole) = (symbol.subject()?, verdict.path.as_deref()?);
         let is_held = whole.contains(subject.trim_matches(['(', ')'])) && subject != "u8";
-        Some((
-            names::short_type(&names::type_path(subject)),
-            symbol.subject_size.filter(|_| is_held)?,
-        ))
+        let size = symbol.subject_size.filter(|_| is_held)?;
+        Some((names::short_type(&names::type_path(subject)), size))
     });
     Reading {
         value: value.filter(|_| origin.type_name.is_some()),
         origin,
         whose,
-        column: symbols
-            .last()
-            .filter(|last| last.home == Home::Own)
-            .and_then(|own| own.column),
+        column: own.and_then(|(own, _)| own.column),
     }
 }

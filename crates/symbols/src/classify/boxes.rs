@@ -17,42 +17,27 @@ pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<Str
         frame.self_arguments.first().map(String::as_str)
     };
     let Some(payload) = subject.or_else(|| converted_to(frames)).or_else(in_symbol) else {
-        return Verdict::untyped(if owners.first().is_some_and(|owner| is_counted(owner)) {
-            Kind::Rc
-        } else {
-            Kind::Box
-        });
+        let is_counted = owners.first().is_some_and(|owner| is_counted(owner));
+        return Verdict::untyped(if is_counted { Kind::Rc } else { Kind::Box });
     };
-    let in_pointer = owners
-        .first()
-        .and_then(|owner| counted::of_box(payload, owner));
+    let in_pointer = owners.first().and_then(|it| counted::of_box(payload, it));
     if let Some(verdict) = in_pointer.or_else(|| tree_node(payload)) {
         return verdict;
     }
-    // `vec![a, b]` expands to this call, and leaves no frame of its own.
-    let is_uninit = inner
-        .last()
-        .is_some_and(|frame| frame.name() == "new_uninit");
+    // `vec![a, b]` expands to a call of `Box::new_uninit`, and leaves no frame of its own. Only the
+    // caller's source tells the macro from a direct call. std itself only ever uses the macro.
+    let is_uninit = inner.last().is_some_and(|it| it.name() == "new_uninit");
     if let Some(element) = array_element(payload).filter(|_| is_uninit) {
-        let list = Verdict::typed(Kind::Vec, format!("alloc::vec::Vec<{element}>"));
-        // std itself only ever uses the macro.
-        let text = if owners.is_empty() {
-            callers_text()
-        } else {
-            Some("vec!".into())
+        let text = match owners {
+            [] => callers_text().unwrap_or_default(),
+            _ => "vec!".into(),
         };
-        match text
-            .as_deref()
-            .and_then(|text| text.split_inclusive(['(', '!']).next())
-        {
-            Some(callee) if callee.contains("new_uninit") => {}
-            Some(callee) if callee.ends_with('!') => return list,
-            _ => {
-                return Verdict {
-                    is_guess: true,
-                    ..list
-                };
-            }
+        let callee = text.split_inclusive(['(', '!']).next().unwrap_or_default();
+        if !callee.contains("new_uninit") {
+            return Verdict {
+                is_guess: !callee.ends_with('!'),
+                ..Verdict::typed(Kind::Vec, format!("alloc::vec::Vec<{element}>"))
+            };
         }
     }
 

@@ -13,6 +13,10 @@ const VEC: &[&str] = &[
     "alloc/src/slice",
     "alloc/src/borrow",
 ];
+const LISTS: &[&str] = &[
+    "alloc/src/vec/mod.rs",
+    "alloc/src/collections/vec_deque/mod.rs",
+];
 const TEXT: &[&str] = &["alloc/src/string", "alloc/src/str", "alloc/src/fmt"];
 /// On Windows, such text is kept as WTF-8.
 const OS_TEXT: &[&str] = &[
@@ -34,10 +38,8 @@ pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
 
     // A container may be making its own buffer, or only cloning a `Vec` that it holds.
     let held = owners.first().and_then(|owner| owner.subject());
-    let holds_element = held
-        .zip(element)
-        .is_some_and(|(held, element)| held == element || held == format!("[{element}]"));
-    let is_own_buffer = holds_element || inner.iter().all(|frame| frame.is_in(RAW));
+    let is_held = |it: &str| held == Some(it) || held == Some(&format!("[{it}]"));
+    let is_own_buffer = element.is_some_and(is_held) || inner.iter().all(|frame| frame.is_in(RAW));
     let is_owned_by = |file: &str| is_own_buffer && starts_in(owners, &[file]);
     if is_owned_by("alloc/src/boxed") {
         return Verdict::new(Kind::Box, element.map(|element| slice_of(element, owners)));
@@ -49,15 +51,11 @@ pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     } else {
         "alloc::vec::Vec"
     };
-    let kind = if is_resized {
-        Kind::VecGrowth
-    } else {
-        Kind::Vec
-    };
-    Verdict::new(
-        kind,
-        element.map(|element| format!("{container}<{element}>")),
-    )
+    let path = element.map(|element| format!("{container}<{element}>"));
+    match is_resized {
+        true => Verdict::new(Kind::VecGrowth, path),
+        false => Verdict::new(Kind::Vec, path),
+    }
 }
 
 /// A `collect` that reuses its source's buffer shrinks it to whole elements, with no `RawVec`.
@@ -69,26 +67,16 @@ pub(super) fn collected_in_place(frame: &Symbol) -> Verdict {
 }
 
 fn text(owners: &[&Symbol]) -> Option<Verdict> {
-    let passes_through =
-        |frames: &[&Symbol], file: &str| frames.iter().any(|frame| frame.is_in(&[file]));
-    if let (frames @ [_, ..], _) = split_after(owners, TEXT) {
-        let kind = if passes_through(frames, "alloc/src/fmt") {
-            Kind::Format
-        } else {
-            Kind::String
-        };
-        return Some(Verdict::typed(kind, "alloc::string::String"));
-    }
-    if let (frames @ [_, ..], _) = split_after(owners, OS_TEXT) {
-        let path = if passes_through(frames, "std/src/path") {
-            "std::path::PathBuf"
-        } else {
-            "std::ffi::OsString"
-        };
-        return Some(Verdict::typed(Kind::String, path));
-    }
-    starts_in(owners, &["alloc/src/ffi/c_str"])
-        .then(|| Verdict::typed(Kind::String, "alloc::ffi::CString"))
+    let is_in = |frames: &[&Symbol], file| frames.iter().any(|frame| frame.is_in(&[file]));
+    let (kind, path) = match (split_after(owners, TEXT).0, split_after(owners, OS_TEXT).0) {
+        (text, _) if is_in(text, "alloc/src/fmt") => (Kind::Format, "alloc::string::String"),
+        ([_, ..], _) => (Kind::String, "alloc::string::String"),
+        (_, os_text) if is_in(os_text, "std/src/path") => (Kind::String, "std::path::PathBuf"),
+        (_, [_, ..]) => (Kind::String, "std::ffi::OsString"),
+        _ if starts_in(owners, &["alloc/src/ffi/c_str"]) => (Kind::String, "alloc::ffi::CString"),
+        _ => return None,
+    };
+    Some(Verdict::typed(kind, path))
 }
 
 /// `RawVec`'s out-of-line helpers are shared between types of one size, even in
@@ -106,15 +94,8 @@ fn element<'a>(frames: &[&'a Symbol]) -> Option<&'a str> {
     let is_bare = |frame: &&&Symbol| {
         frame.frame.file.is_none() && frame.frame.function.starts_with("alloc::vec::Vec::")
     };
-    let outer = &outer[outer.iter().take_while(is_bare).count()..];
-    let is_method = starts_in(
-        outer,
-        &[
-            "alloc/src/vec/mod.rs",
-            "alloc/src/collections/vec_deque/mod.rs",
-        ],
-    );
-    if is_method { outer[0].subject() } else { None }
+    let method = outer.iter().find(|frame| !is_bare(frame))?;
+    method.subject().filter(|_| method.is_in(LISTS))
 }
 
 /// `RawVecInner` has no element type. Line tables alone give no path, but its one argument tells.

@@ -25,13 +25,12 @@ pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
 pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
     let mut methods = frames.iter().take_while(|frame| is_counted(frame));
     let maker = methods.find(|frame| frame.name() == "allocate_for_layout");
-    match maker
-        .and_then(|frame| pointer(frame).zip(frame.subject().or_else(|| converted_to(frames))))
-    {
-        Some((pointer, "[u8]")) => {
-            Verdict::typed(Kind::Rc, format!("{pointer}<{}>", slice_of("u8", frames)))
-        }
-        Some((pointer, value)) => Verdict::typed(Kind::Rc, format!("{pointer}<{value}>")),
-        None => Verdict::untyped(Kind::Rc),
-    }
+    let path = maker.and_then(|frame| {
+        let value = match frame.subject().or_else(|| converted_to(frames))? {
+            "[u8]" => slice_of("u8", frames),
+            value => value.into(),
+        };
+        Some(format!("{}<{value}>", pointer(frame)?))
+    });
+    Verdict::new(Kind::Rc, path)
 }

@@ -29,18 +29,15 @@ const MAKING: [&str; 5] = ["new", "from", "clone", "default", "msg"];
 /// A container reaches the allocator in fewer frames of its own than this.
 const DEEPEST: usize = 16;
 
-/// A library's type that owns an allocation.
-pub(crate) struct Owner {
-    pub(crate) path: String,
-}
-
-/// `outer` holds the frames from the first that is not std's to the user's own.
-/// `inner` is what std's frames said. `impl_line` gives the line that opens a frame's `impl`.
+/// The path of the library's type that owns an allocation, if there is such a type.
+///
+/// `outer` runs from the first frame that is not std's to the user's own frame. `inner` is what
+/// std's frames said. `impl_line` gives the line of source that opens a frame's `impl`.
 pub(crate) fn owner(
     outer: &[&Symbol],
     inner: &Verdict,
     impl_line: &dyn Fn(&Symbol) -> Option<String>,
-) -> Option<Owner> {
+) -> Option<String> {
     let home = package(outer.first().filter(|frame| frame.home == Home::Library)?);
     let is_inside = |frame: &&&Symbol| frame.home == Home::Std || package(frame) == home;
     let (run, callers) = outer.split_at(outer.iter().take_while(is_inside).count());
@@ -62,13 +59,9 @@ pub(crate) fn owner(
         _ if !is_called_by_user || depth > DEEPEST => return None,
         Kind::Vec | Kind::VecGrowth | Kind::HashTable if stores(outermost) => outermost,
         // A handle, whose own methods box its private part.
-        Kind::Box
-            if inner.path.as_deref()?.starts_with(&format!("{home}::"))
-                && methods
-                    .iter()
-                    .all(|frame| self_type(frame) == self_type(outermost)) =>
-        {
-            outermost
+        Kind::Box if inner.path.as_deref()?.starts_with(&format!("{home}::")) => {
+            let is_of_handle = |frame: &&Symbol| self_type(frame) == self_type(outermost);
+            methods.iter().all(is_of_handle).then_some(outermost)?
         }
         _ => return None,
     };
@@ -77,9 +70,7 @@ pub(crate) fn owner(
     if inner.kind != Kind::Other && name.ends_with("Entry") {
         return None;
     }
-    Some(Owner {
-        path: format!("{name}{}", arguments(method, impl_line)),
-    })
+    Some(format!("{name}{}", arguments(method, impl_line)))
 }
 
 fn package(frame: &Symbol) -> &str {
@@ -106,15 +97,9 @@ fn self_type(frame: &Symbol) -> Option<&str> {
 
 /// A trait's own method looks like a type's. Its first argument is a type seen further in.
 fn is_default_method(frame: &Symbol, run: &[&Symbol]) -> bool {
-    let Some(first) = frame
-        .generics
-        .first()
-        .filter(|_| frame.self_arguments.is_empty())
-    else {
-        return false;
-    };
-    let first = first.split('<').next();
-    run.iter().any(|other| self_type(other) == first)
+    let first = frame.generics.first().and_then(|it| it.split('<').next());
+    let is_seen = || run.iter().any(|other| self_type(other) == first);
+    frame.self_arguments.is_empty() && first.is_some() && is_seen()
 }
 
 /// Such as `<u32, String>`. One that cannot be told for certain is `_`.

@@ -37,10 +37,7 @@ pub(crate) fn classify(
         Some(frame) if pointers::is_counted(frame) => counted::classify(&frames),
         Some(frame) if frame.is_in(&["hashbrown"]) => tables::classify(&frames),
         // Before Rust 1.95, `vec![a, b]` calls this itself, and no frame has the element's type.
-        None if std
-            .last()
-            .is_some_and(|frame| frame.name() == "exchange_malloc") =>
-        {
+        None if std.last().is_some_and(|it| it.name() == "exchange_malloc") => {
             Verdict::typed(Kind::Vec, "alloc::vec::Vec<_>")
         }
         _ => Verdict::untyped(Kind::Other),

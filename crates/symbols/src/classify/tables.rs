@@ -14,18 +14,12 @@ pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
         return Verdict::untyped(Kind::HashTable);
     };
 
-    let is_map = owners
-        .first()
-        .is_some_and(|owner| !owner.file().ends_with("/table.rs"));
+    let is_map = matches!(owners, [owner, ..] if !owner.file().ends_with("/table.rs"));
     let (collection, _) = split_after(owners, &["hashbrown", "std/src/collections"]);
-    let is_set = collection
-        .iter()
-        .any(|frame| frame.file().ends_with("/set.rs"));
-    let is_std = collection.iter().any(|frame| frame.is_in(&["std/"]));
-    let module = if is_std {
-        "std::collections"
-    } else {
-        "hashbrown"
+    let is_set = collection.iter().any(|it| it.file().ends_with("/set.rs"));
+    let module = match collection.iter().any(|frame| frame.is_in(&["std/"])) {
+        true => "std::collections",
+        false => "hashbrown",
     };
     let pair = entry
         .strip_prefix('(')

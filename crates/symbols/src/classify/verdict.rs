@@ -4,7 +4,6 @@ use boxscore_format::Kind;
 
 use crate::symbol::Symbol;
 
-#[derive(Clone)]
 pub(crate) struct Verdict {
     pub(crate) kind: Kind,
     /// The type, with module paths.
