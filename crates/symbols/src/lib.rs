@@ -19,7 +19,7 @@ mod table;
 mod whose;
 mod workspace;
 
-pub use code::{Bytes, MapFile, load_dwarf, source_path, unit_headers};
+pub use code::{Bytes, MapFile, Row, load_dwarf, source_path, unit_headers};
 pub use names::{short_type, type_path};
 pub use product::Part;
 pub use reader::Reader;

@@ -3,7 +3,7 @@
 use boxscore_format::Frame;
 use boxscore_format::recording::{Call, Recording};
 
-use crate::table::SymbolTable;
+use crate::reader::Reader;
 
 /// What a frame's code is a part of. On one stack, a later kind outweighs an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,35 +18,38 @@ pub enum Part {
     Aside,
 }
 
-/// The weightiest part on each of the recording's stacks. No frame is looked up beyond one that
-/// is `enough`, since looking frames up takes most of a reader's time.
-pub(crate) fn parts(
-    recording: &Recording,
-    table: &mut SymbolTable,
-    part_of: &dyn Fn(&Frame) -> Part,
-    enough: Part,
-) -> Vec<Part> {
-    // By call number, with whether the part is final. A call comes after the one that led to it.
-    let mut progress_at = vec![(Part::Foreign, false)];
-    for &call in &recording.calls {
-        let (mut part, mut is_final) = progress_at[call.outer as usize];
-        if call.address == Call::CUT {
-            // The missing frames may be the product's, and a gate must not miss them.
-            part = Part::Product;
-        } else if !is_final {
-            for &id in table.at(call, recording).iter().rev() {
-                let symbol = table.get(id);
-                // A global allocator may be the product's, and is on every stack.
-                is_final |= symbol.route.is_some();
-                if !is_final {
-                    part = part.max(part_of(&symbol.frame));
+impl Reader {
+    /// For each of the recording's stacks, the weightiest of the parts that `part_of` finds its
+    /// frames to be in. `has_asides` says whether `part_of` could ever give [`Part::Aside`].
+    pub fn parts(
+        &mut self,
+        recording: &Recording,
+        part_of: &dyn Fn(&Frame) -> Part,
+        has_asides: bool,
+    ) -> Vec<Part> {
+        let table = self.table_for(recording);
+        // The part so far at each call, and whether that part is final. Frames are not looked up
+        // once it is, since that takes most of a reader's time. A call is listed after its caller.
+        let mut progress_at = vec![(Part::Foreign, false)];
+        for &call in &recording.calls {
+            let (mut part, mut is_final) = progress_at[call.outer as usize];
+            if call.address == Call::CUT {
+                // The missing frames may be the product's, and a gate must not miss them.
+                part = Part::Product;
+            } else if !is_final {
+                for &id in table.at(call, recording).iter().rev() {
+                    let symbol = table.get(id);
+                    // A global allocator may be the product's, and is on every stack.
+                    is_final |= symbol.route.is_some();
+                    if !is_final {
+                        part = part.max(part_of(&symbol.frame));
+                    }
                 }
             }
+            is_final |= part == Part::Aside || (part == Part::Product && !has_asides);
+            progress_at.push((part, is_final));
         }
-        progress_at.push((part, is_final || part >= enough));
+        let calls = recording.stacks.iter().map(|stack| stack.call as usize);
+        calls.map(|call| progress_at[call].0).collect()
     }
-    let stacks = recording.stacks.iter();
-    stacks
-        .map(|stack| progress_at[stack.call as usize].0)
-        .collect()
 }

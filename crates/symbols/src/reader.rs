@@ -3,13 +3,10 @@
 use std::borrow::Borrow;
 use std::path::PathBuf;
 
-use boxscore_format::Frame;
 use boxscore_format::recording::{Object, Recording};
 
-use crate::code::MapFile;
+use crate::code::{MapFile, Row};
 use crate::probe;
-use crate::product::{self, Part};
-use crate::roles::{Harness, Role, Unclear};
 use crate::sites::{self, Named, Resolved};
 use crate::table::SymbolTable;
 use crate::workspace::Workspace;
@@ -35,11 +32,9 @@ impl Reader {
 
     /// Reads the program from `file` in place of its own path, which a rebuild could take over.
     #[must_use]
-    pub fn with_program_file(self, file: PathBuf) -> Reader {
-        Reader {
-            program_file: Some(file),
-            ..self
-        }
+    pub fn with_program_file(mut self, file: PathBuf) -> Reader {
+        self.program_file = Some(file);
+        self
     }
 
     /// Runs the [`probe`] on a recording of [`probe::allocate`] in this very program.
@@ -58,15 +53,15 @@ impl Reader {
     /// Names the stacks of recordings that are all of one program. One that is given by
     /// value is freed before its sites get their names, which a million stacks need.
     pub fn resolve(&mut self, recordings: Vec<impl Borrow<Recording>>) -> Resolved {
-        let borrowed = Vec::from_iter(recordings.iter().map(Borrow::borrow));
-        if borrowed.iter().all(|recording| recording.stacks.is_empty()) {
+        let mut borrowed = recordings.iter().map(Borrow::borrow);
+        let Some(recording) = borrowed.find(|it: &&Recording| !it.stacks.is_empty()) else {
             return Resolved {
                 recordings: vec![Named::default(); recordings.len()],
                 ..Resolved::default()
             };
-        }
+        };
         let workspace = self.workspace.clone();
-        let table = self.table_for(&borrowed);
+        let table = self.table_for(recording);
         sites::resolve(recordings, table, &workspace)
     }
 
@@ -75,63 +70,19 @@ impl Reader {
         self.workspace.is_proved = is_proved;
     }
 
-    /// Adds to `harness` what a recording of a probe shows.
-    pub fn learn(&mut self, harness: &mut Harness, recording: &Recording) {
-        harness.learn(recording, self.table_for(&[recording]));
+    /// Where the program that was last read has machine code for these files of the user's. `None`
+    /// if the program's debug information is not DWARF, or lies in other files.
+    pub fn code_of(&self, files: &[&str]) -> Option<Vec<Row>> {
+        self.table.as_ref()?.rows(files)
     }
 
-    /// Fails unless the recording's harness has the lines that were learned.
-    pub fn check_lines(&mut self, recording: &Recording, harness: &Harness) -> Result<(), Unclear> {
-        harness.check_lines(recording, self.table_for(&[recording]))
-    }
-
-    /// What each stack of a test's or a benchmark's process was doing.
-    pub fn roles(
-        &mut self,
-        recording: &Recording,
-        harness: &Harness,
-    ) -> Result<Vec<Role>, Unclear> {
-        harness.roles(recording, self.table_for(&[recording]))
-    }
-
-    /// For each stack, the weightiest of the parts that `part_of` finds its frames to be in.
-    /// `has_asides` says whether that could ever be [`Part::Aside`].
-    pub fn parts(
-        &mut self,
-        recording: &Recording,
-        part_of: &dyn Fn(&Frame) -> Part,
-        has_asides: bool,
-    ) -> Vec<Part> {
-        let enough = if has_asides {
-            Part::Aside
-        } else {
-            Part::Product
-        };
-        product::parts(recording, self.table_for(&[recording]), part_of, enough)
-    }
-
-    /// Where the program that was last read has code for these files of the user's: the index of a
-    /// file, a line, and an address unless the linker has dropped that code. `None` if its debug
-    /// information is not DWARF, or lies in other files.
-    pub fn code_of(&self, files: &[&str]) -> Option<Vec<(usize, u32, Option<u64>)>> {
-        let rows = self.table.as_ref()?.rows(files)?.into_iter();
-        Some(rows.map(|row| (row.file, row.line, row.address)).collect())
-    }
-
-    fn table_for(&mut self, recordings: &[&Recording]) -> &mut SymbolTable {
+    /// The table of the program that made `recording`. It replaces any other program's table.
+    pub(crate) fn table_for(&mut self, recording: &Recording) -> &mut SymbolTable {
         let unknown = Object::default();
-        let program = recordings
-            .iter()
-            .find_map(|recording| recording.objects.first())
-            .unwrap_or(&unknown);
+        let program = recording.objects.first().unwrap_or(&unknown);
+        let file = self.program_file.as_deref();
         self.table.take_if(|table| !table.is_for(program));
-        self.table.get_or_insert_with(|| {
-            SymbolTable::new(
-                program,
-                self.program_file.as_deref(),
-                &self.workspace,
-                self.map,
-            )
-        })
+        let new = || SymbolTable::new(program, file, &self.workspace, self.map);
+        self.table.get_or_insert_with(new)
     }
 }

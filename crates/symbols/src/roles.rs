@@ -1,15 +1,15 @@
 //! Tells the stacks of a test or a benchmark from those of the harness that runs it.
 //!
 //! No harness is known by the names inside it. A probe runs known cases under the user's own
-//! harness, and [`Harness::learn`] notes the lines that led to them and to nothing else.
+//! harness, and [`Reader::learn`] notes the lines that led to them and to nothing else.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use boxscore_format::recording::{Call, Recording};
+use boxscore_format::recording::{Call, Recording, Stack};
 
+use crate::reader::Reader;
 use crate::symbol::Symbol;
-use crate::table::SymbolTable;
 use crate::workspace::Home;
 
 /// A function, and a line and a column in it.
@@ -74,6 +74,82 @@ impl fmt::Display for Unclear {
 
 impl std::error::Error for Unclear {}
 
+impl Reader {
+    /// Adds to `harness` what a probe's recording shows. The probe must have allocated in each of
+    /// the [`Harness::PROBE_FUNCTIONS`].
+    pub fn learn(&mut self, harness: &mut Harness, recording: &Recording) {
+        let table = self.table_for(recording);
+        let [case, own_loop, direct] = Harness::PROBE_FUNCTIONS;
+        for stack in &recording.stacks {
+            let ids = table.whole_stack(stack.call, recording);
+            let symbols = Vec::from_iter(ids.iter().map(|&id| table.get(id)));
+            let is_under = |name: &str| symbols.iter().any(|symbol| symbol.frame.function == name);
+            let own = Vec::from_iter(symbols.iter().filter(|symbol| harness.has(symbol)));
+            let spots = own.iter().map(|symbol| spot(symbol));
+            if is_under(case) {
+                harness.case.extend(spots);
+                let caller = own.first().and_then(|symbol| symbol.frame.file.clone());
+                harness.calling_files.extend(caller);
+            } else if is_under(own_loop) {
+                harness.own_loop.extend(spots);
+            } else if !is_under(direct) {
+                harness.other.extend(spots);
+                let crates = symbols.iter().filter_map(|symbol| crate_of(symbol));
+                harness.helpers.extend(crates.map(String::from));
+            }
+        }
+        harness.case = &harness.case - &harness.other;
+        harness.own_loop = &(&harness.own_loop - &harness.other) - &harness.case;
+    }
+
+    /// What each stack of a test's or a benchmark's process was doing.
+    pub fn roles(
+        &mut self,
+        recording: &Recording,
+        harness: &Harness,
+    ) -> Result<Vec<Role>, Unclear> {
+        let table = self.table_for(recording);
+        if harness.crate_name.is_none() {
+            return Ok(vec![Role::Case; recording.stacks.len()]);
+        }
+        // The progress at each call, by the call's number. A call is listed after its caller.
+        let mut progress_at = vec![Progress::default()];
+        for &call in &recording.calls {
+            let mut progress = progress_at[call.outer as usize];
+            if call.address == Call::CUT {
+                // Only the case's own code makes a stack too deep to hold.
+                progress.role = Some(Role::OtherThread);
+            } else if !progress.is_settled {
+                for &id in table.real_frames(call, recording).iter().rev() {
+                    progress = harness.step_inwards(progress, id, table.get(id));
+                }
+            }
+            progress_at.push(progress);
+        }
+        let role = |stack: &Stack| {
+            let progress = progress_at[stack.call as usize];
+            match progress.unknown_call.filter(|_| progress.has_left_harness) {
+                Some(id) => Err(Unclear::UnknownCall(table.get(id).frame.function.clone())),
+                None => Ok(progress.role.unwrap_or(Role::Harness)),
+            }
+        };
+        recording.stacks.iter().map(role).collect()
+    }
+
+    /// Fails unless the recording has one of the harness's lines that the probe showed. Every
+    /// harness allocates, so only missing debug information can hide them all.
+    pub fn check_lines(&mut self, recording: &Recording, harness: &Harness) -> Result<(), Unclear> {
+        let table = self.table_for(recording);
+        let is_known = |&call: &Call| {
+            let ids = table.real_frames(call, recording);
+            let mut spots = ids.iter().map(|&id| spot(table.get(id)));
+            spots.any(|spot| harness.other.contains(&spot))
+        };
+        let has_lines = harness.crate_name.is_none() || recording.calls.iter().any(is_known);
+        has_lines.then_some(()).ok_or(Unclear::NoLines)
+    }
+}
+
 impl Harness {
     /// The names of a probe's functions: a case, a benchmark's own loop, and a call of
     /// the system's allocator from a case. Any other stack is not a case's.
@@ -83,96 +159,14 @@ impl Harness {
         "boxscore_probe::direct",
     ];
 
-    /// `recording` is of a probe that has allocated in each of the [`PROBE_FUNCTIONS`](Self::PROBE_FUNCTIONS).
-    pub(crate) fn learn(&mut self, recording: &Recording, table: &mut SymbolTable) {
-        let [case, own_loop, direct] = Harness::PROBE_FUNCTIONS;
-        for stack in &recording.stacks {
-            let ids = table.whole_stack(stack.call, recording);
-            let symbols = Vec::from_iter(ids.iter().map(|&id| table.get(id)));
-            let is_under = |name: &str| symbols.iter().any(|symbol| symbol.frame.function == name);
-            let own = Vec::from_iter(symbols.iter().filter(|symbol| self.has(symbol)));
-            let spots = own.iter().map(|symbol| spot(symbol));
-            if is_under(case) {
-                self.case.extend(spots);
-                let caller = own.first().and_then(|symbol| symbol.frame.file.clone());
-                self.calling_files.extend(caller);
-            } else if is_under(own_loop) {
-                self.own_loop.extend(spots);
-            } else if !is_under(direct) {
-                self.other.extend(spots);
-                let crates = symbols.iter().filter_map(|symbol| crate_of(symbol));
-                self.helpers.extend(crates.map(String::from));
-            }
-        }
-        self.case = &self.case - &self.other;
-        self.own_loop = &(&self.own_loop - &self.other) - &self.case;
-    }
-
     fn has(&self, symbol: &Symbol) -> bool {
         // A user's own crate may be called `test` too.
         let crate_name = crate_of(symbol);
         symbol.home != Home::Own && crate_name.is_some() && crate_name == self.crate_name.as_deref()
     }
 
-    /// The role of each of the recording's stacks.
-    pub(crate) fn roles(
-        &self,
-        recording: &Recording,
-        table: &mut SymbolTable,
-    ) -> Result<Vec<Role>, Unclear> {
-        if self.crate_name.is_none() {
-            return Ok(vec![Role::Case; recording.stacks.len()]);
-        }
-        // By call number. A call comes after the one that led to it.
-        let mut progress_at = vec![Progress::default()];
-        for &call in &recording.calls {
-            let mut progress = progress_at[call.outer as usize];
-            if call.address == Call::CUT {
-                // Only the case's own code makes a stack too deep to hold.
-                progress.role = Some(Role::OtherThread);
-            } else if !progress.is_settled {
-                for &id in table.real_frames(call, recording).iter().rev() {
-                    progress = self.step_inwards(progress, id, table);
-                }
-            }
-            progress_at.push(progress);
-        }
-        let role = |call: u32| match progress_at[call as usize] {
-            Progress {
-                unknown_call: Some(id),
-                has_left_harness: true,
-                ..
-            } => Err(Unclear::UnknownCall(table.get(id).frame.function.clone())),
-            progress => Ok(progress.role.unwrap_or(Role::Harness)),
-        };
-        recording
-            .stacks
-            .iter()
-            .map(|stack| role(stack.call))
-            .collect()
-    }
-
-    /// Fails unless a run shows the harness's lines as the probe's did. Every harness allocates.
-    pub(crate) fn check_lines(
-        &self,
-        recording: &Recording,
-        table: &mut SymbolTable,
-    ) -> Result<(), Unclear> {
-        let mut is_known = |&call: &Call| {
-            let ids = table.real_frames(call, recording);
-            ids.iter()
-                .any(|&id| self.other.contains(&spot(table.get(id))))
-        };
-        if self.crate_name.is_none() || recording.calls.iter().any(&mut is_known) {
-            Ok(())
-        } else {
-            Err(Unclear::NoLines)
-        }
-    }
-
-    /// The innermost of the harness's frames decides.
-    fn step_inwards(&self, mut progress: Progress, id: u32, table: &SymbolTable) -> Progress {
-        let symbol = table.get(id);
+    /// Takes in the next frame inwards. The innermost of the harness's frames decides the role.
+    fn step_inwards(&self, mut progress: Progress, id: u32, symbol: &Symbol) -> Progress {
         progress.is_settled |= symbol.route.is_some();
         if progress.is_settled {
             return progress;
@@ -206,11 +200,8 @@ impl Harness {
         } else {
             Role::Harness
         };
-        let calls_cases = symbol
-            .frame
-            .file
-            .as_ref()
-            .is_some_and(|file| self.calling_files.contains(file));
+        let file = symbol.frame.file.as_ref();
+        let calls_cases = file.is_some_and(|file| self.calling_files.contains(file));
         let is_unknown = role == Role::Harness && !self.other.contains(&spot);
         Progress {
             role: Some(role),
@@ -234,11 +225,8 @@ struct Progress {
 }
 
 fn spot(symbol: &Symbol) -> Spot {
-    (
-        symbol.frame.function.clone(),
-        symbol.frame.line,
-        symbol.column,
-    )
+    let frame = &symbol.frame;
+    (frame.function.clone(), frame.line, symbol.column)
 }
 
 fn crate_of(symbol: &Symbol) -> Option<&str> {

@@ -70,18 +70,13 @@ impl SymbolTable {
     }
 
     /// The program's machine code for these files of the user's, each by its index.
-    pub(crate) fn rows(&self, files: &[&str]) -> Option<Vec<Row<usize>>> {
-        let has_name = |path: &str, file: &str| {
-            file.rsplit('/')
-                .next()
-                .is_some_and(|name| path.ends_with(name))
-        };
+    pub(crate) fn rows(&self, files: &[&str]) -> Option<Vec<Row>> {
+        let names = Vec::from_iter(files.iter().filter_map(|file| file.rsplit('/').next()));
         let pick = |path: &str| {
-            files.iter().find(|file| has_name(path, file))?;
-            let (home, name) = self.roots.place(path);
-            files
-                .iter()
-                .position(|file| home == Home::Own && *file == name)
+            // Placing a path is slow, so the file's own name is compared first.
+            names.iter().find(|name| path.ends_with(*name))?;
+            let (home, file) = self.roots.place(path);
+            files.iter().position(|it| home == Home::Own && *it == file)
         };
         self.program().as_ref().ok()?.rows(&pick)
     }

@@ -94,7 +94,7 @@ impl Code {
     }
 
     /// The rows of the files that `pick` takes. `None` unless the file holds its own DWARF.
-    pub(crate) fn rows<F: Copy>(&self, pick: &dyn Fn(&str) -> Option<F>) -> Option<Vec<Row<F>>> {
+    pub(crate) fn rows(&self, pick: &dyn Fn(&str) -> Option<usize>) -> Option<Vec<Row>> {
         match self.debug.as_ref()? {
             Lines::Dwarf(info) => lines::rows(&info.dwarf, pick).ok(),
             _ => None,

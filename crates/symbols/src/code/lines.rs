@@ -4,20 +4,16 @@ use gimli::Dwarf;
 
 use super::sections::{Bytes, source_path};
 
-/// One row of a line table.
-pub(crate) struct Row<F> {
-    pub(crate) file: F,
-    pub(crate) line: u32,
-    /// `None` if the linker has dropped the code, since nothing calls it.
-    pub(crate) address: Option<u64>,
-}
+/// One row of a line table: the index of a file, a line in that file, and an address of that line's
+/// code. The address is `None` if the linker has dropped the code, since nothing calls it.
+pub type Row = (usize, u32, Option<u64>);
 
-/// The rows of each file for whose path `pick` has an answer. Few tables have such a file, and
-/// the others are not read.
-pub(super) fn rows<F: Copy>(
+/// The rows of each file whose path `pick` gives an index for. Few line tables have such a file,
+/// and the other tables are not read.
+pub(super) fn rows(
     dwarf: &Dwarf<Bytes>,
-    pick: &dyn Fn(&str) -> Option<F>,
-) -> gimli::Result<Vec<Row<F>>> {
+    pick: &dyn Fn(&str) -> Option<usize>,
+) -> gimli::Result<Vec<Row>> {
     let mut found = Vec::new();
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
@@ -40,11 +36,8 @@ pub(super) fn rows<F: Copy>(
             if row.end_sequence() {
                 start = None;
             } else if let (Some(file), Some(line)) = (file, row.line()) {
-                found.push(Row {
-                    file,
-                    line: line.get() as u32,
-                    address: (!is_dropped).then(|| row.address()),
-                });
+                let address = (!is_dropped).then(|| row.address());
+                found.push((file, line.get() as u32, address));
             }
         }
     }

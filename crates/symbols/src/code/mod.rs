@@ -13,6 +13,6 @@ mod split;
 mod tail_calls;
 
 pub(crate) use file::{Code, Missing};
-pub(crate) use lines::Row;
+pub use lines::Row;
 pub use sections::{Bytes, MapFile, load_dwarf, source_path, unit_headers};
 pub(crate) use tail_calls::Skipped;
