@@ -7,7 +7,7 @@ use boxscore_format::recording::file::PRELOADED_LIBRARY;
 use boxscore_format::recording::{Call, Object, Recording, Stamp};
 use rustc_hash::FxHashMap;
 
-use crate::code::{Code, MapFile, Missing, Row, Skipped};
+use crate::code::{Code, MachineCode, MapFile, Missing, Row, Skipped};
 use crate::symbol::{Symbol, UNKNOWN};
 use crate::workspace::{Built, Home, Roots, Workspace};
 
@@ -100,10 +100,8 @@ impl SymbolTable {
         match outer.filter(|outer| call.object == 1 && outer.object == 1) {
             Some(outer) if self.built == Built::ByBoxscore => {
                 let bias = recording.objects[0].bias;
-                self.with_skipped(
-                    call.address.wrapping_sub(bias + 1),
-                    outer.address.wrapping_sub(bias),
-                )
+                let address = call.address.wrapping_sub(bias + 1);
+                self.with_skipped(address, outer.address.wrapping_sub(bias))
             }
             _ => self.real_frames(call, recording),
         }
@@ -150,10 +148,10 @@ impl SymbolTable {
             return Arc::clone(ids);
         }
         let mut ids = self.at_address(0, address).to_vec();
-        let code = self.program().as_ref().ok();
+        let code = self.machine_code();
         match code.and_then(|code| code.skipped(outer, address)) {
             Some(Skipped::Jumps(jumps)) => {
-                for &jump in jumps.iter().rev() {
+                for jump in jumps {
                     ids.extend_from_slice(&self.at_address(0, jump));
                 }
             }
@@ -182,19 +180,18 @@ impl SymbolTable {
         self.intern(function)
     }
 
+    fn machine_code(&self) -> Option<&MachineCode> {
+        self.program().as_ref().ok()?.machine_code()
+    }
+
     fn is_in_container(&self, ids: &[u32]) -> bool {
         let function = ids.last().map(|&id| self.get(id));
-        function.is_some_and(|symbol| {
-            symbol.home == Home::Std && symbol.is_in(&["alloc/", "hashbrown"])
-        })
+        function.is_some_and(|it| it.home == Home::Std && it.is_in(&["alloc/", "hashbrown"]))
     }
 
     fn is_jumped_to_from_outside_std(&mut self, function: u64) -> bool {
-        let jumps = self
-            .program()
-            .iter()
-            .flat_map(|code| code.jumps_to(function));
-        Vec::from_iter(jumps).into_iter().any(|jump| {
+        let jumps = self.machine_code().map(|code| code.jumps_to(function));
+        jumps.into_iter().flatten().any(|jump| {
             let ids = self.at_address(0, jump);
             let mut frames = ids.iter().map(|&id| self.get(id));
             frames.any(|symbol| symbol.home != Home::Std && symbol.path.is_some())

@@ -12,7 +12,7 @@ use super::dwarf::DebugInfo;
 use super::lines::{self, Row};
 use super::sections::{self, Image, MapFile};
 use super::split::Split;
-use super::tail_calls::{MachineCode, Skipped};
+use super::tail_calls::MachineCode;
 use crate::symbol::Symbol;
 
 /// Why an object's file cannot be used.
@@ -58,18 +58,14 @@ impl Code {
     /// Reads `object` from `file`, which may be another way to it than its own path.
     pub(crate) fn open(object: &Object, file: &Path, map: MapFile) -> Result<Code, Missing> {
         let file = File::open(file).map_err(|_| Missing::Unreadable)?;
-        if file
-            .metadata()
-            .is_ok_and(|now| Stamp::from(&now) != object.stamp)
-        {
+        let stamp = file.metadata().map(|now| Stamp::from(&now));
+        if stamp.is_ok_and(|stamp| stamp != object.stamp) {
             return Err(Missing::Replaced);
         }
         let bytes = map(&file).map_err(|_| Missing::Unreadable)?;
         let own = Image::parse(bytes).map_err(|_| Missing::Unreadable)?;
         let image = linked_debug_file(&own, &object.path, map).unwrap_or(own);
-        let text = image
-            .segments()
-            .find(|segment| segment.name() == Ok(Some("__TEXT")));
+        let text = image.segments().find(|it| it.name() == Ok(Some("__TEXT")));
         Ok(Code {
             base: text.map_or(image.relative_address_base(), |text| text.address()),
             debug: Lines::of(&image, &object.path, map),
@@ -109,20 +105,9 @@ impl Code {
         self.symbols.get_or_init(|| self.image.symbol_map())
     }
 
-    fn machine_code(&self) -> Option<&MachineCode> {
+    pub(crate) fn machine_code(&self) -> Option<&MachineCode> {
         let read = || MachineCode::of(&self.image, self.symbols().symbols(), self.base);
         self.machine_code.get_or_init(read).as_ref()
-    }
-
-    /// What left no frame between the call that returns to `return_address` and the function at `inner`.
-    pub(crate) fn skipped(&self, return_address: u64, inner: u64) -> Option<Skipped> {
-        self.machine_code()?.skipped(return_address, inner)
-    }
-
-    /// The addresses of the tail calls of the function that starts at `function`.
-    pub(crate) fn jumps_to(&self, function: u64) -> Vec<u64> {
-        let code = self.machine_code();
-        Vec::from_iter(code.into_iter().flat_map(|code| code.jumps_to(function)))
     }
 
     /// The functions at an address less the object's bias, innermost first.

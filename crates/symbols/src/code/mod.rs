@@ -15,4 +15,4 @@ mod tail_calls;
 pub(crate) use file::{Code, Missing};
 pub use lines::Row;
 pub use sections::{Bytes, MapFile, load_dwarf, source_path, unit_headers};
-pub(crate) use tail_calls::Skipped;
+pub(crate) use tail_calls::{MachineCode, Skipped};

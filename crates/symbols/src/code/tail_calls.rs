@@ -7,7 +7,6 @@
 use std::cell::OnceCell;
 
 use object::{Architecture, Object, ObjectSection, SymbolMapName};
-use rustc_hash::FxHashSet;
 
 use super::sections::Image;
 
@@ -16,7 +15,7 @@ const MOST_JUMPS: usize = 6;
 
 /// What lies between a call and the next frame inwards.
 pub(crate) enum Skipped {
-    /// The functions that jumped, by the address of each jump, outermost first.
+    /// The functions that jumped, by the address of each jump, innermost first.
     Jumps(Vec<u64>),
     /// This function, which left by one of several jumps.
     Function(u64),
@@ -25,7 +24,7 @@ pub(crate) enum Skipped {
 }
 
 /// The machine code of one file.
-pub(super) struct MachineCode {
+pub(crate) struct MachineCode {
     architecture: Architecture,
     start: u64,
     bytes: &'static [u8],
@@ -63,7 +62,7 @@ impl MachineCode {
     }
 
     /// `None` if the call that returns to `return_address` led straight to the function at `inner`.
-    pub(super) fn skipped(&self, return_address: u64, inner: u64) -> Option<Skipped> {
+    pub(crate) fn skipped(&self, return_address: u64, inner: u64) -> Option<Skipped> {
         let (goal, _) = self.function_at(inner)?;
         let callee = self.callee(return_address);
         let Some(callee) = callee.filter(|&callee| self.is_function(callee)) else {
@@ -72,14 +71,7 @@ impl MachineCode {
         if callee == goal {
             return None;
         }
-        let mut ways = Vec::new();
-        self.find_ways(
-            callee,
-            goal,
-            &mut Vec::new(),
-            &mut FxHashSet::default(),
-            &mut ways,
-        );
+        let mut ways = self.ways(callee, goal, &mut Vec::new());
         Some(match ways.len() {
             1 => Skipped::Jumps(ways.remove(0)),
             _ => Skipped::Function(callee),
@@ -87,50 +79,42 @@ impl MachineCode {
     }
 
     /// The addresses of the jumps to a function from others.
-    pub(super) fn jumps_to(&self, function: u64) -> impl Iterator<Item = u64> {
+    pub(crate) fn jumps_to(&self, function: u64) -> Vec<u64> {
         let all = self.all_jumps.get_or_init(|| {
-            let jumps = self
-                .functions
-                .iter()
-                .flat_map(|&(start, _)| self.jumps_in(start));
+            let jumps = self.functions.iter().flat_map(|it| self.jumps_in(it.0));
             let mut all = Vec::from_iter(jumps.map(|(address, target)| (target, address)));
             all.sort_unstable();
             all
         });
         let first = all.partition_point(|&(target, _)| target < function);
-        let matching = all[first..]
-            .iter()
-            .take_while(move |jump| jump.0 == function);
-        matching.map(|&(_, address)| address)
+        let matching = all[first..].iter().take_while(|jump| jump.0 == function);
+        matching.map(|&(_, address)| address).collect()
     }
 
-    fn find_ways(
-        &self,
-        from: u64,
-        goal: u64,
-        way: &mut Vec<u64>,
-        entered: &mut FxHashSet<u64>,
-        ways: &mut Vec<Vec<u64>>,
-    ) {
+    /// The chains of jumps from the function `from` to the function `goal`, each with its last jump
+    /// first. `entered` holds the functions that the search has passed through to reach `from`.
+    fn ways(&self, from: u64, goal: u64, entered: &mut Vec<u64>) -> Vec<Vec<u64>> {
         if from == goal {
-            return ways.push(way.clone());
+            return vec![Vec::new()];
         }
-        // A second way already makes the answer unknown.
-        if ways.len() > 1 || way.len() == MOST_JUMPS || !entered.insert(from) {
-            return;
+        let mut ways = Vec::new();
+        if entered.len() == MOST_JUMPS || entered.contains(&from) {
+            return ways;
         }
+        entered.push(from);
         for (address, target) in self.jumps_in(from) {
-            way.push(address);
-            self.find_ways(target, goal, way, entered, ways);
-            way.pop();
+            // A second way already makes the answer unknown, so no third is looked for.
+            if ways.len() < 2 {
+                let rests = self.ways(target, goal, entered).into_iter();
+                ways.extend(rests.map(|rest| [rest, vec![address]].concat()));
+            }
         }
-        entered.remove(&from);
+        entered.pop();
+        ways
     }
 
     fn function_at(&self, address: u64) -> Option<(u64, u64)> {
-        let after = self
-            .functions
-            .partition_point(|&(start, _)| start <= address);
+        let after = self.functions.partition_point(|it| it.0 <= address);
         let function = self.functions[after.checked_sub(1)?];
         (address < function.1).then_some(function)
     }
@@ -146,12 +130,8 @@ impl MachineCode {
     /// jump and the exact distance to a function.
     fn jumps_in(&self, function: u64) -> Vec<(u64, u64)> {
         let (start, end) = self.function_at(function).unwrap_or_default();
-        let step = if self.architecture == Architecture::Aarch64 {
-            4
-        } else {
-            1
-        };
-        let addresses = (start..end).step_by(step);
+        let is_arm = self.architecture == Architecture::Aarch64;
+        let addresses = (start..end).step_by(if is_arm { 4 } else { 1 });
         let jumps = addresses.filter_map(|address| Some((address, self.jump_target(address)?)));
         Vec::from_iter(jumps.filter(|&(_, target)| target != start && self.is_function(target)))
     }
@@ -168,16 +148,14 @@ impl MachineCode {
     }
 
     fn callee(&self, return_address: u64) -> Option<u64> {
+        let before = |length| self.bytes_at(return_address.checked_sub(length)?);
         match self.architecture {
-            Architecture::X86_64 => match self.bytes_at(return_address.checked_sub(5)?)? {
-                [0xe8, ..] => self.x86_target(return_address),
-                _ => None,
-            },
+            // `call`
+            Architecture::X86_64 if before(5)?[0] == 0xe8 => self.x86_target(return_address),
             // `bl`
-            Architecture::Aarch64 => match self.bytes_at(return_address.checked_sub(4)?)? {
-                [.., 0x94..=0x97] => self.arm_target(return_address - 4),
-                _ => None,
-            },
+            Architecture::Aarch64 if matches!(before(4)?, [.., 0x94..=0x97]) => {
+                self.arm_target(return_address - 4)
+            }
             _ => None,
         }
     }
