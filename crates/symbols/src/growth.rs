@@ -27,15 +27,13 @@ pub(crate) fn links(
             continue;
         };
         let life = &stack.tally.life;
-        let earlier = site_of_call
-            .get(life.grown_from as usize)
-            .copied()
-            .flatten();
+        let earlier = site_of_call.get(life.grown_from as usize).copied();
+        let earlier = earlier
+            .flatten()
+            .filter(|&it| it != site && life.grown_from > 0);
         let link = &mut links[site as usize];
         link.replacements += life.replacements;
-        link.earlier = link
-            .earlier
-            .or(earlier.filter(|&earlier| earlier != site && life.grown_from > 0));
+        link.earlier = link.earlier.or(earlier);
     }
     links
 }
@@ -59,13 +57,12 @@ pub(crate) fn name_makers(sites: &mut [Site], links: &[Link]) {
 fn start_of(mut index: usize, sites: &[Site], links: &[Link]) -> usize {
     let is_table = |index: usize| sites[index].origin.kind == Kind::HashTable;
     for _ in 0..LONGEST_CHAIN {
-        match links[index].earlier.map(|earlier| earlier as usize) {
-            Some(earlier)
-                if sites[index].reallocs > 0 || (is_table(index) && is_table(earlier)) =>
-            {
-                index = earlier
-            }
-            _ => break,
+        let has_grown_from =
+            |&earlier: &usize| sites[index].reallocs > 0 || (is_table(index) && is_table(earlier));
+        let earlier = links[index].earlier.map(|earlier| earlier as usize);
+        match earlier.filter(has_grown_from) {
+            Some(earlier) => index = earlier,
+            None => break,
         }
     }
     index

@@ -68,16 +68,12 @@ pub(crate) fn demangle(symbol: &str) -> String {
 
 /// The arguments of `name<A, B>`.
 pub(crate) fn trailing_generics(name: &str) -> Vec<String> {
-    let list = name
-        .split_once('<')
-        .and_then(|(_, list)| list.strip_suffix('>'));
-    let arguments = list
-        .map(|list| split_outside(list, ","))
-        .unwrap_or_default();
-    arguments
-        .iter()
-        .map(|argument| argument.trim().into())
-        .collect()
+    match name.strip_suffix('>').and_then(|it| it.split_once('<')) {
+        Some((_, list)) => {
+            Vec::from_iter(split_outside(list, ",").iter().map(|it| it.trim().into()))
+        }
+        None => Vec::new(),
+    }
 }
 
 /// The type in `<Type>`, `<Type as Trait>` or `<impl Trait for Type>`.
@@ -91,28 +87,16 @@ fn self_type(segment: &str) -> Option<&str> {
 
 /// For `<Vec<A>>::extend::<B>`, `A` and `B`: the order in which DWARF lists them.
 pub(crate) fn v0_generics(function: &str) -> Vec<String> {
-    let segments = split_outside(function, "::");
-    let mut generics = self_type(segments[0])
-        .map(trailing_generics)
-        .unwrap_or_default();
-    generics.extend(
-        segments[1..]
-            .iter()
-            .flat_map(|segment| trailing_generics(segment)),
-    );
-    generics
+    let mut segments = split_outside(function, "::");
+    segments[0] = self_type(segments[0]).unwrap_or_default();
+    segments.into_iter().flat_map(trailing_generics).collect()
 }
 
 /// The generic arguments of the type that a method is of, and whether they are real.
 /// A legacy name has those of the `impl` as it was written, such as `T`.
 pub(crate) fn self_arguments(function: &str) -> (Vec<String>, bool) {
-    let segments = split_outside(function, "::");
-    let owner = segments
-        .iter()
-        .rev()
-        .skip(1)
-        .find(|segment| segment.contains('<'));
-    let Some(&owner) = owner else {
+    let mut outwards = split_outside(function, "::").into_iter().rev().skip(1);
+    let Some(owner) = outwards.find(|segment| segment.contains('<')) else {
         return (Vec::new(), false);
     };
     let mut arguments = trailing_generics(self_type(owner).unwrap_or(owner));
@@ -128,12 +112,7 @@ pub(crate) fn self_arguments(function: &str) -> (Vec<String>, bool) {
 
 /// `T` and `N`, for `impl<'a, T: Clone, const N: usize> List<T, N> {`.
 pub(crate) fn impl_parameters(line: &str) -> Vec<String> {
-    let Some((_, rest)) = line
-        .split_once("impl")
-        .filter(|(_, rest)| rest.starts_with('<'))
-    else {
-        return Vec::new();
-    };
+    let (_, rest) = line.split_once("impl").unwrap_or_default();
     let list = &rest[..rest.len() - skip_generics(rest).len()];
     let mut names = Vec::new();
     for parameter in trailing_generics(list) {
@@ -206,15 +185,10 @@ fn describe_anonymous(segments: &[&str]) -> String {
         last if last.starts_with("{async_block_env") => "async block in",
         _ => "closure in",
     };
-    let named: Vec<_> = segments
-        .iter()
-        .copied()
-        .filter(|segment| !segment.starts_with('{'))
-        .collect();
-    format!(
-        "{what} {}",
-        named[named.len().saturating_sub(2)..].join("::")
-    )
+    let mut named = segments.to_vec();
+    named.retain(|segment| !segment.starts_with('{'));
+    let function = named[named.len().saturating_sub(2)..].join("::");
+    format!("{what} {function}")
 }
 
 /// Takes `a::b::{closure#0}` from the start of `text`.

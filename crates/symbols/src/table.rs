@@ -19,7 +19,6 @@ pub(crate) struct SymbolTable {
     map: MapFile,
     roots: Roots,
     built: Built,
-    program: FileKey,
     /// The program comes first.
     files: Vec<(FileKey, Result<Code, Missing>)>,
     /// By the file's index and the address in it, innermost first.
@@ -44,7 +43,6 @@ impl SymbolTable {
             map,
             roots: Roots::new(workspace, compiled_in),
             built: workspace.built,
-            program: key_of(program),
             files: vec![(key_of(program), code)],
             by_address: FxHashMap::default(),
             by_call: FxHashMap::default(),
@@ -54,7 +52,7 @@ impl SymbolTable {
     }
 
     pub(crate) fn is_for(&self, program: &Object) -> bool {
-        self.program.0 == program.path && self.program.1 == program.stamp
+        self.files[0].0 == key_of(program)
     }
 
     pub(crate) fn program(&self) -> &Result<Code, Missing> {
@@ -119,10 +117,8 @@ impl SymbolTable {
 
     /// The frames at a call's own address, innermost first.
     pub(crate) fn real_frames(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
-        let Some(object) = recording
-            .objects
-            .get((call.object as usize).wrapping_sub(1))
-        else {
+        let index = (call.object as usize).wrapping_sub(1);
+        let Some(object) = recording.objects.get(index) else {
             return self.intern_all(Vec::new());
         };
         let file = self.file_of(object);
@@ -205,8 +201,8 @@ impl SymbolTable {
         if let Some(index) = self.files.iter().position(|(key, _)| is_same(key)) {
             return index;
         }
-        self.files
-            .push((key_of(object), Code::open(object, &object.path, self.map)));
+        let code = Code::open(object, &object.path, self.map);
+        self.files.push((key_of(object), code));
         self.files.len() - 1
     }
 
@@ -248,14 +244,9 @@ impl SymbolTable {
     /// file has changed since the program was built.
     pub(crate) fn call_text(&self, symbol: &Symbol) -> Option<String> {
         let before = symbol.column.unwrap_or(1).saturating_sub(1) as usize;
-        Some(self.source_line(symbol)?.chars().skip(before).collect())
-    }
-
-    /// The whole of that line.
-    fn source_line(&self, symbol: &Symbol) -> Option<String> {
         let source = self.source(symbol)?;
         let line = source.lines().nth(symbol.frame.line? as usize - 1)?;
-        Some(line.into())
+        Some(line.chars().skip(before).collect())
     }
 
     /// The last line before a frame's that opens an `impl`.
@@ -269,17 +260,13 @@ impl SymbolTable {
         before.filter(opens_impl).last().map(String::from)
     }
 
+    /// The text of a frame's file. `None` if the file has changed since the program was built.
     fn source(&self, symbol: &Symbol) -> Option<String> {
-        let own = symbol
-            .frame
-            .file
-            .as_deref()
-            .filter(|_| symbol.home == Home::Own);
+        let own = symbol.frame.file.as_deref().filter(|_| symbol.frame.own);
         let located = own.and_then(|file| self.roots.locate(file));
         let path = located.or_else(|| symbol.path.as_ref().map(PathBuf::from))?;
-        let is_built_from_it = self.program.1 == Stamp::default()
-            || last_change(&path, self.built)? <= self.program.1.modified;
-        if !is_built_from_it {
+        let ((_, program), _) = self.files[0];
+        if program != Stamp::default() && last_change(&path, self.built)? > program.modified {
             return None;
         }
         std::fs::read_to_string(path).ok()

@@ -1,6 +1,6 @@
 //! Tells the user's own files from libraries', and names both without this machine's folders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Whose code a file or a function is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,24 +62,14 @@ pub(crate) struct Roots {
 impl Roots {
     /// `compiled_in` differs from the root behind a link, or with `--remap-path-prefix`.
     pub(crate) fn new(workspace: &Workspace, compiled_in: Option<&str>) -> Roots {
-        let root = workspace.root.as_deref();
-        let mut names = Vec::from_iter(root.map(|root| root.to_string_lossy().into_owned()));
-        // Where only std has debug information, its folder comes first.
-        names.extend(
-            compiled_in
-                .filter(|folder| !folder.starts_with("/rustc/"))
-                .map(String::from),
-        );
-        let real = root
-            .map(PathBuf::from)
-            .or_else(|| names.first().map(PathBuf::from));
-        let generated = workspace.generated.iter();
+        // Where only std has debug information, the first unit is std's, and so is its folder.
+        let compiled_in = compiled_in.filter(|folder| !folder.starts_with("/rustc/"));
+        let root = workspace.root.iter().map(PathBuf::as_path);
+        let folders = Vec::from_iter(root.chain(compiled_in.map(Path::new)));
         Roots {
-            names: names.iter().map(|name| as_prefix(name)).collect(),
-            real,
-            generated: generated
-                .map(|folder| as_prefix(&folder.to_string_lossy()))
-                .collect(),
+            names: folders.iter().map(as_prefix).collect(),
+            real: folders.first().map(PathBuf::from),
+            generated: workspace.generated.iter().map(as_prefix).collect(),
         }
     }
 
@@ -92,17 +82,11 @@ impl Roots {
             return (Home::Own, file);
         }
         let path = without_dots(path);
-        if let Some(file) = self
-            .generated
-            .iter()
-            .find_map(|folder| path.strip_prefix(folder))
-        {
+        if let Some(file) = self.generated.iter().find_map(|it| path.strip_prefix(it)) {
             return (Home::Library, format!("out/{file}"));
         }
-        let inside = self.names.iter().find_map(|root| {
-            path.strip_prefix(root)
-                .filter(|file| !file.starts_with('/'))
-        });
+        let mut insides = self.names.iter().filter_map(|root| path.strip_prefix(root));
+        let inside = insides.find(|file| !file.starts_with('/'));
         let relative = inside.map(|file| format!("./{file}"));
         if let Some(foreign) = foreign(relative.as_deref().unwrap_or(&path)) {
             return foreign;
@@ -118,11 +102,8 @@ impl Roots {
 
     /// With every prefix remapped to nothing, a library's path is relative too.
     fn is_lookalike(&self, path: &str, file: &str) -> bool {
-        path == file
-            && self
-                .real
-                .as_ref()
-                .is_some_and(|root| root.is_dir() && !root.join(file).exists())
+        let lacks_it = |root: &Path| root.is_dir() && !root.join(file).exists();
+        path == file && self.real.as_deref().is_some_and(lacks_it)
     }
 
     /// Where a file that [`place`](Self::place) calls the user's own is now.
@@ -131,8 +112,8 @@ impl Roots {
     }
 }
 
-fn as_prefix(folder: &str) -> String {
-    match without_dots(folder).trim_end_matches('/') {
+fn as_prefix(folder: impl AsRef<Path>) -> String {
+    match without_dots(&folder.as_ref().to_string_lossy()).trim_end_matches('/') {
         "" => String::new(),
         folder => format!("{folder}/"),
     }
@@ -144,18 +125,13 @@ fn foreign(path: &str) -> Option<(Home, String)> {
         return Some((Home::Std, file.into()));
     }
     if let Some((_, inside)) = in_hashed_folder(path, "/rustc/") {
-        return Some((
-            Home::Std,
-            inside.strip_prefix("library/").unwrap_or(inside).into(),
-        ));
+        let file = inside.strip_prefix("library/").unwrap_or(inside);
+        return Some((Home::Std, file.into()));
     }
-    let file = library_file(path)?;
-    let home = if file.starts_with("hashbrown") {
-        Home::Std
-    } else {
-        Home::Library
-    };
-    Some((home, file.into()))
+    match library_file(path)? {
+        file if file.starts_with("hashbrown") => Some((Home::Std, file.into())),
+        file => Some((Home::Library, file.into())),
+    }
 }
 
 /// A library's file, starting with the library's own folder.

@@ -54,27 +54,20 @@ impl Split {
     }
 
     fn packed(&self, load: &SplitDwarfLoad<Bytes>) -> Option<Dwarf<Bytes>> {
-        self.package
-            .as_ref()?
-            .find_cu(load.dwo_id, &load.parent)
-            .ok()?
+        let package = self.package.as_ref()?;
+        package.find_cu(load.dwo_id, &load.parent).ok()?
     }
 
     fn unpacked(&self, load: &SplitDwarfLoad<Bytes>) -> Option<Dwarf<Bytes>> {
         let name = Path::new(load.path?.to_string().ok()?);
-        let compiled_in = load
-            .comp_dir
-            .and_then(|folder| folder.to_string().ok())
-            .unwrap_or("");
+        let compiled_in = load.comp_dir.and_then(|folder| folder.to_string().ok());
         // With remapped paths, only the file's own name is left to go by.
         let places = [
-            Path::new(compiled_in).join(name),
+            Path::new(compiled_in.unwrap_or("")).join(name),
             self.folder.join(name.file_name()?),
             self.folder.join("deps").join(name.file_name()?),
         ];
-        let image = places
-            .iter()
-            .find_map(|path| sections::open(path, self.map))?;
+        let image = places.iter().find_map(|it| sections::open(it, self.map))?;
         let mut dwarf = Dwarf::load(|id| sections::section(&image, id.dwo_name())).ok()?;
         let unit = dwarf.unit(dwarf.units().next().ok()??).ok()?;
         if unit.dwo_id != Some(load.dwo_id) {
