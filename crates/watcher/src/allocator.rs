@@ -5,7 +5,7 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use boxscore_format::recording::{Tally, witness};
 use boxscore_runner::process::Process;
 
@@ -20,20 +20,7 @@ const TURN_IT_OFF: &str = "boxscore sees the system's allocator, any that passes
 
 /// `usual` is the command that runs it, whose environment it may need in order to load.
 pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
-    let symbols = binary.symbols();
-    // Link-time optimisation adds a suffix.
-    let find = |end: &str| {
-        let has_end = |name: &str| {
-            name.split(".llvm.")
-                .next()
-                .is_some_and(|name| name.ends_with(end))
-        };
-        symbols
-            .iter()
-            .find(|(name, _)| has_end(name))
-            .map(|&(_, offset)| offset)
-    };
-    // Such an allocator reports each call itself.
+    // A recorder that stands around the allocator sees each call, whatever the allocator does.
     if binary.is_wrapped() {
         return Ok(());
     }
@@ -45,13 +32,12 @@ pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
         return Ok(());
     }
     for (symbol, name) in [("_rjem_sdallocx", "jemalloc"), ("mi_free", "mimalloc")] {
-        let is_linked = symbols.iter().any(|&(defined, _)| defined == symbol);
         ensure!(
-            !is_linked,
+            !binary.defines(symbol),
             "it has {name} built in, so its allocations cannot be seen. {BUILD_IT}"
         );
     }
-    let Some(alloc) = find("__rust_alloc") else {
+    let Some(alloc) = binary.distance_to("__rust_alloc") else {
         // It was inlined everywhere, and only the debug information can tell whose it is.
         let is_own = binary.contains("__rust_alloc\0") && !binary.contains("__rdl_alloc\0");
         ensure!(
@@ -60,21 +46,9 @@ pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
         );
         return Ok(());
     };
-    let functions = witness::Functions {
-        alloc,
-        dealloc: find("__rust_dealloc"),
-    };
-    if !sees_all(binary, usual, functions)? {
-        bail!("its global allocator is its own, and hides allocations. {TURN_IT_OFF}");
-    }
-    Ok(())
-}
+    let dealloc = binary.distance_to("__rust_dealloc");
+    let functions = witness::Functions { alloc, dealloc };
 
-fn sees_all(
-    binary: &Binary,
-    usual: Option<&Command>,
-    functions: witness::Functions,
-) -> Result<bool> {
     let mut command = Command::new(&binary.path);
     for (name, value) in usual.into_iter().flat_map(Command::get_envs) {
         command.envs(value.map(|value| (name, value)));
@@ -92,10 +66,11 @@ fn sees_all(
     );
     let recording = recordings.of_program(&binary.path)?;
     let tallies = || recording.stacks.iter().map(|stack| &stack.tally);
-    let seen: [i64; 2] = [
-        tallies().map(Tally::allocs).sum(),
-        tallies().map(|tally| tally.bytes).sum(),
-    ];
     let sizes = || witness::requests().map(|(size, _)| size as i64);
-    Ok(seen == [sizes().count() as i64, sizes().sum()])
+    ensure!(
+        tallies().map(Tally::allocs).sum::<i64>() == sizes().count() as i64
+            && tallies().map(|tally| tally.bytes).sum::<i64>() == sizes().sum::<i64>(),
+        "its global allocator is its own, and hides allocations. {TURN_IT_OFF}"
+    );
+    Ok(())
 }

@@ -4,13 +4,19 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use object::{Object, ObjectSymbol};
+use memchr::memmem;
+use object::{Object, ObjectSection, ObjectSymbol};
+
+const EXECUTABLE: u32 = 0o111;
+const SET_ID: u32 = 0o6000;
 
 /// The file of a program.
 pub struct Binary {
     /// Where it is.
     pub path: PathBuf,
     bytes: &'static [u8],
+    /// `None` if the file is not machine code, as a script is not.
+    image: Option<object::File<'static>>,
 }
 
 impl Binary {
@@ -23,9 +29,11 @@ impl Binary {
             "{}: it is not a file. Give the path of a built program",
             cannot_run()
         );
+        let bytes = boxscore_host::files::map_program(&file).with_context(cannot_run)?;
         Ok(Binary {
             path: path.into(),
-            bytes: boxscore_host::files::map_program(&file).with_context(cannot_run)?,
+            bytes,
+            image: object::File::parse(bytes).ok(),
         })
     }
 
@@ -38,78 +46,57 @@ impl Binary {
         Binary::open(&std::path::absolute(found.as_deref().unwrap_or(name))?)
     }
 
-    fn image(&self) -> Option<object::File<'static>> {
-        object::File::parse(self.bytes).ok()
+    fn section_has(&self, name: &str, text: &str) -> Option<bool> {
+        let section = self.image.as_ref()?.section_by_name(name)?;
+        Some(memmem::find(section.data().ok()?, text.as_bytes()).is_some())
     }
 
-    /// Whether glibc's loader starts it, and so can load a library into it.
-    pub fn is_dynamic(&self) -> bool {
-        self.image()
-            .is_some_and(|image| image.section_by_name(".interp").is_some())
-            && !self.has_text_in_header("/ld-musl-")
+    /// Whether glibc's loader starts the program, and so can load a library into it.
+    pub(crate) fn is_dynamic(&self) -> bool {
+        self.section_has(".interp", "/ld-musl-") == Some(false)
     }
 
     /// Whether `text` is anywhere in the file.
     pub fn contains(&self, text: &str) -> bool {
-        memchr::memmem::find(self.bytes, text.as_bytes()).is_some()
+        memmem::find(self.bytes, text.as_bytes()).is_some()
     }
 
-    /// Whether it has code of the crate `name`. Both manglings put a name's length first. MSVC
-    /// keeps symbols elsewhere, and there the crate's files are named for its panics.
+    /// Whether the program has code of the crate `name`. Both manglings put a name's length first.
+    /// MSVC keeps symbols in another file, so there the paths in the crate's panics are looked for.
     pub fn has_code_of(&self, name: &str) -> bool {
-        let has_symbols = self
-            .image()
-            .is_some_and(|image| image.symbols().next().is_some());
-        self.has_symbol(&[&format!("{}{name}", name.len())])
-            || (!has_symbols && self.contains(&format!("{}-", name.replace('_', "-"))))
-    }
-
-    /// Whether boxscore has built it with the recorder around a global allocator of its own.
-    pub(crate) fn has_wrapped_allocator(&self) -> bool {
-        self.has_symbol(&["boxscore_recorder", "Wrapped"])
-    }
-
-    fn has_text_in_header(&self, text: &str) -> bool {
-        let start = &self.bytes[..self.bytes.len().min(4096)];
-        memchr::memmem::find(start, text.as_bytes()).is_some()
+        match self.symbols().next() {
+            Some(_) => self.has_symbol(&[&format!("{}{name}", name.len())]),
+            None => self.contains(&format!("{}-", name.replace('_', "-"))),
+        }
     }
 
     /// Whether it is text for an interpreter, and so not itself the program that runs.
-    pub fn is_script(&self) -> bool {
+    pub(crate) fn is_script(&self) -> bool {
         self.bytes.starts_with(b"#!")
     }
 
-    /// Whether it runs as another user or group. The loader preloads nothing into such a program.
-    #[cfg(unix)]
-    pub fn is_set_id(&self) -> bool {
-        use std::os::unix::fs::MetadataExt;
-
-        const SET_ID: u32 = 0o6000;
-        self.path
-            .metadata()
-            .is_ok_and(|file| file.mode() & SET_ID != 0)
+    /// Whether the file has any of these bits of permission. `None` on a system that has no such bits.
+    fn has_mode(&self, _bits: u32) -> Option<bool> {
+        #[cfg(unix)]
+        return Some(
+            std::os::unix::fs::MetadataExt::mode(&self.path.metadata().ok()?) & _bits != 0,
+        );
+        #[cfg(not(unix))]
+        None
     }
 
-    /// Only Unix has such programs.
-    #[cfg(not(unix))]
-    pub fn is_set_id(&self) -> bool {
-        false
+    /// Whether it runs as another user or group. The loader preloads nothing into such a program.
+    pub(crate) fn is_set_id(&self) -> bool {
+        self.has_mode(SET_ID) == Some(true)
     }
 
     /// Refuses a program that the preloaded library would never get into.
     pub fn check_preloadable(&self) -> Result<()> {
         let name = self.path.display();
-        #[cfg(unix)]
-        {
-            const EXECUTABLE: u32 = 0o111;
-
-            let mode =
-                std::os::unix::fs::PermissionsExt::mode(&self.path.metadata()?.permissions());
-            ensure!(
-                mode & EXECUTABLE != 0,
-                "{name} is not executable. Give the path of a built program, or `chmod +x` it"
-            );
-        }
+        ensure!(
+            self.has_mode(EXECUTABLE) != Some(false),
+            "{name} is not executable. Give the path of a built program, or `chmod +x` it"
+        );
         ensure!(
             !self.is_set_id(),
             "{name} is setuid or setgid, so the loader would not record it. Profile a copy without those bits"
@@ -117,7 +104,7 @@ impl Binary {
         if self.is_script() {
             return Ok(());
         }
-        let Some(image) = self.image() else {
+        let Some(image) = &self.image else {
             bail!("{name} is not an executable. Give the path of a built program")
         };
         ensure!(
@@ -133,57 +120,56 @@ impl Binary {
 
     /// Whether it has a `malloc` of its own, which comes before the recorder's.
     pub(super) fn defines_malloc(&self) -> bool {
-        let is_it = |symbol: object::Symbol<'_, '_>| {
-            symbol.is_definition() && symbol.name() == Ok("malloc")
-        };
-        self.image()
-            .is_some_and(|image| image.dynamic_symbols().any(is_it))
+        let mut exported = self.image.iter().flat_map(Object::dynamic_symbols);
+        exported.any(|symbol| symbol.is_definition() && symbol.name() == Ok("malloc"))
     }
 
-    /// Its defined symbols, each with its distance from the entry point.
-    pub(super) fn symbols(&self) -> Vec<(&'static str, i64)> {
-        let Some(image) = self.image() else {
-            return Vec::new();
-        };
-        let defined = image.symbols().filter(|symbol| symbol.is_definition());
-        let place = |symbol: object::Symbol<'static, '_>| {
-            Some((
-                symbol.name().ok()?,
-                symbol.address().wrapping_sub(image.entry()) as i64,
-            ))
-        };
-        defined.filter_map(place).collect()
+    /// The distance from the entry point to the function whose symbol ends in `name`.
+    pub(super) fn distance_to(&self, name: &str) -> Option<i64> {
+        // Link-time optimisation adds a suffix.
+        let has_name = |it: &str| it.split(".llvm.").next().unwrap_or(it).ends_with(name);
+        let mut defined = self.symbols().filter(ObjectSymbol::is_definition);
+        let function = defined.find(|symbol| symbol.name().is_ok_and(has_name))?;
+        Some(
+            function
+                .address()
+                .wrapping_sub(self.image.as_ref()?.entry()) as i64,
+        )
+    }
+
+    /// Whether the program defines a symbol with exactly this name.
+    pub(super) fn defines(&self, name: &str) -> bool {
+        let mut defined = self.symbols().filter(ObjectSymbol::is_definition);
+        defined.any(|symbol| symbol.name() == Ok(name))
     }
 
     /// Whether rustc made any of it.
-    pub fn is_rust(&self) -> bool {
-        use object::ObjectSection;
-
-        let section = |name| self.image()?.section_by_name(name)?.data().ok();
-        let mentions = |name, text: &str| {
-            section(name).is_some_and(|data| memchr::memmem::find(data, text.as_bytes()).is_some())
-        };
+    pub(crate) fn is_rust(&self) -> bool {
+        let mentions = |section, text| self.section_has(section, text) == Some(true);
         mentions(".comment", "rustc")
             || mentions(".rodata", "/rustc/")
             || mentions(".rodata", "RUST_BACKTRACE")
     }
 
     /// Whether its symbols show that its global allocator is the system's, or the recorder's.
-    pub fn has_known_allocator(&self) -> bool {
+    pub(crate) fn has_known_allocator(&self) -> bool {
         self.has_symbol(&["__rdl_alloc"])
             || self.has_symbol(&["boxscore_recorder", "plain"])
             || self.is_wrapped()
     }
 
-    /// Whether the recorder stands around a global allocator of its own. A linker keeps that code
-    /// only if it is used.
-    pub fn is_wrapped(&self) -> bool {
+    /// Whether boxscore has built the program with the recorder around the program's own global
+    /// allocator. A linker keeps that code only if it is used.
+    pub(crate) fn is_wrapped(&self) -> bool {
         self.has_symbol(&["boxscore_recorder", "Wrapped"])
     }
 
     fn has_symbol(&self, parts: &[&str]) -> bool {
-        let has_all = |name: &str| parts.iter().all(|part| name.contains(part));
-        let is_it = |symbol: object::Symbol<'_, '_>| symbol.name().is_ok_and(has_all);
-        self.image().is_some_and(|image| image.symbols().any(is_it))
+        let mut names = self.symbols().filter_map(|symbol| symbol.name().ok());
+        names.any(|name| parts.iter().all(|part| name.contains(part)))
+    }
+
+    fn symbols(&self) -> impl Iterator<Item = object::Symbol<'static, '_>> {
+        self.image.iter().flat_map(Object::symbols)
     }
 }

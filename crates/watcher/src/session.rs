@@ -247,7 +247,7 @@ impl Session {
     fn as_subject(&self, mut scenario: ScenarioResult, is_over: bool) -> ScenarioResult {
         scenario.name.clone_from(&self.subject.name);
         scenario.suite.clone_from(&self.subject.suite);
-        if scenario.time_share.is_some() && self.subject.binary.has_wrapped_allocator() {
+        if scenario.time_share.is_some() && self.subject.binary.is_wrapped() {
             scenario.hint.get_or_insert_with(|| OWN_ALLOCATOR.into());
         }
         if let Shape::Program(fate) = &mut scenario.shape {
