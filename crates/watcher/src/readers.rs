@@ -29,13 +29,18 @@ pub(super) struct Known {
 
 impl Known {
     fn new(path: &Path, subject: &Subject) -> Known {
-        let (reader, sorting) = subject.reader_for(path);
-        // The subject was checked before it ran.
-        let is_unchecked = subject.way == Way::Preloaded && !subject.is_at(path);
-        let binary = Binary::open(path).ok().filter(|_| is_unchecked);
-        let refusal = binary.and_then(|binary| allocator::check(&binary, None).err());
+        let (is_subject, is_preloaded) = (subject.is_at(path), subject.way == Way::Preloaded);
+        let binary = Binary::open(path).ok().filter(|_| is_preloaded);
+        let sorting = match &binary {
+            Some(binary) if !binary.is_rust() => Sorting::AllOwn,
+            _ => Sorting::ByStack,
+        };
+        // The subject's allocator was checked before it ran.
+        let unchecked = binary.filter(|_| !is_subject);
+        let refusal = unchecked.and_then(|binary| allocator::check(&binary, None).err());
+        let workspace = is_subject.then(|| subject.workspace.clone());
         Known {
-            reader,
+            reader: boxscore_builder::reader(workspace.unwrap_or_default()),
             sorting,
             hidden: refusal.map(|error| error.to_string()),
         }
@@ -46,16 +51,11 @@ impl Readers {
     /// Names the frames of an early recording while the program runs, so that naming those of the
     /// final recording takes less time.
     pub(super) fn warm_up(&mut self, recording: Recording, subject: &Subject) {
-        let path = recording.program().to_owned();
-        let is_busy = self
-            .warming
-            .as_ref()
-            .is_some_and(|(_, it)| !it.is_finished());
-        if is_busy {
+        if matches!(&self.warming, Some((_, thread)) if !thread.is_finished()) {
             return;
         }
-        self.of(&path, subject);
-        let mut known = self.by_path.remove(&path).expect("it has just been added");
+        let path = recording.program().to_owned();
+        let mut known = self.take(&path, subject);
         let thread = std::thread::spawn(move || {
             known.reader.resolve(vec![recording]);
             known
@@ -64,12 +64,15 @@ impl Readers {
     }
 
     pub(super) fn of(&mut self, path: &Path, subject: &Subject) -> &mut Known {
-        if let Some((path, thread)) = self.warming.take_if(|(warming, _)| warming == path) {
-            let known = thread.join().expect("a reader does not panic");
-            self.by_path.insert(path, known);
+        let known = self.take(path, subject);
+        self.by_path.entry(path.into()).or_insert(known)
+    }
+
+    fn take(&mut self, path: &Path, subject: &Subject) -> Known {
+        if let Some((_, thread)) = self.warming.take_if(|(warming, _)| warming == path) {
+            return thread.join().expect("a reader does not panic");
         }
-        self.by_path
-            .entry(path.into())
-            .or_insert_with(|| Known::new(path, subject))
+        let known = self.by_path.remove(path);
+        known.unwrap_or_else(|| Known::new(path, subject))
     }
 }

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use boxscore_format::results::{Build, Ended, ScenarioResult};
-use boxscore_symbols::{Reader, Workspace};
+use boxscore_symbols::Workspace;
 
 use super::binary::Binary;
 use super::folder::{UNREACHED, Way};
-use super::results::Sorting;
 
 /// The program to record, and what is known about its build.
 pub struct Subject {
@@ -32,34 +31,15 @@ impl Subject {
         self.binary.path.canonicalize().is_ok_and(|own| own == path)
     }
 
-    pub(super) fn reader_for(&self, path: &Path) -> (Reader, Sorting) {
-        let workspace = if self.is_at(path) {
-            self.workspace.clone()
-        } else {
-            Workspace::default()
-        };
-        let is_rust = || Binary::open(path).map_or(true, |binary| binary.is_rust());
-        let sorting = if self.way == Way::Linked || is_rust() {
-            Sorting::ByStack
-        } else {
-            Sorting::AllOwn
-        };
-        (boxscore_builder::reader(workspace), sorting)
-    }
-
     /// A program whose allocations were not seen must never read as one that made none.
     pub(super) fn check(
         &self,
         program: Option<ScenarioResult>,
         ended: Option<Ended>,
     ) -> Result<ScenarioResult> {
-        let Subject {
-            name, binary, way, ..
-        } = self;
-        let ending = ended
-            .map(|ended| format!(" It {ended}."))
-            .unwrap_or_default();
-        if *way == Way::Linked {
+        let (name, binary) = (&self.name, &self.binary);
+        let ending = ended.map_or(String::new(), |ended| format!(" It {ended}."));
+        if self.way == Way::Linked {
             return program
                 .with_context(|| format!("{name} recorded nothing.{ending} {UNREACHED}"));
         }
