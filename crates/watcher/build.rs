@@ -19,20 +19,14 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let out = PathBuf::from(variable("OUT_DIR"));
     let target = variable("TARGET");
-    if !matches!(
-        target.as_str(),
-        "x86_64-unknown-linux-gnu" | "aarch64-unknown-linux-gnu"
-    ) {
+    if !["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"].contains(&&*target) {
         return;
     }
     let source = Path::new(boxscore_preload::FOLDER);
     println!("cargo::rerun-if-changed={}", source.display());
     // Beside every `OUT_DIR` of this profile, so that `check`, `build` and `test` share one build.
-    let folder = out
-        .ancestors()
-        .nth(2)
-        .unwrap_or(&out)
-        .join("boxscore-preload");
+    let all_outs = out.ancestors().nth(2).unwrap_or(&out);
+    let folder = all_outs.join("boxscore-preload");
     build(source, &target, &folder);
     let library = folder.join(target).join("release/libboxscore_preload.so");
     std::fs::copy(library, out.join("preload.so")).expect("cargo has just built it");
@@ -41,24 +35,15 @@ fn main() {
 
 fn build(source: &Path, target: &str, folder: &Path) {
     let mut cargo = Command::new(variable("CARGO"));
-    cargo.args([
-        "rustc",
-        "--release",
-        "--features=interpose",
-        "--crate-type=cdylib",
-        "--target",
-        target,
-    ]);
+    cargo.args(["rustc", "--release", "--target", target]);
+    cargo.args(["--features=interpose", "--crate-type=cdylib"]);
     cargo.arg("--manifest-path").arg(source.join("Cargo.toml"));
-    cargo
-        .arg("--target-dir")
-        .arg(folder)
-        .env("CARGO_BUILD_BUILD_DIR", folder);
+    cargo.arg("--target-dir").arg(folder);
+    cargo.env("CARGO_BUILD_BUILD_DIR", folder);
     // Flags and wrappers that were meant for this program would not suit a library in another.
-    cargo
-        .env("CARGO_ENCODED_RUSTFLAGS", "")
-        .env("RUSTC_WRAPPER", "")
-        .env("RUSTC_WORKSPACE_WRAPPER", "");
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "");
+    cargo.env("RUSTC_WRAPPER", "");
+    cargo.env("RUSTC_WORKSPACE_WRAPPER", "");
     cargo.env("CARGO_INCREMENTAL", "0");
     for (setting, value) in PROFILE {
         cargo.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);

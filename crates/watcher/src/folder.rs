@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use boxscore_format::recording::{Recording, activity, file};
+use boxscore_format::recording::{Recording, activity, file, snapshot};
 use boxscore_format::results::heap::Moment;
 use tempfile::TempDir;
 
@@ -35,7 +35,7 @@ pub enum Way {
 /// The recordings of one run of a program. Their files are deleted when this value is dropped.
 pub struct Recordings {
     /// What the program's processes have said about themselves.
-    pub roll: Roll,
+    pub(crate) roll: Roll,
     folder: TempDir,
 }
 
@@ -59,12 +59,12 @@ impl Recordings {
 
     /// Has each process keep a journal.
     pub fn keep_journals(&self) -> Result<()> {
-        Ok(fs::write(self.folder.path().join(file::JOURNAL_FILE), [])?)
+        self.ask_for(file::JOURNAL_FILE)
     }
 
     /// Has a few of each stack's blocks followed, for the facts about them.
     pub fn take_samples(&self) -> Result<()> {
-        Ok(fs::write(self.folder.path().join(file::SAMPLING_FILE), [])?)
+        self.ask_for(file::SAMPLING_FILE)
     }
 
     /// Has each process say what its threads are doing, if this system can time them. Returns
@@ -72,44 +72,47 @@ impl Recordings {
     pub fn take_times(&self) -> Result<bool> {
         let can_time = super::system::has_schedules();
         if can_time {
-            fs::write(self.folder.path().join(activity::WANTED_FILE), [])?;
+            self.ask_for(activity::WANTED_FILE)?;
         }
         Ok(can_time)
     }
 
     /// Has the first process keep a snapshot of its heap. `is_of_case` says that it runs one test.
     pub fn take_snapshots(&self, moment: Moment, is_of_case: bool) -> Result<Snapshots> {
-        Snapshots::ask_for(self.folder.path(), moment, is_of_case)
+        self.ask_for(match moment {
+            Moment::Peak => snapshot::AT_PEAK_FILE,
+            Moment::End => snapshot::AT_END_FILE,
+        })?;
+        if is_of_case {
+            self.ask_for(snapshot::OF_CASE_FILE)?;
+        }
+        let folder = self.folder.path().into();
+        Ok(Snapshots { folder })
+    }
+
+    /// The recorder takes each of its options from an empty file in the folder.
+    fn ask_for(&self, option: &str) -> Result<()> {
+        Ok(fs::write(self.folder.path().join(option), [])?)
     }
 
     /// The recording of the one process that ran `program`.
     pub fn of_program(mut self, program: &Path) -> Result<Recording> {
-        self.of_programs_in(program)?
-            .pop()
-            .context(NOTHING_RECORDED)
+        let mut recordings = self.of_programs_in(program)?;
+        recordings.pop().context(NOTHING_RECORDED)
     }
 
     /// The recordings of the programs under `path`, in the order that they began. All must be whole.
     pub fn of_programs_in(&mut self, path: &Path) -> Result<Vec<Recording>> {
         let path = path.canonicalize()?;
         self.roll.update()?;
-        if let Some(gap) = self
-            .roll
-            .gaps(true)
-            .iter()
-            .find(|gap| gap.may_concern(&path))
-        {
+        if let Some(gap) = self.roll.gaps(true).iter().find(|it| it.may_concern(&path)) {
             bail!("{gap}");
         }
         let mut bytes = Vec::new();
         let mut recordings = Vec::new();
         for process in self.roll.processes() {
             let file = process.read(&mut bytes).context(NOTHING_RECORDED)?;
-            let objects = file.objects();
-            if !objects
-                .first()
-                .is_some_and(|program| program.path.starts_with(&path))
-            {
+            if !matches!(&file.objects()[..], [program, ..] if program.path.starts_with(&path)) {
                 continue;
             }
             if file.header.partial != 0 {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::binary::Binary;
 
+const CLEARED: &str = "it was started with a cleared environment";
+const NOT_FORKED: &str = "it was made without `fork`, as by `_Fork` or `clone`";
 const NOT_LOADED: &str = "the recorder was not loaded into it, or could not reach its files";
 
 /// Allocations that no recording has.
@@ -44,36 +46,21 @@ impl Gap {
 
 impl fmt::Display for Gap {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Gap::Stunted(error) => {
-                write!(out, "its recording could not grow, since {}", cause(*error))
-            }
-            Gap::Unwritten(error) => write!(
-                out,
-                "a process could not be recorded, since {}",
-                cause(*error)
+        let (what, why) = match self {
+            Gap::Stunted(error) => ("its recording could not grow".into(), cause(*error)),
+            Gap::Unwritten(error) => ("a process could not be recorded".into(), cause(*error)),
+            Gap::Cleared(path) => (format!("{} is missing", name(path)), CLEARED.into()),
+            Gap::Unrecorded(path) => (
+                format!("{} is missing", name(path)),
+                obstacle(path).unwrap_or(NOT_LOADED).into(),
             ),
-            Gap::Cleared(path) => write!(
-                out,
-                "{} is missing, since it was started with a cleared environment",
-                name(path)
+            Gap::Unannounced => ("a child is missing".into(), NOT_FORKED.into()),
+            Gap::DeepBound(path) => (
+                format!("what {} allocates is missing", name(path)),
+                "it was opened with RTLD_DEEPBIND".into(),
             ),
-            Gap::Unrecorded(path) => write!(
-                out,
-                "{} is missing, since {}",
-                name(path),
-                obstacle(path).unwrap_or(NOT_LOADED)
-            ),
-            Gap::Unannounced => write!(
-                out,
-                "a child is missing, since it was made without `fork`, as by `_Fork` or `clone`"
-            ),
-            Gap::DeepBound(path) => write!(
-                out,
-                "what {} allocates is missing, since it was opened with RTLD_DEEPBIND",
-                name(path)
-            ),
-        }
+        };
+        write!(out, "{what}, since {why}")
     }
 }
 

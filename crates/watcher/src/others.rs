@@ -20,9 +20,7 @@ pub(super) struct Others {
 
 impl Others {
     pub(super) fn add(&mut self, serial: u64, scenario: ScenarioResult) {
-        let is_whole = scenario
-            .program()
-            .is_none_or(|program| program.lacks.is_empty());
+        let is_whole = scenario.program().is_none_or(|it| it.lacks.is_empty());
         if scenario.per_call.allocs == 0.0 && is_whole {
             return;
         }
@@ -39,12 +37,9 @@ impl Others {
                 ..self.rest.zip(least.per_call, |sum, figure| sum + figure)
             };
             self.rest_count += 1;
-            self.rest_lacks.extend(
-                least
-                    .program()
-                    .into_iter()
-                    .flat_map(|program| program.lacks.clone()),
-            );
+            if let Shape::Program(program) = least.shape {
+                self.rest_lacks.extend(program.lacks);
+            }
         }
     }
 

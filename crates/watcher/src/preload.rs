@@ -33,14 +33,9 @@ pub fn suits(program: &Executable, file: &Binary) -> bool {
 /// Makes `command` load the library, before any that it would have.
 pub(super) fn add_to(command: &mut Command, scratch: &Path) -> Result<()> {
     let mut list = OsString::from(install(scratch)?);
-    let own = command
-        .get_envs()
-        .find(|(name, _)| *name == VARIABLE)
-        .and_then(|(_, value)| value);
-    if let Some(others) = own
-        .map(OsString::from)
-        .or_else(|| std::env::var_os(VARIABLE))
-    {
+    let own = command.get_envs().find(|(name, _)| *name == VARIABLE);
+    let own = own.and_then(|(_, value)| value).map(OsString::from);
+    if let Some(others) = own.or_else(|| std::env::var_os(VARIABLE)) {
         list.push(":");
         list.push(others);
     }

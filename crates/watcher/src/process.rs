@@ -17,19 +17,11 @@ pub struct Process {
     /// The system's number for it.
     pub id: u32,
     pub ended: Option<Ended>,
-    path: PathBuf,
+    /// The file of its recording.
+    pub path: PathBuf,
 }
 
 impl Process {
-    pub(super) fn new(serial: u64, id: u32, path: PathBuf) -> Process {
-        Process {
-            serial,
-            id,
-            ended: None,
-            path,
-        }
-    }
-
     /// Whether it is sure to be running now, under its number.
     pub fn is_running(&self) -> bool {
         self.ended.is_none() && super::system::has_mapped(self.id, &self.path)
@@ -62,12 +54,10 @@ impl Process {
     pub fn read<'a>(&self, bytes: &'a mut Vec<u8>) -> Result<file::File<'a>> {
         let mut file = File::open(&self.path)?;
         bytes.clear();
-        (&mut file)
-            .take(size_of::<Header>() as u64)
-            .read_to_end(bytes)?;
-        let rest = Header::parse(bytes)?
-            .used_bytes()
-            .saturating_sub(bytes.len());
+        let mut header = (&mut file).take(size_of::<Header>() as u64);
+        header.read_to_end(bytes)?;
+        let used = Header::parse(bytes)?.used_bytes();
+        let rest = used.saturating_sub(bytes.len());
         bytes.try_reserve_exact(rest)?;
         file.take(rest as u64).read_to_end(bytes)?;
         Ok(file::File::parse(bytes)?)

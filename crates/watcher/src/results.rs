@@ -39,6 +39,7 @@ pub fn scenario(
     // Collecting reuses the list's memory, which a million sites need.
     let mut sites: Vec<_> = named.sites.into_iter().map(sort).collect();
     let mut scenario = ScenarioResult {
+        calls: 1,
         frames: resolved.frames,
         hint: resolved.hint.map(String::from),
         ..ScenarioResult::default()
@@ -62,11 +63,8 @@ pub fn scenario(
     scenario.sites = sites;
     scenario.per_call = figures(&scenario);
     let shrinks = [0, 1].map(|index| scenario.own_sites().map(|site| site.shrinks[index]).sum());
-    ScenarioResult {
-        calls: 1,
-        shrinks: Some(shrinks),
-        ..scenario
-    }
+    scenario.shrinks = Some(shrinks);
+    scenario
 }
 
 /// Gives every site its share of the time, which is 0 if no sample found the allocator at work for it.

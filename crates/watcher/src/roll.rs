@@ -85,10 +85,7 @@ impl Roll {
         };
         match event.kind {
             Kind::Began => self.begin(id, event.number),
-            Kind::Execs => {
-                let state = self.state_of_living(id);
-                state.awaited = Some(unrecorded(path));
-            }
+            Kind::Execs => self.state_of_living(id).awaited = Some(unrecorded(path)),
             Kind::Stayed => self.state_of_living(id).awaited = None,
             Kind::Spawned => {
                 // The child may have been quicker than its parent.
@@ -123,9 +120,13 @@ impl Roll {
         if let Some(earlier) = earlier.and_then(|earlier| self.processes.get_mut(&earlier)) {
             earlier.ended.get_or_insert(Ended::Exec);
         }
-        let path = self.folder.join(format!("{id}-{turn}"));
-        self.processes
-            .insert(serial, Process::new(serial, id, path));
+        let process = Process {
+            serial,
+            id,
+            ended: None,
+            path: self.folder.join(format!("{id}-{turn}")),
+        };
+        self.processes.insert(serial, process);
     }
 
     /// Notes that a parent, or this program, has seen a process end.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use boxscore_format::results::{
@@ -50,7 +50,6 @@ pub struct Session {
     /// The scenarios of processes that have ended and whose recordings have been read.
     retired: Others,
     readers: Readers,
-    start: Instant,
     /// When the subject's reader is next warmed up, as a time since the start. `None` if it never
     /// is.
     warm_up_at: Option<Duration>,
@@ -78,7 +77,6 @@ impl Session {
             watch: Watch::default(),
             retired: Others::default(),
             readers: Readers::default(),
-            start: Instant::now(),
             warm_up_at: Some(WARM_UP_AFTER),
         }
     }
@@ -94,7 +92,7 @@ impl Session {
         if gone.len() > MOST_WAITING {
             // The parents of the latest may not have reported yet.
             for process in &gone[..gone.len() - MOST_WAITING / 2] {
-                let scenario = self.scenario(process)?;
+                let scenario = self.scenario(process, false)?;
                 self.retired.add(process.serial, scenario);
                 self.recordings.roll.forget(process);
                 self.watch.forget(process);
@@ -105,7 +103,7 @@ impl Session {
 
     fn warm_up(&mut self) {
         let Some(first) = &self.first else { return };
-        let now = self.start.elapsed();
+        let now = self.watch.elapsed();
         if self.warm_up_at.take_if(|due| *due <= now).is_none() {
             return;
         }
@@ -145,13 +143,9 @@ impl Session {
     pub fn end(&mut self, ended: Ended) -> Result<()> {
         self.update()?;
         self.ended = Some(ended);
-        if self
-            .recordings
-            .roll
-            .processes()
-            .any(|process| process.id == self.id)
-        {
-            self.recordings.roll.reap(self.id, ended);
+        let roll = &mut self.recordings.roll;
+        if roll.processes().any(|process| process.id == self.id) {
+            roll.reap(self.id, ended);
         }
         Ok(())
     }
@@ -184,15 +178,7 @@ impl Session {
         let mut scenarios = Vec::new();
         let mut others = self.retired.clone();
         for process in Vec::from_iter(self.recordings.roll.processes().cloned()) {
-            let mut scenario = self.scenario(&process)?;
-            if let Shape::Program(fate) = &mut scenario.shape {
-                if is_over && process.is_running() {
-                    fate.lacks.push("it was still running".into());
-                }
-                if self.is_of_command(&process) {
-                    fate.ended = fate.ended.or(self.ended);
-                }
-            }
+            let scenario = self.scenario(&process, is_over)?;
             if self.is_of_command(&process) {
                 scenarios.push(scenario);
             } else {
@@ -223,10 +209,8 @@ impl Session {
 
     /// What the subject's stacks with these innermost calls allocated, for the reader of its heap.
     pub fn describe(&mut self, calls: &FxHashSet<u32>) -> Result<boxscore_heap::Run<'_>> {
-        let first = self
-            .first
-            .as_ref()
-            .context("the program recorded nothing")?;
+        let first = self.first.as_ref();
+        let first = first.context("the program recorded nothing")?;
         let mut recording = first.read(&mut Vec::new())?.recording()?;
         recording.stacks.retain(|stack| calls.contains(&stack.call));
         let reader = &mut self.readers.of(recording.program(), &self.subject).reader;
@@ -261,7 +245,7 @@ impl Session {
         scenario
     }
 
-    fn scenario(&mut self, process: &Process) -> Result<ScenarioResult> {
+    fn scenario(&mut self, process: &Process, is_over: bool) -> Result<ScenarioResult> {
         let mut bytes = Vec::new();
         let file = process.read(&mut bytes)?;
         let history = self.watch.history(process, &file);
@@ -270,25 +254,25 @@ impl Session {
         drop(bytes);
 
         let path = recording.program().to_owned();
+        let of_command = self.ended.filter(|_| self.is_of_command(process));
+        let ended = process.ended.or(of_command);
         let known = self.readers.of(&path, &self.subject);
         let mut lacks = Vec::from_iter(known.hidden.clone());
         lacks.extend((error != 0).then(|| Gap::Stunted(error).to_string()));
+        if is_over && process.is_running() {
+            lacks.push("it was still running".into());
+        }
         Ok(ScenarioResult {
             name: name_of(&path),
-            shape: Shape::Program(Program {
-                lacks,
-                ended: process.ended,
-            }),
+            shape: Shape::Program(Program { lacks, ended }),
             ..results::scenario(recording, Some(&history), known.sorting, &mut known.reader)
         })
     }
 }
 
 fn name_of(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into()
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into()
 }
 
 /// A second `sh` becomes `sh #2`.

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use boxscore_format::results::Results;
+use boxscore_format::{Frame, Place};
 
 const CONTEXT: u32 = 2;
 const LONGEST_LINE: usize = 200;
@@ -23,28 +24,22 @@ pub fn finish(results: &mut Results, root: &Path) {
 
 /// Adds the lines around each of the user's own frames and findings.
 pub fn add_excerpts(results: &mut Results, root: &Path) {
-    let mut wanted = BTreeMap::<&String, BTreeSet<u32>>::new();
-    let frames = results
-        .scenarios
-        .iter()
-        .flat_map(|scenario| &scenario.frames);
-    let of_frames = frames
-        .filter(|frame| frame.own)
-        .map(|frame| (&frame.file, frame.line));
-    let heaps = results.scenarios.iter().flat_map(|scenario| &scenario.heap);
-    let findings = heaps.flat_map(|heap| &heap.findings);
-    let of_findings = findings.map(|finding| (&finding.definition.file, finding.definition.line));
-    for place in of_frames.chain(of_findings) {
-        if let (Some(file), Some(line)) = place {
-            let around = line.saturating_sub(CONTEXT)..=line + CONTEXT;
-            wanted.entry(file).or_default().extend(around);
-        }
+    let mut wanted = BTreeMap::<String, BTreeSet<u32>>::new();
+    let scenarios = || results.scenarios.iter();
+    let own_frames = scenarios().flat_map(|it| &it.frames).filter(|it| it.own);
+    let findings = scenarios()
+        .flat_map(|it| &it.heap)
+        .flat_map(|it| &it.findings);
+    let of_findings = findings.filter_map(|finding| finding.definition.place());
+    for Place { file, line } in own_frames.filter_map(Frame::place).chain(of_findings) {
+        let around = line.saturating_sub(CONTEXT)..=line + CONTEXT;
+        wanted.entry(file).or_default().extend(around);
     }
     for (file, numbers) in wanted {
-        let Some(source) = own_source(root, file) else {
+        let Some(source) = own_source(root, &file) else {
             continue;
         };
-        let excerpts = results.sources.entry(file.clone()).or_default();
+        let excerpts = results.sources.entry(file).or_default();
         for (number, line) in (1..).zip(source.lines()) {
             if numbers.contains(&number) {
                 excerpts.insert(number, line.chars().take(LONGEST_LINE).collect());
@@ -92,11 +87,7 @@ fn own_source(root: &Path, file: &str) -> Option<String> {
     let path = root.join(file).canonicalize().ok()?;
     let is_own =
         path.starts_with(root.canonicalize().ok()?) && path.extension()? == "rs" && path.is_file();
-    if is_own {
-        std::fs::read_to_string(path).ok()
-    } else {
-        None
-    }
+    is_own.then(|| std::fs::read_to_string(path).ok())?
 }
 
 #[cfg(test)]

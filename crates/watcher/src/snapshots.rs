@@ -2,12 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::BufReader;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use boxscore_format::recording::snapshot;
-use boxscore_format::results::heap::Moment;
 use boxscore_heap::Snapshot;
 use boxscore_host::files;
 
@@ -16,26 +15,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The snapshots in one folder of recordings. They go when that folder does.
 pub struct Snapshots {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 impl Snapshots {
-    pub(super) fn ask_for(folder: &Path, moment: Moment, is_of_case: bool) -> Result<Snapshots> {
-        let request = match moment {
-            Moment::Peak => snapshot::AT_PEAK_FILE,
-            Moment::End => snapshot::AT_END_FILE,
-        };
-        for name in [request]
-            .into_iter()
-            .chain(is_of_case.then_some(snapshot::OF_CASE_FILE))
-        {
-            fs::write(folder.join(name), [])?;
-        }
-        Ok(Snapshots {
-            folder: folder.into(),
-        })
-    }
-
     /// Has the frozen copy start to write.
     pub fn ask_for_latest(&self) -> Result<()> {
         Ok(fs::write(self.folder.join(snapshot::WRITE_FILE), [])?)
@@ -58,7 +41,7 @@ impl Snapshots {
         let written =
             || [&index, &contents].map(|path| path.metadata().map_or(0, |file| file.len()));
         let mut progress = (written(), Instant::now());
-        while is_running(copy) {
+        while super::system::is_alive(copy) {
             if written() != progress.0 {
                 progress = (written(), Instant::now());
             }
@@ -69,14 +52,7 @@ impl Snapshots {
         }
         const LOST: &str = "the frozen copy of its process was killed, perhaps for lack of memory";
         let contents = files::map_program(&File::open(contents).context(LOST)?)?;
-        Snapshot::read(
-            BufReader::with_capacity(1 << 20, File::open(index).context(LOST)?),
-            contents,
-        )
+        let index = File::open(index).context(LOST)?;
+        Snapshot::read(BufReader::with_capacity(1 << 20, index), contents)
     }
-}
-
-/// A process that has ended has no file any more, even before it is reaped.
-fn is_running(process: u32) -> bool {
-    fs::read_link(format!("/proc/{process}/exe")).is_ok()
 }

@@ -28,8 +28,8 @@ pub struct Watch {
     timing: Timing,
 }
 
+#[derive(Default)]
 struct Watched {
-    start: Instant,
     /// The process was proved to be the one that has this id, so what the system says about the id
     /// is true of this process.
     is_proved: bool,
@@ -60,7 +60,7 @@ impl Watch {
         let mut pace = None;
         for process in roll.processes() {
             let watched = self.watched.entry(process.serial).or_insert_with(|| {
-                let watched = Watched::new(process, self.start, self.sampled_at);
+                let watched = Watched::new(process, self.sampled_at);
                 if watched.is_proved {
                     self.timing.follow(process);
                 }
@@ -69,7 +69,7 @@ impl Watch {
             if watched.end.is_none() {
                 // An error is ignored here, since the final reading of the recording will report
                 // it.
-                _ = watched.sample(process);
+                _ = watched.sample(process, self.start.elapsed().as_secs_f64());
                 if watched.end.is_some() {
                     self.timing.stop(process);
                 }
@@ -79,6 +79,10 @@ impl Watch {
         self.sampled_at = (began - self.start).as_secs_f64();
         pace.unwrap_or(QUICKEST_PACE)
             .max(began.elapsed() * IDLE_SHARE)
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed()
     }
 
     pub fn has_gone(&self, process: &Process) -> bool {
@@ -95,18 +99,16 @@ impl Watch {
     /// What has been seen of a process, up to `file`, which is its state now.
     pub fn history(&self, process: &Process, file: &File<'_>) -> History {
         let watched = self.watched.get(&process.serial);
-        let mut history = watched
-            .map(|watched| watched.history.clone())
-            .unwrap_or_default();
-        let seconds = watched.map_or(0.0, |watched| watched.end.unwrap_or(watched.seconds()));
+        let mut history = watched.map(|it| it.history.clone()).unwrap_or_default();
+        let now = self.start.elapsed().as_secs_f64();
+        let seconds = watched.map_or(0.0, |watched| watched.end.unwrap_or(now));
         let header = &file.header;
         if header.interval_seen == header.interval {
             let highest = by_call(file, Some(Mark::of_interval(header.interval_seen)));
             history.points.push(Point::new(seconds, highest));
         }
-        history
-            .points
-            .push(Point::new(seconds, by_call(file, None)));
+        let live = by_call(file, None);
+        history.points.push(Point::new(seconds, live));
         history.times = self.timing.times(process);
         history
     }
@@ -114,24 +116,13 @@ impl Watch {
 
 impl Watched {
     /// The process had no recording yet at `absent_at`, so it held nothing up to then.
-    fn new(process: &Process, start: Instant, absent_at: f64) -> Watched {
-        let mut history = History::default();
-        history.add(Point {
-            seconds: absent_at,
-            ..Point::default()
-        });
-        Watched {
-            start,
+    fn new(process: &Process, absent_at: f64) -> Watched {
+        let mut watched = Watched {
             is_proved: process.is_running(),
-            end: None,
-            busy_samples: 0,
-            read_at: 0.0,
-            history,
-        }
-    }
-
-    fn seconds(&self) -> f64 {
-        self.start.elapsed().as_secs_f64()
+            ..Watched::default()
+        };
+        watched.history.add(Point::new(absent_at, HashMap::new()));
+        watched
     }
 
     /// The time between samples. It grows with the number of busy samples, and not with the time
@@ -140,8 +131,7 @@ impl Watched {
         (QUICKEST_PACE * self.busy_samples / 200).clamp(QUICKEST_PACE, SLOWEST_PACE)
     }
 
-    fn sample(&mut self, process: &Process) -> Result<()> {
-        let seconds = self.seconds();
+    fn sample(&mut self, process: &Process, seconds: f64) -> Result<()> {
         let is_absent = cfg!(target_os = "linux") && !system::is_alive(process.id);
         if process.ended.is_some() || (is_absent && self.is_proved) {
             self.end = Some(seconds);
