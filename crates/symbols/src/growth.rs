@@ -9,13 +9,14 @@ const LONGEST_CHAIN: usize = 64;
 /// How a site's blocks came from earlier ones.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Link {
-    /// The index of the site whose block it first resized or replaced.
+    /// The index of the site that had allocated the first block which this site resized or
+    /// replaced.
     earlier: Option<u32>,
-    /// Allocations that took the place of a smaller block, as a hash table's do.
+    /// How many of the site's allocations replaced a smaller block, as a growing hash table does.
     replacements: i64,
 }
 
-/// One for each of `count` sites. `site_of_call` is by call number.
+/// Makes a link for each of `count` sites. `site_of_call` is indexed by the number of a call.
 pub(crate) fn links(
     recording: &Recording,
     site_of_call: &[Option<u32>],
@@ -54,6 +55,7 @@ pub(crate) fn name_makers(sites: &mut [Site], links: &[Link]) {
     }
 }
 
+/// Follows the links back from a site that grows a buffer to the site that made the buffer.
 fn start_of(mut index: usize, sites: &[Site], links: &[Link]) -> usize {
     let is_table = |index: usize| sites[index].origin.kind == Kind::HashTable;
     for _ in 0..LONGEST_CHAIN {

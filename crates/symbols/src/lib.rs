@@ -1,4 +1,4 @@
-//! A recording and its object files in; kinds, types, lines and facts out.
+//! Turns a recording and its object files into kinds, types, lines and facts.
 //!
 //! It can run in any process, during or after the one that was recorded.
 

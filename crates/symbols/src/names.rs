@@ -85,15 +85,16 @@ fn self_type(segment: &str) -> Option<&str> {
     }
 }
 
-/// For `<Vec<A>>::extend::<B>`, `A` and `B`: the order in which DWARF lists them.
+/// The generic arguments in a v0 name, in the order in which DWARF lists them. For
+/// `<Vec<A>>::extend::<B>`, those are `A` and `B`.
 pub(crate) fn v0_generics(function: &str) -> Vec<String> {
     let mut segments = split_outside(function, "::");
     segments[0] = self_type(segments[0]).unwrap_or_default();
     segments.into_iter().flat_map(trailing_generics).collect()
 }
 
-/// The generic arguments of the type that a method is of, and whether they are real.
-/// A legacy name has those of the `impl` as it was written, such as `T`.
+/// The generic arguments of the type that a method is of, and whether they are real types. A legacy
+/// name has only the parameters that the `impl` was written with, such as `T`.
 pub(crate) fn self_arguments(function: &str) -> (Vec<String>, bool) {
     let mut outwards = split_outside(function, "::").into_iter().rev().skip(1);
     let Some(owner) = outwards.find(|segment| segment.contains('<')) else {
@@ -110,7 +111,8 @@ pub(crate) fn self_arguments(function: &str) -> (Vec<String>, bool) {
     (arguments, are_real)
 }
 
-/// `T` and `N`, for `impl<'a, T: Clone, const N: usize> List<T, N> {`.
+/// The names of the parameters that an `impl` declares, without its lifetimes. For `impl<'a, T:
+/// Clone, const N: usize> List<T, N> {`, those are `T` and `N`.
 pub(crate) fn impl_parameters(line: &str) -> Vec<String> {
     let (_, rest) = line.split_once("impl").unwrap_or_default();
     let list = &rest[..rest.len() - skip_generics(rest).len()];
@@ -178,7 +180,7 @@ pub fn short_type(path: &str) -> String {
     abridge(short + rest, LONGEST_SHORT_NAME)
 }
 
-/// For `app::work::{closure_env#0}`, `closure in app::work`.
+/// Describes a type that has no name: `app::work::{closure_env#0}` is `closure in app::work`.
 fn describe_anonymous(segments: &[&str]) -> String {
     let what = match segments[segments.len() - 1] {
         last if last.starts_with("{async_fn_env") => "async fn",
@@ -191,7 +193,8 @@ fn describe_anonymous(segments: &[&str]) -> String {
     format!("{what} {function}")
 }
 
-/// Takes `a::b::{closure#0}` from the start of `text`.
+/// Splits a path such as `a::b::{closure#0}` off the start of `text`. Returns the path's segments
+/// and the rest of the text.
 fn take_path(mut text: &str) -> (Vec<&str>, &str) {
     let mut segments = Vec::new();
     loop {

@@ -13,13 +13,14 @@ use crate::workspace::Home;
 pub(crate) struct Reading {
     pub(crate) origin: Origin,
     pub(crate) whose: Whose,
-    /// Where on its line the call is.
+    /// The column of the call on the user's line.
     pub(crate) column: Option<u32>,
-    /// The type of the values that it holds, and the size of one.
+    /// The type of the values that the block holds, and the size of one value.
     pub(crate) value: Option<(String, u64)>,
 }
 
-/// `symbols` run from the allocator to the user's own frame, if there is one.
+/// `ids` are the symbols from the allocator to the user's own frame, or to the end of the stack if
+/// it has no such frame.
 pub(crate) fn read(
     table: &SymbolTable,
     ids: &[u32],
@@ -36,7 +37,8 @@ pub(crate) fn read(
     let owner = libraries::owner(callers, &verdict, &|symbol| table.impl_line(symbol));
     if owner.is_some() {
         verdict.path = owner;
-        // A box's type is what it holds, and this is the whole.
+        // The type of a `Kind::Box` is shown inside `Box<…>`, but a library's type stands for
+        // itself.
         if verdict.kind == Kind::Box {
             verdict.kind = Kind::Other;
         }
@@ -49,11 +51,12 @@ pub(crate) fn read(
     origin.grows = is_resized && !symbols.iter().any(shrinks) && verdict.kind != Kind::VecGrowth;
     origin.type_path = verdict.path.as_deref().map(names::type_path);
     let type_name = match origin.type_path.as_deref() {
-        // Every crate has an `Error`.
+        // Many crates have a type called `Error`, so that name keeps its path.
         Some(path) if origin.kind == Kind::Other && path.ends_with("::Error") => Some(path.into()),
         path => path.map(names::short_type),
     };
-    // A missing frame of std's could make a `Vec<u8>` a `String`.
+    // If a tail call has hidden the frames outside std's, what reads as a `Vec<u8>` may be a
+    // `String`.
     let is_text = matches!(origin.kind, Kind::String | Kind::Format);
     let has_gap = !is_text && callers.first().is_some_and(|symbol| symbol.is_gap);
     if is_certain && !verdict.is_guess && !has_gap {
@@ -72,7 +75,8 @@ pub(crate) fn read(
         Route::Boxscore => Whose::Foreign,
         _ => whose(&symbols, route != Route::Direct),
     };
-    // std also has frames for its own wrappers around a value, which the verdict does not name.
+    // Some of std's frames are generic over its own wrappers, such as `RcInner<T>`. So the value is
+    // the first generic argument that is also a part of the site's type.
     let value = std.iter().find_map(|symbol| {
         let (subject, whole) = (symbol.subject()?, verdict.path.as_deref()?);
         let is_held = whole.contains(subject.trim_matches(['(', ')'])) && subject != "u8";

@@ -5,7 +5,7 @@ use boxscore_format::recording::{Call, Recording};
 
 use crate::reader::Reader;
 
-/// What a frame's code is a part of. On one stack, a later kind outweighs an earlier one.
+/// What a frame's code is a part of. A stack as a whole gets the last of these that any frame has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     /// A dependency, or std.
@@ -19,8 +19,8 @@ pub enum Part {
 }
 
 impl Reader {
-    /// For each of the recording's stacks, the weightiest of the parts that `part_of` finds its
-    /// frames to be in. `has_asides` says whether `part_of` could ever give [`Part::Aside`].
+    /// The part of each of the recording's stacks. `part_of` gives the part of one frame, and
+    /// `has_asides` says whether that could ever be [`Part::Aside`].
     pub fn parts(
         &mut self,
         recording: &Recording,
@@ -39,7 +39,8 @@ impl Reader {
             } else if !is_final {
                 for &id in table.at(call, recording).iter().rev() {
                     let symbol = table.get(id);
-                    // A global allocator may be the product's, and is on every stack.
+                    // The frames from the global allocator inwards do not count. That allocator may
+                    // be the product's code, and it is on every stack.
                     is_final |= symbol.route.is_some();
                     if !is_final {
                         part = part.max(part_of(&symbol.frame));

@@ -50,8 +50,8 @@ impl Reader {
         self.table.as_ref()?.root()
     }
 
-    /// Names the stacks of recordings that are all of one program. One that is given by
-    /// value is freed before its sites get their names, which a million stacks need.
+    /// Turns the stacks of recordings, which must all be of one program, into sites. A recording
+    /// that is given by value is freed as early as possible, which matters with a million stacks.
     pub fn resolve(&mut self, recordings: Vec<impl Borrow<Recording>>) -> Resolved {
         let mut borrowed = recordings.iter().map(Borrow::borrow);
         let Some(recording) = borrowed.find(|it: &&Recording| !it.stacks.is_empty()) else {

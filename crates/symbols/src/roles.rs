@@ -1,7 +1,8 @@
 //! Tells the stacks of a test or a benchmark from those of the harness that runs it.
 //!
-//! No harness is known by the names inside it. A probe runs known cases under the user's own
-//! harness, and [`Reader::learn`] notes the lines that led to them and to nothing else.
+//! A harness's private functions may change in any release, so none is listed here. A probe runs
+//! known cases under the user's own harness, and [`Reader::learn`] notes which of the harness's
+//! lines led to those cases and to nothing else.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -18,19 +19,20 @@ pub type Spot = (String, Option<u32>, Option<u32>);
 /// What a probe has shown about a harness.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Harness {
-    /// The name of its crate. Without one, nothing is known, and every stack is a case's.
+    /// The name of the harness's crate. If there is none, every stack counts as a case's.
     pub crate_name: Option<String>,
-    /// It also calls the user's code for other things, such as a benchmark's setup.
+    /// The harness also calls the user's code for other things than cases, such as a benchmark's
+    /// setup.
     pub has_setup: bool,
-    /// Its lines that lead only to a case.
+    /// The harness's lines that lead only to a case.
     pub case: BTreeSet<Spot>,
-    /// Those that lead only to a loop in which a benchmark times itself.
+    /// The harness's lines that lead only to a loop in which a benchmark times itself.
     pub own_loop: BTreeSet<Spot>,
-    /// Those that lead to anything else.
+    /// The harness's lines that lead to anything else.
     pub other: BTreeSet<Spot>,
-    /// Its files that call a case.
+    /// The harness's files that call a case directly.
     pub calling_files: BTreeSet<String>,
-    /// The crates that it uses for its own work.
+    /// The crates that the harness uses for its own work.
     pub helpers: BTreeSet<String>,
 }
 
@@ -52,7 +54,7 @@ pub enum Role {
 pub enum Unclear {
     /// The harness's frames lack the lines that the probe's had.
     NoLines,
-    /// It ran the user's code from this function, in a way that the probe never saw.
+    /// The harness ran the user's code from this function, in a way that the probe never saw.
     UnknownCall(String),
 }
 
@@ -184,7 +186,8 @@ impl Harness {
         if progress.role.is_none() && (is_beyond_std || symbol.is_start) {
             progress.role = Some(Role::OtherThread);
         }
-        // From here inwards it is all one case, unless that runs a harness itself.
+        // Once the user's own code runs in a case, all further frames belong to that case. On
+        // another thread, a benchmark's harness could still be called, so the search goes on there.
         progress.is_settled = symbol.home == Home::Own
             && (progress.role == Some(Role::Case)
                 || (progress.role == Some(Role::OtherThread) && !self.has_setup));
@@ -218,7 +221,8 @@ struct Progress {
     role: Option<Role>,
     /// No frame further in can change the role, so none is looked up.
     is_settled: bool,
-    /// The harness's latest frame, if it is beside those that call cases and the probe never saw it.
+    /// The symbol of the harness's innermost frame so far, if that frame is in a file that calls
+    /// cases, but on a line that the probe never saw.
     unknown_call: Option<u32>,
     /// Code that is not the harness's, its helpers' or std's has run since that frame.
     has_left_harness: bool,

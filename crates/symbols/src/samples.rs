@@ -35,7 +35,8 @@ fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> 
     }
 }
 
-/// `readings` has one for each site, and `site_of_call` is by call number.
+/// Sets the facts of each site that has samples. `readings` is indexed by site, and `site_of_call`
+/// by the number of a call.
 pub(crate) fn add_facts(
     sites: &mut [Site],
     readings: &[Rc<Reading>],
@@ -57,7 +58,8 @@ pub(crate) fn add_facts(
         };
         let origin = &readings[site as usize].origin;
         let site = &mut sites[site as usize];
-        // Only blocks that came to an end were seen.
+        // A sample is only complete once its block is freed or resized. So the samples speak only
+        // for this share of the site's blocks.
         let ended = 1.0 - site.leaked_blocks as f64 / site.allocs as f64;
         site.spare_bytes = spare_share(own, origin)
             .map(|share| (share * ended * site.bytes as f64).round() as u64);
@@ -87,8 +89,8 @@ fn hundredths(share: f64) -> f64 {
     (share * 100.0).round() / 100.0
 }
 
-/// A buffer's spare capacity is at its end. What is unwritten before that, or in a part of a word,
-/// is padding, unless the buffer holds plain bytes.
+/// The bytes of a sample that count as spare. A list's spare capacity is at its end, so unwritten
+/// bytes before that are only padding. So is a last part of a word, unless the list holds bytes.
 fn spare_bytes(sample: &Sample, origin: &Origin) -> Option<u64> {
     let anywhere = sample.spare_bytes?;
     let is_unused = sample.tail_bytes == sample.bytes;
@@ -114,7 +116,7 @@ fn spare_share(samples: &[&Sample], origin: &Origin) -> Option<f64> {
 
 struct Commonest<K> {
     key: K,
-    /// How many samples have it, and the share of all blocks that they stand for.
+    /// How many samples have the key, and the share of all blocks that those samples stand for.
     count: usize,
     share: f64,
 }

@@ -34,9 +34,9 @@ const SOME_LIKELY: &str = "A type is likely, not certain, because its source fil
 /// The sites of some recordings.
 #[derive(Debug, Default)]
 pub struct Resolved {
-    /// In the order that they were given.
+    /// The sites of each recording, in the order that the recordings were given.
     pub recordings: Vec<Named>,
-    /// What the sites' stacks point into.
+    /// The frames of all stacks. A site's `stack` holds indexes into this list.
     pub frames: Vec<Frame>,
     /// How to get types and lines, if some are missing or only likely.
     pub hint: Option<&'static str>,
@@ -53,8 +53,8 @@ pub struct Named {
     pub site_of_stack: Vec<Option<u32>>,
 }
 
-/// The symbols from the allocator to the user's own frame, the route, and whether
-/// blocks were resized.
+/// All that an origin depends on: the symbols from the allocator to the user's own frame, the
+/// route, and whether blocks were resized.
 type OriginKey = (Vec<u32>, Route, bool);
 
 struct Builder<'a> {

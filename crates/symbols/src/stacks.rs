@@ -27,11 +27,11 @@ struct Node {
     first_inner: StackId,
 }
 
-/// What has been seen from the outermost frame to a call.
+/// The visible frames from the outermost frame to a call.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Visible {
     pub(crate) stack: StackId,
-    /// `None` until the allocator is reached.
+    /// How the stack has reached the allocator. `None` if it has not reached it yet.
     pub(crate) route: Option<Route>,
 }
 

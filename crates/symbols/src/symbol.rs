@@ -129,7 +129,8 @@ impl Symbol {
         self.frame.function.rsplit("::").next().unwrap_or_default()
     }
 
-    /// For a frame of std, its file, or else the start of one that its module path implies.
+    /// The frame's file. Without debug information, it is guessed from the function's path, which
+    /// is enough to match std's folders: `alloc::vec::Vec::push` gives `alloc/src/vec/Vec/push`.
     pub(crate) fn file(&self) -> Cow<'_, str> {
         match &self.frame.file {
             Some(file) => file.into(),
@@ -151,7 +152,8 @@ impl Symbol {
         (!first.ends_with("::Global")).then_some(first)
     }
 
-    /// It is the stable copy of std's way to the allocator, which hashbrown and others use.
+    /// Whether the frame is in allocator-api2, which hashbrown and others use in place of std's
+    /// unstable `Allocator` trait.
     pub(crate) fn is_allocator_api(&self) -> bool {
         self.is_in(&["allocator-api2-", "allocator_api2/"])
     }

@@ -11,7 +11,7 @@ use crate::code::{Code, MachineCode, MapFile, Missing, Row, Skipped};
 use crate::symbol::{Symbol, UNKNOWN};
 use crate::workspace::{Built, Home, Roots, Workspace};
 
-/// A file, wherever it was loaded.
+/// Identifies the file of a program or a library, whatever address it was loaded at.
 type FileKey = (PathBuf, Stamp);
 
 /// The symbols of one program and its libraries.
@@ -19,11 +19,12 @@ pub(crate) struct SymbolTable {
     map: MapFile,
     roots: Roots,
     built: Built,
-    /// The program comes first.
+    /// Each file that has been opened. The program's own file comes first.
     files: Vec<(FileKey, Result<Code, Missing>)>,
-    /// By the file's index and the address in it, innermost first.
+    /// The ids of the frames at an address, innermost first, by the file's index and that address.
     by_address: FxHashMap<(usize, u64), Arc<[u32]>>,
-    /// The same with the frames that tail calls removed, by the outer call's address too.
+    /// The frames at an address in the program, followed by those that tail calls removed on the
+    /// way there. The key is that address and the return address of the outer call.
     by_call: FxHashMap<(u64, u64), Arc<[u32]>>,
     ids: FxHashMap<Arc<Symbol>, u32>,
     all: Vec<Arc<Symbol>>,
@@ -67,7 +68,7 @@ impl SymbolTable {
         self.all.clear();
     }
 
-    /// The program's machine code for these files of the user's, each by its index.
+    /// The rows of the program's line tables for these files of the user's.
     pub(crate) fn rows(&self, files: &[&str]) -> Option<Vec<Row>> {
         let names = Vec::from_iter(files.iter().filter_map(|file| file.rsplit('/').next()));
         let pick = |path: &str| {
@@ -87,7 +88,8 @@ impl SymbolTable {
         &self.all[id as usize]
     }
 
-    /// std carries its own lines into builds that have none, so only other code tells.
+    /// Whether any frame so far is in the user's own files. std has lines even in a build with no
+    /// debug information, so its frames prove nothing.
     pub(crate) fn has_own_lines(&self) -> bool {
         self.all.iter().any(|symbol| symbol.home == Home::Own)
     }
@@ -105,7 +107,7 @@ impl SymbolTable {
         }
     }
 
-    /// The frames from a call outwards.
+    /// The frames of the call with this number and of all its callers, innermost first.
     pub(crate) fn whole_stack(&mut self, mut number: u32, recording: &Recording) -> Vec<u32> {
         let mut ids = Vec::new();
         while let Some(&call) = recording.calls.get((number as usize).wrapping_sub(1)) {
@@ -155,7 +157,8 @@ impl SymbolTable {
                 let function = self.find(0, start).pop().unwrap_or_default();
                 ids.push(self.gap(function));
             }
-            // Only there could a missing frame change a type.
+            // A gap is only noted outside one of std's containers, since only there could a missing
+            // frame change the type.
             Some(Skipped::CallersOf(start))
                 if self.is_in_container(&ids) && self.is_jumped_to_from_outside_std(start) =>
             {
@@ -277,8 +280,9 @@ fn key_of(object: &Object) -> FileKey {
     (object.path.clone(), object.stamp)
 }
 
-/// In nanoseconds since 1970. On Unix, that includes moving an older file into place, unless
-/// cargo has only just found the build fresh.
+/// When a source file last changed, in nanoseconds since 1970. On Unix, moving an older file into
+/// its place counts as a change too. That is not needed in boxscore's own build, which cargo has
+/// only just found to be fresh.
 fn last_change(path: &Path, built: Built) -> Option<u64> {
     let file = path.metadata().ok()?;
     if built != Built::ByBoxscore {

@@ -7,7 +7,7 @@ use crate::symbol::Symbol;
 pub enum Whose {
     /// The program, through Rust's global allocator.
     Program,
-    /// std, through the same, for a buffer or a cache that it keeps to the end.
+    /// std, through Rust's global allocator, for a buffer or a cache that it keeps to the end.
     Std,
     /// std, for its own record of a thread, before that thread runs any of the program.
     StartUp,

@@ -27,7 +27,8 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// The name from the root of a file in the debug information, if that is the user's own.
+    /// Turns a path in the debug information into a path from the root, if the file is the user's
+    /// own.
     pub fn own_file(&self, path: &str) -> Option<String> {
         let (home, file) = Roots::new(self, None).place(path);
         (home == Home::Own).then_some(file)
@@ -44,23 +45,25 @@ pub enum Built {
     /// Identical functions or branches may have been merged.
     #[default]
     Optimised,
-    /// None were.
+    /// No code was merged, as in a debug build.
     Unmerged,
-    /// None were, and every call names its callee. `cargo boxscore` builds so.
+    /// No code was merged, and every call names its callee. `cargo boxscore` builds in this way.
     ByBoxscore,
 }
 
 /// The names that the workspace's folder has in a program's debug information.
 pub(crate) struct Roots {
-    /// With forward slashes, and one at the end. Empty for relative paths.
+    /// Each name has forward slashes, and ends in one. An empty name matches relative paths.
     names: Vec<String>,
+    /// Where the user's files are on this machine.
     real: Option<PathBuf>,
-    /// In the same form.
+    /// The folders that build scripts wrote code into, in the same form as `names`.
     generated: Vec<String>,
 }
 
 impl Roots {
-    /// `compiled_in` differs from the root behind a link, or with `--remap-path-prefix`.
+    /// `compiled_in` is the folder that the debug information names. It differs from the
+    /// workspace's root if that is behind a link, or if `--remap-path-prefix` was used.
     pub(crate) fn new(workspace: &Workspace, compiled_in: Option<&str>) -> Roots {
         // Where only std has debug information, the first unit is std's, and so is its folder.
         let compiled_in = compiled_in.filter(|folder| !folder.starts_with("/rustc/"));
@@ -100,7 +103,8 @@ impl Roots {
         }
     }
 
-    /// With every prefix remapped to nothing, a library's path is relative too.
+    /// Whether a relative path only looks like one of the user's files. If every prefix is remapped
+    /// to nothing, a library's paths are relative too, so the file must exist under the root.
     fn is_lookalike(&self, path: &str, file: &str) -> bool {
         let lacks_it = |root: &Path| root.is_dir() && !root.join(file).exists();
         path == file && self.real.as_deref().is_some_and(lacks_it)
@@ -142,11 +146,12 @@ fn library_file(path: &str) -> Option<&str> {
     if let Some((whole, _)) = in_hashed_folder(path, "/git/checkouts/") {
         return Some(whole);
     }
-    // `trim-paths` keeps that folder, and gives it another parent.
+    // Cargo's `trim-paths` keeps the registry's hashed folder, and puts it under this parent.
     if let Some((_, inside)) = in_hashed_folder(path, "/cargo/registry/") {
         return Some(inside);
     }
-    // Where cargo has not named a build script's folder: it is `out`, in one that has a hash.
+    // A build script's folder that cargo has not reported is known by its shape: it is called
+    // `out`, and its parent's name ends in a hash.
     let mut outs = path.match_indices("/out/");
     if let Some((slash, _)) = outs.find(|&(slash, _)| ends_in_hash(&path[..slash])) {
         return Some(&path[slash + 1..]);
@@ -168,7 +173,8 @@ fn ends_in_hash(folder: &str) -> bool {
     hash.len() >= 16 && hash.chars().all(|digit| digit.is_ascii_hexdigit())
 }
 
-/// From `src/`, if there is one, or else the file's name alone: a folder could name a person.
+/// The end of a path: from `src/` if it has that, or else only the file's name. The folders before
+/// that could name a person.
 fn tail(path: &str) -> &str {
     let slash = path.rfind("/src/").or_else(|| path.rfind('/'));
     slash.map_or(path, |slash| &path[slash + 1..])

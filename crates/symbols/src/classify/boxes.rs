@@ -1,4 +1,5 @@
-//! `Box`, and the `Rc`, `Arc`, B-tree nodes and `vec![a, b]` that start as one.
+//! Classifies the allocations that go through `Box`. Those include `Rc`, `Arc`, the nodes of a
+//! B-tree and `vec![a, b]`, which std builds from a box.
 
 use boxscore_format::Kind;
 
@@ -10,7 +11,9 @@ use crate::symbol::Symbol;
 
 pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<String>) -> Verdict {
     let (inner, owners) = split_after(frames, BOXED);
-    // In a PDB, code that came compiled with std has no types.
+    // The payload is the type in the box. In a PDB, the code that came compiled with std has no
+    // generic arguments, so the conversion that asked for the box, or else a mangled name, must
+    // tell.
     let subject = inner.iter().find_map(|frame| frame.subject());
     let in_symbol = || {
         let frame = inner.iter().find(|frame| frame.has_real_arguments)?;
@@ -56,7 +59,7 @@ pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<Str
     }
 }
 
-/// The box that a B-tree is made of.
+/// The map or the set, if `payload` is a node of a B-tree.
 fn tree_node(payload: &str) -> Option<Verdict> {
     if !payload.starts_with("alloc::collections::btree::node::") {
         return None;
@@ -71,7 +74,7 @@ fn tree_node(payload: &str) -> Option<Verdict> {
     Some(Verdict::typed(Kind::BTree, path))
 }
 
-/// `T`, for `[T; 3]`.
+/// The element of an array type, such as `T` for `[T; 3]`.
 fn array_element(path: &str) -> Option<&str> {
     let inside = path.strip_prefix('[')?.strip_suffix(']')?;
     match names::split_outside(inside, ";")[..] {

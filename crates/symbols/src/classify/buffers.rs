@@ -1,4 +1,4 @@
-//! `Vec`, and all that is built on its buffer.
+//! Classifies the buffer of a `Vec`, and of the types that are built on one, such as `String`.
 
 use boxscore_format::Kind;
 
@@ -18,7 +18,7 @@ const LISTS: &[&str] = &[
     "alloc/src/collections/vec_deque/mod.rs",
 ];
 const TEXT: &[&str] = &["alloc/src/string", "alloc/src/str", "alloc/src/fmt"];
-/// On Windows, such text is kept as WTF-8.
+/// The files of `OsString` and `PathBuf`. On Windows, those keep their text as WTF-8.
 const OS_TEXT: &[&str] = &[
     "alloc/src/wtf8",
     "std/src/sys_common/wtf8",
@@ -30,7 +30,8 @@ const OS_TEXT: &[&str] = &[
 pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     let (inner, owners) = split_after(frames, VEC);
     let element = element(frames);
-    // Text and paths only ever make buffers of bytes, so their frames are enough without the element.
+    // Text and paths only ever make buffers of bytes, so their frames settle the type even if the
+    // element is unknown.
     let may_be_text = element.is_none_or(|element| element == "u8");
     if let Some(verdict) = text(owners).filter(|_| may_be_text) {
         return verdict;
@@ -58,9 +59,10 @@ pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     }
 }
 
-/// A `collect` that reuses its source's buffer shrinks it to whole elements, with no `RawVec`.
+/// Classifies a `collect` that reuses the buffer of its source. It shrinks that buffer to a whole
+/// number of the new elements, and does so without going through `RawVec`.
 pub(super) fn collected_in_place(frame: &Symbol) -> Verdict {
-    // Its parameters are the iterator and the element.
+    // The function's generic parameters are the iterator and the element.
     let element = frame.generics.get(1).filter(|_| frame.generics.len() == 2);
     let path = element.map(|element| format!("alloc::vec::Vec<{element}>"));
     Verdict::new(Kind::Vec, path)
@@ -79,9 +81,10 @@ fn text(owners: &[&Symbol]) -> Option<Verdict> {
     Some(Verdict::typed(kind, path))
 }
 
-/// `RawVec`'s out-of-line helpers are shared between types of one size, even in
-/// std's own build. So they are never asked: the method of `Vec` or `VecDeque`
-/// that called them is.
+/// The type of the buffer's elements. The compiler shares `RawVec`'s out-of-line helpers between
+/// types of one size, even in std's own build, so their generic arguments may be wrong. The element
+/// is read from an inlined method of `RawVec`, or else from the method of `Vec` or `VecDeque` that
+/// called the helper.
 fn element<'a>(frames: &[&'a Symbol]) -> Option<&'a str> {
     let (raw, outer) = split_after(frames, RAW);
     let mut inlined = raw
@@ -90,7 +93,8 @@ fn element<'a>(frames: &[&'a Symbol]) -> Option<&'a str> {
     if let Some(element) = inlined.find_map(|frame| frame.subject()) {
         return Some(element);
     }
-    // Some releases of std share a few of these methods with a debug build, and give them no lines.
+    // In a debug build, some releases of std supply a few methods of `Vec` already compiled, and
+    // with no lines. Those frames are skipped.
     let is_bare = |frame: &&&Symbol| {
         frame.frame.file.is_none() && frame.frame.function.starts_with("alloc::vec::Vec::")
     };
@@ -98,7 +102,9 @@ fn element<'a>(frames: &[&'a Symbol]) -> Option<&'a str> {
     method.subject().filter(|_| method.is_in(LISTS))
 }
 
-/// `RawVecInner` has no element type. Line tables alone give no path, but its one argument tells.
+/// Whether a frame is a method of `RawVec<T, A>`, and not of `RawVecInner<A>`, which has no element
+/// type. A build with only line tables gives functions no path, so there the number of generic
+/// arguments tells the two apart.
 fn has_element(symbol: &Symbol) -> bool {
     let function = &symbol.frame.function;
     function.contains("RawVec::") || (!function.contains("::") && symbol.generics.len() > 1)

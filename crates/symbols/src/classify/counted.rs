@@ -1,4 +1,4 @@
-//! `Rc` and `Arc`. They are known by their public names, and not by where std keeps them.
+//! Classifies `Rc` and `Arc`. They are known by their public names, since std moves their files.
 
 use boxscore_format::Kind;
 
@@ -7,10 +7,12 @@ use super::verdict::Verdict;
 use crate::names;
 use crate::symbol::Symbol;
 
-/// If a box of `payload` is the block in which `owner` keeps its value beside the counts.
+/// The `Rc` or the `Arc`, if a box of `payload` is the block in which the method `owner` keeps its
+/// value beside the reference counts.
 pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
     let pointer = pointer(owner)?;
-    // A box that is made for the value itself, as by `Default`, is no larger than the value's type.
+    // Such a block is a type of std's around the value, such as `RcInner<T>`. The method may also
+    // box something else on the way, as when `Default` makes the value.
     let value = owner.subject()?;
     let [held] = &names::trailing_generics(payload)[..] else {
         return None;
@@ -21,7 +23,8 @@ pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
         .then(|| Verdict::typed(Kind::Rc, format!("{pointer}<{value}>")))
 }
 
-/// One that goes to the allocator by itself. `frames` start in one of its methods.
+/// Classifies an `Rc` or an `Arc` that calls the allocator without a `Box`, as `Rc<str>` does. The
+/// innermost of `frames` is one of its methods.
 pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
     let mut methods = frames.iter().take_while(|frame| is_counted(frame));
     let maker = methods.find(|frame| frame.name() == "allocate_for_layout");

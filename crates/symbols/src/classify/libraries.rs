@@ -1,7 +1,7 @@
 //! Containers from outside std, such as `SmallVec`, `BytesMut` or `IndexMap`.
 //!
-//! No crate is known by name. Memory belongs to a library's type when a method
-//! of that type, which stores or makes a value, got it without leaving its crate.
+//! There is no list of such crates. An allocation belongs to a library's type if a method of that
+//! type, such as `push` or `new`, reached the allocator through only its own crate and std.
 
 use boxscore_format::Kind;
 
@@ -26,7 +26,8 @@ const STORING: [&str; 12] = [
     "with_capacity",
 ];
 const MAKING: [&str; 5] = ["new", "from", "clone", "default", "msg"];
-/// A container reaches the allocator in fewer frames of its own than this.
+/// A container needs at most this many of its own frames to reach the allocator. A longer run of
+/// frames is some larger work of the library's, such as parsing.
 const DEEPEST: usize = 16;
 
 /// The path of the library's type that owns an allocation, if there is such a type.
@@ -58,7 +59,7 @@ pub(crate) fn owner(
         }
         _ if !is_called_by_user || depth > DEEPEST => return None,
         Kind::Vec | Kind::VecGrowth | Kind::HashTable if stores(outermost) => outermost,
-        // A handle, whose own methods box its private part.
+        // The type is a handle, such as `anyhow::Error`, whose own methods box its private part.
         Kind::Box if inner.path.as_deref()?.starts_with(&format!("{home}::")) => {
             let is_of_handle = |frame: &&Symbol| self_type(frame) == self_type(outermost);
             methods.iter().all(is_of_handle).then_some(outermost)?
@@ -66,7 +67,7 @@ pub(crate) fn owner(
         _ => return None,
     };
     let name = self_type(method)?;
-    // An entry is only a view of its map.
+    // A type such as `VacantEntry` only borrows its map, so it owns no memory.
     if inner.kind != Kind::Other && name.ends_with("Entry") {
         return None;
     }
@@ -76,7 +77,8 @@ pub(crate) fn owner(
 fn package(frame: &Symbol) -> &str {
     let file = frame.frame.file.as_deref().unwrap_or_default();
     let by_name = frame.frame.function.split("::").next().unwrap_or_default();
-    // A library's `impl` for a type of std's has that type's path.
+    // Where a library implements a trait for a type of std's, the function's path starts in std.
+    // Then the file's folder names the library.
     if ["core", "alloc", "std"].contains(&by_name) {
         file.split('/').next().unwrap_or_default()
     } else {
@@ -95,19 +97,23 @@ fn self_type(frame: &Symbol) -> Option<&str> {
     name.starts_with(char::is_uppercase).then_some(owner)
 }
 
-/// A trait's own method looks like a type's. Its first argument is a type seen further in.
+/// Whether a frame is a default method of a trait, whose path looks like that of a type's method.
+/// Its first generic argument is `Self`, so it is a type that has a method further in on the stack.
 fn is_default_method(frame: &Symbol, run: &[&Symbol]) -> bool {
     let first = frame.generics.first().and_then(|it| it.split('<').next());
     let is_seen = || run.iter().any(|other| self_type(other) == first);
     frame.self_arguments.is_empty() && first.is_some() && is_seen()
 }
 
-/// Such as `<u32, String>`. One that cannot be told for certain is `_`.
+/// The generic arguments of the type that a method is of, such as `<u32, String>`. An argument that
+/// cannot be told for certain is written as `_`.
 fn arguments(method: &Symbol, impl_line: &dyn Fn(&Symbol) -> Option<String>) -> String {
     if method.self_arguments.is_empty() {
         return String::new();
     }
-    // A legacy name has the parameters. Their values are in the order of the `impl`'s own list.
+    // A legacy mangled name has only parameters, such as `Map<K, V>`. The debug information lists
+    // their values in the order in which the `impl` declares them, and only the source shows that
+    // order.
     let declared = impl_line(method).map(|line| names::impl_parameters(&line));
     let value = |argument: &String| {
         if method.has_real_arguments {

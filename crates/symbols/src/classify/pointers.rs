@@ -13,14 +13,14 @@ pub(super) fn pointer(frame: &Symbol) -> Option<&'static str> {
     }
     let owner = frame.frame.function.rsplit("::").nth(1);
     match owner {
-        // That takes in their helpers, such as `UniqueRcUninit`.
+        // `contains` also matches their helper types, such as `UniqueRcUninit`.
         Some(name) if name.contains("Arc") => Some(ARC),
         Some(name) if name.contains("Rc") => Some(RC),
         // A PDB gives a closure or a trait's method only its module.
         Some("sync" | "arc") => Some(ARC),
         Some("rc") => Some(RC),
         Some(_) => None,
-        // Line tables alone give a function no path.
+        // A build with only line tables gives a function no path, so its file must tell.
         None => match frame.file().rsplit('/').next()? {
             "arc.rs" | "sync.rs" => Some(ARC),
             "rc.rs" => Some(RC),
@@ -34,7 +34,8 @@ pub(super) fn is_counted(frame: &Symbol) -> bool {
     pointer(frame).is_some()
 }
 
-/// `[T]`. Text and paths are copied as bytes too, so for those the conversion that asked tells.
+/// The name of a slice of `element`, such as `[u16]`. A `str` or a `Path` is copied as a slice of
+/// bytes too, so for bytes the conversion that asked for the copy says which type it is.
 pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
     if element != "u8" {
         return format!("[{element}]");
@@ -56,7 +57,8 @@ pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
     }
 }
 
-/// The unsized type whose own code in std has asked for the pointer that `frames` start in.
+/// The unsized type, such as `Path`, whose code in std asked for the `Box`, `Rc` or `Arc` that
+/// `frames` start in.
 pub(super) fn converted_to(frames: &[&Symbol]) -> Option<&'static str> {
     const UNSIZED: [(&str, &str); 6] = [
         ("std/src/path", "std::path::Path"),

@@ -1,4 +1,4 @@
-//! `HashMap` and `HashSet`, which are both a hashbrown table of pairs.
+//! Classifies `HashMap` and `HashSet`, which are both a hashbrown table of pairs.
 
 use boxscore_format::Kind;
 
@@ -8,7 +8,7 @@ use crate::symbol::Symbol;
 
 pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
     let (raw, owners) = frames.split_at(frames.iter().take_while(|frame| is_raw(frame)).count());
-    // The outermost is the one that cannot be a helper shared between types.
+    // The inner methods may be helpers that several types share, so the outermost is asked first.
     let mut methods = raw.iter().rev().filter(|frame| is_table_method(frame));
     let Some(entry) = methods.find_map(|frame| frame.subject()) else {
         return Verdict::untyped(Kind::HashTable);
@@ -37,7 +37,7 @@ fn is_raw(frame: &Symbol) -> bool {
     file.starts_with("hashbrown") && (file.contains("/src/raw") || file.contains("/src/alloc.rs"))
 }
 
-/// Line tables alone give no path.
+/// A build with only line tables gives functions no path, so there any function may be one.
 fn is_table_method(symbol: &Symbol) -> bool {
     let function = &symbol.frame.function;
     function.contains("RawTable::") || !function.contains("::")

@@ -8,7 +8,7 @@ pub(crate) struct Verdict {
     pub(crate) kind: Kind,
     /// The type, with module paths.
     pub(crate) path: Option<String>,
-    /// The frames fit another type too.
+    /// The same frames could also come from another type, so this type is only likely.
     pub(crate) is_guess: bool,
 }
 

@@ -1,4 +1,5 @@
-//! Finds the DWARF of a Mach-O program. Its linker leaves that in the object files, and lists them.
+//! Finds the DWARF of a Mach-O program. Apple's linker leaves the DWARF in the object files, and
+//! writes a list of those files into the program.
 
 use std::cell::OnceCell;
 use std::fs::File;
@@ -15,7 +16,8 @@ use crate::symbol::Symbol;
 
 pub(super) struct DebugMap {
     functions: ObjectMap<'static>,
-    /// One for each object file. It is read when it is first needed, and is `None` if it has gone.
+    /// One part for each object file. A part is read when it is first needed, and is `None` if its
+    /// file has gone.
     parts: Vec<OnceCell<Option<Part>>>,
     map: MapFile,
 }
@@ -38,7 +40,7 @@ impl DebugMap {
         })
     }
 
-    /// The linker lists the binary's own crate first.
+    /// The folder in which the binary's own crate was compiled. The linker lists that crate first.
     pub(super) fn compiled_in(&self) -> Option<&'static str> {
         (0..self.parts.len()).find_map(|index| self.part(index)?.info.compiled_in())
     }

@@ -16,19 +16,19 @@ const MOST_HOPS: u8 = 8;
 /// An entry of the debug information.
 type Entry<'a> = (UnitRef<'a, Bytes>, UnitOffset);
 
-/// It is parsed when it is first needed. `None` if that failed.
+/// A unit that is parsed when it is first needed. It holds `None` if parsing failed.
 type LazyUnit = OnceCell<Option<Unit<Bytes>>>;
 
 pub(super) struct DebugInfo {
     pub(super) dwarf: Arc<Dwarf<Bytes>>,
     context: addr2line::Context<Bytes>,
     pub(super) split: Split,
-    /// Link-time optimisation leaves references from one unit into another.
+    /// All units, in order. Link-time optimisation leaves references from one unit into another.
     units: Vec<(UnitHeader<Bytes>, LazyUnit)>,
 }
 
 impl DebugInfo {
-    /// Returns `None` if the file has none that can be read.
+    /// Returns `None` if the file has no DWARF that can be read.
     pub(super) fn load(image: &Image, split: Split) -> Option<DebugInfo> {
         let dwarf = Arc::new(Dwarf::load(|id| sections::section(image, Some(id.name()))).ok()?);
         let headers = sections::unit_headers(&dwarf).into_iter();

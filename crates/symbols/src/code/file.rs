@@ -1,4 +1,4 @@
-//! One program or library: its debug information, or else its symbols.
+//! Looks addresses up in one program or library: in its debug information, or else in its symbols.
 
 use std::cell::OnceCell;
 use std::fs::File;
@@ -25,14 +25,14 @@ pub(crate) enum Missing {
 
 pub(crate) struct Code {
     image: Image,
-    /// What the file's own addresses are counted from, less what a recording's are.
+    /// Adding this to a recorded address, less its object's bias, gives the address in the file.
     base: u64,
     debug: Option<Lines>,
     symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
     machine_code: OnceCell<Option<MachineCode>>,
 }
 
-/// Where the lines are.
+/// The debug information, in whichever form the linker left it.
 enum Lines {
     Dwarf(Box<DebugInfo>),
     InObjects(DebugMap),
@@ -55,7 +55,8 @@ impl Lines {
 }
 
 impl Code {
-    /// Reads `object` from `file`, which may be another way to it than its own path.
+    /// Reads `object` from `file`, which need not be the object's own path: it may be
+    /// `/proc/self/exe`.
     pub(crate) fn open(object: &Object, file: &Path, map: MapFile) -> Result<Code, Missing> {
         let file = File::open(file).map_err(|_| Missing::Unreadable)?;
         let stamp = file.metadata().map(|now| Stamp::from(&now));
@@ -89,7 +90,8 @@ impl Code {
         matches!(&self.debug, Some(Lines::Dwarf(info)) if info.split.is_incomplete.get())
     }
 
-    /// The rows of the files that `pick` takes. `None` unless the file holds its own DWARF.
+    /// The rows of the line tables, for the source files that `pick` takes. `None` unless the
+    /// program holds its own DWARF.
     pub(crate) fn rows(&self, pick: &dyn Fn(&str) -> Option<usize>) -> Option<Vec<Row>> {
         match self.debug.as_ref()? {
             Lines::Dwarf(info) => lines::rows(&info.dwarf, pick).ok(),
@@ -125,7 +127,7 @@ impl Code {
         })
     }
 
-    /// Mach-O puts an underscore before every name.
+    /// A symbol's name as the compiler wrote it. Mach-O puts an underscore before every name.
     fn as_written(&self, symbol: &SymbolMapName<'static>) -> &'static str {
         let is_mach_o = self.image.format() == BinaryFormat::MachO;
         let name = symbol.name();

@@ -22,7 +22,7 @@ pub(super) struct Pdb {
 }
 
 impl Pdb {
-    /// The one that `image` names, if that is beside it or where the linker left it.
+    /// Opens the PDB that `image` names, if it is beside the program or where the linker left it.
     pub(super) fn of(image: &Image, path: &Path, map: MapFile) -> Option<Pdb> {
         let wanted = image.pdb_info().ok()??;
         let named = std::str::from_utf8(wanted.path()).ok()?;
@@ -35,7 +35,8 @@ impl Pdb {
         };
         let mut source = open(&beside).or_else(|| open(named.as_ref()))?;
         let symbols = public_symbols(&mut source)?;
-        // Like the bytes that it points into, it is kept for the rest of the process.
+        // The context borrows this data, so the data is kept for the rest of the process, as the
+        // file is.
         let data = Box::leak(Box::new(ContextPdbData::try_from_pdb(source).ok()?));
         // A signature is all that tells the types of an inlined function.
         let signatures =
@@ -82,8 +83,9 @@ fn public_symbols(source: &mut Source) -> Option<FxHashMap<u32, String>> {
     Some(symbols)
 }
 
-/// LLVM joins a file's name to its folder even if that is empty, as it is where boxscore has put a
-/// copy of the file in its place. The workspace knows such a name by a backslash at its start.
+/// Where boxscore has compiled a copy of a source file, it has remapped the folder to nothing. LLVM
+/// still joins the file's name to that empty folder, which gives `/src/main.rs`. This marks such a
+/// name with a backslash at its start, which `Roots::place` looks for.
 fn with_empty_folder_marked(path: &str) -> String {
     match path.strip_prefix('/') {
         Some(name) if !Path::new(path).exists() => format!("\\{name}"),

@@ -9,11 +9,11 @@ use gimli::{Dwarf, DwarfPackage, NativeEndian};
 use super::sections::{self, Bytes, MapFile};
 
 pub(super) struct Split {
-    /// The `.dwp` beside the binary, for `packed`.
+    /// The `.dwp` file beside the binary, which `split-debuginfo = "packed"` makes.
     package: Option<DwarfPackage<Bytes>>,
     folder: PathBuf,
     map: MapFile,
-    /// Some part could not be found.
+    /// A lookup has needed a `.dwp` or `.dwo` file that could not be found.
     pub(super) is_incomplete: std::cell::Cell<bool>,
 }
 

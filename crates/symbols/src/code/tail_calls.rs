@@ -17,9 +17,11 @@ const MOST_JUMPS: usize = 6;
 pub(crate) enum Skipped {
     /// The functions that jumped, by the address of each jump, innermost first.
     Jumps(Vec<u64>),
-    /// This function, which left by one of several jumps.
+    /// Only the start of the called function is known, since no single chain of jumps leads from
+    /// it.
     Function(u64),
-    /// The call was through a pointer, so any function that jumps to this one may be missing.
+    /// The call was through a pointer, so its callee is unknown. This is the start of the inner
+    /// function, and any function that jumps there may be missing.
     CallersOf(u64),
 }
 
@@ -35,7 +37,7 @@ pub(crate) struct MachineCode {
 }
 
 impl MachineCode {
-    /// Its addresses are those of `symbols`, less `base`.
+    /// `base` is taken off every address, so that addresses compare with a recording's.
     pub(super) fn of(
         image: &Image,
         symbols: &[SymbolMapName<'_>],
@@ -61,7 +63,8 @@ impl MachineCode {
         })
     }
 
-    /// `None` if the call that returns to `return_address` led straight to the function at `inner`.
+    /// What left no frame between the call that returns to `return_address` and the function that
+    /// has the address `inner`. `None` if the call led straight to that function.
     pub(crate) fn skipped(&self, return_address: u64, inner: u64) -> Option<Skipped> {
         let (goal, _) = self.function_at(inner)?;
         let callee = self.callee(return_address);
@@ -126,8 +129,8 @@ impl MachineCode {
 
     /// The address and the target of each jump from a function to the start of another.
     ///
-    /// It tries every offset, and does not disassemble. Other bytes all but never spell both a
-    /// jump and the exact distance to a function.
+    /// This tries every offset, and does not disassemble. Other bytes almost never spell both a
+    /// jump and the exact distance to the start of a function.
     fn jumps_in(&self, function: u64) -> Vec<(u64, u64)> {
         let (start, end) = self.function_at(function).unwrap_or_default();
         let is_arm = self.architecture == Architecture::Aarch64;
@@ -160,12 +163,14 @@ impl MachineCode {
         }
     }
 
-    /// An instruction ends in a distance from its own end.
+    /// The target of the call or jump that ends at `end`. Its last four bytes are a distance from
+    /// there.
     fn x86_target(&self, end: u64) -> Option<u64> {
         end.checked_add_signed(i32::from_le_bytes(self.bytes_at(end - 4)?).into())
     }
 
-    /// The low 26 bits of an instruction are a distance in words.
+    /// The target of the branch at `address`. Its low 26 bits are a signed distance, in
+    /// instructions.
     fn arm_target(&self, address: u64) -> Option<u64> {
         let words = i32::from_le_bytes(self.bytes_at(address)?) << 6 >> 6;
         address.checked_add_signed(i64::from(words) * 4)

@@ -1,4 +1,4 @@
-//! Proves the classifier on a standard library.
+//! Checks that the classifier reads a given build of the standard library correctly.
 //!
 //! Types are read from std's private files and functions, which any release may rename. So they
 //! are certain only where these allocations, whose types are known, all read correctly.
@@ -18,7 +18,7 @@ pub const PROGRAM: &str = concat!(
     "} fn main() { known_allocations::boxscore_scenario_starts_here() }"
 );
 
-/// What each allocation must read as. A `*` stands for the rest of a name.
+/// Each kind and type that must be found, and how many times. A `*` stands for the rest of a name.
 const EXPECTED: [(Kind, &str, u64); 38] = [
     (Kind::Box, "u16", 1),
     (Kind::Box, "Vec<i16>", 1),
