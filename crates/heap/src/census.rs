@@ -22,7 +22,7 @@ pub(crate) struct Count {
 }
 
 impl Count {
-    /// It is kept out of line, so that the code that counts each value stays small.
+    /// This is marked cold, so that the code that counts each value stays small.
     #[cold]
     fn new(ty: &Rc<Type>) -> Count {
         Count {
@@ -37,7 +37,7 @@ impl Count {
     }
 }
 
-/// How often a field that can be `None` or empty is not.
+/// For a field that can be `None` or empty, how many of its values are not.
 #[derive(Default)]
 pub(crate) struct Occupancy {
     pub values: u64,
@@ -50,7 +50,7 @@ pub(crate) struct Occupancy {
 pub(crate) struct Boxes {
     pub count: u64,
     pub is_dyn: bool,
-    /// `None` unless all hold one type, and may move.
+    /// The type in the boxes. `None` if they hold several types, or if any of them is pinned.
     pub item: Option<Rc<Type>>,
 }
 
@@ -81,9 +81,9 @@ pub(crate) struct Share {
 
 #[derive(Default)]
 pub(crate) struct Census<'a> {
-    /// Indexed by key.
+    /// The values of each type, indexed by the type's key.
     pub counts: Vec<Option<Count>>,
-    /// The items of blocks, by their type and their holder.
+    /// How many values are directly the items of blocks, by their type and their holder.
     pub items: FxHashMap<(Key, LabelId), (Rc<Type>, u64)>,
     pub occupancy: FxHashMap<LabelId, Occupancy>,
     pub boxes: FxHashMap<(LabelId, Key), Boxes>,
@@ -188,7 +188,7 @@ impl Taker<'_> {
     }
 }
 
-/// hashbrown fills at most seven eighths of a table.
+/// The fewest buckets that can hold `items`. hashbrown fills at most seven eighths of a table.
 fn least_buckets(items: usize) -> usize {
     match items {
         ..4 => 4,

@@ -1,4 +1,5 @@
-//! Gives each block its contents and its holder, by following pointers from all that has a type.
+//! Gives each block its contents and its holder, by following pointers from variables and from the
+//! blocks whose types are known.
 //!
 //! A value that has been moved leaves a stale copy on the stack. So what a variable says about a
 //! block gives way to what an owner in the heap says.
@@ -23,11 +24,13 @@ pub(crate) const NO_BLOCK: BlockId = BlockId::MAX;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Grip {
     None,
-    /// Only a raw pointer leads to it.
+    /// Only a raw pointer leads to the block.
     Pointer,
-    /// Its owner is in a block that is being freed, and may have been moved out of that.
+    /// The block's owner lies in a block that is being freed, and may already have been moved out.
     Fading,
+    /// A static or a local variable owns the block. A local may be a stale copy.
     Variable,
+    /// A value in another block owns the block.
     Owner,
 }
 
@@ -38,7 +41,7 @@ pub(crate) struct Claim {
     pub label: LabelId,
 }
 
-/// Each is indexed by block.
+/// Both lists are indexed by block.
 pub(crate) struct Claims {
     pub all: Vec<Claim>,
     pub grips: Vec<Grip>,
@@ -98,7 +101,7 @@ impl Search<'_> {
         }
     }
 
-    /// Types the blocks that nothing has led to, where their sites can.
+    /// Gives each block that no pointer has led to the type of the line that allocated it.
     fn ask_sites(&mut self) {
         for id in self.memory.snapshot.ids() {
             if !self.is_typed(id)
@@ -111,7 +114,8 @@ impl Search<'_> {
         }
     }
 
-    /// A table that grows copies its items, and then frees its old block.
+    /// Whether a block is the old block of a hash table that is growing. Such a table copies its
+    /// items into a new block and then frees the old block, so the items would count twice.
     fn is_outgrown(&self, id: BlockId, contents: &Contents) -> bool {
         let snapshot = self.memory.snapshot;
         let new = || {
@@ -124,8 +128,9 @@ impl Search<'_> {
             && new().is_some_and(|new| new.form == Form::Table && { new.item } == { contents.item })
     }
 
-    /// Looks for the words of each list that has no length yet, in all memory that has no type.
-    /// The length is believed only if every copy that is found agrees.
+    /// Finds the length of each list whose owner has not been found. It searches the stacks, the
+    /// statics and the untyped blocks for the list's pointer, capacity and length. A length is
+    /// believed only if every copy of those words agrees.
     fn find_lists(&mut self) {
         let (memory, snapshot) = (self.memory, self.memory.snapshot);
         let untyped = Vec::from_iter(snapshot.ids().filter(|&id| !self.is_typed(id)));
@@ -168,13 +173,15 @@ impl Search<'_> {
         self.claims.all[id as usize].contents.is_known()
     }
 
-    /// Names the holders that no field or variable has named.
+    /// Labels each block that no field or variable has named. Such a block is one of the items of
+    /// its parent's holder. If it has no parent, the line that allocated it stands in.
     fn name_the_rest(&mut self) {
         let mut of_lines = FxHashMap::default();
         let mut chain = Vec::new();
         for mut id in self.memory.snapshot.ids() {
             while self.claims.all[id as usize].label == LabelId::INHERITED {
-                // This stays if the block has no parent. It also ends the way round a cycle.
+                // The line's label stays if the block has no parent. Setting it here also stops
+                // this loop from going round a cycle for ever.
                 let call = self.memory.snapshot.block(id).call;
                 let claim = &mut self.claims.all[id as usize];
                 claim.label = *of_lines
@@ -190,7 +197,8 @@ impl Search<'_> {
                     parent, contents, ..
                 } = self.claims.all[id as usize];
                 let parent = self.claims.all[parent as usize];
-                // All the nodes of a tree are its holder's own blocks.
+                // All the nodes of one B-tree belong to the same holder, so a child is no item of
+                // its parent.
                 let is_same_tree = contents.form == Form::Node
                     && parent.contents.form == Form::Node
                     && { contents.item } == { parent.contents.item };
@@ -230,18 +238,23 @@ impl Search<'_> {
         }
     }
 
-    /// Two units may each describe the items' type.
+    /// Whether two contents are equal. Their items' types are compared by key, since each
+    /// compilation unit has its own description of a type.
     fn is_same(&self, one: &Contents, other: &Contents) -> bool {
         let key = |contents: &Contents| self.memory.types.get(contents.item).key;
         let item = other.item;
         Contents { item, ..*one } == *other && key(one) == key(other)
     }
 
+    /// Lets the block or the variable that is being read claim the block `id`, unless that block
+    /// already has a better claim.
     fn offer(&mut self, id: BlockId, contents: Contents, label: LabelId) {
         let (_, grip) = self.source;
         let (old, old_grip) = (self.claims.all[id as usize], self.claims.grips[id as usize]);
         let is_stronger = match grip {
-            // Of two names for one value, that of a field says more. Otherwise the outer one does.
+            // Two variables may show the same value. Then the name of a field is preferred.
+            // Otherwise the new variable wins, since it is in an outer frame, unless only the old
+            // one is the user's.
             Grip::Variable if old_grip == grip => {
                 let labels = &self.memory.types.labels;
                 let is_better = !labels.is_field(old.label)
@@ -275,7 +288,8 @@ impl Search<'_> {
         if let Some(id) = self.memory.snapshot.block_around(address)
             && id != parent
             && self.claims.grips[id as usize] == Grip::None
-            // A bare pointer in a variable is only passing through.
+            // A raw pointer that is a variable by itself, and not a field, is taken to hold
+            // nothing.
             && (parent != NO_BLOCK || self.memory.types.labels.is_field(label))
         {
             self.hold(id, label, Grip::Pointer);

@@ -1,4 +1,4 @@
-//! What a block holds, and how an owner's words prove that.
+//! Works out what a block holds from the words of its owner, and checks them against the block.
 
 use std::rc::Rc;
 
@@ -13,17 +13,20 @@ const GROUP_WIDTHS: [usize; 2] = [16, 8];
 pub(crate) enum Form {
     #[default]
     Unknown,
-    /// `length` items fill the block.
+    /// `length` items fill the block exactly.
     Boxed,
-    /// `length` items, from the one at the index `start` on and around the end.
+    /// There are `length` items from the index `start` on. They may wrap around, as in a
+    /// `VecDeque`.
     List,
-    /// The same, for a list that is being used up. Its empty part is not spare capacity.
+    /// As `List`, for a `Vec` that is being iterated by value. Its empty part is not spare
+    /// capacity.
     Remainder,
-    /// Two counts, and `length` items from the byte `start` on.
+    /// The block of an `Rc` or an `Arc` has two counts, and then `length` items from the byte
+    /// `start` on.
     Counted,
-    /// `length` buckets, and then their control bytes with a group of `start` more.
+    /// A hash table has `length` buckets, a control byte for each, and `start` more control bytes.
     Table,
-    /// A node of a B-tree. Its item is the type of a leaf.
+    /// A node of a B-tree has `length` keys. `item` is the type of the tree's leaf nodes.
     Node,
 }
 
@@ -64,7 +67,8 @@ pub(crate) struct Memory<'a> {
 }
 
 impl Memory<'_> {
-    /// The block that a value owns. `None` if it owns none, or if its words do not fit the block.
+    /// The block that the value in `bytes` owns, and that block's contents. `None` if the value
+    /// owns no block, or if its words do not fit the block's address and size.
     pub fn follow(&self, owner: &Owner, bytes: &[u8]) -> Option<(BlockId, Contents)> {
         let word = |offset| word_at(bytes, offset);
         let count = |offset| word(offset).map(|count| count as usize);
@@ -152,7 +156,7 @@ impl Memory<'_> {
         }
     }
 
-    /// The block of an `Rc` or an `Arc`, if it has the size for that.
+    /// The contents of a block as that of an `Rc` or an `Arc`, if the block has the size for that.
     pub fn counted(&self, id: BlockId, item: &Type, length: usize) -> Option<Contents> {
         let align = item.layout.align.max(WORD);
         let start = (2 * WORD).next_multiple_of(align);
@@ -169,7 +173,8 @@ impl Memory<'_> {
         word_at(self.snapshot.bytes_of(id)?, 0)
     }
 
-    /// The block of a hash table, if it has the size for some number of buckets.
+    /// The contents of a block as a hash table, if the block has the size for some number of
+    /// buckets.
     pub fn table(&self, id: BlockId, item: &Type) -> Option<Contents> {
         let size = self.snapshot.block(id).size;
         let buckets = 1 << (size / (item.size() + 1)).checked_ilog2()?;
@@ -182,7 +187,8 @@ impl Memory<'_> {
         Contents::new(Form::Table, item, group, buckets)
     }
 
-    /// A node of a B-tree, if it has the size of a leaf, or of a leaf and its edges.
+    /// The contents of a block as a node of a B-tree, if the block has the size of a leaf, or of a
+    /// leaf and its edges.
     pub fn node(&self, id: BlockId, leaf: &Type) -> Option<Contents> {
         let (_, _, capacity) = self.types.slots(leaf, "keys")?;
         let field = leaf.field("len")?;

@@ -19,7 +19,7 @@ pub(crate) struct Entry {
 pub struct DebugInfo {
     dwarf: gimli::Dwarf<Bytes>,
     units: Vec<Unit>,
-    /// In the order of their addresses.
+    /// The code of each function, in the order of their addresses.
     functions: Vec<(Range<u64>, Entry)>,
     /// The statics and the vtables, each with its address.
     pub(crate) globals: Vec<(u64, Entry)>,
@@ -37,7 +37,7 @@ struct Unit {
 }
 
 impl DebugInfo {
-    /// Indexes the file of a program, on all cores. The file stays mapped for the rest of the process.
+    /// Indexes the bytes of a program's file, on all cores.
     pub fn read(program: &'static [u8]) -> Result<DebugInfo> {
         let dwarf = load_dwarf(program).context("cannot read the program's file")?;
         let index = |header| Unit::index(&dwarf, header).ok();
@@ -91,7 +91,8 @@ impl DebugInfo {
         self.unit(entry).attr_string(value).ok()?.to_string().ok()
     }
 
-    /// A negative number comes in two's complement. Of a larger one, only the low 64 bits come.
+    /// An attribute as a number. A negative number is given in two's complement. Of a 128-bit
+    /// number, only the low 64 bits are given.
     pub(crate) fn number(&self, entry: Entry, name: DwAt) -> Option<u64> {
         match self.attribute(entry, name)? {
             AttributeValue::Sdata(number) => Some(number as u64),
@@ -163,7 +164,7 @@ impl DebugInfo {
             .unwrap_or(0) as usize
     }
 
-    /// Whether the code of a block or an inlined call has `address`.
+    /// Whether `address` is in the code of a lexical block or an inlined call.
     pub(crate) fn covers(&self, entry: Entry, address: u64) -> bool {
         let parsed = self.parsed(entry);
         let ranges = parsed.and_then(|parsed| self.unit(entry).die_ranges(&parsed).ok());
@@ -173,7 +174,7 @@ impl DebugInfo {
         })
     }
 
-    /// The full path of the file that declares it, and the line.
+    /// The full path of the file that declares an entry, and the line in that file.
     pub(crate) fn declaration(&self, entry: Entry) -> Option<(String, u32)> {
         let line = self.number(entry, gimli::DW_AT_decl_line)? as u32;
         match self.attribute(entry, gimli::DW_AT_decl_file)? {
@@ -232,7 +233,8 @@ impl Unit {
         let unit = inner.unit_ref(dwarf);
         let mut modules = vec![String::new()];
         let (mut types, mut functions, mut globals) = (Vec::new(), Vec::new(), Vec::new());
-        // The modules around the next entry. The unit itself stands for the outermost.
+        // The indexes of the modules around the next entry. The first is the unit itself, with no
+        // path.
         let mut open = vec![0];
         let mut raw = inner.entries_raw(None)?;
         while !raw.is_empty() {
@@ -288,7 +290,8 @@ impl Unit {
     }
 }
 
-/// `None` for a thread-local, or for a static that the optimiser has split up.
+/// The address of a static. `None` for a thread-local, or for a static that the optimiser has split
+/// up.
 fn fixed_address(unit: UnitRef<'_, Bytes>, location: &gimli::Attribute<Bytes>) -> Option<u64> {
     let mut operations = location.exprloc_value()?.operations(unit.encoding());
     let address = match operations.next().ok()?? {

@@ -14,7 +14,8 @@ use crate::layout::{self, Edit, Model};
 use crate::shape::{Key, Owner, Shape, Tail, Type, WORD, stem};
 
 const MOST_FINDINGS: usize = 100;
-/// About what an allocator keeps beside each block. An edit must save more than its boxes cost in that.
+/// About how many bytes an allocator keeps beside each block. An edit must save more than this for
+/// each box that it adds.
 const BLOCK_OVERHEAD: i64 = 16;
 /// A box is called needless only if its value is no larger than this.
 const SMALL_VALUE: usize = 4 * WORD;
@@ -69,7 +70,8 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// By how much the items of all blocks would shrink. That takes in every type around the edited one.
+    /// By how many bytes the items of all blocks would shrink. That includes every type that has
+    /// the edited type inside it.
     fn shrinkage(&self, edit: &Edit) -> i64 {
         let mut model = Model::of(edit);
         let of_items = |(&(_, label), (ty, count)): (&(Key, LabelId), &(Rc<Type>, u64))| {
@@ -162,7 +164,7 @@ impl Finder<'_> {
         })
     }
 
-    /// Only for a field that at least half of the values leave empty.
+    /// Tries boxing a field, if at least half of its values are `None` or empty.
     fn box_field(&self, label: LabelId, occupancy: &Occupancy) -> Option<Finding> {
         if 2 * occupancy.occupied > occupancy.values {
             return None;
@@ -215,8 +217,8 @@ impl Finder<'_> {
         Some(self.at_field(FindingKind::Unbox, label, saving, -blocks, text))
     }
 
-    /// Whether `ty` has the type with the path `owner` inside it, inline or in boxes. A box of it in
-    /// that type is then one that the recursion needs.
+    /// Whether `ty` contains the type with the path `owner`, inline or in boxes. If it does,
+    /// `owner` is recursive, and cannot do without its box of `ty`.
     fn contains(&self, ty: &Type, owner: &str, seen: &mut FxHashSet<Key>) -> bool {
         if stem(&ty.path) == owner {
             return true;

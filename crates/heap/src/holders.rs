@@ -11,7 +11,7 @@ use crate::ownership::Cycles;
 use crate::snapshot::BlockId;
 
 const MOST_HOLDERS: usize = 500;
-/// A branch with less than this share of the heap is too narrow to draw.
+/// A branch is too narrow to draw if it has less than one part in this many of the heap.
 const NARROWEST_BRANCH: u64 = 500;
 
 #[derive(Clone, Copy, Default)]
@@ -24,11 +24,13 @@ pub(crate) struct Amount {
 struct Total {
     direct: Amount,
     retained_bytes: u64,
-    /// While the walk is under a block of this holder, the path at which it entered the outermost.
+    /// While the walk is under any block of this holder, the index of the outermost such block's
+    /// path.
     open_at: Option<usize>,
 }
 
-/// A sequence of holders. None comes twice in it, so recursion is folded.
+/// A sequence of holders, kept as its last holder and the index of the path before that. No holder
+/// comes twice in a path, so recursion is folded.
 struct Path {
     label: LabelId,
     parent: usize,
@@ -49,7 +51,7 @@ struct Open {
     id: BlockId,
     path: usize,
     is_outermost: bool,
-    /// What had been passed before it.
+    /// The sum of all the blocks that the walk had visited before this block.
     before: Amount,
 }
 
@@ -62,7 +64,8 @@ impl Holders {
             bytes: 0,
         });
         holders.walk(memory, claims, cycles);
-        // A field also points to the blocks that it shares with others.
+        // A shared block lies under only one holder in the tree, but it counts among the direct
+        // blocks of every field that points to it.
         let foreign = shares
             .iter()
             .filter(|share| claims.all[share.to as usize].label != share.label);
@@ -81,7 +84,7 @@ impl Holders {
     /// Visits the tree depth first. It keeps its own stack, since a linked list may be millions deep.
     fn walk(&mut self, memory: Memory<'_>, claims: &Claims, cycles: &Cycles) {
         let count = claims.all.len();
-        // The last entry has the first of the blocks with no parent.
+        // The blocks with no parent are listed as the children of one extra entry, at the end.
         let mut first_child = vec![NO_BLOCK; count + 1];
         let mut next_sibling = vec![NO_BLOCK; count];
         for (id, claim) in claims.all.iter().enumerate().rev() {

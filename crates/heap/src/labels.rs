@@ -6,15 +6,17 @@ use std::rc::Rc;
 use boxscore_format::results::heap::Definition;
 use rustc_hash::FxHashMap;
 
-/// Labels come in pairs: a holder, and then the items of what it holds.
+/// The number of a label. An even number stands for a holder, such as `Order.items`, and the next
+/// odd number for the items of that holder, `Order.items[]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LabelId(u32);
 
 impl LabelId {
-    /// Stands for the items of whatever holds the block around this one.
+    /// Marks a block that no field names. The block later gets the label of the items of its
+    /// parent's holder.
     pub const INHERITED: LabelId = LabelId(u32::MAX);
 
-    /// `Order.items[]`, for `Order.items`.
+    /// The label of this holder's items, such as `Order.items[]` for `Order.items`.
     pub fn items(self) -> LabelId {
         LabelId(self.0 | 1)
     }

@@ -109,7 +109,7 @@ pub(crate) fn layouts(fields: &[Field]) -> Vec<Layout> {
     fields.iter().map(|field| field.ty.layout).collect()
 }
 
-/// rustc orders the fields so that none needs padding before it.
+/// The layout of a struct. rustc orders the fields so that none needs padding before it.
 pub(crate) fn of_struct(fields: &[Layout]) -> Layout {
     let mut whole = Layout {
         align: 1,
@@ -129,7 +129,8 @@ pub(crate) fn of_variants(variants: &[Variant]) -> Layout {
     of_enum(&Vec::from_iter(fields))
 }
 
-/// The smaller of two layouts: with a tag before each variant, or with the tags in a niche of the largest.
+/// The layout of an enum, from the fields of each variant. rustc either puts a tag before each
+/// variant, or keeps the tags in a niche of the largest variant, whichever is smaller.
 fn of_enum(variants: &[Vec<Layout>]) -> Layout {
     if let [only] = variants {
         return of_struct(only);

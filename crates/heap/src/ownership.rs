@@ -41,7 +41,8 @@ pub(crate) fn make_tree(memory: Memory<'_>, claims: &mut Claims, shares: &[Share
 }
 
 struct Graph {
-    /// An edge from the root has no label.
+    /// Each edge has the label of the field that points along it. An edge has no label if it stands
+    /// for a count that is held from outside the heap.
     edges: DiGraph<BlockId, Option<LabelId>>,
     root: NodeIndex,
     nodes: FxHashMap<BlockId, NodeIndex>,
@@ -106,7 +107,7 @@ impl Graph {
         if search.discovered.is_full() {
             return cycles;
         }
-        // A cycle then comes before all that it keeps alive.
+        // In reverse order, a cycle comes before all the blocks that it keeps alive.
         for component in kosaraju_scc(&self.edges).into_iter().rev() {
             if search.discovered.contains(component[0].index()) {
                 continue;
@@ -129,7 +130,8 @@ impl Graph {
         cycles
     }
 
-    /// A shared block goes with a field only if nothing else points to it.
+    /// Labels each block that several different holders point to as shared. A block that only one
+    /// field points to, in however many values, keeps that field's label.
     fn name_shared_blocks(&self, memory: Memory<'_>, claims: &mut Claims) {
         let mut labels = FxHashMap::default();
         for id in &self.shared {
@@ -161,7 +163,8 @@ fn shared_label(memory: Memory<'_>, contents: Contents) -> LabelId {
     })
 }
 
-/// One block of each loop of parents. `Rc`s with one owner each can make those.
+/// One block of each loop of parents. Such a loop arises from a cycle of `Rc`s that each have a
+/// count of 1, and so are not among the shares.
 fn blocks_on_loops(claims: &Claims) -> Vec<BlockId> {
     let mut first_seen_from = vec![NO_BLOCK; claims.all.len()];
     let mut found = Vec::new();
@@ -176,7 +179,7 @@ fn blocks_on_loops(claims: &Claims) -> Vec<BlockId> {
     found
 }
 
-/// Puts each block under the one with a raw pointer to it, unless that one is already under it.
+/// Puts each block under the block that has a raw pointer to it, unless that would close a loop.
 fn hang_by_pointers(claims: &mut Claims, pointed: &[(BlockId, BlockId)]) {
     if pointed.is_empty() {
         return;

@@ -10,7 +10,8 @@ use crate::snapshot::{number_at, word_at};
 
 pub(crate) const WORD: usize = 8;
 
-/// Each unit of a program describes its types anew. All descriptions of one type have one key.
+/// Identifies a type. Each compilation unit has its own description of a type, and all those
+/// descriptions have the same key.
 pub(crate) type Key = u32;
 
 pub(crate) struct Type {
@@ -25,7 +26,7 @@ pub(crate) struct Type {
     pub shape: Shape,
     /// A value may hold an address.
     pub has_links: bool,
-    /// The values inside a value cannot be counted without reading it.
+    /// Counting the values inside a value takes reading it, since it contains an enum or an owner.
     pub varies: bool,
 }
 
@@ -36,18 +37,18 @@ pub(crate) struct Layout {
     pub niche: Niche,
 }
 
-/// Bit patterns that no value has, and that an enum around it can use for its other variants.
+/// The bit patterns that no value of a type has. An enum around the type can use them as tags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Niche {
     pub count: u64,
-    /// The bytes of the number that has them.
+    /// The size of the number in which those patterns lie.
     pub size: usize,
 }
 
 pub(crate) enum Shape {
-    /// It holds no block.
+    /// A value holds no block.
     Plain,
-    /// Any of its words may be an address: a raw pointer, a `usize` or a union.
+    /// Any word of a value may be an address, as in a raw pointer, a `usize` or a union.
     Words,
     Reference(Entry),
     Array(Rc<Type>, usize),
@@ -62,7 +63,8 @@ pub(crate) struct Field {
     pub name: String,
     pub offset: usize,
     pub ty: Rc<Type>,
-    /// A field of std's, or of a library's generic container, is not worth naming as a holder.
+    /// The field's name as a holder. `None` for a field of std's or of a library's generic
+    /// container, which counts as a part of the field around it.
     pub label: Option<LabelId>,
     pub is_own: bool,
 }
@@ -75,12 +77,14 @@ pub(crate) struct Tag {
 
 pub(crate) struct Variant {
     pub name: String,
-    /// `None` for the variant in whose niche the others' tags are.
+    /// The value of the tag. `None` for the variant whose niche holds the tags of the other
+    /// variants.
     pub tag: Option<u64>,
     pub fields: Vec<Field>,
 }
 
-/// A type that says exactly what its block holds. The numbers are the offsets of its words.
+/// A type whose values own a block, and say exactly what that block holds. Each `usize` in these
+/// descriptions is the offset of a word in the value.
 #[derive(Clone, Copy)]
 pub(crate) enum Owner {
     Box(Pointer),
@@ -222,7 +226,7 @@ impl Variant {
     }
 }
 
-/// hashbrown counts, since it is std's hash table.
+/// Whether a type is std's. That includes hashbrown's types, since it is std's hash table.
 pub(crate) fn is_of_std(path: &str) -> bool {
     ["core::", "alloc::", "std::", "hashbrown::"]
         .iter()

@@ -19,18 +19,18 @@ pub struct Run<'a> {
     pub bias: u64,
     /// What each stack allocated, by the number of its innermost call.
     pub origins: HashMap<u32, Origin>,
-    /// It tells the user's own files from others.
+    /// The workspace, which tells the user's own files from others.
     pub workspace: &'a Workspace,
 }
 
 /// How a site's blocks hold the type that is looked up for it.
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
-    /// As this many values.
+    /// A block is a box of this many values of the type.
     Boxed(usize),
-    /// The type is the one that owns them, such as a `Vec<T>`.
+    /// The type is the owner of the blocks, such as a `Vec<T>`.
     Owned,
-    /// The type is a leaf of their B-tree.
+    /// A block is a node of a B-tree, and the type is that tree's leaf node.
     Node,
 }
 
@@ -66,7 +66,8 @@ impl<'a> Sites<'a> {
         self.types.get(&{ self.memory.snapshot.block(id).call })
     }
 
-    /// The contents of a block that needs no owner to say how full it is.
+    /// The contents of a block, if they can be told without its owner. Those of a list cannot,
+    /// since only the owner has the length.
     pub fn contents(&self, id: BlockId) -> Option<Contents> {
         let memory = self.memory;
         let (way, ty) = self.type_of(id)?;
@@ -92,7 +93,7 @@ impl<'a> Sites<'a> {
         }
     }
 
-    /// Stands in for the holder of the blocks of one stack.
+    /// The label that stands in for the unknown holder of the blocks that one stack allocated.
     pub fn label(&self, call: u32) -> LabelId {
         let origin = self.origins.get(&call).cloned().unwrap_or_default();
         self.memory.types.labels.add(Label {

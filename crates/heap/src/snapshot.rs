@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 /// The index of a block, in the order of their addresses.
 pub(crate) type BlockId = u32;
 
-/// Room for the numbers that stand for no block.
+/// This leaves the highest ids free to stand for no block.
 const MOST_BLOCKS: usize = u32::MAX as usize - 2;
 
 #[derive(Clone, Copy)]
@@ -19,14 +19,14 @@ const MOST_BLOCKS: usize = u32::MAX as usize - 2;
 pub(crate) struct Block {
     pub address: u64,
     pub size: usize,
-    /// The stack that allocated it.
+    /// The stack that allocated the block, as the number of its innermost call.
     pub call: u32,
 }
 
 /// A frame of the thread that took the snapshot.
 pub(crate) struct Frame {
     pub return_address: u64,
-    /// By their numbers in DWARF.
+    /// The registers whose values are known, each with its number in DWARF.
     pub registers: Vec<(u32, u64)>,
 }
 
@@ -36,13 +36,13 @@ pub struct Snapshot<'a> {
     pub(crate) blocks: Vec<Block>,
     /// Pieces of memory by their addresses. None lies wholly inside another.
     pieces: Vec<(u64, &'a [u8])>,
-    /// Stacks and statics.
+    /// The addresses of the threads' stacks and of the statics.
     pub(crate) roots: Vec<Range<u64>>,
-    /// The innermost is first.
+    /// The frames of the thread that took the snapshot, innermost first.
     pub(crate) frames: Vec<Frame>,
     /// The address of the block that was about to be freed or resized.
     pub(crate) released: u64,
-    /// That of the block which the same thread had allocated just before.
+    /// The address of the block that the same thread had allocated last.
     pub(crate) last_allocated: u64,
 }
 

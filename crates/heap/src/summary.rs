@@ -20,7 +20,7 @@ use crate::{findings, ownership};
 const MOST_TYPES: usize = 1000;
 const MOST_UNKNOWN: usize = 20;
 
-/// What a snapshot holds, and what could be saved. The caller says when it was taken.
+/// Works out what a snapshot holds, and what could be saved. The caller must set the result's `at`.
 pub fn read(snapshot: &Snapshot<'_>, info: &DebugInfo, run: &Run<'_>) -> Heap {
     let types = Types::new(info, run.workspace);
     let memory = Memory {

@@ -16,7 +16,7 @@ use crate::shape::{
 };
 use crate::{layout, owners};
 
-/// These have raw pointers, but hold nothing alive.
+/// The starts of the names of types that have pointers inside, but keep no value alive.
 const BORROWERS: [&str; 5] = [
     "alloc::rc::Weak<",
     "alloc::sync::Weak<",
@@ -31,7 +31,7 @@ pub(crate) struct Types<'a> {
     workspace: &'a Workspace,
     by_entry: RefCell<FxHashMap<Entry, Rc<Type>>>,
     by_id: RefCell<Vec<Rc<Type>>>,
-    /// By path, size, place, and number of fields or variants.
+    /// The key of each type, by its path, size, definition, and number of fields or variants.
     keys: RefCell<FxHashMap<(String, usize, Definition, usize), Key>>,
     vtables: RefCell<FxHashMap<u64, Option<Rc<Type>>>>,
     own_files: RefCell<FxHashMap<String, Option<String>>>,
@@ -299,7 +299,8 @@ impl<'a> Types<'a> {
     }
 }
 
-/// The debug information does not describe niches, so they are modelled from what a type is.
+/// The niche of a type. The debug information does not describe niches, so this works them out from
+/// the kind of type.
 fn niche(path: &str, size: usize, shape: &Shape) -> Niche {
     let one = Niche {
         count: 1,

@@ -15,7 +15,8 @@ use crate::labels::{Label, LabelId, Role};
 use crate::shape::{Type, stem};
 use crate::snapshot::{Frame, number_at};
 
-/// It fills the parts of a variable that the optimiser has dropped. No address or length is all ones.
+/// This byte fills the parts of a variable that the optimiser has dropped. A word of such bytes is
+/// never a real address or length.
 const MISSING: u8 = 0xFF;
 
 pub(crate) struct Variable<'a> {
@@ -31,7 +32,8 @@ struct InScope {
     label: LabelId,
 }
 
-/// The statics come first. Then each variable comes before those that it may have been moved from.
+/// All the variables that may hold a block. The statics come first, and then the locals from the
+/// innermost outwards, so a variable comes before any that its value may have been moved from.
 pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
     let info = memory.types.info;
     let of_static = |&(address, entry): &(u64, Entry)| {
@@ -49,7 +51,8 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
     };
     let mut variables = Vec::from_iter(info.globals.iter().filter_map(of_static));
 
-    // A recursive function has many frames with one address.
+    // Scopes are remembered by address, since a recursive function has many frames with one
+    // address.
     let mut scopes = FxHashMap::default();
     let mut locals = Vec::new();
     let mut caller = None;
@@ -97,7 +100,7 @@ fn label(memory: Memory<'_>, variable: Entry, name: String) -> LabelId {
 
 /// What one frame has in scope, with the calls that were inlined into it.
 struct Scope {
-    /// The outermost is first.
+    /// The variables, with those of the outermost function first.
     variables: Vec<InScope>,
     /// The name of the innermost of the user's own functions, in this frame or in its callers.
     own_function: Option<&'static str>,
@@ -156,7 +159,8 @@ impl Scope {
     }
 }
 
-/// An inlined function or variable has its name and its type in the entry that it is a copy of.
+/// The entry that has the name and the type of a function or a variable. For an inlined copy, that
+/// is the entry of the original.
 fn origin(memory: Memory<'_>, entry: Entry) -> Entry {
     let info = memory.types.info;
     info.follow(entry, DW_AT_abstract_origin).unwrap_or(entry)

@@ -28,7 +28,8 @@ impl Via {
         }
     }
 
-    /// The innermost of the user's own fields names the holder. Failing that, a library's outermost does.
+    /// The way into a field. The innermost of the user's own fields names the holder. If the way
+    /// has no such field, the outermost of a library's fields names it.
     fn through(self, owner: &Type, field: &Field) -> Via {
         // A field such as `out: &mut String` only borrows, so it holds nothing.
         let is_borrowed = matches!(field.ty.shape, Shape::Reference(_));
@@ -51,10 +52,10 @@ impl Via {
 }
 
 pub(crate) trait Visitor {
-    /// Is told of some values that lie side by side. Returns whether each of them is to be read.
+    /// Called for `count` values that lie side by side. Returns whether to read each of them.
     fn enter(&mut self, ty: &Rc<Type>, count: usize) -> bool;
 
-    /// A value that is no struct, enum or array.
+    /// Called for a value that is no struct, enum or array.
     fn leaf(&mut self, ty: &Rc<Type>, bytes: &[u8], via: Via);
 
     fn variant(&mut self, _ty: &Type, _index: usize) {}
