@@ -38,37 +38,31 @@ fn font() -> TextStyle<'static> {
 }
 
 fn centred(colour: &'static RGBColor) -> TextStyle<'static> {
-    font()
-        .color(colour)
-        .pos(Pos::new(HPos::Center, VPos::Center))
+    let centre = Pos::new(HPos::Center, VPos::Center);
+    font().color(colour).pos(centre)
 }
 
 /// Draws the title and the legend, and leaves the rest to `body`.
 fn canvas(
     title: &str,
-    legend: &[(&str, &'static RGBColor, String)],
+    legend: &[(&str, &'static RGBColor, &str)],
     body: impl FnOnce(&Area<'_>) -> Drawn,
 ) -> Chart {
     let mut svg = String::new();
     let draw = |root: Area<'_>| {
         root.fill(&WHITE)?;
         root.draw_text(title, &("sans-serif", 19, FontStyle::Bold).into(), (8, 6))?;
-        let mut x = 14;
-        let mut y = 40;
+        let (mut x, mut y) = (14, 40);
+        let beside = font().pos(Pos::new(HPos::Left, VPos::Center));
         for (marker, colour, name) in legend {
             let name = one_line(&name.chars().take(56).collect::<String>());
             // Wide enough for a broad sans-serif font, with a gap after it.
             let width = 40 + 8 * name.chars().count() as i32;
             if x > 14 && x + width > SIZE.0 as i32 + 10 {
-                x = 14;
-                y += 18;
+                (x, y) = (14, y + 18);
             }
             root.draw_text(marker, &centred(colour), (x, y))?;
-            root.draw_text(
-                &name,
-                &font().pos(Pos::new(HPos::Left, VPos::Center)),
-                (x + 10, y),
-            )?;
+            root.draw_text(&name, &beside, (x + 10, y))?;
             x += width;
         }
         body(&root.margin(y + 18, 2, 2, 22))?;
@@ -116,94 +110,68 @@ fn compact(value: &f64) -> String {
     number(value / scale) + suffix
 }
 
-pub(super) struct Series {
-    pub(super) name: String,
-    pub(super) points: Vec<(f64, f64)>,
-}
-
-pub(super) struct Lines<'a> {
-    pub(super) title: &'a str,
-    pub(super) x: &'a str,
-    pub(super) y: &'a str,
-    pub(super) scale: Scale,
-}
+/// A line's name, and its points.
+pub type Line = (String, Vec<(f64, f64)>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scale {
     Linear,
-    /// The same, with labels only at whole numbers.
+    /// Linear, with labels only at whole numbers.
     Whole,
     /// Both axes go in powers of ten, with a place for zero below 1.
     Logarithmic,
 }
 
-impl Lines<'_> {
-    pub(super) fn draw(&self, series: Vec<Series>) -> Chart {
-        let series = merge_zeros(series);
-        let place = |value: f64| {
-            if self.scale == Scale::Logarithmic {
-                (value.max(0.1)).log10()
-            } else {
-                value.clamp(-1e20, 1e20)
-            }
-        };
-        let label = |at: &f64| match (self.scale, at.fract() == 0.0) {
-            (Scale::Linear, _) | (Scale::Whole, true) => compact(at),
-            (Scale::Logarithmic, true) => compact(&10f64.powf(*at).floor()),
-            (_, false) => String::new(),
-        };
-        let span = |axis: fn(&(f64, f64)) -> f64, start: f64, margin: f64| {
-            let places = || {
-                series
-                    .iter()
-                    .flat_map(|series| &series.points)
-                    .map(|point| place(axis(point)))
-            };
-            let low = places().fold(start, f64::min);
-            let high = places().fold(f64::MIN, f64::max);
-            let high = if high > low + 1e-6 {
-                high
-            } else {
-                low + low.abs().max(1.0)
-            };
-            // The margin lifts a line of zeros off the axis.
-            low - (high - low) * margin..high + (high - low) * margin
-        };
-        let xs = span(|point| point.0, 0.0, 0.01);
-        let ys = span(|point| point.1, place(0.0), 0.05);
-        let styled = || series.iter().zip(MARKERS.into_iter().zip(&COLOURS).cycle());
-        let legend: Vec<_> = styled()
-            .map(|(series, (marker, colour))| (marker, colour, series.name.clone()))
-            .collect();
-        canvas(self.title, &legend, |area| {
-            let mut plot = plot(area, Axis(self.x, xs, &label), Axis(self.y, ys, &label))?;
-            for (Series { points, .. }, (marker, colour)) in styled() {
-                let placed = points.iter().map(|&(x, y)| (place(x), place(y)));
-                plot.draw_series(LineSeries::new(placed.clone(), colour.stroke_width(2)))?;
-                plot.draw_series(
-                    placed
-                        .step_by(points.len() / 12 + 1)
-                        .map(|at| Text::new(marker, at, centred(colour))),
-                )?;
-            }
-            Ok(())
-        })
+pub(super) fn line_chart(
+    title: &str,
+    [x, y]: [&str; 2],
+    scale: Scale,
+    lines: impl IntoIterator<Item = Line>,
+) -> Chart {
+    let lines = merge_zeros(lines);
+    let place = |value: f64| match scale {
+        Scale::Logarithmic => value.max(0.1).log10(),
+        _ => value.clamp(-1e20, 1e20),
+    };
+    let label = |at: &f64| match (scale, at.fract() == 0.0) {
+        (Scale::Linear, _) | (Scale::Whole, true) => compact(at),
+        (Scale::Logarithmic, true) => compact(&10f64.powf(*at).floor()),
+        (_, false) => String::new(),
+    };
+    let points = || lines.iter().flat_map(|(_, points)| points);
+    let xs = span(points().map(|point| place(point.0)), 0.0, 0.01);
+    let ys = span(points().map(|point| place(point.1)), place(0.0), 0.05);
+    let styled = || lines.iter().zip(MARKERS.into_iter().zip(&COLOURS).cycle());
+    let legend = styled().map(|((name, _), (marker, colour))| (marker, colour, &**name));
+    canvas(title, &Vec::from_iter(legend), |area| {
+        let mut plot = plot(area, Axis(x, xs, &label), Axis(y, ys, &label))?;
+        for ((_, points), (marker, colour)) in styled() {
+            let placed = points.iter().map(|&(x, y)| (place(x), place(y)));
+            plot.draw_series(LineSeries::new(placed.clone(), colour.stroke_width(2)))?;
+            let marked = placed.step_by(points.len() / 12 + 1);
+            plot.draw_series(marked.map(|at| Text::new(marker, at, centred(colour))))?;
+        }
+        Ok(())
+    })
+}
+
+/// The range of an axis that holds `start` and `places`. The margin lifts a line of zeros off the axis.
+fn span(places: impl Iterator<Item = f64> + Clone, start: f64, margin: f64) -> Range<f64> {
+    let low = places.clone().fold(start, f64::min);
+    let mut high = places.fold(f64::MIN, f64::max);
+    if high <= low + 1e-6 {
+        high = low + low.abs().max(1.0);
     }
+    low - (high - low) * margin..high + (high - low) * margin
 }
 
 /// Lines of zeros would hide each other, so they become one that bears all their names.
-fn merge_zeros(series: Vec<Series>) -> Vec<Series> {
-    let (zeros, others): (Vec<_>, Vec<_>) = series
-        .into_iter()
-        .partition(|series| series.points.iter().all(|point| point.1 == 0.0));
-    let names: Vec<_> = zeros.iter().map(|series| series.name.as_str()).collect();
-    let name = names.join(", ") + ": 0";
-    let mut merged = Vec::new();
-    if let Some(first) = zeros.into_iter().next() {
-        merged.push(Series { name, ..first });
-    }
-    merged.extend(others);
-    merged
+fn merge_zeros(lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
+    let is_zero = |(_, points): &Line| points.iter().all(|point| point.1 == 0.0);
+    let (zeros, others): (Vec<_>, Vec<_>) = lines.into_iter().partition(is_zero);
+    let name = Vec::from_iter(zeros.iter().map(|(name, _)| &**name)).join(", ") + ": 0";
+    let merged = zeros.into_iter().next().map(|(_, points)| (name, points));
+    merged.into_iter().chain(others).collect()
 }
 
 /// One bar of a bar chart.
@@ -217,64 +185,37 @@ pub struct Bar {
 }
 
 /// Groups of labelled bars, each with a ring at its `reference` figure.
-pub fn bars(
-    title: &str,
-    unit: &str,
-    reference: &str,
-    groups: &[(&'static str, Vec<Bar>)],
-) -> Chart {
-    // The last two bars get the colours that follow a merged line of zeros.
+pub fn bars(title: &str, unit: &str, reference: &str, groups: &[(&str, Vec<Bar>)]) -> Chart {
+    // This order gives each comparer the colour that it has in the catalogue's line charts.
     let colours = [0, 3, 4, 1, 2].map(|index| &COLOURS[index]);
-    let names = groups
-        .first()
-        .into_iter()
-        .flat_map(|(_, bars)| bars)
-        .zip(colours);
-    let legend: Vec<_> = names
-        .map(|(bar, colour)| ("■", colour, bar.name.into()))
-        .chain([("○", &BLACK, reference.into())])
-        .collect();
-    let top = groups
-        .iter()
-        .flat_map(|(_, bars)| bars)
-        .map(|bar| bar.value)
-        .fold(1.0, f64::max);
+    let first = groups.iter().take(1).flat_map(|(_, bars)| bars);
+    let legend = first
+        .zip(colours)
+        .map(|(bar, colour)| ("■", colour, bar.name));
+    let legend = Vec::from_iter(legend.chain([("○", &BLACK, reference)]));
+    let all = groups.iter().flat_map(|(_, bars)| bars);
+    let top = all.map(|bar| bar.value).fold(1.0, f64::max);
+    let mut small = centred(&BLACK);
+    small.font = small.font.resize(15.0);
     canvas(title, &legend, |area| {
-        let mut plot = plot(
-            area,
-            Axis("", 0.0..groups.len() as f64, &|_| String::new()),
-            Axis(unit, top * -0.05..top * 1.15, &compact),
-        )?;
+        let x = Axis("", 0.0..groups.len() as f64, &|_| String::new());
+        let plot = plot(area, x, Axis(unit, top * -0.05..top * 1.15, &compact))?;
+        let area = plot.plotting_area();
         for (group, (name, bars)) in groups.iter().enumerate() {
+            let below = Text::new(name.to_string(), (0, 30), small.clone());
+            area.draw(&(EmptyElement::at((group as f64 + 0.5, 0.0)) + below))?;
             let width = 0.85 / bars.len() as f64;
-            let below = EmptyElement::at((group as f64 + 0.5, 0.0))
-                + Text::new(
-                    *name,
-                    (0, 30),
-                    ("sans-serif", 15)
-                        .into_font()
-                        .color(&BLACK)
-                        .pos(Pos::new(HPos::Center, VPos::Center)),
-                );
-            plot.plotting_area().draw(&below)?;
             for (index, (bar, colour)) in bars.iter().zip(colours).enumerate() {
                 let left = group as f64 + 0.075 + index as f64 * width;
-                let area = plot.plotting_area();
                 let middle = left + width * 0.45;
                 // A zero still gets a sliver, so that it does not look like a missing figure.
-                area.draw(&Rectangle::new(
-                    [(left, top * -0.015), (left + width * 0.9, bar.value)],
-                    colour.filled(),
-                ))?;
-                area.draw(&Text::new(
-                    number(bar.value),
-                    (middle, bar.value + top * 0.08),
-                    centred(&BLACK),
-                ))?;
-                plot.draw_series(
-                    bar.reference
-                        .map(|objects| Circle::new((middle, objects), 4, BLACK)),
-                )?;
+                let corners = [(left, top * -0.015), (left + width * 0.9, bar.value)];
+                area.draw(&Rectangle::new(corners, colour.filled()))?;
+                let above = (middle, bar.value + top * 0.08);
+                area.draw(&Text::new(number(bar.value), above, centred(&BLACK)))?;
+                if let Some(objects) = bar.reference {
+                    area.draw(&Circle::new((middle, objects), 4, BLACK))?;
+                }
             }
         }
         Ok(())

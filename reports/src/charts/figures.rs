@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use boxscore_format::results::{Experiment, Results, Sample, ScenarioResult};
 use boxscore_format::text::number;
 
-use super::draw::{Chart, Lines, Scale, Series};
+use super::draw::{Chart, Line, Scale, line_chart};
 
 /// Shortens a scenario's name for a legend.
 pub type Label = fn(&str) -> &str;
@@ -17,7 +17,7 @@ pub fn all(results: &Results) -> Vec<Chart> {
     charts
 }
 
-/// The same, without those of experiments.
+/// Every chart of the run, apart from those of its experiments.
 pub fn of_scenarios(results: &Results) -> Vec<Chart> {
     let mut charts = Vec::new();
     for members in series(results).values() {
@@ -46,52 +46,23 @@ pub fn series(results: &Results) -> BTreeMap<&str, Vec<&ScenarioResult>> {
 
 /// Allocations by input size, with one line for each series.
 pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
-    let mut lines = Vec::new();
-    for members in all {
-        let mut line = Series {
-            name: String::new(),
-            points: Vec::new(),
-        };
-        for member in *members {
-            let Some(series) = series_of(member) else {
-                continue;
-            };
-            line.name = label(&series.name).into();
-            line.points
-                .push((series.size as f64, member.per_call.allocs));
-        }
-        line.points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        lines.push(line);
-    }
-    Lines {
-        title: "Allocations by input size",
-        x: "input size",
-        y: "allocations per call",
-        scale: Scale::Logarithmic,
-    }
-    .draw(lines)
+    let point = |one: &&ScenarioResult| Some((series_of(one)?.size as f64, one.per_call.allocs));
+    let lines = all.iter().filter_map(|members| {
+        let mut points = Vec::from_iter(members.iter().filter_map(point));
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Some((label(&series_of(members.first()?)?.name).into(), points))
+    });
+    let axes = ["input size", "allocations per call"];
+    line_chart("Allocations by input size", axes, Scale::Logarithmic, lines)
 }
 
 /// Named lines through points. `axes` are the titles of x and y.
-pub fn lines(
-    title: &str,
-    axes: [&str; 2],
-    lines: impl IntoIterator<Item = (String, Vec<(f64, f64)>)>,
-) -> Chart {
-    let series = lines
-        .into_iter()
-        .map(|(name, points)| Series { name, points });
-    let [x, y] = axes;
-    Lines {
-        title,
-        x,
-        y,
-        scale: Scale::Linear,
-    }
-    .draw(series.collect())
+pub fn lines(title: &str, axes: [&str; 2], lines: impl IntoIterator<Item = Line>) -> Chart {
+    line_chart(title, axes, Scale::Linear, lines)
 }
 
-/// A figure that keeps each level from the commit of that number on, up to the `last`.
+/// A figure over a history of commits. Each of `levels` is a commit's number, and the value that
+/// the figure has from there on. The chart ends at the commit `last`.
 pub fn steps(
     title: &str,
     name: &str,
@@ -106,82 +77,45 @@ pub fn steps(
         points.push((commit as f64, level));
     }
     points.extend(points.last().map(|&(_, level)| (last as f64, level)));
-    let lines = Lines {
-        title,
-        x: "commits of the baseline",
-        y: "",
-        scale: Scale::Whole,
-    };
-    let name = name.into();
-    lines.draw(vec![Series { name, points }])
+    let axes = ["commits of the baseline", ""];
+    line_chart(title, axes, Scale::Whole, [(name.into(), points)])
 }
 
 /// Memory over time, for those of `scenarios` that recorded it.
 pub fn timelines(scenarios: &[&ScenarioResult], label: Label) -> Option<Chart> {
-    let first = scenarios
-        .iter()
-        .find_map(|scenario| scenario.timeline.as_ref())?;
-    let mut lines = Vec::new();
-    for scenario in scenarios {
-        if let Some(timeline) = &scenario.timeline {
-            lines.push(Series {
-                name: label(&scenario.name).into(),
-                points: timeline.points.clone(),
-            });
-        }
-    }
-    Some(
-        Lines {
-            title: "Memory over time",
-            x: &first.x,
-            y: &first.y,
-            scale: Scale::Linear,
-        }
-        .draw(lines),
-    )
+    let first = scenarios.iter().find_map(|one| one.timeline.as_ref())?;
+    let all = scenarios.iter().filter_map(|one| {
+        let points = one.timeline.as_ref()?.points.clone();
+        Some((label(&one.name).into(), points))
+    });
+    Some(lines("Memory over time", [&first.x, &first.y], all))
 }
 
-/// Collections, real where there is a collector and otherwise modelled, and then allocations.
+/// A chart of collections and a chart of allocations. The collections are measured where there is
+/// a collector, and otherwise modelled.
 pub fn experiment(experiments: &[&Experiment], label: Label) -> Vec<Chart> {
     let Some(first) = experiments.first() else {
         return Vec::new();
     };
-    let chart = |title, y, figure: fn(&Sample) -> u64| {
-        let lines = experiments.iter().map(|experiment| Series {
-            name: label(&experiment.scenario).into(),
-            points: experiment
-                .samples
-                .iter()
-                .map(|sample| (sample.seconds, figure(sample) as f64))
-                .collect(),
+    let chart = |title: &str, y, figure: fn(&Sample) -> u64| {
+        let point = |sample: &Sample| (sample.seconds, figure(sample) as f64);
+        let all = experiments.iter().map(|one| {
+            let points = one.samples.iter().map(point).collect();
+            (label(&one.scenario).into(), points)
         });
-        Lines {
-            title,
-            x: "seconds",
-            y,
-            scale: Scale::Linear,
-        }
-        .draw(lines.collect())
+        lines(title, ["seconds", y], all)
     };
-    let nursery = number(first.nursery_bytes as f64 / 1024.0);
-    let modelled = format!("Collections of a {nursery} KiB nursery (modelled)");
-    let collections = if first
-        .samples
-        .iter()
-        .any(|sample| sample.real_collections.is_some())
-    {
-        chart("Collections (measured)", "collections so far", |sample| {
-            sample.real_collections.unwrap_or(0)
-        })
+    let collections = if first.samples.iter().any(|it| it.real_collections.is_some()) {
+        let real = |sample: &Sample| sample.real_collections.unwrap_or(0);
+        chart("Collections (measured)", "collections so far", real)
     } else {
-        chart(&modelled, "modelled collections so far", |sample| {
-            sample.modelled_collections
-        })
+        let nursery = number(first.nursery_bytes as f64 / 1024.0);
+        let title = format!("Collections of a {nursery} KiB nursery (modelled)");
+        let modelled = |sample: &Sample| sample.modelled_collections;
+        chart(&title, "modelled collections so far", modelled)
     };
-    vec![
-        collections,
-        chart("Allocations (measured)", "allocations so far", |sample| {
-            sample.allocs
-        }),
-    ]
+    let allocs = chart("Allocations (measured)", "allocations so far", |it| {
+        it.allocs
+    });
+    vec![collections, allocs]
 }

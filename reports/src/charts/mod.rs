@@ -3,5 +3,5 @@
 mod draw;
 mod figures;
 
-pub use draw::{Bar, Chart, bars};
+pub use draw::{Bar, Chart, Line, bars};
 pub use figures::{Label, all, experiment, growth, lines, of_scenarios, series, steps, timelines};
