@@ -8,9 +8,10 @@ const MOST_TASKS: usize = 1_000_000;
 const MOST_CALLS: u64 = 2_000_000;
 
 /// What becomes of a location that is no longer needed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Policy {
     /// It stays. `free` does nothing.
+    #[default]
     NeverFree,
     /// The program must `free` it, variables included.
     Manual,
@@ -27,14 +28,17 @@ pub(super) struct Task<'p> {
 }
 
 /// A store, and the programs that run on it.
+#[derive(Default)]
 pub struct Machine<'p> {
     policy: Policy,
     pub(super) store: Store<'p>,
     pub(super) globals: Environment,
-    /// The last is the current one. The others wait for it, each with its own environment.
+    /// The last task is the current one. The others wait for it, each with its own environment.
     pub(super) tasks: Vec<Task<'p>>,
     pub(super) values: Vec<Value<'p>>,
+    /// The locations that the collector has yet to visit. The list is kept for its capacity.
     work: Vec<Location>,
+    /// How many locations the last collection left.
     survivors: usize,
     collections: u64,
     calls: u64,
@@ -43,17 +47,9 @@ pub struct Machine<'p> {
 impl<'p> Machine<'p> {
     /// A machine with an empty store.
     pub fn new(policy: Policy) -> Self {
-        let (store, globals, tasks, values, work) = Default::default();
         Machine {
             policy,
-            store,
-            globals,
-            tasks,
-            values,
-            work,
-            survivors: 0,
-            collections: 0,
-            calls: 0,
+            ..Machine::default()
         }
     }
 
@@ -118,14 +114,12 @@ impl<'p> Machine<'p> {
     /// The roots are the environments of the current task and of those that wait, and the pending values.
     fn trace(&mut self, on_dropped: impl FnMut(Location)) {
         self.work.extend(self.globals.locations());
-        self.work.extend(
-            self.tasks
-                .iter()
-                .flat_map(|task| task.environment.locations()),
-        );
-        self.values
-            .iter()
-            .for_each(|value| value.trace(&mut self.work));
+        for task in &self.tasks {
+            self.work.extend(task.environment.locations());
+        }
+        for value in &self.values {
+            value.trace(&mut self.work);
+        }
         self.store.collect(&mut self.work, on_dropped);
     }
 
@@ -158,10 +152,9 @@ impl<'p> Machine<'p> {
                 environment: environment.clone(),
                 ready: true,
             });
-            expr.operands
-                .iter()
-                .rev()
-                .for_each(|operand| self.schedule(operand, environment.clone()));
+            for operand in expr.operands.iter().rev() {
+                self.schedule(operand, environment.clone());
+            }
         }
         Ok(())
     }
@@ -187,17 +180,18 @@ impl<'p> Machine<'p> {
                 Value::Bool(test) => (&**if test { yes } else { no }, environment),
                 _ => return Err(Fault::Type("a boolean")),
             },
-            Form::Then(next) => (&**next, (self.pop(), environment).1),
+            Form::Then(next) => {
+                self.pop();
+                (&**next, environment)
+            }
             Form::Call => {
                 let (argument, Value::Proc(parameter, body, captured)) = (self.pop(), self.pop())
                 else {
                     return Err(Fault::Type("a procedure"));
                 };
                 self.calls += 1;
-                (
-                    body,
-                    captured.with(self.store.allocate(parameter, argument)),
-                )
+                let location = self.store.allocate(parameter, argument);
+                (body, captured.with(location))
             }
             Form::Proc(parameter, body) => {
                 return Ok(Some(Value::Proc(parameter, body, environment)));
@@ -224,13 +218,8 @@ impl<'p> Machine<'p> {
             Form::Record(ref names) if names.is_empty() => Value::Unit,
             Form::Record(ref names) => {
                 let values = self.values.drain(self.values.len() - names.len()..);
-                Value::Record(
-                    names
-                        .iter()
-                        .zip(values)
-                        .map(|(name, value)| self.store.allocate(name, value))
-                        .collect(),
-                )
+                let allocate = |(&name, value)| self.store.allocate(name, value);
+                Value::Record(names.iter().zip(values).map(allocate).collect())
             }
             Form::Address(name) => Value::Pointer(find(name)?),
             Form::FieldAddress(name) => Value::Pointer(self.pop_field(name)?),
@@ -283,10 +272,9 @@ impl<'p> Machine<'p> {
     }
 
     fn pop_pointer(&mut self) -> Result<Location, Fault> {
-        if let Value::Pointer(location) = self.pop() {
-            Ok(location)
-        } else {
-            Err(Fault::Type("a location"))
+        match self.pop() {
+            Value::Pointer(location) => Ok(location),
+            _ => Err(Fault::Type("a location")),
         }
     }
 
@@ -294,10 +282,7 @@ impl<'p> Machine<'p> {
         let Value::Record(fields) = self.pop() else {
             return Err(Fault::Type("a record"));
         };
-        fields
-            .iter()
-            .copied()
-            .find(|field| field.name == name)
-            .ok_or(Fault::MissingField(name))
+        let field = fields.iter().find(|field| field.name == name);
+        field.copied().ok_or(Fault::MissingField(name))
     }
 }
