@@ -1,7 +1,6 @@
 //! The charts that compare the built-in catalogue's scenarios with each other.
 
-use boxscore_format::results::{Metric, Results, ScenarioResult};
-
+use boxscore_format::results::{Metric, Reference, Results, ScenarioResult};
 use boxscore_reports::charts::{self, Bar, Chart, Label, bars};
 
 use crate::EXPERIMENTS;
@@ -14,7 +13,7 @@ pub(super) const OPERATIONS: [&str; 4] = [
     "dict-contains-key",
 ];
 pub(super) const COMPARERS: [&str; 5] = ["mono", "default", "dyn-any", "boxed", "non-generic"];
-/// What each of those is.
+/// What each comparer is.
 pub(super) const MEANINGS: [&str; 5] = [
     "A comparer that is compiled for this enum",
     "A comparer that is picked at run time, and called through a pointer",
@@ -37,6 +36,11 @@ pub(super) fn find<'a>(results: &'a Results, name: &str) -> Option<&'a ScenarioR
     results.finished().find(|scenario| scenario.name == name)
 }
 
+/// The same case on a real runtime.
+pub(super) fn reference(scenario: &ScenarioResult) -> Option<&Reference> {
+    scenario.lesson.as_ref()?.reference.as_ref()
+}
+
 /// Every chart of the catalogue's results.
 pub fn all(results: &Results) -> Vec<Chart> {
     let mut all = experiment(results, "enum/");
@@ -49,7 +53,7 @@ pub fn all(results: &Results) -> Vec<Chart> {
 }
 
 /// Whether the run has the experiments that the story is about, and not some of the user's choice.
-pub(super) fn has_usual_experiments(results: &Results) -> bool {
+fn has_usual_experiments(results: &Results) -> bool {
     let names = results.experiments.iter().map(|one| &one.scenario);
     names.eq(EXPERIMENTS)
 }
@@ -63,66 +67,42 @@ pub(super) fn chosen_experiments(results: &Results) -> impl Iterator<Item = (&st
 
 /// The usual experiments of one family, side by side.
 pub(super) fn experiment(results: &Results, prefix: &str) -> Vec<Chart> {
-    if !has_usual_experiments(results) {
-        return Vec::new();
-    }
-    let experiments: Vec<_> = results
-        .experiments
-        .iter()
-        .filter(|experiment| experiment.scenario.starts_with(prefix))
-        .collect();
-    charts::experiment(&experiments, THIRD_PART)
+    let is_usual = has_usual_experiments(results);
+    let all = results.experiments.iter();
+    let family = all.filter(|one| is_usual && one.scenario.starts_with(prefix));
+    charts::experiment(&Vec::from_iter(family), THIRD_PART)
 }
 
 pub(super) fn enums(results: &Results) -> Vec<Chart> {
     let bar = |operation, comparer: &'static str| {
         let scenario = find(results, &format!("enum/{operation}/{comparer}/last"))?;
-        let reference = scenario
-            .lesson
-            .as_ref()
-            .and_then(|lesson| lesson.reference.as_ref());
         Some(Bar {
             name: comparer,
             value: scenario.per_call.allocs,
-            reference: reference.map(|reference| reference.objects as f64),
+            reference: reference(scenario).map(|real| real.objects as f64),
         })
     };
     let groups = OPERATIONS.map(|operation| {
-        (
-            operation,
-            COMPARERS
-                .into_iter()
-                .filter_map(|comparer| bar(operation, comparer))
-                .collect(),
-        )
+        let bars = COMPARERS.map(|comparer| bar(operation, comparer));
+        (operation, Vec::from_iter(bars.into_iter().flatten()))
     });
-    let lengths = charts::series(results);
-    let lengths: Vec<_> = COMPARERS
-        .iter()
-        .filter_map(|comparer| lengths.get(format!("enum/list-length/{comparer}").as_str()))
-        .collect();
-    vec![
-        bars(
-            "Finding the last of three items",
-            "allocations per call",
-            ".NET",
-            &groups,
-        ),
-        charts::growth(&lengths, THIRD_PART),
-    ]
+    let series = charts::series(results);
+    let lengths = |comparer| series.get(&*format!("enum/list-length/{comparer}"));
+    let lengths = Vec::from_iter(COMPARERS.into_iter().filter_map(lengths));
+    let title = "Finding the last of three items";
+    let last = bars(title, "allocations per call", ".NET", &groups);
+    vec![last, charts::growth(&lengths, THIRD_PART)]
 }
 
 pub(super) fn memory(results: &Results) -> Vec<Chart> {
     let policies = charts::timelines(&family(results, "memory/points/"), THIRD_PART);
-    policies
-        .into_iter()
-        .chain(experiment(results, "memory/").into_iter().take(1))
-        .collect()
+    let collections = experiment(results, "memory/").into_iter().next();
+    policies.into_iter().chain(collections).collect()
 }
 
 /// The bytes and the allocations of one list, inline and boxed, as its large variant becomes common.
 pub(super) fn boxing(results: &Results) -> Vec<Chart> {
-    let chart = |(title, unit, metric): (&str, &str, Metric)| {
+    let chart = |title, unit, metric| {
         let point = |form, share: u32| {
             let scenario = find(results, &format!("boxing/{form}/{share}-percent-large"))?;
             Some((f64::from(share), scenario.figure(metric)))
@@ -132,19 +112,11 @@ pub(super) fn boxing(results: &Results) -> Vec<Chart> {
             Some((String::from(form), points?))
         };
         let axes = ["percent of values that have the large variant", unit];
-        Some(charts::lines(
-            title,
-            axes,
-            [line("inline")?, line("boxed")?],
-        ))
+        let lines = [line("inline")?, line("boxed")?];
+        Some(charts::lines(title, axes, lines))
     };
-    let measures = [
-        (
-            "Boxing pays until the lines cross",
-            "bytes for 100 values",
-            Metric::Bytes,
-        ),
-        ("Each box is one allocation", "allocations", Metric::Allocs),
-    ];
-    measures.into_iter().filter_map(chart).collect()
+    let title = "Boxing pays until the lines cross";
+    let bytes = chart(title, "bytes for 100 values", Metric::Bytes);
+    let allocs = chart("Each box is one allocation", "allocations", Metric::Allocs);
+    bytes.into_iter().chain(allocs).collect()
 }

@@ -1,16 +1,12 @@
 //! The part of the page that tells the built-in catalogue's story. Every figure is from the run.
 
-use boxscore_format::results::{Reference, Results, ScenarioResult};
+use boxscore_format::results::Results;
 use boxscore_format::text::number;
 use maud::{Markup, html};
 
 use boxscore_reports::html::parts::{anchor, data_table, figures, link, number_cells, prose};
 
-use super::charts::{self, COMPARERS, MEANINGS, OPERATIONS, POSITIONS, family, find};
-
-fn reference(scenario: &ScenarioResult) -> Option<&Reference> {
-    scenario.lesson.as_ref()?.reference.as_ref()
-}
+use super::charts::{self, COMPARERS, MEANINGS, OPERATIONS, POSITIONS, family, find, reference};
 
 /// What the page says above its table of scenarios.
 pub fn story(results: &Results) -> Markup {
@@ -35,15 +31,15 @@ pub fn story(results: &Results) -> Markup {
         h2 { "Closures: what a captured variable costs" }
         p { "C# lowers a lambda in one of three ways. With no captures it is cached. Using only fields, it needs a new delegate. \
             Using a local, it also needs an object to hold that local. The idiomatic rows are the same lambdas as Rust closures." }
-        (beside_runtime(results, "closure/", ".NET objects"))
+        (beside_runtime(results, "closure/", Some(".NET objects")))
         h2 { "Coroutines: what suspending costs" }
         p { (prose("`post_item` requests a token, creates a post and processes it. Kotlin compiles it to one heap object that is its own continuation. \
             Rust's `async fn` is the same state machine, but it is a value that can stay on the stack, which is why its count is lower.")) }
-        (beside_runtime(results, "coroutine/", "Kotlin objects"))
+        (beside_runtime(results, "coroutine/", Some("Kotlin objects")))
         h2 { "Memory: never free, free by hand, or collect" }
         p { "A small evaluator runs one program under three policies. Its collector is real, so the collections here are measured." }
         (figures(charts::memory(results)))
-        (beside_runtime(results, "memory/", ""))
+        (beside_runtime(results, "memory/", None))
         h2 { "Boxing a large variant: where it pays" }
         p { (prose("In Rust you choose what is boxed. This list has a hundred values of one enum, with a 4-byte variant and a 512-byte one. \
             Inline, every value takes the room of the large one. `cargo boxscore heap` finds such enums in your own program.")) }
@@ -99,21 +95,18 @@ fn matrix(results: &Results) -> Markup {
 }
 
 /// A family's table. `runtime` heads the last column, if there is a runtime to compare with.
-fn beside_runtime(results: &Results, prefix: &str, runtime: &str) -> Markup {
+fn beside_runtime(results: &Results, prefix: &str, runtime: Option<&str>) -> Markup {
     let rows = html! {
         @for scenario in family(results, prefix) {
             tr {
                 td { (link(&scenario.name)) }
                 td { @for line in scenario.lines().iter().take(5) { code { (line.origin().label()) } " " } }
                 (number_cells([scenario.per_call.allocs]))
-                @if !runtime.is_empty() { td.n { @if let Some(real) = reference(scenario) { (real.objects) } @else { "–" } } }
+                @if runtime.is_some() { td.n { @if let Some(real) = reference(scenario) { (real.objects) } @else { "–" } } }
             }
         }
     };
-    data_table(
-        &["Scenario", "What it allocates", "Allocations", runtime]
-            [..if runtime.is_empty() { 3 } else { 4 }],
-        2,
-        rows,
-    )
+    let mut headers = vec!["Scenario", "What it allocates", "Allocations"];
+    headers.extend(runtime);
+    data_table(&headers, 2, rows)
 }
