@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::catalogue::{Catalogue, Notes};
+use crate::catalogue::Catalogue;
 
 /// How many of a list's hundred values have the large variant.
 pub const SHARES: [u32; 6] = [0, 25, 50, 75, 90, 100];
@@ -46,18 +46,16 @@ fn boxed(frames: u32) -> Vec<Boxed> {
 pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
     let about = "An enum is as large as its largest variant. A box around that variant makes every value small, \
         and costs one allocation for each value that has it. `cargo boxscore heap` works this out for your own types.";
-    let notes = |items| Notes::new(about, [(include_str!("boxing.rs"), items)]);
+    let source = include_str!("boxing.rs");
     for share in SHARES {
         let name = |form| format!("boxing/{form}/{share}-percent-large");
-        catalogue.add(
-            &name("inline"),
-            notes(&["enum Inline", "fn inline"][..]),
-            move || inline(black_box(share)),
-        );
-        catalogue.add(
-            &name("boxed"),
-            notes(&["enum Boxed", "fn boxed"][..]),
-            move || boxed(black_box(share)),
-        );
+        let lesson = catalogue
+            .teach(about)
+            .show(source, &["enum Inline", "fn inline"]);
+        lesson.add(&name("inline"), move || inline(black_box(share)));
+        let lesson = catalogue
+            .teach(about)
+            .show(source, &["enum Boxed", "fn boxed"]);
+        lesson.add(&name("boxed"), move || boxed(black_box(share)));
     }
 }

@@ -8,35 +8,21 @@ use boxscore_format::results::Lesson;
 use crate::reference;
 
 /// A source file, and the first words of items in it, such as `fn contains`.
-pub(crate) type Items = (&'static str, &'static [&'static str]);
+type Items = (&'static str, &'static [&'static str]);
 
-#[derive(Clone)]
-pub(crate) struct Notes {
-    pub(crate) about: &'static str,
-    pub(crate) code: Vec<Items>,
+/// What the report says about a scenario.
+#[derive(Clone, Default)]
+struct Notes {
+    about: &'static str,
+    code: Vec<Items>,
     /// The row of `reference/per-call.csv` to show, where it is not the scenario's own name.
-    pub(crate) case: Option<&'static str>,
+    case: Option<&'static str>,
 }
 
-impl Notes {
-    pub(crate) fn new(about: &'static str, code: impl Into<Vec<Items>>) -> Notes {
-        Notes {
-            about,
-            code: code.into(),
-            case: None,
-        }
-    }
-
-    pub(crate) fn case(self, case: &'static str) -> Notes {
-        Notes {
-            case: Some(case),
-            ..self
-        }
-    }
-}
-
+/// A lesson is set up with `teach`, `show` and `case`. Each scenario that is then added gets it.
 pub(crate) struct Catalogue<'a> {
     suite: &'a mut Suite,
+    current: Notes,
     notes: HashMap<String, Notes>,
 }
 
@@ -44,30 +30,50 @@ impl<'a> Catalogue<'a> {
     pub(crate) fn new(suite: &'a mut Suite) -> Catalogue<'a> {
         Catalogue {
             suite,
+            current: Notes::default(),
             notes: HashMap::new(),
         }
+    }
+
+    /// Starts a lesson. `about` says what it shows, and how to avoid the cost.
+    pub(crate) fn teach(&mut self, about: &'static str) -> &mut Self {
+        self.current = Notes {
+            about,
+            ..Notes::default()
+        };
+        self
+    }
+
+    /// Has the lesson show some items of a source file.
+    pub(crate) fn show(&mut self, source: &'static str, items: &'static [&str]) -> &mut Self {
+        self.current.code.push((source, items));
+        self
+    }
+
+    /// Names the lesson's row in `reference/per-call.csv`.
+    pub(crate) fn case(&mut self, case: impl Into<Option<&'static str>>) -> &mut Self {
+        self.current.case = case.into();
+        self
     }
 
     pub(crate) fn add<T: 'static>(
         &mut self,
         name: &str,
-        notes: Notes,
         body: impl FnMut() -> T + 'static,
     ) -> &mut Scenario {
-        self.notes.insert(name.into(), notes);
+        self.notes.insert(name.into(), self.current.clone());
         self.suite.add(name, body)
     }
 
     pub(crate) fn add_sizes<B: FnMut() -> bool + 'static>(
         &mut self,
         name: &str,
-        notes: Notes,
         sizes: &[usize],
         body_for: impl FnMut(usize) -> B,
     ) {
         for scenario in self.suite.add_sizes(name, sizes.iter().copied(), body_for) {
-            self.notes
-                .insert(scenario.calls(10).name().into(), notes.clone());
+            let name = scenario.calls(10).name().into();
+            self.notes.insert(name, self.current.clone());
         }
     }
 
@@ -88,15 +94,12 @@ impl<'a> Catalogue<'a> {
 fn item(source: &str, start: &str) -> String {
     let lines: Vec<_> = source.lines().collect();
     let begins = |line: &&str| {
-        line.trim_start()
-            .trim_start_matches("pub(super) ")
-            .trim_start_matches("pub ")
-            .starts_with(start)
+        let line = line.trim_start().trim_start_matches("pub(super) ");
+        line.trim_start_matches("pub ").starts_with(start)
     };
-    let first = lines
-        .iter()
-        .position(begins)
-        .unwrap_or_else(|| panic!("the catalogue has no item `{start}`"));
+    let Some(first) = lines.iter().position(begins) else {
+        panic!("the catalogue has no item `{start}`");
+    };
     let indent = lines[first].len() - lines[first].trim_start().len();
     let is_preamble =
         |line: &&&str| line.trim_start().starts_with("///") || line.trim_start().starts_with("#[");

@@ -62,14 +62,10 @@ pub fn root() -> &'static Path {
 
 fn fill(suite: &mut Suite) -> Catalogue<'_> {
     let mut catalogue = Catalogue::new(suite);
-    for family in [
-        enums::add,
-        closure::add,
-        coroutine::add,
-        memory::add,
-        boxing::add,
-    ] {
-        family(&mut catalogue);
-    }
+    enums::add(&mut catalogue);
+    closure::add(&mut catalogue);
+    coroutine::add(&mut catalogue);
+    memory::add(&mut catalogue);
+    boxing::add(&mut catalogue);
     catalogue
 }

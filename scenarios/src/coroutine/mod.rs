@@ -7,7 +7,7 @@ use std::hint::black_box;
 
 pub use server::{Refused, Reply, Server};
 
-use crate::catalogue::{Catalogue, Notes};
+use crate::catalogue::Catalogue;
 
 /// One way to write `post_item`.
 pub struct Style {
@@ -78,44 +78,26 @@ const MACHINE_CODE: &[&str] = &[
 ];
 
 pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
-    let notes = |about, code, case| Notes {
-        case,
-        ..Notes::new(about, [(include_str!("styles.rs"), code)])
-    };
-    for Style {
-        name,
-        post_item,
-        about,
-        code,
-        cases,
-    } in STYLES
-    {
-        for ((steps, suspensions), case) in
-            [("immediate", 0), ("suspending", 2)].into_iter().zip(cases)
-        {
-            let body = move || post_item(&Server::new(black_box(suspensions), None), black_box(5));
-            catalogue.add(
-                &format!("coroutine/{name}/{steps}"),
-                notes(about, code, case),
-                body,
-            );
+    let source = include_str!("styles.rs");
+    for style in STYLES {
+        let lesson = catalogue.teach(style.about).show(source, style.code);
+        let ways = [("immediate", 0), ("suspending", 2)];
+        for ((steps, suspensions), case) in ways.into_iter().zip(style.cases) {
+            let name = format!("coroutine/{}/{steps}", style.name);
+            lesson.case(case).add(&name, move || {
+                (style.post_item)(&Server::new(black_box(suspensions), None), black_box(5))
+            });
         }
     }
+    let lesson = catalogue.teach(MACHINE).show(source, MACHINE_CODE);
     for (suspensions, case) in [
         (1, "coroutine/suspend/loop_suspends_1"),
         (10, "coroutine/suspend/loop_suspends_10"),
     ] {
-        let body = move || {
-            styles::state_machine(
-                &Server::new(suspensions, None),
-                black_box(5),
-                suspensions - 1,
-            )
-        };
-        catalogue.add(
-            &format!("coroutine/state-machine/suspends-{suspensions}"),
-            notes(MACHINE, MACHINE_CODE, Some(case)),
-            body,
-        );
+        let name = format!("coroutine/state-machine/suspends-{suspensions}");
+        lesson.case(case).add(&name, move || {
+            let server = Server::new(suspensions, None);
+            styles::state_machine(&server, black_box(5), suspensions - 1)
+        });
     }
 }

@@ -10,7 +10,7 @@ pub use collections::{Dictionary, List};
 pub use comparers::{Boxed, ByUnderlying, Comparer, DynAny, Mono, NonGeneric};
 pub use underlying::{Enum, Underlying};
 
-use crate::catalogue::{Catalogue, Items, Notes};
+use crate::catalogue::Catalogue;
 
 /// The enum under test. A collection holds the first three values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,51 +87,40 @@ fn add_comparer<C: Comparer<Colour> + Copy + 'static>(
     code: &'static [&str],
     about: &'static str,
 ) {
-    let notes = |operation: &'static [&str]| {
-        let code: [Items; 2] = [
-            (include_str!("comparers.rs"), code),
-            (include_str!("collections.rs"), operation),
-        ];
-        Notes::new(about, code)
+    // Each operation's lesson shows the comparer, and then the collection's own code.
+    let teach = |catalogue: &mut Catalogue<'_>, operation: &'static [&str]| {
+        let lesson = catalogue
+            .teach(about)
+            .show(include_str!("comparers.rs"), code);
+        lesson.show(include_str!("collections.rs"), operation);
     };
     for (position, colour) in POSITIONS {
         let named = |operation| format!("enum/{operation}/{name}/{position}");
+        teach(catalogue, &["fn contains(", "fn index_of"]);
         let list = List::new(comparer, HELD);
-        catalogue.add(
-            &named("list-contains"),
-            notes(&["fn contains(", "fn index_of"]),
-            move || list.contains(black_box(colour)),
-        );
+        let contains = move || list.contains(black_box(colour));
+        catalogue.add(&named("list-contains"), contains);
+
+        teach(catalogue, &["fn index_of"]);
         let list = List::new(comparer, HELD);
-        catalogue.add(
-            &named("list-index-of"),
-            notes(&["fn index_of"]),
-            move || list.index_of(black_box(colour)),
-        );
+        let index_of = move || list.index_of(black_box(colour));
+        catalogue.add(&named("list-index-of"), index_of);
+
+        teach(catalogue, &["fn remove", "fn index_of"]);
         let mut list = List::new(comparer, HELD);
-        catalogue.add(
-            &named("list-remove"),
-            notes(&["fn remove", "fn index_of"]),
-            move || {
-                list.remove(black_box(colour))
-                    .map(|removed| list.put_back(removed))
-                    .is_some()
-            },
-        );
+        catalogue.add(&named("list-remove"), move || {
+            let removed = list.remove(black_box(colour));
+            removed.map(|removed| list.put_back(removed)).is_some()
+        });
+
+        teach(catalogue, &["fn contains_key", "fn find"]);
         let dictionary = Dictionary::new(comparer, HELD.map(|key| (key, ())));
-        catalogue.add(
-            &named("dict-contains-key"),
-            notes(&["fn contains_key", "fn find"]),
-            move || dictionary.contains_key(black_box(colour)),
-        );
+        let contains_key = move || dictionary.contains_key(black_box(colour));
+        catalogue.add(&named("dict-contains-key"), contains_key);
     }
-    catalogue.add_sizes(
-        &format!("enum/list-length/{name}"),
-        notes(&["fn contains(", "fn index_of"]),
-        &LENGTHS,
-        |length| {
-            let list = List::new(comparer, HELD.into_iter().cycle().take(length));
-            move || list.contains(black_box(Colour::Black))
-        },
-    );
+    teach(catalogue, &["fn contains(", "fn index_of"]);
+    catalogue.add_sizes(&format!("enum/list-length/{name}"), &LENGTHS, |length| {
+        let list = List::new(comparer, HELD.into_iter().cycle().take(length));
+        move || list.contains(black_box(Colour::Black))
+    });
 }

@@ -24,10 +24,10 @@ pub use machine::{Machine, Policy};
 use syntax::Expr;
 pub use value::{Environment, Fault, Location, Value};
 
-use crate::catalogue::{Catalogue, Notes};
+use crate::catalogue::Catalogue;
 
 const PROGRAMS: &str = include_str!("programs.rs");
-const COLLECTOR: (&str, &[&str]) = (include_str!("store.rs"), &["fn collect"]);
+const STORE: &str = include_str!("store.rs");
 const NURSERY: usize = 1024;
 
 const POLICIES: [(&str, Policy, &str); 3] = [
@@ -57,28 +57,19 @@ static CONTAINS: LazyLock<[Expr; 2]> =
 pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
     for (name, policy, about) in POLICIES {
         let program = &*POINTS;
-        let notes = Notes::new(
-            about,
-            [
-                (PROGRAMS, &["fn points"][..]),
-                (include_str!("machine.rs"), &["fn run_watched"]),
-            ],
-        );
         catalogue
-            .add(name, notes, move || Machine::new(policy).run(program))
+            .teach(about)
+            .show(PROGRAMS, &["fn points"])
+            .show(include_str!("machine.rs"), &["fn run_watched"])
+            .add(name, move || Machine::new(policy).run(program))
             .calls(100);
     }
 
     let plain =
         "`Contains` on the collected heap. It takes no new location, so the collector never runs.";
     let boxing = "The same, with both operands boxed. Each call leaves two dead locations, so the collection count climbs. These collections are real.";
-    for ((name, about), program) in [
-        ("memory/contains/plain", plain),
-        ("memory/contains/boxing", boxing),
-    ]
-    .into_iter()
-    .zip(&*CONTAINS)
-    {
+    let forms = [("plain", plain), ("boxing", boxing)];
+    for ((form, about), program) in forms.into_iter().zip(&*CONTAINS) {
         let mut machine = Machine::new(Policy::Collected(NURSERY));
         machine
             .define("list", &COLOURS)
@@ -86,45 +77,40 @@ pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
         // The store and the collector's lists reach their full size first.
         (0..2 * NURSERY).for_each(|_| drop(machine.run(program)));
         let machine = Rc::new(RefCell::new(machine));
-        let (notes, watched) = (
-            Notes::new(about, [(PROGRAMS, &["fn contains"][..]), COLLECTOR]),
-            Rc::clone(&machine),
-        );
+        let watched = Rc::clone(&machine);
+        let name = format!("memory/contains/{form}");
         catalogue
-            .add(name, notes, move || machine.borrow_mut().run(program))
+            .teach(about)
+            .show(PROGRAMS, &["fn contains"])
+            .show(STORE, &["fn collect"])
+            .add(&name, move || machine.borrow_mut().run(program))
             .collections(move || watched.borrow().collections());
     }
 
     let about = "Each node keeps the other's count above zero, so `Rc` frees neither. Make one of the links a `Weak`.";
-    let mut leaked = Vec::with_capacity(100_000);
-    catalogue.add(
-        "memory/cycle/rc",
-        Notes::new(
-            about,
-            [(include_str!("mod.rs"), &["struct Node", "fn rc_cycle"][..])],
-        ),
-        move || {
+    let mut leaked = Vec::<Weak<Node>>::with_capacity(100_000);
+    catalogue
+        .teach(about)
+        .show(include_str!("mod.rs"), &["struct Node", "fn rc_cycle"])
+        .add("memory/cycle/rc", move || {
             // A benchmark makes millions of calls, so the leaks are undone by hand now and then.
             if leaked.len() == leaked.capacity() {
-                leaked
-                    .drain(..)
-                    .filter_map(|node: Weak<Node>| node.upgrade())
-                    .for_each(|node| drop(node.next.take()));
+                let nodes = leaked.drain(..).filter_map(|node| node.upgrade());
+                nodes.for_each(|node| drop(node.next.take()));
             }
             leaked.push(rc_cycle());
-        },
-    );
+        });
     let about = "The same cycle on the collected heap. Neither record can be reached from a root, so both go.";
     let (mut machine, program) = (Machine::new(Policy::NeverFree), &*CYCLE);
-    catalogue.add(
-        "memory/cycle/collected",
-        Notes::new(about, [(PROGRAMS, &["fn cycle"][..]), COLLECTOR]),
-        move || {
+    catalogue
+        .teach(about)
+        .show(PROGRAMS, &["fn cycle"])
+        .show(STORE, &["fn collect"])
+        .add("memory/cycle/collected", move || {
             let outcome = machine.run(program);
             machine.collect();
             (outcome, machine.live())
-        },
-    );
+        });
 }
 
 /// A node that can point to another.
