@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 pub(super) struct Crates<'a>(FxHashMap<&'a str, &'a str>);
 
 impl<'a> Crates<'a> {
+    /// A dependency's folder names its crate. Any other file gets the crate that most of its
+    /// functions' paths start with.
     pub(super) fn of(results: &'a Results) -> Crates<'a> {
         let mut votes = FxHashMap::<&str, BTreeMap<&str, usize>>::default();
         let frames = results.scenarios.iter().flat_map(|one| &one.frames);
@@ -31,7 +33,7 @@ impl<'a> Crates<'a> {
         Crates(votes.into_iter().filter_map(winner).collect())
     }
 
-    /// That of the innermost frame outside std. A package's name may have `-` for the crate's `_`.
+    /// The crate of the innermost frame outside std. A package's name may have `-` for the crate's `_`.
     pub(super) fn behind(&self, stack: impl Iterator<Item = &'a Frame>) -> &'a str {
         let mut name = "unknown";
         for frame in stack {
@@ -56,7 +58,8 @@ fn package_of(file: &str) -> Option<&str> {
     major.parse::<u64>().is_ok().then_some(name)
 }
 
-/// Code outside std that has a path of std's implements a trait for one of its types.
+/// The crate that a function's path starts with, unless that is std. Code outside std has such a
+/// path when it implements a trait for one of std's types.
 fn first_segment(frame: &Frame) -> Option<&str> {
     let (name, _) = frame.function.split_once("::")?;
     let is_crate = name.chars().all(|it| it.is_alphanumeric() || it == '_');

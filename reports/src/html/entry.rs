@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use boxscore_format::group::{Group, Totals};
-use boxscore_format::results::{Figures, Results, ScenarioResult, Shape};
-use boxscore_format::text::number;
+use boxscore_format::results::{Figures, Results, ScenarioResult};
 use maud::Markup;
 use rayon::prelude::*;
 
@@ -17,19 +16,19 @@ pub(super) struct Entry<'a> {
     /// Its place among the entries.
     pub(super) number: u32,
     pub(super) scenario: &'a ScenarioResult,
-    /// The part of the whole run's CPU time that is its own.
+    /// This scenario's part of the whole run's CPU time.
     pub(super) part_of_time: f64,
     pub(super) change: Option<&'a Change>,
     /// The lines behind that change, in words. The one that does most harm comes first.
     pub(super) causes: &'a [String],
-    /// Most allocations first.
+    /// Its sites by line, most allocations first.
     pub(super) lines: Vec<Group<'a>>,
     /// What stands above its rows.
     pub(super) overview: Markup,
 }
 
 impl<'a> Entry<'a> {
-    /// Those that changed come first, worst first.
+    /// An entry for each scenario. Those that changed come first, worst first.
     pub(super) fn all(results: &'a Results, review: Option<&'a Review>) -> Vec<Entry<'a>> {
         let changes = review.map_or(&[][..], |review| &review.comparison.changes);
         let ranks: HashMap<_, _> = changes.iter().map(|one| &one.name).zip(0..).collect();
@@ -78,45 +77,5 @@ pub(super) fn totals_of(figures: Figures) -> Totals {
         peak_bytes: figures.peak_bytes,
         leaked_bytes: figures.leaked_bytes,
         ..Totals::default()
-    }
-}
-
-/// What one of a run's scenarios is called, and several.
-pub(super) fn nouns(results: &Results) -> [&'static str; 2] {
-    match results.finished().next().map(|first| &first.shape) {
-        Some(Shape::Program(_)) => ["process", "processes"],
-        Some(Shape::Test) => ["test", "tests"],
-        Some(Shape::Benchmark) => ["benchmark", "benchmarks"],
-        Some(Shape::Suite(_)) | None => ["scenario", "scenarios"],
-    }
-}
-
-/// What the list of all entries is called.
-pub(super) fn list_title(results: &Results) -> String {
-    let [one, _] = nouns(results);
-    format!("Each {one}{}", per_call(results, ", per call"))
-}
-
-/// What their sum is called.
-pub(super) fn sum_title(results: &Results) -> String {
-    let finished = results.finished().count();
-    let noun = nouns(results)[usize::from(finished != 1)];
-    format!(
-        "The sum of {} {noun}{}",
-        number(finished as f64),
-        sum_ending(results)
-    )
-}
-
-/// What the title of a sum ends in.
-pub(super) fn sum_ending(results: &Results) -> &'static str {
-    per_call(results, ", one call of each")
-}
-
-/// A test or a process runs once, and has no calls to speak of.
-fn per_call(results: &Results, words: &'static str) -> &'static str {
-    match results.finished().next().map(|first| &first.shape) {
-        Some(Shape::Program(_) | Shape::Test) => "",
-        _ => words,
     }
 }

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use boxscore_format::results::{Results, Selection};
-use boxscore_format::text::number;
 use maud::{Markup, html};
 
-use super::entry::nouns;
+use super::nouns::counted;
 
-/// It tells one run's tab from another's. The CLI knows its own pages by the first word.
+/// The title tells one run's tab from another's. The CLI knows its own pages by its first word.
 pub(super) fn title(results: &Results) -> String {
     const MOST_PACKAGES: usize = 2;
 
@@ -19,7 +18,7 @@ pub(super) fn title(results: &Results) -> String {
     match &results.scenarios[..] {
         [first, rest @ ..] if rest.is_empty() || results.is_of_program() => title += &first.name,
         all => {
-            title += &format!("{} {}", number(all.len() as f64), nouns(results)[1]);
+            title += &counted(results, all.len());
             if (1..=MOST_PACKAGES).contains(&packages.len()) {
                 title += &format!(" of {}", Vec::from_iter(packages).join(" and "));
             }
@@ -58,14 +57,12 @@ pub(super) fn facts(results: &Results) -> Markup {
 }
 
 fn filter(selection: &Selection) -> String {
-    let mut parts = Vec::new();
-    parts.extend(
-        selection
-            .filters
-            .iter()
-            .map(|one| format!("filter {one:?}")),
-    );
-    parts.extend(selection.skips.iter().map(|one| format!("without {one:?}")));
+    let filters = selection
+        .filters
+        .iter()
+        .map(|one| format!("filter {one:?}"));
+    let skips = selection.skips.iter().map(|one| format!("without {one:?}"));
+    let mut parts = Vec::from_iter(filters.chain(skips));
     if let Some(shard) = selection.shard {
         parts.push(format!("shard {}/{}", shard.index, shard.count));
     }
@@ -79,8 +76,7 @@ fn ending(results: &Results) -> String {
     if let Some(fate) = results.scenarios.first().and_then(|first| first.fate()) {
         return fate;
     }
-    let noun = nouns(results)[usize::from(results.scenarios.len() != 1)];
-    let all = format!("{} {noun}", number(results.scenarios.len() as f64));
+    let all = counted(results, results.scenarios.len());
     match results.scenarios.len() - results.finished().count() {
         0 => format!("{all} finished"),
         failed => format!("{failed} of {all} did not finish"),

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::parts::{data_table, excerpt};
 use crate::heap::{FOR_THIS_WORKLOAD, effect, headline, knowledge, leading_types, notable};
 
-/// The rest are folded.
+/// Any further findings are folded.
 const OPEN_FINDINGS: usize = 3;
 const MOST_TYPES: usize = 30;
 const MOST_HOLDERS: usize = 30;

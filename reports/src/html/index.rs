@@ -3,9 +3,10 @@
 use boxscore_format::group::Totals;
 use boxscore_format::results::{Results, ScenarioResult, is_box};
 use boxscore_format::{Frame, Origin, Site};
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use super::crates::Crates;
 use super::entry::Entry;
@@ -15,10 +16,11 @@ use super::lines::line_key;
 pub(super) struct Index<'a> {
     #[serde(serialize_with = "as_list")]
     frames: IndexSet<FrameEntry<'a>, FxBuildHasher>,
-    /// Each with the numbers of its lines, as in [`Indexed::lines`].
-    #[serde(serialize_with = "as_origins")]
-    origins: IndexMap<OriginKey<'a>, [u32; 2], FxBuildHasher>,
-    #[serde(serialize_with = "as_list")]
+    origins: Vec<Value>,
+    /// The number of each origin, and the numbers of its lines as in [`Indexed::lines`].
+    #[serde(skip)]
+    numbers: FxHashMap<OriginKey<'a>, (u32, [u32; 2])>,
+    #[serde(skip)]
     lines: IndexSet<String, FxBuildHasher>,
     #[serde(skip)]
     crates: Crates<'a>,
@@ -26,16 +28,23 @@ pub(super) struct Index<'a> {
     results: &'a Results,
 }
 
+fn as_list<S: Serializer>(
+    set: impl IntoIterator<Item: Serialize>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    out.collect_seq(set)
+}
+
 /// A site, with its numbers in the index.
 pub(super) struct Indexed<'a> {
     pub(super) entry: &'a Entry<'a>,
-    /// The entry's own, or the one that it was compared with.
+    /// The entry's own scenario, or the one that it was compared with.
     pub(super) scenario: &'a ScenarioResult,
     pub(super) site: &'a Site<f64>,
     pub(super) origin: u32,
     /// The user's own line, and then the innermost line outside std, which may be the same.
     pub(super) lines: [u32; 2],
-    /// Outermost first.
+    /// The numbers of its frames, outermost first.
     pub(super) stack: Vec<u32>,
 }
 
@@ -75,74 +84,58 @@ struct OriginKey<'a> {
 }
 
 impl OriginKey<'_> {
-    /// The files of a path dependency have no folder that names their crate, so they get one here.
-    /// They would otherwise look like the user's own.
-    fn dependency_line(&self) -> Option<String> {
-        let place = self.dependency?.place()?;
-        Some(match place.file.starts_with("src/") {
-            true => format!("{}/{place}", self.crate_name),
-            false => place.to_string(),
-        })
+    /// The keys of its rows by the user's line and by the innermost line, and all that the script
+    /// knows of it.
+    fn describe(&self) -> ([String; 2], Value) {
+        let origin = self.origin;
+        let own = line_key(origin);
+        let own_place = match &origin.function {
+            Some(function) => format!("{} in {function}", origin.place()),
+            None => origin.place(),
+        };
+        let (inner, inner_place) = self
+            .dependency_line()
+            .unwrap_or_else(|| (own.clone(), own_place.clone()));
+        let description = json!({
+            "keys": {
+                "line": own,
+                "innermost": inner,
+                "type": origin.label(),
+                "action": origin.action(),
+                "function": origin.function.as_deref().unwrap_or("unknown"),
+                "crate": self.crate_name.replace('-', "_"),
+            },
+            "places": { "line": own_place, "innermost": inner_place },
+            "path": origin.type_path,
+            "file": origin.file,
+            "line": origin.line,
+            "isBox": self.is_box,
+            "inTest": self.in_test,
+            "isGrowing": self.is_growing,
+        });
+        ([own, inner], description)
     }
-}
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct OriginEntry<'a> {
-    action: String,
-    label: String,
-    path: Option<&'a str>,
-    file: Option<&'a str>,
-    line: Option<u32>,
-    name: Option<&'a str>,
-    #[serde(rename = "crate")]
-    crate_name: String,
-    /// Such as `serde-1.0.228/src/de/impls.rs:9 in Vec::deserialize`.
-    dependency: Option<String>,
-    /// Indexes into the lines.
-    at: [u32; 2],
-    is_box: bool,
-    in_test: bool,
-    is_growing: bool,
-}
-
-fn as_list<T: Serialize, S: Serializer>(
-    set: &IndexSet<T, FxBuildHasher>,
-    out: S,
-) -> Result<S::Ok, S::Error> {
-    out.collect_seq(set)
-}
-
-fn as_origins<S: Serializer>(
-    origins: &IndexMap<OriginKey<'_>, [u32; 2], FxBuildHasher>,
-    out: S,
-) -> Result<S::Ok, S::Error> {
-    out.collect_seq(origins.iter().map(|(key, &at)| {
-        OriginEntry {
-            action: key.origin.action(),
-            label: key.origin.label(),
-            path: key.origin.type_path.as_deref(),
-            file: key.origin.file.as_deref(),
-            line: key.origin.line,
-            name: key.origin.function.as_deref(),
-            crate_name: key.crate_name.replace('-', "_"),
-            dependency: key
-                .dependency_line()
-                .zip(key.dependency)
-                .map(|(line, frame)| format!("{line} in {}", frame.short_function())),
-            at,
-            is_box: key.is_box,
-            in_test: key.in_test,
-            is_growing: key.is_growing,
+    /// Such as `serde-1.0.228/src/de.rs:9`, and then the same with its function.
+    fn dependency_line(&self) -> Option<(String, String)> {
+        let frame = self.dependency?;
+        let mut line = frame.place()?.to_string();
+        // A path dependency's files have no folder that names their crate. Without one they would
+        // look like the user's own.
+        if line.starts_with("src/") {
+            line = format!("{}/{line}", self.crate_name);
         }
-    }))
+        let place = format!("{line} in {}", frame.short_function());
+        Some((line, place))
+    }
 }
 
 impl<'a> Index<'a> {
     pub(super) fn new(results: &'a Results) -> Index<'a> {
         Index {
             frames: IndexSet::default(),
-            origins: IndexMap::default(),
+            origins: Vec::new(),
+            numbers: FxHashMap::default(),
             lines: IndexSet::default(),
             crates: Crates::of(results),
             results,
@@ -161,21 +154,26 @@ impl<'a> Index<'a> {
         }
         let frames = Vec::from_iter(scenario.frames.iter().map(|frame| self.frame(frame)));
         let indexed = |site: &'a Site<f64>| {
-            let origin = self.origin(scenario, site);
+            let (origin, lines) = self.origin(scenario, site);
             let stack = site.stack.iter().rev();
             Indexed {
                 entry,
                 scenario,
                 site,
                 origin,
-                lines: self.origins[origin as usize],
+                lines,
                 stack: stack.map(|&at| frames[at as usize]).collect(),
             }
         };
         sites.map(indexed).collect()
     }
 
-    pub(super) fn origin(&mut self, scenario: &'a ScenarioResult, site: &'a Site<f64>) -> u32 {
+    /// The number of a site's origin, and the numbers of its lines.
+    pub(super) fn origin(
+        &mut self,
+        scenario: &'a ScenarioResult,
+        site: &'a Site<f64>,
+    ) -> (u32, [u32; 2]) {
         let innermost = scenario.stack(site).find(|frame| !frame.is_std());
         let dependency = innermost.filter(|frame| !self.is_own(frame));
         let key = OriginKey {
@@ -186,13 +184,12 @@ impl<'a> Index<'a> {
             in_test: site.in_test,
             is_growing: site.growing,
         };
-        if let Some(number) = self.origins.get_index_of(&key) {
-            return number as u32;
-        }
-        let own = line_key(&site.origin);
-        let innermost = key.dependency_line().unwrap_or_else(|| own.clone());
-        let lines = [own, innermost].map(|line| self.lines.insert_full(line).0 as u32);
-        self.origins.insert_full(key, lines).0 as u32
+        *self.numbers.entry(key).or_insert_with_key(|key| {
+            let (lines, description) = key.describe();
+            self.origins.push(description);
+            let lines = lines.map(|line| self.lines.insert_full(line).0 as u32);
+            (self.origins.len() as u32 - 1, lines)
+        })
     }
 
     fn is_own(&self, frame: &Frame) -> bool {

@@ -13,16 +13,11 @@ const MOST_TYPES: usize = 5;
 
 pub(super) fn section(results: &Results) -> Markup {
     let sites = Vec::from_iter(results.finished().flat_map(ScenarioResult::own_sites));
-    // A program leads with what it costs. A list from only some of the scenarios would mislead.
+    // A program's page leads with its cost instead. A list from only some scenarios would mislead.
     let has_boxes = !results.is_of_program() && results.finished().all(ScenarioResult::has_sites);
-    html! {
-        @if !sites.is_empty() { div.leads { @if has_boxes { (boxes(&sites)) } (saved_advice(results)) } }
-    }
-}
-
-fn saved_advice(results: &Results) -> Markup {
     let advice = text::saved_advice(results.finished());
     html! {
+        @if has_boxes && !sites.is_empty() { (boxes(&sites)) }
         @if !advice.is_empty() {
             details #advice {
                 summary { (text::SAVED_ADVICE) }

@@ -4,7 +4,7 @@ use boxscore_format::Origin;
 
 use super::parts::{anchor, escaped};
 
-/// What the script knows the row of a line by. Where no line is known, a type stands for one.
+/// The key of a line's row in the script's table. Where no line is known, a type stands for one.
 pub(super) fn line_key(origin: &Origin) -> String {
     match (origin.line, origin.best_type()) {
         (None, Some(name)) => format!("{}: {name}", origin.place()),

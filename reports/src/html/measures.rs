@@ -3,32 +3,47 @@
 use std::fmt;
 
 use boxscore_format::group::Totals;
-use boxscore_format::results::{Measure, Results, ScenarioResult};
+use boxscore_format::results::{Measure, Metric, Results, ScenarioResult};
 use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
-/// Each has the key that `script/data.js` knows it by.
-const MEASURES: [(Measure, &str); 6] = [
-    (Measure::Time, "time"),
-    (Measure::Allocs, "allocs"),
-    (Measure::Bytes, "bytes"),
-    (Measure::Peak, "peak"),
-    (Measure::Leak, "leak"),
-    (Measure::Waste, "waste"),
+/// Each measure, with the key that the script knows it by and its title.
+const MEASURES: [(Measure, &str, &str); 6] = [
+    (Measure::Time, "time", "Time"),
+    (Measure::Allocs, "allocs", "Allocations"),
+    (Measure::Bytes, "bytes", "Bytes"),
+    (Measure::Peak, "peak", "At the peak"),
+    (Measure::Leak, "leak", "Still live"),
+    (Measure::Waste, "waste", "Never written"),
 ];
 
-/// The keys of the measures that `results` have. The page starts with the first one.
-pub(super) fn offered(results: &Results) -> Vec<&'static str> {
+/// The title of a figure that the gate watches. It fits a total as well as a mean.
+pub(super) fn title(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Allocs => "Allocations",
+        Metric::Bytes => "Bytes",
+        Metric::Peak => "At the peak",
+        Metric::Leak => "Still live",
+        Metric::FirstAllocs => "Allocations in the first call",
+        Metric::FirstBytes => "Bytes in the first call",
+    }
+}
+
+/// The measures that `results` have. The page starts with the first one.
+pub(super) fn offered(results: &Results) -> Vec<Value> {
     let sites = || results.finished().flat_map(|scenario| &scenario.sites);
     let is_offered = |measure| match measure {
         Measure::Time => CpuTime::of(results.finished()).is_some(),
         Measure::Waste => sites().any(|site| site.spare_bytes.is_some()),
         _ => true,
     };
-    let key = |(measure, key)| is_offered(measure).then_some(key);
-    MEASURES.into_iter().filter_map(key).collect()
+    let offered = MEASURES.iter().filter(|(measure, ..)| is_offered(*measure));
+    offered
+        .map(|(_, key, title)| json!({ "key": key, "title": title }))
+        .collect()
 }
 
-/// A number that is written without a fraction where it has none.
+/// A number that is written as `3` and not as `3.0`, which keeps the page smaller.
 #[derive(Clone, Copy)]
 pub(super) struct Figure(f64);
 
@@ -49,13 +64,13 @@ pub(super) struct ByMeasure<T>([T; MEASURES.len()]);
 
 impl<T: Serialize> Serialize for ByMeasure<T> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(MEASURES.iter().map(|(_, key)| key).zip(&self.0))
+        out.collect_map(MEASURES.iter().map(|(_, key, _)| key).zip(&self.0))
     }
 }
 
 impl ByMeasure<Figure> {
     pub(super) fn of(totals: Totals) -> Self {
-        ByMeasure(MEASURES.map(|(measure, _)| Figure(measure.of(totals))))
+        ByMeasure(MEASURES.map(|(measure, ..)| Figure(measure.of(totals))))
     }
 }
 
@@ -71,7 +86,7 @@ impl ByMeasure<Vec<Figure>> {
 #[derive(Clone, Copy)]
 pub(super) struct CpuTime {
     seconds: f64,
-    /// Results may have shares alone. Each process then counts as one second, which is not shown.
+    /// If results have shares but no seconds, each process counts as one second, which is not shown.
     has_seconds: bool,
     share: f64,
     margin: f64,

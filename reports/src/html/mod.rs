@@ -1,11 +1,12 @@
 //! The report: one page that works offline.
 //!
 //! The verdict is plain HTML, and maud escapes all text that goes into it. The rest is drawn by
-//! the modules in `script/`, from the figures that `data` packs. `plain` stands in for them where
-//! scripts are off.
+//! the modules in `script/`, from the figures that `data` packs. `plain` stands in for those modules
+//! where scripts are off.
 
 mod crates;
 mod data;
+mod details;
 mod entry;
 mod header;
 mod heap;
@@ -13,6 +14,7 @@ mod index;
 mod leads;
 mod lines;
 mod measures;
+mod nouns;
 pub mod parts;
 mod plain;
 mod scenario;
@@ -45,7 +47,7 @@ pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -
         div #app {}
         noscript { (plain::tables(results, &entries)) }
     };
-    let scripts = scripts::with(data::element(results, &entries, review));
+    let scripts = html! { (data::element(results, &entries, review)) (scripts::elements()) };
     let title = header::title(results);
     parts::document(&title, header::facts(results), main, scripts)
 }

@@ -1,11 +1,12 @@
 //! The pieces that every part of the page is built from.
 
 use boxscore_format::Place;
-use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::results::{Metric, Results, ScenarioResult};
 use boxscore_format::text::number;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::measures;
 use crate::charts::Chart;
 use crate::gate::Change;
 
@@ -27,6 +28,8 @@ pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup
                     (PreEscaped(include_str!("page.css")))
                     (PreEscaped(include_str!("explorer.css")))
                     (PreEscaped(include_str!("heap.css")))
+                    // Each cell learns its column's header. See `data_table`.
+                    @for column in 1..=9 { (format!("td:nth-child({column}){{--label:var(--label{column})}}")) }
                 }
             }
             body {
@@ -90,6 +93,12 @@ pub fn data_table(headers: &[&str], text: usize, rows: Markup) -> Markup {
             tbody { (rows) }
         }
     }
+}
+
+/// A table with one column of words, and then a column for each of [`Metric::STEADY`].
+pub(super) fn figure_table(first: &str, rows: Markup) -> Markup {
+    let titles = Metric::STEADY.map(measures::title);
+    data_table(&[&[first], &titles[..]].concat(), 1, rows)
 }
 
 /// One cell for each figure.

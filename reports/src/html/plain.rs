@@ -7,14 +7,14 @@ use boxscore_format::results::{Metric, Results, ScenarioResult};
 use boxscore_format::text::remarks;
 use maud::{Markup, html};
 
-use super::entry::{Entry, list_title, sum_title};
-use super::parts::{anchor, badge, data_table, link, number_cells};
+use super::entry::Entry;
+use super::nouns::{counted, list_title, sum_ending};
+use super::parts::{anchor, badge, figure_table, link, number_cells};
 
 /// Only so many scenarios have their lines here, to keep a large report quick to open.
 const MOST_WITH_LINES: usize = 200;
 /// A table has this many of the top lines by each figure.
 const TOP_LINES: usize = 15;
-const FIGURES: [&str; 4] = ["Allocations", "Bytes", "At the peak", "Still live"];
 
 pub(super) fn tables(results: &Results, entries: &[Entry<'_>]) -> Markup {
     let rows = html! {
@@ -23,11 +23,11 @@ pub(super) fn tables(results: &Results, entries: &[Entry<'_>]) -> Markup {
     html! {
         p.muted { "With JavaScript, this page also has every row, its callers and a flame graph." }
         @if entries.len() > 1 {
-            h2 { (sum_title(results)) }
+            h2 { "The sum of " (counted(results, results.finished().count())) (sum_ending(results)) }
             (lines(&group::by_line(results.finished().flat_map(ScenarioResult::own_sites))))
         }
         h2 { (list_title(results)) }
-        (data_table(&[&["Name"], &FIGURES[..]].concat(), 1, rows))
+        (figure_table("Name", rows))
         @for entry in entries.iter().take(MOST_WITH_LINES) {
             section.later id=(anchor(&entry.scenario.name)) {
                 h2 { (entry.scenario.name) }
@@ -77,5 +77,5 @@ fn lines(lines: &[Group<'_>]) -> Markup {
             tr { td { (lines.len() - shown.len()) " more" } (cells(rest)) }
         }
     };
-    data_table(&[&["Line"], &FIGURES[..]].concat(), 1, rows)
+    figure_table("Line", rows)
 }

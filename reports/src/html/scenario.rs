@@ -6,7 +6,7 @@ use boxscore_format::text::{number, range, remarks};
 use maud::{Markup, html};
 
 use super::measures::CpuTime;
-use super::parts::{badge, data_table, figures, last_lines, number_cells, prose};
+use super::parts::{badge, data_table, figure_table, figures, last_lines, number_cells, prose};
 use crate::charts;
 use crate::gate::Change;
 
@@ -19,7 +19,7 @@ pub(super) fn overview(
     if let Some(error) = &scenario.error {
         return html! { pre tabindex="0" { (error) } (last_lines(scenario)) };
     }
-    // The script draws a timeline that knows its sites.
+    // A timeline that knows its sites is left to the script.
     let timeline = scenario.timeline.as_ref().filter(|it| it.held.is_empty());
     let chart = timeline.and_then(|_| charts::timelines(&[scenario], |name| name));
     html! {
@@ -64,21 +64,15 @@ fn what_changed(change: &Change, causes: &[String]) -> Markup {
     }
 }
 
-fn teach(
-    Lesson {
-        about,
-        code,
-        reference,
-    }: &Lesson,
-) -> Markup {
+fn teach(lesson: &Lesson) -> Markup {
     html! {
-        p { (prose(about)) }
-        @if let Some(real) = reference { p { "On " (real.runtime) ", per call: objects " b { (real.objects) } ", bytes " b { (real.bytes) } "." } }
-        pre tabindex="0" { (code) }
+        p { (prose(&lesson.about)) }
+        @if let Some(real) = &lesson.reference { p { "On " (real.runtime) ", per call: objects " b { (real.objects) } ", bytes " b { (real.bytes) } "." } }
+        pre tabindex="0" { (lesson.code) }
     }
 }
 
-/// The script draws the figures of a test or a process, which runs only once.
+/// The figures of each kind of call. A test or a process has tiles instead, which the script draws.
 fn calls(scenario: &ScenarioResult) -> Markup {
     let mean = format!("Mean of {} calls", number(scenario.calls as f64));
     let rows = match &scenario.shape {
@@ -97,17 +91,13 @@ fn calls(scenario: &ScenarioResult) -> Markup {
             tr { td { (name) } (number_cells(Metric::STEADY.map(|metric| metric.of(&figures)))) }
         }
     };
-    let headers = ["Call", "Allocations", "Bytes", "At the peak", "Still live"];
-    data_table(&headers, 1, rows)
+    figure_table("Call", rows)
 }
 
 fn sizes(scenario: &ScenarioResult) -> Markup {
-    let headers = SIZE_CLASSES.map(|most| {
-        if most == u64::MAX {
-            "larger".into()
-        } else {
-            format!("≤ {} B", number(most as f64))
-        }
+    let headers = SIZE_CLASSES.map(|most| match most {
+        u64::MAX => "larger".into(),
+        _ => format!("≤ {} B", number(most as f64)),
     });
     let counts = (0..SIZE_CLASSES.len())
         .map(|class| scenario.own_sites().map(|site| site.by_size[class]).sum());

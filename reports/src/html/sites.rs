@@ -7,6 +7,7 @@ use boxscore_format::results::is_box;
 use boxscore_format::text;
 use rayon::prelude::*;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::index::Indexed;
 use super::measures::{ByMeasure, Figure};
@@ -20,18 +21,12 @@ pub(super) struct Sites {
     /// For each site: how many outer frames it shares with the one before, how many follow, and
     /// then those, outermost first.
     stacks: Vec<u32>,
-    /// By the numbers of a row's origins, such as `3,7`. So a row that a filter has taken origins
-    /// from never shows the facts of the whole line.
-    facts: BTreeMap<String, Facts>,
+    /// The key is the numbers of a row's origins, such as `3,7`. So a row that a filter has taken
+    /// origins from never shows the facts of the whole line.
+    facts: BTreeMap<String, Value>,
     /// What each scenario has of each site.
     #[serde(skip)]
     pub(super) shares: Shares,
-}
-
-#[derive(Serialize)]
-struct Facts {
-    sizes: (u64, u64),
-    phrases: Vec<String>,
 }
 
 /// What each scenario has of each origin, or of each site: one entry for each such pair.
@@ -60,7 +55,7 @@ pub(super) fn whole_stacks<'a>(sites: &'a [Indexed<'a>]) -> Vec<Shown<'a>> {
 }
 
 impl Sites {
-    /// Those that differ only in their figures become one.
+    /// Sites that differ only in their figures become one.
     pub(super) fn of(mut sites: Vec<Shown<'_>>) -> Sites {
         fn key<'a>(&(site, stack): &Shown<'a>) -> (&'a [u32], u32) {
             (stack, site.origin)
@@ -89,7 +84,7 @@ impl Sites {
         columns
     }
 
-    /// With the facts of each row that stands for a line. `peak` is that of their scenarios.
+    /// Also has the facts of each row that stands for a line. `peak` is the peak of their scenarios.
     pub(super) fn explained(sites: Vec<Shown<'_>>, peak: f64) -> Sites {
         let mut by_origin = BTreeMap::<u32, Vec<&Indexed<'_>>>::new();
         for &(one, _) in &sites {
@@ -100,10 +95,8 @@ impl Sites {
             let members = Vec::from_iter(all.map(|one| (one.scenario, one.site)));
             let sites = Vec::from_iter(members.iter().map(|&(_, site)| site));
             let totals = Totals::of(sites.iter().copied());
-            let facts = Facts {
-                sizes: Group { sites, totals }.size_range(),
-                phrases: text::all_facts(&members, peak),
-            };
+            let sizes = Group { sites, totals }.size_range();
+            let facts = json!({ "sizes": sizes, "phrases": text::all_facts(&members, peak) });
             let key = Vec::from_iter(origins.iter().map(u32::to_string)).join(",");
             (key, facts)
         };

@@ -23,7 +23,7 @@ pub(super) fn shares<'a>(scenarios: impl Iterator<Item = &'a [Indexed<'a>]>) -> 
     shares
 }
 
-/// Peaks are added up too, as if they all came at once.
+/// The sum of the scenarios' figures. Peaks are added up too, as if they all came at once.
 pub(super) fn figures(results: &Results) -> Figures {
     let all = results.finished().map(|scenario| scenario.per_call);
     all.fold(Figures::default(), |sum, one| sum.zip(one, |a, b| a + b))
@@ -35,7 +35,7 @@ pub(super) fn overlaid<'a>(scenarios: Vec<&'a [Indexed<'a>]>) -> Vec<Shown<'a>> 
     sites.map(|one| (one, below_the_test(one))).collect()
 }
 
-/// Each test is a function of its own. With those on top, no two tests would share a frame.
+/// A site's stack without its test's own function. With that on top, no two tests would share a frame.
 fn below_the_test<'a>(one: &'a Indexed<'a>) -> &'a [u32] {
     let scenario = one.scenario;
     if scenario.shape != Shape::Test {

@@ -1,18 +1,18 @@
 //! The top of the page: the verdict and its causes.
 
-use boxscore_format::results::{Metric, Results, ScenarioResult};
+use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_format::text::{count, number, size};
 use maud::{Markup, html};
 
-use super::entry::nouns;
 use super::lines::address;
 use super::measures::CpuTime;
+use super::nouns::counted;
 use super::parts::{data_table, excerpt, last_lines, link, prose};
 use super::sum;
-use crate::gate::{Change, signed};
+use crate::gate::Change;
 use crate::review::{Block, Line, Review, Size, Table};
 
-/// The others are in their scenarios' own parts.
+/// The most cards on the page. What else went wrong is told in each scenario's own part.
 pub(super) const SHOWN: usize = 50;
 const SHOWN_WITH_SOURCE: usize = 5;
 
@@ -40,7 +40,7 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
     }
 }
 
-/// Whether it only lists the tests that rose. On the page, the cards of their causes do that.
+/// Whether a block only lists the tests that rose. On the page, the cards of their causes do that.
 fn repeats_causes(review: &Review, block: &Block) -> bool {
     let first = block.lines.first().and_then(|line| line.scenario.as_ref());
     let is_first = |change: &Change| Some(&change.name) == first && change.has_risen();
@@ -90,7 +90,7 @@ fn unseen(review: &Review) -> Markup {
     }
 }
 
-/// All the scenarios that a block is about. One that gathers a status names only the first few.
+/// All the scenarios that a block is about. A block that gathers a status names only the first few.
 pub(super) fn scenarios_of<'a>(review: &'a Review, block: &'a Block) -> Vec<&'a str> {
     let lines = block.lines.iter();
     let named = Vec::from_iter(lines.filter_map(|line| line.scenario.as_deref()));
@@ -120,7 +120,7 @@ fn line(block: &Block, line: &Line) -> Markup {
     }
 }
 
-/// Those that do not fit are behind a link to the list of scenarios, or else folded.
+/// A card's lines. Those that do not fit are behind a link to the list of scenarios, or else folded.
 fn lines(review: &Review, index: usize) -> Markup {
     const MOST_LINES: usize = 12;
 
@@ -149,18 +149,18 @@ fn lines(review: &Review, index: usize) -> Markup {
 
 /// Such as `In all: +625 allocations, +5,000 bytes, in 625 tests`.
 fn total(results: &Results, Size { change, reach }: Size) -> String {
-    let units = ["allocation", "byte", "byte", "byte"];
-    let moments = ["", "", " at the peak", " still live"];
-    let mut text = String::from("In all: ");
-    for ((metric, unit), moment) in Metric::STEADY.into_iter().zip(units).zip(moments) {
-        let figure = metric.of_sites(change);
-        let ending = if figure.abs() == 1.0 { "" } else { "s" };
-        if figure != 0.0 {
-            text += &format!("{} {unit}{ending}{moment}, ", signed(figure));
-        }
-    }
-    let noun = nouns(results)[usize::from(reach != 1)];
-    format!("{text}in {} {noun}", number(reach as f64))
+    let phrase = |figure: f64, noun: &str, moment: &str| {
+        let sign = if figure > 0.0 { "+" } else { "" };
+        (figure != 0.0).then(|| format!("{sign}{}{moment}, ", count(figure, noun)))
+    };
+    let phrases = [
+        phrase(change.allocs, "allocation", ""),
+        phrase(change.bytes, "byte", ""),
+        phrase(change.peak_bytes, "byte", " at the peak"),
+        phrase(change.leaked_bytes, "byte", " still live"),
+    ];
+    let phrases = String::from_iter(phrases.into_iter().flatten());
+    format!("In all: {phrases}in {}", counted(results, reach))
 }
 
 fn card(results: &Results, review: &Review, index: usize) -> Markup {
@@ -187,15 +187,8 @@ fn card(results: &Results, review: &Review, index: usize) -> Markup {
 }
 
 fn summary(results: &Results) -> Markup {
-    let allocating = results
-        .finished()
-        .filter(|scenario| scenario.per_call.allocs > 0.0)
-        .count();
-    let troubled = results.scenarios.len()
-        - results
-            .finished()
-            .filter(|scenario| scenario.over_budget().is_empty())
-            .count();
+    let allocating = results.finished().filter(|one| one.per_call.allocs > 0.0);
+    let troubled = troubled(results).count();
     let is_partial =
         |first: &ScenarioResult| first.program().is_some_and(|it| !it.lacks.is_empty());
     let has_ended_badly = results.has_ended_badly();
@@ -215,7 +208,7 @@ fn summary(results: &Results) -> Markup {
             } @else if let [only] = &results.scenarios[..] {
                 (only.name) ": " (count(only.per_call.allocs, "allocation")) ", " (count(only.per_call.bytes, "byte"))
             } @else {
-                (number(allocating as f64)) " of " (number(results.scenarios.len() as f64)) " " (nouns(results)[1]) " allocate"
+                (number(allocating.count() as f64)) " of " (counted(results, results.scenarios.len())) " allocate"
             }
         }
         @if fate.is_some() { p.answer { (cost(results)) "." } }
@@ -243,9 +236,15 @@ fn cost(results: &Results) -> String {
     }
 }
 
+/// The scenarios that failed or broke a budget.
+fn troubled(results: &Results) -> impl Iterator<Item = &ScenarioResult> {
+    let all = results.scenarios.iter();
+    all.filter(|one| one.error.is_some() || !one.over_budget().is_empty())
+}
+
 pub(super) fn problems(results: &Results) -> Markup {
     html! {
-        @for scenario in results.scenarios.iter().filter(|scenario| scenario.error.is_some() || !scenario.over_budget().is_empty()).take(SHOWN) {
+        @for scenario in troubled(results).take(SHOWN) {
             section.card.bad {
                 h2 { (link(&scenario.name)) }
                 @if let Some(error) = &scenario.error { pre tabindex="0" { (error) } }

@@ -1,14 +1,16 @@
 // Figures in words: short enough to read at a glance, with the exact figure at hand.
 
-import { count, number, signed } from "page/dom";
-
 /** @import { Measure } from "page/data" */
 
+const FIGURE = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
+const SHARE = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 3 });
 const SHORT = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const TIME = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1 });
 const SIZES = ["B", "kB", "MB", "GB", "TB"];
 /** Up to this many bytes, a sentence has the exact figure. */
 const FEW_BYTES = 10_000;
+/** Adding up means leaves an error below this. */
+const NOISE = 5e-7;
 /** @type {Record<Measure, string>} */
 const ENDINGS = {
   time: " of CPU time",
@@ -18,6 +20,22 @@ const ENDINGS = {
   leak: " still live",
   waste: " never written",
 };
+
+/** @param {number} figure */
+export const number = (figure) => FIGURE.format(figure);
+
+/**
+ * Such as `1 byte` or `2,048 bytes`.
+ * @param {number} figure
+ * @param {string} one
+ */
+export function count(figure, one, several = `${one}s`) {
+  const text = number(figure);
+  return `${text} ${text === "1" ? one : several}`;
+}
+
+/** @type {(some: number, whole: number) => string} */
+export const share = (some, whole) => SHARE.format(whole > 0 ? some / whole : 0);
 
 /** @param {Measure} measure */
 export const isSize = (measure) => measure !== "allocs" && measure !== "time";
@@ -35,7 +53,7 @@ export function size(bytes) {
  * @param {number} figure
  */
 export function brief(measure, figure) {
-  if (Math.abs(figure) < 5e-7) return "0";
+  if (Math.abs(figure) < NOISE) return "0";
   if (measure === "time") return TIME.format(figure);
   return measure === "allocs" ? number(figure) : size(figure);
 }
@@ -47,8 +65,7 @@ export function brief(measure, figure) {
  */
 export function exact(measure, figure) {
   if (measure === "time") return TIME.format(figure) + ENDINGS.time;
-  const noun = measure === "allocs" ? "allocation" : "byte";
-  return count(figure, [noun, `${noun}s`]) + ENDINGS[measure];
+  return count(figure, measure === "allocs" ? "allocation" : "byte") + ENDINGS[measure];
 }
 
 /**
@@ -65,8 +82,14 @@ export function amount(measure, figure) {
  * Such as `+2,048` or `-1.5%`. A change is exact, since a gate fails on small ones.
  * @param {Measure} measure
  * @param {number} change
+ * @param {(measure: Measure, figure: number) => string} text How to write it, without a plus sign.
  */
-export function difference(measure, change) {
-  if (measure !== "time") return signed(change);
-  return (change > 5e-7 ? "+" : "") + brief(measure, change);
+export function difference(measure, change, text = unrounded) {
+  return Math.abs(change) < NOISE
+    ? text(measure, 0)
+    : (change > 0 ? "+" : "") + text(measure, change);
 }
+
+/** Such as `141,204,992` or `12.5%`. @type {(measure: Measure, figure: number) => string} */
+export const unrounded = (measure, figure) =>
+  measure === "time" ? brief(measure, figure) : number(figure);

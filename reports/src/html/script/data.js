@@ -7,55 +7,49 @@
 /** @typedef {Place & {name: string, short: string, home: "own" | "library" | "std", loop: number | null}} Frame */
 
 /**
+ * What a site allocates, and the line that asks for it.
  * @typedef {object} Origin
- * @property {string} action
- * @property {string} label
- * @property {string | null} path
+ * @property {Record<string, string>} keys The key of its row, under each grouping.
+ * @property {Record<string, string | undefined>} places Its line in words, under each grouping by line.
+ * @property {string | null} path Its type, with module paths.
  * @property {string | null} file
  * @property {number | null} line
- * @property {string | null} name That of its function.
- * @property {string} crate
- * @property {string | null} dependency The line in a dependency that allocates, if one does.
- * @property {[own: number, innermost: number]} at Indexes into the report's lines.
  * @property {boolean} isBox
  * @property {boolean} inTest
  * @property {boolean} isGrowing
  */
 
 /**
+ * What the list shows of a scenario.
  * @typedef {object} Summary
  * @property {string} name
  * @property {string | null} status
  * @property {boolean} fails
- * @property {string | null} change
- * @property {string | null} cause
- * @property {string | null} top
+ * @property {string | null} change Its figures before and after, in words.
+ * @property {string | null} cause The line that did most to its figures.
+ * @property {string | null} top The type that it allocates most often.
  * @property {string} notes
- * @property {Figures | null} figures
- * @property {Figures | null} moved
+ * @property {Figures | null} figures A scenario that did not finish has none.
+ * @property {Figures | null} moved How far each figure moved, if any did.
  * @property {boolean} hasSites
- * @property {boolean} hasCalls
  */
 
 /**
  * @typedef {object} Report
+ * @property {{key: Measure, title: string}[]} measures The page starts with the first.
+ * @property {string} grouping The grouping that the page starts with.
  * @property {string} listTitle
- * @property {string} sumTitle
- * @property {string} sumEnding
+ * @property {string} sumEnding What the title of a sum ends in.
  * @property {boolean} isCompared
+ * @property {boolean} runsOnce Whether its scenarios are tests or processes, which have no calls.
  * @property {[one: string, several: string]} nouns What its scenarios are called.
  * @property {Summary[]} scenarios
  * @property {{heading: string, scenarios: number[]}[]} findings The blocks of the verdict.
  * @property {Shares} shares What each scenario has of each origin.
- * @property {string[]} lines
  * @property {Frame[]} frames
  * @property {Origin[]} origins
  * @property {Record<string, Record<number, string> | undefined>} sources
  * @property {Record<string, string>} charts
- * @property {() => Promise<Details>} sum
- * @property {Record<string, Shares | undefined>} [split] What each has of each of the sum's sites.
- * @property {() => Promise<void>} unpackSplit
- * @property {(index: number) => Promise<Details>} details
  */
 
 /** @typedef {{sizes: [smallest: number, largest: number], phrases: string[]}} Facts */
@@ -75,68 +69,45 @@
  * @typedef {object} Details
  * @property {string} overview HTML that is already escaped.
  * @property {string | null} series
- * @property {Record<string, Columns | undefined>} parts
- * @property {Columns | null} before
+ * @property {Record<string, Columns>} parts Always `steady`, and any of `first`, `foreign` and `before`.
  * @property {Timeline | null} timeline
  */
 
-const element = document.getElementById("data");
+const packed = (document.getElementById("data")?.textContent ?? "").split("\n");
 
-/** @type {{key: Measure, title: string}[]} */
-const ALL_MEASURES = [
-  { key: "time", title: "Time" },
-  { key: "allocs", title: "Allocations" },
-  { key: "bytes", title: "Bytes" },
-  { key: "peak", title: "At the peak" },
-  { key: "leak", title: "Still live" },
-  { key: "waste", title: "Never written" },
-];
+/** @type {Report} */
+export let report;
+/** What each scenario has of each site in each part of the sum. @type {Record<string, Shares>} */
+export let split;
+/** @type {Promise<typeof split> | undefined} */
+let unpacking;
 
-/** Those that the results have. The page starts with the first. */
-export const MEASURES = ALL_MEASURES.filter(({ key }) => element?.dataset.measures?.includes(key));
-/** The grouping that the page starts with. */
-export const USUAL_GROUPING = element?.dataset.group ?? "line";
-
-/** @param {string} key Anything else means the usual measure. */
-export function measureOf(key) {
-  return MEASURES.find((measure) => measure.key === key) ?? MEASURES[0];
+export async function unpackReport() {
+  report = await parse(packed[0]);
 }
 
-/** All that a search can find it by. @param {Origin} origin */
-export function originText(origin) {
-  return [origin.action, origin.path, placeText(origin), origin.name, origin.dependency].join(" ");
+export async function unpackSplit() {
+  split = await (unpacking ??= parse(packed[2]));
 }
 
-/** @param {Place} place */
-export function placeText({ file, line }) {
-  if (file === null) return "";
-  return line === null ? file : `${file}:${line}`;
-}
+/** @returns {Promise<Details>} */
+export const unpackSum = () => parse(packed[1]);
 
-/** @returns {Promise<Report>} */
-export async function unpack() {
-  const [first, sum, split, ...details] = (element?.textContent ?? "").split("\n");
-  /** @type {Promise<Report["split"]> | undefined} */
-  let unpacking;
-  /** @type {Report} */
-  const report = {
-    ...(await parse(first)),
-    sum: () => parse(sum),
-    async unpackSplit() {
-      report.split = await (unpacking ??= parse(split));
-    },
-    details: (index) => parse(details[index]),
-  };
-  return report;
-}
+/** @type {(index: number) => Promise<Details>} */
+export const unpackScenario = (index) => parse(packed[3 + index]);
+
+/** The text that a search can find an origin by. @param {Origin} origin */
+export const originText = ({ keys, path, places }) =>
+  [keys.action, path, places.line, places.innermost].join(" ");
+
+/** Whether a dependency allocates on behalf of the user's line. @param {Origin} origin */
+export const isInDependency = ({ places }) => places.innermost !== places.line;
 
 /** @param {string} base64 */
 function parse(base64) {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < bytes.length; index++) {
-    bytes[index] = binary.charCodeAt(index);
-  }
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
   const stream = new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).json();
 }

@@ -1,84 +1,103 @@
-// An open row: its source and facts, what it is made of, and its callers.
+// An open row: its source and facts, its types, lines and scenarios, and its callers.
 
-import { exact } from "page/amounts";
-import { linesOfRow, scenariosOfRow, typesOfLine } from "page/breakdown";
+import { linkTo } from "page/address";
+import { exact, number } from "page/amounts";
 import { callers } from "page/callers";
-import { MEASURES } from "page/data";
-import { code, make, muted, number } from "page/dom";
-import { isByLine } from "page/grouping";
+import { isInDependency, report } from "page/data";
+import { code, make, muted } from "page/dom";
+import { largestFirst, originsOf, rowsOf } from "page/grouping";
+import { scenariosOf } from "page/reach";
+import { source } from "page/source";
+import { measureCells, paged, table, tableRow } from "page/table";
+import { view } from "page/view";
 
-/** @import { Place, Report } from "page/data" */
+/** @import { Figures } from "page/data" */
 /** @import { Row } from "page/grouping" */
 /** @import { Sites } from "page/sites" */
-/** @import { View } from "page/view" */
 
-const LINES_AROUND = 2;
+const PAGE = 6;
 
 /**
  * @param {Sites} sites
  * @param {Row} row
- * @param {View} view
  * @param {Set<number> | null} summed The scenarios, if the row is of their sum.
  */
-export function detail(sites, row, view, summed) {
-  const { report } = sites;
-  const isLine = isByLine(view.group);
-  const isInDependency = view.group === "innermost" && row.origin.dependency !== null;
-  const showSource = (/** @type {Place} */ place) => source(report, place);
-  const figures = MEASURES.filter(({ key }) => row.figures[key] > 0);
+export function detail(sites, row, summed) {
+  const hasSource = row.place && !(view.group === "innermost" && isInDependency(row.origin));
+  const figures = report.measures.filter(({ key }) => row.figures[key] > 0);
   return [
-    isLine && !isInDependency && showSource(row.origin),
+    hasSource && source(row.origin),
     make("p", { id: "exact" }, figures.map(({ key }) => exact(key, row.figures[key])).join(", ")),
-    isLine && facts(sites, row),
-    ...(isLine ? typesOfLine(report, row, view) : []),
-    ...linesOfRow(report, row, view, ["line", "crate"].includes(view.group) ? "innermost" : "line"),
-    ...(summed ? scenariosOfRow(report, row, view, summed) : []),
-    ...callers(sites, sites.members(row.origins), view, showSource),
+    ...(row.place ? [...facts(sites, row), ...typesOfLine(row)] : []),
+    ...linesOfRow(row),
+    ...(summed ? scenariosOfRow(row, summed) : []),
+    ...callers(sites, sites.members(row.origins)),
   ];
 }
 
 /**
- * @param {Report} report
- * @param {Place} place
- */
-function source({ sources }, { file, line }) {
-  const lines = file !== null && Object.hasOwn(sources, file) ? sources[file] : undefined;
-  if (line === null || lines?.[line] === undefined) return null;
-  const around = Array.from(
-    { length: 2 * LINES_AROUND + 1 },
-    (_, index) => line - LINES_AROUND + index,
-  );
-  const known = around.filter((at) => lines[at] !== undefined);
-  // Deep indentation would leave a phone no room for the code.
-  const indents = known.map((at) => lines[at].search(/\S/)).filter((indent) => indent >= 0);
-  const element = make("pre", { className: "source" });
-  for (const at of known) {
-    const text = lines[at].slice(Math.min(...indents));
-    element.append(make(at === line ? "mark" : "span", {}, make("i", {}, String(at)), text), "\n");
-  }
-  return element;
-}
-
-/**
  * @param {Sites} sites
  * @param {Row} row
  */
-function facts({ report, columns }, { origin, origins }) {
-  if (!columns.facts) return muted("For this line's facts, add up all or open one of those below.");
-  const line = columns.facts[[...origins.keys()].toSorted((a, b) => a - b).join()];
-  if (!line) return null;
+function facts({ columns }, row) {
+  if (!columns.facts)
+    return [muted("For this line's facts, add up all or open one of those below.")];
+  const line = columns.facts[[...row.origins.keys()].toSorted((a, b) => a - b).join()];
+  if (!line) return [];
   const [smallest, largest] = line.sizes;
   const sizes = (smallest < largest ? `${number(smallest)} to ` : "") + exact("bytes", largest);
-  const isOneType = [...origins.keys()].every((at) => report.origins[at].path === origin.path);
-  return make(
-    "div",
-    {},
-    make(
-      "p",
-      {},
-      isOneType && origin.path && code(origin.path),
-      largest > 0 && muted(` ${sizes} each.`),
-    ),
+  const { path } = row.origin;
+  const isOneType = originsOf(row).every((origin) => origin.path === path);
+  return [
+    make("p", {}, isOneType && path && code(path), largest > 0 && muted(` ${sizes} each.`)),
     make("ul", { className: "phrases" }, ...line.phrases.map((phrase) => make("li", {}, phrase))),
-  );
+  ];
+}
+
+/** A line with only one type needs no table of its types. @param {Row} row */
+function typesOfLine(row) {
+  const types = rowsOf(row.origins, "action").map(({ figures, key }) => ({ figures, name: key }));
+  return types.length === 1 ? [] : listing("within", "Type", types, row);
+}
+
+/** The user's lines behind a row, or the lines in dependencies that allocate for it. @param {Row} row */
+function linesOfRow(row) {
+  const group = ["line", "crate"].includes(view.group) ? "innermost" : "line";
+  const lines = rowsOf(row.origins, group);
+  if (lines.length === 1 && lines[0].key === row.key) return [];
+  const pieces = lines.map(({ figures, key, place = "" }) => {
+    const href = linkTo(view.scenario, { group, row: key, code: view.code, part: view.part });
+    return { figures, name: place, href };
+  });
+  return listing("lines", group === "line" ? "Line" : "Innermost line", pieces, row);
+}
+
+/**
+ * The scenarios that reach a row of the sum. Each links to the same row in that scenario.
+ * @param {Row} row
+ * @param {Set<number>} summed
+ */
+function scenariosOfRow(row, summed) {
+  const pieces = [...scenariosOf(row, summed)].map(([index, figures]) => {
+    const { name } = report.scenarios[index];
+    return { figures, name, href: linkTo(name, { row: row.key }) };
+  });
+  const [noun] = report.nouns;
+  return listing("reach", noun[0].toUpperCase() + noun.slice(1), pieces, row);
+}
+
+/**
+ * A table of the pieces that a row is made of.
+ * @param {"within" | "lines" | "reach"} key The table's id, and the key of its page in the view.
+ * @param {string} title
+ * @param {{figures: Figures, name: string, href?: string}[]} pieces
+ * @param {Row} whole
+ */
+function listing(key, title, pieces, whole) {
+  const [shown, pages] = paged(largestFirst(pieces), PAGE, key);
+  const rows = shown.map(({ figures, name, href }, index) => {
+    const label = href ? make("a", { id: `${key}-${index}`, href }, name) : code(name);
+    return tableRow([label], ...measureCells(figures, whole.figures[view.by]));
+  });
+  return [table(key, [{ title }, ...report.measures], rows), pages];
 }

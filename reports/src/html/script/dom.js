@@ -1,10 +1,10 @@
 // Makes elements. Text always goes in as text.
 
-import { go } from "page/view";
+import { go } from "page/address";
+import { view, watch } from "page/view";
 
 /** @import { Key, View } from "page/view" */
 /** @typedef {Node | string | null | false | undefined} Child */
-/** @typedef {{element: HTMLElement, update: (view: View) => void}} Part */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -15,9 +15,7 @@ import { go } from "page/view";
  */
 export function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  for (const child of children) {
-    if (child) element.append(child);
-  }
+  for (const child of children) if (child) element.append(child);
   return element;
 }
 
@@ -35,7 +33,7 @@ export const badge = (text, isBad) =>
   make("span", { className: isBad ? "badge bad" : "badge" }, text);
 
 /**
- * @param {string} id It gets the focus back when its part is drawn again.
+ * @param {string} id The focus returns to the button with this id after its part is drawn again.
  * @param {Partial<View>} changes
  * @param {Child[]} children
  */
@@ -49,41 +47,6 @@ export function button(id, changes, ...children) {
   return element;
 }
 
-/**
- * @param {string} id It gets the focus back after Back.
- * @param {string} href
- * @param {Child[]} children
- */
-export const link = (id, href, ...children) => make("a", { id, href }, ...children);
-
-const FIGURE = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
-const SHARE = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 3 });
-
-/** @param {number} figure */
-export const number = (figure) => FIGURE.format(figure);
-
-/**
- * Such as `1 byte` or `2,048 bytes`.
- * @param {number} figure
- * @param {[one: string, several: string]} unit
- */
-export function count(figure, [one, several]) {
-  const text = number(figure);
-  return `${text} ${text === "1" ? one : several}`;
-}
-
-/** @param {number} change */
-export function signed(change) {
-  const rounded = Math.round(change * 1e6) / 1e6 || 0;
-  return (rounded > 0 ? "+" : "") + number(rounded);
-}
-
-/**
- * @param {number} some
- * @param {number} whole
- */
-export const share = (some, whole) => SHARE.format(whole > 0 ? some / whole : 0);
-
 /** @param {string} query */
 export const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 
@@ -96,81 +59,14 @@ export function matcher(query) {
   };
 }
 
-/**
- * A part that is drawn again when one of `keys` changes, or the window's width does.
- * @param {Key[]} keys
- * @param {(view: View) => Child[]} draw
- * @returns {Part}
- */
-export function part(keys, draw) {
+/** A part of the page, which is drawn again when it has to be. @param {() => Child[]} draw */
+export function part(draw) {
   const element = make("div", {});
-  let drawnFor = "";
-  const update = (/** @type {View} */ view) => {
-    const inputs = JSON.stringify([innerWidth, ...keys.map((key) => view[key])]);
-    if (inputs === drawnFor) return;
-    drawnFor = inputs;
-    element.replaceChildren(make("div", {}, ...draw(view)));
-  };
-  return { element, update };
+  return watch(element, () => element.replaceChildren(make("div", {}, ...draw())));
 }
 
-/**
- * A part that is made anew when one of `keys` changes.
- * @param {Key[]} keys
- * @param {(view: View) => Part} build
- * @returns {Part}
- */
-export function rebuilt(keys, build) {
-  const element = make("div", {});
-  /** @type {{inputs: string, inner: Part} | undefined} */
-  let built;
-  const update = (/** @type {View} */ view) => {
-    const inputs = JSON.stringify(keys.map((key) => view[key]));
-    if (inputs !== built?.inputs) {
-      built = { inputs, inner: build(view) };
-      element.replaceChildren(built.inner.element);
-    }
-    built.inner.update(view);
-  };
-  return { element, update };
-}
-
-/**
- * Parts and plain nodes, as one part.
- * @param {HTMLElement} element
- * @param {(Part | Child)[]} children
- * @returns {Part}
- */
-export function group(element, ...children) {
-  /** @type {Part[]} */
-  const parts = [];
-  for (const child of children) {
-    if (typeof child === "string" || child instanceof Node) {
-      element.append(child);
-    } else if (child) {
-      element.append(child.element);
-      parts.push(child);
-    }
-  }
-  const update = (/** @type {View} */ view) => {
-    for (const each of parts) each.update(view);
-  };
-  return { element, update };
-}
-
-/** @param {(Part | Child)[]} children */
-export const controls = (...children) => group(make("div", { className: "controls" }), ...children);
-
-/**
- * @param {Key} key
- * @param {string} value
- * @param {Partial<View>} resets
- */
-function setting(key, value, resets) {
-  const changes = { ...resets };
-  changes[key] = value;
-  return changes;
-}
+/** @param {Child[]} children */
+export const controls = (...children) => make("div", { className: "controls" }, ...children);
 
 /**
  * A row of buttons, of which one is pressed.
@@ -181,15 +77,12 @@ function setting(key, value, resets) {
  * @param {string} usual The value that holds until one is chosen.
  */
 export function choice(label, key, options, resets, usual = "") {
-  return part([key], (view) => {
-    const row = make("div", { className: "choice", role: "group", ariaLabel: label }, muted(label));
-    for (const [value, title] of options) {
-      const option = button(`${key}-${value}`, setting(key, value, resets), title);
-      option.ariaPressed = String((view[key] || usual) === value);
-      row.append(option);
-    }
-    return [row];
+  const buttons = options.map(([value, title]) => {
+    const option = button(`${key}-${value}`, { ...resets, [key]: value }, title);
+    return watch(option, () => (option.ariaPressed = String((view[key] || usual) === value)));
   });
+  const properties = { className: "choice", role: "group", ariaLabel: label };
+  return make("div", properties, muted(label), ...buttons);
 }
 
 /**
@@ -198,8 +91,8 @@ export function choice(label, key, options, resets, usual = "") {
  * @param {Partial<View>} resets
  */
 export function toggle(title, key, resets) {
-  return part([key], (view) => {
-    const element = button(key, setting(key, view[key] ? "" : "1", resets), title);
+  return part(() => {
+    const element = button(key, { ...resets, [key]: view[key] ? "" : "1" }, title);
     element.ariaPressed = String(Boolean(view[key]));
     return [element];
   });
@@ -210,13 +103,11 @@ export function toggle(title, key, resets) {
  * @param {Key} key
  * @param {Partial<View>} resets
  * @param {string} id
- * @returns {Part}
  */
 export function search(label, key, resets, id = key) {
   const element = make("input", { id, type: "search", ariaLabel: label, placeholder: label });
-  element.oninput = () => go(setting(key, element.value, resets), key);
-  const update = (/** @type {View} */ view) => {
+  element.oninput = () => go({ ...resets, [key]: element.value }, key);
+  return watch(element, () => {
     if (element.value !== view[key]) element.value = view[key];
-  };
-  return { element, update };
+  });
 }

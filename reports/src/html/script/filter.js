@@ -1,58 +1,44 @@
 // Which scenarios the reader has asked for. The list shows those, and the sum adds up those.
 
-import { originText } from "page/data";
+import { originText, report } from "page/data";
 import { search, wordsOf } from "page/dom";
-
-/** @import { Report, Summary } from "page/data" */
-/** @import { View } from "page/view" */
+import { view } from "page/view";
 
 /** @param {string} id */
 export const filterInput = (id) =>
   search("Filter by name, type, file or status. -word leaves out", "find", { list: "0" }, id);
 
-/** @param {View} view */
+/** @param {import("page/view").View} chosen */
 export const isFiltered = ({ find, finding }) => find.trim() !== "" || finding !== "";
 
-/**
- * The part of the verdict whose scenarios the reader has asked for, if any.
- * @param {Report} report
- * @param {View} view
- */
-export const findingOf = ({ findings }, { finding }) =>
-  finding === "" ? undefined : findings.at(Number(finding));
+/** The part of the verdict whose scenarios the reader has asked for, if any. */
+export const chosenFinding = () =>
+  view.finding ? report.findings.at(Number(view.finding)) : undefined;
 
-/**
- * The indexes of the scenarios that have each word of the filter, and none that starts with `-`.
- * @param {Report} report
- * @param {View} view
- */
-export function chosenScenarios(report, view) {
-  let found = findingOf(report, view)?.scenarios ?? [...report.scenarios.keys()];
+/** The indexes of the scenarios that have each word of the filter, and none that starts with `-`. */
+export function chosenScenarios() {
+  let found = chosenFinding()?.scenarios ?? [...report.scenarios.keys()];
   for (const word of wordsOf(view.find).filter((each) => each !== "-")) {
     const isWanted = !word.startsWith("-");
-    const has = scenariosWith(report, isWanted ? word : word.slice(1));
+    const has = scenariosWith(isWanted ? word : word.slice(1));
     found = found.filter((at) => has[at] === isWanted);
   }
   return found;
 }
 
-/**
- * Whether `query` is the scenario's whole name, or the last parts of it.
- * @param {Summary} scenario
- * @param {string} query
- */
-export function isNamed({ name }, query) {
-  const [own, wanted] = [name, query].map((text) => text.trim().toLowerCase());
+/** Whether the filter is a scenario's whole name, or the last parts of it. @param {string} name */
+export function isNamed(name) {
+  const [own, wanted] = [name, view.find].map((text) => text.trim().toLowerCase());
   return own === wanted || own.endsWith(`/${wanted}`) || own.endsWith(`::${wanted}`);
 }
 
 /**
  * For each scenario, whether its own text has `word`, or that of one of its sites does. A word that
  * is a status means only that, so `failed` does not find a test that is called `parse_failed`.
- * @param {Report} report
  * @param {string} word In lower case.
  */
-function scenariosWith({ shares, origins, scenarios, isCompared }, word) {
+function scenariosWith(word) {
+  const { shares, origins, scenarios, isCompared } = report;
   const withStatus = scenarios.map(({ status, fails, figures }) => {
     if (word === "failed") return fails || figures === null;
     return (status ?? (isCompared && "unchanged")) === word;

@@ -1,30 +1,17 @@
 // The flame graph. Each frame is a button, and the arrow keys move between them.
 
-import { amount, brief, difference as changeText, exact } from "page/amounts";
-import { measureOf } from "page/data";
-import {
-  button,
-  controls,
-  group,
-  make,
-  matcher,
-  muted,
-  number,
-  part,
-  search,
-  share,
-  toggle,
-} from "page/dom";
-import { Graph } from "page/graph";
+import { go, parsePath } from "page/address";
+import { amount, brief, difference, exact, number, share, unrounded } from "page/amounts";
+import { report } from "page/data";
+import { button, controls, make, matcher, muted, part, search, toggle } from "page/dom";
+import { Graph, names } from "page/graph";
 import { layOut, neighbour } from "page/layout";
 import { Matches } from "page/matches";
-import { go, parsePath } from "page/view";
+import { view } from "page/view";
 
-/** @import { Measure } from "page/data" */
 /** @import { Box } from "page/layout" */
 /** @import { Sites } from "page/sites" */
 /** @import { Branch } from "page/tree" */
-/** @import { View } from "page/view" */
 
 const LEVEL_HEIGHT = 22;
 const LETTER_WIDTH = 7.3;
@@ -38,78 +25,68 @@ const MANY_SITES = 20_000;
 export function flameGraph(sites, before) {
   const plain = new Graph(sites, null);
   /** @type {Graph | undefined} */
-  let difference;
-  const picture = part(["by", "std", "zoom", "mark", "inverted", "diff"], (view) => {
-    const width = document.querySelector("main")?.clientWidth ?? innerWidth;
-    if (!before || !view.diff) return draw(plain, view, width);
-    if (!before.knows(measureOf(view.by).key))
-      return [muted("The earlier sites do not have this measure.")];
-    difference ??= new Graph(sites, before);
-    return draw(difference, view, width);
+  let joined;
+  const bothRuns = () => (joined ??= new Graph(sites, before));
+  const picture = part(() => {
+    if (!before || !view.diff) return draw(plain);
+    if (!before.knows(view.by)) return [muted("The earlier sites do not have this measure.")];
+    return draw(bothRuns());
   });
   function* prepare() {
-    if (before) {
-      difference ??= new Graph(sites, before);
-      yield* difference.prepare(false);
-    }
+    if (before) yield* bothRuns().prepare(false);
     yield* plain.prepare(false);
     yield* plain.prepare(true);
   }
-  if (sites.count > MANY_SITES) inSpareTime(prepare(), picture.element);
-  return group(
-    make("section", {}),
+  if (sites.count > MANY_SITES) inSpareTime(prepare(), picture);
+  const bar = controls(
+    search("Search the frames", "mark", {}),
+    toggle("Invert", "inverted", { zoom: "" }),
+    before && toggle("Difference", "diff", { zoom: "" }),
+  );
+  return make(
+    "section",
+    {},
     make("h3", { id: "flame", tabIndex: -1 }, "Flame graph"),
-    controls(
-      search("Search the frames", "mark", {}),
-      toggle("Invert", "inverted", { zoom: "" }),
-      before && toggle("Difference", "diff", { zoom: "" }),
-    ),
+    bar,
     picture,
   );
 }
 
-/**
- * @param {Graph} graph
- * @param {View} view
- * @param {number} fullWidth
- */
-function draw(graph, view, fullWidth) {
-  const measure = measureOf(view.by);
-  const figures = graph.sites.columns[measure.key];
+/** @param {Branch} branch */
+const labelsOf = (branch) => names[branch.key]?.labels ?? ["all"];
+
+/** @param {Graph} graph */
+function draw(graph) {
+  const { by } = view;
+  const figures = graph.sites.columns[by];
   const root = graph.root(Boolean(view.std), Boolean(view.inverted));
   const whole = root.sum(figures);
-  if (whole === 0) return [muted(`The rows above have nothing under "${measure.title}".`)];
+  const title = report.measures.find(({ key }) => key === by)?.title;
+  if (whole === 0) return [muted(`The rows above have nothing under "${title}".`)];
   const asked = root.follow(parsePath(view.zoom));
   const zoomed = asked.sum(figures) > 0 ? asked : root;
-  const sides = graph.isDifference ? graph.sides(measure.key) : null;
+  const sides = graph.isDifference ? graph.sides(by) : null;
   const matches = matcher(view.mark);
-  const isMarked = view.mark.trim() ? graph.names.all.map(({ labels }) => matches(labels[0])) : [];
+  const isMarked = view.mark.trim() ? names.map(({ labels }) => matches(labels[0])) : [];
   const found = isMarked.length > 0 ? new Matches(root, isMarked, figures) : null;
 
-  const labelsOf = (/** @type {Branch} */ branch) => graph.names.all[branch.key]?.labels ?? ["all"];
   const describe = (/** @type {Branch} */ branch) => {
     const name = labelsOf(branch)[0];
     const sum = branch.sum(figures);
     // A time is a share already.
-    const ofWhole = measure.key === "time" ? "" : `, ${share(sum, whole)}`;
-    if (!sides) return `${name}: ${amount(measure.key, sum)}${ofWhole}`;
+    const ofWhole = by === "time" ? "" : `, ${share(sum, whole)}`;
+    if (!sides) return `${name}: ${amount(by, sum)}${ofWhole}`;
     const [was, now] = [branch.sum(sides.before), branch.sum(sides.after)];
-    const earlier = measure.key === "time" ? brief("time", was) : number(was);
-    return `${name}: ${earlier} -> ${exact(measure.key, now)} (${changeText(measure.key, now - was)})`;
+    return `${name}: ${unrounded(by, was)} -> ${exact(by, now)} (${difference(by, now - was)})`;
   };
   const status = make("output", { className: "status" }, describe(zoomed));
   const changeOf = (/** @type {Branch} */ branch) =>
     sides ? Math.abs(branch.sum(sides.after) - branch.sum(sides.before)) : 0;
-  const boxes = layOut(
-    zoomed,
-    figures,
-    (branch) => found?.within(branch) ?? changeOf(branch),
-    fullWidth,
-  );
+  const boxes = layOut(zoomed, figures, (it) => found?.within(it) ?? changeOf(it), view.width);
   const buttons = boxes.map((box) => {
     const { branch } = box;
-    const element = frameButton(box, labelsOf(branch), fullWidth);
-    element.className = isMarked[branch.key] ? "match" : (graph.names.all[branch.key]?.sort ?? "");
+    const element = frameButton(box);
+    element.className = isMarked[branch.key] ? "match" : (names[branch.key]?.sort ?? "");
     if (sides && !isMarked[branch.key])
       element.style.background = tint(branch.sum(sides.before), branch.sum(sides.after));
     element.ariaLabel = describe(branch);
@@ -125,44 +102,33 @@ function draw(graph, view, fullWidth) {
     return element;
   });
 
-  const picture = make(
-    "div",
-    { className: "flame", role: "group", ariaLabel: "Flame graph" },
-    ...buttons,
-  );
+  const picture = make("div", { className: "flame", role: "group", ariaLabel: "Flame graph" });
+  picture.append(...buttons);
   picture.onkeydown = ({ key }) => {
     if (key === "Escape") go({ zoom: zoomed.wider.path.join(".") });
   };
   picture.style.height = `${(boxes[boxes.length - 1].level + 1) * LEVEL_HEIGHT}px`;
-  return [legend(graph), found && listOf(found, graph, measure.key, whole), picture, status];
+  return [legend(graph), ...(found ? listOf(found, whole) : []), picture, status];
 }
 
 /**
  * The largest matches. Each zooms to where it is.
  * @param {Matches} found
- * @param {Graph} graph
- * @param {Measure} measure
  * @param {number} whole
  */
-function listOf(found, { names }, measure, whole) {
+function listOf(found, whole) {
   const buttons = found.all.slice(0, MATCHES_LISTED).map((match, index) => {
     const zoom = found.pathTo(match).join(".");
-    const name = names.all[match.key].labels[0];
-    return button(`match-${index}`, { zoom }, `${name} `, muted(brief(measure, match.sum)));
+    const name = names[match.key].labels[0];
+    return button(`match-${index}`, { zoom }, `${name} `, muted(brief(view.by, match.sum)));
   });
   const rest = found.all.length - buttons.length;
   const text = `${share(found.sum, whole)} is under frames that match. Narrow ones are widened.`;
-  return make(
-    "div",
-    {},
+  const more = rest > 0 && muted(`and ${number(rest)} more`);
+  return [
     make("p", { id: "matched" }, buttons.length > 0 ? text : "No frame matches."),
-    make(
-      "div",
-      { className: "choice controls" },
-      ...buttons,
-      rest > 0 && muted(`and ${number(rest)} more`),
-    ),
-  );
+    make("div", { className: "choice controls" }, ...buttons, more),
+  ];
 }
 
 /**
@@ -181,26 +147,20 @@ function inSpareTime(steps, owner, delay = 200) {
   }, delay);
 }
 
-/**
- * @param {Box} box
- * @param {string[]} labels
- * @param {number} fullWidth
- */
-function frameButton({ branch, left, width, level }, labels, fullWidth) {
+/** @param {Box} box */
+function frameButton({ branch, left, width, level }) {
+  const labels = labelsOf(branch);
   const room = (width - 4) / LETTER_WIDTH;
   const label = labels.find((text) => text.length <= room) ?? labels[labels.length - 1];
   const zoom = branch.path.join(".");
   const element = button(`frame-${zoom}`, { zoom }, room >= 3 && label);
   element.dataset.heir = '.flame [tabindex="0"]';
-  const percent = (/** @type {number} */ pixels) => `${(100 * pixels) / fullWidth}%`;
+  const percent = (/** @type {number} */ pixels) => `${(100 * pixels) / view.width}%`;
   element.style.cssText = `left:${percent(left)};width:${percent(width)};top:${level * LEVEL_HEIGHT}px`;
   return element;
 }
 
-/**
- * @param {number} before
- * @param {number} after
- */
+/** The colour of a frame in a difference. @type {(before: number, after: number) => string} */
 function tint(before, after) {
   const change = (after - before) / Math.max(before, after);
   const strength = Math.abs(change) < 1e-9 ? 0 : 35 + 65 * Math.abs(change);

@@ -2,9 +2,9 @@
 
 /**
  * @typedef {object} Spot
- * @property {string} id That of the element that has the focus.
- * @property {string} heir A selector for the one that takes its place, if it goes.
- * @property {number | null} top Where it is in the window, if it is in view.
+ * @property {string} id The id of the element that has the focus.
+ * @property {string} heir A selector for the element that gets the focus if that one goes.
+ * @property {number | null} top Where the element is in the window, if it is in view.
  * @property {number} scrolled
  */
 

@@ -1,8 +1,9 @@
 // What a flame graph is drawn from: stacks by function, with the type at their tip.
 
+import { report } from "page/data";
 import { Branch, END } from "page/tree";
 
-/** @import { Measure, Report } from "page/data" */
+/** @import { Measure } from "page/data" */
 /** @import { Sites } from "page/sites" */
 /** @import { KeyAt } from "page/tree" */
 
@@ -12,42 +13,27 @@ import { Branch, END } from "page/tree";
  * @property {string} sort `own`, `library`, `std` or `type`.
  */
 
-/** Zooming in shows those below. */
+/** Zooming in shows the levels below these. */
 export const MOST_LEVELS = 32;
 
-/** Numbers each function and type of a report. */
-class Names {
-  /** @type {Name[]} */
-  all = [];
-  /** @type {Map<string, number>} */
-  #keys = new Map();
+/** Each function and type of the report. A branch's key is an index into this. @type {Name[]} */
+export const names = [];
+/** @type {Map<string, number>} */
+const keys = new Map();
 
-  /** @param {Report} report */
-  constructor({ frames, origins }) {
-    this.ofFrame = Int32Array.from(frames, ({ name, short, home }) =>
-      this.#key([name, short], home),
-    );
-    this.ofType = Int32Array.from(origins, ({ label }) => this.#key([label], "type"));
-    this.ofFunction = Int32Array.from(origins, ({ name }) => this.#key([name ?? "unknown"], "own"));
+/** @type {(labels: string[], sort: string) => number} */
+function keyOf(labels, sort) {
+  const text = `${sort} ${labels[0]}`;
+  if (!keys.has(text)) {
+    if (sort !== "type") labels.push(labels[0].split("::").at(-1) ?? "");
+    keys.set(text, names.push({ labels, sort }) - 1);
   }
-
-  /**
-   * @param {string[]} labels
-   * @param {string} sort
-   */
-  #key(labels, sort) {
-    const text = `${sort} ${labels[0]}`;
-    if (!this.#keys.has(text)) {
-      this.#keys.set(text, this.all.length);
-      if (sort !== "type") labels.push(labels[0].split("::").at(-1) ?? "");
-      this.all.push({ labels, sort });
-    }
-    return this.#keys.get(text) ?? END;
-  }
+  return keys.get(text) ?? END;
 }
 
-/** @type {WeakMap<Report, Names>} */
-const namesOf = new WeakMap();
+const ofFrame = Int32Array.from(report.frames, (one) => keyOf([one.name, one.short], one.home));
+const ofType = Int32Array.from(report.origins, (one) => keyOf([one.keys.type], "type"));
+const ofFunction = Int32Array.from(report.origins, (one) => keyOf([one.keys.function], "own"));
 
 export class Graph {
   /** @type {Map<string, Branch>} */
@@ -57,15 +43,13 @@ export class Graph {
 
   /**
    * @param {Sites} after
-   * @param {Sites | null} before With this, it holds the sites of both runs.
+   * @param {Sites | null} before If this is given, the graph holds the sites of both runs.
    */
   constructor(after, before) {
     this.sites = before ? after.joined(before) : after;
     this.isDifference = before !== null;
     this.countAfter = after.count;
     this.isByFunction = [after, before].some((side) => side && side.count > 0 && !side.hasStacks);
-    this.names = namesOf.get(after.report) ?? new Names(after.report);
-    namesOf.set(after.report, this.names);
   }
 
   /**
@@ -74,15 +58,9 @@ export class Graph {
    */
   root(withStd, isInverted) {
     const key = `${withStd} ${isInverted}`;
-    let root = this.#roots.get(key);
-    if (!root) {
-      root = new Branch(
-        this.sites.members(),
-        this.#keyAt(withStd, isInverted),
-        this.names.all.length,
-      );
-      this.#roots.set(key, root);
-    }
+    const root =
+      this.#roots.get(key) ?? new Branch(this.sites.members(), this.#keyAt(withStd, isInverted));
+    this.#roots.set(key, root);
     return root;
   }
 
@@ -92,7 +70,6 @@ export class Graph {
    * @returns {KeyAt}
    */
   #keyAt(withStd, isInverted) {
-    const { ofFrame, ofType, ofFunction } = this.names;
     const { origin } = this.sites.columns;
     if (this.isByFunction) {
       const levels = isInverted ? [ofType, ofFunction] : [ofFunction, ofType];

@@ -1,20 +1,20 @@
 // The table under the timeline: what was live at a moment, or what rose and fell over a range.
 
-import { brief, exact } from "page/amounts";
-import { code, link, make, muted, number } from "page/dom";
-import { placeOf } from "page/grouping";
-import { amountCell, figureCell, table } from "page/table";
-import { linkTo } from "page/view";
+import { linkTo } from "page/address";
+import { brief, difference, exact, number } from "page/amounts";
+import { report } from "page/data";
+import { code, make } from "page/dom";
+import { amountCell, figureCell, table, tableRow, totalRow } from "page/table";
+import { view } from "page/view";
 
-/** @import { Report, Timeline } from "page/data" */
-/** @import { View } from "page/view" */
+/** @import { Timeline } from "page/data" */
 
 /**
  * @typedef {object} Line
  * @property {string} key
- * @property {string} place
+ * @property {string | undefined} place
  * @property {string} colour
- * @property {(number | undefined)[]} held For each point, unless it was too little to be named.
+ * @property {(number | undefined)[]} held Its bytes at each point, unless they were too few to be saved.
  * @property {string[]} types For each point, the type that held most of that.
  */
 
@@ -31,21 +31,17 @@ export const COLOURS = [
 export const OTHERS = "#8b949e";
 const OPEN = 8;
 
-/**
- * Those that held most over the whole run come first, and have a colour.
- * @param {Report} report
- * @param {Timeline} timeline
- */
-export function linesOf(report, { held }) {
+/** The lines of a timeline. Those that held most come first, and have a colour. @param {Timeline} timeline */
+export function linesOf({ held }) {
   /** @type {Map<string, Line>} */
   const lines = new Map();
   for (const [point, holding] of held.entries()) {
     for (const [index, bytes] of holding.toSorted((a, b) => b[1] - a[1])) {
-      const origin = report.origins[index];
-      const { key, place } = placeOf(report, origin, "line");
+      const { keys, places } = report.origins[index];
+      const [key, place] = [keys.line, places.line];
       const line = lines.get(key) ?? { key, place, colour: OTHERS, held: [], types: [] };
       line.held[point] = (line.held[point] ?? 0) + bytes;
-      line.types[point] ??= origin.label;
+      line.types[point] ??= keys.type;
       lines.set(key, line);
     }
   }
@@ -78,9 +74,8 @@ function mostUnnamed({ points, held }, at) {
  * @param {Line[]} lines
  * @param {number[]} range
  * @param {number} peak
- * @param {View} view
  */
-export function holders(timeline, lines, [from, to], peak, view) {
+export function holders(timeline, lines, [from, to], peak) {
   const { points } = timeline;
   const doubts = new Map([from, to].map((at) => [at, mostUnnamed(timeline, at)]));
   const cell = (/** @type {number | undefined} */ held, /** @type {number} */ at) =>
@@ -92,7 +87,7 @@ export function holders(timeline, lines, [from, to], peak, view) {
     const change = (end ?? 0) - (start ?? 0);
     const doubt = start === undefined ? doubts.get(from) : end === undefined && doubts.get(to);
     const isRough = Number(doubt) > Math.abs(change) / 100;
-    const text = (isRough ? "about " : "") + (change > 0 ? "+" : "") + brief("bytes", change);
+    const text = (isRough ? "about " : "") + difference("bytes", change, brief);
     const last = Object.assign(figureCell(text), { title: exact("bytes", change) });
     return [cell(start, from), cell(end, to), last];
   };
@@ -106,31 +101,25 @@ export function holders(timeline, lines, [from, to], peak, view) {
   const rows = live.map((line, index) => {
     const { key, place, held, types } = line;
     const choices = { group: "line", boxes: "", row: key, from: view.from, to: view.to };
-    const opener = link(`holder-${index}`, linkTo(timeline.of, view, choices), place);
+    const opener = make("a", { id: `holder-${index}`, href: linkTo(timeline.of, choices) }, place);
     const type = types[(held[from] ?? 0) > (held[to] ?? 0) ? from : to];
-    const name = make("td", {}, swatch(line), code(type), " ", opener);
-    return make("tr", {}, name, ...cells([held[from], held[to]]));
+    return tableRow([swatch(line), code(type), " ", opener], ...cells([held[from], held[to]]));
   });
-  const sumRow = (/** @type {string} */ title, /** @type {number[]} */ bytes) =>
-    make("tr", { className: "total" }, make("td", {}, muted(title)), ...cells(bytes));
   const all = [from, to].map((at) => points[at][1]);
   const others = [from, to].map((at) =>
     live.slice(0, OPEN).reduce((left, { held }) => left - (held[at] ?? 0), points[at][1]),
   );
   const shown = rows.slice(0, OPEN);
-  if (others.some((bytes) => bytes !== 0)) shown.push(sumRow("Other lines", others));
+  if (others.some((bytes) => bytes !== 0)) shown.push(totalRow("Other lines", ...cells(others)));
 
   const at = (/** @type {number} */ index) =>
     `At ${index === peak ? "the peak, " : ""}${number(points[index][0])} s`;
   const titles = from === to ? ["Live", at(to)] : ["Live", at(from), at(to), "Change"];
   const columns = titles.map((title) => ({ title }));
   const rest = rows.slice(OPEN);
-  const more = make(
-    "details",
-    {},
-    make("summary", {}, `The ${rest.length} largest of the other lines`),
-    table("more-holders", columns, rest),
-  );
-  const whole = table("holders", columns, [...shown, sumRow("All lines", all)]);
-  return make("div", {}, whole, rest.length > 0 && more);
+  const summary = make("summary", {}, `The ${rest.length} largest of the other lines`);
+  return [
+    table("holders", columns, [...shown, totalRow("All lines", ...cells(all))]),
+    rest.length > 0 && make("details", {}, summary, table("more-holders", columns, rest)),
+  ];
 }

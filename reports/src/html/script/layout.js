@@ -14,10 +14,10 @@ const MOST_BOXES = 900;
 const MOST_ANCESTORS = 3;
 
 /**
- * Level by level, and from left to right.
+ * The boxes to draw, level by level and from left to right.
  * @param {Branch} zoomed
  * @param {ArrayLike<number>} figures
- * @param {Amount} interestOf How far it differs between two runs, or how much of it a search found.
+ * @param {Amount} interestOf How far a branch differs between two runs, or how much of it a search found.
  * @param {number} fullWidth
  */
 export function layOut(zoomed, figures, interestOf, fullWidth) {

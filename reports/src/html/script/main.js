@@ -1,57 +1,54 @@
-// Starts the page, and keeps it in step with the URL.
+// Keeps the page in step with the URL.
 
-import { unpack } from "page/data";
+import { currentView, follow, go, onChange } from "page/address";
+import { report, unpackScenario, unpackSplit, unpackSum } from "page/data";
 import { make } from "page/dom";
 import { oneScenario } from "page/explorer";
 import { isFiltered } from "page/filter";
 import { currentSpot, returnTo, reveal } from "page/focus";
 import { scenarioList } from "page/scenarios";
 import { sumOfScenarios } from "page/sum";
-import { currentView, FIRST_ROW, follow, go, onChange } from "page/view";
+import { FIRST_ROW, redraw, setView, view } from "page/view";
 
-/** @import { Part } from "page/dom" */
-/** @import { Arrival, View } from "page/view" */
-
-const report = await unpack();
-const list = report.scenarios.length > 1 ? scenarioList(report) : null;
+const hasSum = report.scenarios.length > 1;
 const slot = make("div", {});
-// After a comparison, what changed matters more than what is large.
-const listLeads = report.scenarios.some(({ status }) => status !== null);
-const sections = [slot, list?.element ?? ""];
-
-/** The sum is kept, since the reader comes back to it and it takes longest. @type {Part | undefined} */
+/** The sum is kept, since the reader comes back to it and it takes longest. @type {HTMLElement} */
 let sum;
-/** @type {{name: string, part: Part} | undefined} */
+/** The name of the scenario in the slot. It is empty for the whole run. @type {string} */
 let open;
 
-/** @param {string} name Empty for the whole run. */
-async function partFor(name) {
-  if (name === open?.name) return open.part;
-  if (name === "" && list) return (sum ??= sumOfScenarios(report, await report.sum()));
+/** Unpacks a scenario or the sum, and returns the function that draws it. @param {string} name */
+async function unpackSection(name) {
+  if (name === "" && hasSum) {
+    const details = sum ? null : await unpackSum();
+    return () => (details ? (sum = sumOfScenarios(details)) : sum);
+  }
   const index = report.scenarios.findIndex((one) => name === "" || one.name === name);
-  if (index >= 0) return oneScenario(report, await report.details(index), index);
   const notice = name && `This run has no scenario ${name}.`;
-  return { element: make("p", { id: "opened", tabIndex: -1 }, notice), update() {} };
+  if (index < 0) return () => make("p", { id: "opened", tabIndex: -1 }, notice);
+  const details = await unpackScenario(index);
+  return () => oneScenario(details, index);
 }
 
-/**
- * @param {View} view
- * @param {Arrival} arrival
- */
-async function show(view, arrival) {
-  const part = await partFor(view.scenario);
-  if (part === sum && isFiltered(view)) await report.unpackSplit();
+/** @param {import("page/address").Arrival} arrival */
+async function show(arrival) {
+  const [address, asked] = [location.hash, currentView()];
+  const drawSection = asked.scenario !== open && (await unpackSection(asked.scenario));
+  if (asked.scenario === "" && hasSum && isFiltered(asked)) await unpackSplit();
   // The reader may have gone on while this was unpacked.
-  if (JSON.stringify(view) !== JSON.stringify(currentView())) return;
+  if (address !== location.hash) return;
   const spot = currentSpot();
-  document.documentElement.style.colorScheme = view.theme;
-  list?.update(view);
-  part.update(view);
-  if (part !== open?.part) slot.replaceChildren(part.element);
-  open = { name: view.scenario, part };
+  document.documentElement.style.colorScheme = asked.theme;
+  setView(asked);
+  if (drawSection) slot.replaceChildren(drawSection());
+  open = asked.scenario;
   if (!slot.isConnected) {
-    document.getElementById("app")?.append(...(listLeads ? sections.toReversed() : sections));
+    const sections = [slot, hasSum ? scenarioList() : ""];
+    // After a comparison, what changed matters more than what is large.
+    if (report.scenarios.some(({ status }) => status !== null)) sections.reverse();
+    document.getElementById("app")?.append(...sections);
   }
+  redraw();
 
   if (arrival.by === "control") {
     returnTo(spot);
@@ -59,24 +56,23 @@ async function show(view, arrival) {
     scrollTo(0, arrival.spot.scrolled);
     returnTo(arrival.spot);
   } else {
-    const element = destination(view, arrival.address);
+    const element = destination(arrival.address);
     reveal(element, element?.matches("button") ? document.getElementById("opened") : null);
   }
 }
 
 /**
  * The part of the page that an address is about, if it is about one.
- * @param {View} view
- * @param {string} address The view also has what was kept from before it.
+ * @param {string} address The view will not do, since it also has choices that were made earlier.
  */
-function destination({ scenario, row }, address) {
+function destination(address) {
   const parameters = new URLSearchParams(address.split("?")[1]);
   const names = (/** @type {string[]} */ ...keys) => keys.some((key) => parameters.get(key));
   const candidates = [
     names("zoom", "mark", "inverted", "diff") && "#flame",
-    row && '[aria-expanded="true"]',
+    view.row && '[aria-expanded="true"]',
     names("from", "to") && "#timeline",
-    !scenario && names("find", "finding", "order", "list") && "#listed",
+    !view.scenario && names("find", "finding", "order", "list") && "#listed",
     "#opened",
   ];
   const found = candidates.map((selector) => selector && document.querySelector(selector));
@@ -84,7 +80,7 @@ function destination({ scenario, row }, address) {
 }
 
 function switchTheme() {
-  const { theme } = currentView();
+  const { theme } = view;
   const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   go({ theme: isDark ? "light" : "dark" });
 }
@@ -107,9 +103,8 @@ for (const [index, link] of document.querySelectorAll("main a").entries())
   link.id = `link-${index}`;
 document.querySelector("header")?.append(make("button", { onclick: switchTheme }, "Light or dark"));
 document.addEventListener("click", onClick);
-addEventListener("resize", () => show(currentView(), { by: "control" }));
+addEventListener("resize", () => show({ by: "control" }));
 onChange(show);
-const shared = currentView();
 // A link that only chooses a theme or a measure is about the whole page.
-const leadsSomewhere = shared.scenario || /[?&](?!theme=|by=)/.test(location.hash);
-await show(shared, leadsSomewhere ? { by: "link", address: location.hash } : { by: "control" });
+const leadsSomewhere = currentView().scenario || /[?&](?!theme=|by=)/.test(location.hash);
+await show(leadsSomewhere ? { by: "link", address: location.hash } : { by: "control" });

@@ -6,13 +6,13 @@ import { END } from "page/tree";
 
 /**
  * @typedef {object} Match
- * @property {number} key That of the function or the type.
- * @property {number} sum All that is under it.
- * @property {number} site The largest site that is under it.
+ * @property {number} key The key of the function or the type.
+ * @property {number} sum The figure of all the sites that have it.
+ * @property {number} site The largest of those sites.
  */
 
 export class Matches {
-  /** All that is under any of them. */
+  /** The figure of all the sites that have a match. */
   sum = 0;
   /** For each site, how many frames lead to its innermost match. */
   #depths;

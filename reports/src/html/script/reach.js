@@ -1,18 +1,19 @@
-// Which scenarios have which origins. It leads from the sum to its scenarios.
+// Which scenarios have which origins. This leads from a row of the sum to its scenarios.
 
-import { MEASURES } from "page/data";
+import { report } from "page/data";
 import { zeros } from "page/grouping";
 
-/** @import { Figures, Report } from "page/data" */
+/** @import { Figures } from "page/data" */
 /** @import { Row } from "page/grouping" */
+
+const { shares, origins } = report;
 
 /**
  * How many scenarios reach each row.
- * @param {Report} report
  * @param {Row[]} rows
  * @param {Set<number>} summed Only these scenarios count.
  */
-export function reachOf({ shares, origins }, rows, summed) {
+export function reachOf(rows, summed) {
   const rowOfOrigin = new Int32Array(origins.length).fill(-1);
   for (const [index, row] of rows.entries()) {
     for (const origin of row.origins.keys()) rowOfOrigin[origin] = index;
@@ -32,17 +33,16 @@ export function reachOf({ shares, origins }, rows, summed) {
 
 /**
  * Each scenario that reaches a row, by its index, with its part of the row's figures.
- * @param {Report} report
  * @param {Row} row
  * @param {Set<number>} summed Only these scenarios count.
  */
-export function scenariosOf({ shares }, row, summed) {
+export function scenariosOf(row, summed) {
   /** @type {Map<number, Figures>} */
   const parts = new Map();
   for (let share = 0; share < shares.of.length; share++) {
     if (!row.origins.has(shares.of[share]) || !summed.has(shares.scenario[share])) continue;
     const figures = parts.get(shares.scenario[share]) ?? zeros();
-    for (const { key } of MEASURES) figures[key] += shares[key][share];
+    for (const { key } of report.measures) figures[key] += shares[key][share];
     parts.set(shares.scenario[share], figures);
   }
   return parts;

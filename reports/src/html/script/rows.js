@@ -1,47 +1,39 @@
 // The table of the lines, types, functions or crates.
 
-import { difference, exact } from "page/amounts";
-import { MEASURES, measureOf, originText } from "page/data";
+import { count, difference, exact, number } from "page/amounts";
+import { originText, report } from "page/data";
 import { detail } from "page/detail";
-import { badge, button, code, count, make, matcher, muted, number, part } from "page/dom";
-import { byMeasure, isByLine, rowsOf, totalOf, without, zeros } from "page/grouping";
+import { badge, button, code, make, matcher, muted } from "page/dom";
+import { largestFirst, originsOf, rowsOf, totalOf, without, zeros } from "page/grouping";
 import { reachOf } from "page/reach";
-import { byName, figureCell, measureCells, paged, table, totalRow } from "page/table";
-import { CLOSED, FIRST_ROW } from "page/view";
+import {
+  byName,
+  figureCell,
+  measureCells,
+  paged,
+  sortingColumn,
+  table,
+  tableRow,
+  totalRow,
+} from "page/table";
+import { CLOSED, FIRST_ROW, view } from "page/view";
 
-/** @import { Figures, Measure } from "page/data" */
+/** @import { Figures } from "page/data" */
 /** @import { Row } from "page/grouping" */
 /** @import { Sites } from "page/sites" */
-/** @import { Column } from "page/table" */
-/** @import { Key, View } from "page/view" */
 
 /**
  * What the rows are a part of.
  * @typedef {object} Whole
- * @property {Figures} figures Those of the scenarios.
- * @property {Figures} recorded Those of all their sites, before any is filtered out.
+ * @property {Figures} figures The scenarios' own figures.
+ * @property {Figures} recorded The sum of all their sites, before any is filtered out.
  * @property {string} unrecorded What to call the difference between those two.
  * @property {string} filtered What to call the sites that the filters leave out.
- * @property {Set<number> | null} summed The scenarios, if it is their sum.
+ * @property {Set<number> | null} summed The scenarios, if the table is of their sum.
  */
 
 const PAGE = 15;
-/** @type {Key[]} */
-const INPUTS = [
-  "by",
-  "std",
-  "group",
-  "q",
-  "sort",
-  "page",
-  "row",
-  "within",
-  "lines",
-  "reach",
-  "via",
-  "callers",
-  "theme",
-];
+const FIRST_PAGE = { page: "0" };
 
 /**
  * @param {Sites} sites
@@ -49,90 +41,60 @@ const INPUTS = [
  * @param {Whole} whole
  */
 export function rowTable(sites, before, whole) {
-  return part(INPUTS, (view) => draw(sites, before, whole, view));
-}
-
-/**
- * @param {Sites} sites
- * @param {Sites | null} before
- * @param {Whole} whole
- * @param {View} view
- */
-function draw(sites, before, whole, view) {
-  const measure = measureOf(view.by).key;
-  const earlier = before?.knows(measure) ? before.rows(view.group) : null;
+  const { by, group } = view;
+  const earlier = before?.knows(by) ? before.rows(group) : null;
   // Lines move from run to run, so only types and functions are compared.
-  const compared = ["type", "function"].includes(view.group) ? earlier : null;
-  const all = withGone(sites.rows(view.group), compared ?? []);
-  const reach = whole.summed && reachOf(sites.report, all, whole.summed);
-  const found = arrange(searched(sites, all, view), measure, reach, view.sort);
-  const total = totalOf(all)[measure];
-  const was = new Map(compared?.map((row) => [row.key, row.figures[measure]]));
+  const compared = ["type", "function"].includes(group) ? earlier : null;
+  const all = withGone(sites.rows(group), compared ?? []);
+  const reach = whole.summed && reachOf(all, whole.summed);
+  const found = arranged(searched(all), reach);
+  const total = totalOf(all)[by];
+  const was = new Map(compared?.map((row) => [row.key, row.figures[by]]));
   const changeCell = (/** @type {Row[]} */ rows) => {
-    const change = rows.reduce(
-      (sum, row) => sum + row.figures[measure] - (was.get(row.key) ?? 0),
-      0,
-    );
-    return compared && figureCell(difference(measure, change));
+    const change = rows.reduce((sum, row) => sum + row.figures[by] - (was.get(row.key) ?? 0), 0);
+    return compared && figureCell(difference(by, change));
   };
-  const columns = columnsFor(measure, view.sort);
-  if (reach) columns.push(reachColumn(view.sort));
+  const columns = [sortingColumn("Name", "sort", "name", FIRST_PAGE), ...measureColumns()];
+  if (reach) columns.push(sortingColumn("Reached by", "sort", "reach", FIRST_PAGE));
   if (compared) columns.push({ title: "Change" });
 
   const opened = view.row === FIRST_ROW ? found[0] : found.find(({ key }) => key === view.row);
   const page = view.page || String(Math.floor((opened ? found.indexOf(opened) : 0) / PAGE));
-  const [shown, pages] = paged(found, PAGE, "page", { ...view, page });
+  const [shown, pages] = paged(found, PAGE, "page", page);
   const rows = [];
   for (const [index, row] of shown.entries()) {
     const changes = { ...CLOSED, page, row: row === opened ? "" : row.key };
-    const opener = button(`row-${index}`, changes, ...nameOf(sites, row, measure));
+    const opener = button(`row-${index}`, changes, ...nameOf(row));
     opener.className = "plain";
     opener.ariaExpanded = String(row === opened);
-    rows.push(
-      make(
-        "tr",
-        {},
-        make("td", {}, opener, " ", ...badges(sites, row)),
-        ...measureCells(row.figures, measure, total),
-        reach && figureCell(reach.get(row) ?? 0),
-        changeCell([row]),
-      ),
-    );
+    const reached = reach && figureCell(number(reach.get(row) ?? 0));
+    const cells = [...measureCells(row.figures, total), reached, changeCell([row])];
+    rows.push(tableRow([opener, " ", ...badges(row)], ...cells));
     if (row !== opened) continue;
-    const content = detail(sites, row, view, whole.summed);
-    rows.push(
-      make("tr", { className: "detail" }, make("td", { colSpan: columns.length }, ...content)),
-    );
+    const cell = make("td", { colSpan: columns.length }, ...detail(sites, row, whole.summed));
+    rows.push(make("tr", { className: "detail" }, cell));
   }
+
+  /** @type {(title: string, figures: Figures, change: HTMLElement | null) => HTMLElement} */
+  const sumRow = (title, figures, change) =>
+    totalRow(title, ...measureCells(figures), reach && make("td", {}), change);
   const title = `All ${number(found.length)}${view.q ? " that match" : ""}`;
-  rows.push(totalRow(title, totalOf(found), reach && make("td", {}), changeCell(found)));
+  rows.push(sumRow(title, totalOf(found), changeCell(found)));
   for (const [name, figures] of leftOut(totalOf(found), totalOf(all), whole)) {
-    rows.push(totalRow(name, figures, reach && make("td", {}), compared && make("td", {})));
+    rows.push(sumRow(name, figures, compared && make("td", {})));
   }
-  const change = earlier && changeInAll(measure, total - totalOf(earlier)[measure], !compared);
-  return [change, table("rows", columns, rows), pages];
+  const change = earlier && make("b", {}, difference(by, total - totalOf(earlier)[by], exact));
+  const hint = !compared && muted(" Group by type or function to see each row's part.");
+  const sentence =
+    change && make("p", { id: "change" }, "Change in these rows: ", change, ".", hint);
+  return [sentence, table("rows", columns, rows), pages];
 }
 
-/**
- * The rows of now, and an empty one for each earlier row that has gone.
- * @param {Row[]} rows
- * @param {Row[]} earlier
- */
+/** The rows, and an empty row for each earlier one that has gone. @type {(rows: Row[], earlier: Row[]) => Row[]} */
 function withGone(rows, earlier) {
   const keys = new Set(rows.map(({ key }) => key));
   const gone = earlier.filter(({ key }) => !keys.has(key));
   return [...rows, ...gone.map((row) => ({ ...row, origins: new Map(), figures: zeros() }))];
-}
-
-/**
- * @param {Measure} measure
- * @param {number} change
- * @param {boolean} lacksColumn
- */
-function changeInAll(measure, change, lacksColumn) {
-  const text = (change > 5e-7 ? "+" : "") + exact(measure, Math.abs(change) < 5e-7 ? 0 : change);
-  const hint = lacksColumn && muted(" Group by type or function to see each row's part.");
-  return make("p", { id: "change" }, "Change in these rows: ", make("b", {}, text), ".", hint);
 }
 
 /**
@@ -151,102 +113,55 @@ function leftOut(found, unsearched, { figures, recorded, unrecorded, filtered })
     [unrecorded, without(figures, recorded)],
   ];
   // Adding up means leaves a little noise.
-  const isSome = (/** @type {Figures} */ rest) =>
-    MEASURES.some(({ key }) => Math.abs(rest[key]) > 1e-3);
-  const some = parts.filter(([, rest]) => isSome(rest));
+  const some = parts.filter(([, rest]) => Object.values(rest).some((it) => Math.abs(it) > 1e-3));
   return some.length > 0 ? [...some, ["In all", figures]] : [];
 }
 
-/**
- * A line is also found by any of its types, and by the word `growing`.
- * @param {Sites} sites
- * @param {Row[]} rows
- * @param {View} view
- */
-function searched({ report }, rows, { q, group: grouping }) {
-  if (!q) return rows;
-  const matches = matcher(q);
-  if (!isByLine(grouping)) return rows.filter(({ key }) => matches(key));
-  return rows.filter(({ key, origins }) => {
-    const all = [...origins.keys()].map((index) => report.origins[index]);
-    const texts = all.map((origin) => originText(origin) + (origin.isGrowing ? " growing" : ""));
-    return matches([key, ...texts].join(" "));
+/** A search also finds a line by any of its types, and by the word `growing`. @param {Row[]} rows */
+function searched(rows) {
+  if (!view.q) return rows;
+  const matches = matcher(view.q);
+  return rows.filter((row) => {
+    const origins = row.place ? originsOf(row) : [];
+    const texts = origins.map((one) => originText(one) + (one.isGrowing ? " growing" : ""));
+    return matches([row.key, ...texts].join(" "));
   });
 }
 
 /**
  * @param {Row[]} rows
- * @param {Measure} measure
  * @param {Map<Row, number> | null} reach
- * @param {string} sort
  */
-function arrange(rows, measure, reach, sort) {
-  if (sort === "name") return rows.toSorted((a, b) => byName(a.key, b.key));
-  const sorted = rows.toSorted(byMeasure(measure));
+function arranged(rows, reach) {
+  const sort = view.sort.replace("-", "");
+  const sorted = largestFirst(rows);
+  if (sort === "name") sorted.sort((a, b) => byName(a.key, b.key));
   if (sort === "reach" && reach) sorted.sort((a, b) => (reach.get(b) ?? 0) - (reach.get(a) ?? 0));
-  return sort === "least" ? sorted.toReversed() : sorted;
+  return sort === view.sort ? sorted : sorted.toReversed();
 }
 
-/**
- * @param {string} sort
- * @returns {Column}
- */
-function reachColumn(sort) {
-  const sorted = sort === "reach" ? "descending" : null;
-  return { title: "Reached by", sorted, onSort: { sort: "reach", page: "0" } };
+/** Sorting by a measure's column chooses that measure for the whole page. */
+function measureColumns() {
+  return report.measures.map(({ key, title }) => {
+    if (key === view.by) return sortingColumn(title, "sort", "", FIRST_PAGE);
+    return { title, onSort: { by: key, sort: "", ...FIRST_PAGE } };
+  });
 }
 
-/**
- * Choosing a column chooses the measure for the whole page.
- * @param {Measure} measure
- * @param {string} sort
- * @returns {Column[]}
- */
-function columnsFor(measure, sort) {
-  /** @type {Column[]} */
-  const columns = [
-    {
-      title: "Name",
-      sorted: sort === "name" ? "ascending" : null,
-      onSort: { sort: "name", page: "0" },
-    },
-  ];
-  for (const { key, title } of MEASURES) {
-    const isSorted = key === measure && ["", "least"].includes(sort);
-    const direction = sort === "least" ? "ascending" : "descending";
-    const next = isSorted && sort === "" ? "least" : "";
-    columns.push({
-      title,
-      sorted: isSorted ? direction : null,
-      onSort: { by: key, sort: next, page: "0" },
-    });
-  }
-  return columns;
-}
-
-/**
- * A line is named after the type that has most of the measure.
- * @param {Sites} sites
- * @param {Row} row
- * @param {Measure} measure
- */
-function nameOf({ report }, { key, place, origins }, measure) {
+/** A line is named after the type that has most of the measure. @param {Row} row */
+function nameOf({ key, place, origins }) {
   if (!place) return [code(key)];
-  const [first, ...others] = rowsOf(report, origins, "type").toSorted(byMeasure(measure));
-  const more = `and ${count(others.length, ["other type", "other types"])} `;
-  return [code(first.key), " ", others.length > 0 && muted(more), place];
+  const [first, ...others] = largestFirst(rowsOf(origins, "type"));
+  const more = others.length > 0 && muted(`and ${count(others.length, "other type")} `);
+  return [code(first.key), " ", more, place];
 }
 
-/**
- * @param {Sites} sites
- * @param {Row} row
- */
-function badges({ report }, { place, origins }) {
-  if (origins.size === 0) return [badge("gone", false)];
-  if (!place) return [];
-  const all = [...origins.keys()].map((index) => report.origins[index]);
+/** @param {Row} row */
+function badges(row) {
+  if (row.origins.size === 0) return [badge("gone", false)];
+  if (!row.place) return [];
   return [
-    all.every(({ inTest }) => inTest) && badge("test code", false),
-    all.some(({ isGrowing }) => isGrowing) && badge("growing", true),
+    originsOf(row).every(({ inTest }) => inTest) && badge("test code", false),
+    originsOf(row).some(({ isGrowing }) => isGrowing) && badge("growing", true),
   ];
 }

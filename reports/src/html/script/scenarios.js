@@ -1,80 +1,67 @@
 // The list of all scenarios.
 
-import { difference } from "page/amounts";
-import { MEASURES } from "page/data";
-import { badge, button, code, controls, group, link, make, muted, number, part } from "page/dom";
-import { chosenScenarios, filterInput, findingOf, isNamed } from "page/filter";
+import { linkTo } from "page/address";
+import { difference, number } from "page/amounts";
+import { report } from "page/data";
+import { badge, button, code, controls, make, muted, part } from "page/dom";
+import { chosenFinding, chosenScenarios, filterInput, isNamed } from "page/filter";
 import { totalOf } from "page/grouping";
-import { amountCell, byName, figureCell, paged, table, totalRow } from "page/table";
-import { linkTo } from "page/view";
+import {
+  byName,
+  figureCell,
+  measureCells,
+  paged,
+  sortingColumn,
+  table,
+  tableRow,
+  totalRow,
+} from "page/table";
+import { view } from "page/view";
 
-/** @import { Measure, Report, Summary } from "page/data" */
-/** @import { Column } from "page/table" */
-/** @import { View } from "page/view" */
+/** @import { Summary } from "page/data" */
 
 const PAGE = 20;
-/** @type {{key: Measure, title: string}} */
-const ALLOCATIONS = { key: "allocs", title: "Allocations" };
 
-/** @param {Report} report */
-export function scenarioList(report) {
-  return group(
-    make("section", {}),
-    make("h2", { id: "listed", tabIndex: -1 }, report.listTitle),
-    controls(filterInput("find")),
-    part(["find", "finding", "order", "list", "by", "group", "boxes", "theme"], (view) =>
-      draw(report, view),
-    ),
-  );
+export function scenarioList() {
+  const heading = make("h2", { id: "listed", tabIndex: -1 }, report.listTitle);
+  return make("section", {}, heading, controls(filterInput("find")), part(draw));
 }
 
-/**
- * @param {Report} report
- * @param {View} view Its `order` is a column, with `-` first for the reverse of its usual order.
- */
-function draw(report, view) {
-  const finding = findingOf(report, view);
-  const found = chosenScenarios(report, view).map((at) => report.scenarios[at]);
+function draw() {
+  const finding = chosenFinding();
+  const found = chosenScenarios().map((at) => report.scenarios[at]);
   // The verdict does not compare what is sampled.
-  const { key: changed, title: unit } =
-    MEASURES.find(({ key }) => key === view.by && key !== "time" && key !== "waste") ?? ALLOCATIONS;
+  const changed = view.by === "time" || view.by === "waste" ? "allocs" : view.by;
   const hasChanges = report.scenarios.some(({ moved }) => moved !== null);
-  const changeOf = (/** @type {Summary} */ { moved }) => moved?.[changed] ?? 0;
+  const changeOf = (/** @type {Summary[]} */ some) =>
+    some.reduce((sum, { moved }) => sum + (moved?.[changed] ?? 0), 0);
   const changeCell = (/** @type {Summary[]} */ some) =>
-    hasChanges &&
-    figureCell(
-      difference(
-        changed,
-        some.reduce((sum, one) => sum + changeOf(one), 0),
-      ),
-    );
+    hasChanges && figureCell(difference(changed, changeOf(some)));
 
-  const isReversed = view.order.startsWith("-");
   const sortedBy = view.order.replace("-", "");
-  const measure = MEASURES.find(({ key }) => key === sortedBy)?.key;
+  const measure = report.measures.find(({ key }) => key === sortedBy)?.key;
   // A scenario that failed has no figure, and counts as the largest.
   const figure = (/** @type {Summary} */ one) =>
-    measure ? (one.figures?.[measure] ?? Number.MAX_VALUE) : changeOf(one);
+    measure ? (one.figures?.[measure] ?? Number.MAX_VALUE) : changeOf([one]);
   if (sortedBy === "name") found.sort((a, b) => byName(a.name, b.name));
   if (measure || sortedBy === "change") found.sort((a, b) => figure(b) - figure(a));
-  if (isReversed) found.reverse();
-  if (view.find)
-    found.sort((a, b) => Number(isNamed(b, view.find)) - Number(isNamed(a, view.find)));
+  if (sortedBy !== view.order) found.reverse();
+  if (view.find) found.sort((a, b) => Number(isNamed(b.name)) - Number(isNamed(a.name)));
 
-  const change = { key: "change", title: `Change: ${unit.toLowerCase()}` };
-  const all = [{ key: "name", title: "Name" }, ...MEASURES, ...(hasChanges ? [change] : [])];
-  /** @type {Column[]} */
-  const columns = all.map(({ key, title }) => {
-    const direction = (key === "name") === isReversed ? "descending" : "ascending";
-    const order = view.order === key ? `-${key}` : key;
-    return { title, sorted: key === sortedBy ? direction : null, onSort: { order, list: "0" } };
+  const unit = report.measures.find(({ key }) => key === changed)?.title.toLowerCase();
+  const all = [{ key: "name", title: "Name" }, ...report.measures];
+  if (hasChanges) all.push({ key: "change", title: `Change: ${unit}` });
+  const columns = all.map(({ key, title }) => sortingColumn(title, "order", key, { list: "0" }));
+  const [shown, pages] = paged(found, PAGE, "list");
+  const failed = () => report.measures.map(() => figureCell("failed"));
+  const rows = shown.map((one, index) => {
+    const cells = one.figures ? measureCells(one.figures) : failed();
+    return tableRow(about(one, index), ...cells, changeCell([one]));
   });
-  const [shown, pages] = paged(found, PAGE, "list", view);
-  const rows = shown.map((one, index) =>
-    make("tr", {}, ...cellsOf(one, index, view), changeCell([one])),
-  );
-  if (found.length > 1)
-    rows.push(totalRow(`All ${number(found.length)}`, totalOf(found), changeCell(found)));
+  if (found.length > 1) {
+    const cells = measureCells(totalOf(found));
+    rows.push(totalRow(`All ${number(found.length)}`, ...cells, changeCell(found)));
+  }
   const showAll = button("finding", { finding: "", list: "0" }, "Show all");
   showAll.dataset.heir = "#find";
   return [
@@ -86,15 +73,13 @@ function draw(report, view) {
 }
 
 /**
+ * What a scenario's row says before its figures.
  * @param {Summary} scenario
  * @param {number} position
- * @param {View} view
  */
-function cellsOf({ name, status, fails, change, cause, top, notes, figures }, position, view) {
-  const about = make(
-    "td",
-    {},
-    link(`scenario-${position}`, linkTo(name, view), name),
+function about({ name, status, fails, change, cause, top, notes }, position) {
+  return [
+    make("a", { id: `scenario-${position}`, href: linkTo(name) }, name),
     " ",
     status && badge(status, fails),
     " ",
@@ -103,9 +88,5 @@ function cellsOf({ name, status, fails, change, cause, top, notes, figures }, po
     muted(notes),
     change && make("div", {}, change),
     cause && make("div", {}, code(cause)),
-  );
-  const cells = MEASURES.map(({ key }) =>
-    figures ? amountCell(key, figures[key]) : figureCell("failed"),
-  );
-  return [about, ...cells];
+  ];
 }

@@ -1,28 +1,15 @@
 // The sites of a scenario or of the sum: their stacks, and their sums by origin.
 
-import { MEASURES } from "page/data";
+import { report } from "page/data";
 import { rowsOf, zeros } from "page/grouping";
 
-/** @import { Columns, Figures, Measure, Origin, Report } from "page/data" */
+/** @import { Columns, Figures, Measure, Origin } from "page/data" */
 /** @import { Row } from "page/grouping" */
 
 /**
  * The frames of site `n` are from `starts[n]` up to `starts[n + 1]`, outermost first.
  * @typedef {{starts: Int32Array, frames: Int32Array}} Stacks
  */
-
-/** @type {Columns} */
-const NONE = {
-  origin: [],
-  stacks: [],
-  time: [],
-  allocs: [],
-  bytes: [],
-  peak: [],
-  leak: [],
-  waste: [],
-  facts: {},
-};
 
 /** Filters share the stacks of one list of sites. @type {WeakMap<number[], Map<boolean, Stacks>>} */
 const expanded = new WeakMap();
@@ -32,38 +19,36 @@ export class Sites {
   #rows = new Map();
 
   /**
-   * @param {Report} report
    * @param {Columns} columns
-   * @param {Map<number, Figures>} origins The sites of any others are left out.
+   * @param {Map<number, Figures>} origins The sites of any other origin are left out.
    */
-  constructor(report, columns = NONE, origins = sumsByOrigin(columns)) {
-    this.report = report;
+  constructor(columns, origins = sumsByOrigin(columns)) {
     this.columns = columns;
-    /** With those that are left out. */
+    /** The number of sites, including those that are left out. */
     this.count = columns.origin.length;
     this.origins = origins;
   }
 
   /** @param {(origin: Origin) => boolean} isWanted */
   only(isWanted) {
-    const origins = [...this.origins].filter(([index]) => isWanted(this.report.origins[index]));
-    return new Sites(this.report, this.columns, new Map(origins));
+    const origins = [...this.origins].filter(([index]) => isWanted(report.origins[index]));
+    return new Sites(this.columns, new Map(origins));
   }
 
   /** These sites, and then the others. @param {Sites} others */
   joined(others) {
     const columns = { ...this.columns };
-    for (const key of /** @type {const} */ (["origin", "stacks"])) {
+    const measures = report.measures.map(({ key }) => key);
+    for (const key of /** @type {const} */ (["origin", "stacks", ...measures])) {
       columns[key] = columns[key].concat(others.columns[key]);
     }
-    for (const { key } of MEASURES) columns[key] = columns[key].concat(others.columns[key]);
     const kept = [...sumsByOrigin(columns)].filter(
       ([index]) => this.origins.has(index) || others.origins.has(index),
     );
-    return new Sites(this.report, columns, new Map(kept));
+    return new Sites(columns, new Map(kept));
   }
 
-  /** A baseline keeps none. */
+  /** A baseline keeps no stacks. */
   get hasStacks() {
     return this.columns.stacks.length > 2 * this.count;
   }
@@ -85,12 +70,12 @@ export class Sites {
   /** @param {boolean} withStd */
   #expand(withStd) {
     const packed = this.columns.stacks;
-    const isKept = this.report.frames.map(({ home }) => Number(withStd || home !== "std"));
+    const isKept = report.frames.map(({ home }) => Number(withStd || home !== "std"));
     const starts = new Int32Array(this.count + 1);
     let most = 0;
     for (let head = 0; head < packed.length; head += 2 + packed[head + 1])
       most += packed[head] + packed[head + 1];
-    // What is never written to takes no memory.
+    // This has room for every frame. The room that is never written to takes no memory.
     const frames = new Int32Array(most);
     // For each number of outer frames in the last stack, how many of them were kept.
     const kept = [0];
@@ -112,14 +97,14 @@ export class Sites {
 
   /** @param {string} grouping */
   rows(grouping) {
-    const rows = this.#rows.get(grouping) ?? rowsOf(this.report, this.origins, grouping);
+    const rows = this.#rows.get(grouping) ?? rowsOf(this.origins, grouping);
     this.#rows.set(grouping, rows);
     return rows;
   }
 
   /** The sites of some origins, or of all. */
   members(origins = this.origins) {
-    const isWanted = new Uint8Array(this.report.origins.length);
+    const isWanted = new Uint8Array(report.origins.length);
     for (const origin of origins.keys()) isWanted[origin] = 1;
     const sites = new Int32Array(this.count);
     let found = 0;

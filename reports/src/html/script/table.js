@@ -1,8 +1,9 @@
 // A table that sorts, and shows its rows a page at a time.
 
-import { brief, exact, isSize } from "page/amounts";
-import { MEASURES } from "page/data";
-import { button, make, muted, number } from "page/dom";
+import { brief, exact, isSize, number } from "page/amounts";
+import { report } from "page/data";
+import { button, make, muted } from "page/dom";
+import { view } from "page/view";
 
 /** @import { Figures, Measure } from "page/data" */
 /** @import { Child } from "page/dom" */
@@ -36,11 +37,30 @@ export function table(id, columns, rows) {
   return element;
 }
 
-/** @param {number | string} figure */
-export function figureCell(figure) {
-  const text = typeof figure === "number" ? number(figure) : figure;
-  return make("td", { className: text === "0" ? "n zero" : "n" }, text);
+/**
+ * A column that sorts its table. A second press reverses the order, which puts `-` before `order`.
+ * @param {string} title
+ * @param {"sort" | "order"} key Where the view keeps the table's order.
+ * @param {string} order Names sort upwards at first, and all else downwards.
+ * @param {Partial<View>} resets
+ * @returns {Column}
+ */
+export function sortingColumn(title, key, order, resets) {
+  const [isUsual, isReversed] = [view[key] === order, view[key] === `-${order}`];
+  const direction = (order === "name") === isReversed ? "descending" : "ascending";
+  const onSort = { ...resets, [key]: isUsual ? `-${order}` : order };
+  return { title, sorted: isUsual || isReversed ? direction : null, onSort };
 }
+
+/** A cell of text, and then the cells of figures. @type {(name: Child[], ...cells: Child[]) => HTMLElement} */
+export const tableRow = (name, ...cells) => make("tr", {}, make("td", {}, ...name), ...cells);
+
+/** A row that adds others up, or says what they leave out. @type {(title: string, ...cells: Child[]) => HTMLElement} */
+export const totalRow = (title, ...cells) =>
+  make("tr", { className: "total" }, make("td", {}, muted(title)), ...cells);
+
+/** @param {string} text */
+export const figureCell = (text) => make("td", { className: text === "0" ? "n zero" : "n" }, text);
 
 /**
  * A size has its exact figure as a tooltip.
@@ -54,26 +74,13 @@ export function amountCell(measure, figure) {
 }
 
 /**
- * A row that adds others up, or says what they leave out.
- * @param {string} title
+ * A cell for each measure. The chosen measure's cell has a bar for its share of `whole`.
  * @param {Figures} figures
- * @param {Child[]} more Its cells in the columns that follow the measures.
  */
-export function totalRow(title, figures, ...more) {
-  const cells = MEASURES.map(({ key }) => amountCell(key, figures[key]));
-  return make("tr", { className: "total" }, make("td", {}, muted(title)), ...cells, ...more);
-}
-
-/**
- * A cell for each measure. That of the chosen one shows its share of `whole`.
- * @param {Figures} figures
- * @param {Measure} measure
- * @param {number} whole
- */
-export function measureCells(figures, measure, whole) {
-  return MEASURES.map(({ key }) => {
+export function measureCells(figures, whole = 0) {
+  return report.measures.map(({ key }) => {
     const cell = amountCell(key, figures[key]);
-    if (key === measure && whole > 0) {
+    if (whole > 0 && key === view.by) {
       cell.classList.add("share");
       cell.style.setProperty("--share", `${(100 * figures[key]) / whole}%`);
     }
@@ -87,19 +94,19 @@ export function measureCells(figures, measure, whole) {
  * @param {Item[]} items
  * @param {number} size
  * @param {Key} key
- * @param {View} view
+ * @param {string} asked
  * @returns {[Item[], Child]}
  */
-export function paged(items, size, key, view) {
+export function paged(items, size, key, asked = view[key]) {
   const last = Math.max(Math.ceil(items.length / size) - 1, 0);
-  const page = Math.min(Math.max(Math.trunc(Number(view[key])) || 0, 0), last);
+  const page = Math.min(Math.max(Math.trunc(Number(asked)) || 0, 0), last);
   const shown = items.slice(page * size, (page + 1) * size);
   if (last === 0) return [shown, null];
 
   const step = (/** @type {string} */ title, /** @type {number} */ to) => {
     const within = Math.min(Math.max(to, 0), last);
     const element = button(`${key}-${title}`, { [key]: String(within) }, title);
-    // One that was really disabled would lose the focus.
+    // A button that was really disabled would lose the focus.
     element.ariaDisabled = String(within === page);
     return element;
   };

@@ -1,76 +1,72 @@
 // Live bytes over time, stacked by line. The reader chooses a moment or a range in it.
 
-import { size } from "page/amounts";
-import { button, controls, group, make, muted, number, part } from "page/dom";
+import { go } from "page/address";
+import { number, size } from "page/amounts";
+import { report } from "page/data";
+import { button, controls, make, muted, part } from "page/dom";
 import { COLOURS, holders, linesOf, OTHERS, swatch } from "page/holders";
-import { go } from "page/view";
+import { view, watch } from "page/view";
 
-/** @import { Report, Timeline } from "page/data" */
-/** @import { Part } from "page/dom" */
+/** @import { Timeline } from "page/data" */
 /** @import { Line } from "page/holders" */
-/** @import { View } from "page/view" */
 
 const SIZE = 1000;
 const LINES_IN_LEGEND = 4;
 /** A finger that has moved sideways by this many pixels is choosing a range. */
 const LEAST_DRAG = 8;
 
-/**
- * @param {Report} report
- * @param {Timeline} timeline
- */
-export function timelineChart(report, timeline) {
+/** @param {Timeline} timeline */
+export function timelineChart(timeline) {
   const { points } = timeline;
-  const lines = linesOf(report, timeline);
-  const highest = Math.max(...points.map(([, bytes]) => bytes), 1);
-  const peak = Math.max(
-    points.findIndex(([, bytes]) => bytes === highest),
-    0,
-  );
+  const lines = linesOf(timeline);
+  const totals = points.map(([, bytes]) => bytes);
+  const highest = Math.max(...totals, 1);
+  const peak = Math.max(totals.indexOf(highest), 0);
   const duration = points[points.length - 1][0] || 1;
   const xs = points.map(([seconds]) => (SIZE * seconds) / duration);
 
-  /** The two chosen points, in order. With no choice, both are the peak. @param {View} view */
-  const chosen = ({ from, to }) => {
-    const indexes = [from, to].map((text) => (text && points[Number(text)] ? Number(text) : peak));
+  /** The two chosen points, in order. With no choice, both are the peak. */
+  const chosen = () => {
+    const indexes = [view.from, view.to].map((at) =>
+      at && points[Number(at)] ? Number(at) : peak,
+    );
     return indexes.toSorted((a, b) => a - b);
   };
   const title = `Live bytes over time${report.scenarios.length > 1 ? `, in ${timeline.of}` : ""}`;
   const key = (/** @type {Line} */ line) => make("span", {}, swatch(line), line.key);
   const isVisible = (/** @type {Line} */ { held }) =>
     held.some((bytes = 0) => bytes > highest / 100);
-  const figure = group(
-    make("div", { className: "plot" }),
+  const figure = make(
+    "div",
+    { className: "plot" },
     peakLabel(xs[peak]),
     axis("bottom", highest, size),
-    picture(timeline, lines, xs, highest, chosen),
+    picture(totals, lines, xs, highest, chosen),
     axis("left", duration, (seconds) => `${number(seconds)} s`),
   );
   // The table is folded until a moment is chosen, so that the rows below fit on the first screen.
-  const fold = group(
-    make("details", { id: "moment" }),
+  const fold = make(
+    "details",
+    { id: "moment" },
     make("summary", {}, "What held those bytes. Choose a moment, or drag over a range"),
     controls(
       slider("From", 0, points, chosen),
       slider("To", 1, points, chosen),
       button("to-peak", { from: "", to: "" }, "Go to the peak"),
     ),
-    part(["from", "to", "theme", "by"], (view) => [
-      holders(timeline, lines, chosen(view), peak, view),
-    ]),
+    part(() => holders(timeline, lines, chosen(), peak)),
   );
-  const unfold = part(["from", "to"], (view) => {
-    if (view.from || view.to) fold.element.toggleAttribute("open", true);
-    return [];
+  watch(fold, () => {
+    if (view.from + view.to) fold.open = true;
   });
   const heading = make("h3", { id: "timeline", tabIndex: -1 }, title);
   const legend = lines.slice(0, LINES_IN_LEGEND).filter(isVisible).map(key);
-  return group(make("section", {}), controls(heading, ...legend), figure, fold, unfold);
+  return make("section", {}, controls(heading, ...legend), figure, fold);
 }
 
 /**
  * Round figures up to `most`, each at its place along one side of the chart.
- * @param {"left" | "bottom"} side The one that their places are measured from.
+ * @param {"left" | "bottom"} side The side that their places are measured from.
  * @param {number} most
  * @param {(figure: number) => string} text
  */
@@ -86,13 +82,13 @@ function axis(side, most, text) {
   return element;
 }
 
-/** It stands above the chart, and points at the peak. @param {number} x */
+/** A label above the chart, which points at the peak. @param {number} x */
 function peakLabel(x) {
   const isOnTheRight = x > SIZE / 2;
   const label = make("span", { id: "peak" }, isOnTheRight ? "Peak ▼" : "▼ Peak");
   const offset = (100 * (isOnTheRight ? SIZE - x : x)) / SIZE;
   label.style.cssText = `${isOnTheRight ? "right" : "left"}:calc(${offset}% - 0.4em)`;
-  return make("div", { className: "above" }, label);
+  return make("div", { className: "axis above" }, label);
 }
 
 /**
@@ -106,33 +102,26 @@ function shape(tag, attributes) {
 }
 
 /**
- * @param {Timeline} timeline
+ * @param {number[]} totals The live bytes at each point.
  * @param {Line[]} lines
  * @param {number[]} xs
  * @param {number} highest
- * @param {(view: View) => number[]} chosen
- * @returns {Part}
+ * @param {() => number[]} chosen
  */
-function picture({ points }, lines, xs, highest, chosen) {
+function picture(totals, lines, xs, highest, chosen) {
   const area = (/** @type {number[]} */ tops, /** @type {string} */ fill) => {
     const edge = tops.map((bytes, index) => `${xs[index]},${SIZE * (1 - bytes / highest)}`);
     return shape("polygon", { points: `${xs[0]},${SIZE} ${edge.join(" ")} ${SIZE},${SIZE}`, fill });
   };
   const viewBox = `0 0 ${SIZE} ${SIZE}`;
-  const chart = shape("svg", {
-    class: "timeline",
-    viewBox,
-    preserveAspectRatio: "none",
-    role: "img",
-  });
-  chart.ariaLabel = "Live bytes over time, stacked by line";
-  let tops = points.map(() => 0);
+  const chart = shape("svg", { class: "timeline", viewBox, preserveAspectRatio: "none" });
+  Object.assign(chart, { role: "img", ariaLabel: "Live bytes over time, stacked by line" });
+  let tops = totals.map(() => 0);
   // Each band reaches down to the axis, and lies behind the ones below it.
   for (const line of lines.slice(0, COLOURS.length)) {
     tops = tops.map((bytes, index) => bytes + (line.held[index] ?? 0));
     chart.prepend(area(tops, line.colour));
   }
-  const totals = points.map(([, bytes]) => bytes);
   chart.prepend(area(totals, OTHERS));
   const marker = shape("rect", { height: SIZE });
   chart.append(marker);
@@ -161,12 +150,11 @@ function picture({ points }, lines, xs, highest, chosen) {
   chart.onpointerup = (event) => {
     if (chart.hasPointerCapture(event.pointerId) && !drag.hasBegun) choose(event);
   };
-  const update = (/** @type {View} */ view) => {
-    const [from, to] = chosen(view);
+  return watch(make("div", {}, chart), () => {
+    const [from, to] = chosen();
     marker.setAttribute("x", String(xs[from]));
     marker.setAttribute("width", String(Math.max(xs[to] - xs[from], 0.5)));
-  };
-  return { element: make("div", {}, chart), update };
+  });
 }
 
 /**
@@ -174,21 +162,17 @@ function picture({ points }, lines, xs, highest, chosen) {
  * @param {string} label
  * @param {number} end
  * @param {Timeline["points"]} points
- * @param {(view: View) => number[]} chosen
- * @returns {Part}
+ * @param {() => number[]} chosen
  */
 function slider(label, end, points, chosen) {
   const input = make("input", { type: "range", min: "0", max: String(points.length - 1) });
-  let range = [0, 0];
   input.oninput = () => {
-    const at = input.valueAsNumber;
+    const [at, range] = [input.valueAsNumber, chosen()];
     const [from, to] = end === 0 ? [at, Math.max(at, range[1])] : [Math.min(at, range[0]), at];
     go({ from: String(from), to: String(to) }, label);
   };
-  const update = (/** @type {View} */ view) => {
-    range = chosen(view);
-    input.valueAsNumber = range[end];
-    input.ariaValueText = `${points[range[end]][0]} seconds`;
-  };
-  return { element: make("label", { className: "slider" }, label, input), update };
+  return watch(make("label", { className: "slider" }, label, input), () => {
+    input.valueAsNumber = chosen()[end];
+    input.ariaValueText = `${points[input.valueAsNumber][0]} seconds`;
+  });
 }

@@ -1,5 +1,7 @@
 // Sites as a tree of their stacks. A branch is worked out only when it is looked at.
 
+import { report } from "page/data";
+
 /**
  * The key of a site's frame at a depth, or `END` past its last.
  * @typedef {(site: number, depth: number) => number} KeyAt
@@ -7,8 +9,8 @@
 
 export const END = -1;
 
-/** Room to count keys in. It is all zeros between uses. */
-let counts = new Int32Array(0);
+/** A count for `END`, each frame, and each origin's type and function. It is all zeros between uses. */
+const counts = new Int32Array(1 + report.frames.length + 2 * report.origins.length);
 
 /** The sites whose stacks agree down to one frame. */
 export class Branch {
@@ -16,7 +18,7 @@ export class Branch {
   #children;
   /** @type {Int32Array} */
   sites = new Int32Array(0);
-  /** How many frames lead to it, with its own. */
+  /** How many frames lead to this branch, including its own. */
   depth = 0;
   /** @type {Map<ArrayLike<number>, number>} */
   sums = new Map();
@@ -24,14 +26,12 @@ export class Branch {
   /**
    * @param {Int32Array} sites Its children share this memory, and reorder it.
    * @param {KeyAt} keyAt
-   * @param {number} keyCount
    * @param {Branch | null} parent
    * @param {number} key
    */
-  constructor(sites, keyAt, keyCount, parent = null, key = END) {
+  constructor(sites, keyAt, parent = null, key = END) {
     this.sites = sites;
     this.keyAt = keyAt;
-    this.keyCount = keyCount;
     this.parent = parent;
     this.key = key;
     if (parent) this.depth = parent.depth + 1;
@@ -49,20 +49,20 @@ export class Branch {
     return sum;
   }
 
-  /** Sites that end here are in none of them. */
+  /** A site whose stack ends here is in no child. */
   get children() {
     this.#children ??= this.#split();
     return this.#children;
   }
 
-  /** @returns {number[]} */
+  /** The keys that lead here from the root. @returns {number[]} */
   get path() {
     const keys = [];
     for (let at = /** @type {Branch} */ (this); at.parent; at = at.parent) keys.push(at.key);
     return keys.toReversed();
   }
 
-  /** The choice before the one that led here. The root's is the root. */
+  /** The branch to zoom out to, which is the last one with more sites. The root gives itself. */
   get wider() {
     let at = /** @type {Branch} */ (this);
     while (at.parent?.sites.length === this.sites.length) at = at.parent;
@@ -84,8 +84,7 @@ export class Branch {
 
   /** A counting sort by the next frame. Slots are keys plus one, so that `END` has one too. */
   #split() {
-    const { sites, keyAt, keyCount, depth } = this;
-    if (counts.length <= keyCount) counts = new Int32Array(keyCount + 1);
+    const { sites, keyAt, depth } = this;
     const slots = new Int32Array(sites.length);
     const used = [];
     for (let index = 0; index < sites.length; index++) {
@@ -97,8 +96,7 @@ export class Branch {
     let start = 0;
     for (const slot of used) {
       const end = start + counts[slot];
-      if (slot > 0)
-        children.push(new Branch(sites.subarray(start, end), keyAt, keyCount, this, slot - 1));
+      if (slot > 0) children.push(new Branch(sites.subarray(start, end), keyAt, this, slot - 1));
       counts[slot] = start;
       start = end;
     }
