@@ -13,7 +13,7 @@ import { CLOSED, view } from "page/view";
 
 /** @import { Details, Figures, Origin } from "page/data" */
 
-const PARTS = { steady: "Counted", first: "First call", foreign: "C code" };
+const PARTS = { steady: "Counted", first: "First call", foreign: "C code and std's start-up" };
 const CODE = { product: "Product", tests: "Tests", all: "Both" };
 const GROUPINGS = {
   line: "Line",
