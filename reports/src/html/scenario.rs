@@ -5,7 +5,7 @@ use boxscore_format::results::{Lesson, Metric, Results, ScenarioResult, Shape};
 use boxscore_format::text::{number, range, remarks};
 use maud::{Markup, html};
 
-use super::measures::CpuTime;
+use super::measures::{self, CpuTime};
 use super::parts::{badge, data_table, figure_table, figures, last_lines, number_cells, prose};
 use crate::charts;
 use crate::gate::Change;
@@ -40,7 +40,7 @@ fn what_changed(change: &Change, causes: &[String]) -> Markup {
     let rows = html! {
         @for moved in &change.movements {
             tr {
-                td { (moved.metric.unit()) }
+                td { (measures::title(moved.metric)) }
                 td.n { (range(moved.before)) }
                 td.n { (range(moved.after)) }
                 td.n { b { (moved.difference()) } }
