@@ -1,34 +1,23 @@
 // The page of many scenarios, and the DHAT export in Valgrind's own viewer.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import {
-  boxscore,
-  finish,
-  followLink,
-  isInView,
-  press,
-  readJson,
-  texts,
-  visit,
-  work,
-  write,
-} from "./setup.js";
+import { test } from "node:test";
+import { work } from "./browser.js";
+import { boxscore, readJson, visit, write } from "./setup.js";
 
 const VIEWER = process.env.DH_VIEW ?? "/usr/libexec/valgrind/dh_view.html";
 const AWKWARD = `Vec<T> </noscript></script><img src=x onerror="alert(1)"> a|b; 한글 5% a+b?c=d&e#f`;
 
-after(finish);
 boxscore(0, "demo", "--out", "demo", "--duration", "0.1", "--interval", "0.05", "--export", "dhat");
 const results = readJson("demo/results.json");
-const names = (page) => texts(page, "#scenarios tbody a");
+const names = (page) => page.texts("#scenarios tbody a");
 
 test("scenarios sort, filter and open", () =>
   visit("demo/index.html", {}, async (page) => {
-    await press(page, "#scenarios-column-1");
+    await page.press("#scenarios-column-1");
     assert.equal((await names(page))[0], "enum/list-length/boxed/10000");
     await page.keyboard.press("Enter");
-    await press(page, "#list-Last");
+    await page.press("#list-Last");
     assert.equal((await names(page)).at(-1), "enum/list-length/boxed/10000");
 
     await page.type('[aria-label^="Filter"]', "dict box<colour> miss");
@@ -36,30 +25,30 @@ test("scenarios sort, filter and open", () =>
       "enum/dict-contains-key/boxed/miss",
       "enum/dict-contains-key/non-generic/miss",
     ]);
-    await followLink(page, '#scenarios a[href*="/boxed/"]');
-    await press(page, "#row-0");
-    assert.match((await texts(page, ".detail mark"))[0], /Box::new\(\*item\)/);
+    await page.followLink('#scenarios a[href*="/boxed/"]');
+    await page.press("#row-0");
+    assert.match((await page.texts(".detail mark"))[0], /Box::new\(\*item\)/);
   }));
 
 test("the story comes first, and a tile shows the row that it counts", () =>
   visit("demo/index.html", { hash: "#?theme=dark" }, async (page) => {
-    assert.match((await texts(page, "main > :first-child"))[0], /^Does an enum/);
-    const story = (await texts(page, "main > p")).join(" ");
+    assert.match((await page.texts("main > :first-child"))[0], /^Does an enum/);
+    const story = (await page.texts("main > p")).join(" ");
     assert.match(story, /New objects go into a small area, the nursery/);
     assert.match(story, /GC.CollectionCount says how many collections/);
-    await followLink(page, ".tile.bad");
-    assert.match((await texts(page, '[aria-expanded="true"]'))[0], /^Box<Colour>/);
-    assert.ok(await isInView(page, '[aria-expanded="true"]'));
-    assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
+    await page.followLink(".tile.bad");
+    assert.match((await page.texts('[aria-expanded="true"]'))[0], /^Box<Colour>/);
+    assert.ok(await page.isInView('[aria-expanded="true"]'));
+    assert.equal(await page.theme(), "dark");
   }));
 
 test("it fits a phone, in both themes, and no legend's items touch", () =>
   visit("demo/index.html", { width: 360 }, async (page) => {
-    await followLink(page, ".tile.bad");
-    assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360);
+    await page.followLink(".tile.bad");
+    assert.ok(await page.fits());
     const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const first = await paper();
-    await press(page, "header button");
+    await page.press("header button");
     assert.notEqual(await paper(), first);
 
     const gaps = await page.$$eval("figure svg", (charts) =>
@@ -87,14 +76,14 @@ test("any name stays text, and has a link that lasts", () => {
   write("large.json", JSON.stringify({ ...results, scenarios, experiments: [] }));
   boxscore(0, "report", "large.json", "--out", "large");
   return visit("large/index.html", {}, async (page) => {
-    await press(page, "#list-Last");
-    await followLink(page, "#scenario-19");
-    await press(page, "#row-0");
+    await page.press("#list-Last");
+    await page.followLink("#scenario-19");
+    await page.press("#row-0");
     await page.reload();
     await page.waitForSelector(".detail");
-    assert.deepEqual(await texts(page, "#explorer h2"), [AWKWARD]);
-    assert.deepEqual(await texts(page, "#row-0 code"), [`Box<${AWKWARD}>`]);
-    assert.deepEqual(await texts(page, "img"), []);
+    assert.deepEqual(await page.texts("#explorer h2"), [AWKWARD]);
+    assert.deepEqual(await page.texts("#row-0 code"), [`Box<${AWKWARD}>`]);
+    assert.deepEqual(await page.texts("img"), []);
   });
 });
 

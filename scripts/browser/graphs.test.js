@@ -1,27 +1,14 @@
 // The flame graph, the callers and the timeline, on results that are made to be hard for them.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { own, report, scenario, site } from "./made-up.js";
-import {
-  boxscore,
-  cells,
-  finish,
-  focused,
-  followLink,
-  isFirefox,
-  isInView,
-  press,
-  text,
-  texts,
-  visit,
-} from "./setup.js";
+import { test } from "node:test";
+import { isFirefox } from "./browser.js";
+import { main, own, PROGRAM, report, scenario, site } from "./made-up.js";
+import { boxscore, visit } from "./setup.js";
 
-const main = own("app::main", "src/main.rs", 1);
 const deep = Array.from({ length: 28 }, (_, index) =>
   own(`app::level_${28 - index}`, "src/deep.rs", 28 - index),
 );
 const shared = own("app::shared", "src/shared.rs", 1);
-const PROGRAM = { is_program: true, ended: { code: 0 } };
 
 function app(slight) {
   const sites = [
@@ -51,7 +38,6 @@ function app(slight) {
   return scenario("app", sites, { ...PROGRAM, timeline });
 }
 
-after(finish);
 report("before", { scenarios: [app(1)] });
 report("after", { scenarios: [app(2)] });
 boxscore(1, "compare", "before.json", "after.json", "--out", "both");
@@ -63,51 +49,51 @@ const frame = (name) => `.flame [aria-label^="app::${name}:"]`;
 
 test("the only frame that changed can be seen and reached, however narrow", () =>
   visit("both/index.html", {}, async (page) => {
-    await press(page, "#diff");
+    await page.press("#diff");
     const { width } = await (await page.$(frame("slight"))).boundingBox();
     assert.ok(width >= 10);
     await page.click(frame("slight"));
-    assert.equal(await text(page, ".status"), "app::slight: 1 -> 2 allocations (+1)");
+    assert.equal(await page.text(".status"), "app::slight: 1 -> 2 allocations (+1)");
   }));
 
 test("the figures of a deep frame are in view", () =>
   visit(PAGE, { height: 400 }, async (page) => {
     await page.hover(frame("level_14"));
-    assert.match(await text(page, ".status"), /^app::level_14: 60,000 allocations/);
-    assert.ok(await isInView(page, ".status"));
+    assert.match(await page.text(".status"), /^app::level_14: 60,000 allocations/);
+    assert.ok(await page.isInView(".status"));
     await page.focus(frame("level_14"));
     for (let level = 14; level < 28; level++) {
       await page.keyboard.press("ArrowDown");
-      assert.ok((await isInView(page, ".status")) && (await isInView(page, ":focus")));
+      assert.ok((await page.isInView(".status")) && (await page.isInView(":focus")));
     }
-    assert.match(await text(page, ".status"), /^app::level_28:/);
+    assert.match(await page.text(".status"), /^app::level_28:/);
   }));
 
 test("a zoom keeps its frame in view with the focus, and Escape zooms out", () =>
   visit(PAGE, { height: 400 }, async (page) => {
     await page.click(frame("level_27"));
     assert.equal(await page.$(frame("left")), null);
-    assert.equal(await focused(page), "app::level_27");
-    assert.ok(await isInView(page, ":focus"));
+    assert.equal(await page.focused(), "app::level_27");
+    assert.ok(await page.isInView(":focus"));
     await page.keyboard.press("Escape");
     assert.notEqual(await page.$(frame("left")), null);
-    assert.equal(await focused(page), "app::level_27");
-    assert.ok(await isInView(page, ":focus"));
+    assert.equal(await page.focused(), "app::level_27");
+    assert.ok(await page.isInView(":focus"));
   }));
 
 test("Follow and its way back keep the focus among the callers", () =>
   visit(PAGE, { height: 400, hash: "#?row=src/shared.rs:1" }, async (page) => {
-    await press(page, ".caller:last-of-type button");
-    assert.equal(await focused(page), "One step back");
-    assert.ok(await isInView(page, ":focus"));
+    await page.press(".caller:last-of-type button");
+    assert.equal(await page.focused(), "One step back");
+    assert.ok(await page.isInView(":focus"));
     await page.keyboard.press("Enter");
-    assert.equal(await focused(page), "Callers");
-    assert.ok(await isInView(page, ":focus"));
+    assert.equal(await page.focused(), "Callers");
+    assert.ok(await page.isInView(":focus"));
   }));
 
 test("a line that held nothing at the start of a range grew by all that it holds", () =>
   visit(PAGE, { hash: "#?from=0&to=2" }, async (page) => {
-    const [grown] = await cells(page, "#holders tbody tr");
+    const [grown] = await page.cells("#holders tbody tr");
     assert.deepEqual(grown.slice(1), ["≤ 64 B", "30 MB", "+30 MB"]);
   }));
 
@@ -116,16 +102,16 @@ test("the timeline marks its peak, and has a way back to it", () =>
     const chart = await (await page.$(".timeline")).boundingBox();
     const mark = await (await page.$("#peak")).boundingBox();
     assert.ok(Math.abs(mark.x - (chart.x + chart.width / 2)) < 10);
-    await press(page, "#to-peak");
-    assert.equal(await text(page, "#holders th:last-child"), "At the peak, 1 s");
+    await page.press("#to-peak");
+    assert.equal(await page.text("#holders th:last-child"), "At the peak, 1 s");
   }));
 
 test("the timeline has both axes, and a link to a range shows what fell in it", () =>
   visit(PAGE, { height: 400, hash: "#?from=1&to=2" }, async (page) => {
-    assert.ok(await isInView(page, "#timeline"));
-    assert.equal((await texts(page, ".from-left span")).join(), "0 s,0.5 s,1 s,1.5 s,2 s");
-    assert.equal((await texts(page, ".from-bottom span")).join(), "10 MB,20 MB,30 MB,40 MB,50 MB");
-    const [fallen] = await cells(page, "#holders tbody tr");
+    assert.ok(await page.isInView("#timeline"));
+    assert.equal((await page.texts(".from-left span")).join(), "0 s,0.5 s,1 s,1.5 s,2 s");
+    assert.equal((await page.texts(".from-bottom span")).join(), "10 MB,20 MB,30 MB,40 MB,50 MB");
+    const [fallen] = await page.cells("#holders tbody tr");
     assert.deepEqual(fallen, ["Vec<u8> src/deep.rs:28 in level_28", "50 MB", "30 MB", "-20 MB"]);
     assert.ok(await page.$eval("#holders", (table) => table.checkVisibility()));
   }));
@@ -150,20 +136,20 @@ test("a frame that a search finds can be seen and reached, however narrow", () =
   visit(PAGE, {}, async (page) => {
     assert.equal(await page.$(frame("slight")), null);
     await page.type("#mark", "small");
-    assert.deepEqual(await texts(page, '[id^="match-"]'), ["Box<Small> 1"]);
+    assert.deepEqual(await page.texts('[id^="match-"]'), ["Box<Small> 1"]);
     assert.ok((await (await page.$(".flame .match")).boundingBox()).width >= 10);
-    await press(page, "#match-0");
-    assert.match(await text(page, ".status"), /^Box<Small>: 1 allocation/);
-    assert.equal(await text(page, ".flame .match"), "Box<Small>");
+    await page.press("#match-0");
+    assert.match(await page.text(".status"), /^Box<Small>: 1 allocation/);
+    assert.equal(await page.text(".flame .match"), "Box<Small>");
   }));
 
 test("a program's processes are added up, and the largest one's timeline leads to its rows", () =>
   visit("processes/index.html", {}, async (page) => {
-    assert.equal(await text(page, "#opened"), "The sum of 2 processes");
-    const [, strings] = await cells(page, "#rows tbody tr");
+    assert.equal(await page.text("#opened"), "The sum of 2 processes");
+    const [, strings] = await page.cells("#rows tbody tr");
     assert.deepEqual([strings[1], strings.at(-1)], ["40,005", "2"]);
-    await press(page, "#moment summary");
-    await followLink(page, "#holder-0");
-    assert.equal(await text(page, "#opened"), "app");
-    assert.equal(await focused(page), "Vec<u8> src/deep.rs:28 in level_28");
+    await page.press("#moment summary");
+    await page.followLink("#holder-0");
+    assert.equal(await page.text("#opened"), "app");
+    assert.equal(await page.focused(), "Vec<u8> src/deep.rs:28 in level_28");
   }));

@@ -1,8 +1,9 @@
 // The page of `cargo boxscore history`.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { after, test } from "node:test";
-import { boxscore, finish, texts, visit, work, write } from "./setup.js";
+import { test } from "node:test";
+import { work } from "./browser.js";
+import { boxscore, visit, write } from "./setup.js";
 
 const git = (...words) =>
   execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...words], {
@@ -19,7 +20,6 @@ function commit(subject, allocsOf) {
   git("commit", "--message", subject);
 }
 
-after(finish);
 git("init", "--quiet");
 commit("Start", () => 1);
 commit("Box <img src=x> everywhere", (index) => 2 + index);
@@ -50,12 +50,12 @@ const visible = (page, selector) =>
 
 test("history is by commit, largest first, with a filter", () =>
   visit("history/index.html", { width: 390, ready: "#filter:not([hidden])" }, async (page) => {
-    const subjects = (await texts(page, ".card h2")).map((heading) => heading.slice(11));
+    const subjects = (await page.texts(".card h2")).map((heading) => heading.slice(11));
     assert.deepEqual(subjects, ["Box <img src=x> everywhere", "Mend one", "Start"]);
     const lines = await visible(page, "li");
     assert.match(lines[0], /^test_624 1 -> 626 allocations.*in work: Box<u64>$/);
     assert.equal(lines.length, 8 + 1 + 8);
-    assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 390);
+    assert.ok(await page.fits());
 
     await page.type("#filter", "test_300");
     assert.deepEqual(await visible(page, "li b"), ["test_300", "test_300", "test_300"]);

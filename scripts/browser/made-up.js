@@ -4,6 +4,11 @@ import { boxscore, write } from "./setup.js";
 /** A frame of the project's own. */
 export const own = (name, file, line, more) => ({ function: name, file, line, own: true, ...more });
 
+export const main = own("app::main", "src/main.rs", 1);
+/** What makes a scenario a process, or a test. */
+export const PROGRAM = { is_program: true, ended: { code: 0 } };
+export const TEST = { suite: "app/suite", is_test: true };
+
 /** `stack` is innermost first, and its first own frame is the site's line. */
 export function site(kind, type, allocs, stack, more) {
   const { function: path, file, line } = stack.find((frame) => frame.own);

@@ -1,28 +1,12 @@
-// What the browser tests share: a folder to work in, the CLI, and a browser.
-//
-// BOXSCORE is a built cargo-boxscore. BROWSER is `chromium`, or a Firefox such as `firefox-esr`.
+// What the browser tests share: the CLI, and a page to look at. BOXSCORE is a built cargo-boxscore.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
-import { launch } from "puppeteer-core";
+import { after } from "node:test";
+import { addressOf, browser, finish, work } from "./browser.js";
 
-const name = process.env.BROWSER ?? "chromium";
-export const isFirefox = name.includes("firefox");
-export const work = mkdtempSync(join(tmpdir(), "boxscore-"));
-export const browser = await launch({
-  browser: isFirefox ? "firefox" : "chrome",
-  executablePath: execFileSync("sh", ["-c", 'command -v "$0"', name]).toString().trim(),
-  // Chromium's sandbox refuses to start as root, as in a container. It opens only our own files.
-  args: isFirefox ? [] : ["--disable-gpu", "--disable-quic", "--no-sandbox"],
-});
-
-export async function finish() {
-  await browser.close();
-  rmSync(work, { recursive: true });
-}
+after(finish);
 
 /** Runs the CLI, which must exit with `code`. */
 export function boxscore(code, ...words) {
@@ -37,7 +21,6 @@ export function write(file, text) {
 }
 
 export const readJson = (file) => JSON.parse(readFileSync(join(work, file)));
-export const addressOf = (file) => pathToFileURL(resolve(work, file)).href;
 
 /** Opens a file, runs `steps`, and fails on any error, dialog or request for something else. */
 export async function visit(file, options, steps) {
@@ -62,54 +45,64 @@ export async function visit(file, options, steps) {
   if (!scripts) await page.setJavaScriptEnabled(false);
   await page.goto(addressOf(file) + hash);
   if (scripts) await page.waitForSelector(ready);
-  await steps(page);
+  await steps(Object.assign(page, helpersFor(page)));
   assert.deepEqual(problems, []);
   await page.close();
 }
 
-/** The text of each element that `selector` finds. */
-export const texts = (page, selector) =>
-  page.$$eval(selector, (all) => all.map((one) => one.textContent));
+/** The methods that the tests add to Puppeteer's page. */
+const helpersFor = (page) => ({
+  /** The text of each element that `selector` finds. */
+  texts: (selector) => page.$$eval(selector, (all) => all.map((one) => one.textContent)),
 
-export const text = async (page, selector) => (await texts(page, selector)).join("\n");
+  text: async (selector) => (await page.texts(selector)).join("\n"),
 
-/** For each row that `selector` finds, the text of its cells. */
-export const cells = (page, selector) =>
-  page.$$eval(selector, (rows) =>
-    rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
-  );
+  /** The name of each row in the main table. */
+  rowNames: () => page.texts("#rows button.plain"),
 
-/** The text of one cell of the first row that `selector` finds, by its column's title. */
-export const cellUnder = (page, selector, title) =>
-  page.$eval(
-    selector,
-    (row, wanted) => {
-      const titles = [...row.closest("table").tHead.rows[0].cells].map((one) => one.textContent);
-      return row.cells[titles.indexOf(wanted)].textContent;
-    },
-    title,
-  );
+  /** For each row that `selector` finds, the text of its cells. */
+  cells: (selector) =>
+    page.$$eval(selector, (rows) =>
+      rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
+    ),
 
-/** The text of the element that has the focus. */
-export const focused = (page) => page.evaluate(() => document.activeElement.textContent);
+  /** The text of one cell of the first row that `selector` finds, by its column's title. */
+  cellUnder: (selector, title) =>
+    page.$eval(
+      selector,
+      (row, wanted) => {
+        const titles = [...row.closest("table").tHead.rows[0].cells].map((one) => one.textContent);
+        return row.cells[titles.indexOf(wanted)].textContent;
+      },
+      title,
+    ),
 
-/** Whether an element is in the window, with no bar over it. */
-export const isInView = (page, selector) =>
-  page.$eval(selector, (element) => {
-    const { left, top, bottom, height } = element.getBoundingClientRect();
-    const onTop = document.elementFromPoint(left + 2, top + height / 2);
-    const isCovered = Boolean(onTop?.closest(".measures, .status")) && !element.contains(onTop);
-    return top >= 0 && bottom <= innerHeight + 1 && !isCovered;
-  });
+  /** The text of the element that has the focus. */
+  focused: () => page.evaluate(() => document.activeElement.textContent),
 
-/** Presses a link, and waits until what it leads to has the focus. */
-export async function followLink(page, selector) {
-  await press(page, selector);
-  await page.waitForFunction(() => document.activeElement.matches("h2, button"));
-}
+  theme: () => page.$eval("html", (root) => root.style.colorScheme),
 
-/** Focuses an element, and presses Enter on it. */
-export async function press(page, selector) {
-  await page.focus(selector);
-  await page.keyboard.press("Enter");
-}
+  /** Whether the page needs no scrolling sideways. */
+  fits: async () => (await page.$eval("html", (root) => root.scrollWidth)) <= page.viewport().width,
+
+  /** Whether an element is in the window, with no bar over it. */
+  isInView: (selector) =>
+    page.$eval(selector, (element) => {
+      const { left, top, bottom, height } = element.getBoundingClientRect();
+      const onTop = document.elementFromPoint(left + 2, top + height / 2);
+      const isCovered = Boolean(onTop?.closest(".measures, .status")) && !element.contains(onTop);
+      return top >= 0 && bottom <= innerHeight + 1 && !isCovered;
+    }),
+
+  /** Presses a link, and waits until what it leads to has the focus. */
+  async followLink(selector) {
+    await page.press(selector);
+    await page.waitForFunction(() => document.activeElement.matches("h2, button"));
+  },
+
+  /** Focuses an element, and presses Enter on it. */
+  async press(selector) {
+    await page.focus(selector);
+    await page.keyboard.press("Enter");
+  },
+});

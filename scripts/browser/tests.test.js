@@ -1,19 +1,8 @@
 // The page of hundreds of tests: their sum, their list, and the links between them.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { own, report, scenario, site } from "./made-up.js";
-import {
-  boxscore,
-  cells,
-  finish,
-  focused,
-  followLink,
-  isInView,
-  press,
-  text,
-  texts,
-  visit,
-} from "./setup.js";
+import { test } from "node:test";
+import { own, report, scenario, site, TEST } from "./made-up.js";
+import { boxscore, visit } from "./setup.js";
 
 const TESTS = 649;
 const parse = own("app::parse", "src/parse.rs", 10, { loop_line: 8 });
@@ -58,15 +47,13 @@ function sitesOf(index, extra) {
 }
 
 function run(name, extra) {
-  const about = { suite: "app/suite", is_test: true };
   const scenarios = Array.from({ length: TESTS }, (_, index) =>
-    scenario(`app/suite/test_${index}`, sitesOf(index, index < 625 ? extra : 0), about),
+    scenario(`app/suite/test_${index}`, sitesOf(index, index < 625 ? extra : 0), TEST),
   );
   const invocation = { command: "cargo boxscore run --tests", time: "2027-01-02T03:04:05Z" };
   report(name, { scenarios, selection: { source: "tests" }, invocation });
 }
 
-after(finish);
 run("before", 0);
 run("after", 1);
 boxscore(1, "compare", "before.json", "after.json", "--out", "failed");
@@ -77,8 +64,8 @@ const OPEN_ROW = '#rows [aria-expanded="true"]';
 
 test("it leads with lines summed over all tests, and how many reach each", () =>
   visit(PAGE, {}, async (page) => {
-    assert.deepEqual(await texts(page, "#app h2"), ["The sum of 649 tests", "Each test"]);
-    const [words, , boxes] = await cells(page, ROWS);
+    assert.deepEqual(await page.texts("#app h2"), ["The sum of 649 tests", "Each test"]);
+    const [words, , boxes] = await page.cells(ROWS);
     assert.deepEqual(words, [
       "String src/lex.rs:5 in word",
       "12,980",
@@ -91,24 +78,24 @@ test("it leads with lines summed over all tests, and how many reach each", () =>
     assert.deepEqual([boxes[1], boxes[6]], ["975", "325"]);
     // The tests' own functions would split it 649 ways.
     await page.focus('.flame [aria-label^="app::parse"]');
-    assert.match(await text(page, ".status"), /^app::parse: 13,955 allocations/);
+    assert.match(await page.text(".status"), /^app::parse: 13,955 allocations/);
 
-    await press(page, "#row-2");
-    assert.match(await text(page, ".detail"), /1 to 6 of 325/);
-    await followLink(page, "#reach-1");
-    assert.equal(await text(page, "#opened"), "app/suite/test_2");
-    assert.equal(await text(page, OPEN_ROW), "Box<Expr> src/parse.rs:10 in parse");
-    await followLink(page, "#to-sum");
-    assert.equal(await text(page, "#opened"), "The sum of 649 tests");
+    await page.press("#row-2");
+    assert.match(await page.text(".detail"), /1 to 6 of 325/);
+    await page.followLink("#reach-1");
+    assert.equal(await page.text("#opened"), "app/suite/test_2");
+    assert.equal(await page.text(OPEN_ROW), "Box<Expr> src/parse.rs:10 in parse");
+    await page.followLink("#to-sum");
+    assert.equal(await page.text("#opened"), "The sum of 649 tests");
   }));
 
 test("test code is set apart from the product's", () =>
   visit(PAGE, {}, async (page) => {
-    assert.doesNotMatch(await text(page, "#rows, .flame"), /Vec<Case>/);
-    await press(page, "#code-tests");
-    await press(page, "#group-type");
+    assert.doesNotMatch(await page.text("#rows, .flame"), /Vec<Case>/);
+    await page.press("#code-tests");
+    await page.press("#group-type");
     assert.deepEqual(
-      (await cells(page, ROWS)).map((row) => row.slice(0, 2)),
+      (await page.cells(ROWS)).map((row) => row.slice(0, 2)),
       [
         ["Vec<Case>", "32,450"],
         ["All 1", "32,450"],
@@ -116,20 +103,20 @@ test("test code is set apart from the product's", () =>
         ["In all", "49,050"],
       ],
     );
-    await press(page, "#code-all");
-    assert.equal((await cells(page, ROWS)).at(-1)[1], await text(page, ".tile:first-child strong"));
+    await page.press("#code-all");
+    assert.equal((await page.cells(ROWS)).at(-1)[1], await page.text(".tile:first-child strong"));
   }));
 
 test("it says which types are boxed, where, and how often", () =>
   visit(PAGE, {}, async (page) => {
     assert.equal(
-      await text(page, "#boxed li"),
+      await page.text("#boxed li"),
       "Box<Expr> 982 times975 at src/parse.rs:10, the rest on 1 other line",
     );
-    await followLink(page, "#boxed li a");
-    assert.deepEqual(await texts(page, "#rows button.plain"), ["Box<Expr>"]);
+    await page.followLink("#boxed li a");
+    assert.deepEqual(await page.rowNames(), ["Box<Expr>"]);
     assert.deepEqual(
-      (await cells(page, "#lines tbody tr")).map((row) => row.slice(0, 2)),
+      (await page.cells("#lines tbody tr")).map((row) => row.slice(0, 2)),
       [
         ["src/parse.rs:10 in parse", "975"],
         ["src/parse.rs:77 in negate", "7"],
@@ -139,97 +126,97 @@ test("it says which types are boxed, where, and how often", () =>
 
 test("a line has one row, which opens to its types", () =>
   visit(PAGE, {}, async (page) => {
-    assert.deepEqual((await cells(page, ROWS))[1].slice(0, 2), [
+    assert.deepEqual((await page.cells(ROWS))[1].slice(0, 2), [
       "Vec<T21> and 21 other types src/list.rs:30 in list",
       "2,431",
     ]);
-    await press(page, "#row-1");
-    assert.deepEqual((await cells(page, "#within tbody tr"))[0].slice(0, 2), ["Vec<T21>", "121"]);
-    assert.match(await text(page, ".detail"), /1 to 6 of 22/);
+    await page.press("#row-1");
+    assert.deepEqual((await page.cells("#within tbody tr"))[0].slice(0, 2), ["Vec<T21>", "121"]);
+    assert.match(await page.text(".detail"), /1 to 6 of 22/);
   }));
 
 test("a crate's impl for a type of std's is that crate's", () =>
   visit(PAGE, {}, async (page) => {
-    await press(page, "#group-crate");
-    assert.deepEqual(await texts(page, "#rows button.plain"), ["app", "serde"]);
+    await page.press("#group-crate");
+    assert.deepEqual(await page.rowNames(), ["app", "serde"]);
   }));
 
 test("an open row has its facts", () =>
   visit(PAGE, {}, async (page) => {
-    await press(page, "#row-0");
-    assert.match(await text(page, ".phrases li"), /src\/drop.rs:3/);
-    assert.match(await text(page, "#exact"), /^12,980 allocations, 103,840 bytes/);
+    await page.press("#row-0");
+    assert.match(await page.text(".phrases li"), /src\/drop.rs:3/);
+    assert.match(await page.text("#exact"), /^12,980 allocations, 103,840 bytes/);
   }));
 
 test("a boxed type leads to its row, in the whole sum, and keeps the theme", () =>
   visit(PAGE, { hash: "#?theme=dark&find=test_1" }, async (page) => {
-    await followLink(page, "#boxed li a");
-    assert.match(await text(page, OPEN_ROW), /^Box<Expr>/);
-    assert.ok(await isInView(page, OPEN_ROW));
-    assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
+    await page.followLink("#boxed li a");
+    assert.match(await page.text(OPEN_ROW), /^Box<Expr>/);
+    assert.ok(await page.isInView(OPEN_ROW));
+    assert.equal(await page.theme(), "dark");
     assert.equal(await page.$eval("#find", (input) => input.value), "");
   }));
 
 test("a shared link shows its row, on whichever page that is", () =>
   visit(PAGE, { hash: "#?theme=dark&row=src/rare.rs:2" }, async (page) => {
-    assert.ok(await isInView(page, OPEN_ROW));
-    assert.match(await text(page, ".detail"), / 1 byte each/);
-    assert.equal(await page.$eval("html", (root) => root.style.colorScheme), "dark");
-    await press(page, OPEN_ROW);
-    assert.equal(await focused(page), "String src/rare.rs:2 in rare");
+    assert.ok(await page.isInView(OPEN_ROW));
+    assert.match(await page.text(".detail"), / 1 byte each/);
+    assert.equal(await page.theme(), "dark");
+    await page.press(OPEN_ROW);
+    assert.equal(await page.focused(), "String src/rare.rs:2 in rare");
   }));
 
 test("the list's filter finds every test that has a type or a file", () =>
   visit(PAGE, {}, async (page) => {
     await page.type("#find", "box<expr>");
-    assert.match(await text(page, "#app > section"), /1 to 20 of 325/);
+    assert.match(await page.text("#app > section"), /1 to 20 of 325/);
     await page.type("#find", " load.rs");
-    assert.deepEqual(await texts(page, "#scenarios a"), ["app/suite/test_0"]);
+    assert.deepEqual(await page.texts("#scenarios a"), ["app/suite/test_0"]);
   }));
 
 test("Next and Back keep the focus, and keep it in view", () =>
   visit(PAGE, {}, async (page) => {
     await page.focus("#page-Next");
     for (let turn = 0; turn < 4; turn++) await page.keyboard.press("Enter");
-    assert.match(await text(page, "#explorer"), /46 to 47 of 47/);
-    assert.equal(await focused(page), "Next");
-    assert.ok(await isInView(page, ":focus"));
+    assert.match(await page.text("#explorer"), /46 to 47 of 47/);
+    assert.equal(await page.focused(), "Next");
+    assert.ok(await page.isInView(":focus"));
 
-    await followLink(page, "#scenario-19");
-    const name = await text(page, "#opened");
-    assert.ok(await isInView(page, "#opened"));
+    await page.followLink("#scenario-19");
+    const name = await page.text("#opened");
+    assert.ok(await page.isInView("#opened"));
     await page.evaluate(() => history.back());
     await page.waitForSelector("#scenario-19:focus");
-    assert.equal(await focused(page), name);
-    assert.ok(await isInView(page, ":focus"));
+    assert.equal(await page.focused(), name);
+    assert.ok(await page.isInView(":focus"));
   }));
 
 test("a failed check lists before, after and the cause for all of them", () =>
   visit("failed/index.html", { hash: "#?find=test_64" }, async (page) => {
     assert.equal(
-      await text(page, ".card .total"),
+      await page.text(".card .total"),
       "In all: +625 allocations, +5,000 bytes, in 625 tests",
     );
-    assert.match(await text(page, ".card li:last-child a"), /^and 614 more[^\n]*$/);
-    await followLink(page, ".card li:last-child a");
-    assert.ok(await isInView(page, "#listed"));
-    assert.match(await text(page, "#app > section"), /1 to 20 of 625/);
-    await press(page, "#list-Last");
-    const rows = await texts(page, "#scenarios tbody tr:not(.total)");
+    assert.match(await page.text(".card li:last-child a"), /^and 614 more[^\n]*$/);
+    await page.followLink(".card li:last-child a");
+    assert.ok(await page.isInView("#listed"));
+    assert.match(await page.text("#app > section"), /1 to 20 of 625/);
+    await page.press("#list-Last");
+    const rows = await page.texts("#scenarios tbody tr:not(.total)");
     assert.equal(rows.length, 5);
     for (const row of rows)
       assert.match(row, /7\d -> 7\d allocations.*src\/lex.rs:5 in word: String: \+1 allocation/);
-    await press(page, "#finding");
-    assert.match(await text(page, "#app > section"), /1 to 20 of 649/);
+    await page.press("#finding");
+    assert.match(await page.text("#app > section"), /1 to 20 of 649/);
   }));
 
 test("the verdict leads to the row at fault, and the sum has the whole change", () =>
   visit("failed/index.html", {}, async (page) => {
-    await press(page, "#group-function");
-    assert.equal((await cells(page, ROWS))[0].at(-1), "+625");
-    await followLink(page, ".card li a");
-    assert.equal(await text(page, OPEN_ROW), "String src/lex.rs:5 in word");
-    assert.ok(await isInView(page, OPEN_ROW));
+    await page.press("#group-function");
+    assert.equal((await page.cells(ROWS))[0].at(-1), "+625");
+    await page.followLink(".card li a");
+    assert.equal(await page.text(OPEN_ROW), "String src/lex.rs:5 in word");
+    assert.ok(await page.isInView(OPEN_ROW));
   }));
 
 test("the title names the run, and what is live at the end has one name", () =>
@@ -242,8 +229,8 @@ test("the title names the run, and what is live at the end has one name", () =>
 
 test("at phone width an open row of the sum fits", () =>
   visit(PAGE, { width: 360, hash: "#?row=src/rare.rs:1" }, async (page) => {
-    assert.ok(await isInView(page, OPEN_ROW));
-    assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360);
+    assert.ok(await page.isInView(OPEN_ROW));
+    assert.ok(await page.fits());
   }));
 
 test("a shared link opens at what it names, with its title in view", async () => {
@@ -259,9 +246,9 @@ test("a shared link opens at what it names, with its title in view", async () =>
   };
   for (const [hash, title] of Object.entries(titles)) {
     await visit(PAGE, { hash, height: 700 }, async (page) => {
-      assert.ok(await isInView(page, title), hash);
-      assert.ok(await isInView(page, ":focus"), hash);
-      if (hash.includes("row=")) assert.ok(await isInView(page, OPEN_ROW), hash);
+      assert.ok(await page.isInView(title), hash);
+      assert.ok(await page.isInView(":focus"), hash);
+      if (hash.includes("row=")) assert.ok(await page.isInView(OPEN_ROW), hash);
     });
   }
 });

@@ -2,7 +2,7 @@
 //
 //   node scripts/browser/time.js INDEX_HTML
 import { resolve } from "node:path";
-import { addressOf, browser, finish } from "./setup.js";
+import { addressOf, browser, finish } from "./browser.js";
 
 const IN_A_VIEW = [
   "#by-bytes",

@@ -1,22 +1,11 @@
 // The page of a failed check: that its totals add up, and what its filter finds.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { own, report, scenario, site } from "./made-up.js";
-import {
-  boxscore,
-  cellUnder,
-  cells,
-  finish,
-  followLink,
-  press,
-  text,
-  texts,
-  visit,
-} from "./setup.js";
+import { test } from "node:test";
+import { own, report, scenario, site, TEST } from "./made-up.js";
+import { boxscore, visit } from "./setup.js";
 
 const parse = own("app::parse", "src/parse.rs", 10);
 const decode = { function: "serde::decode", file: "serde-1.0.228/src/de.rs", line: 9 };
-const TEST = { suite: "app/suite", is_test: true };
 const PRINTED = "assertion `left == right` failed\n  left: <img src=x>";
 
 /** Each test has the product's boxes and strings, and a list of its own. */
@@ -54,13 +43,12 @@ function run(name, isLater) {
   report(name, { scenarios, selection: { source: "tests" } });
 }
 
-after(finish);
 run("before", false);
 run("after", true);
 boxscore(2, "compare", "before.json", "after.json", "--out", "failed");
 
 const PAGE = "failed/index.html";
-const names = async (page) => (await texts(page, "#scenarios a")).map((name) => name.slice(10));
+const names = async (page) => (await page.texts("#scenarios a")).map((name) => name.slice(10));
 
 /** Goes to an address, as Back does, and waits until the page has been drawn for it. */
 async function show(page, hash) {
@@ -144,13 +132,13 @@ test("every total is the sum of its rows, under each filter", () =>
 
 test("the product's change is the verdict's, and the rows say what they leave out", () =>
   visit(PAGE, {}, async (page) => {
-    assert.match(await text(page, "#totals"), /allocations \(\+1,100,/);
-    assert.equal(await text(page, '[id^="code-"][aria-pressed="true"]'), "Product");
-    assert.equal(await text(page, "#change b"), "+1,100 allocations");
-    await press(page, "#group-type");
-    assert.equal(await cellUnder(page, "#rows .total", "Change"), "+1,100");
+    assert.match(await page.text("#totals"), /allocations \(\+1,100,/);
+    assert.equal(await page.text('[id^="code-"][aria-pressed="true"]'), "Product");
+    assert.equal(await page.text("#change b"), "+1,100 allocations");
+    await page.press("#group-type");
+    assert.equal(await page.cellUnder("#rows .total", "Change"), "+1,100");
     assert.deepEqual(
-      (await cells(page, "#rows tbody tr")).map((row) => row.slice(0, 2)),
+      (await page.cells("#rows tbody tr")).map((row) => row.slice(0, 2)),
       [
         ["Box<Expr>", "92,648"],
         ["String", "360"],
@@ -166,18 +154,18 @@ test("the product's change is the verdict's, and the rows say what they leave ou
 
 test("a cause has its total, and leads to a list that sorts by change", () =>
   visit(PAGE, {}, async (page) => {
-    assert.match(await text(page, ".card .total"), /^In all: \+1,104 allocations, .* in 15 tests$/);
-    await followLink(page, ".card:has(.total) li:last-child a");
+    assert.match(await page.text(".card .total"), /^In all: \+1,104 allocations, .* in 15 tests$/);
+    await page.followLink(".card:has(.total) li:last-child a");
     assert.deepEqual((await names(page)).slice(0, 2), ["parse_13", "parse_12"]);
-    assert.equal(await cellUnder(page, "#scenarios tbody tr", "Change: allocations"), "+140");
-    await press(page, "#scenarios th:last-child button");
+    assert.equal(await page.cellUnder("#scenarios tbody tr", "Change: allocations"), "+140");
+    await page.press("#scenarios th:last-child button");
     assert.equal((await names(page))[0], "parse_0");
   }));
 
 test("a test that failed has its last lines, as text", async () => {
   for (const file of [PAGE, "after/index.html"]) {
     await visit(file, { hash: "#s/app/suite/broken" }, async (page) => {
-      assert.deepEqual(await texts(page, ".card .printed, #explorer .printed"), [PRINTED, PRINTED]);
+      assert.deepEqual(await page.texts(".card .printed, #explorer .printed"), [PRINTED, PRINTED]);
       assert.equal(await page.$("img"), null);
     });
   }
@@ -197,14 +185,20 @@ test("the filter knows statuses, and puts a test's exact name first", () =>
 
 test("the filter narrows the sum, which can leave out a stress test", () =>
   visit("before/index.html", {}, async (page) => {
-    assert.equal(await cellUnder(page, "#rows tbody tr", "Allocations"), "91,872");
+    assert.equal(await page.cellUnder("#rows tbody tr", "Allocations"), "91,872");
     await page.type("#sum-find", "-stress");
     await page.waitForFunction(() =>
       document.querySelector("#opened").textContent.includes("19 of 20"),
     );
-    assert.equal(await cellUnder(page, "#rows tbody tr", "Allocations"), "1,852");
-    assert.equal(await cellUnder(page, "#rows tbody tr", "Reached by"), "18");
+    assert.equal(await page.cellUnder("#rows tbody tr", "Allocations"), "1,852");
+    assert.equal(await page.cellUnder("#rows tbody tr", "Reached by"), "18");
     assert.equal(await page.evaluate(() => document.activeElement.id), "sum-find");
-    await press(page, "#sum-all");
-    assert.equal(await text(page, "#opened"), "The sum of 20 tests");
+    await page.press("#sum-all");
+    assert.equal(await page.text("#opened"), "The sum of 20 tests");
+  }));
+
+test("a test's change is in totals", () =>
+  visit(PAGE, { hash: "#s/app/suite/parse_3" }, async (page) => {
+    const [allocations] = await page.cells("#explorer .card tbody tr");
+    assert.deepEqual(allocations.slice(0, 3), ["Allocations", "170", "210"]);
   }));
