@@ -18,12 +18,13 @@ pub const VERSION: u32 = 2;
 
 /// A binary is a suite if it holds these two parts as one text, followed by its
 /// [`VERSION`] and a colon. That tells a suite from another bench without
-/// running it. They are apart here, so that whatever looks for them is no suite.
+/// running it. The parts are kept apart here, so that a program which searches for the
+/// marker does not contain it, and is not taken for a suite itself.
 pub const MARKER: [&str; 2] = ["boxscore-suite", "-format:"];
 
 /// Names the folder of the two files below.
 pub const FOLDER_VARIABLE: &str = "BOXSCORE_JOB";
-/// The worker removes this, so that the processes that it starts find no job.
+/// The file with the [`Job`]. The worker removes it, so that the processes that it starts find no job.
 pub const JOB_FILE: &str = "job.json";
 /// Where events are appended.
 pub const EVENTS_FILE: &str = "events.jsonl";
@@ -37,9 +38,9 @@ pub const START_LINE: &str = "\u{1e}boxscore";
 pub struct Job {
     /// The scenarios that were asked for.
     pub selection: Selection,
-    /// Those of them that need no more runs.
+    /// The scenarios that need no more runs.
     pub finished: HashSet<String>,
-    /// What to do with each of the others.
+    /// What to do with each scenario that is not finished.
     pub task: Task,
     /// Leave the scenarios undropped, since dropping one has failed before.
     pub skips_drops: bool,
@@ -84,7 +85,7 @@ pub enum Event {
     Listed(Vec<String>),
     /// This scenario is about to be called.
     Started(String),
-    /// Calls are still returning.
+    /// The scenario's calls are still returning, so it has not hung.
     Alive,
     /// The scenario that was started has been counted.
     Counted(Box<Counted>),

@@ -70,7 +70,7 @@ pub enum Activity {
 }
 
 impl Activity {
-    /// As a [`Row`] holds it. No call has the number 0, so a block with no stack is the program's.
+    /// The word that a [`Row`] holds. No call has the number 0, so a block with no stack is the program's.
     #[inline(always)]
     pub const fn to_word(self) -> i64 {
         match self {

@@ -16,7 +16,7 @@ use super::stacks::{Call, Object, Recording, Stamp};
 /// Names the folder that the preloaded library records into. Each process makes
 /// a file there, whose name is its own number, a hyphen and a count.
 pub const PRELOADED_VARIABLE: &str = "BOXSCORE_RECORD_MALLOC";
-/// The same, for the recorder that is linked into a program.
+/// Names the folder that the recorder records into when it is linked into a program.
 pub const LINKED_VARIABLE: &str = "BOXSCORE_RECORD_RUST";
 
 /// If this is set, the linked recorder makes the keys of std's hash tables from its text.
@@ -108,15 +108,6 @@ pub enum RecordKind {
 }
 
 impl RecordKind {
-    const ALL: [RecordKind; 6] = [
-        RecordKind::Padding,
-        RecordKind::Tally,
-        RecordKind::Calls,
-        RecordKind::Object,
-        RecordKind::Sample,
-        RecordKind::Journal,
-    ];
-
     /// The first word of a record whose payload has this many words.
     pub fn first_word(self, payload_words: usize) -> i64 {
         (payload_words as i64) << 8 | self as i64
@@ -225,7 +216,7 @@ impl<'a> File<'a> {
             while !rest.is_empty() {
                 let first = rest.next();
                 let payload = rest.take((first >> 8) as usize);
-                if RecordKind::ALL.get(first as u8 as usize) == Some(&wanted) {
+                if first as u8 == wanted as u8 {
                     return Some(payload);
                 }
             }
@@ -246,7 +237,7 @@ impl<'a> File<'a> {
             .collect()
     }
 
-    /// It is empty unless it is whole, and every call in it is known.
+    /// The words of the journal. There are none if it was given up, or names a call that is unknown.
     fn journal(&self, last_call: u32) -> Vec<u64> {
         let chunks = self.records(RecordKind::Journal);
         let words = chunks.flat_map(|chunk| chunk.0.chunks_exact(WORD).flat_map(TryInto::try_into));
@@ -283,17 +274,10 @@ impl<'a> File<'a> {
         let read = |mut words: Words<'_>| Sample::from_words(std::array::from_fn(|_| words.next()));
         recording.samples = samples.map(read).collect();
         recording.journal = self.journal(last_call);
-        let sampled = recording
-            .samples
-            .iter()
-            .map(|sample| sample.call.max(sample.freed_by));
-        if recording
-            .stacks
-            .iter()
-            .map(|stack| stack.call)
-            .chain(sampled)
-            .any(|call| call > last_call)
-        {
+        let is_known = |call| call <= last_call;
+        let is_sound = |sample: &Sample| is_known(sample.call) && is_known(sample.freed_by);
+        let has_sound_stacks = recording.stacks.iter().all(|stack| is_known(stack.call));
+        if !(has_sound_stacks && recording.samples.iter().all(is_sound)) {
             return Err(Error::Corrupt);
         }
         Ok(recording)

@@ -132,14 +132,9 @@ pub fn replay(words: &[u64], is_counted: impl Fn(u32) -> bool) -> Vec<Stack> {
             peaks += 1;
         }
     }
-    let finish = |(
-        call,
-        Running {
-            mut tally,
-            peaks_seen,
-        },
-    )| {
-        if peaks_seen != peaks {
+    let finish = |(call, running): (u32, Running)| {
+        let mut tally = running.tally;
+        if running.peaks_seen != peaks {
             tally.at_peak = tally.live;
         }
         Stack { call, tally }

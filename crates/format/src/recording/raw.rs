@@ -14,12 +14,13 @@ pub enum Mark {
     Peak,
     /// The highest point in the latest even interval of a program's timeline.
     EvenInterval,
-    /// The same for the odd one. It stands still while the even one is written.
+    /// The same for the latest odd interval. The two take turns, so that the reader can read the
+    /// finished interval while the program writes the current one.
     OddInterval,
 }
 
 impl Mark {
-    /// Each one, in the order that they are stored.
+    /// Every mark, in the order that they are stored.
     pub const ALL: [Mark; 3] = [Mark::Peak, Mark::EvenInterval, Mark::OddInterval];
 
     /// The mark of the interval with this number.
@@ -60,7 +61,8 @@ pub struct RawTally<N = i64> {
     pub usual_size: N,
     /// Allocations of that size.
     pub usual: N,
-    /// The lane's clock at each free, less the same at each allocation. It wraps.
+    /// The lane's clock is added to this at each free, and taken from it at each allocation. Once
+    /// every block is freed, it is the sum of their lifetimes. It wraps.
     pub deaths_less_births: N,
     /// How many more of its blocks go by before one is [sampled](super::Sample).
     pub until_sample: N,
@@ -70,11 +72,11 @@ pub struct RawTally<N = i64> {
     pub reallocs: N,
     /// The bytes of the allocations that are not of the usual size.
     pub bytes: N,
-    /// The smallest size of those others.
+    /// The smallest size among the allocations that are not of the usual size.
     pub smallest: N,
-    /// The largest size of the others.
+    /// The largest size among them.
     pub largest: N,
-    /// The others in each of the [`SIZE_CLASSES`].
+    /// How many of them are in each of the [`SIZE_CLASSES`].
     pub by_size: [N; SIZE_CLASSES.len()],
     /// See [`Life::replacements`].
     pub replacements: N,

@@ -8,7 +8,8 @@ use std::io::Write;
 /// Its name, in the folder of recordings.
 pub const FILE: &str = "roll";
 
-/// The start of the file. A process can change it when it can open or write nothing.
+/// The start of the file. It is mapped, so a process can change it even when opening or writing
+/// a file would fail.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Head<N = i64> {
@@ -40,7 +41,7 @@ pub enum Kind {
     /// It is about to run the program at the path. The number is 1 if the recorder's variables
     /// are not in that program's environment.
     Execs,
-    /// That failed, and it goes on as it was.
+    /// Its `exec` failed, so it goes on with the same program.
     Stayed,
     /// Its parent has started it with the program at the path. The number is as for `Execs`.
     Spawned,
@@ -67,7 +68,7 @@ impl Kind {
     ];
 }
 
-/// It is written as `kind process number path`, and a zero byte.
+/// One event of the roll. It is written as `kind process number path`, and a zero byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Event<'a> {
     /// What happened.
@@ -100,7 +101,7 @@ impl<'a> Event<'a> {
         &buffer[..=end]
     }
 
-    /// Reads one, without its end. `None` if a full disk cut it short.
+    /// Reads an event from the bytes before its [`END`](Self::END). `None` if a full disk cut it short.
     pub fn parse(bytes: &'a [u8]) -> Option<Event<'a>> {
         let mut parts = bytes.splitn(4, |&byte| byte == b' ');
         let mut number = || std::str::from_utf8(parts.next()?).ok()?.parse::<i64>().ok();

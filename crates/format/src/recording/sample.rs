@@ -10,7 +10,7 @@
 pub struct Sample {
     /// The innermost call of the stack that allocated it.
     pub call: u32,
-    /// That of the stack that freed it. 0 if it was resized, or a harness freed it.
+    /// The innermost call of the stack that freed it. 0 if it was resized, or a harness freed it.
     pub freed_by: u32,
     /// It ended by being resized, and so lives on as another block.
     pub was_resized: bool,
@@ -18,7 +18,7 @@ pub struct Sample {
     pub weight: u64,
     /// Its size.
     pub bytes: u64,
-    /// Its bytes in whole words that were never written, where that can be told.
+    /// How many of its bytes were never written, counted in whole words. `None` if that is unknown.
     pub spare_bytes: Option<u64>,
     /// The bytes after the last one that was written. It means nothing without `spare_bytes`.
     pub tail_bytes: u64,
@@ -27,7 +27,8 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// As a recording file has it. -1 stands for nothing, and no hash has its top bit set.
+    /// The words that a recording file has for it. -1 stands for `None`, which is safe because no
+    /// hash has its top bit set.
     pub fn to_words(self) -> [i64; 8] {
         let known = |figure: Option<u64>| figure.map_or(-1, |figure| figure as i64);
         [

@@ -5,13 +5,13 @@
 
 /// If the folder has this file, the first process keeps a snapshot of its peak.
 pub const AT_PEAK_FILE: &str = "heap-at-peak";
-/// If it has this one, the snapshot is of the process's end.
+/// If the folder has this file, the snapshot is of the process's end.
 pub const AT_END_FILE: &str = "heap-at-end";
-/// If it has this one too, the peak is of what follows the harness's announcement of its case.
+/// If the folder also has this file, the peak is sought only after the harness has announced its test.
 pub const OF_CASE_FILE: &str = "heap-of-case";
 /// The first process creates this, so that no other takes snapshots.
 pub const CLAIM_FILE: &str = "heap-claim";
-/// It holds the number of the latest frozen copy, as four bytes.
+/// This file holds the process number of the latest frozen copy, as four bytes.
 pub const FROZEN_FILE: &str = "heap-frozen";
 /// The reader creates this to have the copy write its files, and end.
 pub const WRITE_FILE: &str = "heap-write";
@@ -50,7 +50,7 @@ impl Record {
     /// The size of a record in the index.
     pub const BYTES: usize = 24;
 
-    /// As it is stored.
+    /// The bytes that the index has for this record.
     pub fn to_bytes(self) -> [u8; Record::BYTES] {
         let (kind, small, first, second): (u32, u32, u64, u64) = match self {
             Record::Block {

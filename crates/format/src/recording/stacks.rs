@@ -1,6 +1,7 @@
 //! Stacks of addresses, and the files that the addresses point into.
 
 use std::collections::HashMap;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -37,11 +38,9 @@ impl Recording {
         };
         let mut numbers = HashMap::from([(0, 0)]);
         for stack in &mut stacks {
-            let outer_of =
-                |&number: &u32| Some(self.calls.get((number as usize).wrapping_sub(1))?.outer);
-            let outwards = std::iter::successors(Some(stack.call), outer_of);
-            let missing =
-                Vec::from_iter(outwards.take_while(|number| !numbers.contains_key(number)));
+            let call_of = |number: u32| self.calls.get((number as usize).wrapping_sub(1));
+            let outwards = successors(Some(stack.call), |&number| Some(call_of(number)?.outer));
+            let missing = Vec::from_iter(outwards.take_while(|it| !numbers.contains_key(it)));
             for &number in missing.iter().rev() {
                 let call = self.calls[number as usize - 1];
                 let outer = numbers[&call.outer];
@@ -101,8 +100,8 @@ pub struct Object {
 pub struct Stamp {
     /// Its size.
     pub bytes: u64,
-    /// When it was last written, in nanoseconds since 1970. Windows keeps only hundreds of them,
-    /// and a file must have one stamp under Wine and outside it.
+    /// When it was last written, in nanoseconds since 1970. It is rounded down to 100 ns, as on
+    /// Windows, so that a file has the same stamp under Wine and outside it.
     pub modified: u64,
 }
 
