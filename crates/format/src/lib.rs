@@ -4,8 +4,6 @@
 //! [`Site`]s, which `results` gathers by scenario.
 
 #[cfg(feature = "serde")]
-mod figure;
-#[cfg(feature = "serde")]
 pub mod protocol;
 pub mod recording;
 #[cfg(feature = "serde")]

@@ -1,16 +1,17 @@
 //! A scenario as the author of one of its dependencies would see it.
 
 use super::scenario::ScenarioResult;
-use crate::Frame;
 
 impl ScenarioResult {
     /// Keeps only the sites that have the crate `name` on their stacks, and gives each the
     /// innermost line of that crate in place of the user's own.
     pub fn look_into_crate(&mut self, name: &str) {
+        // Cargo takes `-` and `_` in a package's name as the same.
+        let is_wanted = |package: &str| package.replace('_', "-") == name.replace('_', "-");
         let frames = &self.frames;
         self.sites.retain_mut(|site| {
             let mut stack = site.stack.iter().filter_map(|&at| frames.get(at as usize));
-            let Some(frame) = stack.find(|frame| is_in_crate(frame, name)) else {
+            let Some(frame) = stack.find(|frame| frame.package().is_some_and(is_wanted)) else {
                 return false;
             };
             site.origin.file.clone_from(&frame.file);
@@ -20,18 +21,4 @@ impl ScenarioResult {
         });
         self.timeline = None;
     }
-}
-
-/// A dependency's files start with its folder, such as `serde_json-1.0.145/`.
-fn is_in_crate(frame: &Frame, name: &str) -> bool {
-    let Some((folder, _)) = frame.file.as_deref().and_then(|file| file.split_once('/')) else {
-        return false;
-    };
-    let [folder, name] = [folder, name].map(|text| text.replace('_', "-"));
-    let is_version = |rest: &str| {
-        let major = rest.strip_prefix('-').and_then(|rest| rest.split_once('.'));
-        major.is_some_and(|(major, _)| major.parse::<u64>().is_ok())
-    };
-    let rest = folder.strip_prefix(&name);
-    rest.is_some_and(|rest| rest.is_empty() || is_version(rest))
 }

@@ -56,6 +56,18 @@ impl From<Stats> for Figures {
     }
 }
 
+impl From<Figures> for Totals {
+    fn from(figures: Figures) -> Totals {
+        Totals {
+            allocs: figures.allocs,
+            bytes: figures.bytes,
+            peak_bytes: figures.peak_bytes,
+            leaked_bytes: figures.leaked_bytes,
+            ..Totals::default()
+        }
+    }
+}
+
 /// A figure that the gate watches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Metric {
@@ -74,10 +86,10 @@ pub enum Metric {
 }
 
 impl Metric {
-    /// Those of the calls after the first, in the order that tables show them.
+    /// The figures of the calls after the first, in the order that tables show them.
     pub const STEADY: [Metric; 4] = [Metric::Allocs, Metric::Bytes, Metric::Peak, Metric::Leak];
 
-    /// Every one.
+    /// Every figure that the gate watches.
     pub const ALL: [Metric; 6] = [
         Metric::Allocs,
         Metric::Bytes,
@@ -142,12 +154,7 @@ impl Metric {
 
     /// Picks this figure out of those of a call.
     pub fn of(self, figures: &Figures) -> f64 {
-        match self {
-            Metric::Allocs | Metric::FirstAllocs => figures.allocs,
-            Metric::Bytes | Metric::FirstBytes => figures.bytes,
-            Metric::Peak => figures.peak_bytes,
-            Metric::Leak => figures.leaked_bytes,
-        }
+        self.of_sites((*figures).into())
     }
 }
 
@@ -195,8 +202,8 @@ impl Range {
         self.low < self.high
     }
 
-    /// What chance alone could give, since a few runs do not show the whole spread. It reaches
-    /// three widths further each way, so an exact figure stays exact.
+    /// The values that chance alone could give. A few runs do not show the whole spread, so this
+    /// adds three times the range's width at each end. An exact figure has no width, and stays exact.
     pub fn stretched(self) -> std::ops::RangeInclusive<f64> {
         let reach = 3.0 * (self.high - self.low);
         self.low - reach..=self.high + reach

@@ -19,7 +19,7 @@ impl ScenarioResult {
         self.hint = Some(FOLDED.into());
     }
 
-    /// Its figures, and one site for each origin.
+    /// A copy with the scenario's figures, and with the sites of each origin merged into one.
     #[must_use]
     pub fn by_origin(&self) -> ScenarioResult {
         ScenarioResult {
@@ -28,7 +28,7 @@ impl ScenarioResult {
         }
     }
 
-    /// One site for each origin, and the new index of each site that there is now.
+    /// One site for each origin, and for each unmerged site the index of the one that it joined.
     fn folded_sites(&self) -> (Vec<Site<f64>>, Vec<u32>) {
         let mut folded: Vec<Site<f64>> = Vec::new();
         let mut by_origin = HashMap::new();
@@ -77,13 +77,11 @@ impl Site<f64> {
         for (count, more) in self.by_size.iter_mut().zip(other.by_size) {
             *count += more;
         }
-        self.lifetimes = self
-            .lifetimes
-            .zip(other.lifetimes)
-            .map(|(own, other)| Lifetimes {
-                total: own.total + other.total,
-                most_bytes: own.most_bytes + other.most_bytes,
-                most_blocks: own.most_blocks + other.most_blocks,
-            });
+        let both = self.lifetimes.zip(other.lifetimes);
+        self.lifetimes = both.map(|(own, other)| Lifetimes {
+            total: own.total + other.total,
+            most_bytes: own.most_bytes + other.most_bytes,
+            most_blocks: own.most_blocks + other.most_blocks,
+        });
     }
 }

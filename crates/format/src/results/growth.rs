@@ -13,20 +13,20 @@ pub struct Series {
     pub sizes: usize,
 }
 
-/// From best to worst.
+/// How a figure grows with the input. The classes are in order from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Growth {
     /// The same at every size.
     Constant,
-    /// As a `Vec` that doubles.
+    /// One more each time that the size doubles, as for a growing `Vec`.
     Logarithmic,
-    /// So many for each item.
+    /// A fixed number for each item.
     Linear,
     /// As a merge sort that allocates for each item on each level.
     #[serde(rename = "n log n")]
     NLogN,
-    /// So many for each pair of items.
+    /// A fixed number for each pair of items.
     Quadratic,
     /// No curve above fits.
     #[serde(rename = "none of these")]
@@ -57,12 +57,8 @@ impl Growth {
         if points.len() < 3 {
             return None;
         }
-        let mut least = f64::MAX;
-        let mut most = 0.0_f64;
-        for &(_, count) in points {
-            least = least.min(count);
-            most = most.max(count);
-        }
+        let counts = || points.iter().map(|&(_, count)| count);
+        let (least, most) = (counts().reduce(f64::min)?, counts().reduce(f64::max)?);
         if most <= least * 1.01 {
             return Some(Growth::Constant);
         }
@@ -77,7 +73,7 @@ impl Growth {
         Some(Growth::Other)
     }
 
-    /// As it reads in a sentence.
+    /// The name that messages and the baseline use.
     pub fn name(self) -> &'static str {
         match self {
             Growth::Constant => "constant",
@@ -99,11 +95,8 @@ fn allowed_miss(count: f64) -> f64 {
 /// what is allowed.
 fn worst_miss(points: &[(f64, f64)], curve: Curve) -> f64 {
     let weighted_sum = |term: &dyn Fn(f64, f64) -> f64| {
-        let mut sum = 0.0;
-        for &(size, count) in points {
-            sum += term(curve(size), count) / allowed_miss(count).powi(2);
-        }
-        sum
+        let weighted = |&(size, count)| term(curve(size), count) / allowed_miss(count).powi(2);
+        points.iter().map(weighted).sum::<f64>()
     };
     let weight = weighted_sum(&|_, _| 1.0);
     let mean_x = weighted_sum(&|x, _| x) / weight;

@@ -14,17 +14,17 @@ pub struct Heap {
     pub blocks: u64,
     /// The bytes of the blocks whose type and length are known.
     pub typed_bytes: u64,
-    /// Of those, the bytes whose holder is known too.
+    /// Of the typed bytes, those whose holder is known too.
     pub known_bytes: u64,
     /// Of the typed bytes, the capacity that shrinking every collection would give back.
     pub spare_bytes: u64,
-    /// Those whose values take most bytes come first.
+    /// The types, with those whose values take most bytes first.
     pub types: Vec<HeapType>,
-    /// Those that retain most come first.
+    /// The holders, with those that retain most first.
     pub holders: Vec<Holder>,
     /// The holders as a tree. A branch comes after its parent.
     pub tree: Vec<Branch>,
-    /// Those that save most come first.
+    /// The findings, with those that save most first.
     pub findings: Vec<Finding>,
     /// The lines that allocated the bytes whose type or length is unknown, largest first.
     pub unknown: Vec<Unknown>,
@@ -54,10 +54,7 @@ pub struct Definition {
 impl Definition {
     /// Its file and line, if it is your own.
     pub fn place(&self) -> Option<crate::Place> {
-        Some(crate::Place {
-            file: self.file.clone()?,
-            line: self.line?,
-        })
+        Some(crate::Place::new(self.file.as_ref()?, self.line?))
     }
 }
 
@@ -70,11 +67,11 @@ pub struct HeapType {
     pub name: String,
     /// The bytes of one value.
     pub size: u64,
-    /// Those of them that no field, tag or variant uses.
+    /// The bytes of a value that no field, tag or variant uses.
     pub padding: u64,
     /// The number of its values, wherever they are stored inline.
     pub values: u64,
-    /// The number of those that are the items of a block, and not inside another value.
+    /// The number of its values that are the items of a block, and not inside another value.
     pub items: u64,
     /// Where it is defined.
     #[serde(flatten)]
@@ -184,7 +181,7 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
-    /// As in `results.json`.
+    /// The name that `results.json` uses.
     pub fn name(self) -> &'static str {
         match self {
             FindingKind::Box => "box",

@@ -26,4 +26,4 @@ pub use run::{Build, FORMAT, Invocation, Results};
 pub use scenario::{Lesson, Reference, ScenarioResult, Timeline};
 pub use selection::{Selection, Shard, Source};
 pub use shape::{Ended, FirstCall, Program, Repeats, Shape};
-pub use sum::{Sum, is_box, line_of};
+pub use sum::{Member, Sum, is_box, line_of};

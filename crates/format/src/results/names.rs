@@ -24,12 +24,10 @@ pub fn check_name(name: &str) -> Result<(), String> {
 /// Fails if two scenarios have one name.
 pub fn check_unique<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
     let mut seen = HashSet::new();
-    for name in names {
-        if !seen.insert(name) {
-            return Err(format!(
-                "two scenarios are named {name:?}; rename one of them"
-            ));
-        }
+    match names.into_iter().find(|&name| !seen.insert(name)) {
+        Some(name) => Err(format!(
+            "two scenarios are named {name:?}; rename one of them"
+        )),
+        None => Ok(()),
     }
-    Ok(())
 }

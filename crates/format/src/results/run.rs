@@ -1,6 +1,6 @@
 //! The whole of a run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -41,42 +41,34 @@ pub struct Results {
 }
 
 impl Results {
-    /// Whether it is a whole program's, whose command was seen to end, and not with code 0.
+    /// Whether a profiled command was seen to end in any way but with code 0.
     pub fn has_ended_badly(&self) -> bool {
-        let ended = self
-            .last_of_command()
-            .and_then(|last| last.program()?.ended);
-        ended.is_some_and(|ended| ended != Ended::Code(0))
+        let program = self.last_of_command().and_then(ScenarioResult::program);
+        program.is_some_and(|program| !matches!(program.ended, None | Some(Ended::Code(0))))
     }
 
-    /// Of a whole program's processes, the one whose ending is the command's. After an `exec`,
-    /// the program that took over comes next.
+    /// The process whose ending is that of the profiled command. This is the first process that did
+    /// not call `exec`, since the program that takes over by `exec` is the next scenario.
     pub fn last_of_command(&self) -> Option<&ScenarioResult> {
-        let is_last = |scenario: &&ScenarioResult| {
-            scenario
-                .program()
-                .is_some_and(|program| program.ended != Some(Ended::Exec))
-        };
+        let is_last = |one: &&ScenarioResult| one.program().is_some() && !one.has_called_exec();
         self.scenarios.iter().find(is_last)
     }
 
-    /// The part of a baseline that these belong to. Figures of two sections are never compared.
+    /// The name of the baseline's section for these results, which is made of the target and the source.
+    /// Figures of two sections are never compared.
     pub fn section(&self) -> String {
         format!("{}{}", self.build.target, self.selection.source.flag())
     }
 
     /// Whether these are the processes of a whole program, whose figures are totals.
     pub fn is_of_program(&self) -> bool {
-        self.scenarios
-            .first()
-            .is_some_and(|scenario| scenario.program().is_some())
+        let first = self.scenarios.first();
+        first.is_some_and(|first| first.program().is_some())
     }
 
     /// Puts each of `scenarios` in the place of the one that has its name, or else at the end.
     pub fn replace(&mut self, scenarios: Vec<ScenarioResult>) {
-        let named = scenarios
-            .into_iter()
-            .map(|scenario| (scenario.name.clone(), scenario));
+        let named = scenarios.into_iter().map(|one| (one.name.clone(), one));
         let mut by_name = BTreeMap::from_iter(named);
         for scenario in &mut self.scenarios {
             if let Some(other) = by_name.remove(&scenario.name) {
@@ -86,12 +78,15 @@ impl Results {
         self.scenarios.extend(by_name.into_values());
     }
 
+    /// The [finished](Self::finished) scenarios, by name.
+    pub fn by_name(&self) -> HashMap<&str, &ScenarioResult> {
+        self.finished().map(|one| (&*one.name, one)).collect()
+    }
+
     /// The scenarios that have figures. One that did not finish has none, and a
     /// zero would read as an improvement.
     pub fn finished(&self) -> impl Iterator<Item = &ScenarioResult> {
-        self.scenarios
-            .iter()
-            .filter(|scenario| scenario.error.is_none())
+        self.scenarios.iter().filter(|one| one.error.is_none())
     }
 }
 
@@ -99,7 +94,7 @@ impl Results {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Invocation {
-    /// As it was typed, without local folders and secrets.
+    /// The command line, without local folders and secrets.
     pub command: String,
     /// In UTC, as RFC 3339 has it.
     pub time: String,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::figures::{Figures, Metric, Range};
 use super::heap::Heap;
-use super::shape::{FirstCall, Program, Repeats, Shape};
+use super::shape::{Ended, FirstCall, Program, Repeats, Shape};
 use crate::site::group::{self, Group};
 use crate::site::{Frame, Site};
 
@@ -68,7 +68,7 @@ pub struct ScenarioResult {
 }
 
 impl ScenarioResult {
-    /// One that was called once. It has no name yet.
+    /// A scenario that was called once. It has no name yet.
     pub fn of_one_call(figures: Figures) -> ScenarioResult {
         ScenarioResult {
             calls: 1,
@@ -77,7 +77,7 @@ impl ScenarioResult {
         }
     }
 
-    /// Its figures alone.
+    /// A copy with only the figures. It has no sites, frames, timeline or heap.
     #[must_use]
     pub fn without_sites(&self) -> ScenarioResult {
         ScenarioResult {
@@ -102,15 +102,9 @@ impl ScenarioResult {
         let others = other.unstable.unwrap_or(Range::exact(other.per_call));
         let range = own.widened(others.low).widened(others.high);
         // The peak of a suite's threads is expected to vary.
-        let has_threads = self
-            .repeats()
-            .is_some_and(|repeats| repeats.peak_ceiling.is_some());
-        let mut steady = Metric::STEADY
-            .into_iter()
-            .filter(|&metric| metric != Metric::Peak || !has_threads);
-        self.unstable = steady
-            .any(|metric| range.of(metric).varies())
-            .then_some(range);
+        let is_exempt = |metric| metric == Metric::Peak && self.peak_ceiling().is_some();
+        let varies = |metric| range.of(metric).varies() && !is_exempt(metric);
+        self.unstable = Metric::STEADY.into_iter().any(varies).then_some(range);
     }
 
     /// What its many calls show, if it is a suite's.
@@ -121,7 +115,7 @@ impl ScenarioResult {
         }
     }
 
-    /// The same, to change.
+    /// As [`repeats`](Self::repeats), for changing them.
     pub fn repeats_mut(&mut self) -> Option<&mut Repeats> {
         match &mut self.shape {
             Shape::Suite(repeats) => Some(repeats),
@@ -135,6 +129,16 @@ impl ScenarioResult {
             Shape::Program(program) => Some(program),
             _ => None,
         }
+    }
+
+    /// Whether this is a process that went on to run another program.
+    pub(crate) fn has_called_exec(&self) -> bool {
+        self.program().and_then(|program| program.ended) == Some(Ended::Exec)
+    }
+
+    /// See [`Repeats::peak_ceiling`]. Only a suite's scenario in which several threads allocate has one.
+    pub fn peak_ceiling(&self) -> Option<f64> {
+        self.repeats()?.peak_ceiling
     }
 
     /// One phrase for each limit of its budget that a call broke.
@@ -165,7 +169,8 @@ impl ScenarioResult {
         }
     }
 
-    /// Whether a figure is fit to be compared with another run's.
+    /// Whether a figure can be compared with another run's. The figures of the first call can only
+    /// be compared if that call was made in a process of its own.
     pub fn has(&self, metric: Metric) -> bool {
         metric.steady_twin().is_none() || self.first().is_some()
     }
@@ -180,10 +185,7 @@ impl ScenarioResult {
             Some(figures) => figures.of(metric),
             None => Range::exact(self.figure(metric)),
         };
-        match (
-            metric,
-            self.repeats().and_then(|repeats| repeats.peak_ceiling),
-        ) {
+        match (metric, self.peak_ceiling()) {
             (Metric::Peak, Some(ceiling)) => self.peak_of_threads(range.high, ceiling),
             _ => range,
         }
@@ -200,7 +202,8 @@ impl ScenarioResult {
         }
     }
 
-    /// Which thread frees std's bookkeeping varies, and moves a peak by less than this.
+    /// Chance decides which thread frees std's own records of a thread. That moves a peak by less
+    /// than this many bytes.
     pub const THREAD_SLACK: f64 = 1024.0;
 
     /// Its sites by line, most allocations first.
@@ -208,7 +211,7 @@ impl ScenarioResult {
         group::by_line(self.own_sites())
     }
 
-    /// The sites that its figures add up.
+    /// The sites that count in its figures, which are all but the [foreign](Site::foreign) ones.
     pub fn own_sites(&self) -> impl Iterator<Item = &Site<f64>> {
         self.sites.iter().filter(|site| !site.foreign)
     }
@@ -243,12 +246,13 @@ impl ScenarioResult {
         !allocates || !self.sites.is_empty() || !self.first_sites().is_empty()
     }
 
-    /// The sites of its first call.
+    /// The sites of its first call. There are none if that call allocated as the later ones did.
     pub fn first_sites(&self) -> &[Site<f64>] {
         self.first().map_or(&[], |first| &first.sites)
     }
 
-    /// The sites of its first call, even where they are those of the later ones.
+    /// As [`first_sites`](Self::first_sites), but if the first call allocated as the later ones did,
+    /// this gives their sites.
     pub fn all_first_sites(&self) -> &[Site<f64>] {
         if self.first_sites().is_empty() && self.figure(Metric::FirstAllocs) > 0.0 {
             &self.sites

@@ -49,7 +49,7 @@ impl Source {
         }
     }
 
-    /// That of a baseline's section, whose name ends in the [`flag`](Self::flag).
+    /// The source of a baseline's section, whose name ends in the [`flag`](Self::flag).
     pub fn of_section(section: &str) -> Source {
         let mut existing = [Source::Tests, Source::Benches].into_iter();
         existing
@@ -81,12 +81,8 @@ impl Selection {
     pub fn covers(&self, suite: &str, name: &str) -> bool {
         let is_left_out =
             |left: &String| left == suite || (left.ends_with('/') && suite.starts_with(left));
-        self.takes(name)
-            && !self
-                .left_out
-                .iter()
-                .chain(&self.skipped_targets)
-                .any(is_left_out)
+        let mut absent = self.left_out.iter().chain(&self.skipped_targets);
+        self.takes(name) && !absent.any(is_left_out)
     }
 }
 
@@ -100,7 +96,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Depends on the name alone, so every machine agrees. The sizes of a series stay together.
+    /// Whether the scenario `name` is in this shard.
+    /// Only the name decides, so every machine agrees. The sizes of a series stay together.
     fn takes(self, name: &str) -> bool {
         let series = match name.rsplit_once('/') {
             Some((series, size)) if size.parse::<u64>().is_ok() => series,

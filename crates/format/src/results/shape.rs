@@ -49,7 +49,7 @@ pub struct Repeats {
     /// How allocations grow over that series. Only its largest size has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growth: Option<Growth>,
-    /// The same for bytes.
+    /// How bytes grow over that series. Only its largest size has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes_growth: Option<Growth>,
     /// One phrase for each limit of its budget that a call broke.
@@ -66,8 +66,10 @@ pub struct Program {
     pub ended: Option<Ended>,
 }
 
-/// The fields that any shape may have in a file. One that names no other shape is a suite's.
-/// `R` is optional only for writing, since serde would take a faulty one for a missing one.
+/// A [`Shape`] as `results.json` has it. A scenario with no field of another shape is a suite's.
+///
+/// `R` is `Option<Box<Repeats>>` for writing, and `Repeats` for reading. If an `Option` were read,
+/// serde would turn faulty fields into `None` and report no error.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Written<R: Default> {
@@ -89,12 +91,7 @@ struct Written<R: Default> {
 
 impl From<Written<Repeats>> for Shape {
     fn from(written: Written<Repeats>) -> Shape {
-        let Written {
-            partial,
-            mut lacks,
-            ended,
-            ..
-        } = written;
+        let (partial, mut lacks, ended) = (written.partial, written.lacks, written.ended);
         if partial && lacks.is_empty() {
             lacks.push("its recording could not grow".into());
         }
@@ -141,7 +138,7 @@ pub struct FirstCall {
     /// The range of its figures, if they differed from run to run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unstable: Option<Range<Figures>>,
-    /// Its sites, if it allocated otherwise than the later calls.
+    /// Its sites, if it allocated differently from the later calls.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sites: Vec<Site<f64>>,
 }

@@ -4,19 +4,22 @@ use std::collections::BTreeMap;
 
 use super::measure::Measure;
 use super::scenario::ScenarioResult;
-use crate::group::{self, Group, Totals};
+use crate::group::{Group, Totals};
 use crate::{Frame, Kind, Origin, Site};
+
+/// A site, with the scenario that has its frames.
+pub type Member<'a> = (&'a ScenarioResult, &'a Site<f64>);
 
 /// The sites of all scenarios that share a key.
 pub struct Sum<'a> {
     /// Most allocations first.
     pub group: Group<'a>,
     /// The same sites, each with its scenario, in the order of the scenarios.
-    pub members: Vec<(&'a ScenarioResult, &'a Site<f64>)>,
+    pub members: Vec<Member<'a>>,
 }
 
 impl<'a> Sum<'a> {
-    /// One for each value of `key`, most allocations first. A site with no key is left out.
+    /// One sum for each value of `key`, most allocations first. A site with no key is left out.
     pub fn by<K: Ord>(
         scenarios: impl IntoIterator<Item = &'a ScenarioResult>,
         key: impl Fn(&'a Site<f64>) -> Option<K>,
@@ -27,7 +30,7 @@ impl<'a> Sum<'a> {
     }
 
     fn of_members<K: Ord>(
-        members: impl Iterator<Item = (&'a ScenarioResult, &'a Site<f64>)>,
+        members: impl Iterator<Item = Member<'a>>,
         key: impl Fn(&'a ScenarioResult, &'a Site<f64>) -> Option<K>,
     ) -> Vec<Sum<'a>> {
         let mut all = BTreeMap::<K, Vec<_>>::new();
@@ -37,21 +40,28 @@ impl<'a> Sum<'a> {
             }
         }
         let mut sums = Vec::from_iter(all.into_values().map(Sum::of));
-        sums.sort_by(|a, b| {
-            b.totals()
-                .allocs
-                .total_cmp(&a.totals().allocs)
-                .then(b.totals().bytes.total_cmp(&a.totals().bytes))
-        });
+        sums.sort_by(|a, b| a.totals().most_first(b.totals()));
         sums
     }
 
-    /// One for each line.
+    /// One sum for each line, whatever types the line allocates.
     pub fn by_line(scenarios: impl IntoIterator<Item = &'a ScenarioResult>) -> Vec<Sum<'a>> {
         Sum::by(scenarios, |site| Some(line_of(site)))
     }
 
-    fn of(members: Vec<(&'a ScenarioResult, &'a Site<f64>)>) -> Sum<'a> {
+    /// Splits this sum by `key`, with the part that has most of `measure` first.
+    /// A site with no key is left out.
+    pub fn parts<K: Ord>(
+        &self,
+        measure: Measure,
+        key: impl Fn(&'a ScenarioResult, &'a Site<f64>) -> Option<K>,
+    ) -> Vec<Sum<'a>> {
+        let mut parts = Sum::of_members(self.members.iter().copied(), key);
+        parts.sort_by(|a, b| measure.largest_first(a.totals(), b.totals()));
+        parts
+    }
+
+    fn of(members: Vec<Member<'a>>) -> Sum<'a> {
         let mut sites = Vec::from_iter(members.iter().map(|&(_, site)| site));
         sites.sort_by(|a, b| b.allocs.total_cmp(&a.allocs));
         let totals = Totals::of(sites.iter().copied()).tidy();
@@ -86,28 +96,28 @@ impl<'a> Sum<'a> {
 
     /// The origin that has most of `measure`, and a phrase for the other types that have any.
     fn types(&self, measure: Measure) -> (&'a Origin, String) {
-        let mut types = group::by_type(self.group.sites.iter().copied());
-        types.sort_by(|a, b| measure.largest_first(a.totals, b.totals));
-        if measure.of(types[0].totals) > 0.0 {
-            types.retain(|one| measure.of(one.totals) > 0.0);
+        let type_of =
+            |_, Site { origin, .. }: &'a Site<f64>| Some((origin.label(), &origin.type_path));
+        let mut types = self.parts(measure, type_of);
+        if measure.of(types[0].totals()) > 0.0 {
+            types.retain(|one| measure.of(one.totals()) > 0.0);
         }
         let others = match types.len() - 1 {
             0 => String::new(),
-            1 => format!(", and {}", types[1].origin().label()),
+            1 => format!(", and {}", types[1].group.origin().label()),
             more => format!(", and {more} more types"),
         };
         let figure = |site: &Site<f64>| measure.of(Totals::of([site]));
-        let sites = types[0].sites.iter().copied().rev();
-        let leading = sites.max_by(|a, b| figure(a).total_cmp(&figure(b)));
-        (&leading.unwrap_or(types[0].sites[0]).origin, others)
+        let sites = types[0].group.sites.iter().copied();
+        let leading = sites.min_by(|a, b| figure(b).total_cmp(&figure(a)));
+        (&leading.expect("a sum has a site").origin, others)
     }
 
     /// The lines in dependencies that allocate for these sites, each with its text, most of
     /// `measure` first.
-    pub fn lines_in_dependencies(&self, measure: Measure) -> Vec<(String, Totals)> {
+    pub(crate) fn lines_in_dependencies(&self, measure: Measure) -> Vec<(String, Totals)> {
         let place = |scenario, site| in_dependency(scenario, site)?.place();
-        let mut lines = Sum::of_members(self.members.iter().copied(), place);
-        lines.sort_by(|a, b| measure.largest_first(a.totals(), b.totals()));
+        let lines = self.parts(measure, place);
         let describe = |line: &Sum<'a>| {
             let (scenario, site) = line.members[0];
             let frame = in_dependency(scenario, site)?;
@@ -127,14 +137,11 @@ fn in_dependency<'a>(scenario: &'a ScenarioResult, site: &'a Site<f64>) -> Optio
     (!frame.own && frame.file != site.origin.file).then_some(frame)
 }
 
-/// What the sites of one line share. Where no line is known, a type stands for one.
+/// The key that groups sites by line. Sites whose line is unknown are grouped by their type.
 pub fn line_of(site: &Site<f64>) -> (&Option<String>, Option<u32>, Option<&str>) {
-    let Origin { file, line, .. } = &site.origin;
-    (
-        file,
-        *line,
-        site.origin.best_type().filter(|_| line.is_none()),
-    )
+    let origin = &site.origin;
+    let stand_in = origin.best_type().filter(|_| origin.line.is_none());
+    (&origin.file, origin.line, stand_in)
 }
 
 /// Whether it is a box, a boxed closure or a boxed future.

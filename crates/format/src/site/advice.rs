@@ -14,9 +14,6 @@ pub struct Advice {
     /// The change, in words.
     pub text: String,
     /// The line to change, if that is not the site's own.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub at: Option<Place>,
 }

@@ -1,6 +1,8 @@
 //! The figures of one call stack.
 
 use super::advice::Advice;
+#[cfg(feature = "serde")]
+use super::omitted::is_default;
 use super::origin::{Origin, Place};
 
 /// The largest size in each class of [`Site::by_size`].
@@ -24,7 +26,7 @@ pub struct Site<N = u64> {
     #[cfg_attr(feature = "serde", serde(default))]
     pub bytes: N,
     /// Over all calls, the allocations and the bytes that only made a block smaller.
-    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub shrinks: [u64; 2],
     /// Blocks still live at the end. The rest were freed within the call.
     #[cfg_attr(feature = "serde", serde(default))]
@@ -48,95 +50,53 @@ pub struct Site<N = u64> {
     #[cfg_attr(feature = "serde", serde(default))]
     pub stack: Vec<u32>,
     /// The stack was deeper than the limit, and its outer frames are missing.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub cut: bool,
     /// In a whole program: a C library or std allocated this for itself, and not
     /// through Rust's global allocator. The program's figures leave it out.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub foreign: bool,
     /// In a whole program: its live bytes kept rising.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub growing: bool,
     /// In a whole program: bytes that std keeps to the end on purpose. They are not in `leaked_bytes`.
-    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub kept_by_std: u64,
     /// Only results that an earlier release saved have this.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub advice: Option<Box<Advice>>,
     /// For growth: the line of the buffer's first allocation, if that is another line.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub made_at: Option<Box<Place>>,
     /// Unknown if one thread freed what another allocated.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub lifetimes: Option<Lifetimes>,
     /// Where on its line the call is, counted from 1.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub column: Option<u32>,
     /// The type of the values that its blocks hold, and the size of one. Only a build with full
     /// debug information has this.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub value: Option<Box<(String, u64)>>,
     /// The line that frees most of it. This and the next three are from a sample of its blocks,
     /// which only suites and `cargo boxscore` take.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub freed_at: Option<Box<Freed>>,
     /// The share of its blocks that ended by being resized, from 0 to 1.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub resized_share: Option<f64>,
     /// Of its `bytes`, those that were never written.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub spare_bytes: Option<N>,
     /// The share of its blocks that ended with one and the same content, from 0 to 1.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub same_content: Option<f64>,
     /// In a whole program: the part of its CPU time that went to allocating, resizing and freeing
     /// these blocks, from 0 to 1. It is sampled, and a run that is too short has none.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub time_share: Option<f64>,
     /// Its line is in a test or a benchmark, and not in the product.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub in_test: bool,
 }
 
@@ -201,9 +161,4 @@ impl Site {
             in_test: self.in_test,
         }
     }
-}
-
-#[cfg(feature = "serde")]
-fn is_zero<T: Default + PartialEq>(figure: &T) -> bool {
-    *figure == T::default()
 }

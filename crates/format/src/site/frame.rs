@@ -1,5 +1,7 @@
 //! One step of a call stack.
 
+#[cfg(feature = "serde")]
+use super::omitted::is_default;
 use super::origin::Place;
 
 /// One function on a stack. Inlined functions have frames too.
@@ -14,28 +16,17 @@ pub struct Frame {
     /// Counted from 1.
     pub line: Option<u32>,
     /// Its file is your own code.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub own: bool,
-    /// It is derived, or its function only hands the work on. A person would edit its caller.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    /// Its code comes from a `derive`, or its function only hands the work on to another. A person
+    /// would edit its caller instead.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub passes_on: bool,
     /// It is a closure or an async block of your own, which may run far from where it is written.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub in_closure: bool,
     /// The line at which the innermost loop around it starts.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "Option::is_none")
-    )]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub loop_line: Option<u32>,
 }
 
@@ -70,10 +61,24 @@ impl Frame {
 
     /// Its file and line, if both are known.
     pub fn place(&self) -> Option<Place> {
-        Some(Place {
-            file: self.file.clone()?,
-            line: self.line?,
-        })
+        Some(Place::new(self.file.as_ref()?, self.line?))
+    }
+
+    /// The folder that the frame's file is in, without any version. For a dependency's frame, that
+    /// is the name of its package.
+    ///
+    /// ```
+    /// let frame = |file: &str| boxscore_format::Frame::new("f".into(), Some(file.into()), None);
+    /// assert_eq!(frame("md-5-0.11.0-rc.1/src/lib.rs").package(), Some("md-5"));
+    /// assert_eq!(frame("helper/src/lib.rs").package(), Some("helper"));
+    /// ```
+    pub fn package(&self) -> Option<&str> {
+        let (folder, _) = self.file.as_deref()?.split_once('/')?;
+        let up_to_major = folder.split_once('.').map(|(start, _)| start);
+        match up_to_major.and_then(|start| start.rsplit_once('-')) {
+            Some((name, major)) if major.parse::<u64>().is_ok() => Some(name),
+            _ => Some(folder),
+        }
     }
 
     /// Whether it is in the standard library.

@@ -1,6 +1,8 @@
-//! The one way to add sites up: by line, by type, or by any other key.
+//! Adds up the sites of one scenario or profile, by line or by any other key.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::ops::{Add, Sub};
 
 use super::allocations::Site;
 use super::origin::Origin;
@@ -55,7 +57,8 @@ impl Totals {
         totals
     }
 
-    /// Without the noise of adding fractions, which depends on how inlining splits a site.
+    /// Rounds each figure to six decimals. A sum of fractions has rounding errors, and they would
+    /// otherwise differ whenever inlining splits a site in another way.
     #[must_use]
     pub fn tidy(self) -> Totals {
         self.zip(self, |sum, _| (sum * 1e6).round() / 1e6)
@@ -71,6 +74,12 @@ impl Totals {
         }
     }
 
+    /// Puts the totals with more allocations first, and of equals those with more bytes.
+    pub(crate) fn most_first(self, other: Totals) -> Ordering {
+        let by_allocs = other.allocs.total_cmp(&self.allocs);
+        by_allocs.then(other.bytes.total_cmp(&self.bytes))
+    }
+
     /// Combines two sets of totals, field by field.
     #[must_use]
     pub fn zip(self, other: Totals, combine: impl Fn(f64, f64) -> f64) -> Totals {
@@ -82,6 +91,28 @@ impl Totals {
             spare_bytes: combine(self.spare_bytes, other.spare_bytes),
             time_share: combine(self.time_share, other.time_share),
         }
+    }
+}
+
+impl Add for Totals {
+    type Output = Totals;
+
+    fn add(self, other: Totals) -> Totals {
+        self.zip(other, f64::add)
+    }
+}
+
+impl Sub for Totals {
+    type Output = Totals;
+
+    fn sub(self, other: Totals) -> Totals {
+        self.zip(other, f64::sub)
+    }
+}
+
+impl std::iter::Sum for Totals {
+    fn sum<I: Iterator<Item = Totals>>(parts: I) -> Totals {
+        parts.fold(Totals::default(), Totals::add)
     }
 }
 
@@ -125,43 +156,21 @@ pub fn by<'a, N: Amount + 'a, K: Ord>(
     for site in sites {
         members.entry(key(site)).or_default().push(site);
     }
-    let mut groups = Vec::with_capacity(members.len());
-    for sites in members.into_values() {
-        let totals = Totals::of(sites.iter().copied());
-        groups.push(Group { sites, totals });
-    }
-    groups
+    let group = |sites: Vec<&'a Site<N>>| Group {
+        totals: Totals::of(sites.iter().copied()),
+        sites,
+    };
+    members.into_values().map(group).collect()
 }
 
 /// One group for each line, kind and type, most allocations first.
 pub fn by_line<'a, N: Amount + 'a>(
     sites: impl IntoIterator<Item = &'a Site<N>>,
 ) -> Vec<Group<'a, N>> {
-    most_first(by(sites, |Site { origin, .. }| {
-        (
-            &origin.file,
-            origin.line,
-            origin.kind,
-            origin.grows,
-            &origin.type_path,
-            origin.best_type(),
-        )
-    }))
-}
-
-/// One group for each type, most allocations first.
-pub fn by_type<'a, N: Amount + 'a>(
-    sites: impl IntoIterator<Item = &'a Site<N>>,
-) -> Vec<Group<'a, N>> {
-    most_first(by(sites, |Site { origin, .. }| {
-        (origin.label(), &origin.type_path)
-    }))
-}
-
-fn most_first<N>(mut groups: Vec<Group<'_, N>>) -> Vec<Group<'_, N>> {
-    groups.sort_by(|a, b| {
-        let by_allocs = b.totals.allocs.total_cmp(&a.totals.allocs);
-        by_allocs.then(b.totals.bytes.total_cmp(&a.totals.bytes))
+    let mut groups = by(sites, |Site { origin, .. }| {
+        let what = (origin.kind, origin.grows, &origin.type_path);
+        (&origin.file, origin.line, what, origin.best_type())
     });
+    groups.sort_by(|a, b| a.totals.most_first(b.totals));
     groups
 }

@@ -5,6 +5,8 @@ mod allocations;
 mod frame;
 pub mod group;
 mod kind;
+#[cfg(feature = "serde")]
+mod omitted;
 mod origin;
 
 pub use advice::Advice;

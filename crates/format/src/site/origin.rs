@@ -1,6 +1,8 @@
 //! What a site allocates, and the line that asks for it.
 
 use super::kind::Kind;
+#[cfg(feature = "serde")]
+use super::omitted::is_default;
 
 /// The kind, type and line of an allocation. Whatever could not be established is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,10 +29,7 @@ pub struct Origin {
     /// The certain or likely type, with module paths.
     pub type_path: Option<String>,
     /// It makes a buffer larger, and is not that buffer's first allocation.
-    #[cfg_attr(
-        feature = "serde",
-        serde(default, skip_serializing_if = "std::ops::Not::not")
-    )]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub grows: bool,
 }
 
@@ -42,6 +41,14 @@ pub struct Place {
     pub file: String,
     /// Counted from 1.
     pub line: u32,
+}
+
+impl Place {
+    /// Line `line` of `file`.
+    pub fn new(file: &str, line: u32) -> Place {
+        let file = file.into();
+        Place { file, line }
+    }
 }
 
 /// Such as `src/list.rs:41`.
@@ -87,10 +94,7 @@ impl Origin {
 
     /// Its file and line, if both are known.
     pub fn own_line(&self) -> Option<Place> {
-        Some(Place {
-            file: self.file.clone()?,
-            line: self.line?,
-        })
+        Some(Place::new(self.file.as_ref()?, self.line?))
     }
 
     /// Such as `src/list.rs:41`.

@@ -2,20 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::phrases::count;
-use crate::results::{ScenarioResult, Sum};
+use super::figures::{share, sizes};
+use crate::results::{Member, ScenarioResult, Sum};
 use crate::{Frame, Place, Site};
 
 /// A share below this is not worth a reader's time.
 const NOTABLE: f64 = 0.25;
 /// One caller of several stands out with this share.
 const MOST: f64 = 0.75;
-/// A line that allocates less often than this has no habits to speak of.
+/// A line must allocate this often before a pattern in its callers or its frees means anything.
 const FEWEST_REPEATS: f64 = 10.0;
-/// Fewer blocks than this in one call are alike by chance, or because each call is.
+/// Blocks count as copies only if one call makes this many. Fewer may be equal by chance, or only
+/// because every call does the same.
 const FEWEST_ALIKE: f64 = 3.0;
-
-type Member<'a> = (&'a ScenarioResult, &'a Site<f64>);
 
 /// The facts about one line that tell a reader something, as short sentences. Each of its sites is
 /// given with its scenario. `whole_peak` is the peak that theirs is a part of.
@@ -23,30 +22,30 @@ pub fn facts(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
     phrases(members, whole_peak, false)
 }
 
-/// The same, and also what is true of most lines: who calls it, its loop, and who frees its blocks.
+/// As [`facts`], and also what is true of most lines: who calls it, its loop, and who frees its blocks.
 pub fn all_facts(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
     phrases(members, whole_peak, true)
 }
 
 fn phrases(members: &[Member<'_>], whole_peak: f64, wants_all: bool) -> Vec<String> {
-    let around = in_loop(members);
-    // One buffer could then serve every turn, so the loop and the line that frees are worth knowing.
+    let mut around = in_loop(members);
+    // If each turn of a loop frees its block, one buffer could serve every turn. That makes the
+    // loop and the line that frees worth knowing.
     let is_thrown_away = around.is_some() && is_one_at_a_time(members);
-    let ending = if is_thrown_away {
-        ", one at a time"
-    } else {
-        ""
-    };
-    let all = [
-        caller(members, wants_all),
-        around
-            .filter(|_| wants_all || is_thrown_away)
-            .map(|phrase| phrase + ending),
-        freer(members).filter(|_| wants_all || is_thrown_away),
-        alike(members),
-        spare(members, whole_peak),
-    ];
-    Vec::from_iter(all.into_iter().flatten())
+    if is_thrown_away {
+        around = around.map(|phrase| phrase + ", one at a time");
+    }
+    let mut phrases = Vec::from_iter(caller(members, wants_all));
+    if wants_all || is_thrown_away {
+        phrases.extend(around.into_iter().chain(freer(members)));
+    }
+    phrases.extend(waste(members, whole_peak));
+    phrases
+}
+
+/// The facts that say how a line wastes bytes.
+fn waste(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
+    Vec::from_iter(alike(members).into_iter().chain(spare(members, whole_peak)))
 }
 
 /// The product's lines that waste bytes, most first, each with its figures and facts in words.
@@ -58,22 +57,12 @@ pub fn wasteful_lines(scenarios: &[ScenarioResult]) -> Vec<(Place, String)> {
         site.spare_bytes.unwrap_or(0.0).max(repeated)
     };
     let mut lines = Sum::by_line(scenarios);
-    lines.retain(|line| {
-        !line.in_test()
-            && alike(&line.members)
-                .or_else(|| spare(&line.members, whole_peak))
-                .is_some()
-    });
+    lines.retain(|line| !line.in_test() && !waste(&line.members, whole_peak).is_empty());
     lines.sort_by_cached_key(|line| std::cmp::Reverse(sum(&line.members, wasted) as u64));
     let describe = |line: &Sum<'_>| {
-        let (origin, totals) = (line.group.origin(), line.totals());
-        let text = format!(
-            "{}: {} of {}; {}",
-            origin.label(),
-            count(totals.allocs, "allocation"),
-            count(totals.bytes, "byte"),
-            facts(&line.members, whole_peak).join("; ")
-        );
+        let origin = line.group.origin();
+        let facts = facts(&line.members, whole_peak).join("; ");
+        let text = format!("{}: {}; {facts}", origin.label(), sizes(line.totals()));
         Some((origin.own_line()?, text))
     };
     lines.iter().filter_map(describe).collect()
@@ -81,10 +70,6 @@ pub fn wasteful_lines(scenarios: &[ScenarioResult]) -> Vec<(Place, String)> {
 
 fn sum(members: &[Member<'_>], figure: impl Fn(&Site<f64>) -> f64) -> f64 {
     members.iter().map(|(_, site)| figure(site)).sum()
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", (share * 100.0).min(100.0))
 }
 
 /// The key with the most weight, its share of `whole`, and how many keys there are.
@@ -112,28 +97,23 @@ fn caller(members: &[Member<'_>], wants_any: bool) -> Option<String> {
         Some((caller, member.1.allocs))
     };
     let allocs = sum(members, |site| site.allocs);
-    let ((place, function), share, callers) =
-        largest(members.iter().filter_map(caller_of), allocs)?;
-    let passes_on = own_frames(&members[0])
-        .next()
-        .is_some_and(|it| it.passes_on);
-    let stands_out = callers > 1 && share >= MOST && allocs >= FEWEST_REPEATS;
+    let ((place, function), part, callers) = largest(members.iter().filter_map(caller_of), allocs)?;
+    let innermost = own_frames(&members[0]).next();
+    let passes_on = innermost.is_some_and(|frame| frame.passes_on);
+    let stands_out = callers > 1 && part >= MOST && allocs >= FEWEST_REPEATS;
     (wants_any || passes_on || stands_out)
-        .then(|| format!("{} are made for {function} at {place}", percent(share)))
+        .then(|| format!("{} are made for {function} at {place}", share(part)))
 }
 
 /// The nearest loop that leads to the line.
 fn in_loop(members: &[Member<'_>]) -> Option<String> {
     let loop_of = |member: &Member<'_>| {
-        let place = own_frames(member).find_map(|frame| {
-            let (line, file) = (frame.loop_line?, frame.file.clone()?);
-            Some(Place { file, line })
-        });
-        Some((place?, member.1.allocs))
+        let start = |frame: &Frame| Some(Place::new(frame.file.as_ref()?, frame.loop_line?));
+        Some((own_frames(member).find_map(start)?, member.1.allocs))
     };
     let allocs = sum(members, |site| site.allocs);
-    let (place, share, _) = largest(members.iter().filter_map(loop_of), allocs)?;
-    (share >= NOTABLE).then(|| format!("{} are made in the loop at {place}", percent(share)))
+    let (place, part, _) = largest(members.iter().filter_map(loop_of), allocs)?;
+    (part >= NOTABLE).then(|| format!("{} are made in the loop at {place}", share(part)))
 }
 
 /// Whether most of its many blocks were freed before the next one was made.
@@ -154,8 +134,8 @@ fn freer(members: &[Member<'_>]) -> Option<String> {
         let freed = site.freed_at.as_deref()?;
         Some((&freed.place, freed.share * buffers(site)))
     });
-    let (place, share, _) = largest(freers, sum(members, buffers))?;
-    (share >= NOTABLE).then(|| format!("{} are freed at {place}", percent(share)))
+    let (place, part, _) = largest(freers, sum(members, buffers))?;
+    (part >= NOTABLE).then(|| format!("{} are freed at {place}", share(part)))
 }
 
 fn alike(members: &[Member<'_>]) -> Option<String> {
@@ -163,19 +143,18 @@ fn alike(members: &[Member<'_>]) -> Option<String> {
         let share = site.same_content.filter(|_| site.allocs >= FEWEST_ALIKE);
         share.unwrap_or(0.0) * site.allocs
     };
-    let share = sum(members, repeats) / sum(members, |site| site.allocs);
-    (share >= 2.0 * NOTABLE).then(|| format!("{} are copies of one value", percent(share)))
+    let part = sum(members, repeats) / sum(members, |site| site.allocs);
+    (part >= 2.0 * NOTABLE).then(|| format!("{} are copies of one value", share(part)))
 }
 
 fn spare(members: &[Member<'_>], whole_peak: f64) -> Option<String> {
-    let share =
-        sum(members, |site| site.spare_bytes.unwrap_or(0.0)) / sum(members, |site| site.bytes);
+    let unwritten = sum(members, |site| site.spare_bytes.unwrap_or(0.0));
+    let part = unwritten / sum(members, |site| site.bytes);
     let of_peak = sum(members, |site| site.peak_bytes as f64) / whole_peak.max(1.0);
-    let phrase =
-        (share >= NOTABLE).then(|| format!("{} of its bytes are never written", percent(share)))?;
-    Some(if of_peak >= 0.05 {
-        format!("{phrase}, and it is {} of the peak", percent(of_peak))
-    } else {
-        phrase
-    })
+    let [of_bytes, peak] = [part, of_peak].map(|part| share(part.min(1.0)));
+    let mut phrase = format!("{of_bytes} of its bytes are never written");
+    if of_peak >= 0.05 {
+        phrase += &format!(", and it is {peak} of the peak");
+    }
+    (part >= NOTABLE).then_some(phrase)
 }

@@ -1,7 +1,7 @@
 //! The columns of figures that every list of lines in a terminal has.
 
-use super::phrases::{one_line, share};
-use crate::figure::number;
+use super::figures::{number, share};
+use super::phrases::one_line;
 use crate::group::Totals;
 use crate::results::{Measure, ScenarioResult, Sum};
 
@@ -11,7 +11,7 @@ const LINES_IN_DEPENDENCIES: usize = 5;
 
 /// The columns of one list.
 pub struct Columns {
-    /// Each with its heading and its width.
+    /// The measure, the heading and the width of each column.
     shown: Vec<(Measure, &'static str, usize)>,
     /// What the rows are ranked by, and how much of that there is in all.
     order: Measure,
@@ -65,8 +65,8 @@ impl Columns {
         Vec::from_iter(self.shown.iter().map(cell)).join(" ")
     }
 
-    /// For a large line whose work is spread over a dependency: the figures and the text of the
-    /// top lines there.
+    /// The rows that go under a large line whose work is spread over several lines of dependencies.
+    /// Each has its cells and its text.
     pub fn inner_rows(&self, line: &Sum<'_>) -> Vec<(String, String)> {
         if self.order.of(line.totals()) < self.whole * LARGE_SHARE {
             return Vec::new();

@@ -1,11 +1,13 @@
 //! The lines that matter most over all scenarios, with what is known about each.
 
+use std::collections::BTreeMap;
+
 use super::facts::facts;
-use super::phrases::{count, one_line};
+use super::figures::{count, number};
+use super::phrases::one_line;
 use super::rows::Columns;
-use crate::figure::number;
-use crate::group::Totals;
 use crate::results::{Measure, ScenarioResult, Sum, is_box};
+use crate::{Site, group};
 
 const BOXED_TYPES: usize = 3;
 
@@ -16,119 +18,98 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
         return Vec::new();
     }
     // Test code is set apart, unless there is nothing else.
-    let has_product = sums
-        .iter()
-        .any(|sum| !sum.in_test() && sum.group.origin().file.is_some());
-    let (in_tests, mut sums): (Vec<_>, Vec<_>) = sums
-        .into_iter()
-        .partition(|sum| has_product && sum.in_test());
-    let is_program = scenarios[0].program().is_some();
+    let is_product = |sum: &Sum<'_>| !sum.in_test() && sum.group.origin().file.is_some();
+    let has_product = sums.iter().any(is_product);
+    let (in_tests, mut sums): (Vec<_>, Vec<_>) =
+        sums.iter().partition(|sum| has_product && sum.in_test());
     let order = Measure::usual_for(scenarios);
     sums.sort_by(|a, b| order.largest_first(a.totals(), b.totals()));
     // A leak matters however few allocations it makes.
     sums.sort_by_key(|sum| !sum.group.is_growing());
-    let brought_up = bring_up_largest(&mut sums, room);
-    let columns = Columns::new(scenarios, order);
-    let (top, rest) = sums.split_at(room.min(sums.len()));
+    let top = take_top(&mut sums, room, order);
 
+    let columns = Columns::new(scenarios, order);
     let whole_peak = scenarios.iter().map(|one| one.per_call.peak_bytes).sum();
-    let reach_of = |text: String| {
-        if scenarios.len() > 1 {
-            format!("{text:>10}")
-        } else {
-            String::new()
-        }
+    let with_reach = |cells: String, reach: &str| match scenarios.len() {
+        1 => cells,
+        _ => format!("{cells}{reach:>10}"),
     };
+    let row = |cells, reach: &str, what: &str| with_reach(cells, reach) + "  " + &one_line(what);
+    let is_program = scenarios[0].program().is_some();
     let unit = if is_program { "processes" } else { "scenarios" };
-    let mut lines = vec![columns.headings() + &reach_of(unit.into())];
-    let row = |cells: String, reach: String, what: &str| {
-        format!("{cells}{}  {}", reach_of(reach), one_line(what))
-    };
-    for (index, sum) in top.iter().enumerate() {
-        let measure = brought_up[index].unwrap_or(order);
-        let verdict = if sum.group.is_growing() {
-            "growing, as a leak does: "
-        } else {
-            ""
-        };
-        lines.push(row(
-            columns.cells(sum.totals()),
-            number(sum.reach() as f64),
-            &format!("{verdict}{}", sum.as_line(measure)),
-        ));
+    let mut lines = vec![with_reach(columns.headings(), unit)];
+    for (sum, measure) in top {
+        let mut what = sum.as_line(measure);
+        if sum.group.is_growing() {
+            what.insert_str(0, "growing, as a leak does: ");
+        }
+        let reach = number(sum.reach() as f64);
+        lines.push(row(columns.cells(sum.totals()), &reach, &what));
         let facts = facts(&sum.members, whole_peak);
         if !facts.is_empty() {
             lines.push(format!("{:12}{}", "", one_line(&facts.join("; "))));
         }
         let inner = columns.inner_rows(sum).into_iter();
-        lines.extend(inner.map(|(cells, what)| row(cells, String::new(), &what)));
+        lines.extend(inner.map(|(cells, what)| row(cells, "", &what)));
     }
-    for (sums, what) in [(rest, "more line"), (&in_tests, "test line")] {
+    for (sums, what) in [(sums, "more line"), (in_tests, "test line")] {
         if !sums.is_empty() {
-            let totals = Totals::of(sums.iter().flat_map(|sum| sum.group.sites.iter().copied()));
-            lines.push(row(
-                columns.cells(totals),
-                String::new(),
-                &count(sums.len() as f64, what),
-            ));
+            let totals = group::Totals::of(sums.iter().flat_map(|sum| &sum.group.sites).copied());
+            let what = count(sums.len() as f64, what);
+            lines.push(row(columns.cells(totals), "", &what));
         }
     }
     lines
 }
 
-/// One large block matters as much as many small ones, and so does what holds the peak. This moves
-/// the largest line by each of those measures into the first `room`. For each of those first lines,
-/// it returns the measure that alone has brought it there, if one has.
-fn bring_up_largest(sums: &mut Vec<Sum<'_>>, room: usize) -> Vec<Option<Measure>> {
-    let mut reasons = vec![None; sums.len()];
+/// Takes the `room` lines to show out of `sums`, each with the measure to name it by.
+///
+/// One large block matters as much as many small ones. So the lines with most waste, most bytes and
+/// most of the peak are shown even if they rank lower, and are then named by that measure.
+fn take_top<'a, 'b>(
+    sums: &mut Vec<&'b Sum<'a>>,
+    room: usize,
+    order: Measure,
+) -> Vec<(&'b Sum<'a>, Measure)> {
+    let mut largest = BTreeMap::new();
     for measure in [Measure::Waste, Measure::Bytes, Measure::Peak] {
-        let indexes = (0..sums.len()).filter(|&index| measure.of(sums[index].totals()) > 0.0);
-        let largest =
-            indexes.min_by(|&a, &b| measure.largest_first(sums[a].totals(), sums[b].totals()));
-        if let Some(index) = largest {
-            reasons[index] = Some(measure);
-        }
+        let totals = sums.iter().map(|sum| sum.totals()).enumerate();
+        let having = totals.filter(|&(_, totals)| measure.of(totals) > 0.0);
+        let first = having.min_by(|a, b| measure.largest_first(a.1, b.1));
+        largest.extend(first.map(|(rank, _)| (rank, measure)));
     }
-    let mut shown = Vec::from_iter(0..sums.len());
-    shown.sort_by_key(|&index| index > 0 && reasons[index].is_none());
-    shown.truncate(room);
-    shown.sort_unstable();
-    let mut numbered = Vec::from_iter(std::mem::take(sums).into_iter().enumerate());
-    numbered.sort_by_key(|(index, _)| !shown.contains(index));
-    sums.extend(numbered.into_iter().map(|(_, sum)| sum));
-    let reason = |index: usize| reasons[index].filter(|_| index >= room);
-    shown.into_iter().map(reason).collect()
+    let mut top = Vec::from_iter(sums.drain(..).enumerate());
+    top.sort_by_key(|(rank, _)| *rank > 0 && !largest.contains_key(rank));
+    sums.extend(top.drain(room.min(top.len())..).map(|(_, sum)| sum));
+    top.sort_by_key(|&(rank, _)| rank);
+    let measure = |rank| {
+        *largest
+            .get(&rank)
+            .filter(|_| rank >= room)
+            .unwrap_or(&order)
+    };
+    Vec::from_iter(top.into_iter().map(|(rank, sum)| (sum, measure(rank))))
 }
 
-/// Which types are boxed most, how often, and where.
+/// A paragraph on which types are boxed most, how often, and where.
 pub(super) fn boxes(scenarios: &[ScenarioResult]) -> Vec<String> {
-    let is_wanted =
-        |site: &crate::Site<f64>| is_box(site) && !site.in_test && site.origin.file.is_some();
-    let types = Sum::by(scenarios, |site| {
-        is_wanted(site).then(|| site.origin.label())
-    });
-    let mut lines = Vec::new();
-    for sum in types.iter().take(BOXED_TYPES) {
-        let places = crate::group::by_line(sum.group.sites.iter().copied());
-        let origin = places[0].origin();
-        let others = match places.len() - 1 {
-            0 => String::new(),
-            more => format!(" and {}", count(more as f64, "more line")),
-        };
-        let line = format!(
-            "{:>11}  {} at {}{others}",
-            number(sum.totals().allocs),
-            origin.label(),
-            origin.place()
-        );
-        lines.push(one_line(&line));
+    let is_wanted = |site: &Site<f64>| is_box(site) && !site.in_test && site.origin.file.is_some();
+    let label = |site| is_wanted(site).then(|| site.origin.label());
+    let types = Sum::by(scenarios, label);
+    if types.is_empty() {
+        return Vec::new();
     }
-    if !lines.is_empty() {
-        let all = count(types.len() as f64, "type");
-        lines.insert(
-            0,
-            format!("Boxed most, of {all} (`cargo boxscore show --boxes` has all):"),
-        );
+    let all = count(types.len() as f64, "type");
+    let heading = format!("Boxed most, of {all} (`cargo boxscore show --boxes` has all):");
+    let mut lines = vec![String::new(), heading];
+    for sum in types.iter().take(BOXED_TYPES) {
+        let places = group::by_line(sum.group.sites.iter().copied());
+        let (allocs, origin) = (number(sum.totals().allocs), places[0].origin());
+        let mut line = format!("{allocs:>11}  {} at {}", origin.label(), origin.place());
+        if let more @ 1.. = places.len() - 1 {
+            line += &format!(" and {}", count(more as f64, "more line"));
+        }
+        lines.push(one_line(&line));
     }
     lines
 }

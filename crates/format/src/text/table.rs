@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::phrases::{count, one_line, remarks, time_spent};
+use super::figures::{count, number, sizes};
+use super::phrases::{one_line, remarks, time_spent};
 use super::summary;
-use crate::figure::number;
 use crate::group::Totals;
-use crate::results::{Ended, Metric, ScenarioResult, Shape};
+use crate::results::{Metric, Range, ScenarioResult, Shape};
 
 /// The rows of scenarios may take this many lines of the screen.
 const ROOM_FOR_ROWS: usize = 22;
@@ -21,48 +21,26 @@ const MOST_NOTES: usize = 3;
 
 /// The scenarios, their lines and their boxes.
 pub fn table(scenarios: &[ScenarioResult]) -> String {
-    let is_program = scenarios
-        .first()
-        .is_some_and(|first| first.program().is_some());
-    let mut lines = if is_program {
-        processes(scenarios)
-    } else {
-        // The sum of one scenario already has its lines.
-        let fitting = [scenarios.len() > 1, false]
-            .into_iter()
-            .map(|with_lines| rows(scenarios, with_lines));
-        let mut fitting = fitting.filter(|rows| rows.len() <= ROOM_FOR_ROWS);
-        fitting.next().unwrap_or_else(|| few_rows(scenarios))
+    let opening = match scenarios.first().and_then(ScenarioResult::program) {
+        Some(_) => processes(scenarios),
+        // A single scenario needs no lines under its row, since the sum that follows has them.
+        None => fitting_rows(scenarios, scenarios.len() > 1),
     };
-    lines.extend(findings(scenarios));
-    as_text(lines)
+    as_text(opening) + &lines(scenarios)
 }
 
 /// Every scenario with its top lines, for where there is no report to turn to.
 pub fn whole_table(scenarios: &[ScenarioResult]) -> String {
-    as_text([rows(scenarios, true), notes(scenarios)].concat())
+    as_text(rows(&Vec::from_iter(scenarios), true)) + &as_text(notes(scenarios))
 }
 
 /// The first part of [`table`], before any lines are known.
 pub fn counts(scenarios: &[ScenarioResult]) -> String {
-    let all = rows(scenarios, false);
-    as_text(if all.len() <= ROOM_FOR_ROWS {
-        all
-    } else {
-        few_rows(scenarios)
-    })
+    as_text(fitting_rows(scenarios, false))
 }
 
 /// What [`counts`] leaves out.
 pub fn lines(scenarios: &[ScenarioResult]) -> String {
-    as_text(findings(scenarios))
-}
-
-fn as_text(lines: Vec<String>) -> String {
-    String::from_iter(lines.into_iter().map(|line| line + "\n"))
-}
-
-fn findings(scenarios: &[ScenarioResult]) -> Vec<String> {
     let room = if scenarios.len() == 1 {
         LINES_OF_ONE
     } else {
@@ -75,77 +53,65 @@ fn findings(scenarios: &[ScenarioResult]) -> Vec<String> {
         _ => lines.insert(0, String::new()),
     }
     lines.extend(notes(scenarios));
-    let boxes = summary::boxes(scenarios);
-    lines.extend((!boxes.is_empty()).then(String::new));
-    lines.extend(boxes);
-    lines
+    lines.extend(summary::boxes(scenarios));
+    as_text(lines)
+}
+
+fn as_text(lines: Vec<String>) -> String {
+    String::from_iter(lines.into_iter().map(|line| line + "\n"))
 }
 
 fn notes(scenarios: &[ScenarioResult]) -> Vec<String> {
     let hints = BTreeSet::from_iter(scenarios.iter().filter_map(|one| one.hint.as_deref()));
-    let notes = hints
-        .into_iter()
-        .map(|hint| format!("note: {}", one_line(hint)));
-    notes.take(MOST_NOTES).collect()
+    let note = |hint| format!("note: {}", one_line(hint));
+    hints.into_iter().map(note).take(MOST_NOTES).collect()
 }
 
-fn rows<'a>(
-    scenarios: impl IntoIterator<Item = &'a ScenarioResult> + Clone,
-    with_lines: bool,
-) -> Vec<String> {
-    let all = || scenarios.clone().into_iter();
-    let longest = all().map(|scenario| scenario.name.chars().count()).max();
+/// Every scenario with its lines, if that fits. Otherwise the lines go first, and then most scenarios.
+fn fitting_rows(scenarios: &[ScenarioResult], with_lines: bool) -> Vec<String> {
+    match rows(&Vec::from_iter(scenarios), with_lines) {
+        all if all.len() <= ROOM_FOR_ROWS => all,
+        _ if with_lines => fitting_rows(scenarios, false),
+        _ => few_rows(scenarios),
+    }
+}
+
+fn rows(scenarios: &[&ScenarioResult], with_lines: bool) -> Vec<String> {
+    let longest = scenarios.iter().map(|one| one.name.chars().count()).max();
     let width = longest.unwrap_or(0).clamp(10, 60);
     let row = |name: &str, cells: [String; 5]| {
         let cells = String::from_iter(cells.map(|cell| format!(" {cell:>9}")));
         format!("{:width$}{cells}", one_line(name))
     };
-    let is_first = all().any(|scenario| scenario.shape == Shape::Benchmark);
+    let is_first = scenarios.iter().any(|one| one.shape == Shape::Benchmark);
     let heading = if is_first { "first call" } else { "per call" };
-    let mut lines = vec![row(
-        heading,
-        ["allocs", "min", "max", "bytes", "peak"].map(String::from),
-    )];
-    for scenario in all() {
-        let ScenarioResult { name, per_call, .. } = scenario;
+    let columns = ["allocs", "min", "max", "bytes", "peak"];
+    let mut lines = vec![row(heading, columns.map(String::from))];
+    for scenario in scenarios {
+        let name = &scenario.name;
         if let Some(error) = &scenario.error {
             lines.push(row(name, ["FAILED", "-", "-", "-", "-"].map(String::from)));
-            lines.extend(
-                error
-                    .lines()
-                    .map(|line| format!("    | {}", one_line(line))),
-            );
+            let quoted = |line| format!("    | {}", one_line(line));
+            lines.extend(error.lines().map(quoted));
             continue;
         }
-        let allocs = scenario.extremes().of(Metric::Allocs);
-        let figures = [
-            per_call.allocs,
-            allocs.low,
-            allocs.high,
-            per_call.bytes,
-            per_call.peak_bytes,
-        ];
-        lines.push(row(name, figures.map(number)));
+        let [allocs, bytes, peak, _] = Metric::STEADY.map(|metric| scenario.figure(metric));
+        let Range { low, high } = scenario.extremes().of(Metric::Allocs);
+        lines.push(row(name, [allocs, low, high, bytes, peak].map(number)));
         if with_lines {
             lines.extend(lines_of(scenario));
         }
-        lines.extend(
-            remarks(scenario)
-                .iter()
-                .map(|remark| format!("    {}", one_line(remark))),
-        );
+        for remark in remarks(scenario) {
+            lines.push(format!("    {}", one_line(&remark)));
+        }
     }
     lines
 }
 
 fn lines_of(scenario: &ScenarioResult) -> Vec<String> {
     let line = |totals: Totals, what: String| {
-        format!(
-            "    {} per call: {} ({})",
-            number(totals.allocs),
-            one_line(&what),
-            count(totals.bytes, "byte")
-        )
+        let (allocs, bytes) = (number(totals.allocs), count(totals.bytes, "byte"));
+        format!("    {allocs} per call: {} ({bytes})", one_line(&what))
     };
     let mut groups = scenario.lines();
     // One large block matters as much as many small ones.
@@ -155,46 +121,35 @@ fn lines_of(scenario: &ScenarioResult) -> Vec<String> {
         groups.swap(LINES_OF_A_SCENARIO - 1, largest);
     }
     let (top, rest) = groups.split_at(LINES_OF_A_SCENARIO.min(groups.len()));
-    let mut lines = Vec::from_iter(
-        top.iter()
-            .map(|group| line(group.totals, group.origin().to_string())),
-    );
+    let mut lines = Vec::new();
+    for group in top {
+        lines.push(line(group.totals, group.origin().to_string()));
+    }
     if !rest.is_empty() {
-        let totals = Totals::of(rest.iter().flat_map(|group| group.sites.iter().copied()));
+        let totals = rest.iter().map(|group| group.totals).sum();
         lines.push(line(totals, count(rest.len() as f64, "more line")));
     }
     lines
 }
 
-/// Those that went wrong, then those that allocate most, and a count of the others.
+/// The rows of the scenarios that went wrong, then of those that allocate most, and a count of the others.
 fn few_rows(scenarios: &[ScenarioResult]) -> Vec<String> {
-    let is_wrong =
-        |scenario: &ScenarioResult| scenario.error.is_some() || !scenario.over_budget().is_empty();
-    let mut shown = Vec::from_iter(scenarios);
-    shown.sort_by_key(|scenario| Reverse((is_wrong(scenario), scenario.per_call.allocs as u64)));
-    let mut count_shown = FEW_SCENARIOS.min(shown.len());
-    while count_shown > 1
-        && rows(shown[..count_shown].iter().copied(), false).len() > ROOM_FOR_ROWS / 2
-    {
-        count_shown -= 1;
+    let is_wrong = |one: &ScenarioResult| one.error.is_some() || !one.over_budget().is_empty();
+    let mut sorted = Vec::from_iter(scenarios);
+    sorted.sort_by_key(|scenario| Reverse((is_wrong(scenario), scenario.per_call.allocs as u64)));
+    let wrong = sorted.partition_point(|scenario| is_wrong(scenario));
+    let mut shown = FEW_SCENARIOS.min(sorted.len());
+    // Only passing scenarios are dropped to make room.
+    while shown > wrong.max(1) && rows(&sorted[..shown], false).len() > ROOM_FOR_ROWS / 2 {
+        shown -= 1;
     }
-    // A failure is never left out for a passing scenario, or for room that it alone would need.
-    count_shown = count_shown.max(
-        shown
-            .iter()
-            .take(FEW_SCENARIOS)
-            .filter(|one| is_wrong(one))
-            .count(),
-    );
-    let (top, rest) = shown.split_at(count_shown);
-    let mut lines = rows(top.iter().copied(), false);
-    if !rest.is_empty() {
-        let wrong = match rest.iter().filter(|scenario| is_wrong(scenario)).count() {
-            0 => String::new(),
-            wrong => format!(", and {wrong} of them failed"),
-        };
-        lines.push(rest_of(rest, &wrong));
-    }
+    let (top, rest) = sorted.split_at(shown);
+    let mut lines = rows(top, false);
+    let failures = match wrong.saturating_sub(shown) {
+        0 => String::new(),
+        hidden => format!(", and {hidden} of them failed"),
+    };
+    lines.extend((!rest.is_empty()).then(|| rest_of(rest, &failures)));
     lines
 }
 
@@ -207,21 +162,16 @@ fn rest_of(rest: &[&ScenarioResult], more: &str) -> String {
     )
 }
 
-/// How the first process ended, and those that matter most.
+/// The ending and the totals of the first process, and of the others that matter most.
 fn processes(processes: &[ScenarioResult]) -> Vec<String> {
-    // What the command went on to run has the command's ending.
-    let has_become = |process: &&ScenarioResult| {
-        process
-            .program()
-            .is_some_and(|fate| fate.ended == Some(Ended::Exec))
-    };
-    let last_of_command = processes.iter().take_while(has_become).count();
+    // After an `exec`, the command's ending is that of the program which took over.
+    let last_of_command = processes.iter().position(|one| !one.has_called_exec());
     let mut sorted = Vec::from_iter(processes.iter().enumerate());
     sorted.sort_by_cached_key(|&(index, process)| {
         let is_partial = process.program().is_some_and(|fate| !fate.lacks.is_empty());
+        let of_command = (index == 0, Some(index) == last_of_command);
         Reverse((
-            index == 0,
-            index == last_of_command,
+            of_command,
             is_partial,
             process.has_sites(),
             process.weight(),
@@ -231,18 +181,16 @@ fn processes(processes: &[ScenarioResult]) -> Vec<String> {
     let (shown, rest) = sorted.split_at(sorted.len().min(FEW_PROCESSES));
     let mut lines = Vec::new();
     for process in shown {
-        let [allocs, bytes, peak, live] = Metric::STEADY.map(|metric| process.figure(metric));
         let fate = one_line(&process.fate().unwrap_or_default());
         lines.push(match time_spent(process) {
             Some(time) => format!("{fate}. {time}"),
             None => fate,
         });
         lines.push(format!(
-            "{} of {} in all, {} at the peak, {} still live",
-            count(allocs, "allocation"),
-            count(bytes, "byte"),
-            count(peak, "byte"),
-            number(live)
+            "{} in all, {} at the peak, {} still live",
+            sizes(process.per_call.into()),
+            count(process.per_call.peak_bytes, "byte"),
+            number(process.per_call.leaked_bytes)
         ));
     }
     lines.extend((!rest.is_empty()).then(|| rest_of(rest, "")));
