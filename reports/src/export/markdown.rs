@@ -16,8 +16,8 @@ const MOST_UNSEEN: usize = 10;
 const LINES_OF_A_BLOCK: usize = 3;
 
 const SCENARIOS: &str =
-    "| Scenario | Allocations per call | Bytes per call | Notes |\n|---|--:|--:|---|\n";
-const PROCESSES: &str = "| Process | Allocations | Bytes | Notes |\n|---|--:|--:|---|\n";
+    "\n| Scenario | Allocations per call | Bytes per call | Notes |\n|---|--:|--:|---|\n";
+const PROCESSES: &str = "\n| Process | Allocations | Bytes | Notes |\n|---|--:|--:|---|\n";
 
 /// The verdict and its causes, or else a table of the scenarios.
 pub fn markdown(results: &Results, review: Option<&Review>) -> String {
@@ -38,7 +38,7 @@ fn shortened(text: &str) -> String {
     one_line(&text.chars().take(500).collect::<String>())
 }
 
-/// The same for a table cell.
+/// A code span that can stand in a table cell.
 fn cell(text: &str) -> String {
     // A backslash before the escaped pipe would cancel the escape in some parsers.
     span(text).replace("\\|", "\\ |").replace('|', "\\|")
@@ -83,11 +83,8 @@ fn opening(review: &Review) -> Vec<String> {
     if !unseen.is_empty() {
         let mut list = format!("{}:", Review::UNSEEN);
         for one in unseen.iter().take(MOST_UNSEEN) {
-            list += &format!(
-                "\n- {}: {}",
-                link(span(&one.location()), &one.place(), review),
-                one.why
-            );
+            let location = link(span(&one.location()), &one.place(), review);
+            list += &format!("\n- {location}: {}", one.why);
         }
         if let rest @ 1.. = unseen.len().saturating_sub(MOST_UNSEEN) {
             list += &format!("\n- and {rest} more, in the HTML report");
@@ -128,12 +125,8 @@ fn link(text: String, place: &Place, review: &Review) -> String {
         .remove(b'_')
         .remove(b'-');
 
-    format!(
-        "[{text}]({}{}#L{})",
-        review.link_start,
-        utf8_percent_encode(&place.file, UNSAFE),
-        place.line
-    )
+    let file = utf8_percent_encode(&place.file, UNSAFE);
+    format!("[{text}]({}{file}#L{})", review.link_start, place.line)
 }
 
 fn list_items(block: &Block) -> Vec<String> {
@@ -167,12 +160,8 @@ fn table(results: &Results) -> String {
     if let Some(fate) = results.scenarios.first().and_then(ScenarioResult::fate) {
         text += &format!("\n{}\n", span(&fate));
     }
-    text += "\n";
-    text += if results.is_of_program() {
-        PROCESSES
-    } else {
-        SCENARIOS
-    };
+    let is_of_program = results.is_of_program();
+    text += if is_of_program { PROCESSES } else { SCENARIOS };
     for (shown, scenario) in results.scenarios.iter().enumerate() {
         let row = table_row(scenario);
         if text.len() + row.len() > MOST_BYTES {

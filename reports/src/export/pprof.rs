@@ -3,134 +3,113 @@
 //! The messages are those of `profile.proto` in github.com/google/pprof. Entries
 //! of its tables are numbered from 1.
 
-use std::collections::HashMap;
 use std::io::Write;
 
 use boxscore_format::results::{Results, ScenarioResult};
-use boxscore_format::{Frame, Site};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use indexmap::IndexSet;
 use prost::Message;
 
 use super::stacks::total;
 
 const MAPPING: u64 = 1;
+/// The name and the unit of each value in a sample. The last is given only where time was measured.
+const SAMPLE_TYPES: [(&str, &str); 5] = [
+    ("alloc_objects", "count"),
+    ("alloc_space", "bytes"),
+    ("inuse_objects", "count"),
+    ("inuse_space", "bytes"),
+    ("alloc_time", "nanoseconds"),
+];
 
 /// The gzipped profile. The type is each stack's leaf, and the scenario is its root.
 pub fn pprof(results: &Results) -> Vec<u8> {
     let is_timed = results.finished().any(|it| it.time_share.is_some());
-    let mut builder = Builder::new(is_timed);
-    for scenario in results.finished() {
-        builder.add(scenario);
-    }
+    let mut tables = Tables::default();
+    tables.string("");
+    let kinds = &SAMPLE_TYPES[..SAMPLE_TYPES.len() - usize::from(!is_timed)];
+    let sample_type = |&(name, unit): &(&str, &str)| ValueType {
+        name: tables.string(name),
+        unit: tables.string(unit),
+    };
+    let sample_types = Vec::from_iter(kinds.iter().map(sample_type));
+    let mapping = Mapping {
+        id: MAPPING,
+        filename: tables.string("boxscore"),
+        has_functions: true,
+        has_filenames: true,
+        has_line_numbers: true,
+    };
+    let samples = results
+        .finished()
+        .flat_map(|it| samples(it, kinds.len(), &mut tables));
+    let samples = Vec::from_iter(samples);
+
+    let location = |(id, line)| Location {
+        id,
+        mapping: MAPPING,
+        lines: vec![line],
+    };
+    let function = |(id, (name, filename))| Function { id, name, filename };
+    let profile = HeapProfile {
+        default_sample_type: sample_types[0].name,
+        sample_types,
+        samples,
+        mappings: vec![mapping],
+        locations: (1..).zip(tables.locations).map(location).collect(),
+        functions: (1..).zip(tables.functions).map(function).collect(),
+        strings: Vec::from_iter(tables.strings),
+    };
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    let written = gzip.write_all(&builder.profile.encode_to_vec());
-    written
-        .and_then(|()| gzip.finish())
-        .expect("a Vec takes every write")
+    let written = gzip.write_all(&profile.encode_to_vec());
+    written.and(gzip.finish()).expect("a Vec takes every write")
 }
 
-#[derive(Default)]
-struct Builder {
-    profile: HeapProfile,
-    strings: HashMap<String, i64>,
-    /// By name and file.
-    functions: HashMap<(i64, i64), u64>,
-    locations: HashMap<Line, u64>,
-}
-
-impl Builder {
-    fn new(is_timed: bool) -> Builder {
-        let mut builder = Builder::default();
-        builder.string("");
-        let always = [
-            ("alloc_objects", "count"),
-            ("alloc_space", "bytes"),
-            ("inuse_objects", "count"),
-            ("inuse_space", "bytes"),
-        ];
-        let time = is_timed.then_some(("alloc_time", "nanoseconds"));
-        for (name, unit) in always.into_iter().chain(time) {
-            let (name, unit) = (builder.string(name), builder.string(unit));
-            builder.profile.sample_types.push(ValueType { name, unit });
-        }
-        builder.profile.default_sample_type = builder.string("alloc_objects");
-        let filename = builder.string("boxscore");
-        builder.profile.mappings.push(Mapping {
-            id: MAPPING,
-            filename,
-            has_functions: true,
-            has_filenames: true,
-            has_line_numbers: true,
-        });
-        builder
-    }
-
-    fn add(&mut self, scenario: &ScenarioResult) {
-        let root = self.location(&scenario.name, "", 0);
-        let frames = Vec::from_iter(scenario.frames.iter().map(|frame| self.frame(frame)));
-        for site in scenario.own_sites() {
-            let mut locations = vec![self.leaf(site)];
-            locations.extend(site.stack.iter().filter_map(|&at| frames.get(at as usize)));
-            locations.push(root);
-            let means = [
-                site.allocs,
-                site.bytes,
-                site.leaked_blocks,
-                site.leaked_bytes,
-            ];
-            let values = means.map(|mean| total(scenario, mean).min(i64::MAX as u64) as i64);
-            let seconds = site.time_share.unwrap_or(0.0) * scenario.cpu_seconds.unwrap_or(0.0);
-            let mut values = [&values[..], &[(seconds * 1e9) as i64]].concat();
-            values.truncate(self.profile.sample_types.len());
-            self.profile.samples.push(Sample { locations, values });
-        }
-    }
-
-    fn leaf(&mut self, site: &Site<f64>) -> u64 {
+/// One sample for each site, with values for the first `kinds` of the [`SAMPLE_TYPES`].
+fn samples(scenario: &ScenarioResult, kinds: usize, tables: &mut Tables) -> Vec<Sample> {
+    let root = tables.location(&scenario.name, &None, None);
+    let frames = scenario.frames.iter();
+    let frames = Vec::from_iter(frames.map(|it| tables.location(&it.function, &it.file, it.line)));
+    let mut samples = Vec::new();
+    for site in scenario.own_sites() {
         let origin = &site.origin;
-        let file = origin.file.as_deref().unwrap_or_default();
-        self.location(&origin.label(), file, origin.line.unwrap_or(0))
+        let mut locations = vec![tables.location(&origin.label(), &origin.file, origin.line)];
+        locations.extend(site.stack.iter().filter_map(|&at| frames.get(at as usize)));
+        locations.push(root);
+        let total = |mean| total(scenario, mean).min(i64::MAX as u64) as i64;
+        let mut values = vec![total(site.allocs), total(site.bytes)];
+        values.extend([site.leaked_blocks, site.leaked_bytes].map(total));
+        let seconds = site.time_share.unwrap_or(0.0) * scenario.cpu_seconds.unwrap_or(0.0);
+        values.push((seconds * 1e9) as i64);
+        values.truncate(kinds);
+        samples.push(Sample { locations, values });
     }
+    samples
+}
 
-    fn frame(&mut self, frame: &Frame) -> u64 {
-        let file = frame.file.as_deref().unwrap_or_default();
-        self.location(&frame.function, file, frame.line.unwrap_or(0))
-    }
+/// The lists that the messages point into.
+#[derive(Default)]
+struct Tables {
+    strings: IndexSet<String>,
+    /// The name and the file of each function, as indexes into `strings`.
+    functions: IndexSet<(i64, i64)>,
+    locations: IndexSet<Line>,
+}
 
-    fn location(&mut self, function: &str, file: &str, number: u32) -> u64 {
+impl Tables {
+    fn location(&mut self, function: &str, file: &Option<String>, line: Option<u32>) -> u64 {
+        let file = file.as_deref().unwrap_or_default();
+        let function = (self.string(function), self.string(file));
         let line = Line {
-            function: self.function(function, file),
-            number: number.into(),
+            function: self.functions.insert_full(function).0 as u64 + 1,
+            number: line.unwrap_or(0).into(),
         };
-        let table = &mut self.profile.locations;
-        *self.locations.entry(line).or_insert_with(|| {
-            let id = table.len() as u64 + 1;
-            table.push(Location {
-                id,
-                mapping: MAPPING,
-                lines: vec![line],
-            });
-            id
-        })
-    }
-
-    fn function(&mut self, name: &str, file: &str) -> u64 {
-        let (name, filename) = (self.string(name), self.string(file));
-        let table = &mut self.profile.functions;
-        *self.functions.entry((name, filename)).or_insert_with(|| {
-            let id = table.len() as u64 + 1;
-            table.push(Function { id, name, filename });
-            id
-        })
+        self.locations.insert_full(line).0 as u64 + 1
     }
 
     fn string(&mut self, text: &str) -> i64 {
-        let table = &mut self.profile.strings;
-        *self.strings.entry(text.into()).or_insert_with(|| {
-            table.push(text.into());
-            table.len() as i64 - 1
-        })
+        self.strings.insert_full(text.into()).0 as i64
     }
 }
 
@@ -215,7 +194,7 @@ struct Function {
 mod tests {
     use std::io::Read;
 
-    use boxscore_format::Kind;
+    use boxscore_format::{Frame, Kind, Site};
 
     use super::*;
 

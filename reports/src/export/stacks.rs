@@ -1,10 +1,11 @@
 //! Whole stacks, for DHAT's viewer and for flame graph tools. Figures are totals over all calls.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_format::text::one_line;
 use boxscore_format::{Frame, Site};
+use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::json;
 
@@ -16,32 +17,12 @@ fn leaf(site: &Site<f64>) -> String {
     format!("{} at {}", site.origin.label(), site.origin.place())
 }
 
-/// Numbers the texts of frames.
-#[derive(Default)]
-struct FrameTable {
-    texts: Vec<String>,
-    indexes: HashMap<String, usize>,
-}
-
-impl FrameTable {
-    fn index(&mut self, text: String) -> usize {
-        *self.indexes.entry(text).or_insert_with_key(|text| {
-            self.texts.push(text.clone());
-            self.texts.len() - 1
-        })
-    }
-}
-
 fn describe(frame: &Frame) -> String {
-    format!(
-        "{} ({}:{})",
-        frame.function,
-        frame.file.as_deref().unwrap_or("?"),
-        frame.line.unwrap_or(0)
-    )
+    let file = frame.file.as_deref().unwrap_or("?");
+    format!("{} ({file}:{})", frame.function, frame.line.unwrap_or(0))
 }
 
-/// DHAT's file. The large lists stay out of the heading, which would copy them.
+/// DHAT's file. The two large lists are fields of their own, since `json!` would copy them.
 #[derive(Serialize)]
 struct File {
     #[serde(flatten)]
@@ -94,18 +75,14 @@ impl Point {
 /// DHAT's JSON, version 2. Each scenario is the outermost frame of its stacks.
 /// Time is counted in allocations.
 pub fn dhat(results: &Results) -> String {
-    let mut table = FrameTable::default();
-    table.index("[root]".into());
+    let mut texts = IndexSet::from(["[root]".to_owned()]);
+    let mut index = |text| texts.insert_full(text).0;
     // The viewer throws on two records with one stack.
     let mut points = BTreeMap::<Vec<usize>, Point>::new();
     let mut has_lifetimes = false;
     for scenario in results.finished() {
-        let frames: Vec<_> = scenario
-            .frames
-            .iter()
-            .map(|frame| table.index(describe(frame)))
-            .collect();
-        let outermost = table.index(format!("scenario {}", scenario.name));
+        let frames = Vec::from_iter(scenario.frames.iter().map(describe).map(&mut index));
+        let outermost = index(format!("scenario {}", scenario.name));
         for site in scenario.own_sites() {
             has_lifetimes |= site.lifetimes.is_some();
             let mut tip = leaf(site);
@@ -116,17 +93,14 @@ pub fn dhat(results: &Results) -> String {
             if site.lifetimes.is_none() {
                 tip += " (lifetimes unknown)";
             }
-            let mut stack = vec![table.index(tip)];
+            let mut stack = vec![index(tip)];
             stack.extend(site.stack.iter().filter_map(|&at| frames.get(at as usize)));
             stack.push(outermost);
             points.entry(stack).or_default().add(scenario, site);
         }
     }
-    let points = points.into_iter().map(|(fs, point)| Point { fs, ..point });
-    let points: Vec<_> = points.collect();
-    let end = points
-        .iter()
-        .fold(0u64, |sum, point| sum.saturating_add(point.tbk));
+    let pps = Vec::from_iter(points.into_iter().map(|(fs, point)| Point { fs, ..point }));
+    let end = pps.iter().map(|it| it.tbk).fold(0, u64::saturating_add);
     // The moment of the peak, `tg`, is not recorded. The viewer needs a number there.
     let heading = json!({
         "dhatFileVersion": 2, "mode": "rust-heap", "verb": "Allocated",
@@ -134,12 +108,8 @@ pub fn dhat(results: &Results) -> String {
         "tu": "allocations", "Mtu": "Mallocs", "tuth": 1, "tg": 0, "te": end,
         "cmd": "cargo boxscore", "pid": 0,
     });
-    let file = File {
-        heading,
-        pps: points,
-        ftbl: table.texts,
-    };
-    serde_json::to_string(&file).expect("it holds only text and numbers")
+    let ftbl = Vec::from_iter(texts);
+    serde_json::to_string(&File { heading, pps, ftbl }).expect("it holds only text and numbers")
 }
 
 /// One line for each stack, outermost first, with its allocations.
@@ -157,17 +127,17 @@ fn fold(scenario: &ScenarioResult, text: &mut String) {
 
     let mut root = folded_name(&scenario.name);
     if root.trim_start().starts_with('#') {
-        // It would start a comment.
+        // A line that starts with `#` is a comment in this format.
         root.insert(0, '\\');
     }
-    let mut table = FrameTable::default();
-    let frames = scenario.frames.iter();
-    let names = Vec::from_iter(frames.map(|frame| table.index(folded_name(&frame.function))));
+    let mut texts = IndexSet::new();
+    let mut index = |text: &str| texts.insert_full(folded_name(text)).0;
+    let names = Vec::from_iter(scenario.frames.iter().map(|frame| index(&frame.function)));
     let mut stacks = BTreeMap::<Vec<usize>, u64>::new();
     for site in scenario.own_sites() {
         let inwards = site.stack.iter().rev();
         let mut stack = Vec::from_iter(inwards.filter_map(|&at| names.get(at as usize).copied()));
-        stack.push(table.index(folded_name(&leaf(site))));
+        stack.push(index(&leaf(site)));
         let count = stacks.entry(stack).or_default();
         *count = count.saturating_add(total(scenario, site.allocs)).min(MOST);
     }
@@ -175,7 +145,7 @@ fn fold(scenario: &ScenarioResult, text: &mut String) {
         text.push_str(&root);
         for name in stack {
             text.push(';');
-            text.push_str(&table.texts[name]);
+            text.push_str(&texts[name]);
         }
         text.push_str(&format!(" {count}\n"));
     }

@@ -13,33 +13,19 @@ fn text(cell: &str) -> String {
     }
 }
 
-fn table(header: &[&str], rows: Vec<Vec<String>>) -> Vec<u8> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(header).expect("memory takes any row");
+/// `header` is the file's first line.
+fn table(header: &str, rows: Vec<Vec<String>>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(format!("{header}\n").into_bytes());
     for row in rows {
-        writer
-            .write_record(row)
-            .expect("every row has the header's width");
+        writer.write_record(row).expect("all rows are equally long");
     }
     writer.into_inner().expect("memory does not fail to flush")
 }
 
 /// One row for each scenario.
 pub fn scenarios_csv(results: &Results) -> Vec<u8> {
-    const HEADER: [&str; 12] = [
-        "scenario",
-        "allocs",
-        "min_allocs",
-        "max_allocs",
-        "first_call_allocs",
-        "reallocs",
-        "frees",
-        "bytes",
-        "peak_bytes",
-        "leaked_bytes",
-        "unstable",
-        "error",
-    ];
+    const HEADER: &str = "scenario,allocs,min_allocs,max_allocs,first_call_allocs,\
+        reallocs,frees,bytes,peak_bytes,leaked_bytes,unstable,error";
 
     let mut rows = Vec::new();
     for scenario in &results.scenarios {
@@ -56,34 +42,21 @@ pub fn scenarios_csv(results: &Results) -> Vec<u8> {
             mean.leaked_bytes,
         ];
         let mut row = vec![text(&scenario.name)];
-        for figure in figures {
-            row.push(if scenario.error.is_some() {
-                String::new()
-            } else {
-                figure.to_string()
-            });
-        }
+        row.extend(figures.map(|figure| match scenario.error {
+            Some(_) => String::new(),
+            None => figure.to_string(),
+        }));
         row.push(scenario.unstable.is_some().to_string());
         row.push(text(scenario.error.as_deref().unwrap_or("")));
         rows.push(row);
     }
-    table(&HEADER, rows)
+    table(HEADER, rows)
 }
 
 /// One row for each line, kind and type in each scenario.
 pub fn sites_csv(results: &Results) -> Vec<u8> {
-    const HEADER: [&str; 10] = [
-        "scenario",
-        "kind",
-        "type",
-        "function",
-        "file",
-        "line",
-        "allocs",
-        "bytes",
-        "peak_bytes",
-        "leaked_bytes",
-    ];
+    const HEADER: &str =
+        "scenario,kind,type,function,file,line,allocs,bytes,peak_bytes,leaked_bytes";
 
     let mut rows = Vec::new();
     for scenario in results.finished() {
@@ -98,17 +71,9 @@ pub fn sites_csv(results: &Results) -> Vec<u8> {
                 origin.line.map(|line| line.to_string()).unwrap_or_default(),
             ];
             let totals = line.totals.tidy();
-            row.extend(
-                [
-                    totals.allocs,
-                    totals.bytes,
-                    totals.peak_bytes,
-                    totals.leaked_bytes,
-                ]
-                .map(|sum| sum.to_string()),
-            );
+            row.extend(Metric::STEADY.map(|metric| metric.of_sites(totals).to_string()));
             rows.push(row);
         }
     }
-    table(&HEADER, rows)
+    table(HEADER, rows)
 }
