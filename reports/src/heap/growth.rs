@@ -7,62 +7,45 @@ use boxscore_format::text::{one_line, size};
 
 const MOST_ROWS: usize = 10;
 
+/// The bytes of each type or holder, before and after.
+type Sizes = BTreeMap<String, [u64; 2]>;
+
 /// The types and the holders whose bytes changed most.
 pub fn growth(name: &str, before: &Heap, after: &Heap) -> String {
-    let mut lines = vec![format!(
-        "The heap of {name} went from {} to {}",
-        size(before.bytes),
-        size(after.bytes)
-    )];
-    let types =
-        |heap: &Heap| Vec::from_iter(heap.types.iter().map(|ty| (ty.name.clone(), ty.bytes())));
-    let holders = |heap: &Heap| {
-        Vec::from_iter(
-            heap.holders
-                .iter()
-                .map(|holder| (holder.field.clone(), holder.retained_bytes)),
-        )
-    };
-    lines.extend(table("type", [before, after].map(types)));
-    lines.extend(table(
-        "holder, by the bytes that it retains",
-        [before, after].map(holders),
-    ));
+    let (from, to) = (size(before.bytes), size(after.bytes));
+    let mut lines = vec![format!("The heap of {name} went from {from} to {to}")];
+    let (mut types, mut holders) = (Sizes::new(), Sizes::new());
+    for (side, heap) in [before, after].into_iter().enumerate() {
+        let add = |sizes: &mut Sizes, name: &String, bytes| {
+            let sum = &mut sizes.entry(name.clone()).or_default()[side];
+            *sum = sum.saturating_add(bytes);
+        };
+        for ty in &heap.types {
+            add(&mut types, &ty.name, ty.bytes());
+        }
+        for holder in &heap.holders {
+            add(&mut holders, &holder.field, holder.retained_bytes);
+        }
+    }
+    lines.extend(table("type", types));
+    lines.extend(table("holder, by the bytes that it retains", holders));
     Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n")
 }
 
-fn table(heading: &str, sides: [Vec<(String, u64)>; 2]) -> Vec<String> {
-    let mut by_name = BTreeMap::<String, [u64; 2]>::new();
-    for (side, rows) in sides.into_iter().enumerate() {
-        for (name, bytes) in rows {
-            let sum = &mut by_name.entry(name).or_default()[side];
-            *sum = sum.saturating_add(bytes);
-        }
-    }
-    let mut rows = Vec::from_iter(
-        by_name
-            .into_iter()
-            .filter(|(_, [before, after])| before != after),
-    );
+fn table(heading: &str, sizes: Sizes) -> Vec<String> {
+    let mut rows = Vec::from_iter(sizes);
+    rows.retain(|(_, [before, after])| before != after);
     if rows.is_empty() {
         return Vec::new();
     }
     rows.sort_by_key(|(_, [before, after])| std::cmp::Reverse(before.abs_diff(*after)));
-    let mut lines = vec![
-        String::new(),
-        format!("{:>10} {:>9} {:>9}  {heading}", "change", "before", "after"),
-    ];
+    let heading = format!("{:>10} {:>9} {:>9}  {heading}", "change", "before", "after");
+    let mut lines = vec![String::new(), heading];
     for (name, [before, after]) in rows.into_iter().take(MOST_ROWS) {
-        let change = format!(
-            "{}{}",
-            if after > before { '+' } else { '-' },
-            size(before.abs_diff(after))
-        );
-        lines.push(format!(
-            "{change:>10} {:>9} {:>9}  {name}",
-            size(before),
-            size(after)
-        ));
+        let sign = if after > before { '+' } else { '-' };
+        let change = format!("{sign}{}", size(before.abs_diff(after)));
+        let (before, after) = (size(before), size(after));
+        lines.push(format!("{change:>10} {before:>9} {after:>9}  {name}"));
     }
     lines
 }

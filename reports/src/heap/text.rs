@@ -1,5 +1,7 @@
 //! The first screen of a snapshot.
 
+use std::fmt::Display;
+
 use boxscore_format::results::heap::{Finding, Heap, HeapType, Moment, Variant};
 use boxscore_format::text::{count, number, one_line, percent, size};
 
@@ -13,84 +15,73 @@ const MOST_UNKNOWN: usize = 3;
 
 /// The totals, findings, types and holders of the snapshot of `name`.
 pub fn summary(name: &str, heap: &Heap) -> String {
-    let mut lines = vec![headline(name, heap), knowledge(heap), String::new()];
+    let opening = vec![headline(name, heap), knowledge(heap)];
+    let paragraphs = [
+        opening,
+        findings(heap),
+        types(heap),
+        holders(heap),
+        unknown(heap),
+    ];
+    let text = |lines: &Vec<String>| Vec::from_iter(lines.iter().map(|it| one_line(it))).join("\n");
+    let shown = paragraphs.iter().filter(|lines| !lines.is_empty());
+    Vec::from_iter(shown.map(text)).join("\n\n")
+}
+
+fn findings(heap: &Heap) -> Vec<String> {
     let findings = notable(heap);
-    lines.push(match findings {
+    let mut lines = vec![match findings {
         [] => "No edit of your own types would save 0.1% of it.".into(),
         _ => format!("Findings. {FOR_THIS_WORKLOAD}"),
-    });
+    }];
     for (rank, finding) in (1..).zip(findings.iter().take(MOST_FINDINGS)) {
-        let place = finding
-            .definition
-            .place()
-            .map(|place| format!(" at {place}"))
-            .unwrap_or_default();
-        lines.push(format!(
-            "{rank}. {} {}{place}: {}",
-            finding.kind.name(),
-            finding.subject,
-            effect(finding, heap)
-        ));
+        let mut edit = format!("{} {}", finding.kind.name(), finding.subject);
+        if let Some(place) = finding.definition.place() {
+            edit += &format!(" at {place}");
+        }
+        lines.push(format!("{rank}. {edit}: {}", effect(finding, heap)));
         lines.push(format!("   {}", finding.text));
     }
     if let more @ 1.. = findings.len().saturating_sub(MOST_FINDINGS) {
         lines.push(format!("{more} more are in the HTML report."));
     }
+    lines
+}
 
-    lines.extend([
-        String::new(),
-        format!(
-            "{:>9} {:>11} {:>6} {:>7}  type",
-            "bytes", "values", "size", "padding"
-        ),
-    ]);
+fn types(heap: &Heap) -> Vec<String> {
+    let row = |[bytes, values, size, padding, name]: [&dyn Display; 5]| {
+        format!("{bytes:>9} {values:>11} {size:>6} {padding:>7}  {name}")
+    };
+    let mut lines = vec![row([&"bytes", &"values", &"size", &"padding", &"type"])];
     for ty in leading_types(heap).take(MOST_ROWS) {
-        lines.push(format!(
-            "{:>9} {:>11} {:>6} {:>7}  {}",
-            size(ty.bytes()),
-            number(ty.values as f64),
-            ty.size,
-            ty.padding,
-            ty.name
-        ));
+        let (bytes, values) = (size(ty.bytes()), number(ty.values as f64));
+        lines.push(row([&bytes, &values, &ty.size, &ty.padding, &ty.name]));
         for variant in telling_variants(ty) {
-            lines.push(format!(
-                "{:>9} {:>11} {:>6} {:>7}    {}",
-                "",
-                number(variant.values as f64),
-                variant.size,
-                "",
-                variant.name
-            ));
+            let (values, name) = (number(variant.values as f64), format!("  {}", variant.name));
+            lines.push(row([&"", &values, &variant.size, &"", &name]));
         }
     }
-    lines.extend([
-        String::new(),
-        format!("{:>9} {:>11}  holder", "retained", "its own"),
-    ]);
+    lines
+}
+
+fn holders(heap: &Heap) -> Vec<String> {
+    let mut lines = vec![format!("{:>9} {:>11}  holder", "retained", "its own")];
     for holder in heap.holders.iter().take(MOST_ROWS) {
-        lines.push(format!(
-            "{:>9} {:>11}  {}",
-            size(holder.retained_bytes),
-            size(holder.bytes),
-            holder.path
-        ));
+        let (retained, own) = (size(holder.retained_bytes), size(holder.bytes));
+        lines.push(format!("{retained:>9} {own:>11}  {}", holder.path));
     }
-    let unknown = heap
-        .unknown
-        .iter()
-        .take(MOST_UNKNOWN)
-        .filter(|unknown| unknown.bytes >= heap.bytes / 100);
-    for (index, unknown) in unknown.enumerate() {
-        if index == 0 {
-            lines.extend([
-                String::new(),
-                "Bytes whose type or length is unknown:".into(),
-            ]);
-        }
-        lines.push(format!("{:>9}  {}", size(unknown.bytes), unknown.origin));
+    lines
+}
+
+/// The lines whose blocks have no known type or length, if they take 1% of the heap.
+fn unknown(heap: &Heap) -> Vec<String> {
+    let first = heap.unknown.iter().take(MOST_UNKNOWN);
+    let large = first.filter(|unknown| unknown.bytes >= heap.bytes / 100);
+    let mut lines = Vec::from_iter(large.map(|it| format!("{:>9}  {}", size(it.bytes), it.origin)));
+    if !lines.is_empty() {
+        lines.insert(0, "Bytes whose type or length is unknown:".into());
     }
-    Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n")
+    lines
 }
 
 pub(crate) fn headline(name: &str, heap: &Heap) -> String {
@@ -98,11 +89,8 @@ pub(crate) fn headline(name: &str, heap: &Heap) -> String {
         Moment::Peak => "at its peak",
         Moment::End => "at its end",
     };
-    format!(
-        "{name} holds {} {when}, in {}",
-        size(heap.bytes),
-        count(heap.blocks as f64, "block")
-    )
+    let blocks = count(heap.blocks as f64, "block");
+    format!("{name} holds {} {when}, in {blocks}", size(heap.bytes))
 }
 
 pub(crate) fn knowledge(heap: &Heap) -> String {
@@ -115,11 +103,8 @@ pub(crate) fn knowledge(heap: &Heap) -> String {
 
 /// Such as `saves 51.2 MB (98%), adds 100 allocations`.
 pub fn effect(finding: &Finding, heap: &Heap) -> String {
-    let saving = format!(
-        "saves {} ({})",
-        size(finding.saves_bytes),
-        percent(finding.saves_bytes, heap.bytes)
-    );
+    let part = percent(finding.saves_bytes, heap.bytes);
+    let saving = format!("saves {} ({part})", size(finding.saves_bytes));
     let allocations = count(finding.adds_allocs.unsigned_abs() as f64, "allocation");
     match finding.adds_allocs {
         0 => saving,
@@ -130,31 +115,24 @@ pub fn effect(finding: &Finding, heap: &Heap) -> String {
 
 /// The findings that save at least 0.1% of the heap.
 pub(crate) fn notable(heap: &Heap) -> &[Finding] {
-    &heap.findings[..heap
-        .findings
-        .partition_point(|finding| finding.saves_bytes >= heap.bytes / 1000)]
+    let is_notable = |finding: &Finding| finding.saves_bytes >= heap.bytes / 1000;
+    &heap.findings[..heap.findings.partition_point(is_notable)]
 }
 
-/// The user's own types, and those that are mostly the items of blocks. The rest are only parts of those.
+/// The types that are worth a row: the user's own, and those whose values are mostly the items of
+/// blocks. A value of any other type is mostly a field of one of these.
 pub(crate) fn leading_types(heap: &Heap) -> impl Iterator<Item = &HeapType> {
-    heap.types
-        .iter()
-        .filter(|ty| ty.items > ty.values / 2 || ty.definition.file.is_some())
+    let types = heap.types.iter();
+    types.filter(|ty| ty.items > ty.values / 2 || ty.definition.file.is_some())
 }
 
 /// The commonest variants, and the largest, which sets the type's size.
 fn telling_variants(ty: &HeapType) -> Vec<&Variant> {
-    let mut variants = Vec::from_iter(
-        ty.variants
-            .iter()
-            .chain(&ty.behind)
-            .filter(|variant| variant.values > 0),
-    );
+    let mut variants = Vec::from_iter(ty.variants.iter().chain(&ty.behind));
+    variants.retain(|variant| variant.values > 0);
     variants.sort_by_key(|variant| std::cmp::Reverse(variant.values));
     variants.truncate(MOST_VARIANTS - 1);
     let largest = ty.variants.iter().max_by_key(|variant| variant.size);
-    variants.extend(
-        largest.filter(|largest| variants.iter().all(|variant| variant.size < largest.size)),
-    );
+    variants.extend(largest.filter(|largest| variants.iter().all(|it| it.size < largest.size)));
     variants
 }
