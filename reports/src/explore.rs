@@ -1,9 +1,7 @@
 //! Results as one sorted table for a terminal, and the callers and source of any row.
 
-use std::collections::BTreeMap;
-
 use boxscore_format::group::{Group, Totals};
-use boxscore_format::results::{Measure, Results, ScenarioResult, Sum, is_box, line_of};
+use boxscore_format::results::{Measure, Member, Results, ScenarioResult, Sum, is_box, line_of};
 use boxscore_format::text::{self, Columns, count, number, one_line};
 use boxscore_format::{Frame, Site};
 
@@ -12,7 +10,7 @@ const FRAMES_OF_A_CALLER: usize = 6;
 const SOURCE_AROUND: u32 = 2;
 
 /// Chooses the facts to give about a line.
-type Facts<'a> = fn(&[(&'a ScenarioResult, &'a Site<f64>)], f64) -> Vec<String>;
+type Facts<'a> = fn(&[Member<'a>], f64) -> Vec<String>;
 
 /// What the sites of one row share.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,7 +29,8 @@ pub enum Grouping {
 pub struct Query {
     /// A scenario's name must contain this.
     pub filter: String,
-    /// The largest comes first. With none, that is time where it was measured, or else the count.
+    /// The rows with most of this measure come first. The default is time where that was measured,
+    /// and otherwise allocations.
     pub order: Option<Measure>,
     /// What makes a row.
     pub grouping: Grouping,
@@ -94,12 +93,11 @@ impl<'a> Rows<'a> {
         let (top, rest) = self.rows.split_at(room.min(self.rows.len()));
         for (index, row) in top.iter().enumerate() {
             lines.push(self.row(index));
-            let facts = (index < WITH_FACTS).then(|| self.facts(row, text::facts).join("; "));
-            lines.extend(
-                facts
-                    .filter(|facts| !facts.is_empty())
-                    .map(|facts| format!("{:16}{}", "", one_line(&facts))),
-            );
+            if index < WITH_FACTS
+                && let facts @ [_, ..] = &self.facts(row, text::facts)[..]
+            {
+                lines.push(format!("{:16}{}", "", one_line(&facts.join("; "))));
+            }
             if self.query.grouping == Grouping::Line {
                 let inner = self.columns.inner_rows(row).into_iter();
                 lines.extend(inner.map(|(cells, what)| numbered("", &cells, &what)));
@@ -140,80 +138,53 @@ impl<'a> Rows<'a> {
         lines.extend((!facts.is_empty()).then(String::new));
         lines.extend(facts.iter().map(|fact| format!("  {}", one_line(fact))));
 
-        let callers = self.largest(row, own_frames);
-        for (frames, totals) in callers.iter().take(CALLERS) {
-            lines.push(String::new());
-            lines.push(self.cells("", *totals, "through"));
+        let callers = row.parts(self.order, |scenario, site| {
+            Some(callers_of((scenario, site)))
+        });
+        for part in callers.iter().take(CALLERS) {
+            lines.extend([String::new(), self.cells("", part.totals(), "through")]);
+            let frames = callers_of(part.members[0]);
             lines.extend(frames.iter().map(|frame| format!("     {frame}")));
         }
-        if callers.len() > CALLERS {
-            lines.push(format!(
-                "\nand {}",
-                count((callers.len() - CALLERS) as f64, "more caller")
-            ));
+        if let rest @ 1.. = callers.len().saturating_sub(CALLERS) {
+            lines.push(format!("\nand {}", count(rest as f64, "more caller")));
         }
         if row.reach() > 1 {
             lines.push(String::new());
-            let scenarios = self.largest(row, |scenario, _| scenario.name.clone());
-            lines.extend(
-                scenarios
-                    .iter()
-                    .take(CALLERS)
-                    .map(|(name, totals)| self.cells("", *totals, &format!("in {name}"))),
-            );
+            let scenarios = row.parts(self.order, |scenario, _| Some(&scenario.name));
+            for part in scenarios.iter().take(CALLERS) {
+                let what = format!("in {}", part.members[0].0.name);
+                lines.push(self.cells("", part.totals(), &what));
+            }
         }
         Some(lines.join("\n"))
     }
 
-    /// The parts of a row by `key`, largest first.
-    fn largest<K: Ord>(
-        &self,
-        row: &Sum<'_>,
-        key: impl Fn(&ScenarioResult, &Site<f64>) -> K,
-    ) -> Vec<(K, Totals)> {
-        let mut parts = BTreeMap::<K, Totals>::new();
-        for &(scenario, site) in &row.members {
-            let totals = parts.entry(key(scenario, site)).or_default();
-            *totals = totals.zip(Totals::of([site]), |sum, more| sum + more);
-        }
-        let mut parts = Vec::from_iter(parts);
-        parts.sort_by(|a, b| self.order.largest_first(a.1, b.1));
-        parts
-    }
-
     /// What must not be missed, whichever rows are shown.
     fn notices(&self) -> Vec<String> {
-        let mut counts = BTreeMap::<&str, usize>::new();
-        for scenario in &self.scenarios {
-            if scenario.error.is_some() {
-                *counts.entry("did not finish").or_default() += 1;
-            } else if !scenario.has_sites() {
-                let why = "have no sites; `cargo boxscore run` records them";
-                *counts.entry(why).or_default() += 1;
-            }
-        }
         let mut notices = Vec::from_iter(self.scenarios[0].fate().map(|fate| one_line(&fate)));
         notices.extend(text::time_spent(self.scenarios[0]));
         let has_any = |row: &Sum<'_>| self.order.of(row.totals()) > 0.0;
         if !self.rows.is_empty() && !self.rows.iter().any(has_any) {
-            notices
-                .push("No row has any of that figure, so they are in order of allocations".into());
+            let notice = "No row has any of that figure, so they are in order of allocations";
+            notices.push(notice.into());
         }
-        for (what, count) in counts {
-            notices.push(format!(
-                "{count} of {} scenarios {what}",
-                self.scenarios.len()
-            ));
-        }
+        let mut tell = |what: &str, applies: fn(&ScenarioResult) -> bool| {
+            let all = self.scenarios.len();
+            if let some @ 1.. = self.scenarios.iter().filter(|one| applies(one)).count() {
+                notices.push(format!("{some} of {all} scenarios {what}"));
+            }
+        };
+        tell("did not finish", |one| one.error.is_some());
+        tell("have no sites; `cargo boxscore run` records them", |one| {
+            one.error.is_none() && !one.has_sites()
+        });
         notices
     }
 
     fn heading(&self) -> String {
-        let unit = if self.results.is_of_program() {
-            "in all"
-        } else {
-            "per call"
-        };
+        let is_of_program = self.results.is_of_program();
+        let unit = if is_of_program { "in all" } else { "per call" };
         numbered("row", &self.columns.headings(), unit)
     }
 
@@ -259,7 +230,7 @@ impl<'a> Rows<'a> {
 }
 
 /// The site's own line, and its nearest callers outside std. Innermost first.
-fn own_frames(scenario: &ScenarioResult, site: &Site<f64>) -> Vec<String> {
+fn callers_of((scenario, site): Member<'_>) -> Vec<String> {
     let origin = &site.origin;
     let is_further_in = |frame: &&Frame| origin.file.is_some() && frame.file != origin.file;
     let frames = scenario.stack(site).skip_while(is_further_in);
@@ -268,9 +239,9 @@ fn own_frames(scenario: &ScenarioResult, site: &Site<f64>) -> Vec<String> {
 }
 
 fn describe(frame: &Frame) -> String {
-    one_line(&match (&frame.file, frame.line) {
-        (Some(file), Some(line)) => format!("{} at {file}:{line}", frame.function),
-        _ => frame.function.clone(),
+    one_line(&match frame.place() {
+        Some(place) => format!("{} at {place}", frame.function),
+        None => frame.function.clone(),
     })
 }
 
