@@ -14,10 +14,14 @@ const EXACT: [(Measure, &str); 4] = [
     (Measure::Leak, "still live"),
 ];
 
-/// One line of source, with its sites in either profile.
+/// One line of source, with its figures in each profile.
 struct Pair<'a> {
-    before: Option<Sum<'a>>,
-    after: Option<Sum<'a>>,
+    /// Its sites in the later profile, or else in the earlier one.
+    line: Sum<'a>,
+    /// `new: ` or `gone: `, if only one profile has the line.
+    mark: &'static str,
+    before: Totals,
+    after: Totals,
 }
 
 /// The text for a terminal, with no newline at its end. `since` names the earlier profile.
@@ -32,26 +36,22 @@ pub fn between(before: &Results, after: &Results, since: &str) -> String {
     }
 
     // A line's weight is its largest change in any measure, as a fraction of the program's total
-    // for that measure. That measure is returned with the weight.
-    let weight = |pair: &Pair<'_>| {
-        let (before, after) = pair.totals();
-        let part = |(measure, _): (Measure, _)| {
+    // for that measure. The line is then named after the type that has most of that measure.
+    let mut moved = Vec::new();
+    for pair in pairs(before, after) {
+        let weights = EXACT.into_iter().rev().map(|(measure, _)| {
             let whole = measure.of(was).max(measure.of(is)).max(1.0);
-            (
-                (measure.of(after) - measure.of(before)).abs() / whole,
-                measure,
-            )
-        };
-        let parts = EXACT.into_iter().rev().map(part);
-        parts.max_by(|a, b| a.0.total_cmp(&b.0))
-    };
-    let all = pairs(before, after);
-    let mut moved = Vec::from_iter(all.iter().filter_map(|pair| Some((weight(pair)?, pair))));
-    moved.retain(|((part, _), _)| *part > 0.0);
-    moved.sort_by(|(a, _), (b, _)| b.0.total_cmp(&a.0));
+            (measure.of(pair.after - pair.before).abs() / whole, measure)
+        });
+        let largest = weights.max_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some((weight, measure)) = largest.filter(|&(weight, _)| weight > 0.0) {
+            moved.push((weight, measure, pair));
+        }
+    }
+    moved.sort_by(|a, b| b.0.total_cmp(&a.0));
     lines.extend((!moved.is_empty()).then(|| "Lines that moved most:".into()));
-    for &((_, measure), pair) in moved.iter().take(MOST_LINES) {
-        lines.extend(pair.describe(measure));
+    for (_, measure, pair) in moved.iter().take(MOST_LINES) {
+        lines.extend(pair.describe(*measure));
     }
     if moved.len() > MOST_LINES {
         let rest = count((moved.len() - MOST_LINES) as f64, "more line");
@@ -82,14 +82,11 @@ fn time(before: &ScenarioResult, after: &ScenarioResult) -> Option<String> {
 
 /// The sum over all processes. They need not have run together, so the peak is the highest one's.
 fn whole(results: &Results) -> Totals {
-    let mut whole = Totals::default();
-    for figures in results.finished().map(|process| process.per_call) {
-        whole.allocs += figures.allocs;
-        whole.bytes += figures.bytes;
-        whole.leaked_bytes += figures.leaked_bytes;
-        whole.peak_bytes = whole.peak_bytes.max(figures.peak_bytes);
+    let processes = || results.finished().map(|it| Totals::from(it.per_call));
+    Totals {
+        peak_bytes: processes().map(|it| it.peak_bytes).fold(0.0, f64::max),
+        ..processes().sum()
     }
-    whole
 }
 
 fn change(was: f64, is: f64) -> String {
@@ -106,21 +103,10 @@ fn change(was: f64, is: f64) -> String {
 }
 
 impl Pair<'_> {
-    fn totals(&self) -> (Totals, Totals) {
-        let of = |side: &Option<Sum<'_>>| side.as_ref().map(Sum::totals).unwrap_or_default();
-        (of(&self.before), of(&self.after))
-    }
-
     fn describe(&self, measure: Measure) -> [String; 2] {
-        let name = match (&self.before, &self.after) {
-            (Some(_), Some(after)) => after.as_line(measure),
-            (None, Some(after)) => format!("new: {}", after.as_line(measure)),
-            (Some(before), None) => format!("gone: {}", before.as_line(measure)),
-            (None, None) => String::new(),
-        };
-        let (before, after) = self.totals();
+        let name = format!("{}{}", self.mark, self.line.as_line(measure));
         let figure = |(measure, name): (Measure, &str)| {
-            let (was, is) = (measure.of(before), measure.of(after));
+            let (was, is) = (measure.of(self.before), measure.of(self.after));
             let is_told = was != is || (measure != Measure::Leak && was > 0.0);
             is_told.then(|| format!("{name} {}", change(was, is)))
         };
@@ -139,10 +125,8 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
     type Key = fn(&Results, &Sum<'_>) -> Option<String>;
     let text: Key = |results, line| {
         let origin = line.group.origin();
-        let text = results
-            .sources
-            .get(origin.file.as_ref()?)?
-            .get(&origin.line?)?;
+        let file = results.sources.get(origin.file.as_ref()?)?;
+        let text = file.get(&origin.line?)?;
         Some(text.trim().into())
     };
     // Of several lines with one text, those that did not change are paired first.
@@ -152,6 +136,12 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
     };
     let label: Key = |_, line| Some(line.group.origin().label());
 
+    let pair = |mark, before, after, line| Pair {
+        line,
+        mark,
+        before,
+        after,
+    };
     let (mut earlier, mut later) = (lines_in_order(before), lines_in_order(after));
     let mut pairs = Vec::new();
     for key in [unchanged, text, label] {
@@ -161,31 +151,26 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
         };
         let mut waiting = BTreeMap::<_, VecDeque<_>>::new();
         for line in earlier {
-            waiting
-                .entry(key(before, &line))
-                .or_default()
-                .push_back(line);
+            let alike = waiting.entry(key(before, &line)).or_default();
+            alike.push_back(line);
         }
         for line in std::mem::take(&mut later) {
             let key = key(after, &line);
             let same = waiting.get_mut(&key).filter(|_| key.2.is_some());
             match same.and_then(VecDeque::pop_front) {
                 None => later.push(line),
-                before => pairs.push(Pair {
-                    before,
-                    after: Some(line),
-                }),
+                Some(old) => pairs.push(pair("", old.totals(), line.totals(), line)),
             }
         }
         earlier = waiting.into_values().flatten().collect();
         earlier.sort_by_key(|line| line.group.origin().line);
     }
-    let gone = earlier.into_iter().map(|line| (Some(line), None));
-    let new = later.into_iter().map(|line| (None, Some(line)));
-    pairs.extend(
-        gone.chain(new)
-            .map(|(before, after)| Pair { before, after }),
-    );
+    for line in earlier {
+        pairs.push(pair("gone: ", line.totals(), Totals::default(), line));
+    }
+    for line in later {
+        pairs.push(pair("new: ", Totals::default(), line.totals(), line));
+    }
     pairs
 }
 
