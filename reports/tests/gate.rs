@@ -178,6 +178,22 @@ fn an_update_keeps_every_comment() {
 }
 
 #[test]
+fn the_comment_of_a_figure_that_has_gone_moves_to_its_table() {
+    let text = "format = 3\n[scenarios.\"thumbv8m.main-none-eabi\".a] # one\nleak = 8 # two\n\
+        # three\n[[scenarios.\"thumbv8m.main-none-eabi\".a.sites]]\nallocs = 1 # four\n";
+    let mut baseline = Baseline::parse(text).unwrap();
+    baseline.update(&results([scenario("a", 2.0)]));
+    let updated = baseline.render();
+    for kept in [
+        "# two\n[scenarios.",
+        "\"a\"] # one\n",
+        "# three\n# four\nsites",
+    ] {
+        assert!(updated.contains(kept), "no {kept:?} in:\n{updated}");
+    }
+}
+
+#[test]
 fn a_peak_of_threads_fails_when_any_timing_could_give_more_or_every_call_does() {
     let threaded = |least: f64, most: f64, ceiling: f64| {
         let mut threaded = scenario("a", 1e6);

@@ -3,139 +3,78 @@
 //! A comment stays with its key or table. If that has gone, it moves up to the
 //! nearest table that is left, or else to the end of the file.
 
-use std::collections::BTreeMap;
+use toml_edit::{Decor, DocumentMut, Item, RawString, Table, TableLike, Value};
 
-use toml_edit::{Array, Decor, DocumentMut, Item, RawString, Table, TableLike, Value};
-
-type Path = Vec<String>;
-
-#[derive(Default)]
-struct Comments {
-    above: Vec<String>,
-    beside: Vec<String>,
+/// The comments of one key or table.
+struct Comments<'a> {
+    above: Vec<&'a str>,
+    beside: Vec<&'a str>,
 }
 
 pub(super) fn carry_over(old: &DocumentMut, new: &mut DocumentMut) {
-    let mut found = BTreeMap::new();
-    collect(old.as_table(), &mut Path::new(), &mut found);
-    let mut at_end = Vec::new();
-    let mut placed = BTreeMap::<Path, Comments>::new();
-    for (mut path, comments) in found {
-        let length = path.len();
-        while !path.is_empty() && !is_written(new, &path) {
-            path.pop();
-        }
-        let lines = if path.is_empty() {
-            &mut at_end
-        } else {
-            &mut placed.entry(path.clone()).or_default().above
-        };
-        lines.extend(comments.above);
-        match placed.get_mut(&path) {
-            Some(place) if path.len() == length => place.beside = comments.beside,
-            Some(place) => place.above.extend(comments.beside),
-            None => at_end.extend(comments.beside),
-        }
-    }
-    for (path, comments) in placed {
-        write(new.as_table_mut(), &path, &comments);
-    }
-    at_end.extend(lines_of(Some(old.trailing())));
+    let mut at_end = carry_inside(old.as_table(), Some(new.as_table_mut()));
+    at_end.extend(comments_in(Some(old.trailing())));
     if !at_end.is_empty() {
-        new.set_trailing(format!("\n{}", block(&at_end)));
+        new.set_trailing(format!("\n{}", as_lines(&at_end)));
     }
 }
 
-fn lines_of(text: Option<&RawString>) -> impl Iterator<Item = String> {
-    let lines = text.and_then(RawString::as_str).unwrap_or_default().lines();
-    lines.filter_map(|line| Some(line[line.find('#')?..].trim_end().to_owned()))
-}
-
-fn block(lines: &[String]) -> String {
-    lines.iter().map(|line| format!("{line}\n")).collect()
-}
-
-fn collect(table: &dyn TableLike, path: &mut Path, found: &mut BTreeMap<Path, Comments>) {
-    for (name, item) in table.iter() {
-        path.push(name.into());
-        let mut comments = Comments::default();
-        comments.above.extend(lines_of(
-            table.key(name).and_then(|key| key.leaf_decor().prefix()),
-        ));
-        match item {
-            Item::Table(table) => comments.add_decor(table.decor()),
-            Item::Value(value) => {
-                comments.add_decor(value.decor());
-                if let Value::Array(list) = value {
-                    comments.add_inside(list);
-                }
-            }
-            Item::ArrayOfTables(tables) => {
-                for table in tables {
-                    comments.add_decor(table.decor());
-                    collect(table, path, found);
-                }
-            }
-            Item::None => {}
-        }
-        if !comments.above.is_empty() || !comments.beside.is_empty() {
-            let known = found.entry(path.clone()).or_default();
-            known.above.extend(comments.above);
-            known.beside.extend(comments.beside);
-        }
+/// Writes the comments inside `old` into `new`, which is `None` if that table has gone.
+/// Returns the comments that found no place there.
+fn carry_inside<'a>(old: &'a dyn TableLike, mut new: Option<&mut Table>) -> Vec<&'a str> {
+    let mut homeless = Vec::new();
+    for (name, item) in old.iter() {
+        let Comments { mut above, beside } = comments_of(old, name, item);
+        let mut later = new.as_mut().and_then(|new| new.get_key_value_mut(name));
         if let Some(inner) = item.as_table_like() {
-            collect(inner, path, found);
+            let table = later.as_mut().and_then(|(_, item)| item.as_table_mut());
+            above.extend(carry_inside(inner, table));
         }
-        path.pop();
+        let suffix = String::from_iter(beside.iter().map(|comment| format!(" {comment}")));
+        match later {
+            _ if above.is_empty() && beside.is_empty() => {}
+            // An implicit table has no line of its own to hold a comment.
+            Some((_, Item::Table(table))) if !table.is_implicit() => {
+                *table.decor_mut() = Decor::new(format!("\n{}", as_lines(&above)), suffix);
+            }
+            Some((mut key, Item::Value(value))) => {
+                key.leaf_decor_mut().set_prefix(as_lines(&above));
+                value.decor_mut().set_suffix(suffix);
+            }
+            _ => homeless.extend(above.into_iter().chain(beside)),
+        }
     }
+    homeless
 }
 
-impl Comments {
-    fn add_decor(&mut self, decor: &Decor) {
-        self.above.extend(lines_of(decor.prefix()));
-        self.beside.extend(lines_of(decor.suffix()));
+/// The comments of `item`, which has the key `name` in `table`.
+fn comments_of<'a>(table: &'a dyn TableLike, name: &str, item: &'a Item) -> Comments<'a> {
+    let of_key = table.key(name).and_then(|key| key.leaf_decor().prefix());
+    let decor = item.as_table().map(Table::decor);
+    let decor = decor.or(item.as_value().map(Value::decor));
+    let mut above = Vec::from_iter(comments_in(of_key));
+    above.extend(comments_in(decor.and_then(Decor::prefix)));
+    let beside = Vec::from_iter(comments_in(decor.and_then(Decor::suffix)));
+    // Sites come and go, so the comments among them move above their list.
+    for site in item.as_array_of_tables().into_iter().flatten() {
+        above.extend(comments_around(site.decor()).chain(carry_inside(site, None)));
     }
-
-    /// Sites come and go, so the comments among them move above their list.
-    fn add_inside(&mut self, list: &Array) {
-        for value in list {
-            self.above.extend(lines_of(value.decor().prefix()));
-            self.above.extend(lines_of(value.decor().suffix()));
-        }
-        self.above.extend(lines_of(Some(list.trailing())));
+    if let Some(list) = item.as_array() {
+        above.extend(list.iter().map(Value::decor).flat_map(comments_around));
+        above.extend(comments_in(Some(list.trailing())));
     }
+    Comments { above, beside }
 }
 
-/// Whether `path` has a line of its own in `document`.
-fn is_written(document: &DocumentMut, path: &[String]) -> bool {
-    let mut table = Some(document.as_table());
-    for name in path {
-        let Some(item) = table.and_then(|table| table.get(name)) else {
-            return false;
-        };
-        table = item.as_table();
-    }
-    table.is_none_or(|table| !table.is_implicit())
+fn comments_around(decor: &Decor) -> impl Iterator<Item = &str> {
+    comments_in(decor.prefix()).chain(comments_in(decor.suffix()))
 }
 
-fn write(table: &mut Table, path: &[String], comments: &Comments) {
-    let Some((mut key, item)) = table.get_key_value_mut(&path[0]) else {
-        return;
-    };
-    let beside: String = comments
-        .beside
-        .iter()
-        .map(|comment| format!(" {comment}"))
-        .collect();
-    match item {
-        Item::Table(inner) if path.len() > 1 => write(inner, &path[1..], comments),
-        Item::Table(inner) => {
-            *inner.decor_mut() = Decor::new(format!("\n{}", block(&comments.above)), beside)
-        }
-        Item::Value(value) => {
-            key.leaf_decor_mut().set_prefix(block(&comments.above));
-            value.decor_mut().set_suffix(beside);
-        }
-        _ => {}
-    }
+fn comments_in(text: Option<&RawString>) -> impl Iterator<Item = &str> {
+    let lines = text.and_then(RawString::as_str).unwrap_or_default().lines();
+    lines.filter_map(|line| Some(line[line.find('#')?..].trim_end()))
+}
+
+fn as_lines(comments: &[&str]) -> String {
+    comments.iter().map(|line| format!("{line}\n")).collect()
 }
