@@ -6,7 +6,7 @@ use boxscore_format::Place;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::source::{
-    calls_and_values, constant_name, declaration_of, declared_names, function_around,
+    Lines, calls_and_values, constant_name, declaration_of, declared_names, function_around,
     function_name, is_name, tokens,
 };
 use super::upgrades::{self, Upgrade};
@@ -27,30 +27,30 @@ pub struct FileVersions {
 /// What a change did to the source.
 #[derive(Default)]
 pub struct Diff {
-    files: BTreeMap<String, File>,
+    /// The later text of each changed file, by its path.
+    lines: BTreeMap<String, Vec<String>>,
+    /// The edits at each line of those texts.
+    edits: BTreeMap<Place, Vec<Edit>>,
     /// Where the change gave a constant its value, by its name.
     constants: HashMap<String, Place>,
     pub(super) upgrades: Vec<Upgrade>,
 }
 
-struct File {
-    lines: Vec<String>,
-    /// By the number of a line in the later version.
-    edits: BTreeMap<u32, Vec<Edit>>,
-}
-
-/// Those that say most come first.
+/// What the change did to a line. The kinds that are likeliest to cause a rise come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum EditKind {
+    /// The line is new, or makes other calls than the line that it replaces.
     Written,
-    /// It replaces a line that made the same calls, and so may allocate no more than that did.
+    /// The line replaces one that made the same calls, and so may allocate no more than that did.
     Reworded,
-    /// It stood above this line.
+    /// A line that stood above this one was taken away.
     Removed,
     /// The change took the same line from elsewhere, or only renamed something in it.
     Moved,
 }
 
+/// A line that only one side has.
+#[derive(Clone)]
 pub(super) struct Edit {
     pub(super) kind: EditKind,
     pub(super) text: String,
@@ -58,24 +58,23 @@ pub(super) struct Edit {
     pub(super) is_added: bool,
 }
 
-/// A line that only one side has.
-struct Unmatched<'a> {
-    path: &'a str,
-    /// In the later version. A line of a function that has gone has no place there.
-    line: Option<u32>,
-    text: &'a str,
-    /// What it is, unless it has moved.
-    kind: EditKind,
-    is_added: bool,
-}
-
 impl Diff {
     /// `files` are all that changed, so that code can be followed from one to another.
     /// A `Cargo.lock` among them says which dependencies have another version.
     pub fn of(files: &[FileVersions]) -> Diff {
-        let (locks, files): (Vec<_>, Vec<_>) = files
-            .iter()
-            .partition(|file| file.path.ends_with("Cargo.lock"));
+        let is_lock = |file: &&FileVersions| file.path.ends_with("Cargo.lock");
+        let (locks, files): (Vec<_>, Vec<_>) = files.iter().partition(is_lock);
+        let mut diff = Diff::default();
+        for lock in locks {
+            let upgrades = upgrades::between(&lock.path, &lock.before, &lock.after);
+            diff.upgrades.extend(upgrades);
+        }
+        for file in &files {
+            let lines = file.after.lines().map(String::from).collect();
+            diff.lines.insert(file.path.clone(), lines);
+        }
+
+        // A line's shape is its tokens, without its layout and without any name that was renamed.
         let declared_before = declared_names(files.iter().map(|file| &file.before));
         let declared_after = declared_names(files.iter().map(|file| &file.after));
         let renamed = &declared_before ^ &declared_after;
@@ -84,83 +83,75 @@ impl Diff {
             let says_something = |token: &&str| !LAYOUT.contains(token);
             Vec::from_iter(tokens(text).filter(says_something).map(blanked))
         };
-
-        let unmatched = Vec::from_iter(files.iter().copied().flat_map(unmatched_lines));
-        let sign = |line: &Unmatched<'_>| {
-            if line.kind == EditKind::Removed {
-                -1
-            } else {
-                1
-            }
-        };
-        let mut surplus = HashMap::<_, i64>::new();
-        for line in &unmatched {
-            *surplus.entry(shape(line.text)).or_default() += sign(line);
+        // How many lines of each shape were written, and how many were removed.
+        let edits = Vec::from_iter(files.into_iter().flat_map(edits_of));
+        let mut counts = HashMap::<_, [usize; 2]>::new();
+        for (_, edit) in &edits {
+            let is_removed = edit.kind == EditKind::Removed;
+            counts.entry(shape(&edit.text)).or_default()[usize::from(is_removed)] += 1;
         }
-
-        let upgrades =
-            |lock: &&FileVersions| upgrades::between(&lock.path, &lock.before, &lock.after);
-        let mut diff = Diff {
-            upgrades: locks.iter().flat_map(upgrades).collect(),
-            ..Diff::default()
-        };
-        for file in files {
-            let lines = file.after.lines().map(String::from).collect();
-            let edits = BTreeMap::new();
-            diff.files.insert(file.path.clone(), File { lines, edits });
-        }
-        for line in unmatched {
-            let has_moved = surplus[&shape(line.text)] * sign(&line) <= 0;
-            let kind = match (has_moved, line.kind) {
-                (true, EditKind::Removed) => continue,
-                (true, _) => EditKind::Moved,
-                (false, kind) => kind,
+        for (place, edit) in &edits {
+            let [written, removed] = counts[&shape(&edit.text)];
+            let kind = match edit.kind {
+                EditKind::Removed if removed <= written => continue,
+                EditKind::Written | EditKind::Reworded if written <= removed => EditKind::Moved,
+                kind => kind,
             };
-            if let (Some(file), Some(number)) = (diff.files.get_mut(line.path), line.line) {
-                if let Some(name) = constant_name(line.text).filter(|_| kind < EditKind::Removed) {
-                    let place = Place {
-                        file: line.path.into(),
-                        line: number,
-                    };
-                    diff.constants.insert(name.into(), place);
-                }
-                let text = line.text.into();
-                file.edits.entry(number).or_default().push(Edit {
-                    kind,
-                    text,
-                    is_added: line.is_added,
-                });
+            let Some(place) = place else { continue };
+            if let Some(name) = constant_name(&edit.text).filter(|_| kind < EditKind::Removed) {
+                diff.constants.insert(name.into(), place.clone());
             }
+            let edit = Edit {
+                kind,
+                ..edit.clone()
+            };
+            diff.edits.entry(place.clone()).or_default().push(edit);
         }
         diff
     }
 
+    /// Each edit within some lines of a file, in the order of the lines.
+    fn edits_in(
+        &self,
+        file: &str,
+        lines: Lines,
+    ) -> impl Iterator<Item = (&Place, &Edit)> + use<'_> {
+        let places = Place::new(file, *lines.start())..=Place::new(file, *lines.end());
+        let edited = self.edits.range(places);
+        edited.flat_map(|(place, edits)| edits.iter().map(move |edit| (place, edit)))
+    }
+
+    /// The name and the lines of the function that a line of a changed file is in.
+    fn function_at(&self, place: &Place) -> Option<(&str, Lines)> {
+        function_around(self.lines.get(&place.file)?, place.line)
+    }
+
+    /// The text of a line of a changed file.
+    fn text_at(&self, place: &Place) -> Option<&String> {
+        let index = (place.line as usize).checked_sub(1)?;
+        self.lines.get(&place.file)?.get(index)
+    }
+
     /// For each file, the lines that the change wrote, or above which it took one away.
     pub fn changed_lines(&self) -> impl Iterator<Item = (&str, Vec<u32>)> {
-        self.files.iter().map(|(path, file)| {
-            let is_changed = |edits: &[Edit]| edits.iter().any(|edit| edit.kind != EditKind::Moved);
-            let edits = file.edits.iter().filter(|(_, edits)| is_changed(edits));
-            (&**path, edits.map(|(&line, _)| line).collect())
+        self.lines.keys().map(|path| {
+            let edits = self.edits_in(path, 1..=u32::MAX);
+            let changed = edits.filter(|(_, edit)| edit.kind != EditKind::Moved);
+            let mut lines = Vec::from_iter(changed.map(|(place, _)| place.line));
+            lines.dedup();
+            (&**path, lines)
         })
     }
 
     /// The first changed line of each function that has any, with the function's name.
     pub(super) fn edited_functions(&self) -> Vec<(Place, &str)> {
-        let mut all = Vec::<(Place, &str)>::new();
+        let mut all = Vec::new();
         for (path, lines) in self.changed_lines() {
             let mut end = 0;
-            for line in lines {
-                if let Some((name, function)) =
-                    function_around(&self.files[path].lines, line).filter(|_| line > end)
-                {
-                    end = *function.end();
-                    all.push((
-                        Place {
-                            file: path.into(),
-                            line,
-                        },
-                        name,
-                    ));
+            for place in lines.into_iter().map(|line| Place::new(path, line)) {
+                if let Some((name, lines)) = self.function_at(&place).filter(|_| place.line > end) {
+                    end = *lines.end();
+                    all.push((place, name));
                 }
             }
         }
@@ -169,43 +160,33 @@ impl Diff {
 
     /// The first changed line in the declaration of the type or function `name`.
     pub(super) fn edit_in_declaration(&self, name: &str) -> Option<Place> {
-        self.files.iter().find_map(|(path, file)| {
-            let lines = declaration_of(&file.lines, name)?;
-            let (&line, _) = file.edits.range(lines).next()?;
-            Some(Place {
-                file: path.clone(),
-                line,
-            })
+        self.lines.iter().find_map(|(path, lines)| {
+            let (place, _) = self.edits_in(path, declaration_of(lines, name)?).next()?;
+            Some(place.clone())
         })
     }
 
-    /// What says most about this line.
+    /// Of the edits at this line, the one that is likeliest to cause a rise.
     pub(super) fn edit_at(&self, place: &Place) -> Option<&Edit> {
-        let edits = self.files.get(&place.file)?.edits.get(&place.line)?;
-        edits.iter().min_by_key(|edit| edit.kind)
+        self.edits.get(place)?.iter().min_by_key(|edit| edit.kind)
     }
 
     /// The nearest changed line in the same function that shares a variable with this one.
     pub(super) fn related_line(&self, place: &Place) -> Option<Place> {
-        let file = self.files.get(&place.file)?;
-        let (_, function) = function_around(&file.lines, place.line)?;
-        let [_, values] = calls_and_values(&file.lines[place.line as usize - 1]);
-        let is_related = |edit: &Edit| {
+        let (_, function) = self.function_at(place)?;
+        let [_, values] = calls_and_values(self.text_at(place)?);
+        let is_related = |(_, edit): &(_, &Edit)| {
             let [_, own_values] = calls_and_values(&edit.text);
             edit.kind != EditKind::Moved && !own_values.is_disjoint(&values)
         };
-        let edits = file.edits.range(function);
-        let related = edits.filter(|(_, edits)| edits.iter().any(is_related));
-        let (&line, _) = related.min_by_key(|(line, _)| line.abs_diff(place.line))?;
-        let file = place.file.clone();
-        Some(Place { file, line })
+        let related = self.edits_in(&place.file, function).filter(is_related);
+        let (nearest, _) = related.min_by_key(|(other, _)| other.line.abs_diff(place.line))?;
+        Some(nearest.clone())
     }
 
     /// The name and the place of a changed constant that this line uses.
     pub(super) fn changed_constant(&self, place: &Place) -> Option<(&String, &Place)> {
-        let lines = &self.files.get(&place.file)?.lines;
-        let text = lines.get((place.line as usize).checked_sub(1)?)?;
-        tokens(text).find_map(|token| self.constants.get_key_value(token))
+        tokens(self.text_at(place)?).find_map(|token| self.constants.get_key_value(token))
     }
 
     /// Where the change took a call out of a function. Both are bare names.
@@ -213,65 +194,52 @@ impl Diff {
         let made_call = |edit: &Edit| {
             edit.kind == EditKind::Removed && tokens(&edit.text).any(|token| token == call)
         };
-        for (path, file) in &self.files {
-            for (&line, edits) in &file.edits {
-                if edits.iter().any(made_call)
-                    && function_around(&file.lines, line).is_some_and(|(name, _)| name == function)
-                {
-                    let file = path.clone();
-                    return Some(Place { file, line });
-                }
-            }
-        }
-        None
+        let is_inside = |place| self.function_at(place).map(|(name, _)| name) == Some(function);
+        let mut all = self.edits.iter();
+        let (place, _) =
+            all.find(|(place, edits)| edits.iter().any(made_call) && is_inside(place))?;
+        Some(place.clone())
     }
 }
 
-/// Those with code in them. Indentation does not count.
-fn unmatched_lines(file: &FileVersions) -> Vec<Unmatched<'_>> {
+/// The lines of code that only one side has, each with its place in the later version. Indentation
+/// does not count. A line of a function that has gone has no place.
+fn edits_of(file: &FileVersions) -> Vec<(Option<Place>, Edit)> {
     let before = Vec::from_iter(file.before.lines().map(str::trim));
     let after = Vec::from_iter(file.after.lines().map(str::trim));
+    let place_of = |index: usize| Some(Place::new(&file.path, index as u32 + 1));
     let calls_of = |text| {
         let [calls, _] = calls_and_values(text);
         calls
     };
-    let mut lines = Vec::new();
+    let mut edits = Vec::new();
     for step in capture_diff_slices(Algorithm::Patience, &before, &after) {
         let (tag, removed, added) = step.as_tag_tuple();
         if tag == DiffTag::Equal {
             continue;
         }
-        let mut line = Some(added.start as u32 + 1);
-        for &text in &before[removed.clone()] {
+        let edit = |kind, text: &str| Edit {
+            kind,
+            text: text.into(),
+            is_added: tag == DiffTag::Insert,
+        };
+        let mut place = place_of(added.start);
+        let mut earlier_calls = HashSet::new();
+        for &text in &before[removed] {
             if tag == DiffTag::Delete && function_name(text).is_some() {
-                line = None;
+                place = None;
             }
-            let (path, kind) = (&*file.path, EditKind::Removed);
-            lines.push(Unmatched {
-                path,
-                line,
-                text,
-                kind,
-                is_added: false,
-            });
+            earlier_calls.insert(calls_of(text));
+            edits.push((place.clone(), edit(EditKind::Removed, text)));
         }
-        let earlier_calls =
-            HashSet::<_>::from_iter(before[removed].iter().map(|&text| calls_of(text)));
         for index in added {
-            let is_reworded = earlier_calls.contains(&calls_of(after[index]));
-            lines.push(Unmatched {
-                path: &file.path,
-                line: Some(index as u32 + 1),
-                text: after[index],
-                is_added: tag == DiffTag::Insert,
-                kind: if is_reworded {
-                    EditKind::Reworded
-                } else {
-                    EditKind::Written
-                },
-            });
+            let kind = match earlier_calls.contains(&calls_of(after[index])) {
+                true => EditKind::Reworded,
+                false => EditKind::Written,
+            };
+            edits.push((place_of(index), edit(kind, after[index])));
         }
     }
-    lines.retain(|line| tokens(line.text).any(|token| is_name(&token)));
-    lines
+    edits.retain(|(_, edit)| tokens(&edit.text).any(|token| is_name(&token)));
+    edits
 }

@@ -3,6 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
+/// The numbers of some lines, counted from 1.
+pub(super) type Lines = RangeInclusive<u32>;
+
 /// The words that a name follows where it is declared.
 const DECLARERS: [&str; 10] = [
     "const", "enum", "fn", "let", "mod", "mut", "static", "struct", "trait", "type",
@@ -12,13 +15,13 @@ const COMMON_WORDS: [&str; 11] = [
     "_", "as", "else", "for", "if", "in", "let", "match", "mut", "return", "self",
 ];
 
-/// That of the function which starts on this line.
+/// The name of the function which starts on this line.
 pub(super) fn function_name(line: &str) -> Option<&str> {
     let mut from_keyword = tokens(line).skip_while(|&token| token != "fn");
     from_keyword.nth(1).filter(is_name)
 }
 
-/// That of the constant or static which this line declares.
+/// The name of the constant or static which this line declares.
 pub(super) fn constant_name(line: &str) -> Option<&str> {
     let tokens = Vec::from_iter(tokens(line));
     tokens.windows(3).find_map(|three| match three {
@@ -28,7 +31,7 @@ pub(super) fn constant_name(line: &str) -> Option<&str> {
 }
 
 /// The name and the line numbers of the function that `line` is in.
-pub(super) fn function_around(lines: &[String], line: u32) -> Option<(&str, RangeInclusive<u32>)> {
+pub(super) fn function_around(lines: &[String], line: u32) -> Option<(&str, Lines)> {
     let above = lines.get(..line as usize)?;
     let start = above
         .iter()
@@ -39,7 +42,7 @@ pub(super) fn function_around(lines: &[String], line: u32) -> Option<(&str, Rang
 }
 
 /// The line numbers of the first type or function that is called `name`.
-pub(super) fn declaration_of(lines: &[String], name: &str) -> Option<RangeInclusive<u32>> {
+pub(super) fn declaration_of(lines: &[String], name: &str) -> Option<Lines> {
     let declares = |text: &String| {
         let mut pairs = tokens(text).zip(tokens(text).skip(1));
         text.contains(name)
@@ -49,7 +52,7 @@ pub(super) fn declaration_of(lines: &[String], name: &str) -> Option<RangeInclus
 }
 
 /// The line numbers of the item whose first line has the index `start`.
-fn item_from(lines: &[String], start: usize) -> Option<RangeInclusive<u32>> {
+fn item_from(lines: &[String], start: usize) -> Option<Lines> {
     let indent = |text: &str| text.len() - text.trim_start().len();
     let closes = |text: &String| {
         let is_outermost = indent(text) <= indent(&lines[start]);
@@ -59,7 +62,7 @@ fn item_from(lines: &[String], start: usize) -> Option<RangeInclusive<u32>> {
     Some(start as u32 + 1..=(start + length) as u32 + 1)
 }
 
-/// The functions and macros that it calls, and then its variables and fields.
+/// The functions and macros that a line calls, and then the variables and fields that it uses.
 pub(super) fn calls_and_values(line: &str) -> [BTreeSet<&str>; 2] {
     let tokens = Vec::from_iter(tokens(line));
     let (mut calls, mut values) = (BTreeSet::new(), BTreeSet::new());
@@ -106,7 +109,7 @@ pub(super) fn tokens(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Two slashes inside a string, as in a URL, start no comment.
+/// The line up to its comment. Two slashes inside a string, as in a URL, start no comment.
 fn without_comment(line: &str) -> &str {
     let mut is_in_string = false;
     let mut characters = line.char_indices();
