@@ -1,13 +1,14 @@
 //! Reads `results.json`, and joins the shards of a run.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use boxscore_format::results::{
-    FORMAT, LONGEST_NAME, Metric, Results, ScenarioResult, Selection, check_unique,
+    FORMAT, LONGEST_NAME, Metric, Results, ScenarioResult, Shard, check_unique,
 };
 use serde::Deserialize;
 
-use crate::error::{Error, brief};
+use crate::error::{Error, brief, check_format};
 
 /// The largest `results.json` that is read.
 pub const MOST_BYTES: u64 = 512 << 20;
@@ -23,45 +24,36 @@ pub fn parse(json: &[u8]) -> Result<Results, Error> {
 
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     if nests_too_deeply(json) {
-        return Err(Error::Results(format!(
+        return Err(invalid(format!(
             "it nests more than {MOST_NESTING} levels deep"
         )));
     }
     // This pass allocates nothing, so a cut or newer file is refused before it takes any memory.
-    match serde_json::from_slice::<Version>(json)
-        .map_err(invalid)?
-        .format
-    {
-        0 => return Err(Error::Results("there is no format 0".into())),
-        found if found > FORMAT.into() => {
-            return Err(Error::NewerFormat {
-                found,
-                known: FORMAT,
-            });
-        }
-        _ => {}
+    let Version { format } = serde_json::from_slice(json).map_err(unparsed)?;
+    if format == 0 {
+        return Err(invalid("there is no format 0"));
     }
-    let results: Results = serde_json::from_slice(json).map_err(invalid)?;
-    check_names(&results.scenarios).map_err(Error::Results)?;
+    check_format(format, FORMAT)?;
+    let results: Results = serde_json::from_slice(json).map_err(unparsed)?;
+    check_names(&results.scenarios).map_err(invalid)?;
     for scenario in &results.scenarios {
         if let Some(flaw) = flaw(scenario) {
-            return Err(Error::Results(brief(format_args!(
-                "{flaw}, in scenario {:?}",
-                scenario.name
-            ))));
+            return Err(invalid(format!("{flaw}, in scenario {:?}", scenario.name)));
         }
     }
     Ok(results)
 }
 
-fn invalid(error: serde_json::Error) -> Error {
+fn invalid(cause: impl Display) -> Error {
+    let cause = brief(cause);
+    Error(format!("{cause}. Make it again with `cargo boxscore run`"))
+}
+
+fn unparsed(error: serde_json::Error) -> Error {
     if error.is_eof() {
-        return Error::Results("it is empty or cut short".into());
+        return invalid("it is empty or cut short");
     }
-    Error::Results(format!(
-        "it does not hold boxscore results: {}",
-        brief(error)
-    ))
+    invalid(format!("it does not hold boxscore results: {error}"))
 }
 
 fn nests_too_deeply(json: &[u8]) -> bool {
@@ -82,31 +74,21 @@ fn nests_too_deeply(json: &[u8]) -> bool {
 }
 
 fn flaw(scenario: &ScenarioResult) -> Option<String> {
-    const BAD_FIGURE: &str = "a figure is negative or beyond 64 bits";
-
-    let is_bad = |figure: f64| !(0.0..=u64::MAX as f64).contains(&figure);
-    if Metric::ALL
-        .into_iter()
-        .any(|metric| is_bad(scenario.figure(metric)))
-    {
-        return Some(BAD_FIGURE.into());
+    let sites = || scenario.sites.iter().chain(scenario.first_sites());
+    let of_sites = sites().flat_map(|site| [site.allocs, site.bytes]);
+    let mut figures = of_sites.chain(Metric::ALL.map(|metric| scenario.figure(metric)));
+    if figures.any(|figure| !(0.0..=u64::MAX as f64).contains(&figure)) {
+        return Some("a figure is negative or beyond 64 bits".into());
     }
-    for site in scenario.sites.iter().chain(scenario.first_sites()) {
-        if is_bad(site.allocs) || is_bad(site.bytes) {
-            return Some(BAD_FIGURE.into());
-        }
-        let is_unlisted = |&index: &u32| index as usize >= scenario.frames.len();
-        if site.stack.len() > MOST_FRAMES || site.stack.iter().any(is_unlisted) {
-            return Some(format!(
-                "a stack has a frame that is not listed, or more than {MOST_FRAMES} frames"
-            ));
-        }
+    let is_unlisted = |&index: &u32| index as usize >= scenario.frames.len();
+    if sites().any(|site| site.stack.len() > MOST_FRAMES || site.stack.iter().any(is_unlisted)) {
+        return Some(format!(
+            "a stack has a frame that is not listed, or more than {MOST_FRAMES} frames"
+        ));
     }
-    let mut longest = scenario.name.len();
-    for frame in &scenario.frames {
-        longest = longest.max(frame.function.len());
-        longest = longest.max(frame.file.as_ref().map_or(0, String::len));
-    }
+    let frames = scenario.frames.iter();
+    let names = frames.flat_map(|frame| frame.file.iter().chain([&frame.function]));
+    let longest = names.chain([&scenario.name]).map(String::len).max()?;
     (longest > LONGEST_NAME).then(|| format!("a name is longer than {LONGEST_NAME} bytes"))
 }
 
@@ -117,39 +99,30 @@ pub fn check_names(scenarios: &[ScenarioResult]) -> Result<(), String> {
 
 /// Joins the results of every shard of one run. A whole run passes through as it is.
 pub fn merge(parts: Vec<Results>) -> Result<Results, Error> {
-    let fail = |why: String| Err(Error::Merge(why));
+    const NOT_SHARDS: &str =
+        "these results are not shards of one run. Make each with `--shard I/N`, for one N";
+
+    let fail = |why: String| Err(Error(why));
     let mut parts = parts.into_iter();
     let Some(mut whole) = parts.next() else {
         return fail("there are no results to merge".into());
     };
     let first = whole.selection.shard.take();
     let mut seen = BTreeSet::from_iter(first.map(|shard| shard.index));
-    for part in parts {
-        let Some(shard) = part
-            .selection
-            .shard
-            .filter(|shard| first.is_some_and(|first| first.count == shard.count))
-        else {
-            return fail(
-                "these results are not shards of one run. Make each with `--shard I/N`, for one N"
-                    .into(),
-            );
+    for mut part in parts {
+        let shard = part.selection.shard.take();
+        let is_of_run = |shard: &Shard| first.is_some_and(|first| first.count == shard.count);
+        let Some(Shard { index, count }) = shard.filter(is_of_run) else {
+            return fail(NOT_SHARDS.into());
         };
-        if part.build != whole.build
-            || (Selection {
-                shard: None,
-                ..part.selection
-            }) != whole.selection
-        {
+        if part.build != whole.build || part.selection != whole.selection {
             return fail(format!(
-                "shard {} has another target, toolchain, profile, features or filter. Run all shards alike",
-                shard.index
+                "shard {index} has another target, toolchain, profile, features or filter. Run all shards alike"
             ));
         }
-        if !seen.insert(shard.index) {
+        if !seen.insert(index) {
             return fail(format!(
-                "shard {}/{} was given twice. Give each once",
-                shard.index, shard.count
+                "shard {index}/{count} was given twice. Give each once"
             ));
         }
         whole.scenarios.extend(part.scenarios);
@@ -166,6 +139,6 @@ pub fn merge(parts: Vec<Results>) -> Result<Results, Error> {
         }
         whole.scenarios.sort_by(|a, b| a.name.cmp(&b.name));
     }
-    check_names(&whole.scenarios).map_err(Error::Merge)?;
+    check_names(&whole.scenarios).map_err(Error)?;
     Ok(whole)
 }

@@ -1,6 +1,8 @@
 //! Annotations for GitHub Actions.
 
-use crate::gate::{Unseen, Why, counted, signed};
+use boxscore_format::text::count;
+
+use crate::gate::{Unseen, Why, signed};
 use crate::review::{Block, Review};
 
 /// GitHub shows no more errors than this for one step.
@@ -13,17 +15,12 @@ pub fn annotations(review: &Review, prefix: &str) -> String {
     let bad = review.blocks.iter().filter(|block| block.is_bad);
     let loosened = review.blocks.iter().filter(|block| block.is_of_tolerances);
     let shown = bad.filter(is_located).take(MOST).chain(loosened);
-    // GitHub has as much room again for notices.
-    let unseen = review
-        .comparison
-        .unseen
-        .iter()
-        .filter(|unseen| unseen.why != Why::Unknown);
-    let notices = unseen.take(MOST).map(|unseen| notice(unseen, prefix));
-    shown
-        .map(|block| annotation(block, review, prefix))
-        .chain(notices)
-        .collect()
+    let mut text = String::from_iter(shown.map(|block| annotation(block, review, prefix)));
+    // GitHub counts notices apart from errors, and shows as many of them.
+    let unseen = review.comparison.unseen.iter();
+    let known = unseen.filter(|unseen| unseen.why != Why::Unknown);
+    text.extend(known.take(MOST).map(|unseen| notice(unseen, prefix)));
+    text
 }
 
 fn notice(unseen: &Unseen, prefix: &str) -> String {
@@ -51,10 +48,8 @@ fn annotation(block: &Block, review: &Review, prefix: &str) -> String {
     let place = place.unwrap_or_default();
     let size = block.size.map(|size| {
         let [allocs, bytes] = [size.change.allocs, size.change.bytes].map(signed);
-        format!(
-            "\nIn all: {allocs} allocations and {bytes} bytes, in {}",
-            counted(size.reach as f64, "scenario")
-        )
+        let reach = count(size.reach as f64, "scenario");
+        format!("\nIn all: {allocs} allocations and {bytes} bytes, in {reach}")
     });
     let message = data(&format!("{block}{}", size.unwrap_or_default()));
     format!("::{level} {place}title={title}::{message}\n")

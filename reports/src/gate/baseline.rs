@@ -1,13 +1,14 @@
 //! The committed file of expected counts.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::Display;
 
 use boxscore_format::results::{Results, Source};
 use serde::Deserialize;
 
 use super::entry::{Entry, Line};
 use super::{comments, document};
-use crate::error::{Error, brief};
+use crate::error::{Error, brief, check_format};
 
 /// Format 2 adds the first call and the growth of bytes, and format 3 the lines of `cases`.
 /// Earlier formats are read as they are.
@@ -48,7 +49,7 @@ impl Baseline {
         }
 
         if let Some(flaw) = obvious_flaw(text) {
-            return Err(Error::Baseline(flaw));
+            return Err(invalid(flaw));
         }
         let parsed = toml::from_str::<Baseline>(text);
         // A newer file may have any shape, so its version is the error to report.
@@ -57,40 +58,24 @@ impl Baseline {
             Err(_) => toml::from_str::<Version>(text).map_or(1, |file| file.format),
         };
         if format == 0 {
-            return Err(Error::Baseline("there is no format 0".into()));
+            return Err(invalid("there is no format 0"));
         }
-        if format > FORMAT.into() {
-            return Err(Error::NewerFormat {
-                found: format,
-                known: FORMAT,
-            });
-        }
-        let mut baseline = parsed.map_err(|error| {
-            Error::Baseline(format!("it is corrupt or cut short: {}", brief(error)))
-        })?;
+        check_format(format, FORMAT)?;
+        let mut baseline =
+            parsed.map_err(|error| invalid(format!("it is corrupt or cut short: {error}")))?;
         for (target, suites) in std::mem::take(&mut baseline.cases) {
             let entries = baseline.scenarios.entry(target).or_default();
             for (suite, lines) in suites {
                 for (rest, line) in lines {
-                    let name = format!("{suite}/{rest}");
-                    if entries
-                        .insert(name.clone(), line.into_entry(&suite))
-                        .is_some()
-                    {
-                        return Err(Error::Baseline(brief(format_args!(
-                            "it has {name:?} twice"
-                        ))));
+                    let (name, entry) = (format!("{suite}/{rest}"), line.into_entry(&suite));
+                    if entries.insert(name.clone(), entry).is_some() {
+                        return Err(invalid(format!("it has {name:?} twice")));
                     }
                 }
             }
         }
-        if text
-            .strip_prefix(document::HEADING)
-            .unwrap_or(text)
-            .contains('#')
-        {
-            baseline.commented_text = Some(text.into());
-        }
+        let body = text.strip_prefix(document::HEADING).unwrap_or(text);
+        baseline.commented_text = body.contains('#').then(|| text.into());
         Ok(baseline)
     }
 
@@ -101,6 +86,13 @@ impl Baseline {
         baseline
     }
 
+    /// The entries of one section, by name. A section that the baseline lacks has none.
+    pub(super) fn entries(&self, section: &str) -> &BTreeMap<String, Entry> {
+        static NONE: BTreeMap<String, Entry> = BTreeMap::new();
+
+        self.scenarios.get(section).unwrap_or(&NONE)
+    }
+
     /// Whether it has entries for `target`.
     pub fn has_section(&self, target: &str) -> bool {
         self.scenarios.contains_key(target)
@@ -108,10 +100,8 @@ impl Baseline {
 
     /// The names of its scenarios, in every section.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.scenarios
-            .values()
-            .flat_map(|entries| entries.keys())
-            .map(String::as_str)
+        let names = self.scenarios.values().flat_map(BTreeMap::keys);
+        names.map(String::as_str)
     }
 
     /// The packages whose suites have entries, on any target.
@@ -130,18 +120,11 @@ impl Baseline {
         let old_settings = self.builds.insert(target.clone(), settings.clone());
         let entries = self.scenarios.entry(target.clone()).or_default();
 
-        let measured: HashSet<_> = results
-            .scenarios
-            .iter()
-            .map(|scenario| &scenario.name)
-            .collect();
+        let measured = HashSet::<_>::from_iter(results.scenarios.iter().map(|one| &one.name));
         let is_gone = |name: &String, entry: &mut Entry| {
             !measured.contains(name) && results.selection.covers(&entry.suite, name)
         };
-        let gone = entries
-            .extract_if(.., is_gone)
-            .map(|(name, _)| name)
-            .collect();
+        let gone = Vec::from_iter(entries.extract_if(.., is_gone).map(|(name, _)| name));
         for entry in entries.values_mut() {
             let built_with = entry.build.take().or_else(|| old_settings.clone());
             entry.build = built_with.filter(|build| *build != settings);
@@ -152,7 +135,7 @@ impl Baseline {
                 entry.keep_unmeasured(old, scenario);
             }
             if results.selection.source != Source::Suites {
-                // Its commit is measured again to explain a change.
+                // A test is kept as one line of figures, which has no room for sites.
                 entry.sites.clear();
             }
             entries.insert(scenario.name.clone(), entry);
@@ -163,15 +146,18 @@ impl Baseline {
     /// The file's text, with the comments of the file that it was read from.
     pub fn render(&self) -> String {
         let mut document = document::write(FORMAT, &self.builds, &self.scenarios);
-        if let Some(old) = self
-            .commented_text
-            .as_ref()
-            .and_then(|text| text.parse().ok())
-        {
+        if let Some(Ok(old)) = self.commented_text.as_deref().map(str::parse) {
             comments::carry_over(&old, &mut document);
         }
         document.to_string()
     }
+}
+
+fn invalid(cause: impl Display) -> Error {
+    let cause = brief(cause);
+    Error(format!(
+        "{cause}\nRestore it from version control, or delete it and run `cargo boxscore check --update`"
+    ))
 }
 
 /// What is wrong with the text, as far as can be told without parsing it.
@@ -190,9 +176,7 @@ fn obvious_flaw(text: &str) -> Option<String> {
             return Some(format!("it has a line of over {LONGEST_LINE} bytes"));
         }
     }
-    let marks = text
-        .bytes()
-        .filter(|byte| b"[]{},.=\n".contains(byte))
-        .count();
+    let is_mark = |byte: &u8| b"[]{},.=\n".contains(byte);
+    let marks = text.bytes().filter(is_mark).count();
     (marks > MOST_MARKS).then(|| format!("it has over {MOST_MARKS} lines, brackets and separators"))
 }

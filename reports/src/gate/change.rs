@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use boxscore_format::results::{Figures, Growth, Metric, Range, ScenarioResult, Source};
+use boxscore_format::group::Totals;
+use boxscore_format::results::{Growth, Metric, Range, ScenarioResult, Source};
 
 use super::unseen::Unseen;
 
@@ -39,7 +40,7 @@ pub enum Status {
 /// One figure that moved.
 #[derive(Clone, Copy, Debug)]
 pub struct Movement {
-    /// Which one.
+    /// The figure.
     pub metric: Metric,
     /// In the baseline.
     pub before: Range,
@@ -47,6 +48,13 @@ pub struct Movement {
     pub after: Range,
     /// `Worse`, `Better` or `Tolerated`.
     pub status: Status,
+}
+
+impl Movement {
+    /// How far the high end of the range went up. It is negative for a fall.
+    pub(crate) fn rise(&self) -> f64 {
+        self.after.high - self.before.high
+    }
 }
 
 /// A growth class that changed.
@@ -65,11 +73,11 @@ pub struct GrowthChange {
 pub struct Change {
     /// The scenario.
     pub name: String,
-    /// The worst that applies.
+    /// The worst status that applies.
     pub status: Status,
     /// Whether it fails the gate.
     pub fails: bool,
-    /// Those that rose come first.
+    /// The figures that moved. Those that rose come first.
     pub movements: Vec<Movement>,
     /// The growth classes that changed.
     pub growth: Vec<GrowthChange>,
@@ -94,21 +102,10 @@ impl Change {
     }
 
     pub(super) fn worst_first(&self, other: &Change) -> Ordering {
-        let rank = |change: &Change| {
-            (
-                change.status,
-                change.movements.first().map(|moved| moved.metric),
-            )
-        };
-        let rise = |change: &Change| {
-            change
-                .movements
-                .first()
-                .map_or(0.0, |moved| moved.after.high - moved.before.high)
-        };
-        rank(self)
-            .cmp(&rank(other))
-            .then(rise(other).total_cmp(&rise(self)))
+        let metric = |change: &Change| change.movements.first().map(|moved| moved.metric);
+        let rise = |change: &Change| change.movements.first().map_or(0.0, Movement::rise);
+        let by_kind = (self.status, metric(self)).cmp(&(other.status, metric(other)));
+        by_kind.then(rise(other).total_cmp(&rise(self)))
     }
 
     /// Whether a figure or a growth class rose.
@@ -124,7 +121,7 @@ impl Change {
 }
 
 /// Results beside a baseline.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Comparison {
     /// What they were compared with, such as `the baseline`.
     pub against: String,
@@ -148,7 +145,7 @@ pub struct Comparison {
     pub is_exact: bool,
     /// The figures of the scenarios that were compared, added up.
     pub sums: Option<Sums>,
-    /// The changed lines that none of those ran.
+    /// The changed lines that no compared scenario ran.
     pub unseen: Vec<Unseen>,
 }
 
@@ -158,9 +155,12 @@ pub struct Sums {
     /// How many scenarios there are.
     pub count: usize,
     /// Their earlier figures.
-    pub before: Figures,
+    pub before: Totals,
     /// Their later figures.
-    pub after: Figures,
+    pub after: Totals,
+    /// On the earlier and the later side, the resizes that only shrank a block. The figures above
+    /// leave them out.
+    pub shrinks: [u64; 2],
 }
 
 impl Comparison {
@@ -172,7 +172,7 @@ impl Comparison {
     /// Lets every rise through, as a warning.
     pub fn accept(&mut self, acceptance: String) {
         for change in self.changes.iter_mut().filter(|change| change.has_risen()) {
-            // A broken budget is among the notes, and stands.
+            // A broken budget cannot be accepted. A change that rose has notes only if it broke one.
             change.fails = !change.notes.is_empty();
             self.acceptance = Some(acceptance.clone());
         }

@@ -1,6 +1,6 @@
 //! The verdict.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 
 use boxscore_format::results::{Ended, Metric, Range, Repeats, Results, ScenarioResult, Source};
 
@@ -16,25 +16,14 @@ pub fn compare(
     policy: &Policy,
     against: &str,
 ) -> Comparison {
-    let no_entries = BTreeMap::new();
-    let entries = baseline
-        .scenarios
-        .get(&results.section())
-        .unwrap_or(&no_entries);
-    let source = results.selection.source;
+    let (section, source) = (results.section(), results.selection.source);
+    let entries = baseline.entries(&section);
     let mut comparison = Comparison {
         against: against.into(),
         source,
-        acceptance: None,
-        changes: Vec::new(),
-        build_differences: BTreeSet::new(),
-        unchanged: 0,
-        left_out: 0,
         skipped_targets: results.selection.skipped_targets.clone(),
-        ungated: 0,
         is_exact: source == Source::Suites && !results.is_of_program(),
-        sums: None,
-        unseen: Vec::new(),
+        ..Comparison::default()
     };
     for scenario in &results.scenarios {
         let entry = entries.get(&scenario.name);
@@ -52,11 +41,7 @@ pub fn compare(
             comparison.ungated += 1;
         }
     }
-    let measured: HashSet<_> = results
-        .scenarios
-        .iter()
-        .map(|scenario| &scenario.name)
-        .collect();
+    let measured = HashSet::<_>::from_iter(results.scenarios.iter().map(|one| &one.name));
     for (name, entry) in entries.iter().filter(|(name, _)| !measured.contains(name)) {
         if results.selection.covers(&entry.suite, name) {
             comparison.changes.push(Change::new(name, Status::Gone));
@@ -76,7 +61,7 @@ pub fn compare(
         let entry = entries.get(&change.name);
         change.before = entry.map(|entry| entry.to_scenario(&change.name));
         let own_build = entry.and_then(|entry| entry.build.as_ref());
-        if let Some(built) = own_build.or(baseline.builds.get(&results.section()))
+        if let Some(built) = own_build.or(baseline.builds.get(&section))
             && *built != settings
         {
             let difference = (built.clone(), settings.clone());
@@ -108,40 +93,31 @@ pub fn compare_runs(
 ) -> Comparison {
     // Resizes that only shrank a block are left out, but only if both sides have counted them.
     // Subtracting them from one side alone could hide a rise.
-    let knows_shrinks = before
-        .finished()
-        .chain(after.finished())
-        .all(|one| one.shrinks.is_some());
+    let mut finished = before.finished().chain(after.finished());
+    let knows_shrinks = finished.all(|one| one.shrinks.is_some());
+    let figures = |scenario| figures_of(scenario, knows_shrinks);
     let [old, new] = [before, after].map(|results| Results {
         build: results.build.clone(),
         selection: results.selection.clone(),
-        scenarios: results
-            .scenarios
-            .iter()
-            .map(|one| figures_of(one, knows_shrinks))
-            .collect(),
+        scenarios: results.scenarios.iter().map(figures).collect(),
         ..Results::default()
     });
     let mut comparison = compare(&Baseline::of(&old), &new, policy, against);
     comparison.sums = Some(sums(&old, &new));
-    let earlier = before.finished().map(|scenario| (&scenario.name, scenario));
-    let earlier: HashMap<_, _> = earlier.collect();
+    let earlier = before.by_name();
     for change in &mut comparison.changes {
-        change.before = earlier.get(&change.name).copied().cloned();
+        change.before = earlier.get(&*change.name).copied().cloned();
     }
     comparison
 }
 
+/// The figures that are judged. Their `shrinks` say what has been subtracted from them.
 fn figures_of(scenario: &ScenarioResult, without_shrinks: bool) -> ScenarioResult {
     let mut figures = scenario.without_sites();
-    let [allocs, bytes] = scenario
-        .shrinks
-        .filter(|_| without_shrinks)
-        .unwrap_or_default();
-    let ends = figures
-        .unstable
-        .iter_mut()
-        .flat_map(|range| [&mut range.low, &mut range.high]);
+    figures.shrinks.take_if(|_| !without_shrinks);
+    let [allocs, bytes] = figures.shrinks.unwrap_or_default();
+    let ranges = figures.unstable.iter_mut();
+    let ends = ranges.flat_map(|range| [&mut range.low, &mut range.high]);
     for each in ends.chain([&mut figures.per_call]) {
         each.allocs -= allocs as f64;
         each.bytes -= bytes as f64;
@@ -150,38 +126,38 @@ fn figures_of(scenario: &ScenarioResult, without_shrinks: bool) -> ScenarioResul
 }
 
 fn sums(before: &Results, after: &Results) -> Sums {
-    let earlier =
-        HashMap::<_, _>::from_iter(before.finished().map(|one| (&one.name, one.per_call)));
+    let earlier = before.by_name();
     let mut sums = Sums::default();
-    for scenario in after.finished().filter(|one| !is_cut_short(one, after)) {
-        if let Some(&figures) = earlier.get(&scenario.name) {
+    for later in after.finished().filter(|one| !is_cut_short(one, after)) {
+        if let Some(&earlier) = earlier.get(&*later.name) {
             sums.count += 1;
-            sums.before = sums.before.zip(figures, |a, b| a + b);
-            sums.after = sums.after.zip(scenario.per_call, |a, b| a + b);
+            sums.before = sums.before + earlier.per_call.into();
+            sums.after = sums.after + later.per_call.into();
+            for (sum, side) in sums.shrinks.iter_mut().zip([earlier, later]) {
+                *sum = sum.saturating_add(side.shrinks.map_or(0, |[allocs, _]| allocs));
+            }
         }
     }
     sums
 }
 
-/// A program that was not recorded to a good end would read as an improvement.
+/// Whether a program failed, or was recorded only in part. Its lower figures would otherwise read
+/// as an improvement.
 fn is_cut_short(scenario: &ScenarioResult, results: &Results) -> bool {
     let Some(program) = scenario.program() else {
         return false;
     };
-    // A child may fail and be meant to, as `grep` does.
-    let is_last = results
-        .last_of_command()
-        .is_some_and(|last| last.name == scenario.name);
+    // Only the command's own ending counts. A child may fail and be meant to, as `grep` does.
+    let is_last = results.last_of_command().map(|last| &last.name) == Some(&scenario.name);
     !program.lacks.is_empty() || (is_last && program.ended != Some(Ended::Code(0)))
 }
 
+/// Whether only one side has the first call or the growth of bytes, which format 1 lacks.
 fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {
     let first_differs =
         scenario.has(Metric::FirstAllocs) != entry.range(Metric::FirstAllocs).is_some();
-    let lacks_growth = scenario
-        .repeats()
-        .is_some_and(|repeats| repeats.bytes_growth.is_some())
-        && entry.bytes_growth.is_none();
+    let growth = scenario.repeats().and_then(|repeats| repeats.bytes_growth);
+    let lacks_growth = growth.is_some() && entry.bytes_growth.is_none();
     scenario.error.is_none() && (first_differs || lacks_growth)
 }
 
@@ -191,31 +167,24 @@ fn change(
     policy: &Policy,
     source: Source,
 ) -> Option<Change> {
-    let name = &scenario.name;
+    let mut change = Change::new(&scenario.name, Status::New);
     if let Some(error) = &scenario.error {
-        return Some(Change {
-            notes: error.lines().map(String::from).collect(),
-            ..Change::new(name, Status::Failed)
-        });
+        change.status = Status::Failed;
+        change.notes = error.lines().map(String::from).collect();
+        return Some(change);
     }
-    let notes = scenario
-        .over_budget()
-        .iter()
-        .map(|limit| format!("over budget: {limit}"))
-        .collect();
+    let broken = scenario.over_budget().iter();
+    change.notes = Vec::from_iter(broken.map(|limit| format!("over budget: {limit}")));
     let Some(entry) = entry else {
-        return Some(Change {
-            notes,
-            ..Change::new(name, Status::New)
-        });
+        return Some(change);
     };
 
-    let is_exact = policy.is_exact(scenario, source);
-    let movements = movements(scenario, entry, policy, source);
-    let growth = growth_changes(scenario, entry);
-    let mut statuses: Vec<_> = movements.iter().map(|movement| movement.status).collect();
-    for growth in &growth {
-        statuses.push(if growth.after > growth.before {
+    change.movements = movements(scenario, entry, policy, source);
+    change.growth = growth_changes(scenario, entry);
+    let mut statuses = Vec::from_iter(change.movements.iter().map(|movement| movement.status));
+    for growth in &change.growth {
+        let is_worse = growth.after > growth.before;
+        statuses.push(if is_worse {
             Status::Worse
         } else {
             Status::Better
@@ -224,45 +193,33 @@ fn change(
     if !scenario.over_budget().is_empty() {
         statuses.push(Status::OverBudget);
     }
-    let status = match *statuses.iter().min()? {
-        Status::Worse if !is_exact && is_trade(&movements) => Status::Traded,
+    let may_trade = !policy.is_exact(scenario, source);
+    change.status = match *statuses.iter().min()? {
+        Status::Worse if may_trade && is_trade(&change.movements) => Status::Traded,
         Status::Worse if statuses.contains(&Status::Better) => Status::Mixed,
         worst => worst,
     };
-    Some(Change {
-        movements,
-        growth,
-        notes,
-        ..Change::new(name, status)
-    })
+    Some(change)
 }
 
 /// Whether some figure fell by a larger factor than any rose by.
 fn is_trade(movements: &[Movement]) -> bool {
-    // Without this, a fall to zero would pay for any rise.
-    let padding = |metric| {
-        if metric == Metric::Allocs {
-            1.0
-        } else {
-            Policy::LEAST_BYTES
-        }
-    };
     let factor = |moved: &Movement| {
-        let [before, after] =
-            [moved.before, moved.after].map(|range| range.high + padding(moved.metric));
+        // Both sides are padded, or else a fall to zero would pay for any rise.
+        let is_count = moved.metric == Metric::Allocs;
+        let padding = if is_count { 1.0 } else { Policy::LEAST_BYTES };
+        let (before, after) = (moved.before.high + padding, moved.after.high + padding);
         (after / before).max(before / after)
     };
     let largest = |status| {
-        movements
-            .iter()
-            .filter(|moved| moved.status == status)
-            .map(factor)
-            .fold(1.0, f64::max)
+        let moves = movements.iter().filter(|moved| moved.status == status);
+        moves.map(factor).fold(1.0, f64::max)
     };
     largest(Status::Better) > largest(Status::Worse)
 }
 
-/// Those that rose come first.
+/// The figures that moved, with those that rose first. A figure of the first call is left out if
+/// it moved exactly as that of the later calls did.
 fn movements(
     scenario: &ScenarioResult,
     entry: &Entry,
@@ -275,18 +232,12 @@ fn movements(
             continue;
         };
         let after = scenario.range(metric);
-        let rise = match (metric, scenario.repeats()) {
-            (
-                Metric::Peak,
-                Some(
-                    repeats @ Repeats {
-                        peak_ceiling: Some(ceiling),
-                        ..
-                    },
-                ),
-            ) => rise_of_threads(before, scenario.per_call.peak_bytes, repeats, *ceiling),
+        let rise = match scenario.repeats().zip(scenario.peak_ceiling()) {
+            Some((repeats, ceiling)) if metric == Metric::Peak => {
+                rise_of_threads(before, scenario.per_call.peak_bytes, repeats, ceiling)
+            }
             _ if source == Source::Suites => rise(before, after),
-            // One run says little, so all must be higher.
+            // One run of a test says little, so every run must be higher.
             _ => after.low - before.high,
         };
         let allowance = policy.allowance(scenario, metric, before.high, source);
@@ -337,14 +288,12 @@ fn rise(before: Range, after: Range) -> f64 {
     of_all.max(of_one)
 }
 
-/// `before` runs from the highest peak that was seen to the most that any timing could give.
-/// It is worse if that most is higher in every run, or if every call peaks higher than any did.
+/// The rise in the peak of a scenario whose threads all allocate. `before` runs from the highest
+/// peak that was seen to the ceiling, which no timing could pass. The peak has risen if the ceiling
+/// is higher in every run, or if every call peaks higher than any call did before.
 fn rise_of_threads(before: Range, peak: f64, repeats: &Repeats, ceiling: f64) -> f64 {
-    let ceiling = repeats
-        .least_peak_ceiling
-        .unwrap_or(ceiling)
-        .min(repeats.max.bytes);
-    let of_ceiling = ceiling.max(peak) - before.high;
+    let least_ceiling = repeats.least_peak_ceiling.unwrap_or(ceiling);
+    let of_ceiling = least_ceiling.min(repeats.max.bytes).max(peak) - before.high;
     let of_every_call = repeats.min.peak_bytes - before.low - ScenarioResult::THREAD_SLACK;
     of_ceiling.max(of_every_call)
 }

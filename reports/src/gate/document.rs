@@ -28,16 +28,14 @@ pub(super) fn write(
         let mut suites = BTreeMap::<&str, Table>::new();
         for (name, entry) in entries {
             let is_case = Source::of_section(target) != Source::Suites && entry.fits_a_line();
-            let rest = name
-                .strip_prefix(&entry.suite)
-                .and_then(|rest| rest.strip_prefix('/'));
-            match rest.filter(|_| is_case) {
-                Some(rest) => suites
-                    .entry(&entry.suite)
-                    .or_default()
-                    .insert_formatted(&quoted_key(rest), line(entry)),
-                None => tables.insert_formatted(&quoted_key(name), Item::Table(entry_table(entry))),
-            };
+            let prefix = format!("{}/", entry.suite);
+            if let Some(rest) = name.strip_prefix(&prefix).filter(|_| is_case) {
+                let figures = entry.steady().map(figure);
+                let lines = suites.entry(&entry.suite).or_default();
+                lines.insert_formatted(&quoted_key(rest), value(Array::from_iter(figures)));
+            } else {
+                tables.insert_formatted(&quoted_key(name), Item::Table(entry_table(entry)));
+            }
         }
         targets[target] = Item::Table(tables);
         let mut by_suite = headless_table();
@@ -49,13 +47,6 @@ pub(super) fn write(
     document["scenarios"] = Item::Table(targets);
     document["cases"] = Item::Table(cases);
     document
-}
-
-fn line(entry: &Entry) -> Item {
-    let ranges = entry.ranges();
-    value(Array::from_iter(
-        Metric::STEADY.map(|metric| figure(ranges.of(metric))),
-    ))
 }
 
 fn headless_table() -> Table {
@@ -70,7 +61,7 @@ fn quoted_key(name: &str) -> Key {
     written.parse().unwrap_or_else(|_| Key::new(name))
 }
 
-/// Zeros are left out, apart from those that say a figure was measured.
+/// Zeros are left out. `allocs` and `first_allocs` are always written, to show that they were measured.
 fn entry_table(entry: &Entry) -> Table {
     let mut table = Table::new();
     table["suite"] = value(&entry.suite);
@@ -85,13 +76,11 @@ fn entry_table(entry: &Entry) -> Table {
             table[metric.key()] = value(figure(range));
         }
     }
-    for (key, growth) in [
-        ("growth", entry.growth),
-        ("bytes_growth", entry.bytes_growth),
-    ] {
-        if let Some(growth) = growth {
-            table[key] = value(growth.name());
-        }
+    if let Some(growth) = entry.growth {
+        table["growth"] = value(growth.name());
+    }
+    if let Some(growth) = entry.bytes_growth {
+        table["bytes_growth"] = value(growth.name());
     }
     for (key, sites) in [("sites", &entry.sites), ("first_sites", &entry.first_sites)] {
         if !sites.is_empty() {
@@ -118,6 +107,7 @@ fn number(figure: f64) -> Value {
     }
 }
 
+/// The sites, with one on each line.
 fn site_list(sites: &[SiteEntry]) -> Array {
     let mut list = Array::new();
     for site in sites {

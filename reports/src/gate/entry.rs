@@ -1,6 +1,6 @@
 //! What a baseline keeps of one scenario: only what stays the same when code moves.
 
-use boxscore_format::group;
+use boxscore_format::group::{self, Group};
 use boxscore_format::results::{
     Figures, FirstCall, Growth, Metric, Range, Repeats, ScenarioResult,
 };
@@ -11,7 +11,8 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Entry {
     pub(super) suite: String,
-    /// Only where it differs from the target's, which a partial update can cause.
+    /// The settings that it was built with, if they differ from its target's. That happens when an
+    /// update with new settings leaves this scenario out.
     pub(super) build: Option<String>,
     allocs: Figure,
     bytes: Figure,
@@ -23,7 +24,7 @@ pub(super) struct Entry {
     pub(super) growth: Option<Growth>,
     pub(super) bytes_growth: Option<Growth>,
     pub(super) sites: Vec<SiteEntry>,
-    /// Only where the first call allocates otherwise than the later ones.
+    /// The first call's sites, if that call allocates differently from the later ones.
     pub(super) first_sites: Vec<SiteEntry>,
 }
 
@@ -89,18 +90,16 @@ pub(super) struct SiteEntry {
 }
 
 impl SiteEntry {
-    /// One for each function, kind, type and library call. Growth is kept apart.
+    /// One entry for each function, kind, type and library call. A buffer's growth has an entry of its own.
     fn all_of(sites: &[Site<f64>]) -> Vec<SiteEntry> {
         let own = sites.iter().filter(|site| !site.foreign);
         let groups = group::by(own, |Site { origin, .. }| {
             let what = (origin.kind, origin.best_type());
             (&origin.function, what, &origin.call, origin.grows)
         });
-        let mut entries = Vec::with_capacity(groups.len());
-        for group in groups {
-            let origin = group.origin();
-            let totals = group.totals.tidy();
-            entries.push(SiteEntry {
+        let entry = |group: &Group<'_>| {
+            let (origin, totals) = (group.origin(), group.totals.tidy());
+            SiteEntry {
                 allocs: totals.allocs,
                 bytes: totals.bytes,
                 leak: totals.leaked_bytes,
@@ -109,9 +108,9 @@ impl SiteEntry {
                 function: origin.function.clone(),
                 call: origin.call.clone(),
                 grows: origin.grows,
-            });
-        }
-        entries
+            }
+        };
+        groups.iter().map(entry).collect()
     }
 
     fn to_site(&self) -> Site<f64> {
@@ -155,10 +154,7 @@ impl Entry {
             (&mut self.bytes, old.bytes),
             (&mut self.leak, old.leak),
         ];
-        if scenario
-            .repeats()
-            .is_none_or(|repeats| repeats.peak_ceiling.is_none())
-        {
+        if scenario.peak_ceiling().is_none() {
             pairs.push((&mut self.peak, old.peak));
         }
         for (Figure(new), Figure(old)) in pairs {
@@ -167,11 +163,8 @@ impl Entry {
             }
         }
         // A filter that takes part of a series cannot classify it.
-        if scenario
-            .repeats()
-            .is_some_and(|repeats| repeats.series.is_some())
-            && self.growth.is_none()
-        {
+        let is_of_series = scenario.repeats().is_some_and(|it| it.series.is_some());
+        if is_of_series && self.growth.is_none() {
             self.growth = old.growth;
             self.bytes_growth = old.bytes_growth;
         }
@@ -181,10 +174,17 @@ impl Entry {
         }
     }
 
-    /// As much of the scenario as was kept. A range becomes its high end, which the gate allows.
+    /// Rebuilds as much of the scenario as the entry has. A range becomes its high end, which is
+    /// the most that the gate allows.
     pub(super) fn to_scenario(&self, name: &str) -> ScenarioResult {
         let sites = |entries: &[SiteEntry]| entries.iter().map(SiteEntry::to_site).collect();
-        let per_call = self.ranges().high;
+        let per_call = Figures {
+            allocs: self.allocs.0.high,
+            bytes: self.bytes.0.high,
+            peak_bytes: self.peak.0.high,
+            leaked_bytes: self.leak.0.high,
+            ..Figures::default()
+        };
         let repeats = Repeats {
             first_call: Figures {
                 allocs: self.first_allocs.unwrap_or_default().0.high,
@@ -211,21 +211,12 @@ impl Entry {
 
     /// Whether a [`Line`] holds all of it.
     pub(super) fn fits_a_line(&self) -> bool {
-        Line([self.allocs, self.bytes, self.peak, self.leak]).into_entry(&self.suite) == *self
+        Line(self.steady().map(Figure)).into_entry(&self.suite) == *self
     }
 
-    pub(super) fn ranges(&self) -> Range<Figures> {
-        let ends = |end: fn(Range) -> f64| Figures {
-            allocs: end(self.allocs.0),
-            bytes: end(self.bytes.0),
-            peak_bytes: end(self.peak.0),
-            leaked_bytes: end(self.leak.0),
-            ..Figures::default()
-        };
-        Range {
-            low: ends(|range| range.low),
-            high: ends(|range| range.high),
-        }
+    /// The figures of the calls after the first, in the order of [`Metric::STEADY`].
+    pub(super) fn steady(&self) -> [Range; 4] {
+        [self.allocs.0, self.bytes.0, self.peak.0, self.leak.0]
     }
 
     /// `None` for a figure that is not yet gated.

@@ -18,4 +18,4 @@ pub use policy::Policy;
 pub use unseen::{Unseen, Why};
 pub use versions::Difference;
 pub(crate) use versions::with_section;
-pub(crate) use wording::{counted, percentage, signed, sizes};
+pub(crate) use wording::{difference, percentage, signed, signed_count};

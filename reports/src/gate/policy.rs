@@ -8,8 +8,8 @@ use wildmatch::WildMatch;
 
 use crate::error::{Error, brief};
 
-/// The default passes a fall, and fails on any rise but a small one in the sizes of a test, a
-/// benchmark or a program.
+/// The rules of `boxscore.toml`. By default a fall passes and any rise fails, apart from a small
+/// rise in the bytes, peak or leak of a test, a benchmark or a program.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
@@ -19,7 +19,7 @@ pub struct Policy {
     /// wherever they lie. Their paths start at the workspace.
     pub copy: Vec<std::path::PathBuf>,
     tolerance: BTreeMap<String, Tolerances>,
-    /// From the least to the most specific, so that the file's order does not matter.
+    /// The same tolerances with the most specific pattern first, so that the file's order does not matter.
     #[serde(skip)]
     rules: Vec<(WildMatch, Tolerances)>,
     /// No move is too small to count, whatever is measured.
@@ -77,10 +77,8 @@ impl TryFrom<toml::Value> for Tolerance {
                 toml::Value::Float(amount) => (&mut tolerance.amount, Some(amount)),
                 toml::Value::String(text) => {
                     let percent = text.trim().strip_suffix('%');
-                    (
-                        &mut tolerance.percent,
-                        percent.and_then(|it| it.trim().parse().ok()),
-                    )
+                    let percent = percent.and_then(|number| number.trim().parse().ok());
+                    (&mut tolerance.percent, percent)
                 }
                 _ => return Err(FIX),
             };
@@ -103,14 +101,13 @@ impl Policy {
     /// The largest policy file that is read.
     pub const MOST_BYTES: u64 = 1 << 20;
 
-    /// A size follows that of every struct on the way, so by default it must move by more than
-    /// both this many bytes and [`LEAST_PERCENT`](Self::LEAST_PERCENT) to count.
-    pub const LEAST_BYTES: f64 = 1024.0;
-    /// See [`LEAST_BYTES`](Self::LEAST_BYTES).
-    pub const LEAST_PERCENT: f64 = 10.0;
+    /// Bytes change a little whenever any struct gains a field. So by default they must move by
+    /// more than both this many bytes and `LEAST_PERCENT` to count.
+    pub(super) const LEAST_BYTES: f64 = 1024.0;
+    const LEAST_PERCENT: f64 = 10.0;
 
     /// The policy for telling what changed, and not whether that is allowed.
-    pub fn counting_every_move() -> Policy {
+    pub(crate) fn counting_every_move() -> Policy {
         Policy {
             counts_every_move: true,
             ..Policy::default()
@@ -119,19 +116,15 @@ impl Policy {
 
     /// Reads a policy file.
     pub fn parse(text: &str) -> Result<Policy, Error> {
-        let mut policy: Policy =
-            toml::from_str(text).map_err(|error| Error::Policy(brief(error)))?;
-        let mut rules: Vec<_> = policy.tolerance.iter().collect();
+        let mut policy: Policy = toml::from_str(text).map_err(|error| Error(brief(error)))?;
+        let mut rules = Vec::from_iter(&policy.tolerance);
         rules.sort_by_key(|(pattern, _)| {
-            (
-                !pattern.contains(['*', '?']),
-                pattern.chars().filter(|&c| c != '*').count(),
-            )
+            let is_whole_name = !pattern.contains(['*', '?']);
+            (is_whole_name, pattern.chars().filter(|&c| c != '*').count())
         });
-        policy.rules = rules
-            .into_iter()
-            .map(|(pattern, tolerances)| (WildMatch::new(pattern), *tolerances))
-            .collect();
+        for (pattern, &tolerances) in rules.into_iter().rev() {
+            policy.rules.push((WildMatch::new(pattern), tolerances));
+        }
         Ok(policy)
     }
 
@@ -147,8 +140,8 @@ impl Policy {
             };
             left_out.iter().any(may_be_in) || names.iter().any(|name| pattern.matches(name))
         };
-        match self.rules.iter().find(|(pattern, _)| !is_used(pattern)) {
-            Some((pattern, _)) => Err(Error::Policy(format!(
+        match self.rules.iter().rfind(|(pattern, _)| !is_used(pattern)) {
+            Some((pattern, _)) => Err(Error(format!(
                 "the pattern {:?} matches no scenario. Correct it or remove it",
                 pattern.pattern()
             ))),
@@ -158,23 +151,18 @@ impl Policy {
 
     /// The scenarios of `results` that may rise further under this than under `earlier`.
     pub fn looser_for<'a>(&self, earlier: &Policy, results: &'a Results) -> Vec<&'a str> {
-        let mut names = Vec::new();
-        for scenario in results.finished() {
-            let allowance = |policy: &Policy, metric| {
-                // A percentage of nothing still says what was meant.
+        let source = results.selection.source;
+        let may_rise_further = |scenario: &&ScenarioResult| {
+            let mut metrics = Metric::ALL.into_iter().filter(|&it| scenario.has(it));
+            metrics.any(|metric| {
+                // A higher percentage is looser even while the figure is zero.
                 let figure = scenario.figure(metric).max(1.0);
-                policy
-                    .allowance(scenario, metric, figure, results.selection.source)
-                    .amount
-            };
-            let is_looser = |metric| {
-                scenario.has(metric) && allowance(self, metric) > allowance(earlier, metric)
-            };
-            if Metric::ALL.into_iter().any(is_looser) {
-                names.push(scenario.name.as_str());
-            }
-        }
-        names
+                let amount = |it: &Policy| it.allowance(scenario, metric, figure, source).amount;
+                amount(self) > amount(earlier)
+            })
+        };
+        let scenarios = results.finished().filter(may_rise_further);
+        scenarios.map(|scenario| &*scenario.name).collect()
     }
 
     /// A suite's scenario is written to be gated, so each of its figures is exact.
@@ -191,11 +179,8 @@ impl Policy {
         source: Source,
     ) -> Allowance {
         let find = |metric| {
-            let mut matching = self
-                .rules
-                .iter()
-                .rev()
-                .filter(|(pattern, _)| pattern.matches(&scenario.name));
+            let rules = self.rules.iter();
+            let mut matching = rules.filter(|(pattern, _)| pattern.matches(&scenario.name));
             matching.find_map(|(_, rule)| rule.get(metric))
         };
         // The first call has the later ones' tolerance, unless it has its own.

@@ -1,8 +1,8 @@
 //! Compares two versions of a baseline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use boxscore_format::results::{FORMAT, Results, Selection, Source};
+use boxscore_format::results::{FORMAT, Results, Source};
 
 use super::baseline::Baseline;
 use super::change::Comparison;
@@ -13,21 +13,22 @@ use super::policy::Policy;
 pub struct Difference {
     /// The later baseline's entries that differ, as the run that would have written them.
     pub results: Results,
-    /// Those beside the earlier baseline's.
+    /// Those entries, compared with the earlier baseline's.
     pub comparison: Comparison,
 }
 
 impl Difference {
-    /// It covers every section. A name that several have is followed by its section.
+    /// Compares every section. If several sections have a scenario of one name, each gets its
+    /// section added to that name.
     pub fn of(before: &Baseline, after: &Baseline, policy: &Policy, against: &str) -> Difference {
-        let results = Results {
+        let mut results = Results {
             format: FORMAT,
             ..Results::default()
         };
-        let comparison = compare_runs(&results, &results, policy, against);
-        let mut whole = Difference {
-            results,
-            comparison,
+        let mut comparison = Comparison {
+            against: against.into(),
+            is_exact: true,
+            ..Comparison::default()
         };
         for section in before.sections_with(after) {
             let mut part = Difference::in_section(before, after, section, policy);
@@ -37,51 +38,43 @@ impl Difference {
                     *name = with_section(name, section);
                 }
             }
-            whole.results.scenarios.extend(part.results.scenarios);
-            let (all, own) = (&mut whole.comparison, part.comparison);
-            all.changes.extend(own.changes);
-            all.unchanged += own.unchanged;
-            all.build_differences.extend(own.build_differences);
+            results.scenarios.extend(part.results.scenarios);
+            let part = part.comparison;
+            comparison.changes.extend(part.changes);
+            comparison.unchanged += part.unchanged;
+            comparison.build_differences.extend(part.build_differences);
         }
-        whole.comparison.sums = None;
-        whole.comparison.changes.sort_by_key(|change| change.status);
-        whole
+        comparison.changes.sort_by_key(|change| change.status);
+        Difference {
+            results,
+            comparison,
+        }
     }
 
-    /// The same for one section, such as a target's.
+    /// Compares one section, such as a target's.
     pub(crate) fn in_section(
         before: &Baseline,
         after: &Baseline,
         section: &str,
         policy: &Policy,
     ) -> Difference {
-        let no_entries = BTreeMap::new();
-        let old = before.scenarios.get(section).unwrap_or(&no_entries);
-        let new = after.scenarios.get(section).unwrap_or(&no_entries);
+        let (old, new) = (before.entries(section), after.entries(section));
         let [earlier, later] = [(old, new), (new, old)].map(|(own, other)| {
-            let differing = own
-                .iter()
-                .filter(|&(name, entry)| other.get(name) != Some(entry));
-            Results {
-                format: FORMAT,
-                selection: Selection {
-                    source: Source::of_section(section),
-                    ..Selection::default()
-                },
-                scenarios: differing
-                    .map(|(name, entry)| entry.to_scenario(name))
-                    .collect(),
-                ..Results::default()
+            let mut results = Results::default();
+            results.selection.source = Source::of_section(section);
+            for (name, entry) in own {
+                if other.get(name) != Some(entry) {
+                    results.scenarios.push(entry.to_scenario(name));
+                }
             }
+            results
         });
         let mut comparison = compare_runs(&earlier, &later, policy, "");
         comparison.unchanged += new.len() - later.scenarios.len();
         if let (Some(was), Some(now)) = (before.builds.get(section), after.builds.get(section))
             && was != now
         {
-            comparison
-                .build_differences
-                .insert((was.clone(), now.clone()));
+            comparison.build_differences = [(was.clone(), now.clone())].into();
         }
         Difference {
             results: later,
@@ -91,12 +84,10 @@ impl Difference {
 
     /// Takes lines and stacks from a run, wherever it measured what the later baseline says.
     pub fn take_sites(&mut self, run: &Results) {
-        let measured = run.finished().map(|scenario| (&scenario.name, scenario));
-        let measured: BTreeMap<_, _> = measured.collect();
+        let measured = run.by_name();
         let tagged = with_section("", &run.section());
         for scenario in &mut self.results.scenarios {
-            let name = scenario.name.trim_end_matches(&tagged).to_owned();
-            let Some(&real) = measured.get(&name) else {
+            let Some(&real) = measured.get(scenario.name.trim_end_matches(&tagged)) else {
                 continue;
             };
             let (kept, found) = (scenario.per_call, real.per_call);
@@ -117,12 +108,9 @@ pub(crate) fn with_section(name: &str, section: &str) -> String {
 }
 
 impl Baseline {
-    /// Those that either has.
+    /// The names of the sections that either baseline has.
     pub(crate) fn sections_with<'a>(&'a self, other: &'a Baseline) -> BTreeSet<&'a String> {
-        self.scenarios
-            .keys()
-            .chain(other.scenarios.keys())
-            .collect()
+        BTreeSet::from_iter(self.scenarios.keys().chain(other.scenarios.keys()))
     }
 
     fn has_elsewhere(&self, name: &str, section: &str) -> bool {

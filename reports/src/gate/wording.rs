@@ -3,7 +3,7 @@
 use std::fmt;
 
 use boxscore_format::results::{Metric, ScenarioResult};
-use boxscore_format::text::{number, range};
+use boxscore_format::text::{count, number, range, sizes};
 
 use super::change::{Change, Comparison, GrowthChange, Movement, Status};
 
@@ -12,7 +12,7 @@ pub(crate) fn signed(change: f64) -> String {
     format!("{}{}", if change > 0.0 { "+" } else { "" }, number(change))
 }
 
-/// Such as `+33%`. Nothing is a share of zero.
+/// Such as `+33%`. There is no percentage if `change` or `of` is zero.
 pub(crate) fn percentage(change: f64, of: f64) -> Option<String> {
     let percent = 100.0 * change / of;
     if percent == 0.0 || !percent.is_finite() {
@@ -23,23 +23,22 @@ pub(crate) fn percentage(change: f64, of: f64) -> Option<String> {
     Some(format!("{}%", signed((percent * scale).round() / scale)))
 }
 
-/// Such as `1 scenario`, or `2 scenarios`.
-pub(crate) fn counted(count: f64, noun: &str) -> String {
-    let ending = if count.abs() == 1.0 { "" } else { "s" };
-    format!("{} {noun}{ending}", number(count))
+/// Such as `+1 byte` or `-2,048 bytes`.
+pub(crate) fn signed_count(change: f64, noun: &str) -> String {
+    let sign = if change > 0.0 { "+" } else { "" };
+    format!("{sign}{}", count(change, noun))
 }
 
-/// Such as `2 allocations of 16 bytes`.
-pub(crate) fn sizes(allocs: f64, bytes: f64) -> String {
-    format!(
-        "{} of {}",
-        counted(allocs, "allocation"),
-        counted(bytes, "byte")
-    )
+/// Such as `+1, +33%`.
+pub(crate) fn difference(before: f64, after: f64) -> String {
+    match percentage(after - before, before) {
+        Some(percent) => format!("{}, {percent}", signed(after - before)),
+        None => signed(after - before),
+    }
 }
 
 impl Status {
-    /// As it reads in a sentence.
+    /// The word that a verdict uses for it.
     pub fn name(self) -> &'static str {
         match self {
             Status::Failed => "failed",
@@ -61,11 +60,7 @@ impl Status {
 impl Movement {
     /// Such as `+1, +33%`.
     pub fn difference(&self) -> String {
-        let change = self.after.high - self.before.high;
-        match percentage(change, self.before.high) {
-            Some(percent) => format!("{}, {percent}", signed(change)),
-            None => signed(change),
-        }
+        difference(self.before.high, self.after.high)
     }
 
     fn in_full(&self, unit: &str) -> String {
@@ -75,7 +70,7 @@ impl Movement {
 
     /// Such as `peak +60%`.
     fn in_brief(&self) -> String {
-        let change = self.after.high - self.before.high;
+        let change = self.rise();
         let amount = percentage(change, self.before.high).unwrap_or_else(|| signed(change));
         let name = match self.metric {
             Metric::FirstAllocs => "first call's allocations",
@@ -92,40 +87,33 @@ impl Change {
         let mut phrases = self.movement_phrases();
         phrases.extend(self.growth.iter().map(GrowthChange::to_string));
         let figures = phrases.join(", ");
+        let notes = self.notes.join("; ");
         match self.status {
             Status::New => "is new".into(),
             Status::Gone => "has gone".into(),
             Status::Failed => "failed".into(),
-            Status::OverBudget => self.notes.join("; "),
+            Status::OverBudget => notes,
             Status::Worse => figures,
-            Status::NotJudged if figures.is_empty() => {
-                format!("not judged: {}", self.notes.join("; "))
-            }
-            Status::NotJudged => format!(
-                "not judged: {}. As it stands: {figures}",
-                self.notes.join("; ")
-            ),
+            Status::NotJudged if figures.is_empty() => format!("not judged: {notes}"),
+            Status::NotJudged => format!("not judged: {notes}. As it stands: {figures}"),
             Status::Edited if figures.is_empty() => "was edited".into(),
             Status::Varies if figures.is_empty() => "differs from run to run".into(),
             status => format!("{}: {figures}", status.name()),
         }
     }
 
-    /// The same, with the figures of a scenario that is new, edited or gone.
-    pub fn headline_with(&self, after: Option<&ScenarioResult>) -> String {
-        match (self.status, after.or(self.before.as_ref())) {
-            (
-                Status::New | Status::Gone | Status::Edited,
-                Some(ScenarioResult { per_call, .. }),
-            ) => {
-                let sizes = sizes(per_call.allocs, per_call.bytes);
-                format!("{}: {sizes} per call", self.headline())
-            }
-            _ => self.headline(),
+    /// The headline, followed by the scenario's own figures if it is new, edited or gone.
+    pub(crate) fn headline_with(&self, after: Option<&ScenarioResult>) -> String {
+        let headline = self.headline();
+        let stands_alone = matches!(self.status, Status::New | Status::Gone | Status::Edited);
+        match after.or(self.before.as_ref()).filter(|_| stands_alone) {
+            Some(scenario) => format!("{headline}: {} per call", sizes(scenario.per_call.into())),
+            None => headline,
         }
     }
 
-    /// Counts and bytes stand together. A figure that only follows them is given in brief.
+    /// Allocations and bytes come first, in full. Any other figure usually moves only because they
+    /// do, so it is given in brief, unless it is the worst one or a leak.
     fn movement_phrases(&self) -> Vec<String> {
         let Some(worst) = self.movements.first() else {
             return Vec::new();
@@ -154,13 +142,11 @@ impl Change {
             if moved.metric == count || moved.metric == size {
                 continue;
             }
-            phrases.push(
-                if moved.metric == worst.metric || moved.metric == Metric::Leak {
-                    moved.in_full(moved.metric.unit())
-                } else {
-                    moved.in_brief()
-                },
-            );
+            if moved.metric == worst.metric || moved.metric == Metric::Leak {
+                phrases.push(moved.in_full(moved.metric.unit()));
+            } else {
+                phrases.push(moved.in_brief());
+            }
         }
         phrases
     }
@@ -168,23 +154,15 @@ impl Change {
 
 impl fmt::Display for GrowthChange {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "growth of {}: {} -> {}",
-            self.of,
-            self.before.name(),
-            self.after.name()
-        )
+        let (before, after) = (self.before.name(), self.after.name());
+        write!(out, "growth of {}: {before} -> {after}", self.of)
     }
 }
 
 impl Comparison {
     /// Such as `Failed: 1 worse, 9 unchanged, against the baseline`.
     pub fn verdict(&self) -> String {
-        let has_unjudged = self
-            .changes
-            .iter()
-            .any(|change| change.status == Status::NotJudged);
+        let has_unjudged = self.changes.iter().any(|it| it.status == Status::NotJudged);
         let is_whole = self.left_out == 0 && self.unseen.is_empty() && !has_unjudged;
         let word = match (self.passed(), is_whole) {
             (false, _) => "Failed",
@@ -206,13 +184,10 @@ impl Comparison {
             counts += &format!("{count} {}, ", group[0].status.name());
         }
         counts += &format!("{} unchanged", number(self.unchanged as f64));
-        match self.unseen.iter().map(|unseen| unseen.count).sum() {
-            0_usize => counts,
-            lines => format!(
-                "{counts}, {} not seen to run",
-                counted(lines as f64, "changed line")
-            ),
+        if let lines @ 1_usize.. = self.unseen.iter().map(|unseen| unseen.count).sum() {
+            counts += &format!(", {} not seen to run", count(lines as f64, "changed line"));
         }
+        counts
     }
 
     /// A sentence for each thing that the verdict does not cover.
@@ -224,7 +199,7 @@ impl Comparison {
         if self.left_out > 0 {
             caveats.push(format!(
                 "Only a part was judged: a filter, a shard, or the choice of packages or features left out {}.",
-                counted(self.left_out as f64, "scenario")
+                count(self.left_out as f64, "scenario")
             ));
         }
         if !self.skipped_targets.is_empty() {
@@ -237,7 +212,7 @@ impl Comparison {
             caveats.push(format!(
                 "Not yet gated in {}: the first call, and the growth of bytes. \
                 One side is from an earlier release; `cargo boxscore check --update` adds them.",
-                counted(self.ungated as f64, "scenario")
+                count(self.ungated as f64, "scenario")
             ));
         }
         caveats

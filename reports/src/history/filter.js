@@ -22,7 +22,7 @@ function filter(query) {
     const fold = card.querySelector("details");
     if (!fold) continue;
     fold.open = words.length > 0;
-    // Its count is of all that are folded, whether or not they match.
+    // The summary counts all folded lines, whether or not they match, so a filter hides it.
     fold.firstElementChild?.toggleAttribute("hidden", fold.open);
   }
 }

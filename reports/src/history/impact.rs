@@ -6,19 +6,20 @@ use boxscore_format::group::Totals;
 use boxscore_format::text::count;
 
 use super::steps::{Commit, History, Step};
-use crate::gate::{Status, with_section};
+use crate::gate::{Status, signed_count, with_section};
 
 /// What one commit did.
 pub(super) struct Impact<'a> {
     pub(super) commit: &'a Commit,
     /// Its place among the commits, counted from 1.
     pub(super) number: usize,
-    /// Each with its scenario, largest change first. Those that came or went are last.
+    /// Its steps, each with the name of its scenario. The largest change is first, and the scenarios
+    /// that are new or gone are last.
     pub(super) steps: Vec<(String, &'a Step)>,
 }
 
 impl<'a> Impact<'a> {
-    /// Largest first, and of equals the latest.
+    /// The impact of each commit, largest first. Of two equal ones, the later commit comes first.
     pub(super) fn all(history: &'a History) -> Vec<Impact<'a>> {
         let mut by_commit = BTreeMap::<usize, Vec<_>>::new();
         if !history.is_filtered {
@@ -71,21 +72,14 @@ impl<'a> Impact<'a> {
         let mut phrases = Vec::new();
         let moved = self.moved().count();
         if moved > 0 {
-            let net = self
-                .moved()
-                .map(|step| step.change)
-                .fold(Totals::default(), add);
+            let net = self.moved().map(|step| step.change).sum();
             phrases.push(in_scenarios(net, moved));
         }
         for status in [Status::New, Status::Gone] {
             let steps = self.steps.iter().filter(|(_, step)| step.status == status);
-            let scenarios = steps.count() as f64;
-            if scenarios > 0.0 {
-                phrases.push(format!(
-                    "{} {}",
-                    count(scenarios, "scenario"),
-                    status.name()
-                ));
+            if let scenarios @ 1.. = steps.count() {
+                let scenarios = count(scenarios as f64, "scenario");
+                phrases.push(format!("{scenarios} {}", status.name()));
             }
         }
         phrases.join("; ")
@@ -96,7 +90,7 @@ impl<'a> Impact<'a> {
         let mut sums = BTreeMap::<&str, (Totals, usize)>::new();
         for (cause, change) in self.moved().flat_map(|step| &step.causes) {
             let (sum, scenarios) = sums.entry(cause).or_default();
-            *sum = add(*sum, *change);
+            *sum = *sum + *change;
             *scenarios += 1;
         }
         let mut sums = Vec::from_iter(sums);
@@ -108,44 +102,32 @@ impl<'a> Impact<'a> {
     }
 }
 
-fn add(sum: Totals, change: Totals) -> Totals {
-    sum.zip(change, |a, b| a + b)
-}
-
 /// By allocations, then by bytes and then by the peak, whichever way they went.
 fn largest_first(change: Totals) -> impl Ord {
+    let figures = [change.allocs, change.bytes, change.peak_bytes];
     // Floats with no sign are in the order of their bits.
-    std::cmp::Reverse(
-        [change.allocs, change.bytes, change.peak_bytes].map(|figure| figure.abs().to_bits()),
-    )
+    std::cmp::Reverse(figures.map(|figure| figure.abs().to_bits()))
 }
 
 fn in_scenarios(change: Totals, scenarios: usize) -> String {
-    let signed = |figure: f64, noun| {
-        let sign = if figure > 0.0 { "+" } else { "" };
-        format!("{sign}{}", count(figure, noun))
-    };
     let change = change.tidy();
     let mut phrases = Vec::new();
     if change.allocs != 0.0 || change.bytes != 0.0 {
-        phrases.push(signed(change.allocs, "allocation"));
-        phrases.push(signed(change.bytes, "byte"));
+        phrases.push(signed_count(change.allocs, "allocation"));
+        phrases.push(signed_count(change.bytes, "byte"));
     }
     for (bytes, moment) in [
         (change.peak_bytes, "at the peak"),
         (change.leaked_bytes, "still live"),
     ] {
         if bytes != 0.0 {
-            phrases.push(format!("{} {moment}", signed(bytes, "byte")));
+            phrases.push(format!("{} {moment}", signed_count(bytes, "byte")));
         }
     }
     if phrases.is_empty() {
         // Rises and falls cancel, or only a first call or a growth class changed.
         phrases.push("the same totals, with changes".into());
     }
-    format!(
-        "{} in {}",
-        phrases.join(", "),
-        count(scenarios as f64, "scenario")
-    )
+    let scenarios = count(scenarios as f64, "scenario");
+    format!("{} in {scenarios}", phrases.join(", "))
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use boxscore_format::results::Figures;
+use boxscore_format::group::Totals;
+use boxscore_format::results::Metric;
 use boxscore_format::text::number;
 use maud::{Markup, PreEscaped, html};
 
@@ -13,7 +14,7 @@ use crate::html::parts::{document, figures};
 
 /// A commit shows this many scenarios, and folds the rest.
 const OPEN: usize = 8;
-/// The page has room for this many folded ones. The largest commits take it.
+/// The whole page has room for this many folded scenarios. The largest commits get that room first.
 const MOST_FOLDED: usize = 5000;
 /// A commit shows this many causes. The filter finds the others.
 const MOST_CAUSES: usize = 5;
@@ -31,37 +32,31 @@ pub fn page(history: &History) -> String {
     };
     let script = html! { script type="module" { (PreEscaped(include_str!("filter.js"))) } };
     let latest = history.commits.last().map_or("", |commit| commit.short());
-    document(
-        &format!("boxscore history, to {latest}"),
-        html! {},
-        main,
-        script,
-    )
+    let title = format!("boxscore history, to {latest}");
+    document(&title, html! {}, main, script)
 }
 
 /// The sum of each section's scenarios, commit by commit.
 fn totals(history: &History) -> Vec<Chart> {
-    let mut rises = BTreeMap::<&str, BTreeMap<usize, Figures>>::new();
+    let mut rises = BTreeMap::<&str, BTreeMap<usize, Totals>>::new();
     for (section, steps) in history.scenarios.values().flatten() {
-        let mut level = Figures::default();
+        let by_commit = rises.entry(section).or_default();
         for step in steps {
-            let rise = rises.entry(section).or_default();
-            let rise = rise.entry(step.commit).or_default();
-            *rise = rise.zip(step.after.zip(level, |now, was| now - was), |a, b| a + b);
-            level = step.after;
+            let rise = by_commit.entry(step.commit).or_default();
+            *rise = *rise + step.change;
         }
     }
     let mut all = Vec::new();
     for (section, rises) in rises {
-        let chart = |title, figure: fn(&Figures) -> f64| {
+        let chart = |title, metric: Metric| {
             let levels = rises.iter().scan(0.0, |level, (commit, rise)| {
-                *level += figure(rise);
+                *level += metric.of_sites(*rise);
                 Some((commit + 1, level.max(0.0)))
             });
             charts::steps(title, section, levels, history.commits.len())
         };
-        all.push(chart("Allocations, added up", |figures| figures.allocs));
-        all.push(chart("Bytes, added up", |figures| figures.bytes));
+        all.push(chart("Allocations, added up", Metric::Allocs));
+        all.push(chart("Bytes, added up", Metric::Bytes));
     }
     all
 }
@@ -97,10 +92,7 @@ fn card(impact: &Impact<'_>, room: &mut usize) -> Markup {
 /// A scenario's line names only its first cause. For the filter, it has the numbers of all of them.
 fn list(steps: &[(String, &Step)], numbers: &HashMap<&str, usize>) -> Markup {
     let causes = |step: &Step| {
-        let own = step
-            .causes
-            .iter()
-            .filter_map(|(cause, _)| numbers.get(&**cause));
+        let own = step.causes.iter().filter_map(|it| numbers.get(&*it.0));
         Vec::from_iter(own.map(usize::to_string)).join(" ")
     };
     html! {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use boxscore_format::group::Totals;
-use boxscore_format::results::{Figures, ScenarioResult};
+use boxscore_format::results::ScenarioResult;
 use boxscore_format::text::{count, number};
 
 use crate::gate::{Baseline, Change, Difference, Policy, Status};
@@ -32,9 +32,7 @@ pub(super) struct Step {
     /// An index into the commits.
     pub(super) commit: usize,
     pub(super) status: Status,
-    /// Zeros, if it has gone.
-    pub(super) after: Figures,
-    /// The later figures less the earlier ones.
+    /// The later figures less the earlier ones. A side that lacks the scenario counts as zero.
     pub(super) change: Totals,
     pub(super) has_risen: bool,
     pub(super) headline: String,
@@ -44,24 +42,16 @@ pub(super) struct Step {
 
 impl Step {
     fn of(change: &Change, after: Option<&ScenarioResult>, commit: usize) -> Step {
-        let rows = after.map(|after| rows_of(change, after, &[]));
-        let figures =
-            |side: Option<&ScenarioResult>| side.map(|it| it.per_call).unwrap_or_default();
-        let (was, now) = (figures(change.before.as_ref()), figures(after));
+        let rows = after.map_or(Vec::new(), |after| rows_of(change, after, &[]));
+        let [was, is] = [change.before.as_ref(), after]
+            .map(|side| side.map_or(Totals::default(), |it| it.per_call.into()));
         Step {
             commit,
             status: change.status,
-            after: now,
-            change: Totals {
-                allocs: now.allocs - was.allocs,
-                bytes: now.bytes - was.bytes,
-                peak_bytes: now.peak_bytes - was.peak_bytes,
-                leaked_bytes: now.leaked_bytes - was.leaked_bytes,
-                ..Totals::default()
-            },
+            change: is - was,
             has_risen: change.has_risen(),
             headline: change.headline_with(after),
-            causes: rows.iter().flatten().map(|row| row.cause()).collect(),
+            causes: rows.iter().map(|row| (row.cause(), row.change)).collect(),
         }
     }
 
@@ -86,24 +76,13 @@ pub struct History {
 impl History {
     /// Adds the next commit, with the baseline that it has.
     pub fn add(&mut self, commit: Commit, baseline: Baseline) {
+        let policy = Policy::counting_every_move();
         for section in self.latest.sections_with(&baseline) {
-            let Difference {
-                results,
-                comparison,
-            } = Difference::in_section(
-                &self.latest,
-                &baseline,
-                section,
-                &Policy::counting_every_move(),
-            );
-            let scenarios = results.scenarios.iter();
-            let by_name: BTreeMap<_, _> = scenarios.map(|one| (&one.name, one)).collect();
-            for change in &comparison.changes {
-                let step = Step::of(
-                    change,
-                    by_name.get(&change.name).copied(),
-                    self.commits.len(),
-                );
+            let difference = Difference::in_section(&self.latest, &baseline, section, &policy);
+            let later = difference.results.by_name();
+            for change in &difference.comparison.changes {
+                let after = later.get(&*change.name).copied();
+                let step = Step::of(change, after, self.commits.len());
                 let sections = self.scenarios.entry(change.name.clone()).or_default();
                 sections.entry(section.clone()).or_default().push(step);
             }

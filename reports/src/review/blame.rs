@@ -11,7 +11,8 @@ use super::deltas::{Delta, leading_figure};
 use super::diff::Diff;
 use super::suspects::{ChangedLine, Closeness, Suspect, Suspects};
 
-/// A generated table may have thousands of new lines. The last share then names several.
+/// A rise is split into at most this many shares, since a generated table may have thousands of
+/// new lines. The last share then names several lines.
 const MOST_SHARES: usize = 20;
 
 /// A part of a [`Delta`], with the lines that may have caused it.
@@ -25,7 +26,7 @@ pub(super) struct Share<'a> {
 /// How a suspect's sites compare with the rise. The best comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
-    /// In count and in bytes.
+    /// They match the rise in count and in bytes.
     Exact,
     SameCount,
     Other,
@@ -33,13 +34,13 @@ enum Fit {
 
 struct Weighed {
     suspect: Suspect,
-    /// Those of its sites.
+    /// The figures of the sites that the suspect leads to.
     totals: Totals,
     fit: Fit,
 }
 
 impl Weighed {
-    /// The least is the likeliest.
+    /// A key that sorts the likeliest suspect first.
     fn doubt(&self) -> (Fit, bool, usize) {
         let was_there_before = self.suspect.closeness != Closeness::NewCall;
         (self.fit, was_there_before, self.suspect.age)
@@ -74,20 +75,16 @@ impl<'a> Blame<'a> {
             lines: Vec::new(),
             sites: delta.sites.clone(),
         };
-        if Metric::STEADY
-            .iter()
-            .all(|metric| metric.of_sites(change) <= 0.0)
-        {
+        let has_risen = |metric: &Metric| metric.of_sites(change) > 0.0;
+        if !Metric::STEADY.iter().any(has_risen) {
             return vec![rest];
         }
         let mut shares = Vec::new();
         loop {
             let ranked = self.rank(&rest);
             let Some(best) = ranked.first() else {
-                let lost = delta
-                    .origin
-                    .best_type()
-                    .and_then(|name| self.lost_capacities.get(name));
+                let name = delta.origin.best_type();
+                let lost = name.and_then(|name| self.lost_capacities.get(name));
                 rest.lines.extend(lost.cloned());
                 break;
             };
@@ -117,7 +114,8 @@ impl<'a> Blame<'a> {
                 true => Fit::SameCount,
                 false => Fit::Other,
             };
-            // A call that was there before is not charged for what it may always have made.
+            // A line that made its call before the change may always have allocated. Unless its
+            // figures match the rise, it is blamed only if it allocates more than the whole rise.
             let is_plausible = match suspect.closeness {
                 _ if fit != Fit::Other => true,
                 Closeness::NewCall => true,
@@ -153,14 +151,15 @@ impl<'a> Share<'a> {
             lines: vec![line.suspect.line.clone()],
             sites: self.sites_of(&line.suspect),
         };
-        self.change = self.change.zip(part.change, |all, part| all - part).tidy();
+        self.change = (self.change - part.change).tidy();
         let indexed = self.sites.iter().enumerate();
         let others = indexed.filter(|(index, _)| !line.suspect.sites.contains(index));
         self.sites = others.map(|(_, &site)| site).collect();
         part
     }
 
-    /// Gives all of it to the first of `ranked`, and to any as likely that lead to other sites.
+    /// Blames this whole share on the first of `ranked`. Any line that is as likely, and leads to
+    /// other sites, is named beside it.
     fn lay_on(&mut self, ranked: &[Weighed]) {
         let best = &ranked[0];
         self.lines.push(best.suspect.line.clone());
@@ -174,7 +173,8 @@ impl<'a> Share<'a> {
     }
 }
 
-/// A buffer that starts empty allocates where it is filled, which may be far from this line.
+/// The changed line that stopped asking for a capacity, if `fall` is the loss of such a call. The
+/// buffer then allocates where it is filled, and no stack leads from there to the changed line.
 fn lost_capacity(fall: &Delta<'_>, diffs: &[Diff]) -> Option<ChangedLine> {
     let call = fall.origin.call.as_deref()?;
     if fall.change.allocs >= 0.0 || !(call.contains("capacity") || call.contains("reserve")) {

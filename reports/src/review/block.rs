@@ -45,7 +45,7 @@ pub struct Size {
 pub struct Line {
     /// The scenario that it is about, which comes first.
     pub scenario: Option<String>,
-    /// The rest.
+    /// What the line says about it.
     pub text: String,
 }
 

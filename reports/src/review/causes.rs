@@ -4,21 +4,22 @@ use std::collections::{BTreeMap, HashMap};
 
 use boxscore_format::group::{self, Totals};
 use boxscore_format::results::{Metric, Results, ScenarioResult};
-use boxscore_format::text::number;
+use boxscore_format::text::{count, number, sizes};
 use rayon::prelude::*;
 
 use super::block::{Block, Line, Size};
 use super::diff::Diff;
 use super::digest;
 use super::rows::{Row, amounts, harm, rows_of};
-use crate::gate::{Change, Comparison, Status, counted, sizes};
+use crate::gate::{Change, Comparison, Status};
 
 /// A scenario that changed, with its explanation.
 struct Explained<'a> {
     change: &'a Change,
     after: Option<&'a ScenarioResult>,
-    /// By their location.
+    /// Its rows, by their location.
     rows: BTreeMap<String, Vec<Row>>,
+    /// The same rows in words, most harmful first.
     described: Vec<String>,
 }
 
@@ -37,34 +38,34 @@ pub(super) struct Causes {
     pub(super) rows: Vec<Vec<String>>,
 }
 
-pub(super) fn of(comparison: &Comparison, results: &Results, diffs: &[Diff]) -> Causes {
+pub(super) fn of<'a>(comparison: &'a Comparison, results: &'a Results, diffs: &[Diff]) -> Causes {
     let scenarios = results.scenarios.iter();
     let by_name: HashMap<_, _> = scenarios.map(|one| (&one.name, one)).collect();
-    let explain = |change| Explained::of(change, &by_name, diffs);
-    let all: Vec<_> = comparison.changes.par_iter().map(explain).collect();
+    let changes = comparison.changes.par_iter();
+    let explain =
+        |change: &'a Change| Explained::of(change, by_name.get(&change.name).copied(), diffs);
+    let all: Vec<_> = changes.map(explain).collect();
 
-    let (failed, finished): (Vec<_>, Vec<_>) = all
-        .iter()
-        .partition(|scenario| scenario.change.status == Status::Failed);
-    let mut rest;
+    let own_blocks = |is_wanted: fn(&Change) -> bool| {
+        let wanted = all.iter().filter(move |one| is_wanted(one.change));
+        wanted.filter_map(Explained::own_block)
+    };
+    let mut blocks;
     if comparison.is_exact {
-        rest = causes(&all, share_of_each);
-        rest.iter_mut().for_each(|block| block.size = None);
-        rest.extend(sums(&all));
-        rest.extend(finished.into_iter().filter_map(Explained::own_block));
-        // Where nothing is at fault, the sum says more than any part of it.
-        rest.sort_by_key(|block| (!block.is_bad, !block.is_bad && block.is_cause));
+        blocks = causes(&all, share_of_each);
+        blocks.iter_mut().for_each(|block| block.size = None);
+        blocks.extend(sums(&all));
+        blocks.extend(own_blocks(|change| change.status != Status::Failed));
+        // Among the blocks that are not bad, the totals come before their causes.
+        blocks.sort_by_key(|block| (!block.is_bad, !block.is_bad && block.is_cause));
     } else {
-        // One line can change hundreds of tests, and one test can pass hundreds of lines.
-        rest = causes(&all, net_of_those_it_leads);
-        let risen = finished
-            .into_iter()
-            .filter(|scenario| scenario.change.has_risen());
-        rest.extend(risen.filter_map(Explained::own_block));
-        rest.extend(digest::of(comparison, &by_name));
+        // One line can change hundreds of tests, and one test can pass hundreds of lines. So each
+        // test is listed under one cause only, and a digest follows.
+        blocks = causes(&all, net_of_those_it_leads);
+        blocks.extend(own_blocks(Change::has_risen));
+        blocks.extend(digest::of(comparison, &by_name));
     }
-    let failed = failed.into_iter().filter_map(Explained::own_block);
-    let blocks = failed.chain(rest).collect();
+    blocks.splice(..0, own_blocks(|change| change.status == Status::Failed));
     let rows = all.into_iter().map(|one| one.described).collect();
     Causes { blocks, rows }
 }
@@ -104,8 +105,7 @@ fn causes(all: &[Explained<'_>], lines: Lines) -> Vec<Block> {
 }
 
 fn total(rows: &[Row]) -> Totals {
-    let add = |sum: Totals, row: &Row| sum.zip(row.change, |a, b| a + b);
-    rows.iter().fold(Totals::default(), add).tidy()
+    rows.iter().map(|row| row.change).sum::<Totals>().tidy()
 }
 
 fn share_of_each(_: &str, effects: &[Effect<'_>]) -> Vec<Line> {
@@ -129,8 +129,8 @@ fn net_of_those_it_leads(location: &str, effects: &[Effect<'_>]) -> Vec<Line> {
     let mut lines =
         Vec::from_iter(changes.map(|change| Line::about(&change.name, change.headline())));
     if !others.is_empty() {
-        let count = counted(others.len() as f64, "scenario");
-        lines.push(Line::plain(format!("A lesser cause in {count}")));
+        let others = count(others.len() as f64, "scenario");
+        lines.push(Line::plain(format!("A lesser cause in {others}")));
     }
     lines
 }
@@ -149,31 +149,23 @@ fn cause(location: &str, effects: &[Effect<'_>], lines: Lines) -> Block {
         types[MOST_TYPES] = "and more".into();
     }
     let first = &effects[0].rows[0];
-    let mut places = Vec::from_iter(first.place.clone());
+    let mut places = Vec::from_iter(first.places.first().cloned());
     places.extend(first.origin.own_line());
     places.dedup();
+    let change: Totals = effects.iter().map(|effect| effect.change).sum();
     Block {
         heading: Line::plain(format!("{location}: {}", types.join("; "))),
         lines: lines(location, effects),
         is_bad: effects[0].harm > 0.0,
         is_cause: true,
-        is_of_baseline: false,
-        is_of_tolerances: false,
-        places,
         is_changed: first.is_of_change(),
+        places,
+        code: first.changed.as_ref().and_then(|line| line.text.clone()),
         size: Some(Size {
-            change: effects
-                .iter()
-                .fold(Totals::default(), |sum, effect| {
-                    sum.zip(effect.change, |a, b| a + b)
-                })
-                .tidy(),
+            change: change.tidy(),
             reach: effects.len(),
         }),
-        code: first
-            .changed
-            .as_ref()
-            .and_then(|changed| changed.text.clone()),
+        ..Block::default()
     }
 }
 
@@ -191,21 +183,13 @@ fn sums(all: &[Explained<'_>]) -> Option<Block> {
 }
 
 impl<'a> Explained<'a> {
-    fn of(
-        change: &'a Change,
-        by_name: &HashMap<&String, &'a ScenarioResult>,
-        diffs: &[Diff],
-    ) -> Explained<'a> {
-        let after = by_name.get(&change.name).copied();
+    fn of(change: &'a Change, after: Option<&'a ScenarioResult>, diffs: &[Diff]) -> Explained<'a> {
         let mut rows = BTreeMap::<_, Vec<_>>::new();
         let mut described = Vec::new();
         // The two forms of a test that was not judged differ, so no line explains their difference.
         let compared = after.filter(|_| change.status != Status::NotJudged);
-        for row in compared
-            .iter()
-            .flat_map(|after| rows_of(change, after, diffs))
-        {
-            described.push(row.describe(change));
+        for row in compared.map_or(Vec::new(), |after| rows_of(change, after, diffs)) {
+            described.push(format!("{}: {}", row.cause(), amounts(row.change, change)));
             rows.entry(row.location()).or_default().push(row);
         }
         Explained {
@@ -217,15 +201,14 @@ impl<'a> Explained<'a> {
     }
 
     fn worst_location(&self) -> Option<&str> {
-        let harms = self
-            .rows
-            .iter()
-            .map(|(location, rows)| (location, harm(total(rows), self.change)));
-        let (location, _) = harms.max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+        let harm = |rows: &[Row]| harm(total(rows), self.change);
+        let rows = self.rows.iter();
+        let (location, _) = rows.max_by(|(_, a), (_, b)| harm(a).total_cmp(&harm(b)))?;
         Some(location)
     }
 
-    /// All that the causes leave unsaid, with the lines that hold most of the figure at fault.
+    /// A block for this scenario, unless its causes say everything. The block gives the notes, and
+    /// the lines that hold most of the figure at fault.
     fn own_block(&self) -> Option<Block> {
         let change = self.change;
         let mut rows = self.rows.values().flatten();
@@ -270,8 +253,8 @@ fn add_holders(block: &mut Block, scenario: &ScenarioResult, metric: Metric) {
         Some(_) => scenario.all_first_sites(),
         None => &scenario.sites,
     };
-    // A baseline's sites have a function and no line.
     let own = sites.iter().filter(|site| !site.foreign);
+    // The key is the whole origin, since a baseline's sites have a function and no line.
     let mut lines = group::by(own, |site| site.origin.to_string());
     let figure = |line: &group::Group<'_>| metric.of_sites(line.totals.tidy());
     lines.retain(|line| figure(line) > 0.0);
@@ -279,8 +262,7 @@ fn add_holders(block: &mut Block, scenario: &ScenarioResult, metric: Metric) {
     let first_place = lines.first().and_then(|line| line.origin().own_line());
     block.places.extend(first_place);
     for line in lines {
-        let totals = line.totals.tidy();
-        let mut text = format!("{}: {}", line.origin(), sizes(totals.allocs, totals.bytes));
+        let mut text = format!("{}: {}", line.origin(), sizes(line.totals.tidy()));
         if matches!(metric, Metric::Peak | Metric::Leak) {
             text += &format!(", {} {}", number(figure(&line)), metric.unit());
         }

@@ -11,11 +11,12 @@ use super::diff::{Diff, EditKind};
 /// How the allocations of one kind and type, in one function, changed.
 pub(super) struct Delta<'a> {
     pub(super) change: Totals,
-    /// Today's sites whose library call changed the same way. There are none if they have gone.
+    /// The later sites, of those library calls whose figures moved in the same direction as
+    /// `change`. There are none if the sites have gone.
     pub(super) sites: Vec<&'a Site<f64>>,
     /// The earlier sites of that function, kind and type.
     pub(super) before: Vec<&'a Site<f64>>,
-    /// That of one of those, or else of a site that has gone.
+    /// The origin of the first of `sites`, or else of a site that has gone.
     pub(super) origin: &'a Origin,
 }
 
@@ -31,30 +32,41 @@ struct Key<'a> {
 struct Sides<'a> {
     before: Vec<&'a Site<f64>>,
     after: Vec<&'a Site<f64>>,
-    terms: Terms,
 }
 
 /// What a comparison of sites takes into account.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Terms {
-    /// Their shares of the peak are compared too.
+    /// The sites' shares of the peak are compared too.
     pub(super) has_peaks: bool,
     /// A `realloc` that only made a block smaller does not count.
     pub(super) ignores_shrinks: bool,
 }
 
-impl Sides<'_> {
-    fn change(&self) -> Totals {
+impl<'a> Sides<'a> {
+    /// The sites of each value of `key`.
+    fn split<K: Ord>(&self, key: impl Fn(&'a Site<f64>) -> K) -> BTreeMap<K, Sides<'a>> {
+        let mut parts = BTreeMap::<K, Sides<'a>>::new();
+        for &site in &self.before {
+            parts.entry(key(site)).or_default().before.push(site);
+        }
+        for &site in &self.after {
+            parts.entry(key(site)).or_default().after.push(site);
+        }
+        parts
+    }
+
+    fn change(&self, terms: Terms) -> Totals {
         let [before, after] = [&self.before, &self.after].map(|sites| {
             let mut totals = Totals::of(sites.iter().copied());
-            for site in sites.iter().filter(|_| self.terms.ignores_shrinks) {
+            for site in sites.iter().filter(|_| terms.ignores_shrinks) {
                 totals.allocs -= site.shrinks[0] as f64;
                 totals.bytes -= site.shrinks[1] as f64;
             }
             totals.without_samples().tidy()
         });
-        let mut change = after.zip(before, |after, before| after - before).tidy();
-        if !self.terms.has_peaks {
+        let mut change = (after - before).tidy();
+        if !terms.has_peaks {
             change.peak_bytes = 0.0;
         }
         change
@@ -72,7 +84,7 @@ pub(super) fn leading_figure(change: Totals) -> Option<fn(Totals) -> f64> {
     figures.into_iter().find(|figure| figure(change) != 0.0)
 }
 
-/// Their changes add up to the change in the whole.
+/// What changed between two lists of sites. The deltas add up to the change in the whole.
 pub(super) fn between<'a>(
     before: &'a [Site<f64>],
     after: &'a [Site<f64>],
@@ -84,17 +96,14 @@ pub(super) fn between<'a>(
         kind: site.origin.kind,
         type_name: site.origin.best_type(),
     };
-    let mut all = BTreeMap::<Key<'_>, Sides<'_>>::new();
-    for site in before.iter().filter(|site| !site.foreign) {
-        all.entry(key_of(site)).or_default().before.push(site);
-    }
-    for site in after.iter().filter(|site| !site.foreign) {
-        all.entry(key_of(site)).or_default().after.push(site);
-    }
+    let own = |sites: &'a [Site<f64>]| sites.iter().filter(|site| !site.foreign).collect();
+    let all = Sides {
+        before: own(before),
+        after: own(after),
+    };
     let mut changed = Vec::new();
-    for (key, mut sides) in all {
-        sides.terms = terms;
-        let change = sides.change();
+    for (key, sides) in all.split(key_of) {
+        let change = sides.change(terms);
         if change != Totals::default() {
             changed.push(Changed { key, sides, change });
         }
@@ -105,9 +114,10 @@ pub(super) fn between<'a>(
         functions_before: functions(before).collect(),
         functions_after: functions(after).collect(),
         diffs,
+        terms,
     };
     moves.follow(&mut changed);
-    changed.iter().filter_map(Changed::delta).collect()
+    changed.iter().filter_map(|one| one.delta(terms)).collect()
 }
 
 struct Changed<'a> {
@@ -117,21 +127,11 @@ struct Changed<'a> {
 }
 
 impl<'a> Changed<'a> {
-    fn delta(&self) -> Option<Delta<'a>> {
+    fn delta(&self, terms: Terms) -> Option<Delta<'a>> {
         let figure = leading_figure(self.change)?;
-        let call_of = |site: &'a Site<f64>| (&site.origin.call, site.origin.grows);
-        let mut calls = BTreeMap::<_, Sides<'a>>::new();
-        for &site in &self.sides.before {
-            calls.entry(call_of(site)).or_default().before.push(site);
-        }
-        for &site in &self.sides.after {
-            calls.entry(call_of(site)).or_default().after.push(site);
-        }
-        let mut same_way = Vec::from_iter(calls.into_values());
-        same_way
-            .iter_mut()
-            .for_each(|sides| sides.terms = self.sides.terms);
-        same_way.retain(|sides| figure(sides.change()) * figure(self.change) > 0.0);
+        let by_call = self.sides.split(|it| (&it.origin.call, it.origin.grows));
+        let mut same_way = Vec::from_iter(by_call.into_values());
+        same_way.retain(|sides| figure(sides.change(terms)) * figure(self.change) > 0.0);
 
         let sites = Vec::from_iter(same_way.iter().flat_map(|sides| &sides.after).copied());
         let gone = same_way.iter().flat_map(|sides| &sides.before);
@@ -152,14 +152,16 @@ struct Moves<'a, 'b> {
     functions_before: HashSet<Option<&'a str>>,
     functions_after: HashSet<Option<&'a str>>,
     diffs: &'b [Diff],
+    terms: Terms,
 }
 
 impl<'a> Moves<'a, '_> {
     /// Joins each fall with the rise that is the same code under another name.
     fn follow(&self, changed: &mut [Changed<'a>]) {
-        /// Comparing each fall with each rise is worth no more time than this many take.
+        /// At most this many pairs of a fall and a rise are compared, to limit the time.
         const MOST_PAIRS: usize = 1_000_000;
 
+        // The first pass joins a fall and a rise of equal size, which a hash table finds quickly.
         let size = |one: &Changed<'a>| {
             let Totals { allocs, bytes, .. } = one.change;
             let amounts = [allocs, bytes].map(|amount| amount.abs().to_bits());
@@ -174,10 +176,11 @@ impl<'a> Moves<'a, '_> {
             let equal = by_size.get_mut(&size(&changed[from]));
             let is_same = |to: &mut usize| self.is_same_code(&changed[from], &changed[*to]);
             if let Some(to) = equal.and_then(|rises| rises.pop_if(is_same)) {
-                join(changed, from, to);
+                self.join(changed, from, to);
             }
         }
 
+        // The second pass joins each remaining fall with the rise that is nearest to it in size.
         let (falls, rises) = falls_and_rises(changed);
         for &from in falls.iter().take(MOST_PAIRS / rises.len().max(1)) {
             let fall = &changed[from];
@@ -189,16 +192,26 @@ impl<'a> Moves<'a, '_> {
                 .iter()
                 .filter(|&&to| self.is_same_code(fall, &changed[to]));
             if let Some(&to) = fitting.min_by_key(left_over) {
-                join(changed, from, to);
+                self.join(changed, from, to);
             }
         }
+    }
+
+    /// Moves the sites of `from` to `to`, so that only their net change is left.
+    fn join(&self, changed: &mut [Changed<'_>], from: usize, to: usize) {
+        let moved = std::mem::take(&mut changed[from].sides);
+        changed[from].change = Totals::default();
+        let joined = &mut changed[to];
+        joined.sides.before.extend(moved.before);
+        joined.sides.after.extend(moved.after);
+        joined.change = joined.sides.change(self.terms);
     }
 
     fn is_same_code(&self, fall: &Changed<'_>, rise: &Changed<'_>) -> bool {
         if fall.key.kind != rise.key.kind || rise.change.allocs <= 0.0 {
             return false;
         }
-        let cancels = fall.change.zip(rise.change, |a, b| a + b).tidy() == Totals::default();
+        let cancels = (fall.change + rise.change).tidy() == Totals::default();
         if fall.key.type_name != rise.key.type_name {
             // The type was renamed. A closure's name has that of its function in it.
             return cancels && fall.sides.after.is_empty() && rise.sides.before.is_empty();
@@ -206,11 +219,8 @@ impl<'a> Moves<'a, '_> {
         let is_new = !self.functions_before.contains(&rise.key.function);
         let has_gone = !self.functions_after.contains(&fall.key.function);
         let calls = HashSet::<_>::from_iter(fall.sides.before.iter().map(|site| &site.origin.call));
-        let has_same_call = rise
-            .sides
-            .after
-            .iter()
-            .any(|site| calls.contains(&site.origin.call));
+        let mut later = rise.sides.after.iter();
+        let has_same_call = later.any(|site| calls.contains(&site.origin.call));
         cancels || (is_new && has_same_call && (has_gone || self.has_moved_line(rise)))
     }
 
@@ -224,17 +234,8 @@ impl<'a> Moves<'a, '_> {
     }
 }
 
-/// Their indexes.
+/// The indexes of those whose allocations fell, and of those whose allocations rose.
 fn falls_and_rises(changed: &[Changed<'_>]) -> (Vec<usize>, Vec<usize>) {
     let moved = (0..changed.len()).filter(|&index| changed[index].change.allocs != 0.0);
     moved.partition(|&index| changed[index].change.allocs < 0.0)
-}
-
-fn join(changed: &mut [Changed<'_>], from: usize, to: usize) {
-    let moved = std::mem::take(&mut changed[from].sides);
-    changed[from].change = Totals::default();
-    let joined = &mut changed[to];
-    joined.sides.before.extend(moved.before);
-    joined.sides.after.extend(moved.after);
-    joined.change = joined.sides.change();
 }

@@ -8,11 +8,11 @@ use boxscore_format::text::number;
 use super::block::{Block, Line};
 use crate::gate::{Change, Comparison, Status};
 
-/// The verdict counts the rest.
+/// A block names this many of its scenarios, and counts the rest.
 const MOST_NAMED: usize = 5;
 
-/// A block for each status, with its largest changes. Beside a rise, only rises and what was not
-/// judged are named.
+/// A block for each status, with its largest changes. If anything rose, the statuses that pass are
+/// left out, apart from "not judged".
 pub(super) fn of(comparison: &Comparison, later: &HashMap<&String, &ScenarioResult>) -> Vec<Block> {
     let has_rise = comparison.changes.iter().any(Change::has_risen);
     let mut blocks = Vec::new();
@@ -24,18 +24,12 @@ pub(super) fn of(comparison: &Comparison, later: &HashMap<&String, &ScenarioResu
         if !is_named {
             continue;
         }
-        let allocs =
-            |scenario: Option<&ScenarioResult>| scenario.map_or(0.0, |one| one.per_call.allocs);
-        let mut changes = Vec::from_iter(
-            group
-                .iter()
-                .map(|change| (change, later.get(&change.name).copied())),
-        );
-        changes.sort_by_key(|(change, after)| {
-            std::cmp::Reverse((allocs(*after) - allocs(change.before.as_ref())).abs() as u64)
-        });
-        let line =
-            |(change, after): (&Change, _)| Line::about(&change.name, change.headline_with(after));
+        let after = |change: &Change| later.get(&change.name).copied();
+        let allocs = |side: Option<&ScenarioResult>| side.map_or(0.0, |one| one.per_call.allocs);
+        let size = |change: &Change| (allocs(after(change)) - allocs(change.before.as_ref())).abs();
+        let mut changes = Vec::from_iter(group);
+        changes.sort_by_key(|change| std::cmp::Reverse(size(change) as u64));
+        let line = |change: &Change| Line::about(&change.name, change.headline_with(after(change)));
         let mut block = Block {
             heading: Line::plain(format!("{} {}:", number(group.len() as f64), status.name())),
             lines: changes.into_iter().map(line).collect(),

@@ -1,20 +1,20 @@
 //! The whole of a review.
 
 use boxscore_format::results::Results;
-use boxscore_format::text::one_line;
+use boxscore_format::text::{count, one_line};
 
 use super::block::{Block, Line};
 use super::causes::{self, Causes};
 use super::diff::Diff;
 use super::table::{self, Table};
-use crate::gate::{Comparison, Difference, Status, counted};
+use crate::gate::{Comparison, Difference, Status};
 
 /// What is known about a change, beside its figures.
 #[derive(Default)]
 pub struct Context {
-    /// What it did to the source. Each reaches further back than the one before.
+    /// What it did to the source. Each diff starts at an earlier commit than the one before it.
     pub diffs: Vec<Diff>,
-    /// Why a changed line may be missing from those.
+    /// Why the diffs may lack a changed line, as in a shallow clone.
     pub lack: Option<String>,
     /// What it did to the baseline.
     pub baseline: Option<Difference>,
@@ -72,17 +72,13 @@ impl Review {
             blocks.sort_by_key(|block| !block.is_bad);
         }
 
-        if let Some(Loosening {
-            file,
-            since,
-            scenarios,
-        }) = &context.loosening
-        {
-            let count = counted(scenarios.len() as f64, "scenario");
-            verdict += &format!(". The tolerances were loosened for {count} since {since}");
+        if let Some(loosening) = &context.loosening {
+            let (scenarios, since) = (&loosening.scenarios, &loosening.since);
+            let reach = count(scenarios.len() as f64, "scenario");
+            verdict += &format!(". The tolerances were loosened for {reach} since {since}");
             let line = |name: &String| Line::about(name, "may rise further".into());
             blocks.push(Block {
-                heading: Line::plain(format!("{file} was loosened")),
+                heading: Line::plain(format!("{} was loosened", loosening.file)),
                 lines: scenarios.iter().map(line).collect(),
                 is_of_tolerances: true,
                 ..Block::default()
@@ -148,13 +144,10 @@ fn baseline_verdict(baseline: &Comparison) -> String {
     let raised = changes.iter().filter(|change| change.has_risen()).count();
     let is_dropped = changes.iter().any(|change| change.status == Status::Gone);
     let what = match (raised, is_dropped) {
-        (1.., _) => format!("was raised for {}", counted(raised as f64, "scenario")),
+        (1.., _) => format!("was raised for {}", count(raised as f64, "scenario")),
         (0, true) => "lost scenarios".into(),
         (0, false) => "changed".into(),
     };
-    format!(
-        ". The baseline {what} since {}: {}",
-        baseline.against,
-        baseline.tally()
-    )
+    let (since, tally) = (&baseline.against, baseline.tally());
+    format!(". The baseline {what} since {since}: {tally}")
 }

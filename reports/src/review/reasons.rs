@@ -2,7 +2,6 @@
 //! that only decides what other lines do.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use boxscore_format::results::{ScenarioResult, is_box};
 use boxscore_format::text::number;
@@ -19,34 +18,25 @@ const MOST_CANDIDATES: usize = 3;
 /// What happened, where that is not an edit on the way to the allocation.
 #[derive(Clone, Debug)]
 pub(super) struct Reason {
-    /// Such as `Node grew from 24 to 272 bytes`.
-    text: String,
+    /// Such as `Node grew from 24 to 272 bytes (src/a.rs:3)`.
+    pub(super) text: String,
     /// The line that the change wrote, if that is known.
     pub(super) place: Option<Place>,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.place {
-            Some(place) => write!(out, "{} ({place})", self.text),
-            None => out.write_str(&self.text),
-        }
-    }
 }
 
 /// The reason to give if the type that `delta`'s blocks hold has changed its size.
 pub(super) fn resized(delta: &Delta<'_>, diffs: &[Diff]) -> Option<Reason> {
     let ((name, before), (_, after)) = (value_of(&delta.before)?, value_of(&delta.sites)?);
+    if before == after {
+        return None;
+    }
     let verb = if after > before { "grew" } else { "shrank" };
     let declared = |word| diffs.iter().find_map(|diff| diff.edit_in_declaration(word));
-    (before != after).then(|| Reason {
-        text: format!(
-            "{name} {verb} from {} to {} bytes",
-            number(before as f64),
-            number(after as f64)
-        ),
-        place: tokens(name).filter(is_name).find_map(declared),
-    })
+    let [from, to] = [before, after].map(|size| number(size as f64));
+    let mut text = format!("{name} {verb} from {from} to {to} bytes");
+    let place = tokens(name).filter(is_name).find_map(declared);
+    text.extend(place.iter().map(|place| format!(" ({place})")));
+    Some(Reason { text, place })
 }
 
 /// The type of the values that `sites` allocate, and the size of one, if they all agree.
@@ -69,7 +59,8 @@ fn value_of<'a>(sites: &[&'a Site<f64>]) -> Option<(&'a str, u64)> {
     values.first().copied().filter(|_| values.len() == 1)
 }
 
-/// `delta`'s stacks pass through a dependency whose version has changed. `sides` have their frames.
+/// The reason to give if `delta`'s stacks pass through a dependency whose version has changed.
+/// `before` and `after` are the scenarios that have the frames of those stacks.
 pub(super) fn dependency(
     delta: &Delta<'_>,
     [before, after]: [&ScenarioResult; 2],
@@ -78,43 +69,34 @@ pub(super) fn dependency(
     let upgrades = &diffs.first()?.upgrades;
     let later = delta.sites.iter().flat_map(|site| after.stack(site));
     let earlier = delta.before.iter().flat_map(|site| before.stack(site));
-    let mut frames = later
-        .chain(earlier)
-        .filter(|frame| !frame.own && !frame.is_std());
-    let upgrade = frames.find_map(|frame| {
-        let (name, _) = frame.function.split_once("::")?;
-        let folder = frame
-            .file
-            .as_deref()
-            .and_then(|file| file.split('/').next());
-        upgrades.iter().find(|upgrade| upgrade.is_of(name, folder))
-    })?;
+    let frames = later.chain(earlier);
+    let mut foreign = frames.filter(|frame| !frame.own && !frame.is_std());
+    let upgrade = foreign.find_map(|frame| upgrades.iter().find(|upgrade| upgrade.has(frame)))?;
     Some(Reason {
-        text: upgrade.to_string(),
+        text: format!("{} ({})", upgrade.text, upgrade.place),
         place: Some(upgrade.place.clone()),
     })
 }
 
-/// The changed lines that can be behind a rise which none of them leads to, if they are few. Those
-/// in a function that the scenario allocates under are likelier than any others.
+/// The lines to blame for a rise that no changed line leads to: the first changed line of each
+/// edited function, if there are few. Functions on the scenario's stacks are preferred to others.
 pub(super) fn bystanders(scenario: &ScenarioResult, diffs: &[Diff]) -> Vec<ChangedLine> {
     let Some(diff) = diffs.first() else {
         return Vec::new();
     };
     let mut all = diff.edited_functions();
     let is_on_a_stack = |(place, name): &(Place, &str)| {
-        let mut frames = scenario
-            .frames
-            .iter()
-            .filter(|frame| frame.file.as_ref() == Some(&place.file));
-        frames.any(|frame| frame.function.rsplit("::").next() == Some(name))
+        scenario.frames.iter().any(|frame| {
+            frame.file.as_ref() == Some(&place.file)
+                && frame.function.rsplit("::").next() == Some(name)
+        })
     };
     if all.iter().any(is_on_a_stack) {
         all.retain(is_on_a_stack);
     }
-    let is_few = all.len() <= MOST_CANDIDATES;
-    let lines = all.into_iter().filter(|_| is_few);
-    lines
-        .map(|(place, function)| ChangedLine::at(place, function, diff))
-        .collect()
+    if all.len() > MOST_CANDIDATES {
+        return Vec::new();
+    }
+    let line = |(place, function)| ChangedLine::at(place, function, diff);
+    all.into_iter().map(line).collect()
 }

@@ -12,23 +12,23 @@ use super::diff::Diff;
 use super::reasons::{self, Reason};
 use super::source::function_name;
 use super::suspects::ChangedLine;
-use crate::gate::{Change, Status, counted, percentage};
+use crate::gate::{Change, Status, percentage, signed_count};
 
 /// How one line changed what a scenario allocates of one type.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
     /// Allocations, bytes and leaked bytes.
-    pub(super) change: Totals,
-    /// The line to look at. That is the changed one, if there is one.
-    pub(super) place: Option<Place>,
-    /// Others that could equally be the cause.
-    other_places: Vec<Place>,
+    pub(crate) change: Totals,
+    /// The line to look at, and then any others that could equally be the cause. These are changed
+    /// lines, if any lead to the allocation.
+    pub(super) places: Vec<Place>,
     pub(super) changed: Option<ChangedLine>,
     /// What allocates. A site that has gone has no file or line.
     pub(super) origin: Origin,
     has_gone: bool,
-    reason: Option<Reason>,
-    /// `changed` is on no way to this allocation. It is only one of the few lines that changed.
+    /// The text of the [`Reason`], where that is the cause in place of a changed line.
+    reason: Option<String>,
+    /// `changed` does not lead to this allocation. It is named only because few lines changed.
     is_by_elimination: bool,
     /// For growth, the line that made the buffer.
     made_at: Option<Place>,
@@ -71,9 +71,9 @@ pub(crate) fn rows_of(change: &Change, after: &ScenarioResult, diffs: &[Diff]) -
     let has_cause = rows.iter().any(|row| is_harmful(row) && row.is_of_change());
     if !has_cause && change.has_risen() && after.repeats().is_none() {
         let lines = reasons::bystanders(after, diffs);
-        rows.iter_mut()
-            .filter(|row| is_harmful(row))
-            .for_each(|row| row.lay_on(&lines));
+        for row in rows.iter_mut().filter(|row| is_harmful(row)) {
+            row.lay_on(&lines);
+        }
     }
     rows.sort_by(|a, b| {
         let by_harm = harm(b.change, change).total_cmp(&harm(a.change, change));
@@ -82,15 +82,16 @@ pub(crate) fn rows_of(change: &Change, after: &ScenarioResult, diffs: &[Diff]) -
     rows
 }
 
-/// Any change moves the moment of the peak, and with it every line's share. So shares are compared
-/// only where nothing else explains what happened. A baseline keeps none.
+/// Whether to compare the lines' shares of the peak. Any change moves the moment of the peak, and
+/// with it every share, so they are compared only if the peak is the figure that moved worst.
+/// A baseline, which has no frames, has no such shares.
 fn is_about_peak(change: &Change, before: &ScenarioResult) -> bool {
     let worst = change.movements.first();
     !before.frames.is_empty() && worst.is_some_and(|moved| moved.metric == Metric::Peak)
 }
 
-/// Whether a line that the change wrote makes a scenario allocate more. Passing one more argument
-/// on, or taking one, does not count as that.
+/// Whether a line that the change wrote makes a scenario allocate more. A line that only passes or
+/// takes one more argument does not count.
 pub fn has_risen_at_changed_line(change: &Change, after: &ScenarioResult, diff: &Diff) -> bool {
     let is_written = |row: &&Row| {
         let is_cause = |line: &ChangedLine| {
@@ -107,14 +108,15 @@ pub fn has_risen_at_changed_line(change: &Change, after: &ScenarioResult, diff: 
         .any(|row| harm(row.change, change) > 0.0)
 }
 
-/// For each figure that made the scenario worse, the share of its rise that `part` is. Added up.
+/// How much `part` is to blame for `change`. For each figure that got worse, this takes the share
+/// of its rise that `part` makes, and it adds those shares up.
 pub(super) fn harm(part: Totals, change: &Change) -> f64 {
     if !change.has_risen() {
         return 0.0;
     }
     let mut harm = 0.0;
     for moved in &change.movements {
-        let rise = moved.after.high - moved.before.high;
+        let rise = moved.rise();
         let is_explained = moved.metric.steady_twin().is_some() == change.is_of_first_call();
         if moved.status == Status::Worse && is_explained && rise > 0.0 {
             harm += moved.metric.of_sites(part).max(0.0) / rise;
@@ -127,8 +129,7 @@ pub(super) fn harm(part: Totals, change: &Change) -> f64 {
 pub(super) fn amounts(part: Totals, change: &Change) -> String {
     let amount = |metric: Metric, noun: &str| {
         let figure = metric.of_sites(part);
-        let sign = if figure > 0.0 { "+" } else { "" };
-        let text = format!("{sign}{}", counted(figure, noun));
+        let text = signed_count(figure, noun);
         let whole = change.before.as_ref().map(|before| before.figure(metric));
         match whole.and_then(|whole| percentage(figure, whole)) {
             Some(percent) => format!("{text} ({percent})"),
@@ -140,14 +141,12 @@ pub(super) fn amounts(part: Totals, change: &Change) -> String {
         let bytes = amount(Metric::FirstBytes, "byte");
         return format!("{allocs}, {bytes} in the first call");
     }
-    let mut phrases = vec![
-        amount(Metric::Allocs, "allocation"),
-        amount(Metric::Bytes, "byte"),
-    ];
+    let allocs = amount(Metric::Allocs, "allocation");
+    let mut text = format!("{allocs}, {}", amount(Metric::Bytes, "byte"));
     if part.leaked_bytes != 0.0 {
-        phrases.push(amount(Metric::Leak, "leaked byte"));
+        text += &format!(", {}", amount(Metric::Leak, "leaked byte"));
     }
-    phrases.join(", ")
+    text
 }
 
 impl Row {
@@ -168,11 +167,9 @@ impl Row {
             Some(site) => site.made_at.as_deref().cloned(),
             None => maker_of(&origin, all_sites),
         };
-        let mut places = places.into_iter();
         Row {
             change: share.change,
-            place: places.next(),
-            other_places: places.collect(),
+            places,
             changed: share.lines.into_iter().next(),
             has_gone: sites.is_empty(),
             reason: None,
@@ -184,16 +181,15 @@ impl Row {
 
     fn give(&mut self, reason: Option<Reason>) {
         if let Some(reason) = reason {
-            self.place = reason.place.clone().or(self.origin.own_line());
+            self.places = Vec::from_iter(reason.place.or(self.origin.own_line()));
             self.changed = None;
-            self.reason = Some(reason);
+            self.reason = Some(reason.text);
         }
     }
 
     fn lay_on(&mut self, lines: &[ChangedLine]) {
-        if let Some((first, others)) = lines.split_first() {
-            self.place = Some(first.place.clone());
-            self.other_places = others.iter().map(|line| line.place.clone()).collect();
+        if let Some(first) = lines.first() {
+            self.places = lines.iter().map(|line| line.place.clone()).collect();
             self.changed = Some(first.clone());
             self.is_by_elimination = true;
         }
@@ -204,15 +200,9 @@ impl Row {
         self.changed.is_some() || self.reason.is_some()
     }
 
-    /// What allocates and where, in words, and how much that changed.
-    pub(crate) fn cause(&self) -> (String, Totals) {
-        (format!("{}: {}", self.location(), self.what()), self.change)
-    }
-
-    /// All of it on one line.
-    pub(crate) fn describe(&self, change: &Change) -> String {
-        let (cause, part) = self.cause();
-        format!("{cause}: {}", amounts(part, change))
+    /// The line to blame, and what allocates.
+    pub(crate) fn cause(&self) -> String {
+        format!("{}: {}", self.location(), self.what())
     }
 
     /// Such as `src/a.rs:7 in Parser::key (changed)`.
@@ -220,7 +210,7 @@ impl Row {
         const MOST_OTHERS: usize = 3;
 
         if let Some(reason) = &self.reason {
-            return reason.to_string();
+            return reason.clone();
         }
         let function = match &self.changed {
             Some(changed) => Some(&changed.function),
@@ -228,7 +218,7 @@ impl Row {
         };
         let function = function.map(|name| format!(" in {name}"));
         let function = function.unwrap_or_default();
-        let Some(place) = &self.place else {
+        let Some((place, others)) = self.places.split_first() else {
             return match (self.has_gone, function.is_empty()) {
                 (true, _) => format!("No longer{function}"),
                 (false, true) => "An unknown line".into(),
@@ -236,19 +226,19 @@ impl Row {
             };
         };
         let mut text = place.to_string();
-        for other in self.other_places.iter().take(MOST_OTHERS) {
+        for other in others.iter().take(MOST_OTHERS) {
             if other.file == place.file {
                 text += &format!(" or :{}", other.line);
             } else {
                 text += &format!(" or {other}");
             }
         }
-        if self.other_places.len() > MOST_OTHERS {
+        if others.len() > MOST_OTHERS {
             text += " or another";
         }
         let mark = match &self.changed {
             Some(changed) if changed.text.is_none() => " (a line was removed)",
-            Some(changed) if changed.is_added && self.other_places.is_empty() => " (added)",
+            Some(changed) if changed.is_added && others.is_empty() => " (added)",
             Some(_) => " (changed)",
             None => "",
         };
@@ -258,21 +248,19 @@ impl Row {
     /// Such as `String, through copy at src/util.rs:4`.
     pub(super) fn what(&self) -> String {
         let mut text = self.origin.action();
-        if let (Some(changed), Some(allocates)) = (&self.changed, self.origin.own_line())
-            && changed.place != allocates
-        {
-            match &self.origin.function {
-                Some(function) if *function != changed.function => {
-                    text += &format!(", through {function} at {allocates}");
-                }
-                _ => text += &format!(" at {allocates}"),
+        if let Some(allocates) = self.origin.own_line() {
+            let elsewhere = self.changed.as_ref().filter(|line| line.place != allocates);
+            if let Some((changed, function)) = elsewhere.zip(self.origin.function.as_ref())
+                && *function != changed.function
+            {
+                text += &format!(", through {function}");
+            }
+            if elsewhere.is_some() || self.reason.is_some() {
+                text += &format!(" at {allocates}");
             }
         }
-        if let (Some(_), Some(allocates)) = (&self.reason, self.origin.own_line()) {
-            text += &format!(" at {allocates}");
-        }
         if let Some(made_at) = &self.made_at
-            && Some(made_at) != self.place.as_ref()
+            && Some(made_at) != self.places.first()
         {
             text += &format!(", made at {made_at}");
         }
@@ -299,9 +287,6 @@ fn maker_of(growth: &Origin, sites: &[Site<f64>]) -> Option<Place> {
             && !is_growth(origin)
     });
     let mut lines = BTreeSet::from_iter(makers.filter_map(Origin::own_line));
-    if is_growth(growth) && lines.len() == 1 {
-        lines.pop_first()
-    } else {
-        None
-    }
+    let is_plain = is_growth(growth) && lines.len() == 1;
+    lines.pop_first().filter(|_| is_plain)
 }

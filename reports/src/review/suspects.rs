@@ -16,15 +16,14 @@ pub(super) struct ChangedLine {
     pub(super) text: Option<String>,
     /// It took the place of no earlier line.
     pub(super) is_added: bool,
-    /// It makes a call that the line before it did not.
+    /// It makes a call that the line which it replaces did not.
     pub(super) is_new_call: bool,
 }
 
 impl ChangedLine {
     pub(super) fn at(place: Place, function: &str, diff: &Diff) -> ChangedLine {
-        let edit = diff
-            .edit_at(&place)
-            .filter(|edit| edit.kind != EditKind::Removed);
+        let edit = diff.edit_at(&place);
+        let edit = edit.filter(|edit| edit.kind != EditKind::Removed);
         ChangedLine {
             text: edit.map(|edit| edit.text.clone()),
             is_added: edit.is_some_and(|edit| edit.is_added),
@@ -51,9 +50,9 @@ pub(super) enum Closeness {
 pub(super) struct Suspect {
     pub(super) line: ChangedLine,
     pub(super) closeness: Closeness,
-    /// Which of the diffs has it.
+    /// The index of the diff that has the line. A higher one reaches further back.
     pub(super) age: usize,
-    /// How many changed lines lie further in.
+    /// How many other changed lines lie between it and the allocation.
     pub(super) depth: usize,
     /// Indexes into the sites that were asked about.
     pub(super) sites: BTreeSet<usize>,
@@ -100,7 +99,8 @@ impl<'a> Suspects<'a> {
         all.into_values().collect()
     }
 
-    /// Those of the buffer's making, and then its own from the innermost.
+    /// The suspects of one site. Those on the way to the line that made its buffer come first, and
+    /// then those on its own stack, from the innermost.
     fn of_site(&mut self, site: &Site<f64>) -> Vec<Suspect> {
         let mut at = |frame: &u32| {
             let find = || at_frame(self.frames.get(*frame as usize)?, self.diffs);
@@ -109,16 +109,11 @@ impl<'a> Suspects<'a> {
         let mut found = Vec::new();
         // A buffer may grow because of what was done where it was made.
         let maker = site.made_at.as_ref().and_then(|line| self.makers.get(line));
-        let elsewhere = maker
-            .into_iter()
-            .flatten()
-            .filter(|frame| !site.stack.contains(frame));
-        for suspect in elsewhere.filter_map(&mut at) {
-            let closeness = Closeness::Near;
-            found.push(Suspect {
-                closeness,
-                ..suspect
-            });
+        for frame in maker.into_iter().flatten() {
+            if let Some(mut suspect) = at(frame).filter(|_| !site.stack.contains(frame)) {
+                suspect.closeness = Closeness::Near;
+                found.push(suspect);
+            }
         }
         found.extend(site.stack.iter().filter_map(at));
         found

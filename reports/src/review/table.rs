@@ -2,10 +2,10 @@
 
 use boxscore_format::group::Totals;
 use boxscore_format::results::{Metric, Source};
-use boxscore_format::text::{number, one_line};
+use boxscore_format::text::{count, number, one_line};
 
 use super::block::{Block, Size};
-use crate::gate::{Comparison, counted, percentage, signed};
+use crate::gate::{Comparison, Sums, difference, signed};
 
 /// A table that is read at a glance has this many causes of harm, and this many others.
 const MOST_LOSSES: usize = 8;
@@ -25,35 +25,33 @@ impl<'a> Table<'a> {
     /// `None` if no block has a size.
     pub(super) fn of(blocks: &'a [Block], source: Source) -> Option<Table<'a>> {
         let sized = blocks.iter().filter_map(|block| Some((block.size?, block)));
-        let (losses, gains): (Vec<_>, Vec<_>) = sized.clone().partition(|(_, block)| block.is_bad);
+        let sized = Vec::from_iter(sized);
+        if sized.is_empty() {
+            return None;
+        }
+        // Allocations and bytes always have a column, and the other figures only if they moved.
         let is_moved = |metric: Metric| {
             sized
-                .clone()
-                .any(|(size, _)| metric.of_sites(size.change) != 0.0)
+                .iter()
+                .any(|(it, _)| metric.of_sites(it.change) != 0.0)
         };
-        let metrics = Vec::from_iter(
-            Metric::STEADY
-                .into_iter()
-                .filter(|&metric| metric <= Metric::Bytes || is_moved(metric)),
-        );
+        let mut metrics = Vec::from(Metric::STEADY);
+        metrics.retain(|&metric| metric <= Metric::Bytes || is_moved(metric));
         let cells = |change: Totals, reach: String| {
             let figures = metrics.iter().map(|metric| signed(metric.of_sites(change)));
             Vec::from_iter(figures.chain([reach]))
         };
 
+        // Either kind may take the room that the other does not need.
+        let (losses, gains): (Vec<_>, Vec<_>) = sized.into_iter().partition(|(_, it)| it.is_bad);
         let room = MOST_LOSSES + MOST_GAINS;
-        let (losses, more_losses) = losses.split_at(
-            losses
-                .len()
-                .min(MOST_LOSSES.max(room.saturating_sub(gains.len()))),
-        );
+        let room_for_losses = room - gains.len().min(MOST_GAINS);
+        let (losses, more_losses) = losses.split_at(losses.len().min(room_for_losses));
         let (gains, more_gains) = gains.split_at(gains.len().min(room - losses.len()));
-        let others = Vec::from_iter(more_losses.iter().chain(more_gains));
-        let sum = others.iter().fold(Totals::default(), |sum, (size, _)| {
-            sum.zip(size.change, |a, b| a + b)
-        });
+        let others = [more_losses, more_gains].concat();
+        let sum: Totals = others.iter().map(|(size, _)| size.change).sum();
         let mut rest = cells(sum.tidy(), String::new());
-        rest.push(counted(others.len() as f64, "more cause"));
+        rest.push(count(others.len() as f64, "more cause"));
 
         let row = |&(size, block): &(Size, &'a Block)| {
             (cells(size.change, number(size.reach as f64)), block)
@@ -63,13 +61,9 @@ impl<'a> Table<'a> {
             Source::Benches => "benchmarks",
             Source::Suites => "scenarios",
         };
-        sized.clone().next().map(|_| Table {
-            headings: Vec::from_iter(
-                metrics
-                    .iter()
-                    .map(|&metric| heading(metric))
-                    .chain([reach, "cause"]),
-            ),
+        let headings = metrics.iter().copied().map(heading);
+        Some(Table {
+            headings: headings.chain([reach, "cause"]).collect(),
             rows: losses.iter().chain(gains).map(row).collect(),
             rest: Some(rest).filter(|_| !others.is_empty()),
         })
@@ -77,21 +71,14 @@ impl<'a> Table<'a> {
 
     /// The terminal's form.
     pub(super) fn text(&self) -> String {
-        let mut lines = vec![Vec::from_iter(
-            self.headings.iter().map(|&heading| heading.to_owned()),
-        )];
+        let headings = self.headings.iter().copied().map(String::from);
+        let mut lines = vec![Vec::from_iter(headings)];
         for (cells, block) in &self.rows {
             lines.push([&cells[..], &[block.heading.to_string()]].concat());
         }
         lines.extend(self.rest.clone());
         let figures = self.headings.len() - 1;
-        let width = |column: usize| {
-            lines
-                .iter()
-                .map(|cells| cells[column].len())
-                .max()
-                .unwrap_or(0)
-        };
+        let width = |column: usize| lines.iter().fold(0, |most, it| it[column].len().max(most));
         let text = |cells: &Vec<String>| {
             let padded =
                 (0..figures).map(|column| format!("{:>1$}  ", cells[column], width(column)));
@@ -113,30 +100,20 @@ fn heading(metric: Metric) -> &'static str {
 /// Such as `In all, over 9 tests: 40 -> 44 allocations (+4, +10%), 800 bytes`. A suite's scenarios
 /// are not added up, since each is there to be read alone.
 pub(super) fn totals(comparison: &Comparison) -> Option<String> {
-    let sums = comparison
-        .sums
-        .filter(|sums| sums.count > 0 && !comparison.is_exact)?;
+    let is_told = |sums: &Sums| sums.count > 0 && !comparison.is_exact;
+    let sums = comparison.sums.filter(is_told)?;
     let phrase = |metric: Metric| {
-        let [before, after] = [sums.before, sums.after].map(|figures| metric.of(&figures));
-        let unit = if metric <= Metric::Bytes {
-            ""
-        } else {
-            "bytes "
-        };
+        let [before, after] = [sums.before, sums.after].map(|totals| metric.of_sites(totals));
         let figure = match metric {
-            Metric::Allocs => counted(after, "allocation"),
-            _ => format!("{} {unit}{}", number(after), heading(metric)),
+            Metric::Allocs => count(after, "allocation"),
+            Metric::Bytes => format!("{} bytes", number(after)),
+            _ => format!("{} bytes {}", number(after), heading(metric)),
         };
-        let share = percentage(after - before, before).map(|percent| format!(", {percent}"));
-        match before == after {
-            true => (metric <= Metric::Bytes).then_some(figure),
-            false => Some(format!(
-                "{} -> {figure} ({}{})",
-                number(before),
-                signed(after - before),
-                share.unwrap_or_default()
-            )),
+        if before == after {
+            return (metric <= Metric::Bytes).then_some(figure);
         }
+        let difference = difference(before, after);
+        Some(format!("{} -> {figure} ({difference})", number(before)))
     };
     let noun = match comparison.source {
         Source::Tests => "compared test",
@@ -144,9 +121,6 @@ pub(super) fn totals(comparison: &Comparison) -> Option<String> {
         Source::Suites => "program",
     };
     let phrases = Vec::from_iter(Metric::STEADY.into_iter().filter_map(phrase));
-    Some(format!(
-        "In all, over {}: {}",
-        counted(sums.count as f64, noun),
-        phrases.join(", ")
-    ))
+    let compared = count(sums.count as f64, noun);
+    Some(format!("In all, over {compared}: {}", phrases.join(", ")))
 }

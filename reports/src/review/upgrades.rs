@@ -1,16 +1,15 @@
 //! The dependencies whose version differs between two lock files.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-use boxscore_format::Place;
+use boxscore_format::{Frame, Place};
 use serde::Deserialize;
 
 /// A dependency that has gone from one version to another.
 pub(super) struct Upgrade {
     name: String,
-    before: String,
-    after: String,
+    /// Such as `The dependency url went from 2.4.0 to 2.5.0`.
+    pub(super) text: String,
     /// Where the later lock file has it.
     pub(super) place: Place,
 }
@@ -29,7 +28,8 @@ struct Locked {
 }
 
 impl Locked {
-    /// A dependency from git can change and keep its version.
+    /// `None` for a package of the user's own. A dependency from git can change and keep its
+    /// version, so the start of its commit is added.
     fn version(&self) -> Option<String> {
         Some(match self.source.as_ref()?.rsplit_once('#') {
             Some((_, commit)) => {
@@ -47,47 +47,31 @@ pub(super) fn between(path: &str, before: &str, after: &str) -> Vec<Upgrade> {
     let versions = |packages: &[Locked]| {
         let mut all = BTreeMap::<String, BTreeSet<String>>::new();
         for package in packages {
-            all.entry(package.name.get_ref().clone())
-                .or_default()
-                .extend(package.version());
+            let name = package.name.get_ref().clone();
+            all.entry(name).or_default().extend(package.version());
         }
         all
     };
     let (earlier, later) = (versions(&old), versions(&new));
     let upgrade = |package: &Locked| {
         let name = package.name.get_ref();
-        let version = package
-            .version()
-            .filter(|version| earlier.get(name).is_some_and(|all| !all.contains(version)))?;
+        let old_versions = earlier.get(name)?;
+        let version = package.version().filter(|it| !old_versions.contains(it))?;
+        let line = after[..package.name.span().start].matches('\n').count() + 1;
+        let replaced = old_versions.difference(&later[name]).last()?;
         Some(Upgrade {
-            before: earlier[name].difference(&later[name]).last()?.clone(),
             name: name.clone(),
-            after: version,
-            place: Place {
-                file: path.into(),
-                line: after[..package.name.span().start].matches('\n').count() as u32 + 1,
-            },
+            text: format!("The dependency {name} went from {replaced} to {version}"),
+            place: Place::new(path, line as u32),
         })
     };
     new.iter().filter_map(upgrade).collect()
 }
 
 impl Upgrade {
-    /// Whether it has a frame's crate, or else the folder that the frame's file is in.
-    pub(super) fn is_of(&self, crate_name: &str, folder: Option<&str>) -> bool {
-        let is_folder = |version: &String| folder == Some(&format!("{}-{version}", self.name));
-        self.name.replace('-', "_") == crate_name
-            || is_folder(&self.before)
-            || is_folder(&self.after)
-    }
-}
-
-impl fmt::Display for Upgrade {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "The dependency {} went from {} to {}",
-            self.name, self.before, self.after
-        )
+    /// Whether `frame` is this dependency's code, by its function's crate or its file's folder.
+    pub(super) fn has(&self, frame: &Frame) -> bool {
+        let crate_name = frame.function.split_once("::").map(|(name, _)| name);
+        crate_name == Some(&self.name.replace('-', "_")) || frame.package() == Some(&self.name)
     }
 }
