@@ -146,6 +146,37 @@ fn a_program_that_was_cut_short_never_passes() {
 }
 
 #[test]
+fn a_verdict_on_programs_says_that_it_leaves_out_shrinks() {
+    let program = |allocs, shrinks| {
+        let shape = Shape::Program(Program {
+            lacks: Vec::new(),
+            ended: Some(Ended::Code(0)),
+        });
+        results([ScenarioResult {
+            shape,
+            shrinks,
+            ..scenario("app", allocs)
+        }])
+    };
+    let totals = |shrinks_before, shrinks_after| {
+        let (before, after) = (program(10.0, shrinks_before), program(13.0, shrinks_after));
+        let comparison = compare_runs(&before, &after, &Policy::default(), "");
+        let review = Review::of(comparison, &after, Context::default());
+        review.totals.unwrap()
+    };
+    assert_eq!(
+        totals(Some([0, 0]), Some([3, 24])),
+        "In all, over 1 program: 10 allocations, 80 bytes. Unlike a profile's totals, \
+        these leave out resizes that only shrank a block: 0 before and 3 after"
+    );
+    // An earlier release did not count shrinks, so they are left out of neither side.
+    for (before, after) in [(None, Some([3, 24])), (Some([0, 0]), Some([0, 0]))] {
+        let totals = totals(before, after);
+        assert!(totals.contains("10 -> 13 allocations") && !totals.contains("shrank"));
+    }
+}
+
+#[test]
 fn a_second_target_neither_splits_a_history_nor_hides_a_tolerance() {
     let baseline = |text: &str| Baseline::parse(&format!("format = 2\n{text}")).unwrap();
     let versions = [

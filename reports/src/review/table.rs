@@ -122,5 +122,13 @@ pub(super) fn totals(comparison: &Comparison) -> Option<String> {
     };
     let phrases = Vec::from_iter(Metric::STEADY.into_iter().filter_map(phrase));
     let compared = count(sums.count as f64, noun);
-    Some(format!("In all, over {compared}: {}", phrases.join(", ")))
+    let mut text = format!("In all, over {compared}: {}", phrases.join(", "));
+    // A comparison of programs also prints their profiles' own totals, which are then higher.
+    if comparison.source == Source::Suites && sums.shrinks != [0, 0] {
+        let [before, after] = sums.shrinks.map(|shrinks| number(shrinks as f64));
+        text += &format!(
+            ". Unlike a profile's totals, these leave out resizes that only shrank a block: {before} before and {after} after"
+        );
+    }
+    Some(text)
 }
