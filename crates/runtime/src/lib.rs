@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![allow(unsafe_code)]
+#![cfg_attr(not(feature = "stacks"), allow(dead_code, unused_imports))]
 
 // Each module uses only those above it.
 mod atomic {

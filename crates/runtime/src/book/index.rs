@@ -14,7 +14,6 @@ pub(super) const OWN_LANES: usize = 16;
 /// changed in the child.
 pub(super) type GuestLanes = &'static [Lock<Index>; OWN_LANES];
 
-#[cfg(feature = "stacks")]
 pub(super) fn guest_lanes() -> GuestLanes {
     let lane = |number| Lock::new(Index::new(u32::MAX - number as u32));
     Box::leak(Box::new(std::array::from_fn(lane)))

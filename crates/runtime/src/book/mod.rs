@@ -1,6 +1,5 @@
 //! Books: what each stack allocated, and which stack owns each live block.
 
-#[cfg(feature = "stacks")]
 mod file;
 mod index;
 mod owners;
@@ -11,7 +10,6 @@ mod shelf;
 mod storage;
 mod tally;
 
-#[cfg(feature = "stacks")]
 pub(crate) use file::RecordingFile;
 pub(crate) use owners::Owners;
 pub(crate) use recorder::{Listener, Recorder};

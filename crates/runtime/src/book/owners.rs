@@ -119,7 +119,6 @@ impl Owners {
     }
 
     /// On a table that no other book has used, or ever will. Its serial is 1.
-    #[cfg(feature = "stacks")]
     pub(super) fn unshared() -> Owners {
         let owners = Owners::with(Pages::new());
         owners.table.last_serial.store(LAST_SERIAL, Relaxed);
@@ -159,7 +158,7 @@ impl Owners {
     }
 
     /// Gives `visit` the address, size and call of each live block, in a book that keeps sizes.
-    #[cfg(all(glibc, feature = "stacks"))]
+    #[cfg(glibc)]
     pub(crate) fn each_block(&self, mut visit: impl FnMut(usize, usize, u32)) {
         // SAFETY: a page lasts as long as its table.
         let page_at = |page: *mut Page| unsafe { page.as_ref() };
@@ -265,7 +264,6 @@ impl Cursor {
     }
 
     /// The size and the call that [`set_sized`](Self::set_sized) kept.
-    #[cfg(feature = "stacks")]
     #[inline(always)]
     pub(super) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
         let mut read = |block| Some(Owner(self.cell(block, false)?.load(Relaxed)));
@@ -312,7 +310,6 @@ impl Cursor {
 }
 
 /// The size that [`Cursor::set_sized`] kept in `owner`, which is the cell of `block`.
-#[cfg(feature = "stacks")]
 #[inline(always)]
 fn size_in(
     owner: Owner,

@@ -221,7 +221,6 @@ impl Recorder {
     }
 
     /// The size of a live block and the stack that made it, in a book that keeps sizes.
-    #[cfg(feature = "stacks")]
     #[inline(always)]
     pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
         self.owners.look_up(block)

@@ -9,6 +9,7 @@ use boxscore_format::recording::file::Header;
 use boxscore_format::recording::journal::Event;
 use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Sample, Stack, Tally};
 
+use super::file::RecordingFile;
 use super::index::{GuestLanes, Index, OWN_LANES};
 use super::owners::{Owner, Owners};
 use super::sampler::{Block, Sampler};
@@ -90,8 +91,7 @@ impl Book {
         }
     }
 
-    #[cfg(feature = "stacks")]
-    pub(crate) fn in_file(file: super::file::RecordingFile, has_journal: bool) -> Book {
+    pub(crate) fn in_file(file: RecordingFile, has_journal: bool) -> Book {
         let owners = Arc::new(Owners::unshared());
         let book = Book {
             file_header: Some(file.header()),
@@ -137,7 +137,6 @@ impl Book {
             let Some(sample) = pages.sampler.finish(block, freed_by) else {
                 return;
             };
-            #[cfg(feature = "stacks")]
             if let Some(file) = &mut pages.storage.file {
                 file.add_sample(sample);
                 return;
@@ -148,10 +147,9 @@ impl Book {
 
     /// Adds an event to the journal.
     #[inline(never)]
-    pub(crate) fn note(&self, _event: Event) {
-        #[cfg(feature = "stacks")]
+    pub(crate) fn note(&self, event: Event) {
         self.pages
-            .with(|pages| pages.storage.file.as_mut()?.note(_event));
+            .with(|pages| pages.storage.file.as_mut()?.note(event));
     }
 
     pub(crate) fn samples(&self) -> Vec<Sample> {

@@ -4,7 +4,6 @@ use std::ptr::NonNull;
 
 use boxscore_format::recording::RawTally;
 
-#[cfg(feature = "stacks")]
 use super::file::RecordingFile;
 use super::tally::TallyRef;
 use crate::counters::Owned;
@@ -24,23 +23,15 @@ pub(super) struct Storage {
     /// No chunk grows past its first capacity, since growing would move its tallies.
     chunks: Vec<Vec<Aligned>>,
     /// A whole program's tallies go here instead, for as long as there is room.
-    #[cfg(feature = "stacks")]
     pub(super) file: Option<RecordingFile>,
 }
 
 impl Storage {
     pub(super) fn new_tally(&mut self, lane: u32, call: u32) -> TallyRef {
-        let tally = self.in_file().unwrap_or_else(|| self.on_heap());
+        let in_file = self.file.as_mut().and_then(RecordingFile::new_tally);
+        let tally = in_file.unwrap_or_else(|| self.on_heap());
         // SAFETY: the tally is new, and references to it are kept only with its book.
         unsafe { TallyRef::start(tally, lane, call) }
-    }
-
-    fn in_file(&mut self) -> Option<NonNull<RawTally<Owned>>> {
-        #[cfg(feature = "stacks")]
-        if let Some(file) = &mut self.file {
-            return file.new_tally();
-        }
-        None
     }
 
     fn on_heap(&mut self) -> NonNull<RawTally<Owned>> {

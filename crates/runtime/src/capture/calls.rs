@@ -153,8 +153,7 @@ pub(super) const MAX_DEPTH: usize = 512;
 
 /// Lists the objects, before the hook first needs them.
 pub(crate) fn prepare() {
-    let is_first = CALLS.lock().changes.is_none();
-    if is_first {
+    if cfg!(feature = "stacks") && CALLS.lock().changes.is_none() {
         refresh();
     }
 }

@@ -33,9 +33,13 @@ impl Capturer {
         }
     }
 
-    /// The number of the calling thread's innermost call.
+    /// The number of the calling thread's innermost call. Without the `stacks` feature it is 0, so
+    /// every allocation has the same, empty stack.
     #[inline(always)]
     pub(crate) fn capture(&mut self) -> u32 {
+        if !cfg!(feature = "stacks") {
+            return 0;
+        }
         #[cfg(tuned)]
         {
             let tuned = match &mut self.tuned {

@@ -140,7 +140,6 @@ impl Ledger {
     }
 
     /// Removes a scope, and reads nothing from it.
-    #[cfg(feature = "stacks")]
     pub(crate) fn discard(&mut self, tag: Tag) {
         self.remove(tag);
     }

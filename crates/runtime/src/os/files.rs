@@ -109,6 +109,11 @@ fn map(file: &File, offset: u64, bytes: usize, is_writable: bool) -> io::Result<
     }
 }
 
+#[cfg(not(any(unix, windows)))]
+fn map(_: &File, _: u64, _: usize, _: bool) -> io::Result<NonNull<u8>> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Appends with one write, so that no other process's bytes come in between.
 pub(crate) fn append_at_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::options().append(true).open(path)?;

@@ -1,6 +1,5 @@
 //! The PE or Mach-O image that holds this code.
 
-#[cfg(feature = "stacks")]
 use std::{ops::Range, path::PathBuf};
 
 /// Where it starts. The linker defines the name.
@@ -37,7 +36,7 @@ pub(super) fn header_field(offset: usize) -> usize {
 }
 
 /// Its file, and where its code lies.
-#[cfg(all(windows, feature = "stacks"))]
+#[cfg(windows)]
 pub(super) fn own() -> Option<(PathBuf, Range<usize>)> {
     use std::ffi::OsString;
     use std::os::windows::ffi::OsStringExt;

@@ -55,7 +55,6 @@ impl Loaded {
     }
 
     /// Empty for the program itself.
-    #[cfg(feature = "stacks")]
     pub(crate) fn path(&self) -> &std::path::Path {
         use std::os::unix::ffi::OsStrExt;
 
@@ -65,7 +64,6 @@ impl Loaded {
     }
 
     /// Differs after any object has been loaded or unloaded.
-    #[cfg(feature = "stacks")]
     pub(crate) fn changes(&self) -> u64 {
         self.loads + self.unloads
     }
@@ -110,7 +108,7 @@ pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
 
 /// Runs a visit of the program's own. That may wait for any thread while it has the loader's
 /// lock, so no thread may wait for the lock inside the hook.
-#[cfg(all(glibc, feature = "stacks"))]
+#[cfg(glibc)]
 pub(crate) fn for_program<T>(visit: impl FnOnce() -> T) -> T {
     PROGRAMS_VISITS.fetch_add(1, SeqCst);
     wait_for_visitors();

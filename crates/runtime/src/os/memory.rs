@@ -62,7 +62,7 @@ pub(crate) fn will_fill<T>(memory: &[T]) {
 /// # Safety
 ///
 /// It fills whole pages, and all zeros is a valid `T`.
-#[cfg(all(glibc, feature = "stacks"))]
+#[cfg(glibc)]
 pub(crate) unsafe fn wipe_on_fork<T>(value: &'static T) {
     const MADV_WIPEONFORK: i32 = 18;
 
@@ -77,7 +77,6 @@ pub(crate) unsafe fn wipe_on_fork<T>(value: &'static T) {
 }
 
 /// As `vec![value; length]`.
-#[cfg(feature = "stacks")]
 pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
     let mut list = Vec::with_capacity(length);
     will_fill(list.spare_capacity_mut());
@@ -86,7 +85,6 @@ pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
 }
 
 /// As `Vec::reserve`, for a list that goes on growing.
-#[cfg(feature = "stacks")]
 #[inline]
 pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
     const STRIDE: usize = 32 << 10;
@@ -99,7 +97,7 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
-#[cfg(all(unix, any(glibc, feature = "stacks")))]
+#[cfg(unix)]
 unsafe extern "C" {
     pub(super) fn mmap(
         at: *mut std::ffi::c_void,

@@ -3,11 +3,10 @@
 //! The calls are declared by hand, because `cargo boxscore` compiles the runtime with rustc alone.
 
 pub(crate) mod checked;
-#[cfg(feature = "stacks")]
 pub mod files;
-#[cfg(all(not(linux64), any(redirects, feature = "stacks")))]
+#[cfg(not(linux64))]
 mod image;
-#[cfg(any(redirects, all(glibc, feature = "stacks")))]
+#[cfg(any(redirects, glibc))]
 pub(crate) mod imports;
 #[cfg(linux64)]
 pub(crate) mod loader;
@@ -15,12 +14,10 @@ pub(crate) mod local;
 pub(crate) mod memory;
 #[cfg(all(target_os = "macos", follows_threads))]
 pub(crate) mod next;
-#[cfg(feature = "stacks")]
 pub mod objects;
 pub mod process;
-#[cfg(all(tuned, feature = "stacks"))]
+#[cfg(tuned)]
 pub(crate) mod stack;
 pub(crate) mod thread_exit;
 pub(crate) mod threads;
-#[cfg(feature = "stacks")]
 pub(crate) mod unwinder;

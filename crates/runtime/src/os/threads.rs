@@ -7,7 +7,6 @@ use std::time::Duration;
 pub(crate) struct SystemId(i32);
 
 impl SystemId {
-    #[cfg_attr(not(feature = "stacks"), allow(dead_code))]
     pub(crate) fn number(self) -> i64 {
         self.0.into()
     }

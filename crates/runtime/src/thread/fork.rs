@@ -17,7 +17,6 @@ use crate::own::{Lock, Locked};
 
 /// Innermost first, which is the order to let go in.
 struct Held {
-    #[cfg(feature = "stacks")]
     _calls: Locked<'static, crate::capture::Calls>,
     _shelf: Locked<'static, ()>,
     ledger: Locked<'static, Ledger>,
@@ -40,7 +39,6 @@ extern "C" fn before() {
     os::loader::before_fork();
     let shelf = SHELF.lock();
     let held = Held {
-        #[cfg(feature = "stacks")]
         _calls: crate::capture::CALLS.lock(),
         _shelf: shelf,
         ledger,
