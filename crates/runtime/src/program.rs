@@ -49,11 +49,8 @@ pub(crate) fn is_recording() -> bool {
 
 /// Starts to record, into `folder`, the calls that reach the `malloc` module.
 pub fn record_into(folder: PathBuf) {
-    #[cfg(glibc)]
     // SAFETY: all zeros is a cleared flag, and nothing else lies in its pages.
-    unsafe {
-        crate::os::memory::wipe_on_fork(&IS_RECORDING)
-    };
+    unsafe { crate::os::memory::wipe_on_fork(&IS_RECORDING) };
     // The folder has gone if this process outlived the run.
     if own::uncounted(|_| roll::open(&folder)).is_err() {
         return;

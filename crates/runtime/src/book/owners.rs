@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 use boxscore_format::recording::Live;
 
 use super::shelf::Shelved;
-use crate::os::memory::{Zeroable, Zeroed};
+use crate::os::memory::ZeroedWords;
 
 /// Bytes of heap for each cell. A block that starts between two cells goes on another page.
 const GRAIN: usize = 16;
@@ -62,14 +62,11 @@ impl Owner {
     }
 }
 
-struct Cells([AtomicU64; CELLS]);
-
-// SAFETY: it holds only numbers.
-unsafe impl Zeroable for Cells {}
+type Cells = [AtomicU64; CELLS];
 
 struct Page {
     key: usize,
-    cells: Zeroed<Cells>,
+    cells: ZeroedWords<CELLS>,
     next: *mut Page,
 }
 
@@ -167,11 +164,11 @@ impl Owners {
         });
         let read = |block: usize| {
             Some(Owner(
-                self.find(block)?.0[(block & CELL_BITS) / GRAIN].load(Relaxed),
+                self.find(block)?[(block & CELL_BITS) / GRAIN].load(Relaxed),
             ))
         };
         for page in pages {
-            for (index, cell) in page.cells.0.iter().enumerate() {
+            for (index, cell) in page.cells.iter().enumerate() {
                 let (owner, block) = (Owner(cell.load(Relaxed)), page.key + index * GRAIN);
                 if let Some(size) = size_in(owner, block, read) {
                     visit(block, size, owner.call());
@@ -188,7 +185,7 @@ impl Owners {
         let Some(below) = self.find(block.wrapping_sub(CELLS * GRAIN)) else {
             return false;
         };
-        let last = below.0[CELLS - NEAR_THE_END..].iter();
+        let last = below[CELLS - NEAR_THE_END..].iter();
         last.filter(|cell| cell.load(Relaxed) != 0).count() >= MANY
     }
 
@@ -199,7 +196,7 @@ impl Owners {
             if let Some(cells) = self.find(block) {
                 return cells;
             }
-            let cells = Zeroed::<Cells>::new();
+            let cells = ZeroedWords::new();
             if self.is_heap_growing_into(block) {
                 cells.will_fill();
             }
@@ -293,7 +290,7 @@ impl Cursor {
         }
         // SAFETY: the key matches, so `fetch` put a page of `owners` there.
         let cells = unsafe { self.recent[way].1.as_ref() };
-        Some(&cells.0[(block & CELL_BITS) / GRAIN])
+        Some(&cells[(block & CELL_BITS) / GRAIN])
     }
 
     #[cold]

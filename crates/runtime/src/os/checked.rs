@@ -1,72 +1,45 @@
 //! Reads and writes this process's own memory through the system.
 //!
 //! A program may protect a page inside one of its blocks, and a plain access would then kill it.
-//! The system answers with an error instead. What it has copied also counts as initialised, so the
-//! padding in a block can be looked at without undefined behaviour.
+//! The system answers with an error instead. Bytes that the system has copied also count as
+//! initialised, so the padding in a block can be looked at without undefined behaviour.
+//!
+//! Each system has a call that reads a process's memory into a buffer. That call also checks the
+//! buffer, so it serves for writing too.
 
 /// Fills `buffer` from `address`. Returns false if any byte could not be read.
 pub(crate) fn read(address: usize, buffer: &mut [u8]) -> bool {
-    // SAFETY: the system writes only to the buffer.
-    unsafe { system::read(address, buffer.as_mut_ptr(), buffer.len()) }
+    let to = buffer.as_mut_ptr().expose_provenance();
+    // SAFETY: the buffer has that length, and nothing else uses it.
+    unsafe { copy(address, to, buffer.len()) }
 }
 
-/// Returns false if any byte could not be written.
+/// Writes `bytes` at `address`. Returns false if any byte could not be written.
 ///
 /// # Safety
 ///
 /// Nothing else uses the bytes at `address`.
 pub(crate) unsafe fn write(address: usize, bytes: &[u8]) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { system::write(address, bytes.as_ptr(), bytes.len()) }
+    unsafe { copy(bytes.as_ptr().expose_provenance(), address, bytes.len()) }
 }
 
 #[cfg(target_os = "linux")]
-mod system {
-    use std::ffi::{c_int, c_ulong};
-
+unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
     /// An `iovec`: an address and a length.
     type Span = [usize; 2];
 
     unsafe extern "C" {
-        fn process_vm_readv(
-            id: c_int,
-            here: &Span,
-            _: c_ulong,
-            there: &Span,
-            _: c_ulong,
-            flags: c_ulong,
-        ) -> isize;
-        fn process_vm_writev(
-            id: c_int,
-            here: &Span,
-            _: c_ulong,
-            there: &Span,
-            _: c_ulong,
-            flags: c_ulong,
-        ) -> isize;
+        fn process_vm_readv(id: u32, to: &Span, _: usize, from: &Span, _: usize, _: usize)
+        -> isize;
     }
-
-    pub(super) unsafe fn read(address: usize, buffer: *mut u8, length: usize) -> bool {
-        let (id, here) = (
-            std::process::id() as c_int,
-            [buffer.expose_provenance(), length],
-        );
-        // SAFETY: the caller's buffer has that length.
-        unsafe { process_vm_readv(id, &here, 1, &[address, length], 1, 0) == length as isize }
-    }
-
-    pub(super) unsafe fn write(address: usize, bytes: *const u8, length: usize) -> bool {
-        let (id, here) = (
-            std::process::id() as c_int,
-            [bytes.expose_provenance(), length],
-        );
-        // SAFETY: as above.
-        unsafe { process_vm_writev(id, &here, 1, &[address, length], 1, 0) == length as isize }
-    }
+    let id = std::process::id();
+    // SAFETY: the caller may write at `to`. Each list has one span, and there are no flags.
+    unsafe { process_vm_readv(id, &[to, length], 1, &[from, length], 1, 0) == length as isize }
 }
 
 #[cfg(target_os = "macos")]
-mod system {
+unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
     unsafe extern "C" {
         safe static mach_task_self_: u32;
         fn mach_vm_read_overwrite(
@@ -77,28 +50,15 @@ mod system {
             copied: &mut usize,
         ) -> i32;
     }
-
-    pub(super) unsafe fn read(address: usize, buffer: *mut u8, length: usize) -> bool {
-        // SAFETY: the caller's buffer has that length.
-        unsafe { copy(address, buffer.expose_provenance(), length) }
-    }
-
-    pub(super) unsafe fn write(address: usize, bytes: *const u8, length: usize) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { copy(bytes.expose_provenance(), address, length) }
-    }
-
-    unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
-        let mut copied = 0;
-        // SAFETY: the caller may write there.
-        let failure =
-            unsafe { mach_vm_read_overwrite(mach_task_self_, from, length, to, &mut copied) };
-        failure == 0 && copied == length
-    }
+    let mut copied = 0;
+    // SAFETY: the caller may write at `to`.
+    let failure = unsafe { mach_vm_read_overwrite(mach_task_self_, from, length, to, &mut copied) };
+    failure == 0 && copied == length
 }
 
+/// `WriteProcessMemory` would not do for writing, since it lifts a page's protection.
 #[cfg(windows)]
-mod system {
+unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
     const THIS_PROCESS: isize = -1;
 
     #[link(name = "kernel32")]
@@ -111,43 +71,38 @@ mod system {
             copied: &mut usize,
         ) -> i32;
     }
-
-    pub(super) unsafe fn read(address: usize, buffer: *mut u8, length: usize) -> bool {
-        // SAFETY: the caller's buffer has that length.
-        unsafe {
-            ReadProcessMemory(
-                THIS_PROCESS,
-                address,
-                buffer.expose_provenance(),
-                length,
-                &mut 0,
-            ) != 0
-        }
-    }
-
-    /// `WriteProcessMemory` would lift a page's protection in order to write to it.
-    pub(super) unsafe fn write(address: usize, bytes: *const u8, length: usize) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe {
-            ReadProcessMemory(
-                THIS_PROCESS,
-                bytes.expose_provenance(),
-                address,
-                length,
-                &mut 0,
-            ) != 0
-        }
-    }
+    // SAFETY: the caller may write at `to`.
+    unsafe { ReadProcessMemory(THIS_PROCESS, from, to, length, &mut 0) != 0 }
 }
 
 /// Other systems give no facts about a block's content.
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
-mod system {
-    pub(super) unsafe fn read(_: usize, _: *mut u8, _: usize) -> bool {
-        false
-    }
+unsafe fn copy(_: usize, _: usize, _: usize) -> bool {
+    false
+}
 
-    pub(super) unsafe fn write(_: usize, _: *const u8, _: usize) -> bool {
-        false
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use libc::{MAP_ANONYMOUS, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
+
+    #[test]
+    fn a_protected_page_gives_an_error_and_keeps_its_content() {
+        // An emulator may lack the call altogether.
+        if !super::read(b"text".as_ptr().expose_provenance(), &mut [0; 4]) {
+            return;
+        }
+        for (protection, content) in [
+            (PROT_READ | PROT_WRITE, Some(*b"text")),
+            (PROT_READ, Some([0; 4])),
+            (PROT_NONE, None),
+        ] {
+            let page = crate::os::memory::map(4096, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            let page = page.unwrap().as_ptr().expose_provenance();
+            // SAFETY: the page is new.
+            let is_written = unsafe { super::write(page, b"text") };
+            assert_eq!(is_written, protection & PROT_WRITE != 0);
+            let mut buffer = [1; 4];
+            assert_eq!(super::read(page, &mut buffer).then_some(buffer), content);
+        }
     }
 }

@@ -3,9 +3,8 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::NonNull;
 
-const TOO_LARGE: i32 = 27;
 const NO_SPACE: i32 = if cfg!(windows) { 112 } else { 28 };
 
 /// Maps a file of code or debug information, for the rest of the process.
@@ -53,17 +52,14 @@ fn map(file: &File, offset: u64, bytes: usize, is_writable: bool) -> io::Result<
 
     let protection = if is_writable { READ | WRITE } else { READ };
     let file = std::os::fd::AsRawFd::as_raw_fd(file);
-    // SAFETY: a new mapping affects no other memory.
-    let start =
-        unsafe { super::memory::mmap(null_mut(), bytes, protection, SHARED, file, offset as _) };
-    NonNull::new(start.cast())
-        .filter(|start| start.addr().get() != usize::MAX)
+    super::memory::map(bytes, protection, SHARED, file, offset as isize)
         .ok_or_else(io::Error::last_os_error)
 }
 
 #[cfg(windows)]
 fn map(file: &File, offset: u64, bytes: usize, is_writable: bool) -> io::Result<NonNull<u8>> {
     use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
+    use std::ptr::null_mut;
 
     const PAGE_READONLY: u32 = 2;
     const PAGE_READWRITE: u32 = 4;
@@ -92,17 +88,12 @@ fn map(file: &File, offset: u64, bytes: usize, is_writable: bool) -> io::Result<
     } else {
         (PAGE_READONLY, FILE_MAP_READ)
     };
+    let file = file.as_raw_handle();
     let (high, low) = ((offset >> 32) as u32, offset as u32);
-    // SAFETY: a new mapping affects no other memory. Its view outlasts its handle.
+    // SAFETY: a new mapping affects no other memory. The view stays valid after the mapping's
+    // handle is closed.
     unsafe {
-        let whole = CreateFileMappingW(
-            file.as_raw_handle(),
-            null_mut(),
-            protection,
-            0,
-            0,
-            null_mut(),
-        );
+        let whole = CreateFileMappingW(file, null_mut(), protection, 0, 0, null_mut());
         let whole = OwnedHandle::try_from(whole).map_err(|_| io::Error::last_os_error())?;
         let start = MapViewOfFile(whole.as_raw_handle(), access, high, low, bytes);
         NonNull::new(start).ok_or_else(io::Error::last_os_error)
@@ -138,26 +129,25 @@ pub(crate) fn error_number(error: &io::Error) -> i64 {
     error.raw_os_error().unwrap_or(-1).into()
 }
 
-fn check_size(bytes: u64) -> io::Result<()> {
-    if bytes > largest_file() {
-        return Err(io::Error::from_raw_os_error(TOO_LARGE));
-    }
-    Ok(())
-}
-
-/// Writing past this size would kill the process.
+/// Fails if the process may not write a file of this size, since the system would kill it for
+/// trying.
 #[cfg(glibc)]
-fn largest_file() -> u64 {
+fn check_size(bytes: u64) -> io::Result<()> {
     const RLIMIT_FSIZE: i32 = 1;
+    const TOO_LARGE: i32 = 27;
+
     unsafe extern "C" {
         safe fn getrlimit(resource: i32, limits: &mut [usize; 2]) -> i32;
     }
     let mut limits = [usize::MAX; 2];
     getrlimit(RLIMIT_FSIZE, &mut limits);
-    limits[0] as u64
+    if bytes > limits[0] as u64 {
+        return Err(io::Error::from_raw_os_error(TOO_LARGE));
+    }
+    Ok(())
 }
 
 #[cfg(not(glibc))]
-fn largest_file() -> u64 {
-    u64::MAX
+fn check_size(_: u64) -> io::Result<()> {
+    Ok(())
 }

@@ -1,50 +1,60 @@
-//! Large blocks of zeros, of which only the parts that are touched take memory.
+//! Memory for the runtime's large tables, and hints that spare them a page fault for each page.
 
+#[cfg(not(glibc))]
+use std::alloc::{GlobalAlloc, System};
 use std::alloc::{Layout, handle_alloc_error};
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicU64;
 
-/// # Safety
-///
-/// All zeros is a valid value of the type, which has a size and needs no drop.
-pub(crate) unsafe trait Zeroable {}
+/// An array of zeros, of which only the pages that are touched take memory. With glibc it lies
+/// outside the program's heap, so that the heap's layout stays as it would be without boxscore.
+pub(crate) struct ZeroedWords<const N: usize>(NonNull<[AtomicU64; N]>);
 
-/// A box outside the program's heap, so that the heap's layout stays as it is.
-pub(crate) struct Zeroed<T: Zeroable>(NonNull<T>);
+impl<const N: usize> ZeroedWords<N> {
+    const LAYOUT: Layout = Layout::new::<[AtomicU64; N]>();
 
-// SAFETY: it owns its value, as a `Box` does.
-unsafe impl<T: Zeroable + Send> Send for Zeroed<T> {}
-// SAFETY: as above.
-unsafe impl<T: Zeroable + Sync> Sync for Zeroed<T> {}
+    pub(crate) fn new() -> Self {
+        #[cfg(glibc)]
+        let block = {
+            const READ_AND_WRITE: i32 = 0x3;
+            const PRIVATE_AND_ANONYMOUS: i32 = 0x22;
 
-impl<T: Zeroable> Zeroed<T> {
-    pub(crate) fn new() -> Zeroed<T> {
-        let layout = Layout::new::<T>();
-        let block = NonNull::new(imp::map(layout)).unwrap_or_else(|| handle_alloc_error(layout));
-        Zeroed(block.cast())
+            let bytes = Self::LAYOUT.size();
+            map(bytes, READ_AND_WRITE, PRIVATE_AND_ANONYMOUS, -1, 0)
+        };
+        // SAFETY: no table is empty, so the layout has a size.
+        #[cfg(not(glibc))]
+        let block = NonNull::new(unsafe { System.alloc_zeroed(Self::LAYOUT) });
+        let block = block.unwrap_or_else(|| handle_alloc_error(Self::LAYOUT));
+        ZeroedWords(block.cast())
     }
 
-    /// Has the system back all of it at once, with huge pages if it can.
+    /// Has the system back the whole array at once, with huge pages if it can.
     pub(crate) fn will_fill(&self) {
-        let start = self.0.addr().get();
-        imp::prefer_huge_pages(start, size_of::<T>());
-        imp::populate(start, size_of::<T>());
+        advise(self.as_slice(), Advice::HugePages);
+        advise(self.as_slice(), Advice::Populate);
     }
 }
 
-impl<T: Zeroable> std::ops::Deref for Zeroed<T> {
-    type Target = T;
+impl<const N: usize> std::ops::Deref for ZeroedWords<N> {
+    type Target = [AtomicU64; N];
 
     #[inline(always)]
-    fn deref(&self) -> &T {
-        // SAFETY: the block lasts as long as `self`, and zeros are a valid `T`.
+    fn deref(&self) -> &[AtomicU64; N] {
+        // SAFETY: the block lasts as long as `self`, and zeros are valid numbers.
         unsafe { self.0.as_ref() }
     }
 }
 
-impl<T: Zeroable> Drop for Zeroed<T> {
+impl<const N: usize> Drop for ZeroedWords<N> {
     fn drop(&mut self) {
         // SAFETY: `new` made the block with this layout.
-        unsafe { imp::unmap(self.0.as_ptr().cast(), Layout::new::<T>()) }
+        unsafe {
+            #[cfg(glibc)]
+            munmap(self.0.as_ptr().cast(), Self::LAYOUT.size());
+            #[cfg(not(glibc))]
+            System.dealloc(self.0.as_ptr().cast(), Self::LAYOUT);
+        }
     }
 }
 
@@ -53,30 +63,11 @@ pub(crate) fn will_fill<T>(memory: &[T]) {
     const WORTHWHILE: usize = 16 << 10;
 
     if size_of_val(memory) >= WORTHWHILE {
-        imp::populate(memory.as_ptr().addr(), size_of_val(memory));
+        advise(memory, Advice::Populate);
     }
 }
 
-/// Has every child of this process find zeros in place of `value`.
-///
-/// # Safety
-///
-/// It fills whole pages, and all zeros is a valid `T`.
-#[cfg(glibc)]
-pub(crate) unsafe fn wipe_on_fork<T>(value: &'static T) {
-    const MADV_WIPEONFORK: i32 = 18;
-
-    // SAFETY: the caller's promise.
-    unsafe {
-        imp::madvise(
-            std::ptr::from_ref(value).addr(),
-            size_of::<T>(),
-            MADV_WIPEONFORK,
-        )
-    };
-}
-
-/// As `vec![value; length]`.
+/// As `vec![value; length]`, with the memory backed at once.
 pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
     let mut list = Vec::with_capacity(length);
     will_fill(list.spare_capacity_mut());
@@ -84,7 +75,7 @@ pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
     list.into()
 }
 
-/// As `Vec::reserve`, for a list that goes on growing.
+/// As `Vec::reserve`, for a list that goes on growing. Its memory is backed a stride ahead.
 #[inline]
 pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
     const STRIDE: usize = 32 << 10;
@@ -97,93 +88,56 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
-#[cfg(unix)]
-unsafe extern "C" {
-    pub(super) fn mmap(
-        at: *mut std::ffi::c_void,
-        length: usize,
-        protection: i32,
-        flags: i32,
-        file: i32,
-        offset: isize,
-    ) -> *mut std::ffi::c_void;
+/// With glibc, every forked child of this process will find zeros in place of `value`.
+///
+/// # Safety
+///
+/// The value has whole pages to itself, and all zeros is a valid `T`.
+pub(crate) unsafe fn wipe_on_fork<T>(value: &'static T) {
+    advise(value, Advice::WipeOnFork);
+}
+
+/// Linux's numbers for `madvise`.
+enum Advice {
+    HugePages = 14,
+    WipeOnFork = 18,
+    /// Kernels before 5.14 refuse this advice, and so do kernels whose pages are over 4 KiB.
+    Populate = 23,
 }
 
 #[cfg(glibc)]
-mod imp {
-    use std::alloc::Layout;
-    use std::ffi::{c_int, c_void};
-    use std::ptr::null_mut;
+fn advise<T: ?Sized>(memory: &T, advice: Advice) {
+    const PAGE: usize = 4096;
 
-    use super::mmap;
-
-    const READ_AND_WRITE: c_int = 0x3;
-    const PRIVATE_AND_ANONYMOUS: c_int = 0x22;
-
-    unsafe extern "C" {
-        fn munmap(start: *mut c_void, length: usize) -> c_int;
-        pub(super) fn madvise(start: usize, length: usize, advice: c_int) -> c_int;
-    }
-
-    pub(super) fn prefer_huge_pages(start: usize, length: usize) {
-        const MADV_HUGEPAGE: c_int = 14;
-
-        // SAFETY: this advice changes the contents of no memory.
-        crate::os::threads::keeping_errno(|| unsafe { madvise(start, length, MADV_HUGEPAGE) });
-    }
-
-    pub(super) fn populate(start: usize, length: usize) {
-        /// Kernels before 5.14 refuse it, and so do those with larger pages than this.
-        const MADV_POPULATE_WRITE: c_int = 23;
-        const PAGE: usize = 4096;
-
-        let page = start / PAGE * PAGE;
-        // SAFETY: this advice changes the contents of no memory.
-        crate::os::threads::keeping_errno(|| unsafe {
-            madvise(page, start + length - page, MADV_POPULATE_WRITE)
-        });
-    }
-
-    pub(super) fn map(layout: Layout) -> *mut u8 {
-        // SAFETY: a new anonymous mapping affects no other memory.
-        let block = unsafe {
-            mmap(
-                null_mut(),
-                layout.size(),
-                READ_AND_WRITE,
-                PRIVATE_AND_ANONYMOUS,
-                -1,
-                0,
-            )
-        };
-        if block.addr() == usize::MAX {
-            null_mut()
-        } else {
-            block.cast()
-        }
-    }
-
-    pub(super) unsafe fn unmap(block: *mut u8, layout: Layout) {
-        // SAFETY: the caller got the block from `map`, and is done with it.
-        unsafe { munmap(block.cast(), layout.size()) };
-    }
+    let start = std::ptr::from_ref(memory).addr();
+    let page = start / PAGE * PAGE;
+    let length = start + size_of_val(memory) - page;
+    // SAFETY: no `Advice` changes the content of this process's memory.
+    super::threads::keeping_errno(|| unsafe { madvise(page, length, advice as i32) });
 }
 
 #[cfg(not(glibc))]
-mod imp {
-    use std::alloc::{GlobalAlloc, Layout, System};
+fn advise<T: ?Sized>(_: &T, _: Advice) {}
 
-    pub(super) fn prefer_huge_pages(_: usize, _: usize) {}
-
-    pub(super) fn populate(_: usize, _: usize) {}
-
-    pub(super) fn map(layout: Layout) -> *mut u8 {
-        // SAFETY: a `Zeroable` type has a size.
-        unsafe { System.alloc_zeroed(layout) }
+/// Calls `mmap`, and lets the system choose the address.
+#[cfg(unix)]
+pub(super) fn map(
+    bytes: usize,
+    protection: i32,
+    flags: i32,
+    file: i32,
+    offset: isize,
+) -> Option<NonNull<u8>> {
+    unsafe extern "C" {
+        fn mmap(at: usize, bytes: usize, _: i32, _: i32, file: i32, offset: isize) -> *mut u8;
     }
+    // SAFETY: a mapping at an address of the system's choice affects no other memory.
+    let start = unsafe { mmap(0, bytes, protection, flags, file, offset) };
+    NonNull::new(start).filter(|start| start.addr().get() != usize::MAX)
+}
 
-    pub(super) unsafe fn unmap(block: *mut u8, layout: Layout) {
-        // SAFETY: the caller got the block from `map`, and is done with it.
-        unsafe { System.dealloc(block, layout) }
-    }
+#[cfg(glibc)]
+unsafe extern "C" {
+    fn munmap(start: *mut u8, length: usize) -> i32;
+    fn madvise(start: usize, length: usize, advice: i32) -> i32;
 }
