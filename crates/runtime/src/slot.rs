@@ -1,5 +1,6 @@
 //! All that belongs to one thread.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::book::{Block, Listener, Recorder};
@@ -59,6 +60,12 @@ impl Slot {
             index,
             ..Slot::default()
         }
+    }
+
+    /// The id of the thread that holds the slot, or 0 if no thread does.
+    #[inline(always)]
+    pub(crate) fn id(&self) -> ThreadId {
+        self.thread.load(Relaxed)
     }
 
     /// # Safety

@@ -6,14 +6,12 @@ pub(crate) mod checked;
 pub mod files;
 #[cfg(not(linux64))]
 mod image;
-#[cfg(any(redirects, glibc))]
+#[cfg(any(glibc, sees_waits))]
 pub(crate) mod imports;
 #[cfg(linux64)]
 pub(crate) mod loader;
 pub(crate) mod local;
 pub(crate) mod memory;
-#[cfg(all(target_os = "macos", follows_threads))]
-pub(crate) mod next;
 pub mod objects;
 pub mod process;
 #[cfg(tuned)]

@@ -1,7 +1,7 @@
 //! Stands in for the call that starts a thread, so that the thread inherits its starter's ties.
 //!
-//! An inner allocator may start threads while it holds its own locks. So the
-//! parent's side uses only `System`, and never waits for the ledger.
+//! An inner allocator, such as jemalloc, may start threads while it holds its own locks. So the
+//! starting thread allocates only from `System` here, and never waits for the ledger.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_void;
@@ -18,10 +18,11 @@ pub(super) use unix::redirection;
 #[cfg(windows)]
 pub(super) use windows::redirection;
 
-/// It may unwind, as `pthread_exit` and cancellation do. On Windows, half of its result is used.
+/// A thread's start function. It may unwind, since `pthread_exit` and cancellation do. Windows
+/// uses only the low half of its result.
 type Routine = unsafe extern "system-unwind" fn(*mut c_void) -> *mut c_void;
 
-/// What the child needs. `tie_count` ties follow it in the same block.
+/// What a new thread gets from its starter. `tie_count` ties follow this header in one block.
 #[derive(Clone, Copy)]
 #[repr(C, align(8))]
 struct Start {
@@ -69,8 +70,8 @@ impl Start {
     }
 }
 
-/// Has `create` start a thread that takes this one's ties and then runs `routine`. It returns
-/// whether the thread was made.
+/// Has `create` start a thread that takes the calling thread's ties and then runs `routine`.
+/// `create` returns whether the thread was made.
 fn start_with_ties(
     routine: Routine,
     argument: *mut c_void,
@@ -98,10 +99,8 @@ unsafe extern "system-unwind" fn run_child(start: *mut c_void) -> *mut c_void {
             tie_count,
         } = start.read();
         if attach::held_even_if_paused().is_none() {
-            drop(Attached::claim(slice::from_raw_parts(
-                start.add(1).cast(),
-                tie_count,
-            )));
+            let ties = slice::from_raw_parts(start.add(1).cast(), tie_count);
+            drop(Attached::claim(ties));
         }
         Start::free(start);
         routine(argument)
@@ -113,22 +112,22 @@ mod unix {
     use std::ffi::{c_int, c_void};
 
     use super::Routine;
-    #[cfg(redirects)]
+    #[cfg(any(redirects, target_os = "macos"))]
     use crate::os::imports::Import;
 
     type Create = unsafe extern "C" fn(*mut c_void, *const c_void, Routine, *mut c_void) -> c_int;
 
     const EAGAIN: c_int = if cfg!(target_os = "macos") { 35 } else { 11 };
 
-    #[cfg(redirects)]
+    #[cfg(any(redirects, target_os = "macos"))]
     static CREATE: Import = Import::new(c"pthread_create");
 
     #[cfg(redirects)]
     pub(in crate::thread) fn redirection() -> (&'static Import, *const ()) {
-        (&CREATE, pthread_create as Create as *const ())
+        (&CREATE, pthread_create as *const ())
     }
 
-    /// Where it has the system's name, this makes the linker take it.
+    /// Makes the linker keep the stand-in, in builds where the stand-in has the system's name.
     pub(in crate::thread) fn keep_stand_in() {
         std::hint::black_box(pthread_create as Create);
     }
@@ -149,13 +148,13 @@ mod unix {
         error
     }
 
-    #[cfg(not(defines_spawn))]
+    #[cfg(any(not(defines_spawn), target_os = "macos"))]
     fn original() -> Create {
-        // SAFETY: the stand-in is only called once the import is redirected.
+        // SAFETY: only the stand-in calls this, and `Create` is the function's type.
         unsafe { CREATE.original() }
     }
 
-    /// A sanitizer and a static C library each have it under a second name.
+    /// A sanitizer and a static C library each have `pthread_create` under a second name.
     #[cfg(all(defines_spawn, target_os = "linux"))]
     fn original() -> Create {
         unsafe extern "C" {
@@ -168,13 +167,6 @@ mod unix {
             ) -> c_int;
         }
         __pthread_create
-    }
-
-    #[cfg(target_os = "macos")]
-    fn original() -> Create {
-        static CREATE: crate::os::next::Next = crate::os::next::Next::new(c"pthread_create");
-        // SAFETY: that is its type.
-        unsafe { CREATE.get() }
     }
 }
 
@@ -191,7 +183,7 @@ mod windows {
     static CREATE: Import = Import::new(c"CreateThread");
 
     pub(in crate::thread) fn redirection() -> (&'static Import, *const ()) {
-        (&CREATE, create_thread as Create as *const ())
+        (&CREATE, create_thread as *const ())
     }
 
     unsafe extern "system" fn create_thread(

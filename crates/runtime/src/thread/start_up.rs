@@ -7,7 +7,7 @@ use super::attach::{self, Attached};
 use super::fork;
 use crate::own;
 
-/// Returns `None` while counting is paused.
+/// The calling thread's slot, which is claimed on first use. `None` while counting is paused.
 #[inline(always)]
 pub(crate) fn attach() -> Option<Attached> {
     match attach::held() {
@@ -36,7 +36,7 @@ fn first_attach() -> Attached {
 
 #[cfg(redirects)]
 fn redirect_imports() {
-    let mut redirections = Vec::from(super::waits::redirections());
+    let mut redirections = super::waits::redirections();
     redirections.push(super::spawn::redirection());
     // SAFETY: each stand-in passes its call on, and this runs once.
     unsafe { crate::os::imports::redirect(&redirections) };

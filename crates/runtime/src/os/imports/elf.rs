@@ -29,10 +29,8 @@ const TABLE_ENTRIES: [u32; 2] = if cfg!(target_arch = "x86_64") {
 const PROT_READ: c_int = 1;
 const PROT_WRITE: c_int = 2;
 const AT_PAGESZ: c_ulong = 6;
-const RTLD_NEXT: *mut c_void = ptr::without_provenance_mut(usize::MAX);
 
 unsafe extern "C" {
-    fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     fn mprotect(start: usize, length: usize, protection: c_int) -> c_int;
     safe fn getauxval(key: c_ulong) -> c_ulong;
 }
@@ -80,7 +78,8 @@ pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
     }
 }
 
-/// The dynamic section of the object that holds this code, and so stays loaded.
+/// The dynamic section of the object that holds this code. That object stays loaded while this
+/// code runs.
 struct DynamicSection {
     bias: usize,
     span: std::ops::Range<usize>,
@@ -107,7 +106,8 @@ impl DynamicSection {
             .map_or(0, |[_, value]| *value)
     }
 
-    /// The loader has added the bias already, unless the section is read-only.
+    /// The address that `tag` gives. The loader has added the bias to it already, unless the
+    /// dynamic section is read-only.
     fn address(&self, tag: usize) -> usize {
         let value = self.value(tag);
         if self.span.contains(&value) {
@@ -125,7 +125,7 @@ impl DynamicSection {
                 slice_at(self.address(DT_JMPREL), self.value(DT_PLTRELSZ)),
             )
         };
-        // Those that name no symbol come first, and there may be very many.
+        // Relative relocations name no symbol. They come first, and there may be very many.
         data.iter().skip(self.value(DT_RELACOUNT)).chain(calls)
     }
 
@@ -145,13 +145,13 @@ impl DynamicSection {
         let entry = unsafe { AtomicUsize::from_ptr(ptr::with_exposed_provenance_mut(address)) };
         let mut original = ptr::with_exposed_provenance_mut::<c_void>(entry.load(Acquire));
         if self.span.contains(&original.addr()) {
-            // It is bound lazily, and calling its stub would undo the change.
-            // SAFETY: the name is a C string.
-            original = unsafe { dlsym(RTLD_NEXT, import.name.as_ptr()) };
+            // The entry is bound lazily, and still leads to the loader's stub. Calling that stub
+            // would write the system's function over the stand-in.
+            original = import.look_up();
         }
         let page_size = getauxval(AT_PAGESZ) as usize;
         let page = address / page_size * page_size;
-        // The loader leaves a last, partial page writable.
+        // The loader protects only the whole pages of the read-only part.
         let is_protected = self
             .read_only
             .as_ref()

@@ -1,8 +1,9 @@
-//! Redirects the calls that this binary makes to functions of the system.
+//! Sends this binary's calls of a system function to a stand-in, which passes each call on.
 //!
-//! It rewrites the binary's own table of imports. Defining a symbol such as
-//! `pthread_create` would clash with another copy of boxscore, break a static
-//! binary, and be passed over in a library that is opened later.
+//! With glibc and on Windows, this rewrites the binary's own table of imports. Defining a symbol
+//! such as `pthread_create` there would clash with another copy of boxscore, break a static binary,
+//! and be passed over in a library that is opened later. On macOS the stand-in simply has the
+//! function's name, since a binary's own definitions apply only to that binary's calls.
 
 #[cfg(glibc)]
 mod elf;
@@ -19,9 +20,10 @@ pub(crate) use elf::redirect;
 #[cfg(windows)]
 pub(crate) use pe::redirect;
 
-/// A function that may be redirected.
+/// A function of the system's that has a stand-in.
 pub(crate) struct Import {
     name: &'static CStr,
+    /// The system's own function, or null until that is known.
     original: AtomicPtr<c_void>,
 }
 
@@ -38,14 +40,60 @@ impl Import {
         !self.original.load(Acquire).is_null()
     }
 
-    /// The function that was redirected.
+    /// The system's own function.
     ///
     /// # Safety
     ///
-    /// It has been redirected, and `F` is its type.
+    /// The caller is this import's stand-in, and `F` is the function's type.
     #[inline]
     pub(crate) unsafe fn original<F: Copy>(&self) -> F {
-        // SAFETY: the caller's promise.
+        #[cfg(target_os = "macos")]
+        if self.original.load(Acquire).is_null() {
+            let found = self.look_up();
+            self.original
+                .store(found, std::sync::atomic::Ordering::Release);
+        }
+        // SAFETY: the caller's promise. A stand-in is not called before its import is redirected.
         unsafe { std::mem::transmute_copy(&self.original.load(Acquire)) }
     }
+
+    /// Asks the loader for the next definition of the function after this binary's.
+    #[cfg(unix)]
+    fn look_up(&self) -> *mut c_void {
+        const RTLD_NEXT: isize = -1;
+
+        unsafe extern "C" {
+            fn dlsym(handle: isize, name: *const std::ffi::c_char) -> *mut c_void;
+        }
+        // SAFETY: the name is a C string.
+        unsafe { dlsym(RTLD_NEXT, self.name.as_ptr()) }
+    }
 }
+
+/// Defines an [`Import`] and its stand-in for each entry, and `redirections`, which lists them for
+/// `redirect`. In a stand-in's body, `pass_on()` calls the system's function with the same
+/// arguments.
+#[cfg(not(target_os = "macos"))]
+macro_rules! stand_ins {
+    ($(
+        $import:ident = $symbol:literal:
+        fn $name:ident($($argument:ident: $kind:ty),*) -> $result:ty, |$pass_on:ident| $body:block
+    )*) => {
+        $(
+            static $import: $crate::os::imports::Import = $crate::os::imports::Import::new($symbol);
+
+            unsafe extern "system-unwind" fn $name($($argument: $kind),*) -> $result {
+                type Original = unsafe extern "system-unwind" fn($($kind),*) -> $result;
+                // SAFETY: the caller's arguments, unchanged.
+                let $pass_on = || unsafe { $import.original::<Original>()($($argument),*) };
+                $body
+            }
+        )*
+
+        pub(crate) fn redirections() -> Vec<(&'static $crate::os::imports::Import, *const ())> {
+            vec![$((&$import, $name as *const ())),*]
+        }
+    };
+}
+#[cfg(not(target_os = "macos"))]
+pub(crate) use stand_ins;

@@ -10,7 +10,7 @@ use crate::os::image;
 
 /// Where the optional header has the list of libraries.
 const IMPORT_TABLE: usize = 120;
-/// The table may share a page with code.
+/// The table of imports may share a page with code, so that page must stay executable.
 const PAGE_EXECUTE_READWRITE: u32 = 0x40;
 const WORD: usize = size_of::<usize>();
 
@@ -41,7 +41,8 @@ pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
             let names = (library.names as usize..).step_by(WORD);
             let names = names.map(|distance| image::read::<isize>(distance));
             for (index, name) in names.take_while(|&name| name != 0).enumerate() {
-                // One that is imported by its number is negative. A name follows a hint.
+                // The entry is negative for a function that is imported by its number.
+                // Otherwise it points to a two-byte hint, which the name follows.
                 let Ok(name) = usize::try_from(name) else {
                     continue;
                 };

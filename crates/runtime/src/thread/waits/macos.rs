@@ -1,11 +1,11 @@
-//! Condition variables, semaphores, yields and joins. The binary's own definitions come before
-//! the system's, and only for the binary's own calls.
+//! Stands in for macOS's condition variables, semaphores, yields and joins.
 
-use super::notes::{self, tell};
+use super::notes::{after_wait, before_waking, tell};
 use crate::ledger::Ledger;
-use crate::os::next::Next;
+use crate::os::imports::Import;
 
-/// None takes more than three words. The first is what is waited for, and a result of 0 is success.
+/// One type serves for all these functions, since none takes more than three words. The first is
+/// the object that is waited for, and a result of 0 means success.
 type Call = unsafe extern "C-unwind" fn(usize, usize, usize) -> isize;
 
 macro_rules! stand_ins {
@@ -13,16 +13,16 @@ macro_rules! stand_ins {
         $(
             #[unsafe(no_mangle)]
             unsafe extern "C-unwind" fn $name(object: usize, b: usize, c: usize) -> isize {
-                static NEXT: Next = Next::new($symbol);
+                static IMPORT: Import = Import::new($symbol);
                 $before(object);
                 // SAFETY: the caller's arguments, unchanged.
-                let result = unsafe { NEXT.get::<Call>()(object, b, c) };
+                let result = unsafe { IMPORT.original::<Call>()(object, b, c) };
                 $after(object, result as i32 == 0);
                 result
             }
         )*
 
-        /// It also makes the linker take the stand-ins.
+        /// Always true. Naming the stand-ins here makes the linker keep them.
         pub(in crate::thread) fn are_seen() -> bool {
             !std::hint::black_box([$($name as Call),*]).is_empty()
         }
@@ -30,21 +30,13 @@ macro_rules! stand_ins {
 }
 
 stand_ins! {
-    pthread_cond_signal = c"pthread_cond_signal", notes::before_waking, |_, _| ();
-    pthread_cond_broadcast = c"pthread_cond_broadcast", notes::before_waking, |_, _| ();
-    dispatch_semaphore_signal = c"dispatch_semaphore_signal", notes::before_waking, |_, _| ();
+    pthread_cond_signal = c"pthread_cond_signal", before_waking, |_, _| ();
+    pthread_cond_broadcast = c"pthread_cond_broadcast", before_waking, |_, _| ();
+    dispatch_semaphore_signal = c"dispatch_semaphore_signal", before_waking, |_, _| ();
     pthread_cond_wait = c"pthread_cond_wait", |_| (), after_wait;
     pthread_cond_timedwait = c"pthread_cond_timedwait", |_| (), after_wait;
     pthread_cond_timedwait_relative_np = c"pthread_cond_timedwait_relative_np", |_| (), after_wait;
     dispatch_semaphore_wait = c"dispatch_semaphore_wait", |_| (), after_wait;
     sched_yield = c"sched_yield", |_| tell(Ledger::note_yield), |_, _| ();
     pthread_join = c"pthread_join", |_| (), |_, _| tell(Ledger::note_join);
-}
-
-fn after_wait(object: usize, is_woken: bool) {
-    if is_woken {
-        notes::after_being_woken(object);
-    } else {
-        notes::after_timeout();
-    }
 }

@@ -1,4 +1,7 @@
-//! What a thread that wakes others leaves for them, and what they then tell the ledger.
+//! Works out which thread woke which.
+//!
+//! The system does not say who ended a wait. So a waking thread leaves a note under the address
+//! that it wakes, and each woken thread reads that note and tells the ledger.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,7 +11,7 @@ use crate::os::threads::keeping_errno;
 use crate::slot::ThreadId;
 use crate::thread::attach;
 
-/// Tells the ledger something, if the calling thread is in a scope that minds.
+/// Runs `note` on the ledger, if the calling thread is in a scope that wants to hear of wake-ups.
 pub(super) fn tell(note: impl FnOnce(&mut Ledger, Holder)) {
     if let Some(holder) = attach::held().filter(|holder| minds(*holder)) {
         keeping_errno(|| note(&mut LEDGER.lock(), holder));
@@ -23,12 +26,14 @@ fn minds(holder: Holder) -> bool {
 #[derive(Clone, Copy)]
 struct Note {
     waker: ThreadId,
+    /// The waker is in a scope that wants to hear of wake-ups.
     waker_minds: bool,
     /// The thread that began this chain of wake-ups.
     cause: ThreadId,
 }
 
-/// Whom the threads that the calling one wakes are awake for.
+/// The thread on whose behalf the calling thread wakes others. That is the calling thread itself
+/// while it is being measured, and otherwise whichever thread it is awake for.
 pub(super) fn cause(holder: Holder) -> ThreadId {
     let slot = holder.slot();
     let source = if minds(holder) {
@@ -42,7 +47,8 @@ pub(super) fn cause(holder: Holder) -> ThreadId {
 impl Note {
     const ID_BITS: u32 = 40;
 
-    /// Its place, and the bits that tell its address from others with that place.
+    /// The two words that hold the note for `address`, and some bits of the address's hash. Many
+    /// addresses share those words, and the bits tell whose note is there.
     fn place(address: usize) -> (&'static [AtomicU64; 2], u64) {
         static NOTES: [[AtomicU64; 2]; 256] = [const { [const { AtomicU64::new(0) }; 2] }; 256];
 
@@ -77,7 +83,7 @@ impl Note {
 pub(super) fn before_waking(address: usize) {
     if let Some(holder) = attach::held() {
         let note = Note {
-            waker: holder.slot().thread.load(Relaxed),
+            waker: holder.slot().id(),
             waker_minds: minds(holder),
             cause: cause(holder),
         };
@@ -85,8 +91,11 @@ pub(super) fn before_waking(address: usize) {
     }
 }
 
-/// Another thread has woken the calling one, which waited at `address`.
-pub(super) fn after_being_woken(address: usize) {
+/// The calling thread's wait at `address` has ended, because it was woken or its time ran out.
+pub(super) fn after_wait(address: usize, is_woken: bool) {
+    if !is_woken {
+        return after_timeout();
+    }
     let Some(holder) = attach::held() else { return };
     match take_note(holder, address) {
         Some(note) if note.waker_minds || minds(holder) => {
@@ -97,23 +106,24 @@ pub(super) fn after_being_woken(address: usize) {
     }
 }
 
-/// What the calling thread was about to wait for has already happened.
+/// The calling thread was about to wait at `address`, but another thread had already woken it.
 #[cfg(glibc)]
 pub(super) fn after_being_overtaken(address: usize) {
     attach::held().and_then(|holder| take_note(holder, address));
     tell(Ledger::note_wait);
 }
 
-/// An event loop has woken, perhaps for the system and not for another thread. So a note counts once.
+/// An event loop has woken. Its next event may come from the system and not from another thread,
+/// so the note is removed once it has been read.
 #[cfg(windows)]
 pub(super) fn after_event(port: usize) {
     if Note::find(port).is_some() {
-        after_being_woken(port);
+        after_wait(port, true);
         Note::place(port).0[0].store(0, Relaxed);
     }
 }
 
-/// The calling thread's wait has run out, which needed nobody.
+/// The calling thread's wait has timed out, so no other thread is the cause of its being awake.
 pub(super) fn after_timeout() {
     if let Some(holder) = attach::held() {
         holder.slot().has_timed_out.store(true, Relaxed);
