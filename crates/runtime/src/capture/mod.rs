@@ -15,7 +15,6 @@ mod model_tests;
 mod processor;
 #[cfg(tuned)]
 mod rules;
-mod system;
 #[cfg(all(test, tuned))]
 mod tests;
 #[cfg(tuned)]

@@ -94,7 +94,7 @@ pub(super) trait Rules {
 pub(super) struct LoadedRules {
     known: Map<Rule>,
     permanent: Vec<Range<usize>>,
-    /// It reads a rule again, and does not let its table grow.
+    /// The table of rules is emptied when it is full, and never grows.
     is_frugal: bool,
 }
 
@@ -109,19 +109,15 @@ impl LoadedRules {
 
     #[cold]
     #[inline(never)]
-    fn learn(&mut self, slot: usize, return_address: usize, bp: usize) -> Rule {
-        let mut rule = read_rule(Position {
-            slot,
-            address: return_address,
-            bp,
-        });
+    fn learn(&mut self, slot: usize, address: usize, bp: usize) -> Rule {
+        let mut rule = read_rule(Position { slot, address, bp });
         // The call itself is the instruction before.
-        let call = return_address - 1;
+        let call = address - 1;
         rule.is_unloadable = !self.permanent.iter().any(|span| span.contains(&call));
         if self.is_frugal {
             self.known.keep_within(0);
         }
-        self.known.insert(return_address as u64, rule);
+        self.known.insert(address as u64, rule);
         rule
     }
 }
