@@ -68,7 +68,7 @@ impl Timer {
             return Timer::OFF;
         };
         let row = table.rows.get(slot.index);
-        let thread = slot.thread.load(Relaxed) as i64;
+        let thread = slot.id() as i64;
         if row.is_none_or(|row| row.thread.load(Relaxed) != thread) {
             table.introduce(slot.index, thread);
         }
@@ -125,7 +125,7 @@ impl Table {
     #[inline(never)]
     fn introduce(&self, index: usize, thread: i64) {
         if let Some(row) = self.rows.get(index) {
-            row.system_id.store(SystemId::current().number(), Relaxed);
+            row.system_id.store(SystemId::current().0.into(), Relaxed);
             row.thread.store(thread, Relaxed);
         }
         self.head.rows.fetch_max(index as i64 + 1, Relaxed);

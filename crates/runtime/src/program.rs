@@ -1,22 +1,25 @@
 //! Records a whole program into a file, from before `main` until it dies.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use boxscore_format::recording::journal::Event;
 use boxscore_format::recording::roll::Kind;
+#[cfg(glibc)]
+use boxscore_format::recording::snapshot::OF_CASE_FILE;
 use boxscore_format::recording::{activity::EXTENSION, activity::WANTED_FILE, file};
 
 use crate::book::{Book, RecordingFile};
 use crate::capture::{self, CALLS};
 use crate::ledger::{LEDGER, Plan, Reach};
-use crate::os::{files, process};
+use crate::os::{files, memory, process};
 use crate::own::{self, Lock};
 use crate::slot::Tag;
 use crate::{activity, roll, thread};
 
+/// What the reader has asked for, with files in the folder.
 struct Settings {
     folder: PathBuf,
     has_journal: bool,
@@ -24,8 +27,21 @@ struct Settings {
     is_timed: bool,
 }
 
+impl Settings {
+    fn read(folder: PathBuf) -> Settings {
+        Settings {
+            has_journal: folder.join(file::JOURNAL_FILE).exists(),
+            is_sampling: folder.join(file::SAMPLING_FILE).exists(),
+            is_timed: folder.join(WANTED_FILE).exists(),
+            folder,
+        }
+    }
+}
+
+/// They are set before `main`, and a fork keeps them.
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
 struct Running {
-    settings: Settings,
     tag: Tag,
     book: Arc<Book>,
 }
@@ -50,72 +66,58 @@ pub(crate) fn is_recording() -> bool {
 /// Starts to record, into `folder`, the calls that reach the `malloc` module.
 pub fn record_into(folder: PathBuf) {
     // SAFETY: all zeros is a cleared flag, and nothing else lies in its pages.
-    unsafe { crate::os::memory::wipe_on_fork(&IS_RECORDING) };
+    unsafe { memory::wipe_on_fork(&IS_RECORDING) };
     // The folder has gone if this process outlived the run.
     if own::uncounted(|_| roll::open(&folder)).is_err() {
         return;
     }
     capture::prepare();
     CALLS.lock().note_start_of_program();
-    let has_journal = own::uncounted(|_| folder.join(file::JOURNAL_FILE).exists());
-    #[cfg(glibc)]
-    if has_journal {
-        own::uncounted(|_| crate::announcements::listen(note_announcement));
-    }
-    #[cfg(glibc)]
-    let own_folder = own::Own::new(|| folder.clone());
-    start(Settings {
-        is_sampling: own::uncounted(|_| folder.join(file::SAMPLING_FILE).exists()),
-        is_timed: own::uncounted(|_| folder.join(WANTED_FILE).exists()),
-        folder,
-        has_journal,
+    let settings = SETTINGS.get_or_init(|| own::uncounted(|_| Settings::read(folder)));
+    start(settings);
+    own::uncounted(|_| {
+        #[cfg(glibc)]
+        follow_heap_and_cases(settings);
+        process::at_fork(before_fork, nothing, in_child);
     });
-    #[cfg(glibc)]
-    own_folder.with(|folder| start_snapshots(folder));
-    own::uncounted(|_| process::at_fork(before_fork, nothing, in_child));
 }
 
+/// Starts to take snapshots, and to listen for a harness's announcements, if the reader wants them.
 #[cfg(glibc)]
-fn start_snapshots(folder: &std::path::Path) {
-    use crate::snapshot;
+fn follow_heap_and_cases(settings: &Settings) {
+    use crate::{announcements, snapshot};
 
-    if let Some(running) = RUNNING.lock().as_ref() {
-        snapshot::start(folder, Arc::clone(running.book.owners()));
+    /// A harness has announced a case, and its output is now `length` bytes long.
+    fn note_in_journal(length: u64) {
+        if let Some(running) = RUNNING.lock().as_ref().filter(|_| is_recording()) {
+            running.book.note(Event::Announced(length));
+            running.book.note(now());
+        }
     }
-    if snapshot::is_on()
-        && folder
-            .join(boxscore_format::recording::snapshot::OF_CASE_FILE)
-            .exists()
-    {
-        crate::announcements::listen(|_| snapshot::forget_peak());
-    }
-}
 
-/// A harness has announced a case, and its output is now `length` bytes long.
-#[cfg(glibc)]
-fn note_announcement(length: u64) {
-    if let Some(running) = RUNNING.lock().as_ref().filter(|_| is_recording()) {
-        running.book.note(Event::Announced(length));
-        running.book.note(now());
+    let book = RUNNING.lock().as_ref().map(|it| Arc::clone(&it.book));
+    if let Some(book) = book {
+        snapshot::start(&settings.folder, Arc::clone(book.owners()));
+    }
+    if settings.has_journal {
+        announcements::listen(note_in_journal);
+    } else if snapshot::is_on() && settings.folder.join(OF_CASE_FILE).exists() {
+        announcements::listen(|_| snapshot::forget_peak());
     }
 }
 
 fn now() -> Event {
-    Event::Time(
-        std::time::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_micros() as u64,
-    )
+    let since_epoch = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Event::Time(since_epoch.as_micros() as u64)
 }
 
-fn start(settings: Settings) {
+fn start(settings: &Settings) {
     let Some(attached) = thread::attach() else {
         return;
     };
     let mut running = RUNNING.lock();
-    let Ok(recording) = new_file(&settings).inspect_err(roll::report_loss) else {
-        return drop(settings);
+    let Ok(recording) = new_file(settings).inspect_err(roll::report_loss) else {
+        return;
     };
     let book = Book::in_file(recording, settings.has_journal);
     let book = Arc::new(book.sampling(settings.is_sampling));
@@ -129,11 +131,7 @@ fn start(settings: Settings) {
     };
     let tag = LEDGER.lock().open(attached.holder, plan);
     IS_RECORDING.0.store(true, Relaxed);
-    *running = Some(Running {
-        settings,
-        tag,
-        book,
-    });
+    *running = Some(Running { tag, book });
 }
 
 /// Creates this process's recording, named `{id}-{count}`. A process keeps its id when it runs
@@ -172,12 +170,7 @@ extern "C" fn nothing() {}
 /// Moves the child of a fork to a recording of its own. Until then it shares its parent's file.
 fn start_in_child() {
     let mut running = RUNNING.lock();
-    let Some(Running {
-        settings,
-        tag,
-        book,
-    }) = running.take()
-    else {
+    let (Some(Running { tag, book }), Some(settings)) = (running.take(), SETTINGS.get()) else {
         return;
     };
     IS_RECORDING.0.store(false, Relaxed);

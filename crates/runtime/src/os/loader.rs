@@ -10,7 +10,7 @@ const PT_LOAD: u32 = 1;
 
 /// `Elf64_Phdr`
 #[repr(C)]
-pub(super) struct Segment {
+struct Segment {
     kind: u32,
     flags: u32,
     offset: u64,
@@ -35,26 +35,38 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    /// Where its segments of one kind lie in memory.
-    pub(super) fn segments(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
+    fn segments_where(
+        &self,
+        is_wanted: impl Fn(&&Segment) -> bool,
+    ) -> impl Iterator<Item = Range<usize>> {
         // SAFETY: the loader made this description, which lasts as long as `self`.
         let all = unsafe { std::slice::from_raw_parts(self.segments, self.segment_count.into()) };
-        all.iter()
-            .filter(move |segment| segment.kind == kind)
-            .map(|segment| {
-                let start = self.bias.wrapping_add(segment.address);
-                start..start + segment.size
-            })
+        all.iter().filter(is_wanted).map(|segment| {
+            let start = self.bias.wrapping_add(segment.address);
+            start..start + segment.size
+        })
     }
 
-    /// From its first byte in memory to its last.
+    /// Where the object's segments of one kind lie in memory.
+    pub(super) fn segments(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
+        self.segments_where(move |segment| segment.kind == kind)
+    }
+
+    #[cfg(glibc)]
+    pub(crate) fn writable_segments(&self) -> impl Iterator<Item = Range<usize>> {
+        const WRITABLE: u32 = 2;
+
+        self.segments_where(|segment| segment.kind == PT_LOAD && segment.flags & WRITABLE != 0)
+    }
+
+    /// The addresses from the object's first byte in memory to its last.
     pub(crate) fn span(&self) -> Range<usize> {
         let start = self.segments(PT_LOAD).map(|segment| segment.start).min();
         let end = self.segments(PT_LOAD).map(|segment| segment.end).max();
         start.unwrap_or(0)..end.unwrap_or(0)
     }
 
-    /// Empty for the program itself.
+    /// The object's file. The path is empty for the program itself.
     pub(crate) fn path(&self) -> &std::path::Path {
         use std::os::unix::ffi::OsStrExt;
 
@@ -63,20 +75,21 @@ impl Loaded {
         std::ffi::OsStr::from_bytes(name.to_bytes()).as_ref()
     }
 
-    /// Differs after any object has been loaded or unloaded.
+    /// A number that changes whenever any object is loaded or unloaded.
     pub(crate) fn changes(&self) -> u64 {
         self.loads + self.unloads
     }
 }
 
-// A child inherits the loader's lock as it is, so no fork may fall within a visit.
+// A visit is a call of `dl_iterate_phdr`, which holds the loader's lock. A forked child would
+// inherit that lock as held, so a fork waits until none of the runtime's visits is under way.
 static VISITORS: AtomicUsize = AtomicUsize::new(0);
 static IS_FORKING: AtomicBool = AtomicBool::new(false);
 /// How many of the program's own visits hold the loader's lock, or are about to.
 static PROGRAMS_VISITS: AtomicUsize = AtomicUsize::new(0);
 
 /// Visits objects, the program first, for as long as `visit` returns true.
-/// It visits none during [`for_program`].
+/// It visits nothing while any thread is inside [`for_program`].
 ///
 /// This takes the loader's lock, so none of boxscore's may be held.
 pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
@@ -106,8 +119,8 @@ pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
     VISITORS.fetch_sub(1, SeqCst);
 }
 
-/// Runs a visit of the program's own. That may wait for any thread while it has the loader's
-/// lock, so no thread may wait for the lock inside the hook.
+/// Runs the program's own call of `dl_iterate_phdr`. Its callback may wait for any thread while it
+/// holds the loader's lock, so meanwhile no thread may wait for that lock inside the hook.
 #[cfg(glibc)]
 pub(crate) fn for_program<T>(visit: impl FnOnce() -> T) -> T {
     PROGRAMS_VISITS.fetch_add(1, SeqCst);
@@ -124,7 +137,7 @@ pub(crate) fn before_fork() {
 }
 
 fn wait_for_visitors() {
-    /// A visitor may be waiting for a thread that is held back here.
+    /// The wait has a limit, because a visitor may itself be waiting for the calling thread.
     const PATIENCE: Duration = Duration::from_secs(1);
 
     let start = Instant::now();

@@ -4,13 +4,7 @@ use std::time::Duration;
 
 /// The system's number for a thread.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct SystemId(i32);
-
-impl SystemId {
-    pub(crate) fn number(self) -> i64 {
-        self.0.into()
-    }
-}
+pub(crate) struct SystemId(pub(crate) i32);
 
 #[cfg(linux64)]
 impl SystemId {
@@ -21,7 +15,7 @@ impl SystemId {
         SystemId(gettid())
     }
 
-    /// The processor time that it has used.
+    /// The processor time that the thread has used.
     pub(crate) fn busy_time(self) -> Option<Duration> {
         unsafe extern "C" {
             safe fn clock_gettime(clock: i32, time: &mut [i64; 2]) -> i32;
@@ -33,7 +27,8 @@ impl SystemId {
         is_read.then(|| Duration::new(time[0] as u64, time[1] as u32))
     }
 
-    /// Whether it is waiting for anything but a processor or a disk, if the system says.
+    /// Whether the thread is waiting for something other than a processor or a disk. `None` on a
+    /// system that does not say.
     pub(crate) fn is_asleep(self) -> Option<bool> {
         let status = std::fs::read(format!("/proc/self/task/{}/stat", self.0)).unwrap_or_default();
         // The state follows the thread's name, which is in brackets.
@@ -108,10 +103,8 @@ impl SystemId {
 
     pub(crate) fn busy_time(self) -> Option<Duration> {
         let [user_seconds, user_micros, seconds, micros, ..] = self.about()?.map(u64::from);
-        Some(
-            Duration::from_secs(user_seconds + seconds)
-                + Duration::from_micros(user_micros + micros),
-        )
+        let micros = (user_seconds + seconds) * 1_000_000 + user_micros + micros;
+        Some(Duration::from_micros(micros))
     }
 
     pub(crate) fn is_asleep(self) -> Option<bool> {
@@ -137,11 +130,11 @@ impl SystemId {
     }
 }
 
-/// Differs after the calling thread has gone to sleep.
+/// A number that changes whenever the calling thread goes to sleep.
 #[cfg(linux64)]
 pub(crate) fn own_sleeps() -> u64 {
     const RUSAGE_THREAD: i32 = 1;
-    /// The place of `ru_nvcsw`. musl's record has spare words after glibc's 18.
+    /// The index of `ru_nvcsw` in a `rusage`, which has 18 words in glibc and 34 in musl.
     const VOLUNTARY_SWITCHES: usize = 16;
 
     unsafe extern "C" {
@@ -152,13 +145,13 @@ pub(crate) fn own_sleeps() -> u64 {
     usage[VOLUNTARY_SWITCHES]
 }
 
-/// This system does not say, so it always differs.
+/// This system does not count sleeps. The number changes at every call, as if the thread had slept.
 #[cfg(not(linux64))]
 pub(crate) fn own_sleeps() -> u64 {
-    static CALLS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-    CALLS
-        .fetch_add(1, std::sync::atomic::Ordering::Relaxed)
-        .into()
+    use std::sync::atomic::{AtomicU64, Ordering};
+
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    CALLS.fetch_add(1, Ordering::Relaxed)
 }
 
 /// Runs `work`, and leaves `errno` as it was.

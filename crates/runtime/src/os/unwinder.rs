@@ -1,11 +1,13 @@
 //! The system's own unwinder.
 
-/// Fills `addresses` with up to `most` of the calling thread's return addresses, innermost first.
+/// A frame, as the unwinder describes it during one visit.
 #[cfg(all(unix, target_pointer_width = "64"))]
-pub(crate) fn unwind(addresses: &mut Vec<usize>, most: usize) {
-    type Frame = *mut std::ffi::c_void;
-    type State<'a> = (&'a mut Vec<usize>, usize);
+pub(crate) type Frame = *mut std::ffi::c_void;
 
+/// Gives `visit` each frame of the calling thread and its return address, innermost first, for as
+/// long as `visit` returns true.
+#[cfg(all(unix, target_pointer_width = "64"))]
+pub(crate) fn for_each_frame(mut visit: &mut dyn FnMut(Frame, usize) -> bool) {
     const GO_ON: i32 = 0;
     const STOP: i32 = 5;
 
@@ -13,20 +15,24 @@ pub(crate) fn unwind(addresses: &mut Vec<usize>, most: usize) {
         fn _Unwind_Backtrace(visit: extern "C" fn(Frame, *mut ()) -> i32, state: *mut ()) -> i32;
         fn _Unwind_GetIP(frame: Frame) -> usize;
     }
-    extern "C" fn visit(frame: Frame, state: *mut ()) -> i32 {
-        // SAFETY: the unwinder passes a live frame, and the state below.
-        let (address, (addresses, most)) =
-            unsafe { (_Unwind_GetIP(frame), &mut *state.cast::<State<'_>>()) };
-        if address != 0 {
-            addresses.push(address);
-        }
-        if addresses.len() < *most { GO_ON } else { STOP }
+    extern "C" fn forward(frame: Frame, state: *mut ()) -> i32 {
+        let visit = state.cast::<&mut dyn FnMut(Frame, usize) -> bool>();
+        // SAFETY: the unwinder passes a live frame, and the state points to `visit`.
+        let goes_on = unsafe { (*visit)(frame, _Unwind_GetIP(frame)) };
+        if goes_on { GO_ON } else { STOP }
     }
+    // SAFETY: `forward` uses the state only during this call.
+    unsafe { _Unwind_Backtrace(forward, (&raw mut visit).cast()) };
+}
 
+/// Fills `addresses` with up to `most` of the calling thread's return addresses, innermost first.
+#[cfg(all(unix, target_pointer_width = "64"))]
+pub(crate) fn unwind(addresses: &mut Vec<usize>, most: usize) {
     addresses.clear();
-    let mut state: State<'_> = (addresses, most);
-    // SAFETY: `visit` uses the state only during this call.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut state).cast()) };
+    for_each_frame(&mut |_, address| {
+        addresses.extend((address != 0).then_some(address));
+        addresses.len() < most
+    });
 }
 
 #[cfg(windows)]

@@ -1,7 +1,7 @@
 //! The system calls behind a snapshot. None takes a lock or allocates, so all are safe in a signal
 //! handler, and in a copy of a process whose other threads may have held any lock.
 
-use std::ffi::{CStr, c_char, c_int, c_long, c_ulong};
+use std::ffi::{CStr, c_char, c_int, c_long};
 use std::sync::OnceLock;
 
 const IS_ARM: bool = cfg!(target_arch = "aarch64");
@@ -40,14 +40,14 @@ unsafe extern "C" {
     safe fn sigprocmask(how: c_int, new: &SignalSet, old: Option<&mut SignalSet>) -> c_int;
     safe fn raise(signal: c_int) -> c_int;
     safe fn _exit(code: c_int) -> !;
-    pub(super) safe fn gettid() -> c_int;
-    pub(super) safe fn getauxval(kind: c_ulong) -> c_ulong;
 }
 
-/// Runs `work` in a copy of this process. Returns the copy's number, or 0 if there is none.
+/// Runs `work` in a copy of this process. Returns the copy's process id, or 0 if the system
+/// refuses to make one.
 ///
-/// The program cannot notice the copy. It runs no fork handler and sends no `SIGCHLD`, `wait` does
-/// not see it, and it keeps no file open that the program closes.
+/// The program cannot notice the copy: no fork handler runs, no `SIGCHLD` is sent, and `wait` does
+/// not see it. The copy shares the program's table of files, so a file that the program closes is
+/// really closed.
 pub(super) fn freeze(work: impl FnOnce()) -> c_int {
     const CLONE_FILES: c_long = 0x400;
     const SET_MASK: c_int = 2;
@@ -90,8 +90,8 @@ pub(super) fn is_thread_alive(thread: c_int) -> bool {
     unsafe { syscall(SYS_TGKILL, process, c_long::from(thread), 0_usize) == 0 }
 }
 
-/// Has `callback` called before Ctrl-C or `SIGTERM` kills the program. A program that handles or
-/// ignores one of them keeps its own way.
+/// Has `callback` called before Ctrl-C or `SIGTERM` kills the program. If the program handles or
+/// ignores one of those signals, that signal is left alone.
 pub(super) fn before_fatal_signals(callback: extern "C" fn()) {
     static CALLBACK: OnceLock<extern "C" fn()> = OnceLock::new();
 
@@ -102,7 +102,8 @@ pub(super) fn before_fatal_signals(callback: extern "C" fn()) {
         action.handler
     }
     extern "C" fn handle(signal: c_int) {
-        // A handler that the program has installed since may pass the signal on to this one.
+        // The program may have installed its own handler since, which calls the previous handler.
+        // The signal is then the program's to handle, and must not kill it.
         if handler_of(signal) != (handle as *const ()).addr() {
             return;
         }
@@ -119,12 +120,11 @@ pub(super) fn before_fatal_signals(callback: extern "C" fn()) {
         handler: (handle as *const ()).addr(),
         ..SignalAction::default()
     };
-    for signal in [SIGINT, SIGTERM]
-        .into_iter()
-        .filter(|&signal| handler_of(signal) == 0)
-    {
-        // SAFETY: the handler makes only calls that are safe in one.
-        unsafe { sigaction(signal, Some(&action), None) };
+    for signal in [SIGINT, SIGTERM] {
+        if handler_of(signal) == 0 {
+            // SAFETY: the handler makes only calls that are safe in a signal handler.
+            unsafe { sigaction(signal, Some(&action), None) };
+        }
     }
 }
 
@@ -133,7 +133,8 @@ pub(super) fn exists(path: &CStr) -> bool {
     unsafe { access(path.as_ptr(), 0) == 0 }
 }
 
-/// An open file. If it could not be opened, nothing can be read from it or written to it.
+/// Stands in for std's `File`, which allocates to open a long path. If the file could not be
+/// opened, every read and write of it fails.
 pub(super) struct File(c_int);
 
 impl File {
@@ -144,7 +145,7 @@ impl File {
         File(unsafe { open(path.as_ptr(), File::CLOSE_ON_EXEC) })
     }
 
-    /// Only this user can read it.
+    /// Opens a file for writing. If the file is new, only this user can read it.
     pub(super) fn create(path: &CStr) -> File {
         const WRITE_AND_CREATE: c_int = 0o101;
 
@@ -158,7 +159,8 @@ impl File {
         &buffer[..length.max(0) as usize]
     }
 
-    /// Writes the memory at `address`, up to the first byte that cannot be read. Returns how much that was.
+    /// Writes the memory at `address`, up to the first byte that cannot be read. Returns the number
+    /// of bytes written.
     pub(super) fn write_memory(&self, address: usize, length: usize) -> usize {
         let mut written = 0;
         while written < length {

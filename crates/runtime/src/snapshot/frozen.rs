@@ -4,6 +4,7 @@ use std::ffi::CString;
 use std::ops::Range;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use boxscore_format::recording::snapshot::{self, Record};
@@ -12,7 +13,11 @@ use super::calls::{self, File};
 use super::roots;
 use crate::book::Owners;
 
-pub(super) struct Files {
+/// All that a copy needs. It is made beforehand, since a copy cannot allocate.
+pub(super) struct Orders {
+    owners: Arc<Owners>,
+    statics: Vec<Range<usize>>,
+    // The paths of the files that `boxscore_format::recording::snapshot` describes.
     claim: CString,
     frozen: CString,
     write: CString,
@@ -20,11 +25,13 @@ pub(super) struct Files {
     index: CString,
 }
 
-impl Files {
-    pub(super) fn in_folder(folder: &Path) -> Files {
+impl Orders {
+    pub(super) fn new(folder: &Path, owners: Arc<Owners>) -> Orders {
         let path =
             |name| CString::new(folder.join(name).into_os_string().into_vec()).unwrap_or_default();
-        Files {
+        Orders {
+            owners,
+            statics: roots::statics(),
             claim: path(snapshot::CLAIM_FILE),
             frozen: path(snapshot::FROZEN_FILE),
             write: path(snapshot::WRITE_FILE),
@@ -43,43 +50,45 @@ impl Files {
     }
 }
 
-/// `latest` is as in [`Record::Latest`].
-pub(super) fn wait_and_write(files: &Files, owners: &Owners, latest: [usize; 2]) {
-    while !calls::exists(&files.write) {
-        // The folder goes when the reader does, however that ends.
-        if !calls::exists(&files.claim) {
+/// Waits until the reader asks for the heap, and then writes it out. `latest` is as in
+/// [`Record::Latest`].
+pub(super) fn wait_and_write(orders: &Orders, latest: [usize; 2]) {
+    while !calls::exists(&orders.write) {
+        // The folder is removed when the reader ends, even if it is killed. Nobody will ask then.
+        if !calls::exists(&orders.claim) {
             return;
         }
         std::thread::sleep(Duration::from_millis(4));
     }
-    // The program may have died between making one copy and killing the last.
-    if !files.is_latest() {
+    // Two copies are alive if the program died after making one and before killing the other.
+    if !orders.is_latest() {
         return;
     }
     let mut writer = Writer {
-        contents: File::create(&files.contents),
-        index: File::create(&files.index),
+        contents: File::create(&orders.contents),
+        index: File::create(&orders.index),
         buffer: [0; BUFFER_BYTES],
         length: 0,
         run: 0..0,
         has_failed: false,
     };
-    owners.each_block(|address, size, call| writer.add_block(address, size, call));
+    let add_block = |address, size, call| writer.add_block(address, size, call);
+    orders.owners.each_block(add_block);
     writer.end_run();
-    for range in roots::stacks().chain(roots::statics()) {
+    for range in roots::stacks().chain(orders.statics.iter().cloned()) {
         writer.add(Record::Roots(range.start as u64, range.len() as u64));
         writer.run = range;
         writer.end_run();
     }
     writer.add(Record::Latest(latest[0] as u64, latest[1] as u64));
-    roots::frames(&mut |record| writer.add(record));
+    roots::frames(|record| writer.add(record));
     writer.flush();
     if !writer.has_failed {
         writer.index.write(&Record::End.to_bytes());
     }
 }
 
-/// It is small, since the thread may have little stack left.
+/// The buffer is small, since the thread may have little stack left.
 const BUFFER_BYTES: usize = 256 * Record::BYTES;
 
 struct Writer {
@@ -94,7 +103,7 @@ struct Writer {
 
 impl Writer {
     fn add_block(&mut self, address: usize, size: usize, call: u32) {
-        /// It is less than a page, so the memory between two such blocks is mapped.
+        /// Blocks this close are written as one run. The gap is less than a page, so it is mapped.
         const LARGEST_GAP: usize = 512;
 
         self.add(Record::Block {
@@ -114,7 +123,8 @@ impl Writer {
 
         let run = std::mem::take(&mut self.run);
         let written = self.contents.write_memory(run.start, run.len());
-        // Memory that the program has protected is only unknown, but a full disk spoils the snapshot.
+        // `EFAULT` means that the program has protected this memory, so only its content is
+        // missing. Any other error, such as a full disk, spoils the whole snapshot.
         self.has_failed |=
             written < run.len() && std::io::Error::last_os_error().raw_os_error() != Some(EFAULT);
         self.add(Record::Memory(run.start as u64, written as u64));
@@ -129,8 +139,7 @@ impl Writer {
     }
 
     fn flush(&mut self) {
-        self.has_failed |= !self
-            .index
-            .write(&self.buffer[..std::mem::take(&mut self.length)]);
+        self.has_failed |= !self.index.write(&self.buffer[..self.length]);
+        self.length = 0;
     }
 }

@@ -1,7 +1,8 @@
 //! Keeps a snapshot of the heap, at its peak or at the program's end.
 //!
 //! A snapshot is a frozen copy of the process, which costs the program only the copying of page
-//! tables. For the peak, a new one replaces the last at the first free that finds the heap 1% larger.
+//! tables. To find the peak, a free takes a new snapshot whenever the heap is 1% larger than it was
+//! at the last snapshot. Only the latest is kept.
 
 mod calls;
 mod frozen;
@@ -20,10 +21,9 @@ use crate::os::process;
 use crate::os::threads::keeping_errno;
 
 struct Settings {
-    files: frozen::Files,
-    owners: Arc<Owners>,
+    orders: frozen::Orders,
     is_at_peak: bool,
-    /// The number of the process. A child of its own takes no snapshots.
+    /// The id of the process that takes snapshots. Its forked children take none.
     process: u32,
 }
 
@@ -37,6 +37,7 @@ static IS_TAKING: AtomicBool = AtomicBool::new(false);
 static COPIES: [AtomicI32; 2] = [AtomicI32::new(0), AtomicI32::new(0)];
 
 local! {
+    /// The block that this thread allocated last, or 0 if the thread has freed a block since.
     static LAST_ALLOCATED: usize = 0;
 }
 
@@ -53,8 +54,7 @@ pub(crate) fn start(folder: &Path, owners: Arc<Owners>) {
         return;
     }
     let settings = Settings {
-        files: frozen::Files::in_folder(folder),
-        owners,
+        orders: frozen::Orders::new(folder, owners),
         is_at_peak,
         process: std::process::id(),
     };
@@ -65,14 +65,14 @@ pub(crate) fn start(folder: &Path, owners: Arc<Owners>) {
     calls::before_fatal_signals(at_end);
 }
 
-/// From now on, the peak is that of what follows. A test must not get its harness's peak.
+/// Forgets the peak so far, so that a test's snapshot is not of its harness's start-up.
 pub(crate) fn forget_peak() {
     if SETTINGS.get().is_some_and(|settings| settings.is_at_peak) {
         THRESHOLD.store(0, Relaxed);
     }
 }
 
-/// `old_size` is that of the block which this one replaces, or 0.
+/// Notes a new or resized block. `old_size` is its size before a resize, and otherwise 0.
 #[inline(never)]
 pub(crate) fn allocated(block: usize, size: usize, old_size: usize) {
     roots::note_thread();
@@ -104,12 +104,13 @@ extern "C" fn at_end() {
     }
 }
 
+/// Takes a snapshot. `released` is the block that is about to be freed or resized, or 0.
 #[cold]
 fn take(released: usize) {
     let Some(settings) = SETTINGS.get().filter(|it| it.process == std::process::id()) else {
         return;
     };
-    // Another thread is taking one of much the same heap.
+    // If another thread is taking a snapshot, its heap is much the same as this one would be.
     if IS_TAKING.swap(true, Acquire) {
         return;
     }
@@ -120,10 +121,10 @@ fn take(released: usize) {
         }
         roots::locate_threads();
         let latest = [released, LAST_ALLOCATED.get()];
-        let copy =
-            calls::freeze(|| frozen::wait_and_write(&settings.files, &settings.owners, latest));
-        // If the system refuses a copy, the reader must not take an earlier one for the peak.
-        settings.files.announce(copy);
+        let copy = calls::freeze(|| frozen::wait_and_write(&settings.orders, latest));
+        // A refused copy is announced too, as 0, so that the reader does not take an earlier copy
+        // for the peak.
+        settings.orders.announce(copy);
         let replaced = COPIES[0].swap(copy, Relaxed);
         calls::reap(COPIES[1].swap(replaced, Relaxed));
         if replaced > 0 {

@@ -9,10 +9,13 @@ use std::sync::atomic::{AtomicI32, AtomicUsize};
 use boxscore_format::recording::snapshot::Record;
 
 use super::calls::{self, File};
+use crate::os::loader;
 use crate::os::local::local;
-use crate::os::threads::keeping_errno;
+use crate::os::threads::{SystemId, keeping_errno};
+use crate::os::unwinder::{self, Frame};
 
-/// The stacks of further threads are not saved, so what only they hold has no known length.
+/// The stacks of any further threads are not saved. The reader then cannot learn the length of a
+/// `Vec` or a `String` that only such a stack points to.
 const MOST_THREADS: usize = 1024;
 /// The numbers in DWARF of the stack pointer, and of the registers that a call preserves.
 #[cfg(target_arch = "x86_64")]
@@ -21,7 +24,7 @@ const REGISTERS: (u32, &[u32]) = (7, &[3, 6, 12, 13, 14, 15]);
 const REGISTERS: (u32, &[u32]) = (31, &[19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29]);
 
 struct Thread {
-    /// The system's number for it, or 0 if this entry is free.
+    /// The system's number for the thread, or 0 if this entry is free.
     id: AtomicI32,
     /// The lowest address of its stack that is known to be in use.
     low: AtomicUsize,
@@ -49,17 +52,16 @@ pub(super) fn note_thread() {
     }
 }
 
+/// Gives the calling thread an entry, and returns its index. That is `MOST_THREADS` if there is
+/// no room.
 #[cold]
 fn enter(here: usize) -> usize {
-    let id = calls::gettid();
+    let id = SystemId::current().0;
     let take = |thread: &Thread| {
         let old = thread.id.load(Relaxed);
         let is_free = old == 0 || !calls::is_thread_alive(old);
-        is_free
-            && thread
-                .id
-                .compare_exchange(old, id, Relaxed, Relaxed)
-                .is_ok()
+        let swap = || thread.id.compare_exchange(old, id, Relaxed, Relaxed);
+        is_free && swap().is_ok()
     };
     let Some(index) = THREADS.iter().position(take) else {
         return MOST_THREADS;
@@ -83,7 +85,7 @@ impl Thread {
 /// Forgets the threads that have ended, and asks the system how deep each waiting thread's stack is.
 pub(super) fn locate_threads() {
     note_thread();
-    let own = calls::gettid();
+    let own = SystemId::current().0;
     for thread in &THREADS {
         let id = thread.id.load(Relaxed);
         if id == 0 || id == own {
@@ -97,15 +99,13 @@ pub(super) fn locate_threads() {
     }
 }
 
-/// `None` while the thread runs.
+/// The stack pointer of a thread that is waiting in a system call. `None` while the thread runs.
 fn stack_pointer(thread: c_int) -> Option<usize> {
     let (mut path, mut text) = ([0; 48], [0; 256]);
     write!(&mut path[..], "/proc/self/task/{thread}/syscall").ok()?;
     let text = File::open(CStr::from_bytes_until_nul(&path).ok()?).read(&mut text);
-    let word = std::str::from_utf8(text)
-        .ok()?
-        .split_whitespace()
-        .nth_back(1)?;
+    let mut words = std::str::from_utf8(text).ok()?.split_whitespace();
+    let word = words.nth_back(1)?;
     usize::from_str_radix(word.strip_prefix("0x")?, 16).ok()
 }
 
@@ -118,64 +118,33 @@ pub(super) fn stacks() -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The program's writable segments.
-pub(super) fn statics() -> impl Iterator<Item = Range<usize>> {
-    const AT_PHDR: u64 = 3;
-    const AT_PHNUM: u64 = 5;
-    const PT_LOAD: u32 = 1;
-    const PT_PHDR: u32 = 6;
-    const WRITABLE: u32 = 2;
-
-    #[repr(C)]
-    struct Segment {
-        kind: u32,
-        flags: u32,
-        _offset: usize,
-        address: usize,
-        _physical_address_and_file_size: [usize; 2],
-        size: usize,
-        _alignment: usize,
-    }
-
-    let table = calls::getauxval(AT_PHDR) as usize;
-    let start = std::ptr::with_exposed_provenance::<Segment>(table);
-    // SAFETY: the system gives every process its program's table of segments, which stays mapped.
-    let segments =
-        unsafe { std::slice::from_raw_parts(start, calls::getauxval(AT_PHNUM) as usize) };
-    let own = segments.iter().find(|segment| segment.kind == PT_PHDR);
-    let bias = own.map_or(0, |segment| table - segment.address);
-    let is_writable = |segment: &&Segment| segment.kind == PT_LOAD && segment.flags & WRITABLE != 0;
-    let range =
-        move |segment: &Segment| bias + segment.address..bias + segment.address + segment.size;
-    segments.iter().filter(is_writable).map(range)
+/// The program's writable segments, which hold its statics.
+pub(super) fn statics() -> Vec<Range<usize>> {
+    let mut segments = Vec::new();
+    loader::for_each(|program| {
+        segments.extend(program.writable_segments());
+        false
+    });
+    segments
 }
 
-/// Gives `note` each frame of the calling thread, and after each its registers.
-pub(super) fn frames(mut note: &mut dyn FnMut(Record)) {
-    type Frame = *mut std::ffi::c_void;
-
+/// Gives `note` each frame of the calling thread, and after each frame its registers.
+pub(super) fn frames(mut note: impl FnMut(Record)) {
     unsafe extern "C" {
-        fn _Unwind_Backtrace(visit: extern "C" fn(Frame, *mut ()) -> i32, state: *mut ()) -> i32;
-        fn _Unwind_GetIP(frame: Frame) -> usize;
-        fn _Unwind_GetCFA(frame: Frame) -> usize;
-        fn _Unwind_GetGR(frame: Frame, register: c_int) -> usize;
+        fn _Unwind_GetCFA(frame: Frame) -> u64;
+        fn _Unwind_GetGR(frame: Frame, register: u32) -> u64;
     }
-    extern "C" fn visit(frame: Frame, state: *mut ()) -> i32 {
-        // SAFETY: the state is `note`, and the unwinder knows each preserved register of each frame.
+    unwinder::for_each_frame(&mut |frame, address| {
+        note(Record::Frame(address as u64));
+        // SAFETY: the unwinder knows each preserved register of a frame that it is visiting.
         unsafe {
-            let note = &mut *state.cast::<&mut dyn FnMut(Record)>();
-            note(Record::Frame(_Unwind_GetIP(frame) as u64));
-            // That is the address of the frame that this one called, and so this one's stack pointer.
-            note(Record::Register(REGISTERS.0, _Unwind_GetCFA(frame) as u64));
+            // The CFA is the base of the frame that this frame called, and so it is this frame's
+            // stack pointer.
+            note(Record::Register(REGISTERS.0, _Unwind_GetCFA(frame)));
             for &number in REGISTERS.1 {
-                note(Record::Register(
-                    number,
-                    _Unwind_GetGR(frame, number as c_int) as u64,
-                ));
+                note(Record::Register(number, _Unwind_GetGR(frame, number)));
             }
         }
-        0
-    }
-    // SAFETY: `note` outlives the call.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut note).cast()) };
+        true
+    });
 }
