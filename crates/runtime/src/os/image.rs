@@ -1,8 +1,9 @@
 //! The PE or Mach-O image that holds this code.
 
-use std::{ops::Range, path::PathBuf};
+use std::ops::Range;
+use std::path::PathBuf;
 
-/// Where it starts. The linker defines the name.
+/// The address at which the image starts. The linker defines `__ImageBase`.
 #[cfg(windows)]
 pub(super) fn start() -> usize {
     unsafe extern "C" {
@@ -11,7 +12,7 @@ pub(super) fn start() -> usize {
     (&raw const __ImageBase).expose_provenance()
 }
 
-/// Reads from it, at a distance from its start.
+/// Reads a value at a distance from the image's start.
 ///
 /// # Safety
 ///
@@ -22,7 +23,7 @@ pub(super) unsafe fn read<T>(distance: usize) -> T {
     unsafe { std::ptr::with_exposed_provenance::<T>(start() + distance).read_unaligned() }
 }
 
-/// A field of its optional header, by the offset that the PE format gives.
+/// A field of the image's optional header, by the offset that the PE format gives.
 #[cfg(windows)]
 pub(super) fn header_field(offset: usize) -> usize {
     const SIGNATURE_OFFSET: usize = 0x3c;
@@ -35,7 +36,7 @@ pub(super) fn header_field(offset: usize) -> usize {
     }
 }
 
-/// Its file, and where its code lies.
+/// The image's file, and the addresses of its code.
 #[cfg(windows)]
 pub(super) fn own() -> Option<(PathBuf, Range<usize>)> {
     use std::ffi::OsString;
@@ -54,14 +55,14 @@ pub(super) fn own() -> Option<(PathBuf, Range<usize>)> {
     Some((path, start()..start() + header_field(SIZE_OF_IMAGE)))
 }
 
-/// Its file, and where its code lies.
+/// The image's file, and the addresses of its code.
 #[cfg(target_vendor = "apple")]
 pub(super) fn own() -> Option<(PathBuf, Range<usize>)> {
     use std::ffi::{CStr, OsStr, c_char};
     use std::os::unix::ffi::OsStrExt;
 
     unsafe extern "C" {
-        /// It fills in a `Dl_info`, which starts with the file's name and the image's header.
+        /// Fills in a `Dl_info`, which starts with the file's name and the image's header.
         fn dladdr(address: *const (), info: &mut [*const c_char; 4]) -> i32;
         fn getsegmentdata(header: *const c_char, name: *const c_char, size: &mut usize) -> usize;
     }

@@ -1,6 +1,6 @@
 //! Thread-locals that never allocate, and stay usable while a thread is ending.
 
-/// Declares one. Its type is `Copy`, and no larger than a pointer.
+/// Declares such a thread-local. Its type must be `Copy`, and no larger than a pointer.
 #[cfg(not(all(windows, target_env = "gnu")))]
 macro_rules! local {
     ($(#[$about:meta])* static $name:ident: $kind:ty = $first:expr;) => {
@@ -11,7 +11,8 @@ macro_rules! local {
     };
 }
 
-/// Here std keeps each thread-local on the heap, and destroys it with the thread's others.
+/// With MinGW, std keeps each thread-local on the heap and destroys it as the thread ends. So the
+/// system's own thread-local words are used instead.
 #[cfg(all(windows, target_env = "gnu"))]
 macro_rules! local {
     ($(#[$about:meta])* static $name:ident: $kind:ty = $first:expr;) => {
@@ -38,7 +39,8 @@ mod mingw {
         safe fn TlsSetValue(key: u32, value: usize) -> i32;
     }
 
-    /// The system's word starts at 0, so it holds the difference from the first value.
+    /// The system's word starts as 0 in each thread. So the word holds the value XORed with the
+    /// initial value, and 0 stands for the initial value.
     pub(crate) struct Local<T> {
         key: AtomicU32,
         first: fn() -> T,

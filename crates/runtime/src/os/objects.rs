@@ -8,7 +8,8 @@ use boxscore_format::recording::{Object, Stamp};
 
 pub(crate) use imp::{all, changes};
 
-/// The file of the running program, even once another has taken its path. Only Linux has one.
+/// A path that opens the running program's file, even after that file has been replaced. Only Linux
+/// has such a path.
 pub fn own_program() -> Option<&'static Path> {
     cfg!(target_os = "linux").then(|| "/proc/self/exe".as_ref())
 }
@@ -21,11 +22,12 @@ pub fn program() -> Option<Object> {
 pub(crate) struct Mapped {
     pub(crate) object: Object,
     pub(crate) addresses: Range<usize>,
-    /// It stays loaded while this code does.
+    /// The object stays loaded for as long as the runtime's own code does.
     pub(crate) is_permanent: bool,
 }
 
-/// An emulator answers for the program's file only when it is opened.
+/// The stamp is read from the opened `file`. Under an emulator, `/proc/self/exe` leads to the
+/// emulated program only when it is opened, and otherwise to the emulator.
 fn object(path: PathBuf, file: &Path, bias: usize) -> Object {
     let about = File::open(file).and_then(|file| file.metadata());
     Object {
@@ -40,14 +42,16 @@ mod imp {
     use super::{Mapped, object, own_program};
     use crate::os::loader;
 
-    /// The program comes first. There is none while the program has the loader's lock.
+    /// Every loaded object, with the program first. The list is empty while the program itself
+    /// holds the loader's lock.
     pub(crate) fn all() -> Vec<Mapped> {
         unsafe extern "C" {
             fn qsort();
         }
 
-        // This code's own object, and the C library that it needs.
-        let anchors = [all as *const (), qsort as *const ()];
+        // One address in the runtime's own object, and one in the C library. Neither object can be
+        // unloaded while the runtime runs.
+        let anchors = [all as *const (), qsort as *const ()].map(|code| code.addr());
         let mut found = Vec::new();
         loader::for_each(|loaded| {
             let program = own_program().filter(|_| found.is_empty());
@@ -57,9 +61,7 @@ mod imp {
             };
             let file = program.unwrap_or(loaded.path());
             let addresses = loaded.span();
-            let has_anchor = anchors
-                .iter()
-                .any(|anchor| addresses.contains(&anchor.addr()));
+            let has_anchor = anchors.iter().any(|anchor| addresses.contains(anchor));
             found.push(Mapped {
                 object: object(path.unwrap_or_default(), file, loaded.bias),
                 addresses,
@@ -70,7 +72,8 @@ mod imp {
         found
     }
 
-    /// Differs after any object has come or gone. `None` while the program has the loader's lock.
+    /// A number that changes whenever an object is loaded or unloaded. `None` while the program
+    /// itself holds the loader's lock.
     pub(crate) fn changes() -> Option<u64> {
         let mut changes = None;
         loader::for_each(|loaded| {

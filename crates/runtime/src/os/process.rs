@@ -47,7 +47,7 @@ pub fn at_exit(callback: extern "C" fn()) {
     atexit(callback);
 }
 
-/// Kills a process at once. A negative number is that of a group.
+/// Kills a process at once. A negative `target` names a process group.
 #[cfg(unix)]
 pub fn kill(target: i64) {
     const SIGKILL: i32 = 9;
@@ -57,7 +57,7 @@ pub fn kill(target: i64) {
     kill(target as i32, SIGKILL);
 }
 
-/// Kills a process at once, with those that it started.
+/// Kills a process at once, and the processes that it started.
 #[cfg(not(unix))]
 pub fn kill(target: i64) {
     let words = ["/F", "/T", "/PID", &target.to_string()];
@@ -79,11 +79,10 @@ pub fn end_with_parent() {
 }
 
 /// Runs `work` in a copy of this process, and waits for it. Nothing that `work`
-/// does is seen here, and the copy drops nothing else.
+/// does is seen in this process, and the copy ends without running any destructor.
 ///
-/// The error is how the copy ended, if `work` did not return.
-/// Returns `None`, without running it, unless the copy would be a whole one:
-/// other threads would be missing from it.
+/// If `work` did not return, the error says how the copy ended. The result is `None`, and `work` is
+/// not run, if this process has other threads, since they would be missing from the copy.
 #[cfg(glibc)]
 pub fn run_in_copy(work: impl FnOnce()) -> Option<Result<(), ExitStatus>> {
     use std::io::Write;
@@ -97,17 +96,14 @@ pub fn run_in_copy(work: impl FnOnce()) -> Option<Result<(), ExitStatus>> {
         safe fn _exit(code: i32) -> !;
     }
 
-    /// Any code but 0 would do, since `work` may call `exit(0)`.
+    /// The copy's exit code once `work` has returned. It is not 0, since `work` may call `exit(0)`.
     const RETURNED: i32 = 117;
 
     // Otherwise both processes would write what is buffered.
     _ = std::io::stdout().flush();
-    // A folder has two links of its own, and one for each folder in it.
-    let threads = std::fs::metadata("/proc/self/task")
-        .ok()?
-        .nlink()
-        .saturating_sub(2);
-    if threads != 1 || is_portable() {
+    // This folder has two links of its own, and one for each thread.
+    let links = std::fs::metadata("/proc/self/task").ok()?.nlink();
+    if links != 3 || is_portable() {
         return None;
     }
     // SAFETY: with no other thread, no lock is held that the copy could need.
@@ -126,11 +122,8 @@ pub fn run_in_copy(work: impl FnOnce()) -> Option<Result<(), ExitStatus>> {
         || std::io::Error::last_os_error().kind() == std::io::ErrorKind::Interrupted;
     while waitpid(child, &mut status, 0) < 0 && is_interrupted() {}
     let status = ExitStatus::from_raw(status);
-    Some(if status.code() == Some(RETURNED) {
-        Ok(())
-    } else {
-        Err(status)
-    })
+    let has_returned = status.code() == Some(RETURNED);
+    Some(has_returned.then_some(()).ok_or(status))
 }
 
 /// Returns `None`, since this platform cannot copy a process.

@@ -1,7 +1,7 @@
 //! Where the calling thread's stack lies.
 //!
-//! Every word from a live frame up to the range's end can be read. The range is empty if the
-//! system does not say.
+//! `bounds` gives a range of addresses, which is empty if the system does not say. Every word from
+//! a live frame up to the range's end can be read.
 
 pub(crate) use imp::bounds;
 
@@ -11,7 +11,7 @@ mod imp {
     use std::ops::Range;
 
     const RLIMIT_STACK: c_int = 3;
-    /// Stands in for a larger limit, or for none.
+    /// The main thread's stack is taken to be this large if its limit is larger, or is not set.
     const LARGEST_MAIN_STACK: usize = 1 << 32;
 
     /// Room for a `pthread_attr_t`.
@@ -39,7 +39,7 @@ mod imp {
             #[cfg(glibc)]
             let end = __libc_stack_end;
             #[cfg(not(glibc))]
-            let end = as_the_library_has_it().end;
+            let end = ask_the_c_library().end;
             let mut limits = [0; 2];
             getrlimit(RLIMIT_STACK, &mut limits);
             let main = end.saturating_sub(limits[0].min(LARGEST_MAIN_STACK))..end;
@@ -47,10 +47,10 @@ mod imp {
                 return main;
             }
         }
-        as_the_library_has_it()
+        ask_the_c_library()
     }
 
-    fn as_the_library_has_it() -> Range<usize> {
+    fn ask_the_c_library() -> Range<usize> {
         let mut attributes = Attributes::default();
         let (mut low, mut size) = (0, 0);
         // SAFETY: the attributes are used only once they have been filled in.
@@ -81,18 +81,14 @@ mod imp {
     pub(crate) fn bounds(_: usize) -> std::ops::Range<usize> {
         unsafe extern "C" {
             safe fn pthread_self() -> usize;
-            /// It gives the stack's highest address.
+            /// Gives the stack's highest address.
             fn pthread_get_stackaddr_np(thread: usize) -> usize;
             fn pthread_get_stacksize_np(thread: usize) -> usize;
         }
-        let thread = pthread_self();
         // SAFETY: the thread is this one.
-        let (high, size) = unsafe {
-            (
-                pthread_get_stackaddr_np(thread),
-                pthread_get_stacksize_np(thread),
-            )
-        };
-        high - size..high
+        unsafe {
+            let high = pthread_get_stackaddr_np(pthread_self());
+            high - pthread_get_stacksize_np(pthread_self())..high
+        }
     }
 }

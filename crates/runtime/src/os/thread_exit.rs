@@ -1,10 +1,12 @@
 //! Runs a function as late as possible in a thread's life.
+//!
+//! `call_at_exit` returns false if the thread is so far gone that the function would never run.
 
 pub(crate) use imp::call_at_exit;
 
-/// Key destructors run after Rust's thread-local destructors, in up to four
-/// rounds. Waiting for the second keeps the allocations of all ordinary
-/// destructors in the thread's measurements.
+/// The destructors of pthread keys run after Rust's thread-local destructors, in up to four rounds.
+/// The callback waits for the second round, so that what all ordinary destructors allocate is still
+/// in the thread's measurements.
 #[cfg(all(unix, not(target_vendor = "apple")))]
 mod imp {
     use std::cell::Cell;
@@ -24,7 +26,6 @@ mod imp {
         fn pthread_setspecific(key: c_uint, value: usize) -> c_int;
     }
 
-    /// Returns false if it is too late for that.
     pub(crate) fn call_at_exit(callback: fn()) -> bool {
         if KEY.load(Acquire) == NO_KEY {
             make_key();
@@ -55,7 +56,8 @@ mod imp {
         }
     }
 
-    /// A library that is closed takes `count_down` with it, so its key must go too.
+    /// If this code is in a library that is closed, `count_down` is unmapped. So the key, whose
+    /// destructor that is, must be deleted first.
     #[used]
     #[unsafe(link_section = ".fini_array")]
     static AT_UNLOAD: extern "C" fn() = delete_key;
@@ -69,7 +71,8 @@ mod imp {
     }
 }
 
-/// The loader calls these in the order of their sections' names. std's own is in `XLB`.
+/// The loader calls thread callbacks in the order of their sections' names. std's own callback is
+/// in `.CRT$XLB`, so this one runs after std's destructors.
 #[cfg(windows)]
 mod imp {
     use std::ffi::c_void;
@@ -92,9 +95,8 @@ mod imp {
         }
     }
 
-    /// It is never too late here.
     pub(crate) fn call_at_exit(callback: fn()) -> bool {
-        // Nothing else refers to it, so a linker could drop it.
+        // Nothing else refers to `AT_EVENT`, so the linker could otherwise drop it.
         std::hint::black_box(&AT_EVENT);
         CALLBACK.set(Some(callback));
         true
@@ -102,7 +104,8 @@ mod imp {
 }
 
 /// Before Rust 1.93, std aborts if an allocator gives a `thread_local!` a destructor, so the system
-/// is asked directly. It calls the latest first, and so std's own destructors usually run before.
+/// is asked directly. The system calls the latest destructor first. This one is added at the
+/// thread's first allocation, so std's own destructors usually run before it.
 #[cfg(target_vendor = "apple")]
 mod imp {
     unsafe extern "C" {
@@ -114,7 +117,7 @@ mod imp {
         unsafe { std::mem::transmute::<*mut (), fn()>(callback)() }
     }
 
-    /// It is never too late here, since the system also runs what is added while a thread ends.
+    /// This always succeeds, since the system also runs what is added while a thread is ending.
     pub(crate) fn call_at_exit(callback: fn()) -> bool {
         // SAFETY: `call` takes what it is given here.
         unsafe { _tlv_atexit(call, callback as *mut ()) };
@@ -136,7 +139,6 @@ mod imp {
 
     thread_local!(static CALLBACK: Callback = const { Callback(Cell::new(|| ())) });
 
-    /// Returns false if it is too late for that.
     pub(crate) fn call_at_exit(callback: fn()) -> bool {
         CALLBACK.try_with(|held| held.0.set(callback)).is_ok()
     }

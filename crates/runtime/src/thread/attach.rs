@@ -8,12 +8,13 @@ use crate::os::thread_exit;
 use crate::own;
 use crate::slot::Tie;
 
-local!(
+local! {
     static HOLDER: Option<Holder> = None;
-);
-local!(
+}
+local! {
+    /// The thread has given back its slot, in its exit hook or after a loan.
     static HAS_ENDED: bool = false;
-);
+}
 
 /// The thread's slot, if it has one and counting is not paused.
 #[inline(always)]
@@ -42,7 +43,7 @@ impl Attached {
         }
     }
 
-    /// Takes a slot for a thread that has none, and is not paused.
+    /// Takes a slot for the calling thread, which must have none and must not be paused.
     pub(super) fn claim(inherited: &[Tie]) -> Attached {
         let is_lent = HAS_ENDED.get() || !own::uncounted(|_| thread_exit::call_at_exit(release));
         let holder = LEDGER.lock().claim(inherited);

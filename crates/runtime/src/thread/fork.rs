@@ -3,7 +3,6 @@
 //! The forking thread takes every lock first, so the child inherits none that a
 //! vanished thread held, and no table that is half changed.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -15,7 +14,8 @@ use crate::ledger::{LEDGER, Ledger};
 use crate::os;
 use crate::own::{Lock, Locked};
 
-/// Innermost first, which is the order to let go in.
+/// The locks that a forking thread holds. Fields are dropped in order, so the lock that was taken
+/// last comes first.
 struct Held {
     _calls: Locked<'static, crate::capture::Calls>,
     _shelf: Locked<'static, ()>,
@@ -29,6 +29,7 @@ thread_local! {
 /// How many forks lie between the first process and this one.
 static GENERATION: AtomicU64 = AtomicU64::new(0);
 
+/// Installs the fork handlers.
 pub(super) fn guard() {
     os::process::at_fork(before, in_parent, in_child);
 }
@@ -66,13 +67,13 @@ extern "C" fn in_child() {
 /// with an empty one, since another thread may have been using the parent's.
 pub struct PerProcess<T>(AtomicPtr<(u64, Lock<Option<T>>)>);
 
-impl<T: Any + Send> PerProcess<T> {
-    /// An empty one.
+impl<T: Send + 'static> PerProcess<T> {
+    /// An empty cache.
     pub const fn empty() -> PerProcess<T> {
         PerProcess(AtomicPtr::new(std::ptr::null_mut()))
     }
 
-    /// Uses the value, which is made first if there is none.
+    /// Runs `work` on the value. If this process has no value yet, `make` makes one first.
     pub fn with<R>(&self, make: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
         work(self.current().lock().get_or_insert_with(make))
     }
