@@ -77,7 +77,7 @@ unsafe impl GlobalAlloc for Wrapped {
             let timer = (hooks().before_allocating)();
             let old_size = (hooks().begin_move)(block);
             let moved = self.inner(|inner| timer.allocating(|| inner.realloc(block, layout, size)));
-            (hooks().end_move)(timer, block, old_size, moved, size)
+            (hooks().end_move)(timer, block, old_size, moved, size, Content::Blank)
         }
     }
 

@@ -82,6 +82,12 @@ impl Timer {
         timer
     }
 
+    /// The same timer, with the allocator's time charged to the stack `call`.
+    #[inline(always)]
+    pub(crate) fn charging(self, call: u32) -> Timer {
+        Timer { call, ..self }
+    }
+
     /// Runs `real` as the allocator's time. The time after it is the recorder's, which has yet to
     /// record the new block.
     #[inline(always)]

@@ -8,7 +8,7 @@ use crate::counters::cold_path;
 use crate::ledger::{Holder, LEDGER};
 use crate::os::local::local;
 use crate::own::{self, Paused};
-use crate::slot::Desk;
+use crate::slot::{Desk, Slot};
 use crate::thread;
 
 /// Install it once in each test binary, example or program.
@@ -122,14 +122,15 @@ fn allocated(block: *mut u8, size: usize, old_size: Option<usize>, is_blank: boo
         return allocated_in_full(block, size, old_size, is_blank, 0);
     }
     if counters.count_alloc(size, old_size, |_| ()) {
-        return passed_limit(block);
+        return report_after(block);
     }
     block
 }
 
+/// Reports to the ledger, and returns `block`, so that the caller can end in a jump.
 #[cold]
 #[inline(never)]
-fn passed_limit(block: *mut u8) -> *mut u8 {
+fn report_after(block: *mut u8) -> *mut u8 {
     slow_path(|holder, _| report(holder));
     block
 }
@@ -161,62 +162,42 @@ fn allocated_slowly<const IS_RESIZE: bool>(
     call: u32,
 ) -> *mut u8 {
     let old_size = IS_RESIZE.then_some(old_size);
-    let is_counted = slow_path(
+    let new = Block {
+        address: block.expose_provenance(),
+        size,
+        old_size,
+        is_blank,
+    };
+    let must_report = at_desk(
         #[inline(always)]
-        |holder, paused| {
-            let counters = &holder.slot().counters;
-            let mut must_report = false;
-            let is_past_limit = at_desk(
-                holder,
-                paused,
-                #[inline(always)]
-                |desk| {
-                    let call = if call == 0 { desk.capture() } else { call };
-                    counters.count_alloc(size, old_size, |net| {
-                        let address = block.expose_provenance();
-                        must_report = desk.allocated(
-                            call,
-                            Block {
-                                address,
-                                size,
-                                old_size,
-                                is_blank,
-                            },
-                            net,
-                        );
-                    })
-                },
-            );
-            if must_report || is_past_limit {
-                report(holder);
-            }
+        |slot, desk| {
+            let call = if call == 0 { desk.capture() } else { call };
+            desk.allocated(call, new, &slot.counters)
         },
     );
-    if !is_counted {
-        crate::capture::note_uncounted(IS_RESIZE);
+    match must_report {
+        Some(true) => return report_after(block),
+        Some(false) => {}
+        None => crate::capture::note_uncounted(IS_RESIZE),
     }
     block
 }
 
 #[inline(never)]
 fn freed_slowly(block: *mut u8, size: usize) {
-    slow_path(|holder, paused| {
-        at_desk(holder, paused, |desk| {
-            desk.freed(block.addr(), size, &holder.slot().counters);
-        });
-    });
+    at_desk(|slot, desk| desk.freed(block.addr(), size, &slot.counters));
 }
 
 #[cold]
 #[inline(never)]
 fn begin_move(block: *mut u8) {
-    slow_path(|holder, paused| at_desk(holder, paused, |desk| desk.begin_move(block.addr())));
+    at_desk(|_, desk| desk.begin_move(block.addr()));
 }
 
 #[cold]
 #[inline(never)]
 pub(crate) fn cancel_move(block: *mut u8) {
-    slow_path(|holder, paused| at_desk(holder, paused, |desk| desk.cancel_move(block.addr())));
+    at_desk(|_, desk| desk.cancel_move(block.addr()));
 }
 
 #[cold]
@@ -225,10 +206,16 @@ fn report(holder: Holder) {
     LEDGER.lock().report(holder);
 }
 
+/// Runs `work` at the calling thread's desk, unless the thread is at boxscore's own work.
 #[inline(always)]
-pub(crate) fn at_desk<T>(holder: Holder, paused: &Paused, work: impl FnOnce(&mut Desk) -> T) -> T {
-    // SAFETY: the thread holds the slot, and nothing at the desk reports to the ledger.
-    unsafe { holder.slot().desk(paused, work) }
+pub(crate) fn at_desk<T>(work: impl FnOnce(&Slot, &mut Desk) -> T) -> Option<T> {
+    slow_path(
+        #[inline(always)]
+        |holder, paused| {
+            // SAFETY: the thread holds the slot, and nothing at the desk reports to the ledger.
+            unsafe { holder.slot().desk(paused, work) }
+        },
+    )
 }
 
 local! {
@@ -237,28 +224,27 @@ local! {
 }
 
 /// Runs `work` with counting paused, after bringing the thread's slot up to date. If the allocation
-/// is one of boxscore's own, this does not run `work`, and returns false.
+/// is one of boxscore's own, this does not run `work`, and returns `None`.
 #[inline(always)]
-pub(crate) fn slow_path(work: impl FnOnce(Holder, &Paused)) -> bool {
+fn slow_path<T>(work: impl FnOnce(Holder, &Paused) -> T) -> Option<T> {
     let abort_on_panic = AbortOnPanic;
-    let is_counted = match thread::attach() {
+    let result = match thread::attach() {
         Some(attached) => own::uncounted(
             #[inline(always)]
             |paused| {
                 if attached.holder.slot().counters.is_stale() {
                     report(attached.holder);
                 }
-                work(attached.holder, paused);
-                true
+                Some(work(attached.holder, paused))
             },
         ),
         None => {
             HAS_RUN.set(true);
-            false
+            None
         }
     };
     std::mem::forget(abort_on_panic);
-    is_counted
+    result
 }
 
 /// Aborts the process if a panic drops it, because an allocator must never unwind.
@@ -304,7 +290,7 @@ mod tests {
             if child == 0 {
                 libc::dup2(writer.as_raw_fd(), libc::STDERR_FILENO);
                 let bug = || std::panic::resume_unwind(Box::new("a planted bug"));
-                _ = std::panic::catch_unwind(|| super::slow_path(|_, _| bug()));
+                _ = std::panic::catch_unwind(|| super::slow_path::<()>(|_, _| bug()));
                 libc::_exit(0);
             }
             libc::waitpid(child, &mut status, 0);

@@ -26,7 +26,7 @@ pub enum Content {
 #[inline(always)]
 pub fn allocate(size: usize, content: Content, real: impl FnOnce() -> *mut u8) -> *mut u8 {
     let timer = before_allocating();
-    record(timer, timer.allocating(real), size, None, content)
+    allocated(timer, timer.allocating(real), size, content)
 }
 
 /// Records that `real` frees `block`.
@@ -53,7 +53,7 @@ pub fn resize(
 /// the reader can tell which stack the allocator's time belongs to. An untimed process captures the
 /// stack afterwards, and so enters the hook only once.
 #[inline(always)]
-fn before_allocating() -> Timer {
+extern "C" fn before_allocating() -> Timer {
     if activity::is_on() && program::is_recording() {
         return keeping_errno(start_timer_and_capture);
     }
@@ -62,12 +62,14 @@ fn before_allocating() -> Timer {
 
 #[inline(never)]
 fn start_timer_and_capture() -> Timer {
-    let mut timer = Timer::OFF;
-    hook::slow_path(|holder, paused| {
-        timer = Timer::start(holder.slot());
-        timer.call = hook::at_desk(holder, paused, |desk| desk.capture());
-    });
-    timer
+    let timer = hook::at_desk(|slot, desk| Timer::start(slot).charging(desk.capture()));
+    timer.unwrap_or(Timer::OFF)
+}
+
+/// Records a new block, which may be null, and returns it.
+#[inline(always)]
+extern "C" fn allocated(timer: Timer, block: *mut u8, size: usize, content: Content) -> *mut u8 {
+    record(timer, block, size, None, content)
 }
 
 #[inline(always)]
@@ -110,7 +112,7 @@ fn before_release(_block: *mut u8) {
 /// Records the free of `block`. The returned timer charges the time that freeing takes to the stack
 /// that allocated the block.
 #[inline(always)]
-fn before_freeing(block: *mut u8) -> Timer {
+extern "C" fn before_freeing(block: *mut u8) -> Timer {
     if program::is_recording() {
         return keeping_errno(|| freed_if_known(block));
     }
@@ -120,68 +122,64 @@ fn before_freeing(block: *mut u8) -> Timer {
 #[inline(never)]
 fn freed_if_known(block: *mut u8) -> Timer {
     before_release(block);
-    let mut timer = Timer::OFF;
-    hook::slow_path(|holder, paused| {
-        timer = Timer::start(holder.slot());
-        hook::at_desk(holder, paused, |desk| {
-            let Some(recorder) = desk.recorders.first_mut() else {
-                return;
-            };
-            if let Some((size, call)) = recorder.look_up(block.addr()) {
-                timer.call = call;
-                desk.freed(block.addr(), size, &holder.slot().counters);
-                #[cfg(glibc)]
-                if snapshot::is_on() {
-                    snapshot::freed(size);
-                }
-            }
-        });
+    let timer = hook::at_desk(|slot, desk| {
+        let timer = Timer::start(slot);
+        let Some((size, call)) = desk.look_up(block.addr()) else {
+            return timer;
+        };
+        desk.freed(block.addr(), size, &slot.counters);
+        #[cfg(glibc)]
+        if snapshot::is_on() {
+            snapshot::freed(size);
+        }
+        timer.charging(call)
     });
-    timer
+    timer.unwrap_or(Timer::OFF)
 }
 
-/// Notes that a `realloc` of `block` is about to be tried. Returns the block's size, if it is
-/// known.
-fn begin_move(block: *mut u8) -> Option<usize> {
+/// Stands for the size of a block that the book does not know. C has no `Option`.
+const UNKNOWN_SIZE: usize = usize::MAX;
+
+/// Notes that a `realloc` of `block` is about to be tried. Returns the block's size, or
+/// [`UNKNOWN_SIZE`].
+extern "C" fn begin_move(block: *mut u8) -> usize {
     if block.is_null() || !program::is_recording() {
-        return None;
+        return UNKNOWN_SIZE;
     }
     before_release(block);
-    let mut size = None;
-    keeping_errno(|| {
-        hook::slow_path(|holder, paused| {
-            hook::at_desk(holder, paused, |desk| {
-                size = desk
-                    .recorders
-                    .first_mut()
-                    .and_then(|recorder| Some(recorder.look_up(block.addr())?.0));
-                desk.begin_move(block.addr());
-            });
-        });
+    let known = keeping_errno(|| {
+        hook::at_desk(|_, desk| {
+            let known = desk.look_up(block.addr());
+            desk.begin_move(block.addr());
+            known
+        })
     });
-    size
+    known.flatten().map_or(UNKNOWN_SIZE, |(size, _)| size)
 }
 
 /// Records the result of the `realloc` that `begin_move` announced, and returns `moved`.
 #[inline(always)]
-fn end_move(
+extern "C" fn end_move(
     timer: Timer,
     block: *mut u8,
-    old_size: Option<usize>,
+    old_size: usize,
     moved: *mut u8,
     size: usize,
     content: Content,
 ) -> *mut u8 {
-    if moved.is_null() && old_size.is_some() {
+    if old_size == UNKNOWN_SIZE {
+        // Any byte of the block may hold the program's data, so none may be overwritten.
+        return allocated(timer, moved, size, Content::Kept);
+    }
+    if moved.is_null() {
         keeping_errno(|| hook::cancel_move(block));
     }
-    // If the old size is unknown, any byte may hold the program's data, so none may be overwritten.
-    let content = if old_size.is_some() {
-        content
-    } else {
-        Content::Kept
-    };
-    record(timer, moved, size, old_size, content)
+    record(timer, moved, size, Some(old_size), content)
+}
+
+/// Calls `work` with `argument`, and records nothing meanwhile.
+extern "C" fn paused(work: extern "C" fn(*mut ()), argument: *mut ()) {
+    own::uncounted(|_| work(argument));
 }
 
 /// Runs a call of `dl_iterate_phdr`, which may be the program's or the hook's own.
@@ -206,9 +204,9 @@ pub struct Hooks {
     pub before_freeing: extern "C" fn(*mut u8) -> Timer,
     /// Comes before a resize of this block. Its result is only for `end_move`.
     pub begin_move: extern "C" fn(*mut u8) -> usize,
-    /// Records a resize. Takes the timer, the old block, the result of `begin_move`, the new block
-    /// and the new size.
-    pub end_move: extern "C" fn(Timer, *mut u8, usize, *mut u8, usize) -> *mut u8,
+    /// Records a resize. Takes the timer, the old block, the result of `begin_move`, the new block,
+    /// the new size and its content.
+    pub end_move: extern "C" fn(Timer, *mut u8, usize, *mut u8, usize, Content) -> *mut u8,
     /// Calls a function with an argument, and records nothing meanwhile.
     pub paused: extern "C" fn(extern "C" fn(*mut ()), *mut ()),
     /// In the preloaded library: `malloc`, for a caller that takes its block as blank.
@@ -222,54 +220,14 @@ impl Hooks {
     pub const SYMBOL: &std::ffi::CStr = c"BOXSCORE_RECORDER_HOOKS";
 
     /// The hooks of this copy of the runtime.
-    pub const OWN: Hooks = {
-        const UNKNOWN_SIZE: usize = usize::MAX;
-
-        extern "C" fn before_new() -> Timer {
-            before_allocating()
-        }
-        extern "C" fn on_new(
-            timer: Timer,
-            block: *mut u8,
-            size: usize,
-            content: Content,
-        ) -> *mut u8 {
-            record(timer, block, size, None, content)
-        }
-        extern "C" fn on_free(block: *mut u8) -> Timer {
-            before_freeing(block)
-        }
-        extern "C" fn before_move(block: *mut u8) -> usize {
-            begin_move(block).unwrap_or(UNKNOWN_SIZE)
-        }
-        extern "C" fn after_move(
-            timer: Timer,
-            block: *mut u8,
-            old: usize,
-            moved: *mut u8,
-            size: usize,
-        ) -> *mut u8 {
-            end_move(
-                timer,
-                block,
-                (old != UNKNOWN_SIZE).then_some(old),
-                moved,
-                size,
-                Content::Blank,
-            )
-        }
-        extern "C" fn paused(work: extern "C" fn(*mut ()), argument: *mut ()) {
-            own::uncounted(|_| work(argument));
-        }
-        Hooks {
-            before_allocating: before_new,
-            allocated: on_new,
-            before_freeing: on_free,
-            begin_move: before_move,
-            end_move: after_move,
-            paused,
-            malloc: None,
-            realloc: None,
-        }
+    pub const OWN: Hooks = Hooks {
+        before_allocating,
+        allocated,
+        before_freeing,
+        begin_move,
+        end_move,
+        paused,
+        malloc: None,
+        realloc: None,
     };
 }

@@ -1,10 +1,9 @@
 //! The one rule that keeps boxscore's own allocations out of every count.
 //!
-//! All that boxscore keeps is inside a [`Lock`], an [`Own`] or a [`Private`].
+//! All that boxscore keeps is behind a [`Lock`], inside an [`Own`] or on a thread's desk.
 //! Counting is paused for as long as any of them is open, so there is no way to
 //! reach boxscore's memory and forget to pause.
 
-use std::cell::UnsafeCell;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
@@ -100,7 +99,7 @@ pub(crate) struct Lock<T>(Mutex<T>);
 pub(crate) struct Locked<'a, T> {
     // Declared first, so that it is unlocked before counting goes on.
     guard: MutexGuard<'a, T>,
-    paused: Paused,
+    _paused: Paused,
 }
 
 impl<T> Lock<T> {
@@ -109,17 +108,10 @@ impl<T> Lock<T> {
     }
 
     pub(crate) fn lock(&self) -> Locked<'_, T> {
-        let paused = Paused::new();
+        let _paused = Paused::new();
         // A lock may be taken while the measured code's panic unwinds, so poisoning is ignored.
         let guard = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Locked { guard, paused }
-    }
-}
-
-impl<T> Locked<'_, T> {
-    /// The value, with the proof that a [`Private`] asks for.
-    pub(crate) fn parts(&mut self) -> (&mut T, &Paused) {
-        (&mut self.guard, &self.paused)
+        Locked { guard, _paused }
     }
 }
 
@@ -134,27 +126,5 @@ impl<T> Deref for Locked<'_, T> {
 impl<T> DerefMut for Locked<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.guard
-    }
-}
-
-/// A value that one thread at a time has to itself, with no lock.
-#[derive(Default)]
-pub(crate) struct Private<T>(UnsafeCell<T>);
-
-// SAFETY: `with` leaves it to its caller to keep other threads out.
-unsafe impl<T: Send> Sync for Private<T> {}
-
-impl<T> Private<T> {
-    pub(crate) const fn new(value: T) -> Private<T> {
-        Private(UnsafeCell::new(value))
-    }
-
-    /// # Safety
-    ///
-    /// No other call of `with` on this value may run at the same time.
-    #[inline(always)]
-    pub(crate) unsafe fn with<R>(&self, _: &Paused, work: impl FnOnce(&mut T) -> R) -> R {
-        // SAFETY: the caller's promise.
-        work(unsafe { &mut *self.0.get() })
     }
 }

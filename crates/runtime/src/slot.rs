@@ -1,12 +1,13 @@
 //! All that belongs to one thread.
 
+use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::book::{Block, Listener, Recorder};
 use crate::capture::Capturer;
 use crate::counters::Counters;
-use crate::own::{Lock, Paused, Private};
+use crate::own::{Lock, Paused};
 
 /// Names a scope. The serial is never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +52,11 @@ pub(crate) struct Slot {
     pub(crate) ties: Lock<Vec<Tie>>,
     /// How many times the owner has handed its ties to another thread or a job.
     pub(crate) handovers: AtomicU64,
-    desk: Private<Desk>,
+    desk: UnsafeCell<Desk>,
 }
+
+// SAFETY: `Slot::desk` leaves it to its caller to keep other threads from the desk.
+unsafe impl Sync for Slot where Desk: Send {}
 
 impl Slot {
     pub(crate) fn new(index: usize) -> Slot {
@@ -72,9 +76,9 @@ impl Slot {
     ///
     /// The calling thread holds the slot, and `work` does not open the desk again.
     #[inline(always)]
-    pub(crate) unsafe fn desk<R>(&self, paused: &Paused, work: impl FnOnce(&mut Desk) -> R) -> R {
+    pub(crate) unsafe fn desk<R>(&self, _: &Paused, work: impl FnOnce(&Slot, &mut Desk) -> R) -> R {
         // SAFETY: the caller's promise. Counting is paused, so the hook stays out too.
-        unsafe { self.desk.with(paused, work) }
+        work(self, unsafe { &mut *self.desk.get() })
     }
 }
 
@@ -109,14 +113,24 @@ impl Desk {
         }
     }
 
-    /// Returns whether the thread must report to the ledger.
+    /// Counts and records a new or resized block. Returns whether the thread must report to the
+    /// ledger.
     #[inline(always)]
-    pub(crate) fn allocated(&mut self, call: u32, block: Block, net: i64) -> bool {
-        // With one book there is no loop, and so nothing for the compiler to hoist and spill.
-        if let ([recorder], true) = (&mut self.recorders[..], self.is_simple) {
-            return recorder.allocated(call, block, net);
-        }
-        self.allocated_in_each(call, block, net)
+    pub(crate) fn allocated(&mut self, call: u32, block: Block, counters: &Counters) -> bool {
+        let mut must_report = false;
+        let is_past_limit = counters.count_alloc(
+            block.size,
+            block.old_size,
+            #[inline(always)]
+            |net| {
+                // With one book there is no loop, and so nothing for the compiler to hoist and spill.
+                must_report = match (&mut self.recorders[..], self.is_simple) {
+                    ([recorder], true) => recorder.allocated(call, block, net),
+                    _ => self.allocated_in_each(call, block, net),
+                };
+            },
+        );
+        must_report || is_past_limit
     }
 
     #[inline(never)]
@@ -170,6 +184,12 @@ impl Desk {
         is_sample
     }
 
+    /// The size of a live block and the stack that made it, in a whole program's book.
+    #[inline(always)]
+    pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
+        self.recorders.first_mut()?.cursor.look_up(block)
+    }
+
     /// Notes that a `realloc` of `block` is about to be tried. Once `realloc` has freed the block,
     /// another thread may be given its address, so the block is looked up first.
     #[inline(always)]
@@ -178,16 +198,16 @@ impl Desk {
             recorder.begin_move(block);
         }
         for listener in &mut self.listeners {
-            listener.begin_move(block);
+            listener.cursor.begin_move(block);
         }
     }
 
     pub(crate) fn cancel_move(&mut self, block: usize) {
         for recorder in &mut self.recorders {
-            recorder.cancel_move(block);
+            recorder.cursor.cancel_move(block);
         }
         for listener in &mut self.listeners {
-            listener.cancel_move(block);
+            listener.cursor.cancel_move(block);
         }
     }
 }

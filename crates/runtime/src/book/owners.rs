@@ -5,7 +5,7 @@
 //! half as much memory as the heap that they shadow.
 
 use std::collections::HashMap;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
@@ -17,7 +17,7 @@ use crate::os::memory::ZeroedWords;
 
 /// Bytes of heap for each cell. A block that starts between two cells goes on another page.
 const GRAIN: usize = 16;
-/// They fill one of the system's huge pages.
+/// The cells in a page. They fill one of the system's huge pages.
 const CELLS: usize = 1 << 18;
 /// The address bits that pick a cell. The others pick the page.
 const CELL_BITS: usize = (CELLS - 1) * GRAIN;
@@ -42,7 +42,7 @@ impl Owner {
         Owner(u64::from(serial) << 32 | u64::from(call))
     }
 
-    /// That of the book in which the block was allocated.
+    /// The serial of the book in which the block was allocated.
     #[inline(always)]
     pub(super) fn serial(self) -> u32 {
         (self.0 >> 32) as u32
@@ -53,7 +53,7 @@ impl Owner {
         self.0 as u32 & !Owner::SAMPLED
     }
 
-    /// No process has this many calls.
+    /// This bit of the call marks a block that is a sample. No process has so many calls.
     pub(super) const SAMPLED: u32 = 1 << 31;
 
     #[inline(always)]
@@ -79,8 +79,10 @@ struct Pages {
 
 impl Pages {
     fn new() -> Pages {
+        // The array is built on the heap, since the thread may have little stack.
+        let buckets = Box::from_iter((0..BUCKETS).map(|_| AtomicPtr::default()));
         Pages {
-            buckets: boxed_array(),
+            buckets: buckets.try_into().expect("it has that length"),
             pages: AtomicU32::new(0),
             last_serial: AtomicU32::new(0),
         }
@@ -115,7 +117,7 @@ impl Owners {
         Owners::with(SPARE.with(Vec::pop).unwrap_or_else(Pages::new))
     }
 
-    /// On a table that no other book has used, or ever will. Its serial is 1.
+    /// Owners on a table that no other book has used, or ever will. The book's serial is 1.
     pub(super) fn unshared() -> Owners {
         let owners = Owners::with(Pages::new());
         owners.table.last_serial.store(LAST_SERIAL, Relaxed);
@@ -162,11 +164,8 @@ impl Owners {
         let pages = self.table.buckets.iter().flat_map(|bucket| {
             std::iter::successors(page_at(bucket.load(Acquire)), |page| page_at(page.next))
         });
-        let read = |block: usize| {
-            Some(Owner(
-                self.find(block)?[(block & CELL_BITS) / GRAIN].load(Relaxed),
-            ))
-        };
+        let cell = |block: usize| Some(&self.find(block)?[(block & CELL_BITS) / GRAIN]);
+        let read = |block| Some(Owner(cell(block)?.load(Relaxed)));
         for page in pages {
             for (index, cell) in page.cells.iter().enumerate() {
                 let (owner, block) = (Owner(cell.load(Relaxed)), page.key + index * GRAIN);
@@ -200,30 +199,25 @@ impl Owners {
             if self.is_heap_growing_into(block) {
                 cells.will_fill();
             }
-            let page = Box::into_raw(Box::new(Page {
-                key: block & !CELL_BITS,
-                cells,
-                next,
-            }));
-            if bucket
-                .compare_exchange(next, page, Release, Relaxed)
-                .is_ok()
-            {
-                self.table.pages.fetch_add(1, Relaxed);
-            } else {
+            let key = block & !CELL_BITS;
+            let page = Box::into_raw(Box::new(Page { key, cells, next }));
+            match bucket.compare_exchange(next, page, Release, Relaxed) {
+                Ok(_) => _ = self.table.pages.fetch_add(1, Relaxed),
                 // SAFETY: another thread came first, so nobody has seen this page.
-                drop(unsafe { Box::from_raw(page) });
+                Err(_) => drop(unsafe { Box::from_raw(page) }),
             }
         }
     }
 }
 
 /// One thread's way into a table. It keeps the pages that it last used at hand.
-pub(super) struct Cursor {
+pub(crate) struct Cursor {
     pub(super) owners: Arc<Owners>,
     first_serial: u32,
     /// Each page's key, and its cells.
     recent: [(usize, NonNull<Cells>); RECENT],
+    /// The owner of the block that a `realloc` is moving.
+    pub(super) moving: Option<Owner>,
 }
 
 // SAFETY: it points only into `owners`.
@@ -237,6 +231,7 @@ impl Cursor {
             owners: Arc::clone(owners),
             first_serial: owners.first_serial,
             recent,
+            moving: None,
         }
     }
 
@@ -262,7 +257,7 @@ impl Cursor {
 
     /// The size and the call that [`set_sized`](Self::set_sized) kept.
     #[inline(always)]
-    pub(super) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
+    pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
         let mut read = |block| Some(Owner(self.cell(block, false)?.load(Relaxed)));
         let owner = read(block)?;
         Some((size_in(owner, block, read)?, owner.call()))
@@ -279,6 +274,19 @@ impl Cursor {
         }
         cell.store(0, Relaxed);
         Some(owner)
+    }
+
+    /// Takes the owner of `block`, which is about to be resized, and keeps it in `moving`.
+    #[inline(always)]
+    pub(crate) fn begin_move(&mut self, block: usize) {
+        self.moving = self.take(block);
+    }
+
+    /// Gives `block` its owner back, after a `realloc` has failed.
+    pub(crate) fn cancel_move(&mut self, block: usize) {
+        if let Some(owner) = self.moving.take() {
+            self.set(block, owner);
+        }
     }
 
     #[inline(always)]
@@ -335,12 +343,4 @@ impl Drop for Owners {
             });
         }
     }
-}
-
-/// It is built on the heap, since the thread may have little stack.
-fn boxed_array() -> Box<[AtomicPtr<Page>; BUCKETS]> {
-    let buckets: Box<[_]> = (0..BUCKETS)
-        .map(|_| AtomicPtr::new(ptr::null_mut()))
-        .collect();
-    buckets.try_into().expect("it has that length")
 }

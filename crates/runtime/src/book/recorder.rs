@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use boxscore_format::recording::Live;
 use boxscore_format::recording::journal::{Action, Event};
+use boxscore_format::recording::{Live, Stack, Tally};
 
 use super::index::Index;
 use super::owners::{Cursor, Owner, Owners};
@@ -18,10 +18,8 @@ pub(crate) struct Recorder {
     serial: u32,
     has_journal: bool,
     marks: MarksRef,
-    owners: Cursor,
+    pub(crate) cursor: Cursor,
     index: Index,
-    /// The owner of the block that a `realloc` is moving.
-    moving: Option<Owner>,
     latest: Latest,
     /// When the thread's net bytes rise above this, the thread alone has set a new peak.
     ceiling: i64,
@@ -47,9 +45,8 @@ impl Recorder {
             serial: book.serial,
             has_journal: book.has_journal,
             marks,
-            owners: Cursor::new(&book.owners),
+            cursor: Cursor::new(&book.owners),
             index: book.lend_index(),
-            moving: None,
             latest: Latest::default(),
             ceiling: i64::MAX,
             offset: 0,
@@ -101,15 +98,12 @@ impl Recorder {
     /// interval of the timeline is due.
     #[inline(always)]
     pub(crate) fn allocated(&mut self, call: u32, block: Block, net: i64) -> bool {
-        let Block {
-            address,
-            size,
-            old_size,
-            ..
-        } = block;
-        let moved_from = self.moving;
-        if let Some(old_size) = old_size {
-            self.end_move(old_size);
+        let Block { address, size, .. } = block;
+        let moved_from = self.cursor.moving;
+        if let Some(old_size) = block.old_size {
+            if let Some(owner) = self.cursor.moving.take() {
+                self.release(owner, old_size);
+            }
         }
         if self.book.is_muted() {
             return false;
@@ -123,26 +117,23 @@ impl Recorder {
         };
         tally.allocated(size, self.index.clock, self.marks.get());
         let mut action = Action::Made;
-        if let Some(old_size) = old_size {
-            action = if size > old_size {
+        if let Some(old_size) = block.old_size {
+            let has_grown = size > old_size;
+            action = if has_grown {
                 Action::Grown
             } else {
                 Action::Shrunk
             };
-            tally.resized(size, action == Action::Shrunk);
+            tally.resized(size, !has_grown);
             tally.link_to(moved_from.map_or(0, Owner::call));
         }
         self.note(action, call, size);
         let is_sample = tally.is_sample_due() && self.book.consider(block, call, tally);
-        let marked = if is_sample {
-            call | Owner::SAMPLED
-        } else {
-            call
-        };
+        let marked = call | if is_sample { Owner::SAMPLED } else { 0 };
         if self.book.keeps_sizes {
-            self.owners.set_sized(address, size, marked);
+            self.cursor.set_sized(address, size, marked);
         } else {
-            self.owners.set(address, Owner::new(self.serial, marked));
+            self.cursor.set(address, Owner::new(self.serial, marked));
         }
         if net > self.ceiling {
             self.ceiling = net;
@@ -161,7 +152,7 @@ impl Recorder {
     /// Returns whether the block is a sample.
     #[inline(always)]
     pub(crate) fn freed(&mut self, block: usize, size: usize) -> bool {
-        let Some(owner) = self.owners.take(block) else {
+        let Some(owner) = self.cursor.take(block) else {
             return false;
         };
         let latest_size = std::mem::take(&mut self.latest.size);
@@ -190,81 +181,50 @@ impl Recorder {
 
     #[inline(always)]
     fn release(&mut self, owner: Owner, size: usize) {
+        self.change_live(owner, one_freed(size));
+        self.note(Action::Freed, owner.call(), size);
+    }
+
+    #[inline(always)]
+    fn change_live(&mut self, owner: Owner, change: Live) {
         if owner.serial() >= self.serial {
             let tally = self.tally(owner.call());
-            tally.change_live(one_freed(size), self.index.clock, self.marks.get());
-            self.note(Action::Freed, owner.call(), size);
+            tally.change_live(change, self.index.clock, self.marks.get());
         } else {
-            self.book.change_inherited(owner, one_freed(size));
+            self.book.change_inherited(owner, change);
         }
     }
 
     #[inline(always)]
     pub(crate) fn begin_move(&mut self, block: usize) {
-        self.moving = self.owners.take(block);
-        if self.moving.is_some_and(Owner::is_sampled) {
+        self.cursor.begin_move(block);
+        if self.cursor.moving.is_some_and(Owner::is_sampled) {
             self.book.finish_sample(block, None);
         }
-    }
-
-    #[inline(always)]
-    pub(crate) fn end_move(&mut self, old_size: usize) {
-        if let Some(owner) = self.moving.take() {
-            self.release(owner, old_size);
-        }
-    }
-
-    pub(crate) fn cancel_move(&mut self, block: usize) {
-        if let Some(owner) = self.moving.take() {
-            self.owners.set(block, owner);
-        }
-    }
-
-    /// The size of a live block and the stack that made it, in a book that keeps sizes.
-    #[inline(always)]
-    pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
-        self.owners.look_up(block)
     }
 
     /// Adds all that a nested book saw. `new_peak` is the scope's new peak, if that was reached
     /// while the nested book was open.
     pub(crate) fn absorb(&mut self, nested: &Reading, new_peak: Option<i64>) {
-        let serial = self.serial;
-        let own = nested
-            .stacks
-            .iter()
-            .map(|stack| (Owner::new(serial, stack.call), &stack.tally));
-        let all = own.chain(
-            nested
-                .inherited
-                .iter()
-                .map(|(owner, tally)| (*owner, tally)),
-        );
-        for stack in &nested.stacks {
-            self.tally(stack.call).add_counts(&stack.tally);
-            self.index.clock += stack.tally.allocs();
+        let mut changes = Vec::from_iter(nested.inherited.iter().map(|(owner, it)| (*owner, it)));
+        for Stack { call, tally } in &nested.stacks {
+            self.tally(*call).add_counts(tally);
+            self.index.clock += tally.allocs();
+            changes.push((Owner::new(self.serial, *call), tally));
         }
-        for (owner, tally) in all.clone() {
-            self.change_live(owner, tally.at_peak);
-        }
+        // The live figures move in two steps, so that the mark of a new peak falls between them.
+        let apply = |recorder: &mut Recorder, step: fn(&Tally) -> Live| {
+            for &(owner, tally) in &changes {
+                if step(tally) != Live::default() {
+                    recorder.change_live(owner, step(tally));
+                }
+            }
+        };
+        apply(self, |tally| tally.at_peak);
         if let Some(peak) = new_peak {
             self.book.note_peak(peak);
         }
-        for (owner, tally) in all {
-            self.change_live(owner, tally.live - tally.at_peak);
-        }
-    }
-
-    fn change_live(&mut self, owner: Owner, change: Live) {
-        if change == Live::default() {
-            return;
-        }
-        if owner.serial() >= self.serial {
-            self.tally(owner.call())
-                .change_live(change, self.index.clock, self.marks.get());
-        } else {
-            self.book.change_inherited(owner, change);
-        }
+        apply(self, |tally| tally.live - tally.at_peak);
     }
 }
 
@@ -276,45 +236,31 @@ impl Drop for Recorder {
 
 /// Notes the frees of a thread that is outside a book's scope.
 pub(crate) struct Listener {
-    owners: Cursor,
-    moving: Option<Owner>,
+    pub(crate) cursor: Cursor,
 }
 
 impl Listener {
     pub(crate) fn new(owners: &Arc<Owners>) -> Listener {
-        Listener {
-            owners: Cursor::new(owners),
-            moving: None,
-        }
+        let cursor = Cursor::new(owners);
+        Listener { cursor }
     }
 
     pub(crate) fn owners(&self) -> &Arc<Owners> {
-        &self.owners.owners
+        &self.cursor.owners
     }
 
     #[inline(never)]
     pub(crate) fn freed(&mut self, block: usize, size: usize) {
-        self.begin_move(block);
+        self.cursor.begin_move(block);
         self.end_move(size);
-    }
-
-    pub(crate) fn begin_move(&mut self, block: usize) {
-        self.moving = self.owners.take(block);
     }
 
     /// Counts the old block as freed. The resized block belongs to this thread, which is outside
     /// the book's scope, so the book does not record it.
     pub(crate) fn end_move(&mut self, old_size: usize) {
-        if let Some(owner) = self.moving.take() {
-            self.owners()
-                .freed_elsewhere
-                .with(|freed| *freed.entry(owner).or_default() += one_freed(old_size));
-        }
-    }
-
-    pub(crate) fn cancel_move(&mut self, block: usize) {
-        if let Some(owner) = self.moving.take() {
-            self.owners.set(block, owner);
+        if let Some(owner) = self.cursor.moving.take() {
+            let freed = &self.owners().freed_elsewhere;
+            freed.with(|freed| *freed.entry(owner).or_default() += one_freed(old_size));
         }
     }
 }

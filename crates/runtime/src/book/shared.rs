@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use boxscore_format::recording::file::Header;
 use boxscore_format::recording::journal::Event;
-use boxscore_format::recording::{Life, Live, Mark, Marks, RawTally, Sample, Stack, Tally};
+use boxscore_format::recording::{Live, Mark, Marks, RawTally, Sample, Stack, Tally};
 
 use super::file::RecordingFile;
 use super::index::{GuestLanes, Index, OWN_LANES};
@@ -23,9 +23,9 @@ pub(crate) struct Book {
     pub(super) owners: Arc<Owners>,
     /// A block is this book's if its owner's serial is at least this.
     pub(super) serial: u32,
-    /// It knows the size of each live block.
+    /// The book knows the size of each live block.
     pub(super) keeps_sizes: bool,
-    /// Its file keeps every event, in order.
+    /// The book's file keeps every event, in order.
     pub(super) has_journal: bool,
     is_sampling: bool,
     is_muted: AtomicBool,
@@ -34,7 +34,7 @@ pub(crate) struct Book {
     file_header: Option<&'static Header<Owned>>,
     /// The highest peak of all intervals, in a whole program's book.
     highest: Owned,
-    /// Only a whole program's book has them.
+    /// Only a whole program's book has guests.
     guest_lanes: Option<GuestLanes>,
     pages: Shelved<Pages>,
 }
@@ -49,7 +49,7 @@ struct Pages {
     idle: Vec<Index>,
     lanes: u32,
     sampler: Sampler,
-    /// Those whose blocks have gone, unless they are in a file.
+    /// The samples whose blocks have been freed. A book with a file writes them there instead.
     samples: Vec<Sample>,
 }
 
@@ -69,10 +69,8 @@ impl Book {
 
     /// A book to record in while this one rests, and to be absorbed afterwards.
     pub(crate) fn nested(&self) -> Option<Book> {
-        Some(Book::with(
-            self.owners.next_serial()?,
-            Arc::clone(&self.owners),
-        ))
+        let serial = self.owners.next_serial()?;
+        Some(Book::with(serial, Arc::clone(&self.owners)))
     }
 
     fn with(serial: u32, owners: Arc<Owners>) -> Book {
@@ -104,7 +102,7 @@ impl Book {
         book
     }
 
-    /// Has it sample its blocks, or not.
+    /// Chooses whether the book samples its blocks.
     pub(crate) fn sampling(self, is_sampling: bool) -> Book {
         Book {
             is_sampling,
@@ -121,9 +119,8 @@ impl Book {
             return false;
         }
         let number = tally.read().allocs() as u64;
-        let (is_sample, gap) = self
-            .pages
-            .with(|pages| pages.sampler.consider(block, call, number));
+        let consider = |pages: &mut Pages| pages.sampler.consider(block, call, number);
+        let (is_sample, gap) = self.pages.with(consider);
         tally.sample_after(gap as i64);
         is_sample
     }
@@ -137,11 +134,10 @@ impl Book {
             let Some(sample) = pages.sampler.finish(block, freed_by) else {
                 return;
             };
-            if let Some(file) = &mut pages.storage.file {
-                file.add_sample(sample);
-                return;
+            match &mut pages.storage.file {
+                Some(file) => _ = file.add_sample(sample),
+                None => pages.samples.push(sample),
             }
-            pages.samples.push(sample);
         });
     }
 
@@ -233,16 +229,11 @@ impl Book {
     /// Notes that blocks of an outer book were freed.
     #[cold]
     pub(super) fn change_inherited(&self, owner: Owner, change: Live) {
-        self.pages.with(
-            |Pages {
-                 storage, inherited, ..
-             }| {
-                let tally = inherited
-                    .entry(owner)
-                    .or_insert_with(|| storage.new_tally(0, owner.call()));
-                tally.change_live(change, 0, &self.header().marks);
-            },
-        );
+        self.pages.with(|pages| {
+            let new_tally = || pages.storage.new_tally(0, owner.call());
+            let tally = pages.inherited.entry(owner).or_insert_with(new_tally);
+            tally.change_live(change, 0, &self.header().marks);
+        });
     }
 
     pub(crate) fn read(&self) -> Reading {
@@ -261,21 +252,14 @@ impl Book {
     /// Adds what threads outside the book have freed.
     pub(crate) fn add_freed_elsewhere(&self, stacks: &mut Vec<Stack>) {
         self.owners.freed_elsewhere.with(|freed| {
-            for (owner, &live) in freed
-                .iter()
-                .filter(|(owner, _)| owner.serial() >= self.serial)
-            {
-                stacks.push(Stack {
-                    call: owner.call(),
-                    tally: Tally {
-                        live,
-                        life: Life {
-                            crossed_threads: true,
-                            ..Life::default()
-                        },
-                        ..Tally::default()
-                    },
-                });
+            for (owner, &live) in freed.iter().filter(|it| it.0.serial() >= self.serial) {
+                let mut tally = Tally {
+                    live,
+                    ..Tally::default()
+                };
+                tally.life.crossed_threads = true;
+                let call = owner.call();
+                stacks.push(Stack { call, tally });
             }
         });
     }

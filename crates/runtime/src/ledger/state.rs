@@ -81,7 +81,7 @@ impl Ledger {
         }
         // SAFETY: the caller holds the slot, and the hook closes the desk before it reports.
         let is_plain = own::uncounted(|paused| unsafe {
-            slot.desk(paused, |desk| self.set_up_desk(slot, desk))
+            slot.desk(paused, |slot, desk| self.set_up_desk(slot, desk))
         });
         slot.minds_wakeups.store(minds_wakeups, Relaxed);
         slot.counters.restart(limit, is_plain);

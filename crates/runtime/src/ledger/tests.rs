@@ -91,20 +91,18 @@ impl World {
         let size = change.unsigned_abs() as usize;
         // SAFETY: this thread is the only one.
         let is_past_limit = own::uncounted(|paused| unsafe {
-            holder.slot().desk(paused, |desk| {
+            holder.slot().desk(paused, |_, desk| {
                 if change < 0 {
                     desk.freed(block, size, counters);
                     return false;
                 }
-                counters.count_alloc(size, None, |net| {
-                    let block = crate::book::Block {
-                        address: block,
-                        size,
-                        old_size: None,
-                        is_blank: false,
-                    };
-                    _ = desk.allocated(stack, block, net)
-                })
+                let block = crate::book::Block {
+                    address: block,
+                    size,
+                    old_size: None,
+                    is_blank: false,
+                };
+                desk.allocated(stack, block, counters)
             })
         });
         if is_past_limit {

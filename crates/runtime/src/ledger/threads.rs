@@ -89,7 +89,7 @@ impl Ledger {
         }
         // SAFETY: the caller holds the slot, and the hook has closed the desk.
         own::uncounted(|paused| unsafe {
-            slot.desk(paused, |desk| {
+            slot.desk(paused, |_, desk| {
                 desk.recorders.clear();
                 desk.listeners.clear();
                 desk.capturer.forget_thread();

@@ -6,9 +6,9 @@ use super::outcome::{Detail, Outcome};
 use super::{installed, stragglers};
 use crate::ledger::{Holder, LEDGER, Plan, PoolId, Reach};
 use crate::os::threads::own_sleeps;
-use crate::own;
 use crate::slot::Tag;
 use crate::thread::{self, Attached};
+use crate::{hook, own};
 
 /// Runs `work`, and counts what it and the threads within `reach` allocate.
 ///
@@ -62,13 +62,7 @@ impl Open {
     fn new(plan: Plan<'_>) -> Open {
         let attached = installed::attach();
         if plan.wants_book {
-            // SAFETY: the thread holds the slot, and is not inside the hook.
-            own::uncounted(|paused| unsafe {
-                attached
-                    .holder
-                    .slot()
-                    .desk(paused, |desk| desk.capturer.warm_up())
-            });
+            hook::at_desk(|_, desk| desk.capturer.warm_up());
         }
         let patience = if plan.wants_book {
             stragglers::PATIENCE_FOR_LEAKS
