@@ -13,7 +13,7 @@ use boxscore_format::recording::{activity::EXTENSION, activity::WANTED_FILE, fil
 
 use crate::book::{Book, RecordingFile};
 use crate::capture::{self, CALLS};
-use crate::ledger::{LEDGER, Plan, Reach};
+use crate::ledger::{Books, LEDGER, Reach};
 use crate::os::{files, memory, process};
 use crate::own::{self, Lock};
 use crate::slot::Tag;
@@ -124,12 +124,8 @@ fn start(settings: &Settings) {
     if settings.has_journal {
         book.note(now());
     }
-    let plan = Plan {
-        reach: Reach::Process,
-        wants_book: false,
-        continues: Some((&book, 0)),
-    };
-    let tag = LEDGER.lock().open(attached.holder, plan);
+    let books = Books::Existing(&book, 0);
+    let tag = LEDGER.lock().open(attached.holder, Reach::Process, books);
     IS_RECORDING.0.store(true, Relaxed);
     *running = Some(Running { tag, book });
 }

@@ -9,12 +9,8 @@ use crate::capture::Capturer;
 use crate::counters::Counters;
 use crate::own::{Lock, Paused};
 
-/// Names a scope. The serial is never used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Tag {
-    pub(crate) index: usize,
-    pub(crate) serial: u64,
-}
+/// Names a scope. A tag is never used again.
+pub(crate) type Tag = u64;
 
 /// Identifies a thread. An id is never used again, and is never 0.
 pub(crate) type ThreadId = u64;

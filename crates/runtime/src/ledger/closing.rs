@@ -1,11 +1,10 @@
 //! Closes a scope, in two steps, so that its caller can wait for stragglers between them.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use boxscore_format::Stats;
 use boxscore_format::recording::Stack;
 
 use super::doubt::Suspect;
+use super::members::Member;
 use super::scope::{Reach, Scope};
 use super::state::{Holder, Ledger};
 use super::threads::remove_tie;
@@ -88,29 +87,17 @@ impl Ledger {
 
         let straggler = |slot: &'static Slot| Straggler {
             slot,
-            thread: slot.thread.load(Relaxed),
+            thread: slot.id(),
             system_id: self.threads[slot.index].system_id,
             allocs: slot.counters.allocs(),
         };
-        for member in scope
-            .members
-            .present
-            .iter_mut()
-            .filter(|member| member.is_newcomer)
-        {
+        for member in scope.members.present.iter_mut().filter(|it| it.is_newcomer) {
             member.at_return = Some(member.share());
             closed.newcomers.push(straggler(member.slot));
         }
-        if let Some(doubt) = scope
-            .doubt
-            .as_ref()
-            .filter(|_| closed.others.0 > 0 && !closed.is_doubtful)
-        {
-            for thread in self
-                .threads
-                .iter()
-                .filter(|thread| !thread.scopes.contains(&tag))
-            {
+        let may_have_suspects = closed.others.0 > 0 && !closed.is_doubtful;
+        if let Some(doubt) = scope.doubt.as_ref().filter(|_| may_have_suspects) {
+            for thread in self.threads.iter().filter(|it| !it.scopes.contains(&tag)) {
                 if let Some(suspect) = doubt.suspect(thread.slot, thread.is_root, holder.slot) {
                     closed.suspects.push((straggler(thread.slot), suspect));
                 }
@@ -145,12 +132,10 @@ impl Ledger {
     }
 
     fn remove(&mut self, tag: Tag) -> Scope {
-        let scope = self.scopes.remove(tag);
-        for member in &scope.members.present {
-            self.threads[member.slot.index]
-                .scopes
-                .retain(|&held| held != tag);
-            member.slot.counters.mark_stale();
+        let scope = self.scopes.0.remove(&tag).expect("a scope is closed once");
+        for Member { slot, .. } in &scope.members.present {
+            self.threads[slot.index].scopes.retain(|&held| held != tag);
+            slot.counters.mark_stale();
         }
         self.wide.retain(|&held| held != tag);
         if let Some(index) = self.listened.iter().position(|(held, _)| *held == tag) {
@@ -172,11 +157,7 @@ impl Ledger {
         if let (Some(doubt), Some(nested_doubt)) = (&mut parent.doubt, &nested.doubt) {
             doubt.add_nested(nested_doubt);
             // Newcomers that still run are taken off again as they join, below.
-            let newcomers = nested
-                .members
-                .present
-                .iter()
-                .filter(|member| member.is_newcomer);
+            let newcomers = nested.members.present.iter().filter(|it| it.is_newcomer);
             doubt.surplus_joins += newcomers.count() as i64;
         }
         self.join_if_reached(tag, holder.slot.index, false);
@@ -196,7 +177,7 @@ impl Scope {
             ..Closed::default()
         };
         if self.reach == Reach::Process {
-            // Its book is its caller's, who reads it later.
+            // Such a scope records in its caller's book, which the caller reads later.
             closed.peak_ceiling = members.peak_ceiling();
             return closed;
         }

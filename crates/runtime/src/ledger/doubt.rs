@@ -33,26 +33,26 @@ struct Before {
 }
 
 #[derive(Default)]
-pub(super) struct Doubt {
+pub(crate) struct Doubt {
     /// The allocations and bytes of the whole process when the scope opened.
     start: (i64, i64),
     /// The state of each slot, by its index. The list is empty if there was no other thread.
     before: Vec<Before>,
     /// A member woke an outside thread, or was woken by one.
-    pub(super) has_met_outsider: bool,
+    pub(crate) has_met_outsider: bool,
     /// A member waited, and it is not known for whom.
-    pub(super) has_waited: bool,
+    pub(crate) has_waited: bool,
     /// A member gave up its processor, perhaps to let another work for it.
-    pub(super) has_yielded: bool,
+    pub(crate) has_yielded: bool,
     /// A member slept, on a system where wake-ups cannot be seen.
-    pub(super) has_slept: bool,
+    pub(crate) has_slept: bool,
     /// A thread with an unknown starter began, or an outside thread that the opener had started
     /// ended. On a system where joins cannot be seen, that thread may have done the scope's work.
-    pub(super) has_passer_by: bool,
+    pub(crate) has_passer_by: bool,
     /// The files through which members may have woken an event loop.
-    pub(super) signalled: BTreeSet<i32>,
+    pub(crate) signalled: BTreeSet<i32>,
     /// How many threads members have joined, less the number of threads that began in the scope.
-    pub(super) surplus_joins: i64,
+    pub(crate) surplus_joins: i64,
     former_members: VecDeque<ThreadId>,
 }
 
@@ -64,7 +64,7 @@ impl Doubt {
         };
         if slots.len() > 1 {
             let before = |slot: &Slot| Before {
-                thread: slot.thread.load(Relaxed),
+                thread: slot.id(),
                 allocs: slot.counters.allocs(),
             };
             doubt.before = slots.map(before).collect();
@@ -103,11 +103,11 @@ impl Doubt {
     /// `None` unless `slot`'s thread ran before the scope, and allocated during it.
     pub(super) fn suspect(&self, slot: &Slot, is_root: bool, opener: &Slot) -> Option<Suspect> {
         let before = self.before.get(slot.index)?;
-        let id = slot.thread.load(Relaxed);
+        let id = slot.id();
         if id == 0 || before.thread != id || slot.counters.allocs() <= before.allocs {
             return None;
         }
-        let openers_id = opener.thread.load(Relaxed);
+        let openers_id = opener.id();
         // A worker that is still looking for work after an earlier job needs no waking.
         let cause = slot.awake_for.load(Relaxed);
         let is_awake_for_opener = [openers_id, opener.awake_for.load(Relaxed)].contains(&cause);

@@ -23,11 +23,11 @@ pub(super) struct Member {
     pub(super) slot: &'static Slot,
     start: Totals,
     limit: i64,
-    /// Its own peak, up to its last report. `None` until its first.
+    /// The thread's own peak, up to its last report. `None` until its first report.
     peak: Option<i64>,
     /// The thread began during the scope.
     pub(super) is_newcomer: bool,
-    /// What it had done when the scope's work returned.
+    /// What the thread had done when the scope's work returned.
     pub(super) at_return: Option<Totals>,
 }
 
@@ -45,13 +45,13 @@ impl Member {
 #[derive(Default)]
 pub(super) struct Members {
     pub(super) present: Vec<Member>,
-    /// It is told of each new peak.
+    /// The scope's book, which is told of each new peak.
     pub(super) book: Option<Arc<Book>>,
     /// There is one member, and it has reported since the others left.
     is_solo: bool,
     peak: i64,
     departed: Totals,
-    /// How many of those that left had used the allocator, and the sum of their own peaks.
+    /// How many of the members that have left had used the allocator, and the sum of their own peaks.
     departed_users: usize,
     departed_peaks: i64,
     turns: u32,

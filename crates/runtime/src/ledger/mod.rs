@@ -25,7 +25,7 @@ mod tests;
 mod threads;
 
 pub(crate) use closing::{Closed, Straggler};
-pub(crate) use doubt::Suspect;
-pub(crate) use opening::Plan;
+pub(crate) use doubt::{Doubt, Suspect};
+pub(crate) use opening::Books;
 pub use scope::{PoolId, Reach};
 pub(crate) use state::{Holder, LEDGER, Ledger};

@@ -14,37 +14,34 @@ use crate::book::Book;
 use crate::counters::Totals;
 use crate::slot::{Tag, Tie};
 
-/// What to open.
+/// Which book a new scope records in.
 #[derive(Clone, Copy)]
-pub(crate) struct Plan<'a> {
-    pub(crate) reach: Reach,
-    /// Whether to keep a new book.
-    pub(crate) wants_book: bool,
+pub(crate) enum Books<'a> {
+    /// The scope only counts.
+    None,
+    New,
     /// A book to go on with, and the peak that the scope must pass to set a new one in it.
-    pub(crate) continues: Option<(&'a Arc<Book>, i64)>,
+    Existing(&'a Arc<Book>, i64),
 }
 
 impl Ledger {
     /// Opens a scope, with the calling thread in it.
-    pub(crate) fn open(&mut self, holder: Holder, plan: Plan<'_>) -> Tag {
+    pub(crate) fn open(&mut self, holder: Holder, reach: Reach, books: Books<'_>) -> Tag {
         let slot = holder.slot;
-        let (resting_parent, book) = match self.rest_parent(holder, plan) {
-            Some((parent, book)) => (Some(parent), book),
-            None => (None, None),
-        };
-        let tag = self.add_scope(plan, book, resting_parent);
+        let (resting_parent, book) = self.rest_parent(holder, reach, books).unzip();
+        let tag = self.add_scope(reach, books, book.flatten(), resting_parent);
         self.scopes.get(tag).opened_by = Some((slot.index, slot.handovers.load(Relaxed)));
-        if plan.reach != Reach::Process {
+        if reach != Reach::Process {
             slot.ties.lock().push(Tie::Scope(tag));
         }
         self.join_if_reached(tag, slot.index, false);
-        if plan.reach.is_wide() {
+        if reach.is_wide() {
             self.wide.push(tag);
             for index in 0..self.threads.len() {
                 self.join_if_reached(tag, index, false);
             }
         }
-        if plan.reach.follows_threads() {
+        if reach.follows_threads() {
             let slots = self.threads.iter().map(|thread| thread.slot);
             self.scopes.get(tag).doubt = Some(Doubt::new(slots));
         }
@@ -53,37 +50,32 @@ impl Ledger {
     }
 
     /// Opens a scope that threads [`enter`](Self::enter) later.
-    pub(crate) fn open_empty(&mut self, wants_book: bool) -> Tag {
-        self.add_scope(
-            Plan {
-                reach: Reach::Nobody,
-                wants_book,
-                continues: None,
-            },
-            None,
-            None,
-        )
+    pub(crate) fn open_empty(&mut self, books: Books<'_>) -> Tag {
+        self.add_scope(Reach::Nobody, books, None, None)
     }
 
     fn add_scope(
         &mut self,
-        plan: Plan<'_>,
+        reach: Reach,
+        books: Books<'_>,
         nested_book: Option<Book>,
         resting_parent: Option<Tag>,
     ) -> Tag {
-        let (book, peak) = match plan.continues {
-            Some((book, peak)) => (Some(Arc::clone(book)), peak),
-            None if plan.wants_book => (Some(Arc::new(nested_book.unwrap_or_else(Book::new))), 0),
-            None => (None, 0),
+        let (book, peak) = match books {
+            Books::None => (None, 0),
+            Books::New => (Some(Arc::new(nested_book.unwrap_or_else(Book::new))), 0),
+            Books::Existing(book, peak) => (Some(Arc::clone(book)), peak),
         };
-        let has_outsiders = plan.reach != Reach::Process && resting_parent.is_none();
-        let listened = book
-            .as_ref()
-            .filter(|_| has_outsiders)
-            .map(|book| Arc::clone(book.owners()));
-        let tag = self.scopes.add(|tag| Scope {
+        self.last_tag += 1;
+        let tag = self.last_tag;
+        let has_outsiders = reach != Reach::Process && resting_parent.is_none();
+        if let Some(book) = book.as_ref().filter(|_| has_outsiders) {
+            self.listened.push((tag, Arc::clone(book.owners())));
+            self.mark_all_stale();
+        }
+        let scope = Scope {
             tag,
-            reach: plan.reach,
+            reach,
             members: Members::new(book, peak),
             doubt: None,
             opened_by: None,
@@ -91,26 +83,28 @@ impl Ledger {
             is_resting: false,
             resting_parent,
             late: Totals::default(),
-        });
-        if let Some(owners) = listened {
-            self.listened.push((tag, owners));
-            self.mark_all_stale();
-        }
+        };
+        self.scopes.0.insert(tag, scope);
         tag
     }
 
-    /// If the thread's innermost scope can rest while the planned one runs,
-    /// makes it do so. Returns it, and the book that is to stand in for its own.
-    fn rest_parent(&mut self, holder: Holder, plan: Plan<'_>) -> Option<(Tag, Option<Book>)> {
+    /// Makes the thread's innermost scope rest, if a new scope like this can count in its place.
+    /// Returns the resting scope, and the book that is to stand in for that scope's book.
+    fn rest_parent(
+        &mut self,
+        holder: Holder,
+        reach: Reach,
+        books: Books<'_>,
+    ) -> Option<(Tag, Option<Book>)> {
         let slot = holder.slot;
         let Some(Tie::Scope(tag)) = slot.ties.lock().last().copied() else {
             return None;
         };
         let parent = self.scopes.find(tag)?;
         let are_alike = parent.reach == Reach::StartedThreads
-            && plan.reach == Reach::StartedThreads
-            && parent.members.book.is_some() == plan.wants_book;
-        // No other thread is in it, or could join it.
+            && reach == Reach::StartedThreads
+            && parent.members.book.is_some() == matches!(books, Books::New);
+        // If the thread has handed its ties to nobody since, no other thread can join the parent.
         let is_private = parent.opened_by == Some((slot.index, slot.handovers.load(Relaxed)));
         if !are_alike || !is_private {
             return None;

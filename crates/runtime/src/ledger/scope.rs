@@ -1,5 +1,6 @@
 //! One open measurement.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::doubt::Doubt;
@@ -78,47 +79,12 @@ impl Scope {
 }
 
 /// The open scopes, by tag.
-pub(super) struct Scopes {
-    places: Vec<Option<Scope>>,
-    free: Vec<usize>,
-    last_serial: u64,
-}
+pub(super) struct Scopes(pub(super) BTreeMap<Tag, Scope>);
 
 impl Scopes {
-    pub(super) const fn new() -> Scopes {
-        Scopes {
-            places: Vec::new(),
-            free: Vec::new(),
-            last_serial: 0,
-        }
-    }
-
-    pub(super) fn add(&mut self, make: impl FnOnce(Tag) -> Scope) -> Tag {
-        let index = self.free.pop().unwrap_or(self.places.len());
-        if index == self.places.len() {
-            self.places.push(None);
-        }
-        self.last_serial += 1;
-        let tag = Tag {
-            index,
-            serial: self.last_serial,
-        };
-        self.places[index] = Some(make(tag));
-        tag
-    }
-
-    pub(super) fn remove(&mut self, tag: Tag) -> Scope {
-        self.free.push(tag.index);
-        self.places[tag.index]
-            .take()
-            .expect("a scope is closed once")
-    }
-
     /// The scope with this tag, or `None` once that scope has closed.
     pub(super) fn find(&mut self, tag: Tag) -> Option<&mut Scope> {
-        self.places[tag.index]
-            .as_mut()
-            .filter(|scope| scope.tag == tag)
+        self.0.get_mut(&tag)
     }
 
     pub(super) fn get(&mut self, tag: Tag) -> &mut Scope {
@@ -126,6 +92,6 @@ impl Scopes {
     }
 
     pub(super) fn all(&mut self) -> impl Iterator<Item = &mut Scope> {
-        self.places.iter_mut().flatten()
+        self.0.values_mut()
     }
 }

@@ -1,5 +1,6 @@
 //! The ledger itself, and the report that keeps a slot in step with it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -16,6 +17,7 @@ pub(crate) struct Ledger {
     pub(super) threads: Vec<Thread>,
     pub(super) spare_slots: Vec<usize>,
     pub(super) last_thread: ThreadId,
+    pub(super) last_tag: Tag,
     pub(super) scopes: Scopes,
     /// The scopes that take in threads which already run.
     pub(super) wide: Vec<Tag>,
@@ -26,16 +28,10 @@ pub(crate) struct Ledger {
 pub(super) struct Thread {
     pub(super) slot: &'static Slot,
     pub(super) system_id: SystemId,
-    /// It is the main thread, or one that the main thread started, such as a test's.
+    /// The thread is the main thread, or was started by it, as a test's thread is.
     pub(super) is_root: bool,
-    /// Those that it is a member of.
+    /// The scopes that the thread is a member of.
     pub(super) scopes: Vec<Tag>,
-}
-
-impl Thread {
-    pub(super) fn id(&self) -> ThreadId {
-        self.slot.thread.load(Relaxed)
-    }
 }
 
 /// A slot that the calling thread holds. Only the ledger makes one, and it cannot leave its thread.
@@ -58,7 +54,8 @@ impl Ledger {
             threads: Vec::new(),
             spare_slots: Vec::new(),
             last_thread: 0,
-            scopes: Scopes::new(),
+            last_tag: 0,
+            scopes: Scopes(BTreeMap::new()),
             wide: Vec::new(),
             listened: Vec::new(),
         }
@@ -72,10 +69,8 @@ impl Ledger {
         let mut minds_wakeups = false;
         for &tag in &self.threads[slot.index].scopes {
             let scope = self.scopes.get(tag);
-            let index = scope
-                .members
-                .position(slot)
-                .expect("a thread is a member of its scopes");
+            let index = scope.members.position(slot);
+            let index = index.expect("a thread is a member of its scopes");
             limit = limit.min(scope.members.take_report(index));
             minds_wakeups |= scope.doubt.is_some();
         }
@@ -94,9 +89,7 @@ impl Ledger {
         for &tag in &self.threads[slot.index].scopes {
             let members = &self.scopes.get(tag).members;
             let Some(book) = &members.book else { continue };
-            let index = recorders
-                .iter()
-                .position(|recorder| Arc::ptr_eq(recorder.book(), book));
+            let index = recorders.iter().position(|it| Arc::ptr_eq(it.book(), book));
             let index = index.unwrap_or(recorders.len());
             if index == recorders.len() {
                 recorders.push(Recorder::new(book));
@@ -108,26 +101,15 @@ impl Ledger {
         }
         recorders.truncate(kept);
 
-        let is_wanted = |owners: &Arc<Owners>| {
-            let is_listened = self
-                .listened
-                .iter()
-                .any(|(_, listened)| Arc::ptr_eq(listened, owners));
-            is_listened
-                && !recorders
-                    .iter()
-                    .any(|recorder| Arc::ptr_eq(recorder.book().owners(), owners))
-        };
-        // Those that stay are kept as they are, since a `realloc` may be under way.
-        desk.listeners
-            .retain(|listener| is_wanted(listener.owners()));
+        // A listener that is still wanted is carried over, since a `realloc` may be under way.
+        let mut before = std::mem::take(&mut desk.listeners);
         for (_, owners) in &self.listened {
-            let is_known = desk
-                .listeners
-                .iter()
-                .any(|listener| Arc::ptr_eq(listener.owners(), owners));
-            if !is_known && is_wanted(owners) {
-                desk.listeners.push(Listener::new(owners));
+            let is_same = |other: &Arc<Owners>| Arc::ptr_eq(other, owners);
+            if !recorders.iter().any(|it| is_same(it.book().owners())) {
+                let known = before.iter().position(|it| is_same(it.owners()));
+                let known = known.map(|index| before.swap_remove(index));
+                let listener = known.unwrap_or_else(|| Listener::new(owners));
+                desk.listeners.push(listener);
             }
         }
         desk.note_change();
@@ -140,7 +122,7 @@ impl Ledger {
         let Some(scope) = self.scopes.find(tag) else {
             return;
         };
-        if thread.id() == 0
+        if thread.slot.id() == 0
             || thread.scopes.contains(&tag)
             || !scope.reaches(&thread.slot.ties.lock())
         {

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::opening::Plan;
+use super::opening::Books;
 use super::scope::{PoolId, Reach};
 use super::state::{Holder, Ledger};
 use crate::own;
@@ -129,14 +129,8 @@ impl World {
 
     fn open(&mut self, thread: usize, reach: Reach, has_book: bool) {
         let has_book = has_book && reach != Reach::Process;
-        let tag = self.ledger.open(
-            self.threads[thread].holder,
-            Plan {
-                reach,
-                wants_book: has_book,
-                continues: None,
-            },
-        );
+        let books = if has_book { Books::New } else { Books::None };
+        let tag = self.ledger.open(self.threads[thread].holder, reach, books);
         self.threads[thread].opened.push(tag);
         self.scopes.push(ModelScope {
             tag,

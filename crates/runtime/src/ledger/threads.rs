@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use super::scope::PoolId;
+use super::doubt::Doubt;
+use super::scope::{PoolId, Scope};
 use super::state::{Holder, Ledger, Thread};
 use crate::os::threads::SystemId;
 use crate::own;
@@ -39,11 +40,8 @@ impl Ledger {
                 doubt.has_passer_by = true;
             }
         }
-        let kept: Vec<Tie> = inherited
-            .iter()
-            .copied()
-            .filter(|&tie| self.is_inherited(tie))
-            .collect();
+        let mut kept = inherited.to_vec();
+        kept.retain(|&tie| self.is_inherited(tie));
         slot.ties.lock().extend(&kept);
         for tie in kept {
             if let Tie::Scope(tag) = tie {
@@ -66,7 +64,7 @@ impl Ledger {
                 .find(tag)
                 .is_some_and(|scope| scope.reach.follows_threads()),
             Tie::Pool(_) => true,
-            Tie::Ancestor(id) => self.threads.iter().any(|thread| thread.id() == id),
+            Tie::Ancestor(id) => self.threads.iter().any(|thread| thread.slot.id() == id),
         }
     }
 
@@ -79,12 +77,11 @@ impl Ledger {
     /// Takes the slot back. The holder must not be used again.
     pub(crate) fn release(&mut self, holder: Holder) {
         let slot = holder.slot;
-        let id = self.threads[slot.index].id();
         self.note_passing(slot);
         while let Some(&tag) = self.threads[slot.index].scopes.last() {
             self.leave(tag, slot.index);
             if let Some(doubt) = &mut self.scopes.get(tag).doubt {
-                doubt.note_departure(id);
+                doubt.note_departure(slot.id());
             }
         }
         // SAFETY: the caller holds the slot, and the hook has closed the desk.
@@ -108,7 +105,7 @@ impl Ledger {
             let (Some(doubt), Some((opener, _))) = (&mut scope.doubt, scope.opened_by) else {
                 continue;
             };
-            let is_descendant = ties.contains(&Tie::Ancestor(self.threads[opener].id()));
+            let is_descendant = ties.contains(&Tie::Ancestor(self.threads[opener].slot.id()));
             doubt.has_passer_by |= is_descendant && scope.members.position(slot).is_none();
         }
     }
@@ -141,11 +138,8 @@ impl Ledger {
 
     /// The calling thread starts on work that belongs to these scopes.
     pub(crate) fn enter(&mut self, holder: Holder, tags: &[Tag]) {
-        holder
-            .slot
-            .ties
-            .lock()
-            .extend(tags.iter().map(|&tag| Tie::Scope(tag)));
+        let ties = tags.iter().map(|&tag| Tie::Scope(tag));
+        holder.slot.ties.lock().extend(ties);
         for &tag in tags {
             self.join_if_reached(tag, holder.slot.index, false);
         }
@@ -156,8 +150,7 @@ impl Ledger {
     pub(crate) fn exit(&mut self, holder: Holder, tags: &[Tag]) {
         for &tag in tags.iter().rev() {
             remove_tie(holder.slot, tag);
-            let has_left =
-                |scope: &mut super::scope::Scope| !scope.reaches(&holder.slot.ties.lock());
+            let has_left = |scope: &mut Scope| !scope.reaches(&holder.slot.ties.lock());
             if self.scopes.find(tag).is_some_and(has_left) {
                 self.leave(tag, holder.slot.index);
             }
@@ -189,54 +182,26 @@ impl Ledger {
 impl Ledger {
     /// The calling thread was woken by `waker`, which may have ended since.
     pub(crate) fn note_wakeup(&mut self, holder: Holder, waker: ThreadId) {
-        let woken = holder.slot.thread.load(Relaxed);
+        let woken = holder.slot.id();
         self.note_meeting(woken, waker);
         self.note_meeting(waker, woken);
     }
 
     fn note_meeting(&mut self, member: ThreadId, other: ThreadId) {
-        let Some(thread) = self.threads.iter().find(|thread| thread.id() == member) else {
+        let Some(thread) = self
+            .threads
+            .iter()
+            .find(|thread| thread.slot.id() == member)
+        else {
             return;
         };
         for &tag in &thread.scopes {
             let scope = self.scopes.get(tag);
-            let is_member = scope
-                .members
-                .present
-                .iter()
-                .any(|member| member.slot.thread.load(Relaxed) == other);
+            let is_member = scope.members.present.iter().any(|it| it.slot.id() == other);
             if let Some(doubt) = &mut scope.doubt {
                 doubt.has_met_outsider |= !is_member && !doubt.was_member(other);
             }
         }
-    }
-
-    /// The calling thread waited, and it is not known for whom.
-    pub(crate) fn note_wait(&mut self, holder: Holder) {
-        self.for_each_doubt(holder, |doubt| doubt.has_waited = true);
-    }
-
-    /// The calling thread waited for another thread to end.
-    pub(crate) fn note_join(&mut self, holder: Holder) {
-        self.for_each_doubt(holder, |doubt| doubt.surplus_joins += 1);
-    }
-
-    /// The calling thread gave up its processor, perhaps to let another work for it.
-    pub(crate) fn note_yield(&mut self, holder: Holder) {
-        self.for_each_doubt(holder, |doubt| doubt.has_yielded = true);
-    }
-
-    /// The calling thread's work has returned, on a system where wake-ups cannot be seen.
-    pub(crate) fn note_unseen_waits(&mut self, holder: Holder, has_slept: bool) {
-        self.for_each_doubt(holder, |doubt| {
-            doubt.has_slept |= has_slept;
-            doubt.has_met_outsider |= doubt.has_passer_by;
-        });
-    }
-
-    /// The calling thread is about to wake any event loop that watches `file`.
-    pub(crate) fn note_signal(&mut self, holder: Holder, file: i32) {
-        self.for_each_doubt(holder, |doubt| _ = doubt.signalled.insert(file));
     }
 
     /// The calling thread's event loop, which watches these files, has woken. Returns whether any
@@ -255,7 +220,8 @@ impl Ledger {
         any_has_signalled
     }
 
-    fn for_each_doubt(&mut self, holder: Holder, note: impl Fn(&mut super::doubt::Doubt)) {
+    /// Runs `note` on the doubt of each scope that the calling thread is in.
+    pub(crate) fn for_each_doubt(&mut self, holder: Holder, note: impl Fn(&mut Doubt)) {
         for &tag in &self.threads[holder.slot.index].scopes {
             if let Some(doubt) = &mut self.scopes.get(tag).doubt {
                 note(doubt);

@@ -10,19 +10,18 @@ use crate::thread::{self, Attached};
 pub struct Carrier(Own<Vec<Tag>>);
 
 impl Carrier {
-    /// Those of the calling thread.
+    /// The measurements that the calling thread is in.
     pub fn current() -> Carrier {
-        let Some(holder) = thread::held() else {
-            return Carrier(Own::new(Vec::new));
-        };
-        Carrier(Own::new(|| LEDGER.lock().hand_over(holder)))
+        let holder = thread::held();
+        let hand_over = |holder| LEDGER.lock().hand_over(holder);
+        Carrier(Own::new(|| holder.map(hand_over).unwrap_or_default()))
     }
 
     pub(super) fn of(tag: Tag) -> Carrier {
         Carrier(Own::new(|| vec![tag]))
     }
 
-    /// Runs `work` on the calling thread, within those that are still open.
+    /// Runs `work` on the calling thread, within those measurements that are still open.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
         let _entered = Entered::new(self.0.with(Vec::as_slice));
         behind_a_wall(work)

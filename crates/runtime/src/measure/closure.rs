@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::outcome::{Detail, Outcome};
 use super::{installed, stragglers};
-use crate::ledger::{Holder, LEDGER, Plan, PoolId, Reach};
+use crate::ledger::{Books, Holder, LEDGER, PoolId, Reach};
 use crate::os::threads::own_sleeps;
 use crate::slot::Tag;
 use crate::thread::{self, Attached};
@@ -17,14 +17,7 @@ use crate::{hook, own};
 /// If there is a [`Problem`](super::Problem).
 #[track_caller]
 pub fn measure<T>(reach: Reach, detail: Detail, work: impl FnOnce() -> T) -> (T, Outcome) {
-    run(
-        Plan {
-            reach,
-            wants_book: detail.prepare(),
-            continues: None,
-        },
-        work,
-    )
+    run(reach, detail.prepare(), work)
 }
 
 /// Adds the calling thread to `pool` for the rest of its life.
@@ -35,8 +28,8 @@ pub fn enrol(pool: PoolId) {
 }
 
 #[track_caller]
-pub(super) fn run<T>(plan: Plan<'_>, work: impl FnOnce() -> T) -> (T, Outcome) {
-    let mut open = Open::new(plan);
+pub(super) fn run<T>(reach: Reach, books: Books<'_>, work: impl FnOnce() -> T) -> (T, Outcome) {
+    let mut open = Open::new(reach, books);
     let value = behind_a_wall(work);
     (value, open.close().expect("it was opened above"))
 }
@@ -59,19 +52,16 @@ struct Open {
 
 impl Open {
     #[track_caller]
-    fn new(plan: Plan<'_>) -> Open {
+    fn new(reach: Reach, books: Books<'_>) -> Open {
         let attached = installed::attach();
-        if plan.wants_book {
+        let mut patience = stragglers::PATIENCE;
+        if matches!(books, Books::New) {
             hook::at_desk(|_, desk| desk.capturer.warm_up());
+            patience = stragglers::PATIENCE_FOR_LEAKS;
         }
-        let patience = if plan.wants_book {
-            stragglers::PATIENCE_FOR_LEAKS
-        } else {
-            stragglers::PATIENCE
-        };
         let mut ledger = LEDGER.lock();
-        let counts_sleeps = plan.reach != Reach::Process && !thread::sees_waits();
-        let tag = ledger.open(attached.holder, plan);
+        let counts_sleeps = reach != Reach::Process && !thread::sees_waits();
+        let tag = ledger.open(attached.holder, reach, books);
         drop(ledger);
         Open {
             tag: Some(tag),
@@ -85,9 +75,10 @@ impl Open {
         let tag = self.tag.take()?;
         if let Some(before) = self.sleeps {
             let has_slept = own_sleeps() != before;
-            LEDGER
-                .lock()
-                .note_unseen_waits(self.attached.holder, has_slept);
+            LEDGER.lock().for_each_doubt(self.attached.holder, |doubt| {
+                doubt.has_slept |= has_slept;
+                doubt.has_met_outsider |= doubt.has_passer_by;
+            });
         }
         Some(close(self.attached.holder, tag, self.patience))
     }

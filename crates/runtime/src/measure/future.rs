@@ -5,6 +5,7 @@ use std::task::{Context, Poll};
 
 use super::carrier::Carrier;
 use super::outcome::{Detail, Outcome};
+use super::stragglers::PATIENCE;
 use super::{closure, installed};
 use crate::ledger::LEDGER;
 use crate::slot::Tag;
@@ -21,22 +22,21 @@ pub fn measure_future<F: Future, T>(
     finish: fn(Outcome) -> T,
 ) -> impl Future<Output = (F::Output, T)> {
     let mut open = None;
-    around_polls(future, move |future, context| {
+    let poll = move |future: Pin<&mut F>, context: &mut Context<'_>| {
         let scope = open.get_or_insert_with(|| Open::new(detail));
         let output = std::task::ready!(scope.carrier.run(|| future.poll(context)));
-        let outcome = scope
-            .close()
-            .expect("a future is not polled once it is ready");
+        let outcome = scope.close().expect("a finished future is not polled");
         Poll::Ready((output, finish(outcome)))
-    })
+    };
+    AroundPolls { future, poll }
 }
 
 impl Carrier {
     /// Polls `future` within the measurements that are still open.
     pub fn future<F: Future>(self, future: F) -> impl Future<Output = F::Output> {
-        around_polls(future, move |future, context| {
-            self.run(|| future.poll(context))
-        })
+        let poll =
+            move |future: Pin<&mut F>, context: &mut Context<'_>| self.run(|| future.poll(context));
+        AroundPolls { future, poll }
     }
 }
 
@@ -49,8 +49,8 @@ struct Open {
 impl Open {
     fn new(detail: Detail) -> Open {
         drop(installed::attach());
-        let wants_book = detail.prepare();
-        let tag = LEDGER.lock().open_empty(wants_book);
+        let books = detail.prepare();
+        let tag = LEDGER.lock().open_empty(books);
         Open {
             tag: Some(tag),
             carrier: Carrier::of(tag),
@@ -60,11 +60,7 @@ impl Open {
     fn close(&mut self) -> Option<Outcome> {
         let tag = self.tag.take()?;
         let attached = thread::attach()?;
-        Some(closure::close(
-            attached.holder,
-            tag,
-            super::stragglers::PATIENCE,
-        ))
+        Some(closure::close(attached.holder, tag, PATIENCE))
     }
 }
 
@@ -74,14 +70,8 @@ impl Drop for Open {
     }
 }
 
-/// An `async fn` would hold the future twice: as its argument, and pinned.
-fn around_polls<F, P, T>(future: F, poll: P) -> AroundPolls<F, P>
-where
-    P: FnMut(Pin<&mut F>, &mut Context<'_>) -> Poll<T>,
-{
-    AroundPolls { future, poll }
-}
-
+/// A future that `poll` polls. An `async fn` would be twice the size, since it would hold the inner
+/// future both as its argument and as a pinned local.
 struct AroundPolls<F, P> {
     future: F,
     poll: P,

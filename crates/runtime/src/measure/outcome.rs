@@ -3,7 +3,7 @@
 use boxscore_format::Stats;
 use boxscore_format::recording::{Sample, Stack};
 
-use crate::ledger::Closed;
+use crate::ledger::{Books, Closed};
 use crate::own::Own;
 
 /// How much a measurement keeps.
@@ -16,18 +16,19 @@ pub enum Detail {
 }
 
 impl Detail {
-    /// Does what must be done before the hook first needs it. Returns whether there is a book.
-    pub(super) fn prepare(self) -> bool {
-        if self == Detail::Blocks {
-            crate::capture::prepare();
+    /// Does what must be done before the hook first needs it. Returns the book to ask for.
+    pub(super) fn prepare(self) -> Books<'static> {
+        if self == Detail::Counts {
+            return Books::None;
         }
-        self == Detail::Blocks
+        crate::capture::prepare();
+        Books::New
     }
 }
 
 /// The result of a measurement.
 pub struct Outcome {
-    /// Its totals.
+    /// The measurement's totals.
     pub stats: Stats,
     /// With several threads the peak depends on their timing, and this is the
     /// sum of their own peaks. Only a measurement of the whole process has it.
@@ -52,18 +53,15 @@ pub struct Tallies(pub(super) Own<(Vec<Stack>, Vec<Sample>)>);
 impl Tallies {
     /// Bytes that were allocated and not freed. Frees of older blocks do not lower it.
     pub fn live_bytes(&self) -> u64 {
-        let live: i64 = self
-            .0
-            .with(|(stacks, _)| stacks.iter().map(|stack| stack.tally.live.bytes).sum());
+        let stacks = self.0.with(|(stacks, _)| stacks);
+        let live: i64 = stacks.iter().map(|stack| stack.tally.live.bytes).sum();
         live.max(0) as u64
     }
 
     /// The stacks' addresses, with what is needed to name them.
     #[cfg(feature = "stacks")]
     pub fn recording(&self) -> Own<boxscore_format::recording::Recording> {
-        Own::new(|| {
-            self.0
-                .with(|(stacks, samples)| crate::capture::recording(stacks, samples))
-        })
+        let (stacks, samples) = self.0.with(|both| both);
+        Own::new(|| crate::capture::recording(stacks, samples))
     }
 }

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use super::closure;
 use super::outcome::{Detail, Outcome, Tallies};
 use crate::book::Book;
-use crate::ledger::{Plan, Reach};
+use crate::ledger::{Books, Reach};
 use crate::own::Own;
 
 /// The calls of a scenario, with the steps between them.
 pub struct Series(Own<Option<Arc<Book>>>);
 
 impl Series {
-    /// One with no steps yet.
+    /// A series with no steps yet.
     pub fn new(detail: Detail) -> Series {
-        let wants_book = detail.prepare();
+        let wants_book = matches!(detail.prepare(), Books::New);
         Series(Own::new(|| {
             wants_book.then(|| Arc::new(Book::new().sampling(true)))
         }))
@@ -46,12 +46,8 @@ impl Series {
             }
         };
         set_muted(is_muted);
-        let plan = Plan {
-            reach: Reach::Process,
-            wants_book: false,
-            continues: book.map(|book| (book, peak)),
-        };
-        let ((), outcome) = closure::run(plan, || {
+        let books = book.map_or(Books::None, |book| Books::Existing(book, peak));
+        let ((), outcome) = closure::run(Reach::Process, books, || {
             work();
             // Threads that the work started may still run while the scope closes.
             set_muted(true);
@@ -62,10 +58,7 @@ impl Series {
     /// What the calls' stacks allocated.
     pub fn tallies(&self) -> Tallies {
         let read = |book: &Arc<Book>| (book.read().stacks, book.samples());
-        Tallies(Own::new(|| {
-            self.0
-                .with(|book| book.as_ref().map(read))
-                .unwrap_or_default()
-        }))
+        let book = self.0.with(Option::as_ref);
+        Tallies(Own::new(|| book.map(read).unwrap_or_default()))
     }
 }

@@ -54,11 +54,11 @@ pub(super) fn watch(closed: &mut Closed, patience: Duration) {
 struct Watch {
     thread: Straggler,
     first_busy_time: Option<Duration>,
-    /// When it was last looked at, if it was asleep then.
+    /// When the thread was last looked at, if it was asleep then.
     asleep_at: Option<Instant>,
     slept: Duration,
     looks: u32,
-    /// Its count of allocations when it was last looked at.
+    /// The thread's count of allocations when it was last looked at.
     allocs: i64,
 }
 
@@ -74,29 +74,25 @@ impl Watch {
         }
     }
 
-    /// It has ended, or allocated again.
-    fn has_moved_on(&self) -> bool {
-        let Straggler {
-            slot,
-            thread,
-            allocs,
-            ..
-        } = self.thread;
-        slot.thread.load(Acquire) != thread || slot.counters.allocs() != allocs
+    fn has_ended(&self) -> bool {
+        self.thread.slot.thread.load(Acquire) != self.thread.thread
     }
 
-    /// It has ended, or keeps allocating. Each allocation renews the patience with it.
+    /// Whether the thread has ended, or has allocated again.
+    fn has_moved_on(&self) -> bool {
+        self.has_ended() || self.thread.slot.counters.allocs() != self.thread.allocs
+    }
+
+    /// Whether the thread has ended, or keeps allocating. Each allocation restarts the watch.
     fn has_work_of_its_own(&mut self) -> bool {
-        let slot = self.thread.slot;
-        let allocs = slot.counters.allocs();
+        let allocs = self.thread.slot.counters.allocs();
         if allocs != self.allocs {
             *self = Watch {
                 allocs,
                 ..Watch::new(&self.thread)
             };
         }
-        let has_ended = slot.thread.load(Acquire) != self.thread.thread;
-        has_ended || allocs - self.thread.allocs >= ALLOCS_OF_OTHER_WORK
+        self.has_ended() || allocs - self.thread.allocs >= ALLOCS_OF_OTHER_WORK
     }
 
     fn is_worth_waiting_for(&mut self, patience: Duration, wariness: u32) -> bool {

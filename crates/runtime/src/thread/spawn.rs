@@ -52,7 +52,7 @@ impl Start {
                     tie_count,
                 });
                 let first_tie = start.add(1).cast::<Tie>();
-                first_tie.write(Tie::Ancestor(parent.thread.load(Relaxed)));
+                first_tie.write(Tie::Ancestor(parent.id()));
                 first_tie
                     .add(1)
                     .copy_from_nonoverlapping(ties.as_ptr(), ties.len());

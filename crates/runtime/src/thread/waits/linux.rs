@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::notes::{self, tell};
-use crate::ledger::{LEDGER, Ledger};
+use crate::ledger::LEDGER;
 use crate::os::imports::stand_ins;
 use crate::os::threads::keeping_errno;
 use crate::own;
@@ -40,7 +40,7 @@ stand_ins! {
                 notes::before_waking(futex);
                 let woken = pass_on();
                 if woken > 0 {
-                    tell(Ledger::note_wait);
+                    tell(|doubt| doubt.has_waited = true);
                 }
                 woken
             }
@@ -59,14 +59,14 @@ stand_ins! {
 
     YIELD = c"sched_yield":
     fn sched_yield() -> c_int, |pass_on| {
-        tell(Ledger::note_yield);
+        tell(|doubt| doubt.has_yielded = true);
         pass_on()
     }
 
     JOIN = c"pthread_join":
     fn join(thread: usize, result: *mut c_void) -> c_int, |pass_on| {
         let error = pass_on();
-        tell(Ledger::note_join);
+        tell(|doubt| doubt.surplus_joins += 1);
         error
     }
 
@@ -96,8 +96,8 @@ stand_ins! {
 fn before_signalling(file: c_int) {
     let Some(holder) = attach::held() else { return };
     LAST_SIGNAL_FOR.store(notes::cause(holder), Relaxed);
-    tell(|ledger, holder| {
-        ledger.note_signal(holder, file);
+    tell(|doubt| {
+        doubt.signalled.insert(file);
         HAS_SIGNALLED.store(true, Relaxed);
     });
 }

@@ -1,7 +1,6 @@
 //! Stands in for macOS's condition variables, semaphores, yields and joins.
 
 use super::notes::{after_wait, before_waking, tell};
-use crate::ledger::Ledger;
 use crate::os::imports::Import;
 
 /// One type serves for all these functions, since none takes more than three words. The first is
@@ -37,6 +36,6 @@ stand_ins! {
     pthread_cond_timedwait = c"pthread_cond_timedwait", |_| (), after_wait;
     pthread_cond_timedwait_relative_np = c"pthread_cond_timedwait_relative_np", |_| (), after_wait;
     dispatch_semaphore_wait = c"dispatch_semaphore_wait", |_| (), after_wait;
-    sched_yield = c"sched_yield", |_| tell(Ledger::note_yield), |_, _| ();
-    pthread_join = c"pthread_join", |_| (), |_, _| tell(Ledger::note_join);
+    sched_yield = c"sched_yield", |_| tell(|doubt| doubt.has_yielded = true), |_, _| ();
+    pthread_join = c"pthread_join", |_| (), |_, _| tell(|doubt| doubt.surplus_joins += 1);
 }

@@ -6,15 +6,15 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::ledger::{Holder, LEDGER, Ledger};
+use crate::ledger::{Doubt, Holder, LEDGER};
 use crate::os::threads::keeping_errno;
 use crate::slot::ThreadId;
 use crate::thread::attach;
 
-/// Runs `note` on the ledger, if the calling thread is in a scope that wants to hear of wake-ups.
-pub(super) fn tell(note: impl FnOnce(&mut Ledger, Holder)) {
+/// Runs `note` on the doubt of each scope that the calling thread is in.
+pub(super) fn tell(note: impl Fn(&mut Doubt)) {
     if let Some(holder) = attach::held().filter(|holder| minds(*holder)) {
-        keeping_errno(|| note(&mut LEDGER.lock(), holder));
+        keeping_errno(|| LEDGER.lock().for_each_doubt(holder, note));
     }
 }
 
@@ -102,7 +102,7 @@ pub(super) fn after_wait(address: usize, is_woken: bool) {
             keeping_errno(|| LEDGER.lock().note_wakeup(holder, note.waker));
         }
         Some(_) => {}
-        None => tell(Ledger::note_wait),
+        None => tell(|doubt| doubt.has_waited = true),
     }
 }
 
@@ -110,7 +110,7 @@ pub(super) fn after_wait(address: usize, is_woken: bool) {
 #[cfg(glibc)]
 pub(super) fn after_being_overtaken(address: usize) {
     attach::held().and_then(|holder| take_note(holder, address));
-    tell(Ledger::note_wait);
+    tell(|doubt| doubt.has_waited = true);
 }
 
 /// An event loop has woken. Its next event may come from the system and not from another thread,

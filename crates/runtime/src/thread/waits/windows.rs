@@ -1,7 +1,6 @@
 //! Stands in for Windows' waits on an address, yields, joins and event loops.
 
 use super::notes::{self, tell};
-use crate::ledger::Ledger;
 use crate::os::imports::stand_ins;
 use crate::os::threads::keeping_errno;
 
@@ -36,7 +35,7 @@ stand_ins! {
 
     YIELD = c"SwitchToThread":
     fn switch() -> i32, |pass_on| {
-        tell(Ledger::note_yield);
+        tell(|doubt| doubt.has_yielded = true);
         pass_on()
     }
 
@@ -44,7 +43,7 @@ stand_ins! {
     fn wait_for_object(handle: usize, timeout: u32) -> u32, |pass_on| {
         let outcome = pass_on();
         if outcome == 0 && keeping_errno(|| GetThreadId(handle)) != 0 {
-            tell(Ledger::note_join);
+            tell(|doubt| doubt.surplus_joins += 1);
         }
         outcome
     }
