@@ -13,7 +13,7 @@ const RTLD_DEEPBIND: c_int = 8;
 type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
 
 next! {
-    OPEN: c"dlopen", fn(*const c_char, c_int) -> *mut c_void;
+    fn dlopen(*const c_char, c_int) -> *mut c_void;
 }
 
 /// Returns the function to jump to.
@@ -23,7 +23,7 @@ unsafe extern "C" fn before_open(path: *const c_char, flags: c_int) -> Open {
         let path = unsafe { bytes_of(path) };
         boxscore_runtime::roll::report(Kind::DeepBound, std::process::id(), 0, path);
     }
-    OPEN.get().expect("a program that calls it has it")
+    real::dlopen().expect("a program that calls it has it")
 }
 
 /// The loader searches the paths of whoever `dlopen` returns to, so this must leave no frame.

@@ -12,13 +12,13 @@ type Block = *mut u8;
 const ENOMEM: c_int = 12;
 
 next! {
-    MALLOC: c"malloc", fn(usize) -> Block;
-    CALLOC: c"calloc", fn(usize, usize) -> Block;
-    REALLOC: c"realloc", fn(Block, usize) -> Block;
-    FREE: c"free", fn(Block);
-    POSIX_MEMALIGN: c"posix_memalign", fn(*mut Block, usize, usize) -> c_int;
-    ALIGNED_ALLOC: c"aligned_alloc", fn(usize, usize) -> Block;
-    MEMALIGN: c"memalign", fn(usize, usize) -> Block;
+    fn malloc(usize) -> Block;
+    fn calloc(usize, usize) -> Block;
+    fn realloc(Block, usize) -> Block;
+    fn free(Block);
+    fn posix_memalign(*mut Block, usize, usize) -> c_int;
+    fn aligned_alloc(usize, usize) -> Block;
+    fn memalign(usize, usize) -> Block;
 }
 
 #[unsafe(no_mangle)]
@@ -28,7 +28,7 @@ unsafe extern "C" fn malloc(size: usize) -> Block {
 
 #[inline(always)]
 fn new_block(size: usize, content: Content) -> Block {
-    let Some(next) = MALLOC.get() else {
+    let Some(next) = real::malloc() else {
         return SPARE.take(size);
     };
     // SAFETY: any size may be asked for.
@@ -37,7 +37,7 @@ fn new_block(size: usize, content: Content) -> Block {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn calloc(count: usize, size: usize) -> Block {
-    let Some(next) = CALLOC.get() else {
+    let Some(next) = real::calloc() else {
         return SPARE.take(count.saturating_mul(size));
     };
     let bytes = count.wrapping_mul(size);
@@ -63,7 +63,7 @@ unsafe fn resize(block: Block, size: usize, content: Content) -> Block {
             return moved;
         }
     }
-    let Some(next) = REALLOC.get() else {
+    let Some(next) = real::realloc() else {
         return ptr::null_mut();
     };
     if size == 0 {
@@ -79,7 +79,7 @@ unsafe extern "C" fn free(block: Block) {
     if block.is_null() || SPARE.room_after(block).is_some() {
         return;
     }
-    if let Some(next) = FREE.get() {
+    if let Some(next) = real::free() {
         // SAFETY: the caller's argument, unchanged.
         runtime::free(block, || unsafe { next(block) });
     }
@@ -87,7 +87,7 @@ unsafe extern "C" fn free(block: Block) {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn posix_memalign(result: *mut Block, alignment: usize, size: usize) -> c_int {
-    let Some(next) = POSIX_MEMALIGN.get() else {
+    let Some(next) = real::posix_memalign() else {
         return ENOMEM;
     };
     let mut error = 0;
@@ -101,7 +101,7 @@ unsafe extern "C" fn posix_memalign(result: *mut Block, alignment: usize, size: 
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aligned_alloc(alignment: usize, size: usize) -> Block {
-    let Some(next) = ALIGNED_ALLOC.get() else {
+    let Some(next) = real::aligned_alloc() else {
         return ptr::null_mut();
     };
     // SAFETY: the caller's arguments, unchanged.
@@ -110,7 +110,7 @@ unsafe extern "C" fn aligned_alloc(alignment: usize, size: usize) -> Block {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memalign(alignment: usize, size: usize) -> Block {
-    let Some(next) = MEMALIGN.get() else {
+    let Some(next) = real::memalign() else {
         return ptr::null_mut();
     };
     // SAFETY: the caller's arguments, unchanged.

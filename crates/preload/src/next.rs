@@ -1,76 +1,70 @@
 //! The functions that the program would have called without this library.
 
 use std::cell::UnsafeCell;
-use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
-const RTLD_NEXT: *mut c_void = ptr::without_provenance_mut(usize::MAX);
+const RTLD_NEXT: isize = -1;
 
 unsafe extern "C" {
-    fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn dlsym(handle: isize, name: *const u8) -> *mut ();
 }
 
-/// Declares a static for each function, and `look_all_up`, which must run before `main`.
+/// Makes the module `real`, in which `real::malloc()` gives the C library's `malloc`, and so on.
+/// That is `None` only while a look-up is under way, since `dlsym` may allocate. It also makes
+/// `look_all_up`, which must run before `main`.
 macro_rules! next {
-    ($($name:ident: $symbol:literal, fn($($argument:ty),*) $(-> $result:ty)?;)*) => {
-        $(
-            static $name: $crate::next::Next<unsafe extern "C" fn($($argument),*) $(-> $result)?> =
-                // SAFETY: the signatures are those of the library's headers.
-                unsafe { $crate::next::Next::named($symbol) };
-        )*
+    ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        #[allow(non_snake_case)]
+        mod real {
+            use std::sync::atomic::AtomicPtr;
+
+            use super::*;
+            $(
+                #[inline(always)]
+                pub(super) fn $name() -> Option<unsafe extern "C" fn($($argument),*) $(-> $result)?> {
+                    static FOUND: AtomicPtr<()> = AtomicPtr::new(std::ptr::null_mut());
+                    // SAFETY: the name ends with a zero, and the signatures are those of the C
+                    // library's headers.
+                    unsafe { $crate::next::find(&FOUND, concat!(stringify!($name), "\0")) }
+                }
+            )*
+        }
 
         pub(crate) fn look_all_up() {
-            $($name.get();)*
+            $(real::$name();)*
         }
     };
 }
 pub(crate) use next;
 
-/// One such function, of type `F`.
-pub(crate) struct Next<F> {
-    name: &'static CStr,
-    found: AtomicPtr<c_void>,
-    signature: std::marker::PhantomData<F>,
+/// The function called `name`. Its address is kept in `found` once it has been looked up.
+///
+/// # Safety
+///
+/// `name` ends with a zero, and `F` is the function's type.
+#[inline(always)]
+pub(crate) unsafe fn find<F>(found: &AtomicPtr<()>, name: &str) -> Option<F> {
+    let mut address = found.load(Relaxed);
+    if address.is_null() {
+        address = look_up(name.as_ptr(), found);
+    }
+    // SAFETY: the caller's promise.
+    (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
 }
 
-impl<F: Copy> Next<F> {
-    /// # Safety
-    ///
-    /// `F` is the type of the function with this name.
-    pub(crate) const unsafe fn named(name: &'static CStr) -> Next<F> {
-        Next {
-            name,
-            found: AtomicPtr::new(ptr::null_mut()),
-            signature: std::marker::PhantomData,
-        }
-    }
+/// All functions are looked up before the program can have a second thread.
+#[cold]
+fn look_up(name: *const u8, found: &AtomicPtr<()>) -> *mut () {
+    static IS_BUSY: AtomicBool = AtomicBool::new(false);
 
-    /// `None` only while a lookup is under way, since `dlsym` may allocate.
-    #[inline(always)]
-    pub(crate) fn get(&self) -> Option<F> {
-        let mut found = self.found.load(Relaxed);
-        if found.is_null() {
-            found = self.look_up();
-        }
-        // SAFETY: the promise made to `named`.
-        (!found.is_null()).then(|| unsafe { std::mem::transmute_copy(&found) })
+    if !IS_BUSY.swap(true, Relaxed) {
+        // SAFETY: the name is a C string.
+        found.store(unsafe { dlsym(RTLD_NEXT, name) }, Relaxed);
+        IS_BUSY.store(false, Relaxed);
     }
-
-    /// All are looked up before the program can have a second thread.
-    #[cold]
-    fn look_up(&self) -> *mut c_void {
-        static IS_BUSY: AtomicBool = AtomicBool::new(false);
-
-        if !IS_BUSY.swap(true, Relaxed) {
-            // SAFETY: the name is a C string.
-            self.found
-                .store(unsafe { dlsym(RTLD_NEXT, self.name.as_ptr()) }, Relaxed);
-            IS_BUSY.store(false, Relaxed);
-        }
-        self.found.load(Relaxed)
-    }
+    found.load(Relaxed)
 }
 
 const SPARE_BYTES: usize = 4096;

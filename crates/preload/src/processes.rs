@@ -13,18 +13,17 @@ use crate::next::next;
 type Text = *const c_char;
 type Texts = *const Text;
 type Pointer = *mut c_void;
-type Spawn = unsafe extern "C" fn(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
 
 next! {
-    EXECVE: c"execve", fn(Text, Texts, Texts) -> c_int;
-    EXECVPE: c"execvpe", fn(Text, Texts, Texts) -> c_int;
-    FEXECVE: c"fexecve", fn(c_int, Texts, Texts) -> c_int;
-    SPAWN: c"posix_spawn", fn(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
-    SPAWNP: c"posix_spawnp", fn(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
-    SYSTEM: c"system", fn(Text) -> c_int;
-    POPEN: c"popen", fn(Text, Text) -> Pointer;
-    WAIT4: c"wait4", fn(c_int, *mut c_int, c_int, Pointer) -> c_int;
-    WAITID: c"waitid", fn(c_int, u32, *mut Child, c_int) -> c_int;
+    fn execve(Text, Texts, Texts) -> c_int;
+    fn execvpe(Text, Texts, Texts) -> c_int;
+    fn fexecve(c_int, Texts, Texts) -> c_int;
+    fn posix_spawn(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
+    fn posix_spawnp(*mut u32, Text, Pointer, Pointer, Texts, Texts) -> c_int;
+    fn system(Text) -> c_int;
+    fn popen(Text, Text) -> Pointer;
+    fn wait4(c_int, *mut c_int, c_int, Pointer) -> c_int;
+    fn waitid(c_int, u32, *mut Child, c_int) -> c_int;
 }
 
 unsafe extern "C" {
@@ -42,7 +41,7 @@ pub(crate) fn report_exit() {
 
 /// # Safety
 ///
-/// It is null or a C string.
+/// `text` is null or a C string.
 pub(crate) unsafe fn bytes_of<'a>(text: Text) -> &'a [u8] {
     if text.is_null() {
         return &[];
@@ -55,7 +54,7 @@ pub(crate) unsafe fn bytes_of<'a>(text: Text) -> &'a [u8] {
 ///
 /// # Safety
 ///
-/// It is null, or a list of C strings that ends with a null.
+/// `environment` is null, or a list of C strings that ends with a null.
 unsafe fn is_cleared(mut environment: Texts) -> bool {
     let (mut has_library, mut has_folder) = (false, false);
     // SAFETY: the caller's promise.
@@ -72,20 +71,16 @@ unsafe fn is_cleared(mut environment: Texts) -> bool {
     !(has_library && has_folder)
 }
 
+/// Reports an `exec`, and runs it. `run` returns only if it has failed.
+///
 /// # Safety
 ///
-/// The first two are as `execve` takes them.
+/// `path` and `environment` are as `execve` takes them.
 unsafe fn exec(path: Text, environment: Texts, run: impl FnOnce() -> Option<c_int>) -> c_int {
     let id = std::process::id();
     // SAFETY: the caller's promise.
-    unsafe {
-        report(
-            Kind::Execs,
-            id,
-            is_cleared(environment).into(),
-            bytes_of(path),
-        )
-    };
+    let (is_cleared, path) = unsafe { (is_cleared(environment), bytes_of(path)) };
+    report(Kind::Execs, id, is_cleared.into(), path);
     let failure = run().unwrap_or(-1);
     report(Kind::Stayed, id, 0, &[]);
     failure
@@ -95,9 +90,8 @@ unsafe fn exec(path: Text, environment: Texts, run: impl FnOnce() -> Option<c_in
 unsafe extern "C" fn execve(path: Text, arguments: Texts, environment: Texts) -> c_int {
     // SAFETY: the caller's arguments, unchanged.
     unsafe {
-        exec(path, environment, || {
-            Some(EXECVE.get()?(path, arguments, environment))
-        })
+        let run = || Some(real::execve()?(path, arguments, environment));
+        exec(path, environment, run)
     }
 }
 
@@ -105,9 +99,8 @@ unsafe extern "C" fn execve(path: Text, arguments: Texts, environment: Texts) ->
 unsafe extern "C" fn execvpe(name: Text, arguments: Texts, environment: Texts) -> c_int {
     // SAFETY: the caller's arguments, unchanged.
     unsafe {
-        exec(name, environment, || {
-            Some(EXECVPE.get()?(name, arguments, environment))
-        })
+        let run = || Some(real::execvpe()?(name, arguments, environment));
+        exec(name, environment, run)
     }
 }
 
@@ -115,9 +108,8 @@ unsafe extern "C" fn execvpe(name: Text, arguments: Texts, environment: Texts) -
 unsafe extern "C" fn fexecve(file: c_int, arguments: Texts, environment: Texts) -> c_int {
     // SAFETY: the caller's arguments, unchanged.
     unsafe {
-        exec(std::ptr::null(), environment, || {
-            Some(FEXECVE.get()?(file, arguments, environment))
-        })
+        let run = || Some(real::fexecve()?(file, arguments, environment));
+        exec(std::ptr::null(), environment, run)
     }
 }
 
@@ -134,7 +126,7 @@ unsafe extern "C" fn execvp(name: Text, arguments: Texts) -> c_int {
 }
 
 macro_rules! spawners {
-    ($($name:ident = $next:ident;)*) => {$(
+    ($($name:ident),*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(
             child: *mut u32,
@@ -146,7 +138,7 @@ macro_rules! spawners {
         ) -> c_int {
             const ENOSYS: c_int = 38;
 
-            let Some(next): Option<Spawn> = $next.get() else {
+            let Some(next) = real::$name() else {
                 return ENOSYS;
             };
             let mut unwanted = 0;
@@ -163,12 +155,10 @@ macro_rules! spawners {
     )*};
 }
 
-spawners! {
-    posix_spawn = SPAWN;
-    posix_spawnp = SPAWNP;
-}
+spawners!(posix_spawn, posix_spawnp);
 
-/// The C library starts and waits for this shell by itself.
+/// `system` and `popen` start a shell inside the C library, where no stand-in sees it. So this only
+/// reports a shell that is sure not to record.
 fn before_shell() {
     // SAFETY: the C library is about to read the same list.
     if unsafe { is_cleared(environ) } {
@@ -180,16 +170,14 @@ fn before_shell() {
 unsafe extern "C" fn system(command: Text) -> c_int {
     before_shell();
     // SAFETY: the caller's argument, unchanged.
-    SYSTEM.get().map_or(-1, |next| unsafe { next(command) })
+    real::system().map_or(-1, |next| unsafe { next(command) })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn popen(command: Text, mode: Text) -> Pointer {
     before_shell();
     // SAFETY: the caller's arguments, unchanged.
-    POPEN
-        .get()
-        .map_or(std::ptr::null_mut(), |next| unsafe { next(command, mode) })
+    real::popen().map_or(std::ptr::null_mut(), |next| unsafe { next(command, mode) })
 }
 
 #[unsafe(no_mangle)]
@@ -202,7 +190,7 @@ unsafe extern "C" fn wait4(
     /// The low bits of the status of a child that has only stopped or gone on.
     const NOT_ENDED: c_int = 0x7f;
 
-    let Some(next) = WAIT4.get() else { return -1 };
+    let Some(next) = real::wait4() else { return -1 };
     let mut unwanted = 0;
     let status = if status.is_null() {
         &raw mut unwanted
@@ -256,7 +244,9 @@ unsafe extern "C" fn waitid(kind: c_int, which: u32, found: *mut Child, options:
     const CLD_KILLED: c_int = 2;
     const CLD_DUMPED: c_int = 3;
 
-    let Some(next) = WAITID.get() else { return -1 };
+    let Some(next) = real::waitid() else {
+        return -1;
+    };
     // SAFETY: the caller's arguments, unchanged.
     let result = unsafe { next(kind, which, found, options) };
     if result != 0 || options & WNOWAIT != 0 {
