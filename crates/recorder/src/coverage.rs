@@ -32,12 +32,9 @@ extern "C" fn at_exit() {
 
 fn save(folder: &Path) -> Option<()> {
     // SAFETY: LLVM has given these bounds. Other threads may still set flags, so those are atomic.
-    let (flags, table): (&[AtomicU8], &[[usize; 2]]) = unsafe {
-        (
-            between(&boxscore_blocks::FLAGS)?,
-            between(&boxscore_blocks::TABLE)?,
-        )
-    };
+    let flags: &[AtomicU8] = unsafe { between(&boxscore_blocks::FLAGS) }?;
+    // SAFETY: as above.
+    let table: &[[usize; 2]] = unsafe { between(&boxscore_blocks::TABLE) }?;
     let program = objects::program()?;
     let folder = folder.join(coverage::folder_name(&program.path));
     std::fs::create_dir_all(&folder).ok()?;
@@ -48,20 +45,13 @@ fn save(folder: &Path) -> Option<()> {
         std::fs::write(&scratch, bytes).and_then(|()| std::fs::rename(&scratch, folder.join(name)))
     };
     if !folder.join(coverage::ADDRESSES).exists() {
-        let addresses = table
-            .iter()
-            .map(|&[address, _]| (address as u64).saturating_sub(program.bias));
-        write(
-            coverage::ADDRESSES,
-            addresses.flat_map(u64::to_ne_bytes).collect(),
-        )
-        .ok()?;
+        let in_file = |&[address, _]: &[usize; 2]| (address as u64).saturating_sub(program.bias);
+        let addresses = table.iter().map(in_file).flat_map(u64::to_ne_bytes);
+        write(coverage::ADDRESSES, addresses.collect()).ok()?;
     }
     let pack = |eight: &[AtomicU8]| {
-        eight
-            .iter()
-            .rev()
-            .fold(0, |bits, flag| bits << 1 | flag.load(Relaxed))
+        let flags = eight.iter().map(|flag| flag.load(Relaxed));
+        flags.rfold(0, |bits, flag| bits << 1 | flag)
     };
     let name = format!("{}.{}", std::process::id(), coverage::FLAGS);
     write(&name, flags.chunks(8).map(pack).collect()).ok()

@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-/// It fills one cache line. A full bucket leads to another, and none is ever freed.
+/// A bucket fills one cache line. A full bucket leads to another, and none is ever freed.
 #[repr(align(64))]
 struct Bucket {
     /// 0 marks a free cell.
@@ -37,22 +37,15 @@ fn cells_of(block: *mut u8) -> impl Iterator<Item = &'static AtomicUsize> {
 
 /// Returns false if there is no memory for the table.
 fn remember(block: *mut u8) -> bool {
-    let claim = |cell: &AtomicUsize| {
-        cell.compare_exchange(0, block.addr(), Relaxed, Relaxed)
-            .is_ok()
-    };
-    while !cells_of(block).any(claim) {
+    let claim = |cell: &AtomicUsize| cell.compare_exchange(0, block.addr(), Relaxed, Relaxed);
+    while !cells_of(block).any(|cell| claim(cell).is_ok()) {
         // SAFETY: a bucket has a size.
         let new = unsafe { System.alloc_zeroed(Layout::new::<Bucket>()) }.cast::<Bucket>();
         if new.is_null() {
             return false;
         }
-        let follows = |last: &Bucket| {
-            last.next
-                .compare_exchange(null_mut(), new, AcqRel, Acquire)
-                .is_ok()
-        };
-        while !buckets_of(block).any(follows) {}
+        let append = |last: &Bucket| last.next.compare_exchange(null_mut(), new, AcqRel, Acquire);
+        while !buckets_of(block).any(|bucket| append(bucket).is_ok()) {}
     }
     true
 }
@@ -104,10 +97,8 @@ pub(crate) unsafe fn free(block: *mut u8, layout: Layout) {
 pub(crate) unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
     // SAFETY: the caller's promise, and both blocks have the bytes that are copied.
     unsafe {
-        let moved = alloc(
-            Layout::from_size_align_unchecked(size, layout.align()),
-            false,
-        );
+        let resized = Layout::from_size_align_unchecked(size, layout.align());
+        let moved = alloc(resized, false);
         if !moved.is_null() {
             moved.copy_from_nonoverlapping(block, size.min(layout.size()));
             free(block, layout);

@@ -8,8 +8,9 @@ use boxscore_runtime::malloc::{self, Content, Hooks};
 
 use crate::start;
 
-/// The system's allocator, as such a program has it anyway. Under the preloaded library it only
-/// passes each call on, and keeps its frame on the stack to show that the call is Rust's.
+/// Records on top of the system's allocator, which such a program would have used anyway. Under the
+/// preloaded library, that library records. This then only passes each call on, and its frame on
+/// the stack shows that the call is Rust's.
 pub struct Plain;
 
 // SAFETY: each method hands its arguments to its namesake in `System`, and returns that result.

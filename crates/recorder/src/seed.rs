@@ -11,11 +11,8 @@ use boxscore_format::recording::file::SEED_VARIABLE;
 use crate::environment;
 
 const GRND_INSECURE: c_uint = 4;
-const SYS_GETRANDOM: c_long = if cfg!(target_arch = "x86_64") {
-    318
-} else {
-    278
-};
+const IS_ARM: bool = cfg!(target_arch = "aarch64");
+const SYS_GETRANDOM: c_long = if IS_ARM { 278 } else { 318 };
 
 type Keys = [u8; 16];
 
@@ -33,19 +30,6 @@ pub(crate) fn start() {
     _ = KEYS.set(keys);
 }
 
-#[cfg(target_arch = "x86_64")]
-macro_rules! jump {
-    () => {
-        "jmp"
-    };
-}
-#[cfg(target_arch = "aarch64")]
-macro_rules! jump {
-    () => {
-        "b"
-    };
-}
-
 // The name is weak, so a program that defines it keeps its own.
 std::arch::global_asm!(
     ".pushsection .text.boxscore_getrandom, \"ax\"",
@@ -53,10 +37,15 @@ std::arch::global_asm!(
     ".weak getrandom",
     ".type getrandom, %function",
     "getrandom:",
-    concat!(jump!(), " {}"),
+    ".if {is_arm}",
+    "b {stand_in}",
+    ".else",
+    "jmp {stand_in}",
+    ".endif",
     ".size getrandom, . - getrandom",
     ".popsection",
-    sym stand_in,
+    is_arm = const IS_ARM as u8,
+    stand_in = sym stand_in,
 );
 
 unsafe extern "C" fn stand_in(buffer: *mut u8, length: usize, flags: c_uint) -> c_long {

@@ -14,7 +14,7 @@ use crate::environment;
 static WAS_CALLED: AtomicBool = AtomicBool::new(false);
 static PRELOADED: AtomicPtr<Hooks> = AtomicPtr::new(null_mut());
 
-/// On Linux, the number puts it before the program's own constructors.
+/// On Linux, the number in the section's name runs `start` before the program's own constructors.
 #[used]
 #[cfg_attr(
     target_vendor = "apple",
@@ -27,7 +27,7 @@ static PRELOADED: AtomicPtr<Hooks> = AtomicPtr::new(null_mut());
 )]
 static BEFORE_MAIN: extern "C" fn() = start;
 
-/// Every allocation that comes to the recorder says so.
+/// Notes that an allocation has reached the recorder, for `sees_std`.
 #[inline(always)]
 pub(crate) fn note_call() {
     if !WAS_CALLED.load(Relaxed) {
@@ -43,10 +43,8 @@ pub(crate) fn preloaded() -> Option<&'static Hooks> {
 }
 
 extern "C" fn start() {
-    let hooks = find_preloaded();
-    PRELOADED.store(hooks, Relaxed);
-    // SAFETY: as in `preloaded`.
-    if let Some(hooks) = unsafe { hooks.as_ref() } {
+    PRELOADED.store(find_preloaded(), Relaxed);
+    if let Some(hooks) = preloaded() {
         return (hooks.paused)(fix_seed, null_mut());
     }
     fix_seed(null_mut());
@@ -59,10 +57,8 @@ extern "C" fn start() {
 }
 
 extern "C" fn fix_seed(_: *mut ()) {
-    #[cfg(all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    ))]
+    #[cfg(target_os = "linux")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     Own::new(crate::seed::start);
 }
 
@@ -74,30 +70,21 @@ fn sees_std() -> bool {
     black_box(&WAS_CALLED).load(Relaxed)
 }
 
-#[cfg(all(
-    target_os = "linux",
-    target_env = "gnu",
-    not(target_feature = "crt-static")
-))]
+/// The hooks of the preloaded library, or null if that library is not in this process.
 fn find_preloaded() -> *mut Hooks {
-    unsafe extern "C" {
-        fn dlsym(handle: *mut (), name: *const std::ffi::c_char) -> *mut Hooks;
-        fn getenv(name: *const std::ffi::c_char) -> *const std::ffi::c_char;
+    #[cfg(all(target_env = "gnu", unix, not(target_feature = "crt-static")))]
+    {
+        unsafe extern "C" {
+            fn dlsym(handle: *mut (), name: *const std::ffi::c_char) -> *mut Hooks;
+            fn getenv(name: *const std::ffi::c_char) -> *const std::ffi::c_char;
+        }
+        // A search that fails would leave an error behind, for the program to find.
+        // SAFETY: the names are C strings, and no other thread changes the environment yet.
+        unsafe {
+            if !getenv(c"LD_PRELOAD".as_ptr()).is_null() {
+                return dlsym(null_mut(), Hooks::SYMBOL.as_ptr());
+            }
+        }
     }
-    // A search that fails would leave an error behind, for the program to find.
-    // SAFETY: the name is a C string, and no other thread changes the environment yet.
-    if unsafe { getenv(c"LD_PRELOAD".as_ptr()) }.is_null() {
-        return null_mut();
-    }
-    // SAFETY: the name is a C string.
-    unsafe { dlsym(null_mut(), Hooks::SYMBOL.as_ptr()) }
-}
-
-#[cfg(not(all(
-    target_os = "linux",
-    target_env = "gnu",
-    not(target_feature = "crt-static")
-)))]
-fn find_preloaded() -> *mut Hooks {
     null_mut()
 }
