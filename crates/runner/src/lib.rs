@@ -5,14 +5,13 @@
 //! and not the results.
 
 mod error;
-mod mailbox;
 mod pass;
 pub mod process;
 mod runs;
 mod sites;
+mod tail;
 mod worker;
 
 pub use error::Error;
 pub use runs::{RUNS, UNSTABLE_RUNS};
-pub use sites::add_sites;
 pub use worker::{DEFAULT_TIMEOUT, Runner};

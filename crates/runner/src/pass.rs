@@ -1,7 +1,7 @@
 //! Goes through a suite's scenarios once, with as many workers as that takes.
 
 use boxscore_format::protocol::{Counted, Event, Job};
-use boxscore_format::results::{Build, Sample, ScenarioResult, check_unique};
+use boxscore_format::results::{Build, ScenarioResult, check_unique};
 
 use crate::error::Error;
 use crate::worker::{Ending, Runner};
@@ -16,25 +16,19 @@ pub(crate) struct Pass {
     pub(crate) has_bad_drop: bool,
 }
 
-/// What a pass tells its caller as it goes.
-pub(crate) enum News<'a> {
-    Started(&'a str),
-    Sampled(Sample),
-}
-
 /// How far one worker got.
-#[derive(Default)]
 enum Stage {
-    #[default]
     Starting,
     Adding,
     Running(String),
     Between,
+    /// The copy of the worker that ran the scenario `name` has died.
     Died {
         name: String,
         cause: String,
     },
     Refused(String),
+    /// `dropping` is the last scenario whose values the worker began to drop.
     Finished {
         has_more: bool,
         dropping: Option<String>,
@@ -42,59 +36,45 @@ enum Stage {
 }
 
 impl Runner<'_> {
-    pub(crate) fn pass(&self, job: &Job, on_news: &mut dyn FnMut(News<'_>)) -> Result<Pass, Error> {
+    /// `on_event` hears each event as it arrives.
+    pub(crate) fn pass(&self, job: &Job, on_event: &mut dyn FnMut(&Event)) -> Result<Pass, Error> {
         let mut job = job.clone();
         let mut pass = Pass::default();
         let mut bad_drop = None;
-        loop {
+        let mut needs_worker = true;
+        while needs_worker {
             let mut stage = Stage::Starting;
-            let ending = self.supervise(&job, |event| pass.follow(&mut stage, event, on_news))?;
-            let has_more = match stage {
-                Stage::Finished { has_more, .. } if ending.fault.is_none() => has_more,
-                Stage::Finished {
-                    has_more,
-                    dropping: Some(name),
-                } => {
-                    let fault = ending.fault.as_deref().unwrap_or_default();
-                    bad_drop = Some((
-                        name,
-                        ending.quoting(&format!("while its values were dropped, {fault}")),
-                    ));
+            let ending = self.supervise(&job, |event| {
+                on_event(&event);
+                pass.follow(&mut stage, event);
+            })?;
+            match (stage, ending.fault.as_deref()) {
+                (Stage::Finished { has_more, .. }, None) => needs_worker = has_more,
+                (
+                    Stage::Finished {
+                        has_more,
+                        dropping: Some(name),
+                    },
+                    Some(fault),
+                ) => {
+                    let cause = format!("while its values were dropped, {fault}");
+                    bad_drop = Some((name, ending.quoting(&cause)));
                     job.skips_drops = true;
-                    has_more
+                    needs_worker = has_more;
                 }
-                Stage::Running(name) => {
-                    pass.fail(
-                        name,
-                        ending.quoting(ending.fault.as_deref().unwrap_or(EXITED)),
-                    );
-                    true
+                (Stage::Running(name), fault) => {
+                    pass.fail(name, ending.quoting(fault.unwrap_or(EXITED)))
                 }
-                Stage::Died { name, cause } => {
-                    pass.fail(name, ending.quoting(&cause));
-                    true
-                }
-                stage => return Err(failure_of_suite(stage, &ending)),
-            };
-            if !has_more {
-                break;
+                (Stage::Died { name, cause }, _) => pass.fail(name, ending.quoting(&cause)),
+                (stage, _) => return Err(failure_of_suite(stage, &ending)),
             }
-            job.finished.extend(
-                pass.counted
-                    .iter()
-                    .map(|counted| counted.result.name.clone()),
-            );
+            job.finished.extend(pass.names().map(String::from));
         }
         if let Some((name, error)) = bad_drop {
             pass.has_bad_drop = true;
             pass.fail(name, error);
         }
-        check_unique(
-            pass.counted
-                .iter()
-                .map(|counted| counted.result.name.as_str()),
-        )
-        .map_err(Error)?;
+        check_unique(pass.names()).map_err(Error)?;
         Ok(pass)
     }
 }
@@ -102,18 +82,21 @@ impl Runner<'_> {
 const EXITED: &str = "it ended the process";
 
 impl Pass {
-    fn follow(&mut self, stage: &mut Stage, event: Event, on_news: &mut dyn FnMut(News<'_>)) {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.counted
+            .iter()
+            .map(|counted| counted.result.name.as_str())
+    }
+
+    fn follow(&mut self, stage: &mut Stage, event: Event) {
         match event {
             Event::Hello(build) => {
                 self.build = build;
                 *stage = Stage::Adding;
             }
             Event::Listed(names) => self.listed = names,
-            Event::Started(name) => {
-                on_news(News::Started(&name));
-                *stage = Stage::Running(name);
-            }
-            Event::Alive => {}
+            Event::Started(name) => *stage = Stage::Running(name),
+            Event::Alive | Event::Sampled(_) => {}
             Event::Counted(counted) => {
                 self.counted.push(*counted);
                 *stage = Stage::Between;
@@ -128,7 +111,6 @@ impl Pass {
                     *stage = Stage::Died { name, cause };
                 }
             }
-            Event::Sampled(sample) => on_news(News::Sampled(sample)),
             Event::Refused(why) => *stage = Stage::Refused(why),
             Event::Finished { has_more } => {
                 *stage = Stage::Finished {
@@ -144,24 +126,25 @@ impl Pass {
         }
     }
 
+    /// Marks a scenario as failed, in place of any figures that it has.
     fn fail(&mut self, name: String, error: String) {
-        let result = ScenarioResult {
-            name,
-            error: Some(error),
-            ..ScenarioResult::default()
-        };
-        let failed = Counted {
-            result,
+        let known = self.names().position(|known| known == name);
+        let counted = Counted {
+            result: failed(name, error),
             ..Counted::default()
         };
-        match self
-            .counted
-            .iter_mut()
-            .find(|counted| counted.result.name == failed.result.name)
-        {
-            Some(counted) => *counted = failed,
-            None => self.counted.push(failed),
+        match known {
+            Some(index) => self.counted[index] = counted,
+            None => self.counted.push(counted),
         }
+    }
+}
+
+pub(crate) fn failed(name: String, error: String) -> ScenarioResult {
+    ScenarioResult {
+        name,
+        error: Some(error),
+        ..ScenarioResult::default()
     }
 }
 
@@ -172,9 +155,7 @@ fn failure_of_suite(stage: Stage, ending: &Ending) -> Error {
         Stage::Adding => "while its scenarios were being added",
         _ => "outside any scenario",
     };
-    let fault = ending
-        .fault
-        .as_deref()
-        .unwrap_or("it exited with code 0 before it had finished");
+    let fault = ending.fault.as_deref();
+    let fault = fault.unwrap_or("it exited with code 0 before it had finished");
     Error(ending.quoting(&format!("the suite failed {when}: {fault}")))
 }

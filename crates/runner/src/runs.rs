@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use boxscore_format::protocol::{Counted, Job, Schedule, Task};
+use boxscore_format::protocol::{Counted, Event, Job, Schedule, Task};
 use boxscore_format::results::{
     Build, Growth, Metric, Range, Repeats, Sample, ScenarioResult, Selection,
 };
 use boxscore_symbols::Reader;
 
 use crate::error::Error;
-use crate::pass::News;
-use crate::sites::add_sites;
+use crate::pass::failed;
+use crate::sites::with_sites;
 use crate::worker::Runner;
 
 /// How often each scenario runs. Each run is a new process, so hash seeds and addresses differ.
@@ -31,32 +31,26 @@ impl Runner<'_> {
     pub fn count(
         &self,
         selection: &Selection,
-        reader: Option<&mut Reader>,
+        mut reader: Option<&mut Reader>,
         progress: Progress<'_>,
     ) -> Result<(Build, Vec<ScenarioResult>), Error> {
-        let mut job = job(
-            selection,
-            if reader.is_some() {
-                Task::Record
-            } else {
-                Task::Count
-            },
-        );
-        let mut on_news = announcing(progress);
-        let first = self.pass(&job, &mut on_news)?;
-        let mut results = with_sites(first.counted, reader);
+        let task = reader.as_ref().map_or(Task::Count, |_| Task::Record);
+        let mut job = job(selection, task);
+        let mut on_event = announcing(progress);
+        let first = self.pass(&job, &mut on_event)?;
+        let named = |counted| with_sites(counted, reader.as_deref_mut());
+        let mut results = Vec::from_iter(first.counted.into_iter().map(named));
 
         job.task = Task::Count;
         job.skips_drops = first.has_bad_drop;
         for runs_so_far in 1..UNSTABLE_RUNS {
-            let finished = results
-                .iter()
-                .filter(|result| !needs_another_run(result, runs_so_far));
+            let is_finished = |result: &&ScenarioResult| !needs_another_run(result, runs_so_far);
+            let finished = results.iter().filter(is_finished);
             job.finished = finished.map(|result| result.name.clone()).collect();
             if job.finished.len() == results.len() {
                 break;
             }
-            let again = self.pass(&job, &mut on_news)?;
+            let again = self.pass(&job, &mut on_event)?;
             job.skips_drops |= again.has_bad_drop;
             add_run(&mut results, again.counted, &job);
         }
@@ -72,7 +66,8 @@ impl Runner<'_> {
         progress: Progress<'_>,
     ) -> Result<Vec<ScenarioResult>, Error> {
         let pass = self.pass(&job(selection, Task::Record), &mut announcing(progress))?;
-        Ok(with_sites(pass.counted, Some(reader)))
+        let named = |counted| with_sites(counted, Some(reader));
+        Ok(pass.counted.into_iter().map(named).collect())
     }
 
     /// Calls one scenario without end. `on_sample` hears each sample as it is taken.
@@ -91,9 +86,9 @@ impl Runner<'_> {
             timeout: self.timeout + schedule.interval,
             ..*self
         };
-        let pass = patient.pass(&job(&selection, Task::Experiment(schedule)), &mut |news| {
-            if let News::Sampled(sample) = news {
-                on_sample(sample);
+        let pass = patient.pass(&job(&selection, Task::Experiment(schedule)), &mut |event| {
+            if let Event::Sampled(sample) = event {
+                on_sample(*sample);
             }
         })?;
         match pass
@@ -115,28 +110,12 @@ fn job(selection: &Selection, task: Task) -> Job {
     }
 }
 
-fn announcing(progress: Progress<'_>) -> impl FnMut(News<'_>) {
-    move |news| {
-        if let News::Started(name) = news {
+fn announcing(progress: Progress<'_>) -> impl FnMut(&Event) {
+    move |event| {
+        if let Event::Started(name) = event {
             progress(name);
         }
     }
-}
-
-fn with_sites(counted: Vec<Counted>, mut reader: Option<&mut Reader>) -> Vec<ScenarioResult> {
-    let mut results = Vec::with_capacity(counted.len());
-    for Counted {
-        mut result,
-        steady,
-        first,
-    } in counted
-    {
-        if let (Some(steady), Some(reader)) = (&steady, &mut reader) {
-            add_sites(&mut result, steady, first.as_ref(), reader);
-        }
-        results.push(result);
-    }
-    results
 }
 
 fn needs_another_run(result: &ScenarioResult, runs_so_far: usize) -> bool {
@@ -158,13 +137,8 @@ fn add_run(results: &mut Vec<ScenarioResult>, run: Vec<Counted>, job: &Job) {
             None => result.error = Some(COMES_AND_GOES.into()),
         }
     }
-    for name in run.into_keys() {
-        results.push(ScenarioResult {
-            name,
-            error: Some(COMES_AND_GOES.into()),
-            ..ScenarioResult::default()
-        });
-    }
+    let newcomers = run.into_keys();
+    results.extend(newcomers.map(|name| failed(name, COMES_AND_GOES.into())));
 }
 
 const COMES_AND_GOES: &str =
@@ -181,10 +155,8 @@ fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
 fn widen_repeats(result: &mut Repeats, other: Repeats) {
     if let Some(ceiling) = result.peak_ceiling.or(other.peak_ceiling) {
         // A run with one thread has no ceiling above its peak.
-        let own = result
-            .least_peak_ceiling
-            .or(result.peak_ceiling)
-            .unwrap_or(result.max.peak_bytes);
+        let least = result.least_peak_ceiling.or(result.peak_ceiling);
+        let own = least.unwrap_or(result.max.peak_bytes);
         let others = other.peak_ceiling.unwrap_or(other.max.peak_bytes);
         result.least_peak_ceiling = Some(own.min(others));
         result.peak_ceiling = Some(ceiling.max(others));
@@ -215,11 +187,10 @@ fn add_growth(results: &mut [ScenarioResult]) {
     for mut members in all.into_values() {
         members.sort_by_key(|(size, _)| *size);
         let fit = |metric| {
-            let points: Vec<_> = members
+            let points = members
                 .iter()
-                .map(|(size, result)| (*size as f64, result.figure(metric)))
-                .collect();
-            Growth::fit(&points)
+                .map(|(size, result)| (*size as f64, result.figure(metric)));
+            Growth::fit(&Vec::from_iter(points))
         };
         let (growth, bytes_growth) = (fit(Metric::Allocs), fit(Metric::Bytes));
         let measured = members.len();
@@ -227,11 +198,7 @@ fn add_growth(results: &mut [ScenarioResult]) {
             continue;
         };
         // Only a whole series says anything, so a filter that takes part of one leaves it unclassified.
-        if largest
-            .series
-            .as_ref()
-            .is_some_and(|series| series.sizes == measured)
-        {
+        if largest.series.as_ref().map(|series| series.sizes) == Some(measured) {
             largest.growth = growth;
             largest.bytes_growth = bytes_growth;
         }

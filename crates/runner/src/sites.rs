@@ -1,35 +1,29 @@
 //! Gives a result the sites of its recordings.
 
-use boxscore_format::Site;
-use boxscore_format::recording::Recording;
+use boxscore_format::protocol::Counted;
 use boxscore_format::results::ScenarioResult;
 use boxscore_symbols::Reader;
 
-/// `steady` is of all the result's calls, and `first` of its first.
-pub fn add_sites(
-    result: &mut ScenarioResult,
-    steady: &Recording,
-    first: Option<&Recording>,
-    reader: &mut Reader,
-) {
-    let recordings: Vec<_> = [steady].into_iter().chain(first).collect();
-    let resolved = reader.resolve(recordings);
-    let mut sites = resolved.recordings.into_iter().map(|named| named.sites);
-    result.sites = per_call(sites.next(), result.calls);
+/// The scenario's result, with sites if it was recorded and there is a `reader`.
+pub(crate) fn with_sites(counted: Counted, reader: Option<&mut Reader>) -> ScenarioResult {
+    let mut result = counted.result;
+    let (Some(steady), Some(reader)) = (&counted.steady, reader) else {
+        return result;
+    };
+    let resolved = reader.resolve([steady].into_iter().chain(&counted.first).collect());
+    let mut recordings = resolved.recordings.into_iter();
+    let mut next_sites = |calls| {
+        let sites = recordings.next().into_iter().flat_map(|named| named.sites);
+        sites.map(|site| site.per_call(calls)).collect()
+    };
+    result.sites = next_sites(result.calls);
     if let Some(first) = result
         .repeats_mut()
         .and_then(|repeats| repeats.first.as_mut())
     {
-        first.sites = per_call(sites.next(), 1);
+        first.sites = next_sites(1);
     }
     result.frames = resolved.frames;
     result.hint = resolved.hint.map(String::from);
-}
-
-fn per_call(sites: Option<Vec<Site>>, calls: u64) -> Vec<Site<f64>> {
-    sites
-        .into_iter()
-        .flatten()
-        .map(|site| site.per_call(calls))
-        .collect()
+    result
 }

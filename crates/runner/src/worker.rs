@@ -2,14 +2,15 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use boxscore_format::protocol::{self, Event, Job};
 
 use crate::error::Error;
-use crate::mailbox::{Mailbox, Tail};
-use crate::process::Process;
+use crate::process::{Process, TempFolder};
+use crate::tail::Tail;
 
 /// How long one call may take, unless the runner is told otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -34,18 +35,13 @@ pub(crate) struct Ending {
     /// What went wrong, unless its exit code was 0.
     pub(crate) fault: Option<String>,
     /// The last lines that it wrote to standard error.
-    last_words: VecDeque<String>,
+    last_words: Vec<String>,
 }
 
 impl Ending {
     /// `cause`, followed by the worker's last words.
     pub(crate) fn quoting(&self, cause: &str) -> String {
-        let mut text = String::from(cause);
-        for line in &self.last_words {
-            text.push('\n');
-            text.push_str(line);
-        }
-        text
+        [&[cause.into()], &self.last_words[..]].concat().join("\n")
     }
 }
 
@@ -56,18 +52,18 @@ impl Runner<'_> {
         job: &Job,
         mut on_event: impl FnMut(Event),
     ) -> Result<Ending, Error> {
-        let mailbox = Mailbox::new()?;
+        let folder = TempFolder::new()?;
         let job = serde_json::to_vec(job).expect("a job has only string keys");
-        std::fs::write(mailbox.path().join(protocol::JOB_FILE), job)?;
-        let (_, mut events) = mailbox.channel(protocol::EVENTS_FILE)?;
-        let (mut worker, mut output) = self.start(&mailbox)?;
+        std::fs::write(folder.path().join(protocol::JOB_FILE), job)?;
+        let (_, mut events) = Tail::create(&folder.path().join(protocol::EVENTS_FILE))?;
+        let (mut worker, mut output) = self.start(folder.path())?;
 
         let mut heard = Instant::now();
         let mut pause = QUICKEST_POLL;
         let fault = loop {
             // Asking first means that all it wrote before its end is read below.
             let status = worker.wait(pause)?;
-            output.follow()?;
+            output.follow(false)?;
             let mut garbled = None;
             events.for_each_line(|line| {
                 match serde_json::from_slice(line) {
@@ -92,79 +88,50 @@ impl Runner<'_> {
             pause = SLOWEST_POLL.min(pause + pause / 4);
         };
         drop(worker);
-        Ok(Ending {
-            fault,
-            last_words: output.finish()?,
-        })
+        output.follow(true)?;
+        let last_words = output.last_words.into();
+        Ok(Ending { fault, last_words })
     }
 
-    fn start(&self, mailbox: &Mailbox) -> Result<(Process, Output), Error> {
-        let mut command = (self.command)();
-        command
-            .env(protocol::FOLDER_VARIABLE, mailbox.path())
-            .stdin(Stdio::null());
-        let (stderr_file, stderr) = mailbox.channel("stderr")?;
-        command.stderr(stderr_file);
+    fn start(&self, folder: &Path) -> Result<(Process, Output), Error> {
+        let (stderr_file, stderr) = Tail::create(&folder.join("stderr"))?;
         let mut output = Output {
             stdout: None,
             stderr,
             last_words: VecDeque::new(),
         };
+        let mut command = (self.command)();
+        command.env(protocol::FOLDER_VARIABLE, folder);
+        command.stdin(Stdio::null()).stderr(stderr_file);
         if self.show_output {
-            let (stdout_file, stdout) = mailbox.channel("stdout")?;
+            let (stdout_file, stdout) = Tail::create(&folder.join("stdout"))?;
             command.stdout(stdout_file);
             output.stdout = Some(stdout);
         } else {
             // A backtrace would push the panic's message out of the lines that are kept.
             command.stdout(Stdio::null()).env("RUST_BACKTRACE", "0");
         }
-        match Process::start(&mut command) {
-            Ok(worker) => Ok((worker, output)),
-            Err(error) => Err(Error(format!(
-                "cannot start {:?}: {error}",
-                command.get_program()
-            ))),
-        }
+        let worker = Process::start(&mut command)
+            .map_err(|error| Error(format!("cannot start {:?}: {error}", command.get_program())))?;
+        Ok((worker, output))
     }
 }
 
 /// What a worker prints. It goes through files, so a slow reader never holds the worker up.
 struct Output {
-    /// Only there if output is shown.
+    /// `None` unless output is shown.
     stdout: Option<Tail>,
     stderr: Tail,
     last_words: VecDeque<String>,
 }
 
 impl Output {
-    fn follow(&mut self) -> io::Result<()> {
+    fn follow(&mut self, has_ended: bool) -> io::Result<()> {
         if let Some(stdout) = &mut self.stdout {
-            stdout.for_each_line(|line| show(io::stdout(), line))?;
-            stdout.shed_if_huge()?;
+            stdout.for_each_printed_line(has_ended, |line| show(io::stdout(), line))?;
         }
-        let is_shown = self.stdout.is_some();
-        self.stderr
-            .for_each_line(|line| hear(&mut self.last_words, line, is_shown))?;
-        self.stderr.shed_if_huge()
-    }
-
-    fn finish(mut self) -> io::Result<VecDeque<String>> {
-        self.follow()?;
-        if let Some(stdout) = self
-            .stdout
-            .as_ref()
-            .filter(|stdout| !stdout.rest().is_empty())
-        {
-            show(io::stdout(), stdout.rest());
-        }
-        if !self.stderr.rest().is_empty() {
-            hear(
-                &mut self.last_words,
-                self.stderr.rest(),
-                self.stdout.is_some(),
-            );
-        }
-        Ok(self.last_words)
+        let hear = |line: &[u8]| hear(&mut self.last_words, line, self.stdout.is_some());
+        self.stderr.for_each_printed_line(has_ended, hear)
     }
 }
 

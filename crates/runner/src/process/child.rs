@@ -11,13 +11,14 @@ use boxscore_runtime::os::process::kill;
 
 use super::janitor::Janitor;
 
-/// What is running now, as `kill` names it, and who will end it if this process cannot.
+/// The running children, numbered as `kill` takes them, and the janitor that kills them if this
+/// process cannot.
 static RUNNING: Mutex<(Vec<i64>, Option<Janitor>)> = Mutex::new((Vec::new(), None));
 
 /// A process. Dropping this kills it.
 pub struct Process {
     id: u32,
-    /// Its number, which is negative if it leads a group.
+    /// The process's id for `kill`, which is negative if the process leads a group.
     target: i64,
     ending: Receiver<io::Result<ExitStatus>>,
     has_ended: bool,
@@ -67,7 +68,8 @@ impl Process {
         self.id
     }
 
-    /// How it ended, or `None` if it has not within `patience`. It says so only once.
+    /// How the process ended, or `None` if it is still running after `patience`. The status is
+    /// given only once.
     pub fn wait(&mut self, patience: Duration) -> io::Result<Option<ExitStatus>> {
         let status = match self.ending.recv_timeout(patience) {
             Err(RecvTimeoutError::Timeout) => return Ok(None),
@@ -80,7 +82,8 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // A group outlives its leader. The number of a lone process may be another's by now.
+        // A group outlives its leader, so it is always killed. A lone process that has ended is
+        // not, since its id may belong to another process by now.
         if self.target < 0 || !self.has_ended {
             kill(self.target);
         }

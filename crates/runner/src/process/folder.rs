@@ -7,28 +7,28 @@ use std::path::{Path, PathBuf};
 
 use super::janitor::Janitor;
 
-/// It is removed when this is dropped, or when the process is killed.
+/// A folder that is removed when this is dropped, or when the process is killed.
 pub struct TempFolder {
     path: PathBuf,
     _janitor: Janitor,
 }
 
 impl TempFolder {
-    /// A new one in the system's folder for temporary files.
+    /// A new folder in the system's folder for temporary files.
     pub fn new() -> io::Result<TempFolder> {
         TempFolder::within(&std::env::temp_dir())
     }
 
-    /// A new one in `parent`.
+    /// A new folder in `parent`.
     pub fn within(parent: &Path) -> io::Result<TempFolder> {
         let random = RandomState::new().hash_one(std::process::id());
         let path = std::path::absolute(parent)?.join(format!("boxscore-{random:016x}"));
         TempFolder::create(path, None)
     }
 
-    /// One at a path that is only used under `lock`. The lock is held until the folder has gone.
+    /// A new folder at a fixed path, which `lock` guards. The lock is held until the folder is gone.
     pub fn at(path: PathBuf, lock: File) -> io::Result<TempFolder> {
-        // A power cut may have left it. This does not follow a link.
+        // A power cut may have left an old folder there. Removing it does not follow a link.
         _ = fs::remove_dir_all(&path);
         TempFolder::create(path, Some(lock))
     }

@@ -8,14 +8,16 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-/// Each line lists all that is to be killed. A process may still be writing to the folder as it dies.
+/// Each line of input lists all that is to be killed, so only the last line counts. The removal is
+/// tried twice, since a process may still be writing to the folder as it dies.
 const SCRIPT: &str = r#"
 while read -r line; do doomed=$line; done
 [ -z "$doomed" ] || kill -s KILL -- $doomed
 [ -z "$1" ] || rm -rf "$1" || { sleep 1; rm -rf "$1"; }
 "#;
 
-/// Dropping it sends it away with its work undone. Where there is no shell, it does nothing.
+/// Dropping a janitor ends its shell without any cleaning up. Where there is no shell, a janitor
+/// does nothing.
 pub(super) struct Janitor(Option<Child>);
 
 impl Janitor {
@@ -36,11 +38,7 @@ impl Janitor {
 
     /// Replaces the list of what to kill. As for `kill`, a negative number is a group.
     pub(super) fn doom(&mut self, targets: &[i64]) {
-        let mut line = String::new();
-        for target in targets {
-            line += &format!("{target} ");
-        }
-        line.push('\n');
+        let line = String::from_iter(targets.iter().map(|target| format!("{target} "))) + "\n";
         if let Some(pipe) = self.0.as_mut().and_then(|shell| shell.stdin.as_mut()) {
             _ = pipe.write_all(line.as_bytes());
         }

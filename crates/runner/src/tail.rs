@@ -1,37 +1,8 @@
-//! The temporary files through which a runner and one worker talk.
+//! Follows the files that a worker appends to.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek};
 use std::path::Path;
-
-use crate::process::TempFolder;
-
-/// A private folder, which is removed when this is dropped.
-pub(crate) struct Mailbox(TempFolder);
-
-impl Mailbox {
-    pub(crate) fn new() -> io::Result<Mailbox> {
-        TempFolder::new().map(Mailbox)
-    }
-
-    pub(crate) fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    /// A new file for the worker to append to, and the means to follow it.
-    pub(crate) fn channel(&self, name: &str) -> io::Result<(File, Tail)> {
-        let path = self.path().join(name);
-        let writer = File::options().create_new(true).append(true).open(&path)?;
-        let reader = File::options().read(true).write(true).open(path)?;
-        Ok((
-            writer,
-            Tail {
-                file: BufReader::new(reader),
-                line: Vec::new(),
-            },
-        ))
-    }
-}
 
 /// Reads a file as it grows.
 pub(crate) struct Tail {
@@ -41,6 +12,14 @@ pub(crate) struct Tail {
 }
 
 impl Tail {
+    /// Makes a new file. Returns a handle for the worker to append to, and the means to follow it.
+    pub(crate) fn create(path: &Path) -> io::Result<(File, Tail)> {
+        let writer = File::options().create_new(true).append(true).open(path)?;
+        let file = BufReader::new(File::options().read(true).write(true).open(path)?);
+        let line = Vec::new();
+        Ok((writer, Tail { file, line }))
+    }
+
     /// Visits the whole lines that were added before this call, without their ends.
     pub(crate) fn for_each_line(&mut self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
         // A writer that never stops must not keep the reader here.
@@ -58,15 +37,19 @@ impl Tail {
         Ok(())
     }
 
-    /// What follows the last whole line.
-    pub(crate) fn rest(&self) -> &[u8] {
-        &self.line
-    }
-
-    /// Empties a file that a runaway is filling, at the cost of a few lines.
-    pub(crate) fn shed_if_huge(&mut self) -> io::Result<()> {
+    /// As `for_each_line`, for what a worker prints. Once the worker `has_ended`, an unfinished last
+    /// line is visited too. A file that a runaway is filling is emptied, at the cost of a few lines.
+    pub(crate) fn for_each_printed_line(
+        &mut self,
+        has_ended: bool,
+        mut visit: impl FnMut(&[u8]),
+    ) -> io::Result<()> {
         const MOST_BYTES: u64 = 256 << 20;
 
+        self.for_each_line(&mut visit)?;
+        if has_ended && !self.line.is_empty() {
+            visit(&self.line);
+        }
         if self.file.stream_position()? > MOST_BYTES {
             self.file.get_ref().set_len(0)?;
             self.file.rewind()?;
