@@ -38,45 +38,35 @@ impl Budget {
     }
 
     /// Limits [`Stats::allocs`].
-    pub const fn allocs(self, most: u64) -> Budget {
-        Budget {
-            allocs: Some(most),
-            ..self
-        }
+    pub const fn allocs(mut self, most: u64) -> Budget {
+        self.allocs = Some(most);
+        self
     }
 
     /// Limits [`Stats::bytes`].
-    pub const fn bytes(self, most: u64) -> Budget {
-        Budget {
-            bytes: Some(most),
-            ..self
-        }
+    pub const fn bytes(mut self, most: u64) -> Budget {
+        self.bytes = Some(most);
+        self
     }
 
     /// Limits [`Stats::peak_bytes`].
-    pub const fn peak_bytes(self, most: u64) -> Budget {
-        Budget {
-            peak_bytes: Some(most),
-            ..self
-        }
+    pub const fn peak_bytes(mut self, most: u64) -> Budget {
+        self.peak_bytes = Some(most);
+        self
     }
 
     /// Limits the bytes that the call allocates and does not free.
     /// In a test that includes what the closure returns.
-    pub const fn leaked_bytes(self, most: u64) -> Budget {
-        Budget {
-            leaked_bytes: Some(most),
-            ..self
-        }
+    pub const fn leaked_bytes(mut self, most: u64) -> Budget {
+        self.leaked_bytes = Some(most);
+        self
     }
 
     /// Counts all that the threads of `pool` do while the closure runs, as
     /// [`Pool::measure`] does.
-    pub const fn pool(self, pool: Pool) -> Budget {
-        Budget {
-            pool: Some(pool),
-            ..self
-        }
+    pub const fn pool(mut self, pool: Pool) -> Budget {
+        self.pool = Some(pool);
+        self
     }
 
     /// Says that other threads do no work for the closure, even if it waits for
@@ -88,11 +78,9 @@ impl Budget {
     /// let budget = boxscore::Budget::new().allocs(0).ignore_other_threads();
     /// budget.assert(|| unrelated.join().is_ok());
     /// ```
-    pub const fn ignore_other_threads(self) -> Budget {
-        Budget {
-            ignores_other_threads: true,
-            ..self
-        }
+    pub const fn ignore_other_threads(mut self) -> Budget {
+        self.ignores_other_threads = true;
+        self
     }
 
     /// Runs `work` as [`measure`](crate::measure()) does, and returns its value.
@@ -104,9 +92,8 @@ impl Budget {
     /// what they allocated meanwhile would break a limit.
     #[track_caller]
     pub fn assert<T>(&self, work: impl FnOnce() -> T) -> T {
-        let reach = self
-            .pool
-            .map_or(Reach::StartedThreads, |pool| Reach::Pool(pool.0));
+        let pool = self.pool.map(|pool| Reach::Pool(pool.0));
+        let reach = pool.unwrap_or(Reach::StartedThreads);
         let needs_blocks = cfg!(feature = "sites") || self.leaked_bytes.is_some();
         let detail = if needs_blocks {
             Detail::Blocks
@@ -121,18 +108,19 @@ impl Budget {
     #[track_caller]
     fn judge(&self, outcome: Outcome) {
         let stats = outcome.stats;
-        let used = Usage::of(&stats, outcome.tallies.live_bytes());
+        let used = Usage {
+            allocs: stats.allocs,
+            bytes: stats.bytes,
+            peak_bytes: stats.peak_bytes,
+            leaked_bytes: outcome.tallies.live_bytes(),
+        };
         let broken = self.broken_by(used);
         if !broken.is_empty() {
             panic!("over budget: {}\n{}", broken.join("; "), explain(outcome));
         }
         let broken = self.broken_by(used.with_doubt(&stats));
         if !broken.is_empty() && !self.ignores_other_threads {
-            let Stats {
-                doubtful_allocs,
-                doubtful_bytes,
-                ..
-            } = stats;
+            let (doubtful_allocs, doubtful_bytes) = (stats.doubtful_allocs, stats.doubtful_bytes);
             panic!(
                 "over budget, with the work of other threads: up to {}\n\
                 The closure waited for another thread. Other threads made {doubtful_allocs} allocations of \
@@ -196,16 +184,7 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    fn of(stats: &Stats, leaked_bytes: u64) -> Usage {
-        Usage {
-            allocs: stats.allocs,
-            bytes: stats.bytes,
-            peak_bytes: stats.peak_bytes,
-            leaked_bytes,
-        }
-    }
-
-    /// The most that it could be, if every doubtful allocation were the closure's.
+    /// The most that each figure could be, if every doubtful allocation were the closure's.
     fn with_doubt(self, stats: &Stats) -> Usage {
         Usage {
             allocs: self.allocs + stats.doubtful_allocs,

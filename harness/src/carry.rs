@@ -47,12 +47,13 @@ pub fn carry_future<F: Future>(task: F) -> impl Future<Output = F::Output> {
 pub struct Carrier(boxscore_runtime::Carrier);
 
 impl Carrier {
-    /// Those of the calling thread. Making, cloning and dropping it are not counted.
+    /// The measurements that the calling thread is in. Making, cloning and dropping a carrier are
+    /// not counted.
     pub fn current() -> Carrier {
         Carrier(boxscore_runtime::Carrier::current())
     }
 
-    /// Runs `work` on the calling thread, within those that are still open.
+    /// Runs `work` on the calling thread, within those measurements that are still open.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
         self.0.run(work)
     }

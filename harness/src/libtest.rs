@@ -106,11 +106,8 @@ fn run() -> Result<ExitCode, Box<dyn Error>> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let (_, results) = runner.count(
-        &arguments.selection,
-        Some(&mut workspace::reader()),
-        &mut |_| {},
-    )?;
+    let mut reader = workspace::reader();
+    let (_, results) = runner.count(&arguments.selection, Some(&mut reader), &mut |_| {})?;
     if results.is_empty() {
         say("no scenario matches\n");
     } else {

@@ -122,22 +122,14 @@ impl fmt::Display for Profile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 10;
 
-        let Stats {
-            allocs,
-            bytes,
-            peak_bytes,
-            net_bytes,
-            doubtful_allocs,
-            ..
-        } = self.stats;
+        let stats = self.stats;
         write!(
             out,
-            "allocations: {allocs}, bytes: {bytes}, peak: {peak_bytes}, net: {net_bytes}"
+            "allocations: {}, bytes: {}, peak: {}, net: {}",
+            stats.allocs, stats.bytes, stats.peak_bytes, stats.net_bytes
         )?;
-        let (captured, sites): (Vec<_>, Vec<_>) = self
-            .sites()
-            .iter()
-            .partition(|site| self.is_captured_output(site));
+        let sites = self.sites().iter();
+        let (captured, sites): (Vec<_>, _) = sites.partition(|site| self.is_captured_output(site));
         let lines = group::by_line(sites);
         let (top, rest) = lines.split_at(SHOWN.min(lines.len()));
         for line in top {
@@ -148,16 +140,13 @@ impl fmt::Display for Profile {
             write!(out, "\n{allocs:>7}  from {} more lines", rest.len())?;
         }
         if !captured.is_empty() {
-            write_row(
-                out,
-                "libtest's capture of printed output, which `-- --nocapture` turns off",
-                Totals::of(captured),
-            )?;
+            let what = "libtest's capture of printed output, which `-- --nocapture` turns off";
+            write_row(out, what, Totals::of(captured))?;
         }
-        if doubtful_allocs > 0 {
+        if let doubtful @ 1.. = stats.doubtful_allocs {
             write!(
                 out,
-                "\nOther threads made {doubtful_allocs} more while it waited for one of them."
+                "\nOther threads made {doubtful} more while it waited for one of them."
             )?;
         }
         if let Some(hint) = self.hint() {

@@ -51,18 +51,12 @@ fn root() -> Option<PathBuf> {
 
 /// Profile overrides can optimise some crates of a debug build, without boxscore being one of them.
 fn optimises_some_packages(root: &Path) -> bool {
-    let mut folders: Vec<_> = root
-        .ancestors()
-        .map(|folder| folder.join(".cargo"))
-        .collect();
-    folders.extend(env::var_os("CARGO_HOME").map(PathBuf::from));
-    let mut files = vec![root.join("Cargo.toml")];
-    for folder in folders {
-        files.extend([folder.join("config.toml"), folder.join("config")]);
-    }
-    let mut texts = files
-        .iter()
-        .filter_map(|file| std::fs::read_to_string(file).ok());
+    let folders = root.ancestors().map(|folder| folder.join(".cargo"));
+    let folders = folders.chain(env::var_os("CARGO_HOME").map(PathBuf::from));
+    let configs =
+        folders.flat_map(|folder| ["config.toml", "config"].map(|name| folder.join(name)));
+    let files = configs.chain([root.join("Cargo.toml")]);
+    let mut texts = files.filter_map(|file| std::fs::read_to_string(file).ok());
     texts.any(|text| has_optimising_override(&text))
 }
 
@@ -72,24 +66,11 @@ fn has_optimising_override(text: &str) -> bool {
         return true;
     };
     let document = DeValue::Table(document.into_inner());
-    for (name, profile) in entries_under(&document, "profile") {
-        if matches!(name, "release" | "bench") {
-            continue;
-        }
-        for (_, package) in entries_under(profile, "package") {
-            let Some(level) = package.get("opt-level") else {
-                continue;
-            };
-            if level
-                .get_ref()
-                .as_integer()
-                .is_none_or(|level| level.as_str() != "0")
-            {
-                return true;
-            }
-        }
-    }
-    false
+    entries_under(&document, "profile")
+        .filter(|(name, _)| !matches!(*name, "release" | "bench"))
+        .flat_map(|(_, profile)| entries_under(profile, "package"))
+        .filter_map(|(_, package)| package.get("opt-level"))
+        .any(|level| level.get_ref().as_integer().map(|number| number.as_str()) != Some("0"))
 }
 
 fn entries_under<'a>(

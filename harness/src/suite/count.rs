@@ -26,40 +26,32 @@ pub(crate) fn count(
     between_calls: &mut dyn FnMut(),
 ) -> Counted {
     let first_series = Series::new(detail);
-    let first_call = call(body, &first_series, 0).figures;
-    let repeats = Repeats {
-        series: plan.series.clone(),
-        first_call,
-        first: Some(FirstCall::default()),
-        ..Repeats::default()
-    };
+    let (first_call, _) = call(body, &first_series, 0);
     let mut run = Run {
         plan,
         body,
         between_calls,
         series: Series::new(detail),
         calls: 0,
-        repeats,
+        repeats: Repeats {
+            series: plan.series.clone(),
+            first_call,
+            first: Some(FirstCall::default()),
+            ..Repeats::default()
+        },
         sum: Figures::default(),
     };
     let leak = run.make_calls();
-    let Run {
-        calls,
-        mut repeats,
-        sum,
-        series,
-        ..
-    } = run;
+    let (calls, mut repeats) = (run.calls, run.repeats);
 
     let per_call = Figures {
         peak_bytes: repeats.max.peak_bytes,
-        leaked_bytes: (leak.bytes as f64).clamp(0.0, sum.bytes) / calls as f64,
-        ..sum.divided_by(calls)
+        leaked_bytes: (leak.bytes as f64).clamp(0.0, run.sum.bytes) / calls as f64,
+        ..run.sum.divided_by(calls)
     };
     let setup_leak = leak.by_setup as f64 / calls as f64;
-    repeats.over_budget =
-        plan.budget
-            .broken_by(worst_usage(repeats.max, per_call.leaked_bytes, setup_leak));
+    let usage = worst_usage(repeats.max, per_call.leaked_bytes, setup_leak);
+    repeats.over_budget = plan.budget.broken_by(usage);
     let result = ScenarioResult {
         name: plan.name.clone(),
         calls,
@@ -72,7 +64,7 @@ pub(crate) fn count(
     let first_differs =
         (first_call.allocs, first_call.bytes) != (result.per_call.allocs, result.per_call.bytes);
     Counted {
-        steady: is_recorded.then(|| recording(&series)),
+        steady: is_recorded.then(|| recording(&run.series)),
         first: (is_recorded && first_differs).then(|| recording(&first_series)),
         result,
     }
@@ -101,7 +93,7 @@ fn worst_usage(most: Figures, mean_leak: f64, setup_leak: f64) -> Usage {
 /// What stayed live over all the calls.
 #[derive(Default)]
 struct Leak {
-    /// The body's.
+    /// What the body leaked.
     bytes: i64,
     by_setup: i64,
 }
@@ -148,10 +140,8 @@ impl Run<'_> {
     fn call_until(&mut self, last: u64) {
         while self.calls < last && !self.is_heavy() {
             let repeats = &mut self.repeats;
-            let Call {
-                figures,
-                peak_ceiling,
-            } = call(self.body, &self.series, repeats.max.peak_bytes as u64);
+            let peak_so_far = repeats.max.peak_bytes as u64;
+            let (figures, peak_ceiling) = call(self.body, &self.series, peak_so_far);
             repeats.min = if self.calls == 0 {
                 figures
             } else {
@@ -190,12 +180,8 @@ fn net_bytes(work: impl FnOnce()) -> i64 {
     stats.net_bytes
 }
 
-struct Call {
-    figures: Figures,
-    peak_ceiling: Option<u64>,
-}
-
-fn call(body: &mut dyn Body, series: &Series, peak_so_far: u64) -> Call {
+/// Makes one call. Returns its figures, and the ceiling on its peak if it had several threads.
+fn call(body: &mut dyn Body, series: &Series, peak_so_far: u64) -> (Figures, Option<u64>) {
     let has_setup = body.has_setup();
     let input_step = |work: &mut dyn FnMut()| {
         if has_setup {
@@ -213,8 +199,5 @@ fn call(body: &mut dyn Body, series: &Series, peak_so_far: u64) -> Call {
     // A destructor's own temporaries are not the call's blocks.
     stats.frees += output.frees.saturating_sub(output.allocs - output.reallocs);
     stats.net_bytes += setup.net_bytes + output.net_bytes + input.net_bytes;
-    Call {
-        figures: stats.into(),
-        peak_ceiling: outcome.peak_ceiling,
-    }
+    (stats.into(), outcome.peak_ceiling)
 }

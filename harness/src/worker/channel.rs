@@ -30,7 +30,8 @@ impl Worker {
         WORKER.as_ref()
     }
 
-    /// The same, where criterion owns `main`, so that the process's exit is the finish.
+    /// As `of_this_process`, where criterion owns `main`. The worker then finishes as the process
+    /// exits.
     #[cfg(feature = "criterion")]
     pub(crate) fn inside_criterion() -> Option<&'static Worker> {
         static AT_EXIT: std::sync::Once = std::sync::Once::new();
@@ -49,24 +50,18 @@ impl Worker {
     }
 
     fn take_job() -> Option<Worker> {
-        const {
-            assert!(
-                protocol::VERSION == 2,
-                "the marker below has the version too"
-            )
-        };
+        // `cargo boxscore` knows a suite by this text in its binary, which ends with the version.
+        const { assert!(protocol::VERSION == 2) };
         std::hint::black_box("boxscore-suite-format:2:");
 
         let folder = PathBuf::from(std::env::var_os(protocol::FOLDER_VARIABLE)?);
         let job_file = folder.join(protocol::JOB_FILE);
         let job = serde_json::from_slice(&fs::read(&job_file).ok()?).ok()?;
         fs::remove_file(job_file).ok()?;
+        let events = folder.join(protocol::EVENTS_FILE);
         let worker = Worker {
             job,
-            events: File::options()
-                .append(true)
-                .open(folder.join(protocol::EVENTS_FILE))
-                .ok()?,
+            events: File::options().append(true).open(events).ok()?,
             is_busy: AtomicBool::new(false),
             is_spent: AtomicBool::new(false),
             has_more: AtomicBool::new(false),
@@ -80,7 +75,7 @@ impl Worker {
         Some(worker)
     }
 
-    /// Counts towards no measurement.
+    /// Tells the runner of an event. What that allocates counts towards no measurement.
     pub(super) fn send(&self, event: &Event) {
         let line =
             Own::new(|| serde_json::to_string(event).expect("events have only plain keys") + "\n");

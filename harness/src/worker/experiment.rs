@@ -1,6 +1,6 @@
 //! The CollectionCount experiment: one thread loops, and the main thread samples.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use boxscore_format::protocol::{Event, Schedule};
@@ -15,37 +15,29 @@ const STACK_BYTES: usize = 8 << 20;
 /// Long enough to hide the cost of measuring, and short enough to keep samples fresh.
 const BATCH_TIME: Duration = Duration::from_micros(200);
 
-#[derive(Default)]
-struct Totals(Mutex<Sample>);
-
-impl Totals {
-    fn lock(&self) -> MutexGuard<'_, Sample> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// What the looping thread has done so far.
+fn totals() -> MutexGuard<'static, Sample> {
+    static TOTALS: LazyLock<Mutex<Sample>> = LazyLock::new(Mutex::default);
+    TOTALS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) fn work(worker: &'static Worker, schedule: Schedule, scenarios: fn(&mut Suite)) {
-    let totals = Arc::new(Totals::default());
     let (ready, started) = mpsc::channel();
     let (go, allowed) = mpsc::channel();
-    let shared = Arc::clone(&totals);
     // Scenarios need not be `Send`, so the thread defines the suite for itself. It never ends.
-    let looping = std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(move || {
-            let mut suite = Suite::of(scenarios);
-            let scenario = suite
-                .scenarios()
-                .iter_mut()
-                .find(|scenario| worker.job.takes(scenario.name()));
-            let scenario = scenario.expect("it was just measured");
-            worker.send(&Event::Started(scenario.name().into()));
-            scenario.run(|call| call());
-            _ = ready.send(());
-            // Whatever the main thread allocates to wait must not fall within a batch.
-            _ = allowed.recv();
-            repeat(scenario, &shared);
-        });
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let looping = thread.spawn(move || {
+        let mut suite = Suite::of(scenarios);
+        let mut all = suite.scenarios().iter_mut();
+        let scenario = all.find(|scenario| worker.job.takes(scenario.name()));
+        let scenario = scenario.expect("it was just measured");
+        worker.send(&Event::Started(scenario.name().into()));
+        scenario.run(|call| call());
+        _ = ready.send(());
+        // Whatever the main thread allocates to wait must not fall within a batch.
+        _ = allowed.recv();
+        repeat(scenario);
+    });
     let looping = looping.expect("the experiment needs one thread");
 
     _ = started.recv();
@@ -60,7 +52,7 @@ pub(super) fn work(worker: &'static Worker, schedule: Schedule, scenarios: fn(&m
         }
         let sample = Sample {
             seconds: start.elapsed().as_secs_f64(),
-            ..*totals.lock()
+            ..*totals()
         };
         worker.send(&Event::Sampled(sample));
         if due == schedule.duration {
@@ -70,15 +62,11 @@ pub(super) fn work(worker: &'static Worker, schedule: Schedule, scenarios: fn(&m
     worker.finish();
 }
 
-fn repeat(
-    Scenario {
-        body, collections, ..
-    }: &mut Scenario,
-    totals: &Totals,
-) -> ! {
-    let collected = || collections.as_ref().map(|so_far| so_far());
+fn repeat(scenario: &mut Scenario) -> ! {
+    let body = &mut scenario.body;
+    let collected = || scenario.collections.as_ref().map(|so_far| so_far());
     let collected_before = collected().unwrap_or(0);
-    totals.lock().real_collections = collected().map(|_| 0);
+    totals().real_collections = collected().map(|_| 0);
     let mut batch = 1;
     loop {
         let start = Instant::now();
@@ -88,7 +76,7 @@ fn repeat(
         } else {
             measure_all_threads(|| body.repeat(batch))
         };
-        let mut totals = totals.lock();
+        let mut totals = totals();
         totals.calls += batch;
         totals.allocs += stats.allocs;
         totals.real_collections = collected().map(|collected| collected - collected_before);

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use boxscore_format::protocol::{self, Event, Task};
 use boxscore_format::results::check_name;
 use boxscore_runtime::os::process;
-use boxscore_runtime::{Detail, Problem};
+use boxscore_runtime::{Detail, find_problem};
 
 use super::channel::Worker;
 use crate::suite::body::Body;
-use crate::suite::{Plan, Suite, count};
+use crate::suite::{Plan, Scenario, Suite, count};
 
 const HEARTBEAT: Duration = Duration::from_millis(100);
 
@@ -24,13 +24,9 @@ impl Worker {
             self.give_up(&Event::Refused(why));
         }
         if self.job.task == Task::List {
-            let names = suite
-                .scenarios()
-                .iter()
-                .map(|scenario| scenario.name().to_owned());
-            return self.send(&Event::Listed(
-                names.filter(|name| self.job.takes(name)).collect(),
-            ));
+            let names = suite.scenarios().iter().map(Scenario::name);
+            let taken = names.filter(|name| self.job.takes(name)).map(String::from);
+            return self.send(&Event::Listed(taken.collect()));
         }
         for scenario in suite.scenarios() {
             self.run(&scenario.plan, &mut *scenario.body);
@@ -73,7 +69,7 @@ impl Worker {
                 plan.name
             ));
         }
-        let problem = Problem::find().map(|problem| problem.to_string());
+        let problem = find_problem().map(String::from);
         problem.or_else(|| check_name(&plan.name).err())
     }
 

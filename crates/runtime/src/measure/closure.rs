@@ -14,7 +14,7 @@ use crate::{hook, own};
 ///
 /// # Panics
 ///
-/// If there is a [`Problem`](super::Problem).
+/// If [`find_problem`](super::find_problem) finds one.
 #[track_caller]
 pub fn measure<T>(reach: Reach, detail: Detail, work: impl FnOnce() -> T) -> (T, Outcome) {
     run(reach, detail.prepare(), work)

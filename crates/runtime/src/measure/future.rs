@@ -15,7 +15,7 @@ use crate::thread;
 ///
 /// # Panics
 ///
-/// When polled, if there is a [`Problem`](super::Problem).
+/// When polled, if [`find_problem`](super::find_problem) finds one.
 pub fn measure_future<F: Future, T>(
     detail: Detail,
     future: F,

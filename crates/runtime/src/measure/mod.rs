@@ -11,6 +11,6 @@ mod stragglers;
 pub use carrier::Carrier;
 pub use closure::{enrol, measure};
 pub use future::measure_future;
-pub use installed::Problem;
+pub use installed::find_problem;
 pub use outcome::{Detail, Outcome, Tallies};
 pub use series::Series;
