@@ -95,7 +95,10 @@ fn follow_heap_and_cases(settings: &Settings) {
         }
     }
 
-    let book = RUNNING.lock().as_ref().map(|it| Arc::clone(&it.book));
+    let book = RUNNING
+        .lock()
+        .as_ref()
+        .map(|running| Arc::clone(&running.book));
     if let Some(book) = book {
         snapshot::start(&settings.folder, Arc::clone(book.owners()));
     }

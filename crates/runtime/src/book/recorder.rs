@@ -206,7 +206,12 @@ impl Recorder {
     /// Adds all that a nested book saw. `new_peak` is the scope's new peak, if that was reached
     /// while the nested book was open.
     pub(crate) fn absorb(&mut self, nested: &Reading, new_peak: Option<i64>) {
-        let mut changes = Vec::from_iter(nested.inherited.iter().map(|(owner, it)| (*owner, it)));
+        let mut changes = Vec::from_iter(
+            nested
+                .inherited
+                .iter()
+                .map(|(owner, tally)| (*owner, tally)),
+        );
         for Stack { call, tally } in &nested.stacks {
             self.tally(*call).add_counts(tally);
             self.index.clock += tally.allocs();

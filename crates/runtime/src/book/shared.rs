@@ -252,7 +252,8 @@ impl Book {
     /// Adds what threads outside the book have freed.
     pub(crate) fn add_freed_elsewhere(&self, stacks: &mut Vec<Stack>) {
         self.owners.freed_elsewhere.with(|freed| {
-            for (owner, &live) in freed.iter().filter(|it| it.0.serial() >= self.serial) {
+            let is_own = |(owner, _): &(&Owner, _)| owner.serial() >= self.serial;
+            for (owner, &live) in freed.iter().filter(is_own) {
                 let mut tally = Tally {
                     live,
                     ..Tally::default()

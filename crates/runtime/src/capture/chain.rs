@@ -252,7 +252,7 @@ impl Chain {
         &self.levels[self.levels.len() - 1]
     }
 
-    /// Never 0.
+    /// The hash of the stack, which is never 0.
     #[inline(always)]
     pub(super) fn hash(&self) -> u64 {
         self.innermost().hash | 1

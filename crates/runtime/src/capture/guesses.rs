@@ -27,10 +27,10 @@ const DISTANCE_BITS: u32 = 16;
 pub(super) type Guess = NonZeroU32;
 
 pub(super) struct Guesses {
-    /// It starts with a guess that never fits.
+    /// All guesses, one after another. The first never fits, so that 0 can stand for no guess.
     words: Vec<usize>,
     count: usize,
-    /// By the last two stacks. The length is a power of two.
+    /// The guesses to try, by a hash of the last two stacks. The length is a power of two.
     rows: Box<[Row]>,
     /// The last two stacks' calls.
     history: u64,
@@ -67,8 +67,8 @@ impl Guesses {
         processor::prefetch(self.rows.as_ptr().wrapping_add(self.row).cast());
     }
 
-    /// The call of the stack that starts at `start`, if it is the context's
-    /// first guess, or for `WAY` 1, its second.
+    /// The call of the stack that starts at `start`, if the guess for it is right. `WAY` 0 tries
+    /// the latest guess that followed the same two stacks, and `WAY` 1 tries the guess before that.
     #[inline(always)]
     pub(super) fn check<const WAY: usize>(
         &mut self,
@@ -106,7 +106,7 @@ impl Guesses {
         Some(call)
     }
 
-    /// Tells it what the stack really was, after a check has failed.
+    /// Notes what the stack really was, after a check has failed.
     pub(super) fn correct(&mut self, start: Position, call: u32, guess: Option<Guess>) {
         if let Some(guess) = guess {
             let guesses = &mut self.rows[self.row].0[column(start)];

@@ -14,7 +14,7 @@ use crate::os::stack;
 #[derive(Clone, Copy, Default)]
 struct Seen {
     call: u32,
-    /// A stack gets one when it is seen again, since many never are.
+    /// A stack gets a guess only when it is seen again, since many stacks never are.
     guess: Option<Guess>,
 }
 
@@ -22,15 +22,15 @@ pub(super) struct Unwinder {
     guesses: Guesses,
     chain: Chain,
     rules: LoadedRules,
-    /// By hash.
+    /// Each stack that has been seen, by its hash.
     seen: Map<Seen>,
-    /// Empty until a thread's first unwind.
+    /// The bounds of the thread's stack. The range is empty until the thread's first unwind.
     stack: Range<usize>,
     /// The stack that the guesses are about.
     last_stack: Range<usize>,
     /// The loader's count of changes when the rules were read.
     changes: u64,
-    /// It makes no guesses, and its tables never grow.
+    /// The unwinder makes no guesses, and its tables never grow.
     is_frugal: bool,
 }
 
@@ -68,7 +68,7 @@ impl Unwinder {
             .check::<WAY>(start, |base, words| unsafe { peek(base, words) })
     }
 
-    /// It takes the position in registers, so that its caller stores nothing.
+    /// The position is passed as three registers, so that its caller stores nothing.
     #[inline(never)]
     fn unwind(&mut self, slot: usize, address: usize, bp: usize) -> Option<u32> {
         let start = Position { slot, address, bp };

@@ -6,7 +6,7 @@ use boxscore_format::recording::Stack;
 use super::doubt::Suspect;
 use super::members::Member;
 use super::scope::{Reach, Scope};
-use super::state::{Holder, Ledger};
+use super::state::{Holder, Ledger, Thread};
 use super::threads::remove_tie;
 use crate::book::{Reading, Recorder};
 use crate::counters::Totals;
@@ -91,13 +91,16 @@ impl Ledger {
             system_id: self.threads[slot.index].system_id,
             allocs: slot.counters.allocs(),
         };
-        for member in scope.members.present.iter_mut().filter(|it| it.is_newcomer) {
-            member.at_return = Some(member.share());
-            closed.newcomers.push(straggler(member.slot));
+        for member in &mut scope.members.present {
+            if member.is_newcomer {
+                member.at_return = Some(member.share());
+                closed.newcomers.push(straggler(member.slot));
+            }
         }
         let may_have_suspects = closed.others.0 > 0 && !closed.is_doubtful;
         if let Some(doubt) = scope.doubt.as_ref().filter(|_| may_have_suspects) {
-            for thread in self.threads.iter().filter(|it| !it.scopes.contains(&tag)) {
+            let is_outside = |thread: &&Thread| !thread.scopes.contains(&tag);
+            for thread in self.threads.iter().filter(is_outside) {
                 if let Some(suspect) = doubt.suspect(thread.slot, thread.is_root, holder.slot) {
                     closed.suspects.push((straggler(thread.slot), suspect));
                 }
@@ -157,7 +160,11 @@ impl Ledger {
         if let (Some(doubt), Some(nested_doubt)) = (&mut parent.doubt, &nested.doubt) {
             doubt.add_nested(nested_doubt);
             // Newcomers that still run are taken off again as they join, below.
-            let newcomers = nested.members.present.iter().filter(|it| it.is_newcomer);
+            let newcomers = nested
+                .members
+                .present
+                .iter()
+                .filter(|member| member.is_newcomer);
             doubt.surplus_joins += newcomers.count() as i64;
         }
         self.join_if_reached(tag, holder.slot.index, false);

@@ -89,7 +89,9 @@ impl Ledger {
         for &tag in &self.threads[slot.index].scopes {
             let members = &self.scopes.get(tag).members;
             let Some(book) = &members.book else { continue };
-            let index = recorders.iter().position(|it| Arc::ptr_eq(it.book(), book));
+            let index = recorders
+                .iter()
+                .position(|recorder| Arc::ptr_eq(recorder.book(), book));
             let index = index.unwrap_or(recorders.len());
             if index == recorders.len() {
                 recorders.push(Recorder::new(book));
@@ -105,8 +107,13 @@ impl Ledger {
         let mut before = std::mem::take(&mut desk.listeners);
         for (_, owners) in &self.listened {
             let is_same = |other: &Arc<Owners>| Arc::ptr_eq(other, owners);
-            if !recorders.iter().any(|it| is_same(it.book().owners())) {
-                let known = before.iter().position(|it| is_same(it.owners()));
+            if !recorders
+                .iter()
+                .any(|recorder| is_same(recorder.book().owners()))
+            {
+                let known = before
+                    .iter()
+                    .position(|listener| is_same(listener.owners()));
                 let known = known.map(|index| before.swap_remove(index));
                 let listener = known.unwrap_or_else(|| Listener::new(owners));
                 desk.listeners.push(listener);

@@ -197,7 +197,11 @@ impl Ledger {
         };
         for &tag in &thread.scopes {
             let scope = self.scopes.get(tag);
-            let is_member = scope.members.present.iter().any(|it| it.slot.id() == other);
+            let is_member = scope
+                .members
+                .present
+                .iter()
+                .any(|member| member.slot.id() == other);
             if let Some(doubt) = &mut scope.doubt {
                 doubt.has_met_outsider |= !is_member && !doubt.was_member(other);
             }

@@ -50,13 +50,13 @@ impl Bytes {
         Some(self.take(1)?[0])
     }
 
-    /// It ends with a zero.
+    /// Text that ends with a zero.
     pub(super) fn text(&mut self) -> Option<&'static [u8]> {
         let length = self.0.iter().position(|&byte| byte == 0)?;
         Some(&self.take(length + 1)?[..length])
     }
 
-    /// It starts with its length.
+    /// A block of bytes that starts with its length.
     pub(super) fn block(&mut self) -> Option<Bytes> {
         let length = self.unsigned()?;
         self.take(length as usize).map(Bytes)
