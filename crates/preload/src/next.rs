@@ -23,7 +23,8 @@ macro_rules! next {
             use super::*;
             $(
                 #[inline(always)]
-                pub(super) fn $name() -> Option<unsafe extern "C" fn($($argument),*) $(-> $result)?> {
+                pub(super) fn $name()
+                -> Option<unsafe extern "C" fn($($argument),*) $(-> $result)?> {
                     static FOUND: AtomicPtr<()> = AtomicPtr::new(std::ptr::null_mut());
                     // SAFETY: the name ends with a zero, and the signatures are those of the C
                     // library's headers.

@@ -37,8 +37,9 @@ impl Tail {
         Ok(())
     }
 
-    /// As `for_each_line`, for what a worker prints. Once the worker `has_ended`, an unfinished last
-    /// line is visited too. A file that a runaway is filling is emptied, at the cost of a few lines.
+    /// As `for_each_line`, for what a worker prints. Once the worker `has_ended`, an unfinished
+    /// last line is visited too. If a runaway has made the file huge, the file is emptied, at the
+    /// cost of a few lines.
     pub(crate) fn for_each_printed_line(
         &mut self,
         has_ended: bool,

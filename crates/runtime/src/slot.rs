@@ -119,7 +119,7 @@ impl Desk {
             block.old_size,
             #[inline(always)]
             |net| {
-                // With one book there is no loop, and so nothing for the compiler to hoist and spill.
+                // With one book there is no loop, so the compiler has nothing to hoist and spill.
                 must_report = match (&mut self.recorders[..], self.is_simple) {
                     ([recorder], true) => recorder.allocated(call, block, net),
                     _ => self.allocated_in_each(call, block, net),

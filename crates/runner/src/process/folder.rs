@@ -26,7 +26,7 @@ impl TempFolder {
         TempFolder::create(path, None)
     }
 
-    /// A new folder at a fixed path, which `lock` guards. The lock is held until the folder is gone.
+    /// A new folder at a path that `lock` guards. The lock is held until the folder has gone.
     pub fn at(path: PathBuf, lock: File) -> io::Result<TempFolder> {
         // A power cut may have left an old folder there. Removing it does not follow a link.
         _ = fs::remove_dir_all(&path);

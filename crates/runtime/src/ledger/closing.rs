@@ -140,7 +140,6 @@ impl Ledger {
             self.threads[slot.index].scopes.retain(|&held| held != tag);
             slot.counters.mark_stale();
         }
-        self.wide.retain(|&held| held != tag);
         if let Some(index) = self.listened.iter().position(|(held, _)| *held == tag) {
             self.listened.swap_remove(index);
             self.mark_all_stale();

@@ -51,7 +51,7 @@ pub(super) struct Members {
     is_solo: bool,
     peak: i64,
     departed: Totals,
-    /// How many of the members that have left had used the allocator, and the sum of their own peaks.
+    /// How many former members had used the allocator, and the sum of their own peaks.
     departed_users: usize,
     departed_peaks: i64,
     turns: u32,

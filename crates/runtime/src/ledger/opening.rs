@@ -36,7 +36,6 @@ impl Ledger {
         }
         self.join_if_reached(tag, slot.index, false);
         if reach.is_wide() {
-            self.wide.push(tag);
             for index in 0..self.threads.len() {
                 self.join_if_reached(tag, index, false);
             }

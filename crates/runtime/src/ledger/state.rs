@@ -19,8 +19,6 @@ pub(crate) struct Ledger {
     pub(super) last_thread: ThreadId,
     pub(super) last_tag: Tag,
     pub(super) scopes: Scopes,
-    /// The scopes that take in threads which already run.
-    pub(super) wide: Vec<Tag>,
     /// The books whose blocks a thread outside their scope could free.
     pub(super) listened: Vec<(Tag, Arc<Owners>)>,
 }
@@ -56,7 +54,6 @@ impl Ledger {
             last_thread: 0,
             last_tag: 0,
             scopes: Scopes(BTreeMap::new()),
-            wide: Vec::new(),
             listened: Vec::new(),
         }
     }
@@ -103,20 +100,26 @@ impl Ledger {
         }
         recorders.truncate(kept);
 
-        // A listener that is still wanted is carried over, since a `realloc` may be under way.
-        let mut before = std::mem::take(&mut desk.listeners);
-        for (_, owners) in &self.listened {
-            let is_same = |other: &Arc<Owners>| Arc::ptr_eq(other, owners);
-            if !recorders
+        let is_wanted = |owners: &Arc<Owners>| {
+            let is_listened = self
+                .listened
                 .iter()
-                .any(|recorder| is_same(recorder.book().owners()))
-            {
-                let known = before
+                .any(|(_, listened)| Arc::ptr_eq(listened, owners));
+            is_listened
+                && !recorders
                     .iter()
-                    .position(|listener| is_same(listener.owners()));
-                let known = known.map(|index| before.swap_remove(index));
-                let listener = known.unwrap_or_else(|| Listener::new(owners));
-                desk.listeners.push(listener);
+                    .any(|recorder| Arc::ptr_eq(recorder.book().owners(), owners))
+        };
+        // A listener that is still wanted is kept as it is, since a `realloc` may be under way.
+        desk.listeners
+            .retain(|listener| is_wanted(listener.owners()));
+        for (_, owners) in &self.listened {
+            let is_known = desk
+                .listeners
+                .iter()
+                .any(|listener| Arc::ptr_eq(listener.owners(), owners));
+            if !is_known && is_wanted(owners) {
+                desk.listeners.push(Listener::new(owners));
             }
         }
         desk.note_change();

@@ -69,8 +69,9 @@ impl Ledger {
     }
 
     fn join_wide_scopes(&mut self, index: usize, is_newcomer: bool) {
-        for position in 0..self.wide.len() {
-            self.join_if_reached(self.wide[position], index, is_newcomer);
+        let wide = self.scopes.all().filter(|scope| scope.reach.is_wide());
+        for tag in Vec::from_iter(wide.map(|scope| scope.tag)) {
+            self.join_if_reached(tag, index, is_newcomer);
         }
     }
 

@@ -107,7 +107,8 @@ extern "C" fn at_end() {
 /// Takes a snapshot. `released` is the block that is about to be freed or resized, or 0.
 #[cold]
 fn take(released: usize) {
-    let Some(settings) = SETTINGS.get().filter(|it| it.process == std::process::id()) else {
+    let is_own = |settings: &&Settings| settings.process == std::process::id();
+    let Some(settings) = SETTINGS.get().filter(is_own) else {
         return;
     };
     // If another thread is taking a snapshot, its heap is much the same as this one would be.
