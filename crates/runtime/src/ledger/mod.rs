@@ -25,7 +25,9 @@ mod tests;
 mod threads;
 
 pub(crate) use closing::{Closed, Straggler};
-pub(crate) use doubt::{Doubt, Suspect};
+#[cfg(sees_waits)]
+pub(crate) use doubt::Doubt;
+pub(crate) use doubt::Suspect;
 pub(crate) use opening::Books;
 pub use scope::{PoolId, Reach};
 pub(crate) use state::{Holder, LEDGER, Ledger};
