@@ -237,3 +237,24 @@ fn edits_are_short_and_holders_lead_to_the_users_code() {
     assert!(has_holder("log in lends", 5000), "{:#?}", heap.holders);
     assert!(has_holder(", under write", 4 * 24), "{:#?}", heap.holders);
 }
+
+#[test]
+fn shared_text_and_shared_bytes_are_different_holders() {
+    let project = corpus("sharing");
+    let main = r#"use std::{hint::black_box, rc::Rc};
+        struct Pair<T: ?Sized> { one: Rc<T>, other: Rc<T> }
+        fn pair<T: ?Sized>(one: Rc<T>) -> Pair<T> { Pair { other: one.clone(), one } }
+        fn main() {
+            let both = (pair::<str>("a".repeat(984).into()), pair::<[u8]>(vec![1; 1984].into()));
+            black_box(Box::leak(Box::new(both)));
+        }"#;
+    project.write("src/main.rs", main);
+    project.boxscore("heap --at end").expect(0, &[]);
+    let holders = heap_of(&project).holders;
+    let bytes = |field: &str| Some(holders.iter().find(|it| it.field == field)?.bytes);
+    assert_eq!(
+        [bytes("shared str"), bytes("shared u8")],
+        [Some(1000), Some(2000)],
+        "{holders:#?}"
+    );
+}
