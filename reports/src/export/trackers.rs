@@ -4,7 +4,7 @@ use boxscore_format::results::{Metric, Results};
 use boxscore_format::text::range;
 use serde_json::{Map, Value, json};
 
-/// Version 1 of the Bencher Metric Format, for `bencher run --adapter json`.
+/// Version 1 of the Bencher Metric Format, for `bencher run --adapter json_v1`.
 pub fn bencher(results: &Results) -> String {
     let mut benchmarks = Map::new();
     for scenario in results.finished() {
