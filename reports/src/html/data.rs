@@ -9,6 +9,7 @@ use std::io::{BufWriter, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use boxscore_format::group::Totals;
 use boxscore_format::results::Results;
 use boxscore_format::text::remarks;
 use flate2::Compression;
@@ -19,7 +20,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::details::{Details, Numbered};
-use super::entry::{Entry, totals_of};
+use super::entry::Entry;
 use super::index::Index;
 use super::measures::{self, ByMeasure};
 use super::sites::Shares;
@@ -112,7 +113,7 @@ fn summary(entry: &Entry<'_>) -> Value {
         "top": entry.top_type(),
         "notes": remarks(scenario).join("; "),
         "figures": scenario.error.is_none().then(|| ByMeasure::of(entry.totals())),
-        "moved": difference.map(totals_of).map(ByMeasure::of),
+        "moved": difference.map(Totals::from).map(ByMeasure::of),
         "hasSites": scenario.has_sites(),
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use boxscore_format::group::{Group, Totals};
-use boxscore_format::results::{Figures, Results, ScenarioResult};
+use boxscore_format::results::{Results, ScenarioResult};
 use maud::Markup;
 use rayon::prelude::*;
 
@@ -59,23 +59,12 @@ impl<'a> Entry<'a> {
         Totals {
             spare_bytes: Totals::of(self.scenario.own_sites()).spare_bytes,
             time_share: self.scenario.time_share.unwrap_or(0.0) * self.part_of_time,
-            ..totals_of(self.scenario.per_call)
+            ..self.scenario.per_call.into()
         }
     }
 
     /// The type that it allocates most often.
     pub(super) fn top_type(&self) -> Option<String> {
         self.lines.first().map(|line| line.origin().label())
-    }
-}
-
-/// A scenario's figures, in the form that its rows have.
-pub(super) fn totals_of(figures: Figures) -> Totals {
-    Totals {
-        allocs: figures.allocs,
-        bytes: figures.bytes,
-        peak_bytes: figures.peak_bytes,
-        leaked_bytes: figures.leaked_bytes,
-        ..Totals::default()
     }
 }

@@ -9,7 +9,7 @@ use super::measures::CpuTime;
 use super::nouns::counted;
 use super::parts::{data_table, excerpt, last_lines, link, prose};
 use super::sum;
-use crate::gate::Change;
+use crate::gate::{Change, signed_count};
 use crate::review::{Block, Line, Review, Size, Table};
 
 /// The most cards on the page. What else went wrong is told in each scenario's own part.
@@ -150,8 +150,7 @@ fn lines(review: &Review, index: usize) -> Markup {
 /// Such as `In all: +625 allocations, +5,000 bytes, in 625 tests`.
 fn total(results: &Results, Size { change, reach }: Size) -> String {
     let phrase = |figure: f64, noun: &str, moment: &str| {
-        let sign = if figure > 0.0 { "+" } else { "" };
-        (figure != 0.0).then(|| format!("{sign}{}{moment}, ", count(figure, noun)))
+        (figure != 0.0).then(|| format!("{}{moment}, ", signed_count(figure, noun)))
     };
     let phrases = [
         phrase(change.allocs, "allocation", ""),
