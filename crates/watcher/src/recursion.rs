@@ -5,8 +5,6 @@
 //! interpreter. A stack keeps, of each cycle, only the innermost line of each crate. A site's type
 //! and line are read before its stack is folded, so they stay exact.
 
-use std::collections::HashMap;
-
 use boxscore_format::{Frame, Site};
 use petgraph::prelude::DiGraphMap;
 
@@ -18,21 +16,19 @@ pub(super) fn fold(sites: &mut Vec<Site<f64>>, frames: &[Frame]) -> Vec<u32> {
         return (0..sites.len() as u32).collect();
     }
     let stacks = Vec::from_iter(sites.iter().map(|it| folded(&it.stack, &cycles, frames)));
-    let mut merged: Vec<Site<f64>> = Vec::new();
-    let mut by_key = HashMap::new();
-    let mut indexes = Vec::new();
-    for (site, stack) in sites.iter().zip(&stacks) {
-        let key = (&site.origin, site.foreign, site.cut, stack);
-        let index = *by_key.entry(key).or_insert(merged.len());
-        indexes.push(index);
-        match merged.get_mut(index) {
-            Some(sum) => sum.absorb(site),
-            None => {
-                merged.push(site.clone());
-                merged[index].stack.clone_from(stack);
-            }
-        }
-    }
+    let key = |at: usize| {
+        (
+            &sites[at].origin,
+            sites[at].foreign,
+            sites[at].cut,
+            &stacks[at],
+        )
+    };
+    let (merged, indexes) = Site::merge_by(sites, key, |at| {
+        let mut site = sites[at].clone();
+        site.stack.clone_from(&stacks[at]);
+        site
+    });
     let mut ranked = Vec::from_iter(merged.into_iter().enumerate());
     ranked.sort_by(|(_, a), (_, b)| b.allocs.total_cmp(&a.allocs));
     let mut ranks = vec![0; ranked.len()];
@@ -40,7 +36,10 @@ pub(super) fn fold(sites: &mut Vec<Site<f64>>, frames: &[Frame]) -> Vec<u32> {
         ranks[*index] = rank;
     }
     *sites = ranked.into_iter().map(|(_, site)| site).collect();
-    indexes.into_iter().map(|index| ranks[index]).collect()
+    indexes
+        .into_iter()
+        .map(|index| ranks[index as usize])
+        .collect()
 }
 
 /// For each frame, the number of the cycle that it is in. std's frames are in no cycle: one generic
@@ -79,7 +78,7 @@ fn folded(stack: &[u32], cycles: &[Option<usize>], frames: &[Frame]) -> Vec<u32>
         let start = kept.len();
         kept.push(first);
         for &at in span.iter().filter(|at| is_member(at)) {
-            let home = |at: u32| crate_of(&frames[at as usize]);
+            let home = |at: u32| frames[at as usize].dependency();
             if kept[start..].iter().all(|&inner| home(inner) != home(at)) {
                 kept.push(at);
             }
@@ -87,16 +86,6 @@ fn folded(stack: &[u32], cycles: &[Option<usize>], frames: &[Frame]) -> Vec<u32>
         rest = outer;
     }
     kept
-}
-
-/// A dependency's folder, or `None` for the user's own code.
-fn crate_of(frame: &Frame) -> Option<&str> {
-    frame
-        .file
-        .as_deref()
-        .filter(|_| !frame.own)?
-        .split('/')
-        .next()
 }
 
 #[cfg(test)]

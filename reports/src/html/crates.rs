@@ -21,7 +21,10 @@ impl<'a> Crates<'a> {
             let Some(file) = frame.file.as_deref() else {
                 continue;
             };
-            let package = package_of(file).filter(|_| !frame.own);
+            // A folder that has no version in its name, such as `src`, may be no package's.
+            let package = frame
+                .dependency()
+                .filter(|name| file[name.len()..].starts_with('-'));
             if let Some(name) = package.or_else(|| first_segment(frame)) {
                 *votes.entry(file).or_default().entry(name).or_default() += 1;
             }
@@ -48,14 +51,6 @@ impl<'a> Crates<'a> {
         }
         name
     }
-}
-
-/// `serde`, for `serde-1.0.228/src/lib.rs`.
-fn package_of(file: &str) -> Option<&str> {
-    let (folder, _) = file.split_once('/')?;
-    let (up_to_major, _) = folder.split_once('.')?;
-    let (name, major) = up_to_major.rsplit_once('-')?;
-    major.parse::<u64>().is_ok().then_some(name)
 }
 
 /// The crate that a function's path starts with, unless that is std. Code outside std has such a

@@ -1,6 +1,7 @@
 //! Makes results smaller, by dropping their stacks.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use super::scenario::ScenarioResult;
 use crate::{Lifetimes, Site};
@@ -30,32 +31,43 @@ impl ScenarioResult {
 
     /// One site for each origin, and for each unmerged site the index of the one that it joined.
     fn folded_sites(&self) -> (Vec<Site<f64>>, Vec<u32>) {
-        let mut folded: Vec<Site<f64>> = Vec::new();
-        let mut by_origin = HashMap::new();
-        let mut new_indexes = Vec::new();
-        for site in &self.sites {
-            let key = (&site.origin, site.foreign);
-            let index = *by_origin.entry(key).or_insert(folded.len());
-            new_indexes.push(index as u32);
-            match folded.get_mut(index) {
-                Some(sum) => sum.absorb(site),
-                // What was known of one stack's blocks says nothing of the others'.
-                None => folded.push(Site {
-                    stack: Vec::new(),
-                    advice: None,
-                    lifetimes: None,
-                    freed_at: None,
-                    resized_share: None,
-                    same_content: None,
-                    ..site.clone()
-                }),
-            }
-        }
-        (folded, new_indexes)
+        let key = |index: usize| (&self.sites[index].origin, self.sites[index].foreign);
+        // What was known of one stack's blocks says nothing of the others'.
+        Site::merge_by(&self.sites, key, |index| Site {
+            stack: Vec::new(),
+            advice: None,
+            lifetimes: None,
+            freed_at: None,
+            resized_share: None,
+            same_content: None,
+            ..self.sites[index].clone()
+        })
     }
 }
 
 impl Site<f64> {
+    /// Merges the sites that have the same `key`. `start` gives the site that absorbs the later
+    /// ones of its key. Both are given an index into `sites`. Returns the merged sites, and for each
+    /// of `sites` the index of the one that it joined.
+    pub fn merge_by<K: Eq + Hash>(
+        sites: &[Site<f64>],
+        key: impl Fn(usize) -> K,
+        start: impl Fn(usize) -> Site<f64>,
+    ) -> (Vec<Site<f64>>, Vec<u32>) {
+        let mut merged: Vec<Site<f64>> = Vec::new();
+        let mut by_key = HashMap::new();
+        let mut joined = Vec::new();
+        for (index, site) in sites.iter().enumerate() {
+            let place = *by_key.entry(key(index)).or_insert(merged.len());
+            joined.push(place as u32);
+            match merged.get_mut(place) {
+                Some(sum) => sum.absorb(site),
+                None => merged.push(start(index)),
+            }
+        }
+        (merged, joined)
+    }
+
     /// Takes in another site's figures. The facts about single blocks stay this site's own, so the
     /// larger of the two should absorb the smaller.
     pub fn absorb(&mut self, other: &Site<f64>) {

@@ -81,6 +81,11 @@ impl Frame {
         }
     }
 
+    /// The same as [`Frame::package`], but `None` for the user's own code.
+    pub fn dependency(&self) -> Option<&str> {
+        self.package().filter(|_| !self.own)
+    }
+
     /// Whether it is in the standard library.
     pub fn is_std(&self) -> bool {
         const FOLDERS: [&str; 4] = ["core/src/", "alloc/src/", "std/src/", "hashbrown-"];
