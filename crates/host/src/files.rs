@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-/// `what` names the kind of file, for messages.
+/// Reads a file of at most `most_bytes`. `what` names the kind of file, for messages.
 pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
     let read = || {
         let file = File::open(path)?;
@@ -52,7 +52,7 @@ pub fn lock(path: &Path) -> Result<File> {
         let path = real_path(path)?;
         let folder = path.parent().context("it is not a file's path")?;
         fs::create_dir_all(folder)?;
-        // The file itself is replaced, and a lock on it would go with it.
+        // Writing replaces the file itself, which would lose a lock on it. So something else is locked.
         let file = if cfg!(unix) {
             File::open(folder)?
         } else {
@@ -64,7 +64,7 @@ pub fn lock(path: &Path) -> Result<File> {
     lock().with_context(|| format!("cannot lock {}", path.display()))
 }
 
-/// A link keeps pointing at the file.
+/// Follows links, so that replacing a linked file changes the file and leaves the link.
 fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     // git and cargo reject the `\\?\` form that std gives on Windows.
     dunce::canonicalize(path).or_else(|_| std::path::absolute(path))

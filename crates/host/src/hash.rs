@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use boxscore_format::recording::Stamp;
 
-/// Sixteen hexadecimal digits.
+/// A hash of `value`, as sixteen hexadecimal digits.
 pub fn of(value: impl Hash) -> String {
     format!("{:016x}", number(value))
 }
@@ -25,7 +25,7 @@ pub fn number(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// The same, for what only this very build of boxscore may use again.
+/// Like [`of`], for what only this very build of boxscore may use again.
 pub fn with_this_program(value: impl Hash) -> String {
     static PROGRAM: LazyLock<Option<Stamp>> = LazyLock::new(|| {
         let file = std::env::current_exe().and_then(std::fs::metadata);

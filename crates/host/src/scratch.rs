@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use boxscore_runner::process::TempFolder;
 use tempfile::{NamedTempFile, TempDir};
 
-/// It has a janitor, which is too slow to start for each test.
+/// The parent of all temporary files and folders. A helper process removes it if this program is
+/// killed. Starting such a helper for each test would be too slow, so they all share this one.
 static FOLDER: Mutex<Option<TempFolder>> = Mutex::new(None);
 
 /// A new private folder. It goes when it is dropped, or when this program is killed.
@@ -20,7 +21,7 @@ pub fn new_folder() -> Result<TempDir> {
     make().context("cannot make a temporary folder")
 }
 
-/// The same for a file.
+/// A new private file, which goes in the same way.
 pub fn new_file() -> Result<NamedTempFile> {
     parent()
         .and_then(NamedTempFile::new_in)
@@ -36,7 +37,8 @@ fn parent() -> std::io::Result<PathBuf> {
     Ok(folder.path().into())
 }
 
-/// The preloaded library may have to go there.
+/// Where the parent folder is made. Its path must suit the loader, since the preloaded library may
+/// have to go there.
 fn place() -> PathBuf {
     let usual = std::env::temp_dir();
     if cfg!(target_os = "linux") && !suits_the_loader(&usual) {
@@ -45,7 +47,7 @@ fn place() -> PathBuf {
     usual
 }
 
-/// The loader splits its list at spaces and colons.
+/// Whether `LD_PRELOAD` can name a file in `folder`. The loader splits that list at spaces and colons.
 pub fn suits_the_loader(folder: &Path) -> bool {
     folder.is_absolute() && !folder.to_string_lossy().contains([' ', ':'])
 }
@@ -64,6 +66,7 @@ pub fn open_to_other_users(_folder: &TempDir) -> Result<()> {
     Ok(())
 }
 
+/// Replaces `error` with one that says so, if the temporary folder is full.
 /// A full disk makes compilers, probes and recordings fail in ways that hide the cause.
 pub fn blame_if_full(error: anyhow::Error) -> anyhow::Error {
     /// Linking one small program can take this much.
@@ -82,7 +85,7 @@ pub fn blame_if_full(error: anyhow::Error) -> anyhow::Error {
     }
 }
 
-/// For the end of the program.
+/// Removes all temporary files. The program calls this as it ends.
 pub fn remove() {
     drop(FOLDER.lock().map(|mut held| held.take()));
 }

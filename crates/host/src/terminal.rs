@@ -39,7 +39,8 @@ pub fn has_colours() -> bool {
     anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never
 }
 
-/// A reader that has gone, as `head` does, must not stop the files from being written.
+/// Prints a line to standard output. Errors are ignored, so that reports are still written after a
+/// reader such as `head` has closed the pipe.
 pub fn say(text: impl Display) {
     if is_output_json() {
         return say_aside(text);
@@ -52,7 +53,7 @@ pub fn status(verb: &str, text: impl Display) {
     _ = writeln!(anstream::stderr(), "{GOOD}{verb:>12}{GOOD:#} {text}");
 }
 
-/// For what must stay out of a profiled program's own output.
+/// Prints a line to standard error, which keeps it out of a profiled program's own output.
 pub fn say_aside(text: impl Display) {
     _ = writeln!(anstream::stderr(), "{text}");
 }
@@ -93,12 +94,8 @@ impl Progress {
     /// Says what is running now.
     pub fn show(&self, text: &str) {
         if self.is_terminal {
-            let line = format!(
-                "{:12} {:width$.width$}\r",
-                "",
-                one_line(text),
-                width = Self::WIDTH
-            );
+            let (text, width) = (one_line(text), Self::WIDTH);
+            let line = format!("{:12} {text:width$.width$}\r", "");
             _ = std::io::stderr().write_all(line.as_bytes());
         } else if let Ok(mut last) = self.last_logged.lock()
             && last.elapsed() >= Self::LOG_EVERY
