@@ -6,37 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use boxscore_host::hash::number as hash;
 
-use crate::tree::{Content, File, Kind, Node, Tree, hash};
+use crate::tree::{Content, File, Kind, Node, Tree};
 
 /// How much of what git ignores is copied, in words.
-pub const LIMIT: &str = "128 MiB and 10,000 files";
-const MOST: Size = Size {
-    bytes: 128 << 20,
-    files: 10_000,
-};
+pub(crate) const LIMIT: &str = "128 MiB and 10,000 files";
+
+fn is_within_limit(bytes: u64, files: usize) -> bool {
+    bytes <= 128 << 20 && files <= 10_000
+}
 
 /// A versioned file up to this size is read at once, so that an edit during a check changes nothing.
 const LARGEST_HELD: u64 = 4 << 20;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Size {
-    bytes: u64,
-    files: usize,
-}
-
-impl Size {
-    fn plus(self, other: Size) -> Size {
-        Size {
-            bytes: self.bytes + other.bytes,
-            files: self.files + other.files,
-        }
-    }
-
-    fn is_within_limit(self) -> bool {
-        self.bytes <= MOST.bytes && self.files <= MOST.files
-    }
-}
 
 /// The node for the file, link or folder at `path`. A socket or a device has none.
 pub(crate) fn node_at(path: &Path, kind: Kind) -> Result<Option<Node>> {
@@ -66,7 +48,7 @@ fn node_of(path: &Path, metadata: &Metadata, kind: Kind) -> io::Result<Option<No
     }))))
 }
 
-/// Differs once a file has been written to, even if its time was set back afterwards.
+/// A hash that changes when a file is written to, even if its time is set back afterwards.
 pub(crate) fn stamp(metadata: &Metadata) -> u64 {
     #[cfg(unix)]
     let changed = {
@@ -134,18 +116,17 @@ impl Locals {
             (path, listing)
         };
         let mut listings = Vec::from_iter(paths.into_iter().map(listed));
-        listings.sort_by_key(|(_, listing)| listing.size);
-        let mut sum = Size::default();
-        let mut too_large = Vec::new();
-        for (path, listing) in listings {
-            if sum.plus(listing.size).is_within_limit() {
-                sum = sum.plus(listing.size);
-                self.take(listing);
+        listings.sort_by_key(|(_, listing)| (listing.bytes, listing.nodes.len()));
+        let (mut taken, position) = (Listing::default(), self.too_large.len());
+        for (path, Listing { bytes, nodes }) in listings {
+            if is_within_limit(taken.bytes + bytes, taken.nodes.len() + nodes.len()) {
+                taken.bytes += bytes;
+                taken.nodes.extend(nodes);
             } else {
-                too_large.push(path);
+                self.too_large.insert(position, path);
             }
         }
-        self.too_large.extend(too_large.into_iter().rev());
+        self.take(taken);
     }
 
     /// Adds a file or a folder of any size.
@@ -161,8 +142,9 @@ impl Locals {
         }
     }
 
-    /// With `is_limited`, it passes caches over, and stops as soon as the listing is too large.
-    /// What this user cannot read, no test of theirs can read either, so that is passed over too.
+    /// Adds `path` and all that is in it to `listing`. With `is_limited`, this skips caches, and stops
+    /// as soon as the listing is too large. It always skips what the user cannot read, since their
+    /// tests cannot read that either.
     fn list(&self, path: &Path, is_limited: bool, listing: &mut Listing) {
         let Ok(metadata) = path.symlink_metadata() else {
             return;
@@ -173,19 +155,16 @@ impl Locals {
         if is_target || leads_back || (is_limited && metadata.is_dir() && is_cache(path)) {
             return;
         }
-        let bytes = if metadata.is_file() {
-            metadata.len()
-        } else {
-            0
-        };
-        listing.size = listing.size.plus(Size { bytes, files: 1 });
+        if metadata.is_file() {
+            listing.bytes += metadata.len();
+        }
         let node = node_of(path, &metadata, Kind::Local).ok().flatten();
         listing.nodes.extend(node.map(|node| (path.into(), node)));
         if !metadata.is_dir() {
             return;
         }
         for entry in fs::read_dir(path).into_iter().flatten().flatten() {
-            if is_limited && !listing.size.is_within_limit() {
+            if is_limited && !is_within_limit(listing.bytes, listing.nodes.len()) {
                 return;
             }
             self.list(&entry.path(), is_limited, listing);
@@ -195,6 +174,6 @@ impl Locals {
 
 #[derive(Default)]
 struct Listing {
-    size: Size,
+    bytes: u64,
     nodes: Vec<(PathBuf, Node)>,
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 /// The fix for a shallow clone.
 pub const DEEPEN: &str = "run `git fetch --unshallow`, or set `fetch-depth: 0` in CI";
 
-/// A hook is given these, and they would override the folder that git is run in.
+/// Git gives these variables to a hook, and they would override the folder that git is run in.
 const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_COMMON_DIR",
     "GIT_DIR",
@@ -33,27 +33,32 @@ pub fn git(folder: &Path) -> Command {
     command
 }
 
-/// What `command` prints, without the last line's end.
+/// Runs git in `folder`. Returns what git prints, without the last line's end.
+pub fn ask(folder: &Path, words: &[&str]) -> Result<String> {
+    run(git(folder).args(words))
+}
+
+/// Like [`ask`], for a command that needs more than arguments.
 pub fn run(command: &mut Command) -> Result<String> {
-    let output = command
-        .output()
-        .context("cannot run git. Is it installed?")?;
-    ensure!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    );
-    Ok(String::from_utf8_lossy(&output.stdout)
-        .trim_end_matches('\n')
-        .into())
+    let text = String::from_utf8_lossy(&output_of(command)?).into_owned();
+    Ok(text.trim_end_matches('\n').into())
+}
+
+/// All the bytes that a git command prints. If it fails, the error is git's own message.
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output();
+    let output = output.context("cannot run git. Is it installed?")?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", errors.trim());
+    Ok(output.stdout)
 }
 
 /// Where `folder` is within its repository, with a slash at the end.
 pub fn prefix(folder: &Path) -> Result<String> {
-    run(git(folder).args(["rev-parse", "--show-prefix"]))
+    ask(folder, &["rev-parse", "--show-prefix"])
 }
 
-/// Says so, if git will not use the repository because it belongs to another user.
+/// A message with the fix, if git refuses the repository because it belongs to another user.
 pub fn refusal(folder: &Path) -> Option<String> {
     let error = prefix(folder).err()?.to_string();
     // The name of the setting is the same in every language.
@@ -70,18 +75,18 @@ pub fn top(folder: &Path) -> Result<PathBuf> {
         Some(refusal) => anyhow!(refusal),
         None => error.context("this needs a git repository"),
     };
-    let top = run(git(folder).args(["rev-parse", "--show-toplevel"])).map_err(explain)?;
+    let top = ask(folder, &["rev-parse", "--show-toplevel"]).map_err(explain)?;
     Ok(dunce::canonicalize(top)?)
 }
 
 /// The hash of the commit that `revision` names.
 pub fn commit(folder: &Path, revision: &str) -> Result<String> {
-    let resolve =
-        |name: &str| run(git(folder).args(["rev-parse", "--verify", "--end-of-options", name]));
-    // A suffix would become part of the text in `:/text`, so this takes two steps.
+    let resolve = |name: &str| ask(folder, &["rev-parse", "--verify", "--end-of-options", name]);
+    // In a revision such as `:/text`, a `^{commit}` at the end would become part of the text to
+    // search for. So the revision is resolved first, and the suffix is added to its hash.
     let commit = resolve(revision).and_then(|object| resolve(&format!("{object}^{{commit}}")));
     if commit.is_err() {
-        // Outside a repository, that is the error to give.
+        // If there is no repository at all, the error must say so, and not blame the revision.
         top(folder)?;
     }
     commit.with_context(|| {
@@ -89,8 +94,13 @@ pub fn commit(folder: &Path, revision: &str) -> Result<String> {
     })
 }
 
+/// Whether the commit `earlier` is `later`, or leads to it.
+pub fn is_ancestor(folder: &Path, earlier: &str, later: &str) -> bool {
+    ask(folder, &["merge-base", "--is-ancestor", earlier, later]).is_ok()
+}
+
 /// Whether a tracked file differs from `HEAD`.
 pub fn has_changes(folder: &Path) -> bool {
     let words = ["--no-optional-locks", "status", "--porcelain", "-uno"];
-    run(git(folder).args(words)).is_ok_and(|status| !status.is_empty())
+    ask(folder, &words).is_ok_and(|status| !status.is_empty())
 }

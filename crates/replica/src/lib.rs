@@ -26,6 +26,5 @@ mod repository;
 mod times;
 mod tree;
 
-pub use disk::LIMIT;
 pub use replica::Replica;
 pub use tree::Tree;

@@ -18,7 +18,7 @@ pub(crate) const CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
 pub(crate) const MANIFEST: &str = "Cargo.toml";
 
 impl CargoFile {
-    /// `None` for any other file, and for one that cargo could not read either.
+    /// Parses the file at `path`. `None` if it is not one of cargo's files, or is not valid TOML.
     pub(crate) fn at(path: &Path, read: impl FnOnce() -> Option<String>) -> Option<CargoFile> {
         let is_manifest = path.ends_with(MANIFEST);
         let depth = match CONFIGS.iter().any(|name| path.ends_with(name)) {
@@ -35,17 +35,16 @@ impl CargoFile {
     /// Where the package's build script is, if it has one.
     pub(crate) fn build_script(&self) -> Option<PathBuf> {
         let named = self.document.get("package")?.get("build");
-        Some(
-            self.base
-                .join(named.and_then(Item::as_str).unwrap_or("build.rs")),
-        )
+        let name = named.and_then(Item::as_str).unwrap_or("build.rs");
+        Some(self.base.join(name))
     }
 
     pub(crate) fn is_workspace(&self) -> bool {
         self.document.contains_key("workspace")
     }
 
-    /// Shows each path to `redirect`, which may give another. Returns the new text, if any did.
+    /// Calls `redirect` with each path in the file, and puts any path that it returns in that path's
+    /// place. Returns the file's new text, if any path was replaced.
     pub(crate) fn with_paths(
         mut self,
         redirect: impl FnMut(&Path) -> Option<PathBuf>,

@@ -12,7 +12,7 @@ use crate::disk;
 use crate::tree::{Content, Kind, Node, Tree};
 
 pub(crate) struct Mirror {
-    /// A real path.
+    /// The mirror's folder, by a path that has no link in it.
     root: PathBuf,
     /// For each file and link in the mirror, the identity of its node and its stamp when it was laid.
     laid: HashMap<PathBuf, (u64, u64)>,
@@ -125,7 +125,8 @@ impl Mirror {
     }
 }
 
-/// A test may have taken a folder's permissions away.
+/// Whether this is a folder that can be listed and changed. A test may have taken those
+/// permissions away.
 fn is_open_folder(metadata: &fs::Metadata) -> bool {
     #[cfg(unix)]
     return metadata.is_dir() && std::os::unix::fs::MetadataExt::mode(metadata) & 0o700 == 0o700;
@@ -133,7 +134,7 @@ fn is_open_folder(metadata: &fs::Metadata) -> bool {
     metadata.is_dir()
 }
 
-/// It never follows a link.
+/// Removes a file, a link or a whole folder. It never follows a link.
 fn remove(place: &Path) -> io::Result<()> {
     if !place.symlink_metadata()?.is_dir() {
         // Windows removes a link to a folder as it does a folder.
@@ -146,7 +147,7 @@ fn remove(place: &Path) -> io::Result<()> {
     fs::remove_dir(place)
 }
 
-/// It fails if anything is at `place`, so it never writes through a link.
+/// Makes `node` at `place`. It fails if anything is there already, so it never writes through a link.
 fn create(place: &Path, node: &Node) -> io::Result<()> {
     let file = match node {
         Node::Folder => return fs::create_dir(place),
@@ -175,7 +176,7 @@ fn set_time(place: &Path, time: SystemTime) -> io::Result<()> {
         use std::os::windows::fs::OpenOptionsExt;
 
         const WRITE_ATTRIBUTES: u32 = 0x100;
-        /// Without it, Windows opens no folder.
+        /// Without this flag, Windows opens no folder.
         const BACKUP_SEMANTICS: u32 = 0x0200_0000;
         options
             .access_mode(WRITE_ATTRIBUTES)

@@ -13,12 +13,11 @@ use crate::manifests::{CONFIGS, CargoFile, MANIFEST};
 use crate::mirror::Mirror;
 use crate::tree::{Kind, Node, Tree};
 
-pub(crate) struct References<'a> {
+pub(crate) struct References {
     /// The repository's working tree.
-    pub(crate) top: &'a Path,
-    pub(crate) mirror: &'a Mirror,
+    top: PathBuf,
     /// Gathers what is copied from outside the repository, for all versions.
-    pub(crate) outside: &'a mut Locals,
+    pub(crate) outside: Locals,
 }
 
 /// A tree that is ready to be laid out.
@@ -28,28 +27,29 @@ pub(crate) struct Closed {
     pub(crate) build_scripts: Vec<PathBuf>,
 }
 
-impl References<'_> {
-    /// Adds the files above the repository that cargo and rustup read.
-    pub(crate) fn add_configuration(&mut self) {
+impl References {
+    /// Starts with the files above the repository that cargo and rustup read.
+    pub(crate) fn new(top: PathBuf, mut outside: Locals) -> References {
         // Cargo reads its home's configuration anyway, and would read it twice.
         let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
         let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
         let home = home.and_then(|home| dunce::canonicalize(home).ok());
-        for folder in self.top.ancestors().skip(1) {
+        for folder in top.ancestors().skip(1) {
             let is_home = dunce::canonicalize(folder.join(".cargo")).ok() == home;
             let configs = CONFIGS.iter().filter(|_| !is_home);
             for name in configs.chain(&["rust-toolchain", "rust-toolchain.toml"]) {
                 let path = folder.join(name);
                 if let Ok(bytes) = fs::read(&path) {
-                    self.outside
-                        .tree
-                        .add(&path, Node::of_bytes(bytes, false, Kind::Local));
+                    let node = Node::of_bytes(bytes, false, Kind::Local);
+                    outside.tree.add(&path, node);
                 }
             }
         }
+        References { top, outside }
     }
 
-    pub(crate) fn close(&mut self, tree: &Tree) -> Closed {
+    /// Adds to `tree` all that it refers to, and points each of its references into `mirror`.
+    pub(crate) fn close(&mut self, tree: &Tree, mirror: &Mirror) -> Closed {
         let mut closed = Closed {
             tree: tree.clone(),
             build_scripts: Vec::new(),
@@ -64,16 +64,16 @@ impl References<'_> {
                 return closed;
             }
             for path in unseen {
-                self.follow(&path, &mut closed);
+                self.follow(&path, &mut closed, mirror);
                 seen.insert(path);
             }
         }
     }
 
-    fn follow(&mut self, path: &Path, closed: &mut Closed) {
+    fn follow(&mut self, path: &Path, closed: &mut Closed, mirror: &Mirror) {
         let tree = &mut closed.tree;
         if let Some(Node::Link(target)) = tree.nodes.get(path) {
-            if let Some(target) = self.redirect(&path.with_file_name(""), target) {
+            if let Some(target) = self.redirect(&path.with_file_name(""), target, mirror) {
                 tree.replace(path, Node::Link(target));
             }
             return;
@@ -82,20 +82,19 @@ impl References<'_> {
         let Some(file) = CargoFile::at(path, read) else {
             return;
         };
-        closed
-            .build_scripts
-            .extend(file.build_script().filter(|_| path.starts_with(self.top)));
+        let script = file.build_script().filter(|_| path.starts_with(&self.top));
+        closed.build_scripts.extend(script);
         let base = file.base.clone();
-        if let Some(text) = file.with_paths(|target| self.redirect(&base, target)) {
+        if let Some(text) = file.with_paths(|target| self.redirect(&base, target, mirror)) {
             tree.write(path, text.into());
         }
     }
 
     /// Copies `target` if it lies outside the repository. Returns what must be written in its place,
     /// unless it leads from `base` to the right place in the mirror as it is.
-    fn redirect(&mut self, base: &Path, target: &Path) -> Option<PathBuf> {
+    fn redirect(&mut self, base: &Path, target: &Path, mirror: &Mirror) -> Option<PathBuf> {
         let real = self.real(&base.join(target));
-        if !real.starts_with(self.top) {
+        if !real.starts_with(&self.top) {
             match real.metadata() {
                 // A device such as /dev/null holds nothing of the user's.
                 Ok(found) if !found.is_file() && !found.is_dir() => return Some(real),
@@ -103,11 +102,11 @@ impl References<'_> {
                 Err(_) => {}
             }
         }
-        (plainly(base, target).as_ref() != Some(&real)).then(|| self.mirror.path_of(&real))
+        (plainly(base, target).as_ref() != Some(&real)).then(|| mirror.path_of(&real))
     }
 
-    /// Follows the links that lie outside the repository. Those inside it differ by version, and
-    /// are in the copy.
+    /// Resolves the dots in `path`, and the links on it that lie outside the repository. A link inside
+    /// the repository may differ by version, so it is left for the copy to follow.
     pub(crate) fn real(&self, path: &Path) -> PathBuf {
         let mut real = PathBuf::new();
         for component in path.components() {
@@ -116,7 +115,7 @@ impl References<'_> {
                 Component::ParentDir => _ = real.pop(),
                 other => real.push(other),
             }
-            if !real.starts_with(self.top) && real.is_symlink() {
+            if !real.starts_with(&self.top) && real.is_symlink() {
                 real = dunce::canonicalize(&real).unwrap_or(real);
             }
         }

@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result, ensure};
+use boxscore_host::hash;
 use boxscore_runner::process::TempFolder;
 
 use crate::disk::{LIMIT, Locals};
-use crate::git::{self, git, run};
+use crate::git;
 use crate::mirror::Mirror;
 use crate::references::References;
 use crate::repository::Checkout;
 use crate::times::Times;
-use crate::tree::{Node, Tree, hash};
+use crate::tree::{Node, Tree};
 
 /// The private copy. Every version is built and run at the same path in it, so nothing but their
 /// files differs, and dependencies are built once. It is removed when this is dropped.
@@ -31,15 +32,12 @@ pub struct Replica {
 
 struct State {
     mirror: Mirror,
-    outside: Locals,
+    references: References,
     /// What the mirror is to hold.
     laid: Option<(Tree, Times)>,
 }
 
 impl Replica {
-    /// The name of its build folder, inside cargo's target folder.
-    pub const BUILD_FOLDER: &str = "boxscore-check";
-
     /// An empty copy of the repository that `workspace` is in. It reads the working tree now.
     ///
     /// Each of `extras` is copied, however large it is and wherever it lies. If another process
@@ -52,12 +50,12 @@ impl Replica {
     ) -> Result<Replica> {
         let top = git::top(workspace)?;
         ensure!(
-            run(git(workspace).args(["check-ignore", "--quiet", "Cargo.toml"])).is_err(),
+            git::ask(workspace, &["check-ignore", "--quiet", "Cargo.toml"]).is_err(),
             "the repository at {} ignores this crate, so it has no earlier version to compare with. \
             Commit the crate, or run `git init` in it",
             top.display()
         );
-        let build_folder = target_folder.join(Replica::BUILD_FOLDER);
+        let build_folder = target_folder.join("boxscore-check");
         let build_folder = fs::create_dir_all(&build_folder)
             .and_then(|()| dunce::canonicalize(&build_folder))
             .with_context(|| format!("cannot make {}", build_folder.display()))?;
@@ -71,20 +69,11 @@ impl Replica {
             scratch.path().into(),
         ];
         let checkout = Checkout::read(&top, &targets, scratch.path())?;
-        let mut outside = Locals::new(&targets);
-        let mut references = References {
-            top: &top,
-            mirror: &mirror,
-            outside: &mut outside,
-        };
-        references.add_configuration();
+        let references = References::new(top.clone(), Locals::new(&targets));
 
         let mut ignored = Locals::new(&targets);
-        let extras = Vec::from_iter(
-            extras
-                .iter()
-                .map(|path| references.real(&workspace.join(path))),
-        );
+        let real = |path: &PathBuf| references.real(&workspace.join(path));
+        let extras = Vec::from_iter(extras.iter().map(real));
         for path in &extras {
             ensure!(
                 path.exists() && !top.starts_with(path),
@@ -94,11 +83,8 @@ impl Replica {
             ignored.add_whole(&dunce::canonicalize(path)?);
             ignored.add_whole(path);
         }
-        let others = checkout
-            .ignored
-            .iter()
-            .filter(|path| !extras.contains(path));
-        ignored.add_within_limit(others.cloned());
+        let others = checkout.ignored.iter().cloned();
+        ignored.add_within_limit(others.filter(|path| !extras.contains(path)));
         // Under `cargo test`, a test can count on this folder.
         ignored.tree.add(&usual, Node::Folder);
         Ok(Replica {
@@ -108,7 +94,7 @@ impl Replica {
             build_folder,
             state: Mutex::new(State {
                 mirror,
-                outside,
+                references,
                 laid: None,
             }),
             scratch,
@@ -139,8 +125,7 @@ impl Replica {
     /// The files of `commit`, with all that `base` has gained since their ways parted. If the two
     /// cannot be merged without a conflict, these are the files of `commit` alone.
     pub fn merge(&self, base: &str, commit: &str) -> Result<Tree> {
-        let has_base =
-            run(git(&self.top).args(["merge-base", "--is-ancestor", base, commit])).is_ok();
+        let has_base = git::is_ancestor(&self.top, base, commit);
         match (!has_base).then(|| self.checkout.merge([base, commit], self.scratch.path())) {
             Some(Ok(tree)) => Ok(self.with_ignored(tree)),
             _ => self.commit(commit),
@@ -158,11 +143,9 @@ impl Replica {
     /// So a crate that cargo keeps only one build of must be rebuilt whenever the role changes.
     pub fn lay(&self, tree: &Tree, role: &str) -> Result<()> {
         let state = &mut *self.state();
-        let closed = self.references(state).close(tree);
-        let times = Times::take(
-            self.build_folder.join(format!("times-{role}.json")),
-            &closed,
-        );
+        let closed = state.references.close(tree, &state.mirror);
+        let file = self.build_folder.join(format!("times-{role}.json"));
+        let times = Times::take(file, &closed);
         state.mirror.lay(&closed.tree, |path| times.of(path))?;
         state.laid = Some((closed.tree, times));
         Ok(())
@@ -173,7 +156,8 @@ impl Replica {
         let state = &mut *self.state();
         let (tree, times) = state.laid.as_mut().context("the copy is empty")?;
         let written = state.mirror.changes(tree)?;
-        // The next check starts without those files, so whatever wrote them must run again then.
+        // The next check starts without the files that a build script wrote. The times are then not
+        // kept, so that cargo runs the script again.
         let is_cargos =
             |path: &Path| path.ends_with("Cargo.lock") || path.iter().any(|name| name == ".git");
         if written.files().all(is_cargos) {
@@ -192,19 +176,16 @@ impl Replica {
         state.mirror.lay(tree, |path| times.of(path))
     }
 
-    /// Differs whenever any file that would be laid for `tree` does.
+    /// A hash that differs whenever any file that would be laid for `tree` does.
     pub fn identity_of(&self, tree: &Tree) -> u64 {
-        self.references(&mut self.state())
-            .close(tree)
-            .tree
-            .identity()
+        let state = &mut *self.state();
+        state.references.close(tree, &state.mirror).tree.identity()
     }
 
     /// The place in the copy of one of the user's paths.
     pub fn path_of(&self, path: &Path) -> PathBuf {
-        let state = &mut *self.state();
-        let real = self.references(state).real(path);
-        state.mirror.path_of(&real)
+        let state = self.state();
+        state.mirror.path_of(&state.references.real(path))
     }
 
     /// The user's path for a place in the copy of the repository.
@@ -243,24 +224,16 @@ impl Replica {
         const FIX: &str = "If a build or a test needs such a path, add it to `copy = [\"PATH\"]` in boxscore.toml";
 
         let state = self.state();
-        let large = Vec::from_iter(
-            self.ignored
-                .too_large
-                .iter()
-                .chain(&state.outside.too_large),
-        );
+        let outside = &state.references.outside.too_large;
+        let large = [&self.ignored.too_large[..], outside].concat();
         if large.is_empty() {
             return format!(
                 "This ran in a private copy, which has no caches and nothing from outside the repository but its dependencies. {FIX}."
             );
         }
-        let name = |path: &&PathBuf| {
-            path.strip_prefix(&self.top)
-                .unwrap_or(path)
-                .display()
-                .to_string()
-        };
-        let mut names = Vec::from_iter(large.iter().take(MOST_NAMED).map(name)).join(", ");
+        let named = large.iter().take(MOST_NAMED);
+        let named = named.map(|path| path.strip_prefix(&self.top).unwrap_or(path));
+        let mut names = Vec::from_iter(named.map(Path::to_string_lossy)).join(", ");
         if large.len() > MOST_NAMED {
             names += &format!(" and {} more", large.len() - MOST_NAMED);
         }
@@ -269,28 +242,22 @@ impl Replica {
         )
     }
 
-    fn references<'a>(&'a self, state: &'a mut State) -> References<'a> {
-        References {
-            top: &self.top,
-            mirror: &state.mirror,
-            outside: &mut state.outside,
-        }
-    }
-
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("no holder panics")
     }
 }
 
-/// Its path is the same in every check, or cargo would rebuild all. It lies outside the repository,
-/// so that cargo finds no configuration above it twice, and CI caches no ignored file.
+/// Makes the folder for the copy, once no other check is using `build_folder`.
+///
+/// The folder has the same path in every check, or cargo would rebuild everything. It lies outside
+/// the repository, so that cargo reads no configuration twice, and CI caches no ignored file.
 fn private_folder(build_folder: &Path, on_wait: impl FnOnce()) -> Result<TempFolder> {
     let lock = File::create(build_folder.join("boxscore.lock"))?;
     if lock.try_lock().is_err() {
         on_wait();
         lock.lock()?;
     }
-    let name = format!("boxscore-{:016x}", hash(build_folder));
+    let name = format!("boxscore-{}", hash::of(build_folder));
     let path = dunce::canonicalize(std::env::temp_dir())?.join(name);
     TempFolder::at(path.clone(), lock).with_context(|| format!("cannot make {}", path.display()))
 }

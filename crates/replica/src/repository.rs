@@ -1,46 +1,45 @@
 //! Makes a [`Tree`] of a commit or of the working tree, with its submodules.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use crate::disk;
-use crate::git::{git, run};
+use crate::git::{ask, git, run};
 use crate::tree::{Kind, Node, Tree};
 
 /// The user's checkout, with the submodules and other repositories that are checked out in it.
+#[derive(Default)]
 pub(crate) struct Checkout {
     /// The files that git tracks, or would after `git add`.
     pub(crate) tree: Tree,
-    /// An ignored folder stands for all that is in it.
+    /// The paths that git ignores. An ignored folder stands for all that is in it.
     pub(crate) ignored: Vec<PathBuf>,
     /// The working tree and the git folder of each repository, outermost first.
     repositories: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Checkout {
-    /// `targets` are left out. `scratch` is a private folder.
+    /// Reads the checkout at `top`, without the folders `targets`. `scratch` is a private folder.
     pub(crate) fn read(top: &Path, targets: &[PathBuf], scratch: &Path) -> Result<Checkout> {
-        let mut checkout = Checkout {
-            tree: Tree::default(),
-            ignored: Vec::new(),
-            repositories: Vec::new(),
-        };
+        let mut checkout = Checkout::default();
         checkout.add_repository(top, targets, scratch)?;
         Ok(checkout)
     }
 
     fn add_repository(&mut self, top: &Path, targets: &[PathBuf], scratch: &Path) -> Result<()> {
-        let store = PathBuf::from(run(git(top).args(["rev-parse", "--absolute-git-dir"]))?);
+        let store = PathBuf::from(ask(top, &["rev-parse", "--absolute-git-dir"])?);
         self.repositories.push((top.into(), store.clone()));
-        self.ignored
-            .extend(listed(top, &["--others", "--ignored", "--directory"])?);
+        let ignored = &mut ls_files(top, &["--others", "--ignored", "--directory"]);
+        self.ignored.extend(listed(top, ignored)?);
 
-        let mut paths = listed(top, &["--cached"])?;
-        let untracked = listed_apart_from(top, targets)?;
+        let mut paths = listed(top, &mut ls_files(top, &["--cached"]))?;
+        // Git must not search a target folder, even if nobody has told it to ignore that folder.
+        let inside = targets.iter().flat_map(|target| target.strip_prefix(top));
+        let excluded = inside.map(|target| format!(":(exclude,literal){}", target.display()));
+        let untracked = listed(top, ls_files(top, &["--others", "--", "."]).args(excluded))?;
         let is_in_cache = |path: &PathBuf| {
             let mut folders = path.ancestors().take_while(|folder| *folder != top);
             folders.any(disk::is_cache)
@@ -57,7 +56,7 @@ impl Checkout {
                 None => {}
             }
         }
-        if let Ok(head) = run(git(top).args(["rev-parse", "--verify", "HEAD"])) {
+        if let Ok(head) = ask(top, &["rev-parse", "--verify", "HEAD"]) {
             let stage = tempfile::tempdir_in(scratch)?;
             borrow_repository(&store, &head, stage.path())?;
             disk::add_folder(&mut self.tree, stage.path(), top, Kind::OfGit)?;
@@ -76,25 +75,12 @@ impl Checkout {
     pub(crate) fn merge(&self, [one, other]: [&str; 2], scratch: &Path) -> Result<Tree> {
         let folder = tempfile::tempdir_in(scratch)?;
         borrow_repository(&self.repositories[0].1, one, folder.path())?;
-        let tree = run(git(folder.path()).args(["merge-tree", "--write-tree", one, other]))?;
+        let tree = ask(folder.path(), &["merge-tree", "--write-tree", one, other])?;
         let mut command = git(folder.path());
-        command.args([
-            "-c",
-            "user.name=boxscore",
-            "-c",
-            "user.email=boxscore@localhost",
-        ]);
-        let commit = run(command.args([
-            "commit-tree",
-            "--no-gpg-sign",
-            "-m",
-            "Merge",
-            "-p",
-            other,
-            "-p",
-            one,
-            &tree,
-        ]))?;
+        command.args(["-c", "user.name=boxscore"]);
+        command.args(["-c", "user.email=boxscore@localhost"]);
+        command.args(["commit-tree", "--no-gpg-sign", "-m", "Merge"]);
+        let commit = run(command.args(["-p", other, "-p", one, &tree]))?;
         let mut merged = self.commit_in(&folder.path().join(".git"), &commit, scratch)?;
         merged.stages.push(folder.into());
         Ok(merged)
@@ -117,7 +103,7 @@ impl Checkout {
         borrow_repository(store, commit, stage)?;
         // The user's own repository knows the filters and the line endings to use.
         let mut read_tree = with_store(store, stage);
-        // Each of these two would keep something in that repository.
+        // Either of these two features would write a file into the user's repository.
         read_tree.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"]);
         let index = stage.join(".git/checkout-index");
         read_tree.env("GIT_INDEX_FILE", &index);
@@ -125,12 +111,9 @@ impl Checkout {
         run(read_tree.args(["--no-recurse-submodules", commit]))?;
         fs::remove_file(index)?;
 
-        let files = run(git(stage).args(["ls-files", "--stage", "-z"]))?;
-        for entry in files.split('\0') {
-            let Some((details, path)) = entry
-                .strip_prefix(SUBMODULE_MODE)
-                .and_then(|entry| entry.split_once('\t'))
-            else {
+        for entry in ask(stage, &["ls-files", "--stage", "-z"])?.split('\0') {
+            let submodule = entry.strip_prefix(SUBMODULE_MODE);
+            let Some((details, path)) = submodule.and_then(|entry| entry.split_once('\t')) else {
                 continue;
             };
             let commit = details.split(' ').next().unwrap_or_default();
@@ -159,7 +142,8 @@ impl Checkout {
     }
 }
 
-/// A submodule's name may have slashes, and it may have submodules of its own.
+/// Adds the git folder of each submodule that is kept under `folder`. The search is recursive,
+/// since a submodule's name may have slashes, and it may have submodules of its own.
 fn add_stores_under(folder: &Path, stores: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
@@ -172,31 +156,23 @@ fn add_stores_under(folder: &Path, stores: &mut Vec<PathBuf>) {
     }
 }
 
+/// Whether something is at `path`, with no link among the folders that lead to it.
 fn is_really_at(path: &Path) -> bool {
     let has_real_folder = |folder| dunce::canonicalize(folder).is_ok_and(|real| real == folder);
     path.symlink_metadata().is_ok() && path.parent().is_some_and(has_real_folder)
 }
 
-fn listed<S: AsRef<OsStr>>(top: &Path, options: &[S]) -> Result<Vec<PathBuf>> {
+fn ls_files(top: &Path, options: &[&str]) -> Command {
     let mut command = git(top);
     command.args(["ls-files", "-z", "--exclude-standard", "--deduplicate"]);
-    let names = run(command.args(options))?;
-    let names = names.split_terminator('\0');
-    Ok(names
-        .map(|name| top.join(name).components().collect())
-        .collect())
+    command.args(options);
+    command
 }
 
-/// The untracked files. Git must not search a target folder that nobody has told it to ignore.
-fn listed_apart_from(top: &Path, targets: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut options = vec!["--others".to_owned(), "--".into(), ".".into()];
-    for inside in targets
-        .iter()
-        .filter_map(|target| target.strip_prefix(top).ok())
-    {
-        options.push(format!(":(exclude,literal){}", inside.display()));
-    }
-    listed(top, &options)
+/// The whole path of each file that the command `ls_files` names.
+fn listed(top: &Path, ls_files: &mut Command) -> Result<Vec<PathBuf>> {
+    let path = |name| top.join(name).components().collect();
+    Ok(run(ls_files)?.split_terminator('\0').map(path).collect())
 }
 
 /// Git, for the repository in `store`, with `stage` as its working tree.
@@ -209,17 +185,13 @@ fn with_store(store: &Path, stage: &Path) -> Command {
 /// Makes `stage` a repository at `commit`, for a test or a build script that asks git about it.
 /// It reads the objects in `store`, and git never changes objects that it has borrowed.
 fn borrow_repository(store: &Path, commit: &str, stage: &Path) -> Result<()> {
-    let mut ask = with_store(store, stage);
-    ask.args([
-        "rev-parse",
-        "--show-object-format",
-        "--path-format=absolute",
-    ]);
-    let answer = run(ask.args(["--git-path", "objects", "--git-path", "shallow"]))?;
-    let [format, objects, shallow] = Vec::from_iter(answer.lines())
-        .try_into()
-        .ok()
-        .context("this needs git 2.31 or later")?;
+    let mut parse = with_store(store, stage);
+    parse.args(["rev-parse", "--show-object-format"]);
+    parse.args(["--path-format=absolute", "--git-path", "objects"]);
+    let answer = run(parse.args(["--git-path", "shallow"]))?;
+    let [format, objects, shallow] = Vec::from_iter(answer.lines())[..] else {
+        bail!("this needs git 2.31 or later")
+    };
 
     let mut init = git(stage);
     // The references are written below as a plain file, whatever format git now prefers.
@@ -233,6 +205,6 @@ fn borrow_repository(store: &Path, commit: &str, stage: &Path) -> Result<()> {
     let lines = references.lines().map(|line| format!("{line}\n"));
     fs::write(folder.join("packed-refs"), String::from_iter(lines))?;
     fs::write(folder.join("HEAD"), format!("{commit}\n"))?;
-    run(git(stage).args(["read-tree", commit]))?;
+    ask(stage, &["read-tree", commit])?;
     Ok(())
 }

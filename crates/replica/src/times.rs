@@ -9,15 +9,17 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use boxscore_host::files;
+use boxscore_host::hash::number as hash;
 
 use crate::references::Closed;
-use crate::tree::{Kind, Node, hash};
+use crate::tree::{Kind, Node};
 
 /// By the hash of a path: the state of what is there, and since when it has had that state.
 type Entries = HashMap<u64, (u64, SystemTime)>;
 
 pub(crate) struct Times {
-    /// Where they are kept from one check to the next.
+    /// Where the times are kept from one check to the next.
     file: PathBuf,
     entries: Entries,
     now: SystemTime,
@@ -49,21 +51,15 @@ impl Times {
     }
 
     pub(crate) fn keep(&self) -> Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.file.with_file_name(""))?;
-        std::io::Write::write_all(&mut file, &serde_json::to_vec(&self.entries)?)?;
-        file.persist(&self.file)?;
-        Ok(())
+        files::write_output(&self.file, serde_json::to_vec(&self.entries)?)
     }
 }
 
 /// For each path, a number that differs whenever cargo must see a change there.
-fn states(
-    Closed {
-        tree,
-        build_scripts,
-    }: &Closed,
-) -> HashMap<&Path, u64> {
-    // Cargo follows a link to its target's time, so it would not notice that a link has moved.
+fn states(closed: &Closed) -> HashMap<&Path, u64> {
+    let tree = &closed.tree;
+    // Cargo reads the time of a link's target, so it would not notice that the link points elsewhere.
+    // Every file therefore counts as changed when any link changes.
     let links = tree.identity_of(|node| matches!(node, Node::Link(_)));
     // An ignored file may be what a build script wrote for another version, so the script runs again.
     let locals = tree.identity_of(|node| node.is_of(Kind::Local));
@@ -76,7 +72,7 @@ fn states(
             *folder = hash((*folder, path));
         }
     }
-    for script in build_scripts {
+    for script in &closed.build_scripts {
         if let Some(state) = states.get_mut(script.as_path()) {
             *state = hash((*state, locals));
         }

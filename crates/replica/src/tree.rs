@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use boxscore_host::hash::number as hash;
 use tempfile::TempDir;
 
 /// The files of one version. Each has the path that it would have in the user's checkout.
@@ -37,7 +37,7 @@ pub(crate) enum Node {
 
 pub(crate) struct File {
     pub(crate) content: Content,
-    /// Differs whenever the content does.
+    /// A hash that differs whenever the content does.
     pub(crate) identity: u64,
     pub(crate) is_executable: bool,
     pub(crate) kind: Kind,
@@ -59,12 +59,6 @@ pub(crate) enum Kind {
     OfGit,
 }
 
-pub(crate) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
 impl Node {
     pub(crate) fn of_bytes(bytes: Vec<u8>, is_executable: bool, kind: Kind) -> Node {
         Node::File(Arc::new(File {
@@ -83,19 +77,15 @@ impl Node {
         }
     }
 
-    /// The same node, which no longer needs the file that it was read from.
+    /// The same node with its content in memory, so that it outlives the file that it came from.
     pub(crate) fn held(&self) -> io::Result<Node> {
-        match self {
-            Node::File(file) => match &file.content {
-                Content::At(path) => Ok(Node::of_bytes(
-                    fs::read(path)?,
-                    file.is_executable,
-                    file.kind,
-                )),
-                Content::Bytes(_) => Ok(self.clone()),
-            },
-            _ => Ok(self.clone()),
+        if let Node::File(file) = self
+            && let Content::At(path) = &file.content
+        {
+            let bytes = fs::read(path)?;
+            return Ok(Node::of_bytes(bytes, file.is_executable, file.kind));
         }
+        Ok(self.clone())
     }
 
     pub(crate) fn is_of(&self, kind: Kind) -> bool {
@@ -163,7 +153,7 @@ impl Tree {
         }
     }
 
-    /// Differs whenever any file does.
+    /// A hash that differs whenever any file does.
     pub fn identity(&self) -> u64 {
         self.identity_of(|node| !node.is_of(Kind::OfGit))
     }
