@@ -12,7 +12,7 @@ use crate::trial::{Pair, Pairs};
 pub struct Judged {
     /// The new side's tests. One that differs has the figures and sites that were compared.
     pub results: Results,
-    /// What became of each.
+    /// What became of each test.
     pub comparison: Comparison,
 }
 
@@ -30,13 +30,11 @@ impl Findings {
             fails: false,
             ..Change::new(name, status)
         };
-        self.remarks
-            .entry(name.into())
-            .insert_entry(change)
-            .into_mut()
+        let entry = self.remarks.entry(name.into());
+        entry.insert_entry(change).into_mut()
     }
 
-    /// `later` is the first look at the new side, and `earlier` is that at the base.
+    /// Makes the verdict. `earlier` and `later` are the first looks at the base and at the work.
     pub(crate) fn finish(
         mut self,
         earlier: &Results,
@@ -61,7 +59,7 @@ impl Findings {
                     self.remark(&name, Status::Varies);
                 }
                 remarked += usize::from(self.remarks.contains_key(&name));
-                // What counts for nothing must not show in the totals either.
+                // A difference that is too small to count must not show in the totals either.
                 pair = Pair::unchanged(&pair.after);
             }
             before.scenarios.push(pair.before);

@@ -86,7 +86,7 @@ pub struct Measurement {
     /// What the product allocated in each test. A test that does not compile is missing, and one
     /// that fails has an error.
     pub results: Results,
-    /// `None` if they were not asked for, or if this platform cannot tell.
+    /// Which lines have run. `None` if that was not asked for, or if this platform cannot tell.
     pub lines: Option<Lines>,
 }
 
@@ -102,10 +102,7 @@ pub struct Lines {
 impl Lines {
     /// Takes in that some code of a line has run, or has not.
     pub fn note(&mut self, file: &str, line: u32, has_run: bool) {
-        if !self.has_run.contains_key(file) {
-            self.has_run.insert(file.into(), BTreeMap::new());
-        }
-        let lines = self.has_run.get_mut(file).expect("it has just been added");
+        let lines = self.has_run.entry(file.into()).or_default();
         *lines.entry(line).or_default() |= has_run;
     }
 
@@ -113,15 +110,16 @@ impl Lines {
     pub fn add(&mut self, other: &Lines) {
         self.is_optimised |= other.is_optimised;
         for (file, lines) in &other.has_run {
-            lines
-                .iter()
-                .for_each(|(&line, &has_run)| self.note(file, line, has_run));
+            for (&line, &has_run) in lines {
+                self.note(file, line, has_run);
+            }
         }
     }
 }
 
 /// Builds and runs any [`Version`] of one change.
 pub trait Gauge {
-    /// It fails only if [`Version::OLD`] or [`Version::NEW`] cannot be built or started.
+    /// Measures what `request` asks for. It fails only if [`Version::OLD`] or [`Version::NEW`]
+    /// cannot be built or started.
     fn measure(&mut self, request: &Request<'_>) -> Result<Measurement>;
 }

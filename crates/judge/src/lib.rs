@@ -7,6 +7,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `rule` | Chooses which form of each test is compared |
+//! | `suites` | Compares suites, whose two sides run as they are |
 //! | `trial` | Runs what differs again, until chance cannot explain the difference |
 //! | `findings` | Gathers what became of each test into a verdict |
 //! | `unseen` | Finds the changed lines that no compared test ran |
@@ -28,9 +29,11 @@
 //!     }
 //! }
 //!
+//! let mut change = boxscore_judge::Change::default();
+//! change.touched.product = true;
 //! let question = Question {
 //!     source: Source::Tests,
-//!     change: &boxscore_judge::Change::of_product(),
+//!     change: &change,
 //!     policy: &Default::default(),
 //!     against: "main",
 //!     needs_sites: false,
@@ -43,6 +46,7 @@ mod findings;
 mod gauge;
 mod question;
 mod rule;
+mod suites;
 mod trial;
 mod unseen;
 
@@ -50,3 +54,4 @@ pub use findings::Judged;
 pub use gauge::{Gauge, Lines, Measurement, Names, Request, Side, Version};
 pub use question::{Change, Question};
 pub use rule::judge;
+pub use suites::ensure_comparable;

@@ -18,19 +18,6 @@ pub struct Change {
     pub statements: BTreeMap<String, Statements>,
 }
 
-impl Change {
-    /// A change to the product, of which no more is known.
-    pub fn of_product() -> Change {
-        Change {
-            touched: Touched {
-                product: true,
-                tests: false,
-            },
-            ..Change::default()
-        }
-    }
-}
-
 /// All that the judge knows before it measures.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
@@ -47,7 +34,7 @@ pub struct Question<'a> {
 }
 
 impl Question<'_> {
-    /// What became of one test. `None` if nothing did that counts.
+    /// What became of one test. `None` if it has no difference that counts.
     pub(crate) fn status(&self, before: &ScenarioResult, after: &ScenarioResult) -> Option<Status> {
         status_of(before, after, self.policy, self.source)
     }

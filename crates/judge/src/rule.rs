@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use boxscore_format::results::{Results, ScenarioResult, Source};
 use boxscore_reports::gate::{Status, compare_runs};
 use boxscore_reports::review::has_risen_at_changed_line;
@@ -15,7 +15,7 @@ use crate::findings::{Findings, Judged};
 use crate::gauge::{Gauge, Lines, Measurement, Names, Request, Version};
 use crate::question::Question;
 use crate::trial::{Pair, Pairs, Trial, pairs};
-use crate::unseen;
+use crate::{suites, unseen};
 
 const IN_OLD_FORM: &str = "A test that differs is shown in its earlier form, with the new code.";
 const AS_IT_STANDS: &str =
@@ -25,7 +25,7 @@ const NO_FORM: &str = "neither form of it passes on both versions of the code";
 /// Measures what it must, and says what became of each scenario.
 pub fn judge(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Judged> {
     if question.source == Source::Suites {
-        return of_suites(gauge, question);
+        return suites::judge(gauge, question);
     }
     let touched = question.change.touched;
     let mut earlier = None;
@@ -47,58 +47,22 @@ pub fn judge(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Judged> {
         earlier: earlier.unwrap_or_else(|| later.clone()),
         later,
         findings: Findings::default(),
-        lines: has_lines.then(|| Some(Lines::default())),
+        lines: has_lines.then(Lines::default),
     };
     match (touched.product, touched.tests) {
         (false, _) => hearing.of_tests_alone(),
         (true, false) => hearing.of_product_alone(lines)?,
         (true, true) => hearing.of_both()?,
     }
-    let mut judged = hearing
-        .findings
-        .finish(&hearing.earlier, hearing.later, question);
-    if let Some(lines) = hearing.lines {
-        judged.comparison.unseen = unseen::find(question.change, lines.as_ref());
+    let findings = hearing.findings;
+    let mut judged = findings.finish(&hearing.earlier, hearing.later, question);
+    if has_lines {
+        judged.comparison.unseen = unseen::find(question.change, hearing.lines.as_ref());
     }
     Ok(judged)
 }
 
-/// A suite is written to be gated, so its own code counts too, and both sides run as they are.
-fn of_suites(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Judged> {
-    let mut compare = |needs_sites| {
-        let mut measure = |version| {
-            gauge.measure(&Request {
-                needs_sites,
-                ..Request::first_look(version)
-            })
-        };
-        let before = measure(Version::OLD)?.results;
-        if let Some(failed) = before
-            .scenarios
-            .iter()
-            .find(|scenario| scenario.error.is_some())
-        {
-            bail!(
-                "{:?} did not finish in {}, so there is nothing to compare it with. Leave it out with a filter",
-                failed.name,
-                question.against
-            );
-        }
-        let results = measure(Version::NEW)?.results;
-        let comparison = compare_runs(&before, &results, question.policy, question.against);
-        Ok(Judged {
-            results,
-            comparison,
-        })
-    };
-    let counted = compare(question.needs_sites)?;
-    if question.needs_sites || counted.comparison.changes.is_empty() {
-        return Ok(counted);
-    }
-    // The verdict stands without types and lines.
-    Ok(compare(true).unwrap_or(counted))
-}
-
+/// The state of one judgement of tests or benchmarks.
 struct Hearing<'a> {
     gauge: &'a mut dyn Gauge,
     question: &'a Question<'a>,
@@ -106,8 +70,8 @@ struct Hearing<'a> {
     earlier: Results,
     later: Results,
     findings: Findings,
-    /// If lines are needed: those that compared tests have run, unless that is unknown.
-    lines: Option<Option<Lines>>,
+    /// The lines that compared tests have run. `None` if they are not needed, or cannot be known.
+    lines: Option<Lines>,
 }
 
 impl Hearing<'_> {
@@ -116,17 +80,19 @@ impl Hearing<'_> {
         let renamed = self.renamed();
         for (name, pair) in pairs(&self.earlier, &self.later, &renamed) {
             self.note_if_edited(&pair.before, &pair.after);
-            self.findings
-                .compared
-                .insert(name, Pair::unchanged(&pair.after));
+            let unchanged = Pair::unchanged(&pair.after);
+            self.findings.compared.insert(name, unchanged);
         }
         self.note_the_rest(&renamed);
     }
 
     fn of_product_alone(&mut self, lines: Option<Lines>) -> Result<()> {
         let same = pairs(&self.earlier, &self.later, &BTreeMap::new());
-        let is_whole = same.len() == self.later.scenarios.len();
-        self.add_lines(Version::NEW, &same, is_whole.then_some(lines))?;
+        if same.len() == self.later.scenarios.len() {
+            self.add_lines(lines);
+        } else {
+            self.measure_lines(Version::NEW, &same)?;
+        }
         self.findings.compared = self.confirmed([Version::OLD, Version::NEW], same)?;
         self.note_the_rest(&BTreeMap::new());
         Ok(())
@@ -149,8 +115,11 @@ impl Hearing<'_> {
             ..Request::first_look(Version::OLD_TESTS)
         })?;
         let forms = pairs(&self.earlier, &results, &BTreeMap::new());
-        let is_whole = forms.len() == results.scenarios.len();
-        self.add_lines(Version::OLD_TESTS, &forms, is_whole.then_some(lines))?;
+        if forms.len() == results.scenarios.len() {
+            self.add_lines(lines);
+        } else {
+            self.measure_lines(Version::OLD_TESTS, &forms)?;
+        }
 
         let mut unedited = Names::new();
         for (name, Pair { before, after }) in pairs(&results, &self.later, renamed) {
@@ -181,28 +150,22 @@ impl Hearing<'_> {
             ..Request::first_look(Version::NEW_TESTS)
         })?;
         let forms = pairs(&on_old_code.results, &self.later, &BTreeMap::new());
-        self.add_lines(Version::NEW, &forms, None)?;
+        self.measure_lines(Version::NEW, &forms)?;
         for (name, pair) in self.confirmed([Version::NEW_TESTS, Version::NEW], forms)? {
             // The worse of a test's two forms stands for it.
-            let rank = |pair: &Pair| {
-                self.question
-                    .status(&pair.before, &pair.after)
-                    .unwrap_or(Status::Varies)
-            };
-            if self
-                .findings
-                .compared
-                .get(&name)
-                .is_none_or(|old_form| rank(&pair) < rank(old_form))
-            {
+            let status = |pair: &Pair| self.question.status(&pair.before, &pair.after);
+            let rank = |pair: &Pair| status(pair).unwrap_or(Status::Varies);
+            let old_form = self.findings.compared.get(&name);
+            if old_form.is_none_or(|old_form| rank(&pair) < rank(old_form)) {
                 self.findings.compared.insert(name, pair);
             }
         }
         Ok(())
     }
 
-    /// The difference between two forms may be the test's own, so only a rise at a line that the
-    /// change wrote fails.
+    /// Compares each test that is left in its old form on the old code, and in its new form on the new
+    /// code. The edit to the test may explain a difference, so only a rise at a line that the change
+    /// wrote fails.
     fn as_they_stand(&mut self, renamed: &BTreeMap<String, String>) -> Result<()> {
         let mut forms = pairs(&self.earlier, &self.later, renamed);
         forms.retain(|name, _| !self.findings.compared.contains_key(name));
@@ -213,13 +176,10 @@ impl Hearing<'_> {
                 scenarios: vec![test.clone()],
                 ..Results::default()
             });
-            let change = compare_runs(&before, &after, self.question.policy, "")
-                .changes
-                .pop();
-            let diff = &self.question.change.diff;
-            if change
-                .as_ref()
-                .is_some_and(|change| has_risen_at_changed_line(change, &pair.after, diff))
+            let mut comparison = compare_runs(&before, &after, self.question.policy, "");
+            let change = comparison.changes.pop();
+            if let Some(change) = &change
+                && has_risen_at_changed_line(change, &pair.after, &self.question.change.diff)
             {
                 pair.after.hint = Some(AS_IT_STANDS.into());
                 self.findings.compared.insert(name, pair);
@@ -252,35 +212,24 @@ impl Hearing<'_> {
             let is_compared = self.findings.compared.contains_key(&test.name);
             match earlier.get(renamed.get(&test.name).unwrap_or(&test.name)) {
                 None => _ = self.findings.remark(&test.name, Status::New),
-                Some(old)
-                    if old.error.is_some()
-                        && !is_compared
-                        && self.question.change.touched.product =>
-                {
+                Some(old) if old.error.is_none() => {}
+                Some(_) if !is_compared && self.question.change.touched.product => {
                     let note = format!("it fails at {}", self.question.against);
-                    self.findings
-                        .remark(&test.name, Status::NotJudged)
-                        .notes
-                        .push(note);
+                    let remark = self.findings.remark(&test.name, Status::NotJudged);
+                    remark.notes.push(note);
                 }
-                Some(old) if old.error.is_some() => {
-                    _ = self.findings.remark(&test.name, Status::Edited)
-                }
-                Some(_) => {}
+                Some(_) => _ = self.findings.remark(&test.name, Status::Edited),
             }
         }
         let kept = &names(&self.later.scenarios) | &renamed.values().cloned().collect();
-        for test in self
-            .earlier
-            .finished()
-            .filter(|test| !kept.contains(&test.name))
-        {
+        let earlier = self.earlier.finished();
+        for test in earlier.filter(|test| !kept.contains(&test.name)) {
             self.findings.remark(&test.name, Status::Gone).before = Some(test.without_sites());
         }
     }
 
-    /// The earlier name of each test whose file or module has another name now. It is the only test
-    /// that has gone, and the only new one, with that last name.
+    /// Maps the later name of each test whose file or module was renamed to its earlier name. `a::t`
+    /// is taken to have become `b::t` if no other test that ends in `t` has come or gone.
     fn renamed(&self) -> BTreeMap<String, String> {
         let (earlier, later) = (names(&self.earlier.scenarios), names(&self.later.scenarios));
         let mut by_last_name = BTreeMap::<&str, [Vec<&String>; 2]>::new();
@@ -306,27 +255,25 @@ impl Hearing<'_> {
         Ok(pairs)
     }
 
-    /// Adds the lines that `tests` run in `version`. `known` has them if a run was of just those.
-    fn add_lines(
-        &mut self,
-        version: Version,
-        tests: &Pairs,
-        known: Option<Option<Lines>>,
-    ) -> Result<()> {
-        let Some(Some(all)) = &mut self.lines else {
-            return Ok(());
-        };
-        let names = Names::from_iter(tests.keys().cloned());
-        let request = Request {
-            only: Some(&names),
-            needs_lines: true,
-            ..Request::first_look(version)
-        };
-        match known.map_or_else(|| anyhow::Ok(self.gauge.measure(&request)?.lines), Ok)? {
-            Some(lines) => all.add(&lines),
-            None => self.lines = Some(None),
+    /// Runs just `tests` in `version`, to learn their lines. The lines of a run that had other tests
+    /// cannot be used, since a line counts as seen only if a compared test ran it.
+    fn measure_lines(&mut self, version: Version, tests: &Pairs) -> Result<()> {
+        if self.lines.is_some() {
+            let measurement = self.gauge.measure(&Request {
+                only: Some(&tests.keys().cloned().collect()),
+                needs_lines: true,
+                ..Request::first_look(version)
+            })?;
+            self.add_lines(measurement.lines);
         }
         Ok(())
+    }
+
+    fn add_lines(&mut self, lines: Option<Lines>) {
+        match (&mut self.lines, lines) {
+            (Some(all), Some(lines)) => all.add(&lines),
+            _ => self.lines = None,
+        }
     }
 }
 

@@ -57,7 +57,7 @@ pub(crate) struct Trial<'a> {
     pub(crate) question: &'a Question<'a>,
     /// The earlier version, and the later one.
     pub(crate) versions: [Version; 2],
-    /// Gathers the source around the later side's sites.
+    /// The results for the report. They gain the source around the sites that these runs find.
     pub(crate) later: &'a mut Results,
 }
 
@@ -67,14 +67,9 @@ impl Trial<'_> {
     pub(crate) fn confirm(&mut self, pairs: &mut Pairs) -> Result<()> {
         let question = self.question;
         let differs = |pair: &Pair| question.status(&pair.before, &pair.after).is_some();
-        let steady = self.run_again(
-            pairs.values().filter(|pair| differs(pair)),
-            STEADY_RUNS,
-            false,
-        )?;
-        let noisy = steady
-            .values()
-            .filter(|pair| pair.varies() && differs(pair));
+        let differing = pairs.values().filter(|pair| differs(pair));
+        let steady = self.run_again(differing, STEADY_RUNS, false)?;
+        let noisy = steady.values().filter(|one| one.varies() && differs(one));
         let more = self.run_again(noisy, RUNS - STEADY_RUNS, false)?;
         for (name, mut pair) in steady {
             if let Some(more) = more.get(&name) {
@@ -91,13 +86,11 @@ impl Trial<'_> {
     fn prove_one_rise(&mut self, pairs: &mut Pairs) -> Result<()> {
         let question = self.question;
         let has_risen = |pair: &Pair| {
-            matches!(
-                question.status(&pair.before, &pair.after),
-                Some(Status::Worse | Status::Mixed)
-            )
+            let status = question.status(&pair.before, &pair.after);
+            matches!(status, Some(Status::Worse | Status::Mixed))
         };
         let mut risen = Vec::from_iter(pairs.values().filter(|pair| has_risen(pair)).cloned());
-        // Those that allocate least are likely to be the quickest.
+        // The tests that allocate least are likely to be the quickest.
         risen.sort_by_key(|pair| pair.after.per_call.allocs as u64);
         let mut rest = &risen[..];
         let mut count = 1;
@@ -138,11 +131,8 @@ impl Trial<'_> {
         let before = measure(self.versions[0], earlier_names.values().cloned().collect())?;
         let after = measure(self.versions[1], earlier_names.keys().cloned().collect())?;
         for (file, lines) in &after.sources {
-            self.later
-                .sources
-                .entry(file.clone())
-                .or_default()
-                .extend(lines.clone());
+            let known = self.later.sources.entry(file.clone()).or_default();
+            known.extend(lines.clone());
         }
         Ok(pairs(&before, &after, &earlier_names))
     }

@@ -9,7 +9,8 @@ use boxscore_source::Statement;
 use crate::gauge::Lines;
 use crate::question::Change;
 
-/// Two functions with no more lines than this between them have only comments and attributes there.
+/// Two functions count as neighbours if at most this many lines lie between them. That leaves room
+/// for comments and attributes.
 const NEAR: u32 = 20;
 
 /// Each changed line that can run, with its file and its statement, in order.
@@ -26,8 +27,8 @@ pub(crate) fn has_changed_statements(change: &Change) -> bool {
     changed_statements(change).next().is_some()
 }
 
-/// Lines that are unseen for one reason are given together, within a function and on through any
-/// new functions that follow it. The longest runs come first.
+/// The unseen lines, as ranges, with the longest range first. Lines that are unseen for the same
+/// reason form one range within a function, and the range goes on through new functions that follow.
 pub(crate) fn find(change: &Change, lines: Option<&Lines>) -> Vec<Unseen> {
     let mut all = Vec::<Unseen>::new();
     let mut open_function = None;
