@@ -31,11 +31,12 @@ pub struct Touched {
 pub enum Edit {
     /// The file gets this text.
     Write(PathBuf, String),
-    /// The first file becomes what the second is among the tests' files, or goes if that is missing.
+    /// The first path gets the file that the tests' version has at the second path. If that version
+    /// has no such file, the first path is removed.
     Take(PathBuf, PathBuf),
 }
 
-/// `differing` are the files that only one side has, or whose bytes differ.
+/// What a change touched. `differing` are the files that only one side has, or whose bytes differ.
 pub fn touched(sides: [Side<'_>; 2], differing: &BTreeSet<PathBuf>) -> Touched {
     let mut touched = Touched::default();
     for path in differing {
@@ -45,13 +46,10 @@ pub fn touched(sides: [Side<'_>; 2], differing: &BTreeSet<PathBuf>) -> Touched {
                 old.of_product.hash() != new.of_product.hash(),
                 old.of_tests.hash() != new.of_tests.hash(),
             ],
-            scans => [
-                true,
-                scans
-                    .iter()
-                    .flatten()
-                    .any(|(_, scan)| !scan.tests.is_empty()),
-            ],
+            scans => {
+                let mut scans = scans.iter().flatten();
+                [true, scans.any(|(_, scan)| !scan.tests.is_empty())]
+            }
         };
         touched.product |= product && !is_tests;
         touched.tests |= tests || (product && is_tests);
@@ -90,15 +88,12 @@ pub fn blend(code: Side<'_>, tests: Side<'_>, differing: &BTreeSet<PathBuf>) -> 
             manifest::with_tests_of(&(tests.read)(&there)?, &text)?
         } else {
             let (_, own) = code.sources.modules.get(&here)?;
-            let other = [there.clone(), other_name_of_module(&there)]
-                .into_iter()
-                .find_map(|path| {
-                    Some((&*tests.sources.modules.get(&path)?.1, (tests.read)(&path)?))
-                });
-            splice::with_tests_of(
-                other.as_ref().map(|(scan, text)| (*scan, &**text)),
-                (own, &text),
-            )
+            let names = [there.clone(), other_name_of_module(&there)];
+            let scanned =
+                |path: &PathBuf| Some((&*tests.sources.modules.get(path)?.1, (tests.read)(path)?));
+            let other = names.iter().find_map(scanned);
+            let other = other.as_ref().map(|(scan, text)| (*scan, &**text));
+            splice::with_tests_of(other, (own, &text))
         };
         (blended != text).then_some(Edit::Write(here, blended))
     };

@@ -21,7 +21,8 @@ pub(crate) fn with_tests_of(tests: &str, code: &str) -> Option<String> {
         let table = keys
             .iter()
             .try_fold(tests.as_item(), |item, key| item.get(key));
-        // A package of the other version's may not be here. Its tests are then dropped, and not all.
+        // A path dependency of the other version may be missing here, and cargo would then build
+        // nothing. Without that dependency, only the tests that use it are lost.
         let is_available = |(_, dependency): &(&str, &Item)| {
             dependency.get("path").is_none() || keys[0] == "workspace"
         };

@@ -1,144 +1,150 @@
 //! Where a file's functions, loops and types are.
 
-use std::ops::Range;
+use std::ops::RangeInclusive;
 
+use proc_macro2::{LineColumn, Span};
+use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, ImplItemFn, Item, Signature, Stmt, TraitItemFn};
 
-use crate::file::{File, range};
+type Lines = RangeInclusive<u32>;
 
-pub(crate) struct Outline<'a> {
-    file: &'a File,
-    /// Outer ones come before those inside them, here and below.
-    functions: Vec<(Range<usize>, &'a Block)>,
-    /// Where each loop starts, and its body.
-    loops: Vec<(usize, Range<usize>)>,
-    /// Closures and async blocks.
-    closures: Vec<Range<usize>>,
-    /// Structs and enums. Code on these lines is derived.
-    types: Vec<Range<usize>>,
+/// In each list, an outer entry comes before those inside it.
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// The lines of each function, and whether that function is a wrapper.
+    functions: Vec<(Lines, bool)>,
+    /// The lines that each loop repeats, and where the loop starts.
+    loops: Vec<(Lines, LineColumn)>,
+    /// The lines of each closure or async block, and where it starts.
+    closures: Vec<(Lines, LineColumn)>,
+    /// The lines of each struct and enum. Code on these lines comes from a `derive`.
+    types: Vec<Lines>,
 }
 
-impl<'a> Outline<'a> {
-    pub(crate) fn of(file: &'a File) -> Outline<'a> {
-        let mut outline = Outline {
-            file,
-            functions: Vec::new(),
-            loops: Vec::new(),
-            closures: Vec::new(),
-            types: Vec::new(),
-        };
-        outline.visit_file(&file.tree);
+impl Outline {
+    pub(crate) fn of(file: &syn::File) -> Outline {
+        let mut outline = Outline::default();
+        outline.visit_file(file);
         outline
-    }
-
-    fn note_function(&mut self, signature: &'a Signature, body: &'a Block) {
-        let bytes = range(&signature.fn_token).start..braces(body).end;
-        self.functions.push((bytes, body));
-    }
-
-    /// The innermost of `spans` that has some of a line.
-    fn around<T>(
-        &self,
-        line: u32,
-        spans: impl DoubleEndedIterator<Item = (Range<usize>, T)>,
-    ) -> Option<T> {
-        let line = self.file.line(line)?;
-        let mut spans = spans.rev();
-        let (_, found) =
-            spans.find(|(bytes, _)| bytes.start < line.end && line.start < bytes.end)?;
-        Some(found)
-    }
-
-    fn function_at(&self, line: u32) -> Option<usize> {
-        let spans = self.functions.iter().map(|(bytes, ..)| bytes.clone());
-        self.around(line, spans.zip(0..self.functions.len()))
     }
 
     /// The line at which the innermost loop around a line starts. Code `in_closure` runs when its
     /// closure is called, so a loop outside that closure is not around it.
     pub(crate) fn loop_around(&self, line: u32, in_closure: bool) -> Option<u32> {
-        let start = self.around(
-            line,
-            self.loops
-                .iter()
-                .map(|(start, body)| (body.clone(), *start)),
-        )?;
-        let closures = self.closures.iter().map(|it| (it.clone(), it.start));
-        let closure = self.around(line, closures).filter(|_| in_closure);
+        let start = innermost(&self.loops, line)?;
+        let closure = innermost(&self.closures, line).filter(|_| in_closure);
         let is_around = closure.is_none_or(|closure| closure < start);
-        is_around.then(|| self.file.line_of(start))
+        is_around.then_some(start.line as u32)
     }
 
-    pub(crate) fn is_derived(&self, line: u32) -> bool {
-        let types = self.types.iter().map(|bytes| (bytes.clone(), ()));
-        self.around(line, types).is_some() && self.function_at(line).is_none()
+    /// Whether the code on a line only passes work on, since it is in a wrapper or is derived.
+    pub(crate) fn passes_on(&self, line: u32) -> bool {
+        let is_derived = || self.types.iter().any(|lines| lines.contains(&line));
+        innermost(&self.functions, line).unwrap_or_else(is_derived)
     }
 
-    /// Whether its function is one expression, with no branch or loop in it.
-    pub(crate) fn is_in_wrapper(&self, line: u32) -> bool {
-        let Some((_, body)) = self.function_at(line).map(|index| &self.functions[index]) else {
-            return false;
-        };
-        let is_flat = |expr: &Expr| {
-            !matches!(
-                expr,
-                Expr::Block(_)
-                    | Expr::ForLoop(_)
-                    | Expr::If(_)
-                    | Expr::Loop(_)
-                    | Expr::Match(_)
-                    | Expr::While(_)
-            )
-        };
-        matches!(&body.stmts[..], [Stmt::Expr(expr, _)] if is_flat(expr) && !self.file.text_of(expr).contains('|'))
+    fn note_function(&mut self, signature: &Signature, body: &Block) {
+        let lines = lines(signature.fn_token.span, braces(body));
+        self.functions.push((lines, is_wrapper(body)));
+    }
+
+    fn note_loop(&mut self, keyword: Span, first_repeated: Span, body: &Block) {
+        let lines = lines(first_repeated, braces(body));
+        self.loops.push((lines, keyword.start()));
     }
 }
 
-fn braces(block: &Block) -> Range<usize> {
-    block.brace_token.span.join().byte_range()
+fn innermost<T: Copy>(entries: &[(Lines, T)], line: u32) -> Option<T> {
+    let entry = entries.iter().rfind(|(lines, _)| lines.contains(&line));
+    entry.map(|&(_, value)| value)
 }
 
-impl<'a> Visit<'a> for Outline<'a> {
-    fn visit_item(&mut self, item: &'a Item) {
+fn lines(first: Span, last: Span) -> Lines {
+    first.start().line as u32..=last.end().line as u32
+}
+
+fn braces(block: &Block) -> Span {
+    block.brace_token.span.join()
+}
+
+/// A wrapper's body is one expression, with no branch, loop or closure in it.
+fn is_wrapper(body: &Block) -> bool {
+    use Expr::{Block, ForLoop, If, Loop, Match, While};
+
+    match &body.stmts[..] {
+        [Stmt::Expr(Block(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | While(_), _)] => false,
+        [Stmt::Expr(expr, _)] => !expr.span().source_text().unwrap_or_default().contains('|'),
+        _ => false,
+    }
+}
+
+impl Visit<'_> for Outline {
+    fn visit_item(&mut self, item: &Item) {
         match item {
-            Item::Fn(function) => {
-                self.note_function(&function.sig, &function.block);
-            }
-            Item::Struct(_) | Item::Enum(_) => self.types.push(range(item)),
+            Item::Fn(function) => self.note_function(&function.sig, &function.block),
+            Item::Struct(_) | Item::Enum(_) => self.types.push(lines(item.span(), item.span())),
             _ => {}
         }
         visit::visit_item(self, item);
     }
 
-    fn visit_impl_item_fn(&mut self, function: &'a ImplItemFn) {
+    fn visit_impl_item_fn(&mut self, function: &ImplItemFn) {
         self.note_function(&function.sig, &function.block);
         visit::visit_impl_item_fn(self, function);
     }
 
-    fn visit_trait_item_fn(&mut self, function: &'a TraitItemFn) {
+    fn visit_trait_item_fn(&mut self, function: &TraitItemFn) {
         if let Some(body) = &function.default {
             self.note_function(&function.sig, body);
         }
         visit::visit_trait_item_fn(self, function);
     }
 
-    fn visit_expr(&mut self, expr: &'a Expr) {
+    fn visit_expr(&mut self, expr: &Expr) {
         match expr {
-            Expr::ForLoop(own) => self
-                .loops
-                .push((range(&own.for_token).start, braces(&own.body))),
-            Expr::Loop(own) => self
-                .loops
-                .push((range(&own.loop_token).start, braces(&own.body))),
-            Expr::Async(_) | Expr::Closure(_) => self.closures.push(range(expr)),
-            // Its condition is repeated too.
+            Expr::ForLoop(own) => self.note_loop(own.for_token.span, braces(&own.body), &own.body),
+            Expr::Loop(own) => self.note_loop(own.loop_token.span, braces(&own.body), &own.body),
+            // A `while` repeats its condition too.
             Expr::While(own) => {
-                let start = range(&own.while_token).start;
-                self.loops.push((start, start..braces(&own.body).end));
+                self.note_loop(own.while_token.span, own.while_token.span, &own.body)
+            }
+            Expr::Async(_) | Expr::Closure(_) => {
+                let span = expr.span();
+                self.closures.push((lines(span, span), span.start()));
             }
             _ => {}
         }
         visit::visit_expr(self, expr);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "#[derive(Clone)]
+        struct Name(String);
+        fn wrap(text: &str) -> Name { Name(text.into()) }
+        fn each(all: &[&str]) -> Vec<Name> { all.iter().map(|é| wrap(é)).collect() }
+        fn work() {
+            for text in once()
+            {
+                later(|| wrap(text));
+            }
+            while more()
+            {}
+        }";
+
+    #[test]
+    fn wrappers_derives_and_loops_are_found_by_line() {
+        let outline = Outline::of(&crate::file::parse(TEXT).unwrap());
+        let passing = Vec::from_iter((1..=12).filter(|&line| outline.passes_on(line)));
+        assert_eq!(passing, [1, 2, 3]);
+        let loops = [(6, false), (8, false), (8, true), (10, false)];
+        assert_eq!(
+            loops.map(|(line, in_closure)| outline.loop_around(line, in_closure)),
+            [None, Some(6), None, Some(10)]
+        );
     }
 }

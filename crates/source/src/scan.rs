@@ -11,11 +11,11 @@ use crate::pieces::{Piece, group, inside, is_mark, pieces};
 
 #[derive(Default)]
 pub(crate) struct Scan {
-    /// In the order of the file. None is inside another.
+    /// The pieces of test code, in the order of the file. None is inside another.
     pub(crate) tests: Vec<TestCode>,
     /// The lines that have both test code and the product's.
     shared_lines: Vec<u32>,
-    /// The file itself comes first.
+    /// The places that can hold test items. The file itself comes first.
     pub(crate) holders: Vec<Holder>,
     /// The modules that have files of their own.
     pub(crate) modules: Vec<Module>,
@@ -53,7 +53,8 @@ pub(crate) struct TestCode {
 
 /// A file, a module or an `impl` of the product's, which can hold test items.
 pub(crate) struct Holder {
-    /// Tells it from the others in its file, and stays the same when its content changes.
+    /// A name such as `/modinner/implParser`. It tells this holder from the others in its file, and
+    /// stays the same when the holder's content changes.
     pub(crate) path: String,
     /// Where more items can be added.
     pub(crate) end: usize,
@@ -92,7 +93,7 @@ impl Scan {
             ..Context::default()
         };
         scan.add_pieces(&tokens, &context);
-        let product = file::blanked(text, scan.tests.iter().map(|code| code.bytes.clone()));
+        let product = scan.without_tests(text);
         let has_code = |line: &str| {
             line.split("//")
                 .next()
@@ -105,7 +106,13 @@ impl Scan {
         Some(scan)
     }
 
-    /// A line that has any of the product's code is the product's, so that no rise on it is missed.
+    /// The file's `text` with its test code blanked out. Every line stays where it is.
+    pub(crate) fn without_tests(&self, text: &str) -> String {
+        file::blanked(text, self.tests.iter().map(|code| code.bytes.clone()))
+    }
+
+    /// The test code on a line. A line that also has code of the product's counts as the product's,
+    /// so that no rise on it is missed.
     pub(crate) fn test_code_at(&self, line: u32) -> Option<&TestCode> {
         let first = self.tests.partition_point(|code| *code.lines.end() < line);
         self.tests
@@ -145,13 +152,11 @@ impl Scan {
         };
         let name = piece.name().filter(|_| keyword == "mod");
         let Some(body) = group(piece.rest().last(), Delimiter::Brace) else {
+            let paths = piece.attributes().flat_map(|tokens| paths_in(&tokens));
             let module = |name| Module {
                 parents: context.parents.clone(),
                 name,
-                paths: piece
-                    .attributes()
-                    .flat_map(|attribute| paths_in(&attribute))
-                    .collect(),
+                paths: paths.collect(),
                 is_for_tests: context.is_in_test,
             };
             return self.modules.extend(name.map(module));
@@ -159,15 +164,9 @@ impl Scan {
         context.parents.extend(name);
         if let Some(outer) = holder.filter(|_| !context.is_in_test) {
             let header = &piece.rest()[..piece.rest().len() - 1];
-            let from_keyword = header
-                .iter()
-                .map(ToString::to_string)
-                .skip_while(|word| word != keyword);
-            let path = format!(
-                "{}/{}",
-                self.holders[outer].path,
-                String::from_iter(from_keyword)
-            );
+            let words = header.iter().map(ToString::to_string);
+            let title = String::from_iter(words.skip_while(|word| word != keyword));
+            let path = format!("{}/{title}", self.holders[outer].path);
             context.holder = Some(self.add_holder(path, body.span_close().byte_range().start));
         }
     }
@@ -180,20 +179,24 @@ impl Scan {
         self.holders.len() - 1
     }
 
+    fn summary(&mut self, context: &Context) -> &mut Summary {
+        if context.is_in_test {
+            &mut self.of_tests
+        } else {
+            &mut self.of_product
+        }
+    }
+
     fn add_tokens(&mut self, tokens: &[TokenTree], context: &Context) {
+        let mut comment_end = 0;
         for (index, token) in tokens.iter().enumerate() {
-            let starts_comment =
-                |start: usize| is_doc_comment(tokens.get(start..).unwrap_or_default());
-            if (index.saturating_sub(2)..=index)
-                .any(|start| starts_comment(start).is_some_and(|length| index < start + length))
-            {
+            if let Some(length) = doc_comment_length(&tokens[index..]) {
+                comment_end = index + length;
+            }
+            if index < comment_end {
                 continue;
             }
-            let summary = if context.is_in_test {
-                &mut self.of_tests
-            } else {
-                &mut self.of_product
-            };
+            let summary = self.summary(context);
             match token {
                 TokenTree::Ident(word) => word.hash(&mut summary.hasher),
                 TokenTree::Punct(mark) => mark.as_char().hash(&mut summary.hasher),
@@ -206,19 +209,11 @@ impl Scan {
                     (body.delimiter() as u8).hash(&mut summary.hasher);
                     let is_body = index + 1 == tokens.len();
                     let holder = context.holder.filter(|_| is_body);
-                    self.add_pieces(
-                        &inside(body),
-                        &Context {
-                            holder,
-                            ..context.clone()
-                        },
-                    );
-                    let summary = if context.is_in_test {
-                        &mut self.of_tests
-                    } else {
-                        &mut self.of_product
-                    };
-                    u8::MAX.hash(&mut summary.hasher);
+                    let mut inner = context.clone();
+                    inner.holder = holder;
+                    self.add_pieces(&inside(body), &inner);
+                    // This marks where the brackets close, so that `(a) b` differs from `(a b)`.
+                    u8::MAX.hash(&mut self.summary(context).hasher);
                 }
             }
         }
@@ -226,7 +221,7 @@ impl Scan {
 }
 
 /// The number of tokens in the doc comment that `tokens` start with, if they do.
-fn is_doc_comment(tokens: &[TokenTree]) -> Option<usize> {
+fn doc_comment_length(tokens: &[TokenTree]) -> Option<usize> {
     let length =
         is_mark(tokens.first(), "#").then(|| 2 + usize::from(is_mark(tokens.get(1), "!")))?;
     match &inside(group(tokens.get(length - 1), Delimiter::Bracket)?)[..] {
@@ -250,7 +245,8 @@ fn paths_in(tokens: &[TokenTree]) -> Vec<String> {
     paths
 }
 
-/// For a pattern such as `"cases/*.txt"` or `"cases/{name}"`, it is the last name that is plain.
+/// The last name of the path in a string literal. For a pattern such as `"cases/*.txt"` or
+/// `"cases/{name}"`, that is the last name with no wildcard: `cases`.
 fn last_name(literal: &str) -> Option<&str> {
     const LONGEST_PATH: usize = 260;
 

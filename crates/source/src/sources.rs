@@ -73,7 +73,7 @@ struct Declared {
 }
 
 impl Scanner {
-    /// Follows the packages' modules from their roots.
+    /// Gives each file its role, by following the packages' modules from their roots.
     pub fn sort(&self, packages: Vec<Package>, read: Read<'_>) -> Sources {
         let mut modules = self.follow_modules(&packages, &BTreeSet::new(), read);
         // A macro that makes tests may be used in any file of the product.
@@ -116,11 +116,9 @@ impl Scanner {
                 if scan.is_all_tests {
                     file.role = Role::Test;
                 }
-                waiting.extend(
-                    scan.modules
-                        .iter()
-                        .flat_map(|module| file.candidates(module)),
-                );
+                for module in &scan.modules {
+                    waiting.extend(file.candidates(module));
+                }
                 found.insert(file.path, (file.role, scan));
             }
         }
@@ -206,14 +204,19 @@ impl Sources {
     }
 
     /// The role of a whole file, which may be data.
-    ///
-    /// Data is the product's if the product names that very file. Otherwise it is the tests' if it
-    /// lies in a folder of tests, or if the nearest name on its path that any code has is a test's.
     pub fn role_of(&self, file: &Path) -> Role {
+        match self.modules.get(file) {
+            Some(&(role, _)) => role,
+            None if self.is_data_of_tests(file) => Role::Test,
+            None => Role::Product,
+        }
+    }
+
+    /// Data is the product's if the product names that very file. Otherwise it is the tests' if it
+    /// lies in a folder of tests, or if only tests name the nearest part of its path that code names.
+    fn is_data_of_tests(&self, file: &Path) -> bool {
         const OF_TARGETS: [&str; 2] = ["tests", "benches"];
-        const OF_DATA: [&str; 7] = [
-            "tests",
-            "benches",
+        const OF_DATA: [&str; 5] = [
             "fixtures",
             "snapshots",
             "testdata",
@@ -222,49 +225,32 @@ impl Sources {
         ];
         const OF_CARGO: [&str; 3] = ["Cargo.toml", "Cargo.lock", ".cargo"];
 
-        if let Some((role, _)) = self.modules.get(file) {
-            return *role;
-        }
-        let inside = self
-            .package_of(file)
-            .and_then(|package| file.strip_prefix(&package.folder).ok());
-        let shared = self
-            .packages
-            .iter()
-            .map(|package| common_length(&package.folder, file))
-            .max();
-        let outside = PathBuf::from_iter(file.iter().skip(shared.unwrap_or(0)));
-        let names = Vec::from_iter(
-            inside
-                .unwrap_or(&outside)
-                .iter()
-                .filter_map(|name| name.to_str()),
-        );
+        // The folders above a package say nothing about its files, even if one is called `tests`.
+        let package = self.package_of(file);
+        let folders = self.packages.iter().map(|package| &package.folder);
+        let above = match package {
+            Some(package) => Some(package.folder.iter().count()),
+            None => folders.map(|folder| common_length(folder, file)).max(),
+        };
+        let names = file.iter().skip(above.unwrap_or(0));
+        let names = Vec::from_iter(names.filter_map(|name| name.to_str()));
+        let has_any = |known: &[&str]| names.iter().any(|name| known.contains(name));
         let [of_product, of_tests] = &self.names;
 
-        let is_test = match (names.first(), names.last()) {
+        match (names.first(), names.last()) {
             (_, Some(&name)) if of_product.contains(name) => false,
-            (Some(first), _) if inside.is_some() && OF_TARGETS.contains(first) => true,
-            // A macro may declare a module, and a package need not be a member.
-            (_, Some(name))
-                if name.ends_with(".rs") || names.iter().any(|name| OF_CARGO.contains(name)) =>
-            {
-                false
-            }
-            _ if names
-                .iter()
-                .any(|name| OF_DATA.contains(name) || name.ends_with(".snap")) =>
-            {
-                true
-            }
+            (Some(first), _) if package.is_some() && OF_TARGETS.contains(first) => true,
+            // Rust that no module leads to may still be the product's: a macro may declare the
+            // module, or its package may be no member of the workspace.
+            (_, Some(name)) if name.ends_with(".rs") || has_any(&OF_CARGO) => false,
+            _ if has_any(&OF_TARGETS) || has_any(&OF_DATA) => true,
+            _ if names.iter().any(|name| name.ends_with(".snap")) => true,
             _ => {
-                let nearest = names
-                    .iter()
-                    .rfind(|name| of_product.contains(**name) || of_tests.contains(**name));
-                nearest.is_some_and(|name| !of_product.contains(*name))
+                let is_named = |name: &&str| of_product.contains(*name) || of_tests.contains(*name);
+                let nearest = names.into_iter().rfind(is_named);
+                nearest.is_some_and(|name| !of_product.contains(name))
             }
-        };
-        if is_test { Role::Test } else { Role::Product }
+        }
     }
 
     pub(crate) fn package_of(&self, file: &Path) -> Option<&Package> {
@@ -279,9 +265,7 @@ impl Sources {
     pub fn product_in(&self, file: &Path, text: &str) -> String {
         match self.modules.get(file) {
             _ if self.role_of(file) == Role::Test => String::new(),
-            Some((_, scan)) => {
-                crate::file::blanked(text, scan.tests.iter().map(|code| code.bytes.clone()))
-            }
+            Some((_, scan)) => scan.without_tests(text),
             None => text.into(),
         }
     }

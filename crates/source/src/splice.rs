@@ -18,28 +18,24 @@ type Scanned<'a> = (&'a Scan, &'a str);
 pub(crate) fn with_tests_of(tests: Option<Scanned<'_>>, (scan, code): Scanned<'_>) -> String {
     let items_in = |scan: &Scan, path: &str| {
         let holder = scan.holders.iter().position(|holder| holder.path == path);
-        let items = scan
-            .tests
-            .iter()
-            .filter(|item| holder.is_some() && item.holder == holder);
+        let items = scan.tests.iter();
+        let items = items.filter(|item| holder.is_some() && item.holder == holder);
         Vec::from_iter(items.map(|item| item.bytes.clone()))
     };
     let mut edits = Vec::new();
     for holder in &scan.holders {
         let slots = items_in(scan, &holder.path);
-        let items = tests.map_or(Vec::new(), |(scan, text)| {
-            Vec::from_iter(
-                items_in(scan, &holder.path)
-                    .into_iter()
-                    .map(|bytes| &text[bytes]),
-            )
-        });
+        let mut items = Vec::new();
+        if let Some((scan, text)) = tests {
+            let ranges = items_in(scan, &holder.path);
+            items.extend(ranges.into_iter().map(|bytes| &text[bytes]));
+        }
         for index in 0..slots.len().max(items.len()) {
             let slot = slots.get(index).cloned().unwrap_or(holder.end..holder.end);
             let item = items.get(index).copied().unwrap_or_default();
             let is_last = code[slot.end..].trim().is_empty();
             let text = match item.parse() {
-                // A comment may end the file.
+                // The file may end in a comment, so an item that is added there starts a new line.
                 _ if slot.start == code.len() => format!("\n{item}"),
                 Ok(tokens) if !is_last && lines_in(item) > lines_in(&code[slot.clone()]) => {
                     on_one_line(tokens).to_string()
@@ -61,33 +57,31 @@ pub(crate) fn with_tests_of(tests: Option<Scanned<'_>>, (scan, code): Scanned<'_
 /// assert_eq!(left.trim(), "fn b() {}");
 /// ```
 pub fn without_tests_at(text: &str, offsets: &[usize], is_of_product: bool) -> Option<String> {
-    let tree: syn::File = syn::parse2(TokenStream::from_iter(file::tokens(text)?)).ok()?;
+    let tree = file::parse(text)?;
     let scan = Scan::of(text, &BTreeSet::new())?;
     let range_at = |offset: &usize| {
         let item = smallest_item(&tree.items, *offset);
         if !is_of_product {
             return item;
         }
-        let around = &scan
-            .tests
-            .iter()
-            .find(|code| code.bytes.contains(offset))?
-            .bytes;
-        item.filter(|item| around.contains(&item.start))
-            .or(Some(around.clone()))
+        let test = scan.tests.iter().find(|code| code.bytes.contains(offset))?;
+        let inside = item.filter(|item| test.bytes.contains(&item.start));
+        inside.or(Some(test.bytes.clone()))
     };
     Some(file::blanked(text, offsets.iter().filter_map(range_at))).filter(|left| left != text)
 }
 
+fn holds(syntax: &impl Spanned, offset: usize) -> bool {
+    syntax.span().byte_range().contains(&offset)
+}
+
 fn smallest_item(items: &[Item], offset: usize) -> Option<Range<usize>> {
-    let item = items
-        .iter()
-        .find(|item| item.span().byte_range().contains(&offset))?;
+    let item = items.iter().find(|item| holds(item, offset))?;
     let inner = match item {
-        Item::Mod(module) => module
-            .content
-            .as_ref()
-            .and_then(|(_, items)| smallest_item(items, offset)),
+        Item::Mod(module) => {
+            let content = module.content.as_ref();
+            content.and_then(|(_, items)| smallest_item(items, offset))
+        }
         Item::Use(import) => smallest_import(&import.tree, offset),
         _ => None,
     };
@@ -99,10 +93,7 @@ fn smallest_import(tree: &UseTree, offset: usize) -> Option<Range<usize>> {
     match tree {
         UseTree::Path(path) => smallest_import(&path.tree, offset),
         UseTree::Group(group) => {
-            let pair = group
-                .items
-                .pairs()
-                .find(|pair| pair.span().byte_range().contains(&offset))?;
+            let pair = group.items.pairs().find(|pair| holds(pair, offset))?;
             smallest_import(pair.value(), offset).or(Some(pair.span().byte_range()))
         }
         _ => None,
@@ -113,7 +104,7 @@ fn lines_in(text: &str) -> usize {
     text.matches('\n').count()
 }
 
-/// Each replacement is padded to the lines that it replaces.
+/// Makes the edits. Each replacement is padded with line ends, so that no later line moves up.
 fn apply(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
     edits.sort_by_key(|(range, _)| range.start);
     let mut edited = String::new();
@@ -128,7 +119,7 @@ fn apply(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
     edited + &text[done..]
 }
 
-/// Tokens are written without line ends, unless a string has one in it.
+/// Escapes the line ends in string literals. All other tokens are printed without line ends anyway.
 fn on_one_line(tokens: TokenStream) -> TokenStream {
     let flatten = |token| match token {
         TokenTree::Group(group) => {
