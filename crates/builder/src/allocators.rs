@@ -8,14 +8,16 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 pub(super) const ATTRIBUTE: &str = "global_allocator";
 
-/// For the end of the crate's root file. It also serves the crate's macros, wherever they are used.
+/// The line that is added to the crate's root file. The import is public so that it also serves
+/// the crate's macros, wherever they are used.
 pub(super) const IMPORT: &str =
     "\n#[doc(hidden)] pub extern crate boxscore_recorder as __boxscore;\n";
 
-/// Any other macro may do anything with its input, such as quote it.
+/// The macros whose input is searched for an allocator. Any other macro may do anything with its
+/// input, such as quote it.
 const MACROS_THAT_KEEP_ITEMS: [&str; 3] = ["cfg_if", "cfg_select", "macro_rules"];
 
-/// `None` if it names none.
+/// `source` with the recorder around its global allocator. `None` if it has no global allocator.
 pub(super) fn with_recorder(source: &str) -> Option<String> {
     let mut edits = Vec::new();
     find(source.parse().ok()?, "crate", &mut edits);
@@ -41,11 +43,9 @@ fn find(tokens: TokenStream, root: &str, edits: &mut Vec<(Range<usize>, String)>
                 attributes.push((place, brackets.stream()));
             }
             _ => {
-                edits.extend(
-                    wrap(&attributes, &tokens[index..], root)
-                        .into_iter()
-                        .flatten(),
-                );
+                if let Some(wrapping) = wrap(&attributes, &tokens[index..], root) {
+                    edits.extend(wrapping);
+                }
                 attributes.clear();
                 match (token, macro_called(before)) {
                     (TokenTree::Group(body), Some(name)) if name == "macro_rules" => {
@@ -78,15 +78,14 @@ fn macro_called(before: &[TokenTree]) -> Option<String> {
     }
 }
 
-/// Moves the attribute to a new static, under the same conditions.
+/// If `item` is a global allocator: the edits that move its attribute to a new static, which wraps
+/// the item and has the same `cfg` conditions.
 fn wrap(
     attributes: &[(Range<usize>, TokenStream)],
     item: &[TokenTree],
     root: &str,
 ) -> Option<[(Range<usize>, String); 2]> {
-    let (place, allocator) = attributes
-        .iter()
-        .find(|(_, inside)| has_attribute(inside.clone()))?;
+    let (place, allocator) = attributes.iter().find(|it| has_attribute(it.1.clone()))?;
     let words = item.iter().map(ToString::to_string);
     let header = Vec::from_iter(words.take_while(|word| ![":", ";", "="].contains(&word.as_str())));
     let after_static = header.iter().position(|word| word == "static")? + 1;
@@ -95,12 +94,8 @@ fn wrap(
 
     let mut text = String::new();
     for (_, inside) in attributes {
-        if inside
-            .clone()
-            .into_iter()
-            .next()
-            .is_some_and(|first| first.to_string() == "cfg")
-        {
+        let first = inside.clone().into_iter().next();
+        if first.is_some_and(|first| first.to_string() == "cfg") {
             text += &format!("#[{inside}] ");
         }
     }

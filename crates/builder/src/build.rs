@@ -1,16 +1,15 @@
 //! Has cargo build binaries, and say how it would start them.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use boxscore_format::results::Build;
+use anyhow::{Context, Result, bail};
 use boxscore_host::terminal;
 use boxscore_runner::process::Process;
-use cargo_config2::{Config, TargetTriple};
+use cargo_config2::BuildConfig;
 use cargo_metadata::{Artifact, Message};
 
 use super::compilation::Compilation;
@@ -25,11 +24,11 @@ use super::{progress, wrapper};
 pub enum Flavour {
     /// Exactly what the user's own cargo command builds.
     Ordinary,
-    /// The same, with debug information and with no code merged.
+    /// The ordinary build, with debug information and with no code merged.
     Unmerged,
-    /// The same again, with the recorder linked in.
+    /// The unmerged build, with the recorder linked in.
     Recorded,
-    /// The same again, with every type's layout and line in the debug information.
+    /// The recorded build, with every type's layout and line in the debug information.
     Described,
 }
 
@@ -45,14 +44,6 @@ pub enum Verb {
 }
 
 impl Verb {
-    fn name(self) -> &'static str {
-        match self {
-            Verb::Bench => "bench",
-            Verb::Run => "run",
-            Verb::Test => "test",
-        }
-    }
-
     /// The Cargo profile that is used when the user names none.
     pub fn default_profile(self) -> &'static str {
         match self {
@@ -71,8 +62,7 @@ impl Project {
         targets: &[String],
         flavour: Flavour,
     ) -> Result<Vec<Executable>> {
-        let config = self.config()?;
-        let triple = &self.target()?;
+        let (config, triple) = (self.config()?, &self.target()?);
         let mut runner = Vec::new();
         if let Some(configured) = config.runner(triple)? {
             runner.push(configured.path.into());
@@ -80,47 +70,21 @@ impl Project {
         }
 
         let mut cargo = self.cargo(verb)?;
-        cargo.args(targets);
-        let mut folder = self.target_folder.clone();
-        if flavour != Flavour::Ordinary {
-            if !self.is_quiet {
-                terminal::status(
-                    "Building",
-                    "with debug information and no merged code, to name types",
-                );
-            }
-            let describes_types = flavour == Flavour::Described;
-            folder.push(if describes_types {
-                wrapper::HEAP_FOLDER
-            } else {
-                wrapper::FOLDER
-            });
-            let settings = wrapper::Settings {
-                folder: folder.clone(),
-                compiler_version: self.compiler_version()?.into(),
-                links_recorder: flavour != Flavour::Unmerged,
-                describes_types,
-                copy: self.place.copy.as_ref().map(|copy| {
-                    (
-                        copy.replica.path_of(copy.replica.top()),
-                        copy.stage.role().into(),
-                    )
-                }),
-            };
-            settings.install(&mut cargo, &config.build)?;
-            // Old tests beside new code leave things unused, and no warning can change a count.
-            cargo.env("CARGO_BUILD_WARNINGS", "warn");
+        let folder = match flavour {
+            Flavour::Ordinary => self.target_folder.clone(),
+            Flavour::Described => self.target_folder.join(wrapper::HEAP_FOLDER),
+            _ => self.target_folder.join(wrapper::FOLDER),
+        };
+        cargo.args(targets).arg("--target-dir").arg(&folder);
+        if flavour != Flavour::Ordinary || self.place.copy.is_some() {
+            // Only the user's own build may use the build folder that their configuration names.
+            cargo.env("CARGO_BUILD_BUILD_DIR", &folder);
         }
-        if flavour == Flavour::Ordinary && self.place.copy.is_none() {
-            cargo.arg("--target-dir").arg(&folder);
-        } else {
-            cargo
-                .arg("--target-dir")
-                .arg(&folder)
-                .env("CARGO_BUILD_BUILD_DIR", &folder);
+        if flavour != Flavour::Ordinary {
+            self.wrap_rustc(&mut cargo, flavour, &folder, config.build)?;
         }
         let notes = Notes::install(&mut cargo, triple.triple())?;
-        let built = run(&mut cargo, flavour, self);
+        let built = self.run(&mut cargo, flavour);
         self.settle(built.as_ref().map_or(&[], |(artifacts, _)| artifacts))?;
         let (artifacts, generated) = built?;
         let compilations = Compilation::all_in(&folder);
@@ -128,6 +92,7 @@ impl Project {
             compiler_version: self.compiler_version()?.into(),
             folder,
             generated,
+            runner,
             libraries: artifacts.iter().filter_map(Library::of).collect(),
         });
 
@@ -141,202 +106,136 @@ impl Project {
                 continue;
             };
             launch.undo(&cargo, &self.place.cargo());
-            let package = self
-                .metadata
-                .packages
-                .iter()
-                .find(|package| package.id == artifact.package_id);
-            let compilation = match flavour {
-                Flavour::Ordinary => None,
-                _ => Some(Compilation::find(&compilations, path.as_ref())?),
-            };
+            let mut packages = self.metadata.packages.iter();
+            let package = packages.find(|package| package.id == artifact.package_id);
+            let package = package.context("cargo ran a binary from outside the workspace")?;
             executables.push(Executable {
                 build: Arc::clone(&build),
-                compilation,
-                package: package
-                    .context("cargo ran a binary from outside the workspace")?
-                    .name
-                    .to_string(),
+                compilation: match flavour {
+                    Flavour::Ordinary => None,
+                    _ => Some(Compilation::find(&compilations, path.as_ref())?),
+                },
+                package: package.name.to_string(),
                 target: artifact.target,
                 path: path.into(),
                 launch,
-                runner: runner.clone(),
             });
         }
-        if let Some(launch) = launches.values().next() {
+        if let Some(path) = launches.keys().next() {
             bail!(
                 "cargo ran {} without saying that it had built it",
-                launch.program().display()
+                path.display()
             );
         }
         executables.sort_by_key(Executable::name);
         Ok(executables)
     }
 
-    /// The target and toolchain that a build would use.
-    pub fn toolchain(&self) -> Result<Build> {
-        let version = self.compiler_version()?;
-        Ok(Build {
-            target: self.target()?.triple().into(),
-            toolchain: version
-                .split_whitespace()
-                .take(2)
-                .collect::<Vec<_>>()
-                .join(" "),
-            ..Build::default()
-        })
-    }
-
-    /// The one target that cargo builds for. rustc knows its host sooner than cargo does.
-    fn target(&self) -> Result<TargetTriple> {
-        let config = self.config()?;
-        if self.args.target.is_none() && config.build.target.is_none() {
-            let mut lines = self.compiler_version()?.lines();
-            let host = lines.find_map(|line| line.strip_prefix("host: "));
-            return Ok(TargetTriple::from(
-                host.context("rustc does not name its host")?.to_owned(),
-            ));
+    /// Has `cargo` call this program in the place of rustc, for a build in `folder`.
+    fn wrap_rustc(
+        &self,
+        cargo: &mut Command,
+        flavour: Flavour,
+        folder: &Path,
+        config: BuildConfig,
+    ) -> Result<()> {
+        if !self.is_quiet {
+            let how = "with debug information and no merged code, to name types";
+            terminal::status("Building", how);
         }
-        match &config.build_target_for_config(self.args.target.as_deref())?[..] {
-            [triple] => Ok(triple.clone()),
-            _ => bail!("Cargo's configuration names several targets. Choose one with --target"),
-        }
+        // Old tests beside new code leave things unused, and no warning can change a count.
+        cargo.env("CARGO_BUILD_WARNINGS", "warn");
+        let copy = self.place.copy.as_ref();
+        let settings = wrapper::Settings {
+            folder: folder.into(),
+            host: self.host()?.into(),
+            links_recorder: flavour != Flavour::Unmerged,
+            describes_types: flavour == Flavour::Described,
+            copy: copy.map(|copy| (copy.top(), copy.stage.role().into())),
+            members_wrapper: config.rustc_workspace_wrapper,
+        };
+        settings.install(cargo, config.rustc_wrapper)
     }
 
-    /// All that `rustc -vV` says.
-    pub fn compiler_version(&self) -> Result<&str> {
-        if let Some(version) = self.compiler_version.get() {
-            return Ok(version);
-        }
-        // Cargo looks along `PATH` too, where rustup chooses a toolchain for this folder.
-        let rustc = self.config()?.build.rustc.unwrap_or_else(|| "rustc".into());
-        let output = self.place.tool(&rustc).arg("-vV").output();
-        let output = output.context("cannot run rustc")?;
-        ensure!(
-            output.status.success(),
-            "rustc does not start: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
-        let version = String::from_utf8_lossy(&output.stdout).into();
-        Ok(self.compiler_version.get_or_init(|| version))
-    }
-
-    /// The compiler and all of cargo's settings, wherever they come from.
-    pub fn configuration(&self) -> Result<String> {
-        Ok(serde_json::to_string(&(
-            self.compiler_version()?,
-            self.config()?,
-        ))?)
-    }
-
-    pub(super) fn config(&self) -> Result<Config> {
-        Config::load_with_cwd(&self.place.folder).context("cannot read Cargo's configuration")
-    }
-
-    /// An editor gets rustc's own messages, about the code that the user has open.
+    /// Whether an editor gets rustc's own messages. They must be about the code that the user has open.
     fn passes_messages_on(&self) -> bool {
         terminal::is_output_json() && !self.is_quiet && !self.is_of_commit
     }
 
+    /// The cargo command, with the flags that the user has given.
     fn cargo(&self, verb: Verb) -> Result<Command> {
         let args = &self.args;
         let mut command = self.place.cargo();
-        command.arg(verb.name());
-        if self.is_quiet {
-            command.arg("--message-format=json").stderr(Stdio::null());
+        command.arg(match verb {
+            Verb::Bench => "bench",
+            Verb::Run => "run",
+            Verb::Test => "test",
+        });
+        command.arg(if self.is_quiet || self.passes_messages_on() {
+            "--message-format=json"
         } else {
-            command.arg(if self.passes_messages_on() {
-                "--message-format=json"
-            } else {
-                "--message-format=json-render-diagnostics"
-            });
+            "--message-format=json-render-diagnostics"
+        });
+        if self.is_quiet {
+            command.stderr(Stdio::null());
+        } else {
             command.args(terminal::has_colours().then_some("--color=always"));
-            command.stderr(Stdio::piped());
-            progress::ask_for_bar(&mut command);
+            progress::ask_for_bar(command.stderr(Stdio::piped()));
         }
-        command.arg(format!(
-            "--profile={}",
-            args.profile.as_deref().unwrap_or(verb.default_profile())
-        ));
-        // A name alone is ambiguous if a dependency has it too.
+        let profile = args.profile.as_deref().unwrap_or(verb.default_profile());
+        command.arg(format!("--profile={profile}"));
         if args.workspace || !args.package.is_empty() {
-            let selected = self.selected()?;
-            command.args(
-                selected
-                    .iter()
-                    .map(|package| format!("--package={}", package.id)),
-            );
+            // A package is given by its id, since a dependency may have the same name.
+            for package in self.selected()? {
+                command.arg(format!("--package={}", package.id));
+            }
         }
-        command.args(
-            args.features
-                .iter()
-                .map(|list| format!("--features={list}")),
-        );
+        command.args(args.features.iter().map(|it| format!("--features={it}")));
         command.args(args.jobs.map(|jobs| format!("--jobs={jobs}")));
-        if let Some(triple) = &args.target {
-            command.arg(format!("--target={triple}"));
-        }
+        command.args(args.target.iter().map(|it| format!("--target={it}")));
         if let Some(path) = &args.manifest_path {
             command.arg("--manifest-path").arg(path);
         }
-        let switches = [
-            ("--all-features", args.all_features),
-            ("--no-default-features", args.no_default_features),
-            ("--locked", args.locked),
-            ("--frozen", args.frozen),
-            ("--offline", args.offline),
-        ];
-        for (switch, is_on) in switches {
-            if is_on {
-                command.arg(switch);
-            }
-        }
+        command.args(args.all_features.then_some("--all-features"));
+        command.args(args.no_default_features.then_some("--no-default-features"));
+        command.args(args.locked.then_some("--locked"));
+        command.args(args.frozen.then_some("--frozen"));
+        command.args(args.offline.then_some("--offline"));
         Ok(command)
     }
-}
 
-/// Returns what cargo built, and each build script's `OUT_DIR`.
-fn run(
-    cargo: &mut Command,
-    flavour: Flavour,
-    project: &Project,
-) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
-    cargo.stdin(Stdio::null()).stdout(Stdio::piped());
-    let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
-    let messages = child.stderr.take();
-    let relay = std::thread::spawn(move || messages.map(progress::relay));
-    let mut artifacts = Vec::new();
-    let mut generated = Vec::new();
-    let mut failure = BuildFailure {
-        is_unmerged: flavour != Flavour::Ordinary,
-        ..BuildFailure::default()
-    };
-    for line in BufReader::new(child.stdout.take().expect("it is piped")).split(b'\n') {
-        let line = line?;
-        // A procedural macro may print any text here.
-        match serde_json::from_slice(&line) {
-            Ok(Message::CompilerArtifact(artifact)) => artifacts.push(artifact),
-            Ok(Message::BuildScriptExecuted(script)) => generated.push(script.out_dir.into()),
-            Ok(Message::CompilerMessage(message)) => {
-                failure.note(&message.message, project.root());
-                // A suite's second build would only repeat the messages of its first.
-                if project.passes_messages_on() && flavour != Flavour::Unmerged {
-                    terminal::say_json(
-                        project
-                            .place
-                            .with_users_paths(&String::from_utf8_lossy(&line)),
-                    );
+    /// Runs `cargo`. Returns what it built, and each build script's `OUT_DIR`.
+    fn run(&self, cargo: &mut Command, flavour: Flavour) -> Result<(Vec<Artifact>, Vec<PathBuf>)> {
+        cargo.stdin(Stdio::null()).stdout(Stdio::piped());
+        let mut child = Process::start_in_foreground(cargo).context("cannot run cargo")?;
+        let messages = child.stderr.take();
+        let relay = std::thread::spawn(move || messages.map(progress::relay));
+        let (mut artifacts, mut generated) = (Vec::new(), Vec::new());
+        let mut failure = BuildFailure {
+            is_unmerged: flavour != Flavour::Ordinary,
+            ..BuildFailure::default()
+        };
+        for line in BufReader::new(child.stdout.take().expect("it is piped")).split(b'\n') {
+            let line = line?;
+            match serde_json::from_slice(&line) {
+                Ok(Message::CompilerArtifact(artifact)) => artifacts.push(artifact),
+                Ok(Message::BuildScriptExecuted(script)) => generated.push(script.out_dir.into()),
+                Ok(Message::CompilerMessage(message)) => {
+                    failure.note(&message.message, self.root());
+                    // A suite's second build would only repeat the messages of its first.
+                    if self.passes_messages_on() && flavour != Flavour::Unmerged {
+                        let json = String::from_utf8_lossy(&line);
+                        terminal::say_json(self.place.with_users_paths(&json));
+                    }
                 }
+                // A procedural macro may print any text here.
+                _ => {}
             }
-            _ => {}
+        }
+        _ = relay.join();
+        match child.wait(Duration::MAX)? {
+            Some(status) if status.success() => Ok((artifacts, generated)),
+            _ => Err(failure.into()),
         }
     }
-    _ = relay.join();
-    if child
-        .wait(Duration::MAX)?
-        .is_some_and(|status| status.success())
-    {
-        return Ok((artifacts, generated));
-    }
-    Err(failure.into())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use boxscore_format::recording::Stamp;
 use boxscore_host::{files, hash};
 use serde::{Deserialize, Serialize};
@@ -85,9 +85,7 @@ impl Compilation {
         let entries = fs::read_dir(build_folder.join(FOLDER))
             .into_iter()
             .flatten();
-        let files = entries
-            .flatten()
-            .filter_map(|entry| fs::read(entry.path()).ok());
+        let files = entries.filter_map(|entry| fs::read(entry.ok()?.path()).ok());
         Vec::from_iter(files.filter_map(|json| serde_json::from_slice(&json).ok()))
     }
 
@@ -112,12 +110,26 @@ impl Compilation {
         named.map(|(_, value)| value.as_str())
     }
 
+    /// The last value of a `-C` option. `start` is its name with the equals sign.
+    fn codegen(&self, start: &str) -> Option<&str> {
+        let values = self.values("-C");
+        values.filter_map(|value| value.strip_prefix(start)).last()
+    }
+
+    /// The options that `is_wanted` accepts by their name and value, as arguments for rustc.
+    fn words(&self, is_wanted: impl Fn(&str, &str) -> bool) -> Vec<String> {
+        let mut words = Vec::new();
+        for (name, value) in self.options.iter().filter(|it| is_wanted(&it.0, &it.1)) {
+            let has_sign = name.starts_with("--") && !value.is_empty();
+            words.push(format!("{name}{}{value}", if has_sign { "=" } else { "" }));
+        }
+        words
+    }
+
     fn output_stem(&self) -> PathBuf {
         let value = |name| self.values(name).next().unwrap_or_default();
-        let extra = self
-            .values("-C")
-            .find_map(|value| value.strip_prefix("extra-filename="));
-        let name = format!("{}{}", value("--crate-name"), extra.unwrap_or_default());
+        let extra = self.codegen("extra-filename=").unwrap_or_default();
+        let name = format!("{}{extra}", value("--crate-name"));
         self.folder.join(value("--out-dir")).join(name)
     }
 
@@ -127,24 +139,15 @@ impl Compilation {
     }
 
     pub fn is_optimised(&self) -> bool {
-        let levels = self
-            .values("-C")
-            .filter_map(|value| value.strip_prefix("opt-level="));
-        levels.last().is_some_and(|level| level != "0")
+        self.codegen("opt-level=").is_some_and(|level| level != "0")
     }
 
     /// A hash that differs between this crate and any crate that it may be linked with, but is the
     /// same for every version of this crate's source.
     pub(super) fn identity(&self) -> String {
         let kinds = Vec::from_iter(self.values("--crate-type").chain(self.values("--cfg")));
-        hash::of((
-            &self.folder,
-            self.root_file(),
-            kinds,
-            self.has_libtest(),
-            self.target(),
-            self.is_optimised(),
-        ))
+        let build = (self.has_libtest(), self.target(), self.is_optimised());
+        hash::of((&self.folder, self.root_file(), kinds, build))
     }
 
     /// Where rustc listed the files that it read.
@@ -186,21 +189,19 @@ impl Compilation {
 
     /// Has `rustc` list the files that it reads for this crate.
     pub(super) fn list_files(&self, mut rustc: Command) -> Result<Vec<PathBuf>> {
-        let is_kept = |(name, value): &&(String, String)| match name.as_str() {
+        let is_kept = |name: &str, value: &str| match name {
             "--emit" | "--out-dir" | "--json" | "--error-format" => false,
             "-C" => !value.starts_with("incremental="),
             _ => true,
         };
         let folder = tempfile::tempdir()?;
         let list = folder.path().join("files.d");
-        rustc.args(self.options.iter().filter(is_kept).map(as_word));
-        let output = rustc
-            .arg(format!("--emit=dep-info={}", list.display()))
-            .output()?;
+        rustc.args(self.words(is_kept));
+        rustc.arg(format!("--emit=dep-info={}", list.display()));
         // rustc writes the list once macros are expanded, so the list is there even if rustc then
         // fails to resolve a name.
-        ensure!(list.exists(), "{}", String::from_utf8_lossy(&output.stderr));
-        files_in(&list)
+        rustc.output()?;
+        Ok(files_in(&fs::read_to_string(list)?))
     }
 
     /// The options that another crate must share with this crate for the two to be linked together.
@@ -214,7 +215,7 @@ impl Compilation {
         ];
         const STD: [&str; 4] = [":std=", ":alloc=", ":core=", ":compiler_builtins="];
 
-        let is_shared = |(name, value): &&(String, String)| match name.as_str() {
+        let is_shared = |name: &str, value: &str| match name {
             "-C" | "--codegen" | "-Z" => CODE.iter().any(|start| value.starts_with(start)),
             "--sysroot" | "--target" => true,
             "--cfg" => value == "boxscore_frame_records",
@@ -223,50 +224,34 @@ impl Compilation {
             }
             _ => false,
         };
-        let shared = self.options.iter().filter(is_shared).map(as_word);
-        Vec::from_iter(shared.chain(["-Zunstable-options".into()]))
+        [self.words(is_shared), vec!["-Zunstable-options".into()]].concat()
     }
 
     /// The options that decide how any crate is compiled and linked, and not only this one.
     pub fn settings(&self) -> Vec<String> {
         const OF_THIS_CRATE: [&str; 3] = ["extra-filename=", "incremental=", "metadata="];
 
-        let is_setting = |(name, value): &&(String, String)| match name.as_str() {
+        let is_setting = |name: &str, value: &str| match name {
             "-C" | "--codegen" => !OF_THIS_CRATE.iter().any(|start| value.starts_with(start)),
             "-Z" | "-O" | "--sysroot" | "--target" => true,
             // That is how cargo passes a std that it has built.
             "--extern" => value.starts_with("noprelude"),
             name => name.starts_with("--remap-path"),
         };
-        self.options
-            .iter()
-            .filter(is_setting)
-            .map(as_word)
-            .collect()
+        self.words(is_setting)
     }
 
     /// The `-L` options, which tell rustc where to find the dependencies of this crate's
     /// dependencies.
     pub fn search_paths(&self) -> impl Iterator<Item = String> {
-        self.options
-            .iter()
-            .filter(|(name, _)| name == "-L")
-            .map(as_word)
+        self.words(|name, _| name == "-L").into_iter()
     }
 }
 
-/// `list` is a Makefile of rustc's, in which each source has a line with no prerequisites.
-fn files_in(list: &Path) -> Result<Vec<PathBuf>> {
-    let text =
-        fs::read_to_string(list).with_context(|| format!("cannot read {}", list.display()))?;
-    let lines = text.lines().filter(|line| !line.starts_with('#'));
+/// The source files in rustc's `dep-info`. That is a Makefile, in which each source file has a line
+/// with no prerequisites.
+fn files_in(list: &str) -> Vec<PathBuf> {
+    let lines = list.lines().filter(|line| !line.starts_with('#'));
     let names = lines.filter_map(|line| line.strip_suffix(':'));
-    Ok(Vec::from_iter(
-        names.map(|name| name.replace("\\ ", " ").into()),
-    ))
-}
-
-fn as_word((name, value): &(String, String)) -> String {
-    let has_sign = name.starts_with("--") && !value.is_empty();
-    format!("{name}{}{value}", if has_sign { "=" } else { "" })
+    names.map(|name| name.replace("\\ ", " ").into()).collect()
 }

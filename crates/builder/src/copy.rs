@@ -19,12 +19,7 @@ impl Project {
     /// `boxscore.toml`.
     pub fn copy(&self, extras: &[PathBuf]) -> Result<Arc<Replica>> {
         let on_wait = || terminal::status("Blocking", "until another check or bisect has ended");
-        Ok(Arc::new(Replica::new(
-            self.root(),
-            &self.target_folder,
-            extras,
-            on_wait,
-        )?))
+        Replica::new(self.root(), &self.target_folder, extras, on_wait).map(Arc::new)
     }
 
     /// Lays `tree` out in `copy`, and opens the same packages there, with that version's own
@@ -49,12 +44,9 @@ impl Project {
         let mut project = Project::open_in(self.place.in_copy(copy, &root, stage), args)?;
         project.target_folder = copy.build_folder().into();
         project.select_as_in(self)?;
-        if !project.place.has_own_toolchain()
-            && project.config()?.build.rustc == self.config()?.build.rustc
-        {
-            _ = project
-                .compiler_version
-                .set(self.compiler_version()?.into());
+        let has_same_rustc = project.config()?.build.rustc == self.config()?.build.rustc;
+        if has_same_rustc && !project.place.has_own_toolchain() {
+            project.compiler_version = self.compiler_version()?.to_owned().into();
         }
         Ok(project)
     }
@@ -66,41 +58,24 @@ impl Project {
             return Ok(());
         }
         let folder = |project: &Project, package: &Package| {
-            package
-                .manifest_path
-                .strip_prefix(project.root())
-                .ok()
-                .map(PathBuf::from)
+            let inside = package.manifest_path.strip_prefix(project.root());
+            inside.ok().map(PathBuf::from)
         };
         let members = self.members();
         let twin = |wanted: &Package| {
-            let named = members.iter().find(|member| member.name == wanted.name);
-            named.or_else(|| {
-                members
-                    .iter()
-                    .find(|member| folder(self, member) == folder(other, wanted))
-            })
+            let by_name = members.iter().find(|it| it.name == wanted.name);
+            let mut members = members.iter();
+            by_name.or_else(|| members.find(|it| folder(self, it) == folder(other, wanted)))
         };
-        let ids = Vec::from_iter(
-            other
-                .selected()?
-                .into_iter()
-                .filter_map(twin)
-                .map(|member| member.id.repr.clone()),
-        );
-        if let Some(copy) = &mut self.place.copy {
-            copy.has_selection = !ids.is_empty();
-        }
-        self.args.package = ids;
+        let twins = other.selected()?.into_iter().filter_map(twin);
+        self.args.package = twins.map(|member| member.id.repr.clone()).collect();
+        self.has_selection = !self.args.package.is_empty();
         Ok(())
     }
 
     /// Whether this version has any of the packages that the user has chosen.
     pub fn has_selection(&self) -> bool {
-        self.place
-            .copy
-            .as_ref()
-            .is_none_or(|copy| copy.has_selection)
+        self.has_selection
     }
 
     /// Marks this project as a revision, and not the user's working tree. A revision may lack a
@@ -108,14 +83,9 @@ impl Project {
     /// file.
     pub fn take_as_revision(&mut self) -> Result<()> {
         let selected = self.selected()?;
-        let named = self
-            .args
-            .features
-            .iter()
-            .flat_map(|list| list.split([',', ' ']));
-        let known =
-            named.filter(|name| selected.iter().any(|package| takes_feature(package, name)));
-        self.args.features = Vec::from_iter(known.map(String::from));
+        let mut named = self.args.named_features();
+        named.retain(|name| selected.iter().any(|package| takes_feature(package, name)));
+        self.args.features = named.into_iter().map(String::from).collect();
         self.args.offline |= self.args.frozen;
         (self.args.locked, self.args.frozen) = (false, false);
         self.is_of_commit = true;
@@ -133,10 +103,8 @@ impl Project {
         }
         // No package may come from the user's checkout. Both sides would then be built from the
         // working tree, and no rise could show.
-        for artifact in artifacts
-            .iter()
-            .filter(|artifact| artifact.package_id.repr.starts_with("path+"))
-        {
+        let is_local = |artifact: &&Artifact| artifact.package_id.repr.starts_with("path+");
+        for artifact in artifacts.iter().filter(is_local) {
             let manifest = artifact.manifest_path.as_std_path();
             ensure!(
                 copy.original_of(manifest).is_some()
@@ -162,8 +130,7 @@ fn takes_feature(package: &Package, name: &str) -> bool {
         Some((owner, feature)) if package.name == owner => package.features.contains_key(feature),
         Some((owner, _)) => {
             let mut dependencies = package.dependencies.iter();
-            dependencies
-                .any(|dependency| dependency.rename.as_ref().unwrap_or(&dependency.name) == owner)
+            dependencies.any(|it| it.rename.as_ref().unwrap_or(&it.name) == owner)
         }
     }
 }

@@ -25,9 +25,7 @@ pub struct Executable {
     /// What it shares with the other binaries of its build.
     pub build: Arc<Outputs>,
     pub(super) launch: Launch,
-    /// The runner in the user's own configuration.
-    pub(super) runner: Vec<OsString>,
-    /// Only boxscore's own build has one.
+    /// How rustc was called for it, which is known only in boxscore's own build.
     pub(super) compilation: Option<Compilation>,
 }
 
@@ -38,6 +36,8 @@ pub struct Outputs {
     pub compiler_version: String,
     /// Each build script's `OUT_DIR`.
     pub(super) generated: Vec<PathBuf>,
+    /// The runner in the user's own configuration, with its arguments.
+    pub(super) runner: Vec<OsString>,
     pub(super) libraries: Vec<Library>,
 }
 
@@ -58,40 +58,38 @@ impl Executable {
         format!("{}/{}", self.package, self.target.name)
     }
 
-    /// Starts it as cargo would have.
+    /// A command that starts the binary as cargo would have.
     pub fn command(&self) -> Command {
         self.command_for(self.launch.program.as_ref())
     }
 
-    /// Starts another program in its place.
+    /// A command that starts another program in the binary's place, with the same environment.
     pub fn command_for(&self, program: &Path) -> Command {
-        let runner = self.runner.iter().map(OsString::as_os_str);
+        let runner = self.build.runner.iter().map(OsString::as_os_str);
         self.launch.command(runner.chain([program.as_os_str()]))
     }
 
-    /// Starts its compiler as cargo did, with no option yet.
+    /// A command that starts the binary's compiler as cargo did, with no option yet.
     pub fn rustc(&self) -> Result<Command> {
-        Ok(self.rustc_for(self.compilation()?))
-    }
-
-    fn rustc_for(&self, compilation: &Compilation) -> Command {
+        let compilation = self.compilation()?;
         let mut rustc = self.launch.command(&compilation.compiler);
         wrapper::allow_unstable_flags(rustc.current_dir(&compilation.folder));
-        rustc
+        Ok(rustc)
     }
 
     /// The recorder that another program needs, if it is built like this one.
     pub fn recorder(&self) -> Result<RecorderBuild> {
-        let compilation = self.compilation()?;
-        RecorderBuild::suiting(compilation, &self.build.folder, || {
-            self.rustc_for(compilation)
-        })
+        RecorderBuild::suiting(self.compilation()?, &self.build.folder, &|| self.rustc())
+    }
+
+    fn triple(&self) -> &str {
+        let target = self.compilation.as_ref().and_then(Compilation::target);
+        target.unwrap_or(crate::HOST)
     }
 
     /// Whether it runs on this machine as it is, and not under an emulator.
     pub fn is_native(&self) -> bool {
-        let target = self.compilation.as_ref().and_then(Compilation::target);
-        target.is_none_or(|target| target == crate::HOST)
+        self.triple() == crate::HOST
     }
 
     /// The value that cargo gives it for a variable of the environment.
@@ -101,23 +99,19 @@ impl Executable {
 
     /// Whether a build of it in the private copy can say which of its lines have run.
     pub fn shows_coverage(&self) -> bool {
-        let target = self.compilation.as_ref().and_then(Compilation::target);
-        flags::has_coverage(target.unwrap_or(crate::HOST))
+        flags::has_coverage(self.triple())
     }
 
     /// How rustc was called for it. That is known only for boxscore's own build.
     pub fn compilation(&self) -> Result<&Compilation> {
-        self.compilation
-            .as_ref()
-            .context("boxscore did not compile it")
+        let compilation = self.compilation.as_ref();
+        compilation.context("boxscore did not compile it")
     }
 }
 
 impl Outputs {
     pub fn libraries_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Library> {
-        self.libraries
-            .iter()
-            .filter(move |library| library.name == name)
+        self.libraries.iter().filter(move |it| it.name == name)
     }
 }
 
@@ -125,11 +119,8 @@ impl Library {
     pub(super) fn of(artifact: &Artifact) -> Option<Library> {
         let file_with = |ending| {
             let mut files = artifact.filenames.iter();
-            Some(
-                files
-                    .find(|file| file.extension() == Some(ending))?
-                    .to_string(),
-            )
+            let file = files.find(|file| file.extension() == Some(ending))?;
+            Some(file.to_string())
         };
         Some(Library {
             name: artifact.target.name.replace('-', "_"),

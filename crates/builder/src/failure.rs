@@ -11,31 +11,29 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 pub struct BuildFailure {
     /// The byte at which each error of a quiet build starts, by file.
     pub errors: BTreeMap<PathBuf, Vec<usize>>,
-    /// Their first lines.
+    /// The first line of each error.
     pub messages: String,
-    /// It is the build that names types.
+    /// The build that failed is boxscore's own, which names types.
     pub(super) is_unmerged: bool,
 }
 
 impl BuildFailure {
-    /// rustc names files from the workspace's `root`.
+    /// Takes in one of rustc's messages, which name files from the workspace's `root`.
     pub(super) fn note(&mut self, diagnostic: &Diagnostic, root: &Path) {
         if diagnostic.level != DiagnosticLevel::Error {
             return;
         }
         self.messages += &format!("{}\n", diagnostic.message);
         for mut span in diagnostic.spans.iter().filter(|span| span.is_primary) {
-            // In a macro, it is the use that does not compile.
+            // For an error inside a macro, the code to blame is the call of that macro.
             while let Some(expansion) = &span.expansion {
                 span = &expansion.span;
             }
             let file = root.join(&span.file_name);
             // A module may be named through a link, or with dots.
             let file = dunce::canonicalize(&file).unwrap_or(file);
-            self.errors
-                .entry(file)
-                .or_default()
-                .push(span.byte_start as usize);
+            let offsets = self.errors.entry(file).or_default();
+            offsets.push(span.byte_start as usize);
         }
     }
 }

@@ -17,24 +17,18 @@ use tempfile::TempDir;
 const ARGUMENT: &str = "--note-launch";
 
 /// All that cargo gave a binary, apart from its arguments.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Launch {
+#[derive(Serialize, Deserialize)]
+pub(super) struct Launch {
     folder: OsString,
     pub(super) program: OsString,
+    /// A list, since JSON cannot have keys that are not text.
     environment: Vec<(OsString, OsString)>,
 }
 
 impl Launch {
-    /// The binary that cargo wanted to start.
-    pub fn program(&self) -> PathBuf {
-        Path::new(&self.folder).join(&self.program)
-    }
-
     pub(super) fn variable(&self, name: &str) -> Option<&OsStr> {
         let mut variables = self.environment.iter();
-        variables
-            .find(|(own, _)| own == name)
-            .map(|(_, value)| &**value)
+        Some(&variables.find(|(own, _)| own == name)?.1)
     }
 
     /// Starts a command line in the folder and the environment that cargo gave.
@@ -42,9 +36,7 @@ impl Launch {
         let mut words = words.into_iter();
         let mut command = Command::new(words.next().expect("the program is always there"));
         command.args(words).current_dir(&self.folder);
-        command
-            .env_clear()
-            .envs(self.environment.iter().map(|(name, value)| (name, value)));
+        command.env_clear().envs(self.environment.clone());
         command
     }
 
@@ -74,7 +66,8 @@ impl Notes {
             ARGUMENT.into(),
             folder.path().to_string_lossy(),
         ];
-        // The variable replaces a configured runner of any form, but is split at spaces.
+        // The variable is better, since it replaces a configured runner of any form. But cargo splits
+        // it at spaces, so a path with a space must go in an option.
         if words.iter().any(|word| word.contains(char::is_whitespace)) {
             let runner = toml_edit::Array::from_iter(words.iter().map(AsRef::<str>::as_ref));
             let key = toml_edit::Key::new(triple);
@@ -86,12 +79,13 @@ impl Notes {
         Ok(Notes(folder))
     }
 
-    /// By the real path of each binary.
+    /// The launches that were noted, by the real path of each binary.
     pub(super) fn read(self) -> Result<HashMap<PathBuf, Launch>> {
         let mut launches = HashMap::new();
         for entry in std::fs::read_dir(self.0.path())? {
             let launch: Launch = serde_json::from_slice(&std::fs::read(entry?.path())?)?;
-            launches.insert(launch.program().canonicalize()?, launch);
+            let program = Path::new(&launch.folder).join(&launch.program);
+            launches.insert(program.canonicalize()?, launch);
         }
         Ok(launches)
     }

@@ -17,6 +17,7 @@ mod progress;
 mod project;
 mod recorder;
 pub mod suites;
+mod toolchain;
 pub mod wrapper;
 
 /// The target that boxscore itself was built for.

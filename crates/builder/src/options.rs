@@ -1,5 +1,6 @@
 //! What the user has asked of cargo.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -34,4 +35,12 @@ pub struct Options {
     pub offline: bool,
     /// Both --locked and --offline.
     pub frozen: bool,
+}
+
+impl Options {
+    /// Each feature that `--features` names.
+    pub(super) fn named_features(&self) -> BTreeSet<&str> {
+        let names = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        names.filter(|name| !name.is_empty()).collect()
+    }
 }

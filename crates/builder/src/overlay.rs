@@ -41,19 +41,17 @@ impl Overlay {
         let folder = tempfile::tempdir_in(inside)?;
         let here = std::env::current_dir()?;
         let copy_of = |path: &Path| {
-            let path = here.join(path);
+            let mut copy = folder.path().to_owned();
             let is_name =
-                |part: &Component<'_>| matches!(part, Component::Normal(_) | Component::ParentDir);
-            folder
-                .path()
-                .join(PathBuf::from_iter(path.components().filter(is_name)))
+                |it: &Component<'_>| matches!(it, Component::Normal(_) | Component::ParentDir);
+            copy.extend(here.join(path).components().filter(is_name));
+            copy
         };
         let mut has_allocator = false;
         for file in files {
             let mut bytes = fs::read(file)?;
-            if let Some(text) =
-                rewritten(&bytes).filter(|_| file.extension().is_some_and(|end| end == "rs"))
-            {
+            let is_rust = file.extension().is_some_and(|end| end == "rs");
+            if is_rust && let Some(text) = rewritten(&bytes) {
                 bytes = text.into();
                 has_allocator = true;
             }

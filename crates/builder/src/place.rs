@@ -17,7 +17,7 @@ pub(super) struct Place {
 /// What a version is laid out for.
 #[derive(Clone, Copy)]
 pub enum Stage {
-    /// Only to ask cargo about it.
+    /// Only to ask cargo which packages and targets the version has.
     Unbuilt,
     /// To build suites, exactly as cargo does. All versions then share one build.
     Suites,
@@ -38,8 +38,6 @@ impl Stage {
 
 pub(super) struct InCopy {
     pub(super) stage: Stage,
-    /// This version has any of the packages that the user has chosen.
-    pub(super) has_selection: bool,
     pub(super) replica: Arc<Replica>,
     /// The variables that would otherwise lead back to the user's checkout.
     variables: Vec<(OsString, PathBuf)>,
@@ -47,20 +45,23 @@ pub(super) struct InCopy {
     has_own_toolchain: bool,
 }
 
-impl Place {
-    pub(super) fn of_user(folder: PathBuf) -> Place {
-        Place { folder, copy: None }
+impl InCopy {
+    /// The repository's folder in the copy.
+    pub(super) fn top(&self) -> PathBuf {
+        self.replica.path_of(self.replica.top())
     }
+}
 
+impl Place {
     /// The same place in `replica`, as that is laid out now. `root` is the workspace's folder there.
     pub(super) fn in_copy(&self, replica: &Arc<Replica>, root: &Path, stage: Stage) -> Place {
         let twin = replica.path_of(&self.folder);
         let folder = if twin.is_dir() { twin } else { root.into() };
+        // `cargo +nightly` and `RUSTUP_TOOLCHAIN` choose one toolchain for every version.
         let is_forced = env::var("RUSTUP_TOOLCHAIN_SOURCE")
             .is_ok_and(|source| source == "cli" || source == "env");
         let copy = InCopy {
             stage,
-            has_selection: true,
             replica: Arc::clone(replica),
             variables: replica.variables(),
             has_own_toolchain: !is_forced
@@ -73,9 +74,7 @@ impl Place {
     }
 
     pub(super) fn has_own_toolchain(&self) -> bool {
-        self.copy
-            .as_ref()
-            .is_some_and(|copy| copy.has_own_toolchain)
+        self.copy.as_ref().is_some_and(|it| it.has_own_toolchain)
     }
 
     pub(super) fn cargo(&self) -> Command {
@@ -101,22 +100,18 @@ impl Place {
 
     /// Makes a line of cargo's JSON name the user's own files, and not their copies.
     pub(super) fn with_users_paths(&self, json: &str) -> String {
-        let Some(InCopy { replica, .. }) = &self.copy else {
-            return json.into();
-        };
         let escaped = |path: &Path| path.to_string_lossy().replace('\\', "\\\\");
-        json.replace(
-            &escaped(&replica.path_of(replica.top())),
-            &escaped(replica.top()),
-        )
+        match &self.copy {
+            Some(copy) => json.replace(&escaped(&copy.top()), &escaped(copy.replica.top())),
+            None => json.into(),
+        }
     }
 }
 
 /// The text of the file that rustup would choose a toolchain by.
 fn toolchain_file(folder: &Path) -> Option<Vec<u8>> {
     let names = ["rust-toolchain", "rust-toolchain.toml"];
-    let mut files = folder
-        .ancestors()
-        .flat_map(|folder| names.map(|name| folder.join(name)));
+    let in_folder = |folder: &Path| names.map(|name| folder.join(name));
+    let mut files = folder.ancestors().flat_map(in_folder);
     files.find_map(|file| std::fs::read(file).ok())
 }

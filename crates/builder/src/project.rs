@@ -5,8 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail, ensure};
-use boxscore_format::results::Build;
+use anyhow::{Context, Result, ensure};
 use boxscore_replica::git;
 use boxscore_symbols::{Built, Reader, Workspace};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
@@ -25,10 +24,12 @@ pub struct Project {
     pub target_folder: PathBuf,
     /// The folder of the user's own code, which results name files from.
     pub source_root: PathBuf,
-    /// It is an earlier revision, which may lack what the command line names.
+    /// The project is an earlier revision, which may lack what the command line names.
     pub is_of_commit: bool,
     /// A build prints nothing, and its failure says where the errors are.
     pub is_quiet: bool,
+    /// This version has any of the packages that the user has chosen.
+    pub(super) has_selection: bool,
     pub(super) compiler_version: OnceLock<String>,
 }
 
@@ -38,7 +39,8 @@ impl Project {
 
     /// The workspace that cargo finds from the current folder.
     pub fn open(args: &Options) -> Result<Project> {
-        Project::open_in(Place::of_user(env::current_dir()?), args.clone())
+        let folder = env::current_dir()?;
+        Project::open_in(Place { folder, copy: None }, args.clone())
     }
 
     pub(super) fn open_in(place: Place, args: Options) -> Result<Project> {
@@ -48,14 +50,12 @@ impl Project {
             command.arg("--manifest-path").arg(path);
         }
         let output = command.output().context("cannot run cargo")?;
-        if !output.status.success() {
-            bail!(
-                "cannot open a Cargo project: {}\nRun this inside one, or give its Cargo.toml with --manifest-path",
-                String::from_utf8_lossy(&output.stderr)
-                    .trim()
-                    .trim_start_matches("error: ")
-            );
-        }
+        let errors = String::from_utf8_lossy(&output.stderr);
+        ensure!(
+            output.status.success(),
+            "cannot open a Cargo project: {}\nRun this inside one, or give its Cargo.toml with --manifest-path",
+            errors.trim().trim_start_matches("error: ")
+        );
         let metadata = MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))?;
         let target_folder = match &args.target_dir {
             Some(folder) => std::path::absolute(folder)?,
@@ -67,6 +67,7 @@ impl Project {
             source_root: source_root(&metadata),
             is_of_commit: false,
             is_quiet: false,
+            has_selection: true,
             compiler_version: OnceLock::new(),
             metadata,
             place,
@@ -83,7 +84,8 @@ impl Project {
         self.root().join(Project::BASELINE)
     }
 
-    /// What is known about its ordinary build, or else about the one that made `unmerged`.
+    /// What a reader needs to know about the build that made `unmerged`, or else about the
+    /// project's ordinary build.
     pub fn workspace(&self, unmerged: Option<&Executable>) -> Workspace {
         Workspace {
             root: Some(self.source_root.clone()),
@@ -100,12 +102,7 @@ impl Project {
 
     /// The packages that cargo picks.
     pub fn selected(&self) -> Result<Vec<&Package>> {
-        let Options {
-            workspace,
-            package,
-            exclude,
-            ..
-        } = &self.args;
+        let (workspace, package) = (self.args.workspace, &self.args.package);
         if !workspace && package.is_empty() {
             return Ok(self.metadata.workspace_default_packages());
         }
@@ -119,84 +116,33 @@ impl Project {
         }
         let is_among =
             |member, specs: &[String]| specs.iter().any(|spec| is_named_by(member, spec));
-        members.retain(|member| {
-            (*workspace || is_among(member, package)) && !is_among(member, exclude)
-        });
+        members.retain(|member| workspace || is_among(member, package));
+        members.retain(|member| !is_among(member, &self.args.exclude));
         Ok(members)
     }
 
-    fn selected_names(&self) -> Result<BTreeSet<String>> {
-        let selected = self.selected()?;
-        Ok(selected
-            .iter()
-            .map(|package| package.name.to_string())
-            .collect())
-    }
-
-    /// In the workspace's root, with no package chosen, also takes in these members.
-    pub fn widen_to(&mut self, packages: &BTreeSet<&str>) -> Result<()> {
+    /// Adds the members with these names to the packages that cargo picks. It does so only in the
+    /// workspace's root, and only if the user has chosen no package.
+    pub fn widen_to(&mut self, names: &BTreeSet<&str>) -> Result<()> {
         if self.args.workspace || !self.args.package.is_empty() || !self.is_opened_at_root() {
             return Ok(());
         }
-        let mut names = self.selected_names()?;
-        let count = names.len();
-        names.extend(
-            packages
-                .iter()
-                .filter(|&&name| self.members().iter().any(|member| member.name == name))
-                .map(|&name| name.into()),
-        );
-        if names.len() > count {
-            self.args.package = Vec::from_iter(names);
+        let (usual, mut wanted) = (self.selected()?, self.members());
+        wanted.retain(|member| usual.contains(member) || names.contains(member.name.as_str()));
+        if wanted.len() > usual.len() {
+            self.args.package = wanted.iter().map(|it| it.name.to_string()).collect();
         }
         Ok(())
     }
 
     fn is_opened_at_root(&self) -> bool {
-        let mut manifests = self
-            .place
-            .folder
-            .ancestors()
-            .map(|folder| folder.join("Cargo.toml"));
-        let manifest = self
-            .args
-            .manifest_path
-            .clone()
-            .or_else(|| manifests.find(|path| path.is_file()));
+        let folders = self.place.folder.ancestors();
+        let nearest = folders
+            .map(|it| it.join("Cargo.toml"))
+            .find(|it| it.is_file());
+        let manifest = self.args.manifest_path.clone().or(nearest);
         let real = manifest.and_then(|path| path.canonicalize().ok());
         real == self.root().join("Cargo.toml").canonicalize().ok()
-    }
-
-    /// Adds what only cargo knows to what a binary said about itself.
-    pub fn describe(&self, build: Build, default_profile: &str) -> Build {
-        let mut features = vec![if self.args.no_default_features {
-            "no default"
-        } else {
-            "default"
-        }];
-        let named = self
-            .args
-            .features
-            .iter()
-            .flat_map(|list| list.split([',', ' ']));
-        features.extend(
-            named
-                .filter(|feature| !feature.is_empty())
-                .collect::<BTreeSet<_>>(),
-        );
-        if self.args.all_features {
-            features = vec!["all"];
-        }
-        Build {
-            profile: self
-                .args
-                .profile
-                .as_deref()
-                .unwrap_or(default_profile)
-                .into(),
-            features: features.join(" + "),
-            ..build
-        }
     }
 }
 
@@ -213,19 +159,12 @@ pub fn reader(workspace: Workspace) -> Reader {
     Reader::new(workspace, boxscore_host::files::map_program)
 }
 
-fn path_dependencies(metadata: &Metadata) -> impl Iterator<Item = &Path> {
-    let dependencies = metadata
-        .packages
-        .iter()
-        .flat_map(|package| &package.dependencies);
-    dependencies.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()))
-}
-
 /// The workspace's folder, or the repository's if the workspace uses a package from elsewhere in it.
 fn source_root(metadata: &Metadata) -> PathBuf {
     let root = metadata.workspace_root.as_std_path();
-    let outside =
-        Vec::from_iter(path_dependencies(metadata).filter(|path| !path.starts_with(root)));
+    let dependencies = metadata.packages.iter().flat_map(|it| &it.dependencies);
+    let paths = dependencies.filter_map(|dependency| dependency.path.as_ref());
+    let outside = Vec::from_iter(paths.filter(|path| !path.starts_with(root)));
     if outside.is_empty() {
         return root.into();
     }
@@ -241,10 +180,8 @@ pub fn package_with<'a>(
     file: &Path,
 ) -> Option<&'a Package> {
     let has_it = |package: &&Package| {
-        package
-            .manifest_path
-            .parent()
-            .is_some_and(|folder| file.starts_with(folder))
+        let folder = package.manifest_path.parent();
+        folder.is_some_and(|folder| file.starts_with(folder))
     };
     let holders = packages.into_iter().filter(has_it);
     holders.max_by_key(|package| package.manifest_path.as_str().len())

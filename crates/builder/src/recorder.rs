@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use boxscore_host::{files, hash, user_cache};
 
 use super::compilation::Compilation;
 use super::flags;
+use super::toolchain::output_of;
 
 /// Each file's name and text.
 const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -57,6 +58,9 @@ fn folder_in(build_folder: &Path) -> PathBuf {
     build_folder.join("recorder")
 }
 
+/// Gives a new command that starts a crate's compiler.
+type Rustc<'a> = &'a dyn Fn() -> Result<Command>;
+
 /// One build of the recorder, for one compiler, target and standard library.
 pub struct RecorderBuild {
     folder: PathBuf,
@@ -64,72 +68,61 @@ pub struct RecorderBuild {
 }
 
 impl RecorderBuild {
-    /// A build of the recorder that can be linked with the crate `like`. `rustc` gives a command
-    /// that starts that crate's compiler.
-    pub fn suiting(
+    /// A build of the recorder that can be linked with the crate `like`, which `rustc` compiles.
+    pub(super) fn suiting(
         like: &Compilation,
         build_folder: &Path,
-        rustc: impl Fn() -> Command,
-    ) -> Result<RecorderBuild> {
+        rustc: Rustc<'_>,
+    ) -> Result<Self> {
         // The key must identify the very compiler that builds the recorder, so that compiler is
         // asked for its version.
-        let compiler = output_of(rustc().arg("-vV"))?;
+        let compiler = output_of(rustc()?.arg("-vV"))?;
         let options = like.platform_options();
         // While std is being built, cargo gives some crates only its metadata.
-        let same = |option: &String| option.replace(".rmeta", ".rlib");
+        let stable = Vec::from_iter(options.iter().map(|it| it.replace(".rmeta", ".rlib")));
         let recorder = RecorderBuild {
             folder: folder_in(build_folder),
-            key: hash::of((
-                version(),
-                compiler,
-                Vec::from_iter(options.iter().map(same)),
-            )),
+            key: hash::of((version(), compiler, stable)),
         };
         let rustc = || {
-            let mut rustc = rustc();
+            let mut rustc = rustc()?;
             // A program may reuse the recorder's copy of a generic function of std's, and that copy
             // then needs the debug information that gives its types.
             rustc.args(flags::FOR_TYPES);
             rustc.args(&options).args(like.search_paths());
-            rustc
+            Ok(rustc)
         };
-        // A std that is not the compiler's own may change under the same options.
-        let has_own_std = options
-            .iter()
-            .any(|option| option.starts_with("--extern") || option.starts_with("--sysroot"));
-        let cache = user_cache::folder().filter(|_| !has_own_std);
-        recorder
-            .provide(cache, rustc)
-            .context("cannot build boxscore's recorder")?;
+        // A std that is not the compiler's own may change under the same options, so a recorder for
+        // such a std is not shared with other projects.
+        let names_std = |it: &String| it.starts_with("--extern") || it.starts_with("--sysroot");
+        let cache = user_cache::folder().filter(|_| !options.iter().any(names_std));
+        let provided = recorder.provide(cache, &rustc);
+        provided.context("cannot build boxscore's recorder")?;
         Ok(recorder)
     }
 
     /// The option that lets a crate refer to the recorder by name.
-    pub fn as_dependency(&self) -> String {
-        format!(
-            "--extern=boxscore_recorder={}",
-            self.library("boxscore_recorder").display()
-        )
+    pub(super) fn as_dependency(&self) -> String {
+        let library = self.library("boxscore_recorder");
+        format!("--extern=boxscore_recorder={}", library.display())
     }
 
     /// The options that link what coverage needs with a crate, and with all that use that crate.
-    pub(super) fn for_coverage(&self) -> [String; 2] {
-        let library = self.library(BLOCKS_CRATE);
-        [
-            "-Zunstable-options".into(),
-            format!("--extern=force:{BLOCKS_CRATE}={}", library.display()),
-        ]
+    pub(super) fn for_coverage(&self) -> [String; 3] {
+        self.forcing(BLOCKS_CRATE)
     }
 
     /// The options that make the recorder the global allocator of a program.
     pub fn as_default(&self) -> [String; 3] {
+        self.forcing(DEFAULT_CRATE)
+    }
+
+    /// The options that link the crate `name`, though no code refers to it.
+    fn forcing(&self, name: &str) -> [String; 3] {
         [
             format!("-Ldependency={}", self.folder.display()),
             "-Zunstable-options".into(),
-            format!(
-                "--extern=force:{DEFAULT_CRATE}={}",
-                self.library(DEFAULT_CRATE).display()
-            ),
+            format!("--extern=force:{name}={}", self.library(name).display()),
         ]
     }
 
@@ -161,7 +154,7 @@ impl RecorderBuild {
 
     /// Makes sure that the libraries are in this build's folder. Compiling them takes seconds, so
     /// projects share one build through `cache`.
-    fn provide(&self, cache: Option<PathBuf>, rustc: impl Fn() -> Command) -> Result<()> {
+    fn provide(&self, cache: Option<PathBuf>, rustc: Rustc<'_>) -> Result<()> {
         let _lock = self.lock()?;
         if self.is_whole() {
             return Ok(());
@@ -182,65 +175,43 @@ impl RecorderBuild {
         files::write_output(&self.seal(), fs::read(shared.seal())?)
     }
 
-    fn compile(&self, rustc: impl Fn() -> Command) -> Result<()> {
+    fn compile(&self, rustc: Rustc<'_>) -> Result<()> {
         let sources = tempfile::tempdir_in(&self.folder)?;
         for (name, text) in SOURCES.iter().chain([&("default.rs", DEFAULT_SOURCE)]) {
             let path = sources.path().join(name);
             fs::create_dir_all(path.parent().expect("it is inside the folder"))?;
             fs::write(path, text)?;
         }
-        let mut options = platform(&output_of(rustc().arg("--print=cfg"))?);
+        let mut options = platform(&output_of(rustc()?.arg("--print=cfg"))?);
         for (name, root, feature) in CRATES {
-            let mut rustc = rustc();
-            rustc
-                .args(["--crate-name", name])
-                .arg(sources.path().join(root));
-            rustc
-                .args(PROFILE)
-                .args(&options)
-                .arg(format!("--cfg=feature={feature:?}"));
-            rustc
-                .arg(format!("-Cmetadata={}", self.key))
-                .arg(format!("-Cextra-filename=-{}", self.key));
+            let mut rustc = rustc()?;
+            let (folder, key) = (sources.path(), &self.key);
+            rustc.args(["--crate-name", name]).arg(folder.join(root));
+            rustc.args(PROFILE).args(&options);
+            rustc.arg(format!("--cfg=feature={feature:?}"));
+            rustc.arg(format!("-Cmetadata={key}"));
+            rustc.arg(format!("-Cextra-filename=-{key}"));
             rustc.arg(format!("-Ldependency={}", self.folder.display()));
-            rustc.arg(format!(
-                "--remap-path-prefix={}=boxscore",
-                sources.path().display()
-            ));
-            output_of(
-                rustc
-                    .env("CARGO_MANIFEST_DIR", "")
-                    .arg("--out-dir")
-                    .arg(&self.folder),
-            )?;
+            rustc.arg(format!("--remap-path-prefix={}=boxscore", folder.display()));
+            rustc.arg("--out-dir").arg(&self.folder);
+            output_of(rustc.env("CARGO_MANIFEST_DIR", ""))?;
             options.push(format!("--extern={name}={}", self.library(name).display()));
         }
         files::write_output(&self.seal(), self.hash_of_libraries())
     }
 }
 
-/// What the runtime's build script would say, from what `--print=cfg` has printed.
+/// The `--cfg` options that the runtime's build script would give, for a target whose
+/// `rustc --print=cfg` has printed this.
 fn platform(printed: &str) -> Vec<String> {
     let cfg = |wanted: &str| {
-        let pairs = printed
-            .lines()
-            .map(|line| line.split_once('=').unwrap_or((line, "")));
+        let lines = printed.lines();
+        let pairs = lines.map(|line| line.split_once('=').unwrap_or((line, "")));
         let values = pairs.filter(|&(name, _)| name == wanted);
         let values = Vec::from_iter(values.map(|(_, value)| value.trim_matches('"')));
         (!values.is_empty() || wanted == "boxscore_recorder").then(|| values.join(","))
     };
-    let holding = boxscore_runtime::platform::names(cfg)
-        .into_iter()
-        .filter(|&(_, holds)| holds);
-    Vec::from_iter(holding.map(|(name, _)| format!("--cfg={name}")))
-}
-
-fn output_of(rustc: &mut Command) -> Result<String> {
-    let output = rustc.output().context("cannot run rustc")?;
-    ensure!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(String::from_utf8_lossy(&output.stdout).into())
+    let names = boxscore_runtime::platform::names(cfg).into_iter();
+    let holding = names.filter(|&(_, holds)| holds);
+    holding.map(|(name, _)| format!("--cfg={name}")).collect()
 }

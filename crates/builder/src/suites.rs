@@ -17,7 +17,7 @@ const NO_SUITE: &str = "found no suite: no bench target here uses `boxscore::mai
 
 /// The bench targets of a project that are boxscore's suites.
 pub struct Suites {
-    /// In the user's ordinary build.
+    /// The suites' binaries, in the user's ordinary build.
     pub binaries: Vec<Executable>,
     /// The bench targets that exist and were not run, as `package/bench`.
     pub left_out: Vec<String>,
@@ -28,39 +28,27 @@ pub struct Suites {
 impl Suites {
     /// `benches` are the names given to `--bench`.
     pub fn build(project: &Project, benches: &[String]) -> Result<Suites> {
-        let members = project.metadata.workspace_packages();
+        let members = project.members();
         let selected = project.selected()?;
         let mut dependencies = members.iter().flat_map(|package| &package.dependencies);
-        ensure!(
-            dependencies.any(|dependency| dependency.name == "boxscore"),
-            NO_SUITE
-        );
+        ensure!(dependencies.any(|it| it.name == "boxscore"), NO_SUITE);
 
-        let flags = if benches.is_empty() {
-            flags_without_skipped(&selected)?
-        } else {
-            bench_flags(benches)
+        let mut flags = match benches {
+            [] => flags_without_skipped(&selected)?,
+            _ => bench_flags(benches),
         };
         let mut run = project.build(Verb::Bench, &flags, Flavour::Ordinary)?;
-        if benches.is_empty() {
-            run.retain(|binary| {
-                !selected
-                    .iter()
-                    .any(|package| package.name == binary.package && skips(package, &binary.target))
-            });
-        }
-        let was_run = |package: &Package, bench: &Target| {
-            run.iter()
-                .any(|binary| package.name == binary.package && binary.target == *bench)
-        };
         let mut left_out = Vec::new();
         let mut refused_names = BTreeSet::new();
-        for (package, bench) in
-            bench_targets(&members).filter(|(package, bench)| !was_run(package, bench))
-        {
-            left_out.push(format!("{}/{}", package.name, bench.name));
-            if selected.contains(&package) {
-                refused_names.insert(&bench.name);
+        for (package, bench) in bench_targets(&members) {
+            let is_it =
+                |binary: &Executable| package.name == binary.package && binary.target == *bench;
+            if benches.is_empty() && skips(package, bench) {
+                run.retain(|binary| !is_it(binary));
+            }
+            if !run.iter().any(is_it) {
+                left_out.push(format!("{}/{}", package.name, bench.name));
+                refused_names.extend(selected.contains(&package).then_some(&bench.name));
             }
         }
 
@@ -71,16 +59,12 @@ impl Suites {
             }
         }
         ensure!(!binaries.is_empty(), NO_SUITE);
-        // Cargo takes a name to mean every target that has it.
-        let can_name = |binary: &Executable| {
-            binary.target.is_bench() && !refused_names.contains(&binary.target.name)
-        };
-        let names = binaries.iter().map(|binary| &binary.target.name);
-        let flags = if binaries.iter().all(can_name) {
-            bench_flags(names)
-        } else {
-            flags
-        };
+        // The second build names just the suites, if it can. Cargo takes a name to mean every target
+        // that has it, so a name cannot be used if a target that was left out has it too.
+        let can_name = |bench: &Target| bench.is_bench() && !refused_names.contains(&bench.name);
+        if binaries.iter().all(|binary| can_name(&binary.target)) {
+            flags = bench_flags(binaries.iter().map(|binary| &binary.target.name));
+        }
         Ok(Suites {
             binaries,
             left_out,
@@ -93,9 +77,9 @@ impl Suites {
         let mut built = project.build(Verb::Bench, &self.flags, Flavour::Unmerged)?;
         let mut twins = Vec::new();
         for binary in &self.binaries {
-            let index = built
-                .iter()
-                .position(|twin| twin.package == binary.package && twin.target == binary.target);
+            let is_twin =
+                |it: &Executable| it.package == binary.package && it.target == binary.target;
+            let index = built.iter().position(is_twin);
             twins.push(built.swap_remove(index.context("cargo built a suite only once")?));
         }
         Ok(twins)
@@ -108,12 +92,12 @@ fn bench_flags<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
 }
 
 fn bench_targets<'a>(packages: &[&'a Package]) -> impl Iterator<Item = (&'a Package, &'a Target)> {
-    let all = packages
-        .iter()
-        .flat_map(|&package| package.targets.iter().map(move |target| (package, target)));
+    let of_package = |&package: &&'a Package| package.targets.iter().map(move |it| (package, it));
+    let all = packages.iter().flat_map(of_package);
     all.filter(|(_, target)| target.is_bench())
 }
 
+/// Whether `skip` under `[package.metadata.boxscore]` names this bench.
 fn skips(package: &Package, bench: &Target) -> bool {
     let names = package.metadata["boxscore"]["skip"].as_array();
     names.is_some_and(|names| names.contains(&bench.name.as_str().into()))
@@ -136,19 +120,16 @@ fn flags_without_skipped(selected: &[&Package]) -> Result<Vec<String>> {
     Ok(bench_flags(names))
 }
 
+/// Whether the binary has the marker that `boxscore::main!` leaves. Fails if its version differs.
 fn is_suite(binary: &Executable) -> Result<bool> {
     let bytes = std::fs::read(&binary.path)?;
     let marker = MARKER.concat();
     let version_at = |start: usize| {
-        let digits = bytes[start + marker.len()..]
-            .split(|&byte| byte == b':')
-            .next()?;
-        str::from_utf8(digits).ok()?.parse::<u32>().ok()
+        let mut fields = bytes[start + marker.len()..].split(|&byte| byte == b':');
+        str::from_utf8(fields.next()?).ok()?.parse::<u32>().ok()
     };
-    let Some(version) = memchr::memmem::find_iter(&bytes, &marker)
-        .filter_map(version_at)
-        .max()
-    else {
+    let starts = memchr::memmem::find_iter(&bytes, &marker);
+    let Some(version) = starts.filter_map(version_at).max() else {
         return Ok(false);
     };
     let fix = match version.cmp(&VERSION) {

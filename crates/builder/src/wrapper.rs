@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use anyhow::Result;
 use boxscore_host::{files, terminal};
-use cargo_config2::BuildConfig;
+use serde::{Deserialize, Serialize};
 
 use super::argument_file::ArgumentFile;
 use super::compilation::Compilation;
@@ -20,26 +20,20 @@ use super::recorder::{self, RecorderBuild};
 
 /// The build folder's name, inside the target folder. Cargo cannot see the flags that the wrapper
 /// adds and would reuse stale output, so change this name when those flags change.
-pub const FOLDER: &str = "boxscore-build-7";
+pub(super) const FOLDER: &str = "boxscore-build-7";
 /// The build folder's name for a build that describes its types.
-pub const HEAP_FOLDER: &str = "boxscore-heap-7";
+pub(super) const HEAP_FOLDER: &str = "boxscore-heap-7";
 
 /// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
-const FOLDER_VARIABLE: &str = "BOXSCORE_BUILD_FOLDER";
-const COMPILER_VARIABLE: &str = "BOXSCORE_COMPILER";
+/// Holds the [`Settings`], as JSON.
+const SETTINGS_VARIABLE: &str = "BOXSCORE_BUILD";
 /// Holds the recorder's version, or nothing if no recorder is linked. Cargo compiles a crate again
 /// when this value changes.
 const RECORDER_VARIABLE: &str = "BOXSCORE_RECORDER";
-/// This variable is not empty if the build describes its types.
-const LAYOUTS_VARIABLE: &str = "BOXSCORE_LAYOUTS";
-/// The repository's folder in the private copy, if the build is there.
-const COPY_VARIABLE: &str = "BOXSCORE_COPY";
 /// The role of the version in the private copy. Cargo compiles a crate again if it last compiled
 /// that crate for another role.
 const ROLE_VARIABLE: &str = "BOXSCORE_ROLE";
-/// The user's own wrapper for the workspace's members, or nothing.
-const MEMBERS_VARIABLE: &str = "BOXSCORE_WRAPS_MEMBERS";
 
 /// Cargo keeps separate output of the workspace's crates for each `RUSTC_WORKSPACE_WRAPPER`, as it
 /// does for clippy. To get separate output, each role names a dummy wrapper whose name starts with
@@ -47,38 +41,37 @@ const MEMBERS_VARIABLE: &str = "BOXSCORE_WRAPS_MEMBERS";
 const MARKER: &str = "boxscore-role-";
 
 /// What `cargo boxscore` tells its wrapper.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Settings {
     /// The build folder. It also holds the recorder, and a record of how each local crate was
     /// compiled.
     pub folder: PathBuf,
-    /// All that `rustc -vV` says.
-    pub compiler_version: String,
+    /// The target that rustc itself runs on.
+    pub host: String,
     pub links_recorder: bool,
     pub describes_types: bool,
     /// For a build in the private copy: the repository's folder there, and the version's role.
     pub copy: Option<(PathBuf, String)>,
+    /// The user's own wrapper for the workspace's members.
+    pub members_wrapper: Option<PathBuf>,
 }
 
 impl Settings {
-    pub(super) fn install(&self, cargo: &mut Command, config: &BuildConfig) -> Result<()> {
-        let recorder = if self.links_recorder {
-            recorder::version()
-        } else {
-            ""
-        };
-        cargo.env(VARIABLE, config.rustc_wrapper.clone().unwrap_or_default());
-        cargo.env(FOLDER_VARIABLE, &self.folder);
-        cargo.env(COMPILER_VARIABLE, &self.compiler_version);
-        cargo.env(RECORDER_VARIABLE, recorder);
-        cargo.env(
-            LAYOUTS_VARIABLE,
-            if self.describes_types { "1" } else { "" },
-        );
+    /// Makes this program the wrapper for `cargo`. It will call the user's own wrapper in its turn.
+    pub(super) fn install(
+        &self,
+        cargo: &mut Command,
+        users_wrapper: Option<PathBuf>,
+    ) -> Result<()> {
+        let recorder = self.links_recorder.then(recorder::version);
         cargo.env("RUSTC_WRAPPER", env::current_exe()?);
-        let Some((top, role)) = &self.copy else {
+        cargo.env(VARIABLE, users_wrapper.unwrap_or_default());
+        cargo.env(SETTINGS_VARIABLE, serde_json::to_string(self)?);
+        cargo.env(RECORDER_VARIABLE, recorder.unwrap_or_default());
+        let Some((_, role)) = &self.copy else {
             return Ok(());
         };
-        cargo.env(COPY_VARIABLE, top).env(ROLE_VARIABLE, role);
+        cargo.env(ROLE_VARIABLE, role);
         if self.links_recorder {
             // Cargo keeps what it learns about rustc only if the wrappers are files.
             let marker = self.folder.join(format!("{MARKER}{role}"));
@@ -86,41 +79,22 @@ impl Settings {
                 files::write_output(&marker, "")?;
             }
             cargo.env("RUSTC_WORKSPACE_WRAPPER", marker);
-            cargo.env(
-                MEMBERS_VARIABLE,
-                config.rustc_workspace_wrapper.clone().unwrap_or_default(),
-            );
         }
         Ok(())
     }
 
     /// Reads the settings that `install` put in the environment. `None` if a script has made this
     /// program the wrapper only to get its flags.
-    fn given() -> Option<Settings> {
-        Some(Settings {
-            folder: env::var_os(FOLDER_VARIABLE)?.into(),
-            compiler_version: env::var(COMPILER_VARIABLE).ok()?,
-            links_recorder: !env::var_os(RECORDER_VARIABLE)?.is_empty(),
-            describes_types: !env::var_os(LAYOUTS_VARIABLE)?.is_empty(),
-            copy: env::var_os(COPY_VARIABLE)
-                .map(PathBuf::from)
-                .zip(env::var(ROLE_VARIABLE).ok()),
-        })
+    fn given() -> Result<Option<Settings>> {
+        let json = env::var(SETTINGS_VARIABLE).ok();
+        Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
     }
 
     /// Whether the crate is one of the repository's, and so differs from version to version.
     fn is_versioned(&self, compilation: &Compilation) -> bool {
         let root = compilation.folder.join(compilation.root_file());
-        compilation.is_local()
-            && self
-                .copy
-                .as_ref()
-                .is_some_and(|(top, _)| root.starts_with(top))
-    }
-
-    fn host(&self) -> Option<&str> {
-        let mut lines = self.compiler_version.lines();
-        lines.find_map(|line| line.strip_prefix("host: "))
+        let is_in_copy = self.copy.iter().any(|(top, _)| root.starts_with(top));
+        is_in_copy && compilation.is_local()
     }
 }
 
@@ -128,21 +102,11 @@ impl Settings {
 pub fn run_if_asked() -> Option<ExitCode> {
     const FAILED: u8 = 101;
 
-    let mut call = Call {
+    let call = Call {
         users_wrapper: env::var_os(VARIABLE)?,
         words: env::args_os().skip(1).collect(),
         argument_file: None,
     };
-    if Path::new(call.words.first()?)
-        .file_name()?
-        .to_string_lossy()
-        .starts_with(MARKER)
-    {
-        call.words.splice(
-            ..1,
-            env::var_os(MEMBERS_VARIABLE).filter(|wrapper| !wrapper.is_empty()),
-        );
-    }
     let program = call.words.first()?.clone();
     let code = match call.run() {
         Ok(status) => status.code().map_or(FAILED, |code| code as u8),
@@ -155,7 +119,7 @@ pub fn run_if_asked() -> Option<ExitCode> {
 }
 
 /// Lets a stable rustc take `-Z` flags, for this one call.
-pub fn allow_unstable_flags(rustc: &mut Command) {
+pub(super) fn allow_unstable_flags(rustc: &mut Command) {
     rustc.env("RUSTC_BOOTSTRAP", "1");
 }
 
@@ -169,14 +133,22 @@ struct Call {
 
 impl Call {
     fn run(mut self) -> Result<ExitStatus> {
-        self.argument_file = ArgumentFile::expand(&mut self.words)?;
-        let settings = Settings::given();
-        if let Some(settings) = settings.as_ref().filter(|_| self.is_from_cargo()) {
-            self.add(recorder::search_path(&settings.folder));
+        let settings = Settings::given()?;
+        let first = Path::new(&self.words[0]).file_name().unwrap_or_default();
+        if first.to_string_lossy().starts_with(MARKER) {
+            let members_wrapper = settings.as_ref().and_then(|it| it.members_wrapper.clone());
+            self.words.splice(
+                ..1,
+                members_wrapper
+                    .map(OsString::from)
+                    .filter(|it| !it.is_empty()),
+            );
         }
+        self.argument_file = ArgumentFile::expand(&mut self.words)?;
         if !self.is_from_cargo() {
             return Ok(self.command()?.status()?);
         }
+        self.add(settings.iter().map(|it| recorder::search_path(&it.folder)));
         let given = Compilation::of(&self.words)?;
         if given.is_build_script() || self.has_pair("--crate-type", "proc-macro".as_ref()) {
             let status = self.command()?.status()?;
@@ -185,24 +157,23 @@ impl Call {
             }
             return Ok(status);
         }
-        let host = settings.as_ref().and_then(Settings::host);
-        let target = &given.target().or(host).unwrap_or(crate::HOST).to_owned();
-        for flag in flags::for_target(target, &self.words) {
-            self.add(flag);
-        }
+        let host = settings.as_ref().map_or(crate::HOST, |it| &it.host);
+        let target = given.target().unwrap_or(host);
+        let has_coverage = flags::has_coverage(target);
+        self.add(flags::for_target(target, &self.words));
         let Some(settings) = settings.filter(|_| !given.is_of_std()) else {
-            return Ok(self.changed_command()?.status()?);
+            return self.run_changed();
         };
         if settings.describes_types {
-            self.words.extend(flags::FOR_LAYOUTS.map(OsString::from));
+            self.add(flags::FOR_LAYOUTS);
         }
         let compilation = Compilation::of(&self.words)?;
         if compilation.is_local() {
             compilation.note(&settings.folder)?;
             // Old tests beside new code leave things unused, and no lint can change a count.
-            self.add("--cap-lints=warn");
+            self.add(["--cap-lints=warn"]);
         }
-        self.compile(&compilation, &settings, flags::has_coverage(target))
+        self.compile(&compilation, &settings, has_coverage)
     }
 
     fn compile(
@@ -216,40 +187,36 @@ impl Call {
         let may_have_allocator = here.parent().is_some_and(overlay::may_be_needed);
         let is_versioned = settings.is_versioned(compilation);
         if !may_have_allocator && !compilation.is_executable() && !is_versioned {
-            return Ok(self.changed_command()?.status()?);
+            return self.run_changed();
         }
         let mut overlay = None;
         let status = if settings.links_recorder {
             let rustc = || {
                 let mut rustc = Command::new(&compilation.compiler[0]);
                 allow_unstable_flags(rustc.args(&compilation.compiler[1..]));
-                rustc
+                Ok(rustc)
             };
-            let recorder = RecorderBuild::suiting(compilation, &settings.folder, rustc)?;
+            let recorder = RecorderBuild::suiting(compilation, &settings.folder, &rustc)?;
             // If rustc cannot even list the files, the real call will say why.
-            if let Some(Ok(files)) = may_have_allocator.then(|| compilation.list_files(rustc())) {
+            if may_have_allocator && let Ok(files) = compilation.list_files(rustc()?) {
                 overlay = Overlay::of(root, &files, &settings.folder)?;
             }
             if let Some(overlay) = &overlay {
                 let word = self.words.iter_mut().find(|word| *word == root);
                 *word.expect("it came from there") = overlay.root.clone().into();
-                self.add(overlay.remapping());
-                self.add(recorder.as_dependency());
+                self.add([overlay.remapping(), recorder.as_dependency()]);
             }
             if is_versioned {
                 self.prepare_for_judge(compilation, has_coverage.then_some(&recorder));
             }
             self.with_default(compilation, &recorder)?
         } else {
-            self.changed_command()?.status()?
+            self.run_changed()?
         };
         if status.success() {
-            let variables = [RECORDER_VARIABLE, ROLE_VARIABLE];
-            tell_cargo(
-                compilation,
-                overlay.as_ref(),
-                &variables[..1 + usize::from(is_versioned)],
-            )?;
+            let mut variables = vec![RECORDER_VARIABLE];
+            variables.extend(is_versioned.then_some(ROLE_VARIABLE));
+            tell_cargo(compilation, overlay.as_ref(), &variables)?;
         }
         Ok(status)
     }
@@ -258,7 +225,7 @@ impl Call {
     /// crate also notes which of its lines run.
     fn prepare_for_judge(&mut self, compilation: &Compilation, recorder: Option<&RecorderBuild>) {
         // Full debug information has the sizes of types, so a report can say that a type has grown.
-        self.add("-Cdebuginfo=2");
+        self.add(["-Cdebuginfo=2"]);
         for word in &mut self.words {
             let text = word.to_string_lossy();
             if text.starts_with("metadata=") {
@@ -272,9 +239,8 @@ impl Call {
             }
         }
         if let Some(recorder) = recorder {
-            self.words.extend(flags::FOR_COVERAGE.map(OsString::from));
-            self.words
-                .extend(recorder.for_coverage().map(OsString::from));
+            self.add(flags::FOR_COVERAGE);
+            self.add(recorder.for_coverage());
         }
     }
 
@@ -288,11 +254,9 @@ impl Call {
         recorder: &RecorderBuild,
     ) -> Result<ExitStatus> {
         if compilation.is_executable() {
-            let mut rustc = self.changed_command()?;
-            let output = rustc
-                .args(recorder.as_default())
-                .stdout(Stdio::inherit())
-                .output()?;
+            let mut rustc = self.command()?;
+            allow_unstable_flags(rustc.args(recorder.as_default()));
+            let output = rustc.stdout(Stdio::inherit()).output()?;
             let messages = String::from_utf8_lossy(&output.stderr);
             let is_conflict = |line: &str| {
                 line.contains("global_allocator") && line.contains(recorder::DEFAULT_CRATE)
@@ -302,11 +266,11 @@ impl Call {
                 return Ok(output.status);
             }
         }
-        Ok(self.changed_command()?.status()?)
+        self.run_changed()
     }
 
-    fn add(&mut self, word: impl Into<OsString>) {
-        self.words.push(word.into());
+    fn add(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) {
+        self.words.extend(words.into_iter().map(Into::into));
     }
 
     fn command(&self) -> Result<Command> {
@@ -321,16 +285,16 @@ impl Call {
         Ok(command)
     }
 
-    fn changed_command(&self) -> Result<Command> {
+    /// Runs rustc with the flags that have been added, some of which are unstable.
+    fn run_changed(&self) -> Result<ExitStatus> {
         let mut command = self.command()?;
         allow_unstable_flags(&mut command);
-        Ok(command)
+        Ok(command.status()?)
     }
 
     fn has_pair(&self, flag: &str, value: &OsStr) -> bool {
-        self.words
-            .windows(2)
-            .any(|pair| pair == [flag.as_ref(), value])
+        let mut pairs = self.words.windows(2);
+        pairs.any(|pair| pair == [flag.as_ref(), value])
     }
 
     /// A build script may call the wrapper too, to learn what the compiler accepts. It must get the
