@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use boxscore_host::files;
 use boxscore_reports::gate::{Baseline, Difference, Policy};
-use boxscore_reports::review::{Context, Diff};
+use boxscore_reports::review::{Context, Diff, FileVersions};
 
 use crate::base::Base;
 use crate::git::{self, DEEPEN};
@@ -16,46 +16,32 @@ pub fn compare_baseline(base: &Base, path: &Path, baseline: &Baseline, context: 
         Ok(commit) => commit,
         Err(why) => return context.notes.push(why.clone()),
     };
-    match baseline_at(commit, path) {
-        Ok(earlier) => {
-            let difference = Difference::of(&earlier, baseline, &Policy::default(), &base.name);
-            context.baseline = Some(difference);
+    let read = || {
+        let text = git::file_at(commit, path)?.context("there is none")?;
+        anyhow::Ok(Baseline::parse(&text)?)
+    };
+    let name = &base.name;
+    match read() {
+        Ok(old) => {
+            context.baseline = Some(Difference::of(&old, baseline, &Policy::default(), name))
         }
         Err(error) => context.notes.push(format!(
-            "The baseline was not compared with that of {}: {error:#}",
-            base.name
+            "The baseline was not compared with that of {name}: {error:#}"
         )),
     }
 }
 
-/// The text of a file at a commit.
-pub fn file_at(commit: &str, path: &Path) -> Result<Option<String>> {
-    let (folder, name) = files::folder_and_name(path)?;
-    let mut text = None;
-    git::read_each(&folder, &[(commit, &name)], |found| text = found)?;
-    Ok(text)
-}
-
-fn baseline_at(commit: &str, path: &Path) -> Result<Baseline> {
-    Ok(Baseline::parse(
-        &file_at(commit, path)?.context("there is none")?,
-    )?)
-}
-
-/// The edits that are not yet committed, those of the branch, and all since the baseline's commit.
+/// Adds three diffs to `context`: the edits that are not yet committed, those of the branch, and all
+/// since the last commit of the baseline at `path`.
 pub fn since_baseline(root: &Path, path: &Path, base: Option<&Base>, context: &mut Context) {
-    let head = match git::commit(root, "HEAD") {
-        Ok(head) => head,
-        Err(_) => {
-            let cause = git::refusal(root).unwrap_or_else(|| "This is outside git".into());
-            context.lack = Some(format!(
-                "{cause}, so the lines that allocate are named, and not those that changed."
-            ));
-            return;
-        }
+    let Ok(head) = git::commit(root, "HEAD") else {
+        let cause = git::refusal(root).unwrap_or_else(|| "This is outside git".into());
+        context.lack = Some(format!(
+            "{cause}, so the lines that allocate are named, and not those that changed."
+        ));
+        return;
     };
-    let file = files::folder_and_name(path).ok();
-    let of_baseline = file.and_then(|(folder, name)| git::last_commit_of(&folder, &name));
+    let of_baseline = last_commit_of(path);
     let of_base = base.and_then(|base| base.commit.clone().ok());
     context.lack = match &of_baseline {
         Some(commit) if git::is_cut_off(root, commit) => Some(format!(
@@ -69,14 +55,33 @@ pub fn since_baseline(root: &Path, path: &Path, base: Option<&Base>, context: &m
     let mut commits = Vec::from_iter([Some(head), of_base, of_baseline].into_iter().flatten());
     commits.dedup();
     for commit in commits {
-        add_diff(root, &commit, context);
+        match diff_since(root, &commit) {
+            Ok(diff) => context.diffs.push(diff),
+            Err(error) => context.lack = Some(format!("git could not say what changed: {error:#}")),
+        }
     }
 }
 
-/// Adds what changed from a commit to the working tree.
-fn add_diff(root: &Path, from: &str, context: &mut Context) {
-    match git::changed_sources(root, from) {
-        Ok(files) => context.diffs.push(Diff::of(&files)),
-        Err(error) => context.lack = Some(format!("git could not say what changed: {error:#}")),
-    }
+fn last_commit_of(path: &Path) -> Option<String> {
+    let (folder, name) = files::folder_and_name(path).ok()?;
+    let commits = git::log(&folder, &["--topo-order", "-1", "HEAD", "--", &name]);
+    Some(commits.ok()?.pop()?.hash)
+}
+
+/// What changed from a commit to the working tree.
+fn diff_since(root: &Path, commit: &str) -> Result<Diff> {
+    let paths = git::changed_sources(root, commit)?;
+    let wanted = Vec::from_iter(paths.iter().map(|path| (commit, &**path)));
+    let earlier = git::read_files(root, &wanted)?;
+    let files = paths
+        .into_iter()
+        .zip(earlier)
+        .map(|(path, before)| FileVersions {
+            before: before.unwrap_or_default(),
+            after: std::fs::read_to_string(root.join(&path)).unwrap_or_default(),
+            path,
+        });
+    Ok(Diff::of(&Vec::from_iter(
+        files.filter(|it| it.before != it.after),
+    )))
 }

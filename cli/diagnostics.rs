@@ -8,76 +8,75 @@ use boxscore_format::{Place, text};
 use boxscore_host::terminal;
 use boxscore_reports::review::Review;
 use cargo_metadata::Package;
+use clap::ValueEnum;
 use serde_json::{Value, json};
 
 /// More warnings than this would bury the compiler's own.
 const MOST_WARNINGS: usize = 10;
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    #[value(alias = "json-diagnostic-rendered-ansi")]
+    Json,
+}
+
 pub struct Diagnostics {
     source_root: PathBuf,
     workspace_root: PathBuf,
-    /// Those with the longest folders come first.
     packages: Vec<Package>,
 }
 
 impl Diagnostics {
     pub fn of(project: &Project) -> Diagnostics {
-        let mut packages = Vec::from_iter(project.members().into_iter().cloned());
-        packages.sort_by_key(|package| std::cmp::Reverse(package.manifest_path.as_str().len()));
         Diagnostics {
             source_root: project.source_root.clone(),
             workspace_root: project.root().into(),
-            packages,
+            packages: project.members().into_iter().cloned().collect(),
         }
     }
 
-    /// Without a review, the failures are those that the results show by themselves.
+    /// Prints every diagnostic. Without a review, the failures are those that the results show by themselves.
     pub fn print(&self, results: &Results, review: Option<&Review>) {
-        let mut failures = Vec::new();
+        let mut is_success = true;
         if let Some(review) = review {
-            let bad = review.blocks.iter().filter(|block| block.is_bad);
-            let level = if review.comparison.passed() {
-                "warning"
-            } else {
-                "error"
-            };
-            failures
-                .extend(bad.map(|block| (level, block.to_string(), block.places.first().cloned())));
+            let has_passed = review.comparison.passed();
+            let level = if has_passed { "warning" } else { "error" };
+            for block in review.blocks.iter().filter(|block| block.is_bad) {
+                is_success &= has_passed;
+                self.say(
+                    level,
+                    "allocations",
+                    block.to_string().trim(),
+                    block.places.first(),
+                );
+            }
         }
         for scenario in results.scenarios.iter().filter(|_| review.is_none()) {
             let place = scenario.own_sites().find_map(|site| site.origin.own_line());
             for why in scenario.error.iter().chain(scenario.over_budget()) {
-                failures.push(("error", format!("{}: {why}", scenario.name), place.clone()));
+                is_success = false;
+                let text = format!("{}: {why}", scenario.name);
+                self.say("error", "allocations", text.trim(), place.as_ref());
             }
-        }
-        let is_success = failures.iter().all(|&(level, ..)| level != "error");
-        for (level, text, place) in failures {
-            terminal::say_json(self.message(level, "allocations", text.trim(), place.as_ref()));
         }
         let wasteful = text::wasteful_lines(&results.scenarios);
         for (place, text) in wasteful.iter().take(MOST_WARNINGS) {
-            terminal::say_json(self.message("warning", "waste", text, Some(place)));
+            self.say("warning", "waste", text, Some(place));
         }
         for heap in results.scenarios.iter().flat_map(|scenario| &scenario.heap) {
             for finding in heap.findings.iter().take(MOST_WARNINGS) {
                 let effect = boxscore_reports::heap::effect(finding, heap);
-                let text = format!(
-                    "{}: {} For this workload, that {effect}.",
-                    finding.subject, finding.text
-                );
+                let (subject, advice) = (&finding.subject, &finding.text);
+                let text = format!("{subject}: {advice} For this workload, that {effect}.");
                 let place = finding.definition.place();
-                terminal::say_json(self.message(
-                    "warning",
-                    finding.kind.name(),
-                    &text,
-                    place.as_ref(),
-                ));
+                self.say("warning", finding.kind.name(), &text, place.as_ref());
             }
         }
         finish(is_success);
     }
 
-    /// The line's code, without its indentation. rustc counts from 1, and columns in characters.
+    /// A span for the line's code, without its indentation. rustc counts from 1, and columns in characters.
     fn span(&self, place: &Place) -> Option<Value> {
         let path = self.source_root.join(&place.file);
         let text = std::fs::read_to_string(&path).ok()?;
@@ -97,12 +96,16 @@ impl Diagnostics {
         }))
     }
 
-    fn message(&self, level: &str, code: &str, text: &str, place: Option<&Place>) -> Value {
+    fn say(&self, level: &str, code: &str, text: &str, place: Option<&Place>) {
         let path = self.source_root.join(place.map_or("", |place| &place.file));
-        let package = package_with(&self.packages, &path).or(self.packages.last());
+        let outermost = self
+            .packages
+            .iter()
+            .min_by_key(|it| it.manifest_path.as_str().len());
+        let package = package_with(&self.packages, &path).or(outermost);
         let targets = package.map_or(&[][..], |package| &package.targets);
         let arrow = place.map(|place| format!("  --> {place}\n"));
-        json!({
+        terminal::say_json(json!({
             "reason": "compiler-message",
             "package_id": package.map(|package| &package.id),
             "manifest_path": package.map(|package| &package.manifest_path),
@@ -116,7 +119,7 @@ impl Diagnostics {
                 "children": [],
                 "rendered": format!("{level}: {text}\n{}", arrow.unwrap_or_default()),
             },
-        })
+        }));
     }
 }
 

@@ -1,32 +1,67 @@
 //! `cargo boxscore`: arguments, files and exit codes.
 
-mod args;
 mod base;
 mod changes;
 mod commands;
 mod diagnostics;
+mod forge;
+mod gate;
 mod git;
 mod last_profile;
+mod options;
 mod outcome;
 mod output;
 mod stored;
 
 use std::process::ExitCode;
 
-use args::Command;
+use boxscore_builder::{launch, wrapper};
 use boxscore_host::{scratch, terminal};
 use clap::Parser;
+use commands::{bisect, check, demo, experiment, heap, history, init, profile, run, saved, show};
 use outcome::Outcome;
 
 /// The built-in catalogue runs in a second copy of this program.
 #[global_allocator]
 static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
 
+/// Counts allocations, names their types and lines, and fails CI when they get worse
+#[derive(Parser)]
+#[command(name = "cargo-boxscore", bin_name = "cargo boxscore", version)]
+#[command(after_help = "Exit code: 0 passed, 1 a regression or a broken budget, 2 could not run.")]
+enum Command {
+    /// Run the built-in catalogue and write its report
+    Demo(demo::Demo),
+    /// Add a first suite to a package
+    Init(init::Init),
+    /// Measure your tests, benchmarks or suites, and write a report
+    Run(run::Run),
+    /// Fail if the code allocates more than at a revision, or a suite more than its baseline
+    Check(check::Check),
+    /// Compare two saved results, or two baselines
+    Compare(saved::Compare),
+    /// Find the first commit at which a scenario is worse
+    Bisect(bisect::Bisect),
+    /// Show what each commit did to the baseline
+    History(history::HistoryFlags),
+    /// Render saved results again
+    Report(saved::Report),
+    /// Explore saved results in the terminal
+    Show(show::Show),
+    /// Profile a whole program, with no change to it
+    Profile(profile::Profile),
+    /// Show what the heap holds, by type and by field, and what to box or unbox
+    Heap(heap::Heap),
+    /// Call one of your scenarios without end, and sample its allocations
+    Experiment(experiment::Experiment),
+    #[command(hide = true)]
+    Catalogue,
+}
+
 fn main() -> ExitCode {
-    // Cargo's runner inherits what marks rustc's wrapper, so it is asked first.
-    if let Some(code) =
-        boxscore_builder::launch::note_if_asked().or_else(boxscore_builder::wrapper::run_if_asked)
-    {
+    // Cargo starts this program in two other roles: as a binary's runner, and as rustc's wrapper.
+    // The runner inherits the variable that marks the wrapper, so the runner is checked for first.
+    if let Some(code) = launch::note_if_asked().or_else(wrapper::run_if_asked) {
         return code;
     }
     let mut words: Vec<_> = std::env::args_os().collect();
@@ -34,20 +69,20 @@ fn main() -> ExitCode {
     if words.get(1).is_some_and(|word| word == "boxscore") {
         words.remove(1);
     }
-    let outcome = match args::Cli::parse_from(words).command {
-        Command::Catalogue => return commands::demo::work(),
-        Command::Demo(args) => commands::demo::run(&args),
-        Command::Init(args) => commands::init::run(&args),
-        Command::Run(args) => commands::run::run(&args),
-        Command::Check(args) => commands::check::run(&args),
-        Command::Compare(args) => commands::saved::compare(&args),
-        Command::Bisect(args) => commands::bisect::run(&args),
-        Command::History(args) => commands::history::run(&args),
-        Command::Report(args) => commands::saved::report(&args),
-        Command::Show(args) => commands::show::run(&args),
-        Command::Profile(args) => commands::profile::run(&args),
-        Command::Heap(args) => commands::heap::run(&args),
-        Command::Experiment(args) => commands::experiment::run(&args),
+    let outcome = match Command::parse_from(words) {
+        Command::Catalogue => return demo::work(),
+        Command::Demo(args) => demo::run(&args),
+        Command::Init(args) => init::run(&args),
+        Command::Run(args) => run::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Compare(args) => saved::compare(&args),
+        Command::Bisect(args) => bisect::run(&args),
+        Command::History(args) => history::run(&args),
+        Command::Report(args) => saved::report(&args),
+        Command::Show(args) => show::run(&args),
+        Command::Profile(args) => profile::run(&args),
+        Command::Heap(args) => heap::run(&args),
+        Command::Experiment(args) => experiment::run(&args),
     };
     let outcome = outcome.unwrap_or_else(|error| {
         terminal::error(format_args!("{:#}", scratch::blame_if_full(error)));

@@ -12,20 +12,23 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub fn passed_if(is_good: bool) -> Outcome {
+        if is_good {
+            Outcome::Passed
+        } else {
+            Outcome::Failed
+        }
+    }
+
     /// What results say by themselves, with no baseline.
     pub fn of(results: &Results) -> Outcome {
-        if results
-            .scenarios
-            .iter()
-            .any(|scenario| scenario.error.is_some())
-        {
+        if results.scenarios.iter().any(|it| it.error.is_some()) {
             return Outcome::CouldNotRun;
         }
-        let mut scenarios = results.scenarios.iter();
-        if results.has_ended_badly() || scenarios.any(|scenario| !scenario.over_budget().is_empty())
-        {
-            return Outcome::Failed;
-        }
-        Outcome::Passed
+        let keeps_budgets = results
+            .scenarios
+            .iter()
+            .all(|it| it.over_budget().is_empty());
+        Outcome::passed_if(keeps_budgets && !results.has_ended_badly())
     }
 }

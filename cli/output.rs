@@ -11,145 +11,137 @@ use boxscore_host::{files, terminal};
 use boxscore_reports::review::Review;
 use boxscore_reports::{charts, export, html};
 use boxscore_scenarios::page as catalogue;
-use clap::ValueEnum;
+use clap::{Args, ValueEnum};
 
-use crate::args::{Cargo, Export, MessageFormat, Output, Run};
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostics, MessageFormat};
+use crate::options::Cargo;
 use crate::stored;
 
-const USUAL_FOLDER: &str = "boxscore";
 const PAGE: &str = "index.html";
 const RESULTS: &str = "results.json";
 const SUMMARY: &str = "summary.md";
-
 const SUMMARY_START: &str = "## boxscore";
 
-/// The files that can hold a verdict. A text near the start of each tells boxscore's from the user's own.
-const SIGNATURES: [(&str, &str); 2] = [(PAGE, "<title>boxscore"), (SUMMARY, SUMMARY_START)];
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// The folder to write to [default: target/boxscore]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// More formats to write there, with commas between
+    #[arg(long, value_name = "FORMATS", value_delimiter = ',')]
+    export: Vec<Export>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Export {
+    /// dhat-heap.json, for DHAT's viewer
+    Dhat,
+    /// heap.pb.gz, for pprof
+    Pprof,
+    /// stacks.folded, for flame graph tools
+    Folded,
+    /// scenarios.csv and sites.csv
+    Csv,
+    /// Each chart, in charts/
+    Svg,
+    /// summary.md, for a pull request
+    Markdown,
+    /// bencher.json, in the Bencher Metric Format
+    Bencher,
+    /// github-benchmark.json, for github-action-benchmark
+    GithubBenchmark,
+}
+
+/// Where reports go when `--out` is not given.
+fn usual_folder(target_folder: &Path) -> PathBuf {
+    target_folder.join("boxscore")
+}
 
 /// Where results are saved when `--out` is not given.
 pub fn usual_results(target_folder: &Path) -> PathBuf {
-    target_folder.join(USUAL_FOLDER).join(RESULTS)
+    usual_folder(target_folder).join(RESULTS)
 }
 
 /// Writes the page of a history, which has a folder of its own unless `out` names one.
 pub fn write_history(out: Option<&Path>, target_folder: &Path, page: String) -> Result<()> {
-    let usual = target_folder.join(USUAL_FOLDER).join("history");
-    let path = out.unwrap_or(&usual).join(PAGE);
-    files::write_output(&path, page)?;
-    terminal::status("Report", path.display());
+    let usual = usual_folder(target_folder).join("history");
+    write_page(out.unwrap_or(&usual), page)
+}
+
+fn write_page(folder: &Path, page: impl AsRef<[u8]>) -> Result<()> {
+    files::write_output(&folder.join(PAGE), page)?;
+    terminal::status("Report", folder.join(PAGE).display());
     Ok(())
 }
 
-pub struct Folder<'a> {
+/// Removes a file if `signature` is near its start, which tells boxscore's file from the user's own.
+fn remove_if_ours(path: &Path, signature: &str) {
+    let mut start = Vec::new();
+    _ = File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start));
+    if String::from_utf8_lossy(&start).contains(signature) {
+        _ = std::fs::remove_file(path);
+    }
+}
+
+impl Output {
+    fn folder(&self, target_folder: &Path) -> PathBuf {
+        self.out.clone().unwrap_or(usual_folder(target_folder))
+    }
+
+    /// Removes the files that hold the last verdict, which could pass for that of a check that then
+    /// cannot run. The last results hold no verdict, and stay until there are new ones.
+    pub fn remove_verdict(&self, target_folder: &Path) {
+        let folder = self.folder(target_folder);
+        remove_if_ours(&folder.join(PAGE), "<title>boxscore");
+        remove_if_ours(&folder.join(SUMMARY), SUMMARY_START);
+    }
+}
+
+pub struct Folder {
     path: PathBuf,
-    args: &'a Output,
-    /// Each report is also printed in this way.
+    args: Output,
+    /// If this is given, each report is also printed as diagnostics.
     diagnostics: Option<Diagnostics>,
 }
 
-impl<'a> Folder<'a> {
+impl Folder {
     /// Fails now, and not after a long run, if the folder cannot be written.
-    pub fn open(args: &'a Output, target_folder: &Path) -> Result<Folder<'a>> {
-        let folder = Folder::at(args, target_folder);
-        std::fs::create_dir_all(&folder.path)
-            .and_then(|()| tempfile::tempfile_in(&folder.path))
-            .with_context(|| {
-                format!(
-                    "cannot write to the folder {}. Choose another with --out",
-                    folder.path.display()
-                )
-            })?;
-        Ok(folder)
-    }
-
-    fn at(args: &'a Output, target_folder: &Path) -> Folder<'a> {
-        Folder {
-            path: args
-                .out
-                .clone()
-                .unwrap_or_else(|| target_folder.join(USUAL_FOLDER)),
-            args,
+    pub fn open(args: &Output, target_folder: &Path) -> Result<Folder> {
+        let path = args.folder(target_folder);
+        let name = path.display();
+        std::fs::create_dir_all(&path)
+            .and_then(|()| tempfile::tempfile_in(&path))
+            .context(format!(
+                "cannot write to the folder {name}. Choose another with --out"
+            ))?;
+        Ok(Folder {
+            path,
+            args: args.clone(),
             diagnostics: None,
-        }
+        })
     }
 
     /// Opens a project and its folder.
-    pub fn with_project(args: &'a Output, cargo: &Cargo) -> Result<(Project, Folder<'a>)> {
-        let project = Project::open(&cargo.options())?;
-        let folder = Folder::open(args, &project.target_folder)?;
-        Ok((project, folder))
-    }
-
-    /// The same for `run`, which can speak to an editor.
-    pub fn for_run(args: &'a Run) -> Result<(Project, Folder<'a>)> {
-        let is_json = args.message_format == MessageFormat::Json;
-        Folder::speaking(&args.output, &args.suites.cargo, is_json)
-    }
-
-    /// With `is_json`, each report is also printed as diagnostics.
-    pub fn speaking(
-        args: &'a Output,
+    pub fn with_project(
+        args: &Output,
         cargo: &Cargo,
-        is_json: bool,
-    ) -> Result<(Project, Folder<'a>)> {
+        format: MessageFormat,
+    ) -> Result<(Project, Folder)> {
+        let is_json = format == MessageFormat::Json;
         if is_json {
             terminal::keep_output_for_json();
         }
-        let (project, mut folder) = Folder::with_project(args, cargo)?;
+        let project = Project::open(&cargo.options())?;
+        let mut folder = Folder::open(args, &project.target_folder)?;
         folder.diagnostics = is_json.then(|| Diagnostics::of(&project));
         Ok((project, folder))
     }
 
-    /// The same for `check`. It first removes the last verdict, which could pass for this check's
-    /// own if this one fails. The last results hold no verdict, and stay until there are new ones.
-    pub fn for_check(args: &'a Run) -> Result<(Project, Folder<'a>)> {
-        let opened = Folder::for_run(args);
-        let usual = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-        let target_folder = opened
-            .as_ref()
-            .map_or(usual.as_ref(), |(project, _)| &*project.target_folder);
-        Folder::at(&args.output, target_folder).remove_verdict();
-        opened
-    }
-
-    fn remove_verdict(&self) {
-        for (name, text) in SIGNATURES {
-            if self.starts_with_text(name, text) {
-                _ = std::fs::remove_file(self.path.join(name));
-            }
-        }
-    }
-
-    /// Removes what was made from the results that have just been replaced.
-    fn remove_old_exports(&self) {
-        // Only the default folder is surely boxscore's alone.
-        let all = Export::value_variants()
-            .iter()
-            .filter(|_| self.args.out.is_none());
-        let summary = self
-            .starts_with_text(SUMMARY, SUMMARY_START)
-            .then_some(&SUMMARY);
-        for name in all.flat_map(|export| file_names(*export)).chain(summary) {
-            _ = std::fs::remove_file(self.path.join(name));
-        }
-    }
-
-    fn starts_with_text(&self, name: &str, text: &str) -> bool {
-        let mut start = Vec::new();
-        _ = File::open(self.path.join(name))
-            .and_then(|file| file.take(1024).read_to_end(&mut start));
-        String::from_utf8_lossy(&start).contains(text)
-    }
-
     /// Whether an export that was asked for would be empty without sites.
     pub fn needs_sites(&self) -> bool {
-        self.args.export.iter().any(|export| {
-            matches!(
-                export,
-                Export::Dhat | Export::Pprof | Export::Folded | Export::Csv
-            )
-        })
+        let of_sites = [Export::Dhat, Export::Pprof, Export::Folded, Export::Csv];
+        self.args.export.iter().any(|it| of_sites.contains(it))
     }
 
     /// Writes fresh results with their report.
@@ -158,9 +150,19 @@ impl<'a> Folder<'a> {
         self.render(results, None)
     }
 
+    /// Writes fresh results, and removes the exports of those that they replace.
     pub fn save(&self, results: &Results) -> Result<()> {
         stored::write_results(&self.path.join(RESULTS), results)?;
-        self.remove_old_exports();
+        remove_if_ours(&self.path.join(SUMMARY), SUMMARY_START);
+        // Other exports have no signature, and only the usual folder is surely boxscore's alone.
+        if self.args.out.is_none() {
+            for name in Export::value_variants()
+                .iter()
+                .flat_map(|it| file_names(*it))
+            {
+                _ = std::fs::remove_file(self.path.join(name));
+            }
+        }
         Ok(())
     }
 
@@ -173,9 +175,7 @@ impl<'a> Folder<'a> {
         }
         let has_story = catalogue::is_catalogue(results) && review.is_none();
         let story = has_story.then(|| catalogue::story(results));
-        self.write(PAGE, html::page(results, review, story))?;
-        terminal::status("Report", self.path.join(PAGE).display());
-        Ok(())
+        write_page(&self.path, html::page(results, review, story))
     }
 
     fn export(&self, export: Export, results: &Results, review: Option<&Review>) -> Result<()> {
@@ -190,7 +190,7 @@ impl<'a> Folder<'a> {
             Export::Svg => return self.export_charts(results),
         };
         for (name, bytes) in file_names(export).iter().zip(contents) {
-            self.write(name, bytes)?;
+            files::write_output(&self.path.join(name), bytes)?;
         }
         Ok(())
     }
@@ -201,23 +201,18 @@ impl<'a> Folder<'a> {
         } else {
             charts::all(results)
         };
+        let folder = self.path.join("charts");
         for (number, chart) in (1..).zip(&charts) {
             let words = chart.title.split(|c: char| !c.is_ascii_alphanumeric());
-            let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-            self.write(
-                &format!("charts/{number:02}-{}.svg", words.join("-").to_lowercase()),
-                &chart.svg,
-            )?;
+            let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+            let name = format!("{number:02}-{}.svg", words.join("-").to_lowercase());
+            files::write_output(&folder.join(name), &chart.svg)?;
         }
         terminal::status(
             "Charts",
-            format_args!("{} in {}", charts.len(), self.path.join("charts").display()),
+            format!("{} in {}", charts.len(), folder.display()),
         );
         Ok(())
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        files::write_output(&self.path.join(name), bytes)
     }
 }
 

@@ -2,39 +2,13 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use boxscore_format::results::{Results, ScenarioResult};
+use boxscore_format::results::Results;
 use boxscore_host::files::{cannot_use, read, replace};
-use boxscore_reports::gate::Baseline;
+use boxscore_reports::gate::{Baseline, Policy};
 use boxscore_reports::saved;
-
-pub fn parse_text<T>(
-    path: &Path,
-    what: &str,
-    most_bytes: u64,
-    parse: fn(&str) -> Result<T, boxscore_reports::Error>,
-) -> Result<T> {
-    parse_bytes(read(path, what, most_bytes)?, parse).with_context(|| cannot_use(what, path))
-}
-
-fn parse_bytes<T>(
-    bytes: Vec<u8>,
-    parse: fn(&str) -> Result<T, boxscore_reports::Error>,
-) -> Result<T> {
-    let text = String::from_utf8(bytes).context("it is not UTF-8 text. Save it as UTF-8")?;
-    Ok(parse(&text)?)
-}
-
-pub fn read_results(path: &Path) -> Result<Results> {
-    saved::parse(&read(path, "results", saved::MOST_BYTES)?)
-        .with_context(|| cannot_use("results", path))
-}
-
-pub fn read_baseline(path: &Path) -> Result<Baseline> {
-    parse_text(path, "baseline", Baseline::MOST_BYTES, Baseline::parse)
-}
 
 /// What `compare` takes.
 pub enum Saved {
@@ -42,7 +16,7 @@ pub enum Saved {
     Baseline(Baseline),
 }
 
-/// Results are JSON, and no baseline can start with a brace.
+/// Reads results or a baseline. Results are JSON, and no baseline can start with a brace.
 pub fn read_saved(path: &Path) -> Result<Saved> {
     let bytes = read(path, "file", saved::MOST_BYTES)?;
     let start = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -55,9 +29,37 @@ pub fn read_saved(path: &Path) -> Result<Saved> {
         "{}: it is too large. Check that it is the right file",
         cannot_use("baseline", path)
     );
-    parse_bytes(bytes, Baseline::parse)
-        .map(Saved::Baseline)
-        .with_context(|| cannot_use("baseline", path))
+    parse_text(path, "baseline", &bytes, Baseline::parse).map(Saved::Baseline)
+}
+
+pub fn read_results(path: &Path) -> Result<Results> {
+    let bytes = read(path, "results", saved::MOST_BYTES)?;
+    saved::parse(&bytes).with_context(|| cannot_use("results", path))
+}
+
+/// Reads the results of all the shards of a run, and joins them.
+pub fn read_shards(paths: &[PathBuf]) -> Result<Results> {
+    let shards: Result<_> = paths.iter().map(|path| read_results(path)).collect();
+    Ok(saved::merge(shards?)?)
+}
+
+pub fn read_baseline(path: &Path) -> Result<Baseline> {
+    let bytes = read(path, "baseline", Baseline::MOST_BYTES)?;
+    parse_text(path, "baseline", &bytes, Baseline::parse)
+}
+
+pub fn read_policy(path: &Path) -> Result<Policy> {
+    let bytes = read(path, "tolerances", Policy::MOST_BYTES)?;
+    parse_text(path, "tolerances", &bytes, Policy::parse)
+}
+
+type Parse<T> = fn(&str) -> Result<T, boxscore_reports::Error>;
+
+/// Parses the `bytes` of the file at `path`. `what` names the kind of file, for messages.
+fn parse_text<T>(path: &Path, what: &str, bytes: &[u8], parse: Parse<T>) -> Result<T> {
+    let text = str::from_utf8(bytes).context("it is not UTF-8 text. Save it as UTF-8");
+    let parsed = text.and_then(|text| Ok(parse(text)?));
+    parsed.with_context(|| cannot_use(what, path))
 }
 
 /// Writes results that [`read_results`] will take. If they are too large, they lose their stacks.
@@ -66,7 +68,7 @@ pub fn write_results(path: &Path, results: &Results) -> Result<()> {
 }
 
 fn write_results_within(path: &Path, results: &Results, most_bytes: u64) -> Result<()> {
-    // Piece by piece, since they may be as large as all else in memory.
+    // The JSON goes straight to the file, since a copy in memory could double what boxscore holds.
     let write = |file: &File, results: &Results| {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         serde_json::to_writer(&mut out, results)?;
@@ -77,10 +79,9 @@ fn write_results_within(path: &Path, results: &Results, most_bytes: u64) -> Resu
             return Ok(());
         }
         let mut folded = results.clone();
-        folded
-            .scenarios
-            .iter_mut()
-            .for_each(ScenarioResult::fold_stacks);
+        for scenario in &mut folded.scenarios {
+            scenario.fold_stacks();
+        }
         file.set_len(0)?;
         file.rewind()?;
         ensure!(
@@ -95,7 +96,7 @@ fn write_results_within(path: &Path, results: &Results, most_bytes: u64) -> Resu
 #[cfg(test)]
 mod tests {
     use boxscore_format::Site;
-    use boxscore_format::results::{FORMAT, Figures};
+    use boxscore_format::results::{FORMAT, Figures, ScenarioResult};
 
     use super::*;
 

@@ -2,134 +2,92 @@
 
 use anyhow::Result;
 use boxscore_builder::Project;
-use boxscore_format::results::Source;
 use boxscore_gauge::measure;
-use boxscore_gauge::versions::{CopyGauge, Setting, Sides};
-use boxscore_judge::{Change, Judged, Question};
-use boxscore_replica::Tree;
-use boxscore_reports::gate::{self, Policy};
+use boxscore_gauge::versions::{Verdict, Versions};
 use boxscore_reports::review::{self, Review};
 use boxscore_watcher::invocation;
 
-use super::gate::Gate;
-use super::run;
-use crate::args::Check;
-use crate::base::{self, Base};
+use super::run::Run;
+use crate::base::Base;
+use crate::gate::Gate;
 use crate::outcome::Outcome;
 use crate::output::Folder;
-use crate::{git, stored};
+use crate::{forge, git, stored};
 
 const TRAILER: &str = "Boxscore-Accept";
 
-/// The verdict on one change, with what that change did.
-pub(super) struct Verdict {
-    pub judged: Judged,
-    pub change: Change,
-}
-
 pub(super) fn run(
-    args: &Check,
+    args: &Run,
     revision: Option<&str>,
     project: &Project,
-    gate: &Gate<'_>,
-    folder: &Folder<'_>,
+    gate: &Gate,
+    folder: &Folder,
 ) -> Result<Outcome> {
     let (name, commit) = Base::to_check_against(revision, project.root())?;
     let invocation = invocation::now(Some(project.root()));
-    let setting = Setting {
+    let versions = Versions::of(
         project,
-        args: &args.run.suites.settings(),
-        selection: run::selection(&args.run),
-        copy: project.copy(&gate.policy.copy)?,
-        scanner: Default::default(),
-    };
-    let against = |base: Tree, name: &str| {
-        Verdict::of(
-            &Sides::new(&setting, base, None)?,
-            &setting,
-            name,
-            &gate.policy,
-            folder.needs_sites(),
-        )
-    };
-    // Each of these mostly waits for another program.
-    let (base, _) = rayon::join(
-        || setting.copy.commit(&commit),
-        || project.compiler_version(),
-    );
-    let mut verdict = against(base?, &name)?;
+        args.suites.settings(),
+        args.selection(),
+        &gate.policy,
+    )?;
+    let (copy, needs_sites) = (&versions.copy, folder.needs_sites());
+    // These two mostly wait for git and for rustc, so they run side by side. The version is cached.
+    let (base, _) = rayon::join(|| copy.commit(&commit), || project.compiler_version());
+    let mut verdict = versions.judge(base?, None, &name, needs_sites)?;
     let mut context = review::Context::default();
 
-    if verdict.fails_by_a_rise() && revision.is_none() && base::is_push_to_default_branch() {
-        verdict
-            .judged
-            .comparison
-            .accept("The rise has already been merged".into());
-    } else if verdict.fails_by_a_rise()
-        && let Some((accepting, reason)) = git::accepting_commit(project.root(), &commit, TRAILER)?
+    if fails_by_a_rise(&verdict) && revision.is_none() && forge::is_push_to_default_branch() {
+        let why = "The rise has already been merged";
+        verdict.comparison.accept(why.into());
+    } else if fails_by_a_rise(&verdict)
+        && let Some((accepting, reason)) = acceptance(git::messages_since(project.root(), &commit)?)
     {
         let short = &accepting[..10];
-        let since = against(setting.copy.merge(&commit, &accepting)?, short)?;
-        if since.fails_by_a_rise() {
-            context.notes.push(format!(
-                "What rose from {name} up to {short} was accepted there: {reason}"
-            ));
+        let since = versions.judge(copy.merge(&commit, &accepting)?, None, short, needs_sites)?;
+        if fails_by_a_rise(&since) {
+            let note = format!("What rose from {name} up to {short} was accepted there: {reason}");
+            context.notes.push(note);
             verdict = since;
         } else {
-            verdict
-                .judged
-                .comparison
-                .accept(format!("The rise was accepted by {short}: {reason}"));
+            let why = format!("The rise was accepted by {short}: {reason}");
+            verdict.comparison.accept(why);
         }
     }
-    if verdict.fails_by_a_rise() {
+    if fails_by_a_rise(&verdict) {
         context.notes.push(format!("If this is intended, add the line `{TRAILER}: REASON` to the message of this commit or a later one."));
     }
 
-    let Judged {
-        mut results,
-        comparison,
-    } = verdict.judged;
+    let (mut results, comparison) = (verdict.results, verdict.comparison);
     results.invocation = Some(invocation);
     measure::finish(&mut results)?;
     let baseline = stored::read_baseline(&project.baseline_path()).unwrap_or_default();
     let gone = comparison.changes.iter().map(|change| change.name.as_str());
     gate.check_patterns(baseline.names().chain(gone), &results, false)?;
     folder.save(&results)?;
-    if results.finished().count() < results.scenarios.len() {
-        context.notes.push(setting.copy.what_is_left_out());
+    if Outcome::of(&results) == Outcome::CouldNotRun {
+        context.notes.push(copy.what_is_left_out());
     }
-    context.diffs.push(verdict.change.diff);
+    context.diffs.push(verdict.diff);
     context.loosening = gate.loosening_since(&name, &commit, &results);
     context.link_start = gate.link_start();
     gate.publish(&Review::of(comparison, &results, context), &results, folder)
 }
 
-impl Verdict {
-    /// `base` is what the user calls the earlier side.
-    pub(super) fn of(
-        sides: &Sides<'_>,
-        setting: &Setting<'_>,
-        base: &str,
-        policy: &Policy,
-        needs_sites: bool,
-    ) -> Result<Verdict> {
-        let change = sides.change();
-        let source: Source = setting.selection.source;
-        let question = Question {
-            source,
-            change: &change,
-            policy,
-            against: base,
-            needs_sites,
-        };
-        let files = change.statements.keys().map(String::as_str).collect();
-        let judged = boxscore_judge::judge(&mut CopyGauge::new(sides, base, files), &question)?;
-        Ok(Verdict { judged, change })
-    }
+fn fails_by_a_rise(verdict: &Verdict) -> bool {
+    let mut changes = verdict.comparison.changes.iter();
+    changes.any(|change| change.fails && change.has_risen())
+}
 
-    fn fails_by_a_rise(&self) -> bool {
-        let is_it = |change: &gate::Change| change.fails && change.has_risen();
-        self.judged.comparison.changes.iter().any(is_it)
-    }
+/// The first of these commits whose message accepts a rise: its hash, and the reason that it gives.
+/// The line may be anywhere, since a squash merge puts it in the middle, indented or after a bullet.
+fn acceptance(messages: Vec<(String, String)>) -> Option<(String, String)> {
+    let reason_in = |line: &str| {
+        let line = line.trim_start_matches([' ', '\t', '*', '-']);
+        let (key, reason) = line.split_once(':')?;
+        let reason = reason.trim();
+        (key.eq_ignore_ascii_case(TRAILER) && !reason.is_empty()).then(|| reason.to_owned())
+    };
+    let mut messages = messages.into_iter();
+    messages.find_map(|(hash, message)| Some((hash, message.lines().find_map(reason_in)?)))
 }

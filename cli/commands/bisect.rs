@@ -1,40 +1,42 @@
 //! `cargo boxscore bisect`
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use boxscore_builder::Project;
-use boxscore_format::results::{ScenarioResult, Selection};
+use boxscore_format::results::Selection;
 use boxscore_format::text::one_line;
 use boxscore_gauge::measure;
-use boxscore_gauge::versions::{CopyGauge, Setting, Sides};
+use boxscore_gauge::versions::{Verdict, Versions};
 use boxscore_host::terminal;
-use boxscore_judge::{Gauge, Request, Version};
-use boxscore_reports::gate::{Change, Policy, Status};
+use boxscore_reports::gate::{Change, Status};
 use boxscore_reports::history::Commit;
 use boxscore_reports::review::{self, Review};
+use clap::Args;
 
-use super::against::Verdict;
-use super::gate::{Gate, print_details};
-use crate::args::{self, Bisect};
+use crate::gate::{Gate, GateFlags, print_details};
 use crate::git;
+use crate::options::{Existing, Suites};
 use crate::outcome::Outcome;
 
-/// Judges one scenario between any two commits.
-struct Search<'a> {
-    setting: Setting<'a>,
-    policy: &'a Policy,
-}
-
-/// Where the search ended.
-struct Found {
-    /// The first commit that is known to be worse.
-    bad: String,
-    /// The last one before it that is known not to be.
+#[derive(Args)]
+pub struct Bisect {
+    /// The scenario's name, or a part that no other has
+    scenario: String,
+    /// A revision at which it was as it should be
+    #[arg(long, value_name = "REVISION")]
     good: String,
-    /// Those between them, which could not be measured.
-    skipped: Vec<String>,
+    /// A later one, at which it is worse
+    #[arg(long, value_name = "REVISION", default_value = "HEAD")]
+    bad: String,
+    /// The file of tolerances [default: boxscore.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    existing: Existing,
+    #[command(flatten)]
+    suites: Suites,
 }
 
 pub fn run(args: &Bisect) -> Result<Outcome> {
@@ -42,176 +44,138 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
     let root = project.root();
     let good = git::commit(root, &args.good)?;
     let bad = git::commit(root, &args.bad)?;
-    check_order(args, root, &good, &bad)?;
-    let gate_args = args::Gate {
+    if good == bad || !git::is_ancestor(root, &good, &bad) {
+        let fix = match git::is_shallow(root) {
+            true => format!("This clone is shallow: {}", git::DEEPEN),
+            false => "Give an earlier commit of the same branch to --good".into(),
+        };
+        bail!("{} does not lead to {}. {fix}", args.good, args.bad)
+    }
+    let flags = GateFlags {
         config: args.config.clone(),
-        ..args::Gate::default()
+        ..GateFlags::default()
     };
-    let gate = Gate::open(&gate_args, root, &project.source_root)?;
-    let mut setting = Setting {
-        project: &project,
-        args: &args.suites.settings(),
-        selection: Selection {
-            source: args.existing.source(&args.suites),
-            filters: vec![args.scenario.clone()],
-            ..Selection::default()
-        },
-        copy: project.copy(&gate.policy.copy)?,
-        scanner: Default::default(),
+    let gate = Gate::open(&flags, root, &project.source_root)?;
+    let selection = Selection {
+        source: args.existing.source(&args.suites),
+        filters: vec![args.scenario.clone()],
+        ..Selection::default()
     };
+    let mut versions = Versions::of(&project, args.suites.settings(), selection, &gate.policy)?;
     let at = |revision: &str| format!("cannot measure at {revision}");
-    let name = whole_name(&setting, &good, args).with_context(|| at(&args.good))?;
-    (setting.selection.filters, setting.selection.exact) = (vec![name], true);
-
-    let search = Search {
-        setting,
-        policy: &gate.policy,
-    };
+    let name = whole_name(&versions, &good, args).context(at(&args.good))?;
+    (versions.selection.filters, versions.selection.exact) = (vec![name], true);
     ensure!(
-        search
-            .is_worse(&good, &bad)
-            .with_context(|| at(&args.bad))?,
+        is_worse(&versions, &good, &bad).context(at(&args.bad))?,
         "{:?} is no worse at {} than at {}. For changes that are not committed, use `check --against`",
         args.scenario,
         args.bad,
         args.good
     );
-    search.report(&search.run(good, bad)?)?;
+
+    let (goods, suspects) = search(&versions, good, bad)?;
+    let (first, skipped) = suspects.split_first().context("git lost a commit")?;
+    let last_good = goods
+        .iter()
+        .rfind(|good| git::is_ancestor(root, good, &first.hash));
+    let verdict = judge(&versions, last_good.unwrap_or(&goods[0]), &first.hash)?;
+    let subject = one_line(&first.subject);
+    terminal::say(format!(
+        "The first worse commit is {} {subject}",
+        first.hash
+    ));
+    for title in skipped.iter().map(title) {
+        terminal::say(format!(
+            "It may also be {title}, which could not be measured"
+        ));
+    }
+    let mut context = review::Context::default();
+    context.diffs.push(verdict.diff);
+    print_details(&Review::of(verdict.comparison, &verdict.results, context));
     Ok(Outcome::Passed)
 }
 
-/// That of the one scenario which the user means.
-fn whole_name(setting: &Setting<'_>, good: &str, args: &Bisect) -> Result<String> {
-    let tree = setting.copy.commit(good)?;
-    let sides = Sides::new(setting, tree.clone(), Some(tree))?;
-    let mut gauge = CopyGauge::new(&sides, &args.good, Vec::new());
-    let mut results = gauge.measure(&Request::first_look(Version::OLD))?.results;
+/// The name of the one scenario that the user means. They may have given just a part of that name.
+fn whole_name(versions: &Versions<'_>, good: &str, args: &Bisect) -> Result<String> {
+    let results = versions.first_look(versions.copy.commit(good)?, &args.good)?;
     measure::ensure_some(&results)?;
-    keep_only(&args.scenario, &mut results.scenarios)?;
-    match results.scenarios.remove(0) {
-        ScenarioResult {
-            error: Some(error), ..
-        } => bail!("the scenario did not finish: {}", one_line(&error)),
-        scenario => Ok(scenario.name),
-    }
-}
-
-/// Keeps the one that has the name, or else the only one that has it in its own.
-fn keep_only(name: &str, scenarios: &mut Vec<ScenarioResult>) -> Result<()> {
-    if scenarios.iter().any(|scenario| scenario.name == name) {
-        scenarios.retain(|scenario| scenario.name == name);
-    }
-    if let [first, second, ..] = &scenarios[..] {
-        bail!(
-            "{name:?} matches {} scenarios, such as {:?} and {:?}. Give one whole name",
-            scenarios.len(),
-            first.name,
-            second.name
-        );
-    }
-    Ok(())
-}
-
-fn check_order(args: &Bisect, root: &Path, good: &str, bad: &str) -> Result<()> {
-    if good != bad && git::is_ancestor(root, good, bad) {
-        return Ok(());
-    }
-    let fix = if git::is_shallow(root) {
-        format!("This clone is shallow: {}", git::DEEPEN)
-    } else {
-        "Give an earlier commit of the same branch to --good".into()
+    let (given, all) = (&args.scenario, &results.scenarios[..]);
+    let scenario = match (all.iter().find(|it| it.name == *given), all) {
+        (Some(scenario), _) | (None, [scenario]) => scenario,
+        _ => bail!(
+            "{given:?} matches {} scenarios, such as {:?} and {:?}. Give one whole name",
+            all.len(),
+            all[0].name,
+            all[1].name
+        ),
     };
-    bail!("{} does not lead to {}. {fix}", args.good, args.bad)
+    match &scenario.error {
+        Some(error) => bail!("the scenario did not finish: {}", one_line(error)),
+        None => Ok(scenario.name.clone()),
+    }
 }
 
-impl Search<'_> {
-    fn judge(&self, earlier: &str, later: &str) -> Result<Verdict> {
-        let copy = &self.setting.copy;
-        let sides = Sides::new(
-            &self.setting,
-            copy.commit(earlier)?,
-            Some(copy.commit(later)?),
-        )?;
-        Verdict::of(&sides, &self.setting, &earlier[..10], self.policy, false)
-    }
+fn judge(versions: &Versions<'_>, earlier: &str, later: &str) -> Result<Verdict> {
+    let (base, work) = (versions.copy.commit(earlier)?, versions.copy.commit(later)?);
+    versions.judge(base, Some(work), &earlier[..10], false)
+}
 
-    /// Fails if the scenario cannot be judged at `commit`.
-    fn is_worse(&self, good: &str, commit: &str) -> Result<bool> {
-        let comparison = self.judge(good, commit)?.judged.comparison;
-        match comparison.changes.first() {
-            Some(change) if change.status == Status::Failed => bail!(
-                "the scenario did not finish: {}",
-                one_line(&change.notes.join(" "))
-            ),
-            Some(change) if matches!(change.status, Status::NotJudged | Status::Gone) => {
-                bail!("the scenario {}", change.headline())
-            }
-            change => Ok(change.is_some_and(Change::has_risen)),
+/// Fails if the scenario cannot be judged at `commit`.
+fn is_worse(versions: &Versions<'_>, good: &str, commit: &str) -> Result<bool> {
+    match judge(versions, good, commit)?.comparison.changes.first() {
+        Some(change) if change.status == Status::Failed => {
+            let why = one_line(&change.notes.join(" "));
+            bail!("the scenario did not finish: {why}")
         }
+        Some(change) if matches!(change.status, Status::NotJudged | Status::Gone) => {
+            bail!("the scenario {}", change.headline())
+        }
+        change => Ok(change.is_some_and(Change::has_risen)),
     }
+}
 
-    fn run(&self, good: String, mut bad: String) -> Result<Found> {
-        let root = self.setting.project.root();
-        // A branch from before `good` may be worse only because it lacks a later fix.
-        let mut untried = HashMap::new();
-        for commit in git::on_the_way(root, &good, &bad)? {
-            untried.insert(commit.hash.clone(), commit);
-        }
-        untried.remove(&bad);
-        let mut goods = vec![good];
-        let mut skipped = Vec::new();
-        loop {
-            let suspects = git::since(root, &goods, &bad)?;
-            let mut open = Vec::from_iter(suspects.iter().enumerate());
-            open.retain(|(_, hash)| untried.contains_key(*hash));
-            let from_the_middle = |(index, _): &(usize, _)| index.abs_diff(suspects.len() / 2);
-            let next = open.into_iter().min_by_key(from_the_middle);
-            let Some(commit) = next.and_then(|(_, hash)| untried.remove(hash)) else {
-                skipped.retain(|hash| suspects.contains(hash));
-                let before_bad = |good: &&String| git::is_ancestor(root, good, &bad);
-                let good = goods.iter().rfind(before_bad).unwrap_or(&goods[0]).clone();
-                return Ok(Found { bad, good, skipped });
-            };
-            match self.is_worse(&goods[0], &commit.hash) {
-                Ok(true) => {
-                    terminal::status("Worse", title(&commit));
-                    bad = commit.hash;
-                }
-                Ok(false) => {
-                    terminal::status("Good", title(&commit));
-                    goods.push(commit.hash);
-                }
-                Err(error) => {
-                    let cause = error.to_string();
-                    let cause = cause.split(". ").next().unwrap_or_default();
-                    terminal::status("Skipped", format_args!("{}: {cause}", title(&commit)));
-                    skipped.push(commit.hash);
-                }
-            }
-        }
-    }
-
-    fn report(&self, found: &Found) -> Result<()> {
-        let root = self.setting.project.root();
-        let Verdict { judged, change } = self.judge(&found.good, &found.bad)?;
-        let bad = git::describe(root, &found.bad)?;
-        terminal::say(format_args!(
-            "The first worse commit is {} {}",
-            bad.hash,
-            one_line(&bad.subject)
-        ));
-        for hash in &found.skipped {
-            terminal::say(format_args!(
-                "It may also be {}, which could not be measured",
-                title(&git::describe(root, hash)?)
-            ));
-        }
-        let context = review::Context {
-            diffs: vec![change.diff],
-            ..review::Context::default()
+/// Narrows the commits from `good` to `bad` down. Returns the hashes of the good commits, and the
+/// suspects that are left: the first commit known to be worse, and then any before it that could not
+/// be measured.
+fn search(
+    versions: &Versions<'_>,
+    good: String,
+    mut bad: String,
+) -> Result<(Vec<String>, Vec<Commit>)> {
+    let root = versions.project.root();
+    // Only descendants of `good` are tried. A branch from before it may be worse only because it
+    // lacks a later fix.
+    let on_the_way = git::log(root, &["--ancestry-path", &format!("{good}..{bad}")])?;
+    let mut untried = HashSet::<_>::from_iter(on_the_way.into_iter().map(|commit| commit.hash));
+    untried.remove(&bad);
+    let (mut goods, mut skipped) = (vec![good], Vec::new());
+    loop {
+        let mut words = vec!["--topo-order", &bad, "--not"];
+        words.extend(goods.iter().map(String::as_str));
+        let mut suspects = git::log(root, &words)?;
+        let open = (0..suspects.len()).filter(|&index| untried.contains(&suspects[index].hash));
+        let Some(middle) = open.min_by_key(|index| index.abs_diff(suspects.len() / 2)) else {
+            suspects.retain(|commit| commit.hash == bad || skipped.contains(&commit.hash));
+            return Ok((goods, suspects));
         };
-        print_details(&Review::of(judged.comparison, &judged.results, context));
-        Ok(())
+        let commit = suspects.swap_remove(middle);
+        untried.remove(&commit.hash);
+        match is_worse(versions, &goods[0], &commit.hash) {
+            Ok(true) => {
+                terminal::status("Worse", title(&commit));
+                bad = commit.hash;
+            }
+            Ok(false) => {
+                terminal::status("Good", title(&commit));
+                goods.push(commit.hash);
+            }
+            Err(error) => {
+                let cause = error.to_string();
+                let cause = cause.split(". ").next().unwrap_or_default();
+                terminal::status("Skipped", format_args!("{}: {cause}", title(&commit)));
+                skipped.push(commit.hash);
+            }
+        }
     }
 }
 

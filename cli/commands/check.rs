@@ -1,6 +1,6 @@
 //! `cargo boxscore check`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use boxscore_builder::Project;
@@ -8,38 +8,75 @@ use boxscore_format::results::{Results, Source};
 use boxscore_format::text;
 use boxscore_gauge::measure::{self, Measured};
 use boxscore_host::{files, terminal};
-use boxscore_reports::gate::{Baseline, Change};
+use boxscore_reports::gate::{Baseline, Change, Comparison, Difference, Status, compare};
 use boxscore_reports::review::{self, Review};
+use clap::Args;
 
-use super::gate::{Gate, explain_if_needed, print_details};
-use super::{against, run, saved};
-use crate::args::Check;
+use super::against;
+use super::run::Run;
 use crate::base::Base;
+use crate::gate::{Gate, GateFlags, print_details};
 use crate::outcome::Outcome;
 use crate::output::Folder;
 use crate::{changes, stored};
 
-const BASELINE: &str = "the baseline";
 const NO_BASELINE: &str = "only suites have a baseline. Tests and benchmarks are compared with a revision: \
     run `check --tests` or `check --benches`, with `--against REVISION` to choose it. To accept a rise, add the line \
     `Boxscore-Accept: REASON` to a commit's message. To compare two saved runs, use `compare`";
 
+#[derive(Args)]
+pub struct Check {
+    /// Write the baseline, in place of comparing with it
+    #[arg(long, conflicts_with = "against")]
+    update: bool,
+    /// The baseline file [default: boxscore.baseline in the workspace]
+    #[arg(long, value_name = "FILE", conflicts_with = "against")]
+    baseline: Option<PathBuf>,
+    /// Compare with a git revision, in place of the baseline [default: where this work began].
+    /// Tests and benchmarks have no baseline, and are always compared in this way
+    #[arg(long, value_name = "REVISION")]
+    against: Option<Option<String>>,
+    /// Also show how the baseline differs from this branch's [default: a pull request's base]
+    #[arg(long, value_name = "REVISION", conflicts_with = "against")]
+    base: Option<String>,
+    /// Use saved results, or all the shards of a run, in place of running
+    #[arg(long, value_name = "RESULTS", num_args = 1.., conflicts_with_all = ["against", "filter", "skip", "shard", "package", "bench", "tests", "benches"])]
+    from: Vec<PathBuf>,
+    #[command(flatten)]
+    run: Run,
+    #[command(flatten)]
+    gate: GateFlags,
+}
+
 pub fn run(args: &Check) -> Result<Outcome> {
-    let (mut project, folder) = Folder::for_check(&args.run)?;
+    let opened = args.run.open();
+    // The last verdict must go even if the project cannot be opened.
+    let usual = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+    let target_folder = opened.as_ref().map(|(project, _)| &*project.target_folder);
+    args.run
+        .output
+        .remove_verdict(target_folder.unwrap_or(usual.as_ref()));
+    let (project, folder) = opened?;
+
     let gate = Gate::open(&args.gate, project.root(), &project.source_root)?;
-    let is_of_suites = run::selection(&args.run).source == Source::Suites;
-    ensure!(
-        is_of_suites || !(args.update || args.baseline.is_some() || args.base.is_some()),
-        NO_BASELINE
-    );
-    if args.against.is_some() || !is_of_suites {
-        let revision = args.against.as_ref().and_then(Option::as_deref);
-        return against::run(args, revision, &project, &gate, &folder);
+    let is_of_suites = args.run.selection().source == Source::Suites;
+    if is_of_suites && args.against.is_none() {
+        return with_baseline(args, project, &gate, &folder);
     }
-    let path = args
-        .baseline
-        .clone()
-        .unwrap_or_else(|| project.baseline_path());
+    let names_baseline = args.update || args.baseline.is_some() || args.base.is_some();
+    ensure!(!names_baseline, NO_BASELINE);
+    let revision = args.against.as_ref().and_then(Option::as_deref);
+    against::run(&args.run, revision, &project, &gate, &folder)
+}
+
+/// Compares suites with their baseline, or updates it.
+fn with_baseline(
+    args: &Check,
+    mut project: Project,
+    gate: &Gate,
+    folder: &Folder,
+) -> Result<Outcome> {
+    let path = args.baseline.clone().unwrap_or(project.baseline_path());
     let baseline = read_baseline(&path, args.update)?;
     project.widen_to(&baseline.packages())?;
 
@@ -48,18 +85,31 @@ pub fn run(args: &Check) -> Result<Outcome> {
     if let Some(base) = base.as_ref().filter(|_| !args.update) {
         changes::compare_baseline(base, &path, &baseline, &mut context);
     }
-    let mut baseline_changes = context
-        .baseline
-        .iter()
-        .flat_map(|it| &it.comparison.changes);
-    let is_raised = baseline_changes.any(Change::has_risen);
+    let raised = |it: &Difference| it.comparison.changes.iter().any(Change::has_risen);
+    let is_raised = context.baseline.as_ref().is_some_and(raised);
 
-    let needs_sites = folder.needs_sites() || is_raised;
-    let results = match &args.from[..] {
-        [] => measure(args, &project, &baseline, &gate, needs_sites)?,
-        _ => read(args)?,
+    let compare = |results: &Results| compare(&baseline, results, &gate.policy, "the baseline");
+    let results = if args.from.is_empty() {
+        let settings = args.run.suites.settings();
+        let mut measured = Measured::count(&project, &settings, args.run.selection())?;
+        if args.update {
+            measured.name_types()?;
+        } else if baseline.has_section(&measured.results.section()) {
+            let comparison = compare(&measured.results);
+            explain(
+                &mut measured,
+                &comparison,
+                folder.needs_sites() || is_raised,
+            )?;
+        }
+        measured.results
+    } else {
+        let results = stored::read_shards(&args.from)?;
+        measure::ensure_some(&results)?;
+        ensure!(results.selection.source == Source::Suites, NO_BASELINE);
+        results
     };
-    let comparison = gate.compare(&baseline, &results, BASELINE);
+    let comparison = compare(&results);
     if args.from.len() != 1 {
         folder.save(&results)?;
     }
@@ -68,7 +118,7 @@ pub fn run(args: &Check) -> Result<Outcome> {
     }
     if args.update {
         folder.render(&results, None)?;
-        let outcome = update(&path, &results, &gate);
+        let outcome = update(&path, &results, gate);
         if baseline.has_section(&results.section()) && outcome.is_ok() {
             terminal::say(format_args!("Accepted: {}", comparison.tally()));
             print_details(&Review::of(comparison, &results, context));
@@ -85,56 +135,45 @@ pub fn run(args: &Check) -> Result<Outcome> {
         text::one_line(&results.section()),
     );
     if !comparison.passed() && Outcome::of(&results) == Outcome::Passed {
-        context.notes.push(
-            "If this is intended, run `cargo boxscore check --update` and commit the baseline."
-                .into(),
-        );
+        let fix =
+            "If this is intended, run `cargo boxscore check --update` and commit the baseline.";
+        context.notes.push(fix.into());
     }
-    if let Some(Base {
-        name,
-        commit: Ok(commit),
-    }) = &base
+    if let Some(base) = &base
+        && let Ok(commit) = &base.commit
     {
-        context.loosening = gate.loosening_since(name, commit, &results);
+        context.loosening = gate.loosening_since(&base.name, commit, &results);
     }
     context.link_start = gate.link_start();
     if let Some(difference) = &mut context.baseline {
         difference.take_sites(&results);
     }
-    gate.publish(
-        &Review::of(comparison, &results, context),
-        &results,
-        &folder,
-    )
+    gate.publish(&Review::of(comparison, &results, context), &results, folder)
 }
 
-/// Counts, and names types only if they will be used.
-fn measure(
-    args: &Check,
-    project: &Project,
-    baseline: &Baseline,
-    gate: &Gate<'_>,
-    needs_sites: bool,
-) -> Result<Results> {
-    let settings = args.run.suites.settings();
-    let mut measured = Measured::count(project, &settings, run::selection(&args.run))?;
-    if args.update {
+/// Names types and lines, if there is anything for them to explain. That takes a second build, so
+/// the first failures are printed before it.
+fn explain(measured: &mut Measured<'_>, comparison: &Comparison, needs_sites: bool) -> Result<()> {
+    const SHOWN: usize = 3;
+
+    let changes = &comparison.changes;
+    if !comparison.passed() {
+        for change in changes.iter().filter(|change| change.fails).take(SHOWN) {
+            let name = text::one_line(&change.name);
+            terminal::status("Found", format_args!("{name}: {}", change.headline()));
+        }
+        // The verdict stands without types and lines.
+        if let Err(error) = measured.name_types() {
+            terminal::error(format_args!("{error:#}"));
+        }
+    } else if needs_sites || changes.iter().any(|it| it.status == Status::Better) {
         measured.name_types()?;
-    } else if baseline.has_section(&measured.results.section()) {
-        let comparison = gate.compare(baseline, &measured.results, BASELINE);
-        explain_if_needed(&comparison, needs_sites, || measured.name_types())?;
     }
-    Ok(measured.results)
+    Ok(())
 }
 
-fn read(args: &Check) -> Result<Results> {
-    let results = saved::merge(&args.from)?;
-    measure::ensure_some(&results)?;
-    ensure!(results.selection.source == Source::Suites, NO_BASELINE);
-    Ok(results)
-}
-
-/// An update starts afresh only where there is nothing to lose.
+/// For an update, a missing or empty file is an empty baseline. A damaged file is still an error,
+/// since replacing it would lose the entries that this run does not have.
 fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
     if to_update && (!path.exists() || path.metadata()?.len() == 0) {
         return Ok(Baseline::default());
@@ -147,13 +186,13 @@ fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
     stored::read_baseline(path)
 }
 
-fn update(path: &Path, results: &Results, gate: &Gate<'_>) -> Result<Outcome> {
+fn update(path: &Path, results: &Results, gate: &Gate) -> Result<Outcome> {
     let outcome = Outcome::of(results);
     ensure!(
         outcome != Outcome::CouldNotRun,
         "a scenario did not finish, so the baseline was left as it is"
     );
-    // It is read again, since another update may have ended during this run.
+    // The baseline is read again, since another update may have ended during this run.
     let _lock = files::lock(path)?;
     let mut baseline = read_baseline(path, true)?;
     let gone = baseline.update(results);

@@ -5,20 +5,31 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use boxscore::Suite;
-use boxscore_format::results::{Build, FORMAT, Results, Selection};
+use boxscore_format::results::{FORMAT, Results, Selection};
 use boxscore_format::text;
 use boxscore_host::terminal::{self, Progress};
 use boxscore_runner::{DEFAULT_TIMEOUT, Runner};
 use boxscore_scenarios::{EXPERIMENTS, UNMERGED, explain, root, scenarios};
 use boxscore_symbols::{Built, Workspace, probe};
 use boxscore_watcher::{invocation, sharing};
+use clap::Args;
 
-use super::experiment;
-use crate::args::Demo;
+use super::experiment::{self, Sampling};
 use crate::outcome::Outcome;
-use crate::output::Folder;
+use crate::output::{Folder, Output};
 
-/// The worker's side: this program as the catalogue's suite.
+#[derive(Args)]
+pub struct Demo {
+    /// Run the experiment on this scenario, in place of the usual seven (can be repeated)
+    #[arg(long, value_name = "NAME")]
+    experiment: Vec<String>,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// Runs this program as the catalogue's suite. `demo` starts a second copy of itself to do that.
 pub fn work() -> ExitCode {
     boxscore::__main(scenarios)
 }
@@ -30,11 +41,7 @@ pub fn run(args: &Demo) -> Result<Outcome> {
         args.experiment.clone()
     };
     let mut suite = Suite::of(scenarios);
-    let names: Vec<_> = suite
-        .scenarios()
-        .iter()
-        .map(|scenario| scenario.name())
-        .collect();
+    let names = Vec::from_iter(suite.scenarios().iter().map(|scenario| scenario.name()));
     experiment::check(&experiments, &names, &args.sampling)?;
     let folder = Folder::open(&args.output, Path::new("target"))?;
 
@@ -51,7 +58,7 @@ pub fn run(args: &Demo) -> Result<Outcome> {
     };
     terminal::status("Counting", format_args!("{} scenarios", names.len()));
     let progress = Progress::new();
-    let workspace = Workspace {
+    let mut reader = boxscore_builder::reader(Workspace {
         root: Some(root().into()),
         built: if UNMERGED {
             Built::Unmerged
@@ -59,26 +66,17 @@ pub fn run(args: &Demo) -> Result<Outcome> {
             Built::Optimised
         },
         ..Workspace::default()
-    };
-    let mut reader = boxscore_builder::reader(workspace);
+    });
     boxscore_runtime::record_aside(probe::allocate).with(|recording| reader.prove(recording));
-    let (build, mut scenarios) =
-        runner.count(&Selection::default(), Some(&mut reader), &mut |name| {
-            progress.show(name)
-        })?;
+    let show = &mut |name: &str| progress.show(name);
+    let (mut build, mut scenarios) =
+        runner.count(&Selection::default(), Some(&mut reader), show)?;
     drop(progress);
     explain(&mut scenarios);
 
-    let profile = if cfg!(debug_assertions) {
-        "dev"
-    } else {
-        "release"
-    };
-    let build = Build {
-        profile: profile.into(),
-        features: "default".into(),
-        ..build
-    };
+    let is_debug = cfg!(debug_assertions);
+    build.profile = if is_debug { "dev" } else { "release" }.into();
+    build.features = "default".into();
     let mut results = Results {
         format: FORMAT,
         invocation: Some(invocation::now(None)),
@@ -87,7 +85,7 @@ pub fn run(args: &Demo) -> Result<Outcome> {
         ..Results::default()
     };
     sharing::finish(&mut results, root());
-    // The rest would bury the answer.
+    // Only the experiments' scenarios and any failures are printed. The rest would bury the answer.
     let mut answer = results.scenarios.clone();
     answer.retain(|scenario| scenario.error.is_some() || experiments.contains(&scenario.name));
     terminal::say(text::whole_table(&answer));

@@ -1,23 +1,61 @@
 //! `cargo boxscore experiment`, and the part of it that `demo` shares.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail, ensure};
 use boxscore_format::protocol::Schedule;
-use boxscore_format::results::{Experiment, Results, Sample, ScenarioResult, Selection};
+use boxscore_format::results::{self, Results, Sample, ScenarioResult, Selection};
 use boxscore_format::text::{number, one_line};
 use boxscore_gauge::measure::Measured;
 use boxscore_host::terminal;
 use boxscore_runner::Runner;
 use boxscore_scenarios::model;
+use clap::Args;
 
 use super::run::print_and_name_types;
-use crate::args::{self, Sampling};
+use crate::diagnostics::MessageFormat::Human;
+use crate::options::{Suites, seconds};
 use crate::outcome::Outcome;
-use crate::output::Folder;
+use crate::output::{Folder, Output};
 
 const MOST_SAMPLES: f64 = 100_000.0;
 
-pub fn run(args: &args::Experiment) -> Result<Outcome> {
-    let (project, folder) = Folder::with_project(&args.output, &args.suites.cargo)?;
+#[derive(Args)]
+pub struct Experiment {
+    /// The whole name of each scenario to run
+    #[arg(required = true)]
+    scenarios: Vec<String>,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    suites: Suites,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Experiment")]
+pub struct Sampling {
+    /// How long to loop each scenario
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds)]
+    duration: Duration,
+    /// The time between samples
+    #[arg(long, value_name = "SECONDS", default_value = "0.2", value_parser = seconds)]
+    interval: Duration,
+    /// The size of the modelled nursery
+    #[arg(long, value_name = "SIZE", default_value = "4MiB", value_parser = size)]
+    nursery: u64,
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    match parse_size::parse_size(text) {
+        Ok(bytes @ 1..) => Ok(bytes),
+        _ => Err("give a size above zero, such as 65536 or 4MiB"),
+    }
+}
+
+pub fn run(args: &Experiment) -> Result<Outcome> {
+    let (project, folder) = Folder::with_project(&args.output, &args.suites.cargo, Human)?;
     let selection = Selection {
         filters: args.scenarios.clone(),
         exact: true,
@@ -25,25 +63,16 @@ pub fn run(args: &args::Experiment) -> Result<Outcome> {
     };
     let settings = args.suites.settings();
     let mut measured = Measured::count(&project, &settings, selection)?;
-    let names: Vec<_> = measured
-        .results
-        .scenarios
-        .iter()
-        .map(|scenario| scenario.name.as_str())
-        .collect();
+    let names = Vec::from_iter(measured.results.scenarios.iter().map(|it| &*it.name));
     check(&args.scenarios, &names, &args.sampling)?;
     // The model needs the sizes that sites have.
     print_and_name_types(&mut measured)?;
-    publish(
-        measured.results.clone(),
-        &args.scenarios,
-        &folder,
-        |scenario| {
-            measured.with_runner_of(scenario, |runner| sample(runner, scenario, &args.sampling))
-        },
-    )
+    publish(measured.results.clone(), &args.scenarios, &folder, |it| {
+        measured.with_runner_of(it, |runner| sample(runner, it, &args.sampling))
+    })
 }
 
+/// Fails unless each of `wanted` is among `names`, and the sampling can be done.
 pub(super) fn check(wanted: &[String], names: &[&str], sampling: &Sampling) -> Result<()> {
     if let Some(name) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         bail!("no scenario is named {name:?}. Give a whole name, as the report lists it");
@@ -59,8 +88,8 @@ pub(super) fn check(wanted: &[String], names: &[&str], sampling: &Sampling) -> R
 pub(super) fn publish(
     mut results: Results,
     names: &[String],
-    folder: &Folder<'_>,
-    run: impl Fn(&ScenarioResult) -> Result<Experiment>,
+    folder: &Folder,
+    run: impl Fn(&ScenarioResult) -> Result<results::Experiment>,
 ) -> Result<Outcome> {
     for name in names {
         let scenario = results.finished().find(|scenario| scenario.name == *name);
@@ -75,11 +104,8 @@ pub(super) fn sample(
     runner: &Runner<'_>,
     scenario: &ScenarioResult,
     sampling: &Sampling,
-) -> Result<Experiment> {
-    terminal::say(format_args!(
-        "CollectionCount: {}",
-        one_line(&scenario.name)
-    ));
+) -> Result<results::Experiment> {
+    terminal::say(format!("CollectionCount: {}", one_line(&scenario.name)));
     let object_size = model::mean_managed_size(scenario);
     let schedule = Schedule {
         duration: sampling.duration,
@@ -92,7 +118,7 @@ pub(super) fn sample(
         print(&sample);
         samples.push(sample);
     })?;
-    Ok(Experiment {
+    Ok(results::Experiment {
         scenario: scenario.name.clone(),
         nursery_bytes: sampling.nursery,
         samples,

@@ -6,17 +6,32 @@ use anyhow::{Context, Result, ensure};
 use boxscore_builder::{Options, Project};
 use boxscore_host::{files, terminal};
 use boxscore_reports::gate::Baseline;
-use boxscore_reports::history::{self, Commit, History};
+use boxscore_reports::history::{self, History};
+use clap::Args;
 use rayon::prelude::*;
 
-use crate::args;
 use crate::outcome::Outcome;
 use crate::{git, output};
 
-/// Versions are parsed side by side, in batches of about this many bytes.
-const BATCH_BYTES: usize = 4 << 20;
+/// So many versions of the baseline are read at once, and parsed side by side.
+const BATCH: usize = 32;
 
-pub fn run(args: &args::History) -> Result<Outcome> {
+#[derive(Args)]
+pub struct HistoryFlags {
+    /// Show only scenarios whose name contains this
+    filter: Option<String>,
+    /// The baseline file [default: boxscore.baseline in the workspace]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// The folder to write to [default: target/boxscore/history]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+}
+
+pub fn run(args: &HistoryFlags) -> Result<Outcome> {
     let project = Project::open(&Options {
         manifest_path: args.manifest_path.clone(),
         ..Options::default()
@@ -46,7 +61,9 @@ pub fn run(args: &args::History) -> Result<Outcome> {
 fn read(path: &Path) -> Result<History> {
     let (folder, name) = files::folder_and_name(path)?;
     git::commit(&folder, "HEAD")?;
-    let commits = git::commits_of_file(&folder, &name)?;
+    // A merge stands for all the commits that it brought in.
+    let words = ["--first-parent", "--reverse", "HEAD", "--", &name];
+    let commits = git::log(&folder, &words)?;
     let first = commits.first().with_context(|| {
         let fix = "Run `cargo boxscore check --update`, and commit it";
         format!("no commit has the baseline {}. {fix}", path.display())
@@ -57,36 +74,21 @@ fn read(path: &Path) -> Result<History> {
         git::DEEPEN
     );
 
-    let versions = commits.iter().map(|commit| (&*commit.hash, &*name));
     let mut history = History::default();
-    let mut unread = commits.iter();
-    let mut batch = Vec::new();
-    let mut bytes = 0;
-    git::read_each(&folder, &Vec::from_iter(versions), |text| {
-        bytes += text.as_ref().map_or(0, String::len);
-        batch.extend(unread.next().map(|commit| (commit, text)));
-        if bytes >= BATCH_BYTES {
-            add(&mut history, std::mem::take(&mut batch));
-            bytes = 0;
-        }
-    })?;
-    add(&mut history, batch);
-    Ok(history)
-}
-
-fn add(history: &mut History, versions: Vec<(&Commit, Option<String>)>) {
-    let parse =
-        |(commit, text): (_, Option<String>)| (commit, text.as_deref().map(Baseline::parse));
-    let parsed: Vec<_> = versions.into_par_iter().map(parse).collect();
-    for (commit, baseline) in parsed {
-        let why = match baseline {
-            Some(Ok(baseline)) => {
-                history.add(commit.clone(), baseline);
-                continue;
-            }
-            Some(Err(_)) => "its baseline cannot be read",
-            None => "it has no baseline",
+    for batch in commits.chunks(BATCH) {
+        let wanted = Vec::from_iter(batch.iter().map(|commit| (&*commit.hash, &*name)));
+        let texts = git::read_files(&folder, &wanted)?;
+        let parse = |text: Option<String>| {
+            let text = text.ok_or("it has no baseline")?;
+            Baseline::parse(&text).or(Err("its baseline cannot be read"))
         };
-        terminal::status("Skipped", format_args!("{}: {why}", commit.short()));
+        let baselines: Vec<_> = texts.into_par_iter().map(parse).collect();
+        for (commit, baseline) in batch.iter().zip(baselines) {
+            match baseline {
+                Ok(baseline) => history.add(commit.clone(), baseline),
+                Err(why) => terminal::status("Skipped", format_args!("{}: {why}", commit.short())),
+            }
+        }
     }
+    Ok(history)
 }

@@ -1,17 +1,27 @@
 //! `cargo boxscore init`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use boxscore_builder::{Options, Project};
 use boxscore_host::{files, terminal};
-use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
+use clap::Args;
+use toml_edit::{DocumentMut, InlineTable, Item, Table, Value, value};
 
-use crate::args::Init;
 use crate::outcome::Outcome;
 
 const NAME: &str = "allocs";
 const SUITE: &str = include_str!("first_suite.rs.txt");
+
+#[derive(Args)]
+pub struct Init {
+    /// The package to add the suite to
+    #[arg(short, long, value_name = "NAME")]
+    package: Option<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+}
 
 pub fn run(args: &Init) -> Result<Outcome> {
     let cargo = Options {
@@ -26,13 +36,9 @@ pub fn run(args: &Init) -> Result<Outcome> {
     let manifest = package.manifest_path.as_std_path();
     let suite = manifest
         .with_file_name("benches")
-        .join(NAME)
-        .with_extension("rs");
-    let is_taken = suite.symlink_metadata().is_ok()
-        || package
-            .targets
-            .iter()
-            .any(|target| target.is_bench() && target.name == NAME);
+        .join(format!("{NAME}.rs"));
+    let mut benches = package.targets.iter().filter(|target| target.is_bench());
+    let is_taken = suite.symlink_metadata().is_ok() || benches.any(|bench| bench.name == NAME);
     ensure!(
         !is_taken,
         "{} already has a bench named {NAME}, so nothing was changed. If it is a suite, run `cargo boxscore run`",
@@ -45,38 +51,28 @@ pub fn run(args: &Init) -> Result<Outcome> {
         dependency.name == "boxscore" && dependency.kind != cargo_metadata::DependencyKind::Build
     });
     if needs_dependency {
-        document
-            .entry("dev-dependencies")
-            .or_insert_with(toml_edit::table)["boxscore"] = value(dependency());
+        let table = document["dev-dependencies"].or_insert(toml_edit::table());
+        table["boxscore"] = value(dependency());
     }
     let bench = Table::from_iter([("name", Value::from(NAME)), ("harness", false.into())]);
-    match document
-        .entry("bench")
-        .or_insert(Item::ArrayOfTables(ArrayOfTables::new()))
-    {
+    match document["bench"].or_insert(toml_edit::array()) {
         Item::ArrayOfTables(benches) => benches.push(bench),
         other => other
             .as_array_mut()
             .context("`bench` in Cargo.toml is not a list")?
             .push(bench.into_inline_table()),
     }
-    let edited = document.to_string();
+    let mut edited = document.to_string();
+    if text.contains("\r\n") {
+        edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
     files::write(&suite, SUITE)?;
-    files::write(
-        manifest,
-        if text.contains("\r\n") {
-            edited.replace("\r\n", "\n").replace('\n', "\r\n")
-        } else {
-            edited
-        },
-    )?;
+    files::write(manifest, edited)?;
 
     terminal::status("Created", suite.display());
     if needs_dependency {
-        terminal::status(
-            "Added",
-            format_args!("the dev-dependency boxscore = {}", dependency()),
-        );
+        let added = format!("the dev-dependency boxscore = {}", dependency());
+        terminal::status("Added", added);
         if dependency().is_inline_table() {
             terminal::say(
                 "That path is this machine's. Before you commit, replace it with `git = \"URL\"`.",

@@ -5,7 +5,6 @@ pub mod bisect;
 pub mod check;
 pub mod demo;
 pub mod experiment;
-mod gate;
 pub mod heap;
 pub mod history;
 pub mod init;

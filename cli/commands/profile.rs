@@ -1,5 +1,6 @@
 //! `cargo boxscore profile`
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -14,21 +15,46 @@ use boxscore_reports::progress;
 use boxscore_runner::process::{Process, ended};
 use boxscore_symbols::Workspace;
 use boxscore_watcher::{Binary, Recordings, Relay, Session, Subject, Way, allocator, preload};
+use clap::Args;
 
-use crate::args::ProfileProgram;
+use crate::diagnostics::MessageFormat::Human;
 use crate::last_profile::LastProfile;
+use crate::options::{Cargo, seconds};
 use crate::outcome::Outcome;
-use crate::output::Folder;
+use crate::output::{Folder, Output};
 
 /// How long a process that is not waited for gets to end by itself.
 const GRACE: Duration = Duration::from_secs(2);
 
 const NOT_TIMED: &str = "note: the run was too short to tell what its allocations cost. That takes 0.05 s of CPU time, and at most 511 threads at once.\n";
 
-/// The program, how to start it, the folder for its report, and cargo's target folder.
-type Prepared<'a> = (Subject, Command, Folder<'a>, PathBuf);
+#[derive(Args)]
+pub struct Profile {
+    /// The binary to run [default: the only one]
+    #[arg(long, value_name = "NAME", conflicts_with = "example")]
+    pub bin: Option<String>,
+    /// The example to run
+    #[arg(long, value_name = "NAME")]
+    pub example: Option<String>,
+    /// Run this built program, in place of a Cargo target
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["bin", "example", "Cargo"])]
+    pub exec: Option<PathBuf>,
+    /// While it runs, show the top lines and write the report this often
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "2", value_parser = seconds)]
+    pub live: Option<Duration>,
+    /// Arguments for the program
+    #[arg(last = true)]
+    pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub cargo: Cargo,
+    #[command(flatten)]
+    pub output: Output,
+}
 
-pub fn run(args: &ProfileProgram) -> Result<Outcome> {
+/// The program, how to start it, the folder for its report, and cargo's target folder.
+type Prepared = (Subject, Command, Folder, PathBuf);
+
+pub fn run(args: &Profile) -> Result<Outcome> {
     let (subject, mut command, folder, target_folder) = match &args.exec {
         Some(path) => built_already(args, path)?,
         None => built_here(args)?,
@@ -41,72 +67,67 @@ pub fn run(args: &ProfileProgram) -> Result<Outcome> {
     let recordings = Recordings::of(&mut command, subject.way)?;
     recordings.take_samples()?;
     let is_timed = recordings.take_times()?;
-    let last = LastProfile::of(&target_folder, &subject.binary.path, &args.arguments);
-    let (mut run, outcome) = Run::to_its_end(args, subject, command, recordings, folder)?;
-    let results = run.session.results(true)?;
+    let last = LastProfile::of(
+        target_folder.as_deref(),
+        &subject.binary.path,
+        &args.arguments,
+    );
+    let (mut session, outcome) = Watch::to_the_end(args, subject, command, recordings, &folder)?;
+    let results = session.results(true)?;
     terminal::say_aside(text::table(&results.scenarios));
     if is_timed && results.scenarios.iter().all(|it| it.time_share.is_none()) {
         terminal::say_aside(NOT_TIMED);
     }
-    run.folder.save(&results)?;
+    folder.save(&results)?;
     if let Some(last) = last.swap(&results)? {
         let since = "the last profile of this command";
         terminal::say_aside(progress::between(&last, &results, since) + "\n");
     }
-    run.folder.render(&results, None)?;
+    folder.render(&results, None)?;
     Ok(outcome)
 }
 
-pub(super) struct Run<'a> {
-    pub session: Session,
-    pub folder: Folder<'a>,
+/// A program that is being watched.
+pub(super) struct Watch<'a> {
+    session: Session,
+    folder: &'a Folder,
+    /// How often a report is to be written while the program runs.
     live: Option<Duration>,
     last_shown: Instant,
 }
 
-impl<'a> Run<'a> {
+impl Watch<'_> {
     /// Runs the program, and watches it and any daemon that it leaves behind.
-    pub fn to_its_end(
-        args: &ProfileProgram,
+    pub fn to_the_end(
+        args: &Profile,
         subject: Subject,
         mut command: Command,
         recordings: Recordings,
-        folder: Folder<'a>,
-    ) -> Result<(Run<'a>, Outcome)> {
+        folder: &Folder,
+    ) -> Result<(Session, Outcome)> {
         let mut program = Process::start_in_foreground(command.args(&args.arguments))
             .with_context(|| format!("cannot start {:?}", command.get_program()))?;
         let relay = Relay::to(program.id())?;
-        let mut run = Run {
+        let mut watch = Watch {
             session: Session::new(subject, recordings, program.id()),
             folder,
             live: args.live,
             last_shown: Instant::now(),
         };
         let ending = loop {
-            if let Some(status) = program.wait(run.sample()?)? {
+            if let Some(status) = program.wait(watch.sample()?)? {
                 break ended(status);
             }
         };
-        run.session.end(ending)?;
-        run.wait_for_daemons(&relay)?;
-        let is_good = ending == Ended::Code(0);
-        Ok((
-            run,
-            if is_good {
-                Outcome::Passed
-            } else {
-                Outcome::Failed
-            },
-        ))
+        watch.session.end(ending)?;
+        watch.wait_for_daemons(&relay)?;
+        Ok((watch.session, Outcome::passed_if(ending == Ended::Code(0))))
     }
 
-    /// Returns the time until it is next due.
+    /// Takes a sample, and writes a live report if one is due. Returns the time until the next sample.
     fn sample(&mut self) -> Result<Duration> {
         let pause = self.session.sample()?;
-        if self
-            .live
-            .is_some_and(|interval| self.last_shown.elapsed() >= interval)
-        {
+        if self.live.is_some_and(|it| self.last_shown.elapsed() >= it) {
             self.show_now();
             self.last_shown = Instant::now();
         }
@@ -115,7 +136,7 @@ impl<'a> Run<'a> {
 
     /// Prints the top lines of a running program, and writes its report.
     fn show_now(&mut self) {
-        // It may not have allocated yet.
+        // There are no results until the program has allocated.
         let Ok(results) = self.session.results(false) else {
             return;
         };
@@ -135,7 +156,7 @@ impl<'a> Run<'a> {
             let pause = self.sample()?;
             let stragglers = self.session.stragglers();
             relay.turn_to(stragglers.iter().map(|straggler| straggler.id).collect());
-            // One may have forked and gone since the sample, so only a second look is sure.
+            // A process may have forked and gone since the sample, so only a second look is sure.
             let is_empty = stragglers.is_empty() && !self.session.is_expecting();
             if is_empty && was_empty {
                 break;
@@ -146,12 +167,8 @@ impl<'a> Run<'a> {
                 deadline = Instant::now() + GRACE + pause;
                 if !has_said && start.elapsed() > GRACE / 4 {
                     let (name, id) = (&daemon.name, daemon.id);
-                    terminal::status(
-                        "Waiting",
-                        format_args!(
-                            "for {name}, which is still running as process {id}. Ctrl-C ends it"
-                        ),
-                    );
+                    let text = format!("for {name}, which is still running as process {id}");
+                    terminal::status("Waiting", text + ". Ctrl-C ends it");
                     has_said = true;
                 }
             }
@@ -163,7 +180,7 @@ impl<'a> Run<'a> {
     }
 }
 
-fn built_already<'a>(args: &'a ProfileProgram, path: &Path) -> Result<Prepared<'a>> {
+fn built_already(args: &Profile, path: &Path) -> Result<Prepared> {
     ensure!(
         preload::is_available(),
         "--exec needs Linux with glibc. Here, run `cargo boxscore profile` in the program's package, and let that build it"
@@ -171,40 +188,35 @@ fn built_already<'a>(args: &'a ProfileProgram, path: &Path) -> Result<Prepared<'
     let binary = Binary::find(path)?;
     let folder = Folder::open(&args.output, Path::new("target"))?;
     let command = Command::new(&binary.path);
-    let name = binary
-        .path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into();
+    let name = binary.path.file_name().unwrap_or_default();
     let subject = Subject {
-        name,
+        name: name.to_string_lossy().into(),
         suite: String::new(),
         binary,
         build: Build::default(),
         workspace: Workspace::default(),
         way: Way::Preloaded,
     };
-    // With `--out`, nothing is written anywhere else.
     let target_folder = args.output.out.clone().unwrap_or_else(|| "target".into());
     Ok((subject, command, folder, target_folder))
 }
 
-fn built_here(args: &ProfileProgram) -> Result<Prepared<'_>> {
-    let (project, folder) = Folder::with_project(&args.output, &args.cargo)?;
+fn built_here(args: &Profile) -> Result<Prepared> {
+    let (project, folder) = Folder::with_project(&args.output, &args.cargo, Human)?;
     let program = build(args, &project, Flavour::Recorded)?;
     let mut subject = subject(&program, &project, Verb::Run)?;
     if preload::suits(&program, &subject.binary) {
         subject.way = Way::Preloaded;
     }
-    Ok((subject, program.command(), folder, project.target_folder))
+    Ok((
+        subject,
+        program.command(),
+        folder,
+        project.target_folder,
+    ))
 }
 
-pub(super) fn build(
-    args: &ProfileProgram,
-    project: &Project,
-    flavour: Flavour,
-) -> Result<Executable> {
+pub(super) fn build(args: &Profile, project: &Project, flavour: Flavour) -> Result<Executable> {
     let target = match (&args.example, &args.bin) {
         (Some(example), _) => vec![format!("--example={example}")],
         (None, Some(bin)) => vec![format!("--bin={bin}")],
@@ -224,6 +236,6 @@ pub(super) fn subject(program: &Executable, project: &Project, verb: Verb) -> Re
         way: Way::Linked,
         binary: Binary::open(&program.path)?,
         build: project.describe(project.toolchain()?, verb.default_profile()),
-        workspace: probe::types::workspace_of(program, project),
+        workspace: probe::workspace_of(program, project),
     })
 }

@@ -7,32 +7,44 @@ use boxscore_format::results::Results;
 use boxscore_format::text::one_line;
 use boxscore_gauge::measure;
 use boxscore_host::terminal;
+use boxscore_reports::gate::{self, Comparison, Difference};
 use boxscore_reports::review::{Context, Review};
 use boxscore_reports::{heap, progress};
+use clap::Args;
 
-use super::gate::Gate;
-use crate::args::{Compare, Report};
+use crate::gate::{Gate, GateFlags};
 use crate::outcome::Outcome;
-use crate::output::Folder;
-use crate::stored;
-use crate::stored::Saved;
+use crate::output::{Folder, Output};
+use crate::stored::{self, Saved};
 
 const NO_DIFF: &str =
     "Saved files do not say which lines changed. `check --against` names those too.";
 
-pub(super) fn merge(paths: &[PathBuf]) -> Result<Results> {
-    let parts = paths
-        .iter()
-        .map(|path| stored::read_results(path))
-        .collect::<Result<_>>()?;
-    Ok(boxscore_reports::saved::merge(parts)?)
+#[derive(Args)]
+pub struct Report {
+    /// A results.json, or those of all the shards of a run
+    #[arg(required = true)]
+    results: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The earlier results.json or baseline
+    before: PathBuf,
+    /// The later one
+    after: PathBuf,
+    #[command(flatten)]
+    gate: GateFlags,
+    #[command(flatten)]
+    output: Output,
 }
 
 pub fn report(args: &Report) -> Result<Outcome> {
-    let results = if let [only] = &args.results[..] {
-        stored::read_results(only)?
-    } else {
-        merge(&args.results)?
+    let results = match &args.results[..] {
+        [only] => stored::read_results(only)?,
+        shards => stored::read_shards(shards)?,
     };
     let folder = Folder::open(&args.output, Path::new("target"))?;
     if args.results.len() > 1 {
@@ -49,18 +61,10 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
     if let Saved::Results(after) = &after {
         measure::ensure_some(after)?;
     }
-    let mut growth = Vec::new();
+    let policy = &gate.policy;
     let (comparison, results) = match (before, after) {
         (Saved::Results(before), Saved::Results(after)) => {
-            let comparison = gate.compare_results(&before, &after, "the earlier results")?;
-            if before.is_of_program() && after.is_of_program() {
-                growth.push(progress::between(&before, &after, "the earlier profile"));
-            }
-            for (old, new) in before.scenarios.iter().zip(&after.scenarios) {
-                let heaps = old.heap.as_ref().zip(new.heap.as_ref());
-                growth.extend(heaps.map(|(old, heap)| heap::growth(&new.name, old, heap)));
-            }
-            (comparison, *after)
+            (compare_results(&gate, &before, &after)?, *after)
         }
         (Saved::Baseline(before), Saved::Results(after)) => {
             let section = one_line(&after.section());
@@ -68,10 +72,13 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
                 before.has_section(&after.section()),
                 "the baseline has nothing for {section}. Compare files for one target"
             );
-            (gate.compare(&before, &after, "the baseline"), *after)
+            (
+                gate::compare(&before, &after, policy, "the baseline"),
+                *after,
+            )
         }
         (Saved::Baseline(before), Saved::Baseline(after)) => {
-            let difference = gate.compare_baselines(&before, &after, "the earlier baseline");
+            let difference = Difference::of(&before, &after, policy, "the earlier baseline");
             (difference.comparison, difference.results)
         }
         (Saved::Results(_), Saved::Baseline(_)) => {
@@ -83,12 +90,27 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
         ..Context::default()
     };
     let folder = Folder::open(&args.output, Path::new("target"))?;
-    for text in growth {
-        terminal::say(format_args!("{text}\n"));
+    let review = Review::of(comparison, &results, context);
+    gate.publish(&review, &results, &folder)
+}
+
+/// Judges `after` by `before`. For profiles and heaps, it also prints what has grown.
+fn compare_results(gate: &Gate, before: &Results, after: &Results) -> Result<Comparison> {
+    const NAME: &str = "the earlier results";
+
+    if before.section() != after.section() {
+        let [before, after] = [before, after].map(|results| one_line(&results.section()));
+        bail!("one run is for {before} and the other for {after}. Compare runs for one target");
     }
-    gate.publish(
-        &Review::of(comparison, &results, context),
-        &results,
-        &folder,
-    )
+    boxscore_judge::ensure_comparable(before, NAME)?;
+    gate.check_patterns(before.scenarios.iter().map(|it| &*it.name), after, false)?;
+    if before.is_of_program() && after.is_of_program() {
+        terminal::say(progress::between(before, after, "the earlier profile") + "\n");
+    }
+    for (old, new) in before.scenarios.iter().zip(&after.scenarios) {
+        if let (Some(old_heap), Some(new_heap)) = (&old.heap, &new.heap) {
+            terminal::say(heap::growth(&new.name, old_heap, new_heap) + "\n");
+        }
+    }
+    Ok(gate::compare_runs(before, after, &gate.policy, NAME))
 }

@@ -7,10 +7,62 @@ use boxscore_builder::{Options, Project};
 use boxscore_format::results::Measure;
 use boxscore_host::terminal;
 use boxscore_reports::explore::{Grouping, Query, Rows};
+use clap::{Args, ValueEnum};
 
-use crate::args::{By, Group, Show};
 use crate::outcome::Outcome;
 use crate::{output, stored};
+
+#[derive(Args)]
+pub struct Show {
+    /// A results.json [default: the last one written to target/boxscore]
+    results: Option<String>,
+    /// Show only scenarios whose name contains this
+    filter: Option<String>,
+    /// The figure to sort by [default: time if it was measured, or else allocs]
+    #[arg(long, value_name = "FIGURE")]
+    by: Option<By>,
+    /// Show the lines of this dependency, in place of your own
+    #[arg(long = "crate", value_name = "NAME")]
+    in_crate: Option<String>,
+    /// What a row stands for
+    #[arg(long, value_name = "KEY", default_value = "line")]
+    group: Group,
+    /// Show only boxes, boxed closures and boxed futures
+    #[arg(long)]
+    boxes: bool,
+    /// Give each scenario its own rows, in place of summing over them
+    #[arg(long)]
+    each: bool,
+    /// How many rows to show
+    #[arg(long, value_name = "COUNT", default_value = "20")]
+    top: usize,
+    /// Show the source and the callers of this row
+    #[arg(long, value_name = "NUMBER")]
+    row: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum By {
+    /// The share of a program's CPU time
+    Time,
+    /// The number of allocations
+    Allocs,
+    /// Bytes asked for
+    Bytes,
+    /// Bytes live at the peak
+    Peak,
+    /// Bytes still live at the end
+    Leak,
+    /// Bytes that were never written
+    Waste,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Group {
+    Line,
+    Type,
+    Function,
+}
 
 pub fn run(args: &Show) -> Result<Outcome> {
     let (path, filter) = match (&args.results, &args.filter) {
@@ -73,7 +125,8 @@ fn is_a_path(word: &str) -> bool {
     word.ends_with(".json") || Path::new(word).is_file()
 }
 
-/// `demo` and `profile --exec` write theirs with no project.
+/// The path of the last results. `demo` and `profile --exec` need no project, so outside one this
+/// looks under `target`.
 fn last_results() -> Result<PathBuf> {
     let project = Project::open(&Options::default());
     let target_folder = project.map_or("target".into(), |project| project.target_folder);

@@ -1,4 +1,6 @@
-//! Runs a project's suites. Counts come from the user's ordinary build, and sites from boxscore's own.
+//! Measures a project as it is now.
+//!
+//! A suite's counts come from the user's ordinary build, and its sites from boxscore's own build.
 
 use std::collections::HashMap;
 
@@ -10,22 +12,21 @@ use boxscore_format::text::number;
 use boxscore_host::terminal::{self, Progress};
 use boxscore_reports::saved;
 use boxscore_runner::Runner;
-use boxscore_symbols::Reader;
+use boxscore_symbols::Workspace;
 use boxscore_watcher::{invocation, sharing};
 
-use crate::Settings;
-use crate::existing::{Binaries, Detail, Plan};
-use crate::probe;
+use crate::existing::{self, Plan};
+use crate::{Settings, probe};
 
 const NO_SITES: &str = "Types and lines were not needed. `cargo boxscore run` gives them.";
 
-/// A run of a project's suites.
+/// A run of a project's suites, tests or benchmarks.
 pub struct Measured<'a> {
     /// What has been measured so far.
     pub results: Results,
     project: &'a Project,
     args: &'a Settings,
-    /// Existing tests and benchmarks have none.
+    /// The suites that were run. It is `None` for existing tests and benchmarks.
     suites: Option<Suites>,
 }
 
@@ -34,62 +35,18 @@ impl<'a> Measured<'a> {
     pub fn count(
         project: &'a Project,
         args: &'a Settings,
-        mut selection: Selection,
+        selection: Selection,
     ) -> Result<Measured<'a>> {
-        let invocation = Some(invocation::now(Some(project.root())));
-        if selection.source != Source::Suites {
-            let plan = Plan {
-                detail: Detail::Facts,
-                runs: (boxscore_runner::RUNS, boxscore_runner::UNSTABLE_RUNS),
-                is_alone: true,
-                product: None,
-                coverage: None,
-                reset: &|| Ok(()),
-                shows_failures: true,
-            };
-            let binaries = Binaries {
-                all: Binaries::build(project, args, &selection, None)?,
-                project,
-                args,
-                selection: &selection,
-                only: None,
-            };
-            let mut results = binaries.measure(&plan, &[])?.results;
-            results.invocation = invocation;
-            return Measured::checked(results, project, args, None);
-        }
-        let suites = Suites::build(project, &args.bench)?;
-        selection.left_out = suites.left_out.clone();
-        let mut results = Results {
-            format: FORMAT,
-            invocation,
-            selection,
-            ..Results::default()
+        let invocation = invocation::now(Some(project.root()));
+        let (mut results, suites) = if selection.source == Source::Suites {
+            let suites = Suites::build(project, &args.bench)?;
+            (count(&suites, project, args, selection)?, Some(suites))
+        } else {
+            let binaries = existing::build(project, args, selection.source, None)?;
+            let plan = Plan::of_run(project, args, &selection);
+            (existing::measure(&binaries, &plan, &[])?.results, None)
         };
-        for binary in &suites.binaries {
-            if !project.is_quiet {
-                terminal::status("Counting", binary.name());
-            }
-            let (build, scenarios) = with_runner(args, binary, |runner, progress| {
-                runner.count(&results.selection, None, progress)
-            })?;
-            for scenario in scenarios {
-                results.scenarios.push(ScenarioResult {
-                    suite: binary.name(),
-                    ..scenario
-                });
-            }
-            results.build = project.describe(build, Verb::Bench.default_profile());
-        }
-        Measured::checked(results, project, args, Some(suites))
-    }
-
-    fn checked(
-        mut results: Results,
-        project: &'a Project,
-        args: &'a Settings,
-        suites: Option<Suites>,
-    ) -> Result<Measured<'a>> {
+        results.invocation = Some(invocation);
         finish(&mut results)?;
         sharing::finish(&mut results, &project.source_root);
         Ok(Measured {
@@ -108,36 +65,20 @@ impl<'a> Measured<'a> {
         let suites = self.suites.as_ref().context("only a suite lacks sites")?;
         let twins = suites.build_unmerged(self.project)?;
         for (ordinary, twin) in suites.binaries.iter().zip(&twins) {
-            let scenarios = &mut self.results.scenarios;
-            let lacks_sites = |scenario: &&ScenarioResult| {
-                scenario.suite == ordinary.name()
-                    && scenario.error.is_none()
-                    && !scenario.has_sites()
-            };
-            let wanted = scenarios
-                .iter()
-                .filter(lacks_sites)
-                .map(|scenario| scenario.name.clone())
-                .collect();
-            let sites = |binary, names, workspace| {
-                record(
-                    self.args,
-                    binary,
-                    names,
-                    boxscore_builder::reader(workspace),
-                )
-            };
-            let proved = probe::types::workspace_of(twin, self.project);
-            let mut differing = take_sites(scenarios, sites(twin, wanted, proved)?);
-            take_sites(
-                scenarios,
-                sites(
-                    ordinary,
-                    differing.keys().cloned().collect(),
-                    self.project.workspace(None),
-                )?,
-            );
-            for scenario in scenarios {
+            let own = self
+                .results
+                .finished()
+                .filter(|it| it.suite == ordinary.name());
+            let wanted = own.filter(|it| !it.has_sites()).map(|it| it.name.clone());
+            let workspace = probe::workspace_of(twin, self.project);
+            let found = sites(self.args, twin, wanted.collect(), workspace)?;
+            let mut differing = take_sites(&mut self.results.scenarios, found);
+
+            // A scenario that counts differently in the second build gets sites from the first.
+            let wanted = differing.keys().cloned().collect();
+            let found = sites(self.args, ordinary, wanted, self.project.workspace(None))?;
+            take_sites(&mut self.results.scenarios, found);
+            for scenario in &mut self.results.scenarios {
                 scenario.hint = differing.remove(&scenario.name).or(scenario.hint.take());
             }
         }
@@ -153,12 +94,35 @@ impl<'a> Measured<'a> {
     ) -> Result<T> {
         let mut binaries = self.suites.iter().flat_map(|suites| &suites.binaries);
         let binary = binaries.find(|binary| binary.name() == scenario.suite);
-        with_runner(
-            self.args,
-            binary.context("its suite has gone")?,
-            |runner, _| work(runner),
-        )
+        let binary = binary.context("its suite has gone")?;
+        with_runner(self.args, binary, |runner, _| work(runner))
     }
+}
+
+fn count(
+    suites: &Suites,
+    project: &Project,
+    args: &Settings,
+    selection: Selection,
+) -> Result<Results> {
+    let mut results = Results {
+        format: FORMAT,
+        selection,
+        ..Results::default()
+    };
+    results.selection.left_out = suites.left_out.clone();
+    for binary in &suites.binaries {
+        terminal::status("Counting", binary.name());
+        let (build, scenarios) = with_runner(args, binary, |runner, progress| {
+            runner.count(&results.selection, None, progress)
+        })?;
+        for mut scenario in scenarios {
+            scenario.suite = binary.name();
+            results.scenarios.push(scenario);
+        }
+        results.build = project.describe(build, Verb::Bench.default_profile());
+    }
+    Ok(results)
 }
 
 fn with_runner<T, E: Into<anyhow::Error>>(
@@ -177,11 +141,11 @@ fn with_runner<T, E: Into<anyhow::Error>>(
 }
 
 /// Runs the scenarios with these names once, with their sites.
-fn record(
+fn sites(
     args: &Settings,
     binary: &Executable,
     names: Vec<String>,
-    mut reader: Reader,
+    workspace: Workspace,
 ) -> Result<Vec<ScenarioResult>> {
     if names.is_empty() {
         return Ok(Vec::new());
@@ -192,7 +156,11 @@ fn record(
         ..Selection::default()
     };
     with_runner(args, binary, |runner, progress| {
-        runner.sites(&selection, &mut reader, progress)
+        runner.sites(
+            &selection,
+            &mut boxscore_builder::reader(workspace),
+            progress,
+        )
     })
 }
 
@@ -200,17 +168,13 @@ fn record(
 pub fn finish(results: &mut Results) -> Result<()> {
     saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
     ensure_some(results)?;
-    for scenario in results
-        .scenarios
-        .iter_mut()
-        .filter(|scenario| !scenario.has_sites())
-    {
+    for scenario in results.scenarios.iter_mut().filter(|it| !it.has_sites()) {
         scenario.hint.get_or_insert_with(|| NO_SITES.into());
     }
     Ok(())
 }
 
-/// Only a shard may be empty.
+/// Fails if the results have no scenario. Only a shard may be empty.
 pub fn ensure_some(results: &Results) -> Result<()> {
     let filters = &results.selection.filters;
     if !results.scenarios.is_empty() || results.selection.shard.is_some() {
@@ -226,39 +190,29 @@ pub fn ensure_some(results: &Results) -> Result<()> {
     }
 }
 
-/// Gives each scenario the sites of its twin, if the two counted alike. Returns the others, each
-/// with a hint that says why. No figure of a twin is ever taken.
+/// Gives each scenario the sites of its twin, which is the same scenario in another run, if the two
+/// counted alike. Returns the names of the others, each with a hint that says why. No figure of a
+/// twin is ever taken.
 fn take_sites(
     scenarios: &mut [ScenarioResult],
     twins: Vec<ScenarioResult>,
 ) -> HashMap<String, String> {
-    let mut twins: HashMap<_, _> = twins
-        .into_iter()
-        .map(|twin| (twin.name.clone(), twin))
-        .collect();
+    const METRICS: [Metric; 2] = [Metric::Allocs, Metric::Bytes];
+
+    let mut twins = HashMap::<_, _>::from_iter(twins.into_iter().map(|it| (it.name.clone(), it)));
     let mut differing = HashMap::new();
     for scenario in scenarios {
-        let Some(twin) = twins.remove(&scenario.name) else {
+        let name = &scenario.name;
+        let Some(twin) = twins.remove(name) else {
             continue;
         };
-        let name = &scenario.name;
-        let made = format!(
-            "made {} allocations of {} bytes",
-            number(twin.per_call.allocs),
-            number(twin.per_call.bytes)
-        );
-        let is_alike = |metric| {
-            scenario
-                .range(metric)
-                .stretched()
-                .contains(&twin.figure(metric))
+        let [allocs, bytes] = METRICS.map(|metric| number(twin.figure(metric)));
+        let did = match twin.error {
+            Some(_) => "failed".into(),
+            None => format!("made {allocs} allocations of {bytes} bytes"),
         };
-        if twin.error.is_some() || !is_alike(Metric::Allocs) || !is_alike(Metric::Bytes) {
-            let did = if twin.error.is_some() {
-                "failed"
-            } else {
-                &made
-            };
+        let is_alike = |it| scenario.range(it).stretched().contains(&twin.figure(it));
+        if twin.error.is_some() || !METRICS.into_iter().all(is_alike) {
             let hint = format!(
                 "{name} {did} in the build that names types. Its figures and sites are from your own build."
             );
@@ -266,21 +220,14 @@ fn take_sites(
             continue;
         }
         let is_same = |metric| twin.figure(metric) == scenario.figure(metric);
-        let is_same_run = is_same(Metric::Allocs) && is_same(Metric::Bytes);
-        let first_sites = twin.first_sites().to_vec();
-        scenario.hint = if is_same_run {
-            twin.hint
-        } else {
-            Some(format!("The sites of {name} are from a run that {made}."))
+        scenario.hint = match METRICS.into_iter().all(is_same) {
+            true => twin.hint.clone(),
+            false => Some(format!("The sites of {name} are from a run that {did}.")),
         };
-        scenario.sites = twin.sites;
-        scenario.frames = twin.frames;
-        if let Some(first) = scenario
-            .repeats_mut()
-            .and_then(|repeats| repeats.first.as_mut())
-        {
-            first.sites = first_sites;
+        if let Some(first) = scenario.repeats_mut().and_then(|it| it.first.as_mut()) {
+            first.sites = twin.first_sites().to_vec();
         }
+        (scenario.sites, scenario.frames) = (twin.sites, twin.frames);
     }
     differing
 }

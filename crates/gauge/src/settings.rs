@@ -25,10 +25,11 @@ pub struct Settings {
 
 impl Settings {
     pub(crate) fn timeout_of_call(&self) -> Duration {
-        self.timeout.unwrap_or(Duration::from_secs(30))
+        self.timeout.unwrap_or(boxscore_runner::DEFAULT_TIMEOUT)
     }
 
-    /// `cargo test` has no limit at all, and a test may even run a build of its own.
+    /// The limit for a whole test or benchmark. It is generous, since `cargo test` has no limit at
+    /// all, and a test may even run a build of its own.
     pub(crate) fn timeout_of_case(&self) -> Duration {
         self.timeout.unwrap_or(Duration::from_secs(600))
     }

@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 
-use anyhow::{Context, Result, anyhow};
-use boxscore_builder::{Executable, Project};
+use anyhow::{Result, anyhow, bail};
+use boxscore_builder::Executable;
 use boxscore_format::recording::file::SEED_VARIABLE;
 use boxscore_format::recording::{Recording, coverage};
 use boxscore_format::results::{ScenarioResult, Shape};
 use boxscore_symbols::Role;
-use boxscore_watcher::{Binary, Recordings, Way, allocator, preload};
+use boxscore_watcher::{Binary, Recordings, UNREACHED, Way, allocator};
 
-use super::figures;
 use super::harness::{Harness, Kind};
-use super::plan::{Counting, Detail};
+use super::plan::{Detail, Plan};
 use super::process::{self, Finished};
 use super::reading::{Reading, locked};
-use crate::Settings;
+use super::{figures, probe, targets};
 
 const NO_CASE: &str = "boxscore runs no case";
 
@@ -32,7 +31,9 @@ const CUSTOM_HARNESS: &str =
 pub(super) struct Cases<'a> {
     pub binary: &'a Executable,
     pub harness: Harness<'a>,
-    pub args: &'a Settings,
+    /// The harness's names for the cases that cargo would run. A harness that runs them together
+    /// may know more, whose names cannot be listed.
+    pub names: Vec<String>,
     pub reading: Reading<'a>,
     /// What a run with no case shows. That run is made when the first case runs alone.
     idle: OnceLock<Result<Idle, String>>,
@@ -50,142 +51,136 @@ struct Idle {
 }
 
 /// What one run of a case gave.
-pub(super) enum Outcome {
-    Counted(Box<ScenarioResult>),
-    Failed {
-        why: String,
-        last_lines: String,
-        /// The case may pass when nothing else is running.
-        may_pass_alone: bool,
-    },
+pub(super) struct Ran {
+    /// The harness's name for the case.
+    pub own_name: String,
+    /// The case's figures, or its error.
+    pub scenario: ScenarioResult,
+    /// The case failed, but may pass when nothing else is running.
+    pub may_pass_alone: bool,
 }
 
-/// One run of the binary.
-pub(super) struct Run {
-    pub finished: Finished,
-    /// The recording of the binary itself comes first, and then those of programs that it started.
-    pub recordings: Result<Vec<Recording>>,
+/// The scenario of a case that failed, and printed `output`.
+pub(super) fn failed(why: String, output: &[u8]) -> ScenarioResult {
+    ScenarioResult {
+        error: Some(why),
+        last_lines: Some(process::last_lines(output)).filter(|lines| !lines.is_empty()),
+        ..ScenarioResult::default()
+    }
 }
+
+/// One run of the binary, and its recordings. The recording of the binary itself comes first, and
+/// then those of programs that it started.
+type Run = (Finished, Result<Vec<Recording>>);
 
 impl<'a> Cases<'a> {
-    pub fn of(
-        binary: &'a Executable,
-        harness: Harness<'a>,
-        args: &'a Settings,
-        project: &'a Project,
-    ) -> Result<Cases<'a>> {
-        let learned = super::probe::learn(harness, binary, project)?;
-        Ok(Cases {
+    /// Lists the cases of `binary`. `None` if boxscore does not know how to run them.
+    pub fn of(binary: &'a Executable, plan: &Plan<'a>) -> Result<Option<Cases<'a>>> {
+        let (source, timeout) = (plan.selection.source, plan.args.timeout_of_call());
+        let Some((harness, names)) = Harness::with_cases(binary, source, timeout)? else {
+            return Ok(None);
+        };
+        let learned = (!names.is_empty()).then(|| probe::learn(harness, binary, plan.project));
+        Ok(Some(Cases {
             binary,
             harness,
-            args,
-            reading: Reading::new(binary, project, learned),
+            names,
+            reading: Reading::new(
+                binary,
+                plan.project,
+                learned.transpose()?.unwrap_or_default(),
+            ),
             idle: OnceLock::new(),
             hidden: Mutex::default(),
-        })
+        }))
     }
 
-    fn idle(&self) -> Result<&Idle> {
-        let idle = self
-            .idle
-            .get_or_init(|| self.run_no_case().map_err(|error| format!("{error:#}")));
-        idle.as_ref().map_err(|error| anyhow!("{error}"))
+    /// The name of a case's scenario.
+    pub fn name_of(&self, own_name: &str) -> String {
+        targets::scenario_name(self.binary, own_name)
     }
 
-    fn run_no_case(&self) -> Result<Idle> {
-        let counting = Counting {
-            detail: Detail::Counts,
-            product: None,
-            coverage: None,
-        };
+    /// Gives a case's `scenario` its names.
+    pub fn ran(&self, own_name: &str, mut scenario: ScenarioResult, may_pass_alone: bool) -> Ran {
+        scenario.name = self.name_of(own_name);
+        scenario.suite = targets::suite_of(self.binary);
+        Ran {
+            own_name: own_name.into(),
+            scenario,
+            may_pass_alone,
+        }
+    }
+
+    fn idle(&self, plan: &Plan<'_>) -> Result<&Idle> {
+        let run = || self.run_no_case(*plan).map_err(|why| format!("{why:#}"));
+        let idle = self.idle.get_or_init(run);
+        idle.as_ref().map_err(|why| anyhow!("{why}"))
+    }
+
+    fn run_no_case(&self, mut plan: Plan<'_>) -> Result<Idle> {
+        (plan.detail, plan.product, plan.coverage) = (Detail::Counts, None, None);
         let mut way = Way::Linked;
-        let mut recordings = self.record_alone(NO_CASE, way, counting)?.recordings;
-        if recordings.is_err() && preload::suits(self.binary, &Binary::open(&self.binary.path)?) {
+        let (_, mut recordings) = self.record_alone(NO_CASE, way, &plan)?;
+        if recordings.is_err() && self.harness.is_preloadable {
             // The linked recorder stays out if std is linked dynamically, but the preloaded library
             // still sees such a program.
             way = Way::Preloaded;
-            recordings = self.record_alone(NO_CASE, way, counting)?.recordings;
+            (_, recordings) = self.record_alone(NO_CASE, way, &plan)?;
         }
         let recording = recordings?.swap_remove(0);
         self.reading.check_lines(&recording)?;
-        let sifted = self.reading.sift(recording, true, counting)?;
+        let sifted = self.reading.sift(recording, true, &plan)?;
         let keys = sifted.recording.keys();
-        let stacks = sifted.recording.stacks.iter().zip(sifted.roles);
-        let threads = stacks.filter(|(_, role)| role.is_some());
-        let threads = threads.map(|(stack, _)| {
-            (
-                keys[stack.call as usize],
-                (stack.tally.allocs(), stack.tally.bytes),
-            )
-        });
-        Ok(Idle {
-            way,
-            threads: threads.collect(),
-        })
+        let mut threads = HashMap::new();
+        for (stack, role) in sifted.recording.stacks.iter().zip(sifted.roles) {
+            let figures = (stack.tally.allocs(), stack.tally.bytes);
+            threads.extend(role.map(|_| (keys[stack.call as usize], figures)));
+        }
+        Ok(Idle { way, threads })
     }
 
-    /// Runs one case in a process of its own. Its scenario has no name yet.
-    pub fn run_alone(&self, name: &str, counting: Counting<'_>) -> Result<Outcome> {
-        let idle = self.idle()?;
-        let Run {
-            finished,
-            recordings,
-        } = self.record_alone(name, idle.way, counting)?;
-        if self.args.nocapture {
-            finished.show()?;
+    /// Runs one case in a process of its own.
+    pub fn run_alone(&self, name: &str, plan: &Plan<'_>) -> Result<Ran> {
+        let idle = self.idle(plan)?;
+        let (finished, recordings) = self.record_alone(name, idle.way, plan)?;
+        if plan.args.nocapture {
+            finished.show();
         }
-        let why = match &finished.failure {
-            Some(why) => Some(format!("it {why}")),
-            None => self
-                .harness
-                .doubt(name, &finished.edges()?)
-                .map(String::from),
+        let scenario = if let Some(why) = &finished.failure {
+            failed(format!("it {why}"), &finished.output)
+        } else if let Some(why) = self.harness.doubt(name, &finished.output) {
+            failed(why.into(), &finished.output)
+        } else {
+            let counted = recordings.and_then(|recordings| self.scenario(recordings, idle, plan));
+            counted.unwrap_or_else(|error| failed(format!("{error:#}"), &[]))
         };
-        if let Some(why) = why {
-            return Ok(Outcome::Failed {
-                why,
-                last_lines: finished.last_lines()?,
-                may_pass_alone: finished.failure.is_some() && !finished.is_timed_out,
-            });
-        }
-        Ok(
-            match recordings.and_then(|recordings| self.scenario(recordings, idle, counting)) {
-                Ok(scenario) => Outcome::Counted(Box::new(scenario)),
-                Err(error) => Outcome::Failed {
-                    why: format!("{error:#}"),
-                    last_lines: String::new(),
-                    may_pass_alone: false,
-                },
-            },
-        )
+        let may_pass_alone = finished.failure.is_some() && !finished.is_timed_out;
+        Ok(self.ran(name, scenario, may_pass_alone))
     }
 
     fn scenario(
         &self,
         recordings: Vec<Recording>,
         idle: &Idle,
-        counting: Counting<'_>,
+        plan: &Plan<'_>,
     ) -> Result<ScenarioResult> {
-        let is_custom = self.harness.kind == Kind::Custom && counting.product.is_none();
+        let is_custom = self.harness.kind == Kind::Custom && plan.product.is_none();
         let mut hint = is_custom.then_some(CUSTOM_HARNESS);
         let own_program = recordings[0].program().to_owned();
         let mut parts = Vec::new();
         for recording in recordings {
             let has_harness = recording.program() == own_program;
-            let mut sifted = self.reading.sift(recording, has_harness, counting)?;
+            let mut sifted = self.reading.sift(recording, has_harness, plan)?;
             let keys = sifted.recording.keys();
             for (stack, role) in sifted.recording.stacks.iter().zip(&mut sifted.roles) {
-                let when_idle = idle
-                    .threads
-                    .get(&keys[stack.call as usize])
-                    .filter(|_| has_harness);
+                let when_idle = idle.threads.get(&keys[stack.call as usize]);
                 let is_idle = match self.harness.kind {
                     // With a custom harness every stack counts as the case's, unless the run with
                     // no case has that stack too.
                     Kind::Custom => when_idle.is_some(),
                     _ => when_idle == Some(&(stack.tally.allocs(), stack.tally.bytes)),
                 };
-                *role = role.filter(|_| !is_idle);
+                *role = role.filter(|_| !(is_idle && has_harness));
                 match role {
                     Some(Role::OwnLoop) => hint = Some(OWN_LOOP),
                     Some(Role::OtherThread) if self.harness.has_benchmarks() => {
@@ -194,7 +189,7 @@ impl<'a> Cases<'a> {
                     _ => {}
                 }
             }
-            parts.push(self.reading.whole(sifted, counting.detail, idle.way));
+            parts.push(self.reading.whole(sifted, plan.detail, idle.way));
         }
         let mut scenario = figures::sum(parts);
         if self.harness.has_benchmarks() {
@@ -204,12 +199,14 @@ impl<'a> Cases<'a> {
         Ok(scenario)
     }
 
-    fn record_alone(&self, name: &str, way: Way, counting: Counting<'_>) -> Result<Run> {
+    fn record_alone(&self, name: &str, way: Way, plan: &Plan<'_>) -> Result<Run> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, Some(name));
-        self.record(command, name, way, counting)
+        self.record(command, name, way, plan)
     }
 
+    /// Runs and records `command`.
+    ///
     /// `seed` fixes the order of hash tables. Two processes that run at once need different seeds,
     /// since a test may take the name of a file from a hash.
     pub fn record(
@@ -217,57 +214,48 @@ impl<'a> Cases<'a> {
         mut command: Command,
         seed: &str,
         way: Way,
-        counting: Counting<'_>,
+        plan: &Plan<'_>,
     ) -> Result<Run> {
         command.env(SEED_VARIABLE, format!("{}/{seed}", self.binary.name()));
-        command.envs(counting.coverage.map(|folder| (coverage::VARIABLE, folder)));
+        command.envs(plan.coverage.map(|folder| (coverage::VARIABLE, folder)));
         let mut folder = Recordings::of(&mut command, way)?;
         folder.keep_journals()?;
-        if counting.detail == Detail::Facts {
+        if plan.detail == Detail::Facts {
             folder.take_samples()?;
         }
-        let finished = process::run(&mut command, self.args.timeout_of_case())?;
-
-        // A runner of cargo's may have started the binary, and the binary may have started other
-        // programs, so its own recording is found by its path.
-        let mut read = || {
-            let mut recordings = folder.of_programs_in(&self.binary.build.folder)?;
-            let path = self.binary.path.canonicalize()?;
-            let own = recordings
-                .iter()
-                .position(|recording| recording.program() == path);
-            recordings.swap(
-                0,
-                own.with_context(|| {
-                    format!("it recorded nothing. {}", boxscore_watcher::UNREACHED)
-                })?,
-            );
-            if self.harness.has_benchmarks() {
-                // Child processes are left out, since nothing says whether the benchmark's routine
-                // or its setup started them.
-                recordings.truncate(1);
-            }
-            for recording in recordings.iter().filter(|_| way == Way::Preloaded) {
-                self.check_allocator(recording.program())?;
-            }
-            Ok(recordings)
-        };
-        let recordings = read();
-        Ok(Run {
-            finished,
-            recordings,
-        })
+        let finished = process::run(&mut command, plan.args.timeout_of_case())?;
+        Ok((finished, self.recordings_in(&mut folder, way)))
     }
 
+    fn recordings_in(&self, folder: &mut Recordings, way: Way) -> Result<Vec<Recording>> {
+        // A runner of cargo's may have started the binary, and the binary may have started other
+        // programs, so its own recording is found by its path.
+        let mut recordings = folder.of_programs_in(&self.binary.build.folder)?;
+        let path = self.binary.path.canonicalize()?;
+        let Some(own) = recordings.iter().position(|one| one.program() == path) else {
+            bail!("it recorded nothing. {UNREACHED}")
+        };
+        recordings.swap(0, own);
+        if self.harness.has_benchmarks() {
+            // Child processes are left out, since nothing says whether the benchmark's routine or
+            // its setup started them.
+            recordings.truncate(1);
+        }
+        for recording in recordings.iter().filter(|_| way == Way::Preloaded) {
+            self.check_allocator(recording.program())?;
+        }
+        Ok(recordings)
+    }
+
+    /// Fails if the preloaded library cannot see all that `program` allocates.
     fn check_allocator(&self, program: &Path) -> Result<()> {
         let check = || allocator::check(&Binary::open(program)?, Some(&self.binary.command()));
         let mut hidden = locked(&self.hidden);
         let known = hidden.entry(program.into());
-        let Some(why) = known.or_insert_with(|| check().err().map(|error| error.to_string()))
-        else {
-            return Ok(());
-        };
         let name = program.file_name().unwrap_or_default().display();
-        anyhow::bail!("cannot count {name}: {why}")
+        match known.or_insert_with(|| check().err().map(|error| error.to_string())) {
+            Some(why) => bail!("cannot count {name}: {why}"),
+            None => Ok(()),
+        }
     }
 }

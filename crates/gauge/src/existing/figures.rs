@@ -13,15 +13,15 @@ pub(super) fn counts(
     reader: &mut Reader,
     is_all_own: bool,
 ) -> ScenarioResult {
-    // Only its frames can tell whether a block is one that std keeps to the end.
+    // Naming frames is slow, so a stack that has freed all its blocks is just added up. A block that
+    // is still live may be one that std keeps to the end, and only its frames can tell.
     let is_settled =
         |Stack { tally, .. }: &Stack| is_all_own && tally.live.blocks == 0 && tally.live.bytes == 0;
     let (settled, others): (Vec<_>, Vec<_>) = stacks.into_iter().partition(is_settled);
-    let mut figures = Figures::default();
-    let mut shrinks = [0, 0];
+    let (mut figures, mut shrinks) = (Figures::default(), [0, 0]);
     if !others.is_empty() {
-        let named =
-            boxscore_watcher::scenario(recording.part(others), None, Sorting::ByStack, reader);
+        let others = recording.part(others);
+        let named = boxscore_watcher::scenario(others, None, Sorting::ByStack, reader);
         (figures, shrinks) = (named.per_call, named.shrinks.unwrap_or_default());
     }
     for Stack { tally, .. } in settled {

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use boxscore_builder::{Executable, Library};
 use boxscore_format::results::Source;
-use boxscore_watcher::Binary;
+use boxscore_watcher::{Binary, preload};
+use memchr::memmem;
 
 use super::{divan_tree, process};
 
@@ -16,7 +17,7 @@ pub(super) enum Kind {
     Libtest,
     /// A library that stands in for libtest: libtest-mimic or tester.
     Mimic,
-    /// Any other that lists and runs its cases as libtest does.
+    /// Any other harness that lists and runs its cases as libtest does.
     Custom,
     Criterion,
     Divan,
@@ -26,15 +27,17 @@ pub(super) enum Kind {
 #[derive(Clone, Copy)]
 pub(super) struct Harness<'a> {
     pub kind: Kind,
-    /// The crate that it is in, if that is known and is not libtest.
+    /// The crate that the harness is in, if that is known and is not libtest.
     pub library: Option<&'a Library>,
+    /// The preloaded library can be loaded into the binary.
+    pub is_preloadable: bool,
 }
 
 /// A copy of an old libtest. Other versions, and a user's own crate of this name, are custom harnesses.
 pub(super) const TESTER: &str = "tester";
 const TESTER_FOLDER: &str = "tester-0.9.";
 
-/// By the name of their crate. CodSpeed's drop-in packages hand over to its own copies.
+/// The known harnesses, by their crates. CodSpeed's drop-in packages hand over to its own copies.
 const LIBRARIES: [(&str, Kind); 6] = [
     ("libtest_mimic", Kind::Mimic),
     (TESTER, Kind::Mimic),
@@ -44,63 +47,29 @@ const LIBRARIES: [(&str, Kind); 6] = [
     ("divan", Kind::Divan),
 ];
 
-/// Several cases, for one process to run.
-pub(super) enum Group<'a> {
-    Only(Vec<&'a str>),
-    AllBut(Vec<&'a str>),
-}
-
-impl<'a> Group<'a> {
-    pub fn has(&self, name: &str) -> bool {
-        match self {
-            Group::Only(names) => names.contains(&name),
-            Group::AllBut(names) => !names.contains(&name),
-        }
-    }
-
-    /// Takes out those of `all` that are done. Returns whether any was, and any is left.
-    pub fn leave_out(&mut self, all: &'a [String], is_done: impl Fn(&str) -> bool) -> bool {
-        let (done, left): (Vec<_>, Vec<_>) = all
-            .iter()
-            .map(String::as_str)
-            .filter(|name| self.has(name))
-            .partition(|name| is_done(name));
-        let goes_on = !done.is_empty() && !left.is_empty();
-        match self {
-            Group::Only(names) => *names = left,
-            Group::AllBut(names) => names.extend(done),
-        }
-        goes_on
-    }
-}
-
-const TERSE: [&str; 3] = ["--list", "--format", "terse"];
-
 impl<'a> Harness<'a> {
-    /// `None` for a benchmark whose harness is neither criterion nor divan.
-    pub fn of(
+    /// The harness of `binary`, and the names of the cases that cargo would run. `None` for a
+    /// benchmark that uses neither criterion nor divan, and for a test that does not list its cases.
+    pub fn with_cases(
         binary: &'a Executable,
-        file: &Binary,
         source: Source,
-    ) -> Result<Option<Harness<'a>>> {
-        let is_test = source == Source::Tests;
-        let plain = |kind| Harness {
-            kind,
-            library: None,
+        timeout: Duration,
+    ) -> Result<Option<(Harness<'a>, Vec<String>)>> {
+        let file = Binary::open(&binary.path)?;
+        let (kind, library) = if binary.compilation()?.has_libtest() {
+            (Kind::Libtest, None)
+        } else {
+            library_in(binary, &file, source)
         };
-        if binary.compilation()?.has_libtest() {
-            return Ok(is_test.then(|| plain(Kind::Libtest)));
+        let harness = Harness {
+            kind,
+            library,
+            is_preloadable: preload::suits(binary, &file),
+        };
+        if source != Source::Tests && !harness.has_benchmarks() {
+            return Ok(None);
         }
-        for (name, kind) in LIBRARIES {
-            let mut versions = Vec::from_iter(binary.build.libraries_named(name));
-            versions.retain(|library| name != TESTER || library.folder.starts_with(TESTER_FOLDER));
-            if is_test == (kind == Kind::Mimic) && !versions.is_empty() && file.has_code_of(name) {
-                let is_used = |library: &&&Library| file.contains(&library.folder);
-                let library = versions.iter().find(is_used).or(versions.first()).copied();
-                return Ok(Some(Harness { kind, library }));
-            }
-        }
-        Ok(is_test.then(|| plain(Kind::Custom)))
+        Ok(harness.list(binary, timeout)?.map(|names| (harness, names)))
     }
 
     pub fn has_benchmarks(self) -> bool {
@@ -108,7 +77,9 @@ impl<'a> Harness<'a> {
     }
 
     /// The cases that cargo would run. `None` if a custom harness does not list them.
-    pub fn list(self, binary: &Executable, timeout: Duration) -> Result<Option<Vec<String>>> {
+    fn list(self, binary: &Executable, timeout: Duration) -> Result<Option<Vec<String>>> {
+        const TERSE: [&str; 3] = ["--list", "--format", "terse"];
+
         let mut command = binary.command();
         match self.kind {
             Kind::Criterion => command.args(["--bench", "--list"]),
@@ -116,20 +87,18 @@ impl<'a> Harness<'a> {
             Kind::Divan => command.args(TERSE).env("NEXTEST", "1"),
             _ => command.args(TERSE),
         };
-        let mut names = match listed_by(&mut command, timeout) {
-            Ok(names) if self.kind != Kind::Custom || !names.is_empty() => names,
-            Err(_) if self.kind == Kind::Divan => self.list_by_running(binary, timeout)?,
-            Err(error) if self.kind != Kind::Custom => return Err(error),
+        let mut names = match (listed_by(&mut command, timeout), self.kind) {
+            (Err(_), Kind::Divan) => self.list_by_running(binary, timeout)?,
             // libtest2 takes `--format` only as an unstable option.
-            Err(_) => {
+            (Err(_), Kind::Custom) => {
                 command = binary.command();
-                match listed_by(command.arg("--list"), timeout) {
-                    Ok(names) if !names.is_empty() => names,
-                    _ => return Ok(None),
-                }
+                listed_by(command.arg("--list"), timeout).unwrap_or_default()
             }
-            Ok(_) => return Ok(None),
+            (names, _) => names?,
         };
+        if self.kind == Kind::Custom && names.is_empty() {
+            return Ok(None);
+        }
         if !self.has_benchmarks() {
             let ignored = HashSet::<_>::from_iter(listed_by(command.arg("--ignored"), timeout)?);
             // A custom harness may only learn that a case is ignored by running it.
@@ -139,17 +108,15 @@ impl<'a> Harness<'a> {
         Ok(Some(names))
     }
 
-    /// Only a run of every benchmark shows their arguments.
+    /// Lists the benchmarks of an older divan, which shows their arguments only when it runs them.
     fn list_by_running(self, binary: &Executable, timeout: Duration) -> Result<Vec<String>> {
-        /// All of them together may take as long as this many.
+        /// All the benchmarks together may take this many times the limit for one call.
         const PATIENCE: u32 = 20;
 
         let mut command = binary.command();
         self.choose(&mut command, None);
-        Ok(divan_tree::leaves(&output_of(
-            &mut command,
-            timeout * PATIENCE,
-        )?))
+        let tree = process::listing_of(&mut command, timeout * PATIENCE)?;
+        Ok(divan_tree::leaves(&tree))
     }
 
     /// Has `command` run the case `name` alone, or else every case. A routine runs once.
@@ -157,10 +124,10 @@ impl<'a> Harness<'a> {
         match self.kind {
             // Captured output would be allocated on the test's own stack.
             Kind::Libtest | Kind::Mimic => command.args(["--nocapture", "--test-threads=1"]),
-            // They spell `--nocapture` in more than one way.
+            // Custom harnesses spell `--nocapture` in more than one way, so they get no flag.
             Kind::Custom => &mut *command,
             Kind::Criterion => command.arg("--test"),
-            // Otherwise it runs the routine on each thread of each count that the benchmark names.
+            // Without `--threads=1`, divan runs the routine once on each of several threads.
             Kind::Divan => command.args(["--test", "--threads=1"]),
         };
         match (self.kind, name) {
@@ -169,33 +136,26 @@ impl<'a> Harness<'a> {
             (Kind::Criterion, Some(title)) => _ = command.arg(pattern_of(title)),
             (_, Some(name)) => _ = command.args(["--exact", name]),
         }
-        // Otherwise a test that should panic would allocate as the environment pleases.
+        // Capturing a backtrace allocates, so a test that should panic would otherwise have figures
+        // that depend on the user's environment.
         command.env("RUST_BACKTRACE", "0");
         command.env("RUST_LIB_BACKTRACE", "0");
     }
 
-    /// Has libtest or libtest-mimic run a group of cases, one after another.
-    pub fn choose_group(self, command: &mut Command, group: &Group<'_>) {
-        self.choose(command, None);
-        command.args(["--color=never", "--format=pretty", "--exact"]);
-        match group {
-            Group::Only(names) => command.args(names),
-            Group::AllBut(names) => command.args(names.iter().map(|name| format!("--skip={name}"))),
-        };
-    }
-
-    /// Why the output does not show that the case ran, and ran alone. Such a run must never read as a count.
-    pub fn doubt(self, name: &str, output: &str) -> Option<&'static str> {
+    /// Says what is wrong, unless `output` shows that the case `name` ran, and ran alone. A run that
+    /// does not show this must never be taken for a count.
+    pub fn doubt(self, name: &str, output: &[u8]) -> Option<&'static str> {
         const NOT_RUN: &str = "its harness did not run it to its end";
         const SHARED: &str = "criterion cannot run it alone, since another benchmark has the same id, \
             or the same first 100 bytes. Give each its own";
 
+        let says = |text: &str| memmem::find(output, text.as_bytes()).is_some();
         match self.kind {
-            Kind::Libtest | Kind::Mimic => (!output.contains(" 1 passed;")).then_some(NOT_RUN),
+            Kind::Libtest | Kind::Mimic => (!says(" 1 passed;")).then_some(NOT_RUN),
             Kind::Criterion => {
                 let title = name.rsplit_once(" #").map_or(name, |(title, _)| title);
-                let has_run = output.contains(&format!("Testing {name}"));
-                let has_twin = output.contains(&format!("Testing {title} #2"));
+                let has_run = says(&format!("Testing {name}"));
+                let has_twin = says(&format!("Testing {title} #2"));
                 match (has_run, has_twin, title == name) {
                     (true, false, _) => None,
                     (false, _, true) => Some(NOT_RUN),
@@ -204,26 +164,36 @@ impl<'a> Harness<'a> {
             }
             Kind::Divan | Kind::Custom => {
                 let last_part = name.rsplit("::").next().unwrap_or(name);
-                (!output.contains(last_part)).then_some(NOT_RUN)
+                (!says(last_part)).then_some(NOT_RUN)
             }
         }
     }
 }
 
-fn output_of(command: &mut Command, timeout: Duration) -> Result<String> {
-    let (finished, output) = process::run_for_output(command, timeout)?;
-    if let Some(why) = &finished.failure {
-        bail!(
-            "it {why} while listing its cases:\n{}",
-            finished.last_lines()?
-        );
+/// The kind and the crate of the harness in a binary that does not have libtest.
+fn library_in<'a>(
+    binary: &'a Executable,
+    file: &Binary,
+    source: Source,
+) -> (Kind, Option<&'a Library>) {
+    for (name, kind) in LIBRARIES {
+        let mut versions = Vec::from_iter(binary.build.libraries_named(name));
+        versions.retain(|library| name != TESTER || library.folder.starts_with(TESTER_FOLDER));
+        let suits_source = (source == Source::Tests) == (kind == Kind::Mimic);
+        if suits_source && !versions.is_empty() && file.has_code_of(name) {
+            let is_used = |library: &&&Library| file.contains(&library.folder);
+            return (
+                kind,
+                versions.iter().find(is_used).or(versions.first()).copied(),
+            );
+        }
     }
-    Ok(output)
+    (Kind::Custom, None)
 }
 
 fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for line in output_of(command, timeout)?.lines() {
+    for line in process::listing_of(command, timeout)?.lines() {
         if let Some((name, "test" | "bench" | "benchmark")) = line.rsplit_once(": ") {
             names.push(name.into());
         }
@@ -231,7 +201,8 @@ fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// criterion lists titles and matches ids. A title is its id, unless that was cut short.
+/// A regular expression that picks the benchmark with this title. criterion lists titles, but matches
+/// ids. A title is the same as its id, unless the id was so long that criterion cut it short.
 fn pattern_of(title: &str) -> String {
     /// An id is cut at 100 bytes, or just before, between two characters.
     const SHORTEST_CUT: usize = 97;

@@ -5,7 +5,7 @@ mod cases;
 mod divan_tree;
 mod figures;
 mod harness;
-mod listing;
+mod jobs;
 mod plan;
 mod probe;
 mod process;
@@ -16,6 +16,6 @@ mod targets;
 mod together;
 mod transcript;
 
-pub use binaries::Binaries;
-pub use plan::{Detail, Plan, Product};
+pub(crate) use binaries::{build, measure};
+pub(crate) use plan::{Detail, Plan, Product};
 pub use single::find_case;

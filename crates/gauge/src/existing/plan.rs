@@ -3,11 +3,17 @@
 use std::path::Path;
 
 use anyhow::Result;
+use boxscore_builder::Project;
 use boxscore_format::Frame;
+use boxscore_format::results::Selection;
+use boxscore_judge::Names;
+use boxscore_replica::Replica;
 use boxscore_symbols::Part;
 
+use crate::Settings;
+
 /// How much is to be known about a case.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
     /// Only the case's figures, for which few frames need a name.
     Counts,
@@ -20,6 +26,12 @@ pub enum Detail {
 /// How one measurement of a project's cases is to be made.
 #[derive(Clone, Copy)]
 pub struct Plan<'a> {
+    pub project: &'a Project,
+    pub args: &'a Settings,
+    /// The cases that the user has asked for.
+    pub selection: &'a Selection,
+    /// If this is given, no other scenario runs.
+    pub only: Option<&'a Names>,
     /// The detail of the first run. Later runs only show whether the figures vary.
     pub detail: Detail,
     /// How many times every case runs, and how many times a case runs if its figures vary.
@@ -30,8 +42,8 @@ pub struct Plan<'a> {
     pub product: Option<Product<'a>>,
     /// The folder in which processes are to say which of their code has run.
     pub coverage: Option<&'a Path>,
-    /// Undoes what cases have done to the project's files.
-    pub reset: &'a dyn Fn() -> Result<()>,
+    /// The private copy, if the project is in one.
+    pub copy: Option<&'a Replica>,
     /// The last lines of a case that fails are printed.
     pub shows_failures: bool,
 }
@@ -45,10 +57,31 @@ pub struct Product<'a> {
     pub has_asides: bool,
 }
 
-/// The part of a [`Plan`] that one process needs.
-#[derive(Clone, Copy)]
-pub(super) struct Counting<'a> {
-    pub detail: Detail,
-    pub product: Option<Product<'a>>,
-    pub coverage: Option<&'a Path>,
+impl<'a> Plan<'a> {
+    /// The plan of `cargo boxscore run`, which finds out all that can be known about each case.
+    pub fn of_run(project: &'a Project, args: &'a Settings, selection: &'a Selection) -> Plan<'a> {
+        Plan {
+            project,
+            args,
+            selection,
+            only: None,
+            detail: Detail::Facts,
+            runs: (boxscore_runner::RUNS, boxscore_runner::UNSTABLE_RUNS),
+            is_alone: true,
+            product: None,
+            coverage: None,
+            copy: None,
+            shows_failures: true,
+        }
+    }
+
+    /// Whether the scenario with this name is to be measured.
+    pub(super) fn takes(&self, name: &str) -> bool {
+        self.selection.takes(name) && self.only.is_none_or(|only| only.contains(name))
+    }
+
+    /// Undoes what cases have done to the files of the private copy.
+    pub(super) fn reset(&self) -> Result<()> {
+        self.copy.map_or(Ok(()), Replica::reset)
+    }
 }

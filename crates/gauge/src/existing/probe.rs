@@ -1,6 +1,7 @@
 //! Learns where a harness calls its cases, and proves that they are then counted exactly.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -9,12 +10,12 @@ use boxscore_format::Site;
 use boxscore_format::recording::Recording;
 use boxscore_format::results::ScenarioResult;
 use boxscore_symbols::{Reader, Role, Spot};
-use boxscore_watcher::{Recordings, Sorting, Way};
+use boxscore_watcher::Sorting;
 use serde::{Deserialize, Serialize};
 
 use super::harness::{Harness, Kind, TESTER};
 use super::process;
-use crate::probe::{Probe, remembered};
+use crate::probe::Probe;
 
 const COMMON: &str = include_str!("probes/common.rs.txt");
 
@@ -35,6 +36,7 @@ struct LearnedFields {
 #[derive(Serialize, Deserialize)]
 struct Saved(#[serde(with = "LearnedFields")] Learned);
 
+/// Runs a probe under `harness`, to learn which of the harness's lines lead to a case.
 pub(super) fn learn(
     harness: Harness<'_>,
     binary: &Executable,
@@ -49,40 +51,33 @@ pub(super) fn learn(
         Kind::Criterion => include_str!("probes/criterion.rs.txt"),
         Kind::Divan => include_str!("probes/divan.rs.txt"),
     };
-    // A harness's lines are the same at every level, and this one compiles soonest.
+    // A harness's lines are the same at every level of optimisation, and level 0 compiles soonest.
     let mut options = vec!["-Copt-level=0".to_owned()];
-    match harness.library {
-        Some(library) => options.extend(
+    if let Some(library) = harness.library {
+        let files = library.files.iter();
+        options.extend(files.map(|file| format!("--extern=harness={file}")));
+        options.extend(
             library
-                .files
-                .iter()
-                .map(|file| format!("--extern=harness={file}")),
-        ),
-        None => options.push("--test".into()),
+                .has_feature("async")
+                .then(|| "--cfg=with_async".into()),
+        );
+    } else {
+        options.push("--test".into());
     }
-    if harness
-        .library
-        .is_some_and(|library| library.has_feature("async"))
-    {
-        options.push("--cfg=with_async".into());
-    }
+    let run = |command: &mut Command| {
+        harness.choose(command, None);
+        let finished = process::run(command, Duration::from_secs(60))?;
+        let last_lines = process::last_lines(&finished.output);
+        ensure!(finished.failure.is_none(), "it failed:\n{last_lines}");
+        Ok(())
+    };
     let probe = Probe {
         like: binary,
         source: &[COMMON, cases].concat(),
         options,
+        run: &run,
     };
-    let saved = remembered(&probe, |compiled| {
-        let mut command = compiled.command();
-        harness.choose(&mut command, None);
-        let recordings = Recordings::of(&mut command, Way::Linked)?;
-        let finished = process::run(&mut command, Duration::from_secs(60))?;
-        ensure!(
-            finished.failure.is_none(),
-            "it failed:\n{}",
-            finished.last_lines()?
-        );
-        let recording = recordings.of_program(&compiled.path)?;
-
+    let saved = probe.answer(|recording| {
         let mut learned = Learned {
             crate_name: Some(crate_name.into()),
             has_setup: harness.has_benchmarks(),
@@ -106,19 +101,16 @@ pub(super) fn learn(
 /// What is counted must be all of the probe's cases, and nothing else.
 fn verify(learned: &Learned, recording: &Recording, reader: &mut Reader) -> Result<()> {
     let [case, own_loop, _] = Learned::PROBE_FUNCTIONS;
-    let roles = reader.roles(recording, learned)?;
+    let mut roles = reader.roles(recording, learned)?.into_iter();
     let mut counted = recording.clone();
-    let mut roles = roles.into_iter();
-    counted
-        .stacks
-        .retain(|_| roles.next() != Some(Role::Harness));
+    let stacks = &mut counted.stacks;
+    stacks.retain(|_| roles.next() != Some(Role::Harness));
 
     let [whole, counted] = [recording.clone(), counted]
         .map(|recording| boxscore_watcher::scenario(recording, None, Sorting::ByStack, reader));
     let is_of_case = |scenario: &ScenarioResult, site: &Site<f64>| {
-        scenario
-            .stack(site)
-            .any(|frame| frame.function == case || frame.function == own_loop)
+        let mut frames = scenario.stack(site);
+        frames.any(|frame| frame.function == case || frame.function == own_loop)
     };
     let of_cases = whole.sites.iter().filter(|site| is_of_case(&whole, site));
     let expected = of_cases.fold(0.0, |sum, site| sum + site.allocs);

@@ -11,17 +11,17 @@ use boxscore_builder::{Executable, Project};
 use boxscore_format::recording::{Recording, Stack, coverage, journal};
 use boxscore_format::results::ScenarioResult;
 use boxscore_judge::Lines;
-use boxscore_symbols::{Part, Reader, Role};
+use boxscore_symbols::{Harness, Part, Reader, Role};
 use boxscore_watcher::{Sorting, Way};
 
 use super::figures;
-use super::plan::{Counting, Detail};
+use super::plan::{Detail, Plan};
 use crate::probe;
 
 pub(super) struct Reading<'a> {
     binary: &'a Executable,
     project: &'a Project,
-    learned: boxscore_symbols::Harness,
+    learned: Harness,
     /// A reader for each program: this binary, and any program of the same build that its cases
     /// start.
     readers: Mutex<HashMap<PathBuf, Reader>>,
@@ -54,16 +54,15 @@ impl Sifted {
     fn into_counted(self) -> Recording {
         let is_counted = self.counted_calls();
         let mut recording = self.recording;
-        recording
-            .stacks
-            .retain(|stack| is_counted[stack.call as usize]);
+        let stacks = &mut recording.stacks;
+        stacks.retain(|stack| is_counted[stack.call as usize]);
         let words = std::mem::take(&mut recording.journal);
         if !words.is_empty() {
             let replayed = journal::replay(&words, |call| is_counted[call as usize]).into_iter();
             let mut peaks =
                 HashMap::<_, _>::from_iter(replayed.map(|stack| (stack.call, stack.tally.at_peak)));
             // Several threads may each have a stack for one call.
-            for stack in &mut recording.stacks {
+            for stack in stacks {
                 stack.tally.at_peak = peaks.remove(&stack.call).unwrap_or_default();
             }
         }
@@ -72,11 +71,7 @@ impl Sifted {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(
-        binary: &'a Executable,
-        project: &'a Project,
-        learned: boxscore_symbols::Harness,
-    ) -> Reading<'a> {
+    pub fn new(binary: &'a Executable, project: &'a Project, learned: Harness) -> Reading<'a> {
         Reading {
             binary,
             project,
@@ -88,42 +83,33 @@ impl<'a> Reading<'a> {
 
     /// Fails unless a recording of this binary shows its harness as the probe's did.
     pub fn check_lines(&self, recording: &Recording) -> Result<()> {
-        Ok(self.with_reader(recording, |reader| {
-            reader.check_lines(recording, &self.learned)
-        })?)
+        let check = |reader: &mut Reader| reader.check_lines(recording, &self.learned);
+        Ok(self.with_reader(recording.program(), check)?)
     }
 
-    /// `has_harness` says that the recording is of this binary, and not of a program that it started.
-    pub fn sift(
-        &self,
-        recording: Recording,
-        has_harness: bool,
-        counting: Counting<'_>,
-    ) -> Result<Sifted> {
-        let roles = self.with_reader(&recording, |reader| {
+    /// Finds out which stacks of a recording count. `has_harness` says that the recording is of this
+    /// binary, and not of a program that it started.
+    pub fn sift(&self, recording: Recording, has_harness: bool, plan: &Plan<'_>) -> Result<Sifted> {
+        let (roles, parts) = self.with_reader(recording.program(), |reader| {
             let roles = match has_harness {
                 true => reader.roles(&recording, &self.learned)?,
                 false => vec![Role::Case; recording.stacks.len()],
             };
-            let parts = counting
-                .product
-                .map(|product| reader.parts(&recording, product.part_of, product.has_asides));
-            let counts = |index: usize, role: Role| match parts.as_ref().map(|parts| parts[index]) {
-                _ if role == Role::Harness => false,
-                None | Some(Part::Product) => true,
-                // A case's stack with none of the user's frames cannot be read, and may be the product's.
-                Some(Part::Foreign) => {
-                    role == Role::Case && self.learned.crate_name.is_some() && has_harness
-                }
-                Some(Part::Test | Part::Aside) => false,
+            let parts = match plan.product {
+                Some(product) => reader.parts(&recording, product.part_of, product.has_asides),
+                None => vec![Part::Product; roles.len()],
             };
-            let roles = roles.into_iter().enumerate();
-            anyhow::Ok(
-                roles
-                    .map(|(index, role)| counts(index, role).then_some(role))
-                    .collect(),
-            )
+            anyhow::Ok((roles, parts))
         })?;
+        let knows_cases = has_harness && self.learned.crate_name.is_some();
+        let counted = |(role, part)| match (role, part) {
+            (Role::Harness, _) => None,
+            (_, Part::Product) => Some(role),
+            // A case's stack with none of the user's frames cannot be read, and may be the product's.
+            (Role::Case, Part::Foreign) if knows_cases => Some(role),
+            _ => None,
+        };
+        let roles = roles.into_iter().zip(parts).map(counted).collect();
         Ok(Sifted { recording, roles })
     }
 
@@ -138,40 +124,30 @@ impl<'a> Reading<'a> {
     }
 
     /// A scenario of only `stacks`, which are one case's part of a process that ran several cases.
-    pub fn part(
-        &self,
-        recording: &Recording,
-        stacks: Vec<Stack>,
-        detail: Detail,
-    ) -> ScenarioResult {
+    pub fn part(&self, whole: &Recording, stacks: Vec<Stack>, detail: Detail) -> ScenarioResult {
         match detail {
-            Detail::Counts => self.counts(recording, stacks, Way::Linked),
-            _ => self.with_sites(recording.part(stacks)),
+            Detail::Counts => self.counts(whole, stacks, Way::Linked),
+            _ => self.with_sites(whole.part(stacks)),
         }
     }
 
     fn counts(&self, recording: &Recording, stacks: Vec<Stack>, way: Way) -> ScenarioResult {
         // boxscore's own library allocates for itself too, and only frames can tell that apart.
-        let has_library = self
-            .binary
-            .build
-            .libraries_named("boxscore_runtime")
-            .next()
-            .is_some();
-        let is_all_own = way == Way::Linked && !has_library;
-        self.with_reader(recording, |reader| {
+        let mut runtimes = self.binary.build.libraries_named("boxscore_runtime");
+        let is_all_own = way == Way::Linked && runtimes.next().is_none();
+        self.with_reader(recording.program(), |reader| {
             figures::counts(recording, stacks, reader, is_all_own)
         })
     }
 
     fn with_sites(&self, recording: Recording) -> ScenarioResult {
-        let is_proved = *self
-            .are_types_proved
-            .get_or_init(|| probe::types::are_proved(self.binary));
-        let mut readers = locked(&self.readers);
-        let reader = self.reader_among(&mut readers, recording.program());
-        reader.set_proved(is_proved);
-        boxscore_watcher::scenario(recording, None, Sorting::ByStack, reader)
+        let prove = || probe::are_types_proved(self.binary);
+        let is_proved = *self.are_types_proved.get_or_init(prove);
+        let program = recording.program().to_owned();
+        self.with_reader(&program, |reader| {
+            reader.set_proved(is_proved);
+            boxscore_watcher::scenario(recording, None, Sorting::ByStack, reader)
+        })
     }
 
     /// Which lines of `files` have run, in the programs whose recordings have been read. `None` if
@@ -182,37 +158,24 @@ impl<'a> Reading<'a> {
             let folder = folder.join(coverage::folder_name(program));
             // A program that was always killed has left nothing, and none of its lines counts as run.
             let addresses = fs::read(folder.join(coverage::ADDRESSES)).unwrap_or_default();
-            let paths = fs::read_dir(&folder)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path());
-            let flags =
-                paths.filter(|path| path.extension().is_some_and(|end| end == coverage::FLAGS));
-            let blocks =
-                coverage::Blocks::of(&addresses, flags.filter_map(|path| fs::read(path).ok()));
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            let flags = entries
+                .map(|entry| entry.path())
+                .filter(|path| path.extension().is_some_and(|end| end == coverage::FLAGS))
+                .filter_map(|path| fs::read(path).ok());
+            let blocks = coverage::Blocks::of(&addresses, flags);
             for (file, line, address) in reader.code_of(files)? {
-                lines.note(
-                    files[file],
-                    line,
-                    address.is_some_and(|address| blocks.has_run(address)),
-                );
+                let has_run = address.is_some_and(|address| blocks.has_run(address));
+                lines.note(files[file], line, has_run);
             }
         }
         lines.is_optimised = self.binary.compilation().ok()?.is_optimised();
         Some(lines)
     }
 
-    fn with_reader<T>(&self, recording: &Recording, work: impl FnOnce(&mut Reader) -> T) -> T {
-        work(self.reader_among(&mut locked(&self.readers), recording.program()))
-    }
-
-    fn reader_among<'r>(
-        &self,
-        readers: &'r mut HashMap<PathBuf, Reader>,
-        program: &Path,
-    ) -> &'r mut Reader {
+    fn with_reader<T>(&self, program: &Path, work: impl FnOnce(&mut Reader) -> T) -> T {
         let new = || boxscore_builder::reader(self.project.workspace(Some(self.binary)));
-        readers.entry(program.into()).or_insert_with(new)
+        let mut readers = locked(&self.readers);
+        work(readers.entry(program.into()).or_insert_with(new))
     }
 }

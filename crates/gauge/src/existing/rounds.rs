@@ -1,168 +1,115 @@
 //! Runs the listed cases on all cores, as many times as a plan says.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result};
 use boxscore_format::results::ScenarioResult;
 use boxscore_host::terminal::{self, Progress};
-use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::cases::Outcome;
-use super::listing::{Job, Listing, Ran};
-use super::plan::{Counting, Detail, Plan};
+use super::cases::{Cases, Ran};
+use super::harness::Kind;
+use super::jobs::Job;
+use super::plan::{Detail, Plan};
+use super::targets;
 
 /// A failed case is tried again by itself. Once this many retries in a row have failed too, the
 /// remaining failed cases are not retried.
 const MOST_VAIN_RETRIES: usize = 5;
 
-type Filter<'a> = &'a (dyn Fn(&str) -> bool + Sync);
-
-pub(super) struct Rounds<'a> {
-    pub listings: &'a [Listing<'a>],
-    pub plan: &'a Plan<'a>,
-    pub pool: &'a ThreadPool,
-    /// Says, given a scenario's name, whether the user has left that scenario out.
-    pub is_skipped: Filter<'a>,
+/// A scenario for each case that `plan` takes, in the order of their names.
+pub(super) fn run(listed: &[Cases<'_>], plan: &Plan<'_>) -> Result<Vec<ScenarioResult>> {
+    let mut scenarios = round(listed, plan)?;
+    let (least, most) = plan.runs;
+    for done in 1..most.max(least) {
+        let mut open = BTreeMap::new();
+        for scenario in &mut scenarios {
+            if scenario.error.is_none() && (done < least || scenario.unstable.is_some()) {
+                open.insert(scenario.name.clone(), scenario);
+            }
+        }
+        if open.is_empty() {
+            break;
+        }
+        plan.reset()?;
+        let repeat = Plan {
+            only: Some(&open.keys().cloned().collect()),
+            detail: Detail::Counts,
+            ..*plan
+        };
+        for again in round(listed, &repeat)? {
+            match open.remove(&again.name) {
+                Some(scenario) if again.error.is_some() => *scenario = again,
+                Some(scenario) => scenario.widen(&again),
+                None => {}
+            }
+        }
+    }
+    Ok(scenarios)
 }
 
-impl Rounds<'_> {
-    /// A scenario for each case that `is_wanted` takes.
-    pub fn run(&self, is_wanted: Filter<'_>) -> Result<Vec<ScenarioResult>> {
-        let mut scenarios = self.round(self.plan.detail, is_wanted)?;
-        let indexes = HashMap::<_, _>::from_iter(
-            scenarios
-                .iter()
-                .enumerate()
-                .map(|(index, one)| (one.name.clone(), index)),
-        );
-        let (least, most) = self.plan.runs;
-        for done in 1..most.max(least) {
-            let needs_more = |one: &ScenarioResult| {
-                one.error.is_none() && (done < least || one.unstable.is_some())
-            };
-            if !scenarios.iter().any(needs_more) {
-                break;
-            }
-            (self.plan.reset)()?;
-            let is_wanted = |name: &str| {
-                indexes
-                    .get(name)
-                    .is_some_and(|&index| needs_more(&scenarios[index]))
-            };
-            for again in self.round(Detail::Counts, &is_wanted)? {
-                match indexes.get(&again.name).map(|&index| &mut scenarios[index]) {
-                    Some(scenario) if again.error.is_some() => *scenario = again,
-                    Some(scenario) => scenario.widen(&again),
-                    None => {}
-                }
-            }
-        }
-        Ok(scenarios)
+/// Runs each case once, and a case that fails once more.
+fn round(listed: &[Cases<'_>], plan: &Plan<'_>) -> Result<Vec<ScenarioResult>> {
+    let mut jobs = Vec::new();
+    for cases in listed {
+        jobs.extend(cases.jobs(plan).into_iter().map(|job| (cases, job)));
     }
+    // libtest-mimic runs a whole binary in one job. That is likely to take longest, so it starts first.
+    jobs.sort_by_key(|(cases, _)| cases.harness.kind != Kind::Mimic);
+    let had_company = !matches!(jobs[..], [(_, Job::Alone(_))]);
 
-    fn round(&self, detail: Detail, is_wanted: Filter<'_>) -> Result<Vec<ScenarioResult>> {
-        let counting = Counting {
-            detail,
-            product: self.plan.product,
-            coverage: self.plan.coverage,
-        };
-        let mut jobs = Vec::<(&Listing<'_>, Job<'_>)>::new();
-        for listing in self.listings {
-            let own = listing.jobs(
-                self.plan.is_alone,
-                self.pool.current_num_threads(),
-                is_wanted,
-                self.is_skipped,
-            );
-            jobs.extend(own.into_iter().map(|job| (listing, job)));
-        }
-        let (progress, done) = (Progress::new(), AtomicUsize::new(0));
-        let run = |(index, (listing, job)): (usize, &(&Listing<'_>, Job<'_>))| {
-            progress.show(&format!(
-                "{} of {}: {}",
-                done.load(Relaxed),
-                jobs.len(),
-                listing.suite
-            ));
-            let ran = listing
-                .run(job, is_wanted, counting)
-                .with_context(|| format!("cannot run {}", listing.suite))?;
-            done.fetch_add(1, Relaxed);
-            Ok((index, ran))
-        };
-        // A job that runs a whole binary is likely to be the longest, so it starts first.
-        let mut order = Vec::from_iter(jobs.iter().enumerate());
-        order.sort_by_key(|(_, (_, job))| !matches!(job, Job::AllBut(_)));
-        let mut all: Vec<_> = self.pool.install(|| {
-            order
-                .into_iter()
-                .par_bridge()
-                .map(run)
-                .collect::<Result<_>>()
-        })?;
-        drop(progress);
-        all.sort_by_key(|&(index, _)| index);
-
-        let mut scenarios = Vec::new();
-        let mut vain_retries = 0;
-        for (index, cases) in all {
-            let (listing, job) = &jobs[index];
-            let had_company = jobs.len() > 1 || !matches!(job, Job::Alone(_));
-            for mut case in cases {
-                // The case may have failed only because others ran beside it, so it is retried
-                // alone. Under `cargo test` it could be safe: that runs one binary at a time, and a
-                // lock within one process can keep its tests apart.
-                if let Outcome::Failed {
-                    may_pass_alone: true,
-                    ..
-                } = case.outcome
-                    && had_company
-                    && vain_retries < MOST_VAIN_RETRIES
-                {
-                    (self.plan.reset)()?;
-                    case.outcome = listing
-                        .cases
-                        .run_alone(&case.own_name, counting)
-                        .unwrap_or(case.outcome);
-                    vain_retries = if matches!(case.outcome, Outcome::Counted(_)) {
-                        0
-                    } else {
-                        vain_retries + 1
-                    };
-                }
-                scenarios.push(self.scenario(listing, case));
+    let mut scenarios = Vec::new();
+    let mut vain_retries = 0;
+    for (cases, mut case) in run_jobs(&jobs, plan)? {
+        // The case may have failed only because others ran beside it, so it is retried alone. Under
+        // `cargo test` it could be safe: that runs one binary at a time, and a lock within one
+        // process can keep its tests apart.
+        if case.may_pass_alone && had_company && vain_retries < MOST_VAIN_RETRIES {
+            plan.reset()?;
+            if let Ok(again) = cases.run_alone(&case.own_name, plan) {
+                let name = case.scenario.name;
+                case.scenario = ScenarioResult {
+                    name,
+                    ..again.scenario
+                };
             }
+            vain_retries = case.scenario.error.as_ref().map_or(0, |_| vain_retries + 1);
         }
-        scenarios.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(scenarios)
+        let scenario = case.scenario;
+        if let (Some(why), Some(lines)) = (&scenario.error, &scenario.last_lines)
+            && plan.shows_failures
+            && !plan.args.nocapture
+        {
+            terminal::say_quoted(format_args!("{}: {why}", scenario.name), lines);
+        }
+        scenarios.push(scenario);
     }
+    Ok(scenarios)
+}
 
-    fn scenario(&self, listing: &Listing<'_>, Ran { name, outcome, .. }: Ran) -> ScenarioResult {
-        let scenario = match outcome {
-            Outcome::Counted(scenario) => *scenario,
-            Outcome::Failed {
-                why, last_lines, ..
-            } => {
-                if self.plan.shows_failures
-                    && !last_lines.is_empty()
-                    && !listing.cases.args.nocapture
-                {
-                    terminal::say_quoted(format_args!("{name}: {why}"), &last_lines);
-                }
-                ScenarioResult {
-                    error: Some(why),
-                    last_lines: Some(last_lines).filter(|lines| !lines.is_empty()),
-                    ..ScenarioResult::default()
-                }
-            }
-        };
-        ScenarioResult {
-            name,
-            suite: listing.suite.clone(),
-            ..scenario
-        }
-    }
+/// Runs `jobs` side by side. Returns their cases in the order of their names.
+fn run_jobs<'c, 'a>(
+    jobs: &[(&'c Cases<'a>, Job<'_>)],
+    plan: &Plan<'_>,
+) -> Result<Vec<(&'c Cases<'a>, Ran)>> {
+    let (progress, done) = (Progress::new(), AtomicUsize::new(0));
+    let run = |&(cases, ref job): &(&'c Cases<'a>, Job<'_>)| {
+        let suite = targets::suite_of(cases.binary);
+        progress.show(&format!(
+            "{} of {}: {suite}",
+            done.load(Relaxed),
+            jobs.len()
+        ));
+        let ran = cases
+            .run(job, plan)
+            .context(format!("cannot run {suite}"))?;
+        done.fetch_add(1, Relaxed);
+        Ok(Vec::from_iter(ran.into_iter().map(|case| (cases, case))))
+    };
+    let all: Result<Vec<_>> = jobs.iter().par_bridge().map(run).collect();
+    let mut all = Vec::from_iter(all?.into_iter().flatten());
+    all.sort_by(|(_, a), (_, b)| a.scenario.name.cmp(&b.scenario.name));
+    Ok(all)
 }

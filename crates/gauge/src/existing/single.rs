@@ -1,19 +1,16 @@
 //! Finds one test or benchmark by its name, for a snapshot of its heap.
 
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 use boxscore_builder::{Executable, Flavour, Project};
 use boxscore_format::results::Source;
-use boxscore_format::text::one_line;
-use boxscore_watcher::Binary;
+use boxscore_runner::DEFAULT_TIMEOUT;
 
 use super::binaries::verb;
 use super::harness::Harness;
-use super::targets::suite_name;
+use super::targets::scenario_name;
 
-const LISTING_TIME: Duration = Duration::from_secs(30);
 const MOST_NAMED: usize = 10;
 
 pub struct Case {
@@ -24,27 +21,23 @@ pub struct Case {
     pub command: Command,
 }
 
+/// Builds the project with its types described, and finds one case.
 /// `wanted` is a scenario's name, the harness's name for a case, or a part that no other name has.
 pub fn find_case(project: &Project, source: Source, wanted: &str) -> Result<Case> {
     let flags = Vec::from_iter((source == Source::Tests).then(|| "--tests".into()));
     let mut binaries = project.build(verb(source), &flags, Flavour::Described)?;
     let mut found = Vec::new();
     for (index, binary) in binaries.iter().enumerate() {
-        let Some(harness) = Harness::of(binary, &Binary::open(&binary.path)?, source)? else {
+        let Some((harness, names)) = Harness::with_cases(binary, source, DEFAULT_TIMEOUT)? else {
             continue;
         };
-        for own_name in harness.list(binary, LISTING_TIME)?.unwrap_or_default() {
-            let name = format!(
-                "{}/{}",
-                suite_name(&binary.package, &binary.target),
-                one_line(&own_name)
-            );
+        for own_name in names {
+            let name = scenario_name(binary, &own_name);
             if name.contains(wanted) {
                 let mut command = binary.command();
                 harness.choose(&mut command, Some(&own_name));
-                let is_whole = name == wanted
-                    || own_name == wanted
-                    || own_name.rsplit("::").next() == Some(wanted);
+                let last_part = own_name.rsplit("::").next().unwrap_or_default();
+                let is_whole = [&name, &own_name, last_part].contains(&wanted);
                 found.push((is_whole, name, index, command));
             }
         }
@@ -52,13 +45,10 @@ pub fn find_case(project: &Project, source: Source, wanted: &str) -> Result<Case
     if found.iter().any(|&(is_whole, ..)| is_whole) {
         found.retain(|&(is_whole, ..)| is_whole);
     }
-    if found.len() > 1 {
+    if let count @ 2.. = found.len() {
         let names = Vec::from_iter(found.iter().take(MOST_NAMED).map(|(_, name, ..)| &**name));
-        bail!(
-            "{} names contain {wanted:?}. Give one whole name, such as:\n  {}",
-            found.len(),
-            names.join("\n  ")
-        );
+        let names = names.join("\n  ");
+        bail!("{count} names contain {wanted:?}. Give one whole name, such as:\n  {names}");
     }
     let Some((_, name, index, command)) = found.pop() else {
         bail!(

@@ -5,22 +5,54 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use boxscore_builder::{Executable, Project};
 use boxscore_format::results::Source;
-use cargo_metadata::{Package, Target};
+use boxscore_format::text::one_line;
+use cargo_metadata::{Package, Target, TargetKind};
 
 use crate::Settings;
 
-/// A package's library, its program and a test of it may all have one name.
-pub fn suite_name(package: &str, target: &Target) -> String {
-    let name = &target.name;
-    if target.is_test() || target.is_bench() {
-        format!("{package}/{name}")
-    } else if target.is_bin() {
-        format!("{package}/bin:{name}")
-    } else if target.is_example() {
-        format!("{package}/example:{name}")
-    } else {
-        format!("{package}/lib:{name}")
+/// The word for a target's kind in cargo's flags, as in `--bin`.
+fn kind_of(target: &Target) -> &'static str {
+    match target.kind.first() {
+        Some(TargetKind::Test) => "test",
+        Some(TargetKind::Bench) => "bench",
+        Some(TargetKind::Bin) => "bin",
+        Some(TargetKind::Example) => "example",
+        _ => "lib",
     }
+}
+
+fn flag_of(target: &Target) -> String {
+    match kind_of(target) {
+        "lib" => "--lib".into(),
+        kind => format!("--{kind}={}", target.name),
+    }
+}
+
+/// A package's library, its program and a test of it may all have one name, so the first two are
+/// given with their kind.
+fn suite_name(package: &str, target: &Target) -> String {
+    match kind_of(target) {
+        "test" | "bench" => format!("{package}/{}", target.name),
+        kind => format!("{package}/{kind}:{}", target.name),
+    }
+}
+
+pub(super) fn suite_of(binary: &Executable) -> String {
+    suite_name(&binary.package, &binary.target)
+}
+
+/// `own_name` is the harness's name for a case. It may have control characters, which a scenario's
+/// name may not.
+pub(super) fn scenario_name(binary: &Executable, own_name: &str) -> String {
+    format!("{}/{}", suite_of(binary), one_line(own_name))
+}
+
+/// Each target of `packages`, with its suite's name.
+fn named(packages: Vec<&Package>) -> impl Iterator<Item = (String, &Target)> {
+    packages.into_iter().flat_map(|package| {
+        let targets = package.targets.iter();
+        targets.map(|target| (suite_name(&package.name, target), target))
+    })
 }
 
 /// Cargo's flags for the targets that the command line asks for. `None` if they are all missing
@@ -31,25 +63,17 @@ pub(super) fn asked_for(
     source: Source,
 ) -> Result<Option<Vec<String>>> {
     let mut flags = Vec::from_iter(args.lib.then(|| "--lib".to_owned()));
-    for (flag, names) in [
-        ("bin", &args.bin),
-        ("test", &args.test),
-        ("bench", &args.bench),
-    ] {
-        flags.extend(names.iter().map(|name| format!("--{flag}={name}")));
+    let kinds = ["bin", "test", "bench"].into_iter();
+    for (kind, names) in kinds.zip([&args.bin, &args.test, &args.bench]) {
+        flags.extend(names.iter().map(|name| format!("--{kind}={name}")));
     }
     if flags.is_empty() {
         flags.extend((source == Source::Tests).then(|| "--tests".into()));
         return Ok(Some(flags));
     }
     if project.is_of_commit {
-        let packages = project.selected()?;
-        let existing = BTreeSet::from_iter(
-            packages
-                .iter()
-                .flat_map(|package| &package.targets)
-                .map(flag_of),
-        );
+        let targets = named(project.selected()?);
+        let existing = BTreeSet::from_iter(targets.map(|(_, target)| flag_of(target)));
         flags.retain(|flag| existing.contains(flag) || flag.contains(['*', '?', '[']));
     }
     Ok(Some(flags).filter(|flags| !flags.is_empty()))
@@ -75,50 +99,19 @@ pub(super) fn holding(
     scenarios: &BTreeSet<String>,
 ) -> Result<Option<Vec<String>>> {
     let mut flags = BTreeSet::new();
-    for package in project.selected()? {
-        for target in package
-            .targets
-            .iter()
-            .filter(|target| !target.is_custom_build())
-        {
-            let start = suite_name(&package.name, target) + "/";
-            let next = scenarios.range(start.clone()..).next();
-            if next.is_some_and(|name| name.starts_with(&start)) {
-                flags.insert(flag_of(target));
-            }
+    for (suite, target) in named(project.selected()?) {
+        let start = suite + "/";
+        let next = scenarios.range(start.clone()..).next();
+        if next.is_some_and(|name| name.starts_with(&start)) && !target.is_custom_build() {
+            flags.insert(flag_of(target));
         }
     }
     Ok((!flags.is_empty()).then(|| Vec::from_iter(flags)))
 }
 
-fn flag_of(target: &Target) -> String {
-    let kinds = [
-        ("test", target.is_test()),
-        ("bench", target.is_bench()),
-        ("bin", target.is_bin()),
-        ("example", target.is_example()),
-    ];
-    match kinds.into_iter().find(|&(_, is_it)| is_it) {
-        Some((kind, _)) => format!("--{kind}={}", target.name),
-        None => "--lib".into(),
-    }
-}
-
 /// The workspace's targets that cargo did not run.
 pub(super) fn left_out(project: &Project, binaries: &[Executable]) -> Vec<String> {
-    let run = binaries
-        .iter()
-        .map(|binary| suite_name(&binary.package, &binary.target));
-    let run = BTreeSet::from_iter(run);
-    let mut names = Vec::new();
-    for package in project.members() {
-        names.extend(
-            package
-                .targets
-                .iter()
-                .map(|target| suite_name(&package.name, target)),
-        );
-    }
-    names.retain(|name| !run.contains(name));
-    names
+    let run = BTreeSet::from_iter(binaries.iter().map(suite_of));
+    let all = named(project.members()).map(|(suite, _)| suite);
+    all.filter(|suite| !run.contains(suite)).collect()
 }

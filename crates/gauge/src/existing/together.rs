@@ -3,30 +3,22 @@
 //! Starting a process costs little under libtest. But libtest-mimic makes its whole list of cases
 //! at each start, which for thousands of cases would take thousands of times as long.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::{BTreeSet, HashMap};
+use std::process::Command;
 
 use anyhow::Result;
 use boxscore_format::recording::Recording;
 use boxscore_format::recording::journal::{self, Event};
 use boxscore_watcher::Way;
 
-use super::cases::{Cases, Outcome, Run};
+use super::cases::{Cases, Ran, failed};
 use super::figures;
-use super::harness::Group;
-use super::plan::Counting;
-use super::process;
+use super::harness::Kind;
+use super::plan::Plan;
 use super::transcript::{self, Ending};
 
-/// What one process did with a group of cases.
-pub(super) struct Sitting {
-    /// Each case that the process started, by the harness's name for the case. A case that was
-    /// ignored or is not wanted has no outcome.
-    pub cases: Vec<(String, Option<Outcome>)>,
-    /// The process ended during the last of `cases`, so the group may have cases that never
-    /// started.
-    pub is_cut_short: bool,
-}
+/// The harness's names for some cases that are to run in one process.
+pub(super) type Group<'a> = BTreeSet<&'a str>;
 
 struct Announcement {
     /// The index of the announcement's word in the journal.
@@ -37,96 +29,99 @@ struct Announcement {
 }
 
 impl Cases<'_> {
-    /// Runs `group` in one process. Returns `None` if the cases' allocations cannot be told apart,
-    /// and each case must then run alone.
-    pub(super) fn run_together(
+    /// Runs `group` in one process, and takes the cases that are done out of it. If the cases'
+    /// allocations cannot be told apart, no case is done, and each must then run alone.
+    pub fn run_together(
         &self,
-        group: &Group<'_>,
+        group: &mut Group<'_>,
         seed: &str,
-        is_wanted: &dyn Fn(&str) -> bool,
-        counting: Counting<'_>,
-    ) -> Result<Option<Sitting>> {
-        let mut command = self.binary.command();
-        self.harness.choose_group(&mut command, group);
-        let Run {
-            finished,
-            recordings,
-        } = self.record(command, seed, Way::Linked, counting)?;
-        let Ok(mut children) = recordings else {
-            return Ok(None);
+        plan: &Plan<'_>,
+    ) -> Result<Vec<Ran>> {
+        let command = self.command_for(group);
+        let (finished, Ok(mut children)) = self.record(command, seed, Way::Linked, plan)? else {
+            return Ok(Vec::new());
         };
-        let own = children.remove(0);
+        let (own, output) = (children.remove(0), &finished.output);
         let announcements = announcements(&own);
-        let output = finished.output()?;
         let lengths = Vec::from_iter(announcements.iter().map(|one| one.length));
-        let (Some(turns), Some(starts)) = (
-            transcript::turns(&output, &lengths),
-            children.iter().map(start_of).collect::<Option<Vec<_>>>(),
-        ) else {
-            return Ok(None);
+        let starts: Option<Vec<_>> = children.iter().map(start_of).collect();
+        let Some((turns, starts)) = transcript::turns(output, &lengths).zip(starts) else {
+            return Ok(Vec::new());
         };
-        if self.args.nocapture {
-            finished.show()?;
+        if plan.args.nocapture {
+            finished.show();
         }
         self.reading.check_lines(&own)?;
-        let program = own.program().to_owned();
-        let own = self.reading.sift(own, true, counting)?;
-        let is_counted = own.counted_calls();
-        let own = own.recording;
-        let lives = HashMap::<_, _>::from_iter(
-            own.stacks
-                .iter()
-                .map(|stack| (stack.call, stack.tally.life)),
-        );
+        let own = self.reading.sift(own, true, plan)?;
+        let (is_counted, own) = (own.counted_calls(), own.recording);
+        let lives = own.stacks.iter().map(|it| (it.call, it.tally.life));
+        let lives = HashMap::<_, _>::from_iter(lives);
         let mut children = Vec::from_iter(starts.into_iter().zip(children));
 
-        let mut cases = Vec::new();
+        let mut all = Vec::new();
+        let mut seen = HashMap::<&str, usize>::new();
         for (index, turn) in turns.iter().enumerate() {
-            let start = &announcements[turn.announcement];
-            let end = turns
-                .get(index + 1)
-                .map(|next| &announcements[next.announcement]);
-            let words: Range<usize> = start.word..end.map_or(own.journal.len(), |end| end.word);
-            let times = start.time..end.map_or(u64::MAX, |end| end.time);
-            let outcome = match turn.ending {
-                _ if !is_wanted(&turn.name) => None,
-                Ending::Ignored => None,
-                Ending::Failed => {
-                    let is_last = index + 1 == turns.len() && turn.output.end == output.len();
-                    let why = finished.failure.as_deref().filter(|_| is_last);
-                    Some(Outcome::Failed {
-                        why: format!("it {}", why.unwrap_or("failed")),
-                        last_lines: process::last_lines_of(&output[turn.output.clone()]),
-                        may_pass_alone: !(is_last && finished.is_timed_out),
-                    })
+            group.remove(&*turn.name);
+            let count = seen.entry(&turn.name).or_default();
+            *count += 1;
+            if turn.ending == Ending::Ignored || !plan.takes(&self.name_of(&turn.name)) {
+                continue;
+            }
+            let next = turns.get(index + 1);
+            let mut ran = if turn.ending == Ending::Failed {
+                let has_ended_process = next.is_none() && turn.output.end == output.len();
+                let why = finished.failure.as_deref().filter(|_| has_ended_process);
+                let why = format!("it {}", why.unwrap_or("failed"));
+                let has_hung = has_ended_process && finished.is_timed_out;
+                self.ran(
+                    &turn.name,
+                    failed(why, &output[turn.output.clone()]),
+                    !has_hung,
+                )
+            } else {
+                let start = &announcements[turn.announcement];
+                let end = next.map(|next| &announcements[next.announcement]);
+                let words = &own.journal[start.word..end.map_or(own.journal.len(), |end| end.word)];
+                let mut stacks = journal::replay(words, |call| is_counted[call as usize]);
+                for stack in &mut stacks {
+                    // The recorded lifetimes cover the whole process. Only `grown_from`, which
+                    // says where a stack's buffers came from, is also true of each single case.
+                    stack.tally.life.grown_from = lives[&stack.call].grown_from;
+                    stack.tally.life.crossed_threads = true;
                 }
-                Ending::Passed => {
-                    let mut stacks =
-                        journal::replay(&own.journal[words], |call| is_counted[call as usize]);
-                    for stack in &mut stacks {
-                        // The recorded lifetimes cover the whole process. Only `grown_from`, which
-                        // says where a stack's buffers came from, is also true of each single case.
-                        stack.tally.life.grown_from = lives[&stack.call].grown_from;
-                        stack.tally.life.crossed_threads = true;
-                    }
-                    let mut parts = vec![self.reading.part(&own, stacks, counting.detail)];
-                    for (_, child) in children.extract_if(.., |(start, _)| times.contains(start)) {
-                        let has_harness = child.program() == program;
-                        let child = self.reading.sift(child, has_harness, counting)?;
-                        parts.push(self.reading.whole(child, counting.detail, Way::Linked));
-                    }
-                    Some(Outcome::Counted(Box::new(figures::sum(parts))))
+                let mut parts = vec![self.reading.part(&own, stacks, plan.detail)];
+                let times = start.time..end.map_or(u64::MAX, |end| end.time);
+                for (_, child) in children.extract_if(.., |(start, _)| times.contains(start)) {
+                    let has_harness = child.program() == own.program();
+                    let child = self.reading.sift(child, has_harness, plan)?;
+                    parts.push(self.reading.whole(child, plan.detail, Way::Linked));
                 }
+                self.ran(&turn.name, figures::sum(parts), false)
             };
-            cases.push((turn.name.clone(), outcome));
+            // libtest-mimic lets two cases have one name.
+            if *count > 1 {
+                ran.scenario.name += &format!(" #{count}");
+            }
+            all.push(ran);
         }
-        let is_cut_short = turns
-            .last()
-            .is_some_and(|last| last.output.end == output.len());
-        Ok(Some(Sitting {
-            cases,
-            is_cut_short,
-        }))
+        // If the harness went on to print its summary, it has run every case that it ever will.
+        if turns.last().is_none_or(|it| it.output.end < output.len()) {
+            group.clear();
+        }
+        Ok(all)
+    }
+
+    /// Has libtest or libtest-mimic run a group of cases, one after another.
+    fn command_for(&self, group: &Group<'_>) -> Command {
+        let mut command = self.binary.command();
+        self.harness.choose(&mut command, None);
+        command.args(["--color=never", "--format=pretty", "--exact"]);
+        let others = self.names.iter().filter(|it| !group.contains(it.as_str()));
+        match self.harness.kind {
+            Kind::Mimic => command.args(others.map(|name| format!("--skip={name}"))),
+            _ => command.args(group),
+        };
+        command
     }
 }
 

@@ -13,7 +13,7 @@ use boxscore_host::{files, hash};
 
 const MOST_VERSIONS: usize = 20;
 
-/// A shell changes these with every command.
+/// A shell changes these variables with every command, so they are left out of the key.
 const VOLATILE: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
 
 /// The place of one version's figures.
@@ -27,20 +27,15 @@ impl Kept {
         environment.retain(|(name, _)| !VOLATILE.iter().any(|volatile| name == volatile));
         environment.sort();
         let cores = std::thread::available_parallelism().ok();
-        Kept(
-            build_folder
-                .join("figures")
-                .join(hash::with_this_program((key, environment, cores))),
-        )
+        let name = hash::with_this_program((key, environment, cores));
+        Kept(build_folder.join("figures").join(name))
     }
 
     pub fn get(&self) -> Option<Results> {
         let results = serde_json::from_slice(&fs::read(&self.0).ok()?).ok()?;
-        // The oldest go first, so what is in use stays.
-        _ = fs::File::options()
-            .write(true)
-            .open(&self.0)
-            .and_then(|file| file.set_modified(std::time::SystemTime::now()));
+        // The oldest files are removed first, so a new time keeps this one.
+        let file = fs::File::options().write(true).open(&self.0);
+        _ = file.and_then(|file| file.set_modified(std::time::SystemTime::now()));
         Some(results)
     }
 
@@ -60,20 +55,17 @@ impl Kept {
         self.put(&results)
     }
 
-    /// A failure may pass, so results with one are not kept.
+    /// Keeps the figures of `results`, unless a test failed there. That test may pass next time.
     pub fn put(&self, results: &Results) -> Result<()> {
         if results.finished().count() < results.scenarios.len() {
             return Ok(());
         }
+        let scenarios = results.scenarios.iter();
         let figures = Results {
             format: results.format,
             build: results.build.clone(),
             selection: results.selection.clone(),
-            scenarios: results
-                .scenarios
-                .iter()
-                .map(ScenarioResult::without_sites)
-                .collect(),
+            scenarios: scenarios.map(ScenarioResult::without_sites).collect(),
             ..Results::default()
         };
         files::write_output(&self.0, serde_json::to_vec(&figures)?)?;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use boxscore_builder::{BuildFailure, Executable, Project, Stage};
 use boxscore_format::Frame;
 use boxscore_format::results::{FORMAT, Results, Source};
@@ -14,12 +14,12 @@ use boxscore_symbols::Part;
 use boxscore_watcher::sharing;
 
 use super::kept::Kept;
-use super::sides::{Sides, text_in};
-use crate::existing::{Binaries, Detail, Plan, Product};
+use super::sides::{Sides, Versions, text_in};
+use crate::existing::{self, Detail, Plan, Product};
 use crate::measure::Measured;
 
 /// Measures whichever version the judge asks for, in the private copy.
-pub struct CopyGauge<'a> {
+pub(super) struct CopyGauge<'a> {
     sides: &'a Sides<'a>,
     /// What the user calls the base.
     base: &'a str,
@@ -29,44 +29,38 @@ pub struct CopyGauge<'a> {
     trees: HashMap<Version, Tree>,
 }
 
-/// One version, laid out and built.
-struct Built {
-    project: Project,
-    binaries: Vec<Executable>,
-}
-
 impl Gauge for CopyGauge<'_> {
     fn measure(&mut self, request: &Request<'_>) -> Result<Measurement> {
-        let is_whole = request.version.code == request.version.tests && request.only.is_none();
-        let kept = is_whole
-            .then(|| self.kept(request.version))
-            .transpose()?
-            .flatten();
-        let earlier = kept
+        let is_base = request.version == Version::OLD;
+        let is_whole = !is_blend(request.version) && request.only.is_none();
+        // A suite's figures are compared with no second look, so they are never kept.
+        let is_suite = self.sides.versions.selection.source == Source::Suites;
+        let uses_kept = !is_suite && (is_base || is_whole);
+        let kept = uses_kept.then(|| self.kept(request.version)).transpose()?;
+        if let Some(results) = kept
             .as_ref()
-            .filter(|_| request.version == Version::OLD)
-            .and_then(Kept::get);
-        if let Some(results) = earlier {
-            return Ok(Measurement {
-                results,
-                lines: None,
-            });
+            .filter(|_| is_base && is_whole)
+            .and_then(Kept::get)
+        {
+            let lines = None;
+            return Ok(Measurement { results, lines });
         }
         let measurement = match self.run(request) {
-            Err(error) if request.version == Version::OLD => {
-                Err(error).with_context(|| format!("at revision {}", self.base))
-            }
+            Err(error) if is_base => Err(error.context(format!("at revision {}", self.base))),
             other => other,
         }?;
-        if let Some(kept) = kept {
-            kept.put(&measurement.results)?;
-        } else if request.version == Version::OLD
-            && let Some(kept) = self.kept(Version::OLD)?
-        {
-            kept.note_noise(&measurement.results)?;
+        match kept {
+            Some(kept) if is_whole => kept.put(&measurement.results)?,
+            Some(kept) => kept.note_noise(&measurement.results)?,
+            None => {}
         }
         Ok(measurement)
     }
+}
+
+/// Whether a version has the code of one side and the tests of the other.
+fn is_blend(version: Version) -> bool {
+    version.code != version.tests
 }
 
 impl<'a> CopyGauge<'a> {
@@ -80,94 +74,69 @@ impl<'a> CopyGauge<'a> {
         }
     }
 
-    /// A suite's figures are compared with no second look, so they are never kept.
-    fn kept(&self, version: Version) -> Result<Option<Kept>> {
-        let setting = self.sides.setting;
-        if setting.selection.source == Source::Suites {
-            return Ok(None);
-        }
-        let packages = Vec::from_iter(
-            setting
-                .project
-                .selected()?
-                .into_iter()
-                .map(|package| &package.id.repr),
-        );
-        let asked = (
-            setting.args,
-            serde_json::to_string(&setting.selection)?,
-            packages,
-        );
-        let files = setting.copy.identity_of(&self.sides.tree_of(version));
-        let key = (asked, files, setting.project.configuration()?);
-        Ok(Some(Kept::at(setting.copy.build_folder(), key)))
+    /// The place where the figures of `version` are kept.
+    fn kept(&self, version: Version) -> Result<Kept> {
+        let Versions { project, copy, .. } = self.sides.versions;
+        let packages = Vec::from_iter(project.selected()?.into_iter().map(|it| &it.id.repr));
+        let selection = serde_json::to_string(&self.sides.versions.selection)?;
+        let asked = (&self.sides.versions.args, selection, packages);
+        let files = copy.identity_of(&self.sides.tree_of(version));
+        let key = (asked, files, project.configuration()?);
+        Ok(Kept::at(copy.build_folder(), key))
     }
 
     fn run(&mut self, request: &Request<'_>) -> Result<Measurement> {
-        let setting = self.sides.setting;
-        let nothing = Measurement {
-            results: Results {
-                format: FORMAT,
-                build: setting.project.toolchain()?,
-                selection: setting.selection.clone(),
-                ..Results::default()
-            },
-            lines: Some(Lines::default()),
+        let (versions, version) = (self.sides.versions, request.version);
+        let mut results = Results {
+            format: FORMAT,
+            build: versions.project.toolchain()?,
+            selection: versions.selection.clone(),
+            ..Results::default()
         };
-        let is_first = !self.trees.contains_key(&request.version);
-        let tree = self
-            .trees
-            .entry(request.version)
-            .or_insert_with(|| self.sides.tree_of(request.version));
-        if !setting.has_workspace(tree) || request.only.is_some_and(Names::is_empty) {
-            return Ok(nothing);
-        }
-        self.announce(request, is_first);
-        if setting.selection.source == Source::Suites {
-            let project = self.open(request.version, true)?;
-            let mut measured = Measured::count(&project, setting.args, setting.selection.clone())?;
-            if request.needs_sites {
-                measured.name_types()?;
+        let is_first = !self.trees.contains_key(&version);
+        let tree = self.trees.entry(version);
+        let tree = tree.or_insert_with(|| self.sides.tree_of(version));
+        // If the version has nothing to run, it has no scenario, and none of its lines has run.
+        if versions.has_workspace(tree) && !request.only.is_some_and(Names::is_empty) {
+            let (title, role) = self.names_of(version);
+            match request.only.filter(|_| !is_first) {
+                Some(names) => terminal::status("Repeating", format!("{} on {title}", names.len())),
+                None => terminal::status("Measuring", title),
             }
-            return Ok(Measurement {
-                results: measured.results,
-                lines: None,
-            });
+            let is_shown = is_first && !is_blend(version);
+            if versions.selection.source == Source::Suites {
+                let project = self.open(version, Stage::Suites, true)?;
+                let mut measured = Measured::count(&project, &versions.args, results.selection)?;
+                if request.needs_sites {
+                    measured.name_types()?;
+                }
+                results = measured.results;
+            } else if let Some((project, binaries)) = self.build(request, role, is_shown)? {
+                return self.run_tests(request, &project, &binaries, is_shown);
+            }
         }
-        match self.build(request, is_first)? {
-            Some(built) => self.run_tests(request, built, is_first),
-            None => Ok(nothing),
+        let lines = Some(Lines::default());
+        Ok(Measurement { results, lines })
+    }
+
+    /// What messages call a version, and the role under which cargo keeps its build.
+    fn names_of(&self, version: Version) -> (String, &'static str) {
+        let base = self.base;
+        match version {
+            Version::OLD => (base.into(), "base"),
+            Version::NEW => ("the new code".into(), "work"),
+            Version::OLD_TESTS => (
+                format!("the new code, with the tests of {base}"),
+                "old-tests",
+            ),
+            _ => (format!("{base}, with the new tests"), "new-tests"),
         }
     }
 
-    fn announce(&self, request: &Request<'_>, is_first: bool) {
-        let version = match request.version {
-            Version::OLD => self.base.into(),
-            Version::NEW => "the new code".into(),
-            Version::OLD_TESTS => format!("the new code, with the tests of {}", self.base),
-            _ => format!("{}, with the new tests", self.base),
-        };
-        match request.only.filter(|_| !is_first) {
-            Some(names) => {
-                terminal::status("Repeating", format_args!("{} on {version}", names.len()))
-            }
-            None => terminal::status("Measuring", version),
-        }
-    }
-
-    fn open(&self, version: Version, is_shown: bool) -> Result<Project> {
-        let setting = self.sides.setting;
-        let stage = match version {
-            _ if setting.selection.source == Source::Suites => Stage::Suites,
-            Version::OLD => Stage::Tests("base"),
-            Version::NEW => Stage::Tests("work"),
-            Version::OLD_TESTS => Stage::Tests("old-tests"),
-            _ => Stage::Tests("new-tests"),
-        };
-        let mut project =
-            setting
-                .project
-                .in_copy(&setting.copy, self.trees[&version].clone(), stage)?;
+    /// Lays a version out. With `is_shown`, its build prints cargo's messages.
+    fn open(&self, version: Version, stage: Stage, is_shown: bool) -> Result<Project> {
+        let Versions { project, copy, .. } = self.sides.versions;
+        let mut project = project.in_copy(copy, self.trees[&version].clone(), stage)?;
         if version != Version::NEW || !self.sides.is_of_working_tree {
             project.take_as_revision()?;
         }
@@ -176,29 +145,31 @@ impl<'a> CopyGauge<'a> {
     }
 
     /// `None` if the version has none of the packages, or is a blend that cannot be made to compile.
-    fn build(&mut self, request: &Request<'_>, is_first: bool) -> Result<Option<Built>> {
-        let setting = self.sides.setting;
-        let is_blend = request.version.code != request.version.tests;
+    fn build(
+        &mut self,
+        request: &Request<'_>,
+        role: &'static str,
+        is_shown: bool,
+    ) -> Result<Option<(Project, Vec<Executable>)>> {
+        let (versions, version) = (self.sides.versions, request.version);
+        let source = versions.selection.source;
         loop {
-            let project = match self.open(request.version, is_first && !is_blend) {
+            let project = match self.open(version, Stage::Tests(role), is_shown) {
                 Ok(project) if project.has_selection() => project,
-                Err(error) if !is_blend => return Err(error),
+                Err(error) if !is_blend(version) => return Err(error),
                 _ => return Ok(None),
             };
-            let failure =
-                match Binaries::build(&project, setting.args, &setting.selection, request.only) {
-                    Ok(binaries) => return Ok(Some(Built { project, binaries })),
-                    Err(error) if is_blend => error.downcast::<BuildFailure>()?,
-                    Err(error) => {
-                        terminal::say_aside(setting.copy.what_is_left_out());
-                        return Err(error);
-                    }
-                };
-            if !self.drop_what_fails(request.version, &project, &failure) {
-                terminal::say_quoted(
-                    "These tests do not build with the other side's code",
-                    &failure.messages,
-                );
+            let failure = match existing::build(&project, &versions.args, source, request.only) {
+                Ok(binaries) => return Ok(Some((project, binaries))),
+                Err(error) if is_blend(version) => error.downcast::<BuildFailure>()?,
+                Err(error) => {
+                    terminal::say_aside(versions.copy.what_is_left_out());
+                    return Err(error);
+                }
+            };
+            if !self.drop_what_fails(version, &project, &failure) {
+                let heading = "These tests do not build with the other side's code";
+                terminal::say_quoted(heading, &failure.messages);
                 return Ok(None);
             }
         }
@@ -212,15 +183,16 @@ impl<'a> CopyGauge<'a> {
         project: &Project,
         failure: &BuildFailure,
     ) -> bool {
-        /// It compiles as a test's first file with any harness, and as a module.
+        /// What is left of a test's file if no smaller part of it can be taken out. This compiles as
+        /// a target's root with any harness, and as a module.
         const NO_TESTS: &str = "fn main() {}\n";
 
-        let setting = self.sides.setting;
+        let versions = self.sides.versions;
         let tree = self.trees.get_mut(&version).expect("it has been built");
-        let sources = setting.sources(Some(project), tree);
+        let sources = versions.sources(&project.members(), tree);
         let mut has_dropped = false;
         for (place, offsets) in &failure.errors {
-            let path = setting.in_tree(place);
+            let path = versions.in_tree(place);
             let Some(text) = text_in(tree, &path) else {
                 continue;
             };
@@ -239,16 +211,15 @@ impl<'a> CopyGauge<'a> {
     fn run_tests(
         &self,
         request: &Request<'_>,
-        Built { project, binaries }: Built,
-        is_first: bool,
+        project: &Project,
+        binaries: &[Executable],
+        is_shown: bool,
     ) -> Result<Measurement> {
-        let setting = self.sides.setting;
-        let sources = setting.sources(Some(&project), &self.trees[&request.version]);
-        let root = setting.in_tree(&project.source_root);
-        let targets = project
-            .members()
-            .into_iter()
-            .flat_map(|member| &member.targets);
+        let versions = self.sides.versions;
+        let members = project.members();
+        let sources = versions.sources(&members, &self.trees[&request.version]);
+        let root = versions.in_tree(&project.source_root);
+        let targets = members.iter().flat_map(|member| &member.targets);
         let shipped = targets.filter(|target| !target.is_test() && !target.is_bench());
         let crates = HashSet::<_>::from_iter(shipped.map(|target| target.name.replace('-', "_")));
         let part_of = |frame: &Frame| match (&frame.file, frame.function.split("::").next()) {
@@ -267,10 +238,13 @@ impl<'a> CopyGauge<'a> {
         };
         let coverage = request.needs_lines.then(scratch::new_folder).transpose()?;
         let plan = Plan {
-            detail: if request.needs_sites {
-                Detail::Sites
-            } else {
-                Detail::Counts
+            project,
+            args: &versions.args,
+            selection: &versions.selection,
+            only: request.only,
+            detail: match request.needs_sites {
+                true => Detail::Sites,
+                false => Detail::Counts,
             },
             runs: (request.runs, request.runs),
             is_alone: request.is_alone,
@@ -279,17 +253,10 @@ impl<'a> CopyGauge<'a> {
                 has_asides: sources.has_asides(),
             }),
             coverage: coverage.as_ref().map(|folder| folder.path()),
-            reset: &|| setting.copy.reset(),
-            shows_failures: is_first && request.version.code == request.version.tests,
+            copy: Some(&versions.copy),
+            shows_failures: is_shown,
         };
-        let binaries = Binaries {
-            project: &project,
-            args: setting.args,
-            selection: &setting.selection,
-            only: request.only,
-            all: binaries,
-        };
-        let mut measurement = binaries.measure(&plan, &self.files)?;
+        let mut measurement = existing::measure(binaries, &plan, &self.files)?;
         sharing::finish(&mut measurement.results, &project.source_root);
         Ok(measurement)
     }

@@ -3,6 +3,7 @@
 mod kept;
 mod measuring;
 mod sides;
+mod verdict;
 
-pub use measuring::CopyGauge;
-pub use sides::{Setting, Sides};
+pub use sides::Versions;
+pub use verdict::Verdict;

@@ -9,40 +9,60 @@ use boxscore_builder::{Project, Stage};
 use boxscore_format::results::{Selection, Source};
 use boxscore_judge::{Change, Side, Version};
 use boxscore_replica::{Replica, Tree};
+use boxscore_reports::gate::Policy;
 use boxscore_reports::review::{Diff, FileVersions};
-use boxscore_source::{Edit, Package, Role, Scanner, Sources, Statements};
+use boxscore_source::{
+    Edit, Package, Role, Scanner, Side as Files, Sources, Statements, blend, touched,
+};
+use cargo_metadata::Target;
 
 use crate::Settings;
 
-/// What is the same for every version that a command measures.
-pub struct Setting<'a> {
+/// All the versions of a project that one command measures, with what is the same for each.
+pub struct Versions<'a> {
     /// The user's own checkout.
     pub project: &'a Project,
-    /// Which targets to build, and how to run them.
-    pub args: &'a Settings,
     /// The scenarios that the user has asked for.
     pub selection: Selection,
     /// The private copy, in which each version is laid out in turn.
     pub copy: Arc<Replica>,
-    /// Sorts source into the product's and the tests'.
-    pub scanner: Scanner,
+    pub(super) args: Settings,
+    pub(super) policy: &'a Policy,
+    scanner: Scanner,
 }
 
-/// The base, and then the work.
-pub struct Sides<'a> {
-    pub(super) setting: &'a Setting<'a>,
+/// The two ends of one change. In each array, the base comes first and the work second.
+pub(super) struct Sides<'a> {
+    pub versions: &'a Versions<'a>,
     trees: [Tree; 2],
     sources: [Sources; 2],
     differing: BTreeSet<PathBuf>,
     /// The work is the user's working tree, and not a commit.
-    pub(super) is_of_working_tree: bool,
+    pub is_of_working_tree: bool,
 }
 
 pub(super) fn text_in(tree: &Tree, path: &Path) -> Option<String> {
     String::from_utf8(tree.read(path).ok()?.into()).ok()
 }
 
-impl Setting<'_> {
+impl<'a> Versions<'a> {
+    /// Makes the private copy of `project`.
+    pub fn of(
+        project: &'a Project,
+        args: Settings,
+        selection: Selection,
+        policy: &'a Policy,
+    ) -> Result<Versions<'a>> {
+        Ok(Versions {
+            project,
+            selection,
+            copy: project.copy(&policy.copy)?,
+            args,
+            policy,
+            scanner: Scanner::default(),
+        })
+    }
+
     /// The path that a file of the copy, or of the checkout, has in a [`Tree`].
     pub(super) fn in_tree(&self, path: &Path) -> PathBuf {
         let original = |path: &Path| self.copy.original_of(path);
@@ -55,24 +75,18 @@ impl Setting<'_> {
         tree.has(&self.in_tree(self.project.root()).join("Cargo.toml"))
     }
 
-    /// `project` is the one that `tree` holds, or has the same packages.
-    pub(super) fn sources(&self, project: Option<&Project>, tree: &Tree) -> Sources {
-        let package = |member: &cargo_metadata::Package| Package {
+    /// Sorts the files of `tree` into the product's and the tests'. `members` are its packages.
+    pub(super) fn sources(&self, members: &[&cargo_metadata::Package], tree: &Tree) -> Sources {
+        let root = |target: &Target| (self.in_tree(target.src_path.as_ref()), role_of(target));
+        let packages = members.iter().map(|member| Package {
             name: member.name.to_string(),
             folder: self
                 .in_tree(member.manifest_path.as_ref())
                 .with_file_name(""),
-            roots: member
-                .targets
-                .iter()
-                .map(|target| (self.in_tree(target.src_path.as_ref()), role_of(target)))
-                .collect(),
-        };
-        let members = project.map(Project::members).unwrap_or_default();
-        self.scanner
-            .sort(members.into_iter().map(package).collect(), &|path| {
-                text_in(tree, path)
-            })
+            roots: member.targets.iter().map(root).collect(),
+        });
+        let read = |path: &Path| text_in(tree, path);
+        self.scanner.sort(packages.collect(), &read)
     }
 
     /// Cargo is asked for a version's packages only if they can differ from the working tree's.
@@ -83,17 +97,19 @@ impl Setting<'_> {
                 || (is_rust(path) && tree.has(path) != working_tree.has(path))
         };
         if !tree.differences(&working_tree).iter().any(may_matter) {
-            return Ok(self.sources(Some(self.project), tree));
+            return Ok(self.sources(&self.project.members(), tree));
         }
-        let project = self.has_workspace(tree).then(|| {
-            self.project
-                .in_copy(&self.copy, tree.clone(), Stage::Unbuilt)
-        });
-        Ok(self.sources(project.transpose()?.as_ref(), tree))
+        if !self.has_workspace(tree) {
+            return Ok(self.sources(&[], tree));
+        }
+        let project = self
+            .project
+            .in_copy(&self.copy, tree.clone(), Stage::Unbuilt)?;
+        Ok(self.sources(&project.members(), tree))
     }
 }
 
-fn role_of(target: &cargo_metadata::Target) -> Role {
+fn role_of(target: &Target) -> Role {
     if target.is_test() || target.is_bench() {
         Role::Test
     } else if target.is_example() || target.is_custom_build() || target.is_proc_macro() {
@@ -109,12 +125,12 @@ fn is_rust(path: &Path) -> bool {
 
 impl<'a> Sides<'a> {
     /// Without `work`, the later side is the working tree.
-    pub fn new(setting: &'a Setting<'a>, base: Tree, work: Option<Tree>) -> Result<Sides<'a>> {
+    pub fn new(versions: &'a Versions<'a>, base: Tree, work: Option<Tree>) -> Result<Sides<'a>> {
         let is_of_working_tree = work.is_none();
-        let work = work.unwrap_or_else(|| setting.copy.working_tree());
+        let work = work.unwrap_or_else(|| versions.copy.working_tree());
         Ok(Sides {
-            setting,
-            sources: [setting.sources_of(&base)?, setting.sources_of(&work)?],
+            versions,
+            sources: [versions.sources_of(&base)?, versions.sources_of(&work)?],
             differing: base.differences(&work),
             trees: [base, work],
             is_of_working_tree,
@@ -123,18 +139,15 @@ impl<'a> Sides<'a> {
 
     /// What differs between the two versions, as the judge needs to know it.
     pub fn change(&self) -> Change {
-        let root = self.setting.in_tree(&self.setting.project.source_root);
-        let is_suite = self.setting.selection.source == Source::Suites;
+        let root = self.versions.in_tree(&self.versions.project.source_root);
+        let is_suite = self.versions.selection.source == Source::Suites;
         let mut change = Change {
-            touched: self.with_sides(|sides| boxscore_source::touched(sides, &self.differing)),
+            touched: self.with_sides(|sides| touched(sides, &self.differing)),
             ..Change::default()
         };
         let mut files = Vec::new();
-        for path in self
-            .differing
-            .iter()
-            .filter(|path| is_rust(path) || path.ends_with("Cargo.lock"))
-        {
+        let is_source = |path: &&PathBuf| is_rust(path) || path.ends_with("Cargo.lock");
+        for path in self.differing.iter().filter(is_source) {
             let Ok(name) = path.strip_prefix(&root) else {
                 continue;
             };
@@ -148,9 +161,8 @@ impl<'a> Sides<'a> {
                 }
             });
             if is_rust(path) && self.sources[1].role_of(path) == Role::Product {
-                change
-                    .statements
-                    .insert(name.clone(), Statements::of(&after));
+                let statements = Statements::of(&after);
+                change.statements.insert(name.clone(), statements);
             }
             files.push(FileVersions {
                 path: name,
@@ -162,16 +174,16 @@ impl<'a> Sides<'a> {
         change
     }
 
-    pub(super) fn tree_of(&self, version: Version) -> Tree {
+    /// The files of a version, which may have the code of one side and the tests of the other.
+    pub fn tree_of(&self, version: Version) -> Tree {
         let [code, tests] =
             [version.code, version.tests].map(|side| usize::from(side == Side::New));
         let mut tree = self.trees[code].clone();
         if code == tests {
             return tree;
         }
-        for edit in self
-            .with_sides(|sides| boxscore_source::blend(sides[code], sides[tests], &self.differing))
-        {
+        let blend = |sides: [Files<'_>; 2]| blend(sides[code], sides[tests], &self.differing);
+        for edit in self.with_sides(blend) {
             match edit {
                 Edit::Write(path, text) => tree.write(&path, text.into()),
                 Edit::Take(path, from) => tree.take(&path, &self.trees[tests], &from),
@@ -180,16 +192,11 @@ impl<'a> Sides<'a> {
         tree
     }
 
-    fn with_sides<T>(&self, work: impl FnOnce([boxscore_source::Side<'_>; 2]) -> T) -> T {
-        let has = self
-            .trees
-            .each_ref()
-            .map(|tree| move |path: &Path| tree.has(path));
-        let read = self
-            .trees
-            .each_ref()
-            .map(|tree| move |path: &Path| text_in(tree, path));
-        work([0, 1].map(|side| boxscore_source::Side {
+    fn with_sides<T>(&self, work: impl FnOnce([Files<'_>; 2]) -> T) -> T {
+        let trees = self.trees.each_ref();
+        let has = trees.map(|tree| move |path: &Path| tree.has(path));
+        let read = trees.map(|tree| move |path: &Path| text_in(tree, path));
+        work([0, 1].map(|side| Files {
             sources: &self.sources[side],
             has: &has[side],
             read: &read[side],

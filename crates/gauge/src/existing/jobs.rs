@@ -1,0 +1,79 @@
+//! Shares the cases of one binary out among processes.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use boxscore_host::hash;
+
+use super::cases::{Cases, Ran};
+use super::harness::Kind;
+use super::plan::Plan;
+use super::together::Group;
+
+/// If fewer of a libtest-mimic binary's cases than this are wanted, and it has others, each wanted
+/// case runs alone. Running them together would run all the binary's cases.
+const FEW_CASES: usize = 8;
+/// The names in one command take no more bytes than this, on average.
+const ARGUMENT_BYTES: usize = 100_000;
+
+/// The work of one process, and of any processes that must finish that work if the first dies.
+pub(super) enum Job<'a> {
+    Alone(&'a str),
+    /// A group of cases. The number tells this job from the binary's other jobs.
+    Together(usize, Group<'a>),
+}
+
+impl Cases<'_> {
+    /// The jobs that run the cases which `plan` takes. A case's job is chosen by a hash of its name,
+    /// so both sides of a change group their cases alike.
+    pub fn jobs(&self, plan: &Plan<'_>) -> Vec<Job<'_>> {
+        let names = self.names.iter().map(String::as_str);
+        let wanted = Vec::from_iter(names.clone().filter(|name| plan.takes(&self.name_of(name))));
+        let is_shared = match self.harness.kind {
+            Kind::Libtest => true,
+            Kind::Mimic => wanted.len() >= FEW_CASES.min(self.names.len()),
+            _ => false,
+        };
+        // The recorder learns where each case starts only if it can redirect glibc's `write`.
+        if plan.is_alone || !is_shared || !self.harness.is_preloadable {
+            return wanted.into_iter().map(Job::Alone).collect();
+        }
+        if self.harness.kind == Kind::Mimic {
+            // libtest-mimic accepts only one name to run, but any number of names to skip. So it
+            // runs every case but those that the user skips.
+            let skips = &plan.selection.skips;
+            let is_kept = |name: &&str| !skips.iter().any(|it| self.name_of(name).contains(it));
+            return vec![Job::Together(0, names.filter(is_kept).collect())];
+        }
+        let bytes: usize = wanted.iter().map(|name| name.len()).sum();
+        let least = 2 * rayon::current_num_threads();
+        let count = least.max(bytes / ARGUMENT_BYTES).next_power_of_two();
+        let mut groups = BTreeMap::<usize, Group<'_>>::new();
+        for name in wanted {
+            let number = hash::number(name) as usize % count;
+            groups.entry(number).or_default().insert(name);
+        }
+        let job = |(number, group)| Job::Together(number, group);
+        groups.into_iter().map(job).collect()
+    }
+
+    pub fn run(&self, job: &Job<'_>, plan: &Plan<'_>) -> Result<Vec<Ran>> {
+        let (seed, mut group) = match job {
+            Job::Alone(name) => return Ok(vec![self.run_alone(name, plan)?]),
+            Job::Together(number, group) => (number.to_string(), group.clone()),
+        };
+        let mut all = Vec::new();
+        // If a case ends its process, another process takes on the cases that never started.
+        while !group.is_empty() {
+            let count = group.len();
+            all.extend(self.run_together(&mut group, &seed, plan)?);
+            if group.len() == count {
+                break;
+            }
+        }
+        for name in group.iter().filter(|name| plan.takes(&self.name_of(name))) {
+            all.push(self.run_alone(name, plan)?);
+        }
+        Ok(all)
+    }
+}

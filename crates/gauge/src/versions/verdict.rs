@@ -1,0 +1,61 @@
+//! Puts a change before the judge. `check` and `bisect` both go through here.
+
+use anyhow::Result;
+use boxscore_format::results::Results;
+use boxscore_judge::{Gauge, Judged, Question, Request, Version};
+use boxscore_replica::Tree;
+use boxscore_reports::gate::Comparison;
+use boxscore_reports::review::Diff;
+
+use super::measuring::CopyGauge;
+use super::sides::{Sides, Versions};
+
+/// The verdict on one change.
+pub struct Verdict {
+    /// The scenarios of the later side.
+    pub results: Results,
+    /// What became of each scenario.
+    pub comparison: Comparison,
+    /// What the change did to the product's source.
+    pub diff: Diff,
+}
+
+impl Versions<'_> {
+    /// Judges the change from `base` to `work`, or else to the working tree. `name` is what the user
+    /// calls the base. With `needs_sites`, even a scenario that is unchanged gets its sites.
+    pub fn judge(
+        &self,
+        base: Tree,
+        work: Option<Tree>,
+        name: &str,
+        needs_sites: bool,
+    ) -> Result<Verdict> {
+        let sides = Sides::new(self, base, work)?;
+        let change = sides.change();
+        let question = Question {
+            source: self.selection.source,
+            change: &change,
+            policy: self.policy,
+            against: name,
+            needs_sites,
+        };
+        let files = change.statements.keys().map(String::as_str).collect();
+        let gauge = &mut CopyGauge::new(&sides, name, files);
+        let Judged {
+            results,
+            comparison,
+        } = boxscore_judge::judge(gauge, &question)?;
+        Ok(Verdict {
+            results,
+            comparison,
+            diff: change.diff,
+        })
+    }
+
+    /// Runs the scenarios of one version once. `name` is what the user calls that version.
+    pub fn first_look(&self, tree: Tree, name: &str) -> Result<Results> {
+        let sides = Sides::new(self, tree.clone(), Some(tree))?;
+        let mut gauge = CopyGauge::new(&sides, name, Vec::new());
+        Ok(gauge.measure(&Request::first_look(Version::OLD))?.results)
+    }
+}
