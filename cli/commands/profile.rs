@@ -51,8 +51,8 @@ pub struct Profile {
     pub output: Output,
 }
 
-/// The program, how to start it, the folder for its report, and cargo's target folder.
-type Prepared = (Subject, Command, Folder, PathBuf);
+/// The program, how to start it, the folder for its report, and cargo's target folder if it has one.
+type Prepared = (Subject, Command, Folder, Option<PathBuf>);
 
 pub fn run(args: &Profile) -> Result<Outcome> {
     let (subject, mut command, folder, target_folder) = match &args.exec {
@@ -79,7 +79,7 @@ pub fn run(args: &Profile) -> Result<Outcome> {
         terminal::say_aside(NOT_TIMED);
     }
     folder.save(&results)?;
-    if let Some(last) = last.swap(&results)? {
+    if let Some(last) = last.and_then(|last| last.swap(&results)) {
         let since = "the last profile of this command";
         terminal::say_aside(progress::between(&last, &results, since) + "\n");
     }
@@ -197,8 +197,7 @@ fn built_already(args: &Profile, path: &Path) -> Result<Prepared> {
         workspace: Workspace::default(),
         way: Way::Preloaded,
     };
-    let target_folder = args.output.out.clone().unwrap_or_else(|| "target".into());
-    Ok((subject, command, folder, target_folder))
+    Ok((subject, command, folder, None))
 }
 
 fn built_here(args: &Profile) -> Result<Prepared> {
@@ -212,7 +211,7 @@ fn built_here(args: &Profile) -> Result<Prepared> {
         subject,
         program.command(),
         folder,
-        project.target_folder,
+        Some(project.target_folder),
     ))
 }
 

@@ -8,6 +8,15 @@ pub fn folder() -> Option<PathBuf> {
     Some(given.or_else(usual)?.join("boxscore"))
 }
 
+/// Makes a folder in the cache that no other user can read. `None` if that is not possible.
+pub fn private_folder(name: &str) -> Option<PathBuf> {
+    let folder = folder()?.join(name);
+    std::fs::create_dir_all(&folder).ok()?;
+    #[cfg(unix)]
+    std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).ok()?;
+    Some(folder)
+}
+
 /// Root's cache is not in its home. A program that root starts may become another user, who must
 /// still be able to load the preloaded library from the cache.
 fn usual() -> Option<PathBuf> {
