@@ -83,6 +83,6 @@ fn default_branch(root: &Path) -> Option<String> {
 
 /// The commit before the push that CI is running for. A forced push may name a commit that has gone.
 fn of_push(root: &Path) -> Option<String> {
-    let is_usable = |it: &String| git::is_shallow(root) || git::commit(root, it).is_ok();
+    let is_usable = |hash: &String| git::is_shallow(root) || git::commit(root, hash).is_ok();
     forge::commit_before_push().filter(is_usable)
 }

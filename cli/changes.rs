@@ -82,6 +82,6 @@ fn diff_since(root: &Path, commit: &str) -> Result<Diff> {
             path,
         });
     Ok(Diff::of(&Vec::from_iter(
-        files.filter(|it| it.before != it.after),
+        files.filter(|file| file.before != file.after),
     )))
 }

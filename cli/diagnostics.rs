@@ -101,7 +101,7 @@ impl Diagnostics {
         let outermost = self
             .packages
             .iter()
-            .min_by_key(|it| it.manifest_path.as_str().len());
+            .min_by_key(|package| package.manifest_path.as_str().len());
         let package = package_with(&self.packages, &path).or(outermost);
         let targets = package.map_or(&[][..], |package| &package.targets);
         let arrow = place.map(|place| format!("  --> {place}\n"));

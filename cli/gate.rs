@@ -72,7 +72,10 @@ impl Gate {
         if (is_filtered || asked.shard.is_some() || lacks_suites) && !others_are_all {
             return Ok(());
         }
-        let names = results.scenarios.iter().map(|it| it.name.as_str());
+        let names = results
+            .scenarios
+            .iter()
+            .map(|scenario| scenario.name.as_str());
         let names = Vec::from_iter(names.chain(others));
         let targets = [&asked.left_out[..], &asked.skipped_targets].concat();
         let checked = self.policy.check_patterns(&names, &targets);

@@ -27,19 +27,16 @@ pub fn merge_base(folder: &Path, commit: &str) -> Option<String> {
 /// The commits that `git rev-list` gives for `words`. Unlike `git log`, it reads none of the user's
 /// settings.
 pub fn log(folder: &Path, words: &[&str]) -> Result<Vec<Commit>> {
-    let commit = |(hash, text): (String, String)| {
+    let mut commits = Vec::new();
+    for (hash, text) in rev_list(folder, "%cs %s", words)? {
         let (date, subject) = text.split_once(' ').unwrap_or((&text, ""));
-        let (date, subject) = (date.into(), subject.into());
-        Commit {
+        commits.push(Commit {
             hash,
-            date,
-            subject,
-        }
-    };
-    Ok(rev_list(folder, "%cs %s", words)?
-        .into_iter()
-        .map(commit)
-        .collect())
+            date: date.into(),
+            subject: subject.into(),
+        });
+    }
+    Ok(commits)
 }
 
 /// The hash and the whole message of each commit after `base`, newest first.
@@ -50,10 +47,8 @@ pub fn messages_since(folder: &Path, base: &str) -> Result<Vec<(String, String)>
 /// The hash of each commit, and the text that `format` gives for it.
 fn rev_list(folder: &Path, format: &str, words: &[&str]) -> Result<Vec<(String, String)>> {
     let format = format!("--format={format}%x00");
-    let text = ask(
-        folder,
-        &[&["--literal-pathspecs", "rev-list", &format], words].concat(),
-    )?;
+    let start = ["--literal-pathspecs", "rev-list", &format];
+    let text = ask(folder, &[&start, words].concat())?;
     let entry = |entry: &str| {
         let entry = entry.trim_start().strip_prefix("commit ")?;
         let (hash, text) = entry.split_once('\n')?;
@@ -106,6 +101,8 @@ pub fn changed_sources(folder: &Path, from: &str) -> Result<Vec<String>> {
     let tracked = list(&["diff-index", "--name-only", "--relative", from])?;
     let names = tracked + &list(&["ls-files", "--others", "--exclude-standard"])?;
     // `read_files` gives git one name to a line, so it could not ask for a name with a line end.
-    let names = names.split_terminator('\0').filter(|it| !it.contains('\n'));
+    let names = names
+        .split_terminator('\0')
+        .filter(|name| !name.contains('\n'));
     Ok(names.map(String::from).collect())
 }

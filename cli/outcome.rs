@@ -22,13 +22,17 @@ impl Outcome {
 
     /// What results say by themselves, with no baseline.
     pub fn of(results: &Results) -> Outcome {
-        if results.scenarios.iter().any(|it| it.error.is_some()) {
+        if results
+            .scenarios
+            .iter()
+            .any(|scenario| scenario.error.is_some())
+        {
             return Outcome::CouldNotRun;
         }
         let keeps_budgets = results
             .scenarios
             .iter()
-            .all(|it| it.over_budget().is_empty());
+            .all(|scenario| scenario.over_budget().is_empty());
         Outcome::passed_if(keeps_budgets && !results.has_ended_badly())
     }
 }

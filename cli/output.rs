@@ -141,7 +141,10 @@ impl Folder {
     /// Whether an export that was asked for would be empty without sites.
     pub fn needs_sites(&self) -> bool {
         let of_sites = [Export::Dhat, Export::Pprof, Export::Folded, Export::Csv];
-        self.args.export.iter().any(|it| of_sites.contains(it))
+        self.args
+            .export
+            .iter()
+            .any(|export| of_sites.contains(export))
     }
 
     /// Writes fresh results with their report.
@@ -158,7 +161,7 @@ impl Folder {
         if self.args.out.is_none() {
             for name in Export::value_variants()
                 .iter()
-                .flat_map(|it| file_names(*it))
+                .flat_map(|export| file_names(*export))
             {
                 _ = std::fs::remove_file(self.path.join(name));
             }

@@ -100,7 +100,7 @@ fn whole_name(versions: &Versions<'_>, good: &str, args: &Bisect) -> Result<Stri
     let results = versions.first_look(versions.copy.commit(good)?, &args.good)?;
     measure::ensure_some(&results)?;
     let (given, all) = (&args.scenario, &results.scenarios[..]);
-    let scenario = match (all.iter().find(|it| it.name == *given), all) {
+    let scenario = match (all.iter().find(|scenario| scenario.name == *given), all) {
         (Some(scenario), _) | (None, [scenario]) => scenario,
         _ => bail!(
             "{given:?} matches {} scenarios, such as {:?} and {:?}. Give one whole name",

@@ -85,7 +85,8 @@ fn with_baseline(
     if let Some(base) = base.as_ref().filter(|_| !args.update) {
         changes::compare_baseline(base, &path, &baseline, &mut context);
     }
-    let raised = |it: &Difference| it.comparison.changes.iter().any(Change::has_risen);
+    let raised =
+        |difference: &Difference| difference.comparison.changes.iter().any(Change::has_risen);
     let is_raised = context.baseline.as_ref().is_some_and(raised);
 
     let compare = |results: &Results| compare(&baseline, results, &gate.policy, "the baseline");
@@ -166,7 +167,7 @@ fn explain(measured: &mut Measured<'_>, comparison: &Comparison, needs_sites: bo
         if let Err(error) = measured.name_types() {
             terminal::error(format_args!("{error:#}"));
         }
-    } else if needs_sites || changes.iter().any(|it| it.status == Status::Better) {
+    } else if needs_sites || changes.iter().any(|change| change.status == Status::Better) {
         measured.name_types()?;
     }
     Ok(())

@@ -63,13 +63,24 @@ pub fn run(args: &Experiment) -> Result<Outcome> {
     };
     let settings = args.suites.settings();
     let mut measured = Measured::count(&project, &settings, selection)?;
-    let names = Vec::from_iter(measured.results.scenarios.iter().map(|it| &*it.name));
+    let names = Vec::from_iter(
+        measured
+            .results
+            .scenarios
+            .iter()
+            .map(|scenario| &*scenario.name),
+    );
     check(&args.scenarios, &names, &args.sampling)?;
     // The model needs the sizes that sites have.
     print_and_name_types(&mut measured)?;
-    publish(measured.results.clone(), &args.scenarios, &folder, |it| {
-        measured.with_runner_of(it, |runner| sample(runner, it, &args.sampling))
-    })
+    publish(
+        measured.results.clone(),
+        &args.scenarios,
+        &folder,
+        |scenario| {
+            measured.with_runner_of(scenario, |runner| sample(runner, scenario, &args.sampling))
+        },
+    )
 }
 
 /// Fails unless each of `wanted` is among `names`, and the sampling can be done.

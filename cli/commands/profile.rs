@@ -127,7 +127,10 @@ impl Watch<'_> {
     /// Takes a sample, and writes a live report if one is due. Returns the time until the next sample.
     fn sample(&mut self) -> Result<Duration> {
         let pause = self.session.sample()?;
-        if self.live.is_some_and(|it| self.last_shown.elapsed() >= it) {
+        if self
+            .live
+            .is_some_and(|interval| self.last_shown.elapsed() >= interval)
+        {
             self.show_now();
             self.last_shown = Instant::now();
         }

@@ -103,7 +103,11 @@ fn compare_results(gate: &Gate, before: &Results, after: &Results) -> Result<Com
         bail!("one run is for {before} and the other for {after}. Compare runs for one target");
     }
     boxscore_judge::ensure_comparable(before, NAME)?;
-    gate.check_patterns(before.scenarios.iter().map(|it| &*it.name), after, false)?;
+    gate.check_patterns(
+        before.scenarios.iter().map(|scenario| &*scenario.name),
+        after,
+        false,
+    )?;
     if before.is_of_program() && after.is_of_program() {
         terminal::say(progress::between(before, after, "the earlier profile") + "\n");
     }

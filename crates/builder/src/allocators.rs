@@ -85,7 +85,9 @@ fn wrap(
     item: &[TokenTree],
     root: &str,
 ) -> Option<[(Range<usize>, String); 2]> {
-    let (place, allocator) = attributes.iter().find(|it| has_attribute(it.1.clone()))?;
+    let (place, allocator) = attributes
+        .iter()
+        .find(|(_, inside)| has_attribute(inside.clone()))?;
     let words = item.iter().map(ToString::to_string);
     let header = Vec::from_iter(words.take_while(|word| ![":", ";", "="].contains(&word.as_str())));
     let after_static = header.iter().position(|word| word == "static")? + 1;

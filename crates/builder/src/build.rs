@@ -190,9 +190,17 @@ impl Project {
                 command.arg(format!("--package={}", package.id));
             }
         }
-        command.args(args.features.iter().map(|it| format!("--features={it}")));
+        command.args(
+            args.features
+                .iter()
+                .map(|list| format!("--features={list}")),
+        );
         command.args(args.jobs.map(|jobs| format!("--jobs={jobs}")));
-        command.args(args.target.iter().map(|it| format!("--target={it}")));
+        command.args(
+            args.target
+                .iter()
+                .map(|triple| format!("--target={triple}")),
+        );
         if let Some(path) = &args.manifest_path {
             command.arg("--manifest-path").arg(path);
         }

@@ -119,7 +119,11 @@ impl Compilation {
     /// The options that `is_wanted` accepts by their name and value, as arguments for rustc.
     fn words(&self, is_wanted: impl Fn(&str, &str) -> bool) -> Vec<String> {
         let mut words = Vec::new();
-        for (name, value) in self.options.iter().filter(|it| is_wanted(&it.0, &it.1)) {
+        for (name, value) in self
+            .options
+            .iter()
+            .filter(|(name, value)| is_wanted(name, value))
+        {
             let has_sign = name.starts_with("--") && !value.is_empty();
             words.push(format!("{name}{}{value}", if has_sign { "=" } else { "" }));
         }

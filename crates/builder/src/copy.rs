@@ -63,9 +63,9 @@ impl Project {
         };
         let members = self.members();
         let twin = |wanted: &Package| {
-            let by_name = members.iter().find(|it| it.name == wanted.name);
+            let by_name = members.iter().find(|member| member.name == wanted.name);
             let mut members = members.iter();
-            by_name.or_else(|| members.find(|it| folder(self, it) == folder(other, wanted)))
+            by_name.or_else(|| members.find(|member| folder(self, member) == folder(other, wanted)))
         };
         let twins = other.selected()?.into_iter().filter_map(twin);
         self.args.package = twins.map(|member| member.id.repr.clone()).collect();
@@ -130,7 +130,8 @@ fn takes_feature(package: &Package, name: &str) -> bool {
         Some((owner, feature)) if package.name == owner => package.features.contains_key(feature),
         Some((owner, _)) => {
             let mut dependencies = package.dependencies.iter();
-            dependencies.any(|it| it.rename.as_ref().unwrap_or(&it.name) == owner)
+            dependencies
+                .any(|dependency| dependency.rename.as_ref().unwrap_or(&dependency.name) == owner)
         }
     }
 }

@@ -111,7 +111,9 @@ impl Executable {
 
 impl Outputs {
     pub fn libraries_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Library> {
-        self.libraries.iter().filter(move |it| it.name == name)
+        self.libraries
+            .iter()
+            .filter(move |library| library.name == name)
     }
 }
 

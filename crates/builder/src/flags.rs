@@ -37,7 +37,11 @@ pub(super) fn has_coverage(target: &str) -> bool {
 
 /// The flags to add for `target`. `words` are the arguments that cargo gave rustc.
 pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> {
-    let has = |part: &str| words.iter().any(|it| it.to_string_lossy().contains(part));
+    let has = |part: &str| {
+        words
+            .iter()
+            .any(|word| word.to_string_lossy().contains(part))
+    };
     let mut flags = FOR_TYPES.to_vec();
     // Linkers fold identical functions too.
     if target.contains("-apple-") {

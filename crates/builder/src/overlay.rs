@@ -43,7 +43,7 @@ impl Overlay {
         let copy_of = |path: &Path| {
             let mut copy = folder.path().to_owned();
             let is_name =
-                |it: &Component<'_>| matches!(it, Component::Normal(_) | Component::ParentDir);
+                |part: &Component<'_>| matches!(part, Component::Normal(_) | Component::ParentDir);
             copy.extend(here.join(path).components().filter(is_name));
             copy
         };

@@ -74,7 +74,9 @@ impl Place {
     }
 
     pub(super) fn has_own_toolchain(&self) -> bool {
-        self.copy.as_ref().is_some_and(|it| it.has_own_toolchain)
+        self.copy
+            .as_ref()
+            .is_some_and(|copy| copy.has_own_toolchain)
     }
 
     pub(super) fn cargo(&self) -> Command {

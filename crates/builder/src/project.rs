@@ -130,7 +130,10 @@ impl Project {
         let (usual, mut wanted) = (self.selected()?, self.members());
         wanted.retain(|member| usual.contains(member) || names.contains(member.name.as_str()));
         if wanted.len() > usual.len() {
-            self.args.package = wanted.iter().map(|it| it.name.to_string()).collect();
+            self.args.package = wanted
+                .iter()
+                .map(|member| member.name.to_string())
+                .collect();
         }
         Ok(())
     }
@@ -138,8 +141,8 @@ impl Project {
     fn is_opened_at_root(&self) -> bool {
         let folders = self.place.folder.ancestors();
         let nearest = folders
-            .map(|it| it.join("Cargo.toml"))
-            .find(|it| it.is_file());
+            .map(|folder| folder.join("Cargo.toml"))
+            .find(|path| path.is_file());
         let manifest = self.args.manifest_path.clone().or(nearest);
         let real = manifest.and_then(|path| path.canonicalize().ok());
         real == self.root().join("Cargo.toml").canonicalize().ok()
@@ -162,7 +165,10 @@ pub fn reader(workspace: Workspace) -> Reader {
 /// The workspace's folder, or the repository's if the workspace uses a package from elsewhere in it.
 fn source_root(metadata: &Metadata) -> PathBuf {
     let root = metadata.workspace_root.as_std_path();
-    let dependencies = metadata.packages.iter().flat_map(|it| &it.dependencies);
+    let dependencies = metadata
+        .packages
+        .iter()
+        .flat_map(|package| &package.dependencies);
     let paths = dependencies.filter_map(|dependency| dependency.path.as_ref());
     let outside = Vec::from_iter(paths.filter(|path| !path.starts_with(root)));
     if outside.is_empty() {

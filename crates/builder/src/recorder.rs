@@ -79,7 +79,11 @@ impl RecorderBuild {
         let compiler = output_of(rustc()?.arg("-vV"))?;
         let options = like.platform_options();
         // While std is being built, cargo gives some crates only its metadata.
-        let stable = Vec::from_iter(options.iter().map(|it| it.replace(".rmeta", ".rlib")));
+        let stable = Vec::from_iter(
+            options
+                .iter()
+                .map(|option| option.replace(".rmeta", ".rlib")),
+        );
         let recorder = RecorderBuild {
             folder: folder_in(build_folder),
             key: hash::of((version(), compiler, stable)),
@@ -94,7 +98,8 @@ impl RecorderBuild {
         };
         // A std that is not the compiler's own may change under the same options, so a recorder for
         // such a std is not shared with other projects.
-        let names_std = |it: &String| it.starts_with("--extern") || it.starts_with("--sysroot");
+        let names_std =
+            |option: &String| option.starts_with("--extern") || option.starts_with("--sysroot");
         let cache = user_cache::folder().filter(|_| !options.iter().any(names_std));
         let provided = recorder.provide(cache, &rustc);
         provided.context("cannot build boxscore's recorder")?;

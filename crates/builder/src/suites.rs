@@ -31,7 +31,10 @@ impl Suites {
         let members = project.members();
         let selected = project.selected()?;
         let mut dependencies = members.iter().flat_map(|package| &package.dependencies);
-        ensure!(dependencies.any(|it| it.name == "boxscore"), NO_SUITE);
+        ensure!(
+            dependencies.any(|dependency| dependency.name == "boxscore"),
+            NO_SUITE
+        );
 
         let mut flags = match benches {
             [] => flags_without_skipped(&selected)?,
@@ -78,7 +81,7 @@ impl Suites {
         let mut twins = Vec::new();
         for binary in &self.binaries {
             let is_twin =
-                |it: &Executable| it.package == binary.package && it.target == binary.target;
+                |twin: &Executable| twin.package == binary.package && twin.target == binary.target;
             let index = built.iter().position(is_twin);
             twins.push(built.swap_remove(index.context("cargo built a suite only once")?));
         }
@@ -92,7 +95,8 @@ fn bench_flags<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
 }
 
 fn bench_targets<'a>(packages: &[&'a Package]) -> impl Iterator<Item = (&'a Package, &'a Target)> {
-    let of_package = |&package: &&'a Package| package.targets.iter().map(move |it| (package, it));
+    let of_package =
+        |&package: &&'a Package| package.targets.iter().map(move |target| (package, target));
     let all = packages.iter().flat_map(of_package);
     all.filter(|(_, target)| target.is_bench())
 }

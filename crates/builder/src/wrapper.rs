@@ -136,19 +136,19 @@ impl Call {
         let settings = Settings::given()?;
         let first = Path::new(&self.words[0]).file_name().unwrap_or_default();
         if first.to_string_lossy().starts_with(MARKER) {
-            let members_wrapper = settings.as_ref().and_then(|it| it.members_wrapper.clone());
-            self.words.splice(
-                ..1,
-                members_wrapper
-                    .map(OsString::from)
-                    .filter(|it| !it.is_empty()),
-            );
+            let wrapper = settings.iter().flat_map(|given| &given.members_wrapper);
+            let wrapper = wrapper.map(OsString::from).filter(|path| !path.is_empty());
+            self.words.splice(..1, wrapper);
         }
         self.argument_file = ArgumentFile::expand(&mut self.words)?;
         if !self.is_from_cargo() {
             return Ok(self.command()?.status()?);
         }
-        self.add(settings.iter().map(|it| recorder::search_path(&it.folder)));
+        self.add(
+            settings
+                .iter()
+                .map(|settings| recorder::search_path(&settings.folder)),
+        );
         let given = Compilation::of(&self.words)?;
         if given.is_build_script() || self.has_pair("--crate-type", "proc-macro".as_ref()) {
             let status = self.command()?.status()?;
@@ -157,7 +157,9 @@ impl Call {
             }
             return Ok(status);
         }
-        let host = settings.as_ref().map_or(crate::HOST, |it| &it.host);
+        let host = settings
+            .as_ref()
+            .map_or(crate::HOST, |settings| &settings.host);
         let target = given.target().unwrap_or(host);
         let has_coverage = flags::has_coverage(target);
         self.add(flags::for_target(target, &self.words));

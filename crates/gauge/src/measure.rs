@@ -68,8 +68,10 @@ impl<'a> Measured<'a> {
             let own = self
                 .results
                 .finished()
-                .filter(|it| it.suite == ordinary.name());
-            let wanted = own.filter(|it| !it.has_sites()).map(|it| it.name.clone());
+                .filter(|scenario| scenario.suite == ordinary.name());
+            let wanted = own
+                .filter(|scenario| !scenario.has_sites())
+                .map(|scenario| scenario.name.clone());
             let workspace = probe::workspace_of(twin, self.project);
             let found = sites(self.args, twin, wanted.collect(), workspace)?;
             let mut differing = take_sites(&mut self.results.scenarios, found);
@@ -168,7 +170,11 @@ fn sites(
 pub fn finish(results: &mut Results) -> Result<()> {
     saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
     ensure_some(results)?;
-    for scenario in results.scenarios.iter_mut().filter(|it| !it.has_sites()) {
+    for scenario in results
+        .scenarios
+        .iter_mut()
+        .filter(|scenario| !scenario.has_sites())
+    {
         scenario.hint.get_or_insert_with(|| NO_SITES.into());
     }
     Ok(())
@@ -199,7 +205,8 @@ fn take_sites(
 ) -> HashMap<String, String> {
     const METRICS: [Metric; 2] = [Metric::Allocs, Metric::Bytes];
 
-    let mut twins = HashMap::<_, _>::from_iter(twins.into_iter().map(|it| (it.name.clone(), it)));
+    let mut twins =
+        HashMap::<_, _>::from_iter(twins.into_iter().map(|twin| (twin.name.clone(), twin)));
     let mut differing = HashMap::new();
     for scenario in scenarios {
         let name = &scenario.name;
@@ -211,7 +218,12 @@ fn take_sites(
             Some(_) => "failed".into(),
             None => format!("made {allocs} allocations of {bytes} bytes"),
         };
-        let is_alike = |it| scenario.range(it).stretched().contains(&twin.figure(it));
+        let is_alike = |metric| {
+            scenario
+                .range(metric)
+                .stretched()
+                .contains(&twin.figure(metric))
+        };
         if twin.error.is_some() || !METRICS.into_iter().all(is_alike) {
             let hint = format!(
                 "{name} {did} in the build that names types. Its figures and sites are from your own build."
@@ -224,7 +236,10 @@ fn take_sites(
             true => twin.hint.clone(),
             false => Some(format!("The sites of {name} are from a run that {did}.")),
         };
-        if let Some(first) = scenario.repeats_mut().and_then(|it| it.first.as_mut()) {
+        if let Some(first) = scenario
+            .repeats_mut()
+            .and_then(|repeats| repeats.first.as_mut())
+        {
             first.sites = twin.first_sites().to_vec();
         }
         (scenario.sites, scenario.frames) = (twin.sites, twin.frames);

@@ -29,7 +29,8 @@ impl Known {
         let scan = Scan::of(&text, &BTreeSet::new())?;
         Some(Known {
             outline: Outline::of(&file::parse(&text)?),
-            is_all_tests: scan.is_all_tests || name.split('/').any(|it| FOR_TESTS.contains(&it)),
+            is_all_tests: scan.is_all_tests
+                || name.split('/').any(|part| FOR_TESTS.contains(&part)),
             scan,
         })
     }

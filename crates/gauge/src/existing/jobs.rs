@@ -42,7 +42,7 @@ impl Cases<'_> {
             // libtest-mimic accepts only one name to run, but any number of names to skip. So it
             // runs every case but those that the user skips.
             let skips = &plan.selection.skips;
-            let is_kept = |name: &&str| !skips.iter().any(|it| self.name_of(name).contains(it));
+            let is_kept = |name: &&str| !skips.iter().any(|skip| self.name_of(name).contains(skip));
             return vec![Job::Together(0, names.filter(is_kept).collect())];
         }
         let bytes: usize = wanted.iter().map(|name| name.len()).sum();

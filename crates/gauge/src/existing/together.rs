@@ -54,7 +54,10 @@ impl Cases<'_> {
         self.reading.check_lines(&own)?;
         let own = self.reading.sift(own, true, plan)?;
         let (is_counted, own) = (own.counted_calls(), own.recording);
-        let lives = own.stacks.iter().map(|it| (it.call, it.tally.life));
+        let lives = own
+            .stacks
+            .iter()
+            .map(|stack| (stack.call, stack.tally.life));
         let lives = HashMap::<_, _>::from_iter(lives);
         let mut children = Vec::from_iter(starts.into_iter().zip(children));
 
@@ -105,7 +108,10 @@ impl Cases<'_> {
             all.push(ran);
         }
         // If the harness went on to print its summary, it has run every case that it ever will.
-        if turns.last().is_none_or(|it| it.output.end < output.len()) {
+        if turns
+            .last()
+            .is_none_or(|last| last.output.end < output.len())
+        {
             group.clear();
         }
         Ok(all)
@@ -116,7 +122,10 @@ impl Cases<'_> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, None);
         command.args(["--color=never", "--format=pretty", "--exact"]);
-        let others = self.names.iter().filter(|it| !group.contains(it.as_str()));
+        let others = self
+            .names
+            .iter()
+            .filter(|name| !group.contains(name.as_str()));
         match self.harness.kind {
             Kind::Mimic => command.args(others.map(|name| format!("--skip={name}"))),
             _ => command.args(group),

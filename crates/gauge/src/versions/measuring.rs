@@ -37,11 +37,8 @@ impl Gauge for CopyGauge<'_> {
         let is_suite = self.sides.versions.selection.source == Source::Suites;
         let uses_kept = !is_suite && (is_base || is_whole);
         let kept = uses_kept.then(|| self.kept(request.version)).transpose()?;
-        if let Some(results) = kept
-            .as_ref()
-            .filter(|_| is_base && is_whole)
-            .and_then(Kept::get)
-        {
+        let usable = kept.as_ref().filter(|_| is_base && is_whole);
+        if let Some(results) = usable.and_then(Kept::get) {
             let lines = None;
             return Ok(Measurement { results, lines });
         }
@@ -77,7 +74,12 @@ impl<'a> CopyGauge<'a> {
     /// The place where the figures of `version` are kept.
     fn kept(&self, version: Version) -> Result<Kept> {
         let Versions { project, copy, .. } = self.sides.versions;
-        let packages = Vec::from_iter(project.selected()?.into_iter().map(|it| &it.id.repr));
+        let packages = Vec::from_iter(
+            project
+                .selected()?
+                .into_iter()
+                .map(|package| &package.id.repr),
+        );
         let selection = serde_json::to_string(&self.sides.versions.selection)?;
         let asked = (&self.sides.versions.args, selection, packages);
         let files = copy.identity_of(&self.sides.tree_of(version));
