@@ -3,7 +3,8 @@
 use anyhow::Result;
 use boxscore_builder::Project;
 use boxscore_gauge::measure;
-use boxscore_gauge::versions::{Verdict, Versions};
+use boxscore_gauge::versions::Versions;
+use boxscore_judge::Judged;
 use boxscore_reports::review::{self, Review};
 use boxscore_watcher::invocation;
 
@@ -34,7 +35,7 @@ pub(super) fn run(
     let (copy, needs_sites) = (&versions.copy, folder.needs_sites());
     // These two mostly wait for git and for rustc, so they run side by side. The version is cached.
     let (base, _) = rayon::join(|| copy.commit(&commit), || project.compiler_version());
-    let mut verdict = versions.judge(base?, None, &name, needs_sites)?;
+    let (mut verdict, mut diff) = versions.judge(base?, None, &name, needs_sites)?;
     let mut context = review::Context::default();
 
     if fails_by_a_rise(&verdict) && revision.is_none() && forge::is_push_to_default_branch() {
@@ -45,10 +46,10 @@ pub(super) fn run(
     {
         let short = &accepting[..10];
         let since = versions.judge(copy.merge(&commit, &accepting)?, None, short, needs_sites)?;
-        if fails_by_a_rise(&since) {
+        if fails_by_a_rise(&since.0) {
             let note = format!("What rose from {name} up to {short} was accepted there: {reason}");
             context.notes.push(note);
-            verdict = since;
+            (verdict, diff) = since;
         } else {
             let why = format!("The rise was accepted by {short}: {reason}");
             verdict.comparison.accept(why);
@@ -68,13 +69,13 @@ pub(super) fn run(
     if Outcome::of(&results) == Outcome::CouldNotRun {
         context.notes.push(copy.what_is_left_out());
     }
-    context.diffs.push(verdict.diff);
+    context.diffs.push(diff);
     context.loosening = gate.loosening_since(&name, &commit, &results);
     context.link_start = gate.link_start();
     gate.publish(&Review::of(comparison, &results, context), &results, folder)
 }
 
-fn fails_by_a_rise(verdict: &Verdict) -> bool {
+fn fails_by_a_rise(verdict: &Judged) -> bool {
     let mut changes = verdict.comparison.changes.iter();
     changes.any(|change| change.fails && change.has_risen())
 }

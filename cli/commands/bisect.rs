@@ -8,11 +8,12 @@ use boxscore_builder::Project;
 use boxscore_format::results::Selection;
 use boxscore_format::text::one_line;
 use boxscore_gauge::measure;
-use boxscore_gauge::versions::{Verdict, Versions};
+use boxscore_gauge::versions::Versions;
 use boxscore_host::terminal;
+use boxscore_judge::Judged;
 use boxscore_reports::gate::{Change, Status};
 use boxscore_reports::history::Commit;
-use boxscore_reports::review::{self, Review};
+use boxscore_reports::review::{self, Diff, Review};
 use clap::Args;
 
 use crate::gate::{Gate, GateFlags, print_details};
@@ -78,7 +79,7 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
     let last_good = goods
         .iter()
         .rfind(|good| git::is_ancestor(root, good, &first.hash));
-    let verdict = judge(&versions, last_good.unwrap_or(&goods[0]), &first.hash)?;
+    let (verdict, diff) = judge(&versions, last_good.unwrap_or(&goods[0]), &first.hash)?;
     let subject = one_line(&first.subject);
     terminal::say(format!(
         "The first worse commit is {} {subject}",
@@ -90,7 +91,7 @@ pub fn run(args: &Bisect) -> Result<Outcome> {
         ));
     }
     let mut context = review::Context::default();
-    context.diffs.push(verdict.diff);
+    context.diffs.push(diff);
     print_details(&Review::of(verdict.comparison, &verdict.results, context));
     Ok(Outcome::Passed)
 }
@@ -115,14 +116,15 @@ fn whole_name(versions: &Versions<'_>, good: &str, args: &Bisect) -> Result<Stri
     }
 }
 
-fn judge(versions: &Versions<'_>, earlier: &str, later: &str) -> Result<Verdict> {
+fn judge(versions: &Versions<'_>, earlier: &str, later: &str) -> Result<(Judged, Diff)> {
     let (base, work) = (versions.copy.commit(earlier)?, versions.copy.commit(later)?);
     versions.judge(base, Some(work), &earlier[..10], false)
 }
 
 /// Fails if the scenario cannot be judged at `commit`.
 fn is_worse(versions: &Versions<'_>, good: &str, commit: &str) -> Result<bool> {
-    match judge(versions, good, commit)?.comparison.changes.first() {
+    let (verdict, _) = judge(versions, good, commit)?;
+    match verdict.comparison.changes.first() {
         Some(change) if change.status == Status::Failed => {
             let why = one_line(&change.notes.join(" "));
             bail!("the scenario did not finish: {why}")

@@ -148,7 +148,7 @@ impl RecorderBuild {
     }
 
     fn hash_of_libraries(&self) -> String {
-        hash::of_files(&CRATES.map(|(name, ..)| self.library(name)))
+        hash::of(CRATES.map(|(name, ..)| fs::read(self.library(name)).ok()))
     }
 
     /// Whether the libraries have been built, and none has been cut short, changed or removed

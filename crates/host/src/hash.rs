@@ -1,7 +1,6 @@
 //! Names for what is kept in caches. Another build of this program may give other names.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use boxscore_format::recording::Stamp;
@@ -9,13 +8,6 @@ use boxscore_format::recording::Stamp;
 /// A hash of `value`, as sixteen hexadecimal digits.
 pub fn of(value: impl Hash) -> String {
     format!("{:016x}", number(value))
-}
-
-/// A hash of the contents of these files, in which a missing one counts too.
-pub fn of_files(paths: &[PathBuf]) -> String {
-    of(Vec::from_iter(
-        paths.iter().map(|path| std::fs::read(path).ok()),
-    ))
 }
 
 /// The same hash as [`of`], as a number.

@@ -6,4 +6,3 @@ mod sides;
 mod verdict;
 
 pub use sides::Versions;
-pub use verdict::Verdict;

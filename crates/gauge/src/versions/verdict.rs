@@ -4,32 +4,22 @@ use anyhow::Result;
 use boxscore_format::results::Results;
 use boxscore_judge::{Gauge, Judged, Question, Request, Version};
 use boxscore_replica::Tree;
-use boxscore_reports::gate::Comparison;
 use boxscore_reports::review::Diff;
 
 use super::measuring::CopyGauge;
 use super::sides::{Sides, Versions};
 
-/// The verdict on one change.
-pub struct Verdict {
-    /// The scenarios of the later side.
-    pub results: Results,
-    /// What became of each scenario.
-    pub comparison: Comparison,
-    /// What the change did to the product's source.
-    pub diff: Diff,
-}
-
 impl Versions<'_> {
     /// Judges the change from `base` to `work`, or else to the working tree. `name` is what the user
     /// calls the base. With `needs_sites`, even a scenario that is unchanged gets its sites.
+    /// Returns the verdict, and what the change did to the product's source.
     pub fn judge(
         &self,
         base: Tree,
         work: Option<Tree>,
         name: &str,
         needs_sites: bool,
-    ) -> Result<Verdict> {
+    ) -> Result<(Judged, Diff)> {
         let sides = Sides::new(self, base, work)?;
         let change = sides.change();
         let question = Question {
@@ -41,15 +31,7 @@ impl Versions<'_> {
         };
         let files = change.statements.keys().map(String::as_str).collect();
         let gauge = &mut CopyGauge::new(&sides, name, files);
-        let Judged {
-            results,
-            comparison,
-        } = boxscore_judge::judge(gauge, &question)?;
-        Ok(Verdict {
-            results,
-            comparison,
-            diff: change.diff,
-        })
+        Ok((boxscore_judge::judge(gauge, &question)?, change.diff))
     }
 
     /// Runs the scenarios of one version once. `name` is what the user calls that version.
