@@ -169,6 +169,7 @@ impl Hearing<'_> {
     fn as_they_stand(&mut self, renamed: &BTreeMap<String, String>) -> Result<()> {
         let mut forms = pairs(&self.earlier, &self.later, renamed);
         forms.retain(|name, _| !self.findings.compared.contains_key(name));
+        let mut risen = Pairs::new();
         for (name, mut pair) in self.confirmed([Version::OLD, Version::NEW], forms)? {
             pair.before.name = name.clone();
             let [before, after] = [&pair.before, &pair.after].map(|test| Results {
@@ -182,7 +183,7 @@ impl Hearing<'_> {
                 && has_risen_at_changed_line(change, &pair.after, &self.question.change.diff)
             {
                 pair.after.hint = Some(AS_IT_STANDS.into());
-                self.findings.compared.insert(name, pair);
+                risen.insert(name, pair);
                 continue;
             }
             let remark = self.findings.remark(&name, Status::NotJudged);
@@ -190,6 +191,8 @@ impl Hearing<'_> {
             remark.notes.push(NO_FORM.into());
             remark.before = Some(pair.before.without_sites());
         }
+        self.measure_lines(Version::NEW, &risen)?;
+        self.findings.compared.extend(risen);
         Ok(())
     }
 
@@ -258,7 +261,7 @@ impl Hearing<'_> {
     /// Runs just `tests` in `version`, to learn their lines. The lines of a run that had other tests
     /// cannot be used, since a line counts as seen only if a compared test ran it.
     fn measure_lines(&mut self, version: Version, tests: &Pairs) -> Result<()> {
-        if self.lines.is_some() {
+        if self.lines.is_some() && !tests.is_empty() {
             let measurement = self.gauge.measure(&Request {
                 only: Some(&tests.keys().cloned().collect()),
                 needs_lines: true,

@@ -387,3 +387,18 @@ fn changed_lines_are_named_unless_a_compared_test_ran_them() {
         "Passed in part: 1 new, 1 unchanged, 2 changed lines not seen to run",
     );
 }
+
+#[test]
+fn the_line_at_which_a_test_rose_beside_a_new_signature_has_run() {
+    let mut change = change(true, true);
+    let statements = Statements::of(NEW);
+    change.statements.insert("src/lib.rs".into(), statements);
+    let tests = |run: Run| {
+        let form = test("t", &[(2, 1), (3, run.by_code(0, 4))]);
+        Vec::from_iter((!run.is_blend()).then_some(form))
+    };
+    let comparison = judged(&change, tests).0.comparison;
+    let unseen = Vec::from_iter(comparison.unseen.iter().map(|unseen| unseen.location()));
+    assert!(!comparison.passed());
+    assert_eq!(unseen, ["src/lib.rs:7", "src/lib.rs:9"]);
+}
