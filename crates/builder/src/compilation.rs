@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use boxscore_format::recording::Stamp;
 use boxscore_host::{files, hash};
 use serde::{Deserialize, Serialize};
@@ -258,4 +258,12 @@ fn files_in(list: &str) -> Vec<PathBuf> {
     let lines = list.lines().filter(|line| !line.starts_with('#'));
     let names = lines.filter_map(|line| line.strip_suffix(':'));
     names.map(|name| name.replace("\\ ", " ").into()).collect()
+}
+
+/// What a call of rustc prints. If the call fails, the error is rustc's own message.
+pub(super) fn output_of(rustc: &mut Command) -> Result<String> {
+    let output = rustc.output().context("cannot run rustc")?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", errors.trim());
+    Ok(String::from_utf8_lossy(&output.stdout).into())
 }

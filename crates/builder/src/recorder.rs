@@ -8,9 +8,8 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use boxscore_host::{files, hash, user_cache};
 
-use super::compilation::Compilation;
+use super::compilation::{Compilation, output_of};
 use super::flags;
-use super::toolchain::output_of;
 
 /// Each file's name and text.
 const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));

@@ -1,11 +1,10 @@
 //! The compiler, the target and the configuration that a project is built with.
 
-use std::process::Command;
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use boxscore_format::results::Build;
 use cargo_config2::{Config, TargetTriple};
 
+use super::compilation::output_of;
 use super::project::Project;
 
 impl Project {
@@ -74,12 +73,4 @@ impl Project {
     pub(super) fn config(&self) -> Result<Config> {
         Config::load_with_cwd(&self.place.folder).context("cannot read Cargo's configuration")
     }
-}
-
-/// What a call of rustc prints. If the call fails, the error is rustc's own message.
-pub(super) fn output_of(rustc: &mut Command) -> Result<String> {
-    let output = rustc.output().context("cannot run rustc")?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{}", errors.trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into())
 }
