@@ -132,8 +132,8 @@ fn is_suite(binary: &Executable) -> Result<bool> {
         let mut fields = bytes[start + marker.len()..].split(|&byte| byte == b':');
         str::from_utf8(fields.next()?).ok()?.parse::<u32>().ok()
     };
-    let starts = memchr::memmem::find_iter(&bytes, &marker);
-    let Some(version) = starts.filter_map(version_at).max() else {
+    let mut starts = memchr::memmem::find_iter(&bytes, &marker);
+    let Some(version) = starts.find_map(version_at) else {
         return Ok(false);
     };
     let fix = match version.cmp(&VERSION) {
