@@ -7,6 +7,9 @@ use crate::catalogue::Catalogue;
 /// How many of a list's hundred values have the large variant.
 pub const SHARES: [u32; 6] = [0, 25, 50, 75, 90, 100];
 
+/// Each call fills up to 50 KB, and all calls count alike, so a few are enough.
+const CALLS: u64 = 10;
+
 /// Every value is as large as a frame: 516 bytes.
 #[allow(clippy::large_enum_variant, missing_docs)]
 pub enum Inline {
@@ -52,10 +55,14 @@ pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
         let lesson = catalogue
             .teach(about)
             .show(source, &["enum Inline", "fn inline"]);
-        lesson.add(&name("inline"), move || inline(black_box(share)));
+        lesson
+            .add(&name("inline"), move || inline(black_box(share)))
+            .calls(CALLS);
         let lesson = catalogue
             .teach(about)
             .show(source, &["enum Boxed", "fn boxed"]);
-        lesson.add(&name("boxed"), move || boxed(black_box(share)));
+        lesson
+            .add(&name("boxed"), move || boxed(black_box(share)))
+            .calls(CALLS);
     }
 }
