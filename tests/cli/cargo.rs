@@ -91,22 +91,3 @@ fn cargo_decides_whose_required_features_are_met() {
         .boxscore("check -p top")
         .expect(0, &["Passed in part"]);
 }
-
-#[test]
-fn a_suite_that_prints_is_listed_and_takes_all_of_libtests_flags() {
-    let project = Project::new("chatty", r#"println!("hello"); suite.add("a", || 1);"#);
-    let stdout = |words: &str| {
-        let output = project
-            .command(env!("CARGO"), &format!("test --bench allocs -- {words}"))
-            .output()
-            .unwrap();
-        assert!(output.status.success());
-        String::from_utf8(output.stdout).unwrap()
-    };
-    assert_eq!(stdout("--list --format terse"), "a: test\n");
-    assert_eq!(stdout("--list --format terse --bench"), "a: benchmark\n");
-    assert!(
-        stdout("-Z unstable-options --logfile log --exclude-should-panic --report-time")
-            .contains("per call")
-    );
-}

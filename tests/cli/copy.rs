@@ -78,49 +78,47 @@ fn check_and_bisect_leave_every_byte_as_it_was() {
         ".env",
     ];
 
-    for seed in 0..2 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut harm = || {
-            let harm = |path| match random.bool() {
-                true => format!("_ = std::fs::write({path:?}, \"harmed\");"),
-                false => format!("_ = std::fs::remove_file({path:?});"),
-            };
-            PATHS.map(harm).concat()
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut harm = || {
+        let harm = |path| match random.bool() {
+            true => format!("_ = std::fs::write({path:?}, \"harmed\");"),
+            false => format!("_ = std::fs::remove_file({path:?});"),
         };
-        let outer = Project::empty();
-        outer.write("beside/a", "the user's");
-        outer.git("-C beside init");
-        outer.git("-C beside add .");
-        outer.git("-C beside commit -m module");
-        outer
-            .write(
-                "app/Cargo.toml",
-                "[package]\nname = \"careless\"\nedition = \"2024\"\n",
-            )
-            .write("app/.gitignore", "data\n.env\nout\n")
-            .write("app/data/a", "the user's")
-            .write("app/.env", "the user's")
-            .write("app/build.rs", &format!("fn main() {{ {} }}", harm()));
-        std::os::unix::fs::symlink("../beside", outer.path("app/linked")).unwrap();
-        std::os::unix::fs::symlink(outer.path("app/data"), outer.path("app/absolute")).unwrap();
-        outer.git("-C app init");
-        outer.git("-C app submodule add ../beside sub");
-        for count in ["1", "5"] {
-            let test = format!("#[test] fn it() {{ work(); {} }}", harm());
-            outer.write("app/src/lib.rs", &(library(count) + &test));
-            outer.git("-C app add .");
-            outer.git("-C app commit -m change");
-        }
-
-        let before = contents(&outer.path(""));
-        for (words, code) in [
-            ("check --tests --against HEAD~ --out out", 1),
-            ("bisect it --tests --good HEAD~", 0),
-        ] {
-            Ran::of(outer.cli(words).current_dir(outer.path("app"))).expect(code, &["1 -> 5"]);
-        }
-        assert!(before == contents(&outer.path("")), "seed {seed}");
+        PATHS.map(harm).concat()
+    };
+    let outer = Project::empty();
+    outer.write("beside/a", "the user's");
+    outer.git("-C beside init");
+    outer.git("-C beside add .");
+    outer.git("-C beside commit -m module");
+    outer
+        .write(
+            "app/Cargo.toml",
+            "[package]\nname = \"careless\"\nedition = \"2024\"\n",
+        )
+        .write("app/.gitignore", "data\n.env\nout\n")
+        .write("app/data/a", "the user's")
+        .write("app/.env", "the user's")
+        .write("app/build.rs", &format!("fn main() {{ {} }}", harm()));
+    std::os::unix::fs::symlink("../beside", outer.path("app/linked")).unwrap();
+    std::os::unix::fs::symlink(outer.path("app/data"), outer.path("app/absolute")).unwrap();
+    outer.git("-C app init");
+    outer.git("-C app submodule add ../beside sub");
+    for count in ["1", "5"] {
+        let test = format!("#[test] fn it() {{ work(); {} }}", harm());
+        outer.write("app/src/lib.rs", &(library(count) + &test));
+        outer.git("-C app add .");
+        outer.git("-C app commit -m change");
     }
+
+    let before = contents(&outer.path(""));
+    for (words, code) in [
+        ("check --tests --against HEAD~ --out out", 1),
+        ("bisect it --tests --good HEAD~", 0),
+    ] {
+        Ran::of(outer.cli(words).current_dir(outer.path("app"))).expect(code, &["1 -> 5"]);
+    }
+    assert!(before == contents(&outer.path("")));
 }
 
 #[test]

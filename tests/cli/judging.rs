@@ -27,11 +27,12 @@ const CLONE: [&str; 2] = [
 ];
 pub const AGAINST: &str = "check --tests --against HEAD";
 
+/// A library with three tests. Its unit test is off, since a second test binary doubles the time.
 pub struct Repository(pub Project);
 
 impl Repository {
     pub fn new() -> Repository {
-        let manifest = "[package]\nname = \"lib\"\nedition = \"2024\"\n";
+        let manifest = "[package]\nname = \"lib\"\nedition = \"2024\"\n[lib]\ntest = false\n";
         let project = Project::empty();
         project
             .write("Cargo.toml", manifest)
@@ -63,7 +64,9 @@ impl Repository {
 fn edited_tests_pass_and_a_rise_beside_them_fails_at_its_line_alone() {
     let repository = Repository::new();
     let project = &repository.0;
-    repository.run(AGAINST).expect(0, &["Passed: 4 unchanged"]);
+    project
+        .edit("Cargo.toml", "test = false", "")
+        .commit("unit");
     project
         .edit(
             "src/lib.rs",
@@ -128,7 +131,7 @@ fn a_line_in_a_message_accepts_only_what_rose_before_it() {
     Ran::of(commit.arg("Squashed\n\n* slower\n\n  Boxscore-Accept: it needs a copy\n\nCloses #12"))
         .expect(0, &[]);
     let accepted = [
-        "Passed: 4 worse",
+        "Passed: 3 worse",
         "it needs a copy",
         "::warning file=src/lib.rs,line=4",
     ];
@@ -149,7 +152,7 @@ fn a_line_in_a_message_accepts_only_what_rose_before_it() {
     project.git("merge work -m merge");
     repository
         .run("check --tests")
-        .expect(0, &["Passed: 4 worse"]);
+        .expect(0, &["Passed: 3 worse"]);
 
     project
         .edit(
@@ -177,7 +180,7 @@ fn a_line_in_a_message_accepts_only_what_rose_before_it() {
     pushed
         .env("GITHUB_EVENT_NAME", "push")
         .env("GITHUB_REF", "refs/heads/main");
-    Ran::of(&mut pushed).expect(0, &["4 worse", "has already been merged"]);
+    Ran::of(&mut pushed).expect(0, &["3 worse", "has already been merged"]);
 }
 
 #[test]
@@ -197,7 +200,7 @@ fn a_new_signature_hides_no_rise_and_lines_that_did_not_run_are_named() {
         .edit("src/lib.rs", "word(\"d\")", "word(&\"d\".repeat(2))")
         .edit("src/lib.rs", "word(\"e\")", "word(\"ee\")");
     let unseen = [
-        "Passed in part: 4 unchanged, 2 changed lines not seen to run",
+        "Passed in part: 3 unchanged, 2 changed lines not seen to run",
         "src/lib.rs:13   not run",
         "src/lib.rs:17   not compiled",
     ];
@@ -214,7 +217,7 @@ fn a_new_signature_hides_no_rise_and_lines_that_did_not_run_are_named() {
     Ran::of(check.env("CARGO_BUILD_WARNINGS", "deny")).expect(
         1,
         &[
-            "1 worse, 3 unchanged",
+            "1 worse, 2 unchanged",
             "src/lib.rs:12 in rare",
             "plain   2 -> 3",
         ],
@@ -251,7 +254,7 @@ fn a_cause_says_what_grew_and_a_cure_passes() {
     let project = &repository.0;
     project
         .write("src/lib.rs", SIZES)
-        .write("tests/all.rs", "")
+        .edit("Cargo.toml", "[lib]\ntest = false", "autotests = false")
         .commit("sizes");
     project
         .edit("src/lib.rs", "[u64; 2]", "[u64; 33]")
@@ -289,7 +292,7 @@ fn a_cause_says_what_grew_and_a_cure_passes() {
         .plain("compare out/before.json out/results.json --out out/compared")
         .expect(0, &["3 better"]);
 
-    project.write(
+    project.commit("cured").write(
         "boxscore.toml",
         "[tolerance.\"lib/typo*\"]\nallocs = [2, \"5%\"]\n",
     );
@@ -345,7 +348,7 @@ fn a_dependency_is_named_with_its_versions_and_one_for_tests_alone_moves_nothing
     cargo(repository.command(AGAINST)).expect(
         1,
         &[
-            "1 worse, 2 unchanged",
+            "1 worse, 1 unchanged",
             "The dependency used went from 1.0.0 (",
             ") to 1.1.0 (",
         ],
@@ -366,17 +369,17 @@ fn neither_the_machine_nor_kept_figures_move_a_verdict() {
     let repository = Repository::new();
     let project = &repository.0;
     project
-        .write("tests/machine.rs", OF_THE_MACHINE)
+        .write("tests/all.rs", OF_THE_MACHINE)
         .write("local/.gitignore", "*")
         .write("local/data", &"a\n".repeat(100));
     project
         .commit("machine")
         .edit("src/lib.rs", "pub fn word", "// A comment.\npub fn word");
-    repository.run(AGAINST).expect(0, &["Passed: 10 unchanged"]);
+    repository.run(AGAINST).expect(0, &["Passed: 6 unchanged"]);
     project.edit("src/lib.rs", "after_the_tests", "harmless");
     repository
         .run("check --tests --skip by_chance --against HEAD")
-        .expect(0, &["9 unchanged"]);
+        .expect(0, &["5 unchanged"]);
 
     project
         .write("local/data", &"a\n".repeat(10))
@@ -411,39 +414,26 @@ fn bisect_does_not_blame_a_commit_that_only_edits_the_test() {
 }
 
 #[test]
-fn two_checks_at_once_each_have_their_own_verdict() {
-    let repository = Repository::new();
-    repository.add_clone();
-    repository.0.commit("slower");
-    std::thread::scope(|scope| {
-        for (revision, code) in [("HEAD", 0), ("HEAD~", 1)] {
-            let words = format!("check --tests --against {revision} --out out/{code}");
-            let mut check = repository.0.cli(&words);
-            scope.spawn(move || Ran::of(&mut check).expect(code, &[]));
-        }
-    });
-}
-
-#[test]
-fn the_base_is_that_of_a_merge_queue_or_else_of_the_default_branch() {
+fn two_checks_at_once_each_find_their_own_base_and_verdict() {
     let repository = Repository::new();
     let project = &repository.0;
     project.git("branch -M main");
     project.git("checkout -b work");
     repository.add_clone();
     project.commit("slower");
-    repository
-        .run("check --tests unit --against")
-        .expect(1, &["against main at"]);
-
     let head = project.git("rev-parse HEAD");
     project.write(
         "out/event.json",
         &format!(r#"{{"merge_group": {{"base_sha": "{}"}}}}"#, head.trim()),
     );
-    let mut queued = repository.command("check --tests unit --against");
-    Ran::of(queued.env("GITHUB_EVENT_PATH", project.path("out/event.json")))
-        .expect(0, &[&head[..10]]);
+
+    let mut on_a_branch = project.cli("check --tests plain --against --out out/branch");
+    let mut queued = project.cli("check --tests --out out/queued");
+    queued.env("GITHUB_EVENT_PATH", project.path("out/event.json"));
+    std::thread::scope(|scope| {
+        scope.spawn(|| Ran::of(&mut on_a_branch).expect(1, &["against main at"]));
+        Ran::of(&mut queued).expect(0, &["Passed: 3 unchanged", &head[..10]]);
+    });
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod builds;
+mod built;
 mod cargo;
 mod copy;
 mod demo;

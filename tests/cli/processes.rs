@@ -3,10 +3,8 @@
 
 use boxscore_format::results::{Ended, Results};
 
-use crate::programs::{built, of_size};
+use crate::built::{self, PROCESSES, of_size};
 use crate::project::{Project, Ran};
-
-const PROGRAM: &str = include_str!("fixtures/processes.rs.txt");
 
 /// Takes its memory from `System` in one piece.
 const CHUNKS: &str = "
@@ -43,17 +41,9 @@ void *realloc(void *block, unsigned long size) {
 int main(void) { return 0; }
 ";
 
-fn package(name: &str) -> Project {
-    let project = Project::with_manifest(&format!(
-        "[package]\nname = \"{name}\"\nedition = \"2024\"\n"
-    ));
-    std::fs::remove_file(project.path("src/lib.rs")).unwrap();
-    project.write("src/main.rs", PROGRAM);
-    project
-}
-
+/// Profiles the program that `built::processes` has named `app`.
 fn profile(project: &Project, mode: &str, phrases: &[&str]) -> (Ran, Results) {
-    let ran = project.plain(&format!("profile --profile dev --out out -- {mode}"));
+    let ran = project.plain(&format!("profile --exec app --out out -- {mode}"));
     (ran.expect(0, phrases), project.results())
 }
 
@@ -67,7 +57,7 @@ fn count(results: &Results, size: u64) -> f64 {
 
 #[test]
 fn daemons_other_users_and_held_locks_are_recorded_whole() {
-    let project = package("whole");
+    let project = built::processes("app");
     for (mode, size, expected) in [
         ("daemon", 7102, 1024.0),
         ("setuid", 7103, 1024.0),
@@ -87,7 +77,7 @@ fn daemons_other_users_and_held_locks_are_recorded_whole() {
 
 #[test]
 fn what_is_missing_is_named_and_never_passes_the_gate() {
-    let project = package("lacking");
+    let project = built::processes("app");
     project.write("fixed.c", "int main(void) { return 0; }");
     Ran::of(&mut project.command("cc", "-static -o fixed fixed.c")).expect(0, &[]);
     project.write("greedy.c", OWN_MALLOC);
@@ -99,7 +89,7 @@ fn what_is_missing_is_named_and_never_passes_the_gate() {
         ),
         (
             "cleared",
-            "lacking is missing, since it was started with a cleared environment",
+            "app is missing, since it was started with a cleared environment",
         ),
         ("static", "fixed is missing, since it is linked statically"),
         (
@@ -121,17 +111,12 @@ fn what_is_missing_is_named_and_never_passes_the_gate() {
 
 #[test]
 fn each_program_has_its_own_ending() {
-    let project = package("becoming");
-    profile(&project, "child", &[]);
-    let program = built(&project, "becoming");
-    project.write(
-        "script",
-        &format!("#!/bin/sh\n'{program}' child\nexec '{program}' abort\n"),
-    );
+    let project = built::processes("app");
+    project.write("script", "#!/bin/sh\n./app child\nexec ./app abort\n");
     Ran::of(&mut project.command("chmod", "+x script")).expect(0, &[]);
     project
         .plain("profile --exec script --out out")
-        .expect(1, &["script called `exec`", "becoming was killed"]);
+        .expect(1, &["script called `exec`", "app was killed"]);
     let processes = project.results().scenarios;
     let endings = processes
         .iter()
@@ -144,18 +129,16 @@ fn each_program_has_its_own_ending() {
 
 #[test]
 fn a_late_leak_grows_behind_a_launcher_and_before_idle_time() {
-    let project = package("launched");
-    profile(&project, "child", &[]);
-    let program = built(&project, "launched");
+    let project = built::processes("app");
     project.write(
         "script",
-        &format!("#!/bin/sh\nfor n in $(seq 400); do /bin/true; done\n'{program}' leak\n"),
+        "#!/bin/sh\nfor n in $(seq 400); do /bin/true; done\n./app leak\n",
     );
     Ran::of(&mut project.command("chmod", "+x script")).expect(0, &[]);
     project
         .plain("profile --exec script --out out")
         .expect(0, &["growing"]);
-    let service = project.scenario("launched");
+    let service = project.scenario("app");
     let growing = service.sites.iter().filter(|site| site.growing);
     assert_eq!(
         Vec::from_iter(growing.map(|site| site.size_range.0)),
@@ -170,7 +153,7 @@ fn a_late_leak_grows_behind_a_launcher_and_before_idle_time() {
 
 #[test]
 fn many_children_and_threads_take_little_room() {
-    let project = package("crowded");
+    let project = built::processes("app");
     let (_, one) = profile(&project, "child", &[]);
     let (ran, results) = profile(&project, "many", &["more scenarios"]);
     assert!(
@@ -195,9 +178,9 @@ fn many_children_and_threads_take_little_room() {
 
 #[test]
 fn an_allocator_that_takes_chunks_is_counted_if_boxscore_builds_it_and_else_refused() {
-    let project = package("chunked");
+    let project = built::package("chunked", PROCESSES);
     let test = "#[test]\nfn boxes() { block(1); }\n";
-    project.write("src/main.rs", &format!("{PROGRAM}{CHUNKS}{test}"));
+    project.write("src/main.rs", &format!("{PROCESSES}{CHUNKS}{test}"));
     let mut linked = project.cli("profile --out out -- child");
     Ran::of(linked.env("CARGO_PROFILE_RELEASE_LTO", "fat")).expect(0, &[]);
     assert_eq!(count(&project.results(), 7101), 1.0);

@@ -2,51 +2,23 @@
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use boxscore_format::results::{Ended, ScenarioResult};
 
+use crate::built::{self, PROGRAM, of_size};
 use crate::prebuilt;
 use crate::project::{ALLOCATOR_LINE, Project, Ran, manifest};
-
-const PROGRAM: &str = include_str!("fixtures/program.rs.txt");
-
-fn package(name: &str, rest: &str) -> Project {
-    let project = Project::with_manifest(&format!(
-        "[package]\nname = \"{name}\"\nedition = \"2024\"\n{rest}"
-    ));
-    std::fs::remove_file(project.path("src/lib.rs")).unwrap();
-    project.write("src/main.rs", PROGRAM);
-    project
-}
-
-fn profile(project: &Project, mode: &str) -> Ran {
-    project.plain(&format!("profile --profile dev --out out -- {mode}"))
-}
 
 fn first(project: &Project) -> ScenarioResult {
     project.results().scenarios.remove(0)
 }
 
-/// The allocations of exactly this size, and how many of them are still live.
-pub fn of_size(scenario: &ScenarioResult, size: u64) -> (f64, f64) {
-    let sites = scenario
-        .own_sites()
-        .filter(|site| site.size_range == (size, size));
-    sites.fold((0.0, 0.0), |sum, site| {
-        (sum.0 + site.allocs, sum.1 + site.leaked_blocks)
-    })
-}
-
-pub fn built(project: &Project, name: &str) -> String {
-    let folder = project.target_folder();
-    format!("{}/boxscore-build-7/debug/{name}", folder.display())
-}
-
 #[test]
 fn every_ending_is_said_first_and_keeps_the_profile() {
-    let project = package("ending", "");
+    let project = built::package("ending", PROGRAM);
     for (mode, ended, words) in [
         ("exit", Ended::Code(3), "ending exited with code 3"),
         (
@@ -102,13 +74,13 @@ fn every_ending_is_said_first_and_keeps_the_profile() {
 
 #[test]
 fn a_signal_reaches_the_program_once_whoever_it_is_sent_to() {
-    let project = package("signalled", "");
+    let project = built::program("signalled");
     for (mode, target, ended) in [
         ("sigwait", "", Ended::Code(0)),
         ("sigwait", "-", Ended::Code(0)),
         ("sleep", "-", Ended::Signal(15)),
     ] {
-        let mut command = project.cli(&format!("profile --profile dev --out out -- {mode}"));
+        let mut command = project.cli(&format!("profile --exec signalled --out out -- {mode}"));
         let mut cli = command
             .process_group(0)
             .stdout(Stdio::piped())
@@ -136,9 +108,9 @@ fn a_signal_reaches_the_program_once_whoever_it_is_sent_to() {
 
 #[test]
 fn the_timeline_has_every_peak_and_only_a_leak_is_growing() {
-    let project = package("serving", "");
+    let project = built::program("serving");
     let ran = project
-        .plain("profile --profile dev --out out --live 0.5 -- serve")
+        .plain("profile --exec serving --out out --live 0.5 -- serve")
         .expect(0, &["had not been seen to end"]);
     let program = first(&project);
     let timeline = program.timeline.as_ref().unwrap();
@@ -167,8 +139,10 @@ fn the_timeline_has_every_peak_and_only_a_leak_is_growing() {
 
 #[test]
 fn each_process_has_its_own_counts() {
-    let project = package("parent", "");
-    profile(&project, "family").expect(0, &[]);
+    let project = built::program("parent");
+    project
+        .plain("profile --exec parent --out out -- family")
+        .expect(0, &[]);
     let results = project.results();
     let counts = |size| {
         Vec::from_iter(
@@ -251,13 +225,15 @@ fn compare_allocators(dependency: &str, allocator: &str) {
 
 #[test]
 fn libraries_that_come_and_go_keep_their_own_frames() {
-    let project = package("loader", "");
+    let project = built::program("loader");
     for name in ["one", "two"] {
         project.write(&format!("{name}.c"), &format!("static void in_{name}(void (*call)(void)) {{ call(); }}\nvoid enter(void (*call)(void)) {{ in_{name}(call); }}\n"));
         Ran::of(&mut project.command("cc", &format!("-shared -fPIC -o {name}.so {name}.c")))
             .expect(0, &[]);
     }
-    profile(&project, "plugins").expect(0, &[]);
+    project
+        .plain("profile --exec loader --out out -- plugins")
+        .expect(0, &[]);
     let program = first(&project);
     let mut stacks = Vec::new();
     for site in program
@@ -270,7 +246,7 @@ fn libraries_that_come_and_go_keep_their_own_frames() {
             .map(|frame| frame.function.as_str())
             .collect();
         assert!(
-            names.contains(&"loader::main") && site.allocs == 3.0,
+            names.contains(&"program::main") && site.allocs == 3.0,
             "{names:?}"
         );
         stacks.extend(names.into_iter().filter(|name| name.starts_with("in_")));
@@ -281,11 +257,16 @@ fn libraries_that_come_and_go_keep_their_own_frames() {
 
 #[test]
 fn a_built_program_is_recorded_or_refused_with_the_fix() {
-    let project = package("prebuilt", "");
-    profile(&project, "mixed").expect(0, &[]);
+    let project = built::package("prebuilt", PROGRAM);
+    let compiled = project
+        .target_folder()
+        .join("boxscore-build-7/debug/prebuilt");
+    project
+        .plain("profile --profile dev --out out -- mixed")
+        .expect(0, &[]);
     let allocs = first(&project).per_call.allocs;
     let bare = Project::empty();
-    std::fs::copy(built(&project, "prebuilt"), bare.path("a b")).unwrap();
+    std::fs::copy(&compiled, bare.path("a b")).unwrap();
     let exec = |mode: &str| {
         let mut command = bare.cli("profile --out out --exec");
         command
@@ -312,11 +293,29 @@ fn a_built_program_is_recorded_or_refused_with_the_fix() {
     exec("mixed").expect(2, &["setuid"]);
 
     std::fs::remove_file(bare.path("a b")).unwrap();
-    std::fs::copy(built(&project, "prebuilt"), bare.path("a b")).unwrap();
+    std::fs::copy(&compiled, bare.path("a b")).unwrap();
     exec("replace").expect(0, &["replaced while it ran"]);
     exec("mixed").expect(2, &["is not executable"]);
     bare.write("fixed.c", "int main(void) { return 0; }");
     Ran::of(&mut bare.command("cc", "-static -o fixed fixed.c")).expect(0, &[]);
     bare.plain("profile --exec fixed --out out")
         .expect(2, &["linked statically"]);
+}
+
+#[test]
+fn the_last_profile_is_in_a_private_cache_and_not_among_the_reports() {
+    let project = Project::empty();
+    let profile = || {
+        let mut command = project.cli("profile --exec sh --out out -- -c true");
+        Ran::of(command.env("XDG_CACHE_HOME", project.path("cache"))).expect(0, &[])
+    };
+    assert!(!profile().text.contains("the last profile"));
+    profile().expect(0, &["the last profile"]);
+
+    let reports = project.path("out").read_dir().unwrap();
+    let mut names = Vec::from_iter(reports.map(|entry| entry.unwrap().file_name()));
+    names.sort();
+    assert_eq!(names, ["index.html", "results.json"]);
+    let kept = project.path("cache/boxscore/profiles").metadata().unwrap();
+    assert_eq!(kept.permissions().mode() & 0o777, 0o700);
 }

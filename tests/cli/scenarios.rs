@@ -175,20 +175,22 @@ fn a_bad_scenario_is_named_and_the_others_still_run() {
 fn cargo_and_nextest_can_drive_a_suite_with_no_cli() {
     let project = Project::new(
         "driven",
-        r#"suite.add("a", || println!("hello")).calls(1); suite.add("a/b", || Box::new(1u8));"#,
+        r#"println!("adding"); suite.add("a", || println!("hello")).calls(1); suite.add("a/b", || Box::new(1u8));"#,
     );
     let stdout = |words: &str| {
-        String::from_utf8(
-            project
-                .command(env!("CARGO"), &format!("test --bench allocs -- {words}"))
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .unwrap()
+        let mut cargo = project.command(env!("CARGO"), &format!("test --bench allocs -- {words}"));
+        let output = cargo.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
     };
     assert_eq!(stdout("--list --format terse"), "a: test\na/b: test\n");
     assert_eq!(stdout("--list --format terse --ignored"), "");
+    assert_eq!(
+        stdout("--list --format terse --bench a/b"),
+        "a/b: benchmark\n"
+    );
+    let unusual = "-Z unstable-options --logfile log --exclude-should-panic --report-time";
+    assert!(stdout(unusual).contains("per call"));
     let only = stdout("a --exact --nocapture");
     assert!(only.contains("hello") && !only.contains("a/b"), "{only}");
     project

@@ -22,13 +22,13 @@ fn a_test_that_cannot_be_counted_is_named_and_the_rest_are_judged() {
     let said = [
         "trouble/fails",
         "on purpose",
-        "2 failed, 1 new, 4 unchanged",
+        "2 failed, 1 new, 3 unchanged",
         "--skip",
     ];
     repository.run(AGAINST).expect(2, &said);
     repository
         .run("check --tests --skip trouble --against HEAD")
-        .expect(0, &["4 unchanged"]);
+        .expect(0, &["3 unchanged"]);
 }
 
 const HANGS: &str = r#"#[test] fn hangs() {
