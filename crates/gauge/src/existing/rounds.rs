@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result};
 use boxscore_format::results::ScenarioResult;
+use boxscore_host::hash;
 use boxscore_host::terminal::{self, Progress};
 use rayon::prelude::*;
 
@@ -86,10 +87,12 @@ fn round(listed: &[Cases<'_>], plan: &Plan<'_>) -> Result<Vec<ScenarioResult>> {
         }
         scenarios.push(scenario);
     }
+    scenarios.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(scenarios)
 }
 
-/// Runs `jobs` side by side. Returns their cases in the order of their names.
+/// Runs `jobs` side by side. Returns their cases in a fixed order that mixes the modules, so that
+/// the failures of one broken module do not use up the retries before other cases get theirs.
 fn run_jobs<'c, 'a>(
     jobs: &[(&'c Cases<'a>, Job<'_>)],
     plan: &Plan<'_>,
@@ -110,6 +113,6 @@ fn run_jobs<'c, 'a>(
     };
     let all: Result<Vec<_>> = jobs.iter().par_bridge().map(run).collect();
     let mut all = Vec::from_iter(all?.into_iter().flatten());
-    all.sort_by(|(_, a), (_, b)| a.scenario.name.cmp(&b.scenario.name));
+    all.sort_by_cached_key(|(_, case)| hash::number(&case.scenario.name));
     Ok(all)
 }
