@@ -123,9 +123,11 @@ impl Locals {
                 taken.bytes += bytes;
                 taken.nodes.extend(nodes);
             } else {
-                self.too_large.insert(position, path);
+                self.too_large.push(path);
             }
         }
+        // A message names the largest first.
+        self.too_large[position..].reverse();
         self.take(taken);
     }
 
