@@ -15,7 +15,7 @@ use boxscore_watcher::{Binary, Recordings, UNREACHED, Way, allocator};
 
 use super::harness::{Harness, Kind};
 use super::plan::{Detail, Plan};
-use super::process::{self, Finished};
+use super::process::{self, Finished, Keep};
 use super::reading::{Reading, locked};
 use super::{figures, probe, targets};
 
@@ -202,7 +202,12 @@ impl<'a> Cases<'a> {
     fn record_alone(&self, name: &str, way: Way, plan: &Plan<'_>) -> Result<Run> {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, Some(name));
-        self.record(command, name, way, plan)
+        let keep = if plan.args.nocapture {
+            Keep::All
+        } else {
+            Keep::Start
+        };
+        self.record(command, name, way, keep, plan)
     }
 
     /// Runs and records `command`.
@@ -214,6 +219,7 @@ impl<'a> Cases<'a> {
         mut command: Command,
         seed: &str,
         way: Way,
+        keep: Keep,
         plan: &Plan<'_>,
     ) -> Result<Run> {
         command.env(SEED_VARIABLE, format!("{}/{seed}", self.binary.name()));
@@ -223,7 +229,7 @@ impl<'a> Cases<'a> {
         if plan.detail == Detail::Facts {
             folder.take_samples()?;
         }
-        let finished = process::run(&mut command, plan.args.timeout_of_case())?;
+        let finished = process::run(&mut command, plan.args.timeout_of_case(), keep)?;
         Ok((finished, self.recordings_in(&mut folder, way)))
     }
 

@@ -66,7 +66,7 @@ pub(super) fn learn(
     }
     let run = |command: &mut Command| {
         harness.choose(command, None);
-        let finished = process::run(command, Duration::from_secs(60))?;
+        let finished = process::run(command, Duration::from_secs(60), process::Keep::Start)?;
         let last_lines = process::last_lines(&finished.output);
         ensure!(finished.failure.is_none(), "it failed:\n{last_lines}");
         Ok(())

@@ -10,6 +10,15 @@ use boxscore_host::scratch;
 use boxscore_runner::process::{Process, ended};
 use tempfile::NamedTempFile;
 
+/// How many bytes to keep from the start of a log. A longer log loses its middle.
+#[derive(Clone, Copy)]
+pub enum Keep {
+    /// Enough for what a harness says about one case, before the case prints anything.
+    Start = 64 << 10,
+    /// Far more than any list of cases, or all that a group of them prints.
+    All = 256 << 20,
+}
+
 pub struct Finished {
     /// How the process failed, if it did, such as `exited with code 3`.
     pub failure: Option<String>,
@@ -28,9 +37,14 @@ impl Finished {
 /// Runs `command`, with its standard output and its standard error in one log.
 ///
 /// The log is a file, since a pipe would stay open as long as any process that a test leaves behind.
-pub fn run(command: &mut Command, timeout: Duration) -> Result<Finished> {
+pub fn run(command: &mut Command, timeout: Duration, keep: Keep) -> Result<Finished> {
     let log = scratch::new_file()?;
-    run_into(&log, command.stdout(log.as_file().try_clone()?), timeout)
+    run_into(
+        &log,
+        command.stdout(log.as_file().try_clone()?),
+        timeout,
+        keep,
+    )
 }
 
 /// Runs a command that lists cases. Returns its standard output alone, so that no warning breaks
@@ -38,16 +52,21 @@ pub fn run(command: &mut Command, timeout: Duration) -> Result<Finished> {
 pub fn listing_of(command: &mut Command, timeout: Duration) -> Result<String> {
     let output = scratch::new_file()?;
     command.stdout(output.as_file().try_clone()?);
-    let finished = run_into(&scratch::new_file()?, command, timeout)?;
+    let finished = run_into(&scratch::new_file()?, command, timeout, Keep::Start)?;
     if let Some(why) = &finished.failure {
         let errors = last_lines(&finished.output);
         bail!("it {why} while listing its cases:\n{errors}");
     }
-    Ok(String::from_utf8_lossy(&read(&output)?).into())
+    Ok(String::from_utf8_lossy(&read(&output, Keep::All)?).into())
 }
 
 /// The time limit is for each case, so it starts anew while the harness keeps announcing cases.
-fn run_into(log: &NamedTempFile, command: &mut Command, timeout: Duration) -> Result<Finished> {
+fn run_into(
+    log: &NamedTempFile,
+    command: &mut Command,
+    timeout: Duration,
+    keep: Keep,
+) -> Result<Finished> {
     command.stdin(Stdio::null());
     command.stderr(log.as_file().try_clone()?);
     let mut process = Process::start(command).context("cannot start it")?;
@@ -59,7 +78,7 @@ fn run_into(log: &NamedTempFile, command: &mut Command, timeout: Duration) -> Re
         if let Some(status) = process.wait(timeout)? {
             break Some(status);
         }
-        let output = read(log)?;
+        let output = read(log, keep)?;
         let text = String::from_utf8_lossy(&output);
         let now = text.lines().filter(is_announcement).count();
         if now <= std::mem::replace(&mut announced, now) {
@@ -76,21 +95,19 @@ fn run_into(log: &NamedTempFile, command: &mut Command, timeout: Duration) -> Re
             None => Some(format!("ran for over {seconds} s; --timeout allows more")),
         },
         is_timed_out: status.is_none(),
-        output: read(log)?,
+        output: read(log, keep)?,
     })
 }
 
-/// The text of a log. A very long log loses its middle, since a harness speaks at both ends.
-fn read(log: &NamedTempFile) -> Result<Vec<u8>> {
-    /// Far more than any list of cases, or all that a group of them prints.
-    const START_BYTES: u64 = 256 << 20;
+/// The text of a log. The end is always kept, since a harness speaks there too.
+fn read(log: &NamedTempFile, keep: Keep) -> Result<Vec<u8>> {
     const END_BYTES: u64 = 64 << 10;
 
     // The log is opened anew, since the process that writes it shares the first handle's position.
     let mut file = log.reopen()?;
     let end = file.metadata()?.len().saturating_sub(END_BYTES);
     let mut bytes = Vec::new();
-    (&file).take(START_BYTES).read_to_end(&mut bytes)?;
+    (&file).take(keep as u64).read_to_end(&mut bytes)?;
     file.seek(SeekFrom::Start(end.max(bytes.len() as u64)))?;
     file.take(END_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)

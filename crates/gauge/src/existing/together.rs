@@ -15,6 +15,7 @@ use super::cases::{Cases, Ran, failed};
 use super::figures;
 use super::harness::Kind;
 use super::plan::Plan;
+use super::process::Keep;
 use super::transcript::{self, Ending};
 
 /// The harness's names for some cases that are to run in one process.
@@ -38,7 +39,9 @@ impl Cases<'_> {
         plan: &Plan<'_>,
     ) -> Result<Vec<Ran>> {
         let command = self.command_for(group);
-        let (finished, Ok(mut children)) = self.record(command, seed, Way::Linked, plan)? else {
+        let (finished, Ok(mut children)) =
+            self.record(command, seed, Way::Linked, Keep::All, plan)?
+        else {
             return Ok(Vec::new());
         };
         let (own, output) = (children.remove(0), &finished.output);
