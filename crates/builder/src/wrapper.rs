@@ -102,16 +102,18 @@ impl Settings {
 pub fn run_if_asked() -> Option<ExitCode> {
     const FAILED: u8 = 101;
 
-    let call = Call {
+    let mut call = Call {
         users_wrapper: env::var_os(VARIABLE)?,
         words: env::args_os().skip(1).collect(),
         argument_file: None,
     };
-    let program = call.words.first()?.clone();
+    if call.words.is_empty() {
+        return None;
+    }
     let code = match call.run() {
         Ok(status) => status.code().map_or(FAILED, |code| code as u8),
         Err(error) => {
-            terminal::error(format_args!("cannot run {program:?}: {error:#}"));
+            terminal::error(format_args!("cannot run {:?}: {error:#}", call.words[0]));
             FAILED
         }
     };
@@ -132,7 +134,7 @@ struct Call {
 }
 
 impl Call {
-    fn run(mut self) -> Result<ExitStatus> {
+    fn run(&mut self) -> Result<ExitStatus> {
         let settings = Settings::given()?;
         let first = Path::new(&self.words[0]).file_name().unwrap_or_default();
         if first.to_string_lossy().starts_with(MARKER) {
@@ -179,7 +181,7 @@ impl Call {
     }
 
     fn compile(
-        mut self,
+        &mut self,
         compilation: &Compilation,
         settings: &Settings,
         has_coverage: bool,
