@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use crate::outcome::Outcome;
 use crate::{git, output};
 
-/// So many versions of the baseline are read at once, and parsed side by side.
-const BATCH: usize = 32;
+/// About this many bytes of the baseline's versions are read at once, and parsed side by side.
+const BATCH_BYTES: u64 = 4 << 20;
 
 #[derive(Args)]
 pub struct HistoryFlags {
@@ -75,7 +75,10 @@ fn read(path: &Path) -> Result<History> {
     );
 
     let mut history = History::default();
-    for batch in commits.chunks(BATCH) {
+    let size = path
+        .metadata()
+        .map_or(BATCH_BYTES, |file| file.len().max(1));
+    for batch in commits.chunks((BATCH_BYTES / size).clamp(1, 32) as usize) {
         let wanted = Vec::from_iter(batch.iter().map(|commit| (&*commit.hash, &*name)));
         let texts = git::read_files(&folder, &wanted)?;
         let parse = |text: Option<String>| {
