@@ -10,9 +10,9 @@ use super::clock::Scheduled;
 /// Whether the process with this number is there, and has not ended.
 pub(super) fn is_alive(id: u32) -> bool {
     let figures = fs::read_to_string(format!("/proc/{id}/statm")).unwrap_or_default();
-    // A process that has ended but has not been reaped still has this file, with no pages in
-    // memory.
-    figures.split(' ').nth(1).is_some_and(|pages| pages != "0")
+    // A process that has ended but has not been reaped still has this file, with a size of 0. The
+    // second figure, the pages in memory, is only an estimate, and can be 0 for a small process.
+    figures.split_once(' ').is_some_and(|(size, _)| size != "0")
 }
 
 /// Whether the process with this id has mapped `file`. Ids are reused, so the mapping is what
