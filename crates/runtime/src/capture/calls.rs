@@ -142,6 +142,12 @@ impl Calls {
     }
 }
 
+/// How many unfolded stacks a thread caches before it empties its cache. Forgetting a stack is
+/// harmless: the stack only takes longer to number next time. A frugal thread caches fewer.
+pub(super) fn most_remembered(is_frugal: bool) -> usize {
+    if is_frugal { 512 } else { 1 << 16 }
+}
+
 /// The most real frames that a stack keeps.
 pub(super) const MAX_DEPTH: usize = 512;
 

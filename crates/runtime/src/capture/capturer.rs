@@ -3,20 +3,16 @@
 //! A stack is recognised by a 64-bit hash of its return addresses. Among a
 //! million stacks, the chance that any two share one is about 1 in 18 million.
 
-use boxscore_format::recording::Call;
-
-use super::calls::{self, CALLS, MAX_DEPTH};
+use super::system;
 #[cfg(tuned)]
 use super::tuned;
-use crate::os::unwinder;
 
 /// A capturer belongs to a slot, and passes with that slot from thread to thread.
 #[derive(Default)]
 pub(crate) struct Capturer {
     #[cfg(tuned)]
     tuned: Option<tuned::Unwinder>,
-    /// Scratch space for the system's unwinder.
-    addresses: Vec<usize>,
+    system: Option<system::Unwinder>,
     is_frugal: bool,
 }
 
@@ -57,19 +53,11 @@ impl Capturer {
         self.ask_the_system()
     }
 
-    /// Has the system unwind the stack. That is slow, and works for any frame.
     #[cold]
     #[inline(never)]
     fn ask_the_system(&mut self) -> u32 {
-        // Once a library has come or gone, an address may mean other code.
-        calls::refresh();
-        unwinder::unwind(&mut self.addresses, MAX_DEPTH + 1);
-        if let Some(beyond) = self.addresses.get_mut(MAX_DEPTH) {
-            *beyond = Call::CUT as usize;
-        }
-        let mut table = CALLS.lock();
-        let outermost_first = self.addresses.iter().rev();
-        outermost_first.fold(0, |outer, &address| table.inside(outer, address))
+        let system = self.system.get_or_insert_with(system::Unwinder::new);
+        system.capture(self.is_frugal)
     }
 
     /// A frugal capturer keeps only small caches, and makes no guesses.

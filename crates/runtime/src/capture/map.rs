@@ -63,7 +63,6 @@ impl<V: Copy + Default> Map<V> {
     }
 
     /// Empties the table, if it has `most` entries and the next one would make it grow.
-    #[cfg(tuned)]
     pub(super) fn keep_within(&mut self, most: usize) {
         if self.is_full() && self.used >= most {
             self.entries.fill((0, V::default()));

@@ -15,6 +15,7 @@ mod model_tests;
 mod processor;
 #[cfg(tuned)]
 mod rules;
+mod system;
 #[cfg(all(test, tuned))]
 mod tests;
 #[cfg(tuned)]

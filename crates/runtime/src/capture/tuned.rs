@@ -129,9 +129,8 @@ impl Unwinder {
                 self.chain
                     .number_calls(|outer, address| table.inside(outer, address))
             };
-            // Forgetting a stack is harmless: the stack only takes longer to number next time.
-            let most_remembered = if self.is_frugal { 512 } else { 1 << 16 };
-            self.seen.keep_within(most_remembered);
+            self.seen
+                .keep_within(calls::most_remembered(self.is_frugal));
             self.seen.insert(hash, Seen { call, guess: None });
             return Seen { call, guess: None };
         };
