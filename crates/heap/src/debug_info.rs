@@ -21,7 +21,7 @@ pub struct DebugInfo {
     units: Vec<Unit>,
     /// The code of each function, in the order of their addresses.
     functions: Vec<(Range<u64>, Entry)>,
-    /// The statics and the vtables, each with its address.
+    /// The statics and the vtables, in the order of their addresses.
     pub(crate) globals: Vec<(u64, Entry)>,
 }
 
@@ -61,6 +61,7 @@ impl DebugInfo {
             }
         }
         functions.sort_unstable_by_key(|(range, _)| range.start);
+        globals.sort_by_key(|&(address, _)| address);
         Ok(DebugInfo {
             dwarf,
             units,

@@ -1,5 +1,7 @@
 //! Adds up the tree of blocks by holder.
 
+use std::collections::BTreeMap;
+
 use boxscore_format::results::heap::{Branch, Holder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -43,7 +45,7 @@ pub(crate) struct Holders {
     /// The first is the empty path.
     paths: Vec<Path>,
     /// What each unreachable cycle keeps alive, by the field that closes the cycle.
-    pub cycles: FxHashMap<LabelId, Vec<Amount>>,
+    pub cycles: BTreeMap<LabelId, Vec<Amount>>,
 }
 
 /// A block that the walk is under.

@@ -78,7 +78,9 @@ impl<'a> Types<'a> {
         };
         // The linker may have merged the equal vtables of several types.
         let only_type = || {
-            let vtables = self.info.globals.iter().filter(|(at, _)| *at == address);
+            let globals = &self.info.globals;
+            let from_there = &globals[globals.partition_point(|(at, _)| *at < address)..];
+            let vtables = from_there.iter().take_while(|(at, _)| *at == address);
             let mut all = vtables.filter_map(implementor);
             let first = all.next()?;
             all.all(|other| other.key == first.key).then_some(first)
