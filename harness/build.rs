@@ -9,7 +9,8 @@ fn main() {
         .any(|flag| flag == "-O" || flag.contains("opt-level"));
     // `cargo boxscore` sets the second, in the build where it also stops code from being merged.
     println!("cargo::rustc-check-cfg=cfg(optimised, boxscore_unmerged)");
-    if variable("OPT_LEVEL") != "0" || has_own_level {
+    // An override may keep this package unoptimised in a release build.
+    if variable("OPT_LEVEL") != "0" || variable("PROFILE") == "release" || has_own_level {
         println!("cargo::rustc-cfg=optimised");
     }
 

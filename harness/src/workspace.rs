@@ -68,9 +68,16 @@ fn has_optimising_override(text: &str) -> bool {
     let document = DeValue::Table(document.into_inner());
     entries_under(&document, "profile")
         .filter(|(name, _)| !matches!(*name, "release" | "bench"))
-        .flat_map(|(_, profile)| entries_under(profile, "package"))
-        .filter_map(|(_, package)| package.get("opt-level"))
-        .any(|level| level.get_ref().as_integer().map(|number| number.as_str()) != Some("0"))
+        .any(|(_, profile)| {
+            // An override may also keep boxscore unoptimised, in a profile that optimises the rest.
+            let mut overrides = entries_under(profile, "package");
+            overrides.any(|(_, package)| optimises(package) || optimises(profile))
+        })
+}
+
+fn optimises(settings: &DeValue<'_>) -> bool {
+    let level = settings.get("opt-level").map(|level| level.get_ref());
+    level.is_some_and(|level| level.as_integer().map(|number| number.as_str()) != Some("0"))
 }
 
 fn entries_under<'a>(
@@ -94,6 +101,7 @@ mod tests {
             "[profile.dev.package.\"*\"]\nopt-level = 2",
             "[profile]\r\ntest.package.app.opt-level = \"s\"\r\n",
             "[profile.dev]\npackage = { app = { opt-level = 1 } }",
+            "[profile.dev]\nopt-level = 2\npackage.\"*\".opt-level = 0",
         ] {
             assert!(has_optimising_override(text), "{text}");
         }
