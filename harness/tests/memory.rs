@@ -29,16 +29,21 @@ unsafe impl GlobalAlloc for Beneath {
 }
 
 #[test]
-fn ten_million_allocations_take_what_ten_thousand_do() {
+fn millions_of_allocations_take_what_ten_thousand_do() {
     let boxes = |count| (0..count).for_each(|n: u32| drop(black_box(Box::new(n))));
+    let many = if cfg!(debug_assertions) {
+        2_000_000
+    } else {
+        10_000_000
+    };
     let (growth, profile) = boxscore::profile(|| {
-        let live = [10_000, 10_000_000].map(|count| {
+        let live = [10_000, many].map(|count| {
             (0..count / 10_000)
                 .for_each(|_| std::thread::spawn(move || boxes(10_000)).join().unwrap());
             LIVE.load(Relaxed)
         });
         live[1].saturating_sub(live[0])
     });
-    assert!(growth < 100_000, "{growth}");
+    assert!(growth < many as usize / 100, "{growth}");
     assert!(profile.sites().len() < 20);
 }

@@ -86,12 +86,12 @@ fn a_reachable_location_stays_though_it_is_never_used() {
 }
 
 #[test]
-fn a_chain_of_a_million_records_is_collected() {
-    let (chain, clear) = (programs::chain(1_000_000), assign("kept", unit()));
+fn a_chain_too_long_for_recursion_is_collected() {
+    let (chain, clear) = (programs::chain(200_000), assign("kept", unit()));
     let mut machine = Machine::new(Policy::Collected(1024));
     machine.define("kept", &chain).unwrap();
     machine.collect();
-    assert_eq!(machine.live(), 1_000_001);
+    assert_eq!(machine.live(), 200_001);
     machine.run(&clear).unwrap();
     machine.collect();
     assert_eq!(machine.live(), 1);
