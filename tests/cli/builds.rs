@@ -11,23 +11,30 @@ package.boxscore-runtime.opt-level = 3
 "#;
 
 #[test]
-fn twins_are_told_apart_under_lto() {
+fn link_time_optimisation_keeps_twins_apart_and_still_removes_an_unused_box() {
     let manifest =
         "[package]\nname = \"linked\"\nedition = \"2024\"\n[profile.release]\nlto = true\n";
-    let source = "use std::hint::black_box; struct Colour(u32); struct Shape(u32);
+    let source = "#![cfg(test)] use std::hint::black_box; struct Colour(u32); struct Shape(u32);
         #[inline(never)] fn wrap<T>(value: T) -> Box<T> { Box::new(value) }
-        fn main() { black_box((wrap(black_box(Colour(1))), wrap(black_box(Shape(1))))); }";
+        #[test] fn twins() {
+            black_box((wrap(black_box(Colour(1))), wrap(black_box(Shape(1)))));
+            drop(Box::new(black_box(1)));
+        }";
     let project = Project::with_manifest(manifest);
     project
-        .write("src/main.rs", source)
-        .plain("profile --out out")
+        .write("src/lib.rs", source)
+        .plain("run --tests --release --out out")
         .expect(0, &[]);
-    let results = project.results();
-    let sites = results.scenarios[0].sites.iter();
-    let types = Vec::from_iter(sites.filter_map(|site| site.origin.type_name.as_deref()));
-    assert!(
-        types.contains(&"Colour") && types.contains(&"Shape"),
-        "{types:?}"
+    let test = project.results().scenarios.remove(0);
+    let mut types = Vec::from_iter(
+        test.sites
+            .iter()
+            .filter_map(|site| site.origin.type_name.as_deref()),
+    );
+    types.sort_unstable();
+    assert_eq!(
+        (test.per_call.allocs, &types[..]),
+        (2.0, &["Colour", "Shape"][..])
     );
 }
 

@@ -68,7 +68,7 @@ fn contents(folder: &std::path::Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
 /// `crates/replica/tests/privacy.rs` tries many more repositories, with no cargo.
 #[test]
 #[cfg(unix)]
-fn check_and_bisect_leave_every_byte_as_it_was() {
+fn check_and_bisect_find_the_rise_and_leave_every_byte_as_it_was() {
     const PATHS: [&str; 6] = [
         "data/a",
         "linked/a",
@@ -104,20 +104,24 @@ fn check_and_bisect_leave_every_byte_as_it_was() {
     std::os::unix::fs::symlink(outer.path("app/data"), outer.path("app/absolute")).unwrap();
     outer.git("-C app init");
     outer.git("-C app submodule add ../beside sub");
-    for count in ["1", "5"] {
-        let test = format!("#[test] fn it() {{ work(); {} }}", harm());
+    // The second commit only makes the test do more, so it must not be blamed.
+    for (subject, count, calls) in [("start", "1", 1), ("test", "1", 2), ("guilty", "5", 2)] {
+        let test = format!(
+            "#[test] fn it() {{ {} {} }}",
+            "work();".repeat(calls),
+            harm()
+        );
         outer.write("app/src/lib.rs", &(library(count) + &test));
         outer.git("-C app add .");
-        outer.git("-C app commit -m change");
+        outer.git(&format!("-C app commit -m {subject}"));
     }
 
     let before = contents(&outer.path(""));
-    for (words, code) in [
-        ("check --tests --against HEAD~ --out out", 1),
-        ("bisect it --tests --good HEAD~", 0),
-    ] {
-        Ran::of(outer.cli(words).current_dir(outer.path("app"))).expect(code, &["1 -> 5"]);
-    }
+    let run = |words| Ran::of(outer.cli(words).current_dir(outer.path("app")));
+    run("check --tests --against HEAD~ --out out").expect(1, &["2 -> 10"]);
+    let found = [" guilty\n", "src/lib.rs:1 in work (changed)", "2 -> 10"];
+    run("bisect it --tests --good HEAD~2").expect(0, &found);
+    run("bisect it --tests --good HEAD~2 --bad HEAD~").expect(2, &["is no worse at HEAD~"]);
     assert!(before == contents(&outer.path("")));
 }
 

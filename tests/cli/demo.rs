@@ -5,8 +5,11 @@ use crate::project::Project;
 #[test]
 fn it_names_the_boxed_enum_and_writes_the_report() {
     let project = Project::empty();
+    let chosen = "enum/dict-contains-key/boxed/miss";
     project
-        .plain("demo --out out --duration 0.1 --interval 0.05 --export svg")
+        .plain(&format!(
+            "demo --out out --duration 0.1 --interval 0.05 --export svg --experiment {chosen}"
+        ))
         .expect(0, &["Box<Colour> at scenarios/src/enums/comparers.rs"]);
     let boxed = project.scenario("enum/list-contains/boxed/first");
     assert_eq!(
@@ -25,11 +28,14 @@ fn it_names_the_boxed_enum_and_writes_the_report() {
                 .contains("Box::new(")
         );
     }
-    assert_eq!(results.experiments.len(), 7);
+    assert_eq!(results.experiments.len(), 1);
     let page = project.read("out/index.html");
     assert!(
         page.contains("No, unless its comparer needs an object.") && page.contains("(modelled)")
     );
+    let (_, after_heading) = page.split_once(&format!("{chosen}</a></h3>")).unwrap();
+    let (chart, _) = after_heading.split_once("</svg>").unwrap();
+    assert!(chart.contains("(modelled)") && chart.contains(chosen));
     assert!(!page.contains(crate::project::REPOSITORY));
     assert!(
         project
@@ -41,18 +47,6 @@ fn it_names_the_boxed_enum_and_writes_the_report() {
         .plain("report out/results.json --out again")
         .expect(0, &[]);
     assert!(project.read("again/index.html") == page);
-}
-
-#[test]
-fn a_chosen_experiment_has_its_chart_under_its_own_name() {
-    let project = Project::empty();
-    let name = "enum/dict-contains-key/boxed/miss";
-    let words = format!("demo --out out --duration 0.05 --interval 0.02 --experiment {name}");
-    project.plain(&words).expect(0, &[]);
-    let page = project.read("out/index.html");
-    let (_, after_heading) = page.split_once(&format!("{name}</a></h3>")).unwrap();
-    let (chart, _) = after_heading.split_once("</svg>").unwrap();
-    assert!(chart.contains("(modelled)") && chart.contains(name));
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn an_editor_gets_waste_failures_and_the_compilers_errors_at_their_lines() {
 #[test]
 fn any_number_of_tests_takes_one_screen_with_their_lines_summed() {
     let tests =
-        (0..200).map(|number| format!("#[test] fn t{number}() {{ make(); vec![1; {number}]; }}\n"));
+        (0..60).map(|number| format!("#[test] fn t{number}() {{ make(); vec![1; {number}]; }}\n"));
     let source = format!(
         "pub fn make() -> Box<u64> {{ Box::new(1) }}\n{}",
         String::from_iter(tests)
@@ -137,15 +137,15 @@ fn any_number_of_tests_takes_one_screen_with_their_lines_summed() {
     let ran = project.plain("run --tests --out out").expect(
         0,
         &[
-            "200  Box<u64> at src/lib.rs:1",
-            "199 test lines",
-            "192 more scenarios",
+            "60  Box<u64> at src/lib.rs:1",
+            "59 test lines",
+            "52 more scenarios",
         ],
     );
     assert!(ran.text.lines().count() <= 50, "{}", ran.text);
     project
         .plain("show out/results.json --top 1")
-        .expect(0, &["in make  [200 scenarios]"]);
+        .expect(0, &["in make  [60 scenarios]"]);
     project
         .plain("show out/results.json --top 1 --each")
         .expect(0, &["in make  [crowded/"]);

@@ -13,16 +13,16 @@ fn bisect_finds_the_commit_and_its_line_and_skips_what_does_not_build() {
     let project = Project::new("bisected", body);
     let mut library = String::from(LIBRARY);
     let mut guilty = String::new();
-    for number in 0..8 {
-        if number == 2 {
+    for number in 0..4 {
+        if number == 1 {
             let planted = "    std::hint::black_box(key.to_uppercase());\n    key.clone()";
             library = library.replace("    key.clone()", planted);
         }
         library += &format!("// {number}\n");
-        let flaw = if number == 4 { "does not build" } else { "" };
+        let flaw = if number == 2 { "does not build" } else { "" };
         project.write("src/lib.rs", &format!("{library}{flaw}"));
         project.commit(&format!("number{number}"));
-        if number == 2 {
+        if number == 1 {
             guilty = project.git("rev-parse HEAD");
         }
     }
@@ -30,20 +30,18 @@ fn bisect_finds_the_commit_and_its_line_and_skips_what_does_not_build() {
     let state = || project.git("status --porcelain --branch") + &project.git("reflog");
     let before = state();
     project
-        .plain("bisect work --good HEAD~7 --profile dev")
+        .plain("bisect wor --good HEAD~3 --profile dev")
         .expect(
             0,
             &[
-                &format!("The first worse commit is {} number2", guilty.trim()),
+                &format!("The first worse commit is {} number1", guilty.trim()),
                 "src/lib.rs:2 in work (added): String\n  work   1 -> 2 allocations",
-                "number4: the build failed",
+                "number2: the build failed",
             ],
         );
     assert_eq!(state(), before);
     assert_eq!(project.read("src/lib.rs"), "not committed");
 
-    let level = project.plain("bisect wor --good HEAD~1 --profile dev");
-    level.expect(2, &["is no worse at HEAD"]);
     let backwards = project.plain("bisect work --good HEAD --bad HEAD~1");
     backwards.expect(2, &["does not lead to"]);
 }

@@ -133,11 +133,8 @@ fn a_line_in_a_message_accepts_only_what_rose_before_it() {
     let accepted = [
         "Passed: 3 worse",
         "it needs a copy",
-        "::warning file=src/lib.rs,line=4",
+        "::warning file=src/lib.rs,line=5",
     ];
-    repository
-        .run("check --tests --github")
-        .expect(0, &accepted);
 
     // A forge tests the merge with a main that has moved on, and has a rise of its own.
     project.git("checkout main");
@@ -151,8 +148,8 @@ fn a_line_in_a_message_accepts_only_what_rose_before_it() {
     project.git("checkout --detach");
     project.git("merge work -m merge");
     repository
-        .run("check --tests")
-        .expect(0, &["Passed: 3 worse"]);
+        .run("check --tests --github")
+        .expect(0, &accepted);
 
     project
         .edit(
@@ -391,26 +388,6 @@ fn neither_the_machine_nor_kept_figures_move_a_verdict() {
     repository
         .run("check --tests --update")
         .expect(2, &["only suites have a baseline"]);
-}
-
-#[test]
-fn bisect_does_not_blame_a_commit_that_only_edits_the_test() {
-    let repository = Repository::new();
-    repository
-        .0
-        .write("tests/data.txt", "one\ntwo\n")
-        .commit("data");
-    repository.add_clone();
-    repository
-        .0
-        .commit("guilty")
-        .write("README.md", "words")
-        .commit("words");
-    let words = "bisect fed --tests --good HEAD~3";
-    repository
-        .0
-        .plain(words)
-        .expect(0, &[" guilty\n", "src/lib.rs:4 in word (added)"]);
 }
 
 #[test]

@@ -123,17 +123,6 @@ fn the_unit_tests_of_a_proc_macro_count_what_std_allocates() {
 }
 
 #[test]
-fn link_time_optimisation_still_removes_an_unused_box() {
-    let project = package("whole", "[profile.release]\nlto = true");
-    let test = "#[test] fn unused() { boxes(3); drop(Box::new(std::hint::black_box(1))); }";
-    project.write("src/lib.rs", &format!("#![cfg(test)] {BOXES}\n{test}"));
-    project
-        .plain("run --tests --release --out out")
-        .expect(0, &[]);
-    assert_eq!(counted(&project, "/unused").0, 3.0);
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn a_block_with_a_protected_page_is_freed_as_it_is_without_boxscore() {
     let project = package("guarded", "");

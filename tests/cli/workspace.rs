@@ -76,7 +76,7 @@ fn cargos_flags_choose_the_suites_and_other_benches_never_run() {
         Project::with_manifest("[workspace]\nmembers = [\"left\", \"right\"]\nresolver = \"3\"\n");
     let extra = "[features]\nextra = []\n[[bench]]\nname = \"timed\"\nharness = false\n\
         [[bench]]\nname = \"optional\"\nharness = false\nrequired-features = [\"extra\"]\n";
-    for (package, extra) in [("left", extra), ("right", "")] {
+    for (package, extra, body) in [("left", extra, "1"), ("right", "", "Box::new(1)")] {
         project
             .write(
                 &format!("{package}/Cargo.toml"),
@@ -85,7 +85,7 @@ fn cargos_flags_choose_the_suites_and_other_benches_never_run() {
             .write(&format!("{package}/src/lib.rs"), "");
         project.write(
             &format!("{package}/benches/allocs.rs"),
-            &suite(&format!("suite.add({package:?}, || Box::new(1));")),
+            &suite(&format!("suite.add({package:?}, || {body});")),
         );
     }
     project.write(
