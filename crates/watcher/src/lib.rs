@@ -26,7 +26,7 @@ mod watch;
 
 pub use binary::Binary;
 pub use folder::{Recordings, UNREACHED, Way};
-pub use results::{Sorting, scenario};
+pub use results::scenario;
 pub use session::Session;
 pub use signals::Relay;
 pub use subject::Subject;

@@ -17,15 +17,20 @@ const HOLDERS: usize = 40;
 
 /// How to tell a program's own allocations from others that `malloc` sees.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sorting {
+pub(super) enum Sorting {
     /// Every allocation is the program's own, since it is not a Rust program.
     AllOwn,
     /// Only the allocations that came through Rust's global allocator are the program's own.
     ByStack,
 }
 
-/// Makes a scenario of one process's recording. The caller gives the scenario its name.
-pub fn scenario(
+/// Makes a scenario of a test's or a benchmark's recording. The caller gives the scenario its name.
+pub fn scenario(recording: Recording, reader: &mut Reader) -> ScenarioResult {
+    of_process(recording, None, Sorting::ByStack, reader)
+}
+
+/// The same for any process. Only a whole program has a `history`.
+pub(super) fn of_process(
     recording: Recording,
     history: Option<&History>,
     sorting: Sorting,

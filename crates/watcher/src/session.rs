@@ -265,7 +265,7 @@ impl Session {
         Ok(ScenarioResult {
             name: name_of(&path),
             shape: Shape::Program(Program { lacks, ended }),
-            ..results::scenario(recording, Some(&history), known.sorting, &mut known.reader)
+            ..results::of_process(recording, Some(&history), known.sorting, &mut known.reader)
         })
     }
 }

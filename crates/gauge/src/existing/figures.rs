@@ -3,7 +3,6 @@
 use boxscore_format::recording::{Recording, Stack};
 use boxscore_format::results::{Figures, ScenarioResult};
 use boxscore_symbols::Reader;
-use boxscore_watcher::Sorting;
 
 /// Only the figures of some of a recording's stacks. `is_all_own` says that every stack is known to
 /// be the program's, through Rust's allocator.
@@ -21,7 +20,7 @@ pub(super) fn counts(
     let (mut figures, mut shrinks) = (Figures::default(), [0, 0]);
     if !others.is_empty() {
         let others = recording.part(others);
-        let named = boxscore_watcher::scenario(others, None, Sorting::ByStack, reader);
+        let named = boxscore_watcher::scenario(others, reader);
         (figures, shrinks) = (named.per_call, named.shrinks.unwrap_or_default());
     }
     for Stack { tally, .. } in settled {

@@ -10,7 +10,6 @@ use boxscore_format::Site;
 use boxscore_format::recording::Recording;
 use boxscore_format::results::ScenarioResult;
 use boxscore_symbols::{Reader, Role, Spot};
-use boxscore_watcher::Sorting;
 use serde::{Deserialize, Serialize};
 
 use super::harness::{Harness, Kind, TESTER};
@@ -107,7 +106,7 @@ fn verify(learned: &Learned, recording: &Recording, reader: &mut Reader) -> Resu
     stacks.retain(|_| roles.next() != Some(Role::Harness));
 
     let [whole, counted] = [recording.clone(), counted]
-        .map(|recording| boxscore_watcher::scenario(recording, None, Sorting::ByStack, reader));
+        .map(|recording| boxscore_watcher::scenario(recording, reader));
     let is_of_case = |scenario: &ScenarioResult, site: &Site<f64>| {
         let mut frames = scenario.stack(site);
         frames.any(|frame| frame.function == case || frame.function == own_loop)

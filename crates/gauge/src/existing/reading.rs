@@ -12,7 +12,7 @@ use boxscore_format::recording::{Recording, Stack, coverage, journal};
 use boxscore_format::results::ScenarioResult;
 use boxscore_judge::Lines;
 use boxscore_symbols::{Harness, Part, Reader, Role};
-use boxscore_watcher::{Sorting, Way};
+use boxscore_watcher::Way;
 
 use super::figures;
 use super::plan::{Detail, Plan};
@@ -146,7 +146,7 @@ impl<'a> Reading<'a> {
         let program = recording.program().to_owned();
         self.with_reader(&program, |reader| {
             reader.set_proved(is_proved);
-            boxscore_watcher::scenario(recording, None, Sorting::ByStack, reader)
+            boxscore_watcher::scenario(recording, reader)
         })
     }
 
