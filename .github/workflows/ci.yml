@@ -65,4 +65,5 @@ jobs:
       - run: rustup toolchain install --profile minimal --no-self-update "$RUSTUP_TOOLCHAIN"
       - run: cargo run --locked -- demo --duration 0.2
       - run: scripts/platform.sh target/debug/cargo-boxscore
-      - run: cargo test --locked -p boxscore-format -p boxscore-symbols -p boxscore-reports
+      - run: cargo test --locked -p boxscore-format -p boxscore-symbols -p boxscore-reports -p boxscore-judge -p boxscore-source
+      - run: cargo test --locked --test cli judging

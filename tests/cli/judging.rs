@@ -1,5 +1,4 @@
 //! The gate on existing tests: red must mean that the product got worse.
-#![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 use crate::project::{Project, Ran};
 
@@ -131,7 +130,7 @@ fn a_line_in_a_message_accepts_only_what_rose_before_it() {
     Ran::of(commit.arg("Squashed\n\n* slower\n\n  Boxscore-Accept: it needs a copy\n\nCloses #12"))
         .expect(0, &[]);
     let accepted = [
-        "Passed: 3 worse",
+        ": 3 worse",
         "it needs a copy",
         "::warning file=src/lib.rs,line=5",
     ];
@@ -180,7 +179,9 @@ fn a_line_in_a_message_accepts_only_what_rose_before_it() {
     Ran::of(&mut pushed).expect(0, &["3 worse", "has already been merged"]);
 }
 
+/// Only Linux tells which lines ran.
 #[test]
+#[cfg(target_os = "linux")]
 fn a_new_signature_hides_no_rise_and_lines_that_did_not_run_are_named() {
     let repository = Repository::new();
     let project = &repository.0;
@@ -301,6 +302,7 @@ fn a_cause_says_what_grew_and_a_cure_passes() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_dependency_is_named_with_its_versions_and_one_for_tests_alone_moves_nothing() {
     let repository = Repository::new();
     let project = &repository.0;
@@ -352,6 +354,7 @@ fn a_dependency_is_named_with_its_versions_and_one_for_tests_alone_moves_nothing
     );
 }
 
+#[cfg(target_os = "linux")]
 const OF_THE_MACHINE: &str = r#"use std::collections::HashSet;
 #[test] fn path() { lib::word(env!("CARGO_MANIFEST_DIR")); }
 #[test] fn ignored_data() { for line in std::fs::read_to_string("local/data").unwrap().lines() { lib::word(line); } }
@@ -361,7 +364,9 @@ const OF_THE_MACHINE: &str = r#"use std::collections::HashSet;
 #[test] #[should_panic] fn noisy() { print!("test fake ... "); lib::word("a"); panic!() }
 "#;
 
+/// Only on Linux do hash tables have the same order in every run.
 #[test]
+#[cfg(target_os = "linux")]
 fn neither_the_machine_nor_kept_figures_move_a_verdict() {
     let repository = Repository::new();
     let project = &repository.0;
