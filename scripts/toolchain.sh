@@ -53,4 +53,14 @@ for profile in dev release; do
     ! grep -i 'likely\|unproved' log || exit 1
   done
 done
+
+# `heap` reads the private layouts of this std's collections.
+cp "$repository/tests/cli/fixtures/heap.rs.txt" src/main.rs
+for profile in dev release; do
+  echo "== heap, $profile"
+  "$boxscore" heap --profile $profile --out out >log 2>&1 || { cat log; exit 1; }
+  for text in "1. box Event at src/main.rs:9" "from 516 to 16 bytes" "duplicate Entry.body"; do
+    grep -qF "$text" log || { cat log; exit 1; }
+  done
+done
 echo "Passed."
