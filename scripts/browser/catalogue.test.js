@@ -12,6 +12,8 @@ boxscore(0, "demo", "--out", "demo", "--duration", "0.1", "--interval", "0.05", 
 const results = readJson("demo/results.json");
 const names = (page) => page.texts("#scenarios tbody a");
 
+test("the demo runs its seven experiments", () => assert.equal(results.experiments.length, 7));
+
 test("scenarios sort, filter and open", () =>
   visit("demo/index.html", {}, async (page) => {
     await page.press("#scenarios-column-1");
