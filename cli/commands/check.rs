@@ -69,6 +69,14 @@ pub fn run(args: &Check) -> Result<Outcome> {
     against::run(&args.run, revision, &project, &gate, &folder)
 }
 
+/// The results that `--from` names.
+fn read_saved(args: &Check) -> Result<Results> {
+    let results = stored::read_shards(&args.from)?;
+    measure::ensure_some(&results)?;
+    ensure!(results.selection.source == Source::Suites, NO_BASELINE);
+    Ok(results)
+}
+
 /// Compares suites with their baseline, or updates it.
 fn with_baseline(
     args: &Check,
@@ -76,6 +84,9 @@ fn with_baseline(
     gate: &Gate,
     folder: &Folder,
 ) -> Result<Outcome> {
+    let saved = (!args.from.is_empty())
+        .then(|| read_saved(args))
+        .transpose()?;
     let path = args.baseline.clone().unwrap_or(project.baseline_path());
     let baseline = read_baseline(&path, args.update)?;
     project.widen_to(&baseline.packages())?;
@@ -90,7 +101,9 @@ fn with_baseline(
     let is_raised = context.baseline.as_ref().is_some_and(raised);
 
     let compare = |results: &Results| compare(&baseline, results, &gate.policy, "the baseline");
-    let results = if args.from.is_empty() {
+    let results = if let Some(saved) = saved {
+        saved
+    } else {
         let settings = args.run.suites.settings();
         let mut measured = Measured::count(&project, &settings, args.run.selection())?;
         if args.update {
@@ -104,11 +117,6 @@ fn with_baseline(
             )?;
         }
         measured.results
-    } else {
-        let results = stored::read_shards(&args.from)?;
-        measure::ensure_some(&results)?;
-        ensure!(results.selection.source == Source::Suites, NO_BASELINE);
-        results
     };
     let comparison = compare(&results);
     if args.from.len() != 1 {

@@ -1,6 +1,6 @@
 //! How `check` reads, judges by and updates a baseline. `versions.rs` has the code that is measured.
 
-use boxscore_format::results::{Growth, ScenarioResult};
+use boxscore_format::results::{Growth, ScenarioResult, Source};
 
 use crate::project::Ran;
 use crate::replay::{MEASURED, Replay};
@@ -119,6 +119,8 @@ fn a_bad_baseline_stops_the_gate_and_nothing_is_written() {
     replay.check("").expect(2, &["it is empty"]);
     std::fs::remove_file(project.path(BASELINE)).unwrap();
     replay.check("").expect(2, &["there is no baseline"]);
+    replay.edit_results(|results| results.selection.source = Source::Tests);
+    replay.check("").expect(2, &["only suites have a baseline"]);
     assert!(!project.path(BASELINE).exists());
 }
 

@@ -105,8 +105,8 @@ fn verify(learned: &Learned, recording: &Recording, reader: &mut Reader) -> Resu
     let stacks = &mut counted.stacks;
     stacks.retain(|_| roles.next() != Some(Role::Harness));
 
-    let [whole, counted] = [recording.clone(), counted]
-        .map(|recording| boxscore_watcher::scenario(recording, reader));
+    let [whole, counted] =
+        [recording.clone(), counted].map(|recording| boxscore_watcher::scenario(recording, reader));
     let is_of_case = |scenario: &ScenarioResult, site: &Site<f64>| {
         let mut frames = scenario.stack(site);
         frames.any(|frame| frame.function == case || frame.function == own_loop)
