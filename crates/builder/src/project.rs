@@ -84,8 +84,9 @@ impl Project {
         self.root().join(Project::BASELINE)
     }
 
-    /// What a reader needs to know about the build that made `unmerged`, or else about the
-    /// project's ordinary build.
+    /// What a `Reader` of recordings needs to know about a program's source and build.
+    /// `unmerged` is the program, if boxscore built it with the merging of identical code turned
+    /// off. Pass `None` for a program from the project's ordinary build.
     pub fn workspace(&self, unmerged: Option<&Executable>) -> Workspace {
         Workspace {
             root: Some(self.source_root.clone()),

@@ -57,7 +57,8 @@ pub(crate) struct Roots {
     names: Vec<String>,
     /// Where the user's files are on this machine.
     real: Option<PathBuf>,
-    /// The folders that build scripts wrote code into, in the same form as `names`.
+    /// The folders that build scripts wrote code into. Each has forward slashes and ends in a
+    /// slash, so that it can be stripped from the start of a file's path.
     generated: Vec<String>,
 }
 

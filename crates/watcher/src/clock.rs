@@ -88,8 +88,8 @@ pub(super) struct Clock {
 struct Thread {
     /// The thread's row, as the last sample found it.
     row: Row,
-    /// What the scheduler last said, and when. The first answer is only a starting point, since
-    /// it includes what the thread did before an `exec`.
+    /// The scheduler's last answer about this thread, which was given at `asked_at`. The first
+    /// answer is only a starting point, since it includes what the thread did before an `exec`.
     scheduled: Option<Scheduled>,
     asked_at: Duration,
     /// The thread did not run at all between the last two answers.

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::site::group::Totals;
 use crate::stats::Stats;
 
-/// As [`Stats`], for one call or as a mean over many.
+/// What one call of the measured code asked of the allocator. Unlike in [`Stats`], the numbers are
+/// `f64`, so that they can also hold a mean over many calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figures {
     /// Allocations, growth included.

@@ -82,7 +82,8 @@ pub fn end_with_parent() {
 /// does is seen in this process, and the copy ends without running any destructor.
 ///
 /// If `work` did not return, the error says how the copy ended. The result is `None`, and `work` is
-/// not run, if this process has other threads, since they would be missing from the copy.
+/// not run, if this process has other threads, since they would be missing from the copy. The same
+/// holds if the threads cannot be counted, if `BOXSCORE_PORTABLE=1` is set, or if `fork` fails.
 #[cfg(glibc)]
 pub fn run_in_copy(work: impl FnOnce()) -> Option<Result<(), ExitStatus>> {
     use std::io::Write;

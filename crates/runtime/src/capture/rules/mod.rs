@@ -83,7 +83,9 @@ impl Rule {
 
 /// Where an unwind gets its rules from.
 pub(super) trait Rules {
-    /// No rule marks the outermost frame. A stack is whole where it leads nowhere.
+    /// Whether these rules never mark a frame as the outermost. If true, an unwind that reaches a
+    /// return address of 0, or a caller's frame that is not further up the thread's stack, has
+    /// found the whole stack. If false, such a stack counts as cut short.
     const ENDS_UNMARKED: bool = false;
 
     /// The rule of the frame at `position`. It depends only on the address.
