@@ -11,13 +11,13 @@ use crate::shape::{Field, Key, Owner, Pointer, Shape, Tail, Type, Variant, WORD}
 use crate::snapshot::BlockId;
 use crate::walk::{Via, Visitor, each_run, walk};
 
-/// The values of one type.
+/// How many values of one type the heap has.
 pub(crate) struct Count {
     pub ty: Rc<Type>,
     pub values: u64,
-    /// For an enum, the values of each variant.
+    /// For an enum, how many values each variant has.
     pub variants: Vec<u64>,
-    /// For a `Box<dyn Trait>`, the values of each type behind it.
+    /// For a `Box<dyn Trait>`, each concrete type in the boxes, and how many boxes hold it.
     pub behind: FxHashMap<Key, (Rc<Type>, u64)>,
 }
 
@@ -37,34 +37,34 @@ impl Count {
     }
 }
 
-/// For a field that can be `None` or empty, how many of its values are not.
+/// For a field that can be `None` or empty: how many values it has, and how many are in use.
 #[derive(Default)]
 pub(crate) struct Occupancy {
     pub values: u64,
     pub occupied: u64,
-    /// What boxes for the occupied values would take.
+    /// The bytes that the values in use would take if each were put in a box.
     pub boxed_bytes: u64,
 }
 
-/// The boxes of one type in one holder.
+/// The boxes of one type that one field or variable holds.
 pub(crate) struct Boxes {
     pub count: u64,
     pub is_dyn: bool,
-    /// The type in the boxes. `None` if they hold several types, or if any of them is pinned.
+    /// The type in the boxes. `None` if it is unknown or varies, or if any box is pinned.
     pub item: Option<Rc<Type>>,
 }
 
-/// The lists and tables of one holder.
+/// The size and spare capacity of the lists and hash tables that one field or variable holds.
 #[derive(Default)]
 pub(crate) struct Room {
     pub blocks: u64,
     pub bytes: u64,
     pub spare_bytes: u64,
-    /// The blocks that hold nothing at all.
+    /// How many of the blocks hold no items.
     pub empty: u64,
 }
 
-/// The strings of one holder.
+/// The strings that one field or variable holds.
 #[derive(Default)]
 pub(crate) struct Texts<'a> {
     pub count: u64,
@@ -81,9 +81,9 @@ pub(crate) struct Share {
 
 #[derive(Default)]
 pub(crate) struct Census<'a> {
-    /// The values of each type, indexed by the type's key.
+    /// How many values each type has, indexed by the type's key. `None` if it has none.
     pub counts: Vec<Option<Count>>,
-    /// How many values are directly the items of blocks, by their type and their holder.
+    /// How many values are items of a block, and not parts of another value, by type and holder.
     pub items: FxHashMap<(Key, LabelId), (Rc<Type>, u64)>,
     pub occupancy: FxHashMap<LabelId, Occupancy>,
     pub boxes: FxHashMap<(LabelId, Key), Boxes>,

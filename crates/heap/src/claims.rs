@@ -1,5 +1,5 @@
-//! Gives each block its contents and its holder, by following pointers from variables and from the
-//! blocks whose types are known.
+//! Works out each block's contents and its holder (the field or variable that owns it), by
+//! following pointers from variables and from the blocks whose types are known.
 //!
 //! A value that has been moved leaves a stale copy on the stack. So what a variable says about a
 //! block gives way to what an owner in the heap says.
@@ -41,7 +41,7 @@ pub(crate) struct Claim {
     pub label: LabelId,
 }
 
-/// Both lists are indexed by block.
+/// What is known about each block, and how surely its holder is known. Both are indexed by block.
 pub(crate) struct Claims {
     pub all: Vec<Claim>,
     pub grips: Vec<Grip>,
@@ -78,9 +78,9 @@ struct Search<'a> {
     claims: Claims,
     /// Blocks whose contents are known, and whose own pointers are yet to be followed.
     unread: Vec<BlockId>,
-    /// The block that is being read, and the grip of the owners in it.
+    /// The block that is being read (`NO_BLOCK` for a variable), and how strong its claims are.
     source: (BlockId, Grip),
-    /// Values outside the heap that the variable being read refers to.
+    /// The values on a stack or in a static that the current variable refers to, yet to be read.
     referents: Vec<(u64, Rc<Type>, Via)>,
 }
 
@@ -101,7 +101,7 @@ impl Search<'_> {
         }
     }
 
-    /// Gives each block that no pointer has led to the type of the line that allocated it.
+    /// Gives each block whose type is still unknown the type that its allocating line shows.
     fn ask_sites(&mut self) {
         for id in self.memory.snapshot.ids() {
             if !self.is_typed(id)
@@ -173,8 +173,8 @@ impl Search<'_> {
         self.claims.all[id as usize].contents.is_known()
     }
 
-    /// Labels each block that no field or variable has named. Such a block is one of the items of
-    /// its parent's holder. If it has no parent, the line that allocated it stands in.
+    /// Labels each block that no field or variable has named. If its parent is labelled `a`, it
+    /// becomes `a[]`. If it has no parent, it is named after the line that allocated it.
     fn name_the_rest(&mut self) {
         let mut of_lines = FxHashMap::default();
         let mut chain = Vec::new();
@@ -252,9 +252,9 @@ impl Search<'_> {
         let (_, grip) = self.source;
         let (old, old_grip) = (self.claims.all[id as usize], self.claims.grips[id as usize]);
         let is_stronger = match grip {
-            // Two variables may show the same value. Then the name of a field is preferred.
-            // Otherwise the new variable wins, since it is in an outer frame, unless only the old
-            // one is the user's.
+            // Two variables may show the same value. A field's name is then preferred. Otherwise
+            // the new variable wins, since it is in an outer frame, unless only the old one is in
+            // the user's code.
             Grip::Variable if old_grip == grip => {
                 let labels = &self.memory.types.labels;
                 let is_better = !labels.is_field(old.label)

@@ -18,8 +18,8 @@ pub(crate) enum Form {
     /// There are `length` items from the index `start` on. They may wrap around, as in a
     /// `VecDeque`.
     List,
-    /// As `List`, for a `Vec` that is being iterated by value. Its empty part is not spare
-    /// capacity.
+    /// The `length` items from the index `start` on are left of a `Vec` that is being iterated by
+    /// value. The rest of the block does not count as spare capacity.
     Remainder,
     /// The block of an `Rc` or an `Arc` has two counts, and then `length` items from the byte
     /// `start` on.
@@ -57,7 +57,7 @@ impl Contents {
     }
 }
 
-/// A snapshot, with the types of its program.
+/// A snapshot of a process's memory, with the types of its program.
 #[derive(Clone, Copy)]
 pub(crate) struct Memory<'a> {
     pub snapshot: &'a Snapshot<'a>,
@@ -123,12 +123,13 @@ impl Memory<'_> {
         item.size().checked_mul(count) == Some(self.snapshot.block(id).size)
     }
 
-    /// The contents of a block as a box of `length` items, if the block has the size for that.
+    /// Reads a block as a box of `length` items. `None` if the block's size does not fit that.
     pub fn boxed(&self, id: BlockId, item: &Type, length: usize) -> Option<Contents> {
         Contents::new(Form::Boxed, item, 0, length).filter(|_| self.fills(id, item, length))
     }
 
-    /// The type and the number of the values behind a `Box`, an `Rc` or an `Arc`.
+    /// The type and the number of the values behind a `Box`, an `Rc` or an `Arc`. `None` if the
+    /// debug information and the pointer's `bytes` do not tell them.
     pub fn pointee(
         &self,
         pointer: Pointer,
@@ -156,7 +157,8 @@ impl Memory<'_> {
         }
     }
 
-    /// The contents of a block as that of an `Rc` or an `Arc`, if the block has the size for that.
+    /// Reads a block as an `Rc` or an `Arc` of `length` items. `None` if the block's size does not
+    /// fit that, or if its bytes were not saved.
     pub fn counted(&self, id: BlockId, item: &Type, length: usize) -> Option<Contents> {
         let align = item.layout.align.max(WORD);
         let start = (2 * WORD).next_multiple_of(align);
@@ -173,8 +175,7 @@ impl Memory<'_> {
         word_at(self.snapshot.bytes_of(id)?, 0)
     }
 
-    /// The contents of a block as a hash table, if the block has the size for some number of
-    /// buckets.
+    /// Reads a block as a hash table. `None` if no number of buckets gives the block's size.
     pub fn table(&self, id: BlockId, item: &Type) -> Option<Contents> {
         let size = self.snapshot.block(id).size;
         let buckets = 1 << (size / (item.size() + 1)).checked_ilog2()?;
@@ -187,8 +188,8 @@ impl Memory<'_> {
         Contents::new(Form::Table, item, group, buckets)
     }
 
-    /// The contents of a block as a node of a B-tree, if the block has the size of a leaf, or of a
-    /// leaf and its edges.
+    /// Reads a block as a node of a B-tree whose leaves have the type `leaf`. `None` if the block's
+    /// size or its count of keys does not fit such a node.
     pub fn node(&self, id: BlockId, leaf: &Type) -> Option<Contents> {
         let (_, _, capacity) = self.types.slots(leaf, "keys")?;
         let field = leaf.field("len")?;

@@ -19,7 +19,7 @@ pub(crate) struct Entry {
 pub struct DebugInfo {
     dwarf: gimli::Dwarf<Bytes>,
     units: Vec<Unit>,
-    /// The code of each function, in the order of their addresses.
+    /// The addresses of each function's code, with its entry, sorted by address.
     functions: Vec<(Range<u64>, Entry)>,
     /// The statics and the vtables, in the order of their addresses.
     pub(crate) globals: Vec<(u64, Entry)>,
@@ -203,7 +203,7 @@ impl DebugInfo {
         range.contains(&address).then_some(*entry)
     }
 
-    /// The entries of each of these types. Paths are as [`type_path`] writes them.
+    /// The entries that describe each type in `paths`, by its path as [`type_path`] writes it.
     pub(crate) fn find_types(&self, paths: &FxHashSet<String>) -> FxHashMap<String, Vec<Entry>> {
         fn stem(name: &[u8]) -> &[u8] {
             let plain = name.split(|&byte| byte == b'<').next().unwrap_or(name);
@@ -271,7 +271,7 @@ impl Unit {
                     let name = String::from_utf8_lossy(name);
                     modules.push(format!("{}{name}::", modules[module]));
                 }
-                // The linker gives what it has dropped the address 0.
+                // Code that the linker has dropped has the address 0.
                 gimli::DW_TAG_subprogram if address != 0 => {
                     functions.push((address..address.saturating_add(length), offset))
                 }

@@ -19,7 +19,7 @@ const MOST_FINDINGS: usize = 100;
 const BLOCK_OVERHEAD: i64 = 16;
 /// A box is called needless only if its value is no larger than this.
 const SMALL_VALUE: usize = 4 * WORD;
-/// An edit of fewer variants is preferred if it gains this share of what the best edit gains.
+/// Boxing fewer variants is preferred if that gains this percentage of what the best edit gains.
 const NEARLY_BEST_PERCENT: i64 = 90;
 
 pub(crate) fn all(memory: Memory<'_>, census: &Census<'_>, holders: &Holders) -> Vec<Finding> {
@@ -51,7 +51,7 @@ pub(crate) fn all(memory: Memory<'_>, census: &Census<'_>, holders: &Holders) ->
 
 /// What boxing some of an enum's variants would do.
 struct Trial<'a> {
-    /// The indexes of those variants.
+    /// The indexes of the variants to box.
     boxed: &'a [usize],
     saving: i64,
     boxes: i64,
@@ -70,8 +70,8 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// By how many bytes the items of all blocks would shrink. That includes every type that has
-    /// the edited type inside it.
+    /// How many bytes `edit` would take off the items of all blocks, including the items that only
+    /// have the edited type inside them.
     fn shrinkage(&self, edit: &Edit) -> i64 {
         let mut model = Model::of(edit);
         let of_items = |(&(_, label), (ty, count)): (&(Key, LabelId), &(Rc<Type>, u64))| {
@@ -84,7 +84,7 @@ impl Finder<'_> {
     ///
     /// The best of those edits often boxes dozens of common variants for its last few bytes. So the
     /// finding is the shortest edit that is nearly as good. It also names a still shorter edit, if
-    /// one gives half of the saving.
+    /// that gives half of the saving.
     fn box_variants(&self, counted: &Count) -> Option<Finding> {
         let ty = &counted.ty;
         let Shape::Enum(_, variants) = &ty.shape else {
@@ -164,7 +164,8 @@ impl Finder<'_> {
         })
     }
 
-    /// Tries boxing a field, if at least half of its values are `None` or empty.
+    /// Tries boxing a field. `None` if more than half of its values are in use (not `None` or
+    /// empty), or if the saving would not pay for the new boxes.
     fn box_field(&self, label: LabelId, occupancy: &Occupancy) -> Option<Finding> {
         if 2 * occupancy.occupied > occupancy.values {
             return None;
@@ -279,7 +280,7 @@ impl Finder<'_> {
         adds_allocs: i64,
         mut text: String,
     ) -> Finding {
-        // The edit is made at the field, whether the blocks are its own or its items'.
+        // The finding points to the field, even if the blocks belong to the field's items.
         let holder = self.memory.types.labels.get(label);
         if label.is_of_items() {
             text.insert_str(0, "For its items: ");

@@ -1,4 +1,4 @@
-//! Adds up the tree of blocks by holder.
+//! Adds up the tree of blocks by holder, which is the field or variable that owns a block.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::ownership::Cycles;
 use crate::snapshot::BlockId;
 
 const MOST_HOLDERS: usize = 500;
-/// A branch is too narrow to draw if it has less than one part in this many of the heap.
+/// A branch of the tree is left out if its bytes are fewer than the heap's divided by this.
 const NARROWEST_BRANCH: u64 = 500;
 
 #[derive(Clone, Copy, Default)]
@@ -26,13 +26,13 @@ pub(crate) struct Amount {
 struct Total {
     direct: Amount,
     retained_bytes: u64,
-    /// While the walk is under any block of this holder, the index of the outermost such block's
-    /// path.
+    /// While the walk is below a block of this holder: the index in `paths` of the outermost such
+    /// block. Otherwise `None`.
     open_at: Option<usize>,
 }
 
-/// A sequence of holders, kept as its last holder and the index of the path before that. No holder
-/// comes twice in a path, so recursion is folded.
+/// A chain of holders, each inside the one before, kept as its last holder and the index of the
+/// chain before that. No holder comes twice, so a recursive type does not lengthen a chain.
 struct Path {
     label: LabelId,
     parent: usize,
@@ -42,13 +42,13 @@ struct Path {
 #[derive(Default)]
 pub(crate) struct Holders {
     totals: FxHashMap<LabelId, Total>,
-    /// The first is the empty path.
+    /// Each chain of holders that leads to a block. Index 0 is the empty chain.
     paths: Vec<Path>,
     /// What each unreachable cycle keeps alive, by the field that closes the cycle.
     pub cycles: BTreeMap<LabelId, Vec<Amount>>,
 }
 
-/// A block that the walk is under.
+/// A block whose children the walk is still visiting.
 struct Open {
     id: BlockId,
     path: usize,

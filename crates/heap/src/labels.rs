@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 pub(crate) struct LabelId(u32);
 
 impl LabelId {
-    /// Marks a block that no field names. The block later gets the label of the items of its
-    /// parent's holder.
+    /// Marks a block that no field names. It is later named after its parent, as `Order.items[]`
+    /// for a parent in `Order.items`.
     pub const INHERITED: LabelId = LabelId(u32::MAX);
 
     /// The label of this holder's items, such as `Order.items[]` for `Order.items`.
@@ -28,12 +28,12 @@ impl LabelId {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
-    /// A field of the type with this path, less its generic arguments.
+    /// A field. The string is the path of the type that declares it, without generic arguments.
     Field(String),
     Variable,
     /// Several fields share the blocks.
     Shared,
-    /// The holder is unknown, so the line that allocated the blocks stands in.
+    /// The holder is unknown, so the blocks are named after the line that allocated them.
     Line,
 }
 

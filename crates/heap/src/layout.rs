@@ -1,7 +1,7 @@
 //! A model of how rustc lays types out, which gives each type's size after an edit.
 //!
-//! A type that the edit does not touch keeps its real layout. For any other, the model is run before
-//! and after the edit, and only the difference is applied to the real size.
+//! A type that the edit does not touch keeps its real layout. For any other type, the model is run
+//! before and after the edit, and only the difference is applied to the real size.
 
 use rustc_hash::FxHashMap;
 
@@ -18,11 +18,12 @@ const POINTER: Layout = Layout {
 };
 
 pub(crate) enum Edit {
-    /// Each of these variants of an enum gets one box in place of its fields.
+    /// In the enum with this key, each variant at these indexes gets a box in place of its fields.
     BoxVariants(Key, Vec<usize>),
     /// A field becomes an `Option<Box<_>>`.
     BoxField(LabelId),
-    /// In one holder, a type of box is replaced by what it holds.
+    /// In one field or variable, each box of the type with this key is replaced by its value, which
+    /// has this layout.
     Unbox(LabelId, Key, Layout),
 }
 
@@ -39,7 +40,7 @@ impl Model<'_> {
         }
     }
 
-    /// The layout after the edit, of a type whose values are in the holder `label`.
+    /// The layout that `ty` has after the edit, where the field or variable `label` holds it.
     pub fn after(&mut self, ty: &Type, label: LabelId) -> Layout {
         let is_in_holder = matches!(self.edit, Edit::Unbox(holder, ..) if *holder == label);
         if let Some(&layout) = self.known.get(&(ty.key, is_in_holder)) {
@@ -159,7 +160,7 @@ fn of_enum(variants: &[Vec<Layout>]) -> Layout {
         return tagged;
     };
     let size = largest.size.next_multiple_of(align);
-    // Each other variant must fit beside the number that holds the niche.
+    // Each smaller variant must fit without overlapping the field that has the niche.
     let fits = |(other, whole): (usize, &Layout)| {
         other == index
             || whole.size == 0

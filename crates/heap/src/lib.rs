@@ -1,4 +1,5 @@
-//! Reads a snapshot of a heap by type and by holder, and works out what an edit would save.
+//! Breaks a snapshot of a heap down by type and by holder (the field or variable that owns a
+//! block), and works out what editing a type would save.
 //!
 //! The program only saves its memory. Everything else happens here, from its debug information.
 //!
@@ -6,14 +7,14 @@
 //! |---|---|
 //! | `snapshot`, `debug_info` | The two inputs |
 //! | `labels`, `shape`, `owners`, `types` | Each type's layout, and the names of the fields that hold blocks |
-//! | `contents`, `walk` | What a pointer says about its block, and a visit to every value in one |
+//! | `contents`, `walk` | Work out what a block holds, and visit every value in it |
 //! | `variables`, `sites`, `claims` | Give each block a type and a holder |
 //! | `census`, `ownership`, `holders` | Count the values, and the bytes that each holder retains |
 //! | `layout`, `findings` | Work out each type's size after an edit, and what that saves |
 //! | `summary` | Makes results of it all |
 //!
-//! std's layouts are private, so none is assumed. Each is read from the debug information, and
-//! is believed for a block only if it gives that block's very address and size.
+//! std's layouts are private, so none is assumed. Each is read from the debug information, and is
+//! believed for a block only if it gives exactly that block's address and size.
 //!
 //! ```no_run
 //! use boxscore_heap::{DebugInfo, Run, Snapshot};

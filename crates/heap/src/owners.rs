@@ -3,8 +3,9 @@
 use crate::debug_info::{DebugInfo, Entry};
 use crate::shape::{List, Owner, Pointer, Remainder, Table, Tail, stem};
 
-/// Describes the struct at `entry`, whose type has this `path`, if it is one of std's owners.
-/// Returns `None` for any other type, and also if std has renamed a field that is needed.
+/// Describes the struct at `entry`, whose type has this `path`, if it is a smart pointer or a
+/// collection of std's. Returns `None` for any other type, and also if std has renamed a field that
+/// is needed.
 pub(crate) fn recognise(info: &DebugInfo, entry: Entry, path: &str) -> Option<Owner> {
     let word = |name| Some(field(info, entry, name)?.0);
     let list = |with_item, head, is_text| {
@@ -50,7 +51,8 @@ pub(crate) fn recognise(info: &DebugInfo, entry: Entry, path: &str) -> Option<Ow
     }
 }
 
-/// The first raw pointer inside the smart pointer at `entry`, whose type has this `path`.
+/// Describes the smart pointer at `entry`, whose type has this `path`, by the first raw pointer in
+/// it. `None` if it has no raw pointer, or points to a struct whose last field is unsized.
 fn pointer(info: &DebugInfo, entry: Entry, path: &str) -> Option<Pointer> {
     const TEXTS: [&str; 3] = ["str,", "std::path::Path,", "std::ffi::os_str::OsStr,"];
 

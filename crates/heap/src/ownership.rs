@@ -1,7 +1,7 @@
-//! Makes a tree of the blocks, in which each lies under the one that it would be freed with.
+//! Makes a tree of the blocks, in which freeing a block would free all the blocks under it.
 //!
 //! A block with one owner already has its parent. So dominators are worked out only for the blocks
-//! that `Rc`s share, and for those on the way to them.
+//! that `Rc`s share, and for the blocks that lead to those.
 
 use petgraph::algo::{dominators, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -18,7 +18,7 @@ use crate::snapshot::BlockId;
 /// that closes the cycle. In the tree, all that the cycle keeps alive is under that block.
 pub(crate) type Cycles = FxHashMap<BlockId, LabelId>;
 
-/// Gives each claim the parent and the label that its block has in the tree.
+/// Sets each block's final parent and label in `claims`. Returns the cycles that nothing reaches.
 pub(crate) fn make_tree(memory: Memory<'_>, claims: &mut Claims, shares: &[Share]) -> Cycles {
     // A raw pointer proves no ownership, so it must not close a cycle.
     let mut pointed = Vec::new();
@@ -41,8 +41,8 @@ pub(crate) fn make_tree(memory: Memory<'_>, claims: &mut Claims, shares: &[Share
 }
 
 struct Graph {
-    /// Each edge has the label of the field that points along it. An edge has no label if it stands
-    /// for a count that is held from outside the heap.
+    /// Each edge has the label of the field that points along it, or `None` if it stands for an
+    /// `Rc` or an `Arc` outside the heap.
     edges: DiGraph<BlockId, Option<LabelId>>,
     root: NodeIndex,
     nodes: FxHashMap<BlockId, NodeIndex>,
@@ -71,7 +71,7 @@ impl Graph {
             graph.edges.add_edge(from, to, Some(share.label));
         }
         for id in &graph.shared {
-            // Any count that the heap does not explain is held from outside it.
+            // If the heap's pointers do not add up to the strong count, the rest are outside it.
             let node = graph.nodes[id];
             let found = graph.edges.edges_directed(node, petgraph::Incoming).count() as u64;
             if memory.strong_count(*id) != Some(found) {
@@ -163,8 +163,8 @@ fn shared_label(memory: Memory<'_>, contents: Contents) -> LabelId {
     })
 }
 
-/// One block of each loop of parents. Such a loop arises from a cycle of `Rc`s that each have a
-/// count of 1, and so are not among the shares.
+/// One block of each loop in which a block is its own ancestor. A cycle of `Rc`s makes such a loop
+/// if each has a count of 1, since those are not listed as shared.
 fn blocks_on_loops(claims: &Claims) -> Vec<BlockId> {
     let mut first_seen_from = vec![NO_BLOCK; claims.all.len()];
     let mut found = Vec::new();

@@ -15,7 +15,7 @@ pub(crate) const WORD: usize = 8;
 pub(crate) type Key = u32;
 
 pub(crate) struct Type {
-    /// Tells this description from all others.
+    /// The number of this description. Unlike `key`, it differs between compilation units.
     pub id: u32,
     /// For a union, its first generic argument, such as the `T` of a `MaybeUninit<T>`.
     pub argument: Option<Entry>,
@@ -24,9 +24,10 @@ pub(crate) struct Type {
     pub layout: Layout,
     pub definition: Definition,
     pub shape: Shape,
-    /// A value may hold an address.
+    /// Whether a value of this type may hold an address.
     pub has_links: bool,
-    /// Counting the values inside a value takes reading it, since it contains an enum or an owner.
+    /// Whether the type is or contains an enum, a smart pointer or a collection. If so, each value
+    /// must be read to count what is inside it.
     pub varies: bool,
 }
 
@@ -41,19 +42,19 @@ pub(crate) struct Layout {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Niche {
     pub count: u64,
-    /// The size of the number in which those patterns lie.
+    /// The size in bytes of the field that has those patterns.
     pub size: usize,
 }
 
 pub(crate) enum Shape {
-    /// A value holds no block.
+    /// A value that keeps no block alive, such as a `u32` or a `Weak`.
     Plain,
     /// Any word of a value may be an address, as in a raw pointer, a `usize` or a union.
     Words,
     Reference(Entry),
     Array(Rc<Type>, usize),
     Struct(Vec<Field>),
-    /// Without a tag, there is only one variant.
+    /// An enum's tag and variants. The tag is `None` if there is at most one variant.
     Enum(Option<Tag>, Vec<Variant>),
     Owner(Owner),
 }
@@ -63,8 +64,8 @@ pub(crate) struct Field {
     pub name: String,
     pub offset: usize,
     pub ty: Rc<Type>,
-    /// The field's name as a holder. `None` for a field of std's or of a library's generic
-    /// container, which counts as a part of the field around it.
+    /// The name under which the field's blocks are reported. `None` in a tuple, a type of std's or
+    /// a library's generic type, where the blocks count for the enclosing field.
     pub label: Option<LabelId>,
     pub is_own: bool,
 }
@@ -77,14 +78,14 @@ pub(crate) struct Tag {
 
 pub(crate) struct Variant {
     pub name: String,
-    /// The value of the tag. `None` for the variant whose niche holds the tags of the other
-    /// variants.
+    /// The value of the tag. `None` if the enum has no tag, or if this variant's niche holds the
+    /// tags of the other variants.
     pub tag: Option<u64>,
     pub fields: Vec<Field>,
 }
 
-/// A type whose values own a block, and say exactly what that block holds. Each `usize` in these
-/// descriptions is the offset of a word in the value.
+/// A type whose values own a block, and say exactly what that block holds. Each `usize` in the
+/// structs that the variants carry is the offset of a word in the value.
 #[derive(Clone, Copy)]
 pub(crate) enum Owner {
     Box(Pointer),
@@ -93,7 +94,7 @@ pub(crate) enum Owner {
     List(List),
     Remainder(Remainder),
     Table(Table),
-    /// The root of a B-tree. It points to a leaf, or to a node that starts with one.
+    /// The root of a B-tree. It points to a leaf, or to an inner node, whose first field is a leaf.
     Tree(Pointer),
 }
 
@@ -156,7 +157,7 @@ impl Type {
         boxscore_symbols::short_type(&boxscore_symbols::type_path(&self.path))
     }
 
-    /// A field of a struct.
+    /// The field with this name. `None` if there is none, or if the type is not a struct.
     pub fn field(&self, name: &str) -> Option<&Field> {
         match &self.shape {
             Shape::Struct(fields) => fields.iter().find(|field| field.name == name),
@@ -164,7 +165,7 @@ impl Type {
         }
     }
 
-    /// The index of the variant that a value of an enum has.
+    /// The index of the variant in `bytes`. `None` if the type is no enum, or no variant matches.
     pub fn variant_of(&self, bytes: &[u8]) -> Option<usize> {
         let Shape::Enum(tag, variants) = &self.shape else {
             return None;
@@ -182,7 +183,8 @@ impl Type {
         with(Some(number)).or_else(|| with(None))
     }
 
-    /// Whether a value is `None` or an empty collection. `None` if its type can be neither.
+    /// Whether the value in `bytes` is an empty `Option` or collection. Returns `None` if the type
+    /// is neither of those, or if the value cannot be read.
     pub fn is_vacant(&self, bytes: &[u8]) -> Option<bool> {
         match &self.shape {
             Shape::Enum(_, variants) if self.path.starts_with("core::option::Option<") => {
@@ -191,7 +193,7 @@ impl Type {
             Shape::Owner(Owner::List(List { length, .. }) | Owner::Table(Table { length, .. })) => {
                 Some(word_at(bytes, *length)? == 0)
             }
-            // Such as a `HashMap` around its table, or a `Cell` around an `Option`.
+            // Looks inside std's wrappers, such as a `HashMap` or a `Cell<Option<_>>`.
             Shape::Struct(fields) if is_of_std(&self.path) => fields
                 .iter()
                 .find_map(|field| field.ty.is_vacant(bytes.get(field.offset..)?)),
@@ -220,7 +222,7 @@ impl Shape {
 }
 
 impl Variant {
-    /// The bytes of its fields.
+    /// The total size of the variant's fields, without padding.
     pub fn size(&self) -> usize {
         self.fields.iter().map(|field| field.ty.size()).sum()
     }

@@ -17,13 +17,13 @@ use crate::snapshot::BlockId;
 pub struct Run<'a> {
     /// What the loader added to the addresses in the program's file.
     pub bias: u64,
-    /// What each stack allocated, by the number of its innermost call.
+    /// The type and the line of each stack's allocations, by the number of its innermost call.
     pub origins: HashMap<u32, Origin>,
     /// The workspace, which tells the user's own files from others.
     pub workspace: &'a Workspace,
 }
 
-/// How a site's blocks hold the type that is looked up for it.
+/// How the blocks of one allocating line relate to the type that is looked up for that line.
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     /// A block is a box of this many values of the type.
@@ -66,8 +66,8 @@ impl<'a> Sites<'a> {
         self.types.get(&{ self.memory.snapshot.block(id).call })
     }
 
-    /// The contents of a block, if they can be told without its owner. Those of a list cannot,
-    /// since only the owner has the length.
+    /// The contents of a block, from the line that allocated it. `None` if that line's type is
+    /// unknown or does not fit the block, or is a list, whose length only its owner has.
     pub fn contents(&self, id: BlockId) -> Option<Contents> {
         let memory = self.memory;
         let (way, ty) = self.type_of(id)?;
@@ -84,7 +84,7 @@ impl<'a> Sites<'a> {
         }
     }
 
-    /// The list that a block was allocated for. Only that list's own words say how long it is.
+    /// The layout of the `Vec`, `String` or `VecDeque` that a block was allocated for, if any.
     pub fn list(&self, id: BlockId) -> Option<List> {
         let (way, ty) = self.type_of(id)?;
         match (way, &ty.shape) {
@@ -93,7 +93,7 @@ impl<'a> Sites<'a> {
         }
     }
 
-    /// The label that stands in for the unknown holder of the blocks that one stack allocated.
+    /// A label for blocks whose holder is unknown: the type and the line of the stack `call`.
     pub fn label(&self, call: u32) -> LabelId {
         let origin = self.origins.get(&call).cloned().unwrap_or_default();
         self.memory.types.labels.add(Label {
@@ -107,7 +107,8 @@ impl<'a> Sites<'a> {
     }
 }
 
-/// The path of the type in the debug information that describes a site's blocks.
+/// The path of the type to look up for `origin`'s blocks, and how those blocks relate to it. `None`
+/// unless `origin`'s type is certain.
 fn to_look_up(origin: &Origin) -> Option<(Way, String)> {
     const BOXES: [Kind; 3] = [Kind::Box, Kind::BoxedClosure, Kind::BoxedFuture];
     const DEQUE: &str = "alloc::collections::vec_deque::VecDeque";
@@ -115,7 +116,7 @@ fn to_look_up(origin: &Origin) -> Option<(Way, String)> {
     const NO_VALUE: &str = "alloc::collections::btree::set_val::SetValZST";
     const TABLE: &str = "hashbrown::raw::RawTable";
 
-    // A type that is only likely would be a guess.
+    // `type_name` is set only if the type is certain.
     origin.type_name.as_ref()?;
     let path = origin.type_path.as_deref()?;
     if BOXES.contains(&origin.kind) {

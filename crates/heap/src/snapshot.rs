@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 /// The index of a block, in the order of their addresses.
 pub(crate) type BlockId = u32;
 
-/// This leaves the highest ids free to stand for no block.
+/// The limit leaves the highest ids free, so that they can stand for no block.
 const MOST_BLOCKS: usize = u32::MAX as usize - 2;
 
 #[derive(Clone, Copy)]
@@ -34,15 +34,15 @@ pub(crate) struct Frame {
 #[derive(Default)]
 pub struct Snapshot<'a> {
     pub(crate) blocks: Vec<Block>,
-    /// Pieces of memory by their addresses. None lies wholly inside another.
+    /// The saved pieces of memory, sorted by their addresses. No piece lies wholly inside another.
     pieces: Vec<(u64, &'a [u8])>,
     /// The addresses of the threads' stacks and of the statics.
     pub(crate) roots: Vec<Range<u64>>,
     /// The frames of the thread that took the snapshot, innermost first.
     pub(crate) frames: Vec<Frame>,
-    /// The address of the block that was about to be freed or resized.
+    /// The address of the block that was about to be freed or resized when the snapshot was taken.
     pub(crate) released: u64,
-    /// The address of the block that the same thread had allocated last.
+    /// The address of the block that the thread which took the snapshot had allocated last.
     pub(crate) last_allocated: u64,
 }
 
@@ -101,7 +101,7 @@ impl<'a> Snapshot<'a> {
         Ok(snapshot)
     }
 
-    /// The stacks that allocated its blocks, each by the number of its innermost call.
+    /// The stacks that allocated the snapshot's blocks, each as the number of its innermost call.
     pub fn calls(&self) -> FxHashSet<u32> {
         self.blocks.iter().map(|block| block.call).collect()
     }
@@ -116,7 +116,7 @@ impl<'a> Snapshot<'a> {
 
     /// The block that has the byte at `address`.
     pub(crate) fn block_around(&self, address: u64) -> Option<BlockId> {
-        // Most numbers that are no address are small.
+        // Most numbers that are not addresses are small, so they are ruled out before the search.
         if address < self.blocks.first()?.address {
             return None;
         }
@@ -131,7 +131,7 @@ impl<'a> Snapshot<'a> {
             .filter(|&id| self.block(id).address == address)
     }
 
-    /// `None` unless all of that memory was saved.
+    /// The `length` bytes at `address`. `None` unless all of them were saved.
     pub(crate) fn memory(&self, address: u64, length: usize) -> Option<&'a [u8]> {
         let after = self.pieces.partition_point(|&(start, _)| start <= address);
         let (start, bytes) = self.pieces[after.checked_sub(1)?];
@@ -143,7 +143,7 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-/// The number in the first eight of `size` bytes at `offset`, or in all of them if they are fewer.
+/// The little-endian number of `size` bytes at `offset`. At most its low eight bytes are read.
 pub(crate) fn number_at(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
     // Every enum's tag is read here, and most have a byte or a word.
     match size {

@@ -45,7 +45,8 @@ pub fn read(snapshot: &Snapshot<'_>, info: &DebugInfo, run: &Run<'_>) -> Heap {
     }
 }
 
-/// The heap's size, and how much of it is known.
+/// The heap's size, how many of its bytes have a known type and holder, and the lines that
+/// allocated the most bytes of unknown type.
 fn totals(memory: Memory<'_>, sites: &Sites<'_>, claims: &Claims) -> Heap {
     let mut heap = Heap {
         blocks: claims.all.len() as u64,

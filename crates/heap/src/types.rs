@@ -70,7 +70,8 @@ impl<'a> Types<'a> {
         Some(self.load(self.info.type_of(entry)?))
     }
 
-    /// The type whose vtable is at this address of the program's file, if only one type's is.
+    /// The type whose vtable is at this address in the program's file. `None` if no vtable is
+    /// there, or if several types share it.
     pub fn behind_vtable(&self, address: u64) -> Option<Rc<Type>> {
         let implementor = |&(_, vtable): &(u64, Entry)| {
             let ty = self.info.type_of(vtable)?;
@@ -103,7 +104,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The label of a variant or a field. `suffix` is added to the name of what is `around` it.
+    /// The label of the variant or field `member`: that of the type `around` it, plus `suffix`.
     fn label_within(&self, around: &Label, member: Entry, suffix: &str) -> Label {
         let mut label = around.clone();
         label.name.push_str(suffix);
@@ -239,7 +240,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// Reads an enum that has fields. Their labels are made from `of_enum`, if that is given.
+    /// Reads an enum that has fields. Their labels extend `of_enum`, and without it they get none.
     fn variants(&self, part: Entry, of_enum: Option<&Label>) -> Shape {
         let info = self.info;
         let tag = info.follow(part, gimli::DW_AT_discr).and_then(|member| {
@@ -262,8 +263,7 @@ impl<'a> Types<'a> {
         Shape::Enum(tag, variants.filter_map(variant).collect())
     }
 
-    /// Reads the fields of a struct or a variant. Their labels are made from `around`, if that is
-    /// given.
+    /// Reads the fields of a struct or a variant. Their labels extend `around`, if that is given.
     fn fields(&self, entry: Entry, around: Option<&Label>) -> Vec<Field> {
         let field = |member| {
             let name = self.info.name(member)?;
@@ -291,7 +291,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// For a field that is an array of `MaybeUninit`s: its offset, the type of its items, and its length.
+    /// For a field of the type `[MaybeUninit<T>; N]`: its offset, `T` and `N`.
     pub fn slots(&self, ty: &Type, name: &str) -> Option<(usize, Rc<Type>, usize)> {
         let field = ty.field(name)?;
         let Shape::Array(slot, count) = &field.ty.shape else {

@@ -98,7 +98,7 @@ fn label(memory: Memory<'_>, variable: Entry, name: String) -> LabelId {
     })
 }
 
-/// What one frame has in scope, with the calls that were inlined into it.
+/// The variables that are in scope in one frame, including those of the calls inlined into it.
 struct Scope {
     /// The variables, with those of the outermost function first.
     variables: Vec<InScope>,
@@ -128,7 +128,7 @@ impl Scope {
         self.add_block(memory, function, &place, address);
     }
 
-    /// `place` names the function that `block` is a part of.
+    /// Adds the variables of `block` that are in scope at `address`. `place` names their function.
     fn add_block(&mut self, memory: Memory<'_>, block: Entry, place: &str, address: u64) {
         let info = memory.types.info;
         let variable = |entry| {
@@ -186,7 +186,8 @@ struct FrameReader<'a> {
 }
 
 impl<'a> FrameReader<'a> {
-    /// The bytes of a variable, which may lie in pieces.
+    /// The bytes of a variable, put together from registers and memory. `None` if `location` cannot
+    /// be evaluated.
     fn value(&self, location: Expression<Bytes>, size: usize) -> Option<Vec<u8>> {
         let snapshot = self.memory.snapshot;
         let mut bytes = Vec::new();

@@ -7,14 +7,14 @@ use crate::labels::LabelId;
 use crate::shape::{Field, Shape, Type};
 use crate::snapshot::BlockId;
 
-/// The way from the start of a block, or from a variable, to a value.
+/// What is known from the fields that lead to a value, from a variable or the start of a block.
 #[derive(Clone, Copy)]
 pub(crate) struct Via {
     /// What to call the holder of any block that the value owns.
     pub label: LabelId,
     is_in_own_field: bool,
     is_in_library_field: bool,
-    /// The value must not move, so its box cannot go.
+    /// Whether the value is a `Pin`'s pointer, so that removing its box must not be advised.
     pub is_pinned: bool,
 }
 
@@ -28,8 +28,8 @@ impl Via {
         }
     }
 
-    /// The way into a field. The innermost of the user's own fields names the holder. If the way
-    /// has no such field, the outermost of a library's fields names it.
+    /// Steps into `field` of the type `owner`. The label becomes that of the innermost of the
+    /// user's own fields so far, or else that of the outermost of a library's fields.
     fn through(self, owner: &Type, field: &Field) -> Via {
         // A field such as `out: &mut String` only borrows, so it holds nothing.
         let is_borrowed = matches!(field.ty.shape, Shape::Reference(_));
@@ -55,7 +55,7 @@ pub(crate) trait Visitor {
     /// Called for `count` values that lie side by side. Returns whether to read each of them.
     fn enter(&mut self, ty: &Rc<Type>, count: usize) -> bool;
 
-    /// Called for a value that is no struct, enum or array.
+    /// Called for each value that is not a struct, an enum or an array.
     fn leaf(&mut self, ty: &Rc<Type>, bytes: &[u8], via: Via);
 
     fn variant(&mut self, _ty: &Type, _index: usize) {}
@@ -100,8 +100,8 @@ fn read(ty: &Rc<Type>, value: &[u8], via: Via, visitor: &mut impl Visitor) {
     for field in fields {
         let bytes = value.get(field.offset..).unwrap_or_default();
         visitor.field(field, bytes);
-        // Most fields are plain numbers, and this is the reader's hottest loop. So no call is
-        // made for a field that is not to be read.
+        // Most fields are plain numbers, and this is the crate's hottest loop. So no call is made
+        // for a field that is not to be read.
         if visitor.enter(&field.ty, 1)
             && let Some(bytes) = bytes.get(..field.ty.size())
         {
