@@ -1,9 +1,9 @@
-//! Finds the line that made each buffer which another line grows.
+//! For each line that grows a buffer, finds the line that first allocated that buffer.
 
 use boxscore_format::recording::Recording;
 use boxscore_format::{Kind, Site};
 
-/// No real buffer grows in this many different stacks.
+/// The most links to follow back, in case they form a loop. No real buffer needs as many.
 const LONGEST_CHAIN: usize = 64;
 
 /// How a site's blocks came from earlier ones.
@@ -39,7 +39,7 @@ pub(crate) fn links(
     links
 }
 
-/// Sets each site's `made_at`.
+/// Sets `made_at` on each site that grows a buffer which another line first allocated.
 pub(crate) fn name_makers(sites: &mut [Site], links: &[Link]) {
     for index in 0..sites.len() {
         let first = start_of(index, sites, links);

@@ -1,6 +1,7 @@
-//! Turns a recording and its object files into kinds, types, lines and facts.
+//! Works out the kind, type and source line of a recording's allocations, from the debug
+//! information of the program and its libraries.
 //!
-//! It can run in any process, during or after the one that was recorded.
+//! This crate can run in any process, during or after the run that was recorded.
 
 mod classify;
 mod code;

@@ -1,6 +1,6 @@
 //! Takes the compiler's names for functions and types apart, and writes them as a person would.
 
-/// The most bytes in a type as people read it, and in a type or function with its paths.
+/// About the most bytes in a name without module paths, and in a name with them.
 const LONGEST_SHORT_NAME: usize = 300;
 const LONGEST_PATH: usize = 2000;
 
@@ -93,8 +93,8 @@ pub(crate) fn v0_generics(function: &str) -> Vec<String> {
     segments.into_iter().flat_map(trailing_generics).collect()
 }
 
-/// The generic arguments of the type that a method is of, and whether they are real types. A legacy
-/// name has only the parameters that the `impl` was written with, such as `T`.
+/// The generic arguments of a method's `Self` type, and whether they are real types. A legacy
+/// mangled name has only the parameters that the `impl` was written with, such as `T`.
 pub(crate) fn self_arguments(function: &str) -> (Vec<String>, bool) {
     let mut outwards = split_outside(function, "::").into_iter().rev().skip(1);
     let Some(owner) = outwards.find(|segment| segment.contains('<')) else {
@@ -161,7 +161,7 @@ pub fn type_path(path: &str) -> String {
     abridge(path, LONGEST_PATH)
 }
 
-/// Drops module paths, and says which function a closure or future is in.
+/// A type's name without module paths. A closure or a future is named after its function.
 pub fn short_type(path: &str) -> String {
     let mut short = String::new();
     let mut rest = path;

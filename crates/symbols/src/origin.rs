@@ -9,7 +9,7 @@ use crate::table::SymbolTable;
 use crate::whose::{Whose, whose};
 use crate::workspace::Home;
 
-/// All that the frames from the allocator to the user's own line say.
+/// What a stack's frames say about its allocation, from the allocator to the user's own line.
 pub(crate) struct Reading {
     pub(crate) origin: Origin,
     pub(crate) whose: Whose,
@@ -19,8 +19,8 @@ pub(crate) struct Reading {
     pub(crate) value: Option<(String, u64)>,
 }
 
-/// `ids` are the symbols from the allocator to the user's own frame, or to the end of the stack if
-/// it has no such frame.
+/// Works out what a stack allocated. `ids` are its symbols from the allocator to the user's own
+/// frame, or to its end if it has no such frame. Unless `is_certain`, a type is only likely.
 pub(crate) fn read(
     table: &SymbolTable,
     ids: &[u32],

@@ -1,11 +1,11 @@
-//! Tells the stacks that have the product's code on them from those that have only a test's.
+//! Tells the stacks that pass through the code that ships from those that have only test code.
 
 use boxscore_format::Frame;
 use boxscore_format::recording::{Call, Recording};
 
 use crate::reader::Reader;
 
-/// What a frame's code is a part of. A stack as a whole gets the last of these that any frame has.
+/// Whose code a frame is. A whole stack gets the last variant that any of its frames has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     /// A dependency, or std.
@@ -14,13 +14,13 @@ pub enum Part {
     Test,
     /// The code that ships.
     Product,
-    /// A statement that only tests have, inside a function of the product's.
+    /// A statement that is only compiled for tests, inside a function that ships.
     Aside,
 }
 
 impl Reader {
-    /// The part of each of the recording's stacks. `part_of` gives the part of one frame, and
-    /// `has_asides` says whether that could ever be [`Part::Aside`].
+    /// Whose code each of the recording's stacks counts as. `part_of` answers for one frame, and
+    /// `has_asides` says whether it could ever answer [`Part::Aside`].
     pub fn parts(
         &mut self,
         recording: &Recording,
@@ -29,12 +29,12 @@ impl Reader {
     ) -> Vec<Part> {
         let table = self.table_for(recording);
         // The part so far at each call, and whether that part is final. Frames are not looked up
-        // once it is, since that takes most of a reader's time. A call is listed after its caller.
+        // once it is, since lookups take most of the time. A call is listed after its caller.
         let mut progress_at = vec![(Part::Foreign, false)];
         for &call in &recording.calls {
             let (mut part, mut is_final) = progress_at[call.outer as usize];
             if call.address == Call::CUT {
-                // The missing frames may be the product's, and a gate must not miss them.
+                // The missing frames may be in code that ships, so the stack counts as such.
                 part = Part::Product;
             } else if !is_final {
                 for &id in table.at(call, recording).iter().rev() {

@@ -11,7 +11,7 @@ use crate::sites::{self, Named, Resolved};
 use crate::table::SymbolTable;
 use crate::workspace::Workspace;
 
-/// Reads recordings, and keeps what it learns about their program for the next.
+/// Turns recordings into types and lines. It keeps a program's debug information between calls.
 pub struct Reader {
     workspace: Workspace,
     map: MapFile,
@@ -30,14 +30,15 @@ impl Reader {
         }
     }
 
-    /// Reads the program from `file` in place of its own path, which a rebuild could take over.
+    /// Reads the program from `file`, and not its recorded path, which a rebuild may overwrite.
     #[must_use]
     pub fn with_program_file(mut self, file: PathBuf) -> Reader {
         self.program_file = Some(file);
         self
     }
 
-    /// Runs the [`probe`] on a recording of [`probe::allocate`] in this very program.
+    /// Runs the [`probe`] on a recording of [`probe::allocate`] in this same program. Types are
+    /// reported as certain only if the probe passes.
     pub fn prove(&mut self, recording: &Recording) {
         self.workspace.is_proved = probe::check(&self.resolve(vec![recording])).is_ok();
         if let Some(table) = &mut self.table {
@@ -45,7 +46,7 @@ impl Reader {
         }
     }
 
-    /// The folder of the user's own files, as the last recording showed it.
+    /// The folder of the user's own files. `None` if it is unknown, or no recording has been read.
     pub fn root(&self) -> Option<PathBuf> {
         self.table.as_ref()?.root()
     }
@@ -65,18 +66,18 @@ impl Reader {
         sites::resolve(recordings, table, &workspace)
     }
 
-    /// Says whether the [`probe`] has passed, in a program that was built alike.
+    /// Sets whether the [`probe`] has passed in another program that was built in the same way.
     pub fn set_proved(&mut self, is_proved: bool) {
         self.workspace.is_proved = is_proved;
     }
 
     /// Where the program that was last read has machine code for these files of the user's. `None`
-    /// if the program's debug information is not DWARF, or lies in other files.
+    /// if no program has been read, or if its own file has no DWARF.
     pub fn code_of(&self, files: &[&str]) -> Option<Vec<Row>> {
         self.table.as_ref()?.rows(files)
     }
 
-    /// The table of the program that made `recording`. It replaces any other program's table.
+    /// The symbol table of the program that made `recording`. Any other program's table is dropped.
     pub(crate) fn table_for(&mut self, recording: &Recording) -> &mut SymbolTable {
         let unknown = Object::default();
         let program = recording.objects.first().unwrap_or(&unknown);

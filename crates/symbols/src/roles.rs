@@ -1,8 +1,9 @@
 //! Tells the stacks of a test or a benchmark from those of the harness that runs it.
 //!
-//! A harness's private functions may change in any release, so none is listed here. A probe runs
-//! known cases under the user's own harness, and [`Reader::learn`] notes which of the harness's
-//! lines led to those cases and to nothing else.
+//! A harness's private functions may change in any release, so none is listed here. A probe (a
+//! small program of boxscore's) runs known tests or benchmarks, called cases, under the user's own
+//! harness, and [`Reader::learn`] notes which of the harness's lines led to those cases and to
+//! nothing else.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -16,21 +17,20 @@ use crate::workspace::Home;
 /// A function, and a line and a column in it.
 pub type Spot = (String, Option<u32>, Option<u32>);
 
-/// What a probe has shown about a harness.
+/// Which lines of a test or benchmark harness run cases, as learnt from a run of known cases.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Harness {
-    /// The name of the harness's crate. If there is none, every stack counts as a case's.
+    /// The name of the harness's crate. With `None`, no stack counts as the harness's.
     pub crate_name: Option<String>,
-    /// The harness also calls the user's code for other things than cases, such as a benchmark's
-    /// setup.
+    /// Whether the harness also runs user code that is not measured, such as a benchmark's setup.
     pub has_setup: bool,
-    /// The harness's lines that lead only to a case.
+    /// The harness's lines that lead only to a test or to a benchmark's timed routine.
     pub case: BTreeSet<Spot>,
     /// The harness's lines that lead only to a loop in which a benchmark times itself.
     pub own_loop: BTreeSet<Spot>,
-    /// The harness's lines that lead to anything else.
+    /// The harness's lines that lead to its own work or to a benchmark's setup.
     pub other: BTreeSet<Spot>,
-    /// The harness's files that call a case directly.
+    /// The harness's files that call a test or a timed routine directly.
     pub calling_files: BTreeSet<String>,
     /// The crates that the harness uses for its own work.
     pub helpers: BTreeSet<String>,
@@ -43,18 +43,18 @@ pub enum Role {
     Harness,
     /// The test, or the timed routine.
     Case,
-    /// A benchmark's own loop, with any setup that is inside it.
+    /// A loop in which a benchmark times itself, with any setup that is inside it.
     OwnLoop,
     /// Work on a thread that the harness does not run.
     OtherThread,
 }
 
-/// Why a case cannot be told from its harness.
+/// Why the allocations of a test or a benchmark cannot be told from those of its harness.
 #[derive(Debug)]
 pub enum Unclear {
-    /// The harness's frames lack the lines that the probe's had.
+    /// No frame is on a known line of the harness, so its debug information must be missing.
     NoLines,
-    /// The harness ran the user's code from this function, in a way that the probe never saw.
+    /// The harness ran the user's code from this function, on a line that boxscore does not know.
     UnknownCall(String),
 }
 
@@ -77,8 +77,8 @@ impl fmt::Display for Unclear {
 impl std::error::Error for Unclear {}
 
 impl Reader {
-    /// Adds to `harness` what a probe's recording shows. The probe must have allocated in each of
-    /// the [`Harness::PROBE_FUNCTIONS`].
+    /// Adds to `harness` what a recording of known cases shows. The recorded program must have
+    /// allocated in each of the [`Harness::PROBE_FUNCTIONS`].
     pub fn learn(&mut self, harness: &mut Harness, recording: &Recording) {
         let table = self.table_for(recording);
         let [case, own_loop, direct] = Harness::PROBE_FUNCTIONS;
@@ -114,7 +114,7 @@ impl Reader {
         if harness.crate_name.is_none() {
             return Ok(vec![Role::Case; recording.stacks.len()]);
         }
-        // The progress at each call, by the call's number. A call is listed after its caller.
+        // What the frames up to each call show, by call number. A call comes after its caller.
         let mut progress_at = vec![Progress::default()];
         for &call in &recording.calls {
             let mut progress = progress_at[call.outer as usize];
@@ -138,8 +138,8 @@ impl Reader {
         recording.stacks.iter().map(role).collect()
     }
 
-    /// Fails unless the recording has one of the harness's lines that the probe showed. Every
-    /// harness allocates, so only missing debug information can hide them all.
+    /// Fails unless a frame of the recording is on a line where the harness does its own work.
+    /// Every harness allocates, so only missing debug information can hide all those lines.
     pub fn check_lines(&mut self, recording: &Recording, harness: &Harness) -> Result<(), Unclear> {
         let table = self.table_for(recording);
         let is_known = |&call: &Call| {
@@ -153,8 +153,8 @@ impl Reader {
 }
 
 impl Harness {
-    /// The names of a probe's functions: a case, a benchmark's own loop, and a call of
-    /// the system's allocator from a case. Any other stack is not a case's.
+    /// The functions whose stacks show how a harness calls the user's code: a case, a loop that
+    /// times itself, and a case's call of the system's allocator. Any other stack is the harness's.
     pub const PROBE_FUNCTIONS: [&str; 3] = [
         "boxscore_probe::case",
         "boxscore_probe::own_loop",
@@ -167,7 +167,8 @@ impl Harness {
         symbol.home != Home::Own && crate_name.is_some() && crate_name == self.crate_name.as_deref()
     }
 
-    /// Takes in the next frame inwards. The innermost of the harness's frames decides the role.
+    /// Updates `progress` with the next frame inwards. The harness's innermost frame decides
+    /// whether the stack is a case's or the harness's.
     fn step_inwards(&self, mut progress: Progress, id: u32, symbol: &Symbol) -> Progress {
         progress.is_settled |= symbol.route.is_some();
         if progress.is_settled {
@@ -219,12 +220,13 @@ impl Harness {
 #[derive(Clone, Copy, Default)]
 struct Progress {
     role: Option<Role>,
-    /// No frame further in can change the role, so none is looked up.
+    /// Whether `role` is final, so that the frames further in need not be looked up.
     is_settled: bool,
     /// The symbol of the harness's innermost frame so far, if that frame is in a file that calls
     /// cases, but on a line that the probe never saw.
     unknown_call: Option<u32>,
-    /// Code that is not the harness's, its helpers' or std's has run since that frame.
+    /// Whether the harness's innermost frame has led to code that is not std's, and not in a crate
+    /// that the harness itself uses.
     has_left_harness: bool,
 }
 

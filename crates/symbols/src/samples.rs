@@ -1,4 +1,4 @@
-//! Turns sampled blocks into facts about their sites.
+//! Works out from sampled blocks each site's unused bytes, repeated contents and freeing line.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -14,7 +14,8 @@ use crate::workspace::Home;
 /// A line of the user's, and the function that it called.
 type Freer = (Place, Option<String>);
 
-/// The innermost of the user's lines on the stack whose innermost call has this number.
+/// The innermost of the user's lines, and its callee, on the stack whose innermost call has this
+/// number. `None` if the stack has no such line.
 fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> Option<Freer> {
     let mut callee = None;
     loop {
@@ -35,8 +36,8 @@ fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> 
     }
 }
 
-/// Sets the facts of each site that has samples. `readings` is indexed by site, and `site_of_call`
-/// by the number of a call.
+/// Sets `spare_bytes`, `same_content`, `resized_share` and `freed_at` on each site that has
+/// samples. `readings` is indexed by site, and `site_of_call` by the number of a call.
 pub(crate) fn add_facts(
     sites: &mut [Site],
     readings: &[Rc<Reading>],
@@ -89,8 +90,9 @@ fn hundredths(share: f64) -> f64 {
     (share * 100.0).round() / 100.0
 }
 
-/// The bytes of a sample that count as spare. A list's spare capacity is at its end, so unwritten
-/// bytes before that are only padding. So is a last part of a word, unless the list holds bytes.
+/// How many of a sampled block's bytes are spare, or `None` if that was not measured. In a list,
+/// only unwritten bytes at the end count, in whole words unless the list holds bytes. Any other
+/// unwritten bytes in a list are padding.
 fn spare_bytes(sample: &Sample, origin: &Origin) -> Option<u64> {
     let anywhere = sample.spare_bytes?;
     let is_unused = sample.tail_bytes == sample.bytes;

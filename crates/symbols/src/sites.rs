@@ -1,4 +1,4 @@
-//! Joins a recording's stacks into sites, in order, each with its origin.
+//! Joins a recording's stacks into sorted sites, and gives each site its type and its line.
 
 use std::borrow::Borrow;
 use std::cmp::{Ordering, Reverse};
@@ -38,23 +38,23 @@ pub struct Resolved {
     pub recordings: Vec<Named>,
     /// The frames of all stacks. A site's `stack` holds indexes into this list.
     pub frames: Vec<Frame>,
-    /// How to get types and lines, if some are missing or only likely.
+    /// Advice for the user, if some types or lines are missing or only likely.
     pub hint: Option<&'static str>,
 }
 
 /// The sites of one recording.
 #[derive(Clone, Debug, Default)]
 pub struct Named {
-    /// One for each visible stack, most allocations first.
+    /// One site for each distinct stack as the user sees it, most allocations first.
     pub sites: Vec<Site>,
     /// For each site, who it allocated for.
     pub whose: Vec<Whose>,
-    /// For each of the recording's stacks, the index of its site.
+    /// For each of the recording's stacks, the index of its site. `None` if that allocated nothing.
     pub site_of_stack: Vec<Option<u32>>,
 }
 
-/// All that an origin depends on: the symbols from the allocator to the user's own frame, the
-/// route, and whether blocks were resized.
+/// All that a site's type and line depend on: the symbols from the allocator to the user's own
+/// frame, how the allocator was reached, and whether blocks were resized.
 type OriginKey = (Vec<u32>, Route, bool);
 
 struct Builder<'a> {
@@ -123,7 +123,7 @@ impl Builder<'_> {
     }
 
     /// Joins the recording's stacks into sorted sites, which have their figures and their stacks.
-    /// The origin of each site is returned apart from it.
+    /// Each site's type and line are returned in a separate list.
     fn count(&mut self, recording: &Recording) -> (Named, Vec<Rc<Reading>>) {
         let (stacks, visible) = Stacks::of(recording, self.table);
         let mut indexes = Vec::from_iter(0..visible.len());

@@ -13,9 +13,9 @@ use crate::workspace::Home;
 /// A visible stack, as the index of its innermost node.
 pub(crate) type StackId = u32;
 
-/// The stack with no frames.
+/// The empty stack that is the root of all complete stacks.
 const WHOLE: StackId = 0;
-/// The stack with no frames, as the root of the stacks whose outer frames are missing.
+/// The empty stack that is the root of all stacks whose outer frames are missing.
 const CUT: StackId = 1;
 
 #[derive(Clone, Copy, Default)]
@@ -27,7 +27,7 @@ struct Node {
     first_inner: StackId,
 }
 
-/// The visible frames from the outermost frame to a call.
+/// The frames that a user sees, from the outermost frame to one call.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Visible {
     pub(crate) stack: StackId,
@@ -37,8 +37,7 @@ pub(crate) struct Visible {
 
 pub(crate) struct Stacks {
     nodes: Vec<Node>,
-    /// Each node that is not the `first_inner` of its outer node, by that outer node and its
-    /// symbol.
+    /// Finds a node by its outer node and its symbol, unless it is that node's `first_inner`.
     ids: FxHashMap<(StackId, u32), StackId>,
 }
 
@@ -104,7 +103,7 @@ impl Stacks {
         progress
     }
 
-    /// The stack that has one more frame than `outer`.
+    /// The stack that is `outer` with the frame `symbol` inside it. It is added if it is new.
     fn inside(&mut self, outer: StackId, symbol: u32) -> StackId {
         let next = self.nodes.len() as StackId;
         let stack = match self.nodes[outer as usize].first_inner {

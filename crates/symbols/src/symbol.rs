@@ -19,7 +19,7 @@ const BOXSCORE_CRATES: [&str; 5] = [
 ];
 const STD_CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
 
-/// The modules of boxscore's own work. The hook counts nothing there, but `malloc` is still called.
+/// The modules of boxscore's own work. What they get from `malloc` is not the program's.
 const BOOKKEEPING: [&str; 6] = [
     "boxscore_recorder::start::",
     "boxscore_runtime::book::",
@@ -35,19 +35,20 @@ const STARTS: [&str; 2] = [
     "boxscore_scenario_starts_here",
 ];
 
-/// How a stack came to the hook.
+/// How a stack reached the code that records allocations.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Route {
-    /// No frame says that it was through Rust's global allocator.
+    /// No frame shows Rust's global allocator, as when C code calls `malloc`.
     Direct,
     Rust,
-    /// Through `realloc` there, which `System` may do with a new block and a copy.
+    /// Through the global allocator's `realloc`, which `System` may do with a new block and a copy.
     RustResize,
-    /// From boxscore's own work, inside a program that has the allocator line.
+    /// From boxscore's own work, in a program that has made boxscore its global allocator.
     Boxscore,
 }
 
-/// The readers of debug information fill in a symbol, and [`Symbol::placed`] then completes it.
+/// One frame of a stack. It is filled in from debug information, and [`Symbol::placed`] then works
+/// out whose code it is.
 #[derive(Default, PartialEq, Eq, Hash)]
 pub(crate) struct Symbol {
     pub(crate) frame: Frame,
@@ -58,20 +59,20 @@ pub(crate) struct Symbol {
     pub(crate) subject_size: Option<u64>,
     /// For a method, the generic arguments of its type, as the mangled name has them.
     pub(crate) self_arguments: Vec<String>,
-    /// `self_arguments` are real types, as in a v0 name, and not parameters such as `T`.
+    /// Whether `self_arguments` are real types, as in a v0 name, and not parameters such as `T`.
     pub(crate) has_real_arguments: bool,
     /// The file as the compiler saw it. It names local folders, so it never goes into results.
     pub(crate) path: Option<String>,
     pub(crate) column: Option<u32>,
-    /// The function is Rust code, or nothing says otherwise.
+    /// Whether the function is Rust code. That is assumed for a stripped program's own frames.
     pub(crate) is_rust: bool,
-    /// The symbol stands for frames that a tail call removed, and that could not be found again.
+    /// Whether the symbol stands for frames that a tail call removed, and that were not recovered.
     pub(crate) is_gap: bool,
-    /// A thread or a scenario starts here. The frames further out are the same for every site.
+    /// Whether a thread or a scenario starts in this frame. The frames further out are not shown.
     pub(crate) is_start: bool,
     pub(crate) is_bookkeeping: bool,
-    /// Set if this function and all that it calls are only the way to the allocator, and so are no
-    /// part of a site.
+    /// How the allocator is reached, if this function only passes a request on to it. Such a frame,
+    /// and all that it calls, are left out of a site's stack.
     pub(crate) route: Option<Route>,
 }
 
@@ -103,7 +104,7 @@ impl Symbol {
         symbol
     }
 
-    /// Works out whose code the frame is, and what it means for a stack.
+    /// Works out whose code the frame is, and whether it starts a stack or enters the allocator.
     pub(crate) fn placed(mut self, roots: &Roots) -> Symbol {
         let function = &self.frame.function;
         let is_from = |starts: &[&str]| starts.iter().any(|start| function.starts_with(start));

@@ -31,7 +31,7 @@ pub(crate) struct SymbolTable {
 }
 
 impl SymbolTable {
-    /// The program is read from `file`, if that is given, in place of its own path.
+    /// Opens `program`. If `file` is given, it is read in place of the program's recorded path.
     pub(crate) fn new(
         program: &Object,
         file: Option<&Path>,
@@ -60,7 +60,7 @@ impl SymbolTable {
         &self.files[0].1
     }
 
-    /// Keeps the files that it has read, and forgets which frames it has seen in them.
+    /// Forgets every frame that has been looked up, but keeps the files open.
     pub(crate) fn forget_symbols(&mut self) {
         self.by_address.clear();
         self.by_call.clear();
@@ -72,7 +72,7 @@ impl SymbolTable {
     pub(crate) fn rows(&self, files: &[&str]) -> Option<Vec<Row>> {
         let names = Vec::from_iter(files.iter().filter_map(|file| file.rsplit('/').next()));
         let pick = |path: &str| {
-            // Placing a path is slow, so the file's own name is compared first.
+            // Finding whose file a path is takes time, so the file's name is compared first.
             names.iter().find(|name| path.ends_with(*name))?;
             let (home, file) = self.roots.place(path);
             files.iter().position(|it| home == Home::Own && *it == file)
@@ -117,7 +117,7 @@ impl SymbolTable {
         ids
     }
 
-    /// The frames at a call's own address, innermost first.
+    /// The frames at a call's address, innermost first, without any that tail calls removed.
     pub(crate) fn real_frames(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
         let index = (call.object as usize).wrapping_sub(1);
         let Some(object) = recording.objects.get(index) else {
@@ -157,8 +157,8 @@ impl SymbolTable {
                 let function = self.find(0, start).pop().unwrap_or_default();
                 ids.push(self.gap(function));
             }
-            // A gap is only noted outside one of std's containers, since only there could a missing
-            // frame change the type.
+            // A missing frame is only noted if it called one of std's containers, since only there
+            // could it change the type.
             Some(Skipped::CallersOf(start))
                 if self.is_in_container(&ids) && self.is_jumped_to_from_outside_std(start) =>
             {
@@ -171,7 +171,7 @@ impl SymbolTable {
         ids
     }
 
-    /// Numbers a frame that stands in for `function`, which left by a jump from an unknown line.
+    /// The id of a stand-in frame for `function`, which made a tail call on an unknown line.
     fn gap(&mut self, mut function: Symbol) -> u32 {
         (function.frame.line, function.column) = (None, None);
         (function.generics, function.subject_size) = (Vec::new(), None);
@@ -243,8 +243,8 @@ impl SymbolTable {
         })
     }
 
-    /// The source that a frame was running, to the end of its line, unless the
-    /// file has changed since the program was built.
+    /// The source from a frame's column to the end of its line. `None` if the frame has no line, or
+    /// if its file cannot be read or has changed since the program was built.
     pub(crate) fn call_text(&self, symbol: &Symbol) -> Option<String> {
         let before = symbol.column.unwrap_or(1).saturating_sub(1) as usize;
         let source = self.source(symbol)?;
@@ -252,7 +252,7 @@ impl SymbolTable {
         Some(line.chars().skip(before).collect())
     }
 
-    /// The last line before a frame's that opens an `impl`.
+    /// The nearest line of source that opens an `impl`, at or above the frame's line.
     pub(crate) fn impl_line(&self, symbol: &Symbol) -> Option<String> {
         let source = self.source(symbol)?;
         let before = source.lines().take(symbol.frame.line? as usize);
@@ -263,7 +263,7 @@ impl SymbolTable {
         before.filter(opens_impl).last().map(String::from)
     }
 
-    /// The text of a frame's file. `None` if the file has changed since the program was built.
+    /// The text of a frame's file. `None` if it cannot be read, or has changed since the build.
     fn source(&self, symbol: &Symbol) -> Option<String> {
         let own = symbol.frame.file.as_deref().filter(|_| symbol.frame.own);
         let located = own.and_then(|file| self.roots.locate(file));
@@ -281,8 +281,8 @@ fn key_of(object: &Object) -> FileKey {
 }
 
 /// When a source file last changed, in nanoseconds since 1970. On Unix, moving an older file into
-/// its place counts as a change too. That is not needed in boxscore's own build, which cargo has
-/// only just found to be fresh.
+/// its place counts as a change too. That is not needed for a program that boxscore built, which
+/// cargo has only just found to be fresh.
 fn last_change(path: &Path, built: Built) -> Option<u64> {
     let file = path.metadata().ok()?;
     if built != Built::ByBoxscore {

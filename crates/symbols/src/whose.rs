@@ -15,7 +15,7 @@ pub enum Whose {
     Foreign,
 }
 
-/// What std sets up once, and never frees.
+/// The paths under which std allocates something once, and never frees it.
 const KEPT_BY_STD: [&str; 6] = [
     "std::backtrace_rs::symbolize",
     "std::io::stdio::stdin",
@@ -28,8 +28,8 @@ const KEPT_BY_STD: [&str; 6] = [
 /// What std runs at the start of the program, and of each thread.
 const START_UP: [&str; 2] = ["std::rt::init", "std::sys::pal::unix::stack_overflow"];
 
-/// `inner` runs from the allocator to the user's own frame, if there is one.
-/// `is_through_rust` says that a frame of Rust's global allocator was seen.
+/// Who a stack allocated for. `inner` is its frames from the allocator to the user's own, if any.
+/// `is_through_rust` says whether a frame of Rust's global allocator was seen.
 pub(crate) fn whose(inner: &[&Symbol], is_through_rust: bool) -> Whose {
     let is_c = inner.first().is_none_or(|caller| !caller.is_rust);
     let is_system = inner

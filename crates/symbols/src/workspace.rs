@@ -16,13 +16,14 @@ pub(crate) enum Home {
 /// What is known about the recorded program's source and build.
 #[derive(Clone, Debug, Default)]
 pub struct Workspace {
-    /// The folder of the user's own files. Without one, it is where the program was compiled.
+    /// The folder of the user's own files. `None` means the folder where the program was compiled.
     pub root: Option<PathBuf>,
     /// The folders that build scripts wrote code into.
     pub generated: Vec<PathBuf>,
     /// How the program was built.
     pub built: Built,
-    /// The [`probe`](crate::probe) has passed on its standard library.
+    /// Whether the [`probe`](crate::probe) has shown that types read correctly with the program's
+    /// std. If not, they are only reported as likely.
     pub is_proved: bool,
 }
 
@@ -39,21 +40,23 @@ impl Workspace {
     }
 }
 
-/// What a build means for types and lines.
+/// How the program was built, which decides how far its types and lines can be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Built {
     /// Identical functions or branches may have been merged.
     #[default]
     Optimised,
-    /// No code was merged, as in a debug build.
+    /// The optimiser has not merged identical functions or branches, as in a debug build.
     Unmerged,
-    /// No code was merged, and every call names its callee. `cargo boxscore` builds in this way.
+    /// Built by `cargo boxscore`: identical code is kept apart, and each call names its callee, so
+    /// the frames that tail calls removed can be found.
     ByBoxscore,
 }
 
 /// The names that the workspace's folder has in a program's debug information.
 pub(crate) struct Roots {
-    /// Each name has forward slashes, and ends in one. An empty name matches relative paths.
+    /// The folder's names, each with forward slashes and a final slash. An empty name matches
+    /// relative paths.
     names: Vec<String>,
     /// Where the user's files are on this machine.
     real: Option<PathBuf>,
@@ -79,7 +82,7 @@ impl Roots {
 
     /// Whose file this is, and its name without this machine's folders.
     pub(crate) fn place(&self, path: &str) -> (Home, String) {
-        // In a PDB, a name with no folder starts with a backslash.
+        // In a PDB, a path relative to the workspace starts with a backslash.
         let with_no_folder = path.strip_prefix('\\').map(without_dots);
         let is_there = |file: &String| self.locate(file).is_some_and(|path| path.is_file());
         if let Some(file) = with_no_folder.filter(|file| !file.starts_with('/') && is_there(file)) {
@@ -124,7 +127,8 @@ fn as_prefix(folder: impl AsRef<Path>) -> String {
     }
 }
 
-/// Recognises the folders that rustc and cargo keep other people's code in.
+/// Whose file `path` is, and its short name, if it is in a folder where rustc or cargo keeps other
+/// people's code.
 fn foreign(path: &str) -> Option<(Home, String)> {
     if let Some((_, file)) = path.split_once("/rustlib/src/rust/library/") {
         return Some((Home::Std, file.into()));
@@ -139,7 +143,8 @@ fn foreign(path: &str) -> Option<(Home, String)> {
     }
 }
 
-/// A library's file, starting with the library's own folder.
+/// The path of a library's file, from the library's own folder on. `None` if `path` is in none of
+/// the folders where libraries are kept.
 fn library_file(path: &str) -> Option<&str> {
     if let Some((_, inside)) = in_hashed_folder(path, "/registry/src/") {
         return Some(inside);
@@ -161,8 +166,8 @@ fn library_file(path: &str) -> Option<&str> {
         .or_else(|| path.strip_prefix("./vendor/"))
 }
 
-/// If `marker` is followed by a folder whose name ends in a hash: the path from
-/// that folder on, and the path inside it.
+/// If `marker` is followed by a folder whose name ends in a hash, returns the rest of `path` with
+/// that folder and without it.
 fn in_hashed_folder<'a>(path: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
     let (_, whole) = path.rsplit_once(marker)?;
     let (folder, inside) = whole.split_once('/')?;

@@ -11,9 +11,8 @@ use crate::symbol::Symbol;
 
 pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<String>) -> Verdict {
     let (inner, owners) = split_after(frames, BOXED);
-    // The payload is the type in the box. In a PDB, the code that came compiled with std has no
-    // generic arguments, so the conversion that asked for the box, or else a mangled name, must
-    // tell.
+    // The payload is the type in the box. A PDB has no generic arguments for std's precompiled
+    // code, so there the type comes from the conversion that made the box, or from a mangled name.
     let subject = inner.iter().find_map(|frame| frame.subject());
     let in_symbol = || {
         let frame = inner.iter().find(|frame| frame.has_real_arguments)?;
@@ -59,7 +58,7 @@ pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<Str
     }
 }
 
-/// The map or the set, if `payload` is a node of a B-tree.
+/// The `BTreeMap` or `BTreeSet` that `payload` is a node of. `None` for any other type.
 fn tree_node(payload: &str) -> Option<Verdict> {
     if !payload.starts_with("alloc::collections::btree::node::") {
         return None;

@@ -7,8 +7,8 @@ use super::verdict::Verdict;
 use crate::names;
 use crate::symbol::Symbol;
 
-/// The `Rc` or the `Arc`, if a box of `payload` is the block in which the method `owner` keeps its
-/// value beside the reference counts.
+/// Classifies a box of `payload` as an `Rc` or an `Arc`, if `owner` is a method of either, and the
+/// box is the block that holds its value and reference counts.
 pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
     let pointer = pointer(owner)?;
     // Such a block is a type of std's around the value, such as `RcInner<T>`. The method may also

@@ -26,14 +26,15 @@ const STORING: [&str; 12] = [
     "with_capacity",
 ];
 const MAKING: [&str; 5] = ["new", "from", "clone", "default", "msg"];
-/// A container needs at most this many of its own frames to reach the allocator. A longer run of
-/// frames is some larger work of the library's, such as parsing.
+/// A container reaches the allocator within this many of its library's frames. More frames mean
+/// that the library was doing some larger job, such as parsing.
 const DEEPEST: usize = 16;
 
 /// The path of the library's type that owns an allocation, if there is such a type.
 ///
-/// `outer` runs from the first frame that is not std's to the user's own frame. `inner` is what
-/// std's frames said. `impl_line` gives the line of source that opens a frame's `impl`.
+/// `outer` runs from the first frame that is not std's to the user's own frame. `inner` is the kind
+/// and type read from std's frames. `impl_line` gives the line of source that opens a frame's
+/// `impl`.
 pub(crate) fn owner(
     outer: &[&Symbol],
     inner: &Verdict,
@@ -90,7 +91,7 @@ fn stores(frame: &Symbol) -> bool {
     STORING.iter().any(|start| frame.name().starts_with(start))
 }
 
-/// The path of the type that a method is of.
+/// The path of the type that a method belongs to. `None` if the frame is not a method.
 fn self_type(frame: &Symbol) -> Option<&str> {
     let (owner, _) = frame.frame.function.rsplit_once("::")?;
     let (_, name) = owner.rsplit_once("::")?;
@@ -98,14 +99,14 @@ fn self_type(frame: &Symbol) -> Option<&str> {
 }
 
 /// Whether a frame is a default method of a trait, whose path looks like that of a type's method.
-/// Its first generic argument is `Self`, so it is a type that has a method further in on the stack.
+/// The sign is that its first generic argument, `Self`, is a type with a method in `run`.
 fn is_default_method(frame: &Symbol, run: &[&Symbol]) -> bool {
     let first = frame.generics.first().and_then(|it| it.split('<').next());
     let is_seen = || run.iter().any(|other| self_type(other) == first);
     frame.self_arguments.is_empty() && first.is_some() && is_seen()
 }
 
-/// The generic arguments of the type that a method is of, such as `<u32, String>`. An argument that
+/// The generic arguments of a method's `Self` type, such as `<u32, String>`. An argument that
 /// cannot be told for certain is written as `_`.
 fn arguments(method: &Symbol, impl_line: &dyn Fn(&Symbol) -> Option<String>) -> String {
     if method.self_arguments.is_empty() {

@@ -17,15 +17,16 @@ use boxscore_format::Kind;
 use crate::symbol::Symbol;
 pub(crate) use verdict::Verdict;
 
-/// `std` holds the frames of std just outside the allocator, innermost first.
-/// `call_text` gives the source that a frame was running, if it is still as it was built.
+/// Classifies one allocation. `std` holds std's frames just outside the allocator, innermost first,
+/// and `caller` is the next frame out. `call_text` gives the source of a frame's call, or `None` if
+/// that file has changed or gone since the build.
 pub(crate) fn classify(
     std: &[&Symbol],
     caller: Option<&Symbol>,
     is_resized: bool,
     call_text: &dyn Fn(&Symbol) -> Option<String>,
 ) -> Verdict {
-    // `core` cannot allocate, and `alloc.rs` is only the way to the allocator.
+    // `core` cannot allocate, and `alloc.rs` only passes calls on, so their frames tell nothing.
     let mut frames = std.to_vec();
     frames.retain(|frame| !frame.is_in(&["core/", "alloc/src/alloc"]) && !frame.is_allocator_api());
     match frames.first() {
@@ -36,7 +37,7 @@ pub(crate) fn classify(
         }
         Some(frame) if pointers::is_counted(frame) => counted::classify(&frames),
         Some(frame) if frame.is_in(&["hashbrown"]) => tables::classify(&frames),
-        // Before Rust 1.95, `vec![a, b]` calls this itself, and no frame has the element's type.
+        // Before Rust 1.95, `vec![a, b]` calls it directly, and no frame has the element's type.
         None if std.last().is_some_and(|it| it.name() == "exchange_malloc") => {
             Verdict::typed(Kind::Vec, "alloc::vec::Vec<_>")
         }

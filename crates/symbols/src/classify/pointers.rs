@@ -6,7 +6,7 @@ pub(super) const BOXED: &[&str] = &["alloc/src/boxed"];
 const RC: &str = "alloc::rc::Rc";
 const ARC: &str = "alloc::sync::Arc";
 
-/// The public path of the pointer that a frame is a method of.
+/// The public path of `Rc` or `Arc`, if the frame is a method of either.
 pub(super) fn pointer(frame: &Symbol) -> Option<&'static str> {
     if !frame.is_in(&["alloc/"]) {
         return None;
@@ -57,8 +57,8 @@ pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
     }
 }
 
-/// The unsized type, such as `Path`, whose code in std asked for the `Box`, `Rc` or `Arc` that
-/// `frames` start in.
+/// The unsized type, such as `Path`, that std was converting into a `Box`, an `Rc` or an `Arc`.
+/// `None` if `frames` show no such conversion.
 pub(super) fn converted_to(frames: &[&Symbol]) -> Option<&'static str> {
     const UNSIZED: [(&str, &str); 6] = [
         ("std/src/path", "std::path::Path"),

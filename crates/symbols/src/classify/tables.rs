@@ -37,7 +37,8 @@ fn is_raw(frame: &Symbol) -> bool {
     file.starts_with("hashbrown") && (file.contains("/src/raw") || file.contains("/src/alloc.rs"))
 }
 
-/// A build with only line tables gives functions no path, so there any function may be one.
+/// Whether a frame may be a method of `RawTable`. A build with only line tables gives functions no
+/// path, so there every function may be.
 fn is_table_method(symbol: &Symbol) -> bool {
     let function = &symbol.frame.function;
     function.contains("RawTable::") || !function.contains("::")

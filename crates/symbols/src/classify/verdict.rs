@@ -8,7 +8,7 @@ pub(crate) struct Verdict {
     pub(crate) kind: Kind,
     /// The type, with module paths.
     pub(crate) path: Option<String>,
-    /// The same frames could also come from another type, so this type is only likely.
+    /// Whether the type is only likely, because another type could give the same frames.
     pub(crate) is_guess: bool,
 }
 
@@ -30,7 +30,7 @@ impl Verdict {
     }
 }
 
-/// Splits `frames` after the innermost ones that are in any of `files`.
+/// Splits `frames` before the first frame whose file starts with none of `files`.
 pub(super) fn split_after<'a, 'b>(
     frames: &'a [&'b Symbol],
     files: &[&str],

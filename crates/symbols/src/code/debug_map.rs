@@ -16,8 +16,8 @@ use crate::symbol::Symbol;
 
 pub(super) struct DebugMap {
     functions: ObjectMap<'static>,
-    /// One part for each object file. A part is read when it is first needed, and is `None` if its
-    /// file has gone.
+    /// The debug information of each object file, read when it is first needed. It is `None` if the
+    /// file has gone, or has no DWARF that can be read.
     parts: Vec<OnceCell<Option<Part>>>,
     map: MapFile,
 }

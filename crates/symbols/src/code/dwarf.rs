@@ -10,7 +10,7 @@ use super::split::Split;
 use crate::names;
 use crate::symbol::Symbol;
 
-/// No real chain of references between entries is longer.
+/// The most references to follow in search of a function's name. No real chain is longer.
 const MOST_HOPS: u8 = 8;
 
 /// An entry of the debug information.
@@ -90,7 +90,7 @@ impl DebugInfo {
         (!found.is_empty()).then_some(found)
     }
 
-    /// Follows an inlined or out-of-line instance back to the entry that has the name.
+    /// A function's name and the entry that has it. An inlined copy only refers to that entry.
     fn named<'a>(&'a self, mut entry: Entry<'a>) -> Option<(&'static str, Entry<'a>)> {
         for _ in 0..MOST_HOPS {
             if let Some(name) = attribute(entry, gimli::DW_AT_name) {

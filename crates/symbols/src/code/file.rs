@@ -15,7 +15,7 @@ use super::split::Split;
 use super::tail_calls::MachineCode;
 use crate::symbol::Symbol;
 
-/// Why an object's file cannot be used.
+/// Why the file of a program or a library cannot be used.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Missing {
     Unreadable,
@@ -25,7 +25,7 @@ pub(crate) enum Missing {
 
 pub(crate) struct Code {
     image: Image,
-    /// Adding this to a recorded address, less its object's bias, gives the address in the file.
+    /// An address in the file is a recorded address, less where the file was loaded, plus this.
     base: u64,
     debug: Option<Lines>,
     symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
@@ -85,13 +85,13 @@ impl Code {
         }
     }
 
-    /// Whether some of its split debug information could not be found.
+    /// Whether a lookup has needed a `.dwp` or `.dwo` file that could not be found.
     pub(crate) fn is_incomplete(&self) -> bool {
         matches!(&self.debug, Some(Lines::Dwarf(info)) if info.split.is_incomplete.get())
     }
 
-    /// The rows of the line tables, for the source files that `pick` takes. `None` unless the
-    /// program holds its own DWARF.
+    /// The rows of the line tables, for the source files that `pick` gives an index for. `None`
+    /// unless the program's own file has DWARF that can be read.
     pub(crate) fn rows(&self, pick: &dyn Fn(&str) -> Option<usize>) -> Option<Vec<Row>> {
         match self.debug.as_ref()? {
             Lines::Dwarf(info) => lines::rows(&info.dwarf, pick).ok(),
@@ -112,7 +112,7 @@ impl Code {
         self.machine_code.get_or_init(read).as_ref()
     }
 
-    /// The functions at an address less the object's bias, innermost first.
+    /// The functions at `address`, innermost first. The caller has taken off the loader's offset.
     pub(crate) fn find(&self, address: u64) -> Vec<Symbol> {
         let in_file = address.wrapping_add(self.base);
         let found = self.debug.as_ref().and_then(|debug| match debug {

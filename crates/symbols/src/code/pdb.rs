@@ -38,7 +38,7 @@ impl Pdb {
         // The context borrows this data, so the data is kept for the rest of the process, as the
         // file is.
         let data = Box::leak(Box::new(ContextPdbData::try_from_pdb(source).ok()?));
-        // A signature is all that tells the types of an inlined function.
+        // Only its signature tells an inlined function's types, so names must include signatures.
         let signatures =
             TypeFormatterFlags::NO_MEMBER_FUNCTION_STATIC | TypeFormatterFlags::NAME_ONLY;
         Some(Pdb {
@@ -55,7 +55,7 @@ impl Pdb {
         let mut found = Vec::new();
         for (index, frame) in function.frames.into_iter().enumerate() {
             let (written, generics) = pdb_names::read_signature(&frame.function?);
-            // Only a mangled name says which type an `impl` is for, and an inlined function has none.
+            // Only a mangled name says which type an `impl` is for. Inlined functions have none.
             let mangled = mangled.filter(|_| index == outermost);
             let name = mangled.map_or(written, |mangled| names::demangle(mangled));
             let path = frame.file.as_deref().map(with_empty_folder_marked);

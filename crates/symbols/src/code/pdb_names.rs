@@ -1,14 +1,14 @@
 //! Turns the names in a PDB back into Rust's.
 //!
-//! rustc writes them so that a C++ debugger can parse them, such as
+//! rustc writes those names so that a C++ debugger can parse them, such as
 //! `alloc::vec::Vec<tuple$<u8,ref$<str$> >,alloc::alloc::Global>`. LLVM then drops the generic
 //! arguments of each function that it inlines. Full debug information still has that function's
 //! signature, and the type that it is a method of, so the arguments are read from those.
 
 use crate::names::{split_outside, trailing_generics};
 
-/// What a PDB calls each primitive type that is not part of a longer name. A PDB gives the 64-bit
-/// integers and the pointer-sized integers the same names, so `u64` cannot be told from `usize`.
+/// A PDB's name for each primitive type that stands alone, with Rust's name. A PDB gives 64-bit and
+/// pointer-sized integers the same names, so `u64` cannot be told from `usize`.
 const PRIMITIVES: [(&str, &str); 20] = [
     ("bool", "bool"),
     ("char32_t", "char"),
@@ -93,7 +93,8 @@ fn type_of_module<'a>(name: &'a str, module: &str) -> Option<&'a str> {
     (home == module || parent.is_some_and(|(parent, _)| home == parent)).then_some(name)
 }
 
-/// What is in the box that a function of `Box` returns. A thin box is only a pointer in a PDB.
+/// The `T` of the `Box<T>` that one of `Box`'s functions returns. For a sized `T`, a PDB shows the
+/// box as a plain pointer.
 fn boxed_in(returned: &str, function: &str) -> Option<String> {
     let held = match returned.strip_suffix('*') {
         Some(pointee) => plain_type(pointee)?,
@@ -111,7 +112,7 @@ fn boxed_in(returned: &str, function: &str) -> Option<String> {
 }
 
 /// The Rust name of a type that is spelled in the PDB's own way, such as `unsigned short`. `None`
-/// for a pointer, which could be a reference, a box or a raw pointer.
+/// for an unknown primitive, and for a pointer, which could be a reference, a box or a raw pointer.
 fn plain_type(name: &str) -> Option<String> {
     if let Some((element, lengths)) = name.split_once('[').filter(|_| name.ends_with(']')) {
         let lengths = lengths.trim_end_matches(']').rsplit("][");

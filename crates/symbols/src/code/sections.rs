@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use gimli::{Dwarf, NativeEndian, UnitHeader, UnitRef};
 use object::{CompressionFormat, Object, ObjectSection};
 
-/// Gives a file's bytes for the rest of the process, as by mapping it.
+/// A function that maps or reads a file, and keeps its bytes for the rest of the process.
 pub type MapFile = fn(&File) -> io::Result<&'static [u8]>;
 
 /// A part of a file, in the form that gimli reads.
@@ -43,7 +43,7 @@ pub(super) fn open(path: &Path, map: MapFile) -> Option<Image> {
     Image::parse(map(&file).ok()?).ok()
 }
 
-/// A section that is missing or unreadable is empty.
+/// The bytes of the section `name`, which are empty if it is missing or unreadable.
 pub(super) fn section(image: &Image, name: Option<&str>) -> Result<Bytes, gimli::Error> {
     let bytes = name.and_then(|name| read(image, name));
     Ok(Bytes::new(bytes.unwrap_or_default(), NativeEndian))

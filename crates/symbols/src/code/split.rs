@@ -13,7 +13,7 @@ pub(super) struct Split {
     package: Option<DwarfPackage<Bytes>>,
     folder: PathBuf,
     map: MapFile,
-    /// A lookup has needed a `.dwp` or `.dwo` file that could not be found.
+    /// Whether a lookup has needed a `.dwp` or `.dwo` file that could not be found.
     pub(super) is_incomplete: std::cell::Cell<bool>,
 }
 
@@ -34,7 +34,7 @@ impl Split {
         }
     }
 
-    /// Runs a lookup to its end, loading whatever it asks for.
+    /// Runs a lookup to its end, loading each piece of split debug information that it asks for.
     pub(super) fn finish<L: LookupContinuation<Buf = Bytes>>(
         &self,
         mut lookup: LookupResult<L>,

@@ -10,17 +10,17 @@ use object::{Architecture, Object, ObjectSection, SymbolMapName};
 
 use super::sections::Image;
 
-/// A search follows no longer chain of jumps.
+/// The most jumps in a row that a search follows.
 const MOST_JUMPS: usize = 6;
 
-/// What lies between a call and the next frame inwards.
+/// What is known about the frames that tail calls removed between a call and the next frame in.
 pub(crate) enum Skipped {
     /// The functions that jumped, by the address of each jump, innermost first.
     Jumps(Vec<u64>),
-    /// Only the start of the called function is known, since no single chain of jumps leads from
-    /// it.
+    /// The start of the called function. No chain of jumps, or more than one, leads from there to
+    /// the next frame.
     Function(u64),
-    /// The call was through a pointer, so its callee is unknown. This is the start of the inner
+    /// The callee is unknown, as in a call through a pointer. This is the start of the next frame's
     /// function, and any function that jumps there may be missing.
     CallersOf(u64),
 }
@@ -30,14 +30,15 @@ pub(crate) struct MachineCode {
     architecture: Architecture,
     start: u64,
     bytes: &'static [u8],
-    /// The first address of each function, and the one after its last, in order.
+    /// The start and the end (exclusive) of each function, sorted.
     functions: Vec<(u64, u64)>,
     /// The target and the address of every jump between functions, in order.
     all_jumps: OnceCell<Vec<(u64, u64)>>,
 }
 
 impl MachineCode {
-    /// `base` is taken off every address, so that addresses compare with a recording's.
+    /// Reads the `.text` section, or returns `None` if there is none. `base` is taken off every
+    /// address, so that addresses compare with a recording's.
     pub(super) fn of(
         image: &Image,
         symbols: &[SymbolMapName<'_>],
@@ -63,8 +64,8 @@ impl MachineCode {
         })
     }
 
-    /// What left no frame between the call that returns to `return_address` and the function that
-    /// has the address `inner`. `None` if the call led straight to that function.
+    /// The frames missing between the call that returns to `return_address` and the function around
+    /// the address `inner`. `None` if the call led straight there, or that function is unknown.
     pub(crate) fn skipped(&self, return_address: u64, inner: u64) -> Option<Skipped> {
         let (goal, _) = self.function_at(inner)?;
         let callee = self.callee(return_address);
@@ -81,7 +82,7 @@ impl MachineCode {
         })
     }
 
-    /// The addresses of the jumps to a function from others.
+    /// The address of each jump to `function` from another function.
     pub(crate) fn jumps_to(&self, function: u64) -> Vec<u64> {
         let all = self.all_jumps.get_or_init(|| {
             let jumps = self.functions.iter().flat_map(|it| self.jumps_in(it.0));
@@ -106,7 +107,7 @@ impl MachineCode {
         }
         entered.push(from);
         for (address, target) in self.jumps_in(from) {
-            // A second way already makes the answer unknown, so no third is looked for.
+            // Two chains already make the answer ambiguous, so no third is looked for.
             if ways.len() < 2 {
                 let rests = self.ways(target, goal, entered).into_iter();
                 ways.extend(rests.map(|rest| [rest, vec![address]].concat()));

@@ -1,7 +1,7 @@
 //! Checks that the classifier reads a given build of the standard library correctly.
 //!
-//! Types are read from std's private files and functions, which any release may rename. So they
-//! are certain only where these allocations, whose types are known, all read correctly.
+//! Types are read from std's private files and functions, which any release may rename. So a type
+//! counts as certain only if a set of allocations with known types all read correctly.
 
 mod known_allocations;
 
@@ -11,7 +11,7 @@ use crate::sites::Resolved;
 
 pub use known_allocations::boxscore_scenario_starts_here as allocate;
 
-/// A program that calls [`allocate`].
+/// The source of a program that calls [`allocate`].
 pub const PROGRAM: &str = concat!(
     "mod known_allocations {",
     include_str!("known_allocations.rs"),
