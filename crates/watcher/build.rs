@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The settings of its profile. It runs inside every `malloc`, however this program is built.
+/// The library's Cargo profile. It runs inside every `malloc`, so it is always optimised.
 const PROFILE: [(&str, &str); 6] = [
     ("OPT_LEVEL", "3"),
     ("LTO", "fat"),
@@ -24,7 +24,7 @@ fn main() {
     }
     let source = Path::new(boxscore_preload::FOLDER);
     println!("cargo::rerun-if-changed={}", source.display());
-    // Beside every `OUT_DIR` of this profile, so that `check`, `build` and `test` share one build.
+    // The library is built outside `OUT_DIR`, so that `check`, `build` and `test` share one build.
     let all_outs = out.ancestors().nth(2).unwrap_or(&out);
     let folder = all_outs.join("boxscore-preload");
     build(source, &target, &folder);
@@ -40,7 +40,7 @@ fn build(source: &Path, target: &str, folder: &Path) {
     cargo.arg("--manifest-path").arg(source.join("Cargo.toml"));
     cargo.arg("--target-dir").arg(folder);
     cargo.env("CARGO_BUILD_BUILD_DIR", folder);
-    // Flags and wrappers that were meant for this program would not suit a library in another.
+    // Flags and wrappers meant for boxscore would not suit a library that other programs load.
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "");
     cargo.env("RUSTC_WRAPPER", "");
     cargo.env("RUSTC_WORKSPACE_WRAPPER", "");
@@ -48,7 +48,7 @@ fn build(source: &Path, target: &str, folder: &Path) {
     for (setting, value) in PROFILE {
         cargo.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
-    // Its own blocks must all come from one allocator, even in a program that defines `malloc`.
+    // The library's own blocks must come from one allocator, even if the program defines `malloc`.
     cargo.args(["--", "-Clink-arg=-Wl,-Bsymbolic-functions"]);
     let status = cargo
         .status()

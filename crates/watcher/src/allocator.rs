@@ -18,9 +18,10 @@ const BUILD_IT: &str = "Run `cargo boxscore profile` in its package, and let tha
 const TURN_IT_OFF: &str = "boxscore sees the system's allocator, any that passes each call on to it, \
     and that of a program that it builds, unless a procedural macro names it. Turn any other off";
 
-/// `usual` is the command that runs it, whose environment it may need in order to load.
+/// Fails if the recorder would miss allocations of `binary`, or if that cannot be checked. `usual`
+/// is the command that normally runs it, whose environment it may need in order to load.
 pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
-    // A recorder that stands around the allocator sees each call, whatever the allocator does.
+    // A recorder that wraps the allocator sees each call, whatever the allocator does.
     if binary.is_wrapped() {
         return Ok(());
     }
@@ -38,7 +39,7 @@ pub fn check(binary: &Binary, usual: Option<&Command>) -> Result<()> {
         );
     }
     let Some(alloc) = binary.distance_to("__rust_alloc") else {
-        // It was inlined everywhere, and only the debug information can tell whose it is.
+        // `__rust_alloc` was inlined, so only debug information tells whether it is std's default.
         let is_own = binary.contains("__rust_alloc\0") && !binary.contains("__rdl_alloc\0");
         ensure!(
             !is_own,

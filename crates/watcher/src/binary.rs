@@ -12,10 +12,10 @@ const SET_ID: u32 = 0o6000;
 
 /// The file of a program.
 pub struct Binary {
-    /// Where it is.
+    /// The path of the file.
     pub path: PathBuf,
     bytes: &'static [u8],
-    /// `None` if the file is not machine code, as a script is not.
+    /// The parsed file. `None` if it is not machine code, such as a script.
     image: Option<object::File<'static>>,
 }
 
@@ -37,7 +37,7 @@ impl Binary {
         })
     }
 
-    /// As a shell does, it looks along `PATH` for a bare name that is not a file here.
+    /// Opens the program `name`. A bare name that is not in the current folder is sought in `PATH`.
     pub fn find(name: &Path) -> Result<Binary> {
         let search = std::env::var_os("PATH").unwrap_or_default();
         let mut places = std::env::split_paths(&search).map(|folder| folder.join(name));
@@ -61,8 +61,9 @@ impl Binary {
         memmem::find(self.bytes, text.as_bytes()).is_some()
     }
 
-    /// Whether the program has code of the crate `name`. Both manglings put a name's length first.
-    /// MSVC keeps symbols in another file, so there the paths in the crate's panics are looked for.
+    /// Whether the program has code of the crate `name`. It looks for a mangled name such as
+    /// `5serde`. If the file has no symbols, as with MSVC, it looks for `serde-`, as in a panic's
+    /// path.
     pub fn has_code_of(&self, name: &str) -> bool {
         match self.symbols().next() {
             Some(_) => self.has_symbol(&[&format!("{}{name}", name.len())]),
@@ -70,12 +71,13 @@ impl Binary {
         }
     }
 
-    /// Whether it is text for an interpreter, and so not itself the program that runs.
+    /// Whether the file is a `#!` script, so that the program that really runs is its interpreter.
     pub(crate) fn is_script(&self) -> bool {
         self.bytes.starts_with(b"#!")
     }
 
-    /// Whether the file has any of these bits of permission. `None` on a system that has no such bits.
+    /// Whether the file has any of these permission bits. `None` if the system has no such bits, or
+    /// they cannot be read.
     fn has_mode(&self, _bits: u32) -> Option<bool> {
         #[cfg(unix)]
         return Some(
@@ -85,12 +87,12 @@ impl Binary {
         None
     }
 
-    /// Whether it runs as another user or group. The loader preloads nothing into such a program.
+    /// Whether the program is setuid or setgid. The loader preloads nothing into such a program.
     pub(crate) fn is_set_id(&self) -> bool {
         self.has_mode(SET_ID) == Some(true)
     }
 
-    /// Refuses a program that the preloaded library would never get into.
+    /// Fails, with the reason, if the recorder cannot be preloaded into this program.
     pub fn check_preloadable(&self) -> Result<()> {
         let name = self.path.display();
         ensure!(
@@ -118,7 +120,7 @@ impl Binary {
         Ok(())
     }
 
-    /// Whether it has a `malloc` of its own, which comes before the recorder's.
+    /// Whether the program exports its own `malloc`, which would override the recorder's.
     pub(super) fn defines_malloc(&self) -> bool {
         let mut exported = self.image.iter().flat_map(Object::dynamic_symbols);
         exported.any(|symbol| symbol.is_definition() && symbol.name() == Ok("malloc"))
@@ -143,7 +145,7 @@ impl Binary {
         defined.any(|symbol| symbol.name() == Ok(name))
     }
 
-    /// Whether rustc made any of it.
+    /// Whether any of the program was compiled by rustc.
     pub(crate) fn is_rust(&self) -> bool {
         let mentions = |section, text| self.section_has(section, text) == Some(true);
         mentions(".comment", "rustc")
@@ -151,7 +153,7 @@ impl Binary {
             || mentions(".rodata", "RUST_BACKTRACE")
     }
 
-    /// Whether its symbols show that its global allocator is the system's, or the recorder's.
+    /// Whether the program's symbols show that its global allocator is the system's or boxscore's.
     pub(crate) fn has_known_allocator(&self) -> bool {
         self.has_symbol(&["__rdl_alloc"])
             || self.has_symbol(&["boxscore_recorder", "plain"])
@@ -159,7 +161,7 @@ impl Binary {
     }
 
     /// Whether boxscore has built the program with the recorder around the program's own global
-    /// allocator. A linker keeps that code only if it is used.
+    /// allocator. The wrapper's symbol proves that, since a linker drops unused code.
     pub(crate) fn is_wrapped(&self) -> bool {
         self.has_symbol(&["boxscore_recorder", "Wrapped"])
     }

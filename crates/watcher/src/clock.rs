@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use boxscore_format::recording::activity::{Activity, Row};
 
-/// The system is asked about a thread at least this often, unless the thread has been idle.
+/// The scheduler is asked about a thread at least this often, unless the thread has been idle.
 const SETTLE_EVERY: Duration = Duration::from_millis(8);
 const SETTLE_IDLE_EVERY: Duration = Duration::from_millis(500);
-/// With fewer samples than this, a share could be off by more than five points.
+/// With fewer samples than this, a share of time could be off by over five percentage points.
 const FEWEST_SAMPLES: f64 = 400.0;
 
 /// What the system's scheduler says about a thread.
@@ -29,7 +29,7 @@ pub(super) struct Scheduled {
 /// ended.
 pub(super) type Scheduler<'a> = &'a mut dyn FnMut(i64) -> Option<Scheduled>;
 
-/// Seconds, by what the threads were doing.
+/// A process's CPU time in seconds, split between the program, the allocator and the recorder.
 #[derive(Clone, Debug, Default)]
 pub struct Times {
     program: f64,
@@ -69,34 +69,34 @@ impl Times {
         self.ran.as_secs_f64() * self.whole() / (self.whole() + self.recorder)
     }
 
-    /// Two standard errors of a share, which cover 19 runs in 20.
+    /// The margin of error of a share of time: two standard errors, which cover 19 runs in 20.
     pub(super) fn margin(&self, share: f64) -> f64 {
         let least = 1.0 / self.samples;
         2.0 * ((share * (1.0 - share)).max(least) / self.samples).sqrt()
     }
 }
 
-/// The times of one process.
+/// Adds up the samples of one process's threads.
 #[derive(Default)]
 pub(super) struct Clock {
-    /// The state of one thread for each row of the activity file.
+    /// The state of each thread, by its row in the file where threads say what they are doing.
     threads: Vec<Thread>,
     pub(super) times: Times,
 }
 
 #[derive(Default)]
 struct Thread {
-    /// The thread's row, as the last sample found it.
+    /// What the thread said it was doing, at the last sample.
     row: Row,
     /// The scheduler's last answer about this thread, which was given at `asked_at`. The first
     /// answer is only a starting point, since it includes what the thread did before an `exec`.
     scheduled: Option<Scheduled>,
     asked_at: Duration,
-    /// The thread did not run at all between the last two answers.
+    /// Whether the thread did not run at all between the scheduler's last two answers.
     was_idle: bool,
-    /// When to ask again, at the latest.
+    /// The latest time at which to ask the scheduler about this thread again.
     due_at: Duration,
-    /// How many samples have found the row unchanged since `asked_at`, and the seconds that they
+    /// How many samples have found `row` unchanged since `asked_at`, and the seconds that they
     /// stand for. They wait here until the scheduler says how much of that time the thread ran.
     waiting: Option<(f64, f64)>,
 }
@@ -154,7 +154,8 @@ impl Thread {
         }
     }
 
-    /// Counts the waiting samples, for as much of their time as the thread ran.
+    /// Adds the samples in `waiting` to `times`, scaled by the share of their time that the thread
+    /// ran. `scheduled` is the scheduler's new answer, or `None` if the thread has ended.
     fn settle(
         &mut self,
         scheduled: Option<Scheduled>,
@@ -191,13 +192,13 @@ impl Thread {
         } else {
             SETTLE_EVERY
         };
-        // A shorter time may hold no tick, and so says nothing about idleness.
+        // Less than `SETTLE_EVERY` may include no scheduler tick, and so cannot show idleness.
         self.was_idle = ran.is_zero() && passed >= SETTLE_EVERY;
         (self.asked_at, self.due_at) = (now, now + pause);
     }
 
-    /// The scheduler knows nothing of a thread that has ended. Its last stretch, up to its last
-    /// call of the allocator, is taken to have been like the stretch before.
+    /// Counts the last samples of a thread that has ended, which the scheduler no longer knows.
+    /// They count in full if `has_moved_on`, unless the thread was idle just before them.
     fn end(&mut self, has_moved_on: bool, now: Duration, times: &mut Times) {
         let was_running = self.scheduled.take().is_some() && has_moved_on && !self.was_idle;
         if was_running {

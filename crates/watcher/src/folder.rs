@@ -17,7 +17,7 @@ use super::snapshots::Snapshots;
 const NOTHING_RECORDED: &str =
     "it recorded nothing. Check that the folder for temporary files has room";
 
-/// Why the linked recorder may make no recording.
+/// Tells the user why a recorder that was linked into a program may have recorded nothing.
 pub const UNREACHED: &str = "The recorder stays out if std is linked dynamically, or a procedural macro names the \
     global allocator. Otherwise, check that the folder for temporary files has room";
 
@@ -40,7 +40,7 @@ pub struct Recordings {
 }
 
 impl Recordings {
-    /// Makes `command` record here.
+    /// Makes a temporary folder, and sets `command` up to record into it.
     pub fn of(command: &mut Command, way: Way) -> Result<Recordings> {
         let folder = boxscore_host::scratch::new_folder()?;
         let variable = match way {
@@ -57,18 +57,19 @@ impl Recordings {
         Ok(Recordings { roll, folder })
     }
 
-    /// Has each process keep a journal.
+    /// Asks each process to keep a journal, which lists its allocations and frees in order.
     pub fn keep_journals(&self) -> Result<()> {
         self.ask_for(file::JOURNAL_FILE)
     }
 
-    /// Has a few of each stack's blocks followed, for the facts about them.
+    /// Asks each process to follow a few blocks of each stack, to learn how much of them is used
+    /// and where they are freed.
     pub fn take_samples(&self) -> Result<()> {
         self.ask_for(file::SAMPLING_FILE)
     }
 
-    /// Has each process say what its threads are doing, if this system can time them. Returns
-    /// whether it can.
+    /// Asks each process to report what its threads are doing, if this system can time threads.
+    /// Returns whether the system can.
     pub fn take_times(&self) -> Result<bool> {
         let can_time = super::system::has_schedules();
         if can_time {
@@ -77,7 +78,8 @@ impl Recordings {
         Ok(can_time)
     }
 
-    /// Has the first process keep a snapshot of its heap. `is_of_case` says that it runs one test.
+    /// Asks the first process to keep a snapshot of its heap. With `is_of_case`, the process runs
+    /// one test, and the peak is only sought once that test has started.
     pub fn take_snapshots(&self, moment: Moment, is_of_case: bool) -> Result<Snapshots> {
         self.ask_for(match moment {
             Moment::Peak => snapshot::AT_PEAK_FILE,
@@ -90,7 +92,7 @@ impl Recordings {
         Ok(Snapshots { folder })
     }
 
-    /// The recorder takes each of its options from an empty file in the folder.
+    /// Turns an option of the recorder on, by creating an empty file with the option's name.
     fn ask_for(&self, option: &str) -> Result<()> {
         Ok(fs::write(self.folder.path().join(option), [])?)
     }
@@ -101,7 +103,8 @@ impl Recordings {
         recordings.pop().context(NOTHING_RECORDED)
     }
 
-    /// The recordings of the programs under `path`, in the order that they began. All must be whole.
+    /// The recordings of the programs under `path`, in the order that they began. Fails if any of
+    /// their allocations may be missing.
     pub fn of_programs_in(&mut self, path: &Path) -> Result<Vec<Recording>> {
         let path = path.canonicalize()?;
         self.roll.update()?;

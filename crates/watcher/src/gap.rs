@@ -9,31 +9,32 @@ const CLEARED: &str = "it was started with a cleared environment";
 const NOT_FORKED: &str = "it was made without `fork`, as by `_Fork` or `clone`";
 const NOT_LOADED: &str = "the recorder was not loaded into it, or could not reach its files";
 
-/// Allocations that no recording has.
+/// A reason why some allocations are in no recording.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
-    /// A process's file could not grow, with this error number.
+    /// A process's recording could not grow. The number is the system's error code.
     Stunted(i64),
-    /// Some process could not begin its file, or could not report, with this error number.
+    /// A process could not create its recording, or could not report that it had started or ended.
+    /// The number is the system's error code.
     Unwritten(i64),
-    /// This program was started without the recorder's variables.
+    /// This program was started without the recorder's environment variables.
     Cleared(PathBuf),
-    /// This program had them, and never began to record.
+    /// This program was started with the recorder's environment variables, but never recorded.
     Unrecorded(PathBuf),
-    /// A child ended that nobody had heard of.
+    /// A child process ended whose start was never reported.
     Unannounced,
-    /// This library goes past the recorder.
+    /// This library was opened with `RTLD_DEEPBIND`, so its allocations bypass the recorder.
     DeepBound(PathBuf),
 }
 
 impl Gap {
-    /// Whether it is only that a program which could record had not begun to. If that program was
-    /// killed, or is still starting, it has allocated nothing.
+    /// Whether this is a program that had not begun to record, though nothing in its file prevents
+    /// it. Such a program was killed early or is still starting, and so has allocated nothing.
     pub(super) fn is_only_late(&self) -> bool {
         matches!(self, Gap::Unrecorded(path) if obstacle(path).is_none())
     }
 
-    /// Whether it may hide allocations of a program in `folder`.
+    /// Whether this gap may hide allocations of a program in `folder`.
     pub fn may_concern(&self, folder: &Path) -> bool {
         match self {
             Gap::Cleared(path) | Gap::Unrecorded(path) => path
@@ -69,7 +70,7 @@ fn name(path: &Path) -> String {
         .map_or("a program".into(), |name| name.to_string_lossy().into())
 }
 
-/// What in a program's file keeps the recorder out.
+/// Why the recorder cannot be preloaded into the program at `path`. `None` if nothing prevents it.
 fn obstacle(path: &Path) -> Option<&'static str> {
     match Binary::find(path) {
         Ok(binary) if binary.is_set_id() => Some("it is setuid or setgid"),

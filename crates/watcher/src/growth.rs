@@ -1,27 +1,28 @@
 //! Whether live memory keeps rising as a process does more work.
 //!
-//! The clock is the process's own count of allocations. So idle time and launchers change nothing.
+//! Work is measured in allocations, and not in time, so idle time and slow starts change nothing.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-/// Past this many periods, they are merged in pairs.
+/// Once there are more periods than this, neighbouring periods are merged in pairs.
 const MOST_PERIODS: usize = 160;
 
-/// Bytes, by innermost call.
+/// The live bytes of each stack, by the number of its innermost call.
 type Held = HashMap<u32, i64>;
 
-/// For each equal period of work, the least that each stack held at any sample in it.
+/// Splits a run into periods of equally many allocations, and keeps the fewest live bytes that each
+/// stack had in each period.
 #[derive(Clone, Default)]
 pub struct Floors {
-    /// Those between two samples share the later one.
+    /// Each period's lowest bytes. A period with no sample shares the figures of the next sample.
     periods: Vec<Rc<Held>>,
-    /// A period is 2 to this power of allocations.
+    /// A period is `1 << doublings` allocations long.
     doublings: u32,
 }
 
 impl Floors {
-    /// `live` is what was held after `allocations` in all.
+    /// Adds a sample: `live` is what each stack held once the process had made `allocations`.
     pub(super) fn add(&mut self, allocations: u64, live: Held) {
         while allocations >> self.doublings >= MOST_PERIODS as u64 {
             self.doublings += 1;
@@ -36,7 +37,7 @@ impl Floors {
         }
     }
 
-    /// The last period is left out, since a program that ends frees everything.
+    /// The lowest bytes of every period but the last, in which an ending program frees everything.
     pub fn whole_periods(&self) -> &[Rc<Held>] {
         &self.periods[..self.periods.len().saturating_sub(1)]
     }
@@ -50,10 +51,10 @@ fn lower_of(one: &Rc<Held>, other: &Rc<Held>) -> Rc<Held> {
     Rc::new(one.iter().filter_map(lower).collect())
 }
 
-/// Whether a site kept growing, by the least that it held in each period.
+/// Whether a site kept growing. `floors` has the fewest bytes that it held in each period.
 ///
-/// It must have risen to the very end, and over at least the last eighth of the work.
-/// A single buffer grows by doubling, which is only seen over most of the work.
+/// The bytes must have risen to the very end, and over at least the last eighth of the work. A
+/// single buffer grows in rare, large steps, so it must have grown over most of the work.
 pub fn is_growing(floors: &[i64], is_one_buffer: bool) -> bool {
     if is_one_buffer {
         return keeps_doubling(floors);
@@ -64,7 +65,7 @@ pub fn is_growing(floors: &[i64], is_one_buffer: bool) -> bool {
         .any(|eighths| rises_throughout(last(eighths)))
 }
 
-/// The floor at the start, and after each eighth. `None` if there are too few to tell them apart.
+/// The value at the start of `floors`, and after each eighth. `None` if it has fewer than nine.
 fn by_eighths(floors: &[i64]) -> Option<[i64; 9]> {
     let at = |eighths: usize| floors[(floors.len() - 1) * eighths / 8];
     (floors.len() >= 9).then(|| std::array::from_fn(at))
@@ -76,7 +77,7 @@ fn rises_throughout(floors: &[i64]) -> bool {
     };
     let never_fell = at.is_sorted();
     let rises = [0, 2, 4, 6].map(|from| at[from + 2] - at[from]);
-    // What fills up slows down.
+    // A cache that is filling up grows ever more slowly, while a leak keeps its pace.
     let keeps_pace = (rises[2] + rises[3]) * 2 >= rises[0] + rises[1] && rises[3] * 3 >= rises[2];
     never_fell && rises.iter().all(|&rise| rise > 0) && keeps_pace
 }

@@ -1,32 +1,32 @@
-//! What was seen of a process as it ran, in memory that does not grow with the time.
+//! A process's live bytes over time, kept in a bounded amount of memory however long it runs.
 
 use std::collections::HashMap;
 
 use super::clock::Times;
 use super::growth::Floors;
 
-/// Past this many points, they are merged in pairs.
+/// Once there are more points than this, each point covers twice as much time.
 const MOST_POINTS: usize = 400;
-/// A point keeps this many of the stacks that held most.
+/// How many stacks a point keeps. Those with the most live bytes are chosen.
 const HOLDERS: usize = 2000;
 
-/// The highest moment of a stretch of time.
+/// The moment with the most live bytes in one stretch of time.
 #[derive(Clone, Default)]
 pub struct Point {
-    /// Since the program was started.
+    /// The time since the program was started.
     pub seconds: f64,
     pub bytes: i64,
-    /// By innermost call.
+    /// The live bytes of the largest stacks, each with the number of its innermost call.
     pub holders: Vec<(u32, i64)>,
 }
 
 #[derive(Clone)]
 pub struct History {
     pub points: Vec<Point>,
-    /// Samples within this time of a point's start share that point.
+    /// The length of the stretch of time that one point covers.
     point_seconds: f64,
     pub floors: Floors,
-    /// Where its CPU time went, if that is known.
+    /// Where the process's CPU time went, if that is known.
     pub times: Option<Times>,
 }
 
@@ -59,7 +59,7 @@ impl Point {
 }
 
 impl History {
-    /// Of the points in one stretch, the highest stays, so no peak is ever lost.
+    /// Adds a point. Each stretch of time keeps only its highest point, so no peak is ever lost.
     pub(super) fn add(&mut self, point: Point) {
         self.points.push(point);
         if self.points.len() > MOST_POINTS {

@@ -1,4 +1,4 @@
-//! What results say about the command that made them. They get shared, so it keeps no secrets.
+//! Describes the command that made a set of results. Results get shared, so secrets are left out.
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -8,7 +8,7 @@ use boxscore_replica::git;
 
 use crate::sharing;
 
-/// This command, starting now. `root` is the workspace, if the command builds one.
+/// Describes the running command, with the current time. `root` is the workspace, if it builds one.
 pub fn now(root: Option<&Path>) -> Invocation {
     let here = std::env::current_dir().unwrap_or_default();
     let mut words = Vec::new();
@@ -27,7 +27,8 @@ pub fn now(root: Option<&Path>) -> Invocation {
     }
 }
 
-/// boxscore's own arguments hold no secret. Any word after `--` is a program's, and may be one.
+/// Hides each word after `--`, since a program's arguments may be secrets. In boxscore's own
+/// arguments, it only hides the folders of absolute paths.
 fn fit_to_share(words: &[String]) -> Vec<String> {
     let mut parts = words.splitn(2, |word| word == "--");
     let mut shown = Vec::new();

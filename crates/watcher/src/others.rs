@@ -1,4 +1,4 @@
-//! The processes beside the program itself, in memory that does not grow with their number.
+//! The results of a run's other processes, kept in bounded memory however many there are.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -11,7 +11,7 @@ const MOST: usize = 100;
 
 #[derive(Clone, Default)]
 pub(super) struct Others {
-    /// The scenarios that are kept apart, each with its process's serial.
+    /// The scenarios that are not added up, each with its process's place in the order of starting.
     kept: Vec<(u64, ScenarioResult)>,
     rest: Figures,
     rest_count: u64,

@@ -20,17 +20,17 @@ const LIBRARY: &[u8] = &[];
 
 const VARIABLE: &str = "LD_PRELOAD";
 
-/// Whether this system has the library. `BOXSCORE_PORTABLE=1` says no.
+/// Whether the recorder can be preloaded on this system. `BOXSCORE_PORTABLE=1` turns that off.
 pub fn is_available() -> bool {
     cfg!(preloads) && std::env::var_os("BOXSCORE_PORTABLE").is_none_or(|value| value != "1")
 }
 
-/// Whether the library can be loaded into a program that cargo has built.
+/// Whether the recorder can be preloaded into a program that cargo has built.
 pub fn suits(program: &Executable, file: &Binary) -> bool {
     is_available() && program.is_native() && file.is_dynamic()
 }
 
-/// Makes `command` load the library, before any that it would have.
+/// Puts the recorder's library first in `command`'s `LD_PRELOAD`.
 pub(super) fn add_to(command: &mut Command, scratch: &Path) -> Result<()> {
     let mut list = OsString::from(install(scratch)?);
     let own = command.get_envs().find(|(name, _)| *name == VARIABLE);
@@ -43,7 +43,8 @@ pub(super) fn add_to(command: &mut Command, scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The user's cache comes first, since a daemon may start programs long after this one has ended.
+/// Writes the library to the user's cache, or else to `scratch`, and returns its path. The cache is
+/// preferred, since a daemon may start programs after `scratch` has been deleted.
 fn install(scratch: &Path) -> Result<PathBuf> {
     static CACHED: LazyLock<Option<PathBuf>> =
         LazyLock::new(|| write_into(&user_cache::folder()?.join(hash::of(LIBRARY))));

@@ -1,4 +1,4 @@
-//! One process's recording, read from outside.
+//! Reads one process's recording from outside that process.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
@@ -9,12 +9,12 @@ use boxscore_format::recording::activity;
 use boxscore_format::recording::file::{self, Header};
 use boxscore_format::results::Ended;
 
-/// One process, or one of the programs that it ran in turn.
+/// A recorded process. After an `exec`, the new program counts as another `Process`.
 #[derive(Clone, Debug)]
 pub struct Process {
-    /// How many began to record before it.
+    /// How many processes began to record before this one. Unlike `id`, it is never reused.
     pub serial: u64,
-    /// The system's number for it.
+    /// The system's process id.
     pub id: u32,
     pub ended: Option<Ended>,
     /// The file of its recording.
@@ -22,35 +22,35 @@ pub struct Process {
 }
 
 impl Process {
-    /// Whether it is sure to be running now, under its number.
+    /// Whether the process is certainly still running. Always false on systems other than Linux.
     pub fn is_running(&self) -> bool {
         self.ended.is_none() && super::system::has_mapped(self.id, &self.path)
     }
 
-    /// Whether its number is Wine's, and so says nothing here.
+    /// Whether the program is an `.exe`. Under Wine, its `id` is then not one of this system's.
     pub fn is_emulated(&self) -> bool {
         self.program()
             .is_ok_and(|path| path.extension().is_some_and(|end| end == "exe"))
     }
 
-    /// The file of the program that it runs.
+    /// The path of the program that the process runs.
     pub fn program(&self) -> Result<PathBuf> {
         let objects = self.read(&mut Vec::new())?.objects();
         Ok(objects.into_iter().next().unwrap_or_default().path)
     }
 
-    /// The file in which it says what its threads are doing, if it is timed.
+    /// The file in which the process says what its threads are doing, if it is being timed.
     pub(super) fn activity_path(&self) -> PathBuf {
         self.path.with_extension(activity::EXTENSION)
     }
 
-    /// Gives its files' room back.
+    /// Deletes the process's recording and its activity file, to free disk space.
     pub(super) fn remove_file(&self) {
         _ = std::fs::remove_file(self.activity_path());
         _ = std::fs::remove_file(&self.path);
     }
 
-    /// Reads all that it has recorded so far into `bytes`.
+    /// Reads all that the process has recorded so far into `bytes`, and parses it.
     pub fn read<'a>(&self, bytes: &'a mut Vec<u8>) -> Result<file::File<'a>> {
         let mut file = File::open(&self.path)?;
         bytes.clear();
@@ -63,13 +63,14 @@ impl Process {
         Ok(file::File::parse(bytes)?)
     }
 
-    /// Has it start a new interval of its timeline. Returns its header from before that.
+    /// Asks the process to start a new interval of its timeline. Returns its recording's header as
+    /// it was before that.
     pub(super) fn start_interval(&self) -> Result<Header> {
         let mut file = File::options().read(true).write(true).open(&self.path)?;
         let mut bytes = [0; size_of::<Header>()];
         file.read_exact(&mut bytes)?;
         let header = Header::parse(&bytes)?;
-        // The next one is always of the other parity than the last that it noticed.
+        // Counting from `interval_seen` keeps odd and even intervals alternating for the process.
         file.seek(SeekFrom::Start(Header::INTERVAL_OFFSET))?;
         file.write_all(&(header.interval_seen + 1).to_ne_bytes())?;
         Ok(header)

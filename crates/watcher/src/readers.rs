@@ -1,4 +1,4 @@
-//! What is known about each program's file.
+//! Keeps each program's debug information, and whether its allocations can all be seen.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use super::subject::Subject;
 #[derive(Default)]
 pub(super) struct Readers {
     by_path: HashMap<PathBuf, Known>,
-    /// The program whose reader is reading its debug information on another thread.
+    /// The program whose debug information is being read ahead of time, and the thread doing so.
     warming: Option<(PathBuf, JoinHandle<Known>)>,
 }
 
@@ -35,7 +35,7 @@ impl Known {
             Some(binary) if !binary.is_rust() => Sorting::AllOwn,
             _ => Sorting::ByStack,
         };
-        // The subject's allocator was checked before it ran.
+        // The allocator of the program that the user asked for was checked before it ran.
         let unchecked = binary.filter(|_| !is_subject);
         let refusal = unchecked.and_then(|binary| allocator::check(&binary, None).err());
         let workspace = is_subject.then(|| subject.workspace.clone());

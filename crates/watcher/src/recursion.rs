@@ -1,5 +1,5 @@
-//! Folds recursion in a program's sites, so that they grow with its distinct calls and not with the
-//! paths through them.
+//! Folds recursion in a program's stacks, so that the number of sites grows with the program's
+//! distinct calls, and not with the paths through them.
 //!
 //! Lines that lead to each other form a cycle, such as the lines of `eval` and `call` in an
 //! interpreter. A stack keeps, of each cycle, only the innermost line of each crate. A site's type

@@ -12,7 +12,7 @@ use super::clock::Times;
 use super::history::History;
 use super::{growth, recursion};
 
-/// A point of the timeline names this many lines.
+/// The most source lines that one point of the timeline names.
 const HOLDERS: usize = 40;
 
 /// How to tell a program's own allocations from others that `malloc` sees.
@@ -29,7 +29,8 @@ pub fn scenario(recording: Recording, reader: &mut Reader) -> ScenarioResult {
     of_process(recording, None, Sorting::ByStack, reader)
 }
 
-/// The same for any process. Only a whole program has a `history`.
+/// Makes a scenario of one process's recording. `history` is `None` for a test or a benchmark,
+/// which then gets no timeline, no shares of time and no folding of recursion.
 pub(super) fn of_process(
     recording: Recording,
     history: Option<&History>,
@@ -41,7 +42,7 @@ pub(super) fn of_process(
     let named = resolved.recordings.remove(0);
     let mut whose = named.whose.into_iter();
     let sort = |site| sorted(site, whose.next(), sorting, history.is_some());
-    // Collecting reuses the list's memory, which a million sites need.
+    // `collect` reuses the list's memory, which matters with a million sites.
     let mut sites: Vec<_> = named.sites.into_iter().map(sort).collect();
     let mut scenario = ScenarioResult {
         calls: 1,
@@ -91,8 +92,8 @@ fn rounded(figure: f64) -> f64 {
     (figure * 1e6).round() / 1e6
 }
 
-/// Sets apart what is not the program's own. A test's figures include what std does to start the
-/// test's threads, as a measurement in a test does.
+/// Marks a site as foreign if it is not the program's own, and takes what std keeps on purpose out
+/// of its leaks. std's work to start a thread is foreign only if `is_program`: a test counts it.
 fn sorted(mut site: Site, whose: Option<Whose>, sorting: Sorting, is_program: bool) -> Site<f64> {
     site.foreign = match whose {
         Some(Whose::Foreign) => sorting == Sorting::ByStack,
@@ -120,7 +121,7 @@ fn figures(scenario: &ScenarioResult) -> Figures {
 }
 
 fn mark_growing(sites: &mut [Site<f64>], history: &History, site_of_call: &HashMap<u32, u32>) {
-    /// A site with no more live blocks than this holds buffers, and not items.
+    /// A site with at most this many live blocks is taken to grow by resizing, not by new blocks.
     const FEW_BLOCKS: u64 = 4;
 
     let periods = history.floors.whole_periods();
@@ -154,7 +155,7 @@ fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, 
         let mut bytes = point.bytes;
         let mut holders = point.holders.clone();
         holders.sort_by_key(|&(call, held)| (std::cmp::Reverse(held), call));
-        // Holders are added up by line. The line's largest holder comes first, and its site stands
+        // Stacks are added up by line. The line's largest stack comes first, and its site stands
         // for the whole line.
         let mut by_line = HashMap::new();
         for (call, held) in holders {

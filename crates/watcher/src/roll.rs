@@ -1,4 +1,5 @@
-//! Reads the roll: which processes there were, how each ended, and which are missing.
+//! Reads the roll, the file in which all of a program's processes report their starts and ends. It
+//! tells which processes there were, how each ended, and which were not recorded.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
@@ -12,7 +13,7 @@ use boxscore_format::results::Ended;
 use super::gap::Gap;
 use super::process::Process;
 
-/// Past this many different gaps, one more says nothing new.
+/// The most reasons for missing allocations that are kept.
 const MOST_GAPS: usize = 100;
 
 pub struct Roll {
@@ -28,12 +29,12 @@ pub struct Roll {
     gaps: BTreeSet<Gap>,
 }
 
-/// What is known about one of the system's numbers for a process.
+/// What is known about one process id.
 #[derive(Default)]
 struct State {
-    /// The serial of the latest program that recorded under this id.
+    /// The key in `processes` of the latest program that recorded under this id.
     serial: Option<u64>,
-    /// The gap that there will be if no program begins to record.
+    /// Set while a program is expected to begin recording: what to report if it never does.
     awaited: Option<Box<Gap>>,
     is_reaped: bool,
 }
@@ -56,9 +57,10 @@ impl Roll {
         })
     }
 
-    /// Takes in all that has been written since the last time.
+    /// Reads the events that processes have reported since the last call.
     pub fn update(&mut self) -> Result<()> {
-        // A child reports before it takes its fork off the count, so the count is read first.
+        // A forked child reports its start before it lowers `head.forks`, so the head is read
+        // first. Otherwise a child could be missed in both places.
         let mut head = [0; Head::BYTES];
         self.file.rewind()?;
         self.file.read_exact(&mut head)?;
@@ -88,7 +90,7 @@ impl Roll {
             Kind::Execs => self.state_of_living(id).awaited = Some(unrecorded(path)),
             Kind::Stayed => self.state_of_living(id).awaited = None,
             Kind::Spawned => {
-                // The child may have been quicker than its parent.
+                // The child may have begun to record before its parent reported starting it.
                 let state = self.by_id.entry(id).or_default();
                 if state.serial.is_none() {
                     state.awaited = Some(unrecorded(path));
@@ -129,7 +131,7 @@ impl Roll {
         self.processes.insert(serial, process);
     }
 
-    /// Notes that a parent, or this program, has seen a process end.
+    /// Notes that a process has ended, as seen by its parent or by boxscore.
     pub fn reap(&mut self, id: u32, ended: Ended) {
         let was_killed = matches!(ended, Ended::Signal(_));
         let is_unknown = self.by_id.get(&id).is_none_or(|state| state.is_reaped);
@@ -168,13 +170,13 @@ impl Roll {
         self.processes.values()
     }
 
-    /// Drops an ended process, with its file.
+    /// Forgets a process that has ended, and deletes its files.
     pub fn forget(&mut self, process: &Process) {
         self.processes.remove(&process.serial);
         process.remove_file();
     }
 
-    /// Whether a process may be about to begin.
+    /// Whether a process has been forked or started, and may yet begin to record.
     pub fn is_expecting(&self) -> bool {
         let is_starting =
             |(&id, state): (&u32, &State)| state.awaited.is_some() && super::system::is_alive(id);
@@ -198,7 +200,7 @@ impl Roll {
     }
 }
 
-/// From a status as `wait` gives it.
+/// How a process ended, from the status that `wait` gave.
 fn ended(status: i32) -> Ended {
     match status & 0x7f {
         0 => Ended::Code(status >> 8 & 0xff),

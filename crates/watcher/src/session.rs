@@ -1,4 +1,4 @@
-//! Follows all the processes of one `profile`, and makes results of them.
+//! Follows all the processes of one `cargo boxscore profile`, and makes results of them.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -20,17 +20,17 @@ use super::subject::Subject;
 use super::watch::Watch;
 use crate::{invocation, sharing};
 
-/// Ended processes wait in their files until there are this many, since naming frames takes time
-/// from the program.
+/// The recordings of ended processes are left unread until there are more than this many, since
+/// looking up their frames takes CPU time from the running program.
 const MOST_WAITING: usize = 64;
-/// The first warm-up comes this long after the start. Each later warm-up waits for a third of the
-/// time so far, and at least this long.
+/// A warm-up looks frames up while the program still runs. The first comes this long after the
+/// start. Each later one waits for a third of the time so far, and at least this long.
 const WARM_UP_AFTER: Duration = Duration::from_millis(50);
-/// With more stacks than this, a warm-up could still be running when the program ends.
+/// Warm-ups (early lookups of frames) stop above this many stacks, lest one outlast the program.
 const MOST_STACKS_TO_WARM_UP: usize = 20_000;
 const OWN_ALLOCATOR: &str = "This program has its own allocator. Recording slows a fast one more than it slows \
     the program, so take the share of time as an upper bound. With mimalloc it has read twice the true share.";
-/// A profile names this many of its gaps.
+/// The most reasons for missing allocations that a profile lists.
 const MOST_LACKS: usize = 5;
 
 /// One run of a program, from its start to its results.
@@ -38,20 +38,20 @@ pub struct Session {
     invocation: Invocation,
     subject: Subject,
     recordings: Recordings,
-    /// The number of the process that boxscore started.
+    /// The id of the process that boxscore started.
     id: u32,
-    /// How the process that boxscore started has ended.
+    /// How the process that boxscore started has ended. `None` while it runs.
     ended: Option<Ended>,
-    /// The subject's own process, once it has begun.
+    /// The process of the program that the user asked for, once it has begun to record.
     first: Option<Process>,
-    /// The serial of the next process to examine, in the search for the subject's own process.
+    /// The `serial` of the next process to examine in the search for `first`.
     unexamined: u64,
     watch: Watch,
     /// The scenarios of processes that have ended and whose recordings have been read.
     retired: Others,
     readers: Readers,
-    /// When the subject's reader is next warmed up, as a time since the start. `None` if it never
-    /// is.
+    /// When the program's frames are next looked up ahead of its end, as a time since the start.
+    /// `None` once that has stopped.
     warm_up_at: Option<Duration>,
 }
 
@@ -59,12 +59,13 @@ pub struct Session {
 pub struct Straggler {
     pub id: u32,
     pub name: String,
-    /// The process is the subject, or a Rust program. Any other may be a helper that never ends.
+    /// Whether the process is worth waiting for: it runs the profiled program, or any Rust program.
+    /// Any other may be a helper that never ends.
     pub is_wanted: bool,
 }
 
 impl Session {
-    /// `id` is the system's number for the process that has just been started.
+    /// Starts to follow the process with this `id`, which has just been started.
     pub fn new(subject: Subject, recordings: Recordings, id: u32) -> Session {
         Session {
             invocation: invocation::now(subject.workspace.root.as_deref()),
@@ -90,7 +91,7 @@ impl Session {
             |process: &&Process| self.watch.has_gone(process) && !self.is_of_command(process);
         let gone = Vec::from_iter(self.recordings.roll.processes().filter(can_retire).cloned());
         if gone.len() > MOST_WAITING {
-            // The parents of the latest may not have reported yet.
+            // The newest are left, since their parents may not yet have reported how they ended.
             for process in &gone[..gone.len() - MOST_WAITING / 2] {
                 let scenario = self.scenario(process, false)?;
                 self.retired.add(process.serial, scenario);
@@ -122,9 +123,9 @@ impl Session {
                 continue;
             }
             self.unexamined = process.serial + 1;
-            // The subject is found by its path, since a runner of cargo's may start it. A direct
-            // command is also found by its id, since for a script the file that runs is the
-            // interpreter.
+            // The profiled program is found by its path, since a runner of cargo's may start it. A
+            // command that cargo did not build is also found by its id, since for a script the file
+            // that runs is the interpreter.
             let is_direct = self.subject.suite.is_empty();
             if (is_direct && process.id == self.id) || self.subject.is_at(&process.program()?) {
                 self.first = Some(process.clone());
@@ -133,7 +134,7 @@ impl Session {
         Ok(())
     }
 
-    /// Whether `process` is the subject, or a program that the subject's process went on to run.
+    /// Whether `process` is the profiled program, or a program that it became through `exec`.
     fn is_of_command(&self, process: &Process) -> bool {
         let first = self.first.as_ref();
         first.is_some_and(|first| first.id == process.id && first.serial <= process.serial)
@@ -150,7 +151,7 @@ impl Session {
         Ok(())
     }
 
-    /// Whether a process may be about to begin.
+    /// Whether a process has been forked or started, and may yet begin to record.
     pub fn is_expecting(&self) -> bool {
         self.recordings.roll.is_expecting()
     }
@@ -171,8 +172,8 @@ impl Session {
         left.into_iter().map(describe).collect()
     }
 
-    /// The program comes first, then what it went on to run, and then each other process that
-    /// allocated. `is_over` says that no later results will follow.
+    /// The results so far: the profiled program, then what it became through `exec`, and then each
+    /// other process that allocated. `is_over` says that no later results will follow.
     pub fn results(&mut self, is_over: bool) -> Result<Results> {
         self.update()?;
         let mut scenarios = Vec::new();
@@ -207,7 +208,8 @@ impl Session {
         Ok(results)
     }
 
-    /// What the subject's stacks with these innermost calls allocated, for the reader of its heap.
+    /// What `boxscore_heap` needs to know about the profiled program's run, including the type and
+    /// the line of each stack whose innermost call is in `calls`.
     pub fn describe(&mut self, calls: &FxHashSet<u32>) -> Result<boxscore_heap::Run<'_>> {
         let first = self.first.as_ref();
         let first = first.context("the program recorded nothing")?;
@@ -226,8 +228,8 @@ impl Session {
         })
     }
 
-    /// Makes `scenario` the subject's. It also lists the run's gaps, since a process that was not
-    /// recorded has no scenario to list them in.
+    /// Names `scenario` after the profiled program. It also adds the reasons why any of the run's
+    /// allocations are missing, since an unrecorded process has no scenario to list them in.
     fn as_subject(&self, mut scenario: ScenarioResult, is_over: bool) -> ScenarioResult {
         scenario.name.clone_from(&self.subject.name);
         scenario.suite.clone_from(&self.subject.suite);
@@ -275,7 +277,7 @@ fn name_of(path: &Path) -> String {
     name.to_string_lossy().into()
 }
 
-/// A second `sh` becomes `sh #2`.
+/// Makes the scenarios' names unique: a second `sh` becomes `sh #2`.
 fn number_repeated_names(scenarios: &mut [ScenarioResult]) {
     let mut taken = HashSet::new();
     let mut counts = HashMap::<String, u32>::new();

@@ -1,4 +1,4 @@
-//! Finishes fresh results for sharing: adds the source around your own frames, and removes local folders.
+//! Prepares results for sharing: adds excerpts of the user's source, and hides local folders.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -10,7 +10,8 @@ use boxscore_format::{Frame, Place};
 const CONTEXT: u32 = 2;
 const LONGEST_LINE: usize = 200;
 
-/// Marks `results` from the source in `root`, adds excerpts of it, and hides local folders.
+/// Adds to `results` what the source in `root` shows, such as the loop around a line, and excerpts
+/// of that source. Hides local folders and secrets in errors and captured output.
 pub fn finish(results: &mut Results, root: &Path) {
     boxscore_source::mark(results, root);
     add_excerpts(results, root);
@@ -22,7 +23,7 @@ pub fn finish(results: &mut Results, root: &Path) {
     }
 }
 
-/// Adds the lines around each of the user's own frames and findings.
+/// Adds the lines of source around each of the user's own frames, and around each heap finding.
 pub fn add_excerpts(results: &mut Results, root: &Path) {
     let mut wanted = BTreeMap::<String, BTreeSet<u32>>::new();
     let scenarios = || results.scenarios.iter();
@@ -48,7 +49,7 @@ pub fn add_excerpts(results: &mut Results, root: &Path) {
     }
 }
 
-/// Puts short names in the place of the workspace's folder, cargo's and the user's home.
+/// Replaces the workspace's folder with `.`, cargo's with `$CARGO_HOME` and the user's with `~`.
 pub fn without_local_folders(text: &str, root: &Path) -> String {
     let cargo_home = std::env::var_os("CARGO_HOME").map(std::path::PathBuf::from);
     let folders = [
@@ -65,8 +66,8 @@ pub fn without_local_folders(text: &str, root: &Path) -> String {
     text
 }
 
-/// CI hides secrets in its logs, but not in the files that it keeps. So this hides the value of each
-/// variable whose name says that it is one.
+/// Hides the value of each variable whose name suggests a secret, such as `API_TOKEN`. CI hides
+/// secrets in its logs, but not in the files that it keeps.
 fn without_secrets(text: &str, variables: impl Iterator<Item = (OsString, OsString)>) -> String {
     const WORDS: [&str; 5] = ["CREDENTIAL", "KEY", "PASSWORD", "SECRET", "TOKEN"];
     /// A shorter value is a setting, such as `1` or `true`.
@@ -82,7 +83,8 @@ fn without_secrets(text: &str, variables: impl Iterator<Item = (OsString, OsStri
     text
 }
 
-/// A Rust file that really is inside the workspace, whatever links or dots its name has.
+/// The text of `file`. `None` unless it is a readable Rust file that is inside `root` once links
+/// and `..` are resolved.
 fn own_source(root: &Path, file: &str) -> Option<String> {
     let path = root.join(file).canonicalize().ok()?;
     let is_own =

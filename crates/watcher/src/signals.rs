@@ -1,4 +1,4 @@
-//! Has signals reach a program as they would without boxscore.
+//! Passes signals on, so that they reach a program as they would without boxscore.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -16,18 +16,18 @@ pub struct Relay {
 
 struct Shared {
     targets: Mutex<Vec<u32>>,
-    /// A signal has come that asks for the end.
+    /// Whether SIGINT, SIGQUIT or SIGTERM has arrived.
     is_stopping: AtomicBool,
 }
 
 impl Relay {
-    /// Starts to pass this process's signals on to the process with the number `id`.
+    /// Starts to pass this process's signals on to the process with this `id`.
     pub fn to(id: u32) -> Result<Relay> {
         let shared = Arc::new(Shared {
             targets: Mutex::new(vec![id]),
             is_stopping: AtomicBool::new(false),
         });
-        // Windows sends Ctrl-C to every process of the console, so this one only has to outlive it.
+        // Windows sends Ctrl-C to every process of the console, so boxscore need only survive it.
         #[cfg(windows)]
         signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default())?;
         Ok(Relay {
@@ -42,7 +42,7 @@ impl Relay {
         *self.shared.targets.lock().expect("no holder panics") = targets;
     }
 
-    /// Whether a signal has asked to stop.
+    /// Whether SIGINT, SIGQUIT or SIGTERM has arrived. Always false on Windows.
     pub fn is_stopping(&self) -> bool {
         self.shared.is_stopping.load(SeqCst)
     }
@@ -65,7 +65,7 @@ fn pass_on(shared: Arc<Shared>) -> Result<signal_hook::iterator::Handle> {
             }
             let targets = shared.targets.lock().expect("no holder panics");
             for target in targets.iter().filter_map(|&id| Pid::from_raw(id as i32)) {
-                // A daemon has left the group.
+                // A target that has left the group, as a daemon does, missed the group's signal.
                 let has_had_it = went_to_group && getpgid(Some(target)) == Ok(getpgrp());
                 if let Some(signal) = Signal::from_named_raw(number).filter(|_| !has_had_it) {
                     _ = kill_process(target, signal);
@@ -86,8 +86,8 @@ impl Drop for Relay {
     }
 }
 
-/// An idle process in this one's group. A signal that kills it went to the whole
-/// group, as Ctrl-C does, so the program has had it already.
+/// An idle process in boxscore's process group. A signal that kills it went to the whole group, as
+/// Ctrl-C does, so the program has had that signal already.
 #[cfg(unix)]
 struct Witness(Option<std::process::Child>);
 
@@ -96,7 +96,7 @@ impl Witness {
     fn start() -> Witness {
         use std::process::{Command, Stdio};
 
-        // It ends by itself when this process closes the pipe.
+        // `cat` ends by itself when this process closes the pipe.
         let mut idler = Command::new("sh");
         idler
             .args(["-c", "ulimit -c 0; exec cat"])

@@ -1,4 +1,5 @@
-//! Has a program keep a snapshot of its heap, and fetches that when the program has ended.
+//! Fetches the snapshot of a program's heap when the program has ended. The snapshot is kept in a
+//! frozen copy: a fork of the process that only waits to write its memory out.
 
 use std::fs::{self, File};
 use std::io::BufReader;
@@ -10,21 +11,22 @@ use boxscore_format::recording::snapshot;
 use boxscore_heap::Snapshot;
 use boxscore_host::files;
 
-/// A copy that writes nothing for this long is stuck.
+/// If the fork that holds the snapshot writes nothing for this long, it is killed as stuck.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// The snapshots in one folder of recordings. They go when that folder does.
+/// The heap snapshots in one folder of recordings. They are deleted with that folder.
 pub struct Snapshots {
     pub(super) folder: PathBuf,
 }
 
 impl Snapshots {
-    /// Has the frozen copy start to write.
+    /// Tells the forked process that holds the latest snapshot to write it to the folder.
     pub fn ask_for_latest(&self) -> Result<()> {
         Ok(fs::write(self.folder.join(snapshot::WRITE_FILE), [])?)
     }
 
-    /// Waits until it has finished.
+    /// Waits until the snapshot has been written, and reads it. Fails if no snapshot was taken, or
+    /// if it was not written in full.
     pub fn read(&self) -> Result<Snapshot<'static>> {
         let number = fs::read(self.folder.join(snapshot::FROZEN_FILE)).context(
             "it was killed, or called `_exit` or `exec`, before one was due. For the end, stop it with Ctrl-C or SIGTERM",

@@ -11,27 +11,28 @@ use super::folder::{UNREACHED, Way};
 
 /// The program to record, and what is known about its build.
 pub struct Subject {
-    /// What the results call it.
+    /// The program's name in the results.
     pub name: String,
-    /// `package/target`, if cargo built it.
+    /// `package/target` if cargo built the program, and otherwise empty.
     pub suite: String,
-    /// Its file.
+    /// The program's file.
     pub binary: Binary,
-    /// How it was built, if boxscore built it.
+    /// How the program was built, if boxscore built it.
     pub build: Build,
-    /// Which of its source files are the user's own.
+    /// Which of the program's source files are the user's own.
     pub workspace: Workspace,
-    /// How the recorder gets into it.
+    /// How the recorder gets into the program.
     pub way: Way,
 }
 
 impl Subject {
-    /// Whether a recording with this program is one of this file.
+    /// Whether `path`, which must be canonical, is this program's file.
     pub(super) fn is_at(&self, path: &Path) -> bool {
         self.binary.path.canonicalize().is_ok_and(|own| own == path)
     }
 
-    /// A program whose allocations were not seen must never read as one that made none.
+    /// Returns the program's result. Fails if it recorded nothing, or if its own allocator seems to
+    /// have hidden every allocation, since that must not be reported as making none.
     pub(super) fn check(
         &self,
         program: Option<ScenarioResult>,

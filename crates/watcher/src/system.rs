@@ -1,4 +1,4 @@
-//! What Linux tells about another process. Elsewhere, nothing is known.
+//! What Linux's `/proc` tells about another process. On other systems, nothing is known.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::clock::Scheduled;
 
-/// Whether the process with this number is there, and has not ended.
+/// Whether the process with this id exists and has not ended. Always false outside Linux.
 pub(super) fn is_alive(id: u32) -> bool {
     let figures = fs::read_to_string(format!("/proc/{id}/statm")).unwrap_or_default();
     // A process that has ended but has not been reaped still has this file, with a size of 0. The
@@ -24,7 +24,8 @@ pub(super) fn has_mapped(id: u32, file: &Path) -> bool {
     memchr::memmem::find(&maps, file.as_os_str().as_encoded_bytes()).is_some()
 }
 
-/// Reads from the start of a file with one system call. Returns how many bytes it got.
+/// Reads from the start of a file with one system call. Returns how many bytes it got, or `None` on
+/// an error or outside Unix.
 pub(super) fn read_start(_file: &File, _bytes: &mut [u8]) -> Option<usize> {
     #[cfg(unix)]
     return std::os::unix::fs::FileExt::read_at(_file, _bytes, 0).ok();
@@ -56,7 +57,7 @@ impl Schedules {
         Schedules { process, open }
     }
 
-    /// `None` if the thread has ended.
+    /// The scheduler's figures for a thread. `None` if it has ended, or if the system has none.
     pub(super) fn read(&mut self, thread: i64) -> Option<Scheduled> {
         let path = || format!("/proc/{}/task/{thread}/schedstat", self.process);
         let kept = self.open.remove(&thread);

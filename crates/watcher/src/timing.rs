@@ -1,4 +1,4 @@
-//! The thread that reads each running process's activity, about 10,000 times a second.
+//! The thread that samples what each recorded thread is doing, up to about 10,000 times a second.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,8 +14,8 @@ use super::system::{self, Schedules};
 /// The system adds about 50 µs to each pause.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
-/// A long run has enough samples, so the pause grows to the age of the youngest process,
-/// divided by this number.
+/// A long run needs fewer samples a second, so the pause between samples grows to the age of the
+/// youngest process, divided by this number.
 const PAUSES_IN_A_RUN: u32 = 20_000;
 
 /// The times of all followed processes. The sampling thread ends once this value is dropped.
@@ -28,7 +28,7 @@ pub(super) struct Timing {
 
 #[derive(Default)]
 struct Timed {
-    /// `None` once the process has gone.
+    /// The process's activity file, and its scheduler's figures. `None` once the process has gone.
     source: Option<(File, Schedules)>,
     /// How many rows of the process's activity file were in use at the last sample.
     rows: usize,
@@ -38,7 +38,7 @@ struct Timed {
 }
 
 impl Timing {
-    /// Starts to time a process, if it has a file of activity.
+    /// Starts to time a process, if it keeps a file that says what its threads are doing.
     pub(super) fn follow(&mut self, process: &Process) {
         let Ok(file) = File::open(process.activity_path()) else {
             return;
@@ -65,7 +65,7 @@ impl Timing {
         lock(&self.timed).remove(&process.serial);
     }
 
-    /// The process's times. `None` if there are too few samples, or if the process had more threads
+    /// The process's times. `None` if it was not timed, has too few samples, or had more threads
     /// than its activity file has rows.
     pub(super) fn times(&self, process: &Process) -> Option<Times> {
         let all = lock(&self.timed);

@@ -15,7 +15,7 @@ use super::timing::Timing;
 
 const QUICKEST_PACE: Duration = Duration::from_millis(5);
 const SLOWEST_PACE: Duration = Duration::from_millis(250);
-/// Reading takes no more than one part in this many of a processor.
+/// The pause after a sample is at least this many times as long as the sample took.
 const IDLE_SHARE: u32 = 20;
 
 pub struct Watch {
@@ -30,8 +30,8 @@ pub struct Watch {
 
 #[derive(Default)]
 struct Watched {
-    /// The process was proved to be the one that has this id, so what the system says about the id
-    /// is true of this process.
+    /// Whether the process with this id was seen to have the recording mapped. If so, what the
+    /// system says about the id is true of this process.
     is_proved: bool,
     /// When the process was found to have gone, in seconds from the program's start.
     end: Option<f64>,
@@ -96,7 +96,7 @@ impl Watch {
         self.timing.forget(process);
     }
 
-    /// What has been seen of a process, up to `file`, which is its state now.
+    /// A process's history so far, with its current recording `file` as the last sample.
     pub fn history(&self, process: &Process, file: &File<'_>) -> History {
         let watched = self.watched.get(&process.serial);
         let mut history = watched.map(|it| it.history.clone()).unwrap_or_default();
@@ -115,7 +115,7 @@ impl Watch {
 }
 
 impl Watched {
-    /// The process had no recording yet at `absent_at`, so it held nothing up to then.
+    /// Starts to watch a process. At the time `absent_at` it had no recording, and so held nothing.
     fn new(process: &Process, absent_at: f64) -> Watched {
         let mut watched = Watched {
             is_proved: process.is_running(),
@@ -125,8 +125,8 @@ impl Watched {
         watched
     }
 
-    /// The time between samples. It grows with the number of busy samples, and not with the time
-    /// passed, so a process that has only waited is still sampled often.
+    /// The time between samples. It grows with the number of samples that found new allocations,
+    /// and not with the time passed, so a process that has only waited is still sampled often.
     fn pace(&self) -> Duration {
         (QUICKEST_PACE * self.busy_samples / 200).clamp(QUICKEST_PACE, SLOWEST_PACE)
     }
@@ -165,8 +165,8 @@ impl Watched {
     }
 }
 
-/// The bytes that each stack held at `mark`, or holds now if there is no mark. Stacks that held
-/// nothing are left out.
+/// The bytes that each stack held at the moment `mark`, or holds now if that is `None`, by the
+/// number of its innermost call. Stacks that held nothing are left out.
 fn by_call(file: &File<'_>, mark: Option<Mark>) -> HashMap<u32, i64> {
     let mut held = HashMap::new();
     for tally in file.tallies() {
