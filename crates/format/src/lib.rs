@@ -1,7 +1,7 @@
 //! The data that boxscore's parts pass to each other. Nothing here does any I/O.
 //!
-//! A measured process makes a [`recording`] of addresses. Reading it gives
-//! [`Site`]s, which `results` gathers by scenario.
+//! A measured process makes a [`recording`] of addresses. Looking up their symbols gives [`Site`]s,
+//! one for each call stack that allocated, and `results` gathers the sites by scenario.
 
 #[cfg(feature = "serde")]
 pub mod protocol;

@@ -1,4 +1,4 @@
-//! What a suite's runner and its worker say to each other.
+//! The messages between a worker, which is a suite's process, and the runner that starts it.
 //!
 //! The runner makes a folder, writes a [`Job`] into it, and starts the suite
 //! with the folder's path in [`FOLDER_VARIABLE`]. The worker takes the job, and
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::recording::Recording;
 use crate::results::{Build, Sample, ScenarioResult, Selection};
 
-/// The version of these messages. It has nothing to do with that of results.
+/// The version of these messages. It is independent of the version of `results.json`.
 pub const VERSION: u32 = 2;
 
 /// A binary is a suite if it holds these two parts as one text, followed by its
@@ -22,15 +22,15 @@ pub const VERSION: u32 = 2;
 /// marker does not contain it, and is not taken for a suite itself.
 pub const MARKER: [&str; 2] = ["boxscore-suite", "-format:"];
 
-/// Names the folder of the two files below.
+/// The environment variable that names the folder with `JOB_FILE` and `EVENTS_FILE`.
 pub const FOLDER_VARIABLE: &str = "BOXSCORE_JOB";
 /// The file with the [`Job`]. The worker removes it, so that the processes that it starts find no job.
 pub const JOB_FILE: &str = "job.json";
-/// Where events are appended.
+/// The file that the worker appends its events to.
 pub const EVENTS_FILE: &str = "events.jsonl";
 
-/// The worker writes this line to standard error as each scenario starts, so
-/// that a failure is quoted with that scenario's own last words.
+/// The worker writes this line to standard error as each scenario starts, so that the runner can
+/// quote only that scenario's output if it fails.
 pub const START_LINE: &str = "\u{1e}boxscore";
 
 /// What a worker is to do.
@@ -42,7 +42,7 @@ pub struct Job {
     pub finished: HashSet<String>,
     /// What to do with each scenario that is not finished.
     pub task: Task,
-    /// Leave the scenarios undropped, since dropping one has failed before.
+    /// Whether to leave the scenarios undropped, because dropping one failed in an earlier worker.
     pub skips_drops: bool,
 }
 
@@ -56,14 +56,14 @@ impl Job {
 /// What to do with a scenario.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Task {
-    /// Only name it.
+    /// Report its name, and do not run it.
     List,
     /// Count its allocations.
     #[default]
     Count,
-    /// Count them, and record their stacks.
+    /// Count its allocations, and record their stacks.
     Record,
-    /// Call it without end, and take samples.
+    /// Call it in a loop, and report the running totals on this schedule.
     Experiment(Schedule),
 }
 
@@ -89,12 +89,11 @@ pub enum Event {
     Alive,
     /// The scenario that was started has been counted.
     Counted(Box<Counted>),
-    /// The scenario that was started took its own copy of the process down.
-    /// The worker ends too.
+    /// The forked copy of the worker that was running the scenario has died. The worker ends too.
     Died {
         /// Whether the copy's exit code was 0.
         is_success: bool,
-        /// Its exit code or signal, in words.
+        /// The copy's exit code or signal, in words.
         status: String,
     },
     /// A sample of an experiment.
@@ -103,9 +102,9 @@ pub enum Event {
     Dropping(String),
     /// The suite cannot run at all, for this reason.
     Refused(String),
-    /// The worker has run all that it will. Without this, it did not finish, whatever its exit code.
+    /// The worker has run all that it will. If it exits without this, it failed, even with code 0.
     Finished {
-        /// It stopped early, because the next scenario needs a new process.
+        /// Whether the worker stopped early, because the next scenario needs a new process.
         has_more: bool,
     },
 }
@@ -113,10 +112,11 @@ pub enum Event {
 /// What a worker knows about a scenario.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Counted {
-    /// Its figures, with no sites.
+    /// The scenario's figures, with no sites.
     pub result: ScenarioResult,
-    /// The stacks of the calls after the first, under [`Task::Record`].
+    /// The stacks of the calls after the first. `None` unless the task is [`Task::Record`].
     pub steady: Option<Recording>,
-    /// The stacks of the first call.
+    /// The stacks of the first call. `None` if stacks were not recorded, or if that call made as
+    /// many allocations and bytes as the later calls did on average.
     pub first: Option<Recording>,
 }

@@ -1,13 +1,13 @@
 //! What each thread of a program is doing at this moment, in a file that the program maps.
 //!
-//! The hook stores a thread's [`Activity`] whenever that changes. The reader looks at the file
-//! thousands of times a second, and so learns where the time goes with no signal and no clock in
-//! the hook. The file is a [`Head`] and then a [`Row`] for each thread.
+//! The allocator hook stores a thread's [`Activity`] whenever that changes. `cargo boxscore` reads
+//! the file thousands of times a second, and so learns where the time goes with no signal and no
+//! clock in the hook. The file is a [`Head`] and then a [`Row`] for each thread.
 
-/// If the folder has this file, each process says what its threads are doing.
+/// If the folder of recordings has this file, each process keeps an activity file.
 pub const WANTED_FILE: &str = "timing";
 
-/// A process's file has the name of its recording, with this extension.
+/// A process's activity file has the name of its recording, with this extension.
 pub const EXTENSION: &str = "activity";
 
 /// The size of the head, and of each row. It keeps two threads off one pair of cache lines.
@@ -27,7 +27,7 @@ pub struct Head<N = i64> {
     pub rows: N,
 }
 
-/// One thread's words. A later thread reuses the row.
+/// The state of one thread. Once that thread has ended, a later thread reuses the row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C, align(128))]
 pub struct Row<N = i64> {
@@ -37,11 +37,11 @@ pub struct Row<N = i64> {
     pub calls: N,
     /// The system's number for the thread.
     pub system_id: N,
-    /// The recorder's own number for it, which is never used again.
+    /// The recorder's own number for the thread. Unlike `system_id`, it is never used again.
     pub thread: N,
 }
 
-/// The head and the rows that lie whole in `bytes`, which are the start of a file.
+/// Reads the head and each complete row from `bytes`, which are the start of an activity file.
 pub fn parse(bytes: &[u8]) -> (Head, impl Iterator<Item = Row>) {
     let mut rows = bytes.chunks_exact(ROW_BYTES).map(|row| {
         let word = |index: usize| row[index * 8..].first_chunk().copied();
@@ -61,16 +61,17 @@ pub fn parse(bytes: &[u8]) -> (Head, impl Iterator<Item = Row>) {
 /// Whose code a thread is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
-    /// The program's own.
+    /// The program's own code.
     Program,
-    /// The recorder's, which is no part of the program's time.
+    /// boxscore's recording code, which does not count as the program's time.
     Recorder,
-    /// The real allocator's, for a block of the stack with this innermost call.
+    /// The real allocator, at work on a block from the stack whose innermost call has this number.
     Allocator(u32),
 }
 
 impl Activity {
-    /// The word that a [`Row`] holds. No call has the number 0, so a block with no stack is the program's.
+    /// The number that a [`Row`] stores. `Allocator(0)`, for a block with no known stack, gives the
+    /// same number as `Program`.
     #[inline(always)]
     pub const fn to_word(self) -> i64 {
         match self {

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-/// Names the folder that holds the programs' folders.
+/// The environment variable that names the folder which holds the programs' folders.
 pub const VARIABLE: &str = "BOXSCORE_COVERAGE";
 /// The file with each block's address in the program's file, as a 64-bit word.
 pub const ADDRESSES: &str = "addresses";
@@ -33,7 +33,7 @@ pub fn folder_name(program: &Path) -> String {
 pub struct Blocks(Vec<(u64, bool)>);
 
 impl Blocks {
-    /// Joins the content of a program's files.
+    /// Combines a program's `ADDRESSES` file with the `FLAGS` file of each of its processes.
     pub fn of(addresses: &[u8], flags: impl IntoIterator<Item = Vec<u8>>) -> Blocks {
         let words = addresses
             .chunks_exact(size_of::<u64>())
@@ -55,7 +55,7 @@ impl Blocks {
         Blocks(blocks)
     }
 
-    /// An instruction belongs to the last block that starts at or before it.
+    /// Whether the basic block around `address` has run: the last that starts at or before it.
     pub fn has_run(&self, address: u64) -> bool {
         let after = self.0.partition_point(|&(start, _)| start <= address);
         self.0[..after].last().is_some_and(|&(_, has_run)| has_run)

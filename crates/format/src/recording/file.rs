@@ -1,9 +1,9 @@
 //! A whole program's recording, in a file that the program maps and others read.
 //!
-//! The file is a [`Header`] and then records, all in the machine's own 64-bit
-//! words. A record is one word with its [`RecordKind`] and length, and then its
-//! payload. Records are only appended, and only tallies change afterwards. So
-//! the file can be read while the program runs, and after any kind of death.
+//! The file is a [`Header`] and then records, all in the machine's own 64-bit words. A record is
+//! one word with its [`RecordKind`] and length, and then its payload. Records are only appended,
+//! and only tallies and the journal change afterwards. So the file can be read while the program
+//! runs, and after any kind of death.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -13,22 +13,22 @@ use super::raw::{Marks, RawTally};
 use super::sample::Sample;
 use super::stacks::{Call, Object, Recording, Stamp};
 
-/// Names the folder that the preloaded library records into. Each process makes
-/// a file there, whose name is its own number, a hyphen and a count.
+/// The environment variable that names the folder which the preloaded library records into. Each
+/// process makes a file there, whose name is its process id, a hyphen and a count.
 pub const PRELOADED_VARIABLE: &str = "BOXSCORE_RECORD_MALLOC";
-/// Names the folder that the recorder records into when it is linked into a program.
+/// The environment variable that names the folder which a linked-in recorder records into.
 pub const LINKED_VARIABLE: &str = "BOXSCORE_RECORD_RUST";
 
-/// If this is set, the linked recorder makes the keys of std's hash tables from its text.
+/// If this environment variable is set, the linked-in recorder seeds std's hash tables from it.
 pub const SEED_VARIABLE: &str = "BOXSCORE_HASH_SEED";
 
 /// The file name of the preloaded library.
 pub const PRELOADED_LIBRARY: &str = "libboxscore_preload.so";
 
-/// If the folder has this file, each process keeps a [journal](super::journal).
+/// If the folder of recordings has this file, each process keeps a [journal](super::journal).
 pub const JOURNAL_FILE: &str = "journal";
 
-/// If the folder has this file, blocks are [sampled](Sample).
+/// If the folder of recordings has this file, blocks are [sampled](Sample).
 pub const SAMPLING_FILE: &str = "sampling";
 
 /// The file's first word. Its last byte changes whenever the layout does.
@@ -42,22 +42,22 @@ const WORD: usize = size_of::<i64>();
 pub struct Header<N = i64> {
     /// Always [`VERSION`].
     pub version: N,
-    /// The number of words that hold whole records, with the header's own.
+    /// How many words of the file are in use: those of the header and of every complete record.
     pub used: N,
-    /// The system's error number, once the file could not grow. Some allocations are then missing.
+    /// 0, or the system's error number if the file could not grow. Allocations are then missing.
     pub partial: N,
-    /// The number of the timeline's current interval. Only the reader writes it.
+    /// The number of the timeline's current interval. Only `cargo boxscore` writes it.
     pub interval: N,
-    /// The interval that the program last noticed.
+    /// The value of `interval` that the program last noticed.
     pub interval_seen: N,
     /// When each mark was last set.
     pub marks: Marks<N>,
 }
 
 impl Header {
-    /// Its size, in words.
+    /// The header's size, in words.
     pub const WORDS: usize = size_of::<Header>() / WORD;
-    /// Where in the file the reader writes `interval`, in bytes.
+    /// The offset of `interval` in the file, in bytes.
     pub const INTERVAL_OFFSET: u64 = std::mem::offset_of!(Header, interval) as u64;
 
     /// Reads the start of a file.
@@ -84,7 +84,7 @@ impl Header {
         }
     }
 
-    /// How many bytes of the file hold whole records.
+    /// How many bytes of the file hold the header and complete records.
     pub fn used_bytes(&self) -> usize {
         (self.used as usize).saturating_mul(WORD)
     }
@@ -97,9 +97,9 @@ pub enum RecordKind {
     Padding,
     /// A [`RawTally`].
     Tally,
-    /// The next calls, in two words each.
+    /// More entries for `Recording::calls`, in two words each.
     Calls,
-    /// The next object.
+    /// One more entry for `Recording::objects`.
     Object,
     /// A [`Sample`].
     Sample,
@@ -191,7 +191,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// A file, as it was at one moment.
+/// A recording file, as it was at one moment.
 #[derive(Clone, Copy)]
 pub struct File<'a> {
     /// Its header.
@@ -237,7 +237,8 @@ impl<'a> File<'a> {
             .collect()
     }
 
-    /// The words of the journal. There are none if it was given up, or names a call that is unknown.
+    /// The words of the journal. Empty if the process gave the journal up, or if an event names a
+    /// call above `last_call`.
     fn journal(&self, last_call: u32) -> Vec<u64> {
         let chunks = self.records(RecordKind::Journal);
         let words = chunks.flat_map(|chunk| chunk.0.chunks_exact(WORD).flat_map(TryInto::try_into));
@@ -303,7 +304,7 @@ fn decode_object(mut words: Words<'_>) -> Object {
     }
 }
 
-/// Wine calls the root of the system `Z:`.
+/// Turns a path that was recorded under Wine, which calls the root `Z:`, into a Unix path.
 fn on_this_system(path: String) -> PathBuf {
     match path.strip_prefix(r"\\?\Z:") {
         Some(inside) if cfg!(unix) => inside.replace('\\', "/").into(),

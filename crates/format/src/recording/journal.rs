@@ -1,8 +1,8 @@
-//! Every event of a process, in order.
+//! The journal: every allocation and free of a process, in order.
 //!
-//! Only a reader can tell which stacks are a test's, and which belong to its harness. A peak
-//! depends on that, and so does the share of each test when several run in one process. So a
-//! test's process keeps a journal, and the reader [replays](replay) the events that count.
+//! Which stacks are a test's, and which are its harness's, is known only once their symbols are
+//! read. The peak depends on that, and so does each test's share when several run in one process.
+//! So a test's process keeps a journal, and the events that count are [replayed](replay) later.
 
 use std::collections::HashMap;
 
@@ -10,10 +10,10 @@ use super::life::Live;
 use super::stacks::Stack;
 use super::tally::{Tally, size_class};
 
-/// A journal that would have more words than this is given up. They take 512 MiB.
+/// The most words in a journal, which take 512 MiB. A process that needs more gives the journal up.
 pub const MOST_WORDS: usize = 1 << 26;
 
-/// What a harness prints after a case's name, just before it runs that case.
+/// What a test harness prints after the name of a test or a benchmark, just before it runs it.
 pub const ANNOUNCEMENT_END: &str = " ... ";
 
 const KIND_SHIFT: u32 = 61;
@@ -22,7 +22,7 @@ const CALL_SHIFT: u32 = 36;
 /// One word of a journal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
-    /// The stack with this innermost call did something with a block of this size.
+    /// What happened to a block, the number of its stack's innermost call, and its size in bytes.
     Block(Action, u32, usize),
     /// The process has printed [`ANNOUNCEMENT_END`], and its output is now this many bytes long.
     Announced(u64),
@@ -41,12 +41,13 @@ pub enum Action {
     Grown,
     /// It took the place of a block that was no smaller.
     Shrunk,
-    /// It has gone. The call is that of the stack that allocated it.
+    /// It was freed. The event's call number is that of the stack that allocated the block.
     Freed,
 }
 
 impl Event {
-    /// The word for it, which is never 0. An event whose numbers do not fit gives the journal up.
+    /// Encodes the event as a word, which is never 0. If the call number or the size is too large
+    /// to fit, the word is that of `GivenUp`.
     #[inline]
     pub fn to_word(self) -> u64 {
         let (kind, rest) = match self {
@@ -88,8 +89,9 @@ struct Running {
     peaks_seen: u64,
 }
 
-/// The figures of each stack in `words` that `is_counted` takes, as if no other had allocated.
-/// A block from before those words is not counted, and neither is its free.
+/// The figures of each stack in the journal `words` whose innermost call `is_counted` accepts, as
+/// if no other stack had allocated. A free is ignored if its stack has too little live for it, as
+/// when the block was allocated before `words` begin.
 ///
 /// ```
 /// use boxscore_format::recording::journal::{Action, Event, replay};
@@ -163,7 +165,7 @@ fn count(tally: &mut Tally, action: Action, size: usize) {
 
 type ByNumber = std::hash::BuildHasherDefault<NumberHasher>;
 
-/// std's hasher would take most of a replay's time, and this package can have no dependency.
+/// A quick hasher. std's would take most of a replay's time, and this package cannot depend on one.
 #[derive(Default)]
 struct NumberHasher(u64);
 

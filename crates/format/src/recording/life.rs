@@ -38,20 +38,21 @@ impl Sub for Live {
 pub struct Life {
     /// The lifetimes of all its blocks, added up.
     pub lived: i64,
-    /// A thread freed what another allocated. Their clocks differ, so `lived` means nothing.
+    /// Whether one thread freed what another allocated. If so, `lived` means nothing, since each
+    /// thread has its own count.
     pub crossed_threads: bool,
     /// What was live when the stack held most bytes. Several threads' figures are added up.
     pub most: Live,
     /// Allocations that took the place of a smaller block without a `realloc`,
     /// as a hash table's do. For other types this happens by chance.
     pub replacements: i64,
-    /// The innermost call of the first other stack whose block this one resized
-    /// or replaced, or 0. Following these links leads to the start of a chain.
+    /// The innermost call of the first other stack whose block this stack resized or replaced, or 0
+    /// for none. Following these links leads to the stack that first allocated the buffer.
     pub grown_from: u32,
 }
 
 impl Life {
-    /// Takes in another's figures.
+    /// Adds `other`'s figures to these.
     pub fn add(&mut self, other: &Life) {
         self.lived = self.lived.wrapping_add(other.lived);
         self.crossed_threads |= other.crossed_threads;
@@ -62,7 +63,7 @@ impl Life {
         }
     }
 
-    /// The sum of the lifetimes, where it is known.
+    /// The sum of the lifetimes. `None` if blocks crossed threads, or if the sum is negative.
     pub fn lifetimes(&self) -> Option<u64> {
         let known = u64::try_from(self.lived).ok();
         known.filter(|_| !self.crossed_threads)

@@ -7,15 +7,15 @@ use super::stacks::Stack;
 use super::tally::{Tally, size_class};
 use crate::site::SIZE_CLASSES;
 
-/// A moment for which every tally can say what it had live.
+/// A moment at which each stack's live blocks and bytes are remembered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     /// The highest peak so far.
     Peak,
-    /// The highest point in the latest even interval of a program's timeline.
+    /// The highest point in the latest even-numbered interval of a program's timeline.
     EvenInterval,
-    /// The same for the latest odd interval. The two take turns, so that the reader can read the
-    /// finished interval while the program writes the current one.
+    /// The highest point in the latest odd-numbered interval. Odd and even take turns, so that
+    /// `cargo boxscore` can read the finished interval while the program writes the current one.
     OddInterval,
 }
 
@@ -42,7 +42,7 @@ impl Mark {
 pub struct Marks<N = i64> {
     /// How many times any mark has been set.
     pub clock: N,
-    /// The clock's value when each one was set.
+    /// The value of `clock` when each mark was last set, in the order of `Mark::ALL`.
     pub set_at: [N; Mark::ALL.len()],
 }
 
@@ -57,16 +57,16 @@ pub struct RawTally<N = i64> {
     pub changed_at: N,
     /// What is live now.
     pub live: Live<N>,
-    /// The size of the first allocation. Most stacks never ask for another.
+    /// The size of the stack's first allocation. Most stacks never ask for another size.
     pub usual_size: N,
-    /// Allocations of that size.
+    /// How many allocations had `usual_size`.
     pub usual: N,
-    /// The lane's clock is added to this at each free, and taken from it at each allocation. Once
-    /// every block is freed, it is the sum of their lifetimes. It wraps.
+    /// The lane's clock is added to this at each free, and subtracted at each allocation. So once
+    /// every block is freed, this is the sum of their lifetimes. The arithmetic wraps.
     pub deaths_less_births: N,
-    /// How many more of its blocks go by before one is [sampled](super::Sample).
+    /// How many more of the stack's blocks go by before one is [sampled](super::Sample).
     pub until_sample: N,
-    /// What was live when it held most bytes.
+    /// What was live when the stack held most bytes.
     pub most: Live<N>,
     /// Allocations of any size that resized a block.
     pub reallocs: N,
@@ -74,19 +74,20 @@ pub struct RawTally<N = i64> {
     pub bytes: N,
     /// The smallest size among the allocations that are not of the usual size.
     pub smallest: N,
-    /// The largest size among them.
+    /// The largest size among the allocations that are not of the usual size.
     pub largest: N,
-    /// How many of them are in each of the [`SIZE_CLASSES`].
+    /// How many allocations that are not of the usual size are in each of the [`SIZE_CLASSES`].
     pub by_size: [N; SIZE_CLASSES.len()],
-    /// See [`Life::replacements`].
+    /// Allocations that replaced a smaller block without a `realloc`. See [`Life::replacements`].
     pub replacements: N,
-    /// See [`Life::grown_from`].
+    /// The stack whose block this stack first resized or replaced. See [`Life::grown_from`].
     pub grown_from: N,
-    /// See [`Tally::shrinks`].
+    /// The resizes that made a block no larger, and their bytes. See [`Tally::shrinks`].
     pub shrinks: Live<N>,
     /// The lane's number in the upper half, and that of the stack's innermost call in the lower.
     pub lane_and_call: N,
-    /// What was live at each mark that is no later than `changed_at`.
+    /// What was live at each mark. An entry is valid only if its mark was set no later than
+    /// `changed_at`. Otherwise nothing has changed since the mark, and `live` is the answer.
     pub saved: [Live<N>; Mark::ALL.len()],
 }
 
@@ -137,8 +138,8 @@ impl RawTally {
         }
     }
 
-    /// The figures of all the tallies of one book. A block that is still live counts
-    /// as having lived until now.
+    /// Turns all the tallies of one recording into stacks. A block that is still live counts as
+    /// having lived until now.
     pub fn read_all(tallies: impl Iterator<Item = RawTally>, marks: &Marks) -> Vec<Stack> {
         let mut stacks = Vec::with_capacity(tallies.size_hint().0);
         let mut clocks = HashMap::<u32, i64>::new();
@@ -161,7 +162,7 @@ impl RawTally {
         stacks
     }
 
-    /// Its figures. The lifetimes are whole only if no block is live.
+    /// Converts this to a `Tally`. The sum of lifetimes in it is right only if no block is live.
     pub fn read(&self, marks: &Marks) -> Tally {
         let mut tally = Tally {
             by_size: self.by_size,

@@ -1,11 +1,11 @@
-//! The roll: one file in which all of a program's processes say what becomes of them.
+//! The roll: one file in which all of a program's processes log their starts, `exec`s and ends.
 //!
 //! It starts with a [`Head`], which every process maps. Then come events, each appended in one
-//! write. With it, a reader can tell that a process is missing.
+//! write. From the roll, `cargo boxscore` can tell that a process left no recording.
 
 use std::io::Write;
 
-/// Its name, in the folder of recordings.
+/// The name of the roll's file, in the folder of recordings.
 pub const FILE: &str = "roll";
 
 /// The start of the file. It is mapped, so a process can change it even when opening or writing
@@ -13,17 +13,17 @@ pub const FILE: &str = "roll";
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Head<N = i64> {
-    /// The system's error number, once any process could not record or report.
+    /// 0, or the system's error number if any process could not record or write to the roll.
     pub error: N,
     /// How many forks have begun whose child has not reported.
     pub forks: N,
 }
 
 impl Head {
-    /// Its size.
+    /// The head's size, in bytes.
     pub const BYTES: usize = size_of::<Head>();
 
-    /// Reads it.
+    /// Reads the head from the first bytes of the file.
     pub fn parse(bytes: [u8; Head::BYTES]) -> Head {
         let word = |at: usize| i64::from_ne_bytes(std::array::from_fn(|index| bytes[at + index]));
         Head {
@@ -36,14 +36,15 @@ impl Head {
 /// What happened to a process. Each kind says what its event's number and path are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// It began to record. The number is the count in its file's name.
+    /// It began to record. The number is the count at the end of its recording's file name.
     Began,
     /// It is about to run the program at the path. The number is 1 if the recorder's variables
     /// are not in that program's environment.
     Execs,
     /// Its `exec` failed, so it goes on with the same program.
     Stayed,
-    /// Its parent has started it with the program at the path. The number is as for `Execs`.
+    /// Its parent has started it with the program at the path. The number is 1 if the recorder's
+    /// variables are not in that program's environment.
     Spawned,
     /// It called `exit` with the number.
     Exited,
@@ -73,11 +74,11 @@ impl Kind {
 pub struct Event<'a> {
     /// What happened.
     pub kind: Kind,
-    /// To which process.
+    /// The id of the process that it happened to.
     pub process: u32,
-    /// See [`Kind`].
+    /// A number whose meaning depends on the [`Kind`].
     pub number: i32,
-    /// See [`Kind`]. It has no zero byte.
+    /// A program or a library, for each [`Kind`] that has one. It has no zero byte.
     pub path: &'a [u8],
 }
 
@@ -85,8 +86,8 @@ impl<'a> Event<'a> {
     /// The byte after each event.
     pub const END: u8 = 0;
 
-    /// Its bytes, with their end. It allocates nothing, since a child of `vfork` calls it.
-    /// A path that does not fit is cut short.
+    /// Writes the event and its `END` into `buffer`, and returns those bytes. A path that does not
+    /// fit is cut short. This allocates nothing, since a child of `vfork` calls it.
     pub fn encode<'b>(&self, buffer: &'b mut [u8; 1024]) -> &'b [u8] {
         let room = buffer.len() - 1;
         let mut rest = &mut buffer[..room];
@@ -101,7 +102,8 @@ impl<'a> Event<'a> {
         &buffer[..=end]
     }
 
-    /// Reads an event from the bytes before its [`END`](Self::END). `None` if a full disk cut it short.
+    /// Reads an event from the bytes before its [`END`](Self::END). `None` if they are malformed,
+    /// as when a full disk cut them short.
     pub fn parse(bytes: &'a [u8]) -> Option<Event<'a>> {
         let mut parts = bytes.splitn(4, |&byte| byte == b' ');
         let mut number = || std::str::from_utf8(parts.next()?).ok()?.parse::<i64>().ok();

@@ -1,6 +1,6 @@
 //! What became of one block.
 
-/// A few of each stack's blocks are followed from their start to their end.
+/// One of the few blocks of each stack that are followed until they are freed or resized.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
@@ -8,27 +8,29 @@
     serde(default)
 )]
 pub struct Sample {
-    /// The innermost call of the stack that allocated it.
+    /// The innermost call of the stack that allocated the block.
     pub call: u32,
-    /// The innermost call of the stack that freed it. 0 if it was resized, or a harness freed it.
+    /// The innermost call of the stack that freed the block. 0 if the block was resized, or if a
+    /// harness freed it.
     pub freed_by: u32,
-    /// It ended by being resized, and so lives on as another block.
+    /// Whether the block ended by being resized, and so lives on as another block.
     pub was_resized: bool,
-    /// How many of the stack's blocks it stands for.
+    /// How many of the stack's blocks this sample stands for.
     pub weight: u64,
     /// Its size.
     pub bytes: u64,
     /// How many of its bytes were never written, counted in whole words. `None` if that is unknown.
     pub spare_bytes: Option<u64>,
-    /// The bytes after the last one that was written. It means nothing without `spare_bytes`.
+    /// How many unwritten bytes the block ends with. Meaningless if `spare_bytes` is `None`.
     pub tail_bytes: u64,
-    /// A hash of what it held at its end, unless it was too large to read or never written.
+    /// A hash of the block's final content. `None` if the block was never written, or could not be
+    /// read, as when it is too large.
     pub content: Option<u64>,
 }
 
 impl Sample {
-    /// The words that a recording file has for it. -1 stands for `None`, which is safe because no
-    /// hash has its top bit set.
+    /// Encodes the sample for a recording file. -1 stands for `None`, which is safe because no hash
+    /// has its top bit set.
     pub fn to_words(self) -> [i64; 8] {
         let known = |figure: Option<u64>| figure.map_or(-1, |figure| figure as i64);
         [

@@ -1,23 +1,24 @@
 //! A snapshot of a process's heap, as it lies in the folder of recordings.
 //!
-//! The process keeps a frozen copy of itself. When the reader asks, that copy writes two files: the
-//! bytes of its memory, and an index of [`Record`]s that says what those bytes are.
+//! The process forks a frozen copy of itself. When `cargo boxscore` asks, that copy writes two
+//! files: the bytes of its memory, and an index of [`Record`]s that says what those bytes are.
 
-/// If the folder has this file, the first process keeps a snapshot of its peak.
+/// If the folder of recordings has this file, the first process keeps a snapshot of its peak.
 pub const AT_PEAK_FILE: &str = "heap-at-peak";
-/// If the folder has this file, the snapshot is of the process's end.
+/// If the folder of recordings has this file, the first process takes a snapshot as it ends.
 pub const AT_END_FILE: &str = "heap-at-end";
-/// If the folder also has this file, the peak is sought only after the harness has announced its test.
+/// If the folder has this file as well as `AT_PEAK_FILE`, any peak from before the test harness
+/// prints the test's name is forgotten.
 pub const OF_CASE_FILE: &str = "heap-of-case";
-/// The first process creates this, so that no other takes snapshots.
+/// The first process creates this file, so that no other process takes snapshots.
 pub const CLAIM_FILE: &str = "heap-claim";
 /// This file holds the process number of the latest frozen copy, as four bytes.
 pub const FROZEN_FILE: &str = "heap-frozen";
-/// The reader creates this to have the copy write its files, and end.
+/// `cargo boxscore` creates this file to have the frozen copy write the snapshot, and end.
 pub const WRITE_FILE: &str = "heap-write";
-/// The bytes of memory.
+/// The file with the snapshot's bytes of memory.
 pub const CONTENTS_FILE: &str = "heap-contents";
-/// The records.
+/// The file with the snapshot's `Record`s.
 pub const INDEX_FILE: &str = "heap-index";
 
 /// One fact about a snapshot.
@@ -32,17 +33,18 @@ pub enum Record {
         /// The number of the innermost call of the stack that allocated it.
         call: u32,
     },
-    /// The next bytes of the contents are those of this much memory, from this address on.
+    /// The address and the length of the memory whose bytes come next in `CONTENTS_FILE`.
     Memory(u64, u64),
-    /// This much memory, from this address on, is a stack or holds statics.
+    /// The address and the length of memory that is a thread's stack or holds statics.
     Roots(u64, u64),
     /// A frame of the thread that took the snapshot, with its return address. The innermost is first.
     Frame(u64),
-    /// A register of the last frame, by its number in DWARF, with its value.
+    /// A register of the preceding `Frame`: its number in DWARF, and its value.
     Register(u32, u64),
-    /// The block that the thread was about to free or resize, and the last that it had allocated.
+    /// The addresses of the block that the thread was about to free or resize, and of the block
+    /// that it had allocated last.
     Latest(u64, u64),
-    /// The index is whole.
+    /// The last record, which shows that the index is complete.
     End,
 }
 
@@ -73,7 +75,7 @@ impl Record {
         bytes
     }
 
-    /// `None` if the bytes are no record.
+    /// Reads what `to_bytes` gives. `None` if the kind of record is unknown.
     pub fn from_bytes(bytes: &[u8; Record::BYTES]) -> Option<Record> {
         let small = u32::from_le_bytes(*bytes[4..].first_chunk()?);
         let first = u64::from_le_bytes(*bytes[8..].first_chunk()?);

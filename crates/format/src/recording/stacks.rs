@@ -20,17 +20,18 @@ pub struct Recording {
     pub objects: Vec<Object>,
     /// The stacks' calls, as a tree. A call comes after its outer call.
     pub calls: Vec<Call>,
-    /// Equal stacks may be listed more than once.
+    /// Each stack with its figures. Equal stacks may be listed more than once.
     pub stacks: Vec<Stack>,
-    /// Blocks that were followed to their end.
+    /// The sampled blocks, which were followed until they were freed or resized.
     pub samples: Vec<Sample>,
-    /// The words of its [journal](super::journal). There are none if that was not kept, or not whole.
+    /// The words of the [journal](super::journal). Empty if none was kept, or if it is incomplete.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub journal: Vec<u64>,
 }
 
 impl Recording {
-    /// A recording of just these stacks of it. It has only their calls, so it is quick to read.
+    /// A recording of only `stacks`, whose call numbers refer to this recording. It keeps only
+    /// their calls, so its symbols are quick to read. It has no samples and no journal.
     pub fn part(&self, mut stacks: Vec<Stack>) -> Recording {
         let mut part = Recording {
             objects: self.objects.clone(),
@@ -61,7 +62,7 @@ impl Recording {
         let bias = self.objects.first().map_or(0, |program| program.bias);
         let mut keys = vec![0_u64];
         for call in &self.calls {
-            // A library moves by whole pages.
+            // A library is loaded at any page, so only the offset in the page is stable.
             let place = if call.object == 1 {
                 call.address.wrapping_sub(bias)
             } else {
@@ -74,7 +75,7 @@ impl Recording {
         keys
     }
 
-    /// The file of the program that made it.
+    /// The file of the program that made this recording. The path is empty if there are no objects.
     pub fn program(&self) -> &Path {
         self.objects
             .first()
@@ -88,9 +89,9 @@ impl Recording {
 pub struct Object {
     /// Where it was loaded from.
     pub path: PathBuf,
-    /// What the loader added to the addresses in an ELF file. For any other, where its image starts.
+    /// For an ELF file, what the loader added to its addresses. Otherwise, where its image starts.
     pub bias: u64,
-    /// The file as it was then.
+    /// The file's size and time of modification when it was recorded.
     pub stamp: Stamp,
 }
 
@@ -116,7 +117,8 @@ impl From<&std::fs::Metadata> for Stamp {
     }
 }
 
-/// One real frame. Calls and objects are numbered from 1, and 0 stands for none.
+/// One frame of the machine's stack, so an inlined function has none. Calls and objects are
+/// numbered from 1, and 0 stands for none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Call {
@@ -129,7 +131,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// The address of the outermost call of a stack whose outer frames are missing.
+    /// A stand-in `address` for the outermost call, which says that the outer frames are missing.
     pub const CUT: u64 = 1;
 }
 

@@ -22,7 +22,7 @@ pub fn size_class(size: usize) -> usize {
 pub struct Tally {
     /// Allocations in each of the [`SIZE_CLASSES`].
     pub by_size: [i64; SIZE_CLASSES.len()],
-    /// How many of them resized a block.
+    /// How many of the allocations resized a block.
     pub reallocs: i64,
     /// Those of `reallocs` that made a block no larger, and the bytes that they asked for.
     pub shrinks: Live,
@@ -46,7 +46,7 @@ impl Tally {
         self.by_size.iter().sum()
     }
 
-    /// Takes in another tally's figures.
+    /// Adds `other`'s figures to these.
     pub fn add(&mut self, other: &Tally) {
         if self.allocs() == 0 {
             self.smallest = other.smallest;

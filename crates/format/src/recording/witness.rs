@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// Holds the [`Functions`]. The process then ends before `main`.
+/// The environment variable that holds the [`Functions`] to try. If it is set, the process tries
+/// them and ends before `main`.
 pub const VARIABLE: &str = "BOXSCORE_TRY_ALLOCATOR";
 
 /// The size and the alignment of each block that is allocated and freed, in order.
@@ -17,12 +18,12 @@ pub fn requests() -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
-/// Where a program's functions are, from its entry point.
+/// Where a program's allocator functions are, as offsets from its entry point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Functions {
     /// `__rust_alloc`
     pub alloc: i64,
-    /// `__rust_dealloc`, unless it does nothing and was dropped.
+    /// `__rust_dealloc`. `None` if it does nothing, and so was left out of the program.
     pub dealloc: Option<i64>,
 }
 

@@ -1,13 +1,14 @@
-//! The CollectionCount experiment: one scenario, sampled as it loops.
+//! The CollectionCount experiment, named after .NET's `GC.CollectionCount`: how often a garbage
+//! collector would run while one scenario loops.
 
 use serde::{Deserialize, Serialize};
 
-/// One scenario, called without end and sampled at intervals.
+/// One scenario, called in a loop and sampled at intervals.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Experiment {
     /// The scenario's name.
     pub scenario: String,
-    /// The size of the modelled nursery.
+    /// The size of the modelled nursery: the area for new objects, which is collected when full.
     pub nursery_bytes: u64,
     /// In order of time.
     pub samples: Vec<Sample>,
@@ -16,13 +17,13 @@ pub struct Experiment {
 /// The totals since an experiment began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
-    /// When it was taken.
+    /// When the sample was taken.
     pub seconds: f64,
     /// Measured calls.
     pub calls: u64,
     /// Measured allocations.
     pub allocs: u64,
-    /// Modelled: the collections that a nursery would have run on those objects.
+    /// How often the modelled nursery would have been collected, given the measured allocations.
     pub modelled_collections: u64,
     /// Measured collections, for a scenario that has a collector of its own.
     pub real_collections: Option<u64>,

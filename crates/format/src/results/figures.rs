@@ -13,7 +13,7 @@ pub struct Figures {
     pub allocs: f64,
     /// How many of `allocs` resized a block.
     pub reallocs: f64,
-    /// Frees, with those that dropping the call's result makes.
+    /// Frees, including those made by dropping the call's result.
     pub frees: f64,
     /// Bytes asked for.
     pub bytes: f64,
@@ -69,7 +69,7 @@ impl From<Figures> for Totals {
     }
 }
 
-/// A figure that the gate watches.
+/// A figure that the gate, `cargo boxscore check`, compares with the baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Metric {
     /// [`Figures::allocs`].
@@ -124,7 +124,7 @@ impl Metric {
         }
     }
 
-    /// What a broken budget calls it.
+    /// The figure's name in the message about a broken budget.
     pub fn limit_name(self) -> &'static str {
         match self {
             Metric::Allocs | Metric::FirstAllocs => "allocations",
@@ -134,7 +134,7 @@ impl Metric {
         }
     }
 
-    /// Picks this figure out of those of some sites.
+    /// Picks this figure out of the totals of some sites.
     pub fn of_sites(self, totals: Totals) -> f64 {
         match self {
             Metric::Allocs | Metric::FirstAllocs => totals.allocs,
@@ -144,7 +144,7 @@ impl Metric {
         }
     }
 
-    /// For a figure of the first call, the same figure of the later ones.
+    /// For a figure of the first call, the matching figure of the later calls. Otherwise `None`.
     pub fn steady_twin(self) -> Option<Metric> {
         match self {
             Metric::FirstAllocs => Some(Metric::Allocs),
@@ -153,7 +153,7 @@ impl Metric {
         }
     }
 
-    /// Picks this figure out of those of a call.
+    /// Picks this figure out of a call's `figures`.
     pub fn of(self, figures: &Figures) -> f64 {
         self.of_sites((*figures).into())
     }
@@ -179,7 +179,7 @@ impl<T: Copy> Range<T> {
 }
 
 impl Range<Figures> {
-    /// The range that also holds `figures`.
+    /// This range, widened as far as is needed to hold `figures`.
     #[must_use]
     pub fn widened(self, figures: Figures) -> Range<Figures> {
         Range {

@@ -9,7 +9,8 @@ use crate::{Lifetimes, Site};
 const FOLDED: &str = "There were too many stacks for one file, so each type on each line is one site, with no stack.";
 
 impl ScenarioResult {
-    /// Merges the sites of each origin. Every line keeps its figures.
+    /// Merges the sites that have the same origin (line, kind and type), and drops their stacks.
+    /// Each line's totals stay the same.
     pub fn fold_stacks(&mut self) {
         let (folded, new_indexes) = self.folded_sites();
         let timelines = self.timeline.iter_mut();
@@ -29,10 +30,10 @@ impl ScenarioResult {
         }
     }
 
-    /// One site for each origin, and for each unmerged site the index of the one that it joined.
+    /// One merged site for each origin, and for each of `self.sites` the index of its merged site.
     fn folded_sites(&self) -> (Vec<Site<f64>>, Vec<u32>) {
         let key = |index: usize| (&self.sites[index].origin, self.sites[index].foreign);
-        // What was known of one stack's blocks says nothing of the others'.
+        // These fields describe one stack's blocks, and may be untrue of the other stacks.
         Site::merge_by(&self.sites, key, |index| Site {
             stack: Vec::new(),
             advice: None,
@@ -68,8 +69,8 @@ impl Site<f64> {
         (merged, joined)
     }
 
-    /// Takes in another site's figures. The facts about single blocks stay this site's own, so the
-    /// larger of the two should absorb the smaller.
+    /// Adds `other`'s figures to this site's. Facts that cannot be added, such as `freed_at`, stay
+    /// this site's own, so the larger of the two sites should absorb the smaller.
     pub fn absorb(&mut self, other: &Site<f64>) {
         let sum = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(|a, b| a + b);
         self.allocs += other.allocs;

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A scenario's place among those that differ only in input size.
+/// A scenario's place in a series: a set of scenarios that differ only in input size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Series {
-    /// The name that they share.
+    /// The name that the scenarios of the series share.
     pub name: String,
-    /// This one's input size.
+    /// This scenario's input size.
     pub size: u64,
     /// How many sizes there are.
     pub sizes: usize,
@@ -23,19 +23,19 @@ pub enum Growth {
     Logarithmic,
     /// A fixed number for each item.
     Linear,
-    /// As a merge sort that allocates for each item on each level.
+    /// Such as a merge sort that allocates for each item on each level.
     #[serde(rename = "n log n")]
     NLogN,
     /// A fixed number for each pair of items.
     Quadratic,
-    /// No curve above fits.
+    /// None of the other curves fits.
     #[serde(rename = "none of these")]
     Other,
 }
 
 type Curve = fn(f64) -> f64;
 
-/// From the simplest to the steepest.
+/// The curves to try, from the flattest to the steepest.
 const CURVES: [(Growth, Curve); 4] = [
     (Growth::Logarithmic, |n| n.max(1.0).log2()),
     (Growth::Linear, |n| n),
@@ -43,11 +43,12 @@ const CURVES: [(Growth, Curve); 4] = [
     (Growth::Quadratic, |n| n * n),
 ];
 
-/// A fit may miss a point by this share of its value, or by one.
+/// A fit may miss a point by this share of its value, or by 1 if that is more.
 const TOLERANCE: f64 = 0.08;
 
 impl Growth {
-    /// The simplest curve `a + b·f(size)` that fits three or more pairs of size and figure.
+    /// The simplest curve `a + b·f(size)` that fits `points`, which are pairs of size and figure.
+    /// `None` if there are fewer than three.
     ///
     /// ```
     /// use boxscore_format::results::Growth;

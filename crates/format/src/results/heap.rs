@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// One snapshot, by type and by holder.
+/// One snapshot of the heap, by type and by holder (the field or variable that holds a block).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Heap {
@@ -14,7 +14,7 @@ pub struct Heap {
     pub blocks: u64,
     /// The bytes of the blocks whose type and length are known.
     pub typed_bytes: u64,
-    /// Of the typed bytes, those whose holder is known too.
+    /// Of the typed bytes, those for which the field or variable that holds them is known too.
     pub known_bytes: u64,
     /// Of the typed bytes, the capacity that shrinking every collection would give back.
     pub spare_bytes: u64,
@@ -24,7 +24,7 @@ pub struct Heap {
     pub holders: Vec<Holder>,
     /// The holders as a tree. A branch comes after its parent.
     pub tree: Vec<Branch>,
-    /// The findings, with those that save most first.
+    /// The suggested edits, with those that save most first.
     pub findings: Vec<Finding>,
     /// The lines that allocated the bytes whose type or length is unknown, largest first.
     pub unknown: Vec<Unknown>,
@@ -52,7 +52,7 @@ pub struct Definition {
 }
 
 impl Definition {
-    /// Its file and line, if it is your own.
+    /// The file and line. `None` if they are unknown, or not in your own code.
     pub fn place(&self) -> Option<crate::Place> {
         Some(crate::Place::new(self.file.as_ref()?, self.line?))
     }
@@ -111,7 +111,7 @@ pub struct Variant {
     pub name: String,
     /// The bytes of its fields.
     pub size: u64,
-    /// The number of values that have it.
+    /// The number of values that take this form.
     pub values: u64,
 }
 
@@ -121,26 +121,26 @@ pub struct Variant {
 pub struct Holder {
     /// Such as `Order.items`. `Order.items[]` stands for the items of that collection.
     pub field: String,
-    /// The way to most of its bytes, such as `Cache.entries > Entry.body`.
+    /// The chain of fields that leads to most of its bytes, such as `Cache.entries > Entry.body`.
     pub path: String,
     /// The number of blocks that it points to.
     pub blocks: u64,
-    /// Their bytes.
+    /// The bytes of the blocks that it points to.
     pub bytes: u64,
-    /// The bytes that would go if it did.
+    /// The bytes that would be freed if this holder were dropped.
     pub retained_bytes: u64,
     /// Where it is defined.
     #[serde(flatten)]
     pub definition: Definition,
 }
 
-/// A holder, under one path.
+/// A node in the tree of holders: one field or variable, reached by one chain of fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Branch {
-    /// As in [`Holder`].
+    /// The name of the [`Holder`], such as `Order.items`.
     pub field: String,
-    /// The index of the branch that holds this one.
+    /// The index in `Heap::tree` of the branch that holds this one. `None` for a root.
     pub parent: Option<usize>,
     /// Its bytes, with those of the branches under it.
     pub bytes: u64,
@@ -151,9 +151,9 @@ pub struct Branch {
 pub struct Finding {
     /// What to do.
     pub kind: FindingKind,
-    /// A type or a field.
+    /// The type or the field to edit.
     pub subject: String,
-    /// The fall in the bytes that values use. For spare capacity, the fall in that.
+    /// How many fewer bytes the values would use. For `Spare`, the unused capacity given back.
     pub saves_bytes: u64,
     /// The rise in live blocks. It is negative if the edit saves some.
     pub adds_allocs: i64,

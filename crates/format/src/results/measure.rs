@@ -3,7 +3,7 @@
 use super::scenario::ScenarioResult;
 use crate::group::Totals;
 
-/// What a list of lines is ranked by. The gate never looks at the last two, which are sampled.
+/// What a list of lines is ranked by. `Waste` and `Time` are sampled, so `check` ignores them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
     /// Allocations, growth included.
@@ -21,8 +21,7 @@ pub enum Measure {
 }
 
 impl Measure {
-    /// Time where the first of `scenarios` has it, since that is what allocations cost.
-    /// Otherwise their count.
+    /// The default ranking: `Time` if the first of `scenarios` was timed, and otherwise `Allocs`.
     pub fn usual_for<'a>(scenarios: impl IntoIterator<Item = &'a ScenarioResult>) -> Measure {
         match scenarios.into_iter().next().and_then(|it| it.time_share) {
             Some(_) => Measure::Time,
@@ -35,7 +34,7 @@ impl Measure {
         self.of(other).total_cmp(&self.of(one))
     }
 
-    /// Picks this figure out of those of some sites.
+    /// Picks this figure out of the totals of some sites.
     pub fn of(self, totals: Totals) -> f64 {
         match self {
             Measure::Allocs => totals.allocs,

@@ -21,7 +21,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Fails if two scenarios have one name.
+/// Fails if two scenarios have the same name.
 pub fn check_unique<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
     let mut seen = HashSet::new();
     match names.into_iter().find(|&name| !seen.insert(name)) {

@@ -1,5 +1,4 @@
-//! The patches in the results of earlier releases. Nothing makes or applies them now, and saved
-//! results keep them.
+//! Patches that earlier releases put in their results. They are kept, but never made or applied.
 
 use serde::{Deserialize, Serialize};
 

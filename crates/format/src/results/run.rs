@@ -29,10 +29,10 @@ pub struct Results {
     pub selection: Selection,
     /// In the order that they ran.
     pub scenarios: Vec<ScenarioResult>,
-    /// Runs of the CollectionCount experiment.
+    /// Runs of the CollectionCount experiment, which samples a scenario as it loops.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub experiments: Vec<Experiment>,
-    /// Only results that an earlier release saved have any.
+    /// Proposed edits. Empty except in results that an earlier release saved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patches: Vec<Patch>,
     /// The lines around each site, by file and line number, as they were during the run.
@@ -48,14 +48,15 @@ impl Results {
     }
 
     /// The process whose ending is that of the profiled command. This is the first process that did
-    /// not call `exec`, since the program that takes over by `exec` is the next scenario.
+    /// not call `exec`, since the program that takes over by `exec` is the next scenario. `None` if
+    /// there is no such process, as in a suite's results.
     pub fn last_of_command(&self) -> Option<&ScenarioResult> {
         let is_last = |one: &&ScenarioResult| one.program().is_some() && !one.has_called_exec();
         self.scenarios.iter().find(is_last)
     }
 
-    /// The name of the baseline's section for these results, which is made of the target and the source.
-    /// Figures of two sections are never compared.
+    /// The name of the baseline's section for these results: the target, followed by ` --tests` or
+    /// ` --benches` where that applies. Figures of two sections are never compared.
     pub fn section(&self) -> String {
         format!("{}{}", self.build.target, self.selection.source.flag())
     }
@@ -66,7 +67,7 @@ impl Results {
         first.is_some_and(|first| first.program().is_some())
     }
 
-    /// Puts each of `scenarios` in the place of the one that has its name, or else at the end.
+    /// Replaces each scenario with its namesake in `scenarios`, and appends those with new names.
     pub fn replace(&mut self, scenarios: Vec<ScenarioResult>) {
         let named = scenarios.into_iter().map(|one| (one.name.clone(), one));
         let mut by_name = BTreeMap::from_iter(named);
@@ -83,8 +84,8 @@ impl Results {
         self.finished().map(|one| (&*one.name, one)).collect()
     }
 
-    /// The scenarios that have figures. One that did not finish has none, and a
-    /// zero would read as an improvement.
+    /// The scenarios that ran without an error. A failed scenario has no figures, and its zeros
+    /// would read as an improvement.
     pub fn finished(&self) -> impl Iterator<Item = &ScenarioResult> {
         self.scenarios.iter().filter(|one| one.error.is_none())
     }
@@ -96,11 +97,11 @@ impl Results {
 pub struct Invocation {
     /// The command line, without local folders and secrets.
     pub command: String,
-    /// In UTC, as RFC 3339 has it.
+    /// When the command ran, in UTC and in the form of RFC 3339.
     pub time: String,
     /// The hash of the commit that was checked out.
     pub commit: Option<String>,
-    /// Tracked files differed from that commit.
+    /// Whether tracked files differed from `commit`.
     pub modified: bool,
 }
 
@@ -119,7 +120,7 @@ pub struct Build {
 }
 
 impl Build {
-    /// All but the target, on one line.
+    /// The toolchain, the profile and the features, on one line.
     pub fn settings(&self) -> String {
         format!(
             "{}, {} profile, {} features",

@@ -11,24 +11,24 @@ use crate::site::{Frame, Site};
 /// What one scenario, or one whole program, allocated.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ScenarioResult {
-    /// Unique within a run.
+    /// The scenario's name, which is unique within a run.
     pub name: String,
     /// The package and bench target, as `package/bench`.
     #[serde(default)]
     pub suite: String,
-    /// The calls that the means are over. A suite's first call is not one of them.
+    /// How many calls the means are over. The first call of a suite's scenario is not among them.
     #[serde(default)]
     pub calls: u64,
     /// The means per call, in steady state.
     pub per_call: Figures,
-    /// What kind of thing it is, with what only that kind has.
+    /// Whether this is a suite's scenario, a test, a benchmark or a process, with that kind's data.
     #[serde(flatten)]
     pub shape: Shape,
     /// The range of `per_call`, if it differed from run to run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unstable: Option<Range<Figures>>,
-    /// The allocations and the bytes in `per_call` that only made a block smaller. A suite and the
-    /// results of earlier releases do not have this.
+    /// How many of the allocations and the bytes in `per_call` were resizes that made a block no
+    /// larger. `None` for a suite's scenario, and in the results of earlier releases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shrinks: Option<[u64; 2]>,
     /// Why it did not finish. Its figures then mean nothing.
@@ -40,10 +40,10 @@ pub struct ScenarioResult {
     /// Why types or lines are missing or only likely.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
-    /// One for each call stack, most allocations first.
+    /// One site for each call stack, most allocations first.
     #[serde(default)]
     pub sites: Vec<Site<f64>>,
-    /// What the sites' stacks point into.
+    /// The frames that each site's `stack` indexes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub frames: Vec<Frame>,
     /// Memory over time, where it was recorded.
@@ -59,7 +59,7 @@ pub struct ScenarioResult {
     /// The CPU time that `time_share` is a part of. The recorder's own time is not in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cpu_seconds: Option<f64>,
-    /// What its heap held, if `heap` took a snapshot.
+    /// What its heap held, if `cargo boxscore heap` took a snapshot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub heap: Option<Box<Heap>>,
     /// What the scenario teaches, if it is an example.
@@ -96,18 +96,18 @@ impl ScenarioResult {
         }
     }
 
-    /// Takes in the figures of other runs of it, which make it unstable if they differ.
+    /// Widens `unstable` to cover `other`, another run of this scenario, if the runs differ.
     pub fn widen(&mut self, other: &ScenarioResult) {
         let own = self.unstable.unwrap_or(Range::exact(self.per_call));
         let others = other.unstable.unwrap_or(Range::exact(other.per_call));
         let range = own.widened(others.low).widened(others.high);
-        // The peak of a suite's threads is expected to vary.
+        // If several threads allocate, the peak is expected to vary, and that is not unstable.
         let is_exempt = |metric| metric == Metric::Peak && self.peak_ceiling().is_some();
         let varies = |metric| range.of(metric).varies() && !is_exempt(metric);
         self.unstable = Metric::STEADY.into_iter().any(varies).then_some(range);
     }
 
-    /// What its many calls show, if it is a suite's.
+    /// The figures over its many calls. `None` unless this is a suite's scenario.
     pub fn repeats(&self) -> Option<&Repeats> {
         match &self.shape {
             Shape::Suite(repeats) => Some(repeats),
@@ -115,7 +115,7 @@ impl ScenarioResult {
         }
     }
 
-    /// As [`repeats`](Self::repeats), for changing them.
+    /// Mutable access to [`repeats`](Self::repeats). `None` unless this is a suite's scenario.
     pub fn repeats_mut(&mut self) -> Option<&mut Repeats> {
         match &mut self.shape {
             Shape::Suite(repeats) => Some(repeats),
@@ -123,7 +123,7 @@ impl ScenarioResult {
         }
     }
 
-    /// How it fared, if it is a whole process.
+    /// How the process ended, and what its profile lacks. `None` unless this is a whole process.
     pub fn program(&self) -> Option<&Program> {
         match &self.shape {
             Shape::Program(program) => Some(program),
@@ -136,7 +136,8 @@ impl ScenarioResult {
         self.program().and_then(|program| program.ended) == Some(Ended::Exec)
     }
 
-    /// See [`Repeats::peak_ceiling`]. Only a suite's scenario in which several threads allocate has one.
+    /// The highest peak that any timing of its threads could give: [`Repeats::peak_ceiling`].
+    /// `None` unless this is a suite's scenario in which several threads allocate.
     pub fn peak_ceiling(&self) -> Option<f64> {
         self.repeats()?.peak_ceiling
     }
@@ -156,12 +157,13 @@ impl ScenarioResult {
             .map_or(Range::exact(self.per_call), of_repeats)
     }
 
-    /// More about its first call, if that is kept apart from the later ones.
+    /// The sites and the range of its first call. `None` unless this is a suite's scenario whose
+    /// first call was made in a process of its own.
     pub fn first(&self) -> Option<&FirstCall> {
         self.repeats()?.first.as_ref()
     }
 
-    /// A figure as it was measured.
+    /// The measured value of `metric`. Outside a suite, the first call is the only call.
     pub fn figure(&self, metric: Metric) -> f64 {
         match (metric.steady_twin(), self.repeats()) {
             (Some(_), Some(repeats)) => metric.of(&repeats.first_call),
@@ -191,7 +193,8 @@ impl ScenarioResult {
         }
     }
 
-    /// From the highest peak that was seen to the highest that any timing could give.
+    /// The range of a peak with several threads: from the highest that was seen to the highest that
+    /// any timing could give.
     fn peak_of_threads(&self, seen: f64, ceiling: f64) -> Range {
         let most = self.extremes().high;
         let seen = seen.max(most.peak_bytes);
@@ -216,7 +219,7 @@ impl ScenarioResult {
         self.sites.iter().filter(|site| !site.foreign)
     }
 
-    /// Orders a program's processes by how much they matter: a leak first, and then allocations.
+    /// A key that is larger for a process that matters more: whether it leaks, and its allocations.
     pub fn weight(&self) -> (bool, u64) {
         (
             self.own_sites().any(|site| site.growing),
@@ -224,7 +227,7 @@ impl ScenarioResult {
         )
     }
 
-    /// What to say first about a whole program: how it ended, and whether all of it was recorded.
+    /// How the process ended and what its profile lacks, in words. `None` if this is no process.
     pub fn fate(&self) -> Option<String> {
         let program = self.program()?;
         let ending = match program.ended {
@@ -251,8 +254,8 @@ impl ScenarioResult {
         self.first().map_or(&[], |first| &first.sites)
     }
 
-    /// As [`first_sites`](Self::first_sites), but if the first call allocated as the later ones did,
-    /// this gives their sites.
+    /// The sites of its first call: [`first_sites`](Self::first_sites), or `sites` if that call
+    /// allocated as the later ones did.
     pub fn all_first_sites(&self) -> &[Site<f64>] {
         if self.first_sites().is_empty() && self.figure(Metric::FirstAllocs) > 0.0 {
             &self.sites
@@ -278,7 +281,8 @@ pub struct Timeline {
     pub y: String,
     /// In order of time.
     pub points: Vec<(f64, f64)>,
-    /// For each point, the lines that held most of it: the index of a site on each, and its bytes.
+    /// For each point, the lines that held most bytes. Each is the index of one of the line's
+    /// sites, and the line's bytes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<Vec<(u32, u64)>>,
     /// For each point, the bytes that the process had in RAM. Only results that an earlier release
@@ -294,7 +298,7 @@ pub struct Lesson {
     pub about: String,
     /// The code that ran.
     pub code: String,
-    /// The same case on a real runtime.
+    /// What the same case allocates in .NET or Kotlin, if that was measured.
     pub reference: Option<Reference>,
 }
 

@@ -15,7 +15,7 @@ pub struct Selection {
     pub filters: Vec<String>,
     /// A name must contain none of these.
     pub skips: Vec<String>,
-    /// `filters` and `skips` are whole names.
+    /// Whether `filters` and `skips` must match a whole name, and not just a part.
     pub exact: bool,
     /// One part of a run that is split between machines.
     pub shard: Option<Shard>,
@@ -40,7 +40,7 @@ pub enum Source {
 }
 
 impl Source {
-    /// The option that asks for it, with a space first. Suites need none.
+    /// The command-line option that selects this source, with a leading space. Empty for suites.
     pub fn flag(self) -> &'static str {
         match self {
             Source::Suites => "",

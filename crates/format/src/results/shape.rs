@@ -1,4 +1,4 @@
-//! What only one kind of scenario has.
+//! The kinds of scenario, and the data that only one kind has.
 
 use std::fmt;
 
@@ -33,11 +33,11 @@ pub struct Repeats {
     pub max: Figures,
     /// The first call, which pays for caches and lazy statics.
     pub first_call: Figures,
-    /// More about the first call, where it was made in a process of its own.
+    /// The first call's sites and range. `None` unless it was made in a process of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first: Option<FirstCall>,
     /// Where several threads allocate, the peak depends on their timing. This is the sum of each
-    /// thread's own peak, which no timing can pass.
+    /// thread's own peak, which no timing can exceed. `None` if only one thread allocates.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peak_ceiling: Option<f64>,
     /// The lowest `peak_ceiling` that any run had.
@@ -46,10 +46,10 @@ pub struct Repeats {
     /// The series of input sizes that this is one of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub series: Option<Series>,
-    /// How allocations grow over that series. Only its largest size has this.
+    /// How allocations grow over `series`. Only the scenario with the largest input has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub growth: Option<Growth>,
-    /// How bytes grow over that series. Only its largest size has this.
+    /// How bytes grow over `series`. Only the scenario with the largest input has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes_growth: Option<Growth>,
     /// One phrase for each limit of its budget that a call broke.
@@ -57,7 +57,7 @@ pub struct Repeats {
     pub over_budget: Vec<String>,
 }
 
-/// How a process fared.
+/// How a process ended, and what its profile lacks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
     /// Why allocations are missing from its profile, if any are.

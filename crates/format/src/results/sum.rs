@@ -12,9 +12,9 @@ pub type Member<'a> = (&'a ScenarioResult, &'a Site<f64>);
 
 /// The sites of all scenarios that share a key.
 pub struct Sum<'a> {
-    /// Most allocations first.
+    /// The sites, most allocations first, and their totals.
     pub group: Group<'a>,
-    /// The same sites, each with its scenario, in the order of the scenarios.
+    /// The sites of `group`, each with its scenario, in the order of the scenarios.
     pub members: Vec<Member<'a>>,
 }
 
@@ -71,18 +71,18 @@ impl<'a> Sum<'a> {
         }
     }
 
-    /// Its figures.
+    /// The sum of the sites' figures.
     pub fn totals(&self) -> Totals {
         self.group.totals
     }
 
-    /// How many scenarios have any of it.
+    /// How many scenarios have a site in this sum.
     pub fn reach(&self) -> usize {
         let runs = self.members.chunk_by(|(a, _), (b, _)| std::ptr::eq(*a, *b));
         runs.count()
     }
 
-    /// Whether all of it is in tests or benchmarks.
+    /// Whether every site in this sum is in a test or a benchmark.
     pub fn in_test(&self) -> bool {
         self.group.sites.iter().all(|site| site.in_test)
     }
@@ -113,8 +113,8 @@ impl<'a> Sum<'a> {
         (&leading.expect("a sum has a site").origin, others)
     }
 
-    /// The lines in dependencies that allocate for these sites, each with its text, most of
-    /// `measure` first.
+    /// The lines in dependencies that allocate for these sites, each as a description and totals.
+    /// The line with most of `measure` is first.
     pub(crate) fn lines_in_dependencies(&self, measure: Measure) -> Vec<(String, Totals)> {
         let place = |scenario, site| in_dependency(scenario, site)?.place();
         let lines = self.parts(measure, place);
@@ -130,10 +130,10 @@ impl<'a> Sum<'a> {
     }
 }
 
-/// A site's innermost frame outside std, unless that is the user's own.
+/// A site's innermost frame outside std. `None` if there is none, or if it is the user's own code.
 fn in_dependency<'a>(scenario: &'a ScenarioResult, site: &'a Site<f64>) -> Option<&'a Frame> {
     let frame = scenario.stack(site).find(|frame| !frame.is_std())?;
-    // Results of the first release mark no frame as own.
+    // Results from the first release never set `own`, so the file is compared too.
     (!frame.own && frame.file != site.origin.file).then_some(frame)
 }
 
@@ -144,7 +144,7 @@ pub fn line_of(site: &Site<f64>) -> (&Option<String>, Option<u32>, Option<&str>)
     (&origin.file, origin.line, stand_in)
 }
 
-/// Whether it is a box, a boxed closure or a boxed future.
+/// Whether the site allocates a box, a boxed closure or a boxed future.
 pub fn is_box(site: &Site<f64>) -> bool {
     matches!(
         site.origin.kind,

@@ -1,4 +1,4 @@
-//! Advice in the results of earlier releases. Nothing makes it now, and saved results keep it.
+//! Advice that earlier releases put in their results. It is only read from saved results now.
 
 use super::origin::Place;
 

@@ -25,7 +25,7 @@ pub struct Site<N = u64> {
     /// Bytes asked for.
     #[cfg_attr(feature = "serde", serde(default))]
     pub bytes: N,
-    /// Over all calls, the allocations and the bytes that only made a block smaller.
+    /// The resizes that made a block no larger, and their bytes. These are totals, never means.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub shrinks: [u64; 2],
     /// Blocks still live at the end. The rest were freed within the call.
@@ -49,26 +49,26 @@ pub struct Site<N = u64> {
     /// Indexes into the list of frames that came with the site, innermost first.
     #[cfg_attr(feature = "serde", serde(default))]
     pub stack: Vec<u32>,
-    /// The stack was deeper than the limit, and its outer frames are missing.
+    /// Whether the stack's outer frames are missing, as when it was deeper than the limit.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub cut: bool,
-    /// In a whole program: a C library or std allocated this for itself, and not
-    /// through Rust's global allocator. The program's figures leave it out.
+    /// In a whole program: whether a C library or std allocated this for itself, and not through
+    /// Rust's global allocator. If so, the program's figures leave it out.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub foreign: bool,
-    /// In a whole program: its live bytes kept rising.
+    /// In a whole program: whether the site's live bytes kept rising, as a leak's do.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub growing: bool,
     /// In a whole program: bytes that std keeps to the end on purpose. They are not in `leaked_bytes`.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub kept_by_std: u64,
-    /// Only results that an earlier release saved have this.
+    /// A proposed change. `None` except in results that an earlier release saved.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub advice: Option<Box<Advice>>,
     /// For growth: the line of the buffer's first allocation, if that is another line.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub made_at: Option<Box<Place>>,
-    /// Unknown if one thread freed what another allocated.
+    /// How long its blocks lived. `None` if unknown, as when a thread freed another's block.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub lifetimes: Option<Lifetimes>,
     /// Where on its line the call is, counted from 1.
@@ -78,24 +78,25 @@ pub struct Site<N = u64> {
     /// debug information has this.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub value: Option<Box<(String, u64)>>,
-    /// The line that frees most of it. This and the next three are from a sample of its blocks,
-    /// which only suites and `cargo boxscore` take.
+    /// The line that frees most of its blocks. This, `resized_share`, `spare_bytes` and
+    /// `same_content` come from a sample of blocks, which only suites and `cargo boxscore` take.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub freed_at: Option<Box<Freed>>,
-    /// The share of its blocks that ended by being resized, from 0 to 1.
+    /// The share of its blocks that ended by being resized, from 0 to 1. `None` if no sample did.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub resized_share: Option<f64>,
-    /// Of its `bytes`, those that were never written.
+    /// How many of `bytes` were never written. `None` if no sampled block could tell.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub spare_bytes: Option<N>,
-    /// The share of its blocks that ended with one and the same content, from 0 to 1.
+    /// The share of its blocks that ended with the commonest content, from 0 to 1. `None` if too
+    /// few blocks were sampled.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub same_content: Option<f64>,
     /// In a whole program: the part of its CPU time that went to allocating, resizing and freeing
     /// these blocks, from 0 to 1. It is sampled, and a run that is too short has none.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub time_share: Option<f64>,
-    /// Its line is in a test or a benchmark, and not in the product.
+    /// Whether the site's line is in the code of a test or a benchmark.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub in_test: bool,
 }
@@ -108,13 +109,13 @@ pub struct Freed {
     /// Where it is.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub place: Place,
-    /// The share that it frees of the site's blocks that were not resized, from 0 to 1.
+    /// Of the site's blocks that were not resized, the share that this line frees, from 0 to 1.
     pub share: f64,
-    /// The function that it called for that, such as `core::option::Option::unwrap_or`.
+    /// The function that the line called to free them, such as `core::option::Option::unwrap_or`.
     pub call: Option<String>,
 }
 
-/// How long a site's blocks lived, and how many did at once. These are over all calls.
+/// How long a site's blocks lived, and how many were live at once. The figures are over all calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -123,7 +124,7 @@ pub struct Lifetimes {
     pub total: u64,
     /// The most bytes that were live at once. Several threads' figures are added up.
     pub most_bytes: u64,
-    /// The blocks that held those bytes.
+    /// How many blocks held `most_bytes`.
     pub most_blocks: u64,
 }
 

@@ -9,23 +9,25 @@ use super::origin::Place;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Frame {
-    /// The path of the function, without generic arguments. A closure has that of its function.
+    /// The function's path, without generic arguments. A closure has the path of the function that
+    /// it is written in.
     pub function: String,
     /// Relative to the workspace for its own files, and to the crate's parent folder for others.
     pub file: Option<String>,
     /// Counted from 1.
     pub line: Option<u32>,
-    /// Its file is your own code.
+    /// Whether the frame is in your own code.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub own: bool,
-    /// Its code comes from a `derive`, or its function only hands the work on to another. A person
-    /// would edit its caller instead.
+    /// Whether the code comes from a `derive`, or the function only hands the work on to another.
+    /// If so, a person would edit its caller instead.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub passes_on: bool,
-    /// It is a closure or an async block of your own, which may run far from where it is written.
+    /// Whether the frame is in a closure or an async block of your own, which may run far from
+    /// where it is written.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub in_closure: bool,
-    /// The line at which the innermost loop around it starts.
+    /// The first line of the innermost loop around `line`, if one is known.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub loop_line: Option<u32>,
 }
@@ -64,8 +66,8 @@ impl Frame {
         Some(Place::new(self.file.as_ref()?, self.line?))
     }
 
-    /// The folder that the frame's file is in, without any version. For a dependency's frame, that
-    /// is the name of its package.
+    /// The first folder in the path of the frame's file, without any version. For a dependency's
+    /// frame, that is the name of its package. `None` if the file is unknown or has no folder.
     ///
     /// ```
     /// let frame = |file: &str| boxscore_format::Frame::new("f".into(), Some(file.into()), None);
@@ -81,7 +83,7 @@ impl Frame {
         }
     }
 
-    /// The same as [`Frame::package`], but `None` for the user's own code.
+    /// The name of the frame's [package](Frame::package). `None` if unknown, or in your own code.
     pub fn dependency(&self) -> Option<&str> {
         self.package().filter(|_| !self.own)
     }

@@ -64,7 +64,7 @@ impl Totals {
         self.zip(self, |sum, _| (sum * 1e6).round() / 1e6)
     }
 
-    /// Only the exact figures, which are the same in every run.
+    /// A copy with the sampled figures set to 0. What is left is the same in every run.
     #[must_use]
     pub fn without_samples(self) -> Totals {
         Totals {
@@ -74,7 +74,7 @@ impl Totals {
         }
     }
 
-    /// Puts the totals with more allocations first, and of equals those with more bytes.
+    /// An order that puts more allocations first, and breaks ties by more bytes.
     pub(crate) fn most_first(self, other: Totals) -> Ordering {
         let by_allocs = other.allocs.total_cmp(&self.allocs);
         by_allocs.then(other.bytes.total_cmp(&self.bytes))
@@ -119,7 +119,7 @@ impl std::iter::Sum for Totals {
 /// Sites that share a key.
 #[derive(Clone, Debug)]
 pub struct Group<'a, N = f64> {
-    /// In the order that they were given. There is at least one.
+    /// The sites, in the order that they were given. There is at least one.
     pub sites: Vec<&'a Site<N>>,
     /// Their sum.
     pub totals: Totals,
@@ -131,7 +131,7 @@ impl<'a, N> Group<'a, N> {
         &self.sites[0].origin
     }
 
-    /// Whether, in a whole program, its live bytes behaved as a leak's do.
+    /// In a whole program: whether the live bytes of any of these sites kept rising, as in a leak.
     pub fn is_growing(&self) -> bool {
         self.sites.iter().any(|site| site.growing)
     }

@@ -19,7 +19,7 @@ pub enum Kind {
     Rc,
     /// The first buffer of a `Vec` or `VecDeque`.
     Vec,
-    /// That buffer, resized.
+    /// The buffer of a `Vec` or `VecDeque`, resized.
     VecGrowth,
     /// `String`, `PathBuf`, `OsString` or `CString`.
     String,

@@ -11,11 +11,11 @@ use super::omitted::is_default;
 pub struct Origin {
     /// The file of the innermost frame in your own code, relative to the workspace.
     pub file: Option<String>,
-    /// The line of that frame.
+    /// The line in `file`.
     pub line: Option<u32>,
-    /// The function of that frame, such as `Parser::key`.
+    /// The function that the line is in, such as `Parser::key`.
     pub function: Option<String>,
-    /// The library function that it called, such as `clone`.
+    /// The library function that the line called, such as `clone`.
     pub call: Option<String>,
     /// What the allocation is for.
     pub kind: Kind,
@@ -23,12 +23,12 @@ pub struct Origin {
     #[cfg_attr(feature = "serde", serde(rename = "type"))]
     pub type_name: Option<String>,
     /// Stands in for `type_name` where the optimiser may have merged identical code. The true type
-    /// and line may then be those of a twin with the same layout.
+    /// may then be another with the same layout, and the true line may differ too.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub likely_type: Option<String>,
     /// The certain or likely type, with module paths.
     pub type_path: Option<String>,
-    /// It makes a buffer larger, and is not that buffer's first allocation.
+    /// Whether the allocation makes a buffer larger, and is not that buffer's first.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub grows: bool,
 }
@@ -78,7 +78,7 @@ impl Origin {
         self.type_name.as_deref().or(self.likely_type.as_deref())
     }
 
-    /// As [`label`](Self::label), and also tells a buffer's growth from its first allocation.
+    /// The type's [`label`](Self::label), followed by `growth` if this makes a buffer larger.
     pub fn action(&self) -> String {
         let shrinks = self.call.as_deref() == Some("shrink_to_fit");
         let grows = match self.kind {
@@ -97,7 +97,7 @@ impl Origin {
         Some(Place::new(self.file.as_ref()?, self.line?))
     }
 
-    /// Such as `src/list.rs:41`.
+    /// The file and line as text, such as `src/list.rs:41`, or else `unknown line`.
     pub fn place(&self) -> String {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => format!("{file}:{line}"),

@@ -6,9 +6,9 @@ use super::figures::{share, sizes};
 use crate::results::{Member, ScenarioResult, Sum};
 use crate::{Frame, Place, Site};
 
-/// A share below this is not worth a reader's time.
+/// A fact is left out if it is true of a smaller share than this.
 const NOTABLE: f64 = 0.25;
-/// One caller of several stands out with this share.
+/// If one of several callers makes this share of a line's allocations, that caller is named.
 const MOST: f64 = 0.75;
 /// A line must allocate this often before a pattern in its callers or its frees means anything.
 const FEWEST_REPEATS: f64 = 10.0;
@@ -16,13 +16,13 @@ const FEWEST_REPEATS: f64 = 10.0;
 /// because every call does the same.
 const FEWEST_ALIKE: f64 = 3.0;
 
-/// The facts about one line that tell a reader something, as short sentences. Each of its sites is
-/// given with its scenario. `whole_peak` is the peak that theirs is a part of.
+/// The notable facts about one line, as short sentences. `members` are the line's sites, each with
+/// its scenario. `whole_peak` is the peak of all lines together, in bytes.
 pub fn facts(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
     phrases(members, whole_peak, false)
 }
 
-/// As [`facts`], and also what is true of most lines: who calls it, its loop, and who frees its blocks.
+/// The notable [`facts`] about one line, and also its caller, its loop and the line that frees it.
 pub fn all_facts(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
     phrases(members, whole_peak, true)
 }
@@ -48,7 +48,7 @@ fn waste(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
     Vec::from_iter(alike(members).into_iter().chain(spare(members, whole_peak)))
 }
 
-/// The product's lines that waste bytes, most first, each with its figures and facts in words.
+/// The lines outside tests that waste bytes, most first, each with its figures and facts in words.
 /// A byte is wasted if it is never written, or if its block only repeats another.
 pub fn wasteful_lines(scenarios: &[ScenarioResult]) -> Vec<(Place, String)> {
     let whole_peak = scenarios.iter().map(|one| one.per_call.peak_bytes).sum();
@@ -87,8 +87,9 @@ fn own_frames<'a>((scenario, site): &Member<'a>) -> impl Iterator<Item = &'a Fra
     scenario.stack(site).filter(|frame| frame.own)
 }
 
-/// The first caller that a person would edit. It tells something if the line itself is derived or
-/// only hands the work on, or if this one of several callers causes most of the allocations.
+/// A phrase that names the line's main caller, skipping frames that only hand the work on. Unless
+/// `wants_any`, it is `None` except where the line itself is derived or only hands the work on, or
+/// where one of several callers causes most of the allocations.
 fn caller(members: &[Member<'_>], wants_any: bool) -> Option<String> {
     let caller_of = |member: &Member<'_>| {
         let line = member.1.origin.own_line();
@@ -105,7 +106,8 @@ fn caller(members: &[Member<'_>], wants_any: bool) -> Option<String> {
         .then(|| format!("{} are made for {function} at {place}", share(part)))
 }
 
-/// The nearest loop that leads to the line.
+/// A phrase that names the nearest loop around the line or its callers. `None` if no loop makes a
+/// notable share of the allocations.
 fn in_loop(members: &[Member<'_>]) -> Option<String> {
     let loop_of = |member: &Member<'_>| {
         let start = |frame: &Frame| Some(Place::new(frame.file.as_ref()?, frame.loop_line?));
@@ -116,7 +118,7 @@ fn in_loop(members: &[Member<'_>]) -> Option<String> {
     (part >= NOTABLE).then(|| format!("{} are made in the loop at {place}", share(part)))
 }
 
-/// Whether most of its many blocks were freed before the next one was made.
+/// Whether at least half of the line's blocks were each freed before their site made the next.
 fn is_one_at_a_time(members: &[Member<'_>]) -> bool {
     let alone = |site: &Site<f64>| match site.lifetimes {
         Some(lifetimes) if lifetimes.most_blocks == 1 && site.allocs >= FEWEST_REPEATS => {

@@ -3,8 +3,8 @@
 use crate::group::Totals;
 use crate::results::Range;
 
-/// A figure with thousands separators. A mean keeps its fraction, so that it
-/// never reads as 0 or as its neighbour.
+/// A figure with thousands separators. A mean keeps up to six decimals, so that a small fraction is
+/// not rounded away.
 ///
 /// ```
 /// use boxscore_format::text::number;

@@ -65,7 +65,7 @@ pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
     remarks
 }
 
-/// What a whole program's figures leave out.
+/// Remarks on what a whole program's figures leave out.
 fn set_apart(program: &ScenarioResult) -> Vec<String> {
     let mut remarks = Vec::new();
     let kept: u64 = program.own_sites().map(|site| site.kept_by_std).sum();

@@ -5,7 +5,7 @@ use super::phrases::one_line;
 use crate::group::Totals;
 use crate::results::{Measure, ScenarioResult, Sum};
 
-/// A line that has this share of the measure is opened, to show its lines in dependencies.
+/// A line with this share of the ranked figure gets rows under it, for its lines in dependencies.
 const LARGE_SHARE: f64 = 0.25;
 const LINES_IN_DEPENDENCIES: usize = 5;
 
@@ -13,13 +13,14 @@ const LINES_IN_DEPENDENCIES: usize = 5;
 pub struct Columns {
     /// The measure, the heading and the width of each column.
     shown: Vec<(Measure, &'static str, usize)>,
-    /// What the rows are ranked by, and how much of that there is in all.
+    /// The figure that the rows are ranked by. `whole` is its total over all rows.
     order: Measure,
     whole: f64,
 }
 
 impl Columns {
-    /// Time has a column if it was measured, and waste if the rows are ranked by it.
+    /// The columns for `scenarios`, ranked by `order`. Time has a column only if it was measured,
+    /// and waste only if it is the `order`.
     pub fn new<'a>(
         scenarios: impl IntoIterator<Item = &'a ScenarioResult> + Clone,
         order: Measure,
@@ -46,7 +47,7 @@ impl Columns {
         }
     }
 
-    /// The headings, with no space at either end.
+    /// The headings, each right-aligned in its column, with one space between columns.
     pub fn headings(&self) -> String {
         let cells = self.shown.iter();
         Vec::from_iter(cells.map(|(_, name, width)| format!("{name:>width$}"))).join(" ")

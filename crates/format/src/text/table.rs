@@ -11,7 +11,7 @@ use crate::results::{Metric, Range, ScenarioResult, Shape};
 
 /// The rows of scenarios may take this many lines of the screen.
 const ROOM_FOR_ROWS: usize = 22;
-/// Where they would take more, this many scenarios are shown.
+/// If the rows would not fit in `ROOM_FOR_ROWS`, at most this many scenarios are shown.
 const FEW_SCENARIOS: usize = 8;
 const FEW_PROCESSES: usize = 3;
 const LINES_OF_A_SCENARIO: usize = 5;
@@ -19,7 +19,7 @@ const SUMMED_LINES: usize = 7;
 const LINES_OF_ONE: usize = 12;
 const MOST_NOTES: usize = 3;
 
-/// The scenarios, their lines and their boxes.
+/// The whole summary: rows of scenarios, then the source lines and boxed types that allocate most.
 pub fn table(scenarios: &[ScenarioResult]) -> String {
     let opening = match scenarios.first().and_then(ScenarioResult::program) {
         Some(_) => processes(scenarios),
@@ -29,17 +29,17 @@ pub fn table(scenarios: &[ScenarioResult]) -> String {
     as_text(opening) + &lines(scenarios)
 }
 
-/// Every scenario with its top lines, for where there is no report to turn to.
+/// Every scenario with its top source lines, however long that is. For runs that write no report.
 pub fn whole_table(scenarios: &[ScenarioResult]) -> String {
     as_text(rows(&Vec::from_iter(scenarios), true)) + &as_text(notes(scenarios))
 }
 
-/// The first part of [`table`], before any lines are known.
+/// The rows of scenarios that start a [`table`], with no source lines, so it needs no sites.
 pub fn counts(scenarios: &[ScenarioResult]) -> String {
     as_text(fitting_rows(scenarios, false))
 }
 
-/// What [`counts`] leaves out.
+/// The part of the summary that follows [`counts`]: the top source lines, notes and boxed types.
 pub fn lines(scenarios: &[ScenarioResult]) -> String {
     let room = if scenarios.len() == 1 {
         LINES_OF_ONE
@@ -67,7 +67,8 @@ fn notes(scenarios: &[ScenarioResult]) -> Vec<String> {
     hints.into_iter().map(note).take(MOST_NOTES).collect()
 }
 
-/// Every scenario with its lines, if that fits. Otherwise the lines go first, and then most scenarios.
+/// The rows of every scenario. If they do not fit, the source lines under them are dropped, and
+/// then most of the scenarios.
 fn fitting_rows(scenarios: &[ScenarioResult], with_lines: bool) -> Vec<String> {
     match rows(&Vec::from_iter(scenarios), with_lines) {
         all if all.len() <= ROOM_FOR_ROWS => all,
@@ -114,7 +115,7 @@ fn lines_of(scenario: &ScenarioResult) -> Vec<String> {
         format!("    {allocs} per call: {} ({bytes})", one_line(&what))
     };
     let mut groups = scenario.lines();
-    // One large block matters as much as many small ones.
+    // The line with most bytes is always shown: one large block matters as much as many small ones.
     let largest = (0..groups.len())
         .max_by(|&a, &b| groups[a].totals.bytes.total_cmp(&groups[b].totals.bytes));
     if let Some(largest) = largest.filter(|&index| index >= LINES_OF_A_SCENARIO) {
