@@ -12,7 +12,7 @@ pub(crate) struct Pass {
     pub(crate) build: Build,
     pub(crate) listed: Vec<String>,
     pub(crate) counted: Vec<Counted>,
-    /// Dropping a scenario's values failed.
+    /// Whether a worker failed while it dropped a scenario's values.
     pub(crate) has_bad_drop: bool,
 }
 
@@ -36,7 +36,8 @@ enum Stage {
 }
 
 impl Runner<'_> {
-    /// `on_event` hears each event as it arrives.
+    /// Runs `job`, and starts a new worker whenever one ends with scenarios left to run. `on_event`
+    /// is called with each event as it arrives.
     pub(crate) fn pass(&self, job: &Job, on_event: &mut dyn FnMut(&Event)) -> Result<Pass, Error> {
         let mut job = job.clone();
         let mut pass = Pass::default();

@@ -18,7 +18,7 @@ pub const RUNS: usize = 4;
 /// A scenario that varies runs this often, so that its range is worth comparing.
 pub const UNSTABLE_RUNS: usize = 10;
 
-/// Hears the name of each scenario as it starts.
+/// A callback that is given the name of each scenario as it starts.
 type Progress<'a> = &'a mut dyn FnMut(&str);
 
 impl Runner<'_> {
@@ -27,7 +27,8 @@ impl Runner<'_> {
         Ok(self.pass(&job(selection, Task::List), &mut |_| {})?.listed)
     }
 
-    /// Counts the selected scenarios. With a `reader`, they get their sites too.
+    /// Counts the selected scenarios over several runs. With a `reader` to look up the symbols of
+    /// their stacks, the results have sites too.
     pub fn count(
         &self,
         selection: &Selection,
@@ -70,7 +71,7 @@ impl Runner<'_> {
         Ok(pass.counted.into_iter().map(named).collect())
     }
 
-    /// Calls one scenario without end. `on_sample` hears each sample as it is taken.
+    /// Calls the scenario `name` in a loop until `schedule` ends. `on_sample` gets each sample.
     pub fn experiment(
         &self,
         name: &str,
@@ -144,7 +145,7 @@ fn add_run(results: &mut Vec<ScenarioResult>, run: Vec<Counted>, job: &Job) {
 const COMES_AND_GOES: &str =
     "only some runs of the suite have it. Give it a name that is the same in every run";
 
-/// Takes in another run of the same scenario.
+/// Widens the ranges in `result` to cover `other`, another run of the same scenario.
 fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
     if let (Some(own), Some(others)) = (result.repeats_mut(), other.repeats()) {
         widen_repeats(own, others.clone());
@@ -154,7 +155,7 @@ fn widen(result: &mut ScenarioResult, other: ScenarioResult) {
 
 fn widen_repeats(result: &mut Repeats, other: Repeats) {
     if let Some(ceiling) = result.peak_ceiling.or(other.peak_ceiling) {
-        // A run with one thread has no ceiling above its peak.
+        // A run in which one thread allocated has no `peak_ceiling`, so its peak stands in.
         let least = result.least_peak_ceiling.or(result.peak_ceiling);
         let own = least.unwrap_or(result.max.peak_bytes);
         let others = other.peak_ceiling.unwrap_or(other.max.peak_bytes);

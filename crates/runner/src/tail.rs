@@ -12,7 +12,7 @@ pub(crate) struct Tail {
 }
 
 impl Tail {
-    /// Makes a new file. Returns a handle for the worker to append to, and the means to follow it.
+    /// Makes a new file. Returns a handle for the worker to append to, and a `Tail` that reads it.
     pub(crate) fn create(path: &Path) -> io::Result<(File, Tail)> {
         let writer = File::options().create_new(true).append(true).open(path)?;
         let file = BufReader::new(File::options().read(true).write(true).open(path)?);
@@ -20,9 +20,9 @@ impl Tail {
         Ok((writer, Tail { file, line }))
     }
 
-    /// Visits the whole lines that were added before this call, without their ends.
+    /// Visits each complete line that was added since the last call, without its newline.
     pub(crate) fn for_each_line(&mut self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
-        // A writer that never stops must not keep the reader here.
+        // Stop at the present length, or a writer that never stops would keep this loop going.
         let length = self.file.get_ref().metadata()?.len();
         let mut unread = length.saturating_sub(self.file.stream_position()?);
         while unread > 0 {
@@ -37,9 +37,8 @@ impl Tail {
         Ok(())
     }
 
-    /// As `for_each_line`, for what a worker prints. Once the worker `has_ended`, an unfinished
-    /// last line is visited too. If a runaway has made the file huge, the file is emptied, at the
-    /// cost of a few lines.
+    /// Visits each new line that a worker has printed. Once the worker `has_ended`, an unfinished
+    /// last line is visited too. A file that has grown huge is emptied, which may lose a few lines.
     pub(crate) fn for_each_printed_line(
         &mut self,
         has_ended: bool,

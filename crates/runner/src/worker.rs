@@ -15,7 +15,7 @@ use crate::tail::Tail;
 /// How long one call may take, unless the runner is told otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The runner looks for news at the first pace, and slows to the second while there is none.
+/// The first pause between looks for new events. While none come, it grows to `SLOWEST_POLL`.
 const QUICKEST_POLL: Duration = Duration::from_micros(100);
 const SLOWEST_POLL: Duration = Duration::from_millis(5);
 
@@ -26,27 +26,27 @@ pub struct Runner<'a> {
     pub command: &'a dyn Fn() -> Command,
     /// How long one call may take before it counts as hung.
     pub timeout: Duration,
-    /// Pass on what scenarios print, in place of hiding it.
+    /// Whether to pass on what scenarios print. Otherwise it is hidden.
     pub show_output: bool,
 }
 
 /// How a worker's process ended.
 pub(crate) struct Ending {
-    /// What went wrong, unless its exit code was 0.
+    /// What went wrong. `None` if the worker exited with code 0 and all its events parsed.
     pub(crate) fault: Option<String>,
     /// The last lines that it wrote to standard error.
     last_words: Vec<String>,
 }
 
 impl Ending {
-    /// `cause`, followed by the worker's last words.
+    /// `cause`, followed by the last lines that the worker wrote to standard error.
     pub(crate) fn quoting(&self, cause: &str) -> String {
         [&[cause.into()], &self.last_words[..]].concat().join("\n")
     }
 }
 
 impl Runner<'_> {
-    /// `on_event` hears every event that the worker wrote, however it ends.
+    /// Runs one worker until it ends or hangs. `on_event` is called with every event that it wrote.
     pub(crate) fn supervise(
         &self,
         job: &Job,
@@ -61,7 +61,7 @@ impl Runner<'_> {
         let mut heard = Instant::now();
         let mut pause = QUICKEST_POLL;
         let fault = loop {
-            // Asking first means that all it wrote before its end is read below.
+            // Check for an exit first, so that all the worker wrote before it is read below.
             let status = worker.wait(pause)?;
             output.follow(false)?;
             let mut garbled = None;
@@ -135,12 +135,13 @@ impl Output {
     }
 }
 
-/// A reader that has gone, as `head` does, must not change the verdict.
+/// Prints a line. Errors are ignored, so that a closed pipe, as after `head`, cannot fail the run.
 fn show(mut stream: impl Write, line: &[u8]) {
     _ = stream.write_all(&[line, b"\n"].concat());
 }
 
-/// Takes one line of standard error.
+/// Keeps a line of the worker's standard error among its last lines, and prints it if `is_shown`. A
+/// `START_LINE` clears the kept lines.
 fn hear(last_words: &mut VecDeque<String>, line: &[u8], is_shown: bool) {
     const KEPT: usize = 12;
     const LONGEST: usize = 300;
@@ -160,7 +161,7 @@ fn hear(last_words: &mut VecDeque<String>, line: &[u8], is_shown: bool) {
         return;
     }
     if line.len() > LONGEST {
-        // Cut between words, since `cargo boxscore` could not remove half of a home folder.
+        // Cut between words. `cargo boxscore` hides the home folder, but would miss half of one.
         let start = &line.as_bytes()[..LONGEST];
         line.truncate(start.iter().rposition(|&byte| byte == b' ').unwrap_or(0));
     }

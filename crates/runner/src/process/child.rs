@@ -11,8 +11,8 @@ use boxscore_runtime::os::process::kill;
 
 use super::janitor::Janitor;
 
-/// The running children, numbered as `kill` takes them, and the janitor that kills them if this
-/// process cannot.
+/// The running children, numbered as `kill` takes them, and the helper process that kills them if
+/// this process dies first.
 static RUNNING: Mutex<(Vec<i64>, Option<Janitor>)> = Mutex::new((Vec::new(), None));
 
 /// A process. Dropping this kills it.
@@ -29,14 +29,14 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts it in a group of its own. All that it starts is killed with it.
+    /// Starts `command` in a process group of its own, so that all it starts is killed with it.
     pub fn start(command: &mut Command) -> io::Result<Process> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
         Ok(Process::watch(command.spawn()?, cfg!(unix)))
     }
 
-    /// Starts it in this process's group, so that it has the terminal and its signals.
+    /// Starts `command` in this process's group, so that it has the terminal and its signals.
     pub fn start_in_foreground(command: &mut Command) -> io::Result<Process> {
         Ok(Process::watch(command.spawn()?, false))
     }
@@ -63,13 +63,13 @@ impl Process {
         }
     }
 
-    /// The system's number for it.
+    /// The process id.
     pub fn id(&self) -> u32 {
         self.id
     }
 
-    /// How the process ended, or `None` if it is still running after `patience`. The status is
-    /// given only once.
+    /// How the process ended, or `None` if it is still running after `patience`. Once this has
+    /// given the status, another call is an error.
     pub fn wait(&mut self, patience: Duration) -> io::Result<Option<ExitStatus>> {
         let status = match self.ending.recv_timeout(patience) {
             Err(RecvTimeoutError::Timeout) => return Ok(None),
@@ -101,7 +101,7 @@ fn change_running(change: impl FnOnce(&mut Vec<i64>)) {
     janitor.doom(running);
 }
 
-/// A status as results have it.
+/// Converts an exit status to the form that results store.
 pub fn ended(status: ExitStatus) -> Ended {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::janitor::Janitor;
 
-/// A folder that is removed when this is dropped, or when the process is killed.
+/// A folder that is removed when this is dropped, and on Unix also when the process is killed.
 pub struct TempFolder {
     path: PathBuf,
     _janitor: Janitor,

@@ -1,7 +1,7 @@
 //! Cleans up after a process that was killed.
 //!
-//! `SIGKILL` cannot be caught, so the work falls to another process. That is a shell which reads
-//! a pipe from this one, and the system closes the pipe however this one ends.
+//! `SIGKILL` cannot be caught, so the work falls to another process, the janitor. It is a shell
+//! that reads a pipe from this process. However this process ends, the system closes the pipe.
 
 use std::fs::File;
 use std::io::Write;
@@ -16,12 +16,12 @@ while read -r line; do doomed=$line; done
 [ -z "$1" ] || rm -rf "$1" || { sleep 1; rm -rf "$1"; }
 "#;
 
-/// Dropping a janitor ends its shell without any cleaning up. Where there is no shell, a janitor
-/// does nothing.
+/// The shell that cleans up if this process dies. Dropping this ends the shell without any cleaning
+/// up. Where no shell can be started, a janitor does nothing.
 pub(super) struct Janitor(Option<Child>);
 
 impl Janitor {
-    /// It will remove `folder`, and holds on to `lock` until then.
+    /// Starts a shell that removes `folder` if this process dies, and holds `lock` until then.
     pub(super) fn start(folder: Option<&Path>, lock: Option<File>) -> Janitor {
         if !cfg!(unix) {
             return Janitor(None);
@@ -30,7 +30,7 @@ impl Janitor {
         shell.args(["-c", SCRIPT, "boxscore-janitor"]).args(folder);
         shell.stdin(Stdio::piped()).stderr(Stdio::null());
         shell.stdout(lock.map_or_else(Stdio::null, Stdio::from));
-        // Ctrl-C must not reach it.
+        // A group of its own keeps Ctrl-C from reaching the shell.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut shell, 0);
         Janitor(shell.current_dir("/").spawn().ok())

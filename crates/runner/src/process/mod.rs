@@ -1,4 +1,4 @@
-//! Starts, watches and ends processes. Nothing that it starts outlives this process, however that ends.
+//! Starts, watches and ends processes. On Unix they die with this process, however it ends.
 
 mod child;
 mod folder;
