@@ -184,7 +184,7 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    /// The most that each figure could be, if every doubtful allocation were the closure's.
+    /// The most that each figure could be, if what other threads allocated were all the closure's.
     fn with_doubt(self, stats: &Stats) -> Usage {
         Usage {
             allocs: self.allocs + stats.doubtful_allocs,

@@ -16,7 +16,8 @@ pub fn carry<T>(job: impl FnOnce() -> T) -> impl FnOnce() -> T {
     move || carrier.run(job)
 }
 
-/// As [`carry`], for a future that is spawned as a task.
+/// Wraps a future that is to be spawned as a task, so that it counts towards the measurements that
+/// are open here, whichever thread polls it. For a closure, use [`carry`].
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -30,8 +31,8 @@ pub fn carry_future<F: Future>(task: F) -> impl Future<Output = F::Output> {
     boxscore_runtime::Carrier::current().future(task)
 }
 
-/// The measurements that were open where it was made. Use it in place of
-/// [`carry`] for work that runs many times, or that is sent as a message.
+/// A handle to the measurements that were open where it was made. Use it in place of [`carry`] for
+/// work that runs many times, or that is sent as a message.
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -53,7 +54,7 @@ impl Carrier {
         Carrier(boxscore_runtime::Carrier::current())
     }
 
-    /// Runs `work` on the calling thread, within those measurements that are still open.
+    /// Runs `work` on the calling thread, and counts it in each carried measurement still open.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
         self.0.run(work)
     }

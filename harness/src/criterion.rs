@@ -1,4 +1,5 @@
-//! Exact counts beside criterion's times. Needs the `criterion` feature, and the allocator line.
+//! Exact counts beside criterion's times. Needs the `criterion` feature, and `boxscore::Alloc` as
+//! the global allocator.
 //!
 //! Counts are taken apart from criterion's statistics, which cannot handle a figure with no variance.
 //! `cargo boxscore run` and `check` treat a bench that uses this module as a suite.
@@ -75,7 +76,8 @@ fn time(body: &mut dyn Body, calls: u64) -> Duration {
     }
 }
 
-/// criterion comes back for every sample.
+/// Counts and prints only the first time for each name, since criterion calls a benchmark again for
+/// every sample. Panics if the budget is broken.
 fn print_counts_once(plan: &Plan, body: &mut dyn Body) {
     static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 

@@ -130,7 +130,7 @@ fn timeout() -> Result<Duration, &'static str> {
     Duration::try_from_secs_f64(seconds).or(Err("BOXSCORE_TIMEOUT must be a number of seconds"))
 }
 
-/// A reader that has gone, as `head` does, must not change the exit code.
+/// Prints `text`. Errors are ignored, so that a closed pipe, as after `head`, cannot fail the run.
 fn say(text: &str) {
     _ = std::io::stdout().write_all(text.as_bytes());
 }

@@ -10,7 +10,8 @@ use boxscore_symbols::{Reader, Resolved};
 
 use crate::workspace;
 
-/// As [`measure`](crate::measure()), and also records the kind, type and line of each allocation.
+/// Counts the allocations of `work`, and records the kind, type and line of each. It covers the
+/// same threads as [`measure`](crate::measure()): this one, and those that `work` starts.
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -29,8 +30,8 @@ pub fn profile<T>(work: impl FnOnce() -> T) -> (T, Profile) {
     record(Reach::StartedThreads, work)
 }
 
-/// As [`measure_future`](crate::measure_future), and also records the kind,
-/// type and line of each allocation.
+/// Counts the allocations made while `future` is polled, as
+/// [`measure_future`](crate::measure_future) does, and records the kind, type and line of each.
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -46,7 +47,7 @@ pub fn profile<T>(work: impl FnOnce() -> T) -> (T, Profile) {
 ///
 /// # Panics
 ///
-/// When polled, as [`profile`] does.
+/// When polled, if `Alloc` is not the global allocator, or std is linked dynamically.
 pub fn profile_future<F: Future>(future: F) -> impl Future<Output = (F::Output, Profile)> {
     boxscore_runtime::measure_future(Detail::Blocks, future, Profile::of)
 }

@@ -7,7 +7,7 @@ use boxscore_runtime::os::{files, objects};
 use boxscore_symbols::{Built, Reader, Workspace, probe};
 use toml::de::{DeTable, DeValue};
 
-/// A reader for recordings of this very program.
+/// Makes the `Reader` that turns this program's own recorded addresses into types and lines.
 pub(crate) fn reader() -> Reader {
     let root = root();
     let is_unoptimised = !cfg!(optimised) && !root.as_deref().is_some_and(optimises_some_packages);
@@ -40,7 +40,8 @@ fn map_loaded(file: &std::fs::File) -> std::io::Result<&'static [u8]> {
     unsafe { files::map_for_reading(file) }
 }
 
-/// Cargo names the package's folder to the tests and programs that it runs.
+/// The workspace's root: the nearest folder with a `Cargo.lock`, from the package's folder up.
+/// `None` if there is none, or if cargo did not start this process.
 fn root() -> Option<PathBuf> {
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR")?);
     let root = package
@@ -49,7 +50,7 @@ fn root() -> Option<PathBuf> {
     root.map(PathBuf::from)
 }
 
-/// Profile overrides can optimise some crates of a debug build, without boxscore being one of them.
+/// Whether a profile override may optimise some crates of a debug build, though not boxscore.
 fn optimises_some_packages(root: &Path) -> bool {
     let folders = root.ancestors().map(|folder| folder.join(".cargo"));
     let folders = folders.chain(env::var_os("CARGO_HOME").map(PathBuf::from));
@@ -60,7 +61,8 @@ fn optimises_some_packages(root: &Path) -> bool {
     texts.any(|text| has_optimising_override(&text))
 }
 
-/// Any profile but the optimised ones counts, since the only cost of doubt is the word "likely".
+/// Whether this TOML may optimise some packages in any profile but `release` and `bench`. In doubt
+/// it says yes, since that only makes types read as "likely".
 fn has_optimising_override(text: &str) -> bool {
     let Ok(document) = DeTable::parse(text) else {
         return true;

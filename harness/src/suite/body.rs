@@ -8,7 +8,7 @@ pub(crate) trait Body {
     fn drop_output(&mut self);
     fn drop_input(&mut self);
     fn has_setup(&self) -> bool;
-    /// Makes whole calls, with no dynamic dispatch between them.
+    /// Makes `calls` calls, each with its setup and drops, with no dynamic dispatch between them.
     fn repeat(&mut self, calls: u64);
 }
 
@@ -42,7 +42,7 @@ impl<S: FnMut() -> I, B: FnMut(&mut I) -> T, I, T> Steps<S, B, I, T> {
         }
     }
 
-    /// Stacks are cut at the function of this name.
+    /// Calls the body. Recorded stacks are cut at this function, which is found by its name.
     #[inline(never)]
     fn boxscore_scenario_starts_here(&mut self) {
         if let Some(input) = &mut self.input {

@@ -12,13 +12,13 @@ use crate::budget::Usage;
 use crate::measure::measure_all_threads;
 
 const CALLS: u64 = 1000;
-/// A scenario stops here if it has passed either limit below. Unlike time, they
-/// are the same in every run.
+/// A scenario stops after this many calls if they exceed `HEAVY_ALLOCS` or `HEAVY_BYTES` in all,
+/// unless it sets its own number of calls. Unlike a time limit, this acts the same in every run.
 const HEAVY_CALLS: u64 = 100;
 const HEAVY_ALLOCS: f64 = 100_000.0;
 const HEAVY_BYTES: f64 = 100_000_000.0;
 
-/// `between_calls` must not allocate.
+/// Counts the first call of `body`, and then the later calls. `between_calls` must not allocate.
 pub(crate) fn count(
     plan: &Plan,
     body: &mut dyn Body,
@@ -93,7 +93,7 @@ fn worst_usage(most: Figures, mean_leak: f64, setup_leak: f64) -> Usage {
 /// What stayed live over all the calls.
 #[derive(Default)]
 struct Leak {
-    /// What the body leaked.
+    /// The bytes that the body leaked, without those of `by_setup`.
     bytes: i64,
     by_setup: i64,
 }
@@ -112,14 +112,16 @@ struct Run<'a> {
 impl Run<'_> {
     fn make_calls(&mut self) -> Leak {
         let wanted = self.plan.calls.unwrap_or(CALLS);
-        // A thread may free in one call what it allocated in another, so the leak is taken over all.
+        // A thread may free in one call what it allocated in another, so the leak is measured over
+        // all the calls together.
         let mut first_half = 0;
         let total = net_bytes(|| {
             first_half = net_bytes(|| self.call_until(wanted / 2));
             self.call_until(wanted);
         });
 
-        // Threads have a few blocks in hand at any moment. Unlike a leak, those do not grow in both halves.
+        // Other threads hold a few blocks at any moment. Unlike a leak, those bytes do not rise in
+        // both halves of the run.
         let has_threads = self.repeats.peak_ceiling.is_some();
         let is_tiny = total < self.calls as i64;
         let grows_throughout = 0 < first_half && first_half < total;
@@ -163,7 +165,7 @@ impl Run<'_> {
         is_time_to_decide && (self.sum.allocs > HEAVY_ALLOCS || self.sum.bytes > HEAVY_BYTES)
     }
 
-    /// What setup leaks by itself, over as many calls.
+    /// The bytes that setup leaks when it runs alone, as many times as the body was called.
     fn leak_of_setup(&mut self) -> i64 {
         net_bytes(|| {
             for _ in 0..self.calls {
@@ -196,7 +198,7 @@ fn call(body: &mut dyn Body, series: &Series, peak_so_far: u64) -> (Figures, Opt
     let input = input_step(&mut || body.drop_input());
 
     let mut stats = outcome.stats;
-    // A destructor's own temporaries are not the call's blocks.
+    // Count the frees from dropping the result, but not those of blocks that the drop itself made.
     stats.frees += output.frees.saturating_sub(output.allocs - output.reallocs);
     stats.net_bytes += setup.net_bytes + output.net_bytes + input.net_bytes;
     (stats.into(), outcome.peak_ceiling)

@@ -33,13 +33,15 @@ impl Scenario {
         self
     }
 
-    /// Sets how many calls follow the first. The default is 1,000, or 100 for a heavy scenario.
+    /// Sets how many calls follow the first. The default is 1,000, or 100 if the first 100 make
+    /// over 100,000 allocations or ask for over 100 MB.
     pub fn calls(&mut self, calls: u64) -> &mut Scenario {
         self.plan.calls = Some(calls.max(1));
         self
     }
 
-    /// For code with a collector of its own: tells the experiment how many collections have run.
+    /// For code with a garbage collector of its own. `so_far` returns how many collections have
+    /// run, which an experiment samples while it loops this scenario.
     pub fn collections(&mut self, so_far: impl Fn() -> u64 + 'static) -> &mut Scenario {
         self.collections = Some(Box::new(so_far));
         self

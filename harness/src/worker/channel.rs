@@ -15,23 +15,23 @@ use boxscore_runtime::os::process;
 pub(crate) struct Worker {
     pub(super) job: Job,
     events: File,
-    /// A scenario is running, or this process has failed, so its exit is no finish.
+    /// Whether a scenario is running or the worker has failed. If so, exiting sends no `Finished`.
     pub(super) is_busy: AtomicBool,
-    /// A scenario has run in this very process, so no other may.
+    /// Whether a scenario has run in this process, and not in a forked copy. If so, no other may.
     pub(super) is_spent: AtomicBool,
-    /// A scenario was passed over for that reason.
+    /// Whether a scenario was skipped because of `is_spent`, and so needs a new worker.
     pub(super) has_more: AtomicBool,
 }
 
 impl Worker {
-    /// `None` unless a runner started this process with a job.
+    /// This process's worker. `None` unless a runner started this process with a job.
     pub(crate) fn of_this_process() -> Option<&'static Worker> {
         static WORKER: LazyLock<Option<Worker>> = LazyLock::new(Worker::take_job);
         WORKER.as_ref()
     }
 
-    /// As `of_this_process`, where criterion owns `main`. The worker then finishes as the process
-    /// exits.
+    /// This process's worker, if a runner started it with a job. criterion owns `main`, so this
+    /// also arranges to send `Finished` as the process exits.
     #[cfg(feature = "criterion")]
     pub(crate) fn inside_criterion() -> Option<&'static Worker> {
         static AT_EXIT: std::sync::Once = std::sync::Once::new();

@@ -10,9 +10,10 @@ use super::channel::Worker;
 use crate::measure::measure_all_threads;
 use crate::suite::{Scenario, Suite};
 
-/// The main thread's usual size.
+/// The looping thread's stack size, which is what a main thread usually has.
 const STACK_BYTES: usize = 8 << 20;
-/// Long enough to hide the cost of measuring, and short enough to keep samples fresh.
+/// How long a batch of calls should take: enough to hide the cost of measuring, and little enough
+/// to keep samples fresh.
 const BATCH_TIME: Duration = Duration::from_micros(200);
 
 /// What the looping thread has done so far.
@@ -34,7 +35,7 @@ pub(super) fn work(worker: &'static Worker, schedule: Schedule, scenarios: fn(&m
         worker.send(&Event::Started(scenario.name().into()));
         scenario.run(|call| call());
         _ = ready.send(());
-        // Whatever the main thread allocates to wait must not fall within a batch.
+        // Wait for the main thread, so that what it allocates while it waits is not counted.
         _ = allowed.recv();
         repeat(scenario);
     });
@@ -47,7 +48,7 @@ pub(super) fn work(worker: &'static Worker, schedule: Schedule, scenarios: fn(&m
         let due = schedule.duration.min(schedule.interval * tick);
         std::thread::sleep(due.saturating_sub(start.elapsed()));
         if looping.is_finished() {
-            // It panicked, and has said why.
+            // The looping thread panicked, and has printed why.
             std::process::exit(101);
         }
         let sample = Sample {

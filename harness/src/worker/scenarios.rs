@@ -1,7 +1,7 @@
 //! Counts each scenario in a process of its own, so that none depends on another.
 //!
-//! That is a copy of the worker where one can be made. Otherwise the worker runs
-//! one scenario itself, and the runner starts another for the next.
+//! That process is a forked copy of the worker, where one can be made. Otherwise the worker runs
+//! one scenario itself, and the runner starts another worker for the next.
 
 use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
