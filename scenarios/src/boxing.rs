@@ -7,7 +7,7 @@ use crate::catalogue::Catalogue;
 /// How many of a list's hundred values have the large variant.
 pub const SHARES: [u32; 6] = [0, 25, 50, 75, 90, 100];
 
-/// Each call fills up to 50 KB, and all calls count alike, so a few are enough.
+/// Each call fills up to 50 KB, and all calls give the same counts, so a few are enough.
 const CALLS: u64 = 10;
 
 /// Every value is as large as a frame: 516 bytes.

@@ -19,7 +19,8 @@ struct Notes {
     case: Option<&'static str>,
 }
 
-/// A lesson is set up with `teach`, `show` and `case`. Each scenario that is then added gets it.
+/// A suite, with a lesson for each scenario. `teach`, `show` and `case` set up a lesson, and each
+/// scenario that is added after them gets it.
 pub(crate) struct Catalogue<'a> {
     suite: &'a mut Suite,
     current: Notes,

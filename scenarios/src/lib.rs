@@ -33,7 +33,7 @@ pub const EXPERIMENTS: [&str; 7] = [
     "memory/contains/boxing",
 ];
 
-/// Whether this build left every function of the catalogue apart, so that its types are certain.
+/// Whether this build turned off the merging of identical functions, so that types are certain.
 pub const UNMERGED: bool = cfg!(unmerged);
 
 /// Adds every scenario.
@@ -51,7 +51,7 @@ pub fn explain(results: &mut [ScenarioResult]) {
     }
 }
 
-/// The folder that the catalogue's files are named from: the workspace, or else the lone package.
+/// The folder that source paths are relative to: the workspace, or this package if it stands alone.
 pub fn root() -> &'static Path {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     package

@@ -18,7 +18,7 @@ pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
     add_examples(catalogue);
 }
 
-/// Adds the Rust closure that does the same as the lowered lambda of that name.
+/// Adds the scenario for the Rust closure that does the same as the C# lambda called `name`.
 fn add_idiomatic<T: 'static>(
     catalogue: &mut Catalogue<'_>,
     name: &str,
@@ -33,7 +33,7 @@ fn add_idiomatic<T: 'static>(
 }
 
 fn add_lowerings(catalogue: &mut Catalogue<'_>) {
-    /// A lambda on a branch that is not taken, one that is called, and one that is handed on.
+    /// Adds three scenarios: the lambda is on a branch not taken, is called, or is returned.
     macro_rules! add_uses {
         ($name:literal, $make:expr) => {
             let (unused, invoked, escapes) = ($make.clone(), $make.clone(), $make);

@@ -11,13 +11,13 @@ use crate::catalogue::Catalogue;
 
 /// One way to write `post_item`.
 pub struct Style {
-    /// Its part of a scenario's name.
+    /// The style's part of a scenario's name, such as `callbacks`.
     pub name: &'static str,
     /// Posts an item, and runs until that is done.
     pub post_item: fn(&Server, u64) -> Reply,
     about: &'static str,
     code: &'static [&'static str],
-    /// Kotlin's case for steps that finish at once, and for steps that suspend.
+    /// The Kotlin rows of `reference/per-call.csv` for steps that finish at once, and that suspend.
     cases: [Option<&'static str>; 2],
 }
 

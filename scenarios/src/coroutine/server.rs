@@ -46,7 +46,7 @@ impl Server {
         }
     }
 
-    /// How many of its suspensions have not happened.
+    /// How many more steps will suspend.
     pub fn suspensions_left(&self) -> u32 {
         self.suspensions.get()
     }
@@ -91,7 +91,7 @@ impl Server {
         self.outcome.set(Some(outcome));
     }
 
-    /// Resumes whatever is parked, until the computation completes.
+    /// The event loop. It resumes each suspended continuation, and returns the final outcome.
     pub(super) fn run(&self) -> Reply {
         while let Some((continuation, reply)) = self.parked.take() {
             continuation.resume(self, reply);

@@ -14,7 +14,7 @@ pub trait Comparer<E> {
     fn item(&self, value: E) -> Self::Item;
     /// Whether two items are equal.
     fn equals(&self, left: &Self::Item, right: &Self::Item) -> bool;
-    /// The same for equal items.
+    /// A hash of `item`. Equal items have equal hashes.
     fn hash(&self, item: &Self::Item) -> u32;
 }
 

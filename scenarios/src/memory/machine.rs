@@ -23,7 +23,7 @@ pub enum Policy {
 pub(super) struct Task<'p> {
     expr: &'p Expr,
     pub(super) environment: Environment,
-    /// Its operands are on top of `values`.
+    /// Whether the operands have been evaluated, and so are on top of `Machine::values`.
     ready: bool,
 }
 
@@ -111,7 +111,8 @@ impl<'p> Machine<'p> {
         self.collections += 1;
     }
 
-    /// The roots are the environments of the current task and of those that wait, and the pending values.
+    /// Drops each location that cannot be reached from the globals, the tasks' environments or the
+    /// pending values, and tells `on_dropped` of it.
     fn trace(&mut self, on_dropped: impl FnMut(Location)) {
         self.work.extend(self.globals.locations());
         for task in &self.tasks {
@@ -202,7 +203,7 @@ impl<'p> Machine<'p> {
         Ok(None)
     }
 
-    /// The forms that give a value at once.
+    /// Applies a form that gives its value at once, with no further task.
     fn compute(
         &mut self,
         form: &Form,

@@ -42,7 +42,7 @@ pub enum Value<'p> {
     Pointer(Location),
     /// The location of each field.
     Record(Rc<[Location]>),
-    /// A parameter, a body, and the environment that it was made in.
+    /// A procedure: its parameter, its body, and the environment that it was made in.
     Proc(Name, &'p Expr, Environment),
 }
 
@@ -71,7 +71,7 @@ pub enum Fault {
     DoubleFree(Name),
     /// A freed location was read or written.
     UseAfterFree(Name),
-    /// The program ended, and these could no longer be reached or freed.
+    /// The program ended, and these locations were never freed and could no longer be reached.
     Leak(Vec<Name>),
     /// Calls went too deep, or went on too long.
     RunawayRecursion,

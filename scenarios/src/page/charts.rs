@@ -13,7 +13,7 @@ pub(super) const OPERATIONS: [&str; 4] = [
     "dict-contains-key",
 ];
 pub(super) const COMPARERS: [&str; 5] = ["mono", "default", "dyn-any", "boxed", "non-generic"];
-/// What each comparer is.
+/// A description of each of the `COMPARERS`, in the same order.
 pub(super) const MEANINGS: [&str; 5] = [
     "A comparer that is compiled for this enum",
     "A comparer that is picked at run time, and called through a pointer",
@@ -36,7 +36,7 @@ pub(super) fn find<'a>(results: &'a Results, name: &str) -> Option<&'a ScenarioR
     results.finished().find(|scenario| scenario.name == name)
 }
 
-/// The same case on a real runtime.
+/// What the same case allocates in .NET or Kotlin, if that was measured.
 pub(super) fn reference(scenario: &ScenarioResult) -> Option<&Reference> {
     scenario.lesson.as_ref()?.reference.as_ref()
 }
@@ -52,7 +52,7 @@ pub fn all(results: &Results) -> Vec<Chart> {
     all
 }
 
-/// Whether the run has the experiments that the story is about, and not some of the user's choice.
+/// Whether the run's experiments are exactly `EXPERIMENTS`, and not ones that the user chose.
 fn has_usual_experiments(results: &Results) -> bool {
     let names = results.experiments.iter().map(|one| &one.scenario);
     names.eq(EXPERIMENTS)
@@ -65,7 +65,7 @@ pub(super) fn chosen_experiments(results: &Results) -> impl Iterator<Item = (&st
     chosen.map(|one| (&*one.scenario, charts::experiment(&[one], |name| name)))
 }
 
-/// The usual experiments of one family, side by side.
+/// Charts that compare the experiments whose names start with `prefix`, unless the user chose them.
 pub(super) fn experiment(results: &Results, prefix: &str) -> Vec<Chart> {
     let is_usual = has_usual_experiments(results);
     let all = results.experiments.iter();

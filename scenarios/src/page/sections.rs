@@ -94,7 +94,8 @@ fn matrix(results: &Results) -> Markup {
     data_table(&[&["Operation"], &COMPARERS[..]].concat(), 1, rows)
 }
 
-/// A family's table. `runtime` heads the last column, if there is a runtime to compare with.
+/// A table of the scenarios whose names start with `prefix`. `runtime` heads a last column of
+/// .NET's or Kotlin's counts, and `None` leaves that column out.
 fn beside_runtime(results: &Results, prefix: &str, runtime: Option<&str>) -> Markup {
     let rows = html! {
         @for scenario in family(results, prefix) {
