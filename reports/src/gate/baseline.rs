@@ -10,29 +10,30 @@ use super::entry::{Entry, Line};
 use super::{comments, document};
 use crate::error::{Error, brief, check_format};
 
-/// Format 2 adds the first call and the growth of bytes, and format 3 the lines of `cases`.
-/// Earlier formats are read as they are.
+/// The baseline format that is written. Format 2 added the first call and the growth of bytes, and
+/// format 3 the one-line entries of `cases`. Earlier formats can still be read.
 const FORMAT: u32 = 3;
-// The parser takes memory for every token before it checks any, so these are counted first.
+// The TOML parser takes memory for every token before it checks any. So the length of each line and
+// the number of punctuation marks are checked first.
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_MARKS: usize = 3_000_000;
 
-/// Expected counts, for each target.
+/// The expected counts, in sections. A section is one target's suites, tests or benchmarks.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
     format: u64,
-    /// The toolchain, profile and features, by target.
+    /// The toolchain, profile and features, by section.
     #[serde(default)]
     pub(super) builds: BTreeMap<String, String>,
-    /// By target, and then by name.
+    /// The expected figures, by section and then by scenario name.
     #[serde(default)]
     pub(super) scenarios: BTreeMap<String, BTreeMap<String, Entry>>,
-    /// Tests and benchmarks as the file has them: by target, suite and the rest of the name.
-    /// Reading moves them into `scenarios`.
+    /// Tests and benchmarks as the file has them: by section, suite and the rest of the name.
+    /// `parse` moves them into `scenarios`.
     #[serde(default)]
     cases: BTreeMap<String, BTreeMap<String, BTreeMap<String, Line>>>,
-    /// The file that it was read from, if that may have a comment of the user's.
+    /// The text that was parsed, kept only if it may have a user's comment to carry over.
     #[serde(skip)]
     commented_text: Option<String>,
 }
@@ -93,7 +94,7 @@ impl Baseline {
         self.scenarios.get(section).unwrap_or(&NONE)
     }
 
-    /// Whether it has entries for `target`.
+    /// Whether the baseline has the section named `target`, as `Results::section` spells it.
     pub fn has_section(&self, target: &str) -> bool {
         self.scenarios.contains_key(target)
     }
@@ -112,8 +113,8 @@ impl Baseline {
             .collect()
     }
 
-    /// Replaces what `results` covers. Other targets and other scenarios stay.
-    /// Returns the scenarios that have gone.
+    /// Writes the figures of `results` into their section. Scenarios that the run left out stay.
+    /// Removes the scenarios that no longer exist, and returns their names.
     pub fn update(&mut self, results: &Results) -> Vec<String> {
         let target = &results.section();
         let settings = results.build.settings();

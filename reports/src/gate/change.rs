@@ -13,38 +13,38 @@ use super::unseen::Unseen;
 pub enum Status {
     /// It panicked, aborted or hung.
     Failed,
-    /// A figure or its growth class rose.
+    /// A figure rose, or now grows faster with the size of the input.
     Worse,
     /// A figure rose, and another fell.
     Mixed,
     /// A call broke its budget.
     OverBudget,
-    /// No form of it could be run on both versions of the code.
+    /// Neither the old nor the new version of the test passes with both versions of the product.
     NotJudged,
     /// The baseline does not have it.
     New,
     /// Only the baseline has it.
     Gone,
-    /// A figure rose, and another fell by a larger factor.
+    /// A figure rose, but another fell by a larger factor, so the gate passes it.
     Traded,
     /// A figure fell, and none rose.
     Better,
     /// A figure moved by no more than its tolerance.
     Tolerated,
-    /// It differs only because the test, its helpers or its data changed.
+    /// The figures differ only because the test, its helpers or its data changed.
     Edited,
-    /// Its figures differ from run to run, and not with the code.
+    /// The figures differ from run to run, even when the code is the same.
     Varies,
 }
 
 /// One figure that moved.
 #[derive(Clone, Copy, Debug)]
 pub struct Movement {
-    /// The figure.
+    /// Which figure moved.
     pub metric: Metric,
-    /// In the baseline.
+    /// The earlier value.
     pub before: Range,
-    /// Now.
+    /// The later value.
     pub after: Range,
     /// `Worse`, `Better` or `Tolerated`.
     pub status: Status,
@@ -57,21 +57,21 @@ impl Movement {
     }
 }
 
-/// A growth class that changed.
+/// A change in how a figure grows with the size of the input, such as from constant to linear.
 #[derive(Clone, Copy, Debug)]
 pub struct GrowthChange {
     /// `allocations` or `bytes`.
     pub of: &'static str,
-    /// In the baseline.
+    /// The earlier value.
     pub before: Growth,
-    /// Now.
+    /// The later value.
     pub after: Growth,
 }
 
 /// One scenario that differs from the baseline.
 #[derive(Clone, Debug)]
 pub struct Change {
-    /// The scenario.
+    /// The scenario's name.
     pub name: String,
     /// The worst status that applies.
     pub status: Status,
@@ -81,9 +81,9 @@ pub struct Change {
     pub movements: Vec<Movement>,
     /// The growth classes that changed.
     pub growth: Vec<GrowthChange>,
-    /// What it was compared with. A baseline's sites have no lines or stacks.
+    /// The earlier result, or `None` if there is none. A baseline's sites have no lines or stacks.
     pub before: Option<ScenarioResult>,
-    /// An error, or broken budgets.
+    /// Lines that explain the status, such as an error's text or the budgets that were broken.
     pub notes: Vec<String>,
 }
 
@@ -108,28 +108,28 @@ impl Change {
         by_kind.then(rise(other).total_cmp(&rise(self)))
     }
 
-    /// Whether a figure or a growth class rose.
+    /// Whether the status is `Worse` or `Mixed`. A rise that is traded or tolerated does not count.
     pub fn has_risen(&self) -> bool {
         matches!(self.status, Status::Worse | Status::Mixed)
     }
 
-    /// Whether the figure that moved worst is one of the first call.
+    /// Whether the figure that moved worst measures the scenario's first call, and not later calls.
     pub fn is_of_first_call(&self) -> bool {
         let worst = self.movements.first();
         worst.is_some_and(|moved| moved.metric.steady_twin().is_some())
     }
 }
 
-/// Results beside a baseline.
+/// How a run's results differ from a baseline, or from an earlier run.
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
-    /// What they were compared with, such as `the baseline`.
+    /// What the results were compared with, such as `the baseline`.
     pub against: String,
-    /// What the scenarios are made from.
+    /// Whether the scenarios come from suites, tests or benchmarks.
     pub source: Source,
-    /// Worst first.
+    /// The scenarios that differ, worst first.
     pub changes: Vec<Change>,
-    /// The earlier and the later settings of each build that differs, where a scenario has changed.
+    /// The earlier and the later build settings, where those differ for a scenario that changed.
     pub build_differences: BTreeSet<(String, String)>,
     /// How many scenarios are as expected.
     pub unchanged: usize,
@@ -137,19 +137,19 @@ pub struct Comparison {
     pub left_out: usize,
     /// The targets whose harness could not be run.
     pub skipped_targets: Vec<String>,
-    /// How many scenarios have a figure that only one side has.
+    /// How many scenarios have a figure that was not judged, because only one side records it.
     pub ungated: usize,
-    /// A sentence that says why its rises do not fail it.
+    /// If rises were accepted, the sentence that says why they do not fail the gate.
     pub acceptance: Option<String>,
-    /// The scenarios are a suite's, whose every figure is exact.
+    /// Whether the figures are exact, as a suite's are. A review then shows no totals or table.
     pub is_exact: bool,
-    /// The figures of the scenarios that were compared, added up.
+    /// The compared scenarios' figures, added up. `None` unless two runs were compared.
     pub sums: Option<Sums>,
     /// The changed lines that no compared scenario ran.
     pub unseen: Vec<Unseen>,
 }
 
-/// The figures of several scenarios, added up on each side.
+/// The figures of several scenarios, added up before and after a change.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sums {
     /// How many scenarios there are.
@@ -158,8 +158,7 @@ pub struct Sums {
     pub before: Totals,
     /// Their later figures.
     pub after: Totals,
-    /// On the earlier and the later side, the resizes that only shrank a block. The figures above
-    /// leave them out.
+    /// How many resizes only shrank a block, before and after. `before` and `after` leave them out.
     pub shrinks: [u64; 2],
 }
 
@@ -169,7 +168,7 @@ impl Comparison {
         !self.changes.iter().any(|change| change.fails)
     }
 
-    /// Lets every rise through, as a warning.
+    /// Turns each rise into a warning, unless it broke a budget. `acceptance` says why.
     pub fn accept(&mut self, acceptance: String) {
         for change in self.changes.iter_mut().filter(|change| change.has_risen()) {
             // A broken budget cannot be accepted. A change that rose has notes only if it broke one.
@@ -178,7 +177,7 @@ impl Comparison {
         }
     }
 
-    /// Adds changes that were found in another way.
+    /// Adds more changes, and keeps the list sorted with the worst first.
     pub fn extend(&mut self, changes: impl IntoIterator<Item = Change>) {
         self.changes.extend(changes);
         self.changes.sort_by(Change::worst_first);

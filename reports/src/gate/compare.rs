@@ -1,4 +1,4 @@
-//! The verdict.
+//! Compares results with a baseline, and decides which changes fail the gate.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use super::change::{Change, Comparison, GrowthChange, Movement, Status, Sums};
 use super::entry::Entry;
 use super::policy::{Allowance, Policy};
 
-/// Compares `results` with the entries for their target.
+/// Compares `results` with their section of the baseline. `against` names it in the verdict.
 pub fn compare(
     baseline: &Baseline,
     results: &Results,
@@ -54,7 +54,7 @@ pub fn compare(
     for change in &mut comparison.changes {
         change.fails = match change.status {
             Status::Better => policy.fail_on_improvement,
-            // A suite's scenario is there to be gated. A test has other reasons to come and go.
+            // A suite's scenario exists only to be gated, but tests come and go for other reasons.
             Status::New | Status::Gone => source == Source::Suites,
             status => status < Status::NotJudged,
         };
@@ -72,7 +72,7 @@ pub fn compare(
     comparison
 }
 
-/// What became of one test or benchmark, if anything did.
+/// How one test or benchmark changed between two runs. `None` if nothing moved enough to count.
 pub fn status_of(
     before: &ScenarioResult,
     after: &ScenarioResult,
@@ -84,7 +84,7 @@ pub fn status_of(
     change(&after, Some(&Entry::of(&before)), policy, source).map(|change| change.status)
 }
 
-/// As [`compare`], for two runs. Each change keeps the earlier run's stacks.
+/// Compares two runs, with `before` as the baseline. Each change keeps the earlier run's stacks.
 pub fn compare_runs(
     before: &Results,
     after: &Results,
@@ -111,7 +111,8 @@ pub fn compare_runs(
     comparison
 }
 
-/// The figures that are judged. Their `shrinks` say what has been subtracted from them.
+/// A copy of `scenario` with no sites. With `without_shrinks`, the resizes that only shrank a block
+/// are subtracted from its figures. The copy's `shrinks` says what was subtracted.
 fn figures_of(scenario: &ScenarioResult, without_shrinks: bool) -> ScenarioResult {
     let mut figures = scenario.without_sites();
     figures.shrinks.take_if(|_| !without_shrinks);
@@ -152,7 +153,8 @@ fn is_cut_short(scenario: &ScenarioResult, results: &Results) -> bool {
     !program.lacks.is_empty() || (is_last && program.ended != Some(Ended::Code(0)))
 }
 
-/// Whether only one side has the first call or the growth of bytes, which format 1 lacks.
+/// Whether some figure cannot be judged: only one side has the first call, or the baseline lacks
+/// the growth of bytes. Files of format 1 have neither.
 fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {
     let first_differs =
         scenario.has(Metric::FirstAllocs) != entry.range(Metric::FirstAllocs).is_some();
@@ -205,7 +207,7 @@ fn change(
 /// Whether some figure fell by a larger factor than any rose by.
 fn is_trade(movements: &[Movement]) -> bool {
     let factor = |moved: &Movement| {
-        // Both sides are padded, or else a fall to zero would pay for any rise.
+        // A constant is added to both figures, or else a fall to zero would outweigh any rise.
         let is_count = moved.metric == Metric::Allocs;
         let padding = if is_count { 1.0 } else { Policy::LEAST_BYTES };
         let (before, after) = (moved.before.high + padding, moved.after.high + padding);
@@ -237,7 +239,7 @@ fn movements(
                 rise_of_threads(before, scenario.per_call.peak_bytes, repeats, ceiling)
             }
             _ if source == Source::Suites => rise(before, after),
-            // One run of a test says little, so every run must be higher.
+            // A test's figures can vary, so every run must exceed every earlier run.
             _ => after.low - before.high,
         };
         let allowance = policy.allowance(scenario, metric, before.high, source);
@@ -280,17 +282,18 @@ fn growth_changes(scenario: &ScenarioResult, entry: &Entry) -> Vec<GrowthChange>
     changes
 }
 
-/// Against an exact figure, any run that is higher is worse. Against a range, chance alone puts
-/// some runs outside it, so either all of them must be, or one must be far outside.
+/// How far a figure rose, or at most zero if it did not. If `before` is exact, any higher run is a
+/// rise. If it is a range, chance alone puts some runs above it, so all runs must be above it, or
+/// one must be far above.
 fn rise(before: Range, after: Range) -> f64 {
     let of_all = after.low - before.high;
     let of_one = after.high - before.stretched().end();
     of_all.max(of_one)
 }
 
-/// The rise in the peak of a scenario whose threads all allocate. `before` runs from the highest
-/// peak that was seen to the ceiling, which no timing could pass. The peak has risen if the ceiling
-/// is higher in every run, or if every call peaks higher than any call did before.
+/// The rise in the peak of a scenario in which several threads allocate. `before` runs from the
+/// highest peak seen to the ceiling, which is the sum of each thread's own peak. The peak has risen
+/// if the ceiling is higher in every run, or if every call peaks higher than any call did before.
 fn rise_of_threads(before: Range, peak: f64, repeats: &Repeats, ceiling: f64) -> f64 {
     let least_ceiling = repeats.least_peak_ceiling.unwrap_or(ceiling);
     let of_ceiling = least_ceiling.min(repeats.max.bytes).max(peak) - before.high;
@@ -299,7 +302,7 @@ fn rise_of_threads(before: Range, peak: f64, repeats: &Repeats, ceiling: f64) ->
 }
 
 fn judge(rise: f64, fall: f64, allowance: Allowance) -> Option<Status> {
-    /// Adding a tolerance to a mean must not fail on rounding.
+    /// Slack for floating-point error, so that a move of exactly the tolerance passes.
     const ROUNDING: f64 = 1e-9;
 
     let moved = rise.max(fall);

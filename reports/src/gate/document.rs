@@ -55,13 +55,14 @@ fn headless_table() -> Table {
     table
 }
 
-/// Every name gets quotes, so that they all look alike.
+/// A TOML key in quotes, even if it needs none, so that all names look alike.
 fn quoted_key(name: &str) -> Key {
     let written = Value::from(name).to_string();
     written.parse().unwrap_or_else(|_| Key::new(name))
 }
 
-/// Zeros are left out. `allocs` and `first_allocs` are always written, to show that they were measured.
+/// An entry as TOML. Zeros are left out, but `allocs` and `first_allocs` are written even then, to
+/// show that they were measured.
 fn entry_table(entry: &Entry) -> Table {
     let mut table = Table::new();
     table["suite"] = value(&entry.suite);

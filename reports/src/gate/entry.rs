@@ -11,14 +11,14 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Entry {
     pub(super) suite: String,
-    /// The settings that it was built with, if they differ from its target's. That happens when an
+    /// The scenario's build settings, if they differ from its section's. That happens when an
     /// update with new settings leaves this scenario out.
     pub(super) build: Option<String>,
     allocs: Figure,
     bytes: Figure,
     peak: Figure,
     leak: Figure,
-    /// An entry from format 1 has no first call.
+    /// `None` if the first call was not recorded, as for a test or in a baseline of format 1.
     first_allocs: Option<Figure>,
     first_bytes: Figure,
     pub(super) growth: Option<Growth>,
@@ -28,7 +28,7 @@ pub(super) struct Entry {
     pub(super) first_sites: Vec<SiteEntry>,
 }
 
-/// A test or a benchmark: its allocations, bytes, peak and leak.
+/// The one-line entry of a test or a benchmark: its allocations, bytes, peak and leak.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub(super) struct Line([Figure; 4]);
 
@@ -65,7 +65,7 @@ impl TryFrom<Written> for Figure {
             Written::Exact(value) => [value; 2],
             Written::Between(range) => range,
         };
-        // No comparison with NaN or infinity could ever fail.
+        // An expected figure of NaN or infinity would let every rise through the gate.
         let is_valid = 0.0 <= low && low <= high && high.is_finite();
         if !is_valid {
             return Err("a figure must be finite and not negative, with low before high");
@@ -146,9 +146,9 @@ impl Entry {
         }
     }
 
-    /// Keeps from the entry that this replaces whatever `scenario`'s run could not tell.
+    /// Copies from `old`, the entry being replaced, whatever `scenario`'s run could not measure.
     pub(super) fn keep_unmeasured(&mut self, old: Entry, scenario: &ScenarioResult) {
-        // A figure that has varied before may only happen to be steady in a few runs.
+        // An old range that covers the new figure stays, since a few runs may agree by chance.
         let mut pairs = vec![
             (&mut self.allocs, old.allocs),
             (&mut self.bytes, old.bytes),
@@ -162,7 +162,7 @@ impl Entry {
                 *new = old;
             }
         }
-        // A filter that takes part of a series cannot classify it.
+        // A run of only some of a series' input sizes finds no growth class, so the old one stays.
         let is_of_series = scenario.repeats().is_some_and(|it| it.series.is_some());
         if is_of_series && self.growth.is_none() {
             self.growth = old.growth;
@@ -209,7 +209,7 @@ impl Entry {
         }
     }
 
-    /// Whether a [`Line`] holds all of it.
+    /// Whether the entry can be written as a one-line [`Line`] without losing anything.
     pub(super) fn fits_a_line(&self) -> bool {
         Line(self.steady().map(Figure)).into_entry(&self.suite) == *self
     }
@@ -219,7 +219,7 @@ impl Entry {
         [self.allocs.0, self.bytes.0, self.peak.0, self.leak.0]
     }
 
-    /// `None` for a figure that is not yet gated.
+    /// The expected range of `metric`. `None` for a first-call figure that the entry does not have.
     pub(super) fn range(&self, metric: Metric) -> Option<Range> {
         let figure = match metric {
             Metric::Allocs => self.allocs,

@@ -13,16 +13,16 @@ use crate::error::{Error, brief};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
-    /// A fall fails too, until the baseline is updated.
+    /// Whether a figure that falls also fails the gate, until the baseline is updated.
     pub fail_on_improvement: bool,
-    /// The files and folders that the gate's private copy must have, however large they are and
-    /// wherever they lie. Their paths start at the workspace.
+    /// Files and folders to put in the copy of the workspace that the gate builds, however large
+    /// they are and wherever they lie. Paths are relative to the workspace.
     pub copy: Vec<std::path::PathBuf>,
     tolerance: BTreeMap<String, Tolerances>,
-    /// The same tolerances with the most specific pattern first, so that the file's order does not matter.
+    /// `tolerance` with the most specific pattern first, so the file's order does not matter.
     #[serde(skip)]
     rules: Vec<(WildMatch, Tolerances)>,
-    /// No move is too small to count, whatever is measured.
+    /// Whether even a small move counts for tests, benchmarks and programs, as it does for suites.
     #[serde(skip)]
     counts_every_move: bool,
 }
@@ -93,7 +93,7 @@ impl TryFrom<toml::Value> for Tolerance {
 #[derive(Clone, Copy)]
 pub(super) struct Allowance {
     pub(super) amount: f64,
-    /// A move within a tolerance of the user's is shown. Within the default one, it counts for nothing.
+    /// Whether the user set this tolerance. Only then is a move within it reported.
     pub(super) is_set_by_user: bool,
 }
 
@@ -101,12 +101,12 @@ impl Policy {
     /// The largest policy file that is read.
     pub const MOST_BYTES: u64 = 1 << 20;
 
-    /// Bytes change a little whenever any struct gains a field. So by default they must move by
-    /// more than both this many bytes and `LEAST_PERCENT` to count.
+    /// Bytes change a little whenever any struct gains a field. So outside suites, by default, they
+    /// must move by more than both this many bytes and `LEAST_PERCENT` to count.
     pub(super) const LEAST_BYTES: f64 = 1024.0;
     const LEAST_PERCENT: f64 = 10.0;
 
-    /// The policy for telling what changed, and not whether that is allowed.
+    /// A policy with no tolerance at all, for listing what changed and not for judging it.
     pub(crate) fn counting_every_move() -> Policy {
         Policy {
             counts_every_move: true,
@@ -128,8 +128,8 @@ impl Policy {
         Ok(policy)
     }
 
-    /// Fails if a pattern matches none of `names`, since it is then a typo or left over.
-    /// A pattern may also start with one of the targets that were `left_out`.
+    /// Fails if a tolerance's pattern matches none of `names`, since it is then a typo or left
+    /// over. A pattern that starts with a target in `left_out` passes, since it was not run.
     pub fn check_patterns(&self, names: &[&str], left_out: &[String]) -> Result<(), Error> {
         let is_used = |pattern: &WildMatch| {
             let text = pattern.pattern();
@@ -149,7 +149,7 @@ impl Policy {
         }
     }
 
-    /// The scenarios of `results` that may rise further under this than under `earlier`.
+    /// The scenarios of `results` that may rise further under this policy than under `earlier`.
     pub fn looser_for<'a>(&self, earlier: &Policy, results: &'a Results) -> Vec<&'a str> {
         let source = results.selection.source;
         let may_rise_further = |scenario: &&ScenarioResult| {
@@ -165,7 +165,8 @@ impl Policy {
         scenarios.map(|scenario| &*scenario.name).collect()
     }
 
-    /// A suite's scenario is written to be gated, so each of its figures is exact.
+    /// Whether `scenario` has no default tolerance, and no fall can make up for a rise. That holds
+    /// for a suite's scenario, which is written to be gated.
     pub(super) fn is_exact(&self, scenario: &ScenarioResult, source: Source) -> bool {
         self.counts_every_move || (source == Source::Suites && scenario.program().is_none())
     }
@@ -183,7 +184,7 @@ impl Policy {
             let mut matching = rules.filter(|(pattern, _)| pattern.matches(&scenario.name));
             matching.find_map(|(_, rule)| rule.get(metric))
         };
-        // The first call has the later ones' tolerance, unless it has its own.
+        // A first-call figure with no tolerance of its own takes that of the later calls.
         let own = find(metric).or_else(|| find(metric.steady_twin()?));
         let usual = Tolerance {
             amount: Policy::LEAST_BYTES,

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use boxscore_format::Place;
 
-/// Changed lines that lie together, and that no compared test ran.
+/// A run of nearby changed lines that no compared test was seen to run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unseen {
     /// Relative to the workspace.
@@ -14,14 +14,14 @@ pub struct Unseen {
     pub lines: RangeInclusive<u32>,
     /// How many of those lines were changed.
     pub count: usize,
-    /// Why they were not seen.
+    /// Why the lines were not seen to run.
     pub why: Why,
 }
 
 /// Why a changed line was not seen to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Why {
-    /// It is in a binary, and no compared test reached it.
+    /// The line was compiled, but no compared test reached it.
     NotRun,
     /// It is in no binary: it needs another feature, platform or profile, or nothing uses it.
     NotCompiled,

@@ -11,15 +11,15 @@ use super::policy::Policy;
 
 /// How one baseline differs from another.
 pub struct Difference {
-    /// The later baseline's entries that differ, as the run that would have written them.
+    /// The later baseline's entries that differ from the earlier one's, turned back into results.
     pub results: Results,
-    /// Those entries, compared with the earlier baseline's.
+    /// The comparison of `results` with the earlier baseline.
     pub comparison: Comparison,
 }
 
 impl Difference {
-    /// Compares every section. If several sections have a scenario of one name, each gets its
-    /// section added to that name.
+    /// Compares every section of two baselines. A scenario whose name is in several sections is
+    /// called `name [section]`.
     pub fn of(before: &Baseline, after: &Baseline, policy: &Policy, against: &str) -> Difference {
         let mut results = Results {
             format: FORMAT,
@@ -82,7 +82,8 @@ impl Difference {
         }
     }
 
-    /// Takes lines and stacks from a run, wherever it measured what the later baseline says.
+    /// A baseline has no lines or stacks. This copies them from `run`, for each scenario whose
+    /// allocations and bytes there equal the later baseline's.
     pub fn take_sites(&mut self, run: &Results) {
         let measured = run.by_name();
         let tagged = with_section("", &run.section());
@@ -102,7 +103,7 @@ impl Difference {
     }
 }
 
-/// Tells apart the scenarios of one name in several sections.
+/// Adds the section to a scenario's name, for when several sections have that name.
 pub(crate) fn with_section(name: &str, section: &str) -> String {
     format!("{name} [{section}]")
 }

@@ -18,7 +18,7 @@ pub(crate) fn percentage(change: f64, of: f64) -> Option<String> {
     if percent == 0.0 || !percent.is_finite() {
         return None;
     }
-    // A small change keeps one digit, so that it never reads as none.
+    // A change below 1% keeps one significant digit, so that it does not round to 0%.
     let scale = 10_f64.powf(-percent.abs().log10().floor()).clamp(1.0, 1e6);
     Some(format!("{}%", signed((percent * scale).round() / scale)))
 }
@@ -82,7 +82,7 @@ impl Movement {
 }
 
 impl Change {
-    /// What became of it, on one line.
+    /// What became of the scenario, on one line.
     pub fn headline(&self) -> String {
         let mut phrases = self.movement_phrases();
         phrases.extend(self.growth.iter().map(GrowthChange::to_string));
@@ -112,8 +112,8 @@ impl Change {
         }
     }
 
-    /// Allocations and bytes come first, in full. Any other figure usually moves only because they
-    /// do, so it is given in brief, unless it is the worst one or a leak.
+    /// Phrases for the figures that moved. Allocations and bytes come first, in full. Other figures
+    /// usually just follow those two, so they are given in brief, apart from the worst and a leak.
     fn movement_phrases(&self) -> Vec<String> {
         let Some(worst) = self.movements.first() else {
             return Vec::new();
