@@ -1,4 +1,4 @@
-//! Shares a rise out among the changed lines that lead to it.
+//! Divides a rise in allocations among the changed lines that lead to it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -18,12 +18,12 @@ const MOST_SHARES: usize = 20;
 /// A part of a [`Delta`], with the lines that may have caused it.
 pub(super) struct Share<'a> {
     pub(super) change: Totals,
-    /// The likeliest is first. There are none if the change wrote no line that leads here.
+    /// The changed lines to blame, likeliest first. Empty if no changed line leads to the sites.
     pub(super) lines: Vec<ChangedLine>,
     pub(super) sites: Vec<&'a Site<f64>>,
 }
 
-/// How a suspect's sites compare with the rise. The best comes first.
+/// How well the allocations that a changed line leads to match the rise. The best fit is first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     /// They match the rise in count and in bytes.
@@ -34,7 +34,7 @@ enum Fit {
 
 struct Weighed {
     suspect: Suspect,
-    /// The figures of the sites that the suspect leads to.
+    /// The figures of the sites that the suspected line leads to.
     totals: Totals,
     fit: Fit,
 }
@@ -67,7 +67,7 @@ impl<'a> Blame<'a> {
         }
     }
 
-    /// The shares add up to `delta`.
+    /// Splits `delta` into shares, by the changed line to blame. The shares add up to `delta`.
     pub(super) fn share_out(&mut self, delta: &Delta<'a>) -> Vec<Share<'a>> {
         let change = delta.change;
         let mut rest = Share {
@@ -141,7 +141,7 @@ impl<'a> Share<'a> {
         Vec::from_iter(suspect.sites.iter().map(|&index| self.sites[index]))
     }
 
-    /// Takes away all that one line allocates.
+    /// Moves the sites that `line` leads to out of this share, and returns them as a new share.
     fn split_off(&mut self, line: &Weighed) -> Share<'a> {
         let part = Share {
             change: Totals {
@@ -173,8 +173,8 @@ impl<'a> Share<'a> {
     }
 }
 
-/// The changed line that stopped asking for a capacity, if `fall` is the loss of such a call. The
-/// buffer then allocates where it is filled, and no stack leads from there to the changed line.
+/// The changed line that stopped asking for a capacity, if `fall` is the loss of a call such as
+/// `with_capacity`. The buffer then allocates where it is filled, so no stack has the changed line.
 fn lost_capacity(fall: &Delta<'_>, diffs: &[Diff]) -> Option<ChangedLine> {
     let call = fall.origin.call.as_deref()?;
     if fall.change.allocs >= 0.0 || !(call.contains("capacity") || call.contains("reserve")) {

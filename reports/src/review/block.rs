@@ -6,7 +6,7 @@ use boxscore_format::Place;
 use boxscore_format::group::Totals;
 use boxscore_format::text::one_line;
 
-/// A cause with the scenarios that it changed, or a scenario that no cause explains.
+/// One paragraph of a review, such as a cause with the scenarios that it changed.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     /// Its first line.
@@ -15,26 +15,26 @@ pub struct Block {
     pub lines: Vec<Line>,
     /// Whether it says why the gate failed, or why the baseline was raised.
     pub is_bad: bool,
-    /// Whether its heading is a line of code, and not a scenario.
+    /// Whether its heading names a cause, such as a line of code, and not a scenario or a status.
     pub is_cause: bool,
-    /// Whether the change touched that line.
+    /// Whether the cause is something that the change did, and not just a line that allocates.
     pub is_changed: bool,
-    /// Whether it is about the baseline's own change, which fails nothing.
+    /// Whether it is about an edit of the baseline file. Such a block never fails the gate.
     pub is_of_baseline: bool,
-    /// Whether it says that the tolerances were loosened, which fails nothing either.
+    /// Whether it says that the tolerances were loosened. Such a block never fails the gate.
     pub is_of_tolerances: bool,
-    /// The line to blame, and then the one that allocates.
+    /// The source line to blame, and then the line that allocates if that is another.
     pub places: Vec<Place>,
-    /// The code of the changed line, unless that was taken away.
+    /// The text of the changed line. `None` if no changed line is blamed, or the line was removed.
     pub code: Option<String>,
-    /// What it did in all, if it is a row of the table of causes.
+    /// The cause's total effect. `None` if the block is not a row of the table of causes.
     pub size: Option<Size>,
 }
 
 /// What one cause did, over all the scenarios that it reaches.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Size {
-    /// The sum of its changes.
+    /// How far it moved the figures, added up over those scenarios.
     pub change: Totals,
     /// How many scenarios it reaches.
     pub reach: usize,
@@ -43,9 +43,9 @@ pub struct Size {
 /// One line of a [`Block`].
 #[derive(Clone, Debug, Default)]
 pub struct Line {
-    /// The scenario that it is about, which comes first.
+    /// The name of the scenario that the line is about, if any. It is printed before `text`.
     pub scenario: Option<String>,
-    /// What the line says about it.
+    /// The line's text, without the scenario's name.
     pub text: String,
 }
 
@@ -75,7 +75,7 @@ impl fmt::Display for Line {
 }
 
 impl Block {
-    /// What stands before its heading.
+    /// The text to print before the heading. It is empty unless the block is about the baseline.
     pub fn prefix(&self) -> &'static str {
         if self.is_of_baseline {
             "In the baseline: "
@@ -84,7 +84,7 @@ impl Block {
         }
     }
 
-    /// At most `most` of its lines. If there are more, the last says how many.
+    /// At most `most` of its lines. If some are cut, the last one says how many.
     pub fn first_lines(&self, most: usize) -> Vec<Line> {
         if self.lines.len() <= most {
             return self.lines.clone();

@@ -1,4 +1,4 @@
-//! Gathers the rows of all scenarios by the line that caused them.
+//! Groups the changes of all scenarios by the source line that caused them.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,13 +17,13 @@ use crate::gate::{Change, Comparison, Status};
 struct Explained<'a> {
     change: &'a Change,
     after: Option<&'a ScenarioResult>,
-    /// Its rows, by their location.
+    /// The parts of the scenario's change, by the location that is blamed for each.
     rows: BTreeMap<String, Vec<Row>>,
-    /// The same rows in words, most harmful first.
+    /// Each part of the scenario's change in words, most harmful first.
     described: Vec<String>,
 }
 
-/// What one line did to one scenario.
+/// What one source line did to one scenario's figures.
 struct Effect<'a> {
     scenario: &'a Explained<'a>,
     rows: &'a [Row],
@@ -34,7 +34,7 @@ struct Effect<'a> {
 pub(super) struct Causes {
     /// In the order that a reviewer needs them: crashes, causes of harm, other failures, the rest.
     pub(super) blocks: Vec<Block>,
-    /// For each change of the comparison, its own rows in words.
+    /// For each change of the comparison, a phrase for each of its causes.
     pub(super) rows: Vec<Vec<String>>,
 }
 
@@ -56,11 +56,11 @@ pub(super) fn of<'a>(comparison: &'a Comparison, results: &'a Results, diffs: &[
         blocks.iter_mut().for_each(|block| block.size = None);
         blocks.extend(sums(&all));
         blocks.extend(own_blocks(|change| change.status != Status::Failed));
-        // Among the blocks that are not bad, the totals come before their causes.
+        // Bad blocks come first. Among the rest, the scenarios' totals come before their causes.
         blocks.sort_by_key(|block| (!block.is_bad, !block.is_bad && block.is_cause));
     } else {
-        // One line can change hundreds of tests, and one test can pass hundreds of lines. So each
-        // test is listed under one cause only, and a digest follows.
+        // One line can change hundreds of tests, and one test can run hundreds of changed lines. So
+        // each test is listed under one cause only, and a summary by status follows.
         blocks = causes(&all, net_of_those_it_leads);
         blocks.extend(own_blocks(Change::has_risen));
         blocks.extend(digest::of(comparison, &by_name));
@@ -70,7 +70,7 @@ pub(super) fn of<'a>(comparison: &'a Comparison, results: &'a Results, diffs: &[
     Causes { blocks, rows }
 }
 
-/// Says under a line's heading what it did to scenarios.
+/// Writes the lines under a cause's heading, from its location and its effects on scenarios.
 type Lines = fn(&str, &[Effect<'_>]) -> Vec<Line>;
 
 fn causes(all: &[Explained<'_>], lines: Lines) -> Vec<Block> {
@@ -94,7 +94,7 @@ fn causes(all: &[Explained<'_>], lines: Lines) -> Vec<Block> {
         });
         let harm: f64 = effects.iter().map(|effect| effect.harm).sum();
         let block = cause(location, &effects, lines);
-        // The largest rise leads the causes of harm, and the largest fall the others.
+        // Among harmful causes a larger rise sorts first, and among the others a larger fall.
         let direction = if block.is_bad { 1.0 } else { -1.0 };
         let sum = block.size.unwrap_or_default().change;
         let size = (direction * sum.allocs, direction * sum.bytes);
@@ -120,7 +120,8 @@ fn share_of_each(_: &str, effects: &[Effect<'_>]) -> Vec<Line> {
     effects.iter().map(line).collect()
 }
 
-/// Each scenario stands once, with its whole change, under the line that harms it most.
+/// Lists the scenarios whose worst cause is `location`, each with its whole change. The other
+/// scenarios that `location` harms are only counted.
 fn net_of_those_it_leads(location: &str, effects: &[Effect<'_>]) -> Vec<Line> {
     let harmed = effects.iter().filter(|effect| effect.harm > 0.0);
     let (led, others): (Vec<_>, Vec<_>) =
@@ -186,7 +187,7 @@ impl<'a> Explained<'a> {
     fn of(change: &'a Change, after: Option<&'a ScenarioResult>, diffs: &[Diff]) -> Explained<'a> {
         let mut rows = BTreeMap::<_, Vec<_>>::new();
         let mut described = Vec::new();
-        // The two forms of a test that was not judged differ, so no line explains their difference.
+        // A test that was not judged was itself edited, so no product line explains its difference.
         let compared = after.filter(|_| change.status != Status::NotJudged);
         for row in compared.map_or(Vec::new(), |after| rows_of(change, after, diffs)) {
             described.push(format!("{}: {}", row.cause(), amounts(row.change, change)));
@@ -207,8 +208,8 @@ impl<'a> Explained<'a> {
         Some(location)
     }
 
-    /// A block for this scenario, unless its causes say everything. The block gives the notes, and
-    /// the lines that hold most of the figure at fault.
+    /// A block with the scenario's notes, and the lines that make up most of the failing figure.
+    /// `None` if the blocks of its causes already say everything.
     fn own_block(&self) -> Option<Block> {
         let change = self.change;
         let mut rows = self.rows.values().flatten();

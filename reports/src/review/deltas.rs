@@ -1,5 +1,5 @@
-//! Finds the sites that changed. Lines are not compared, and renames are followed, so that
-//! neither is reported.
+//! Finds the allocation sites whose figures changed. Line numbers are ignored and renames are
+//! followed, so code that only moved or was renamed is not reported.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -11,10 +11,10 @@ use super::diff::{Diff, EditKind};
 /// How the allocations of one kind and type, in one function, changed.
 pub(super) struct Delta<'a> {
     pub(super) change: Totals,
-    /// The later sites, of those library calls whose figures moved in the same direction as
-    /// `change`. There are none if the sites have gone.
+    /// The later run's sites, but only for library calls whose figures moved the same way as
+    /// `change`. Empty if the sites have gone.
     pub(super) sites: Vec<&'a Site<f64>>,
-    /// The earlier sites of that function, kind and type.
+    /// The earlier run's sites with the same function, kind and type.
     pub(super) before: Vec<&'a Site<f64>>,
     /// The origin of the first of `sites`, or else of a site that has gone.
     pub(super) origin: &'a Origin,
@@ -27,7 +27,7 @@ struct Key<'a> {
     type_name: Option<&'a str>,
 }
 
-/// The sites of one key, before and after.
+/// A group of sites in the earlier run and in the later run.
 #[derive(Default)]
 struct Sides<'a> {
     before: Vec<&'a Site<f64>>,
@@ -37,14 +37,14 @@ struct Sides<'a> {
 /// What a comparison of sites takes into account.
 #[derive(Clone, Copy)]
 pub(super) struct Terms {
-    /// The sites' shares of the peak are compared too.
+    /// Whether the sites' shares of the peak are compared too.
     pub(super) has_peaks: bool,
-    /// A `realloc` that only made a block smaller does not count.
+    /// Whether to leave out each `realloc` that only made a block smaller.
     pub(super) ignores_shrinks: bool,
 }
 
 impl<'a> Sides<'a> {
-    /// The sites of each value of `key`.
+    /// Groups the sites of both runs by `key`.
     fn split<K: Ord>(&self, key: impl Fn(&'a Site<f64>) -> K) -> BTreeMap<K, Sides<'a>> {
         let mut parts = BTreeMap::<K, Sides<'a>>::new();
         for &site in &self.before {
@@ -73,7 +73,8 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// The first of allocations, bytes, leaked bytes and the peak that is not zero in `change`.
+/// A getter for the first of allocations, bytes, leaked bytes and peak that is not zero in
+/// `change`. `None` if all four are zero.
 pub(super) fn leading_figure(change: Totals) -> Option<fn(Totals) -> f64> {
     let figures: [fn(Totals) -> f64; 4] = [
         |totals| totals.allocs,
@@ -147,7 +148,7 @@ impl<'a> Changed<'a> {
     }
 }
 
-/// What tells a move or a rename from a real fall beside a real rise.
+/// The facts needed to tell moved or renamed code from an unrelated fall and rise.
 struct Moves<'a, 'b> {
     functions_before: HashSet<Option<&'a str>>,
     functions_after: HashSet<Option<&'a str>>,
@@ -213,7 +214,7 @@ impl<'a> Moves<'a, '_> {
         }
         let cancels = (fall.change + rise.change).tidy() == Totals::default();
         if fall.key.type_name != rise.key.type_name {
-            // The type was renamed. A closure's name has that of its function in it.
+            // The type may have been renamed. Renaming a function also renames its closures' types.
             return cancels && fall.sides.after.is_empty() && rise.sides.before.is_empty();
         }
         let is_new = !self.functions_before.contains(&rise.key.function);
@@ -234,7 +235,7 @@ impl<'a> Moves<'a, '_> {
     }
 }
 
-/// The indexes of those whose allocations fell, and of those whose allocations rose.
+/// The indexes of the entries whose allocations fell, and of those whose allocations rose.
 fn falls_and_rises(changed: &[Changed<'_>]) -> (Vec<usize>, Vec<usize>) {
     let moved = (0..changed.len()).filter(|&index| changed[index].change.allocs != 0.0);
     moved.partition(|&index| changed[index].change.allocs < 0.0)

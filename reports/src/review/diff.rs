@@ -11,10 +11,10 @@ use super::source::{
 };
 use super::upgrades::{self, Upgrade};
 
-/// A line that differs only in these is the same line.
+/// Tokens to ignore when deciding whether two lines are the same.
 const LAYOUT: [&str; 5] = ["{", "}", ";", ",", "return"];
 
-/// A source file before and after a change. A side that lacks it is empty.
+/// A source file before and after a change. The text is empty where the file does not exist.
 pub struct FileVersions {
     /// Relative to the workspace.
     pub path: String,
@@ -29,9 +29,9 @@ pub struct FileVersions {
 pub struct Diff {
     /// The later text of each changed file, by its path.
     lines: BTreeMap<String, Vec<String>>,
-    /// The edits at each line of those texts.
+    /// The edits, by their line in the later version.
     edits: BTreeMap<Place, Vec<Edit>>,
-    /// Where the change gave a constant its value, by its name.
+    /// For each constant or static that the change wrote, by name, the line that declares it.
     constants: HashMap<String, Place>,
     pub(super) upgrades: Vec<Upgrade>,
 }
@@ -41,7 +41,7 @@ pub struct Diff {
 pub(super) enum EditKind {
     /// The line is new, or makes other calls than the line that it replaces.
     Written,
-    /// The line replaces one that made the same calls, and so may allocate no more than that did.
+    /// The line replaces one that made the same calls, so it may not have added an allocation.
     Reworded,
     /// A line that stood above this one was taken away.
     Removed,
@@ -49,18 +49,18 @@ pub(super) enum EditKind {
     Moved,
 }
 
-/// A line that only one side has.
+/// A line that the change added or removed.
 #[derive(Clone)]
 pub(super) struct Edit {
     pub(super) kind: EditKind,
     pub(super) text: String,
-    /// It took the place of no earlier line.
+    /// Whether the line was inserted, and replaced no earlier line.
     pub(super) is_added: bool,
 }
 
 impl Diff {
-    /// `files` are all that changed, so that code can be followed from one to another.
-    /// A `Cargo.lock` among them says which dependencies have another version.
+    /// Finds the edits. Pass every changed file, so that code can be followed from one to another.
+    /// A `Cargo.lock` among them shows which dependencies changed version.
     pub fn of(files: &[FileVersions]) -> Diff {
         let is_lock = |file: &&FileVersions| file.path.ends_with("Cargo.lock");
         let (locks, files): (Vec<_>, Vec<_>) = files.iter().partition(is_lock);
@@ -121,7 +121,8 @@ impl Diff {
         edited.flat_map(|(place, edits)| edits.iter().map(move |edit| (place, edit)))
     }
 
-    /// The name and the lines of the function that a line of a changed file is in.
+    /// The name and the lines of the function around `place`. `None` if the file did not change, or
+    /// the line is in no function.
     fn function_at(&self, place: &Place) -> Option<(&str, Lines)> {
         function_around(self.lines.get(&place.file)?, place.line)
     }
@@ -189,7 +190,7 @@ impl Diff {
         tokens(self.text_at(place)?).find_map(|token| self.constants.get_key_value(token))
     }
 
-    /// Where the change took a call out of a function. Both are bare names.
+    /// Where the change removed a call to `call` from `function`. Both are names without a path.
     pub(super) fn removed_call(&self, function: &str, call: &str) -> Option<Place> {
         let made_call = |edit: &Edit| {
             edit.kind == EditKind::Removed && tokens(&edit.text).any(|token| token == call)
@@ -202,8 +203,8 @@ impl Diff {
     }
 }
 
-/// The lines of code that only one side has, each with its place in the later version. Indentation
-/// does not count. A line of a function that has gone has no place.
+/// The lines of code that were added or removed, each with its place in the later version.
+/// Indentation is ignored. The lines of a deleted function have no place.
 fn edits_of(file: &FileVersions) -> Vec<(Option<Place>, Edit)> {
     let before = Vec::from_iter(file.before.lines().map(str::trim));
     let after = Vec::from_iter(file.after.lines().map(str::trim));

@@ -33,7 +33,7 @@ pub(super) fn of(comparison: &Comparison, later: &HashMap<&String, &ScenarioResu
         let mut block = Block {
             heading: Line::plain(format!("{} {}:", number(group.len() as f64), status.name())),
             lines: changes.into_iter().map(line).collect(),
-            // A rise is already told by its causes.
+            // The block of a rise's cause is already marked as bad.
             is_bad: fails && !group[0].has_risen(),
             ..Block::default()
         };

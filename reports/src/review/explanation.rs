@@ -1,4 +1,4 @@
-//! The whole of a review.
+//! Puts a review together: the verdict, its causes and its notes.
 
 use boxscore_format::results::Results;
 use boxscore_format::text::{count, one_line};
@@ -12,25 +12,25 @@ use crate::gate::{Comparison, Difference, Status};
 /// What is known about a change, beside its figures.
 #[derive(Default)]
 pub struct Context {
-    /// What it did to the source. Each diff starts at an earlier commit than the one before it.
+    /// The change's edits to the source. Each diff starts at an earlier commit than the one before.
     pub diffs: Vec<Diff>,
     /// Why the diffs may lack a changed line, as in a shallow clone.
     pub lack: Option<String>,
-    /// What it did to the baseline.
+    /// How the change edited the baseline file, if that is known.
     pub baseline: Option<Difference>,
-    /// What it did to the tolerances.
+    /// How the change loosened the tolerances, if it did.
     pub loosening: Option<Loosening>,
-    /// What else the reader should know, or can do.
+    /// Further notes and advice for the user, printed at the end.
     pub notes: Vec<String>,
-    /// What comes before a file's name in a link to it, such as a forge's address for the commit.
+    /// What comes before a file's path in a link, such as the commit's address on GitHub.
     pub link_start: String,
 }
 
-/// How a change lets more through the gate.
+/// A change to the tolerances that lets larger rises through the gate.
 pub struct Loosening {
     /// The file of tolerances.
     pub file: String,
-    /// The revision that it was compared with.
+    /// The git revision that the file was compared with.
     pub since: String,
     /// The scenarios that may now rise further.
     pub scenarios: Vec<String>,
@@ -38,24 +38,24 @@ pub struct Loosening {
 
 /// A verdict, with its causes.
 pub struct Review {
-    /// The figures.
+    /// The comparison that the review explains.
     pub comparison: Comparison,
-    /// One line. It also says if the baseline was raised.
+    /// The verdict on one line. It also says if the baseline changed or tolerances were loosened.
     pub verdict: String,
-    /// The figures of all that was compared, before and after.
+    /// A sentence with the total figures before and after. `None` for suites, or with no totals.
     pub totals: Option<String>,
-    /// As in [`Context`].
+    /// What comes before a file's path in a link, such as the commit's address on GitHub.
     pub link_start: String,
-    /// Most important first.
+    /// The review's paragraphs, most important first.
     pub blocks: Vec<Block>,
     /// What the verdict or the explanation does not cover, and what to do.
     pub notes: Vec<String>,
-    /// For each of the changes, its own rows in words.
+    /// For each of `comparison.changes`, a phrase for each of its causes.
     pub(crate) rows: Vec<Vec<String>>,
 }
 
 impl Review {
-    /// `results` are the later side of `comparison`.
+    /// Explains `comparison`. `results` are the later of the two runs that it compares.
     pub fn of(comparison: Comparison, results: &Results, context: Context) -> Review {
         let mut verdict = comparison.verdict();
         let Causes { mut blocks, rows } = causes::of(&comparison, results, &context.diffs);
@@ -102,7 +102,7 @@ impl Review {
         }
     }
 
-    /// The causes that have a size. A suite's have none, and stand only as blocks.
+    /// The table of causes. `None` if there is no cause, and for suites, whose causes are blocks.
     pub fn table(&self) -> Option<Table<'_>> {
         Table::of(&self.blocks, self.comparison.source)
     }
@@ -115,7 +115,7 @@ impl Review {
     /// The heading for the changed lines that were not seen to run.
     pub const UNSEEN: &str = "Changed lines that no compared test was seen to run";
 
-    /// All that follows the verdict in a terminal.
+    /// The paragraphs that follow the verdict in a terminal.
     pub fn details(&self) -> Vec<String> {
         const MOST_BLOCKS: usize = 30;
 

@@ -12,10 +12,10 @@ use super::diff::Diff;
 use super::source::{is_name, tokens};
 use super::suspects::ChangedLine;
 
-/// With more candidates than this, naming them would be a guess.
+/// If more functions than this were edited, blaming them for a rise would be a guess.
 const MOST_CANDIDATES: usize = 3;
 
-/// What happened, where that is not an edit on the way to the allocation.
+/// The cause of a change, where that is not an edited line on the allocation's stack.
 #[derive(Clone, Debug)]
 pub(super) struct Reason {
     /// Such as `Node grew from 24 to 272 bytes (src/a.rs:3)`.

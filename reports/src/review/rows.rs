@@ -14,10 +14,10 @@ use super::source::function_name;
 use super::suspects::ChangedLine;
 use crate::gate::{Change, Status, percentage, signed_count};
 
-/// How one line changed what a scenario allocates of one type.
+/// How one source line changed a scenario's allocations of one type.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
-    /// Allocations, bytes and leaked bytes.
+    /// How far the figures moved.
     pub(crate) change: Totals,
     /// The line to look at, and then any others that could equally be the cause. These are changed
     /// lines, if any lead to the allocation.
@@ -26,15 +26,16 @@ pub(crate) struct Row {
     /// What allocates. A site that has gone has no file or line.
     pub(super) origin: Origin,
     has_gone: bool,
-    /// The text of the [`Reason`], where that is the cause in place of a changed line.
+    /// The text of the [`Reason`], if the cause is a type's size or a dependency's version.
     reason: Option<String>,
-    /// `changed` does not lead to this allocation. It is named only because few lines changed.
+    /// Whether `changed` is blamed only because few functions changed, though no stack has it.
     is_by_elimination: bool,
-    /// For growth, the line that made the buffer.
+    /// If the allocation grows a buffer, the line that made the buffer.
     made_at: Option<Place>,
 }
 
-/// The rows that do most harm come first. There are none unless both sides have sites.
+/// Splits `change` into rows by cause, most harmful first. Empty if no figure moved, or if either
+/// run lacks sites.
 pub(crate) fn rows_of(change: &Change, after: &ScenarioResult, diffs: &[Diff]) -> Vec<Row> {
     let Some(before) = &change.before else {
         return Vec::new();
@@ -90,8 +91,8 @@ fn is_about_peak(change: &Change, before: &ScenarioResult) -> bool {
     !before.frames.is_empty() && worst.is_some_and(|moved| moved.metric == Metric::Peak)
 }
 
-/// Whether a line that the change wrote makes a scenario allocate more. A line that only passes or
-/// takes one more argument does not count.
+/// Whether a line that the change wrote makes a scenario allocate more. An edit that only adds an
+/// argument to a call or a signature does not count.
 pub fn has_risen_at_changed_line(change: &Change, after: &ScenarioResult, diff: &Diff) -> bool {
     let is_written = |row: &&Row| {
         let is_cause = |line: &ChangedLine| {
@@ -195,7 +196,7 @@ impl Row {
         }
     }
 
-    /// Whether it names what the change did, and not only a line that allocates.
+    /// Whether the row names something that the change did, and not just a line that allocates.
     pub(super) fn is_of_change(&self) -> bool {
         self.changed.is_some() || self.reason.is_some()
     }
@@ -268,7 +269,7 @@ impl Row {
     }
 }
 
-/// The sites that could be the cause, by line. Only one that leaks can explain a leak.
+/// The sites that could cause `change`, sorted by line. For a leak, those that leak are preferred.
 fn likeliest(mut sites: Vec<&Site<f64>>, change: Totals) -> Vec<&Site<f64>> {
     if change.leaked_bytes > 0.0 && sites.iter().any(|site| site.leaked_bytes > 0.0) {
         sites.retain(|site| site.leaked_bytes > 0.0);
@@ -277,7 +278,8 @@ fn likeliest(mut sites: Vec<&Site<f64>>, change: Totals) -> Vec<&Site<f64>> {
     sites
 }
 
-/// For growth that has gone: the one line of that function that still makes such a buffer.
+/// The line that makes the buffer which `growth` used to grow. `None` if `growth` grew no buffer,
+/// or unless exactly one line of its function makes a buffer of that type.
 fn maker_of(growth: &Origin, sites: &[Site<f64>]) -> Option<Place> {
     let is_growth = |origin: &Origin| origin.action() != origin.label();
     let origins = sites.iter().map(|site| &site.origin);

@@ -6,11 +6,11 @@ use std::ops::RangeInclusive;
 /// The numbers of some lines, counted from 1.
 pub(super) type Lines = RangeInclusive<u32>;
 
-/// The words that a name follows where it is declared.
+/// The keywords that come just before a name that is being declared.
 const DECLARERS: [&str; 10] = [
     "const", "enum", "fn", "let", "mod", "mut", "static", "struct", "trait", "type",
 ];
-/// Two lines that share only these have nothing to do with each other.
+/// Words that are neither calls nor variables, so sharing them does not make two lines related.
 const COMMON_WORDS: [&str; 11] = [
     "_", "as", "else", "for", "if", "in", "let", "match", "mut", "return", "self",
 ];
@@ -95,7 +95,7 @@ pub(super) fn is_name(token: &&str) -> bool {
     token.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
-/// Words and single marks, up to any comment.
+/// The words and single punctuation marks of a line, up to any comment.
 pub(super) fn tokens(line: &str) -> impl Iterator<Item = &str> {
     let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
     let mut rest = without_comment(line);

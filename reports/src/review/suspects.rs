@@ -1,4 +1,4 @@
-//! Finds the changed lines that some stacks pass, or come near.
+//! Finds the changed lines that are on an allocation's stack, or related to a line that is.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -12,11 +12,11 @@ use super::diff::{Diff, EditKind};
 pub(super) struct ChangedLine {
     pub(super) place: Place,
     pub(super) function: String,
-    /// `None` where the change only took a line away.
+    /// The line's text. `None` where the change only removed a line.
     pub(super) text: Option<String>,
-    /// It took the place of no earlier line.
+    /// Whether the line was inserted, and replaced no earlier line.
     pub(super) is_added: bool,
-    /// It makes a call that the line which it replaces did not.
+    /// Whether the line is new, or makes other calls than the line that it replaces.
     pub(super) is_new_call: bool,
 }
 
@@ -37,11 +37,12 @@ impl ChangedLine {
 /// How a changed line is tied to a stack. The closest comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Closeness {
-    /// It is on the stack, and makes a call that was not there.
+    /// The line is on the stack, and is new or makes other calls than before.
     NewCall,
-    /// It is on the stack, and makes the calls that it made before.
+    /// The line is on the stack, and makes the same calls as before.
     OldCall,
-    /// It is near a line of the stack, or of the one that made the buffer.
+    /// The line is not on the stack. It shares a variable with a line that is, sets a constant used
+    /// there, or leads to where the growing buffer was made.
     Near,
 }
 
@@ -50,11 +51,11 @@ pub(super) enum Closeness {
 pub(super) struct Suspect {
     pub(super) line: ChangedLine,
     pub(super) closeness: Closeness,
-    /// The index of the diff that has the line. A higher one reaches further back.
+    /// The index of the diff that has the line. A higher index is a diff from an older commit.
     pub(super) age: usize,
     /// How many other changed lines lie between it and the allocation.
     pub(super) depth: usize,
-    /// Indexes into the sites that were asked about.
+    /// Indexes into the sites that were passed to `Suspects::of`.
     pub(super) sites: BTreeSet<usize>,
 }
 
@@ -62,12 +63,12 @@ pub(super) struct Suspects<'a> {
     frames: &'a [Frame],
     diffs: &'a [Diff],
     by_frame: HashMap<u32, Option<Suspect>>,
-    /// For each line that makes buffers which grow on another, the frames of all its stacks.
+    /// For each line that makes a buffer which grows elsewhere, the frames of that line's stacks.
     makers: HashMap<Place, BTreeSet<u32>>,
 }
 
 impl<'a> Suspects<'a> {
-    /// `diffs` reach further and further back.
+    /// Each of `diffs` starts at an earlier commit than the one before it.
     pub(super) fn new(scenario: &'a ScenarioResult, diffs: &'a [Diff]) -> Suspects<'a> {
         let sites = || scenario.sites.iter().chain(scenario.first_sites());
         let lines = sites().filter_map(|site| site.made_at.as_deref().cloned());
@@ -99,8 +100,8 @@ impl<'a> Suspects<'a> {
         all.into_values().collect()
     }
 
-    /// The suspects of one site. Those on the way to the line that made its buffer come first, and
-    /// then those on its own stack, from the innermost.
+    /// The changed lines tied to one site. Those on the way to the line that made its buffer come
+    /// first, and then those on its own stack, from the innermost.
     fn of_site(&mut self, site: &Site<f64>) -> Vec<Suspect> {
         let mut at = |frame: &u32| {
             let find = || at_frame(self.frames.get(*frame as usize)?, self.diffs);

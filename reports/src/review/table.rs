@@ -7,22 +7,22 @@ use boxscore_format::text::{count, number, one_line};
 use super::block::{Block, Size};
 use crate::gate::{Comparison, Sums, difference, signed};
 
-/// A table that is read at a glance has this many causes of harm, and this many others.
+/// Rows are kept for this many harmful causes, and for `MOST_GAINS` others.
 const MOST_LOSSES: usize = 8;
 const MOST_GAINS: usize = 4;
 
-/// Gains and losses alike, largest first.
+/// The causes of a change, one to a row. Harmful causes come first, and then the others.
 pub struct Table<'a> {
-    /// The last column is that of the causes.
+    /// The columns' headings. The last column names the cause.
     pub headings: Vec<&'static str>,
-    /// Each cause, with the cells that come before it.
+    /// For each cause, the cells of its figures, and the block whose heading fills the last column.
     pub rows: Vec<(Vec<String>, &'a Block)>,
-    /// The cells of the causes that did not fit, with a label at the end.
+    /// A last row that adds up the causes that did not fit, and ends in a label. `None` if all fit.
     pub rest: Option<Vec<String>>,
 }
 
 impl<'a> Table<'a> {
-    /// `None` if no block has a size.
+    /// A table of the blocks that have a `size`. `None` if none has.
     pub(super) fn of(blocks: &'a [Block], source: Source) -> Option<Table<'a>> {
         let sized = blocks.iter().filter_map(|block| Some((block.size?, block)));
         let sized = Vec::from_iter(sized);
@@ -42,7 +42,7 @@ impl<'a> Table<'a> {
             Vec::from_iter(figures.chain([reach]))
         };
 
-        // Either kind may take the room that the other does not need.
+        // Losses may take the rows that gains do not need, and the other way round.
         let (losses, gains): (Vec<_>, Vec<_>) = sized.into_iter().partition(|(_, it)| it.is_bad);
         let room = MOST_LOSSES + MOST_GAINS;
         let room_for_losses = room - gains.len().min(MOST_GAINS);
@@ -123,7 +123,7 @@ pub(super) fn totals(comparison: &Comparison) -> Option<String> {
     let phrases = Vec::from_iter(Metric::STEADY.into_iter().filter_map(phrase));
     let compared = count(sums.count as f64, noun);
     let mut text = format!("In all, over {compared}: {}", phrases.join(", "));
-    // A comparison of programs also prints their profiles' own totals, which are then higher.
+    // A comparison of programs also prints each profile's totals, which include these resizes.
     if comparison.source == Source::Suites && sums.shrinks != [0, 0] {
         let [before, after] = sums.shrinks.map(|shrinks| number(shrinks as f64));
         text += &format!(

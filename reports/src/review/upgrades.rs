@@ -10,7 +10,7 @@ pub(super) struct Upgrade {
     name: String,
     /// Such as `The dependency url went from 2.4.0 to 2.5.0`.
     pub(super) text: String,
-    /// Where the later lock file has it.
+    /// The line of the later lock file that names the dependency.
     pub(super) place: Place,
 }
 
@@ -23,7 +23,7 @@ struct LockFile {
 struct Locked {
     name: toml::Spanned<String>,
     version: String,
-    /// A package of the user's own has none.
+    /// The registry or repository that the package is from. `None` for the user's own packages.
     source: Option<String>,
 }
 
@@ -40,7 +40,7 @@ impl Locked {
     }
 }
 
-/// `path` names the lock file, and the texts are its two versions.
+/// The dependencies that changed version between two texts of the lock file at `path`.
 pub(super) fn between(path: &str, before: &str, after: &str) -> Vec<Upgrade> {
     let [old, new] = [before, after]
         .map(|text| toml::from_str(text).map_or(Vec::new(), |file: LockFile| file.package));
