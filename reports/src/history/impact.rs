@@ -1,4 +1,4 @@
-//! Gathers the steps of all scenarios by their commit.
+//! Groups the changes of all scenarios by the commit that made them.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,9 @@ use crate::gate::{Status, signed_count, with_section};
 /// What one commit did.
 pub(super) struct Impact<'a> {
     pub(super) commit: &'a Commit,
-    /// Its place among the commits, counted from 1.
+    /// The commit's position in the history, counted from 1.
     pub(super) number: usize,
-    /// Its steps, each with the name of its scenario. The largest change is first, and the scenarios
+    /// The commit's changes, each with its scenario's name. The largest is first, and scenarios
     /// that are new or gone are last.
     pub(super) steps: Vec<(String, &'a Step)>,
 }
@@ -46,7 +46,7 @@ impl<'a> Impact<'a> {
                 steps,
             });
         }
-        // A rise in one scenario is not made smaller by a fall in another.
+        // Absolute changes are added, so a fall in one scenario does not cancel another's rise.
         let both_ways = |sum: Totals, step: &Step| sum.zip(step.change, |a, b| a + b.abs());
         all.sort_by_cached_key(|one| {
             let change = one.moved().fold(Totals::default(), both_ways);
@@ -64,7 +64,7 @@ impl<'a> Impact<'a> {
         self.moved().any(|step| step.has_risen)
     }
 
-    /// Such as `+4 allocations, +32 bytes in 2 scenarios; 1 new`.
+    /// Such as `+4 allocations, +32 bytes in 2 scenarios; 1 scenario new`.
     pub(super) fn summary(&self) -> String {
         if self.steps.is_empty() {
             return "No figure changed".into();
@@ -85,7 +85,7 @@ impl<'a> Impact<'a> {
         phrases.join("; ")
     }
 
-    /// The sites that changed, most first. Each comes with a phrase that adds it up over the scenarios.
+    /// Each cause, largest first, with a phrase that gives its total over the scenarios.
     pub(super) fn causes(&self) -> Vec<(&'a str, String)> {
         let mut sums = BTreeMap::<&str, (Totals, usize)>::new();
         for (cause, change) in self.moved().flat_map(|step| &step.causes) {
@@ -102,10 +102,10 @@ impl<'a> Impact<'a> {
     }
 }
 
-/// By allocations, then by bytes and then by the peak, whichever way they went.
+/// A sort key for the size of a rise or a fall: by allocations, then bytes, then the peak.
 fn largest_first(change: Totals) -> impl Ord {
     let figures = [change.allocs, change.bytes, change.peak_bytes];
-    // Floats with no sign are in the order of their bits.
+    // Floats that are not negative sort in the same order as their bits.
     std::cmp::Reverse(figures.map(|figure| figure.abs().to_bits()))
 }
 

@@ -19,7 +19,7 @@ const MOST_FOLDED: usize = 5000;
 /// A commit shows this many causes. The filter finds the others.
 const MOST_CAUSES: usize = 5;
 
-/// The whole of its `index.html`.
+/// The history's complete `index.html`.
 pub fn page(history: &History) -> String {
     let mut room = MOST_FOLDED;
     let label = "Filter by scenario, cause or commit";
@@ -36,7 +36,7 @@ pub fn page(history: &History) -> String {
     document(&title, html! {}, main, script)
 }
 
-/// The sum of each section's scenarios, commit by commit.
+/// Charts of total allocations and bytes, commit by commit, for each section of the baseline.
 fn totals(history: &History) -> Vec<Chart> {
     let mut rises = BTreeMap::<&str, BTreeMap<usize, Totals>>::new();
     for (section, steps) in history.scenarios.values().flatten() {
@@ -89,7 +89,7 @@ fn card(impact: &Impact<'_>, room: &mut usize) -> Markup {
     }
 }
 
-/// A scenario's line names only its first cause. For the filter, it has the numbers of all of them.
+/// Lists scenarios, each with its first cause. `data-causes` numbers all its causes for the filter.
 fn list(steps: &[(String, &Step)], numbers: &HashMap<&str, usize>) -> Markup {
     let causes = |step: &Step| {
         let own = step.causes.iter().filter_map(|it| numbers.get(&*it.0));

@@ -29,14 +29,14 @@ impl Commit {
 
 /// A scenario's change in one commit.
 pub(super) struct Step {
-    /// An index into the commits.
+    /// An index into `History::commits`.
     pub(super) commit: usize,
     pub(super) status: Status,
     /// The later figures less the earlier ones. A side that lacks the scenario counts as zero.
     pub(super) change: Totals,
     pub(super) has_risen: bool,
     pub(super) headline: String,
-    /// The sites behind it, each with its change.
+    /// The causes of the change in words, each with its part of the change.
     pub(super) causes: Vec<(String, Totals)>,
 }
 
@@ -61,14 +61,14 @@ impl Step {
     }
 }
 
-/// The steps of every scenario that a baseline ever had.
+/// How every scenario changed over the commits of a baseline file.
 #[derive(Default)]
 pub struct History {
     /// Oldest first.
     pub(super) commits: Vec<Commit>,
-    /// By name, and then by the baseline's section.
+    /// Each scenario's changes, by its name and then by the baseline's section.
     pub(super) scenarios: BTreeMap<String, BTreeMap<String, Vec<Step>>>,
-    /// Some scenarios were left out, and with them the commits that changed no other.
+    /// Whether a filter was applied. Commits that changed no remaining scenario are then hidden.
     pub(super) is_filtered: bool,
     latest: Baseline,
 }

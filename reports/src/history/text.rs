@@ -13,7 +13,7 @@ const MOST_SCENARIOS: usize = 3;
 pub fn text(history: &History) -> String {
     let impacts = Impact::all(history);
     let mut lines = vec![history.summary()];
-    // A filter that leaves one scenario asks for all of it.
+    // With only one scenario, as after a narrow filter, every commit is shown.
     let most_commits = match history.scenarios.len() {
         1 => usize::MAX,
         _ => MOST_COMMITS,
