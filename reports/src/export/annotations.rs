@@ -16,7 +16,7 @@ pub fn annotations(review: &Review, prefix: &str) -> String {
     let loosened = review.blocks.iter().filter(|block| block.is_of_tolerances);
     let shown = bad.filter(is_located).take(MOST).chain(loosened);
     let mut text = String::from_iter(shown.map(|block| annotation(block, review, prefix)));
-    // GitHub counts notices apart from errors, and shows as many of them.
+    // GitHub has a separate limit for notices, which is the same as for errors.
     let unseen = review.comparison.unseen.iter();
     let known = unseen.filter(|unseen| unseen.why != Why::Unknown);
     text.extend(known.take(MOST).map(|unseen| notice(unseen, prefix)));

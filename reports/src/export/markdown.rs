@@ -8,9 +8,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::review::{Block, Review, Table};
 
-/// A comment holds 65,536 characters, and a job summary 1 MiB.
+/// Below GitHub's limits, which are 65,536 characters for a comment and 1 MiB for a job summary.
 const MOST_BYTES: usize = 60_000;
-/// A review's summary is read at a glance. What does not fit is folded.
+/// The lines that a summary shows apart from its totals and tables. Further blocks are folded.
 const MOST_LINES: usize = 15;
 const MOST_UNSEEN: usize = 10;
 const LINES_OF_A_BLOCK: usize = 3;
@@ -19,7 +19,7 @@ const SCENARIOS: &str =
     "\n| Scenario | Allocations per call | Bytes per call | Notes |\n|---|--:|--:|---|\n";
 const PROCESSES: &str = "\n| Process | Allocations | Bytes | Notes |\n|---|--:|--:|---|\n";
 
-/// The verdict and its causes, or else a table of the scenarios.
+/// The verdict and its causes as Markdown, or a table of the scenarios if there is no review.
 pub fn markdown(results: &Results, review: Option<&Review>) -> String {
     match review {
         Some(review) => summary(review),
@@ -117,7 +117,7 @@ fn causes(table: &Table<'_>, review: &Review) -> String {
     rows.join("\n")
 }
 
-/// `text` is Markdown already.
+/// A link to a source line. `text` must already be Markdown.
 fn link(text: String, place: &Place, review: &Review) -> String {
     const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'/')
@@ -138,7 +138,7 @@ fn list_items(block: &Block) -> Vec<String> {
     items
 }
 
-/// Markdown is not read inside this element, so its text is escaped as HTML.
+/// A folded `<details>` element. Markdown is not read inside it, so its text is escaped as HTML.
 fn fold(blocks: &[&Block]) -> String {
     let mut text = String::from("<details><summary>The rest</summary>");
     for (index, block) in blocks.iter().enumerate() {

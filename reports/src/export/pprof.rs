@@ -23,7 +23,7 @@ const SAMPLE_TYPES: [(&str, &str); 5] = [
     ("alloc_time", "nanoseconds"),
 ];
 
-/// The gzipped profile. The type is each stack's leaf, and the scenario is its root.
+/// The gzipped pprof profile. Each stack has the scenario as root and the allocated type as leaf.
 pub fn pprof(results: &Results) -> Vec<u8> {
     let is_timed = results.finished().any(|it| it.time_share.is_some());
     let mut tables = Tables::default();

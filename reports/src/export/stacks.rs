@@ -31,13 +31,13 @@ struct File {
     ftbl: Vec<String>,
 }
 
-/// One of DHAT's program points. The names are its own.
+/// What DHAT calls a program point: one stack with its figures. The field names are DHAT's.
 #[derive(Default, Serialize)]
 struct Point {
     /// Bytes and blocks in all.
     tb: u64,
     tbk: u64,
-    /// Their lifetimes, added up.
+    /// The lifetimes of all blocks, added up.
     tl: u64,
     /// The most that was live at once.
     mb: u64,
@@ -48,7 +48,7 @@ struct Point {
     /// What was live at the end.
     eb: u64,
     ebk: u64,
-    /// The frames.
+    /// The stack, as indexes into the frame table `ftbl`.
     fs: Vec<usize>,
 }
 
@@ -77,7 +77,7 @@ impl Point {
 pub fn dhat(results: &Results) -> String {
     let mut texts = IndexSet::from(["[root]".to_owned()]);
     let mut index = |text| texts.insert_full(text).0;
-    // The viewer throws on two records with one stack.
+    // DHAT's viewer fails if two records have the same stack, so such records are added up.
     let mut points = BTreeMap::<Vec<usize>, Point>::new();
     let mut has_lifetimes = false;
     for scenario in results.finished() {
@@ -89,7 +89,7 @@ pub fn dhat(results: &Results) -> String {
             if let Some(made_at) = &site.made_at {
                 tip += &format!(", growing the buffer from {made_at}");
             }
-            // The format has no way to leave one point's figures out.
+            // The format cannot omit one record's lifetimes, so its label says they are unknown.
             if site.lifetimes.is_none() {
                 tip += " (lifetimes unknown)";
             }
@@ -112,7 +112,7 @@ pub fn dhat(results: &Results) -> String {
     serde_json::to_string(&File { heading, pps, ftbl }).expect("it holds only text and numbers")
 }
 
-/// One line for each stack, outermost first, with its allocations.
+/// Folded stacks for flame graphs: a line for each, outermost frame first, with its allocations.
 pub fn folded(results: &Results) -> String {
     let mut text = String::new();
     for scenario in results.finished() {
@@ -122,7 +122,7 @@ pub fn folded(results: &Results) -> String {
 }
 
 fn fold(scenario: &ScenarioResult, text: &mut String) {
-    /// Small enough that no tool's sum of them overflows.
+    /// The cap on a stack's count, so that no tool overflows when it adds counts up.
     const MOST: u64 = 1 << 44;
 
     let mut root = folded_name(&scenario.name);
@@ -151,7 +151,8 @@ fn fold(scenario: &ScenarioResult, text: &mut String) {
     }
 }
 
-/// The format has no escapes. A semicolon would split a frame, so it becomes its look-alike.
+/// A frame's name for the folded format, which has no escapes. A semicolon would split the frame,
+/// so it becomes a full-width semicolon.
 fn folded_name(text: &str) -> String {
     let start: String = text.chars().take(300).collect();
     one_line(&start).replace(';', "；")

@@ -2,7 +2,7 @@
 
 use boxscore_format::results::{Metric, Results};
 
-/// A spreadsheet runs a cell that starts as a formula does. An apostrophe keeps it text.
+/// Puts an apostrophe before a cell that starts like a formula, so that no spreadsheet runs it.
 fn text(cell: &str) -> String {
     let is_formula =
         cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
