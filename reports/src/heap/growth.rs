@@ -7,10 +7,10 @@ use boxscore_format::text::{one_line, size};
 
 const MOST_ROWS: usize = 10;
 
-/// The bytes of each type or holder, before and after.
+/// The bytes of each type, or of each field that holds memory, before and after.
 type Sizes = BTreeMap<String, [u64; 2]>;
 
-/// The types and the holders whose bytes changed most.
+/// Text that lists the types, and the fields that hold memory, whose bytes changed most.
 pub fn growth(name: &str, before: &Heap, after: &Heap) -> String {
     let (from, to) = (size(before.bytes), size(after.bytes));
     let mut lines = vec![format!("The heap of {name} went from {from} to {to}")];

@@ -1,11 +1,11 @@
-//! The first screen of a snapshot.
+//! A summary of a heap snapshot, for a terminal.
 
 use std::fmt::Display;
 
 use boxscore_format::results::heap::{Finding, Heap, HeapType, Moment, Variant};
 use boxscore_format::text::{count, number, one_line, percent, size};
 
-/// What every list of findings must say.
+/// The caveat that goes with every list of findings, which are edits that would save memory.
 pub const FOR_THIS_WORKLOAD: &str = "Each is worked out from this snapshot, and holds for this workload. Two that touch one type do not add up.";
 
 const MOST_FINDINGS: usize = 5;
@@ -13,7 +13,7 @@ const MOST_ROWS: usize = 8;
 const MOST_VARIANTS: usize = 4;
 const MOST_UNKNOWN: usize = 3;
 
-/// The totals, findings, types and holders of the snapshot of `name`.
+/// A heap snapshot of `name` as text: its totals, suggested edits, and largest types and fields.
 pub fn summary(name: &str, heap: &Heap) -> String {
     let opening = vec![headline(name, heap), knowledge(heap)];
     let paragraphs = [
@@ -73,7 +73,7 @@ fn holders(heap: &Heap) -> Vec<String> {
     lines
 }
 
-/// The lines whose blocks have no known type or length, if they take 1% of the heap.
+/// The source lines whose blocks have no known type or length, and hold at least 1% of the heap.
 fn unknown(heap: &Heap) -> Vec<String> {
     let first = heap.unknown.iter().take(MOST_UNKNOWN);
     let large = first.filter(|unknown| unknown.bytes >= heap.bytes / 100);
@@ -119,8 +119,8 @@ pub(crate) fn notable(heap: &Heap) -> &[Finding] {
     &heap.findings[..heap.findings.partition_point(is_notable)]
 }
 
-/// The types that are worth a row: the user's own, and those whose values are mostly the items of
-/// blocks. A value of any other type is mostly a field of one of these.
+/// The types that are worth a row: the user's own, and those mostly stored directly in heap blocks.
+/// Values of other types are mostly fields, so they already count in the type around them.
 pub(crate) fn leading_types(heap: &Heap) -> impl Iterator<Item = &HeapType> {
     let types = heap.types.iter();
     types.filter(|ty| ty.items > ty.values / 2 || ty.definition.file.is_some())
