@@ -110,7 +110,7 @@ fn compact(value: &f64) -> String {
     number(value / scale) + suffix
 }
 
-/// A line's name, and its points.
+/// One line of a chart: its name, and its `(x, y)` points.
 pub type Line = (String, Vec<(f64, f64)>);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -165,7 +165,7 @@ fn span(places: impl Iterator<Item = f64> + Clone, start: f64, margin: f64) -> R
     low - (high - low) * margin..high + (high - low) * margin
 }
 
-/// Lines of zeros would hide each other, so they become one that bears all their names.
+/// Lines that are all zeros would hide each other, so they become one line with all their names.
 fn merge_zeros(lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
     let is_zero = |(_, points): &Line| points.iter().all(|point| point.1 == 0.0);
     let (zeros, others): (Vec<_>, Vec<_>) = lines.into_iter().partition(is_zero);
@@ -180,13 +180,13 @@ pub struct Bar {
     pub name: &'static str,
     /// Its height.
     pub value: f64,
-    /// A figure to compare it with.
+    /// A figure to compare the bar with, which is drawn as a ring.
     pub reference: Option<f64>,
 }
 
-/// Groups of labelled bars, each with a ring at its `reference` figure.
+/// A chart of labelled groups of bars. `reference` is the legend's name for the bars' rings.
 pub fn bars(title: &str, unit: &str, reference: &str, groups: &[(&str, Vec<Bar>)]) -> Chart {
-    // This order gives each comparer the colour that it has in the catalogue's line charts.
+    // This order gives the catalogue's equality comparers the same colours as in its line charts.
     let colours = [0, 3, 4, 1, 2].map(|index| &COLOURS[index]);
     let first = groups.iter().take(1).flat_map(|(_, bars)| bars);
     let legend = first

@@ -33,7 +33,7 @@ fn series_of(scenario: &ScenarioResult) -> Option<&boxscore_format::results::Ser
     scenario.repeats()?.series.as_ref()
 }
 
-/// The scenarios of each series of sizes.
+/// The scenarios of each series, by its name. A series runs the same code at several input sizes.
 pub fn series(results: &Results) -> BTreeMap<&str, Vec<&ScenarioResult>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
     for scenario in results.finished() {
@@ -56,7 +56,7 @@ pub fn growth(all: &[&Vec<&ScenarioResult>], label: Label) -> Chart {
     line_chart("Allocations by input size", axes, Scale::Logarithmic, lines)
 }
 
-/// Named lines through points. `axes` are the titles of x and y.
+/// A line chart with linear axes. `axes` are the titles of x and y.
 pub fn lines(title: &str, axes: [&str; 2], lines: impl IntoIterator<Item = Line>) -> Chart {
     line_chart(title, axes, Scale::Linear, lines)
 }
@@ -81,7 +81,7 @@ pub fn steps(
     line_chart(title, axes, Scale::Whole, [(name.into(), points)])
 }
 
-/// Memory over time, for those of `scenarios` that recorded it.
+/// A chart of memory over time, for the `scenarios` that recorded it. `None` if none did.
 pub fn timelines(scenarios: &[&ScenarioResult], label: Label) -> Option<Chart> {
     let first = scenarios.iter().find_map(|one| one.timeline.as_ref())?;
     let all = scenarios.iter().filter_map(|one| {
@@ -91,8 +91,8 @@ pub fn timelines(scenarios: &[&ScenarioResult], label: Label) -> Option<Chart> {
     Some(lines("Memory over time", [&first.x, &first.y], all))
 }
 
-/// A chart of collections and a chart of allocations. The collections are measured where there is
-/// a collector, and otherwise modelled.
+/// Charts of garbage collections and of allocations over time. The collections are measured where
+/// there is a collector, and otherwise modelled.
 pub fn experiment(experiments: &[&Experiment], label: Label) -> Vec<Chart> {
     let Some(first) = experiments.first() else {
         return Vec::new();
