@@ -15,13 +15,13 @@ export const currentView = () => viewAt(location.hash, {});
 
 /**
  * @param {string} address
- * @param {Partial<View>} kept For what the address leaves unsaid.
+ * @param {Partial<View>} kept The choices to use where the address has none.
  * @returns {View}
  */
 function viewAt(address, kept) {
   const [path, query] = address.split("?");
   const chosen = { ...DEFAULTS, ...kept, ...Object.fromEntries(new URLSearchParams(query)) };
-  // Unlike `decodeURIComponent`, this takes a name that was typed badly.
+  // Unlike `decodeURIComponent`, this does not throw on a malformed `%` escape.
   const name = new URLSearchParams(`name=${path.slice(SCENARIO.length)}`).get("name");
   chosen.scenario = path.startsWith(SCENARIO) ? (name ?? "") : "";
   // A link may ask for a measure or a grouping that this report does not have.
@@ -42,7 +42,7 @@ function addressOf(chosen) {
 }
 
 /**
- * A link that opens a scenario, and keeps the choices that mean the same in any.
+ * A link that opens a scenario, and keeps the theme, measure, grouping and "Only boxes".
  * @param {string} scenario Empty for the whole run.
  * @param {Partial<View>} [choices]
  */
@@ -57,9 +57,9 @@ let lastGesture;
 let listener = () => {};
 
 /**
- * Goes to an address, and saves the reader's place on the page for Back.
+ * Goes to an address, and saves the focus and the scroll position for Back.
  * @param {string} address
- * @param {Spot | null} spot Where Forward then leads, if not to what the address names.
+ * @param {Spot | null} spot Where Forward returns to. Null means whatever the address names.
  */
 function push(address, spot) {
   if (address === addressOf(currentView())) return;
@@ -85,7 +85,7 @@ export function go(changes, gesture) {
 /**
  * Follows a link. The theme and the list of scenarios stay as they are.
  * @param {string} address
- * @param {Partial<View>} usual For what the address leaves unsaid.
+ * @param {Partial<View>} usual The choices to use where the address has none.
  */
 export function follow(address, usual) {
   const { theme, find, finding, order, list } = currentView();

@@ -9,7 +9,7 @@ const TIME = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigi
 const SIZES = ["B", "kB", "MB", "GB", "TB"];
 /** Up to this many bytes, a sentence has the exact figure. */
 const FEW_BYTES = 10_000;
-/** Adding up means leaves an error below this. */
+/** A figure below this is only rounding error from adding up averages, and is shown as 0. */
 const NOISE = 5e-7;
 /** @type {Record<Measure, string>} */
 const ENDINGS = {

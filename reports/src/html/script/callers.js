@@ -1,4 +1,4 @@
-// All the ways that lead to a row, each with its share. The reader follows them outwards.
+// The callers that lead to a row, each with its share. The user follows them outwards.
 
 import { parsePath } from "page/address";
 import { amount, count, share } from "page/amounts";
@@ -63,7 +63,7 @@ const wayTo = (branch, id, title) =>
   button(id, { via: branch.path.join("."), callers: "0" }, title);
 
 /**
- * The stacks of a row, innermost frame first. With std folded, they start at the user's own frame,
+ * A row's stacks as a tree, innermost frame first. With std hidden they start at the user's frame,
  * unless the row stands for a crate or for a line in one.
  * @param {Sites} sites
  * @param {Int32Array} members

@@ -10,7 +10,7 @@
  * What a site allocates, and the line that asks for it.
  * @typedef {object} Origin
  * @property {Record<string, string>} keys The key of its row, under each grouping.
- * @property {Record<string, string | undefined>} places Its line in words, under each grouping by line.
+ * @property {Record<string, string | undefined>} places Its place in words, by grouping.
  * @property {string | null} path Its type, with module paths.
  * @property {string | null} file
  * @property {number | null} line
@@ -20,16 +20,16 @@
  */
 
 /**
- * What the list shows of a scenario.
+ * What the page's list of scenarios shows for one of them.
  * @typedef {object} Summary
  * @property {string} name
  * @property {string | null} status
  * @property {boolean} fails
  * @property {string | null} change Its figures before and after, in words.
- * @property {string | null} cause The line that did most to its figures.
- * @property {string | null} top The type that it allocates most often.
+ * @property {string | null} cause The source line that is most to blame for the change.
+ * @property {string | null} top The type of the source line that allocates most often.
  * @property {string} notes
- * @property {Figures | null} figures A scenario that did not finish has none.
+ * @property {Figures | null} figures Null if the scenario did not finish.
  * @property {Figures | null} moved How far each figure moved, if any did.
  * @property {boolean} hasSites
  */
@@ -41,11 +41,11 @@
  * @property {string} listTitle
  * @property {string} sumEnding What the title of a sum ends in.
  * @property {boolean} isCompared
- * @property {boolean} runsOnce Whether its scenarios are tests or processes, which have no calls.
+ * @property {boolean} runsOnce Whether its scenarios are tests or processes, which run only once.
  * @property {[one: string, several: string]} nouns What its scenarios are called.
  * @property {Summary[]} scenarios
  * @property {{heading: string, scenarios: number[]}[]} findings The blocks of the verdict.
- * @property {Shares} shares What each scenario has of each origin.
+ * @property {Shares} shares Each scenario's figures for each origin.
  * @property {Frame[]} frames
  * @property {Origin[]} origins
  * @property {Record<string, Record<number, string> | undefined>} sources
@@ -54,13 +54,14 @@
 
 /** @typedef {{sizes: [smallest: number, largest: number], phrases: string[]}} Facts */
 /**
- * A site whose origin is -1 has been left out. Facts are found by the numbers of a row's origins.
+ * Sites as columns. A site whose origin is -1 is filtered out. `facts` is keyed by the numbers of
+ * a row's origins, such as `3,7`.
  * @typedef {Record<Measure | "origin" | "stacks", number[]> & {facts: Record<string, Facts | undefined> | null}} Columns
  */
 
 /**
  * @typedef {object} Timeline
- * @property {string} of Its scenario.
+ * @property {string} of The name of its scenario.
  * @property {[seconds: number, bytes: number][]} points
  * @property {[origin: number, bytes: number][][]} held
  */
@@ -77,7 +78,10 @@ const packed = (document.getElementById("data")?.textContent ?? "").split("\n");
 
 /** @type {Report} */
 export let report;
-/** What each scenario has of each site in each part of the sum. @type {Record<string, Shares>} */
+/**
+ * Each scenario's figures at each site, for each of the sum's `parts`.
+ * @type {Record<string, Shares>}
+ */
 export let split;
 /** @type {Promise<typeof split> | undefined} */
 let unpacking;

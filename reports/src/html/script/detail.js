@@ -20,7 +20,7 @@ const PAGE = 6;
 /**
  * @param {Sites} sites
  * @param {Row} row
- * @param {Set<number> | null} summed The scenarios, if the row is of their sum.
+ * @param {Set<number> | null} summed The scenarios that the row adds up. Null for one scenario.
  */
 export function detail(sites, row, summed) {
   const hasSource = row.place && !(view.group === "innermost" && isInDependency(row.origin));
@@ -54,7 +54,7 @@ function facts({ columns }, row) {
   ];
 }
 
-/** A line with only one type needs no table of its types. @param {Row} row */
+/** A table of the types that a source line allocates, if it has several. @param {Row} row */
 function typesOfLine(row) {
   const types = rowsOf(row.origins, "action").map(({ figures, key }) => ({ figures, name: key }));
   return types.length === 1 ? [] : listing("within", "Type", types, row);
@@ -87,7 +87,7 @@ function scenariosOfRow(row, summed) {
 }
 
 /**
- * A table of the pieces that a row is made of.
+ * A table that breaks a row down by type, line or scenario.
  * @param {"within" | "lines" | "reach"} key The table's id, and the key of its page in the view.
  * @param {string} title
  * @param {{figures: Figures, name: string, href?: string}[]} pieces

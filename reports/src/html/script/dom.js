@@ -1,4 +1,4 @@
-// Makes elements. Text always goes in as text.
+// Makes elements. Strings become text nodes, and are never parsed as HTML.
 
 import { go } from "page/address";
 import { view, watch } from "page/view";
@@ -50,7 +50,7 @@ export function button(id, changes, ...children) {
 /** @param {string} query */
 export const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 
-/** @param {string} query Each of its words must be in a text, in any case. */
+/** @param {string} query A text matches if it has each word of this, ignoring case. */
 export function matcher(query) {
   const words = wordsOf(query);
   return (/** @type {string} */ text) => {
@@ -59,7 +59,10 @@ export function matcher(query) {
   };
 }
 
-/** A part of the page, which is drawn again when it has to be. @param {() => Child[]} draw */
+/**
+ * A part of the page, redrawn whenever a choice that `draw` read from `view` changes.
+ * @param {() => Child[]} draw
+ */
 export function part(draw) {
   const element = make("div", {});
   return watch(element, () => element.replaceChildren(make("div", {}, ...draw())));
@@ -73,7 +76,7 @@ export const controls = (...children) => make("div", { className: "controls" }, 
  * @param {string} label
  * @param {Key} key
  * @param {string[][]} options Each has its value and its title.
- * @param {Partial<View>} resets What a new choice makes meaningless.
+ * @param {Partial<View>} resets The other choices to reset when a button is pressed.
  * @param {string} usual The value that holds until one is chosen.
  */
 export function choice(label, key, options, resets, usual = "") {

@@ -39,7 +39,7 @@ export function sumTitle(some) {
  */
 export function oneScenario(details, index) {
   const isAlone = report.scenarios.length === 1;
-  // The top of the page has already named a scenario that is alone.
+  // With only one scenario, the top of the page already has its name, so the heading is hidden.
   const className = isAlone ? "unseen" : "";
   const heading = make(
     "h2",
@@ -54,12 +54,12 @@ export function oneScenario(details, index) {
 
 /**
  * @param {Details} details
- * @param {number[]} chosen The scenarios that the details are of.
+ * @param {number[]} chosen The indexes of the scenarios that `details` covers.
  * @param {boolean} isSum
  */
 export function explorer(details, chosen, isSum) {
   const scenarios = chosen.map((at) => report.scenarios[at]);
-  // The overview of a scenario that is called many times has a table of its figures.
+  // A scenario that is called many times needs no tiles, since its overview has its figures.
   const hasTiles = isSum || (scenarios[0].figures !== null && report.runsOnce);
   const hasSites = Object.values(details.parts).some(({ origin }) => origin.length > 0);
   const chart =
@@ -75,7 +75,7 @@ export function explorer(details, chosen, isSum) {
 
 /**
  * @param {Figures} figures
- * @param {boolean} isSum A sum adds peaks up too, as if they all came at once.
+ * @param {boolean} isSum Whether these add up several scenarios, and so their peaks too.
  */
 function tiles(figures, isSum) {
   const all = report.measures.map(({ key, title }) =>
@@ -108,7 +108,7 @@ function siteViews(details, chosen, isSum) {
 
   const origins = [...steady.origins.keys()].map((index) => report.origins[index]);
   const hasTests = origins.some(({ inTest }) => inTest);
-  // One scenario starts with all its code, so that its rows add up to its own figures.
+  // A single scenario shows test code too by default, so that its rows add up to its figures.
   const usualCode = isSum && origins.some(({ inTest }) => !inTest) ? "product" : "all";
   const views = part(() => {
     const code = hasTests ? view.code || usualCode : "all";
@@ -130,7 +130,7 @@ function siteViews(details, chosen, isSum) {
   });
 
   const measures = report.measures.map(({ key, title }) => [key, title]);
-  // This bar stays in view, so it says whose rows these are.
+  // This bar stays in view, so it names the scenario that the rows belong to.
   const bar = controls(
     choice("Measure", "by", measures, { sort: "", page: "0", callers: "0" }),
     !isSum && report.scenarios.length > 1 && make("b", { id: "whose" }, scenarios[0].name),
@@ -150,7 +150,7 @@ function siteViews(details, chosen, isSum) {
 
 /** @type {(code: string, onlyBoxes: boolean) => (origin: Origin) => boolean} */
 function filter(code, onlyBoxes) {
-  // A baseline's site has only its function to show that it is in a test.
+  // A baseline's sites are not marked as test code, so they are recognised by their function.
   const inTests = report.origins.filter(({ inTest }) => inTest);
   const testFunctions = new Set(inTests.map(({ keys }) => keys.function));
   return ({ inTest, isBox, file, keys }) => {

@@ -1,4 +1,4 @@
-// Which scenarios the reader has asked for. The list shows those, and the sum adds up those.
+// The filter on scenarios. It decides which ones the list shows and the sum adds up.
 
 import { originText, report } from "page/data";
 import { search, wordsOf } from "page/dom";
@@ -11,11 +11,11 @@ export const filterInput = (id) =>
 /** @param {import("page/view").View} chosen */
 export const isFiltered = ({ find, finding }) => find.trim() !== "" || finding !== "";
 
-/** The part of the verdict whose scenarios the reader has asked for, if any. */
+/** The card of the verdict whose scenarios the user has asked to list, if any. */
 export const chosenFinding = () =>
   view.finding ? report.findings.at(Number(view.finding)) : undefined;
 
-/** The indexes of the scenarios that have each word of the filter, and none that starts with `-`. */
+/** The indexes of the scenarios that match the filter. `-word` leaves out those with `word`. */
 export function chosenScenarios() {
   let found = chosenFinding()?.scenarios ?? [...report.scenarios.keys()];
   for (const word of wordsOf(view.find).filter((each) => each !== "-")) {

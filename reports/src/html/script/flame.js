@@ -90,7 +90,7 @@ function draw(graph) {
     if (sides && !isMarked[branch.key])
       element.style.background = tint(branch.sum(sides.before), branch.sum(sides.after));
     element.ariaLabel = describe(branch);
-    // A pointer at rest also enters frames, when the arrow keys scroll them under it.
+    // Not `pointerenter`, which also fires when arrow keys scroll a frame under a still pointer.
     element.onfocus = element.onpointermove = () => status.replaceChildren(element.ariaLabel ?? "");
     element.onkeydown = (event) => {
       const next = buttons[neighbour(boxes, box, event.key)];
@@ -112,7 +112,7 @@ function draw(graph) {
 }
 
 /**
- * The largest matches. Each zooms to where it is.
+ * Buttons for the largest frames that a search found. Each zooms in on its frame.
  * @param {Matches} found
  * @param {number} whole
  */
@@ -132,7 +132,7 @@ function listOf(found, whole) {
 }
 
 /**
- * Takes steps for a few milliseconds at a time, for as long as `owner` is on the page.
+ * Runs `steps` for a few milliseconds at a time, for as long as `owner` is on the page.
  * @param {Iterator<void>} steps
  * @param {HTMLElement} owner
  * @param {number} delay
@@ -160,7 +160,10 @@ function frameButton({ branch, left, width, level }) {
   return element;
 }
 
-/** The colour of a frame in a difference. @type {(before: number, after: number) => string} */
+/**
+ * A frame's colour when two runs are compared.
+ * @type {(before: number, after: number) => string}
+ */
 function tint(before, after) {
   const change = (after - before) / Math.max(before, after);
   const strength = Math.abs(change) < 1e-9 ? 0 : 35 + 65 * Math.abs(change);

@@ -1,9 +1,9 @@
-// Keeps the reader's place while parts of the page are drawn again.
+// Keeps the focus and the scroll position while parts of the page are drawn again.
 
 /**
  * @typedef {object} Spot
  * @property {string} id The id of the element that has the focus.
- * @property {string} heir A selector for the element that gets the focus if that one goes.
+ * @property {string} heir A selector for the element that gets the focus if `id` has gone.
  * @property {number | null} top Where the element is in the window, if it is in view.
  * @property {number} scrolled
  */
@@ -31,7 +31,7 @@ export function returnTo({ id, heir, top }) {
 }
 
 /**
- * Shows what a link leads to, and its heading too if both fit.
+ * Focuses a link's target and scrolls to it, with its heading in view too if both fit.
  * @param {Element | null} element
  * @param {Element | null} heading
  */
@@ -40,6 +40,6 @@ export function reveal(element, heading) {
   element.focus({ preventScroll: true });
   heading?.scrollIntoView();
   const { top, bottom } = element.getBoundingClientRect();
-  // What opens under a row needs some room too.
+  // The bottom 30% of the window is kept for the details that open under a row.
   if (!heading || top < 0 || bottom > 0.7 * innerHeight) element.scrollIntoView();
 }

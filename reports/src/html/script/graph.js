@@ -13,7 +13,7 @@ import { Branch, END } from "page/tree";
  * @property {string} sort `own`, `library`, `std` or `type`.
  */
 
-/** Zooming in shows the levels below these. */
+/** The most levels that are drawn at once. Zooming in shows deeper ones. */
 export const MOST_LEVELS = 32;
 
 /** Each function and type of the report. A branch's key is an index into this. @type {Name[]} */
@@ -85,7 +85,7 @@ export class Graph {
   }
 
   /**
-   * Works out the wide branches, a step at a time, so that no click has to.
+   * Builds the wide branches ahead of time, yielding often, so that later clicks are quick.
    * @param {boolean} withStd
    */
   *prepare(withStd) {
@@ -102,7 +102,7 @@ export class Graph {
     }
   }
 
-  /** Each run's figures, with zeros for the other's sites. @param {Measure} measure */
+  /** Each run's figures by site, with zeros for the other run's sites. @param {Measure} measure */
   sides(measure) {
     const figures = this.sites.columns[measure];
     const sides = this.#sides.get(measure) ?? {

@@ -1,4 +1,4 @@
-// Adds origins up to rows: by line, type, function or crate.
+// Groups origins (a line and what it allocates) into rows: by line, type, function or crate.
 
 import { report } from "page/data";
 import { view } from "page/view";
@@ -8,7 +8,7 @@ import { view } from "page/view";
 /**
  * @typedef {object} Row
  * @property {string} key
- * @property {string | undefined} place Only a row that stands for a line has one.
+ * @property {string | undefined} place Set only if the row stands for a source line.
  * @property {Origin} origin Any one of its origins.
  * @property {Map<number, Figures>} origins
  * @property {Figures} figures

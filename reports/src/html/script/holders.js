@@ -15,7 +15,7 @@ import { view } from "page/view";
  * @property {string | undefined} place
  * @property {string} colour
  * @property {(number | undefined)[]} held Its bytes at each point, unless they were too few to be saved.
- * @property {string[]} types For each point, the type that held most of that.
+ * @property {string[]} types For each point, the type that held most of the line's bytes.
  */
 
 /** Okabe and Ito's colours, which stay apart under colour blindness. */
@@ -31,7 +31,10 @@ export const COLOURS = [
 export const OTHERS = "#8b949e";
 const OPEN = 8;
 
-/** The lines of a timeline. Those that held most come first, and have a colour. @param {Timeline} timeline */
+/**
+ * A timeline's source lines. Those that held the most bytes come first, and get a colour.
+ * @param {Timeline} timeline
+ */
 export function linesOf({ held }) {
   /** @type {Map<string, Line>} */
   const lines = new Map();
@@ -59,7 +62,7 @@ export function swatch({ colour }) {
 }
 
 /**
- * A point keeps only its largest lines. This is the most that any other can have held then.
+ * The most bytes that an unrecorded line can have held at a point. Only the largest are recorded.
  * @param {Timeline} timeline
  * @param {number} at
  */

@@ -9,7 +9,7 @@ import { MOST_LEVELS } from "page/graph";
 
 const NARROWEST = 4;
 const WIDENED = 12;
-/** Zooming in shows what this leaves out. */
+/** About the most frames that are drawn at once. Zooming in shows the rest. */
 const MOST_BOXES = 900;
 const MOST_ANCESTORS = 3;
 
@@ -32,7 +32,7 @@ export function layOut(zoomed, figures, interestOf, fullWidth) {
     width: fullWidth,
     level,
   }));
-  // The list grows while it is read.
+  // Each box appends its children to `boxes`, so the loop goes level by level.
   for (let index = above.length; index < boxes.length && boxes.length < MOST_BOXES; index++) {
     const box = boxes[index];
     if (box.level >= above.length + MOST_LEVELS) break;
@@ -46,8 +46,8 @@ export function layOut(zoomed, figures, interestOf, fullWidth) {
 }
 
 /**
- * The children of a box that are drawn, widest first. A narrow one of interest takes room from
- * the others, since it may be what the reader came for.
+ * The children of a box that are drawn, widest first. A narrow child that changed or matches the
+ * search is widened at the others' expense, so that it can be seen.
  * @param {Box} box
  * @param {ArrayLike<number>} figures
  * @param {Amount} interestOf
@@ -71,7 +71,7 @@ function shareOut({ branch: parent, width: room }, figures, interestOf) {
 }
 
 /**
- * The index of the box that a key leads to, or -1.
+ * The index of the box that an arrow key moves to. It is out of range if there is none.
  * @param {Box[]} boxes
  * @param {Box} from
  * @param {string} key

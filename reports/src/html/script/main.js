@@ -12,9 +12,12 @@ import { FIRST_ROW, redraw, setView, view } from "page/view";
 
 const hasSum = report.scenarios.length > 1;
 const slot = make("div", {});
-/** The sum is kept, since the reader comes back to it and it takes longest. @type {HTMLElement} */
+/**
+ * The section for the sum of all scenarios. It is cached, since it is the slowest to draw.
+ * @type {HTMLElement}
+ */
 let sum;
-/** The name of the scenario in the slot. It is empty for the whole run. @type {string} */
+/** The name of the scenario being shown, or empty for the whole run. @type {string} */
 let open;
 
 /** Unpacks a scenario or the sum, and returns the function that draws it. @param {string} name */
@@ -35,7 +38,7 @@ async function show(arrival) {
   const [address, asked] = [location.hash, currentView()];
   const drawSection = asked.scenario !== open && (await unpackSection(asked.scenario));
   if (asked.scenario === "" && hasSum && isFiltered(asked)) await unpackSplit();
-  // The reader may have gone on while this was unpacked.
+  // The user may have moved to another view while the data was unpacked.
   if (address !== location.hash) return;
   const spot = currentSpot();
   document.documentElement.style.colorScheme = asked.theme;
@@ -63,7 +66,7 @@ async function show(arrival) {
 
 /**
  * The part of the page that an address is about, if it is about one.
- * @param {string} address The view will not do, since it also has choices that were made earlier.
+ * @param {string} address Used in place of `view`, which also has choices that were made earlier.
  */
 function destination(address) {
   const parameters = new URLSearchParams(address.split("?")[1]);
@@ -92,13 +95,13 @@ function onClick(event) {
   if (!(link instanceof HTMLAnchorElement) || opensElsewhere) return;
   event.preventDefault();
   link.focus({ preventScroll: true });
-  // A tile or a verdict speaks of what a scenario allocates, so its link shows that.
-  // It speaks of the whole run too, so no filter may narrow the sum that it leads to.
+  // A link from outside `#app`, such as the verdict's, opens its scenario's first row by default.
+  // If it leads to the sum instead, it clears the filters, since it is about the whole run.
   const usual = link.hash.startsWith("#s/") ? { row: FIRST_ROW } : { find: "", finding: "" };
   follow(link.hash, link.closest("#app") ? {} : usual);
 }
 
-// Back finds a link again by its id.
+// Each link gets an id, so that Back can return the focus to it.
 for (const [index, link] of document.querySelectorAll("main a").entries())
   link.id = `link-${index}`;
 document.querySelector("header")?.append(make("button", { onclick: switchTheme }, "Light or dark"));

@@ -7,12 +7,12 @@ import { END } from "page/tree";
 /**
  * @typedef {object} Match
  * @property {number} key The key of the function or the type.
- * @property {number} sum The figure of all the sites that have it.
+ * @property {number} sum The total figure of the sites whose stacks have this key.
  * @property {number} site The largest of those sites.
  */
 
 export class Matches {
-  /** The figure of all the sites that have a match. */
+  /** The total figure of the sites whose stacks have any match. */
   sum = 0;
   /** For each site, how many frames lead to its innermost match. */
   #depths;
@@ -21,7 +21,7 @@ export class Matches {
 
   /**
    * @param {Branch} root
-   * @param {boolean[]} isWanted By key.
+   * @param {boolean[]} isWanted For each key of a function or type, whether the search matches it.
    * @param {ArrayLike<number>} figures
    */
   constructor({ sites, keyAt }, isWanted, figures) {
@@ -46,7 +46,7 @@ export class Matches {
       }
       if (this.#depths[site] > 0) this.sum += figures[site];
     }
-    /** Largest first. */
+    /** The functions and types that match, largest first. */
     this.all = [...found.values()].toSorted((a, b) => b.sum - a.sum);
   }
 

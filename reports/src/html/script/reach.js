@@ -1,4 +1,4 @@
-// Which scenarios have which origins. This leads from a row of the sum to its scenarios.
+// Finds the scenarios that contribute to a row in the sum of all scenarios.
 
 import { report } from "page/data";
 import { zeros } from "page/grouping";
@@ -19,7 +19,7 @@ export function reachOf(rows, summed) {
     for (const origin of row.origins.keys()) rowOfOrigin[origin] = index;
   }
   const counts = new Int32Array(rows.length);
-  // The shares of one scenario come together.
+  // `shares` is sorted by scenario, so remembering the last one avoids counting it twice.
   const lastCounted = new Int32Array(rows.length).fill(-1);
   for (let share = 0; share < shares.of.length; share++) {
     const row = rowOfOrigin[shares.of[share]];

@@ -30,7 +30,7 @@ export function scenarioList() {
 function draw() {
   const finding = chosenFinding();
   const found = chosenScenarios().map((at) => report.scenarios[at]);
-  // The verdict does not compare what is sampled.
+  // Time and unwritten bytes are not compared, so the change in allocations is shown for them.
   const changed = view.by === "time" || view.by === "waste" ? "allocs" : view.by;
   const hasChanges = report.scenarios.some(({ moved }) => moved !== null);
   const changeOf = (/** @type {Summary[]} */ some) =>

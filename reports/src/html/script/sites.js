@@ -11,7 +11,10 @@ import { rowsOf, zeros } from "page/grouping";
  * @typedef {{starts: Int32Array, frames: Int32Array}} Stacks
  */
 
-/** Filters share the stacks of one list of sites. @type {WeakMap<number[], Map<boolean, Stacks>>} */
+/**
+ * A cache of unpacked stacks, shared by all filtered views of the same sites.
+ * @type {WeakMap<number[], Map<boolean, Stacks>>}
+ */
 const expanded = new WeakMap();
 
 export class Sites {
@@ -20,7 +23,7 @@ export class Sites {
 
   /**
    * @param {Columns} columns
-   * @param {Map<number, Figures>} origins The sites of any other origin are left out.
+   * @param {Map<number, Figures>} origins Each wanted origin's figures. Other sites are left out.
    */
   constructor(columns, origins = sumsByOrigin(columns)) {
     this.columns = columns;
@@ -35,7 +38,7 @@ export class Sites {
     return new Sites(this.columns, new Map(origins));
   }
 
-  /** These sites, and then the others. @param {Sites} others */
+  /** A new list with these sites, followed by `others`. @param {Sites} others */
   joined(others) {
     const columns = { ...this.columns };
     const measures = report.measures.map(({ key }) => key);
@@ -48,12 +51,15 @@ export class Sites {
     return new Sites(columns, new Map(kept));
   }
 
-  /** A baseline keeps no stacks. */
+  /** Whether any site has a stack. A baseline's sites have none. */
   get hasStacks() {
     return this.columns.stacks.length > 2 * this.count;
   }
 
-  /** A baseline keeps no site's peak, and a run may lack what is sampled. @param {Measure} measure */
+  /**
+   * Whether the sites have `measure`. A baseline has no peaks, and time and waste are optional.
+   * @param {Measure} measure
+   */
   knows(measure) {
     if (measure === "time" || measure === "waste") return this.columns[measure].some(Boolean);
     return this.hasStacks || measure !== "peak";
@@ -77,7 +83,7 @@ export class Sites {
       most += packed[head] + packed[head + 1];
     // This has room for every frame. The room that is never written to takes no memory.
     const frames = new Int32Array(most);
-    // For each number of outer frames in the last stack, how many of them were kept.
+    // `kept[n]` is how many of the previous stack's `n` outermost frames were kept.
     const kept = [0];
     let at = 0;
     for (let site = 0; site < this.count; site++) {
@@ -102,7 +108,7 @@ export class Sites {
     return rows;
   }
 
-  /** The sites of some origins, or of all. */
+  /** The indexes of the sites that have one of `origins`. */
   members(origins = this.origins) {
     const isWanted = new Uint8Array(report.origins.length);
     for (const origin of origins.keys()) isWanted[origin] = 1;

@@ -3,7 +3,10 @@
 import { report } from "page/data";
 import { make } from "page/dom";
 
-/** Returns null if the run did not save the line. @param {import("page/data").Place} place */
+/**
+ * The source around a line, or null if the run did not save it.
+ * @param {import("page/data").Place} place
+ */
 export function source({ file, line }) {
   const lines = file !== null && Object.hasOwn(report.sources, file) ? report.sources[file] : null;
   if (line === null || lines?.[line] === undefined) return null;

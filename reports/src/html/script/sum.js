@@ -8,7 +8,10 @@ import { view } from "page/view";
 
 /** @import { Columns, Details, Shares } from "page/data" */
 
-/** With a filter, `split` must have been unpacked before this is drawn. @param {Details} details */
+/**
+ * The section for the sum. If a filter is set, `unpackSplit` must have finished first.
+ * @param {Details} details
+ */
 export function sumOfScenarios(details) {
   const heading = part(() => {
     const title = isFiltered(view) ? sumTitle(finished(chosenScenarios())) : sumTitle();

@@ -1,4 +1,4 @@
-// Live bytes over time, stacked by line. The reader chooses a moment or a range in it.
+// Live bytes over time, stacked by line. The user chooses a moment or a range in it.
 
 import { go } from "page/address";
 import { number, size } from "page/amounts";
@@ -65,8 +65,8 @@ export function timelineChart(timeline) {
 }
 
 /**
- * Round figures up to `most`, each at its place along one side of the chart.
- * @param {"left" | "bottom"} side The side that their places are measured from.
+ * An axis of the chart, with labels at round figures from zero to `most`.
+ * @param {"left" | "bottom"} side The side that the labels' positions are measured from.
  * @param {number} most
  * @param {(figure: number) => string} text
  */
@@ -131,7 +131,7 @@ function picture(totals, lines, xs, highest, chosen) {
     const distances = xs.map((x) => Math.abs(x - (SIZE * (event.clientX - left)) / width));
     return String(distances.indexOf(Math.min(...distances)));
   };
-  // A finger may have come down to scroll, so it chooses only once it moves sideways or lifts.
+  // A touch may be the start of a scroll, so it selects only once it moves sideways or lifts.
   let drag = { from: "", gesture: "", x: 0, hasBegun: false };
   const choose = (/** @type {PointerEvent} */ event) => {
     drag.hasBegun = true;
@@ -158,7 +158,7 @@ function picture(totals, lines, xs, highest, chosen) {
 }
 
 /**
- * One end of the range. It pushes the other when they meet.
+ * A slider for one end of the chosen range. It pushes the other end along when they meet.
  * @param {string} label
  * @param {number} end
  * @param {Timeline["points"]} points

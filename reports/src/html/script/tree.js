@@ -9,7 +9,7 @@ import { report } from "page/data";
 
 export const END = -1;
 
-/** A count for `END`, each frame, and each origin's type and function. It is all zeros between uses. */
+/** Scratch counters for `#split`: one for each key and for `END`. All zeros between uses. */
 const counts = new Int32Array(1 + report.frames.length + 2 * report.origins.length);
 
 /** The sites whose stacks agree down to one frame. */
@@ -49,7 +49,7 @@ export class Branch {
     return sum;
   }
 
-  /** A site whose stack ends here is in no child. */
+  /** The branches one frame deeper. A site whose stack ends here is in none of them. */
   get children() {
     this.#children ??= this.#split();
     return this.#children;
@@ -62,7 +62,10 @@ export class Branch {
     return keys.toReversed();
   }
 
-  /** The branch to zoom out to, which is the last one with more sites. The root gives itself. */
+  /**
+   * The branch to zoom out to: the nearest ancestor with more sites, or the outermost ancestor with
+   * those same sites. The root gives itself.
+   */
   get wider() {
     let at = /** @type {Branch} */ (this);
     while (at.parent?.sites.length === this.sites.length) at = at.parent;
@@ -71,7 +74,7 @@ export class Branch {
     return at;
   }
 
-  /** As far along `path` as the tree goes. @param {number[]} path */
+  /** The deepest branch that the keys in `path` lead to. @param {number[]} path */
   follow(path) {
     let branch = /** @type {Branch} */ (this);
     for (const key of path) {
@@ -82,7 +85,9 @@ export class Branch {
     return branch;
   }
 
-  /** A counting sort by the next frame. Slots are keys plus one, so that `END` has one too. */
+  /**
+   * Makes the children with a counting sort by the next frame. A slot is a key plus one, for `END`.
+   */
   #split() {
     const { sites, keyAt, depth } = this;
     const slots = new Int32Array(sites.length);
