@@ -1,4 +1,4 @@
-//! Names the crate whose code a frame is.
+//! Finds the crate that a stack frame's code belongs to.
 //!
 //! A function's path does not say: serde's `impl` for `Vec` is `alloc::vec::Vec::deserialize`.
 
@@ -21,7 +21,7 @@ impl<'a> Crates<'a> {
             let Some(file) = frame.file.as_deref() else {
                 continue;
             };
-            // A folder that has no version in its name, such as `src`, may be no package's.
+            // A folder with no version in its name, such as `src`, may not be named for a package.
             let package = frame
                 .dependency()
                 .filter(|name| file[name.len()..].starts_with('-'));
@@ -36,7 +36,8 @@ impl<'a> Crates<'a> {
         Crates(votes.into_iter().filter_map(winner).collect())
     }
 
-    /// The crate of the innermost frame outside std. A package's name may have `-` for the crate's `_`.
+    /// The crate of the innermost frame outside std, or `std` if there are only std's frames. The
+    /// name may be a package's, with `-` for the crate's `_`.
     pub(super) fn behind(&self, stack: impl Iterator<Item = &'a Frame>) -> &'a str {
         let mut name = "unknown";
         for frame in stack {

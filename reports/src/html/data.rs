@@ -1,8 +1,8 @@
 //! Packs the figures that the page's script draws. `script/data.js` describes each field.
 //!
-//! The first line is a [`Report`]. The second has the details of the sum, the third says what each
-//! scenario has of that sum, and each later one has the details of a scenario. Each line is
-//! compressed on its own and written as Base64, so that the script unpacks only what it needs.
+//! The first line is a [`Report`]. The second has the details of the sum of all scenarios, the
+//! third has each scenario's part of that sum, and each later one has one scenario's details. Each
+//! line is compressed on its own and written as Base64, so the script unpacks only what it needs.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufWriter, Write};
@@ -29,7 +29,8 @@ use crate::charts;
 use crate::gate::Change;
 use crate::review::Review;
 
-/// The large parts are written straight from where they are, and not copied into `about` first.
+/// What the script needs at start-up. The large parts are separate fields, since putting them into
+/// `about` would copy them.
 #[derive(Serialize)]
 struct Report<'a> {
     #[serde(flatten)]
@@ -44,7 +45,7 @@ pub(super) fn element(results: &Results, entries: &[Entry<'_>], review: Option<&
     let all = Vec::from_iter(entries.iter().map(|entry| Numbered::of(entry, &mut index)));
     let series = charts::series(results);
     let growth = |(name, members)| (name, charts::growth(&[members], |name| name).svg);
-    // A verdict's links lead to the user's own lines.
+    // With a verdict, rows are always grouped by the user's lines, since its links lead to those.
     let starts_inside = results.is_of_program() && review.is_none() && is_behind_one_call(&all);
     let report = Report {
         about: json!({
@@ -98,7 +99,7 @@ fn packed(value: &impl Serialize) -> String {
     BASE64_STANDARD.encode(compress().expect("writing to memory cannot fail"))
 }
 
-/// What the list shows of a scenario.
+/// What the page's list of scenarios shows for one of them.
 fn summary(entry: &Entry<'_>) -> Value {
     let scenario = entry.scenario;
     let moved = entry.change.filter(|change| !change.movements.is_empty());

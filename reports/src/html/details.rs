@@ -1,4 +1,4 @@
-//! What the script unpacks when the reader opens a scenario, or the sum of all.
+//! The data that the script unpacks when the user opens a scenario, or the sum of all scenarios.
 
 use std::collections::BTreeMap;
 
@@ -12,16 +12,17 @@ use super::sites::{Shares, Shown, Sites, whole_stacks};
 use super::sum;
 use crate::gate::Status;
 
-/// A scenario whose sites are in the index. Numbering is the only step that cannot run in parallel.
+/// A scenario whose sites have their numbers from the `Index`. That is done first, since it is the
+/// only step that cannot run in parallel.
 pub(super) struct Numbered<'a> {
     entry: &'a Entry<'a>,
-    /// The sites that its figures add up.
+    /// The sites that count towards the scenario's figures.
     steady: Vec<Indexed<'a>>,
     /// The sites of its first call.
     first: Vec<Indexed<'a>>,
     /// The sites of C code and of std's start-up, which are in no total.
     foreign: Vec<Indexed<'a>>,
-    /// The sites that it was compared with.
+    /// The earlier run's sites. `None` if the scenario did not change, or they cannot be compared.
     before: Option<Vec<Indexed<'a>>>,
     timeline: Option<Value>,
 }
@@ -29,7 +30,7 @@ pub(super) struct Numbered<'a> {
 impl<'a> Numbered<'a> {
     pub(super) fn of(entry: &'a Entry<'a>, index: &mut Index<'a>) -> Numbered<'a> {
         let scenario = entry.scenario;
-        // Two forms of a test differ for reasons of their own, which the verdict leaves out.
+        // If the test itself was edited, its earlier sites say nothing about the product.
         let change = entry.change;
         let change = change.filter(|it| !matches!(it.status, Status::Edited | Status::NotJudged));
         let before = change.and_then(|change| change.before.as_ref());
@@ -45,7 +46,7 @@ impl<'a> Numbered<'a> {
         }
     }
 
-    /// Its part of the sum. A scenario that did not finish has none.
+    /// The sites that go into the sum of all scenarios. A scenario that did not finish has none.
     pub(super) fn counted(&self) -> &[Indexed<'a>] {
         match self.entry.scenario.error {
             None => &self.steady,
@@ -54,7 +55,7 @@ impl<'a> Numbered<'a> {
     }
 }
 
-/// The script draws only a timeline that knows which sites held the bytes at each point.
+/// The timeline for the script. `None` unless it records which sites held the bytes at each point.
 fn timeline<'a>(scenario: &'a ScenarioResult, index: &mut Index<'a>) -> Option<Value> {
     let timeline = scenario.timeline.as_ref()?;
     if timeline.held.is_empty() || timeline.held.len() != timeline.points.len() {
@@ -73,7 +74,7 @@ fn timeline<'a>(scenario: &'a ScenarioResult, index: &mut Index<'a>) -> Option<V
 pub(super) struct Details<'a> {
     overview: &'a str,
     series: Option<&'a str>,
-    /// Each has the name of a field of [`Numbered`].
+    /// The lists of sites, under the keys `steady`, `first`, `foreign` and `before`.
     parts: BTreeMap<&'static str, Sites>,
     timeline: Option<&'a Value>,
 }
@@ -98,9 +99,9 @@ impl<'a> Details<'a> {
             sum::overlaid(finished().map(part).collect())
         };
         let before = all.iter().any(|one| one.before.is_some()).then(|| {
-            // As in the verdict's totals, a scenario that was not compared makes no difference.
+            // A scenario with no earlier sites uses its current ones, so it adds no difference.
             let mut before = sum(|one| one.before.as_ref().unwrap_or(&one.steady));
-            // A baseline has no stacks, so the scenarios that did not change cannot keep theirs.
+            // A baseline has no stacks, so the unchanged scenarios' stacks are dropped to match.
             let compared = all.iter().flat_map(|one| one.before.iter().flatten());
             if compared.map(|site| site.stack.len()).max() == Some(0) {
                 before.iter_mut().for_each(|(_, stack)| *stack = &[]);
@@ -108,7 +109,7 @@ impl<'a> Details<'a> {
             before
         });
         let sites = [sum(|one| &one.steady), Vec::new(), sum(|one| &one.foreign)];
-        // Processes have no common clock, so the one that matters most stands for them.
+        // Processes have no common clock, so the sum shows the timeline of the most important one.
         let timed = all.iter().filter(|one| one.timeline.is_some());
         let leading = timed.max_by_key(|one| one.entry.scenario.weight());
         Details {
@@ -118,14 +119,15 @@ impl<'a> Details<'a> {
         }
     }
 
-    /// What each scenario has of each site in each part, so that a filter can narrow the sum.
+    /// Each scenario's figures at each site of each list, so that a filter can narrow the sum.
     pub(super) fn split(&self) -> BTreeMap<&str, &Shares> {
         let parts = self.parts.iter();
         parts.map(|(&name, sites)| (name, &sites.shares)).collect()
     }
 }
 
-/// `sites` are the steady ones, those of the first call and the foreign ones.
+/// Names the lists of sites. `sites` has the counted ones, the first call's, and those of C code
+/// and std's start-up.
 fn parts(
     sites: [Vec<Shown<'_>>; 3],
     before: Option<Vec<Shown<'_>>>,

@@ -13,17 +13,17 @@ use crate::gate::Change;
 use crate::review::Review;
 
 pub(super) struct Entry<'a> {
-    /// Its place among the entries.
+    /// The entry's index in the page's list of scenarios.
     pub(super) number: u32,
     pub(super) scenario: &'a ScenarioResult,
     /// This scenario's part of the whole run's CPU time.
     pub(super) part_of_time: f64,
     pub(super) change: Option<&'a Change>,
-    /// The lines behind that change, in words. The one that does most harm comes first.
+    /// The causes of the scenario's change in words, most harmful first.
     pub(super) causes: &'a [String],
     /// Its sites by line, most allocations first.
     pub(super) lines: Vec<Group<'a>>,
-    /// What stands above its rows.
+    /// The HTML above the scenario's table of sites.
     pub(super) overview: Markup,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Entry<'a> {
         scenarios.into_par_iter().enumerate().map(entry).collect()
     }
 
-    /// Its figures, which are known even where its sites are not.
+    /// The scenario's total figures, which are known even if its sites were not recorded.
     pub(super) fn totals(&self) -> Totals {
         Totals {
             spare_bytes: Totals::of(self.scenario.own_sites()).spare_bytes,
@@ -63,7 +63,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// The type that it allocates most often.
+    /// The type of the source line that allocates most often. `None` if there are no sites.
     pub(super) fn top_type(&self) -> Option<String> {
         self.lines.first().map(|line| line.origin().label())
     }

@@ -7,7 +7,8 @@ use maud::{Markup, html};
 
 use super::nouns::counted;
 
-/// The title tells one run's tab from another's. The CLI knows its own pages by its first word.
+/// The page's title, which tells runs apart. It must start with `boxscore`, since the CLI
+/// recognises its own pages by that.
 pub(super) fn title(results: &Results) -> String {
     const MOST_PACKAGES: usize = 2;
 

@@ -1,4 +1,4 @@
-//! A snapshot's part of the page. It is plain HTML, and needs no script.
+//! The page's section for a heap snapshot. It is plain HTML, and needs no script.
 
 use boxscore_format::results::Results;
 use boxscore_format::results::heap::{Branch, Heap, HeapType};
@@ -8,14 +8,14 @@ use maud::{Markup, html};
 use super::parts::{data_table, excerpt};
 use crate::heap::{FOR_THIS_WORKLOAD, effect, headline, knowledge, leading_types, notable};
 
-/// Any further findings are folded.
+/// How many suggested edits are shown. The rest are folded.
 const OPEN_FINDINGS: usize = 3;
 const MOST_TYPES: usize = 30;
 const MOST_HOLDERS: usize = 30;
 const MOST_VARIANTS: usize = 12;
 const DEEPEST_BRANCH: usize = 24;
 
-/// `None` if the results have no snapshot.
+/// The section for the first scenario's heap snapshot. `None` if it has no snapshot.
 pub(super) fn section(results: &Results) -> Option<Markup> {
     let scenario = results.scenarios.first()?;
     let heap = scenario.heap.as_deref()?;

@@ -1,4 +1,4 @@
-//! Numbers the frames and origins that all scenarios share.
+//! Numbers each stack frame and each origin (a line and what it allocates) across all scenarios.
 
 use boxscore_format::group::Totals;
 use boxscore_format::results::{Results, ScenarioResult, is_box};
@@ -17,7 +17,7 @@ pub(super) struct Index<'a> {
     #[serde(serialize_with = "as_list")]
     frames: IndexSet<FrameEntry<'a>, FxBuildHasher>,
     origins: Vec<Value>,
-    /// The number of each origin, and the numbers of its lines as in [`Indexed::lines`].
+    /// For each origin, its number, and the numbers of the user's line and the innermost line.
     #[serde(skip)]
     numbers: FxHashMap<OriginKey<'a>, (u32, [u32; 2])>,
     #[serde(skip)]
@@ -38,18 +38,18 @@ fn as_list<S: Serializer>(
 /// A site, with its numbers in the index.
 pub(super) struct Indexed<'a> {
     pub(super) entry: &'a Entry<'a>,
-    /// The entry's own scenario, or the one that it was compared with.
+    /// The scenario that has the site: the entry's own, or the earlier run's.
     pub(super) scenario: &'a ScenarioResult,
     pub(super) site: &'a Site<f64>,
     pub(super) origin: u32,
-    /// The user's own line, and then the innermost line outside std, which may be the same.
+    /// The numbers of the user's line and of the innermost line outside std, which may be equal.
     pub(super) lines: [u32; 2],
     /// The numbers of its frames, outermost first.
     pub(super) stack: Vec<u32>,
 }
 
 impl<'a> Indexed<'a> {
-    /// The sum of `sites`. Its time is a share of the whole run's.
+    /// The sum of `sites`, with time as a share of the whole run's CPU time.
     pub(super) fn totals(sites: impl IntoIterator<Item = &'a Indexed<'a>>) -> Totals {
         sites.into_iter().fold(Totals::default(), |sum, one| {
             let mut own = Totals::of([one.site]);
@@ -74,7 +74,7 @@ struct FrameEntry<'a> {
 #[derive(PartialEq, Eq, Hash)]
 struct OriginKey<'a> {
     origin: &'a Origin,
-    /// The crate whose code allocates for it.
+    /// The crate of the innermost frame outside std.
     crate_name: &'a str,
     /// The innermost frame outside std, if that is in a dependency.
     dependency: Option<&'a Frame>,
@@ -84,8 +84,8 @@ struct OriginKey<'a> {
 }
 
 impl OriginKey<'_> {
-    /// The keys of its rows by the user's line and by the innermost line, and all that the script
-    /// knows of it.
+    /// The origin's row keys when grouped by the user's line and by the innermost line, and the
+    /// JSON that describes the origin to the script.
     fn describe(&self) -> ([String; 2], Value) {
         let origin = self.origin;
         let own = line_key(origin);
@@ -116,7 +116,8 @@ impl OriginKey<'_> {
         ([own, inner], description)
     }
 
-    /// Such as `serde-1.0.228/src/de.rs:9`, and then the same with its function.
+    /// The line in a dependency that allocates, such as `serde-1.0.228/src/de.rs:9`, alone and with
+    /// its function. `None` if no dependency allocates, or its line is unknown.
     fn dependency_line(&self) -> Option<(String, String)> {
         let frame = self.dependency?;
         let mut line = frame.place()?.to_string();
@@ -193,7 +194,7 @@ impl<'a> Index<'a> {
     }
 
     fn is_own(&self, frame: &Frame) -> bool {
-        // Source is kept only for own files, and results of the first release mark no frame.
+        // The first release did not set `frame.own`, but only the user's files have saved source.
         let has_source = |file: &String| self.results.sources.contains_key(file);
         frame.own || frame.file.as_ref().is_some_and(has_source)
     }

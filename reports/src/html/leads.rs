@@ -1,4 +1,4 @@
-//! A short answer about the whole run: which types are boxed.
+//! The summary under the verdict: which types are boxed, and any advice saved with the run.
 
 use boxscore_format::Site;
 use boxscore_format::group::{self, Group, Totals};
@@ -13,7 +13,8 @@ const MOST_TYPES: usize = 5;
 
 pub(super) fn section(results: &Results) -> Markup {
     let sites = Vec::from_iter(results.finished().flat_map(ScenarioResult::own_sites));
-    // A program's page leads with its cost instead. A list from only some scenarios would mislead.
+    // A program's page starts with its cost instead. A list of boxes would mislead if some
+    // scenarios had no sites.
     let has_boxes = !results.is_of_program() && results.finished().all(ScenarioResult::has_sites);
     let advice = text::saved_advice(results.finished());
     html! {

@@ -1,10 +1,10 @@
-//! How the page tells lines apart, and leads to them.
+//! The keys of source lines' rows on the page, and links to those rows.
 
 use boxscore_format::Origin;
 
 use super::parts::{anchor, escaped};
 
-/// The key of a line's row in the script's table. Where no line is known, a type stands for one.
+/// The key of a source line's row in the script's table. If the line is unknown, the type is added.
 pub(super) fn line_key(origin: &Origin) -> String {
     match (origin.line, origin.best_type()) {
         (None, Some(name)) => format!("{}: {name}", origin.place()),
@@ -12,7 +12,7 @@ pub(super) fn line_key(origin: &Origin) -> String {
     }
 }
 
-/// The address of a view of one scenario, or else of the whole run. `script/view.js` has the keys.
+/// A link to one scenario, or to the whole run for `None`. `script/view.js` lists the choices.
 pub(super) fn address(scenario: Option<&str>, choices: &[(&str, &str)]) -> String {
     let choices = choices
         .iter()

@@ -17,7 +17,7 @@ const MEASURES: [(Measure, &str, &str); 6] = [
     (Measure::Waste, "waste", "Never written"),
 ];
 
-/// The title of a figure that the gate watches. It fits a total as well as a mean.
+/// The title of a gated figure. It does not say "per call", so it suits totals as well as means.
 pub(super) fn title(metric: Metric) -> &'static str {
     match metric {
         Metric::Allocs => "Allocations",
@@ -86,7 +86,8 @@ impl ByMeasure<Vec<Figure>> {
 #[derive(Clone, Copy)]
 pub(super) struct CpuTime {
     seconds: f64,
-    /// If results have shares but no seconds, each process counts as one second, which is not shown.
+    /// Whether every process recorded its CPU time. One that did not counts as a second, and
+    /// `seconds` is then not shown.
     has_seconds: bool,
     share: f64,
     margin: f64,
@@ -102,7 +103,7 @@ impl CpuTime {
                 has_seconds &= process.cpu_seconds.is_some();
                 seconds += own;
                 allocating += share * own;
-                // The processes are sampled apart, so their errors partly cancel.
+                // The processes are sampled independently, so their errors add as squares.
                 variance += (process.time_margin.unwrap_or(0.0) * own).powi(2);
             }
         }
@@ -114,8 +115,8 @@ impl CpuTime {
         })
     }
 
-    /// The part of this time that is `process`'s. The page multiplies a process's shares by that,
-    /// so that all its times are shares of the whole run's time, and can be added up.
+    /// The fraction of this CPU time that `process` used. Multiplying by it turns a share of the
+    /// process's time into a share of the whole run's, so that shares can be added up.
     pub(super) fn part_of(self, process: &ScenarioResult) -> f64 {
         CpuTime::of([process]).map_or(0.0, |own| own.seconds / self.seconds)
     }

@@ -30,7 +30,7 @@ use crate::charts;
 use crate::review::Review;
 use entry::Entry;
 
-/// The whole of `index.html`. A `story` takes the place of the summary at the top.
+/// The complete `index.html`. `story`, if given, is shown at the top in place of the verdict.
 pub fn page(results: &Results, review: Option<&Review>, story: Option<Markup>) -> String {
     let entries = Entry::all(results, review);
     let story = story.or_else(|| heap::section(results).filter(|_| review.is_none()));

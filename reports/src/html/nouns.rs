@@ -7,7 +7,7 @@ fn shape(results: &Results) -> Option<&Shape> {
     results.finished().next().map(|first| &first.shape)
 }
 
-/// The singular and the plural.
+/// What the page calls one scenario of this run, and several.
 pub(super) fn nouns(results: &Results) -> [&'static str; 2] {
     match shape(results) {
         Some(Shape::Program(_)) => ["process", "processes"],
@@ -23,7 +23,7 @@ pub(super) fn counted(results: &Results, count: usize) -> String {
     format!("{} {noun}", number(count as f64))
 }
 
-/// A test or a process runs once, so its figures are totals, and not means over many calls.
+/// Whether the scenarios are tests or processes, whose figures are totals and not means per call.
 pub(super) fn runs_once(results: &Results) -> bool {
     matches!(shape(results), Some(Shape::Program(_) | Shape::Test))
 }
@@ -34,7 +34,7 @@ pub(super) fn list_title(results: &Results) -> String {
     format!("Each {}{ending}", nouns(results)[0])
 }
 
-/// What the title of their sum ends in.
+/// The end of the title for the sum of all scenarios.
 pub(super) fn sum_ending(results: &Results) -> &'static str {
     if runs_once(results) {
         ""

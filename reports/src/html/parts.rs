@@ -10,7 +10,7 @@ use super::measures;
 use crate::charts::Chart;
 use crate::gate::Change;
 
-/// A whole page, which can load nothing from anywhere.
+/// A whole HTML page. Its content security policy forbids loading anything from outside it.
 pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup) -> String {
     const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
         script-src 'unsafe-inline' data:; img-src data:";
@@ -28,7 +28,7 @@ pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup
                     (PreEscaped(include_str!("page.css")))
                     (PreEscaped(include_str!("explorer.css")))
                     (PreEscaped(include_str!("heap.css")))
-                    // Each cell learns its column's header. See `data_table`.
+                    // Gives each cell its column's header as `--label`, which a phone shows.
                     @for column in 1..=9 { (format!("td:nth-child({column}){{--label:var(--label{column})}}")) }
                 }
             }
@@ -42,12 +42,12 @@ pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup
     page.into_string()
 }
 
-/// A scenario's `id`. It depends on the name alone, so a link works in every report.
+/// A scenario's HTML `id`. It depends on the name alone, so a link works in every report.
 pub fn anchor(name: &str) -> String {
     format!("s/{}", escaped(name))
 }
 
-/// Text as a part of an address.
+/// Percent-encodes text for use in a URL.
 pub(super) fn escaped(text: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'/')
@@ -62,7 +62,7 @@ pub fn link(name: &str) -> Markup {
     html! { a href={ "#" (anchor(name)) } { (name) } }
 }
 
-/// What became of a scenario.
+/// A badge with a scenario's status, such as `worse`.
 pub(super) fn badge(change: &Change) -> Markup {
     html! { span.badge.bad[change.fails] { (change.status.name()) } }
 }
@@ -74,8 +74,8 @@ pub fn figures(charts: impl IntoIterator<Item = Chart>) -> Markup {
     }
 }
 
-/// The first `text` columns are words, and the rest numbers. On a phone, each number gets its
-/// column's header as a label.
+/// A table whose first `text` columns are words, and the rest numbers. On a phone, each number gets
+/// its column's header as a label.
 pub fn data_table(headers: &[&str], text: usize, rows: Markup) -> Markup {
     let mut labels = String::new();
     for (column, header) in (1..).zip(headers).skip(text) {
@@ -106,7 +106,7 @@ pub fn number_cells(figures: impl IntoIterator<Item = f64>) -> Markup {
     html! { @for figure in figures { td.n.zero[figure == 0.0] { (number(figure)) } } }
 }
 
-/// The lines around a place, if the run saved them.
+/// The source lines around `place`. `None` if the run did not save that line.
 pub(super) fn excerpt(results: &Results, place: &Place) -> Option<Markup> {
     let source = results.sources.get(&place.file)?;
     source.get(&place.line)?;
@@ -126,7 +126,7 @@ pub(super) fn last_lines(scenario: &ScenarioResult) -> Markup {
     html! { @if let Some(text) = &scenario.last_lines { pre.printed tabindex="0" aria-label="Its last lines" { (text) } } }
 }
 
-/// Text in which backticks mark code.
+/// Turns text into HTML, with the parts between backticks as code.
 pub fn prose(text: &str) -> Markup {
     html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }

@@ -11,7 +11,7 @@ use super::entry::Entry;
 use super::nouns::{counted, list_title, sum_ending};
 use super::parts::{anchor, badge, figure_table, link, number_cells};
 
-/// Only so many scenarios have their lines here, to keep a large report quick to open.
+/// Only this many scenarios get a table of source lines, to keep a large report quick to open.
 const MOST_WITH_LINES: usize = 200;
 /// A table has this many of the top lines by each figure.
 const TOP_LINES: usize = 15;
@@ -57,7 +57,7 @@ fn row(entry: &Entry<'_>, has_section: bool) -> Markup {
     }
 }
 
-/// One row stands for all that are not shown, so that the table still adds up to the total.
+/// A table of the top source lines. A last row adds up the rest, so that the total is still right.
 fn lines(lines: &[Group<'_>]) -> Markup {
     let mut shown = BTreeSet::new();
     for metric in Metric::STEADY {

@@ -19,14 +19,14 @@ pub(super) fn overview(
     if let Some(error) = &scenario.error {
         return html! { pre tabindex="0" { (error) } (last_lines(scenario)) };
     }
-    // A timeline that knows its sites is left to the script.
+    // The script draws a timeline that records which sites held the bytes. Others are drawn here.
     let timeline = scenario.timeline.as_ref().filter(|it| it.held.is_empty());
     let chart = timeline.and_then(|_| charts::timelines(&[scenario], |name| name));
     html! {
         @if let Some(change) = change { (what_changed(change, causes)) }
         @if let Some(lesson) = &scenario.lesson { (teach(lesson)) }
         (calls(scenario))
-        // The top of the page has the time of the whole run.
+        // A lone process's time is already at the top of the page.
         @if results.scenarios.len() > 1 && let Some(time) = CpuTime::of([scenario]) {
             p { "In this process, " (time) "." }
         }
@@ -72,7 +72,8 @@ fn teach(lesson: &Lesson) -> Markup {
     }
 }
 
-/// The figures of each kind of call. A test or a process has tiles instead, which the script draws.
+/// A table of the first, mean, least and most figures of a call. Empty for a test or a process,
+/// whose figures the script draws.
 fn calls(scenario: &ScenarioResult) -> Markup {
     let mean = format!("Mean of {} calls", number(scenario.calls as f64));
     let rows = match &scenario.shape {

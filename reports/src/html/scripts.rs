@@ -11,7 +11,8 @@ macro_rules! modules {
     };
 }
 
-/// An import map gives each module's source as its address, so that the page is still one file.
+/// The page's `<script>` elements. An import map has each module as a `data:` URL, so that the page
+/// is still one file.
 pub(super) fn elements() -> Markup {
     const ESCAPED: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'?').add(b'<');
 

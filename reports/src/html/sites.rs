@@ -12,24 +12,24 @@ use serde_json::{Value, json};
 use super::index::Indexed;
 use super::measures::{ByMeasure, Figure};
 
-/// The columns have a figure for each site, in the order of their stacks.
+/// Allocation sites as columns with one entry for each site. The sites are sorted by stack.
 #[derive(Default, Serialize)]
 pub(super) struct Sites {
     origin: Vec<u32>,
     #[serde(flatten)]
     measures: ByMeasure<Vec<Figure>>,
-    /// For each site: how many outer frames it shares with the one before, how many follow, and
-    /// then those, outermost first.
+    /// The stacks, packed. For each site: how many outer frames it shares with the previous site,
+    /// how many more frames it has, and then those frames' numbers, outermost first.
     stacks: Vec<u32>,
-    /// The key is the numbers of a row's origins, such as `3,7`. So a row that a filter has taken
-    /// origins from never shows the facts of the whole line.
+    /// The facts about each source line's row, keyed by the numbers of its origins, such as `3,7`.
+    /// So if a filter removes some of a row's origins, the row never shows the whole line's facts.
     facts: BTreeMap<String, Value>,
-    /// What each scenario has of each site.
+    /// Each scenario's part of each site's figures.
     #[serde(skip)]
     pub(super) shares: Shares,
 }
 
-/// What each scenario has of each origin, or of each site: one entry for each such pair.
+/// Each scenario's part of the figures of each origin or site, as columns with an entry per pair.
 #[derive(Default, Serialize)]
 pub(super) struct Shares {
     scenario: Vec<u32>,
@@ -55,7 +55,7 @@ pub(super) fn whole_stacks<'a>(sites: &'a [Indexed<'a>]) -> Vec<Shown<'a>> {
 }
 
 impl Sites {
-    /// Sites that differ only in their figures become one.
+    /// Packs `sites` into columns. Sites with the same stack and origin are added up.
     pub(super) fn of(mut sites: Vec<Shown<'_>>) -> Sites {
         fn key<'a>(&(site, stack): &Shown<'a>) -> (&'a [u32], u32) {
             (stack, site.origin)
@@ -84,7 +84,7 @@ impl Sites {
         columns
     }
 
-    /// Also has the facts of each row that stands for a line. `peak` is the peak of their scenarios.
+    /// Packs `sites`, with the facts about each source line's row. `peak` is their scenarios' peak.
     pub(super) fn explained(sites: Vec<Shown<'_>>, peak: f64) -> Sites {
         let mut by_origin = BTreeMap::<u32, Vec<&Indexed<'_>>>::new();
         for &(one, _) in &sites {
@@ -108,8 +108,8 @@ impl Sites {
     }
 }
 
-/// The origins of each row that stands for a line, under both groupings by line, with and without
-/// "Only boxes". `origins` has one site of each origin.
+/// The origins in each row that the page can show for a source line: grouped by the user's line or
+/// the innermost line, with and without "Only boxes". `origins` has one site of each origin.
 fn rows_of_lines<'a>(origins: impl Iterator<Item = &'a Indexed<'a>>) -> BTreeSet<Vec<u32>> {
     let mut rows = BTreeMap::<_, Vec<u32>>::new();
     for one in origins {

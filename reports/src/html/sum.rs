@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::index::Indexed;
 use super::sites::{Shares, Shown};
 
-/// What each scenario has of each origin, in the order of the scenarios.
+/// Each scenario's figures for each origin, in the order of the scenarios.
 pub(super) fn shares<'a>(scenarios: impl Iterator<Item = &'a [Indexed<'a>]>) -> Shares {
     let mut shares = Shares::default();
     for (scenario, sites) in (0..).zip(scenarios) {
@@ -29,13 +29,14 @@ pub(super) fn figures(results: &Results) -> Figures {
     all.fold(Figures::default(), |sum, one| sum.zip(one, |a, b| a + b))
 }
 
-/// The sites of several scenarios, with stacks that can be laid over each other.
+/// The sites of several scenarios, with each test's own function cut off so that stacks can merge.
 pub(super) fn overlaid<'a>(scenarios: Vec<&'a [Indexed<'a>]>) -> Vec<Shown<'a>> {
     let sites = scenarios.into_par_iter().flat_map_iter(|sites| sites);
     sites.map(|one| (one, below_the_test(one))).collect()
 }
 
-/// A site's stack without its test's own function. With that on top, no two tests would share a frame.
+/// A site's stack without its test's own function, which would keep the stacks of two tests from
+/// merging in the flame graph.
 fn below_the_test<'a>(one: &'a Indexed<'a>) -> &'a [u32] {
     let scenario = one.scenario;
     if scenario.shape != Shape::Test {

@@ -12,7 +12,7 @@ use super::sum;
 use crate::gate::{Change, signed_count};
 use crate::review::{Block, Line, Review, Size, Table};
 
-/// The most cards on the page. What else went wrong is told in each scenario's own part.
+/// The most cards that the verdict shows. Further problems appear in each scenario's own section.
 pub(super) const SHOWN: usize = 50;
 const SHOWN_WITH_SOURCE: usize = 5;
 
@@ -26,7 +26,7 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
         @if let Some(totals) = &review.totals { p #totals { (totals) } }
         @if let Some(table) = review.table() { (causes(&table)) }
         (unseen(review))
-        // A gain has only its row in the table.
+        // A cause that does no harm gets a row in the table, but no card.
         @for (index, block) in review.blocks.iter().enumerate().take(SHOWN) {
             @if block.is_bad || (block.size.is_none() && !repeats_causes(review, block)) { (card(results, review, index)) }
         }
@@ -40,7 +40,7 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
     }
 }
 
-/// Whether a block only lists the tests that rose. On the page, the cards of their causes do that.
+/// Whether a block only lists the tests that rose, which the cards of their causes already do.
 fn repeats_causes(review: &Review, block: &Block) -> bool {
     let first = block.lines.first().and_then(|line| line.scenario.as_ref());
     let is_first = |change: &Change| Some(&change.name) == first && change.has_risen();
@@ -52,7 +52,7 @@ fn repeats_causes(review: &Review, block: &Block) -> bool {
     is_digest && has_causes && review.comparison.changes.iter().any(is_first)
 }
 
-/// On the page the cause comes first, so that a phone can put the figures under it.
+/// The table of causes. Here the cause is the first column, so a phone can put figures under it.
 fn causes(table: &Table<'_>) -> Markup {
     let figures = |cells: &[String]| html! { @for cell in cells { td.n { (cell) } } };
     let rows = html! {
@@ -90,7 +90,7 @@ fn unseen(review: &Review) -> Markup {
     }
 }
 
-/// All the scenarios that a block is about. A block that gathers a status names only the first few.
+/// All the scenarios that a block is about, even if it sums up a status and names only a few.
 pub(super) fn scenarios_of<'a>(review: &'a Review, block: &'a Block) -> Vec<&'a str> {
     let lines = block.lines.iter();
     let named = Vec::from_iter(lines.filter_map(|line| line.scenario.as_deref()));
@@ -106,7 +106,7 @@ pub(super) fn scenarios_of<'a>(review: &'a Review, block: &'a Block) -> Vec<&'a 
     }
 }
 
-/// A scenario's link opens the row of the line that allocates.
+/// One line of a card. The scenario's name links to the row of the source line that allocates.
 fn line(block: &Block, line: &Line) -> Markup {
     html! {
         @match (&line.scenario, block.places.last()) {
@@ -128,7 +128,7 @@ fn lines(review: &Review, index: usize) -> Markup {
     let items = |lines: &[Line]| html! { @for each in lines { li { (line(block, each)) } } };
     let first = block.first_lines(MOST_LINES);
     let named = first.iter().filter(|line| line.scenario.is_some()).count();
-    // The list has the run's own changes, and not those of its baseline.
+    // The list of scenarios shows the run's changes, but not edits of the baseline file.
     let is_listed = !block.is_of_baseline && scenarios_of(review, block).len() > named;
     let finding = index.to_string();
     let choices = [("finding", &*finding), ("order", "change"), ("list", "0")];
@@ -191,7 +191,7 @@ fn summary(results: &Results) -> Markup {
     let is_partial =
         |first: &ScenarioResult| first.program().is_some_and(|it| !it.lacks.is_empty());
     let has_ended_badly = results.has_ended_badly();
-    // That a program ended well is no news, and the header says it.
+    // How a program ended is the headline only if it failed, or was recorded in part.
     let first = results.scenarios.first();
     let fate = first
         .filter(|first| has_ended_badly || is_partial(first))
