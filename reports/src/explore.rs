@@ -12,19 +12,19 @@ const SOURCE_AROUND: u32 = 2;
 /// Chooses the facts to give about a line.
 type Facts<'a> = fn(&[Member<'a>], f64) -> Vec<String>;
 
-/// What the sites of one row share.
+/// What the allocation sites that are added up in one row have in common.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Grouping {
-    /// The line.
+    /// The source line.
     #[default]
     Line,
-    /// The type.
+    /// The type that is allocated.
     Type,
     /// The user's own function.
     Function,
 }
 
-/// Which rows there are, and in what order.
+/// Which rows the table has, and in what order.
 #[derive(Clone, Debug)]
 pub struct Query {
     /// A scenario's name must contain this.
@@ -32,11 +32,11 @@ pub struct Query {
     /// The rows with most of this measure come first. The default is time where that was measured,
     /// and otherwise allocations.
     pub order: Option<Measure>,
-    /// What makes a row.
+    /// How sites are grouped into rows.
     pub grouping: Grouping,
-    /// Leaves out all but boxes, boxed closures and boxed futures.
+    /// Whether to show only boxes, boxed closures and boxed futures.
     pub only_boxes: bool,
-    /// Each scenario has rows of its own, in place of a sum over all.
+    /// Whether each scenario has rows of its own. Otherwise a row is a sum over all scenarios.
     pub each: bool,
 }
 
@@ -51,7 +51,7 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// `None` if no scenario's name has the filter in it.
+    /// Finds and sorts the rows. `None` if no scenario's name contains the query's filter.
     pub fn find(results: &'a Results, query: &'a Query) -> Option<Rows<'a>> {
         let mut scenarios = Vec::from_iter(&results.scenarios);
         scenarios.retain(|scenario| scenario.name.contains(&query.filter));
@@ -126,7 +126,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// One row, with its source, its facts, and what leads to most of it. `None` if there is no such row.
+    /// The row with this number, with its source, facts and main callers. `None` if there is none.
     pub fn detail(&self, row: usize) -> Option<String> {
         let index = row.checked_sub(1)?;
         let row = self.rows.get(index)?;
@@ -160,7 +160,7 @@ impl<'a> Rows<'a> {
         Some(lines.join("\n"))
     }
 
-    /// What must not be missed, whichever rows are shown.
+    /// The lines above the table, such as how the program ended and how many scenarios failed.
     fn notices(&self) -> Vec<String> {
         let mut notices = Vec::from_iter(self.scenarios[0].fate().map(|fate| one_line(&fate)));
         notices.extend(text::time_spent(self.scenarios[0]));

@@ -1,4 +1,4 @@
-//! Results in, bytes out. Nothing here touches a file.
+//! Turns results into verdicts, text, pages and exports. Nothing here touches a file.
 //!
 //! ```
 //! let results = boxscore_reports::saved::parse(br#"{"format": 1, "scenarios": []}"#).unwrap();

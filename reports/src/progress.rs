@@ -16,7 +16,7 @@ const EXACT: [(Measure, &str); 4] = [
 
 /// One line of source, with its figures in each profile.
 struct Pair<'a> {
-    /// Its sites in the later profile, or else in the earlier one.
+    /// The line's sites in the later profile, or in the earlier one if the line has gone.
     line: Sum<'a>,
     /// `new: ` or `gone: `, if only one profile has the line.
     mark: &'static str,
@@ -24,7 +24,7 @@ struct Pair<'a> {
     after: Totals,
 }
 
-/// The text for a terminal, with no newline at its end. `since` names the earlier profile.
+/// What changed, as text for a terminal with no final newline. `since` names the earlier profile.
 pub fn between(before: &Results, after: &Results, since: &str) -> String {
     let (was, is) = (whole(before), whole(after));
     let mut lines = vec![format!("Since {}:", one_line(since))];
@@ -60,8 +60,8 @@ pub fn between(before: &Results, after: &Results, since: &str) -> String {
     lines.join("\n")
 }
 
-/// The line that compares the allocator's share of the time. Both shares are sampled, so the line
-/// says when their difference is within the margin of error.
+/// Compares the allocator's sampled share of the CPU time, and says if the difference is within the
+/// margin of error. `None` unless both profiles measured time.
 fn time(before: &ScenarioResult, after: &ScenarioResult) -> Option<String> {
     let (was, is) = (before.time_share?, after.time_share?);
     let margin = before.time_margin?.hypot(after.time_margin?);
@@ -80,7 +80,7 @@ fn time(before: &ScenarioResult, after: &ScenarioResult) -> Option<String> {
     ))
 }
 
-/// The sum over all processes. They need not have run together, so the peak is the highest one's.
+/// The sum over all processes. They need not have run together, so only the highest peak counts.
 fn whole(results: &Results) -> Totals {
     let processes = || results.finished().map(|it| Totals::from(it.per_call));
     Totals {
@@ -118,9 +118,8 @@ impl Pair<'_> {
     }
 }
 
-/// Matches the lines of the two profiles. Edits move lines, so line numbers are not compared.
-/// Within one function, lines with the same text are paired first. The remaining lines are then
-/// paired if they allocate the same type.
+/// Pairs the lines of two profiles within each function: first by equal type and figures, then by
+/// source text, then by type alone. Edits move lines, so line numbers are not compared.
 fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
     type Key = fn(&Results, &Sum<'_>) -> Option<String>;
     let text: Key = |results, line| {
@@ -129,7 +128,7 @@ fn pairs<'a>(before: &'a Results, after: &'a Results) -> Vec<Pair<'a>> {
         let text = file.get(&origin.line?)?;
         Some(text.trim().into())
     };
-    // Of several lines with one text, those that did not change are paired first.
+    // This key comes first, so that an unchanged line is not paired with another of the same text.
     let unchanged: Key = |_, line| {
         let (label, totals) = (line.group.origin().label(), line.totals());
         Some(format!("{label} {:?}", totals.without_samples()))

@@ -28,7 +28,7 @@ pub fn parse(json: &[u8]) -> Result<Results, Error> {
             "it nests more than {MOST_NESTING} levels deep"
         )));
     }
-    // This pass allocates nothing, so a cut or newer file is refused before it takes any memory.
+    // This pass allocates nothing, so a truncated or newer file is refused before it takes memory.
     let Version { format } = serde_json::from_slice(json).map_err(unparsed)?;
     if format == 0 {
         return Err(invalid("there is no format 0"));
@@ -92,12 +92,13 @@ fn flaw(scenario: &ScenarioResult) -> Option<String> {
     (longest > LONGEST_NAME).then(|| format!("a name is longer than {LONGEST_NAME} bytes"))
 }
 
-/// Fails if two scenarios have one name.
+/// Fails if two scenarios have the same name.
 pub fn check_names(scenarios: &[ScenarioResult]) -> Result<(), String> {
     check_unique(scenarios.iter().map(|scenario| scenario.name.as_str()))
 }
 
-/// Joins the results of every shard of one run. A whole run passes through as it is.
+/// Joins the results of a run that was split with `--shard`, or returns an unsplit run as it is.
+/// Fails unless `parts` has each shard once, all made alike, and no scenario's name is repeated.
 pub fn merge(parts: Vec<Results>) -> Result<Results, Error> {
     const NOT_SHARDS: &str =
         "these results are not shards of one run. Make each with `--shard I/N`, for one N";
