@@ -54,9 +54,14 @@ pub fn sizes(totals: Totals) -> String {
 }
 
 /// Such as `512 B`, `5.12 kB` or `141 MB`.
+///
+/// ```
+/// assert_eq!(boxscore_format::text::size(999_999), "1.00 MB");
+/// ```
 pub fn size(bytes: u64) -> String {
     let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
-    let Some((scale, unit)) = units.into_iter().find(|&(scale, _)| bytes as f64 >= scale) else {
+    let rounds_to_one = |&(scale, _): &(f64, _)| bytes as f64 >= 0.9995 * scale;
+    let Some((scale, unit)) = units.into_iter().find(rounds_to_one) else {
         return format!("{bytes} B");
     };
     let value = bytes as f64 / scale;
