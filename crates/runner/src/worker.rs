@@ -164,6 +164,7 @@ fn hear(last_words: &mut VecDeque<String>, line: &[u8], is_shown: bool) {
         // Cut between words. `cargo boxscore` hides the home folder, but would miss half of one.
         let start = &line.as_bytes()[..LONGEST];
         line.truncate(start.iter().rposition(|&byte| byte == b' ').unwrap_or(0));
+        line.push_str(" [cut short]");
     }
     if last_words.len() == KEPT {
         last_words.pop_front();
