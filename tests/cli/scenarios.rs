@@ -129,6 +129,7 @@ fn threads_setup_and_the_second_build_hide_nothing_and_add_nothing() {
         r#"let spawn = || std::thread::spawn(|| ()).join().unwrap();
         let mut calls = 0;
         suite.add("slow leak", move || { spawn(); calls += 1; if calls % 10 == 0 { std::mem::forget(black_box(Box::new(0u64))) } }).calls(100);
+        suite.add("heavy", move || { spawn(); calls += 1; black_box(vec![0u8; 2 << 20]); if calls % 10 == 0 { std::mem::forget(black_box(Box::new(0u64))) } });
         suite.add("in turn", move || { spawn(); (0..5).for_each(|_| drop(black_box(vec![1u8; 200_000]))) }).calls(5);
         suite.add_with_setup("setup leaks", || std::mem::forget(black_box(vec![1u8; 1000])), |()| drop(black_box(Box::new(1u64))));
         let size = std::process::id() as usize % 997 + 1;
@@ -138,6 +139,8 @@ fn threads_setup_and_the_second_build_hide_nothing_and_add_nothing() {
         .boxscore("run")
         .expect(0, &["differs made 2 allocations"]);
     assert_eq!(project.scenario("slow leak").per_call.leaked_bytes, 0.8);
+    let heavy = project.scenario("heavy");
+    assert_eq!((heavy.calls, heavy.per_call.leaked_bytes), (100, 0.8));
     assert!(project.scenario("in turn").range(Metric::Peak).high < 203_000.0);
     assert_eq!(project.scenario("setup leaks").per_call.leaked_bytes, 0.0);
     assert_eq!(project.scenario("differs").range(Metric::Allocs).high, 1.0);

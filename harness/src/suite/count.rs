@@ -114,11 +114,20 @@ impl Run<'_> {
         let wanted = self.plan.calls.unwrap_or(CALLS);
         // A thread may free in one call what it allocated in another, so the leak is measured over
         // all the calls together.
-        let mut first_half = 0;
+        let (mut half_of_heavy, mut half_of_wanted) = (0, 0);
         let total = net_bytes(|| {
-            first_half = net_bytes(|| self.call_until(wanted / 2));
+            half_of_wanted = net_bytes(|| {
+                half_of_heavy = net_bytes(|| self.call_until(wanted.min(HEAVY_CALLS) / 2));
+                self.call_until(wanted / 2);
+            });
             self.call_until(wanted);
         });
+        // A heavy scenario stops early, so its first half is shorter.
+        let first_half = if self.is_heavy() {
+            half_of_heavy
+        } else {
+            half_of_wanted
+        };
 
         // Other threads hold a few blocks at any moment. Unlike a leak, those bytes do not rise in
         // both halves of the run.
