@@ -27,17 +27,17 @@ pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
     read().with_context(|| cannot_use(what, path))
 }
 
-/// Maps a program, a library or their debug information, for the rest of this process.
+/// Maps a program, a library or their debug information into memory, until this process ends.
 #[allow(unsafe_code)]
 pub fn map_program(file: &File) -> std::io::Result<&'static [u8]> {
-    // Windows lets no linker replace a file that is mapped, and the gate links many times.
+    // Windows lets no linker replace a mapped file, and a check links many times, so read it.
     if cfg!(windows) {
         let mut bytes = Vec::new();
         (&mut &*file).read_to_end(&mut bytes)?;
         return Ok(bytes.leak());
     }
-    // SAFETY: linkers and installers replace such a file, and never write into it. Someone who
-    // does can end this command with `SIGBUS`, and every file that it writes stays whole.
+    // SAFETY: linkers and installers replace such a file, and never write into it. If someone does
+    // write into it, this command may die of `SIGBUS`, but leaves no half-written file.
     unsafe { boxscore_runtime::os::files::map_for_reading(file) }
 }
 
@@ -52,7 +52,8 @@ pub fn lock(path: &Path) -> Result<File> {
         let path = real_path(path)?;
         let folder = path.parent().context("it is not a file's path")?;
         fs::create_dir_all(folder)?;
-        // Writing replaces the file itself, which would lose a lock on it. So something else is locked.
+        // Writing replaces the file, which would lose a lock on it. So its folder is locked
+        // instead, or on Windows one fixed file.
         let file = if cfg!(unix) {
             File::open(folder)?
         } else {
@@ -70,14 +71,14 @@ fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     dunce::canonicalize(path).or_else(|_| std::path::absolute(path))
 }
 
-/// The real folder that a file is in, and its name there.
+/// The folder that a file is in, and the file's name there, once links are followed.
 pub fn folder_and_name(path: &Path) -> Result<(PathBuf, String)> {
     let path = real_path(path)?;
     let name = path.file_name().context("it is not a file's path")?;
     Ok((path.with_file_name(""), name.to_string_lossy().into()))
 }
 
-/// Writes a file that the user keeps. It survives a power cut too.
+/// Writes a file that the user keeps. It waits for the disk, so the file survives a power cut.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, |mut file| {
         file.write_all(bytes.as_ref())?;
@@ -90,7 +91,8 @@ pub fn write_output(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, |mut file| Ok(file.write_all(bytes.as_ref())?))
 }
 
-/// Writes beside `path` and then renames, so that a kill leaves the old file whole.
+/// Has `fill` write a new file beside `path`, and renames it to `path`. If this process is killed
+/// meanwhile, the old file stays whole.
 pub fn replace(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {
         let path = real_path(path)?;

@@ -1,4 +1,4 @@
-//! Names for what is kept in caches. Another build of this program may give other names.
+//! Hashes that name what is kept in caches. Another build of this program may give other hashes.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
@@ -10,14 +10,15 @@ pub fn of(value: impl Hash) -> String {
     format!("{:016x}", number(value))
 }
 
-/// The same hash as [`of`], as a number.
+/// A hash of `value`, as a number.
 pub fn number(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
 }
 
-/// Like [`of`], for what only this very build of boxscore may use again.
+/// A hexadecimal hash of `value` and of this executable's size and modification time. It names a
+/// cache entry that no other build of boxscore may use.
 pub fn with_this_program(value: impl Hash) -> String {
     static PROGRAM: LazyLock<Option<Stamp>> = LazyLock::new(|| {
         let file = std::env::current_exe().and_then(std::fs::metadata);

@@ -1,4 +1,4 @@
-//! One temporary folder for all that a run needs for a moment.
+//! Temporary files and folders, all inside one parent folder.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -11,7 +11,7 @@ use tempfile::{NamedTempFile, TempDir};
 /// killed. Starting such a helper for each test would be too slow, so they all share this one.
 static FOLDER: Mutex<Option<TempFolder>> = Mutex::new(None);
 
-/// A new private folder. It goes when it is dropped, or when this program is killed.
+/// A new private folder. It is removed when it is dropped, or when this program is killed.
 pub fn new_folder() -> Result<TempDir> {
     let make = || {
         tempfile::Builder::new()
@@ -21,7 +21,7 @@ pub fn new_folder() -> Result<TempDir> {
     make().context("cannot make a temporary folder")
 }
 
-/// A new private file, which goes in the same way.
+/// A new private file. It is removed when it is dropped, or when this program is killed.
 pub fn new_file() -> Result<NamedTempFile> {
     parent()
         .and_then(NamedTempFile::new_in)
@@ -37,8 +37,8 @@ fn parent() -> std::io::Result<PathBuf> {
     Ok(folder.path().into())
 }
 
-/// Where the parent folder is made. Its path must suit the loader, since the preloaded library may
-/// have to go there.
+/// Where the parent folder is made. The preloaded library may be written there, so on Linux the
+/// path must be one that `LD_PRELOAD` can name.
 fn place() -> PathBuf {
     let usual = std::env::temp_dir();
     if cfg!(target_os = "linux") && !suits_the_loader(&usual) {
@@ -52,8 +52,8 @@ pub fn suits_the_loader(folder: &Path) -> bool {
     folder.is_absolute() && !folder.to_string_lossy().contains([' ', ':'])
 }
 
-/// Lets a process that root starts go on recording after it has become another user.
-/// Nobody can list the folder or its parent, so only those who are told its name can enter.
+/// As root, lets other users write to the folder, so that a process can go on recording after it
+/// changes user. They cannot list the folder or its parent, so they must be told its name.
 pub fn open_to_other_users(_folder: &TempDir) -> Result<()> {
     #[cfg(unix)]
     if rustix::process::geteuid().is_root() {
@@ -66,8 +66,8 @@ pub fn open_to_other_users(_folder: &TempDir) -> Result<()> {
     Ok(())
 }
 
-/// Replaces `error` with one that says so, if the temporary folder is full.
-/// A full disk makes compilers, probes and recordings fail in ways that hide the cause.
+/// If the disk of the temporary folder is nearly full, replaces `error` with one that says so. A
+/// full disk makes compilers and recordings fail in ways that hide the cause.
 pub fn blame_if_full(error: anyhow::Error) -> anyhow::Error {
     /// Linking one small program can take this much.
     const LEAST_ROOM: u64 = 32 << 20;

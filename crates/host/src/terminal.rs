@@ -17,7 +17,7 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 static IS_OUTPUT_JSON: AtomicBool = AtomicBool::new(false);
 
-/// From now on, all that is meant for people goes to standard error.
+/// Reserves standard output for JSON. From now on, text for people goes to standard error.
 pub fn keep_output_for_json() {
     IS_OUTPUT_JSON.store(true, Relaxed);
 }
@@ -27,7 +27,7 @@ pub fn is_output_json() -> bool {
     IS_OUTPUT_JSON.load(Relaxed)
 }
 
-/// Prints one line for a program to read, if one has asked for JSON.
+/// Prints a line of JSON to standard output. Does nothing unless that is reserved for JSON.
 pub fn say_json(line: impl Display) {
     if is_output_json() {
         _ = writeln!(std::io::stdout(), "{line}");
@@ -39,8 +39,8 @@ pub fn has_colours() -> bool {
     anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never
 }
 
-/// Prints a line to standard output. Errors are ignored, so that reports are still written after a
-/// reader such as `head` has closed the pipe.
+/// Prints a line to standard output, or to standard error if the output is reserved for JSON.
+/// Errors are ignored, so that reports are still written after `head` has closed the pipe.
 pub fn say(text: impl Display) {
     if is_output_json() {
         return say_aside(text);
@@ -63,7 +63,8 @@ pub fn error(text: impl Display) {
     _ = writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {text}");
 }
 
-/// Prints a heading, and under it text from a program, which cannot then pass for boxscore's own.
+/// Prints a heading, and under it another program's `text`, to standard error. Each line of the
+/// text starts with `|`, so that it cannot be mistaken for boxscore's own.
 pub fn say_quoted(heading: impl Display, text: &str) {
     let mut block = one_line(&heading.to_string());
     for line in text.lines() {
@@ -83,7 +84,7 @@ impl Progress {
     const WIDTH: usize = 60;
     const LOG_EVERY: Duration = Duration::from_secs(10);
 
-    /// It shows nothing until [`show`](Self::show) is called.
+    /// A display that shows nothing until [`show`](Self::show) is called.
     pub fn new() -> Progress {
         Progress {
             is_terminal: std::io::stderr().is_terminal(),

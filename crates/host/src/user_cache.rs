@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-/// boxscore's folder in the user's cache. It may not be there yet, and may not be writable.
+/// boxscore's folder in the user's cache. It may not exist yet, and may not be writable. `None` if
+/// neither `XDG_CACHE_HOME` nor a home folder is known.
 pub fn folder() -> Option<PathBuf> {
     let given = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
     Some(given.or_else(usual)?.join("boxscore"))
@@ -17,8 +18,8 @@ pub fn private_folder(name: &str) -> Option<PathBuf> {
     Some(folder)
 }
 
-/// Root's cache is not in its home. A program that root starts may become another user, who must
-/// still be able to load the preloaded library from the cache.
+/// The default cache folder: `~/.cache`, or `/var/cache` for root. A program that root starts may
+/// become another user, who must still be able to load the preloaded library from the cache.
 fn usual() -> Option<PathBuf> {
     #[cfg(unix)]
     if rustix::process::geteuid().is_root() {
