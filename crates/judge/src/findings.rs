@@ -10,7 +10,7 @@ use crate::trial::{Pair, Pairs};
 
 /// A verdict, with the results that it is about.
 pub struct Judged {
-    /// The new side's tests. One that differs has the figures and sites that were compared.
+    /// The results after the change. A test that differs has the figures and sites as compared.
     pub results: Results,
     /// What became of each test.
     pub comparison: Comparison,
@@ -20,7 +20,7 @@ pub struct Judged {
 pub(crate) struct Findings {
     /// The tests that were compared, by the name that the verdict gives them.
     pub(crate) compared: Pairs,
-    /// What to say of a test if it was not compared, or if that showed no difference.
+    /// By a test's name, what to report if the test was not compared or showed no difference.
     pub(crate) remarks: BTreeMap<String, Change>,
 }
 
@@ -34,7 +34,7 @@ impl Findings {
         entry.insert_entry(change).into_mut()
     }
 
-    /// Makes the verdict. `earlier` and `later` are the first looks at the base and at the work.
+    /// Makes the verdict. `earlier` and `later` are the first runs before and after the change.
     pub(crate) fn finish(
         mut self,
         earlier: &Results,
@@ -65,7 +65,7 @@ impl Findings {
             before.scenarios.push(pair.before);
             after.scenarios.push(pair.after.without_sites());
         }
-        // A test that fails now is a failure, whatever an earlier form of it did.
+        // A test that fails after the change is a failure, even if its old form was compared.
         for failed in later.scenarios.iter().filter(|test| test.error.is_some()) {
             let is_it = |test: &ScenarioResult| test.name == failed.name;
             let was_compared = after.scenarios.extract_if(.., |test| is_it(test)).count() > 0;

@@ -1,4 +1,4 @@
-//! What the judge needs from the world: measure these tests on this version of the code.
+//! The interface through which the judge has tests measured on a version of the code.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,41 +8,41 @@ use boxscore_format::results::Results;
 /// The whole names of some scenarios.
 pub type Names = BTreeSet<String>;
 
-/// One end of a change.
+/// The code before a change, or after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
-    /// The base.
+    /// Before the change: the base revision.
     Old,
-    /// The work that is judged.
+    /// After the change: the work that is judged.
     New,
 }
 
-/// The product of one side, with the tests of one side.
+/// What to build: the product (the code that ships) of one side, with the tests of either side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Version {
-    /// Whose product it has.
+    /// The side that the product comes from.
     pub code: Side,
-    /// Whose tests it has, with their helpers and data.
+    /// The side that the tests come from, with their helpers and data.
     pub tests: Side,
 }
 
 impl Version {
-    /// The base, as it is.
+    /// The old code with its own tests.
     pub const OLD: Version = Version {
         code: Side::Old,
         tests: Side::Old,
     };
-    /// The work, as it is.
+    /// The new code with its own tests.
     pub const NEW: Version = Version {
         code: Side::New,
         tests: Side::New,
     };
-    /// The base's tests on the new code.
+    /// The old tests on the new code.
     pub const OLD_TESTS: Version = Version {
         code: Side::New,
         tests: Side::Old,
     };
-    /// The work's tests on the old code.
+    /// The new tests on the old code.
     pub const NEW_TESTS: Version = Version {
         code: Side::Old,
         tests: Side::New,
@@ -52,22 +52,22 @@ impl Version {
 /// What to measure.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
-    /// The code and the tests.
+    /// The version of the code and of the tests to run.
     pub version: Version,
-    /// If it is given, no other test is measured.
+    /// The only tests to measure. `None` means all of them.
     pub only: Option<&'a Names>,
     /// How many times to run each test. A figure that differs between the runs becomes a range.
     pub runs: usize,
-    /// Each test gets a process of its own. Otherwise several may share one.
+    /// Whether each test gets a process of its own. Otherwise several may share one.
     pub is_alone: bool,
-    /// Types, lines and stacks are needed.
+    /// Whether to find the types, lines and stacks that allocate, as well as the figures.
     pub needs_sites: bool,
-    /// The gauge is to say which of the changed files' lines have run.
+    /// Whether to find out which lines of the changed files run.
     pub needs_lines: bool,
 }
 
 impl Request<'_> {
-    /// The quickest look at a version: every test once, and only its figures.
+    /// The quickest request: run every test of `version` once, for its figures alone.
     pub fn first_look(version: Version) -> Self {
         Request {
             version,
@@ -90,23 +90,23 @@ pub struct Measurement {
     pub lines: Option<Lines>,
 }
 
-/// The lines that have code in some binary.
+/// Line coverage: the source lines that have machine code in some binary, and which of them ran.
 #[derive(Clone, Debug, Default)]
 pub struct Lines {
-    /// By file and number, whether any of the line's code has run.
+    /// By file name and line number, whether any of the line's code has run.
     pub has_run: BTreeMap<String, BTreeMap<u32, bool>>,
-    /// The optimiser may have left a statement with no code of its own.
+    /// Whether any binary was optimised. If so, a compiled statement may have no code of its own.
     pub is_optimised: bool,
 }
 
 impl Lines {
-    /// Takes in that some code of a line has run, or has not.
+    /// Notes whether one piece of a line's code has run. The line has run if any piece has.
     pub fn note(&mut self, file: &str, line: u32, has_run: bool) {
         let lines = self.has_run.entry(file.into()).or_default();
         *lines.entry(line).or_default() |= has_run;
     }
 
-    /// Takes in what other runs have shown.
+    /// Merges in the coverage of other runs.
     pub fn add(&mut self, other: &Lines) {
         self.is_optimised |= other.is_optimised;
         for (file, lines) in &other.has_run {
@@ -119,7 +119,7 @@ impl Lines {
 
 /// Builds and runs any [`Version`] of one change.
 pub trait Gauge {
-    /// Measures what `request` asks for. It fails only if [`Version::OLD`] or [`Version::NEW`]
-    /// cannot be built or started.
+    /// Measures what `request` asks for. Fails if [`Version::OLD`] or [`Version::NEW`] cannot be
+    /// built or started. If a mix of the two sides does not build, its tests are just missing.
     fn measure(&mut self, request: &Request<'_>) -> Result<Measurement>;
 }

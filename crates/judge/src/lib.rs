@@ -1,13 +1,13 @@
-//! The gate's one rule: **run the same tests on the old code and on the new code, and compare what
-//! the product allocates.**
+//! The rule behind `cargo boxscore check`: **run the same tests on the old code and on the new
+//! code, and compare what the product (the code that ships) allocates.**
 //!
 //! This package only decides what to measure, and what the figures mean. A [`Gauge`] does the
 //! measuring, so the rule can be tested with a fake one, and with no cargo and no git.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `rule` | Chooses which form of each test is compared |
-//! | `suites` | Compares suites, whose two sides run as they are |
+//! | `rule` | Chooses whether each test is compared in its old or its new form |
+//! | `suites` | Compares suites, each version with its own code |
 //! | `trial` | Runs what differs again, until chance cannot explain the difference |
 //! | `findings` | Gathers what became of each test into a verdict |
 //! | `unseen` | Finds the changed lines that no compared test ran |

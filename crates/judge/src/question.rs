@@ -10,26 +10,26 @@ use boxscore_source::{Statements, Touched};
 /// What a change did to the files.
 #[derive(Default)]
 pub struct Change {
-    /// Whether it touched the product, the tests, or both.
+    /// Whether the change touched the product (the code that ships), the tests, or both.
     pub touched: Touched,
-    /// What it did to the product's source. For a suite, the suite's own code counts too.
+    /// The edits to the product's source. When suites are judged, their own code is included.
     pub diff: Diff,
-    /// The statements of each changed file that a test could run, by the name that `diff` gives it.
+    /// The statements of each changed Rust file of the product, by the file's name in `diff`.
     pub statements: BTreeMap<String, Statements>,
 }
 
 /// All that the judge knows before it measures.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
-    /// What the scenarios are made from.
+    /// Whether the scenarios are suites, tests or benchmarks.
     pub source: Source,
-    /// The change.
+    /// The change to judge.
     pub change: &'a Change,
     /// The tolerances.
     pub policy: &'a Policy,
-    /// What the verdict calls the base.
+    /// The name of the base revision, for messages.
     pub against: &'a str,
-    /// Every scenario needs its sites, even if it is unchanged.
+    /// Whether to find the types and lines that allocate in every scenario, even an unchanged one.
     pub needs_sites: bool,
 }
 

@@ -1,8 +1,8 @@
-//! Chooses which form of each test is compared.
+//! Chooses whether each test is compared in its old form (before the change) or its new form.
 //!
 //! If the change touched no test, there is only one form. Otherwise each test's old form runs on
-//! both versions of the code, and so does its new form if that is another. A test that has no form
-//! which runs on both is compared as it stands.
+//! both versions of the code, and so does its new form if that differs. If neither form runs on
+//! both, the old form on the old code is compared with the new form on the new code.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ const AS_IT_STANDS: &str =
     "No form of a test ran on both versions of the code, so it is shown as it stands.";
 const NO_FORM: &str = "neither form of it passes on both versions of the code";
 
-/// Measures what it must, and says what became of each scenario.
+/// Compares the scenarios before and after a change, and has `gauge` measure what that needs.
 pub fn judge(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Judged> {
     if question.source == Source::Suites {
         return suites::judge(gauge, question);
@@ -66,16 +66,16 @@ pub fn judge(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Judged> {
 struct Hearing<'a> {
     gauge: &'a mut dyn Gauge,
     question: &'a Question<'a>,
-    /// The first looks at the base and at the work.
+    /// The first run of every test before the change. `later` is the first run after it.
     earlier: Results,
     later: Results,
     findings: Findings,
-    /// The lines that compared tests have run. `None` if they are not needed, or cannot be known.
+    /// The source lines that the compared tests ran. `None` if not needed, or if they are unknown.
     lines: Option<Lines>,
 }
 
 impl Hearing<'_> {
-    /// The product is the same on both sides, so nothing can be better or worse.
+    /// Judges a change that leaves the product as it was, so that no test can be better or worse.
     fn of_tests_alone(&mut self) {
         let renamed = self.renamed();
         for (name, pair) in pairs(&self.earlier, &self.later, &renamed) {
@@ -107,8 +107,8 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    /// Compares the base's tests on both versions of the code. Returns the names of the tests whose
-    /// new form does just what their old form does.
+    /// Compares the old tests on both versions of the code. Returns the names of the tests whose
+    /// new form allocates just what their old form does.
     fn old_forms(&mut self, renamed: &BTreeMap<String, String>) -> Result<Names> {
         let Measurement { results, lines } = self.gauge.measure(&Request {
             needs_lines: self.lines.is_some(),
@@ -152,7 +152,7 @@ impl Hearing<'_> {
         let forms = pairs(&on_old_code.results, &self.later, &BTreeMap::new());
         self.measure_lines(Version::NEW, &forms)?;
         for (name, pair) in self.confirmed([Version::NEW_TESTS, Version::NEW], forms)? {
-            // The worse of a test's two forms stands for it.
+            // If both forms of a test were compared, the verdict shows the worse one.
             let status = |pair: &Pair| self.question.status(&pair.before, &pair.after);
             let rank = |pair: &Pair| status(pair).unwrap_or(Status::Varies);
             let old_form = self.findings.compared.get(&name);
@@ -163,9 +163,9 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    /// Compares each test that is left in its old form on the old code, and in its new form on the new
-    /// code. The edit to the test may explain a difference, so only a rise at a line that the change
-    /// wrote fails.
+    /// Compares each test that is not compared yet: its old form on the old code with its new form
+    /// on the new code. The edit to the test may explain a difference, so a test fails only if
+    /// allocations rose at a line that the change wrote.
     fn as_they_stand(&mut self, renamed: &BTreeMap<String, String>) -> Result<()> {
         let mut forms = pairs(&self.earlier, &self.later, renamed);
         forms.retain(|name, _| !self.findings.compared.contains_key(name));
@@ -196,7 +196,7 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    /// Returns whether two forms of a test differ on the same code.
+    /// Whether a test's two forms allocate differently on the same code. If so, marks it as edited.
     fn note_if_edited(&mut self, old_form: &ScenarioResult, new_form: &ScenarioResult) -> bool {
         let figures = |test: &ScenarioResult| (test.per_call.allocs, test.per_call.bytes);
         let is_edited = figures(old_form) != figures(new_form);
@@ -258,8 +258,8 @@ impl Hearing<'_> {
         Ok(pairs)
     }
 
-    /// Runs just `tests` in `version`, to learn their lines. The lines of a run that had other tests
-    /// cannot be used, since a line counts as seen only if a compared test ran it.
+    /// Runs just `tests` in `version`, to learn which source lines they run. A run that had other
+    /// tests cannot be used, since a line counts as covered only if a compared test ran it.
     fn measure_lines(&mut self, version: Version, tests: &Pairs) -> Result<()> {
         if self.lines.is_some() && !tests.is_empty() {
             let measurement = self.gauge.measure(&Request {

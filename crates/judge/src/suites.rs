@@ -1,5 +1,5 @@
-//! Judges suites. A suite is written to be gated, so its own code counts too, and both sides run as
-//! they are.
+//! Judges suites, which are written for boxscore to check. Unlike a test's, a suite's own
+//! allocations count too, so each version of the code runs with its own suites.
 
 use anyhow::{Result, bail};
 use boxscore_format::results::Results;

@@ -1,7 +1,7 @@
 //! Runs the tests that differ again, until chance cannot explain what is left.
 //!
-//! A first look only says where to look. Every difference that is reported comes from the runs here,
-//! in which both sides run the same tests in the same order.
+//! The first run of all tests only shows which ones may differ. The differences that are reported
+//! come from the runs here, in which the old and the new code run the same tests in the same order.
 
 use std::collections::BTreeMap;
 
@@ -14,8 +14,8 @@ use crate::question::Question;
 
 /// A figure that is the same in this many runs is taken to be steady.
 const STEADY_RUNS: usize = 3;
-/// A difference in any other figure stands only if all of this many runs of one side are above all
-/// of as many runs of the other. By chance, that happens less than once in 90,000 times.
+/// If a figure varies, a difference counts only if all of this many runs of one version are above
+/// all of as many runs of the other. By chance, that happens less than once in 90,000 times.
 const RUNS: usize = 10;
 
 /// One test, on the old code and on the new.
@@ -33,8 +33,8 @@ impl Pair {
     }
 }
 
-/// The tests that have passed on both sides, by their later name. `earlier_names` has the earlier
-/// name of each test that was renamed.
+/// Pairs up the tests that passed in both `before` and `after`, by their name in `after`.
+/// `earlier_names` maps the new name of each renamed test to its old name.
 pub(crate) fn pairs(
     before: &Results,
     after: &Results,
@@ -57,13 +57,13 @@ pub(crate) struct Trial<'a> {
     pub(crate) question: &'a Question<'a>,
     /// The earlier version, and the later one.
     pub(crate) versions: [Version; 2],
-    /// The results for the report. They gain the source around the sites that these runs find.
+    /// The results for the report. They gain excerpts of the source at the sites that reruns find.
     pub(crate) later: &'a mut Results,
 }
 
 impl Trial<'_> {
-    /// Replaces the figures of each pair that differs with ones that have been confirmed.
-    /// A test that cannot be run again keeps those that it has, so that no rise is lost.
+    /// Runs each pair that differs again, and replaces its figures with those of the new runs. A
+    /// test that cannot be run again keeps its first figures, so that no rise is lost.
     pub(crate) fn confirm(&mut self, pairs: &mut Pairs) -> Result<()> {
         let question = self.question;
         let differs = |pair: &Pair| question.status(&pair.before, &pair.after).is_some();
@@ -81,8 +81,8 @@ impl Trial<'_> {
         self.prove_one_rise(pairs)
     }
 
-    /// In a shared process, a test may only have taken over another's work, such as filling a lazy
-    /// static. So no check fails until some rise has held in a process of its own.
+    /// Reruns the tests that rose, each in its own process, until one still rises. In a shared
+    /// process, a test may only have taken over another's work, such as filling a lazy static.
     fn prove_one_rise(&mut self, pairs: &mut Pairs) -> Result<()> {
         let question = self.question;
         let has_risen = |pair: &Pair| {

@@ -1,4 +1,4 @@
-//! Finds the changed lines that no compared test ran. A verdict says nothing about those.
+//! Finds the changed lines that no compared test ran. A verdict says nothing about those lines.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -27,14 +27,15 @@ pub(crate) fn has_changed_statements(change: &Change) -> bool {
     changed_statements(change).next().is_some()
 }
 
-/// The unseen lines, as ranges, with the longest range first. Lines that are unseen for the same
-/// reason form one range within a function, and the range goes on through new functions that follow.
+/// The changed lines that no compared test ran, as ranges, longest first. Lines of one function
+/// form one range if they have the same reason, and the range goes on through new functions that
+/// follow. `lines` is the tests' coverage, or `None` if that is unknown.
 pub(crate) fn find(change: &Change, lines: Option<&Lines>) -> Vec<Unseen> {
     let mut all = Vec::<Unseen>::new();
     let mut open_function = None;
     for (file, line, statement) in changed_statements(change) {
         let Some(why) = why_unseen(file, line, statement, lines) else {
-            // A line with no code of its own does not part the lines around it.
+            // A covered line ends the open range, unless its statement calls nothing.
             open_function = open_function.filter(|_| !statement.does_work);
             continue;
         };
@@ -72,7 +73,7 @@ fn why_unseen(file: &str, line: u32, statement: &Statement, lines: Option<&Lines
     }
     let no_code = BTreeMap::new();
     let code = lines.has_run.get(file).unwrap_or(&no_code);
-    // `None` where none of the lines has any code.
+    // Whether any line in a range has run. `None` if none of the lines has machine code.
     let has_run = |range: RangeInclusive<u32>| code.range(range).map(|(_, &has_run)| has_run).max();
     let of_statement = has_run(line..=line).or_else(|| has_run(statement.lines.clone()));
     match (of_statement, has_run(statement.function.clone())) {
