@@ -9,24 +9,24 @@ use crate::{manifest, splice};
 /// One version of a workspace.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    /// The roles of its files.
+    /// Which of its files are the product's (the code that ships), and which are the tests'.
     pub sources: &'a Sources,
-    /// Whether it has a file.
+    /// Tells whether this version has a file at a path.
     pub has: &'a dyn Fn(&Path) -> bool,
-    /// Its files' text.
+    /// Reads a file of this version.
     pub read: Read<'a>,
 }
 
 /// Which kinds of code or data differ between two versions. Comments and layout are no difference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Touched {
-    /// The product, its data, or how it is built.
+    /// Whether the product (the code that ships), its data, or how it is built differs.
     pub product: bool,
-    /// A test, a helper, or their data.
+    /// Whether a test, a test's helper, or their data differs.
     pub tests: bool,
 }
 
-/// One step from the files of one version to those of a blend.
+/// One edit to a version's files, towards giving it the tests of another version.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Edit {
     /// The file gets this text.
@@ -57,7 +57,7 @@ pub fn touched(sides: [Side<'_>; 2], differing: &BTreeSet<PathBuf>) -> Touched {
     touched
 }
 
-/// A file is the tests' only if each side that has it says so.
+/// Whether a file belongs to the tests in each version that has it. `paths` are its two paths.
 fn is_for_tests(sides: [Side<'_>; 2], paths: [&Path; 2]) -> bool {
     let mut having = sides
         .into_iter()
@@ -100,8 +100,8 @@ pub fn blend(code: Side<'_>, tests: Side<'_>, differing: &BTreeSet<PathBuf>) -> 
     pairs.into_iter().filter_map(edit).collect()
 }
 
-/// The same file in the other version, whose package may be in another folder. `None` if that
-/// version lacks the package, and so has no place for its tests.
+/// The path in version `to` of the file at `path` in version `from`. Its package may have moved.
+/// `None` if `to` lacks the package, and so has no place for its tests.
 fn twin(path: &Path, from: Side<'_>, to: Side<'_>) -> Option<PathBuf> {
     let Some(own) = from.sources.package_of(path) else {
         return Some(path.into());

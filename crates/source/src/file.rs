@@ -5,7 +5,7 @@ use std::path::Path;
 
 use proc_macro2::{TokenStream, TokenTree};
 
-/// A larger file is generated, and has no tests or loops that anyone edits.
+/// A larger file is taken to be generated, with no tests or loops that anyone edits.
 const MOST_BYTES: u64 = 8 << 20;
 /// The parser recurses, so deeper brackets could overflow its stack.
 const MOST_DEPTH: usize = 200;
@@ -15,7 +15,7 @@ pub(crate) fn parse(text: &str) -> Option<syn::File> {
     syn::parse2(TokenStream::from_iter(tokens(text)?)).ok()
 }
 
-/// `None` if `text` is not made of Rust's tokens, or is past the limits on size and nesting.
+/// Lexes `text`. `None` if it is not made of Rust's tokens, or is too large or too deeply nested.
 pub(crate) fn tokens(text: &str) -> Option<Vec<TokenTree>> {
     fn is_shallow(tokens: TokenStream, room: usize) -> bool {
         tokens.into_iter().all(|token| match token {

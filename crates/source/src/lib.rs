@@ -1,8 +1,8 @@
 //! Reads a project's Rust source, to learn what a recording cannot tell.
 //!
-//! It sorts files and lines into the product's and the tests', and works out how to put one
-//! version's tests beside another's code. It also finds loops, wrappers and statements. Nothing here
-//! changes a file.
+//! It sorts files and lines into the product's (the code that ships) and the tests', and works out
+//! how to put one version's tests beside another's code. It also finds loops, statements, and
+//! functions that only wrap a call. Nothing here changes a file.
 
 mod blend;
 mod file;

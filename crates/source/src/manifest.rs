@@ -2,7 +2,8 @@
 
 use toml_edit::{DocumentMut, Item};
 
-/// `code` with the test targets of `tests`, and any dependency of those that it lacks.
+/// The manifest `code`, with the test and bench targets of the manifest `tests`, and any dev or
+/// workspace dependency that it lacks. `None` if nothing changes, or if either is not valid TOML.
 pub(crate) fn with_tests_of(tests: &str, code: &str) -> Option<String> {
     let (tests, mut code): (DocumentMut, DocumentMut) = (tests.parse().ok()?, code.parse().ok()?);
     let before = code.to_string();

@@ -1,4 +1,4 @@
-//! Marks frames and sites with what their lines are.
+//! Marks frames and sites with what their source shows: a loop, a wrapper function, or test code.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
@@ -18,7 +18,7 @@ struct Known {
 }
 
 impl Known {
-    /// Reads the file `name`. `None` unless that file really is inside `root`.
+    /// Reads the file `name`. `None` if it is really outside `root`, or cannot be read or parsed.
     fn of(root: &Path, name: &str) -> Option<Known> {
         /// Cargo's own folders for tests and benchmarks, and the usual names for a module of tests.
         const FOR_TESTS: [&str; 4] = ["tests", "benches", "tests.rs", "test.rs"];
@@ -40,7 +40,8 @@ impl Known {
     }
 }
 
-/// Marks the frames and sites of `results` with what their source in `root` says about them.
+/// Reads the source under `root`, and marks the frames and sites of `results` that are in a loop,
+/// in a function that only wraps a call, or in test code.
 ///
 /// ```
 /// let mut results = boxscore_format::results::Results::default();

@@ -9,10 +9,10 @@ use syn::{Block, Expr, ImplItemFn, Item, Signature, Stmt, TraitItemFn};
 
 type Lines = RangeInclusive<u32>;
 
-/// In each list, an outer entry comes before those inside it.
+/// The functions, loops, closures and types of a file. Each list has outer entries before inner.
 #[derive(Default)]
 pub(crate) struct Outline {
-    /// The lines of each function, and whether that function is a wrapper.
+    /// The lines of each function, and whether it is a wrapper: just one simple expression.
     functions: Vec<(Lines, bool)>,
     /// The lines that each loop repeats, and where the loop starts.
     loops: Vec<(Lines, LineColumn)>,
@@ -29,8 +29,8 @@ impl Outline {
         outline
     }
 
-    /// The line at which the innermost loop around a line starts. Code `in_closure` runs when its
-    /// closure is called, so a loop outside that closure is not around it.
+    /// The line at which the innermost loop around `line` starts, if there is one. Code
+    /// `in_closure` runs when its closure is called, so a loop outside that closure does not count.
     pub(crate) fn loop_around(&self, line: u32, in_closure: bool) -> Option<u32> {
         let start = innermost(&self.loops, line)?;
         let closure = innermost(&self.closures, line).filter(|_| in_closure);
@@ -38,7 +38,7 @@ impl Outline {
         is_around.then_some(start.line as u32)
     }
 
-    /// Whether the code on a line only passes work on, since it is in a wrapper or is derived.
+    /// Whether the code on a line comes from a `derive`, or its function only wraps a call.
     pub(crate) fn passes_on(&self, line: u32) -> bool {
         let is_derived = || self.types.iter().any(|lines| lines.contains(&line));
         innermost(&self.functions, line).unwrap_or_else(is_derived)
@@ -68,7 +68,8 @@ fn braces(block: &Block) -> Span {
     block.brace_token.span.join()
 }
 
-/// A wrapper's body is one expression, with no branch, loop or closure in it.
+/// Whether a function's body is one expression that is not a block, a branch or a loop, and that
+/// has no `|` in it, which could start a closure.
 fn is_wrapper(body: &Block) -> bool {
     use Expr::{Block, ForLoop, If, Loop, Match, While};
 

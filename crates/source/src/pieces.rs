@@ -15,7 +15,7 @@ pub(crate) struct Piece<'a> {
     attributes: usize,
 }
 
-/// These items end with their braces.
+/// The keywords of the items that end with their braces.
 const WITH_BODY: [&str; 8] = [
     "enum",
     "fn",
@@ -26,7 +26,7 @@ const WITH_BODY: [&str; 8] = [
     "trait",
     "union",
 ];
-/// These end with a semicolon, whatever commas and braces come before it.
+/// The keywords of what ends with a semicolon, whatever commas and braces come before it.
 const WITH_SEMICOLON: [&str; 6] = ["const", "crate", "let", "static", "type", "use"];
 const QUALIFIERS: [&str; 7] = [
     "async", "const", "default", "extern", "pub", "safe", "unsafe",
@@ -47,7 +47,7 @@ fn is_word(token: Option<&TokenTree>, words: &[&str]) -> bool {
     matches!(token, Some(TokenTree::Ident(word)) if words.iter().any(|known| word == known))
 }
 
-/// An inner attribute is a piece of its own.
+/// Cuts `tokens` into pieces. An inner attribute, `#![...]`, is a piece of its own.
 pub(crate) fn pieces(mut tokens: &[TokenTree]) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
         let mut attributes = 0;
@@ -72,7 +72,7 @@ impl<'a> Piece<'a> {
         &self.tokens[self.attributes..]
     }
 
-    /// How many of the tokens belong to the first piece in them.
+    /// The number of tokens in the first piece, while `self.tokens` still holds later pieces too.
     fn length(self) -> usize {
         let rest = self.rest();
         if is_mark(rest.first(), "#") && is_mark(rest.get(1), "!") {
@@ -121,7 +121,7 @@ impl<'a> Piece<'a> {
         found
     }
 
-    /// The word after its keyword.
+    /// The item's name, which is the word after its keyword. `None` if it has no keyword.
     pub(crate) fn name(self) -> Option<String> {
         let keyword = self.keyword()?;
         let mut words = self
@@ -132,7 +132,7 @@ impl<'a> Piece<'a> {
         Some(words.next()?.to_string().trim_start_matches("r#").into())
     }
 
-    /// The name and the input of the macro that it is a call of.
+    /// If this piece is a call of a macro: the macro's name and its input.
     pub(crate) fn macro_call(self) -> Option<(String, &'a Group)> {
         let is_of_path =
             |token: &&TokenTree| matches!(token, TokenTree::Ident(_)) || is_mark(Some(token), ":$");
@@ -164,7 +164,8 @@ impl<'a> Piece<'a> {
         is_mark(self.rest().first(), "#")
     }
 
-    /// Whether only a build of the tests has it. `test_macros` make nothing but tests.
+    /// Whether this piece exists only in a test build. `test_macros` names the macros that expand
+    /// to nothing but tests.
     pub(crate) fn is_test_code(self, test_macros: &BTreeSet<String>) -> bool {
         let makes_tests = |(name, input): (String, &Group)| {
             test_macros.contains(&name)
@@ -231,7 +232,7 @@ fn are_only_tests(tokens: &[TokenTree], test_macros: &BTreeSet<String>) -> bool 
         && items.all(|piece| piece.is_test_code(test_macros) || is_module_of_tests(piece))
 }
 
-/// Writes `$( a )*` as `a`.
+/// Adds `tokens` to `output`, with each macro repetition such as `$( a )*` replaced by `a`.
 fn add_without_repetitions(tokens: TokenStream, output: &mut Vec<TokenTree>) {
     let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {
@@ -247,7 +248,8 @@ fn add_without_repetitions(tokens: TokenStream, output: &mut Vec<TokenTree>) {
     }
 }
 
-/// `tokens` are those between an attribute's brackets, such as `tokio::test` or `cfg(test)`.
+/// Whether an attribute marks test code, as `tokio::test` and `cfg(test)` do. `tokens` are what is
+/// between its brackets.
 fn is_test_attribute(tokens: &[TokenTree]) -> bool {
     let path = tokens
         .iter()
@@ -267,7 +269,7 @@ fn is_test_attribute(tokens: &[TokenTree]) -> bool {
     }
 }
 
-/// Whether a condition can hold only in a build of the tests.
+/// Whether a `cfg` condition can hold only in a build of the tests.
 fn needs_test(condition: &[TokenTree]) -> bool {
     let parts = group(condition.get(1), Delimiter::Parenthesis)
         .map(inside)

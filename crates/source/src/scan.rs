@@ -19,18 +19,18 @@ pub(crate) struct Scan {
     pub(crate) holders: Vec<Holder>,
     /// The modules that have files of their own.
     pub(crate) modules: Vec<Module>,
-    /// The macros that it defines, and that make nothing but tests.
+    /// The macros that expand to nothing but tests, whether this file or another defines them.
     pub(crate) test_macros: BTreeSet<String>,
-    /// It starts with `#![cfg(test)]`.
+    /// Whether the file has `#![cfg(test)]`.
     pub(crate) is_all_tests: bool,
     pub(crate) of_product: Summary,
     pub(crate) of_tests: Summary,
 }
 
-/// What is kept of one kind of code in a file.
+/// What is kept of either the product's code or the tests' code in a file.
 #[derive(Default)]
 pub(crate) struct Summary {
-    /// Takes in every token, and no comment.
+    /// Hashes every token but no comment, so that two versions of the code can be compared.
     hasher: DefaultHasher,
     /// The last name in each string that could be a path, such as `in.txt` for `"data/in.txt"`.
     pub(crate) names: HashSet<String>,
@@ -46,7 +46,8 @@ impl Summary {
 pub(crate) struct TestCode {
     pub(crate) bytes: Range<usize>,
     pub(crate) lines: RangeInclusive<u32>,
-    /// The index of its holder. A statement or a field has none, and stays with the code around it.
+    /// The index in `Scan::holders` of the file, module or `impl` that it is directly in. `None`
+    /// for a statement or a field, which is never moved to another version.
     pub(crate) holder: Option<usize>,
     pub(crate) is_in_function: bool,
 }
@@ -56,13 +57,13 @@ pub(crate) struct Holder {
     /// A name such as `/modinner/implParser`. It tells this holder from the others in its file, and
     /// stays the same when the holder's content changes.
     pub(crate) path: String,
-    /// Where more items can be added.
+    /// The byte offset at which more items can be added.
     pub(crate) end: usize,
 }
 
 /// A declaration such as `mod name;`.
 pub(crate) struct Module {
-    /// The modules in braces around it.
+    /// The names of the inline modules, `mod a { ... }`, around the declaration.
     pub(crate) parents: Vec<String>,
     pub(crate) name: String,
     /// What its `#[path]` attributes say.
@@ -80,7 +81,8 @@ struct Context {
 }
 
 impl Scan {
-    /// `None` if `text` is not Rust. `test_macros` are those that other files define.
+    /// Scans a file's `text`. `None` if it is not Rust, or is too large or too deeply nested.
+    /// `test_macros` names the macros from other files that expand to nothing but tests.
     pub(crate) fn of(text: &str, test_macros: &BTreeSet<String>) -> Option<Scan> {
         let tokens = file::tokens(text)?;
         let mut scan = Scan {
@@ -145,7 +147,7 @@ impl Scan {
         }
     }
 
-    /// Notes a module or an `impl`, and gives `context` what holds inside it.
+    /// If `piece` is a module or an `impl`, notes it, and updates `context` for its body.
     fn add_declaration(&mut self, piece: Piece<'_>, holder: Option<usize>, context: &mut Context) {
         let Some(keyword @ ("mod" | "impl")) = piece.keyword() else {
             return;

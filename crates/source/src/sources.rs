@@ -1,7 +1,7 @@
 //! Sorts all the files of one version of a workspace into the product's and the tests'.
 //!
-//! The product is what a library or a program has without `cfg(test)`. In doubt a file is the
-//! product's, since a change to it is then judged.
+//! The product is what a library or a program has without `cfg(test)`. A doubtful file counts as
+//! the product's, so that a change to it is still judged.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -18,11 +18,11 @@ pub struct Package {
     pub name: String,
     /// The folder of its manifest.
     pub folder: PathBuf,
-    /// The first file of each of its targets.
+    /// The root file of each of its targets, such as `src/lib.rs`, and what that target is for.
     pub roots: Vec<(PathBuf, Role)>,
 }
 
-/// What some code is for. A file that has several roles has the first of them.
+/// What some code is for. A file that is used in several ways gets the first variant that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// A library or a program.
@@ -38,14 +38,14 @@ pub enum Role {
 /// Gives the text of a file, or `None` if there is no such file.
 pub type Read<'a> = &'a (dyn Fn(&Path) -> Option<String> + Sync);
 
-/// Keeps what is known about each text, since most files are the same in every version.
+/// Sorts files into product and tests. It caches each scan, since versions share most files.
 #[derive(Default)]
 pub struct Scanner(Mutex<HashMap<Scanned, Option<Arc<Scan>>>>);
 
-/// A text, and the macros in it that make tests.
+/// A key of the scan cache: a file's text, and the test-making macros that the text mentions.
 type Scanned = (String, BTreeSet<String>);
 
-/// One version's files, each with its role.
+/// The files of one version of a workspace, each with what it is for, such as product or test.
 ///
 /// ```
 /// use boxscore_source::{Package, Role, Scanner};
@@ -58,22 +58,22 @@ type Scanned = (String, BTreeSet<String>);
 /// ```
 pub struct Sources {
     pub(crate) packages: Vec<Package>,
-    /// The files that the packages' modules are in.
+    /// Each Rust file that a target's modules lead to, with what it is for and its scan.
     pub(crate) modules: HashMap<PathBuf, (Role, Arc<Scan>)>,
-    /// The names of files and folders that the product's strings have, and then the tests'.
+    /// The file and folder names in string literals: first in the product's, then in the tests'.
     names: [HashSet<String>; 2],
 }
 
-/// A file that a declaration may stand for.
+/// A file that may hold a module: a target's root, or a candidate for a `mod name;`.
 struct Declared {
     path: PathBuf,
     role: Role,
-    /// Its own modules lie beside it, as those of `lib.rs` and `mod.rs` do.
+    /// Whether the files of its submodules lie beside it, as for `lib.rs` and `mod.rs`.
     owns_folder: bool,
 }
 
 impl Scanner {
-    /// Gives each file its role, by following the packages' modules from their roots.
+    /// Finds out what each file is for, by following the packages' modules from their root files.
     pub fn sort(&self, packages: Vec<Package>, read: Read<'_>) -> Sources {
         let mut modules = self.follow_modules(&packages, &BTreeSet::new(), read);
         // A macro that makes tests may be used in any file of the product.
@@ -182,7 +182,7 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 impl Sources {
-    /// The role of the code on a line.
+    /// What the code on a line is for: the product, a tool or a test.
     pub fn role_at(&self, file: &Path, line: u32) -> Role {
         let Some((role, scan)) = self.modules.get(file) else {
             return self.role_of(file);
@@ -194,7 +194,7 @@ impl Sources {
         }
     }
 
-    /// Whether any line has the role [`Role::Aside`].
+    /// Whether any function of the product has a test-only statement, which is a [`Role::Aside`].
     pub fn has_asides(&self) -> bool {
         let mut of_product = self
             .modules
@@ -203,7 +203,7 @@ impl Sources {
         of_product.any(|(_, scan)| scan.tests.iter().any(|code| code.is_in_function))
     }
 
-    /// The role of a whole file, which may be data.
+    /// What a whole file is for: the product, a tool or a test. The file may be data.
     pub fn role_of(&self, file: &Path) -> Role {
         match self.modules.get(file) {
             Some(&(role, _)) => role,
@@ -212,8 +212,9 @@ impl Sources {
         }
     }
 
-    /// Data is the product's if the product names that very file. Otherwise it is the tests' if it
-    /// lies in a folder of tests, or if only tests name the nearest part of its path that code names.
+    /// Whether a file that is no module belongs to the tests. It does not if a string in the
+    /// product names the file. It does if it lies in a folder such as `tests` or `fixtures`, or if
+    /// the last part of its path that any string names is named only by tests.
     fn is_data_of_tests(&self, file: &Path) -> bool {
         const OF_TARGETS: [&str; 2] = ["tests", "benches"];
         const OF_DATA: [&str; 5] = [
@@ -261,7 +262,8 @@ impl Sources {
         holders.max_by_key(|package| package.folder.as_os_str().len())
     }
 
-    /// The text of a file with its test code blanked out. Every line stays where it is.
+    /// The `text` of `file` with its test code blanked out, so that every line stays where it is.
+    /// The result is empty if the whole file is the tests'.
     pub fn product_in(&self, file: &Path, text: &str) -> String {
         match self.modules.get(file) {
             _ if self.role_of(file) == Role::Test => String::new(),

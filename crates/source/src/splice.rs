@@ -13,8 +13,8 @@ use crate::scan::Scan;
 /// A file's scan, and its text.
 type Scanned<'a> = (&'a Scan, &'a str);
 
-/// The text of `code`, with the test items of `tests` in place of its own. Where `tests` lacks the
-/// file or one of its modules, that is left with no tests.
+/// The text `code`, with the test items of `tests` (the same file in another version) in place of
+/// its own. Where that version lacks the file or one of its modules, that part gets no tests.
 pub(crate) fn with_tests_of(tests: Option<Scanned<'_>>, (scan, code): Scanned<'_>) -> String {
     let items_in = |scan: &Scan, path: &str| {
         let holder = scan.holders.iter().position(|holder| holder.path == path);
@@ -48,8 +48,9 @@ pub(crate) fn with_tests_of(tests: Option<Scanned<'_>>, (scan, code): Scanned<'_
     apply(code, edits)
 }
 
-/// Takes out the smallest item or import around each offset, so that the other tests can compile.
-/// If the file `is_of_product`, it takes out only test code. `None` if nothing can be taken out.
+/// Blanks out the smallest item or import around each byte offset of a compile error, so that the
+/// other tests can compile. If the file `is_of_product`, only its test code is taken out. `None` if
+/// nothing can be taken out, or if `text` cannot be parsed.
 ///
 /// ```
 /// let text = "fn a() { missing() } fn b() {}";
@@ -88,7 +89,8 @@ fn smallest_item(items: &[Item], offset: usize) -> Option<Range<usize>> {
     inner.or(Some(item.span().byte_range()))
 }
 
-/// One of the names in braces, with its comma.
+/// The bytes of the innermost entry around `offset` in a `use a::{b, c}` list, with its comma.
+/// `None` if the offset is in no such list.
 fn smallest_import(tree: &UseTree, offset: usize) -> Option<Range<usize>> {
     match tree {
         UseTree::Path(path) => smallest_import(&path.tree, offset),

@@ -1,7 +1,7 @@
 //! Finds the statement that a line is in.
 //!
-//! A compiler gives code to only some of a statement's lines. So whether a line has run is asked
-//! of its whole statement, where the line itself has no code.
+//! A compiler gives machine code to only some of a statement's lines. A line with no code counts as
+//! run if any line of its statement has run.
 
 use std::ops::RangeInclusive;
 
@@ -17,9 +17,10 @@ pub struct Statement {
     pub lines: RangeInclusive<u32>,
     /// The lines of the function around it.
     pub function: RangeInclusive<u32>,
-    /// It calls a function or a macro, or is a function. So it has code if it is compiled at all.
+    /// Whether it is a function, or calls a function or a macro. If so, it has machine code
+    /// whenever it is compiled.
     pub does_work: bool,
-    /// It is in a macro's definition, whose code is counted as that of the lines that use it.
+    /// Whether it is a `macro_rules` definition. A macro's code counts at the lines that call it.
     pub is_in_macro: bool,
 }
 
@@ -34,21 +35,22 @@ pub struct Statement {
 pub struct Statements(Vec<Statement>);
 
 impl Statements {
-    /// There are none in a text that is not Rust.
+    /// Finds the statements in `text`. There are none if it is not Rust.
     pub fn of(text: &str) -> Statements {
         let mut statements = Statements::default();
         statements.add(&file::tokens(text).unwrap_or_default(), true, None);
         statements
     }
 
-    /// The innermost one. A line outside every function only declares something, and never runs.
+    /// The innermost statement around `line`. `None` outside every function and macro definition,
+    /// where a line only declares something and never runs.
     pub fn around(&self, line: u32) -> Option<&Statement> {
         self.0
             .iter()
             .rfind(|statement| statement.lines.contains(&line))
     }
 
-    /// An outer statement is added before those inside it.
+    /// Adds the statements in `tokens`. An outer statement is added before those inside it.
     fn add(
         &mut self,
         tokens: &[TokenTree],
@@ -86,7 +88,8 @@ impl Statements {
     }
 }
 
-/// A name with a capital is a variant or a struct, which may be only a pattern.
+/// Whether `tokens` call a function or a macro, outside any braces. A name with a capital does not
+/// count: it is a variant or a struct, which may be only a pattern.
 fn has_call(tokens: &[TokenTree]) -> bool {
     tokens.iter().enumerate().any(|(index, token)| match token {
         TokenTree::Ident(name) => {
