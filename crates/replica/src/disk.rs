@@ -10,17 +10,18 @@ use boxscore_host::hash::number as hash;
 
 use crate::tree::{Content, File, Kind, Node, Tree};
 
-/// How much of what git ignores is copied, in words.
+/// The limit on copying files that git ignores or that lie outside the repository, for messages.
 pub(crate) const LIMIT: &str = "128 MiB and 10,000 files";
 
 fn is_within_limit(bytes: u64, files: usize) -> bool {
     bytes <= 128 << 20 && files <= 10_000
 }
 
-/// A versioned file up to this size is read at once, so that an edit during a check changes nothing.
+/// A file in git up to this size is read into memory at once, so that editing it during a check
+/// does not affect the check.
 const LARGEST_HELD: u64 = 4 << 20;
 
-/// The node for the file, link or folder at `path`. A socket or a device has none.
+/// The node for the file, link or folder at `path`. `None` for a socket, a pipe or a device.
 pub(crate) fn node_at(path: &Path, kind: Kind) -> Result<Option<Node>> {
     let read = || node_of(path, &path.symlink_metadata()?, kind);
     read().with_context(|| format!("cannot copy {}", path.display()))
@@ -35,7 +36,8 @@ fn node_of(path: &Path, metadata: &Metadata, kind: Kind) -> io::Result<Option<No
     }
     let is_executable = is_executable(metadata);
     let identity = match kind {
-        // The identity is saved in the build folder, so it must say nothing about a secret.
+        // An ignored file may hold a secret, and this hash is saved in the build folder. So the
+        // content is not hashed.
         Kind::Local => hash(stamp(metadata)),
         _ if metadata.len() > LARGEST_HELD => hash(fs::read(path)?),
         _ => return Ok(Some(Node::of_bytes(fs::read(path)?, is_executable, kind))),
@@ -67,7 +69,7 @@ fn is_executable(_metadata: &Metadata) -> bool {
     false
 }
 
-/// Cargo and other tools mark a folder in this way if all that it holds can be made again.
+/// Whether `folder` has the tag by which cargo and other tools say that it can all be made again.
 pub(crate) fn is_cache(folder: &Path) -> bool {
     folder.join("CACHEDIR.TAG").is_file()
 }
@@ -89,7 +91,7 @@ pub(crate) fn add_folder(tree: &mut Tree, folder: &Path, place: &Path, kind: Kin
     Ok(())
 }
 
-/// Gathers files that belong to this machine, and not to a version.
+/// Gathers the files that git ignores or that lie outside the repository. All versions share them.
 pub(crate) struct Locals {
     pub(crate) tree: Tree,
     /// What was too large to copy, largest first.

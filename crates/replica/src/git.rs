@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-/// The fix for a shallow clone.
+/// Advice for an error message: how to give a shallow clone its full history.
 pub const DEEPEN: &str = "run `git fetch --unshallow`, or set `fetch-depth: 0` in CI";
 
 /// Git gives these variables to a hook, and they would override the folder that git is run in.
@@ -19,14 +19,15 @@ const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_WORK_TREE",
 ];
 
-/// Makes any git that `command` runs find its repository by its folder.
+/// Clears variables such as `GIT_DIR`, so that any git that `command` runs finds its repository
+/// from its working folder.
 pub fn forget_repository(command: &mut Command) {
     for variable in REPOSITORY_VARIABLES {
         command.env_remove(variable);
     }
 }
 
-/// A command for the repository that `folder` is in.
+/// A `git` command, with no arguments yet, for the repository that `folder` is in.
 pub fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     forget_repository(command.current_dir(folder));
@@ -38,7 +39,7 @@ pub fn ask(folder: &Path, words: &[&str]) -> Result<String> {
     run(git(folder).args(words))
 }
 
-/// Like [`ask`], for a command that needs more than arguments.
+/// Runs a prepared git command. Returns what git prints, without the last line's end.
 pub fn run(command: &mut Command) -> Result<String> {
     let text = String::from_utf8_lossy(&output_of(command)?).into_owned();
     Ok(text.trim_end_matches('\n').into())
@@ -53,12 +54,12 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-/// Where `folder` is within its repository, with a slash at the end.
+/// The path of `folder` within its repository, with a slash at the end. It is empty at the top.
 pub fn prefix(folder: &Path) -> Result<String> {
     ask(folder, &["rev-parse", "--show-prefix"])
 }
 
-/// A message with the fix, if git refuses the repository because it belongs to another user.
+/// If git refuses the repository because another user owns it, a message that gives the fix.
 pub fn refusal(folder: &Path) -> Option<String> {
     let error = prefix(folder).err()?.to_string();
     // The name of the setting is the same in every language.
@@ -94,7 +95,7 @@ pub fn commit(folder: &Path, revision: &str) -> Result<String> {
     })
 }
 
-/// Whether the commit `earlier` is `later`, or leads to it.
+/// Whether the commit `earlier` is `later`, or an ancestor of it.
 pub fn is_ancestor(folder: &Path, earlier: &str, later: &str) -> bool {
     ask(folder, &["merge-base", "--is-ancestor", earlier, later]).is_ok()
 }

@@ -13,12 +13,13 @@ pub(crate) struct CargoFile {
     pub(crate) base: PathBuf,
 }
 
-/// The names of the configuration file, from the folder that it applies to.
+/// The paths that cargo's configuration file may have, from the folder that it applies to.
 pub(crate) const CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
 pub(crate) const MANIFEST: &str = "Cargo.toml";
 
 impl CargoFile {
-    /// Parses the file at `path`. `None` if it is not one of cargo's files, or is not valid TOML.
+    /// Parses the text that `read` gives for `path`. `None` if the path is not that of a manifest
+    /// or a configuration file, or if there is no text or it is not valid TOML.
     pub(crate) fn at(path: &Path, read: impl FnOnce() -> Option<String>) -> Option<CargoFile> {
         let is_manifest = path.ends_with(MANIFEST);
         let depth = match CONFIGS.iter().any(|name| path.ends_with(name)) {
@@ -32,7 +33,7 @@ impl CargoFile {
         })
     }
 
-    /// Where the package's build script is, if it has one.
+    /// The path of the package's build script, which may not exist. `None` if this is no package.
     pub(crate) fn build_script(&self) -> Option<PathBuf> {
         let named = self.document.get("package")?.get("build");
         let name = named.and_then(Item::as_str).unwrap_or("build.rs");

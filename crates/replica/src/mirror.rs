@@ -14,7 +14,8 @@ use crate::tree::{Content, Kind, Node, Tree};
 pub(crate) struct Mirror {
     /// The mirror's folder, by a path that has no link in it.
     root: PathBuf,
-    /// For each file and link in the mirror, the identity of its node and its stamp when it was laid.
+    /// For each path in the mirror, the hash of the node that was written there and the file's
+    /// stamp just afterwards. A different stamp shows that a build or a test has changed the file.
     laid: HashMap<PathBuf, (u64, u64)>,
 }
 
@@ -34,8 +35,8 @@ impl Mirror {
         self.root.components().chain(names).collect()
     }
 
-    /// The one way to change the mirror. `work` gets `place` only once the folder around that is
-    /// proved to be inside the mirror, whatever links a test has left on the way.
+    /// Runs `work` on `place`, or fails if the folder of `place` is not really inside the mirror,
+    /// since a test may have left a link on the way. Every change to the mirror goes through here.
     fn change(&self, place: &Path, work: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
         let change = || {
             let folder = place.parent().context("it has no folder")?;
@@ -47,8 +48,8 @@ impl Mirror {
         change().with_context(|| format!("cannot write {}", place.display()))
     }
 
-    /// Makes the mirror hold just `tree`, and writes only what it does not hold already.
-    /// `time_of` gives the time of each file and folder.
+    /// Makes the mirror hold just `tree`, and writes only what it does not hold already. `time_of`
+    /// gives the modification time for each file and folder.
     pub(crate) fn lay(&mut self, tree: &Tree, time_of: impl Fn(&Path) -> SystemTime) -> Result<()> {
         for place in self.strays(tree)? {
             self.change(&place, remove)?;
@@ -80,7 +81,7 @@ impl Mirror {
         Ok(())
     }
 
-    /// What has been made or changed since `tree` was laid, by its path in the checkout.
+    /// The files made or changed in the mirror since `tree` was written, by their checkout paths.
     pub(crate) fn changes(&self, tree: &Tree) -> Result<Tree> {
         let mut changes = Tree::default();
         let Some(top) = tree.nodes.keys().next() else {
@@ -99,7 +100,8 @@ impl Mirror {
         Ok(changes)
     }
 
-    /// The places that do not hold what `tree` has for them. A folder stands for all that is in it.
+    /// The paths in the mirror that `tree` lacks, or that hold something other than what it has. A
+    /// folder is listed without its contents.
     fn strays(&self, tree: &Tree) -> Result<Vec<PathBuf>> {
         let placed = tree
             .nodes
@@ -200,8 +202,8 @@ fn link(target: &Path, place: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, place)
 }
 
-/// Windows has two kinds of link. A target that is not laid yet is taken for a folder if it has
-/// no extension.
+/// Windows has separate links for files and folders. A target that does not exist yet is taken for
+/// a folder if it has no extension.
 #[cfg(windows)]
 fn link(target: &Path, place: &Path) -> io::Result<()> {
     let found = place.with_file_name("").join(target).metadata();

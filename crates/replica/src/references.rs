@@ -1,8 +1,8 @@
-//! Makes a tree whole in itself: whatever it refers to is in it, and nothing leads out of it.
+//! Makes a tree self-contained: whatever it refers to is in it, and nothing leads out of it.
 //!
-//! A link or a path dependency may point outside the repository. Its target is then copied too.
-//! One that reaches the repository by an absolute path, or through a link outside it, is pointed
-//! at the copy.
+//! A link or a path dependency may point outside the repository. Its target is then copied too. A
+//! link or dependency that reaches the repository by an absolute path, or through a link outside
+//! the repository, is pointed at the copy.
 
 use std::collections::HashSet;
 use std::fs;
@@ -20,7 +20,7 @@ pub(crate) struct References {
     pub(crate) outside: Locals,
 }
 
-/// A tree that is ready to be laid out.
+/// A self-contained tree, which is ready to be written into the private copy.
 pub(crate) struct Closed {
     pub(crate) tree: Tree,
     /// The source of each build script in the repository.
@@ -30,7 +30,7 @@ pub(crate) struct Closed {
 impl References {
     /// Starts with the files above the repository that cargo and rustup read.
     pub(crate) fn new(top: PathBuf, mut outside: Locals) -> References {
-        // Cargo reads its home's configuration anyway, and would read it twice.
+        // Cargo reads the configuration in `CARGO_HOME` anyway, so a copy would be read twice.
         let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
         let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
         let home = home.and_then(|home| dunce::canonicalize(home).ok());
@@ -90,8 +90,8 @@ impl References {
         }
     }
 
-    /// Copies `target` if it lies outside the repository. Returns what must be written in its place,
-    /// unless it leads from `base` to the right place in the mirror as it is.
+    /// Copies `target`, a path from `base`, if it lies outside the repository. Returns the path to
+    /// write in its place, or `None` if it already leads to the right place in the mirror.
     fn redirect(&mut self, base: &Path, target: &Path, mirror: &Mirror) -> Option<PathBuf> {
         let real = self.real(&base.join(target));
         if !real.starts_with(&self.top) {
@@ -136,7 +136,7 @@ impl References {
             self.outside.tree.has(path) || self.outside.too_large.iter().any(|large| large == path)
         };
         if is_package {
-            // Each entry is weighed alone, so that a large one does not keep the source out.
+            // Entries are added one by one, so that one that is too large keeps no source out.
             let entries = fs::read_dir(path).into_iter().flatten().flatten();
             let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
             paths.retain(|path| {
@@ -149,8 +149,8 @@ impl References {
     }
 }
 
-/// Where `target` leads from `base`, if it only goes up and then down. A `..` after a name could
-/// follow a link, and one `..` too many would leave the mirror.
+/// Where `target` leads from `base`, if it is relative and only goes up and then down. Otherwise
+/// `None`: a `..` after a name could follow a link, and one `..` too many would leave the mirror.
 fn plainly(base: &Path, target: &Path) -> Option<PathBuf> {
     let mut path = base.to_owned();
     let mut has_gone_down = false;

@@ -17,13 +17,13 @@ use crate::repository::Checkout;
 use crate::times::Times;
 use crate::tree::{Node, Tree};
 
-/// The private copy. Every version is built and run at the same path in it, so nothing but their
-/// files differs, and dependencies are built once. It is removed when this is dropped.
+/// A private copy of a repository. Every version is built and run at the same path in it, so only
+/// their files differ, and dependencies are built once. The copy is removed when this is dropped.
 pub struct Replica {
     /// The repository's working tree.
     top: PathBuf,
     checkout: Checkout,
-    /// What git ignores, and what the user asked for.
+    /// The files that git ignores, and those listed under `copy` in `boxscore.toml`.
     ignored: Locals,
     build_folder: PathBuf,
     state: Mutex<State>,
@@ -33,7 +33,7 @@ pub struct Replica {
 struct State {
     mirror: Mirror,
     references: References,
-    /// What the mirror is to hold.
+    /// The tree that the mirror is to hold, with its files' times. `None` before the first `lay`.
     laid: Option<(Tree, Times)>,
 }
 
@@ -85,7 +85,7 @@ impl Replica {
         }
         let others = checkout.ignored.iter().cloned();
         ignored.add_within_limit(others.filter(|path| !extras.contains(path)));
-        // Under `cargo test`, a test can count on this folder.
+        // Under `cargo test`, a test can count on a `target` folder, so the copy has an empty one.
         ignored.tree.add(&usual, Node::Folder);
         Ok(Replica {
             top,
@@ -116,14 +116,14 @@ impl Replica {
         self.with_ignored(self.checkout.tree.clone())
     }
 
-    /// The files of a commit. What git ignores belongs to this machine, and so to every version.
+    /// The files of a commit, plus the working tree's ignored files, which every version shares.
     pub fn commit(&self, commit: &str) -> Result<Tree> {
         let commit = git::commit(&self.top, commit)?;
         Ok(self.with_ignored(self.checkout.commit(&commit, self.scratch.path())?))
     }
 
-    /// The files of `commit`, with all that `base` has gained since their ways parted. If the two
-    /// cannot be merged without a conflict, these are the files of `commit` alone.
+    /// The files that merging `base` into `commit` gives. If the merge fails, as on a conflict,
+    /// these are the files of `commit` alone.
     pub fn merge(&self, base: &str, commit: &str) -> Result<Tree> {
         let has_base = git::is_ancestor(&self.top, base, commit);
         match (!has_base).then(|| self.checkout.merge([base, commit], self.scratch.path())) {
@@ -139,8 +139,9 @@ impl Replica {
 
     /// Makes the copy hold just `tree`. Build it, and then call [`settle`](Self::settle).
     ///
-    /// Cargo will see as changed the files that differ from the last tree with this `role`.
-    /// So a crate that cargo keeps only one build of must be rebuilt whenever the role changes.
+    /// `role` names the kind of version, such as `base` or `work`. Cargo sees as changed only the
+    /// files that differ from the last tree with that role. So if cargo keeps one build of a crate
+    /// for all roles, the caller must have it rebuilt whenever the role changes.
     pub fn lay(&self, tree: &Tree, role: &str) -> Result<()> {
         let state = &mut *self.state();
         let closed = state.references.close(tree, &state.mirror);
@@ -151,13 +152,13 @@ impl Replica {
         Ok(())
     }
 
-    /// Takes what the build has written into the copy to be a part of the version.
+    /// Adds the files that the build wrote to the version, so that `reset` keeps them.
     pub fn settle(&self) -> Result<()> {
         let state = &mut *self.state();
         let (tree, times) = state.laid.as_mut().context("the copy is empty")?;
         let written = state.mirror.changes(tree)?;
-        // The next check starts without the files that a build script wrote. The times are then not
-        // kept, so that cargo runs the script again.
+        // The next check starts without any files that a build script wrote. So if there are such
+        // files, the modification times are not saved, and cargo will run the script again.
         let is_cargos =
             |path: &Path| path.ends_with("Cargo.lock") || path.iter().any(|name| name == ".git");
         if written.files().all(is_cargos) {
@@ -169,14 +170,14 @@ impl Replica {
         Ok(())
     }
 
-    /// Undoes all that tests have done to the copy since it settled.
+    /// Undoes all that tests have done to the copy since the last call of `settle`.
     pub fn reset(&self) -> Result<()> {
         let state = &mut *self.state();
         let (tree, times) = state.laid.as_ref().context("the copy is empty")?;
         state.mirror.lay(tree, |path| times.of(path))
     }
 
-    /// A hash that differs whenever any file that would be laid for `tree` does.
+    /// A hash of all the files that the copy would hold for `tree`, outside dependencies included.
     pub fn identity_of(&self, tree: &Tree) -> u64 {
         let state = &mut *self.state();
         state.references.close(tree, &state.mirror).tree.identity()
@@ -188,7 +189,7 @@ impl Replica {
         state.mirror.path_of(&state.references.real(path))
     }
 
-    /// The user's path for a place in the copy of the repository.
+    /// The user's own path for `place` in the copy. `None` if that is outside the repository.
     pub fn original_of(&self, place: &Path) -> Option<PathBuf> {
         let inside = place.strip_prefix(self.path_of(&self.top)).ok()?;
         Some(self.top.join(inside).components().collect())
@@ -218,7 +219,7 @@ impl Replica {
         variables
     }
 
-    /// Says what the copy lacks, and how to add it. That may be why a build or a test has failed.
+    /// A message that says what the copy lacks and how to add it, for when a build or a test fails.
     pub fn what_is_left_out(&self) -> String {
         const MOST_NAMED: usize = 3;
         const FIX: &str = "If a build or a test needs such a path, add it to `copy = [\"PATH\"]` in boxscore.toml";

@@ -96,7 +96,8 @@ impl Checkout {
         Ok(tree)
     }
 
-    /// Has git fill the empty folder `stage`, which stands for `place` in the checkout.
+    /// Has git check `commit` out of the git folder `store` into the empty folder `stage`, with its
+    /// submodules. `place` is the matching folder in the user's checkout.
     fn check_out(&self, store: &Path, commit: &str, stage: &Path, place: &Path) -> Result<()> {
         const SUBMODULE_MODE: &str = "160000 ";
 
@@ -128,8 +129,8 @@ impl Checkout {
         Ok(())
     }
 
-    /// The git folder that has a submodule's commit. The branch may have moved or removed that
-    /// submodule, so its path says nothing.
+    /// Searches all submodules' git folders for one that has `commit`. A branch may have moved or
+    /// removed the submodule, so its path cannot be used. `None` if no folder has the commit.
     fn store_with(&self, commit: &str, stage: &Path) -> Option<PathBuf> {
         let stores = self.repositories.iter().map(|(_, store)| store);
         let mut all = Vec::from_iter(stores.clone().skip(1).cloned());
@@ -175,15 +176,15 @@ fn listed(top: &Path, ls_files: &mut Command) -> Result<Vec<PathBuf>> {
     Ok(run(ls_files)?.split_terminator('\0').map(path).collect())
 }
 
-/// Git, for the repository in `store`, with `stage` as its working tree.
+/// A git command that uses `store` as its git folder and `stage` as its working tree.
 fn with_store(store: &Path, stage: &Path) -> Command {
     let mut command = git(stage);
     command.env("GIT_DIR", store).env("GIT_WORK_TREE", stage);
     command
 }
 
-/// Makes `stage` a repository at `commit`, for a test or a build script that asks git about it.
-/// It reads the objects in `store`, and git never changes objects that it has borrowed.
+/// Makes the folder `stage` a repository at `commit`, for a test or a build script that runs git.
+/// It borrows the objects of the git folder `store`, and git never changes borrowed objects.
 fn borrow_repository(store: &Path, commit: &str, stage: &Path) -> Result<()> {
     let mut parse = with_store(store, stage);
     parse.args(["rev-parse", "--show-object-format"]);

@@ -15,7 +15,7 @@ use boxscore_host::hash::number as hash;
 use crate::references::Closed;
 use crate::tree::{Kind, Node};
 
-/// By the hash of a path: the state of what is there, and since when it has had that state.
+/// By the hash of a path: a hash of what is there, and the time since which that has not changed.
 type Entries = HashMap<u64, (u64, SystemTime)>;
 
 pub(crate) struct Times {
@@ -26,8 +26,9 @@ pub(crate) struct Times {
 }
 
 impl Times {
-    /// Takes the times out of `file`. Until [`keep`](Self::keep) puts them back, a later check
-    /// finds none and rebuilds all, so a build that is killed cannot leave wrong ones.
+    /// Reads the saved times and deletes `file`, and gives each changed file of `closed` a new
+    /// time. Until [`keep`](Self::keep) saves them again, a later check finds no times and rebuilds
+    /// everything, so a build that is killed cannot leave wrong times behind.
     pub(crate) fn take(file: PathBuf, closed: &Closed) -> Times {
         let saved = fs::read(&file).unwrap_or_default();
         _ = fs::remove_file(&file);
@@ -61,7 +62,8 @@ fn states(closed: &Closed) -> HashMap<&Path, u64> {
     // Cargo reads the time of a link's target, so it would not notice that the link points elsewhere.
     // Every file therefore counts as changed when any link changes.
     let links = tree.identity_of(|node| matches!(node, Node::Link(_)));
-    // An ignored file may be what a build script wrote for another version, so the script runs again.
+    // An ignored file may be what a build script wrote for another version. So build scripts count
+    // as changed when any ignored file changes.
     let locals = tree.identity_of(|node| node.is_of(Kind::Local));
 
     let mut states = HashMap::new();

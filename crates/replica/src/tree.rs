@@ -23,7 +23,7 @@ use tempfile::TempDir;
 pub struct Tree {
     /// Every folder above a node is a node too.
     pub(crate) nodes: BTreeMap<PathBuf, Node>,
-    /// The temporary folders that hold the large files of commits.
+    /// Keeps alive the temporary checkouts of commits, from which large files are copied later.
     pub(crate) stages: Vec<Arc<TempDir>>,
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct File {
 
 pub(crate) enum Content {
     Bytes(Vec<u8>),
-    /// The file to copy.
+    /// The content is not in memory, and is copied from this file.
     At(PathBuf),
 }
 
@@ -153,7 +153,7 @@ impl Tree {
         }
     }
 
-    /// A hash that differs whenever any file does.
+    /// A hash of every path and its content, apart from git's own files.
     pub fn identity(&self) -> u64 {
         self.identity_of(|node| !node.is_of(Kind::OfGit))
     }
@@ -165,7 +165,7 @@ impl Tree {
         ))
     }
 
-    /// Puts `node` at `path`. Whatever is in the way goes, such as a link where a folder must be.
+    /// Puts `node` at `path`, and removes what is in the way, such as a link in a folder's place.
     pub(crate) fn replace(&mut self, path: &Path, node: Node) {
         self.remove(path);
         for folder in path.ancestors().skip(1) {
@@ -176,7 +176,7 @@ impl Tree {
         self.nodes.insert(path.into(), node);
     }
 
-    /// Puts `node` at `path`, unless something is in the way.
+    /// Puts `node` at `path`, unless the path is taken or lies under a file or a link.
     pub(crate) fn add(&mut self, path: &Path, node: Node) {
         let nearest = path.ancestors().find_map(|above| self.nodes.get(above));
         if !self.has(path) && matches!(nearest, None | Some(Node::Folder)) {
@@ -184,7 +184,7 @@ impl Tree {
         }
     }
 
-    /// Adds each node of `other` that has nothing in its way.
+    /// Adds each node of `other`, unless its path is taken or lies under a file or a link.
     pub(crate) fn add_all(&mut self, other: &Tree) {
         for (path, node) in &other.nodes {
             self.add(path, node.clone());
