@@ -9,7 +9,7 @@ fn main() {
     pack_sources(variable("OUT_DIR").as_ref());
 }
 
-/// Writes a list of each file's name and text, as Rust.
+/// Writes `sources.rs` into `out`: a Rust array of the name and text of each recorder source file.
 fn pack_sources(out: &Path) {
     let packages = [
         ("format", boxscore_format::FOLDER),

@@ -1,4 +1,4 @@
-//! Rewrites a file that names a global allocator, so that the recorder stands around that one.
+//! Rewrites a file that declares a `#[global_allocator]`, so that the recorder wraps the allocator.
 //!
 //! Every line stays where it was.
 
@@ -17,7 +17,8 @@ pub(super) const IMPORT: &str =
 /// input, such as quote it.
 const MACROS_THAT_KEEP_ITEMS: [&str; 3] = ["cfg_if", "cfg_select", "macro_rules"];
 
-/// `source` with the recorder around its global allocator. `None` if it has no global allocator.
+/// `source` with the recorder around its global allocator. `None` if it declares no global
+/// allocator, or is not made of Rust's tokens.
 pub(super) fn with_recorder(source: &str) -> Option<String> {
     let mut edits = Vec::new();
     find(source.parse().ok()?, "crate", &mut edits);
@@ -62,7 +63,7 @@ fn find(tokens: TokenStream, root: &str, edits: &mut Vec<(Range<usize>, String)>
     }
 }
 
-/// The macro whose input comes after these tokens.
+/// If the tokens `before` end in a macro's call or `macro_rules! name`, the name before the `!`.
 fn macro_called(before: &[TokenTree]) -> Option<String> {
     match before {
         [.., TokenTree::Ident(name), TokenTree::Punct(bang)] if bang.as_char() == '!' => {

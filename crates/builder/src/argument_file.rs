@@ -7,7 +7,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use tempfile::TempPath;
 
-/// A file of this program's own, for the options once they have been changed.
+/// A temporary file that passes the options on to rustc, once boxscore has changed them.
 pub(super) struct ArgumentFile {
     /// How many words come before the options: the compiler, and any wrappers of it.
     start: usize,
@@ -15,7 +15,8 @@ pub(super) struct ArgumentFile {
 }
 
 impl ArgumentFile {
-    /// If cargo has given a file in place of all options, puts its lines into `words`.
+    /// If cargo passed `@FILE` in place of all options, replaces that word with the file's lines,
+    /// and returns a new file to `pack` them into. Otherwise returns `None`.
     pub(super) fn expand(words: &mut Vec<OsString>) -> Result<Option<ArgumentFile>> {
         let last = words
             .last()

@@ -24,11 +24,11 @@ use super::{progress, wrapper};
 pub enum Flavour {
     /// Exactly what the user's own cargo command builds.
     Ordinary,
-    /// The ordinary build, with debug information and with no code merged.
+    /// The user's build, plus debug information, and with the merging of identical code turned off.
     Unmerged,
-    /// The unmerged build, with the recorder linked in.
+    /// Debug information and no merging of code, with the allocation recorder linked in.
     Recorded,
-    /// The recorded build, with every type's layout and line in the debug information.
+    /// Debug information with every type's layout and line, no merging, and the recorder linked in.
     Described,
 }
 
@@ -55,7 +55,7 @@ impl Verb {
 }
 
 impl Project {
-    /// The binaries that cargo runs for `verb`. `targets` are its flags that choose them.
+    /// Builds the binaries that cargo would run for `verb`. `targets` are flags such as `--lib`.
     pub fn build(
         &self,
         verb: Verb,
@@ -143,7 +143,7 @@ impl Project {
             let how = "with debug information and no merged code, to name types";
             terminal::status("Building", how);
         }
-        // Old tests beside new code leave things unused, and no warning can change a count.
+        // Old tests beside new code leave things unused, so warnings must not fail the build.
         cargo.env("CARGO_BUILD_WARNINGS", "warn");
         let copy = self.place.copy.as_ref();
         let settings = wrapper::Settings {
@@ -157,7 +157,8 @@ impl Project {
         settings.install(cargo, config.rustc_wrapper)
     }
 
-    /// Whether an editor gets rustc's own messages. They must be about the code that the user has open.
+    /// Whether rustc's JSON messages are passed on to an editor. They are not for another revision,
+    /// since they must be about the code that the user has open.
     fn passes_messages_on(&self) -> bool {
         terminal::is_output_json() && !self.is_quiet && !self.is_of_commit
     }
@@ -230,7 +231,7 @@ impl Project {
                 Ok(Message::BuildScriptExecuted(script)) => generated.push(script.out_dir.into()),
                 Ok(Message::CompilerMessage(message)) => {
                     failure.note(&message.message, self.root());
-                    // A suite's second build would only repeat the messages of its first.
+                    // The second build of suites, to name types, would only repeat the messages.
                     if self.passes_messages_on() && flavour != Flavour::Unmerged {
                         let json = String::from_utf8_lossy(&line);
                         terminal::say_json(self.place.with_users_paths(&json));

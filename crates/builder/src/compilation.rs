@@ -1,5 +1,5 @@
-//! How cargo called rustc for a target. The wrapper saves each call, so that a probe can call rustc
-//! in the same way.
+//! How cargo called rustc for a target. boxscore's rustc wrapper saves each call, so that a probe
+//! (a small program with known answers) can be compiled in the same way.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -39,12 +39,12 @@ pub struct Compilation {
     pub folder: PathBuf,
     /// The compiler, with any wrappers before it.
     pub compiler: Vec<String>,
-    /// Each option with its value, which may be empty. The crate's root file has no name.
+    /// Each option's name and value. The value may be empty, and the root file has an empty name.
     options: Vec<(String, String)>,
 }
 
 impl Compilation {
-    /// `words` are a whole command line from cargo, which puts `--crate-name` first.
+    /// Parses `words`, a whole rustc command line from cargo, whose first option is `--crate-name`.
     pub(super) fn of(words: &[OsString]) -> io::Result<Compilation> {
         let words = words.iter().map(|word| word.to_string_lossy().into_owned());
         let mut words = words.peekable();
@@ -89,8 +89,8 @@ impl Compilation {
         Vec::from_iter(files.filter_map(|json| serde_json::from_slice(&json).ok()))
     }
 
-    /// The compilation among `all` that made `executable`. Cargo may have linked the file to
-    /// another name, so files are compared by their stamps and not by their paths.
+    /// The compilation among `all` that made `executable`. Cargo may have hard-linked the file to
+    /// another name, so files are compared by size and modification time, and not by path.
     pub(super) fn find(all: &[Compilation], executable: &Path) -> Result<Compilation> {
         let stamp = |path: &Path| path.metadata().ok().as_ref().map(Stamp::from);
         let wanted = stamp(executable);
@@ -137,7 +137,7 @@ impl Compilation {
         self.folder.join(value("--out-dir")).join(name)
     }
 
-    /// Cargo passes `--test` unless the manifest says `harness = false`.
+    /// Whether the crate uses libtest. Cargo passes `--test` unless `harness = false` is set.
     pub fn has_libtest(&self) -> bool {
         self.values("--test").next().is_some()
     }
@@ -165,8 +165,9 @@ impl Compilation {
         self.values("--crate-type").all(|kind| kind == "bin")
     }
 
-    /// Cargo gives a workspace's files by relative paths. It gives `--cap-lints` to every package
-    /// that is not a local one, though the user's flags may have that too.
+    /// Whether the crate is from a local path, and not from a registry or git. Cargo names a
+    /// workspace's files by relative paths, and passes `--cap-lints` for every package that is not
+    /// local. The user's flags may have `--cap-lints` too, so both signs are used.
     pub(super) fn is_local(&self) -> bool {
         self.root_file().is_relative() || self.values("--cap-lints").next().is_none()
     }
@@ -238,7 +239,7 @@ impl Compilation {
         let is_setting = |name: &str, value: &str| match name {
             "-C" | "--codegen" => !OF_THIS_CRATE.iter().any(|start| value.starts_with(start)),
             "-Z" | "-O" | "--sysroot" | "--target" => true,
-            // That is how cargo passes a std that it has built.
+            // With `-Zbuild-std`, cargo passes std as `--extern noprelude:...`.
             "--extern" => value.starts_with("noprelude"),
             name => name.starts_with("--remap-path"),
         };

@@ -15,15 +15,15 @@ use crate::Options;
 const LOCK_FILE: &str = "Cargo.lock";
 
 impl Project {
-    /// An empty copy of the project's repository. `extras` are the paths under `copy` in
-    /// `boxscore.toml`.
+    /// Makes an empty private copy of the project's repository, to build any version in. `extras`
+    /// are the paths under `copy` in `boxscore.toml`.
     pub fn copy(&self, extras: &[PathBuf]) -> Result<Arc<Replica>> {
         let on_wait = || terminal::status("Blocking", "until another check or bisect has ended");
         Replica::new(self.root(), &self.target_folder, extras, on_wait).map(Arc::new)
     }
 
-    /// Lays `tree` out in `copy`, and opens the same packages there, with that version's own
-    /// configuration.
+    /// Writes the version `tree` into `copy`, and opens the same packages there, with that
+    /// version's own configuration.
     pub fn in_copy(&self, copy: &Arc<Replica>, mut tree: Tree, stage: Stage) -> Result<Project> {
         let root = copy.path_of(self.root());
         // Without a committed lock file, every version still gets the same dependencies.
@@ -78,9 +78,8 @@ impl Project {
         self.has_selection
     }
 
-    /// Marks this project as a revision, and not the user's working tree. A revision may lack a
-    /// feature or a target that the command line names, and the user does not vouch for its lock
-    /// file.
+    /// Marks this project as a revision, and not the user's working tree. This drops the requested
+    /// features that the revision lacks, and `--locked`, since its lock file may be out of date.
     pub fn take_as_revision(&mut self) -> Result<()> {
         let selected = self.selected()?;
         let mut named = self.args.named_features();
@@ -92,7 +91,8 @@ impl Project {
         Ok(())
     }
 
-    /// Must be called after each build, even a failed build. `artifacts` are what cargo has built.
+    /// In the private copy, keeps the files that a build wrote, and fails if any of cargo's
+    /// `artifacts` came from the user's checkout. Call it after each build, even a failed one.
     pub(super) fn settle(&self, artifacts: &[Artifact]) -> Result<()> {
         let Some(copy) = self.place.copy.as_ref().map(|copy| &copy.replica) else {
             return Ok(());
@@ -118,7 +118,8 @@ impl Project {
     }
 }
 
-/// Where the lock file of a project that has none is kept, since no file of the user's is written.
+/// Where the copy's `Cargo.lock` is saved for a project that has none of its own. It is in the
+/// build folder, since boxscore must not write into the checkout.
 fn kept_lock_file(copy: &Replica, root: &Path) -> PathBuf {
     copy.build_folder().join(format!("{}.lock", hash::of(root)))
 }

@@ -25,7 +25,7 @@ pub struct Executable {
     /// What it shares with the other binaries of its build.
     pub build: Arc<Outputs>,
     pub(super) launch: Launch,
-    /// How rustc was called for it, which is known only in boxscore's own build.
+    /// How rustc was called for it. `None` in the user's ordinary build, which boxscore cannot see.
     pub(super) compilation: Option<Compilation>,
 }
 
@@ -77,7 +77,7 @@ impl Executable {
         Ok(rustc)
     }
 
-    /// The recorder that another program needs, if it is built like this one.
+    /// Finds or compiles a recorder that can be linked into programs that are built like this one.
     pub fn recorder(&self) -> Result<RecorderBuild> {
         RecorderBuild::suiting(self.compilation()?, &self.build.folder, &|| self.rustc())
     }
@@ -92,17 +92,17 @@ impl Executable {
         self.triple() == crate::HOST
     }
 
-    /// The value that cargo gives it for a variable of the environment.
+    /// The value of an environment variable when cargo runs this binary. `None` if it is not set.
     pub fn variable(&self, name: &str) -> Option<&OsStr> {
         self.launch.variable(name)
     }
 
-    /// Whether a build of it in the private copy can say which of its lines have run.
+    /// Whether its target supports line coverage, which builds in the private copy then record.
     pub fn shows_coverage(&self) -> bool {
         flags::has_coverage(self.triple())
     }
 
-    /// How rustc was called for it. That is known only for boxscore's own build.
+    /// How rustc was called for this binary. Fails for a binary from the user's ordinary build.
     pub fn compilation(&self) -> Result<&Compilation> {
         let compilation = self.compilation.as_ref();
         compilation.context("boxscore did not compile it")

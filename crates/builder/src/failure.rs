@@ -9,16 +9,16 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 /// The error of a build that cargo could not finish.
 #[derive(Debug, Default)]
 pub struct BuildFailure {
-    /// The byte at which each error of a quiet build starts, by file.
+    /// By file, the byte offset of each error. It is filled only if cargo gave its errors as JSON.
     pub errors: BTreeMap<PathBuf, Vec<usize>>,
     /// The first line of each error.
     pub messages: String,
-    /// The build that failed is boxscore's own, which names types.
+    /// Whether the build that failed was boxscore's own, which names types, and not the user's.
     pub(super) is_unmerged: bool,
 }
 
 impl BuildFailure {
-    /// Takes in one of rustc's messages, which name files from the workspace's `root`.
+    /// Notes a message of rustc's, if it is an error. Its paths start from the workspace's `root`.
     pub(super) fn note(&mut self, diagnostic: &Diagnostic, root: &Path) {
         if diagnostic.level != DiagnosticLevel::Error {
             return;
@@ -30,7 +30,7 @@ impl BuildFailure {
                 span = &expansion.span;
             }
             let file = root.join(&span.file_name);
-            // A module may be named through a link, or with dots.
+            // rustc's path may go through a symbolic link, or have `..` in it.
             let file = dunce::canonicalize(&file).unwrap_or(file);
             let offsets = self.errors.entry(file).or_default();
             offsets.push(span.byte_start as usize);

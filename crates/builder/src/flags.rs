@@ -1,4 +1,4 @@
-//! The flags of boxscore's own build.
+//! The rustc flags that boxscore adds in its own build, so that it can name types and lines.
 
 use std::ffi::OsString;
 
@@ -6,7 +6,7 @@ pub(super) const FOR_TYPES: [&str; 9] = [
     "--cfg=boxscore_unmerged",
     "-Cstrip=none",
     "-Cdebuginfo=limited",
-    // What a macro does belongs to the line that uses it.
+    // Code from a macro gets the line of the macro's call.
     "-Ccollapse-macro-debuginfo=yes",
     // Without this, identical functions would be merged into one.
     "-Zmerge-functions=disabled",
@@ -30,7 +30,8 @@ pub(super) const FOR_COVERAGE: [&str; 5] = [
     "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
 ];
 
-/// Only on Linux does the executable itself hold the line tables that turn blocks into lines.
+/// Whether line coverage works on `target`. Only on Linux does the executable itself hold the line
+/// tables that turn basic blocks into lines.
 pub(super) fn has_coverage(target: &str) -> bool {
     target.contains("-linux-")
 }
@@ -43,7 +44,7 @@ pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> 
             .any(|word| word.to_string_lossy().contains(part))
     };
     let mut flags = FOR_TYPES.to_vec();
-    // Linkers fold identical functions too.
+    // Linkers can merge identical functions too, so that is turned off for each kind of linker.
     if target.contains("-apple-") {
         flags.push("-Csplit-debuginfo=unpacked");
         // lld folds nothing unless it is asked to, so it needs no flag. The flag could also break
@@ -60,7 +61,7 @@ pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> 
         flags.push("-Csplit-debuginfo=off");
         flags.extend(has("--icf").then_some("-Clink-arg=-Wl,--icf=none"));
     }
-    // Cargo gives a proc-macro's unit tests a std that has an allocator of its own.
+    // Cargo links a proc-macro's unit tests to std dynamically, and that std has its own allocator.
     if has("prefer-dynamic") && words.iter().any(|word| word == "proc_macro") {
         flags.push("-Cprefer-dynamic=no");
     }

@@ -1,7 +1,7 @@
 //! Learns how cargo starts a binary, by standing in as its runner.
 //!
-//! Cargo starts this program in the binary's place. It writes down its own
-//! folder and environment, and runs nothing.
+//! Cargo starts this program in the binary's place. This program then writes down the folder and
+//! the environment that it was given, and runs nothing.
 
 use std::collections::HashMap;
 use std::env;
@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 const ARGUMENT: &str = "--note-launch";
 
-/// All that cargo gave a binary, apart from its arguments.
+/// How cargo would start a binary: its folder, path and environment, but not its arguments.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Launch {
     folder: OsString,
@@ -40,8 +40,8 @@ impl Launch {
         command
     }
 
-    /// Takes out the variables that boxscore gave `cargo` for the build alone. Those are the ones
-    /// that a `plain` call of cargo does not have.
+    /// Undoes the environment variables that boxscore set only for the build: those that the
+    /// command `cargo` sets and the command `plain` does not.
     pub(super) fn undo(&mut self, cargo: &Command, plain: &Command) {
         let is_for_build = |variable: &_| !plain.get_envs().any(|usual| usual == *variable);
         for (name, _) in cargo.get_envs().filter(is_for_build) {
@@ -53,7 +53,7 @@ impl Launch {
     }
 }
 
-/// A private folder that gathers launches.
+/// A private folder in which this program, as cargo's runner, saves how each binary would start.
 pub(super) struct Notes(TempDir);
 
 impl Notes {
@@ -66,8 +66,8 @@ impl Notes {
             ARGUMENT.into(),
             folder.path().to_string_lossy(),
         ];
-        // The variable is better, since it replaces a configured runner of any form. But cargo splits
-        // it at spaces, so a path with a space must go in an option.
+        // The environment variable is better than `--config`, since it replaces a configured runner
+        // of any form. But cargo splits it at spaces, so a path with a space needs `--config`.
         if words.iter().any(|word| word.contains(char::is_whitespace)) {
             let runner = toml_edit::Array::from_iter(words.iter().map(AsRef::<str>::as_ref));
             let key = toml_edit::Key::new(triple);
@@ -91,7 +91,8 @@ impl Notes {
     }
 }
 
-/// Writes a launch down, if cargo started this program to do that.
+/// If cargo started this program as a binary's runner, saves the folder and environment that it
+/// gave, and returns the exit code. Otherwise returns `None`.
 pub fn note_if_asked() -> Option<ExitCode> {
     let mut words = env::args_os().skip(1);
     if words.next()? != ARGUMENT {

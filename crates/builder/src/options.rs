@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-/// Each field is the flag of cargo's that has its name.
+/// The user's flags for cargo. Each field stands for the cargo flag of the same name.
 #[derive(Clone, Default, Hash)]
 pub struct Options {
-    /// The package to use.
+    /// The packages to use.
     pub package: Vec<String>,
     /// Use every package in the workspace.
     pub workspace: bool,
@@ -19,7 +19,7 @@ pub struct Options {
     pub all_features: bool,
     /// Leave the default features off.
     pub no_default_features: bool,
-    /// The Cargo profile, unless it is the usual one for the command.
+    /// The Cargo profile. `None` means the default for the command.
     pub profile: Option<String>,
     /// How many builds, tests or benchmarks run at once.
     pub jobs: Option<NonZeroUsize>,

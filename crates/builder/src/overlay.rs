@@ -1,4 +1,4 @@
-//! A copy of a crate's files, in which the recorder stands around its global allocator.
+//! A temporary copy of a crate's files, edited so that the recorder wraps its global allocator.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -11,7 +11,7 @@ use super::allocators::{self, ATTRIBUTE};
 pub(super) struct Overlay {
     /// The copy of the root file.
     pub(super) root: PathBuf,
-    /// The start of each copy's path, and the start of the path that rustc would have had.
+    /// The prefix of the copies' paths, and the prefix that it stands for in the real files' paths.
     renamed: (PathBuf, PathBuf),
     _folder: TempDir,
 }
@@ -36,7 +36,8 @@ fn rewritten(bytes: &[u8]) -> Option<String> {
 }
 
 impl Overlay {
-    /// `root` and `files` are as rustc names them. `None` if none of them has an allocator.
+    /// Copies a crate's `files`, with its `root` file, into a new folder `inside`. The paths are as
+    /// rustc names them. `None` if no file declares a global allocator.
     pub(super) fn of(root: &Path, files: &[PathBuf], inside: &Path) -> Result<Option<Overlay>> {
         let folder = tempfile::tempdir_in(inside)?;
         let here = std::env::current_dir()?;

@@ -14,15 +14,15 @@ pub(super) struct Place {
     pub(super) copy: Option<InCopy>,
 }
 
-/// What a version is laid out for.
+/// The purpose for which a version is written into the private copy.
 #[derive(Clone, Copy)]
 pub enum Stage {
     /// Only to ask cargo which packages and targets the version has.
     Unbuilt,
     /// To build suites, exactly as cargo does. All versions then share one build.
     Suites,
-    /// To build tests or benchmarks. The workspace's crates are kept apart for each role that is
-    /// named here, so that going back to a version compiles nothing.
+    /// To build tests or benchmarks. The text names the kind of version, such as `base` or `work`.
+    /// Each kind has its own build of the workspace's crates, so going back compiles nothing.
     Tests(&'static str),
 }
 
@@ -39,9 +39,9 @@ impl Stage {
 pub(super) struct InCopy {
     pub(super) stage: Stage,
     pub(super) replica: Arc<Replica>,
-    /// The variables that would otherwise lead back to the user's checkout.
+    /// The environment variables that name paths in the checkout, with their values for the copy.
     variables: Vec<(OsString, PathBuf)>,
-    /// This version's toolchain file is not the one that chose this process's toolchain.
+    /// Whether rustup must choose a toolchain anew, since this version's `rust-toolchain` differs.
     has_own_toolchain: bool,
 }
 
@@ -53,7 +53,8 @@ impl InCopy {
 }
 
 impl Place {
-    /// The same place in `replica`, as that is laid out now. `root` is the workspace's folder there.
+    /// The matching place in the private copy `replica`. If the version there lacks this folder,
+    /// the place is `root`, the workspace's folder in the copy.
     pub(super) fn in_copy(&self, replica: &Arc<Replica>, root: &Path, stage: Stage) -> Place {
         let twin = replica.path_of(&self.folder);
         let folder = if twin.is_dir() { twin } else { root.into() };

@@ -5,7 +5,7 @@ use std::process::Command;
 
 const WHEN: &str = "CARGO_TERM_PROGRESS_WHEN";
 
-/// Cargo writes to a pipe, and so would not draw its bar unasked.
+/// If standard error is a terminal, has cargo draw its progress bar, though cargo writes to a pipe.
 pub(super) fn ask_for_bar(cargo: &mut Command) {
     let size = terminal_size::terminal_size_of(std::io::stderr());
     if let Some((width, _)) = size.filter(|_| std::env::var_os(WHEN).is_none()) {
@@ -15,8 +15,8 @@ pub(super) fn ask_for_bar(cargo: &mut Command) {
     }
 }
 
-/// Leaves out cargo's claim to run each binary, since it only tells how it would. The bar ends
-/// with a carriage return, and any other line with a newline.
+/// Copies cargo's `messages` to standard error, without the `Running` lines, since no binary really
+/// runs. The progress bar ends with a carriage return, and any other line with a newline.
 pub(super) fn relay(messages: impl Read) {
     let mut piece = Vec::new();
     for byte in BufReader::new(messages).bytes().map_while(Result::ok) {

@@ -1,4 +1,4 @@
-//! A workspace, and what was asked of it.
+//! A Cargo workspace, with the packages and options that the user chose.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -20,15 +20,16 @@ pub struct Project {
     pub(super) args: Options,
     pub(super) metadata: Metadata,
     pub(super) place: Place,
-    /// Where the ordinary build goes. boxscore's own is inside it.
+    /// Cargo's target folder. boxscore's own builds go into folders inside it.
     pub target_folder: PathBuf,
-    /// The folder of the user's own code, which results name files from.
+    /// The folder of the user's own code. The file names in results are relative to it.
     pub source_root: PathBuf,
-    /// The project is an earlier revision, which may lack what the command line names.
+    /// Whether this is a version other than the working tree. If so, it may lack a package or a
+    /// target that the command line names.
     pub is_of_commit: bool,
-    /// A build prints nothing, and its failure says where the errors are.
+    /// Whether builds print nothing. A failed build then lists its errors in a `BuildFailure`.
     pub is_quiet: bool,
-    /// This version has any of the packages that the user has chosen.
+    /// Whether this version has any of the packages that the user has chosen.
     pub(super) has_selection: bool,
     pub(super) compiler_version: OnceLock<String>,
 }
@@ -101,7 +102,8 @@ impl Project {
         self.metadata.workspace_packages()
     }
 
-    /// The packages that cargo picks.
+    /// The packages that `-p`, `--workspace` and `--exclude` choose, or else cargo's default
+    /// members. Fails if `-p` names no member.
     pub fn selected(&self) -> Result<Vec<&Package>> {
         let (workspace, package) = (self.args.workspace, &self.args.package);
         if !workspace && package.is_empty() {
@@ -158,7 +160,7 @@ fn is_named_by(package: &Package, spec: &str) -> bool {
     package.id.repr == spec || (WildMatch::new(name).matches(&package.name) && has_version)
 }
 
-/// A reader for the recordings of a program.
+/// A `Reader`, which turns the addresses in a program's recordings into functions, lines and types.
 pub fn reader(workspace: Workspace) -> Reader {
     Reader::new(workspace, boxscore_host::files::map_program)
 }
@@ -181,7 +183,7 @@ fn source_root(metadata: &Metadata) -> PathBuf {
     top.filter(has_one).unwrap_or(root).into()
 }
 
-/// The one among `packages` whose folder is nearest around `file`.
+/// The innermost of `packages` whose folder holds `file`. `None` if no package holds it.
 pub fn package_with<'a>(
     packages: impl IntoIterator<Item = &'a Package>,
     file: &Path,

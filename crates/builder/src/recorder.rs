@@ -11,15 +11,15 @@ use boxscore_host::{files, hash, user_cache};
 use super::compilation::{Compilation, output_of};
 use super::flags;
 
-/// Each file's name and text.
+/// The name and text of each source file of the recorder, as `build.rs` packed them.
 const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
-/// The crate that gives a program with no global allocator the recorder's.
+/// The name of the crate that makes the recorder the global allocator of a program that has none.
 pub const DEFAULT_CRATE: &str = "boxscore_default";
 const DEFAULT_SOURCE: &str =
     "#[global_allocator] static RECORDER: boxscore_recorder::Plain = boxscore_recorder::Plain;";
 
-/// The crate that every crate with flags for coverage needs.
+/// The name of the crate that must be linked with any crate that is compiled for line coverage.
 const BLOCKS_CRATE: &str = "boxscore_blocks";
 
 /// In the order that they are built: each crate, its root file and its feature.
@@ -67,7 +67,8 @@ pub struct RecorderBuild {
 }
 
 impl RecorderBuild {
-    /// A build of the recorder that can be linked with the crate `like`, which `rustc` compiles.
+    /// Finds or compiles a recorder that can be linked with the crate `like`. `rustc` starts that
+    /// crate's compiler.
     pub(super) fn suiting(
         like: &Compilation,
         build_folder: &Path,
@@ -77,7 +78,7 @@ impl RecorderBuild {
         // asked for its version.
         let compiler = output_of(rustc()?.arg("-vV"))?;
         let options = like.platform_options();
-        // While std is being built, cargo gives some crates only its metadata.
+        // When cargo builds std, some crates get its `.rmeta` files. They need the same recorder.
         let stable = Vec::from_iter(
             options
                 .iter()
@@ -157,7 +158,7 @@ impl RecorderBuild {
     }
 
     /// Makes sure that the libraries are in this build's folder. Compiling them takes seconds, so
-    /// projects share one build through `cache`.
+    /// projects share one build through the folder `cache`, if that is given.
     fn provide(&self, cache: Option<PathBuf>, rustc: Rustc<'_>) -> Result<()> {
         let _lock = self.lock()?;
         if self.is_whole() {
@@ -205,8 +206,8 @@ impl RecorderBuild {
     }
 }
 
-/// The `--cfg` options that the runtime's build script would give, for a target whose
-/// `rustc --print=cfg` has printed this.
+/// The `--cfg` options that the runtime's build script would give for a target. `printed` is the
+/// output of `rustc --print=cfg` for that target.
 fn platform(printed: &str) -> Vec<String> {
     let cfg = |wanted: &str| {
         let lines = printed.lines();

@@ -21,12 +21,12 @@ pub struct Suites {
     pub binaries: Vec<Executable>,
     /// The bench targets that exist and were not run, as `package/bench`.
     pub left_out: Vec<String>,
-    /// The flags with which cargo builds them again, and as little else as it can.
+    /// Cargo's flags that build these suites again, and as few other targets as possible.
     flags: Vec<String>,
 }
 
 impl Suites {
-    /// `benches` are the names given to `--bench`.
+    /// Builds the project's suites, and fails if there is none. `benches` come from `--bench`.
     pub fn build(project: &Project, benches: &[String]) -> Result<Suites> {
         let members = project.members();
         let selected = project.selected()?;
@@ -75,7 +75,8 @@ impl Suites {
         })
     }
 
-    /// The same suites, in the same order, in the build that names types.
+    /// Builds the suites again, with debug information and no merged code, so that types can be
+    /// named. The result is in the order of `binaries`.
     pub fn build_unmerged(&self, project: &Project) -> Result<Vec<Executable>> {
         let mut built = project.build(Verb::Bench, &self.flags, Flavour::Unmerged)?;
         let mut twins = Vec::new();
@@ -107,8 +108,9 @@ fn skips(package: &Package, bench: &Target) -> bool {
     names.is_some_and(|names| names.contains(&bench.name.as_str().into()))
 }
 
-/// Cargo can only leave a bench out if all the others are named, and it refuses a
-/// named one that lacks its features. Where that could happen, all are built.
+/// Cargo's flags to build all benches but the skipped ones, or no flags to build them all. Cargo
+/// can leave a bench out only if all the others are named, and it refuses a named bench whose
+/// required features are off. So if any of those requires features, all are built.
 fn flags_without_skipped(selected: &[&Package]) -> Result<Vec<String>> {
     let (skipped, wanted): (Vec<_>, Vec<_>) =
         bench_targets(selected).partition(|(package, bench)| skips(package, bench));
@@ -124,7 +126,8 @@ fn flags_without_skipped(selected: &[&Package]) -> Result<Vec<String>> {
     Ok(bench_flags(names))
 }
 
-/// Whether the binary has the marker that `boxscore::main!` leaves. Fails if its version differs.
+/// Whether the binary has the marker that `boxscore::main!` leaves. Fails if the marker's protocol
+/// version is not this program's.
 fn is_suite(binary: &Executable) -> Result<bool> {
     let bytes = std::fs::read(&binary.path)?;
     let marker = MARKER.concat();

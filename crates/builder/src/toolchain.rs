@@ -32,10 +32,10 @@ impl Project {
         build
     }
 
-    /// The one target that cargo builds for.
+    /// The target that cargo builds for. Fails if its configuration names several.
     pub(super) fn target(&self) -> Result<TargetTriple> {
         let config = self.config()?;
-        // The configuration would start another process to learn the host, which is known already.
+        // Asking `config` would start rustc again to learn the host, which is known already.
         if self.args.target.is_none() && config.build.target.is_none() {
             return Ok(self.host()?.to_owned().into());
         }
@@ -64,7 +64,7 @@ impl Project {
         Ok(self.compiler_version.get_or_init(|| version))
     }
 
-    /// The compiler and all of cargo's settings, wherever they come from.
+    /// The compiler's version and all of cargo's configuration as JSON, for use in a cache key.
     pub fn configuration(&self) -> Result<String> {
         let all = (self.compiler_version()?, self.config()?);
         Ok(serde_json::to_string(&all)?)

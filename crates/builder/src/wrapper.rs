@@ -21,23 +21,24 @@ use super::recorder::{self, RecorderBuild};
 /// The build folder's name, inside the target folder. Cargo cannot see the flags that the wrapper
 /// adds and would reuse stale output, so change this name when those flags change.
 pub(super) const FOLDER: &str = "boxscore-build-7";
-/// The build folder's name for a build that describes its types.
+/// The name of the build folder for `heap`, whose debug information has the layouts of types.
 pub(super) const HEAP_FOLDER: &str = "boxscore-heap-7";
 
-/// Marks this program as the wrapper. It holds the user's own wrapper, or nothing.
+/// If this variable is set, this program acts as rustc's wrapper. Its value is the user's own
+/// wrapper, or is empty.
 const VARIABLE: &str = "BOXSCORE_WRAPS";
 /// Holds the [`Settings`], as JSON.
 const SETTINGS_VARIABLE: &str = "BOXSCORE_BUILD";
 /// Holds the recorder's version, or nothing if no recorder is linked. Cargo compiles a crate again
 /// when this value changes.
 const RECORDER_VARIABLE: &str = "BOXSCORE_RECORDER";
-/// The role of the version in the private copy. Cargo compiles a crate again if it last compiled
-/// that crate for another role.
+/// Holds the role of the version in the private copy, such as `base` or `work`. Cargo compiles a
+/// crate again if it last compiled that crate for another role.
 const ROLE_VARIABLE: &str = "BOXSCORE_ROLE";
 
 /// Cargo keeps separate output of the workspace's crates for each `RUSTC_WORKSPACE_WRAPPER`, as it
-/// does for clippy. To get separate output, each role names a dummy wrapper whose name starts with
-/// this prefix. This program removes the dummy from the command line.
+/// does for clippy. So each kind of version, such as `base` or `work`, names a dummy wrapper whose
+/// name starts with this prefix. This program removes the dummy from the command line.
 const MARKER: &str = "boxscore-role-";
 
 /// What `cargo boxscore` tells its wrapper.
@@ -50,7 +51,8 @@ pub(super) struct Settings {
     pub host: String,
     pub links_recorder: bool,
     pub describes_types: bool,
-    /// For a build in the private copy: the repository's folder there, and the version's role.
+    /// For a build in the private copy: the repository's folder there, and the kind of version that
+    /// is built, such as `base` or `work`.
     pub copy: Option<(PathBuf, String)>,
     /// The user's own wrapper for the workspace's members.
     pub members_wrapper: Option<PathBuf>,
@@ -73,7 +75,7 @@ impl Settings {
         };
         cargo.env(ROLE_VARIABLE, role);
         if self.links_recorder {
-            // Cargo keeps what it learns about rustc only if the wrappers are files.
+            // Cargo caches what it learns about rustc only if each wrapper exists as a file.
             let marker = self.folder.join(format!("{MARKER}{role}"));
             if !marker.exists() {
                 files::write_output(&marker, "")?;
@@ -83,8 +85,8 @@ impl Settings {
         Ok(())
     }
 
-    /// Reads the settings that `install` put in the environment. `None` if a script has made this
-    /// program the wrapper only to get its flags.
+    /// Reads the settings that `install` put in the environment. `None` if there are none, as when
+    /// a script sets `BOXSCORE_WRAPS` itself, only to get boxscore's rustc flags.
     fn given() -> Result<Option<Settings>> {
         let json = env::var(SETTINGS_VARIABLE).ok();
         Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
@@ -98,7 +100,8 @@ impl Settings {
     }
 }
 
-/// Runs rustc, if cargo started this program to do that.
+/// If cargo started this program as rustc's wrapper, runs rustc and returns the exit code.
+/// Otherwise returns `None`.
 pub fn run_if_asked() -> Option<ExitCode> {
     const FAILED: u8 = 101;
 
@@ -129,7 +132,7 @@ pub(super) fn allow_unstable_flags(rustc: &mut Command) {
 struct Call {
     users_wrapper: OsString,
     words: Vec<OsString>,
-    /// If cargo passed the options in a file, they go on to rustc in this one.
+    /// If cargo passed the options in an `@FILE`, the new file in which they go on to rustc.
     argument_file: Option<ArgumentFile>,
 }
 
@@ -174,7 +177,7 @@ impl Call {
         let compilation = Compilation::of(&self.words)?;
         if compilation.is_local() {
             compilation.note(&settings.folder)?;
-            // Old tests beside new code leave things unused, and no lint can change a count.
+            // Old tests beside new code leave things unused, so lints must not fail the build.
             self.add(["--cap-lints=warn"]);
         }
         self.compile(&compilation, &settings, has_coverage)
@@ -233,11 +236,11 @@ impl Call {
         for word in &mut self.words {
             let text = word.to_string_lossy();
             if text.starts_with("metadata=") {
-                // Every role gets the same `TypeId`s, and so the same order in a map of them.
+                // Every version gets the same `TypeId`s, and so the same order in a map of them.
                 *word = format!("metadata={}", compilation.identity()).into();
             } else if text.starts_with("incremental=") {
                 // rustc reuses no code from a build with other file names, and would throw that
-                // code away. So each role gets its own incremental folder.
+                // code away. So each kind of version gets its own incremental folder.
                 word.push("-");
                 word.push(env::var_os(ROLE_VARIABLE).unwrap_or_default());
             }
@@ -301,8 +304,8 @@ impl Call {
         pairs.any(|pair| pair == [flag.as_ref(), value])
     }
 
-    /// A build script may call the wrapper too, to learn what the compiler accepts. It must get the
-    /// answer that it would get without boxscore.
+    /// Whether cargo itself made this call. A build script may call the wrapper too, to learn what
+    /// the compiler accepts, and must get the answer that it would get without boxscore.
     fn is_from_cargo(&self) -> bool {
         env::var_os("CARGO_CRATE_NAME").is_some_and(|name| self.has_pair("--crate-name", &name))
     }
