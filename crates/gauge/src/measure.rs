@@ -76,7 +76,7 @@ impl<'a> Measured<'a> {
             let found = sites(self.args, twin, wanted.collect(), workspace)?;
             let mut differing = take_sites(&mut self.results.scenarios, found);
 
-            // A scenario that counts differently in the second build gets sites from the first.
+            // A scenario that counts differently in boxscore's build gets sites from the user's.
             let wanted = differing.keys().cloned().collect();
             let found = sites(self.args, ordinary, wanted, self.project.workspace(None))?;
             take_sites(&mut self.results.scenarios, found);
@@ -88,7 +88,7 @@ impl<'a> Measured<'a> {
         Ok(())
     }
 
-    /// Lends a runner for the suite that `scenario` is from.
+    /// Calls `work` with a runner for the suite that `scenario` is from.
     pub fn with_runner_of<T>(
         &self,
         scenario: &ScenarioResult,
@@ -166,7 +166,7 @@ fn sites(
     })
 }
 
-/// Checks fresh results, and says where they lack sites.
+/// Fails if fresh results repeat a name or are empty. Adds a hint to each scenario with no sites.
 pub fn finish(results: &mut Results) -> Result<()> {
     saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
     ensure_some(results)?;
@@ -196,9 +196,9 @@ pub fn ensure_some(results: &Results) -> Result<()> {
     }
 }
 
-/// Gives each scenario the sites of its twin, which is the same scenario in another run, if the two
-/// counted alike. Returns the names of the others, each with a hint that says why. No figure of a
-/// twin is ever taken.
+/// Gives each scenario the sites, but not the figures, of its twin: the same scenario in another
+/// run. A twin that failed or counted differently is not used. Returns the names of those
+/// scenarios, each with a hint that says why.
 fn take_sites(
     scenarios: &mut [ScenarioResult],
     twins: Vec<ScenarioResult>,

@@ -66,7 +66,7 @@ impl Probe<'_> {
         let mut words = self.like.compilation()?.settings();
         words.extend(self.options.iter().cloned());
         // Link-time optimisation takes seconds. The probe needs it only to link a crate that cargo
-        // has built for it, since such a crate has no machine code.
+        // has built for link-time optimisation, since such a crate has no machine code.
         if !words.iter().any(|word| word.starts_with("--extern")) {
             words.retain(|word| !word.starts_with("-Clto"));
         }
@@ -103,7 +103,8 @@ impl Probe<'_> {
     }
 }
 
-/// What is known about a binary from boxscore's own build, with its types proved if they can be.
+/// What is needed to read the recordings of a binary from boxscore's own build. This includes
+/// whether a probe has shown that types are named correctly in such a build.
 pub fn workspace_of(binary: &Executable, project: &Project) -> Workspace {
     Workspace {
         is_proved: are_types_proved(binary),
@@ -111,7 +112,7 @@ pub fn workspace_of(binary: &Executable, project: &Project) -> Workspace {
     }
 }
 
-/// Whether known types read correctly in a program that is built as `binary` is.
+/// Whether types are named correctly in a probe that is built like `binary`. If not, prints why.
 pub(crate) fn are_types_proved(binary: &Executable) -> bool {
     let of_types = Probe {
         like: binary,

@@ -7,17 +7,17 @@ use boxscore_builder::Options;
 /// What the user has asked for.
 #[derive(Hash)]
 pub struct Settings {
-    /// Run only this bench target.
+    /// The bench targets to run, from `--bench`.
     pub bench: Vec<String>,
-    /// Run only the library's unit tests.
+    /// Whether `--lib` asks for the library's unit tests.
     pub lib: bool,
-    /// Run only this test target.
+    /// The test targets to run, from `--test`.
     pub test: Vec<String>,
-    /// Run only this program's unit tests.
+    /// The programs whose unit tests to run, from `--bin`.
     pub bin: Vec<String>,
-    /// How long one call may take before it counts as hung.
+    /// How long a call, test or benchmark may take before it counts as hung. `None` is the default.
     pub timeout: Option<Duration>,
-    /// Show what scenarios print.
+    /// Whether to show what scenarios print.
     pub nocapture: bool,
     /// How to build.
     pub cargo: Options,

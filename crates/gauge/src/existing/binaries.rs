@@ -19,7 +19,8 @@ pub(super) fn verb(source: Source) -> Verb {
     }
 }
 
-/// Builds the binaries that `args` ask for, or else just those that the scenarios `only` need.
+/// Builds the test or benchmark binaries that `args` ask for. If `only` is given, it builds just
+/// those that hold the scenarios named there.
 pub fn build(
     project: &Project,
     args: &Settings,
@@ -73,7 +74,7 @@ pub fn measure(binaries: &[Executable], plan: &Plan<'_>, files: &[&str]) -> Resu
     Ok(Measurement { results, lines })
 }
 
-/// How many processes may run at once. 0 stands for one on each core.
+/// How many processes may run at once, by `--jobs` and `RUST_TEST_THREADS`. 0 means one per core.
 fn jobs(binaries: &[Executable], args: &Settings) -> usize {
     let threads =
         |binary: &Executable| binary.variable("RUST_TEST_THREADS")?.to_str()?.parse().ok();
@@ -108,7 +109,7 @@ fn list<'a>(binaries: &'a [Executable], plan: &Plan<'a>) -> Result<(Vec<Cases<'a
             "is neither criterion nor divan",
         ),
     };
-    // A check's verdict names the skipped targets itself.
+    // A check's verdict names the skipped targets, so it prints them here only if it has no case.
     if plan.product.is_none() || listed.is_empty() {
         for suite in &skipped {
             terminal::status("Skipped", format!("{suite}: its harness {why_skipped}"));

@@ -1,4 +1,4 @@
-//! Records the cases of one binary, each in a process of its own.
+//! Records the cases (tests or benchmarks) of one binary, each in a process of its own.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -27,22 +27,21 @@ const OWN_LOOP: &str = "A benchmark that uses `iter_custom` is one turn of its o
 const CUSTOM_HARNESS: &str =
     "With a custom harness, a figure includes what the harness allocates to run that one case.";
 
-/// The cases of one binary. Several may run at once.
+/// The tests or benchmarks of one binary. Several may run at once.
 pub(super) struct Cases<'a> {
     pub binary: &'a Executable,
     pub harness: Harness<'a>,
-    /// The harness's names for the cases that cargo would run. A harness that runs them together
-    /// may know more, whose names cannot be listed.
+    /// The harness's names for the cases that cargo would run. A run of several cases in one
+    /// process may reveal more cases, which the listing missed.
     pub names: Vec<String>,
     pub reading: Reading<'a>,
-    /// What a run with no case shows. That run is made when the first case runs alone.
+    /// What the harness does when it runs no case. This is measured when the first case runs alone.
     idle: OnceLock<Result<Idle, String>>,
-    /// The programs that cases start, each with the reason, if there is one, why the preloaded
-    /// library cannot see all its allocations.
+    /// By program, why the preloaded library cannot see all its allocations, or `None` if it can.
     hidden: Mutex<HashMap<PathBuf, Option<String>>>,
 }
 
-/// What a run with no case shows.
+/// What was learned by running the binary with a filter that matches no case.
 struct Idle {
     way: Way,
     /// What other threads allocate even with no case running: the count and the bytes, by the key
@@ -56,7 +55,7 @@ pub(super) struct Ran {
     pub own_name: String,
     /// The case's figures, or its error.
     pub scenario: ScenarioResult,
-    /// The case failed, but may pass when nothing else is running.
+    /// Whether the case failed in a way that may not recur when nothing else is running.
     pub may_pass_alone: bool,
 }
 
@@ -100,7 +99,7 @@ impl<'a> Cases<'a> {
         targets::scenario_name(self.binary, own_name)
     }
 
-    /// Gives a case's `scenario` its names.
+    /// Makes the result of the case `own_name`, and fills in the name and suite of its `scenario`.
     pub fn ran(&self, own_name: &str, mut scenario: ScenarioResult, may_pass_alone: bool) -> Ran {
         scenario.name = self.name_of(own_name);
         scenario.suite = targets::suite_of(self.binary);
@@ -122,8 +121,8 @@ impl<'a> Cases<'a> {
         let mut way = Way::Linked;
         let (_, mut recordings) = self.record_alone(NO_CASE, way, &plan)?;
         if recordings.is_err() && self.harness.is_preloadable {
-            // The linked recorder stays out if std is linked dynamically, but the preloaded library
-            // still sees such a program.
+            // The linked recorder sees nothing if std is linked dynamically, but the preloaded
+            // library still sees such a program.
             way = Way::Preloaded;
             (_, recordings) = self.record_alone(NO_CASE, way, &plan)?;
         }

@@ -1,4 +1,5 @@
-//! Reads the tree that divan draws. Older releases and CodSpeed's copy list their cases no other way.
+//! Reads the tree of benchmarks that divan prints. Older releases of divan, and CodSpeed's copy of
+//! it, list their cases in no other way.
 
 /// Each level is indented by this many characters.
 const INDENT: usize = 3;
@@ -21,7 +22,7 @@ pub(super) fn leaves(output: &str) -> Vec<String> {
         };
         let depth = indent.chars().count() / INDENT + 1;
         if depth == path.len() && names.last() == Some(&path.join("::")) {
-            // The line before was a parent.
+            // This line is a child of the last name that was added, so that name is no leaf.
             names.pop();
         }
         path.truncate(depth);

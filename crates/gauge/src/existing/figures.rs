@@ -4,8 +4,8 @@ use boxscore_format::recording::{Recording, Stack};
 use boxscore_format::results::{Figures, ScenarioResult};
 use boxscore_symbols::Reader;
 
-/// Only the figures of some of a recording's stacks. `is_all_own` says that every stack is known to
-/// be the program's, through Rust's allocator.
+/// Adds up some `stacks` of a recording into a scenario with figures and no sites. `is_all_own`
+/// says that every stack is known to be the program's own, and to go through Rust's allocator.
 pub(super) fn counts(
     recording: &Recording,
     stacks: Vec<Stack>,

@@ -27,13 +27,14 @@ pub(super) enum Kind {
 #[derive(Clone, Copy)]
 pub(super) struct Harness<'a> {
     pub kind: Kind,
-    /// The crate that the harness is in, if that is known and is not libtest.
+    /// The crate that the harness is in. `None` for libtest and for a custom harness.
     pub library: Option<&'a Library>,
-    /// The preloaded library can be loaded into the binary.
+    /// Whether boxscore's recording library can be loaded into the binary with `LD_PRELOAD`.
     pub is_preloadable: bool,
 }
 
-/// A copy of an old libtest. Other versions, and a user's own crate of this name, are custom harnesses.
+/// The crate `tester` 0.9 is a copy of an old libtest. Any other crate of this name, or any other
+/// version, counts as a custom harness.
 pub(super) const TESTER: &str = "tester";
 const TESTER_FOLDER: &str = "tester-0.9.";
 
@@ -101,7 +102,7 @@ impl<'a> Harness<'a> {
         }
         if !self.has_benchmarks() {
             let ignored = HashSet::<_>::from_iter(listed_by(command.arg("--ignored"), timeout)?);
-            // A custom harness may only learn that a case is ignored by running it.
+            // A harness that does not know `--ignored` may list every case. Then none is dropped.
             let lists_all = self.kind == Kind::Custom && ignored.len() == names.len();
             names.retain(|name| lists_all || !ignored.contains(name));
         }
@@ -119,10 +120,11 @@ impl<'a> Harness<'a> {
         Ok(divan_tree::leaves(&tree))
     }
 
-    /// Has `command` run the case `name` alone, or else every case. A routine runs once.
+    /// Has `command` run only the case `name`, or every case if that is `None`. A benchmark runs
+    /// its routine once.
     pub fn choose(self, command: &mut Command, name: Option<&str>) {
         match self.kind {
-            // Captured output would be allocated on the test's own stack.
+            // If the harness captured output, its buffers would count as the test's allocations.
             Kind::Libtest | Kind::Mimic => command.args(["--nocapture", "--test-threads=1"]),
             // Custom harnesses spell `--nocapture` in more than one way, so they get no flag.
             Kind::Custom => &mut *command,
@@ -142,8 +144,7 @@ impl<'a> Harness<'a> {
         command.env("RUST_LIB_BACKTRACE", "0");
     }
 
-    /// Says what is wrong, unless `output` shows that the case `name` ran, and ran alone. A run that
-    /// does not show this must never be taken for a count.
+    /// Why a run must not be counted. `None` if `output` shows that the case `name` ran, and alone.
     pub fn doubt(self, name: &str, output: &[u8]) -> Option<&'static str> {
         const NOT_RUN: &str = "its harness did not run it to its end";
         const SHARED: &str = "criterion cannot run it alone, since another benchmark has the same id, \

@@ -10,22 +10,22 @@ use super::harness::Kind;
 use super::plan::Plan;
 use super::together::Group;
 
-/// If fewer of a libtest-mimic binary's cases than this are wanted, and it has others, each wanted
-/// case runs alone. Running them together would run all the binary's cases.
+/// libtest-mimic runs cases together only by running all of them. So if fewer than this many are
+/// wanted, and the binary has others, each wanted case runs alone.
 const FEW_CASES: usize = 8;
-/// The names in one command take no more bytes than this, on average.
+/// Roughly how many bytes of case names one command line may have.
 const ARGUMENT_BYTES: usize = 100_000;
 
-/// The work of one process, and of any processes that must finish that work if the first dies.
+/// Cases to run in one process. If that process dies, further processes run the remaining cases.
 pub(super) enum Job<'a> {
     Alone(&'a str),
-    /// A group of cases. The number tells this job from the binary's other jobs.
+    /// Several cases. The number is unique among the binary's jobs, and seeds the hash tables.
     Together(usize, Group<'a>),
 }
 
 impl Cases<'_> {
-    /// The jobs that run the cases which `plan` takes. A case's job is chosen by a hash of its name,
-    /// so both sides of a change group their cases alike.
+    /// The jobs that run the cases which `plan` asks for. A case's job is chosen by a hash of its
+    /// name, so the old and the new code group their cases alike.
     pub fn jobs(&self, plan: &Plan<'_>) -> Vec<Job<'_>> {
         let names = self.names.iter().map(String::as_str);
         let wanted = Vec::from_iter(names.clone().filter(|name| plan.takes(&self.name_of(name))));

@@ -19,7 +19,8 @@ pub enum Detail {
     Counts,
     /// The figures, and the types and lines that allocate.
     Sites,
-    /// All that `Sites` gives, and the facts from samples of the blocks. The case must run alone.
+    /// The figures, the types and lines, and facts from sampled blocks, such as bytes that were
+    /// never written. The case must run alone.
     Facts,
 }
 
@@ -36,24 +37,24 @@ pub struct Plan<'a> {
     pub detail: Detail,
     /// How many times every case runs, and how many times a case runs if its figures vary.
     pub runs: (usize, usize),
-    /// Each case gets a process of its own.
+    /// Whether each case gets a process of its own.
     pub is_alone: bool,
-    /// If this is given, only what the product allocates is counted.
+    /// If this is given, only what the product (the code that ships) allocates is counted.
     pub product: Option<Product<'a>>,
-    /// The folder in which processes are to say which of their code has run.
+    /// The folder in which processes write which of their code has run. `None` for no coverage.
     pub coverage: Option<&'a Path>,
-    /// The private copy, if the project is in one.
+    /// The private copy of the repository, if the project is in one.
     pub copy: Option<&'a Replica>,
-    /// The last lines of a case that fails are printed.
+    /// Whether to print the last lines of output of a case that fails.
     pub shows_failures: bool,
 }
 
-/// Tells the product's code from the rest.
+/// Tells the product's code (the code that ships) from the tests' and the dependencies'.
 #[derive(Clone, Copy)]
 pub struct Product<'a> {
     /// Says whether a frame is in the product, in a test, or in neither.
     pub part_of: &'a (dyn Fn(&Frame) -> Part + Sync),
-    /// `part_of` may answer [`Part::Aside`].
+    /// Whether `part_of` may answer [`Part::Aside`], for a test-only statement in the product.
     pub has_asides: bool,
 }
 

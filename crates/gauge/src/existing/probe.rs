@@ -35,7 +35,8 @@ struct LearnedFields {
 #[derive(Serialize, Deserialize)]
 struct Saved(#[serde(with = "LearnedFields")] Learned);
 
-/// Runs a probe under `harness`, to learn which of the harness's lines lead to a case.
+/// Runs a probe (a small program with known cases) under `harness`, to learn which of the harness's
+/// lines lead to a case. Fails if the probe's cases are then not counted exactly.
 pub(super) fn learn(
     harness: Harness<'_>,
     binary: &Executable,
@@ -97,7 +98,7 @@ pub(super) fn learn(
     Ok(learned)
 }
 
-/// What is counted must be all of the probe's cases, and nothing else.
+/// Fails unless `learned` counts every allocation of the probe's cases, and nothing else.
 fn verify(learned: &Learned, recording: &Recording, reader: &mut Reader) -> Result<()> {
     let [case, own_loop, _] = Learned::PROBE_FUNCTIONS;
     let mut roles = reader.roles(recording, learned)?.into_iter();

@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 pub enum Keep {
     /// Enough for what a harness says about one case, before the case prints anything.
     Start = 64 << 10,
-    /// Far more than any list of cases, or all that a group of them prints.
+    /// Far more than any list of cases needs, or than a group of cases prints.
     All = 256 << 20,
 }
 
@@ -60,7 +60,8 @@ pub fn listing_of(command: &mut Command, timeout: Duration) -> Result<String> {
     Ok(String::from_utf8_lossy(&read(&output, Keep::All)?).into())
 }
 
-/// The time limit is for each case, so it starts anew while the harness keeps announcing cases.
+/// Runs `command` with its standard error in `log`. The `timeout` is for each case, so it starts
+/// again as long as the harness has announced a new case in the log.
 fn run_into(
     log: &NamedTempFile,
     command: &mut Command,
@@ -99,7 +100,7 @@ fn run_into(
     })
 }
 
-/// The text of a log. The end is always kept, since a harness speaks there too.
+/// Reads the first `keep` bytes of a log, and its end, where a harness prints its summary.
 fn read(log: &NamedTempFile, keep: Keep) -> Result<Vec<u8>> {
     const END_BYTES: u64 = 64 << 10;
 

@@ -22,13 +22,14 @@ pub(super) struct Reading<'a> {
     binary: &'a Executable,
     project: &'a Project,
     learned: Harness,
-    /// A reader for each program: this binary, and any program of the same build that its cases
-    /// start.
+    /// A reader of debug information for each program: this binary, and any program of the same
+    /// build that its cases start.
     readers: Mutex<HashMap<PathBuf, Reader>>,
     are_types_proved: OnceLock<bool>,
 }
 
-/// A recording, with what each of its stacks was doing. A stack that does not count has no role.
+/// A recording, with what each of its stacks was doing, such as running the case or another thread.
+/// `roles` has an entry for each stack, which is `None` if the stack does not count.
 pub(super) struct Sifted {
     pub recording: Recording,
     pub roles: Vec<Option<Role>>,
@@ -39,7 +40,7 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Sifted {
-    /// By the number of a call, whether its stack counts.
+    /// For each call in the recording, by its number, whether the stack that ends there counts.
     pub fn counted_calls(&self) -> Vec<bool> {
         let mut is_counted = vec![false; self.recording.calls.len() + 1];
         for (stack, role) in self.recording.stacks.iter().zip(&self.roles) {
@@ -48,9 +49,9 @@ impl Sifted {
         is_counted
     }
 
-    /// The recording with only the stacks that count, and with the peak of those stacks alone.
-    /// Without a journal that peak cannot be found, so each stack keeps its share of the whole
-    /// process's peak.
+    /// The recording with only the stacks that count, and with the peak of those stacks alone. That
+    /// peak comes from the journal, the log of every allocation and free. Without a journal, each
+    /// stack keeps its share of the whole process's peak.
     fn into_counted(self) -> Recording {
         let is_counted = self.counted_calls();
         let mut recording = self.recording;
@@ -81,7 +82,7 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Fails unless a recording of this binary shows its harness as the probe's did.
+    /// Fails if `recording` has none of the harness's known lines, for lack of debug information.
     pub fn check_lines(&self, recording: &Recording) -> Result<()> {
         let check = |reader: &mut Reader| reader.check_lines(recording, &self.learned);
         Ok(self.with_reader(recording.program(), check)?)
@@ -105,7 +106,7 @@ impl<'a> Reading<'a> {
         let counted = |(role, part)| match (role, part) {
             (Role::Harness, _) => None,
             (_, Part::Product) => Some(role),
-            // A case's stack with none of the user's frames cannot be read, and may be the product's.
+            // A case's stack with no frame of the user's may still be the product's, so it counts.
             (Role::Case, Part::Foreign) if knows_cases => Some(role),
             _ => None,
         };
@@ -132,7 +133,7 @@ impl<'a> Reading<'a> {
     }
 
     fn counts(&self, recording: &Recording, stacks: Vec<Stack>, way: Way) -> ScenarioResult {
-        // boxscore's own library allocates for itself too, and only frames can tell that apart.
+        // If the binary links boxscore, that allocates too, and only a stack's frames show which.
         let mut runtimes = self.binary.build.libraries_named("boxscore_runtime");
         let is_all_own = way == Way::Linked && runtimes.next().is_none();
         self.with_reader(recording.program(), |reader| {
@@ -150,8 +151,8 @@ impl<'a> Reading<'a> {
         })
     }
 
-    /// Which lines of `files` have run, in the programs whose recordings have been read. `None` if
-    /// that is unknown.
+    /// Which lines of `files` have run, in the programs whose recordings have been read. `folder`
+    /// has their coverage files. `None` if a program's line tables cannot be read.
     pub fn lines(&self, folder: &Path, files: &[&str]) -> Option<Lines> {
         let mut lines = Lines::default();
         for (program, reader) in locked(&self.readers).iter() {

@@ -51,7 +51,7 @@ pub(super) fn run(listed: &[Cases<'_>], plan: &Plan<'_>) -> Result<Vec<ScenarioR
     Ok(scenarios)
 }
 
-/// Runs each case once, and a case that fails once more.
+/// Runs each case once. A case that fails beside others may be run again by itself.
 fn round(listed: &[Cases<'_>], plan: &Plan<'_>) -> Result<Vec<ScenarioResult>> {
     let mut jobs = Vec::new();
     for cases in listed {
@@ -64,9 +64,9 @@ fn round(listed: &[Cases<'_>], plan: &Plan<'_>) -> Result<Vec<ScenarioResult>> {
     let mut scenarios = Vec::new();
     let mut vain_retries = 0;
     for (cases, mut case) in run_jobs(&jobs, plan)? {
-        // The case may have failed only because others ran beside it, so it is retried alone. Under
-        // `cargo test` it could be safe: that runs one binary at a time, and a lock within one
-        // process can keep its tests apart.
+        // The case may have failed only because others ran beside it, so it is retried alone. It
+        // may well pass under `cargo test`, which runs one binary at a time, so that a lock within
+        // the process can keep the tests apart.
         if case.may_pass_alone && had_company && vain_retries < MOST_VAIN_RETRIES {
             plan.reset()?;
             if let Ok(again) = cases.run_alone(&case.own_name, plan) {

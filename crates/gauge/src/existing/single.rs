@@ -21,8 +21,8 @@ pub struct Case {
     pub command: Command,
 }
 
-/// Builds the project with its types described, and finds one case.
-/// `wanted` is a scenario's name, the harness's name for a case, or a part that no other name has.
+/// Builds the project with its types' layouts, and finds one test or benchmark. `wanted` is its
+/// scenario's name, the harness's name for it, or a part of either. Fails unless just one matches.
 pub fn find_case(project: &Project, source: Source, wanted: &str) -> Result<Case> {
     let flags = Vec::from_iter((source == Source::Tests).then(|| "--tests".into()));
     let mut binaries = project.build(verb(source), &flags, Flavour::Described)?;

@@ -1,4 +1,4 @@
-//! Which of a project's targets have cases, and what scenarios call them.
+//! Chooses the Cargo targets that hold tests or benchmarks, and names their scenarios.
 
 use std::collections::BTreeSet;
 
@@ -28,8 +28,8 @@ fn flag_of(target: &Target) -> String {
     }
 }
 
-/// A package's library, its program and a test of it may all have one name, so the first two are
-/// given with their kind.
+/// A target's name in results, such as `app/smoke` or `app/lib:app`. A library, a program and a
+/// test may share one name, so every target but a test or a bench is given with its kind.
 fn suite_name(package: &str, target: &Target) -> String {
     match kind_of(target) {
         "test" | "bench" => format!("{package}/{}", target.name),
@@ -41,13 +41,13 @@ pub(super) fn suite_of(binary: &Executable) -> String {
     suite_name(&binary.package, &binary.target)
 }
 
-/// `own_name` is the harness's name for a case. It may have control characters, which a scenario's
-/// name may not.
+/// The scenario's name for the case that the harness calls `own_name`. That name may have control
+/// characters, which a scenario's name may not.
 pub(super) fn scenario_name(binary: &Executable, own_name: &str) -> String {
     format!("{}/{}", suite_of(binary), one_line(own_name))
 }
 
-/// Each target of `packages`, with its suite's name.
+/// Each target of `packages`, with its name in results, such as `app/lib:app`.
 fn named(packages: Vec<&Package>) -> impl Iterator<Item = (String, &Target)> {
     packages.into_iter().flat_map(|package| {
         let targets = package.targets.iter();
@@ -79,7 +79,8 @@ pub(super) fn asked_for(
     Ok(Some(flags).filter(|flags| !flags.is_empty()))
 }
 
-/// criterion and divan both need `harness = false`, so without it no build is worth waiting for.
+/// Fails unless a chosen package's manifest mentions `harness`. criterion and divan both need
+/// `harness = false`, so this saves waiting for a build that could find no benchmark.
 pub(super) fn ensure_own_harness(project: &Project) -> Result<()> {
     let names_harness = |package: &&Package| {
         let manifest = std::fs::read_to_string(&package.manifest_path);
@@ -93,7 +94,8 @@ pub(super) fn ensure_own_harness(project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// Cargo's flags for the targets that these scenarios would be in, and as few others as cargo allows.
+/// Cargo's flags for the targets that hold `scenarios`, and as few others as cargo allows. `None`
+/// if the project has none of those targets.
 pub(super) fn holding(
     project: &Project,
     scenarios: &BTreeSet<String>,

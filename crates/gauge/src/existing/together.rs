@@ -1,4 +1,4 @@
-//! Runs several cases in one process, and shares its journal out among them.
+//! Runs several cases in one process, and splits its journal (its log of allocations) among them.
 //!
 //! Starting a process costs little under libtest. But libtest-mimic makes its whole list of cases
 //! at each start, which for thousands of cases would take thousands of times as long.
@@ -22,7 +22,8 @@ use super::transcript::{self, Ending};
 pub(super) type Group<'a> = BTreeSet<&'a str>;
 
 struct Announcement {
-    /// The index of the announcement's word in the journal.
+    /// The index in the journal at which the harness announced a case, by printing
+    /// `test NAME ... `.
     word: usize,
     /// How many bytes of output the process had written by then.
     length: usize,
@@ -30,8 +31,9 @@ struct Announcement {
 }
 
 impl Cases<'_> {
-    /// Runs `group` in one process, and takes the cases that are done out of it. If the cases'
-    /// allocations cannot be told apart, no case is done, and each must then run alone.
+    /// Runs `group` in one process, and removes the finished cases from it. If the cases'
+    /// allocations cannot be told apart, it returns no result and leaves `group` whole, for each
+    /// case to run alone.
     pub fn run_together(
         &self,
         group: &mut Group<'_>,
@@ -90,8 +92,8 @@ impl Cases<'_> {
                 let words = &own.journal[start.word..end.map_or(own.journal.len(), |end| end.word)];
                 let mut stacks = journal::replay(words, |call| is_counted[call as usize]);
                 for stack in &mut stacks {
-                    // The recorded lifetimes cover the whole process. Only `grown_from`, which
-                    // says where a stack's buffers came from, is also true of each single case.
+                    // Recorded lifetimes cover the whole process, so `crossed_threads` is set to
+                    // mark them unknown. Only `grown_from`, a buffer's origin, holds for one case.
                     stack.tally.life.grown_from = lives[&stack.call].grown_from;
                     stack.tally.life.crossed_threads = true;
                 }
@@ -153,7 +155,7 @@ fn announcements(recording: &Recording) -> Vec<Announcement> {
     all
 }
 
-/// When a process began. `None` if it has no journal.
+/// When a process began. `None` if its recording has no journal that starts with a time.
 fn start_of(recording: &Recording) -> Option<u64> {
     match Event::from_word(*recording.journal.first()?) {
         Event::Time(time) => Some(time),

@@ -22,16 +22,16 @@ pub(super) enum Ending {
 #[derive(Debug, PartialEq)]
 pub(super) struct Turn {
     pub name: String,
-    /// The index of the announcement with which the case began.
+    /// The index of the announcement, the flushed `test NAME ... `, with which the case began.
     pub announcement: usize,
     pub ending: Ending,
     /// Where the case's own output lies in the process's output.
     pub output: Range<usize>,
 }
 
-/// Splits `output` into a turn for each case. `lengths` has the output's length at each
-/// announcement. Returns `None` if the lengths do not fit the output, or if the count of passed
-/// cases disagrees with the harness's.
+/// Splits `output` into each case's part. `lengths` has the output's length at each flush of a text
+/// that ends in ` ... `. Returns `None` if the lengths do not fit the output, if there is neither a
+/// case nor a summary, or if the count of passed cases disagrees with the harness's.
 pub(super) fn turns(output: &[u8], lengths: &[usize]) -> Option<Vec<Turn>> {
     let mut turns = Vec::<Turn>::new();
     for (announcement, &length) in lengths.iter().enumerate() {

@@ -1,7 +1,7 @@
-//! The figures of versions that have been measured here, which spare a check the base's run.
+//! A cache of the figures of measured versions, so that a check need not run its base again.
 //!
-//! They are only ever a first look. They can show that a test is unchanged, and any difference from
-//! them is measured again on both sides.
+//! Cached figures only stand in for the first run. They can show that a test is unchanged, but any
+//! difference from them is measured again on both the old and the new code.
 
 use std::collections::HashMap;
 use std::fs;
@@ -16,12 +16,12 @@ const MOST_VERSIONS: usize = 20;
 /// A shell changes these variables with every command, so they are left out of the key.
 const VOLATILE: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
 
-/// The place of one version's figures.
+/// The cache file for one version's figures.
 pub(super) struct Kept(PathBuf);
 
 impl Kept {
-    /// `key` must cover every file of the version, and all that was asked for. The environment, the
-    /// number of cores and this very program are added to it here.
+    /// The cache file for `key`, which must cover every file of the version and every option. The
+    /// environment, the number of cores and this build of boxscore are added to the key here.
     pub fn at(build_folder: &Path, key: impl std::hash::Hash) -> Kept {
         let mut environment = Vec::from_iter(std::env::vars_os());
         environment.retain(|(name, _)| !VOLATILE.iter().any(|volatile| name == volatile));
@@ -33,7 +33,7 @@ impl Kept {
 
     pub fn get(&self) -> Option<Results> {
         let results = serde_json::from_slice(&fs::read(&self.0).ok()?).ok()?;
-        // The oldest files are removed first, so a new time keeps this one.
+        // The oldest cache files are removed first, so this one is marked as just used.
         let file = fs::File::options().write(true).open(&self.0);
         _ = file.and_then(|file| file.set_modified(std::time::SystemTime::now()));
         Some(results)
@@ -55,7 +55,7 @@ impl Kept {
         self.put(&results)
     }
 
-    /// Keeps the figures of `results`, unless a test failed there. That test may pass next time.
+    /// Caches the figures of `results`, unless a test failed there, since it may pass next time.
     pub fn put(&self, results: &Results) -> Result<()> {
         if results.finished().count() < results.scenarios.len() {
             return Ok(());

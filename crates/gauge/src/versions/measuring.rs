@@ -33,7 +33,7 @@ impl Gauge for CopyGauge<'_> {
     fn measure(&mut self, request: &Request<'_>) -> Result<Measurement> {
         let is_base = request.version == Version::OLD;
         let is_whole = !is_blend(request.version) && request.only.is_none();
-        // A suite's figures are compared with no second look, so they are never kept.
+        // A suite's differences are not confirmed by a rerun, so its figures are never cached.
         let is_suite = self.sides.versions.selection.source == Source::Suites;
         let uses_kept = !is_suite && (is_base || is_whole);
         let kept = uses_kept.then(|| self.kept(request.version)).transpose()?;
@@ -71,7 +71,7 @@ impl<'a> CopyGauge<'a> {
         }
     }
 
-    /// The place where the figures of `version` are kept.
+    /// The cache file for the figures of `version`.
     fn kept(&self, version: Version) -> Result<Kept> {
         let Versions { project, copy, .. } = self.sides.versions;
         let packages = Vec::from_iter(
@@ -121,7 +121,7 @@ impl<'a> CopyGauge<'a> {
         Ok(Measurement { results, lines })
     }
 
-    /// What messages call a version, and the role under which cargo keeps its build.
+    /// What messages call a version, and the short name under which its build is kept apart.
     fn names_of(&self, version: Version) -> (String, &'static str) {
         let base = self.base;
         match version {
@@ -135,7 +135,8 @@ impl<'a> CopyGauge<'a> {
         }
     }
 
-    /// Lays a version out. With `is_shown`, its build prints cargo's messages.
+    /// Writes a version into the private copy, and opens it. With `is_shown`, its build prints
+    /// cargo's messages.
     fn open(&self, version: Version, stage: Stage, is_shown: bool) -> Result<Project> {
         let Versions { project, copy, .. } = self.sides.versions;
         let mut project = project.in_copy(copy, self.trees[&version].clone(), stage)?;
@@ -146,7 +147,8 @@ impl<'a> CopyGauge<'a> {
         Ok(project)
     }
 
-    /// `None` if the version has none of the packages, or is a blend that cannot be made to compile.
+    /// Builds the tests of the requested version. `None` if it has none of the chosen packages, or
+    /// if it mixes one side's code with the other's tests and cannot be made to compile.
     fn build(
         &mut self,
         request: &Request<'_>,
@@ -177,8 +179,8 @@ impl<'a> CopyGauge<'a> {
         }
     }
 
-    /// Takes the test code that does not compile out of a blend, so that the rest can be compared.
-    /// Returns whether there was any.
+    /// Takes the test code that does not compile out of a version that mixes one side's code with
+    /// the other's tests, so that the rest can be compared. Returns whether anything was taken out.
     fn drop_what_fails(
         &mut self,
         version: Version,

@@ -1,4 +1,4 @@
-//! The judge's gauge for a real project: it builds and runs each version in the private copy.
+//! Measures versions of a real project for the judge, in a private copy of its repository.
 
 mod kept;
 mod measuring;

@@ -1,4 +1,4 @@
-//! The files of both ends of a change, and what the change did to them.
+//! The files before and after a change, and what the change did to them.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -24,20 +24,20 @@ pub struct Versions<'a> {
     pub project: &'a Project,
     /// The scenarios that the user has asked for.
     pub selection: Selection,
-    /// The private copy, in which each version is laid out in turn.
+    /// The private copy of the repository, into which each version is written in turn.
     pub copy: Arc<Replica>,
     pub(super) args: Settings,
     pub(super) policy: &'a Policy,
     scanner: Scanner,
 }
 
-/// The two ends of one change. In each array, the base comes first and the work second.
+/// The files before and after one change. In each array, the old version comes first.
 pub(super) struct Sides<'a> {
     pub versions: &'a Versions<'a>,
     trees: [Tree; 2],
     sources: [Sources; 2],
     differing: BTreeSet<PathBuf>,
-    /// The work is the user's working tree, and not a commit.
+    /// Whether the new version is the user's working tree, and not a commit.
     pub is_of_working_tree: bool,
 }
 
@@ -89,7 +89,8 @@ impl<'a> Versions<'a> {
         self.scanner.sort(packages.collect(), &read)
     }
 
-    /// Cargo is asked for a version's packages only if they can differ from the working tree's.
+    /// Sorts the files of `tree` into the product's and the tests'. Cargo is asked for the
+    /// version's packages only if they can differ from the working tree's.
     fn sources_of(&self, tree: &Tree) -> Result<Sources> {
         let working_tree = self.copy.working_tree();
         let may_matter = |path: &PathBuf| {
@@ -124,7 +125,7 @@ fn is_rust(path: &Path) -> bool {
 }
 
 impl<'a> Sides<'a> {
-    /// Without `work`, the later side is the working tree.
+    /// The change from `base` to `work`, or to the working tree if `work` is `None`.
     pub fn new(versions: &'a Versions<'a>, base: Tree, work: Option<Tree>) -> Result<Sides<'a>> {
         let is_of_working_tree = work.is_none();
         let work = work.unwrap_or_else(|| versions.copy.working_tree());

@@ -1,4 +1,4 @@
-//! Puts a change before the judge. `check` and `bisect` both go through here.
+//! Has the judge compare two versions. `check` and `bisect` both go through here.
 
 use anyhow::Result;
 use boxscore_format::results::Results;
@@ -10,9 +10,9 @@ use super::measuring::CopyGauge;
 use super::sides::{Sides, Versions};
 
 impl Versions<'_> {
-    /// Judges the change from `base` to `work`, or else to the working tree. `name` is what the user
-    /// calls the base. With `needs_sites`, even a scenario that is unchanged gets its sites.
-    /// Returns the verdict, and what the change did to the product's source.
+    /// Judges the change from `base` to `work`, or to the working tree if `work` is `None`. `name`
+    /// is what the user calls the base. With `needs_sites`, even an unchanged scenario gets its
+    /// sites. Returns the verdict, and what the change did to the product's source.
     pub fn judge(
         &self,
         base: Tree,
