@@ -15,9 +15,10 @@ pub struct Base {
 }
 
 impl Base {
-    /// The revision that was given to `--base`, or else the base that GitHub or GitLab names.
+    /// The revision that was given to `--base`, or else the base that GitHub or GitLab names for a
+    /// pull request or a push. `None` if there is neither.
     pub fn find(given: Option<&str>, root: &Path) -> Result<Option<Base>> {
-        // With the whole history at hand, a name that git does not know is mistyped.
+        // In a full clone, a name that git does not know must be mistyped, so it is an error.
         if let Some(name) = given
             && !git::is_shallow(root)
             && git::commit(root, "HEAD").is_ok()
@@ -30,8 +31,8 @@ impl Base {
             .map(|name| Base::named(name, root)))
     }
 
-    /// For `--against`: the revision that was given, or else the base, or else the default branch.
-    /// Returns its name and its commit.
+    /// The name and the commit to compare with, for `--against`. That is the `given` revision, or
+    /// else where this work branched off from the base that CI names, or from the default branch.
     pub fn to_check_against(given: Option<&str>, root: &Path) -> Result<(String, String)> {
         if let Some(name) = given {
             return Ok((name.into(), git::commit(root, name)?));
@@ -81,7 +82,8 @@ fn default_branch(root: &Path) -> Option<String> {
     names.find(|name| git::commit(root, name).is_ok())
 }
 
-/// The commit before the push that CI is running for. A forced push may name a commit that has gone.
+/// The commit before the push that CI is running for. `None` if this is no push, or if a full clone
+/// lacks that commit, as it may after a forced push.
 fn of_push(root: &Path) -> Option<String> {
     let is_usable = |hash: &String| git::is_shallow(root) || git::commit(root, hash).is_ok();
     forge::commit_before_push().filter(is_usable)

@@ -10,7 +10,7 @@ use boxscore_reports::review::{Context, Diff, FileVersions};
 use crate::base::Base;
 use crate::git::{self, DEEPEN};
 
-/// Says in `context` how `baseline` differs from the file at `path` on the base.
+/// Notes in `context` how `baseline` differs from the file at `path` in the base's commit.
 pub fn compare_baseline(base: &Base, path: &Path, baseline: &Baseline, context: &mut Context) {
     let commit = match &base.commit {
         Ok(commit) => commit,
@@ -31,8 +31,8 @@ pub fn compare_baseline(base: &Base, path: &Path, baseline: &Baseline, context: 
     }
 }
 
-/// Adds three diffs to `context`: the edits that are not yet committed, those of the branch, and all
-/// since the last commit of the baseline at `path`.
+/// Adds up to three diffs to `context`, each ending at the working tree. They start from `HEAD`,
+/// from the base's commit, and from the last commit of the baseline at `path`.
 pub fn since_baseline(root: &Path, path: &Path, base: Option<&Base>, context: &mut Context) {
     let Ok(head) = git::commit(root, "HEAD") else {
         let cause = git::refusal(root).unwrap_or_else(|| "This is outside git".into());

@@ -36,7 +36,8 @@ impl Diagnostics {
         }
     }
 
-    /// Prints every diagnostic. Without a review, the failures are those that the results show by themselves.
+    /// Prints every diagnostic. With a `review`, the failures are its regressions. Without one,
+    /// they are the scenarios that failed or broke a budget.
     pub fn print(&self, results: &Results, review: Option<&Review>) {
         let mut is_success = true;
         if let Some(review) = review {
@@ -76,7 +77,8 @@ impl Diagnostics {
         finish(is_success);
     }
 
-    /// A span for the line's code, without its indentation. rustc counts from 1, and columns in characters.
+    /// A span in rustc's JSON for the code on a line, without its indentation. Columns count
+    /// characters from 1. `None` if the line cannot be read.
     fn span(&self, place: &Place) -> Option<Value> {
         let path = self.source_root.join(&place.file);
         let text = std::fs::read_to_string(&path).ok()?;
@@ -123,7 +125,7 @@ impl Diagnostics {
     }
 }
 
-/// Prints the last line, as cargo does.
+/// Prints the `build-finished` line that ends cargo's JSON output, if JSON was asked for.
 pub fn finish(is_success: bool) {
     terminal::say_json(json!({"reason": "build-finished", "success": is_success}));
 }

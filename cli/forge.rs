@@ -10,13 +10,14 @@ pub fn base_of_request() -> Option<String> {
         .or_else(|| variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"))
 }
 
-/// The commit that the branch was at before a push. For a new branch, both forges give only zeros.
+/// The commit that the branch was at before a push. `None` if CI names none, or gives only zeros,
+/// as GitHub and GitLab do for a new branch.
 pub fn commit_before_push() -> Option<String> {
     let before = in_event("/before").or_else(|| variable("CI_COMMIT_BEFORE_SHA"));
     before.filter(|hash| hash.bytes().any(|digit| digit != b'0'))
 }
 
-/// The default branch, as GitLab names it.
+/// The default branch, such as `origin/main`. `None` outside GitLab's CI.
 pub fn default_branch() -> Option<String> {
     variable("CI_DEFAULT_BRANCH").map(|branch| format!("origin/{branch}"))
 }
@@ -32,7 +33,7 @@ pub fn is_push_to_default_branch() -> bool {
         || is_set_to("CI_COMMIT_BRANCH", variable("CI_DEFAULT_BRANCH"))
 }
 
-/// Where GitHub or GitLab shows the files of the commit that CI is running for. It is empty elsewhere.
+/// The URL under which GitHub or GitLab shows the files of this job's commit. Empty outside CI.
 pub fn address_of_files() -> String {
     let on_github = || {
         let [server, repository, commit] =
@@ -50,7 +51,7 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// A text in the event that started a GitHub workflow.
+/// The string at a JSON `pointer` in the event that started a GitHub workflow, if there is one.
 fn in_event(pointer: &str) -> Option<String> {
     let json = std::fs::read(variable("GITHUB_EVENT_PATH")?).ok()?;
     let event: serde_json::Value = serde_json::from_slice(&json).ok()?;

@@ -23,7 +23,7 @@ pub struct GateFlags {
     /// The file of tolerances [default: boxscore.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Fail on a fall too, until the baseline is updated
+    /// Fail if allocations fall too, until the baseline is updated
     #[arg(long)]
     pub fail_on_improvement: bool,
     /// For GitHub Actions: annotate the lines at fault, and add to the job summary
@@ -39,7 +39,8 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Reads the tolerances, which are kept in `root`. Results name files from `source_root`.
+    /// Reads the tolerances from `--config`, or else from any `boxscore.toml` in `root`. The file
+    /// names in results are relative to `source_root`.
     pub fn open(flags: &GateFlags, root: &Path, source_root: &Path) -> Result<Gate> {
         let policy_path = flags.config.clone().unwrap_or(root.join("boxscore.toml"));
         let mut policy = Policy::default();
@@ -66,7 +67,8 @@ impl Gate {
         others_are_all: bool,
     ) -> Result<()> {
         let asked = &results.selection;
-        // A suite's scenario is not named after its target, so any of them may have been left out.
+        // A suite's scenarios are not named after its target, so if a target was left out, any
+        // pattern could be for one of its scenarios.
         let lacks_suites = asked.source == Source::Suites && !asked.left_out.is_empty();
         let is_filtered = !asked.filters.is_empty() || !asked.skips.is_empty();
         if (is_filtered || asked.shard.is_some() || lacks_suites) && !others_are_all {
@@ -82,12 +84,13 @@ impl Gate {
         checked.with_context(|| format!("cannot use the tolerances {}", self.policy_path.display()))
     }
 
-    /// What comes before a file's name in a link to it.
+    /// The start of a link to a source file: the repository's URL in CI, then the source's folder.
     pub fn link_start(&self) -> String {
         forge::address_of_files() + &git::prefix(&self.source_root).unwrap_or_default()
     }
 
-    /// How the tolerances let more through than those of `commit`, which is called `name`.
+    /// The scenarios whose tolerances are looser now than at `commit`, which messages call `name`.
+    /// `None` if there are none, or if the earlier tolerances cannot be read.
     pub fn loosening_since(
         &self,
         name: &str,

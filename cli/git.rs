@@ -1,5 +1,5 @@
-//! Reads commits and their files, without changing the checkout, its index or its repository. Each
-//! question is asked in a folder of the repository.
+//! Reads commits and their files, without changing the checkout, its index or its repository. A
+//! `folder` argument may be any folder in the repository.
 
 use std::io::{BufRead, Seek, Write};
 use std::path::Path;
@@ -19,13 +19,13 @@ pub fn is_cut_off(folder: &Path, commit: &str) -> bool {
     is_shallow(folder) && ask(folder, &["rev-parse", "--verify", &format!("{commit}^")]).is_err()
 }
 
-/// Where `HEAD` branched off from `commit`.
+/// The commit at which `HEAD` branched off from `commit`. `None` if git finds no common ancestor.
 pub fn merge_base(folder: &Path, commit: &str) -> Option<String> {
     ask(folder, &["merge-base", "HEAD", commit]).ok()
 }
 
-/// The commits that `git rev-list` gives for `words`. Unlike `git log`, it reads none of the user's
-/// settings.
+/// The commits that `git rev-list` gives for `words`. It is used in place of `git log`, whose
+/// output the user's settings can change.
 pub fn log(folder: &Path, words: &[&str]) -> Result<Vec<Commit>> {
     let mut commits = Vec::new();
     for (hash, text) in rev_list(folder, "%cs %s", words)? {
@@ -63,7 +63,8 @@ pub fn file_at(commit: &str, path: &Path) -> Result<Option<String>> {
     Ok(read_files(&folder, &[(commit, &name)])?.remove(0))
 }
 
-/// Like [`file_at`], for many pairs of a commit and a path. The paths are relative to `folder`.
+/// The text of each file, given as a commit and a path relative to `folder`. An entry is `None` if
+/// the commit lacks that file.
 pub fn read_files(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<Option<String>>> {
     let mut requests = tempfile::tempfile()?;
     for (commit, path) in files {
@@ -90,7 +91,7 @@ pub fn read_files(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<Option<St
     Ok(texts)
 }
 
-/// The Rust files and the lock file in `folder` that may differ from a commit to the working tree.
+/// The Rust files and lock file in `folder` that may differ between `from` and the working tree.
 pub fn changed_sources(folder: &Path, from: &str) -> Result<Vec<String>> {
     let list = |words: &[&str]| {
         ask(

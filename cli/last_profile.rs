@@ -10,13 +10,13 @@ use crate::stored;
 
 /// The file that holds the last profile of one command.
 ///
-/// The file's name is a hash of the program's arguments, from which a short secret could be guessed.
-/// Reports get shared, so the file is never in their folder.
+/// The file's name is a hash of the program's arguments, from which a short secret could be
+/// guessed. Reports get shared, so the file is never in the reports' folder.
 pub struct LastProfile(PathBuf);
 
 impl LastProfile {
-    /// The file is in cargo's target folder, or in the user's cache for a program that has no project.
-    /// Two commands are the same if they run one file with the same arguments, from one folder.
+    /// Names the file for a command, by its program, its arguments and the current folder. It is in
+    /// cargo's target folder, or else in the user's cache. `None` if that cache cannot be made.
     pub fn of(
         target_folder: Option<&Path>,
         program: &Path,
@@ -30,8 +30,8 @@ impl LastProfile {
         Some(LastProfile(folder.join(name + ".json")))
     }
 
-    /// Keeps `results` for the next time, and returns those that they replace. A file that cannot be
-    /// read or written costs only the comparison, so that is no error.
+    /// Saves `results` for the next time, and returns the previous results, or `None` if there are
+    /// none to read. A failure to read or write loses only the comparison, so it is no error.
     pub fn swap(&self, results: &Results) -> Option<Results> {
         let last = stored::read_results(&self.0).ok();
         let lines = Results {

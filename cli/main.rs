@@ -21,7 +21,7 @@ use clap::Parser;
 use commands::{bisect, check, demo, experiment, heap, history, init, profile, run, saved, show};
 use outcome::Outcome;
 
-/// The built-in catalogue runs in a second copy of this program.
+/// `demo` needs the counting allocator, since it runs its scenarios in a copy of this program.
 #[global_allocator]
 static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
 
@@ -52,15 +52,15 @@ enum Command {
     Profile(profile::Profile),
     /// Show what the heap holds, by type and by field, and what to box or unbox
     Heap(heap::Heap),
-    /// Call one of your scenarios without end, and sample its allocations
+    /// Call scenarios in a loop, and sample their allocations over time
     Experiment(experiment::Experiment),
     #[command(hide = true)]
     Catalogue,
 }
 
 fn main() -> ExitCode {
-    // Cargo starts this program in two other roles: as a binary's runner, and as rustc's wrapper.
-    // The runner inherits the variable that marks the wrapper, so the runner is checked for first.
+    // Cargo also starts this program as a binary's runner, and as rustc's wrapper. The runner
+    // inherits the variable that marks the wrapper, so the runner is checked for first.
     if let Some(code) = launch::note_if_asked().or_else(wrapper::run_if_asked) {
         return code;
     }

@@ -2,7 +2,7 @@
 
 use boxscore_format::results::Results;
 
-/// From best to worst.
+/// How a command ended, from best to worst. Each variant's number is the exit code.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Passed,
@@ -20,7 +20,7 @@ impl Outcome {
         }
     }
 
-    /// What results say by themselves, with no baseline.
+    /// The outcome with no baseline: whether each scenario finished, within budget, and ended well.
     pub fn of(results: &Results) -> Outcome {
         if results
             .scenarios

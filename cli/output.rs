@@ -28,7 +28,7 @@ pub struct Output {
     /// The folder to write to [default: target/boxscore]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// More formats to write there, with commas between
+    /// More formats to write to that folder, with commas between
     #[arg(long, value_name = "FORMATS", value_delimiter = ',')]
     export: Vec<Export>,
 }
@@ -63,7 +63,7 @@ pub fn usual_results(target_folder: &Path) -> PathBuf {
     usual_folder(target_folder).join(RESULTS)
 }
 
-/// Writes the page of a history, which has a folder of its own unless `out` names one.
+/// Writes the page of `cargo boxscore history` to the folder `out`, or else to its usual folder.
 pub fn write_history(out: Option<&Path>, target_folder: &Path, page: String) -> Result<()> {
     let usual = usual_folder(target_folder).join("history");
     write_page(out.unwrap_or(&usual), page)
@@ -89,8 +89,8 @@ impl Output {
         self.out.clone().unwrap_or(usual_folder(target_folder))
     }
 
-    /// Removes the files that hold the last verdict, which could pass for that of a check that then
-    /// cannot run. The last results hold no verdict, and stay until there are new ones.
+    /// Removes the last check's page and summary, so that if this check cannot run, nobody takes
+    /// them for its verdict. `results.json` holds no verdict, and stays until it is replaced.
     pub fn remove_verdict(&self, target_folder: &Path) {
         let folder = self.folder(target_folder);
         remove_if_ours(&folder.join(PAGE), "<title>boxscore");
@@ -101,12 +101,12 @@ impl Output {
 pub struct Folder {
     path: PathBuf,
     args: Output,
-    /// If this is given, each report is also printed as diagnostics.
+    /// With `--message-format json`, this prints each report as cargo's diagnostics too.
     diagnostics: Option<Diagnostics>,
 }
 
 impl Folder {
-    /// Fails now, and not after a long run, if the folder cannot be written.
+    /// Makes the folder for reports. Fails now, and not after a long run, if it cannot be written.
     pub fn open(args: &Output, target_folder: &Path) -> Result<Folder> {
         let path = args.folder(target_folder);
         let name = path.display();
@@ -122,7 +122,7 @@ impl Folder {
         })
     }
 
-    /// Opens a project and its folder.
+    /// Opens a project, and the folder for its reports.
     pub fn with_project(
         args: &Output,
         cargo: &Cargo,
@@ -153,11 +153,12 @@ impl Folder {
         self.render(results, None)
     }
 
-    /// Writes fresh results, and removes the exports of those that they replace.
+    /// Writes `results.json`, and removes the exports that were made from earlier results.
     pub fn save(&self, results: &Results) -> Result<()> {
         stored::write_results(&self.path.join(RESULTS), results)?;
         remove_if_ours(&self.path.join(SUMMARY), SUMMARY_START);
-        // Other exports have no signature, and only the usual folder is surely boxscore's alone.
+        // The other exports have no mark that shows them to be boxscore's. So they are removed only
+        // from the default folder, which holds no file of the user's.
         if self.args.out.is_none() {
             for name in Export::value_variants()
                 .iter()

@@ -10,7 +10,7 @@ use boxscore_host::files::{cannot_use, read, replace};
 use boxscore_reports::gate::{Baseline, Policy};
 use boxscore_reports::saved;
 
-/// What `compare` takes.
+/// A file that `compare` can read.
 pub enum Saved {
     Results(Box<Results>),
     Baseline(Baseline),
@@ -62,7 +62,8 @@ fn parse_text<T>(path: &Path, what: &str, bytes: &[u8], parse: Parse<T>) -> Resu
     parsed.with_context(|| cannot_use(what, path))
 }
 
-/// Writes results that [`read_results`] will take. If they are too large, they lose their stacks.
+/// Writes results within the size limit of [`read_results`]. If they are too large, they lose their
+/// stacks, and if they are still too large, this fails.
 pub fn write_results(path: &Path, results: &Results) -> Result<()> {
     write_results_within(path, results, saved::MOST_BYTES)
 }

@@ -33,7 +33,7 @@ pub(super) fn run(
         &gate.policy,
     )?;
     let (copy, needs_sites) = (&versions.copy, folder.needs_sites());
-    // These two mostly wait for git and for rustc, so they run side by side. The version is cached.
+    // These mostly wait for git and rustc, so they run side by side. `project` caches its answer.
     let (base, _) = rayon::join(|| copy.commit(&commit), || project.compiler_version());
     let (mut verdict, mut diff) = versions.judge(base?, None, &name, needs_sites)?;
     let mut context = review::Context::default();

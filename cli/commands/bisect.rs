@@ -23,12 +23,12 @@ use crate::outcome::Outcome;
 
 #[derive(Args)]
 pub struct Bisect {
-    /// The scenario's name, or a part that no other has
+    /// The scenario's name, or a part of it that matches no other scenario
     scenario: String,
-    /// A revision at which it was as it should be
+    /// A revision at which the scenario was still good
     #[arg(long, value_name = "REVISION")]
     good: String,
-    /// A later one, at which it is worse
+    /// A later revision, at which the scenario is worse
     #[arg(long, value_name = "REVISION", default_value = "HEAD")]
     bad: String,
     /// The file of tolerances [default: boxscore.toml, if there is one]
@@ -121,7 +121,7 @@ fn judge(versions: &Versions<'_>, earlier: &str, later: &str) -> Result<(Judged,
     versions.judge(base, Some(work), &earlier[..10], false)
 }
 
-/// Fails if the scenario cannot be judged at `commit`.
+/// Whether the scenario allocates more at `commit` than at `good`. Fails if it cannot be judged.
 fn is_worse(versions: &Versions<'_>, good: &str, commit: &str) -> Result<bool> {
     let (verdict, _) = judge(versions, good, commit)?;
     match verdict.comparison.changes.first() {

@@ -36,7 +36,7 @@ pub struct Check {
     /// Tests and benchmarks have no baseline, and are always compared in this way
     #[arg(long, value_name = "REVISION")]
     against: Option<Option<String>>,
-    /// Also show how the baseline differs from this branch's [default: a pull request's base]
+    /// Also show how the baseline changed since this revision [default: a pull request's base]
     #[arg(long, value_name = "REVISION", conflicts_with = "against")]
     base: Option<String>,
     /// Use saved results, or all the shards of a run, in place of running
@@ -50,7 +50,7 @@ pub struct Check {
 
 pub fn run(args: &Check) -> Result<Outcome> {
     let opened = args.run.open();
-    // The last verdict must go even if the project cannot be opened.
+    // The last check's report is removed even if the project cannot be opened.
     let usual = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
     let target_folder = opened.as_ref().map(|(project, _)| &*project.target_folder);
     args.run
@@ -181,8 +181,8 @@ fn explain(measured: &mut Measured<'_>, comparison: &Comparison, needs_sites: bo
     Ok(())
 }
 
-/// For an update, a missing or empty file is an empty baseline. A damaged file is still an error,
-/// since replacing it would lose the entries that this run does not have.
+/// Reads the baseline. For an update, a missing or empty file is an empty baseline. A damaged file
+/// is still an error, since replacing it would lose the entries that this run does not have.
 fn read_baseline(path: &Path, to_update: bool) -> Result<Baseline> {
     if to_update && (!path.exists() || path.metadata()?.len() == 0) {
         return Ok(Baseline::default());

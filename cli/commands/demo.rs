@@ -29,7 +29,7 @@ pub struct Demo {
     output: Output,
 }
 
-/// Runs this program as the catalogue's suite. `demo` starts a second copy of itself to do that.
+/// Runs this program as the suite of built-in scenarios. `demo` starts a second process for that.
 pub fn work() -> ExitCode {
     boxscore::__main(scenarios)
 }

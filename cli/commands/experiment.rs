@@ -42,7 +42,7 @@ pub struct Sampling {
     /// The time between samples
     #[arg(long, value_name = "SECONDS", default_value = "0.2", value_parser = seconds)]
     interval: Duration,
-    /// The size of the modelled nursery
+    /// The nursery size of the modelled garbage collector
     #[arg(long, value_name = "SIZE", default_value = "4MiB", value_parser = size)]
     nursery: u64,
 }
@@ -71,7 +71,7 @@ pub fn run(args: &Experiment) -> Result<Outcome> {
             .map(|scenario| &*scenario.name),
     );
     check(&args.scenarios, &names, &args.sampling)?;
-    // The model needs the sizes that sites have.
+    // The model of a garbage collector needs each site's object size, so sites are found first.
     print_and_name_types(&mut measured)?;
     publish(
         measured.results.clone(),
@@ -83,7 +83,7 @@ pub fn run(args: &Experiment) -> Result<Outcome> {
     )
 }
 
-/// Fails unless each of `wanted` is among `names`, and the sampling can be done.
+/// Fails if one of `wanted` is not among `names`, or if `sampling` would take too many samples.
 pub(super) fn check(wanted: &[String], names: &[&str], sampling: &Sampling) -> Result<()> {
     if let Some(name) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         bail!("no scenario is named {name:?}. Give a whole name, as the report lists it");

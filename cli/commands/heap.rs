@@ -91,7 +91,7 @@ pub fn run(args: &Heap) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// Builds the program, the test or the benchmark, and says how to run it.
+/// Builds the program, test or benchmark that `args` name, and returns it with its command.
 fn choose(args: &Heap, project: &Project) -> Result<(Subject, Command)> {
     let (source, verb, name) = match (&args.tests, &args.benches) {
         (Some(name), _) => (Source::Tests, Verb::Test, name),

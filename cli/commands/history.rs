@@ -61,7 +61,7 @@ pub fn run(args: &HistoryFlags) -> Result<Outcome> {
 fn read(path: &Path) -> Result<History> {
     let (folder, name) = files::folder_and_name(path)?;
     git::commit(&folder, "HEAD")?;
-    // A merge stands for all the commits that it brought in.
+    // With `--first-parent`, a merge stands for all the commits that it brought in.
     let words = ["--first-parent", "--reverse", "HEAD", "--", &name];
     let commits = git::log(&folder, &words)?;
     let first = commits.first().with_context(|| {

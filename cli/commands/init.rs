@@ -83,7 +83,8 @@ pub fn run(args: &Init) -> Result<Outcome> {
     Ok(Outcome::Passed)
 }
 
-/// The harness that this program was built with: the folder beside it, or else its published version.
+/// The `boxscore` dependency for a manifest: the path of the source that this program was built
+/// from, if that still exists, or else the published version.
 fn dependency() -> Value {
     let harness = Path::new(env!("CARGO_MANIFEST_DIR")).join("harness");
     match harness.to_str().filter(|_| harness.is_dir()) {

@@ -23,7 +23,7 @@ use crate::options::{Cargo, seconds};
 use crate::outcome::Outcome;
 use crate::output::{Folder, Output};
 
-/// How long a process that is not waited for gets to end by itself.
+/// How long to keep watching leftover processes that are not daemons worth waiting for.
 const GRACE: Duration = Duration::from_secs(2);
 
 const NOT_TIMED: &str = "note: the run was too short to tell what its allocations cost. That takes 0.05 s of CPU time, and at most 511 threads at once.\n";
@@ -39,7 +39,7 @@ pub struct Profile {
     /// Run this built program, in place of a Cargo target
     #[arg(long, value_name = "PATH", conflicts_with_all = ["bin", "example", "Cargo"])]
     pub exec: Option<PathBuf>,
-    /// While it runs, show the top lines and write the report this often
+    /// While the program runs, show the top lines and write the report this often
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "2", value_parser = seconds)]
     pub live: Option<Duration>,
     /// Arguments for the program
@@ -91,7 +91,7 @@ pub fn run(args: &Profile) -> Result<Outcome> {
 pub(super) struct Watch<'a> {
     session: Session,
     folder: &'a Folder,
-    /// How often a report is to be written while the program runs.
+    /// How often to write a report while the program runs. `None` to write one only at the end.
     live: Option<Duration>,
     last_shown: Instant,
 }
@@ -159,7 +159,7 @@ impl Watch<'_> {
             let pause = self.sample()?;
             let stragglers = self.session.stragglers();
             relay.turn_to(stragglers.iter().map(|straggler| straggler.id).collect());
-            // A process may have forked and gone since the sample, so only a second look is sure.
+            // A process may have forked and exited since the sample, so wait for two empty ones.
             let is_empty = stragglers.is_empty() && !self.session.is_expecting();
             if is_empty && was_empty {
                 break;
@@ -230,7 +230,7 @@ pub(super) fn build(args: &Profile, project: &Project, flavour: Flavour) -> Resu
     Ok(program)
 }
 
-/// A program that cargo has built for `verb`, with the recorder linked in.
+/// Describes, for the profiler, a program that cargo built for `verb` with the recorder linked in.
 pub(super) fn subject(program: &Executable, project: &Project, verb: Verb) -> Result<Subject> {
     Ok(Subject {
         name: program.target.name.clone(),

@@ -1,4 +1,5 @@
-//! `cargo boxscore report` and `compare`. They need no project, and read no file that results name.
+//! `cargo boxscore report` and `compare`. They need no project, and open no source file that the
+//! results mention.
 
 use std::path::{Path, PathBuf};
 
@@ -33,7 +34,7 @@ pub struct Report {
 pub struct Compare {
     /// The earlier results.json or baseline
     before: PathBuf,
-    /// The later one
+    /// The later results.json or baseline
     after: PathBuf,
     #[command(flatten)]
     gate: GateFlags,
@@ -94,7 +95,7 @@ pub fn compare(args: &Compare) -> Result<Outcome> {
     gate.publish(&review, &results, &folder)
 }
 
-/// Judges `after` by `before`. For profiles and heaps, it also prints what has grown.
+/// Compares `after` with `before`. For profiles and heaps, it also prints what has grown.
 fn compare_results(gate: &Gate, before: &Results, after: &Results) -> Result<Comparison> {
     const NAME: &str = "the earlier results";
 

@@ -125,8 +125,8 @@ fn is_a_path(word: &str) -> bool {
     word.ends_with(".json") || Path::new(word).is_file()
 }
 
-/// The path of the last results. `demo` and `profile --exec` need no project, so outside one this
-/// looks under `target`.
+/// The path of the last results. Outside a Cargo project, where `demo` and `profile --exec` can
+/// also run, this looks under `./target`.
 fn last_results() -> Result<PathBuf> {
     let project = Project::open(&Options::default());
     let target_folder = project.map_or("target".into(), |project| project.target_folder);
