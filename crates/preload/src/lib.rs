@@ -1,7 +1,6 @@
 //! The malloc family, on boxscore's runtime, for `LD_PRELOAD` on Linux with glibc.
 //!
-//! The build script of `cargo-boxscore` compiles this as a shared library, which
-//! then travels inside that program.
+//! The build script of `cargo-boxscore` compiles this as a shared library, and embeds it there.
 #![allow(unsafe_code)]
 
 #[cfg(feature = "interpose")]
@@ -21,5 +20,5 @@ mod thread_locals;
 #[cfg(feature = "interpose")]
 mod witness;
 
-/// Where this package's source is, for that build script.
+/// Where this package's source is, for the build script of `cargo-boxscore`.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -1,4 +1,4 @@
-//! Notices a library that is opened with `RTLD_DEEPBIND`, which binds it to the real `malloc`.
+//! Notices a library that is opened with `RTLD_DEEPBIND`, whose `malloc` calls bypass the recorder.
 
 use std::arch::naked_asm;
 use std::ffi::{c_char, c_int, c_void};
@@ -16,17 +16,18 @@ next! {
     fn dlopen(*const c_char, c_int) -> *mut c_void;
 }
 
-/// Returns the function to jump to.
+/// Reports a library that is opened with `RTLD_DEEPBIND`. Returns the real `dlopen`, to jump to.
 unsafe extern "C" fn before_open(path: *const c_char, flags: c_int) -> Open {
     if flags & RTLD_DEEPBIND != 0 {
-        // SAFETY: it is what `dlopen` was given.
+        // SAFETY: `path` is what `dlopen` was given, so it is null or a C string.
         let path = unsafe { bytes_of(path) };
         boxscore_runtime::roll::report(Kind::DeepBound, std::process::id(), 0, path);
     }
     real::dlopen().expect("a program that calls it has it")
 }
 
-/// The loader searches the paths of whoever `dlopen` returns to, so this must leave no frame.
+/// Jumps to the real `dlopen` and leaves no frame, since the loader finds the caller by the return
+/// address, and searches that caller's library paths.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void {

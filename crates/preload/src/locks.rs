@@ -1,7 +1,7 @@
-//! The functions that allocate while they hold a lock which capturing a stack needs.
+//! Wraps the system's functions that allocate while holding a lock that capturing a stack needs.
 //!
-//! Recording is paused within them. So no holder of such a lock enters the recorder, or runs the
-//! program's code. What they allocate is C's own, and in no total.
+//! Recording is paused within them, so a thread that holds such a lock never enters the recorder.
+//! What they allocate belongs to the C runtime, and is not counted.
 
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
@@ -14,7 +14,7 @@ type Pointer = *mut c_void;
 
 const ENOSYS: c_int = 38;
 
-/// Defines each function as a paused call of the real one, or as `$missing` if there is none.
+/// Defines each function to call the real one with recording paused, or else to return `$missing`.
 macro_rules! paused {
     ($(fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty, or $missing:expr)?;)*) => {
         next! {
@@ -43,8 +43,8 @@ paused! {
     fn __deregister_frame_info(table: Pointer) -> Pointer, or null_mut();
 }
 
-/// This function runs the program's callback under the loader's lock, so it cannot be paused. The
-/// recorder does without that lock for as long as the call lasts.
+/// This cannot pause recording, since it runs the program's own callback. That callback holds the
+/// loader's lock, so the recorder avoids that lock until the call returns.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dl_iterate_phdr(callback: Pointer, data: Pointer) -> c_int {
     let Some(next) = real::dl_iterate_phdr() else {

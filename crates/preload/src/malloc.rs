@@ -54,7 +54,7 @@ unsafe extern "C" fn realloc(block: Block, size: usize) -> Block {
 #[inline(always)]
 unsafe fn resize(block: Block, size: usize, content: Content) -> Block {
     if let Some(room) = SPARE.room_after(block) {
-        // SAFETY: both blocks have at least that many bytes.
+        // SAFETY: both blocks have at least `size.min(room)` bytes.
         unsafe {
             let moved = malloc(size);
             if !moved.is_null() {
@@ -67,7 +67,7 @@ unsafe fn resize(block: Block, size: usize, content: Content) -> Block {
         return ptr::null_mut();
     };
     if size == 0 {
-        // That frees the block.
+        // In glibc, a `realloc` to size 0 frees the block.
         runtime::free(block, || ());
     }
     // SAFETY: the caller's arguments, unchanged.
@@ -117,7 +117,7 @@ unsafe extern "C" fn memalign(alignment: usize, size: usize) -> Block {
     runtime::allocate(size, Content::Kept, || unsafe { next(alignment, size) })
 }
 
-/// For the recorder that is linked into the program.
+/// Lets a recorder that is linked into the program pass its events to this library's recording.
 #[unsafe(no_mangle)]
 static BOXSCORE_RECORDER_HOOKS: runtime::Hooks = {
     unsafe extern "C" fn blank_malloc(size: usize) -> Block {

@@ -11,9 +11,9 @@ unsafe extern "C" {
     fn dlsym(handle: isize, name: *const u8) -> *mut ();
 }
 
-/// Makes the module `real`, in which `real::malloc()` gives the C library's `malloc`, and so on.
-/// That is `None` only while a look-up is under way, since `dlsym` may allocate. It also makes
-/// `look_all_up`, which must run before `main`.
+/// Makes the module `real`, in which `real::malloc()` gives the C library's `malloc`, and so on. It
+/// gives `None` if there is no such function, or if `dlsym` calls back in before it is found. The
+/// macro also makes `look_all_up`, which must run before `main`.
 macro_rules! next {
     ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
         #[allow(non_snake_case)]
@@ -40,7 +40,8 @@ macro_rules! next {
 }
 pub(crate) use next;
 
-/// The function called `name`. Its address is kept in `found` once it has been looked up.
+/// The function called `name`, whose address is cached in `found`. `None` if there is no such
+/// function, or if it is not cached yet and a look-up is already under way.
 ///
 /// # Safety
 ///
@@ -55,7 +56,8 @@ pub(crate) unsafe fn find<F>(found: &AtomicPtr<()>, name: &str) -> Option<F> {
     (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
 }
 
-/// All functions are looked up before the program can have a second thread.
+/// Asks `dlsym`, unless this call comes from within `dlsym`. One flag serves the whole process,
+/// since all functions are looked up before the program can have a second thread.
 #[cold]
 fn look_up(name: *const u8, found: &AtomicPtr<()>) -> *mut () {
     static IS_BUSY: AtomicBool = AtomicBool::new(false);
@@ -74,7 +76,7 @@ const SPARE_BYTES: usize = 4096;
 #[repr(align(16))]
 pub(crate) struct Spare(UnsafeCell<[u8; SPARE_BYTES]>, AtomicUsize);
 
-// SAFETY: each part of it is handed out once.
+// SAFETY: each part of the buffer is handed out only once.
 unsafe impl Sync for Spare {}
 
 pub(crate) static SPARE: Spare = Spare(UnsafeCell::new([0; SPARE_BYTES]), AtomicUsize::new(0));
@@ -90,7 +92,7 @@ impl Spare {
         }
     }
 
-    /// If `block` is from here, the bytes from it to the end.
+    /// The bytes from `block` to the end of this buffer, or `None` if `block` is not in the buffer.
     #[inline(always)]
     pub(crate) fn room_after(&self, block: *mut u8) -> Option<usize> {
         let offset = block.addr().wrapping_sub(self.0.get().addr());

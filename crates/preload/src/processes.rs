@@ -1,6 +1,7 @@
-//! The functions that start programs and wait for them. Each tells the roll.
+//! Wraps the functions that start programs and wait for them.
 //!
-//! A program that is announced here and never begins to record is known to be missing.
+//! Each reports to the roll, the file that lists the run's processes. So a program that is started
+//! and never begins to record is known to be missing.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
@@ -31,7 +32,7 @@ unsafe extern "C" {
     safe fn on_exit(callback: extern "C" fn(c_int, Pointer), data: Pointer) -> c_int;
 }
 
-/// Has this process report its own exit code, since nobody may wait for it.
+/// Has this process report its own exit code, since its parent might never wait for it.
 pub(crate) fn report_exit() {
     extern "C" fn exited(code: c_int, _: Pointer) {
         report(Kind::Exited, std::process::id(), code & 0xff, &[]);
@@ -50,7 +51,7 @@ pub(crate) unsafe fn bytes_of<'a>(text: Text) -> &'a [u8] {
     unsafe { CStr::from_ptr(text) }.to_bytes()
 }
 
-/// Whether a program with this environment would not record.
+/// Whether this environment lacks a variable that a program needs in order to be recorded.
 ///
 /// # Safety
 ///
@@ -115,13 +116,13 @@ unsafe extern "C" fn fexecve(file: c_int, arguments: Texts, environment: Texts) 
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn execv(path: Text, arguments: Texts) -> c_int {
-    // SAFETY: this is how the C library defines it.
+    // SAFETY: the C library's own `execv` makes the same call.
     unsafe { execve(path, arguments, environ) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn execvp(name: Text, arguments: Texts) -> c_int {
-    // SAFETY: this is how the C library defines it.
+    // SAFETY: the C library's own `execvp` makes the same call.
     unsafe { execvpe(name, arguments, environ) }
 }
 
@@ -157,8 +158,8 @@ macro_rules! spawners {
 
 spawners!(posix_spawn, posix_spawnp);
 
-/// `system` and `popen` start a shell inside the C library, where no stand-in sees it. So this only
-/// reports a shell that is sure not to record.
+/// Reports a shell that will not be recorded, because the environment lacks boxscore's variables.
+/// `system` and `popen` start it inside the C library, where this library cannot see it start.
 fn before_shell() {
     // SAFETY: the C library is about to read the same list.
     if unsafe { is_cleared(environ) } {
@@ -187,7 +188,7 @@ unsafe extern "C" fn wait4(
     options: c_int,
     usage: Pointer,
 ) -> c_int {
-    /// The low bits of the status of a child that has only stopped or gone on.
+    /// The low bits of the status of a child that has only been stopped or continued.
     const NOT_ENDED: c_int = 0x7f;
 
     let Some(next) = real::wait4() else { return -1 };
@@ -197,7 +198,7 @@ unsafe extern "C" fn wait4(
     } else {
         status
     };
-    // SAFETY: the caller's arguments. If it names a child, `status` has been written.
+    // SAFETY: the caller's arguments. If the result is a child's id, `status` has been written.
     unsafe {
         let child = next(which, status, options, usage);
         if child > 0 && *status & NOT_ENDED != NOT_ENDED {
@@ -209,19 +210,19 @@ unsafe extern "C" fn wait4(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn wait3(status: *mut c_int, options: c_int, usage: Pointer) -> c_int {
-    // SAFETY: this is how the C library defines it.
+    // SAFETY: the C library's own `wait3` makes the same call.
     unsafe { wait4(-1, status, options, usage) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn waitpid(which: c_int, status: *mut c_int, options: c_int) -> c_int {
-    // SAFETY: this is how the C library defines it.
+    // SAFETY: the C library's own `waitpid` makes the same call.
     unsafe { wait4(which, status, options, std::ptr::null_mut()) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn wait(status: *mut c_int) -> c_int {
-    // SAFETY: this is how the C library defines it.
+    // SAFETY: the C library's own `wait` makes the same call.
     unsafe { waitpid(-1, status, 0) }
 }
 
@@ -252,7 +253,7 @@ unsafe extern "C" fn waitid(kind: c_int, which: u32, found: *mut Child, options:
     if result != 0 || options & WNOWAIT != 0 {
         return result;
     }
-    // SAFETY: it has just been written, if it is not null.
+    // SAFETY: `found` is null, or `waitid` has just written it.
     if let Some(child) = unsafe { found.as_ref() } {
         match child.code {
             CLD_EXITED => report(Kind::Reaped, child.id, child.status << 8, &[]),

@@ -1,8 +1,8 @@
 //! Finds this library's thread-locals without the loader's help.
 //!
-//! glibc's `__tls_get_addr` may call `malloc` and `free`, which would call it
-//! again. A preloaded library's thread-locals lie at a fixed distance from the
-//! thread pointer, so this library has a private version that only adds.
+//! glibc's `__tls_get_addr` may call `malloc` and `free`, which here use thread-locals and so would
+//! call it again. A preloaded library's thread-locals lie at a fixed distance from the thread
+//! pointer, so this library has a private version that only adds that distance.
 
 std::arch::global_asm!(
     ".pushsection .tbss, \"awT\", @nobits",
@@ -13,7 +13,7 @@ std::arch::global_asm!(
     ".type __tls_get_addr, @function",
     "__tls_get_addr:",
     ".cfi_startproc",
-    // The start of this library's block, and then the variable's offset within it.
+    // Finds this library's block of thread-locals, and adds the variable's offset within it.
     "movq boxscore_anchor@gottpoff(%rip), %rax",
     "addq %fs:0, %rax",
     "subq $boxscore_anchor@dtpoff, %rax",

@@ -1,4 +1,4 @@
-//! Tries out the program's global allocator, if [`witness::VARIABLE`] asks for that.
+//! If [`witness::VARIABLE`] is set, checks that the program's allocator passes calls to `malloc`.
 
 use std::ffi::c_int;
 use std::hint::black_box;
@@ -7,8 +7,8 @@ use std::mem::transmute;
 use boxscore_format::recording::witness::{self, Functions};
 use boxscore_runtime::Own;
 
-/// Rust passes an address, a size and an alignment as C does. If that changes, the counts are wrong
-/// or the process dies, and the program is refused.
+/// `__rust_alloc`, called as a C function: Rust passes these arguments as C does. If that changes,
+/// the trial miscounts or crashes, and boxscore refuses to record the program.
 type Alloc = unsafe extern "C" fn(usize, usize) -> *mut u8;
 type Dealloc = unsafe extern "C" fn(*mut u8, usize, usize);
 
@@ -19,7 +19,7 @@ unsafe extern "C" {
     safe fn _exit(code: c_int) -> !;
 }
 
-/// Does not return if it was asked for.
+/// If the environment asks for it, makes trial allocations and then ends the process.
 pub(crate) fn run_if_asked() {
     let asked = Own::new(|| Functions::parse(&std::env::var(witness::VARIABLE).ok()?));
     let Some(functions) = asked.with(|&functions| functions) else {
