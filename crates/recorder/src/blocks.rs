@@ -4,7 +4,7 @@
 //! instrument. LLVM's start-up code calls the two functions, with the bounds of the whole program's
 //! tables. It needs no std, since the user's crate may have none.
 //!
-//! The functions are weak, so a program that links a fuzzer keeps that fuzzer's.
+//! The functions are weak symbols, so a program that links a fuzzer keeps the fuzzer's versions.
 #![cfg_attr(boxscore_blocks, no_std, feature(linkage))]
 
 use core::sync::atomic::AtomicPtr;
@@ -12,9 +12,9 @@ use core::sync::atomic::Ordering::Relaxed;
 
 type Bounds<T> = [AtomicPtr<T>; 2];
 
-/// A byte for each block, which is 1 once the block has run.
+/// The start and end of an array with a byte for each basic block, which is 1 once it has run.
 pub static FLAGS: Bounds<u8> = [const { AtomicPtr::new(core::ptr::null_mut()) }; 2];
-/// For each block, in the same order: its address, and whether it starts a function.
+/// The start and end of an array with each basic block's address, and whether it starts a function.
 pub static TABLE: Bounds<[usize; 2]> = [const { AtomicPtr::new(core::ptr::null_mut()) }; 2];
 
 #[unsafe(no_mangle)]

@@ -25,7 +25,7 @@ pub(crate) fn start() {
     }
 }
 
-/// If the files cannot be written, the lines count as not run, which hides nothing.
+/// Saves the coverage. If that fails, the lines count as not run, so coverage is never overstated.
 extern "C" fn at_exit() {
     Own::new(|| FOLDER.get().and_then(|folder| save(folder)));
 }
@@ -33,7 +33,7 @@ extern "C" fn at_exit() {
 fn save(folder: &Path) -> Option<()> {
     // SAFETY: LLVM has given these bounds. Other threads may still set flags, so those are atomic.
     let flags: &[AtomicU8] = unsafe { between(&boxscore_blocks::FLAGS) }?;
-    // SAFETY: as above.
+    // SAFETY: LLVM has given the bounds of this table, which never changes.
     let table: &[[usize; 2]] = unsafe { between(&boxscore_blocks::TABLE) }?;
     let program = objects::program()?;
     let folder = folder.join(coverage::folder_name(&program.path));

@@ -1,4 +1,5 @@
-//! Reads boxscore's variables, even in a program that a test has started with none.
+//! Reads boxscore's environment variables. If a test has started this program without them, then on
+//! Linux they are read from an ancestor process.
 
 use std::ffi::OsString;
 

@@ -1,8 +1,8 @@
 //! The recorder's own memory, in a program whose allocator must not see it.
 //!
-//! It comes from the system. std may free at any time what it has allocated for the recorder, so a
-//! table of addresses tells those blocks from the program's. The table takes no lock, since a fork
-//! could leave one locked.
+//! It comes from the system's allocator. std may free such a block at any time, even while
+//! recording is on, so a table of addresses tells these blocks from the program's. The table takes
+//! no lock, since a fork could leave the lock held.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
@@ -35,11 +35,11 @@ fn cells_of(block: *mut u8) -> impl Iterator<Item = &'static AtomicUsize> {
     buckets_of(block).flat_map(|bucket| &bucket.addresses)
 }
 
-/// Returns false if there is no memory for the table.
+/// Adds `block` to the table. Returns false if the table must grow and there is no memory.
 fn remember(block: *mut u8) -> bool {
     let claim = |cell: &AtomicUsize| cell.compare_exchange(0, block.addr(), Relaxed, Relaxed);
     while !cells_of(block).any(|cell| claim(cell).is_ok()) {
-        // SAFETY: a bucket has a size.
+        // SAFETY: a bucket's size is not zero.
         let new = unsafe { System.alloc_zeroed(Layout::new::<Bucket>()) }.cast::<Bucket>();
         if new.is_null() {
             return false;
@@ -50,7 +50,8 @@ fn remember(block: *mut u8) -> bool {
     true
 }
 
-/// Whoever frees a block has been handed it after it was remembered, and so sees its cell.
+/// The cell that holds `block`, or `None` if the block is the program's. A relaxed load is enough,
+/// since a block is put in the table before any thread is handed it.
 fn cell_of(block: *mut u8) -> Option<&'static AtomicUsize> {
     cells_of(block).find(|cell| cell.load(Relaxed) == block.addr())
 }
@@ -62,7 +63,7 @@ pub(crate) fn is_own(block: *mut u8) -> bool {
 
 /// # Safety
 ///
-/// As for [`GlobalAlloc::alloc`].
+/// The size of `layout` is not zero.
 pub(crate) unsafe fn alloc(layout: Layout, is_zeroed: bool) -> *mut u8 {
     // SAFETY: the caller's promise, and nobody has seen a block that is freed here.
     unsafe {
@@ -83,7 +84,7 @@ pub(crate) unsafe fn alloc(layout: Layout, is_zeroed: bool) -> *mut u8 {
 ///
 /// `block` is from [`alloc`], with this layout.
 pub(crate) unsafe fn free(block: *mut u8, layout: Layout) {
-    // Once the block is freed, the program may be given its address.
+    // The cell is cleared first, since the program may be given this address after the free.
     if let Some(cell) = cell_of(block) {
         cell.store(0, Relaxed);
     }
@@ -93,7 +94,7 @@ pub(crate) unsafe fn free(block: *mut u8, layout: Layout) {
 
 /// # Safety
 ///
-/// As for [`free`], and `size` suits [`GlobalAlloc::realloc`].
+/// `block` is from `alloc`, with this layout, and `size` suits [`GlobalAlloc::realloc`].
 pub(crate) unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
     // SAFETY: the caller's promise, and both blocks have the bytes that are copied.
     unsafe {

@@ -1,4 +1,4 @@
-//! The global allocator of a program that names none.
+//! The global allocator for a program that has no `#[global_allocator]` of its own.
 
 use std::alloc::{self, GlobalAlloc, Layout, System};
 use std::hint::black_box;
@@ -8,16 +8,16 @@ use boxscore_runtime::malloc::{self, Content, Hooks};
 
 use crate::start;
 
-/// Records on top of the system's allocator, which such a program would have used anyway. Under the
-/// preloaded library, that library records. This then only passes each call on, and its frame on
-/// the stack shows that the call is Rust's.
+/// Records on top of the system's allocator, which the program would have used anyway. If
+/// boxscore's preloaded library is present, that library records instead. `Plain` then only passes
+/// each call on, and its frame on the stack shows that the call came from Rust.
 pub struct Plain;
 
 // SAFETY: each method hands its arguments to its namesake in `System`, and returns that result.
 unsafe impl GlobalAlloc for Plain {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's contract. The closures here never run.
+        // SAFETY: the caller's contract is `System`'s. `stay_a_call` never runs its closure.
         unsafe {
             stay_a_call(|| alloc::alloc(layout));
             new_block(layout, false)
@@ -26,7 +26,7 @@ unsafe impl GlobalAlloc for Plain {
 
     #[inline(always)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: as above.
+        // SAFETY: the caller's contract is `System`'s. `stay_a_call` never runs its closure.
         unsafe {
             stay_a_call(|| alloc::alloc_zeroed(layout));
             new_block(layout, true)
@@ -35,7 +35,7 @@ unsafe impl GlobalAlloc for Plain {
 
     #[inline(always)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as above.
+        // SAFETY: the caller's contract is `System`'s. `stay_a_call` never runs its closure.
         unsafe {
             stay_a_call(|| alloc::realloc(block, layout, size));
             realloc(block, layout, size)
@@ -44,7 +44,7 @@ unsafe impl GlobalAlloc for Plain {
 
     #[inline(always)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: as above.
+        // SAFETY: the caller's contract is `System`'s. `stay_a_call` never runs its closure.
         unsafe {
             stay_a_call(|| alloc::dealloc(block, layout));
             free(block, layout)
@@ -52,7 +52,8 @@ unsafe impl GlobalAlloc for Plain {
     }
 }
 
-/// The preloaded library, if `System` would call plain `malloc` or `realloc` for such a block.
+/// The preloaded library's hooks. `None` if that library is absent, or if the block's alignment
+/// would keep `System` from calling plain `malloc` or `realloc`.
 #[inline(always)]
 fn preloaded_for(size: usize, align: usize) -> Option<&'static Hooks> {
     const MALLOCS_ALIGNMENT: usize = 16;
@@ -64,7 +65,7 @@ fn preloaded_for(size: usize, align: usize) -> Option<&'static Hooks> {
 unsafe fn new_block(layout: Layout, is_zeroed: bool) -> *mut u8 {
     start::note_call();
     let size = layout.size();
-    // SAFETY: the caller's contract is the system allocator's, here and below.
+    // SAFETY: the caller's contract is the system allocator's.
     unsafe {
         match preloaded_for(size, layout.align()).and_then(|hooks| hooks.malloc) {
             _ if is_zeroed => malloc::allocate(size, Content::Kept, || System.alloc_zeroed(layout)),
@@ -77,16 +78,16 @@ unsafe fn new_block(layout: Layout, is_zeroed: bool) -> *mut u8 {
 #[inline(never)]
 unsafe fn realloc(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
     if let Some(realloc) = preloaded_for(size, layout.align()).and_then(|hooks| hooks.realloc) {
-        // SAFETY: as above.
+        // SAFETY: `System` would make the same call of `realloc`.
         return black_box(unsafe { realloc(block, size) });
     }
-    // SAFETY: as above.
+    // SAFETY: the caller's contract is the system allocator's.
     let real = || unsafe { System.realloc(block, layout, size) };
     malloc::resize(block, size, Content::Blank, real)
 }
 
 #[inline(never)]
 unsafe fn free(block: *mut u8, layout: Layout) {
-    // SAFETY: as above.
+    // SAFETY: the caller's contract is the system allocator's.
     malloc::free(block, || unsafe { System.dealloc(block, layout) });
 }

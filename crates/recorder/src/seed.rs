@@ -1,7 +1,7 @@
 //! Gives std's hash tables the same keys in every run of a test, and so the same order.
 //!
-//! std asks for them with one `getrandom` of 16 bytes and `GRND_INSECURE`. Any other call goes to
-//! the system, so all randomness that could matter to security stays as it is.
+//! std asks for the keys with one `getrandom` of 16 bytes and `GRND_INSECURE`. Any other call goes
+//! to the system, so all randomness that could matter to security stays as it is.
 
 use std::ffi::{c_long, c_uint};
 use std::sync::OnceLock;
@@ -30,7 +30,7 @@ pub(crate) fn start() {
     _ = KEYS.set(keys);
 }
 
-// The name is weak, so a program that defines it keeps its own.
+// `getrandom` is a weak symbol here, so a program that defines it keeps its own.
 std::arch::global_asm!(
     ".pushsection .text.boxscore_getrandom, \"ax\"",
     ".balign 4",

@@ -38,7 +38,7 @@ pub(crate) fn note_call() {
 /// The hooks of the preloaded library, if that is in this process.
 #[inline(always)]
 pub(crate) fn preloaded() -> Option<&'static Hooks> {
-    // SAFETY: it is null, or a static of a library that is never unloaded.
+    // SAFETY: the pointer is null, or points to a static of a library that is never unloaded.
     unsafe { PRELOADED.load(Relaxed).as_ref() }
 }
 
@@ -78,7 +78,7 @@ fn find_preloaded() -> *mut Hooks {
             fn dlsym(handle: *mut (), name: *const std::ffi::c_char) -> *mut Hooks;
             fn getenv(name: *const std::ffi::c_char) -> *const std::ffi::c_char;
         }
-        // A search that fails would leave an error behind, for the program to find.
+        // Without `LD_PRELOAD`, `dlsym` would fail and leave an error for the program's `dlerror`.
         // SAFETY: the names are C strings, and no other thread changes the environment yet.
         unsafe {
             if !getenv(c"LD_PRELOAD".as_ptr()).is_null() {

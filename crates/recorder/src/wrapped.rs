@@ -8,21 +8,22 @@ use boxscore_runtime::malloc::{Content, Hooks};
 
 use crate::{own_blocks, start};
 
-/// `cargo boxscore` makes this the global allocator, in its copy of the file that names one.
+/// Records each call, and passes it to the program's own allocator. `cargo boxscore` makes this the
+/// global allocator, by editing a copy of the file that has `#[global_allocator]`.
 pub struct Wrapped(pub *const dyn GlobalAlloc);
 
-// SAFETY: it points to a static, which all threads share anyway.
+// SAFETY: the pointer is to a static, which all threads share anyway.
 unsafe impl Sync for Wrapped {}
 
 impl Wrapped {
-    /// Calls the program's allocator. The preloaded library must not count what that takes from `malloc`.
+    /// Calls the program's allocator, while any preloaded library ignores calls of `malloc`.
     #[inline(always)]
     fn inner(&self, call: impl Fn(&dyn GlobalAlloc) -> *mut u8) -> *mut u8 {
         extern "C" fn run(work: *mut ()) {
-            // SAFETY: it is the closure below.
+            // SAFETY: `inner` passes a pointer to its closure `work`, which outlives this call.
             unsafe { (*work.cast::<&mut dyn FnMut()>())() }
         }
-        // SAFETY: a static lasts for ever.
+        // SAFETY: the pointer is to a static, which lasts for ever.
         let inner = unsafe { &*self.0 };
         let Some(hooks) = start::preloaded() else {
             return call(inner);
@@ -50,7 +51,7 @@ unsafe impl GlobalAlloc for Wrapped {
             return unsafe { own_blocks::alloc(layout, false) };
         }
         let timer = (hooks().before_allocating)();
-        // SAFETY: the caller's contract is the inner allocator's, here and below.
+        // SAFETY: the caller's contract is the inner allocator's.
         let block = self.inner(|inner| timer.allocating(|| unsafe { inner.alloc(layout) }));
         (hooks().allocated)(timer, block, layout.size(), Content::Blank)
     }
@@ -58,18 +59,18 @@ unsafe impl GlobalAlloc for Wrapped {
     #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         if is_paused() {
-            // SAFETY: as above.
+            // SAFETY: the caller promises that the layout's size is not zero.
             return unsafe { own_blocks::alloc(layout, true) };
         }
         let timer = (hooks().before_allocating)();
-        // SAFETY: as above.
+        // SAFETY: the caller's contract is the inner allocator's.
         let block = self.inner(|inner| timer.allocating(|| unsafe { inner.alloc_zeroed(layout) }));
         (hooks().allocated)(timer, block, layout.size(), Content::Kept)
     }
 
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: as above.
+        // SAFETY: the caller's arguments go, unchanged, to the allocator that made the block.
         unsafe {
             if own_blocks::is_own(block) {
                 return own_blocks::resize(block, layout, size);
@@ -83,7 +84,7 @@ unsafe impl GlobalAlloc for Wrapped {
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: as above.
+        // SAFETY: the caller's arguments go, unchanged, to the allocator that made the block.
         unsafe {
             if own_blocks::is_own(block) {
                 return own_blocks::free(block, layout);
