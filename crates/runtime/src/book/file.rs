@@ -18,12 +18,12 @@ const WORD: usize = size_of::<i64>();
 /// multiples of every platform's page size.
 const SMALLEST_MAPPING: usize = (64 << 10) / WORD;
 const LARGEST_MAPPING: usize = (4 << 20) / WORD;
-/// Keeps a record of calls well within the smallest mapping.
+/// The most calls in one record. It keeps the record well within the smallest mapping.
 const MOST_CALLS: usize = 1024;
-/// The words in one record of the journal. With its first word, it fills 8 KiB.
+/// The events in one record of the journal. With the word that heads it, the record fills 8 KiB.
 const JOURNAL_CHUNK: usize = 1023;
 
-/// Its mappings last as long as the process.
+/// A recording that is written through memory mappings, which last as long as the process.
 pub(crate) struct RecordingFile {
     path: PathBuf,
     header: &'static Header<Owned>,
@@ -61,7 +61,7 @@ impl RecordingFile {
         self.header
     }
 
-    /// Returns the record's payload, or `None` if the file is full.
+    /// Appends a record, and returns its payload. `None` once the file has failed to grow.
     fn append(&mut self, kind: RecordKind, payload: &[i64]) -> Option<&'static [Owned]> {
         self.make_room(payload.len() + 1)?;
         let (record, free) = self.free.split_at(payload.len() + 1);
@@ -70,13 +70,13 @@ impl RecordingFile {
             word.set(value);
         }
         self.free = free;
-        // A reader trusts all that `used` covers.
+        // The record must be complete before `used` covers it, since readers trust that count.
         fence(Ordering::Release);
         self.header.used.add(record.len() as i64);
         Some(&record[1..])
     }
 
-    /// A tally of zeros, whose calls are all in the file before it.
+    /// Appends any new calls, and then a tally of zeros. `None` once the file has failed to grow.
     pub(super) fn new_tally(&mut self) -> Option<NonNull<RawTally<Owned>>> {
         self.copy_new_calls()?;
         let words = self.append(RecordKind::Tally, &[0; RawTally::WORDS])?;
@@ -89,7 +89,7 @@ impl RecordingFile {
             .map(drop)
     }
 
-    /// Adds an event to the journal, unless that has been given up or the file is full.
+    /// Adds an event to the journal. `None` if the journal is at its limit or the file cannot grow.
     #[inline]
     pub(super) fn note(&mut self, event: Event) -> Option<()> {
         if self.journal.is_empty() {
@@ -144,7 +144,7 @@ impl RecordingFile {
             .next_multiple_of(SMALLEST_MAPPING);
         let note = |error: &io::Error| self.header.partial.set(files::error_number(error));
         let mapping = map(&self.path, size).inspect_err(note).ok()?;
-        // Zeros read as empty padding.
+        // The rest of the old mapping is skipped. It holds zeros, which are read as padding.
         self.header.used.add(self.free.len() as i64);
         self.free = mapping;
         Some(())

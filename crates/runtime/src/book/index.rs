@@ -1,4 +1,4 @@
-//! Finds one thread's tally for a stack.
+//! Finds the tally in which one thread counts the allocations of one stack.
 
 use super::tally::TallyRef;
 use crate::own::Lock;
@@ -10,8 +10,8 @@ const RUN: usize = 64;
 /// threads, and not with their product.
 pub(super) const OWN_LANES: usize = 16;
 
-/// The indexes that guests share. They are never dropped, since a fork may leave an index half
-/// changed in the child.
+/// The indexes that threads share once `OWN_LANES` threads have their own. They are never dropped,
+/// since a fork may leave an index half changed in the child.
 pub(super) type GuestLanes = &'static [Lock<Index>; OWN_LANES];
 
 pub(super) fn guest_lanes() -> GuestLanes {
@@ -24,9 +24,9 @@ pub(super) fn guest_lanes() -> GuestLanes {
 #[derive(Default)]
 pub(super) struct Index {
     runs: Vec<Option<Box<[Option<TallyRef>; RUN]>>>,
-    /// The number of this index in the book.
+    /// The number that tells this index's tallies from those of other threads' indexes.
     pub(super) lane: u32,
-    /// How many allocations its tallies have counted.
+    /// How many allocations this index's tallies have counted. Lifetimes are measured by it.
     pub(super) clock: i64,
 }
 

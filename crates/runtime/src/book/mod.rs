@@ -1,4 +1,4 @@
-//! Books: what each stack allocated, and which stack owns each live block.
+//! A book is one profile's data: what each stack allocated, and which stack owns each live block.
 
 mod file;
 mod index;

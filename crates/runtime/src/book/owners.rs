@@ -15,7 +15,7 @@ use boxscore_format::recording::Live;
 use super::shelf::Shelved;
 use crate::os::memory::ZeroedWords;
 
-/// Bytes of heap for each cell. A block that starts between two cells goes on another page.
+/// Bytes of heap for each cell. A block that is not aligned to this goes on a separate page.
 const GRAIN: usize = 16;
 /// The cells in a page. They fill one of the system's huge pages.
 const CELLS: usize = 1 << 18;
@@ -24,15 +24,16 @@ const CELL_BITS: usize = (CELLS - 1) * GRAIN;
 const BUCKETS: usize = 1024;
 const RECENT: usize = 8;
 
-/// Tables are kept for the next profile, unless they are large.
+/// Up to this many tables are kept for later profiles, if they have at most `MOST_SPARE_PAGES`
+/// pages.
 const MOST_SPARE_TABLES: usize = 8;
 const MOST_SPARE_PAGES: u32 = 8;
-/// A table takes no more books past this serial, so that serials never wrap.
+/// The highest serial number that a table gives to a book (a profile), so that serials never wrap.
 const LAST_SERIAL: u32 = 1 << 31;
 
 static SPARE: Shelved<Vec<Pages>> = Shelved::new(Vec::new());
 
-/// What a cell holds.
+/// Who allocated a block: the serial number of the book (the profile), and the stack's number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Owner(u64);
 
@@ -53,7 +54,7 @@ impl Owner {
         self.0 as u32 & !Owner::SAMPLED
     }
 
-    /// This bit of the call marks a block that is a sample. No process has so many calls.
+    /// Set in the stack's number if the block is a sample. No real stack's number is this high.
     pub(super) const SAMPLED: u32 = 1 << 31;
 
     #[inline(always)]
@@ -101,14 +102,14 @@ impl Drop for Pages {
     }
 }
 
-/// The owners of the blocks of one book, and of the books nested in it.
+/// Which stack allocated each live block, for one book (profile) and the books nested in it.
 ///
 /// A table is never wiped. A cell with a serial below `first_serial` is left
 /// from an earlier book, and counts as empty.
 pub(crate) struct Owners {
     table: std::mem::ManuallyDrop<Pages>,
     pub(super) first_serial: u32,
-    /// What threads outside the books have freed.
+    /// What was freed by threads that do not record in these books, by the blocks' owner.
     pub(super) freed_elsewhere: Shelved<HashMap<Owner, Live>>,
 }
 
@@ -132,7 +133,7 @@ impl Owners {
         }
     }
 
-    /// A serial for a nested book, above all before it.
+    /// A serial number for a nested book, higher than any before. `None` if they have run out.
     pub(super) fn next_serial(&self) -> Option<u32> {
         let last = &self.table.last_serial;
         (last.load(Relaxed) < LAST_SERIAL).then(|| last.fetch_add(1, Relaxed) + 1)
@@ -156,7 +157,7 @@ impl Owners {
         }
     }
 
-    /// Gives `visit` the address, size and call of each live block, in a book that keeps sizes.
+    /// Gives `visit` each live block's address, size and stack. Only for a whole program's table.
     #[cfg(glibc)]
     pub(crate) fn each_block(&self, mut visit: impl FnMut(usize, usize, u32)) {
         // SAFETY: a page lasts as long as its table.
@@ -176,7 +177,8 @@ impl Owners {
         }
     }
 
-    /// Whether many small blocks lie just below the page of `block`. More will then fill it.
+    /// Whether many blocks lie just below the page of `block`. If so, that page will likely fill
+    /// up.
     fn is_heap_growing_into(&self, block: usize) -> bool {
         const NEAR_THE_END: usize = 2048;
         const MANY: usize = 8;
@@ -210,7 +212,7 @@ impl Owners {
     }
 }
 
-/// One thread's way into a table. It keeps the pages that it last used at hand.
+/// One thread's access to a table of block owners, with a cache of the pages that it last used.
 pub(crate) struct Cursor {
     pub(super) owners: Arc<Owners>,
     first_serial: u32,
@@ -220,7 +222,7 @@ pub(crate) struct Cursor {
     pub(super) moving: Option<Owner>,
 }
 
-// SAFETY: it points only into `owners`.
+// SAFETY: the cursor's pointers lead only into `owners`, which it keeps alive.
 unsafe impl Send for Cursor {}
 
 impl Cursor {
@@ -242,9 +244,9 @@ impl Cursor {
         }
     }
 
-    /// A whole program's book has no other to be told from, so its cells hold the
-    /// block's size plus one in place of a serial. A size that does not fit goes
-    /// in the next two cells, which are the same block's.
+    /// Notes the stack and the size of a block of a whole program. Only one book uses that table,
+    /// so a cell holds the size plus one in place of the book's serial. A size that does not fit
+    /// goes in the next two cells, which lie within the same block.
     #[inline(always)]
     pub(super) fn set_sized(&mut self, block: usize, size: usize, call: u32) {
         let note = u32::try_from(size + 1).unwrap_or(u32::MAX);
@@ -255,7 +257,8 @@ impl Cursor {
         }
     }
 
-    /// The size and the call that [`set_sized`](Self::set_sized) kept.
+    /// The size and the stack that [`set_sized`](Self::set_sized) kept. `None` for an unknown
+    /// block.
     #[inline(always)]
     pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
         let mut read = |block| Some(Owner(self.cell(block, false)?.load(Relaxed)));
@@ -263,7 +266,7 @@ impl Cursor {
         Some((size_in(owner, block, read)?, owner.call()))
     }
 
-    /// Forgets the owner of `block`, and returns it.
+    /// Forgets the owner of `block`, and returns it. `None` if the block was not recorded.
     #[inline(always)]
     pub(super) fn take(&mut self, block: usize) -> Option<Owner> {
         let first_serial = self.first_serial;
@@ -291,7 +294,7 @@ impl Cursor {
 
     #[inline(always)]
     fn cell(&mut self, block: usize, may_add: bool) -> Option<&AtomicU64> {
-        // Allocators that put blocks between cells mostly put them halfway.
+        // Blocks that are aligned to only 8 bytes have their own pages, so they get another entry.
         let way = (block / (CELLS * GRAIN) + block / 2 % (GRAIN / 2)) % RECENT;
         if self.recent[way].0 != block & !CELL_BITS {
             self.fetch(block, way, may_add)?;
@@ -314,7 +317,7 @@ impl Cursor {
     }
 }
 
-/// The size that [`Cursor::set_sized`] kept in `owner`, which is the cell of `block`.
+/// The size that [`Cursor::set_sized`] kept in `owner`, the cell of `block`. `None` if it is empty.
 #[inline(always)]
 fn size_in(
     owner: Owner,

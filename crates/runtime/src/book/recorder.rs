@@ -1,4 +1,4 @@
-//! One thread's share of one book.
+//! Records one thread's allocations and frees in one book (the data of a profile).
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use super::sampler::Block;
 use super::shared::{Book, Reading};
 use super::tally::{MarksRef, TallyRef};
 
-/// Records the events of a thread that is in a book's scope.
+/// Records the allocations and frees of a thread that is part of a profile.
 pub(crate) struct Recorder {
     book: Arc<Book>,
     /// This field and the next three are copied from the book, to save each event a chain of loads.
@@ -61,7 +61,7 @@ impl Recorder {
         self.book.guest_lane(&self.index).is_some()
     }
 
-    /// Runs `work` on the tallies that this thread may write. A guest waits for its turn.
+    /// Runs `work` on the tallies that this thread may write, and locks them if they are shared.
     pub(crate) fn in_turn<T>(&mut self, work: impl FnOnce(&mut Recorder) -> T) -> T {
         let Some(lane) = self.book.guest_lane(&self.index) else {
             return work(self);
@@ -149,7 +149,7 @@ impl Recorder {
         }
     }
 
-    /// Returns whether the block is a sample.
+    /// Records a free. Returns whether the block is a sample.
     #[inline(always)]
     pub(crate) fn freed(&mut self, block: usize, size: usize) -> bool {
         let Some(owner) = self.cursor.take(block) else {
@@ -168,7 +168,7 @@ impl Recorder {
     /// growth.
     #[inline(always)]
     fn note_replacement(&mut self, owner: Owner, size: usize, new_size: usize) {
-        /// Twice the buckets take twice the bytes, less a tail and its padding.
+        /// A table with twice the buckets is twice the size, less a fixed tail of this many bytes.
         const TAIL: std::ops::RangeInclusive<usize> = 8..=32;
 
         let has_doubled = TAIL.contains(&(2 * size).wrapping_sub(new_size)) && size > 32;
@@ -203,8 +203,8 @@ impl Recorder {
         }
     }
 
-    /// Adds all that a nested book saw. `new_peak` is the scope's new peak, if that was reached
-    /// while the nested book was open.
+    /// Adds all that a nested profile recorded. `new_peak` is the outer measurement's new peak, if
+    /// that was reached while the nested profile was open.
     pub(crate) fn absorb(&mut self, nested: &Reading, new_peak: Option<i64>) {
         let mut changes = Vec::from_iter(
             nested
@@ -217,7 +217,8 @@ impl Recorder {
             self.index.clock += tally.allocs();
             changes.push((Owner::new(self.serial, *call), tally));
         }
-        // The live figures move in two steps, so that the mark of a new peak falls between them.
+        // Live figures are added in two steps, so that a new peak is noted with those of its
+        // moment.
         let apply = |recorder: &mut Recorder, step: fn(&Tally) -> Live| {
             for &(owner, tally) in &changes {
                 if step(tally) != Live::default() {
@@ -239,7 +240,7 @@ impl Drop for Recorder {
     }
 }
 
-/// Notes the frees of a thread that is outside a book's scope.
+/// Notes when a thread that is not part of a profile frees one of that profile's blocks.
 pub(crate) struct Listener {
     pub(crate) cursor: Cursor,
 }
@@ -260,8 +261,8 @@ impl Listener {
         self.end_move(size);
     }
 
-    /// Counts the old block as freed. The resized block belongs to this thread, which is outside
-    /// the book's scope, so the book does not record it.
+    /// Counts the old block of a `realloc` as freed. The resized block is not recorded, since it
+    /// belongs to this thread, which is not part of the profile.
     pub(crate) fn end_move(&mut self, old_size: usize) {
         if let Some(owner) = self.cursor.moving.take() {
             let freed = &self.owners().freed_elsewhere;

@@ -30,8 +30,8 @@ pub(crate) struct Block {
     pub(crate) size: usize,
     /// For a `realloc`, the size before it.
     pub(crate) old_size: Option<usize>,
-    /// The block's new bytes may hold anything, as after Rust's `alloc` and `realloc`, so they may
-    /// be filled with the pattern.
+    /// Whether the block's new bytes may hold anything, as after Rust's `alloc` and `realloc`. If
+    /// so, the sampler may fill them with its pattern.
     pub(crate) is_blank: bool,
 }
 
@@ -92,7 +92,7 @@ impl Sampler {
         Some(sample)
     }
 
-    /// Writes the pattern to a block's new bytes. Returns whether all of them took it.
+    /// Writes the pattern to a block's new bytes. Returns whether all of them could be written.
     fn fill(&mut self, block: Block) -> bool {
         let start = block.old_size.unwrap_or(0).min(block.size);
         self.buffer.clear();
@@ -106,7 +106,7 @@ impl Sampler {
         keeping_errno(|| unsafe { checked::write(block.address + start, &self.buffer) })
     }
 
-    /// `None` if the block is too large, or the program has protected a page of it.
+    /// A copy of a block. `None` if it is too large or cannot be read, as when a page is protected.
     fn copy_of(&mut self, address: usize, size: usize) -> Option<&[u8]> {
         self.buffer
             .resize((size <= LARGEST_READ).then_some(size)?, 0);

@@ -21,20 +21,20 @@ use crate::own::Lock;
 
 pub(crate) struct Book {
     pub(super) owners: Arc<Owners>,
-    /// A block is this book's if its owner's serial is at least this.
+    /// A block belongs to this book if the serial that was noted with it is at least this.
     pub(super) serial: u32,
-    /// The book knows the size of each live block.
+    /// Whether the book keeps each live block's size. A whole program needs that, for `free`.
     pub(super) keeps_sizes: bool,
-    /// The book's file keeps every event, in order.
+    /// Whether the book's file keeps every event, in order.
     pub(super) has_journal: bool,
     is_sampling: bool,
     is_muted: AtomicBool,
     own_header: Header<Owned>,
-    /// Stands in for `own_header` in a whole program's book.
+    /// The header in a whole program's recording file, which is then used instead of `own_header`.
     file_header: Option<&'static Header<Owned>>,
-    /// The highest peak of all intervals, in a whole program's book.
+    /// The highest peak of all the timeline's intervals, in a whole program's book.
     highest: Owned,
-    /// Only a whole program's book has guests.
+    /// The tallies that threads share when there are many threads. Only a whole program has these.
     guest_lanes: Option<GuestLanes>,
     pages: Shelved<Pages>,
 }
@@ -45,7 +45,7 @@ struct Pages {
     tallies: Vec<TallyRef>,
     /// Frees of blocks from the books that this one is nested in.
     inherited: HashMap<Owner, TallyRef>,
-    /// Indexes pass from thread to thread, so that short-lived threads add no memory.
+    /// The indexes that no thread is using. They are reused, so short-lived threads add no memory.
     idle: Vec<Index>,
     lanes: u32,
     sampler: Sampler,
@@ -53,10 +53,10 @@ struct Pages {
     samples: Vec<Sample>,
 }
 
-/// A book's tallies at one moment.
+/// A profile's figures for each stack, at one moment.
 #[derive(Clone, Default)]
 pub(crate) struct Reading {
-    /// One for each thread and stack.
+    /// One entry for each pair of a thread and a stack.
     pub(crate) stacks: Vec<Stack>,
     pub(super) inherited: Vec<(Owner, Tally)>,
 }
@@ -67,7 +67,8 @@ impl Book {
         Book::with(owners.first_serial, owners)
     }
 
-    /// A book to record in while this one rests, and to be absorbed afterwards.
+    /// A book for a nested measurement, whose figures are added to this book when it ends. `None`
+    /// if serial numbers have run out.
     pub(crate) fn nested(&self) -> Option<Book> {
         let serial = self.owners.next_serial()?;
         Some(Book::with(serial, Arc::clone(&self.owners)))
@@ -110,7 +111,7 @@ impl Book {
         }
     }
 
-    /// Returns whether `block` is now a sample, and says when to ask again for its stack.
+    /// Returns whether `block` is now a sample, and notes in `tally` how many blocks to skip next.
     #[cold]
     #[inline(never)]
     pub(super) fn consider(&self, block: Block, call: u32, tally: TallyRef) -> bool {
@@ -125,10 +126,10 @@ impl Book {
         is_sample
     }
 
-    /// The stack `freed_by` is about to free `block`. With none, the block is resized.
+    /// Ends the sample of `block`, which the stack `freed_by` is about to free. `None` is a resize.
     #[cold]
     pub(crate) fn finish_sample(&self, block: usize, freed_by: Option<u32>) {
-        // While the book is muted, it is the harness that drops what a call returned.
+        // While the book is muted, the harness is dropping a call's result, so no stack is named.
         let freed_by = freed_by.map(|call| if self.is_muted() { 0 } else { call });
         self.pages.with(|pages| {
             let Some(sample) = pages.sampler.finish(block, freed_by) else {
@@ -184,14 +185,14 @@ impl Book {
         }
     }
 
-    /// Whether the file's reader has asked for a new interval of the timeline.
+    /// Whether the process that watches the file has asked for a new interval of the timeline.
     #[inline(always)]
     pub(crate) fn is_interval_due(&self) -> bool {
         self.file_header
             .is_some_and(|header| header.interval.get() != header.interval_seen.get())
     }
 
-    /// The new interval's peak starts at `net`.
+    /// Starts a new interval of the timeline, whose peak so far is `net`.
     pub(crate) fn start_interval(&self, net: i64) {
         let header = self.header();
         header.interval_seen.set(header.interval.get());
@@ -207,7 +208,7 @@ impl Book {
         })
     }
 
-    /// What the thread with this index is to use in its place, if it is a guest.
+    /// The shared index that a thread must use instead of `index`. `None` if it may use its own.
     pub(super) fn guest_lane(&self, index: &Index) -> Option<&'static Lock<Index>> {
         let lane = index.lane as usize;
         let lanes = self.guest_lanes.filter(|_| lane > OWN_LANES)?;
@@ -249,7 +250,7 @@ impl Book {
         reading
     }
 
-    /// Adds what threads outside the book have freed.
+    /// Adds to `stacks` the frees of this book's blocks by threads that do not record in it.
     pub(crate) fn add_freed_elsewhere(&self, stacks: &mut Vec<Stack>) {
         self.owners.freed_elsewhere.with(|freed| {
             let is_own = |(owner, _): &(&Owner, _)| owner.serial() >= self.serial;

@@ -1,7 +1,7 @@
-//! One lock for the parts of all books that threads share, so that a fork can take it.
+//! One lock for the shared parts of all books (profiles), so that a fork can take it.
 //!
-//! It is taken when a thread meets a stack for the first time, and when a
-//! profile starts or ends.
+//! It is taken when a profile starts or ends, and when a thread meets a new stack. It is also taken
+//! for each sample, each journal event, and each free of a block from another book.
 
 use std::cell::UnsafeCell;
 
@@ -9,7 +9,7 @@ use crate::own::Lock;
 
 pub(crate) static SHELF: Lock<()> = Lock::new(());
 
-/// A value that the shelf's lock guards.
+/// A value that the lock `SHELF` guards.
 #[derive(Default)]
 pub(super) struct Shelved<T>(UnsafeCell<T>);
 

@@ -1,4 +1,4 @@
-//! Where a book keeps its tallies.
+//! Where a profile keeps its tallies: the running figures for each thread and stack.
 
 use std::ptr::NonNull;
 

@@ -1,4 +1,4 @@
-//! Writes one thread's tally for one stack.
+//! Updates a tally: one thread's running figures for one stack.
 
 use std::ptr::NonNull;
 
@@ -6,7 +6,7 @@ use boxscore_format::recording::{Live, Mark, Marks, RawTally, Tally, size_class}
 
 use crate::counters::{Owned, cold_path};
 
-/// Points to a tally in a book's storage. It is only ever kept with its book.
+/// Points to a tally in a book's storage. Whoever keeps this must keep that book alive.
 #[derive(Clone, Copy)]
 pub(super) struct TallyRef(NonNull<RawTally<Owned>>);
 
@@ -27,7 +27,7 @@ impl TallyRef {
 
     #[inline(always)]
     fn get(&self) -> &RawTally<Owned> {
-        // SAFETY: the promise made to `start`.
+        // SAFETY: the caller of `start` promised that the tally outlives `self`.
         unsafe { self.0.as_ref() }
     }
 
@@ -38,7 +38,7 @@ impl TallyRef {
         RawTally::from_words(|| words.next().map_or(0, Owned::get))
     }
 
-    /// `now` is the lane's clock, here and below.
+    /// Counts an allocation. `now` is the number of allocations in this thread's tallies so far.
     #[inline(always)]
     pub(super) fn allocated(self, size: usize, now: i64, marks: &Marks<Owned>) {
         let tally = self.get();
@@ -65,7 +65,7 @@ impl TallyRef {
         }
     }
 
-    /// The allocation that was just counted was a `realloc`.
+    /// Notes that the allocation that was just counted was a `realloc`.
     #[inline(always)]
     pub(super) fn resized(self, size: usize, has_shrunk: bool) {
         let tally = self.get();
@@ -76,12 +76,13 @@ impl TallyRef {
         }
     }
 
-    /// The allocation that was just counted took the place of a smaller block.
+    /// Notes that the allocation that was just counted took the place of a smaller block.
     pub(super) fn replaced(self) {
         self.get().replacements.add(1);
     }
 
-    /// Links it to the stack whose block it resized or replaced, if it has no link yet.
+    /// Notes that this stack resized or replaced a block of the stack `call`. Only the first other
+    /// stack is kept.
     #[inline(always)]
     pub(super) fn link_to(self, call: u32) {
         let tally = self.get();
@@ -90,7 +91,7 @@ impl TallyRef {
         }
     }
 
-    /// Counts a block off. Returns whether it may be the one to sample.
+    /// Counts down by one block. Returns whether this block should be considered as a sample.
     #[inline(always)]
     pub(super) fn is_sample_due(self) -> bool {
         self.get().until_sample.add(-1) < 0
@@ -100,7 +101,7 @@ impl TallyRef {
         self.get().until_sample.set(blocks);
     }
 
-    /// Adds all of `other` but its live figures.
+    /// Adds the figures of `other`, except its live blocks and bytes.
     pub(super) fn add_counts(self, other: &Tally) {
         if other.allocs() == 0 {
             return;
@@ -163,7 +164,7 @@ impl TallyRef {
     }
 }
 
-/// Points to a book's marks. It is only ever kept with that book.
+/// Points to a book's marks: the moments of its peaks. Whoever keeps this must keep the book alive.
 pub(super) struct MarksRef(NonNull<Marks<Owned>>);
 
 // SAFETY: marks are made of atomics.
@@ -179,12 +180,13 @@ impl MarksRef {
 
     #[inline(always)]
     pub(super) fn get(&self) -> &Marks<Owned> {
-        // SAFETY: the promise made to `new`.
+        // SAFETY: the caller of `new` promised that the marks outlive `self`.
         unsafe { self.0.as_ref() }
     }
 }
 
-/// Only one thread does this at a time: a scope's only one, or one that holds the ledger.
+/// Sets `mark` to this moment. Calls never overlap, since the caller is the measurement's only
+/// thread or holds the ledger's lock.
 #[inline]
 pub(super) fn set_mark(marks: &Marks<Owned>, mark: Mark) {
     let now = marks.clock.get() + 1;
