@@ -32,15 +32,15 @@ pub fn record_aside(work: fn()) -> Own<Recording> {
     })
 }
 
-/// The hook calls this for an allocation that counts nowhere.
+/// The hook calls this for each uncounted allocation. Within `record_aside`, it notes the stack.
 #[cold]
 #[inline(never)]
 pub(crate) fn note_uncounted(is_resize: bool) {
-    // Taking it keeps the allocations below from coming back here.
+    // `SEEN` is emptied, so that this function's own allocations return here at once.
     let Some(mut lent) = SEEN.replace(None) else {
         return;
     };
-    // SAFETY: `record_aside` has lent it to this thread, and waits further out.
+    // SAFETY: this points to a local of `record_aside`, which is still running on this thread.
     let seen = unsafe { lent.as_mut() };
     let mut tally = Tally {
         reallocs: is_resize.into(),

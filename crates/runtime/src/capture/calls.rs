@@ -23,7 +23,8 @@ pub(crate) struct Calls {
     /// first.
     pub(crate) objects: Vec<Object>,
     loaded: Vec<Span>,
-    /// The loader's count of changes when `loaded` was read.
+    /// How many times objects had been loaded or unloaded when `loaded` was read. `None` before
+    /// that.
     changes: Option<u64>,
     /// This many objects at the start of `objects` were loaded with the program, and so are never
     /// unloaded.
@@ -41,7 +42,7 @@ pub(crate) struct Calls {
 struct Span {
     addresses: Range<usize>,
     number: u32,
-    /// The object stays loaded for as long as the runtime's own code does.
+    /// Whether the object stays loaded for as long as the runtime's own code does.
     is_permanent: bool,
 }
 
@@ -58,7 +59,7 @@ impl Calls {
         }
     }
 
-    /// Before `main`, every object is one that came with the program.
+    /// Marks the objects known so far as never unloaded. Call this only before `main`.
     pub(crate) fn note_start_of_program(&mut self) {
         self.permanent_count = self.objects.len() as u32;
     }
@@ -142,8 +143,8 @@ impl Calls {
     }
 }
 
-/// How many unfolded stacks a thread caches before it empties its cache. Forgetting a stack is
-/// harmless: the stack only takes longer to number next time. A frugal thread caches fewer.
+/// How many stacks a thread caches before it empties its cache. A forgotten stack only takes longer
+/// to number next time. `is_frugal` is for saving memory in a program with many threads.
 pub(super) fn most_remembered(is_frugal: bool) -> usize {
     if is_frugal { 512 } else { 1 << 16 }
 }
@@ -151,7 +152,7 @@ pub(super) fn most_remembered(is_frugal: bool) -> usize {
 /// The most real frames that a stack keeps.
 pub(super) const MAX_DEPTH: usize = 512;
 
-/// Lists the objects, before the hook first needs them.
+/// Lists the loaded program and libraries now, so that the allocator hook need not do it later.
 pub(crate) fn prepare() {
     if cfg!(feature = "stacks") && CALLS.lock().changes.is_none() {
         refresh();
@@ -199,7 +200,7 @@ pub(crate) fn refresh() -> u64 {
     now
 }
 
-/// Returns the same number as [`refresh`], without updating the list of loaded objects.
+/// A number that changes whenever an object is loaded or unloaded. This updates no list.
 pub(super) fn changes() -> u64 {
     // While the program holds the loader's lock, no object can be loaded or unloaded, so the last
     // known count is still right.

@@ -1,13 +1,13 @@
 //! One thread's means of capturing stacks.
 //!
 //! A stack is recognised by a 64-bit hash of its return addresses. Among a
-//! million stacks, the chance that any two share one is about 1 in 18 million.
+//! million stacks, the chance that any two have the same hash is about 1 in 18 million.
 
 use super::system;
 #[cfg(tuned)]
 use super::tuned;
 
-/// A capturer belongs to a slot, and passes with that slot from thread to thread.
+/// Captures the stacks of one thread. When that thread ends, a later thread reuses the capturer.
 #[derive(Default)]
 pub(crate) struct Capturer {
     #[cfg(tuned)]
@@ -60,7 +60,7 @@ impl Capturer {
         system.capture(self.is_frugal)
     }
 
-    /// A frugal capturer keeps only small caches, and makes no guesses.
+    /// Chooses whether to save memory, by keeping only small caches and predicting no stacks.
     pub(crate) fn set_frugal(&mut self, is_frugal: bool) {
         if self.is_frugal != is_frugal {
             *self = Capturer {
@@ -70,8 +70,7 @@ impl Capturer {
         }
     }
 
-    /// Forgets what was learned about this thread, since the slot's next thread may have another
-    /// stack.
+    /// Forgets where this thread's stack lies, since another thread will reuse the capturer.
     pub(crate) fn forget_thread(&mut self) {
         #[cfg(tuned)]
         if let Some(tuned) = &mut self.tuned {

@@ -1,9 +1,8 @@
 //! A thread's last stack, kept so that the next unwind can stop early.
 //!
-//! An unwind steps outwards until it lands on a frame of the last stack. From
-//! there, where each read goes is already known, so it only checks that the
-//! words are the same. It reads no word that a full unwind would not read, and
-//! none outside the thread's stack.
+//! An unwind steps outwards until it lands on a frame of the last stack. From there on, the place
+//! of each return address is known, so it only checks that they are unchanged. It reads no word
+//! that a full unwind would not read, and none outside the thread's stack.
 
 use std::ops::Range;
 
@@ -24,11 +23,11 @@ struct Level {
     hash: u64,
     /// The number of this frame's call, or 0 if that is not known yet.
     call: u32,
-    /// Frames from here outwards.
+    /// The number of frames from here outwards.
     frames: u16,
-    /// The way outwards depends on `at.bp`.
+    /// Whether unwinding from here depends on the frame pointer, `at.bp`.
     needs_bp: bool,
-    /// A frame from here outwards is in code that could be unloaded.
+    /// Whether any frame from here outwards is in code that could be unloaded.
     is_unloadable: bool,
 }
 
@@ -42,7 +41,8 @@ enum End {
 }
 
 impl End {
-    /// For a frame that cannot be stepped through. Out of line, it costs the loop no jump table.
+    /// Why the unwind ends at a frame of this shape. Inlined, it would add a jump table to the
+    /// loop.
     #[cold]
     #[inline(never)]
     fn at_shape(shape: Shape) -> End {
@@ -55,8 +55,8 @@ impl End {
 }
 
 pub(super) struct Chain {
-    /// Outermost first. Level 0 is a root that lies above every stack. A level
-    /// with as many frames as the one before is a saved `bp` to check.
+    /// The words that the last unwind read, outermost first. Level 0 is a root above every stack. A
+    /// level with as many frames as the level before it is a saved `bp`, not a return address.
     levels: Vec<Level>,
     /// The frames that the current unwind has stepped through, innermost first.
     steps: Vec<(Position, Rule)>,
@@ -88,8 +88,8 @@ impl Chain {
         self.is_cut = false;
     }
 
-    /// Makes this the stack that starts at `start`. Returns false for one that
-    /// only the system's unwinder can walk.
+    /// Unwinds from `start`, and keeps the result as the last stack. Returns false if only the
+    /// system's unwinder can walk this stack.
     #[inline(always)]
     pub(super) fn update(
         &mut self,
@@ -98,7 +98,7 @@ impl Chain {
         rules: &mut impl Rules,
         read: impl Fn(usize) -> usize + Copy,
     ) -> bool {
-        // Where a stack is cut depends on where it starts, so none can be joined.
+        // Where a stack is cut short depends on where it starts, so a cut stack is not reused.
         if self.is_cut {
             self.clear();
         }
@@ -110,7 +110,7 @@ impl Chain {
                     self.levels.truncate(level + 1);
                 }
                 End::Joined(_) => {
-                    // It has grown too deep, so its innermost frames are all walked.
+                    // The joined stack is too deep. Walk it afresh, to keep its innermost frames.
                     self.clear();
                     continue;
                 }
@@ -217,7 +217,7 @@ impl Chain {
         let mut outer = self.levels[self.levels.len() - 1];
         for &(at, rule) in self.steps.iter().rev() {
             if cfg!(target_arch = "aarch64") {
-                // Where its caller's address lies is this frame's choice.
+                // On Arm, each frame chooses where it saves the address that it will return to.
                 let caller = self.levels.len() - 1;
                 self.levels[caller].offset = rule.offset;
             }
@@ -282,8 +282,8 @@ impl Chain {
             .map(|level| (level.place(), level.at.address))
     }
 
-    /// Gives a number to each call that has none, outermost first, and returns
-    /// the innermost one's. `add` gets the outer call's number and an address.
+    /// Numbers each call that has no number yet, outermost first, and returns the innermost call's
+    /// number. `add` makes a number from the outer call's number and a return address.
     pub(super) fn number_calls(&mut self, mut add: impl FnMut(u32, usize) -> u32) -> u32 {
         let known = self
             .levels
@@ -305,7 +305,7 @@ impl Chain {
 }
 
 impl Level {
-    /// Where its word is.
+    /// The address on the stack from which this level's word was read.
     #[inline(always)]
     fn place(&self) -> usize {
         self.at.slot - self.offset.bytes()

@@ -1,4 +1,4 @@
-//! Copies the calls of some stacks out of the process's table.
+//! Copies the calls that some stacks use out of the process's table, into a recording.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use boxscore_format::recording::{Call, Recording, Sample, Stack};
 
 use super::calls::CALLS;
 
-/// The recording of `stacks` and `samples`, whose calls are numbered as in the table.
+/// A recording of `stacks` and `samples`. Their calls' numbers in `CALLS` are replaced by new ones.
 pub(crate) fn recording(stacks: &[Stack], samples: &[Sample]) -> Recording {
     let table = CALLS.lock();
     let mut recording = Recording {

@@ -14,31 +14,31 @@ use crate::os::memory;
 /// No more guesses are kept past this many words, which take 8 MiB.
 const MOST_WORDS: usize = 1 << 20;
 const FEWEST_ROWS: usize = 1 << 8;
-/// Multiplying by it mixes low bits into high ones.
+/// Multiplying by this constant mixes a number's low bits into its high bits.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 const WORD: usize = size_of::<usize>();
 
-/// A guess starts with its stack pointer, its `bp` or 0, and its length and call.
+/// The words that head a guess: its stack pointer, its `bp` or 0, and its length with its call.
 const HEADER: usize = 3;
-/// Each word after that has the expected value above its distance from the stack pointer.
+/// The low bits of a guess's word say where on the stack to read. The rest is the expected value.
 const DISTANCE_BITS: u32 = 16;
 
-/// Where a guess starts.
+/// The index in `Guesses::words` at which a guess starts.
 pub(super) type Guess = NonZeroU32;
 
 pub(super) struct Guesses {
-    /// All guesses, one after another. The first never fits, so that 0 can stand for no guess.
+    /// All guesses, one after another. The first matches no stack, so that 0 can mean no guess.
     words: Vec<usize>,
     count: usize,
     /// The guesses to try, by a hash of the last two stacks. The length is a power of two.
     rows: Box<[Row]>,
-    /// The last two stacks' calls.
+    /// The numbers of the last two stacks, in 32 bits each.
     history: u64,
-    /// The index of their row.
+    /// The index in `rows` that `history` hashes to.
     row: usize,
 }
 
-/// For a few classes of stack pointer, the last two guesses that were right, or 0.
+/// The two latest guesses, or 0, for each of four groups that stack pointers are hashed into.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 struct Row([[u32; 2]; 4]);
@@ -59,7 +59,7 @@ impl Guesses {
         }
     }
 
-    /// Moves on to the next stack, and has its row fetched while the program runs.
+    /// Adds the stack `call` to the history, and prefetches the row of guesses for the next stack.
     #[inline(always)]
     fn advance(&mut self, call: u32) {
         self.history = self.history << 32 | u64::from(call);
@@ -115,8 +115,8 @@ impl Guesses {
         self.advance(call);
     }
 
-    /// Keeps a guess, from the place and value of each word that its unwind read.
-    /// `start.bp` is 0 unless it matters. Returns `None` for one that does not fit.
+    /// Keeps a guess, from the place and value of each word that its unwind read. `start.bp` is 0
+    /// unless it matters. `None` if the list is full, or a place or a value is too large to pack.
     pub(super) fn add(
         &mut self,
         start: Position,

@@ -1,4 +1,4 @@
-//! A hash table for the two lookups that each step of an unwind waits for.
+//! A hash table for the look-ups that an unwind waits for, such as a frame's rule.
 //!
 //! A hit costs one load, where std's table needs two in a row.
 
@@ -6,7 +6,7 @@ use crate::os::memory;
 
 /// Keys are never 0.
 pub(super) struct Map<V> {
-    /// The length is a power of two, and over a third of them are free.
+    /// The length is a power of two, and over a third of the entries are free.
     entries: Box<[(u64, V)]>,
     used: usize,
 }
@@ -23,7 +23,7 @@ impl<V: Copy + Default> Map<V> {
         }
     }
 
-    /// The entry that has `key`, or else the free one where it would go.
+    /// The index of the entry that has `key`, or else of the free entry where `key` would go.
     #[inline(always)]
     fn position(&self, key: u64) -> usize {
         let mask = self.entries.len() - 1;
@@ -62,7 +62,7 @@ impl<V: Copy + Default> Map<V> {
         self.used += 1;
     }
 
-    /// Empties the table, if it has `most` entries and the next one would make it grow.
+    /// Empties the table, if it has at least `most` entries and another would make it grow.
     pub(super) fn keep_within(&mut self, most: usize) {
         if self.is_full() && self.used >= most {
             self.entries.fill((0, V::default()));

@@ -1,4 +1,4 @@
-//! Turns the current call stack into a small number.
+//! Captures the current call stack, and gives each distinct stack a small number.
 
 mod aside;
 mod calls;

@@ -4,7 +4,7 @@ use std::arch::asm;
 
 use super::rules::Position;
 
-/// The frame that this is inlined into, as if it had just made a call.
+/// The position of the function that this is inlined into, as if it had just made a call.
 #[inline(always)]
 pub(super) fn here() -> Position {
     let (address, sp, bp): (usize, usize, usize);
@@ -44,7 +44,7 @@ pub(super) fn here() -> Position {
 ///
 /// # Safety
 ///
-/// It is in this thread's stack, above the stack pointer.
+/// That word is in this thread's stack, above the stack pointer.
 #[inline(always)]
 pub(super) unsafe fn peek(base: usize, words: usize) -> usize {
     let value;
@@ -72,7 +72,7 @@ pub(super) unsafe fn peek(base: usize, words: usize) -> usize {
     value
 }
 
-/// Has memory fetched while the program runs.
+/// Asks the processor to load `address` into its cache, and does not wait.
 #[inline(always)]
 pub(super) fn prefetch(address: *const i8) {
     // SAFETY: a prefetch never faults.

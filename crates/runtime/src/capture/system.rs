@@ -10,7 +10,7 @@ pub(super) struct Unwinder {
     /// The number of each stack's innermost call, by its hash. With this a known stack takes no
     /// lock, so threads do not wait for each other.
     seen: Map<u32>,
-    /// The loader's count of changes when they were seen.
+    /// How many times objects had been loaded or unloaded when `seen` was started.
     changes: u64,
     addresses: Vec<usize>,
 }

@@ -1,4 +1,4 @@
-//! Captures stacks on x86-64 and aarch64: by a guess, or else by an unwind.
+//! Captures stacks on x86-64 and aarch64. It unwinds only if no predicted stack matches.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::os::stack;
 #[derive(Clone, Copy, Default)]
 struct Seen {
     call: u32,
-    /// A stack gets a guess only when it is seen again, since many stacks never are.
+    /// How to recognise this stack with no unwind. It is made only for a stack that is seen twice.
     guess: Option<Guess>,
 }
 
@@ -26,11 +26,11 @@ pub(super) struct Unwinder {
     seen: Map<Seen>,
     /// The bounds of the thread's stack. The range is empty until the thread's first unwind.
     stack: Range<usize>,
-    /// The stack that the guesses are about.
+    /// The bounds of the stack memory that the guesses were made on, perhaps by an earlier thread.
     last_stack: Range<usize>,
-    /// The loader's count of changes when the rules were read.
+    /// How many times objects had been loaded or unloaded when this unwinder was made.
     changes: u64,
-    /// The unwinder makes no guesses, and its tables never grow.
+    /// Whether to save memory, by making no guesses and never growing the tables.
     is_frugal: bool,
 }
 
@@ -68,7 +68,7 @@ impl Unwinder {
             .check::<WAY>(start, |base, words| unsafe { peek(base, words) })
     }
 
-    /// The position is passed as three registers, so that its caller stores nothing.
+    /// The position is passed as three numbers, which fit in registers and so need no stores.
     #[inline(never)]
     fn unwind(&mut self, slot: usize, address: usize, bp: usize) -> Option<u32> {
         let start = Position { slot, address, bp };
@@ -93,12 +93,13 @@ impl Unwinder {
         Some(seen.call)
     }
 
-    /// Fails on a stack of the program's own making, whose bounds are unknown.
+    /// Learns the bounds of the thread's stack. `None` if `address` is outside them, as on a
+    /// coroutine's stack, or if the system does not give them.
     #[cold]
     fn find_stack(&mut self, address: usize) -> Option<()> {
         if self.stack.is_empty() {
             self.stack = stack::bounds(address);
-            // A new thread often gets an old one's stack.
+            // A new thread often reuses an old thread's stack, and the guesses then still hold.
             if self.stack != self.last_stack {
                 self.last_stack = self.stack.clone();
                 self.chain.clear();

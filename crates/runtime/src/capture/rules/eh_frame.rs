@@ -9,7 +9,8 @@ use super::{Position, Rule, Shape};
 
 pub(super) fn read_rule(position: Position) -> Rule {
     unsafe extern "C" {
-        /// The search that panics use. The last of the `bases` is the function's start.
+        /// Finds the unwind entry for `address`. It sets the last of `bases` to the function's
+        /// start.
         fn _Unwind_Find_FDE(address: *const c_void, bases: &mut [usize; 3]) -> *const u8;
     }
     let call = position.address - 1;
@@ -27,11 +28,11 @@ pub(super) fn read_rule(position: Position) -> Rule {
     rule_within(common, own, call.wrapping_sub(bases[2])).unwrap_or_default()
 }
 
-/// What follows an entry's length and its second field.
+/// The bytes of an `.eh_frame` entry (a CIE or an FDE) after its length and its second field.
 ///
 /// # Safety
 ///
-/// An entry starts there.
+/// An entry starts at `start`.
 unsafe fn entry(start: *const u8) -> Bytes {
     // SAFETY: the caller's promise.
     unsafe {
@@ -40,7 +41,8 @@ unsafe fn entry(start: *const u8) -> Bytes {
     }
 }
 
-/// `distance` is from the function's start to the call.
+/// The rule for a call that is `distance` bytes into its function, from the function's CIE
+/// (`common`) and FDE (`own`). `None` if they use anything that is not supported here.
 fn rule_within(mut common: Bytes, mut own: Bytes, distance: usize) -> Option<Rule> {
     let _version = common.byte()?;
     let letters = common.text()?.strip_prefix(b"z")?;
@@ -49,14 +51,15 @@ fn rule_within(mut common: Bytes, mut own: Bytes, distance: usize) -> Option<Rul
     let address_size = address_size(letters, common.block()?)?;
     interpreter.run_common(common)?;
 
-    // The function's start and length, and then what only a panic needs.
+    // Skips the function's start and length, and then the data that only a panic needs.
     own.take(2 * address_size)?;
     own.block()?;
     interpreter.run(own)?;
     interpreter.rule()
 }
 
-/// Each letter of a CIE says what comes next in `data`. `None` for a signal handler's frame.
+/// The size of an address in this CIE's FDEs. Each of its `letters` says what comes next in `data`.
+/// `None` for an unsupported letter or encoding, such as that of a signal handler's frame.
 fn address_size(letters: &[u8], mut data: Bytes) -> Option<usize> {
     let size_of = |encoding: u8| match encoding & 0x7 {
         0 | 4 => Some(8),
@@ -72,7 +75,7 @@ fn address_size(letters: &[u8], mut data: Bytes) -> Option<usize> {
                 let encoding = data.byte()?;
                 data.take(size_of(encoding)?)?;
             }
-            // Which key signs return addresses.
+            // This letter has no data. It says which key signs return addresses on Arm.
             b'B' => {}
             _ => return None,
         }

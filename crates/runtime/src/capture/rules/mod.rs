@@ -20,20 +20,20 @@ use super::map::Map;
 /// A return address, and the frame that it leads back into.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Position {
-    /// The word just below the frame's stack pointer. On x86-64, that holds the address.
+    /// The address of the word below the frame's stack pointer. On x86-64, it holds `address`.
     pub(super) slot: usize,
     pub(super) address: usize,
     /// The frame's `rbp` or `x29`.
     pub(super) bp: usize,
 }
 
-/// What a frame's size is counted from.
+/// Which register a frame's size is counted from, or why the frame cannot be stepped through.
 #[cfg_attr(frame_records, allow(dead_code))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Shape {
-    /// The stack pointer.
+    /// The size is counted from the stack pointer.
     Fixed,
-    /// Its `bp`, as in a frame of variable size.
+    /// The size is counted from the frame pointer, as in a frame of variable size.
     Variable,
     /// The frame has no caller.
     Outermost,
@@ -44,19 +44,20 @@ pub(super) enum Shape {
     Unsupported,
 }
 
-/// The caller's stack pointer is `size` above the frame's base.
+/// How to find a frame's caller, whose stack pointer is `size` above the register that `shape`
+/// names.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Rule {
     pub(super) size: i32,
-    /// Where the caller's `bp` is, from its stack pointer. 0 if it is unchanged.
+    /// Where the caller's `bp` is saved, relative to the caller's stack pointer. 0 if unchanged.
     pub(super) saved_bp: i16,
     pub(super) offset: Offset,
     pub(super) shape: Shape,
-    /// Other code could be loaded at this address later.
+    /// Whether the frame's code could be unloaded, so that other code could take its address.
     pub(super) is_unloadable: bool,
 }
 
-/// How far below its [`slot`](Position::slot) a return address was saved. Only Arm has a choice.
+/// How far below its [`slot`](Position::slot) a return address was saved. It is 0 except on Arm.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Offset(#[cfg(target_arch = "aarch64")] pub(super) u16);
 
@@ -92,11 +93,11 @@ pub(super) trait Rules {
     fn at(&mut self, position: Position) -> Rule;
 }
 
-/// The rules of this process's own code.
+/// Reads and caches the unwind rules of the code that is loaded in this process.
 pub(super) struct LoadedRules {
     known: Map<Rule>,
     permanent: Vec<Range<usize>>,
-    /// The table of rules is emptied when it is full, and never grows.
+    /// Whether to save memory, by emptying the cache when it is full instead of growing it.
     is_frugal: bool,
 }
 
@@ -136,8 +137,8 @@ impl Rules for LoadedRules {
     }
 }
 
-/// Apple's systems, and Windows on Arm, have every frame keep its caller's `bp` and its return
-/// address side by side, where its own `bp` points.
+/// On Apple's systems and on Windows on Arm, one rule serves all frames: the frame pointer points
+/// to the caller's frame pointer, and the return address lies beside that.
 #[cfg(frame_records)]
 fn read_rule(_: Position) -> Rule {
     Rule {

@@ -1,4 +1,4 @@
-//! Runs DWARF's call frame instructions, up to the row of one address.
+//! Runs DWARF's call frame instructions, to learn how to unwind from one address.
 
 use super::{Offset, Rule, Shape};
 
@@ -10,7 +10,7 @@ const REGISTERS: [u64; 3] = [29, 31, 30];
 const BP: u64 = REGISTERS[0];
 const SP: u64 = REGISTERS[1];
 
-// The first three have an operand in their low six bits.
+// DWARF's `DW_CFA_*` opcodes. The first three have an operand in their low six bits.
 const ADVANCE_LOC: u8 = 0x40;
 const OFFSET: u8 = 0x80;
 const RESTORE: u8 = 0xc0;
@@ -35,7 +35,7 @@ const VAL_EXPRESSION: u8 = 0x16;
 const NEGATE_RA_STATE: u8 = 0x2d;
 const ARGS_SIZE: u8 = 0x2e;
 
-/// What is left to read of an entry.
+/// What is left to read of an entry in `.eh_frame`.
 #[derive(Clone, Copy)]
 pub(super) struct Bytes(pub(super) &'static [u8]);
 
@@ -113,9 +113,9 @@ struct Row {
 /// Runs the instructions that describe a function's rows, as far as one address.
 #[derive(Default)]
 pub(super) struct Interpreter {
-    /// From the current row's address to the one that is wanted.
+    /// The bytes of code from the current row's address to the address whose rule is wanted.
     distance: u64,
-    /// What distances in the code are multiplied by, and those in the stack.
+    /// The factor for distances in the code. `stack_unit` is the factor for distances in the stack.
     code_unit: u64,
     stack_unit: i64,
     row: Row,
@@ -190,7 +190,7 @@ impl Interpreter {
             REMEMBER_STATE if self.remembered.is_none() => self.remembered = Some(self.row),
             RESTORE_STATE => self.row = self.remembered.take()?,
             ARGS_SIZE => _ = operands.unsigned()?,
-            // A signature is taken off every address as it is read.
+            // Arm's signing of return addresses is ignored, since `peek` strips every signature.
             NEGATE_RA_STATE | NOP => {}
             _ => return None,
         }
@@ -213,7 +213,7 @@ impl Interpreter {
         }
     }
 
-    /// `None` if the row needs more than a rule can say.
+    /// The unwind rule for the current row. `None` if a `Rule` cannot express the row.
     pub(super) fn rule(&self) -> Option<Rule> {
         let [bp, sp, return_address] = self.row.places;
         if return_address == Place::Nowhere {

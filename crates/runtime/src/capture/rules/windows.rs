@@ -1,4 +1,4 @@
-//! Learns a rule on x86-64 Windows, by watching the system step through the frame once.
+//! Learns a frame's unwind rule on x86-64 Windows, by having the system unwind that frame once.
 
 use std::ptr::{null_mut, with_exposed_provenance};
 
@@ -78,7 +78,7 @@ pub(super) fn read_rule(at: Position) -> Rule {
 fn rule_of_step(shape: Shape, base: usize, caller_sp: usize, bp_place: usize) -> Option<Rule> {
     let saved_bp = match bp_place.wrapping_sub(caller_sp) as isize {
         _ if bp_place == 0 => 0,
-        // A rule has no way to say this.
+        // A rule cannot express a distance of 0, since there 0 means that `bp` is unchanged.
         0 => return None,
         distance => distance.try_into().ok()?,
     };
