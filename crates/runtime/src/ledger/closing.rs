@@ -1,4 +1,4 @@
-//! Closes a scope, in two steps, so that its caller can wait for stragglers between them.
+//! Closes a scope (a measurement) in two steps, so that the caller can wait for threads in between.
 
 use boxscore_format::Stats;
 use boxscore_format::recording::Stack;
@@ -19,7 +19,7 @@ pub(crate) struct Straggler {
     pub(crate) slot: &'static Slot,
     pub(crate) thread: ThreadId,
     pub(crate) system_id: SystemId,
-    /// Its allocations when the scope's work returned.
+    /// The thread's count of allocations when the scope's work returned.
     pub(crate) allocs: i64,
 }
 
@@ -28,16 +28,16 @@ pub(crate) struct Straggler {
 pub(crate) struct Closed {
     totals: Totals,
     peak: i64,
-    /// If several threads allocated, the sum of their own peaks.
+    /// The sum of the threads' own peaks, if several allocated in a scope of the whole process.
     pub(crate) peak_ceiling: Option<u64>,
     reading: Reading,
     /// What all other threads allocated meanwhile, in allocations and bytes.
     others: (i64, i64),
-    /// Some of that may be the scope's own work.
+    /// Whether some of the allocations in `others` may be the scope's own work.
     pub(crate) is_doubtful: bool,
     /// Threads that began in the scope, and may be about to free their own bookkeeping.
     pub(crate) newcomers: Vec<Straggler>,
-    /// Threads that worked for the scope, unless they go on allocating without it.
+    /// Outside threads that count as having worked for the scope, unless they go on allocating.
     pub(crate) suspects: Vec<(Straggler, Suspect)>,
 }
 
@@ -61,7 +61,7 @@ impl Closed {
         stats
     }
 
-    /// The tallies of a book that the scope made for itself.
+    /// What each stack allocated. Empty if the scope only counted, or covered the whole process.
     pub(crate) fn into_stacks(self) -> Vec<Stack> {
         self.reading.stacks
     }
@@ -72,7 +72,7 @@ impl Ledger {
     pub(crate) fn read(&mut self, holder: Holder, tag: Tag) -> Closed {
         let scope = self.scopes.get(tag);
         let slots = self.threads.iter().map(|thread| thread.slot);
-        // This comes first, so that a member's next allocation is never taken for another's.
+        // This is read first, or a member's next allocation could count as another thread's.
         let of_process = scope.doubt.as_ref().map(|doubt| doubt.of_process(slots));
         let mut closed = scope.read();
         if let (Some(doubt), Some((allocs, bytes))) = (&scope.doubt, of_process) {
@@ -109,7 +109,8 @@ impl Ledger {
         closed
     }
 
-    /// Removes a scope that has been read, and adds what its newcomers have freed since.
+    /// Removes a scope that has been read. Adds to `closed` what its ending threads have freed
+    /// since.
     pub(crate) fn close(&mut self, holder: Holder, tag: Tag, closed: &mut Closed) {
         let later = closed.has_stragglers().then(|| self.scopes.get(tag).read());
         let scope = self.remove(tag);
@@ -147,7 +148,8 @@ impl Ledger {
         scope
     }
 
-    /// Gives a resting scope the figures of the one that counted in its place, and its threads back.
+    /// Resumes the scope `tag`, which rested while `nested` counted in its place. It gets the
+    /// nested scope's figures, and its threads back.
     fn wake(&mut self, holder: Holder, tag: Tag, nested: &Scope, figures: &Closed) {
         let parent = self.scopes.get(tag);
         parent.is_resting = false;
@@ -158,7 +160,8 @@ impl Ledger {
         }
         if let (Some(doubt), Some(nested_doubt)) = (&mut parent.doubt, &nested.doubt) {
             doubt.add_nested(nested_doubt);
-            // Newcomers that still run are taken off again as they join, below.
+            // Rejoining, below, subtracts each running newcomer a second time, so this offsets
+            // that.
             let newcomers = nested
                 .members
                 .present
@@ -174,7 +177,7 @@ impl Ledger {
 }
 
 impl Scope {
-    /// Totals and tallies that agree, though members may still be running.
+    /// Reads totals and per-stack tallies that agree, though the scope's threads may still run.
     fn read(&mut self) -> Closed {
         let members = &mut self.members;
         let mut closed = Closed {
@@ -190,7 +193,7 @@ impl Scope {
         let Some(book) = &members.book else {
             return closed;
         };
-        // A stale member stops at the ledger's lock, so this soon settles.
+        // Each marked thread stops at the ledger's lock on its next event, so the loop soon ends.
         for member in &members.present {
             member.slot.counters.mark_stale();
         }
@@ -205,7 +208,8 @@ impl Scope {
     }
 }
 
-/// Takes the live figures of each later tally that has no more allocations than before.
+/// Updates the live figures in `stacks` from a later reading, for stacks that have only freed
+/// since.
 fn take_late_frees(stacks: &mut Vec<Stack>, later: Vec<Stack>) {
     // A book only appends tallies.
     let mut later = later.into_iter();

@@ -1,31 +1,31 @@
-//! Allocations of other threads that may be a scope's own work.
+//! Allocations of outside threads that may be the work of a scope (a measurement).
 //!
-//! A thread can only work for a closure that hands it the work, or waits for the
-//! result. So other threads are in doubt once a member wakes one of them, or is
-//! woken by one. A handover that only spins leaves no such trace. For that, a thread that
-//! allocates during the scope is a [`Suspect`], and is watched afterwards.
+//! A thread can only work for a closure that hands it the work, or waits for the result. So outside
+//! threads are in doubt once a thread of the scope wakes one, or is woken by one. A worker that
+//! spins needs no waking. To catch that case, a thread that allocates during the scope is a
+//! [`Suspect`], and is watched afterwards.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::slot::{MAIN_THREAD, Slot, ThreadId, Tie};
 
-/// How many former members a scope remembers. A member may wake another just before it ends, and
-/// must not then be taken for an outsider.
+/// How many of its ended threads a scope remembers. Such a thread may have woken another just
+/// before it ended, and must not then be taken for an outside thread.
 const REMEMBERED_MEMBERS: usize = 256;
 
-/// What an outside thread must do after a scope, for its allocations to be in doubt.
+/// When an outside thread's allocations are in doubt, by how the thread behaves after the scope.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Suspect {
-    /// Stop allocating. The thread was started or woken for the scope's opener, or the scope may
-    /// have waited for it.
+    /// If it stops allocating. The thread was started or woken for the thread that opened the
+    /// scope, or the scope may have waited for it.
     IfQuiet,
-    /// Stop allocating and keep its processor, as a worker does that spins for its next job. No
-    /// other thread that is alive has started or woken it.
+    /// If it stops allocating but keeps running, as a worker does that spins for its next job. No
+    /// live thread has started or woken it, except perhaps the main thread.
     IfSpinning,
 }
 
-/// One slot, as it was when the scope opened.
+/// A thread and its count of allocations, when the scope opened.
 #[derive(Clone, Copy)]
 struct Before {
     thread: ThreadId,
@@ -36,22 +36,23 @@ struct Before {
 pub(crate) struct Doubt {
     /// The allocations and bytes of the whole process when the scope opened.
     start: (i64, i64),
-    /// The state of each slot, by its index. The list is empty if there was no other thread.
+    /// Each thread's state when the scope opened, by slot index. Empty if there was only one slot.
     before: Vec<Before>,
-    /// A member woke an outside thread, or was woken by one.
+    /// Whether a thread of the scope woke an outside thread, or was woken by one.
     pub(crate) has_met_outsider: bool,
-    /// A member waited, and it is not known for whom.
+    /// Whether a thread of the scope waited for, or woke, a thread that is not known.
     pub(crate) has_waited: bool,
-    /// A member gave up its processor, perhaps to let another work for it.
+    /// Whether a thread of the scope gave up its processor, perhaps to let another work for it.
     pub(crate) has_yielded: bool,
-    /// A member slept, on a system where wake-ups cannot be seen.
+    /// Whether the measuring thread slept. This is noted only where wake-ups cannot be seen.
     pub(crate) has_slept: bool,
-    /// A thread with an unknown starter began, or an outside thread that the opener had started
-    /// ended. On a system where joins cannot be seen, that thread may have done the scope's work.
+    /// Whether a thread with an unknown starter began, or an outside thread ended that the scope's
+    /// opener had started. Where joins cannot be seen, that thread may have done the scope's work.
     pub(crate) has_passer_by: bool,
-    /// The files through which members may have woken an event loop.
+    /// The file descriptors through which the scope's threads may have woken an event loop.
     pub(crate) signalled: BTreeSet<i32>,
-    /// How many threads members have joined, less the number of threads that began in the scope.
+    /// How many threads the scope has joined, less how many began in it. If this is positive, the
+    /// scope has waited for an outside thread.
     pub(crate) surplus_joins: i64,
     former_members: VecDeque<ThreadId>,
 }
@@ -100,7 +101,8 @@ impl Doubt {
         (allocs - self.start.0, bytes.wrapping_sub(self.start.1))
     }
 
-    /// `None` unless `slot`'s thread ran before the scope, and allocated during it.
+    /// How to watch the outside thread of `slot`. `None` if it began during the scope, did not
+    /// allocate in it, has ended, or seems to be busy for some other reason.
     pub(super) fn suspect(&self, slot: &Slot, is_root: bool, opener: &Slot) -> Option<Suspect> {
         let before = self.before.get(slot.index)?;
         let id = slot.id();
@@ -136,7 +138,8 @@ impl Doubt {
     }
 }
 
-/// Counters carry on when a slot changes hands, so threads that have ended are included.
+/// The allocations and bytes of all threads. Ended threads are included, since counters never
+/// reset.
 fn process_totals<'a>(slots: impl Iterator<Item = &'a Slot>) -> (i64, i64) {
     let mut allocs = 0;
     let mut bytes = 0_i64;

@@ -12,9 +12,8 @@ use crate::book::Book;
 use crate::counters::{Counters, Totals};
 use crate::slot::Slot;
 
-/// Threads that take turns at passing their limits this often are racing, and
-/// their peak differs from run to run anyway. From then on each gets a little
-/// grace, which keeps them off the lock.
+/// After this many turns at passing their limits, threads are racing, and their peak differs from
+/// run to run anyway. From then on each gets a slightly higher limit, to take the lock less often.
 const EXACT_TURNS: u32 = 1000;
 const GRACE_FRACTION: i64 = 1024;
 const LEAST_GRACE: i64 = 256;
@@ -25,7 +24,7 @@ pub(super) struct Member {
     limit: i64,
     /// The thread's own peak, up to its last report. `None` until its first report.
     peak: Option<i64>,
-    /// The thread began during the scope.
+    /// Whether the thread began during the scope.
     pub(super) is_newcomer: bool,
     /// What the thread had done when the scope's work returned.
     pub(super) at_return: Option<Totals>,
@@ -45,13 +44,13 @@ impl Member {
 #[derive(Default)]
 pub(super) struct Members {
     pub(super) present: Vec<Member>,
-    /// The scope's book, which is told of each new peak.
+    /// The scope's profile, which is told of each new peak. `None` if the scope only counts.
     pub(super) book: Option<Arc<Book>>,
-    /// There is one member, and it has reported since the others left.
+    /// Whether the scope has one thread, which has reported to the ledger since any others left.
     is_solo: bool,
     peak: i64,
     departed: Totals,
-    /// How many former members had used the allocator, and the sum of their own peaks.
+    /// How many threads that have left used the allocator. `departed_peaks` sums their own peaks.
     departed_users: usize,
     departed_peaks: i64,
     turns: u32,
@@ -107,7 +106,8 @@ impl Members {
         member
     }
 
-    /// Drops every member but `slot`, without reading counters that may be half written.
+    /// Drops every member but `slot`, after a fork. Their counters may be half written, so are not
+    /// read.
     pub(super) fn abandon_all_but(&mut self, slot: Option<&Slot>) {
         let before = self.present.len();
         self.present
@@ -117,8 +117,8 @@ impl Members {
         }
     }
 
-    /// Adds the figures of a scope that ran while this one had no members.
-    /// Returns the new peak, if it set one.
+    /// Adds the figures of a nested scope that counted in this scope's place. Returns this scope's
+    /// new peak, or `None` if the peak did not rise.
     pub(super) fn add_nested(&mut self, totals: Totals, peak: i64) -> Option<i64> {
         let peak = self.departed.net + peak;
         self.departed = self.departed.plus(totals);
@@ -127,7 +127,7 @@ impl Members {
         is_new.then_some(peak)
     }
 
-    /// The scope's net bytes, with each member's read by `net_of`.
+    /// The scope's net bytes. `net_of` reads the net bytes of one of its threads.
     fn net(&self, net_of: fn(&Counters) -> i64) -> i64 {
         let mut net = self.departed.net;
         for member in &self.present {
@@ -136,11 +136,11 @@ impl Members {
         net
     }
 
-    /// Returns the room left under the peak.
+    /// Brings the peak up to date. Returns how far the net bytes now are below it.
     fn update_peak(&mut self) -> i64 {
         let net = self.net(Counters::net);
         if self.is_solo {
-            // The member's recorder has told the book already.
+            // A thread that is alone tells the book of each new peak itself.
             self.peak = self.peak.max(self.net(Counters::high));
         } else if let Some(book) = self.book.as_ref().filter(|_| net > self.peak) {
             book.note_peak(net);
@@ -149,7 +149,8 @@ impl Members {
         self.peak - net
     }
 
-    /// Takes in a member's high-water mark, which it is about to reset. Returns its limit.
+    /// Takes in the high-water mark that a thread is about to reset. Returns the net bytes above
+    /// which the thread must report again.
     pub(super) fn take_report(&mut self, index: usize) -> i64 {
         self.present[index].peak = Some(self.present[index].peak());
         let is_alone = self.present.len() == 1;
@@ -167,7 +168,7 @@ impl Members {
         self.present[index].limit
     }
 
-    /// Each interval of a program's timeline has a peak of its own.
+    /// If a program's timeline is due a new interval, starts one, with a peak of its own.
     fn follow_timeline(&mut self) {
         let Some(book) = &self.book else { return };
         if book.is_interval_due() {
@@ -206,8 +207,8 @@ impl Members {
         asker.limit = asker.slot.counters.net() + room + grace;
     }
 
-    /// The net bytes above which a member sets a new peak by itself, and what
-    /// to add to its net bytes to get the scope's.
+    /// The net bytes above which the thread of `slot` sets a new peak, and what to add to its net
+    /// bytes to get the scope's. The first is `i64::MAX` unless the thread is alone in the scope.
     pub(super) fn ceiling(&self, slot: &Slot) -> (i64, i64) {
         if !self.is_solo {
             return (i64::MAX, 0);

@@ -1,11 +1,10 @@
-//! Which threads count towards which scopes.
+//! The ledger: which threads count towards which scopes (open measurements).
 //!
-//! The lock here is taken when a thread or a scope starts or ends, and when a
-//! scope of several threads may have a new peak. Measured code never runs while
-//! it is held.
+//! Its lock is taken for the events below, and when a scope of several threads may have a new peak.
+//! Measured code never runs while it is held.
 //!
-//! The ledger holds one relation: which thread is a member of which scope. `state` makes
-//! each change to it, and brings a thread's slot into step. The other files decide on changes:
+//! `state` adds threads to scopes, takes them out, and brings each thread's own state into step.
+//! The other files decide on those changes:
 //!
 //! | Event                                          | File      | Effect                          |
 //! |------------------------------------------------|-----------|---------------------------------|

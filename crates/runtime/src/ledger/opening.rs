@@ -1,7 +1,7 @@
-//! Opens a scope.
+//! Opens a scope: one measurement.
 //!
-//! A scope that is nested in one like it counts in its place, and hands over its
-//! figures when it closes. So an event costs the same at any depth of nesting.
+//! A scope that is nested in another of the same kind counts in the outer scope's place, and hands
+//! over its figures when it closes. So an allocation costs the same at any depth of nesting.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,7 +14,7 @@ use crate::book::Book;
 use crate::counters::Totals;
 use crate::slot::{Tag, Tie};
 
-/// Which book a new scope records in.
+/// Which book (the data of a profile) a new scope records in.
 #[derive(Clone, Copy)]
 pub(crate) enum Books<'a> {
     /// The scope only counts.
@@ -87,8 +87,8 @@ impl Ledger {
         tag
     }
 
-    /// Makes the thread's innermost scope rest, if a new scope like this can count in its place.
-    /// Returns the resting scope, and the book that is to stand in for that scope's book.
+    /// Pauses the thread's innermost scope, so that a new scope can count in its place. Returns its
+    /// tag, and a nested book if it has a book. `None` if there is no scope that can be paused.
     fn rest_parent(
         &mut self,
         holder: Holder,
@@ -103,7 +103,7 @@ impl Ledger {
         let are_alike = parent.reach == Reach::StartedThreads
             && reach == Reach::StartedThreads
             && parent.members.book.is_some() == matches!(books, Books::New);
-        // If the thread has handed its ties to nobody since, no other thread can join the parent.
+        // Only if this thread has started no thread and handed on no work can nobody else join.
         let is_private = parent.opened_by == Some((slot.index, slot.handovers.load(Relaxed)));
         if !are_alike || !is_private {
             return None;

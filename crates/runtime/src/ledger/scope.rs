@@ -51,21 +51,21 @@ pub(super) struct Scope {
     pub(super) reach: Reach,
     pub(super) members: Members,
     pub(super) doubt: Option<Doubt>,
-    /// The slot of the thread that opened the scope, and that thread's count of handovers at the
-    /// time.
+    /// The slot index of the thread that opened the scope, and how often that thread had by then
+    /// started a thread or handed on work. `None` for the scope of a future.
     pub(super) opened_by: Option<(usize, u64)>,
-    /// The scope has only ever had one thread.
+    /// Whether the scope has only ever had one thread.
     pub(super) is_lone: bool,
-    /// A nested scope is counting in this scope's place.
+    /// Whether a nested scope is counting in this scope's place. If so, no thread may join.
     pub(super) is_resting: bool,
-    /// The scope that rests while this one is open.
+    /// The outer scope that is paused while this scope counts in its place.
     pub(super) resting_parent: Option<Tag>,
-    /// What newcomers freed on their way out, after the work had returned.
+    /// What threads that began in the scope freed as they ended, after the work had returned.
     pub(super) late: Totals,
 }
 
 impl Scope {
-    /// Whether a thread with these ties belongs in the scope now.
+    /// Whether a thread belongs in the scope now, given its `ties` to scopes and pools.
     pub(super) fn reaches(&self, ties: &[Tie]) -> bool {
         // The search runs backwards, since the latest tie is the likeliest to match.
         let has = |wanted: Tie| ties.iter().rev().any(|&tie| tie == wanted);

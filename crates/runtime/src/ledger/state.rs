@@ -1,4 +1,4 @@
-//! The ledger itself, and the report that keeps a slot in step with it.
+//! The ledger, which lists threads and open measurements, and how a thread keeps in step with it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,26 +13,26 @@ use crate::slot::{Desk, Slot, Tag, ThreadId};
 pub(crate) static LEDGER: Lock<Ledger> = Lock::new(Ledger::new());
 
 pub(crate) struct Ledger {
-    /// By slot, whether a thread holds it or not.
+    /// One entry for each slot, by its index, whether or not a thread holds that slot.
     pub(super) threads: Vec<Thread>,
     pub(super) spare_slots: Vec<usize>,
     pub(super) last_thread: ThreadId,
     pub(super) last_tag: Tag,
     pub(super) scopes: Scopes,
-    /// The books whose blocks a thread outside their scope could free.
+    /// The block owners of each profile whose blocks a thread outside its scope could free.
     pub(super) listened: Vec<(Tag, Arc<Owners>)>,
 }
 
 pub(super) struct Thread {
     pub(super) slot: &'static Slot,
     pub(super) system_id: SystemId,
-    /// The thread is the main thread, or was started by it, as a test's thread is.
+    /// Whether this is the main thread or was started by it, as a test's thread is.
     pub(super) is_root: bool,
     /// The scopes that the thread is a member of.
     pub(super) scopes: Vec<Tag>,
 }
 
-/// A slot that the calling thread holds. Only the ledger makes one, and it cannot leave its thread.
+/// Proof that the calling thread holds this slot (its per-thread state). Only the ledger makes one.
 #[derive(Clone, Copy)]
 pub(crate) struct Holder {
     pub(super) slot: &'static Slot,
@@ -58,8 +58,8 @@ impl Ledger {
         }
     }
 
-    /// Gives the thread's high-water mark to its scopes, and takes back its
-    /// limit and the books that it records in.
+    /// Gives the calling thread's high-water mark to its scopes. In return, the thread gets a new
+    /// limit on its net bytes, and the current list of books (profiles) to record in.
     pub(crate) fn report(&mut self, holder: Holder) {
         let slot = holder.slot;
         let mut limit = i64::MAX;
@@ -79,7 +79,7 @@ impl Ledger {
         slot.counters.restart(limit, is_plain);
     }
 
-    /// Returns whether the desk is empty.
+    /// Gives `desk` a recorder or a listener for each open profile. Returns whether it needs none.
     fn set_up_desk(&mut self, slot: &Slot, desk: &mut Desk) -> bool {
         let recorders = &mut desk.recorders;
         let mut kept = 0;

@@ -11,7 +11,7 @@ use crate::own;
 use crate::slot::{MAIN_THREAD, Slot, Tag, ThreadId, Tie};
 
 impl Ledger {
-    /// Gives the calling thread a slot. `inherited` are the ties of the thread that started it.
+    /// Gives the calling thread a slot. `inherited` links it to its starter's scopes and pools.
     pub(crate) fn claim(&mut self, inherited: &[Tie]) -> Holder {
         let index = self.spare_slots.pop().unwrap_or(self.threads.len());
         if index == self.threads.len() {
@@ -75,7 +75,7 @@ impl Ledger {
         }
     }
 
-    /// Takes the slot back. The holder must not be used again.
+    /// Takes back the slot of a thread that is ending. `holder` must not be used again.
     pub(crate) fn release(&mut self, holder: Holder) {
         let slot = holder.slot;
         self.note_passing(slot);
@@ -98,8 +98,8 @@ impl Ledger {
         self.spare_slots.push(slot.index);
     }
 
-    /// Tells each scope that an ancestor of `slot`'s thread opened, and that the thread is not in,
-    /// that the thread is ending.
+    /// Notes that the thread of `slot` is ending, in each scope that the thread is not in but that
+    /// one of its ancestors opened.
     fn note_passing(&mut self, slot: &Slot) {
         let ties = slot.ties.lock();
         for scope in self.scopes.all() {
@@ -178,10 +178,10 @@ impl Ledger {
     }
 }
 
-/// What the stand-ins for the system's waits tell the ledger.
+/// What the wrappers of the system's waiting and waking functions tell the ledger.
 #[cfg_attr(not(all(glibc, sees_waits)), allow(dead_code))]
 impl Ledger {
-    /// The calling thread was woken by `waker`, which may have ended since.
+    /// Notes that the calling thread was woken by `waker`, which may have ended since.
     pub(crate) fn note_wakeup(&mut self, holder: Holder, waker: ThreadId) {
         let woken = holder.slot.id();
         self.note_meeting(woken, waker);
@@ -209,8 +209,8 @@ impl Ledger {
         }
     }
 
-    /// The calling thread's event loop, which watches these files, has woken. Returns whether any
-    /// open scope has signalled any event loop.
+    /// Notes that the calling thread's event loop, which watches the files `watched`, has woken.
+    /// Returns whether any open scope has signalled any event loop.
     pub(crate) fn note_event_loop(&mut self, holder: Holder, watched: &[i32]) -> bool {
         let mut any_has_signalled = false;
         for scope in self.scopes.all() {
@@ -225,7 +225,7 @@ impl Ledger {
         any_has_signalled
     }
 
-    /// Runs `note` on the doubt of each scope that the calling thread is in.
+    /// Runs `note` for each scope of the calling thread, on its signs that outsiders worked for it.
     pub(crate) fn for_each_doubt(&mut self, holder: Holder, note: impl Fn(&mut Doubt)) {
         for &tag in &self.threads[holder.slot.index].scopes {
             if let Some(doubt) = &mut self.scopes.get(tag).doubt {

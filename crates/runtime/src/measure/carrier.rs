@@ -6,7 +6,7 @@ use crate::own::Own;
 use crate::slot::Tag;
 use crate::thread::{self, Attached};
 
-/// The measurements that a thread was in at one moment.
+/// The measurements that a thread was in at one moment, so that other work can count towards them.
 pub struct Carrier(Own<Vec<Tag>>);
 
 impl Carrier {
@@ -21,7 +21,7 @@ impl Carrier {
         Carrier(Own::new(|| vec![tag]))
     }
 
-    /// Runs `work` on the calling thread, within those measurements that are still open.
+    /// Runs `work` on the calling thread, and counts it in each carried measurement that is open.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
         let _entered = Entered::new(self.0.with(Vec::as_slice));
         behind_a_wall(work)
@@ -34,7 +34,7 @@ impl Clone for Carrier {
     }
 }
 
-/// Leaves the scopes again, even if the work panics.
+/// Keeps the thread in the scopes `tags` until this is dropped, even by a panic.
 struct Entered<'a> {
     tags: &'a [Tag],
     attached: Attached,

@@ -14,7 +14,7 @@ use crate::{hook, own};
 ///
 /// # Panics
 ///
-/// If [`find_problem`](super::find_problem) finds one.
+/// If [`find_problem`](super::find_problem) says that nothing can be measured in this process.
 #[track_caller]
 pub fn measure<T>(reach: Reach, detail: Detail, work: impl FnOnce() -> T) -> (T, Outcome) {
     run(reach, detail.prepare(), work)
@@ -34,8 +34,8 @@ pub(super) fn run<T>(reach: Reach, books: Books<'_>, work: impl FnOnce() -> T) -
     (value, open.close().expect("it was opened above"))
 }
 
-/// Keeps the optimiser from moving allocations across the edges of a
-/// measurement, or from removing those that the result holds.
+/// Runs `work`, and keeps the optimiser from moving allocations into or out of it, or from removing
+/// the allocations that its result holds.
 #[inline(never)]
 pub(super) fn behind_a_wall<T>(work: impl FnOnce() -> T) -> T {
     std::hint::black_box(std::hint::black_box(work)())
@@ -44,7 +44,8 @@ pub(super) fn behind_a_wall<T>(work: impl FnOnce() -> T) -> T {
 /// An open scope, which closes itself if the work panics.
 struct Open {
     tag: Option<Tag>,
-    /// How often the thread had slept, where wake-ups cannot be seen.
+    /// How often the thread had slept at the start. `None` if wake-ups are seen, or all threads
+    /// count.
     sleeps: Option<u64>,
     patience: Duration,
     attached: Attached,

@@ -11,11 +11,12 @@ use crate::ledger::LEDGER;
 use crate::slot::Tag;
 use crate::thread;
 
-/// Counts what `future` allocates while it is polled, and what it carries into other work.
+/// Counts what `future` allocates while it is polled, and in work that it hands on with a
+/// `Carrier`.
 ///
 /// # Panics
 ///
-/// When polled, if [`find_problem`](super::find_problem) finds one.
+/// When polled, if [`find_problem`](super::find_problem) says that nothing can be measured.
 pub fn measure_future<F: Future, T>(
     detail: Detail,
     future: F,
@@ -32,7 +33,7 @@ pub fn measure_future<F: Future, T>(
 }
 
 impl Carrier {
-    /// Polls `future` within the measurements that are still open.
+    /// Wraps `future`, so that its polls count in each carried measurement that is still open.
     pub fn future<F: Future>(self, future: F) -> impl Future<Output = F::Output> {
         let poll =
             move |future: Pin<&mut F>, context: &mut Context<'_>| self.run(|| future.poll(context));

@@ -36,7 +36,7 @@ pub fn find_problem() -> Option<&'static str> {
     None
 }
 
-/// The calling thread's slot, to measure with.
+/// The calling thread's slot (its per-thread state). Panics if nothing can be measured.
 #[track_caller]
 pub(super) fn attach() -> Attached {
     if let Some(problem) = find_problem() {

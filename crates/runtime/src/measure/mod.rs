@@ -1,4 +1,4 @@
-//! Measurements, as the harness sees them.
+//! Measures closures and futures. The `boxscore` library builds its public functions on these.
 
 mod carrier;
 mod closure;

@@ -16,7 +16,7 @@ pub enum Detail {
 }
 
 impl Detail {
-    /// Does what must be done before the hook first needs it. Returns the book to ask for.
+    /// Prepares to capture stacks, if that is needed. Returns which book a scope should record in.
     pub(super) fn prepare(self) -> Books<'static> {
         if self == Detail::Counts {
             return Books::None;
@@ -30,8 +30,8 @@ impl Detail {
 pub struct Outcome {
     /// The measurement's totals.
     pub stats: Stats,
-    /// With several threads the peak depends on their timing, and this is the
-    /// sum of their own peaks. Only a measurement of the whole process has it.
+    /// The sum of the threads' own peaks, which bounds the peak however their timing falls. `None`
+    /// unless the whole process was measured and several threads used the allocator.
     pub peak_ceiling: Option<u64>,
     /// Empty unless [`Detail::Blocks`] was asked for.
     pub tallies: Tallies,

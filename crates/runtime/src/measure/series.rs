@@ -1,4 +1,4 @@
-//! Many measurements of the whole process, recorded in one book.
+//! Many measurements of the whole process, recorded in one profile.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::book::Book;
 use crate::ledger::{Books, Reach};
 use crate::own::Own;
 
-/// The calls of a scenario, with the steps between them.
+/// Measures the repeated calls of a scenario, and the steps between them, such as set-up.
 pub struct Series(Own<Option<Arc<Book>>>);
 
 impl Series {
@@ -20,15 +20,15 @@ impl Series {
         }))
     }
 
-    /// Measures and records `work`. The stacks keep the highest peak, so only
-    /// one above `peak_so_far` replaces it. If there are stacks, the outcome's peak
-    /// is at least that.
+    /// Measures and records one call. `peak_so_far` is the highest peak of earlier calls, and the
+    /// stacks' figures at the peak change only if this call passes it. With `Detail::Blocks`, the
+    /// outcome's peak is never below `peak_so_far`.
     #[track_caller]
     pub fn call(&self, peak_so_far: u64, work: impl FnOnce()) -> Outcome {
         self.step(false, peak_so_far as i64, work)
     }
 
-    /// Measures `work`, and records only its frees of the calls' blocks.
+    /// Measures a step between calls. The profile gets only its frees of blocks that calls made.
     #[track_caller]
     pub fn aside(&self, work: impl FnOnce()) -> Outcome {
         /// Higher than any real peak.

@@ -5,24 +5,27 @@ use std::time::{Duration, Instant};
 
 use crate::ledger::{Closed, Straggler, Suspect};
 
-/// How long a thread may run or sleep before it is given up on. Where the system can tell, time
-/// that it spends waiting for a processor does not count.
+/// How long to wait for a thread that began in a measurement to end. Where the system can tell,
+/// time that the thread spends waiting for a processor does not count.
 pub(super) const PATIENCE: Duration = Duration::from_millis(4);
-/// The same, where a budget may rest on it. On a busy machine a thread may be held up for whole time slices.
+/// How long to wait for a thread to end when blocks are recorded, since its unfreed blocks would
+/// look like leaks. On a busy machine a thread may be held up for whole time slices.
 pub(super) const PATIENCE_FOR_LEAKS: Duration = Duration::from_millis(200);
-/// A busy thread may sleep for several time slices, behind another that waits for a processor.
+/// How long an outside thread must go without allocating to count as the measurement's worker. A
+/// busy thread may sleep for several time slices, behind another that waits for a processor.
 const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
-/// A thread that has slept for this long does not spin.
+/// A thread that has slept for this long is not a worker that spins for its next job.
 const PATIENCE_WITH_SPINNERS: Duration = Duration::from_millis(20);
-/// A worker makes a few allocations as it goes back to sleep. This many are other work.
+/// An outside thread that allocates this often after a measurement has work of its own. A worker
+/// makes fewer allocations as it goes back to sleep.
 const ALLOCS_OF_OTHER_WORK: i64 = 8;
-/// Where sleep cannot be told from waiting for a processor, a suspect's time counts this many times less.
+/// Divides an outside thread's idle time, where sleep cannot be told from waiting for a processor.
 const WARINESS: u32 = 8;
 const POLL: Duration = Duration::from_micros(20);
 
-/// `std::thread::scope` returns just before its threads free their own
-/// bookkeeping, so this waits for threads that are on their way out. It also
-/// settles whether the suspects were working for the scope.
+/// Waits for the measurement's threads that are about to end, since `std::thread::scope` returns
+/// just before its threads free their own bookkeeping. Also decides whether the outside threads in
+/// `closed.suspects` were working for the measurement.
 pub(super) fn watch(closed: &mut Closed, patience: Duration) {
     let watch = |(thread, suspect): &(Straggler, Suspect)| (Watch::new(thread), *suspect);
     let mut suspects = Vec::from_iter(closed.suspects.iter().map(watch));
