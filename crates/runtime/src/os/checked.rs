@@ -75,7 +75,7 @@ unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
     unsafe { ReadProcessMemory(THIS_PROCESS, from, to, length, &mut 0) != 0 }
 }
 
-/// Other systems give no facts about a block's content.
+/// Always fails, since no call is known on this system that copies memory without faulting.
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 unsafe fn copy(_: usize, _: usize, _: usize) -> bool {
     false

@@ -1,4 +1,4 @@
-//! Files that are mapped into memory.
+//! Maps files into memory, and appends to them.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
@@ -124,7 +124,7 @@ pub(crate) fn create_for_any_user(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// The number by which a recording tells of an error. It is never 0.
+/// The system's number for `error`, as a recording stores it. It is -1 if there is none.
 pub(crate) fn error_number(error: &io::Error) -> i64 {
     error.raw_os_error().unwrap_or(-1).into()
 }

@@ -16,7 +16,7 @@ pub(super) fn start() -> usize {
 ///
 /// # Safety
 ///
-/// A `T` lies there.
+/// A `T` lies at that distance from the image's start.
 #[cfg(windows)]
 pub(super) unsafe fn read<T>(distance: usize) -> T {
     // SAFETY: the caller's promise.

@@ -85,7 +85,7 @@ impl Loaded {
 // inherit that lock as held, so a fork waits until none of the runtime's visits is under way.
 static VISITORS: AtomicUsize = AtomicUsize::new(0);
 static IS_FORKING: AtomicBool = AtomicBool::new(false);
-/// How many of the program's own visits hold the loader's lock, or are about to.
+/// How many of the program's own calls of `dl_iterate_phdr` hold the loader's lock, or soon will.
 static PROGRAMS_VISITS: AtomicUsize = AtomicUsize::new(0);
 
 /// Visits objects, the program first, for as long as `visit` returns true.
@@ -130,14 +130,14 @@ pub(crate) fn for_program<T>(visit: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Waits for visits to end, and holds new ones back.
+/// Waits for the runtime's calls of `dl_iterate_phdr` to end, and holds new ones back.
 pub(crate) fn before_fork() {
     IS_FORKING.store(true, SeqCst);
     wait_for_visitors();
 }
 
 fn wait_for_visitors() {
-    /// The wait has a limit, because a visitor may itself be waiting for the calling thread.
+    /// The wait has a limit, because the other thread may itself be waiting for the calling thread.
     const PATIENCE: Duration = Duration::from_secs(1);
 
     let start = Instant::now();

@@ -1,6 +1,6 @@
 //! Thread-locals that never allocate, and stay usable while a thread is ending.
 
-/// Declares such a thread-local. Its type must be `Copy`, and no larger than a pointer.
+/// Declares a thread-local that never allocates. Its type must be `Copy`, and fit in a pointer.
 #[cfg(not(all(windows, target_env = "gnu")))]
 macro_rules! local {
     ($(#[$about:meta])* static $name:ident: $kind:ty = $first:expr;) => {
@@ -86,7 +86,7 @@ mod mingw {
 
     fn as_word<T: Copy>(value: T) -> usize {
         let mut word = 0_usize;
-        // SAFETY: `new` has checked that it fits.
+        // SAFETY: `Local::new` has checked that a `T` fits in a word.
         unsafe { (&raw mut word).cast::<T>().write(value) };
         word
     }

@@ -67,7 +67,7 @@ pub(crate) fn will_fill<T>(memory: &[T]) {
     }
 }
 
-/// As `vec![value; length]`, with the memory backed at once.
+/// Makes `length` copies of `value`, and has the system back their memory at once.
 pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
     let mut list = Vec::with_capacity(length);
     will_fill(list.spare_capacity_mut());
@@ -75,7 +75,7 @@ pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
     list.into()
 }
 
-/// As `Vec::reserve`, for a list that goes on growing. Its memory is backed a stride ahead.
+/// Reserves room in a list that goes on growing, and has the system back about 32 KiB ahead.
 #[inline]
 pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
     const STRIDE: usize = 32 << 10;
@@ -119,7 +119,7 @@ fn advise<T: ?Sized>(memory: &T, advice: Advice) {
 #[cfg(not(glibc))]
 fn advise<T: ?Sized>(_: &T, _: Advice) {}
 
-/// Calls `mmap`, and lets the system choose the address.
+/// Calls `mmap`, and lets the system choose the address. `None` if the call fails.
 #[cfg(unix)]
 pub(super) fn map(
     bytes: usize,

@@ -14,7 +14,7 @@ pub fn own_program() -> Option<&'static Path> {
     cfg!(target_os = "linux").then(|| "/proc/self/exe".as_ref())
 }
 
-/// The running program.
+/// The running program's file. `None` if the system does not say, or cannot be asked just now.
 pub fn program() -> Option<Object> {
     all().into_iter().next().map(|program| program.object)
 }
@@ -22,12 +22,12 @@ pub fn program() -> Option<Object> {
 pub(crate) struct Mapped {
     pub(crate) object: Object,
     pub(crate) addresses: Range<usize>,
-    /// The object stays loaded for as long as the runtime's own code does.
+    /// Whether the object stays loaded for as long as the runtime's own code does.
     pub(crate) is_permanent: bool,
 }
 
-/// The stamp is read from the opened `file`. Under an emulator, `/proc/self/exe` leads to the
-/// emulated program only when it is opened, and otherwise to the emulator.
+/// Describes the object at `path`. `file` is opened to read its stamp, since under an emulator
+/// `/proc/self/exe` leads to the emulated program only when opened, and otherwise to the emulator.
 fn object(path: PathBuf, file: &Path, bias: usize) -> Object {
     let about = File::open(file).and_then(|file| file.metadata());
     Object {
@@ -84,7 +84,7 @@ mod imp {
     }
 }
 
-/// Here only the file that holds this code is known. Frames in any other have no names.
+/// Except on 64-bit Linux, only the file that holds this code is known. Other frames have no names.
 #[cfg(not(linux64))]
 mod imp {
     use super::{Mapped, object};

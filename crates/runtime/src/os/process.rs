@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-/// Whether `BOXSCORE_PORTABLE=1` asks to do without what only some platforms have.
+/// Whether `BOXSCORE_PORTABLE=1` is set, which turns off features that only some platforms have.
 #[cfg(any(glibc, sees_waits))]
 pub(crate) fn is_portable() -> bool {
     use std::sync::atomic::AtomicU8;

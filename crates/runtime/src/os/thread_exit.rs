@@ -1,6 +1,7 @@
 //! Runs a function as late as possible in a thread's life.
 //!
-//! `call_at_exit` returns false if the thread is so far gone that the function would never run.
+//! `call_at_exit` returns false if the function will never run: the thread is too near its end, or
+//! there is no pthread key to run it.
 
 pub(crate) use imp::call_at_exit;
 
@@ -39,7 +40,7 @@ mod imp {
         if pthread_key_create(&mut key, count_down) == 0
             && KEY.compare_exchange(NO_KEY, key, AcqRel, Acquire).is_err()
         {
-            // SAFETY: another thread's key came first, so nobody knows this one.
+            // SAFETY: another thread stored its key first, so nothing else uses this key.
             unsafe { pthread_key_delete(key) };
         }
     }
@@ -117,7 +118,7 @@ mod imp {
         unsafe { std::mem::transmute::<*mut (), fn()>(callback)() }
     }
 
-    /// This always succeeds, since the system also runs what is added while a thread is ending.
+    /// Always returns true, since the system also runs a callback that an ending thread adds.
     pub(crate) fn call_at_exit(callback: fn()) -> bool {
         // SAFETY: `call` takes what it is given here.
         unsafe { _tlv_atexit(call, callback as *mut ()) };

@@ -15,7 +15,8 @@ impl SystemId {
         SystemId(gettid())
     }
 
-    /// The processor time that the thread has used.
+    /// The processor time that the thread has used. `None` if it cannot be read, as once it has
+    /// ended.
     pub(crate) fn busy_time(self) -> Option<Duration> {
         unsafe extern "C" {
             safe fn clock_gettime(clock: i32, time: &mut [i64; 2]) -> i32;
@@ -27,8 +28,8 @@ impl SystemId {
         is_read.then(|| Duration::new(time[0] as u64, time[1] as u32))
     }
 
-    /// Whether the thread is waiting for something other than a processor or a disk. `None` on a
-    /// system that does not say.
+    /// Whether the thread is waiting for something other than a processor or a disk. A thread that
+    /// has ended counts as asleep. The result is `None` only on other systems, which may not say.
     pub(crate) fn is_asleep(self) -> Option<bool> {
         let status = std::fs::read(format!("/proc/self/task/{}/stat", self.0)).unwrap_or_default();
         // The state follows the thread's name, which is in brackets.
@@ -85,7 +86,7 @@ impl SystemId {
         SystemId(unsafe { pthread_mach_thread_np(pthread_self()) })
     }
 
-    /// A `thread_basic_info`.
+    /// The thread's `thread_basic_info`, or `None` if the system does not give it.
     fn about(self) -> Option<[u32; 10]> {
         const THREAD_BASIC_INFO: u32 = 3;
 
@@ -163,10 +164,10 @@ pub(crate) fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
         safe fn __errno_location() -> *mut i32;
     }
     let errno = __errno_location();
-    // SAFETY: it is this thread's own variable.
+    // SAFETY: `errno` points to this thread's own variable.
     let before = unsafe { errno.read() };
     let result = work();
-    // SAFETY: as above.
+    // SAFETY: `errno` points to this thread's own variable.
     unsafe { errno.write(before) };
     result
 }

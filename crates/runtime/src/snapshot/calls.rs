@@ -174,7 +174,7 @@ impl File {
         written
     }
 
-    /// Returns whether all was written.
+    /// Returns whether every byte was written.
     pub(super) fn write(&self, bytes: &[u8]) -> bool {
         self.write_memory(bytes.as_ptr().expose_provenance(), bytes.len()) == bytes.len()
     }

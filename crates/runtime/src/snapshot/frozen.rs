@@ -40,7 +40,7 @@ impl Orders {
         }
     }
 
-    /// Tells the reader which copy is the latest.
+    /// Writes the latest copy's process id to a file, for `cargo boxscore` and the copies to read.
     pub(super) fn announce(&self, copy: i32) {
         File::create(&self.frozen).write(&copy.to_le_bytes());
     }
@@ -50,11 +50,11 @@ impl Orders {
     }
 }
 
-/// Waits until the reader asks for the heap, and then writes it out. `latest` is as in
-/// [`Record::Latest`].
+/// Waits until `cargo boxscore` asks for the heap, and then writes it out. `latest` holds the block
+/// that the thread was about to free, and the block that it had just allocated.
 pub(super) fn wait_and_write(orders: &Orders, latest: [usize; 2]) {
     while !calls::exists(&orders.write) {
-        // The folder is removed when the reader ends, even if it is killed. Nobody will ask then.
+        // The folder goes when `cargo boxscore` ends, even if it is killed. Nobody will ask then.
         if !calls::exists(&orders.claim) {
             return;
         }
@@ -96,7 +96,7 @@ struct Writer {
     index: File,
     buffer: [u8; BUFFER_BYTES],
     length: usize,
-    /// Neighbouring blocks, which are yet to be written in one piece.
+    /// The addresses of neighbouring blocks that are not written yet. One call will write them all.
     run: Range<usize>,
     has_failed: bool,
 }

@@ -80,7 +80,7 @@ pub(crate) fn allocated(block: usize, size: usize, old_size: usize) {
     LIVE_BYTES.fetch_add(size.wrapping_sub(old_size), Relaxed);
 }
 
-/// `block` is about to be freed or resized, and is still in the book.
+/// Takes a snapshot if one is due. `block` is about to be freed or resized, and is still live.
 #[inline(never)]
 pub(crate) fn before_release(block: usize) {
     roots::note_thread();

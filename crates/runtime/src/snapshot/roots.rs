@@ -31,7 +31,7 @@ struct Thread {
     bounds: [AtomicUsize; 2],
 }
 
-// SAFETY: it holds only numbers.
+// SAFETY: a `Thread` holds only integers, so all zeros is a valid value.
 static THREADS: [Thread; MOST_THREADS] = unsafe { std::mem::zeroed() };
 
 local! {

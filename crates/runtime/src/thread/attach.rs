@@ -12,7 +12,7 @@ local! {
     static HOLDER: Option<Holder> = None;
 }
 local! {
-    /// The thread has given back its slot, in its exit hook or after a loan.
+    /// Whether the thread has ever given back a slot. Any slot that it takes later is only lent.
     static HAS_ENDED: bool = false;
 }
 

@@ -1,7 +1,7 @@
 //! Makes `fork` safe while other threads use the runtime.
 //!
-//! The forking thread takes every lock first, so the child inherits none that a
-//! vanished thread held, and no table that is half changed.
+//! Only the forking thread lives on in the child. It takes every lock before the fork, so the child
+//! inherits no lock that another thread held, and no table that is half changed.
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
@@ -63,8 +63,8 @@ extern "C" fn in_child() {
     }
 }
 
-/// A cache that threads share, outside every count. The child of a fork starts
-/// with an empty one, since another thread may have been using the parent's.
+/// A cache that all threads share, and whose allocations are not counted. The child of a fork
+/// starts with an empty cache, since another thread may have been using the parent's.
 pub struct PerProcess<T>(AtomicPtr<(u64, Lock<Option<T>>)>);
 
 impl<T: Send + 'static> PerProcess<T> {

@@ -1,4 +1,5 @@
-//! Stands in for the call that starts a thread, so that the thread inherits its starter's ties.
+//! Stands in for the call that starts a thread, so that the new thread counts towards the same
+//! measurements as the thread that starts it. A [`Tie`] records each such link.
 //!
 //! An inner allocator, such as jemalloc, may start threads while it holds its own locks. So the
 //! starting thread allocates only from `System` here, and never waits for the ledger.

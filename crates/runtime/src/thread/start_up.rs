@@ -1,4 +1,4 @@
-//! Gives a thread its slot. The first time, it also sets up the process.
+//! Gives a thread its slot. The first thread to ask also sets the runtime up for the whole process.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

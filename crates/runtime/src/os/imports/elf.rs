@@ -55,7 +55,7 @@ struct Symbol {
 ///
 /// # Safety
 ///
-/// Each stand-in has its import's type and meaning. No import is redirected twice.
+/// Each stand-in has the type and behaviour of the function it replaces. None is replaced twice.
 pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
     let mut own = None;
     loader::for_each(|loaded| {
@@ -132,7 +132,7 @@ impl DynamicSection {
     fn name(&self, relocation: &Relocation) -> &'static CStr {
         let symbols = ptr::with_exposed_provenance::<Symbol>(self.address(DT_SYMTAB));
         let names = ptr::with_exposed_provenance::<c_char>(self.address(DT_STRTAB));
-        // SAFETY: the loader followed the same two indexes.
+        // SAFETY: both indexes are valid, since the loader used them to bind this relocation.
         unsafe {
             let symbol = &*symbols.add(relocation.symbol as usize);
             CStr::from_ptr(names.add(symbol.name as usize))

@@ -20,7 +20,7 @@ pub(crate) use elf::redirect;
 #[cfg(windows)]
 pub(crate) use pe::redirect;
 
-/// A function of the system's that has a stand-in.
+/// A system function whose calls are sent to a stand-in: a wrapper in this crate.
 pub(crate) struct Import {
     name: &'static CStr,
     /// The system's own function, or null until that is known.

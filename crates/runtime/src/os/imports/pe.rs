@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use super::Import;
 use crate::os::image;
 
-/// Where the optional header has the list of libraries.
+/// The offset, in the optional header, of the field that locates the list of imported libraries.
 const IMPORT_TABLE: usize = 120;
 /// The table of imports may share a page with code, so that page must stay executable.
 const PAGE_EXECUTE_READWRITE: u32 = 0x40;
@@ -30,7 +30,7 @@ unsafe extern "system" {
 ///
 /// # Safety
 ///
-/// Each stand-in has its import's type and meaning. This is called only once.
+/// Each stand-in has the type and behaviour of the function it replaces. This is called only once.
 pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
     let first = image::header_field(IMPORT_TABLE);
     // SAFETY: the loader has followed the same lists, each of which ends with zeros.
@@ -59,10 +59,10 @@ pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
 
 /// # Safety
 ///
-/// `address` is the entry of `import`.
+/// `address` is the entry for `import` in the table of imports.
 unsafe fn replace(address: usize, import: &Import, stand_in: *const ()) {
     let mut before = 0;
-    // SAFETY: the entry is an aligned word, and its page loses no right meanwhile.
+    // SAFETY: the entry is an aligned word, and its page only gains permissions meanwhile.
     unsafe {
         if VirtualProtect(address, WORD, PAGE_EXECUTE_READWRITE, &mut before) == 0 {
             return;

@@ -22,7 +22,8 @@ const FUTEX_WAKE_BITSET: usize = 10;
 
 /// Whether an open scope may have signalled an event loop.
 static HAS_SIGNALLED: AtomicBool = AtomicBool::new(false);
-/// The thread on whose behalf an event loop was last signalled. The next loop to wake takes it.
+/// The thread on whose behalf an event loop was last signalled. The next event loop that wakes is
+/// taken to be working for that thread.
 static LAST_SIGNAL_FOR: AtomicU64 = AtomicU64::new(0);
 
 pub(in crate::thread) fn are_seen() -> bool {

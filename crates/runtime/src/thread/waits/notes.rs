@@ -11,7 +11,8 @@ use crate::os::threads::keeping_errno;
 use crate::slot::ThreadId;
 use crate::thread::attach;
 
-/// Runs `note` on the doubt of each scope that the calling thread is in.
+/// Lets `note` update the [`Doubt`] of each measurement that the calling thread is in. A `Doubt`
+/// collects the signs that another thread may have done part of the measured work.
 pub(super) fn tell(note: impl Fn(&mut Doubt)) {
     if let Some(holder) = attach::held().filter(|holder| minds(*holder)) {
         keeping_errno(|| LEDGER.lock().for_each_doubt(holder, note));
@@ -22,11 +23,11 @@ fn minds(holder: Holder) -> bool {
     holder.slot().minds_wakeups.load(Relaxed)
 }
 
-/// Who last woke the waiters at an address. A waker leaves this for those it wakes.
+/// Says which thread last woke the waiters at an address. The woken threads read it.
 #[derive(Clone, Copy)]
 struct Note {
     waker: ThreadId,
-    /// The waker is in a scope that wants to hear of wake-ups.
+    /// Whether the waker is in a measurement that keeps track of wake-ups.
     waker_minds: bool,
     /// The thread that began this chain of wake-ups.
     cause: ThreadId,
