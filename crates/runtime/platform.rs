@@ -1,7 +1,8 @@
-//! The platforms that the runtime treats apart. Its build script and `cargo boxscore` share this.
+//! The runtime's own `cfg` names for platforms. Its build script and `cargo boxscore` both use
+//! this.
 
-/// Each name, and whether it holds. `cfg` gives the value of one of rustc's own, with commas
-/// between several.
+/// Each of the runtime's `cfg` names, and whether it is set for the target. `cfg` looks up one of
+/// rustc's settings, such as `target_os`, and joins several values with commas.
 pub fn names(cfg: impl Fn(&str) -> Option<String>) -> [(&'static str, bool); 9] {
     let has = |name: &str, wanted: &str| {
         cfg(name).is_some_and(|values| values.split(',').any(|value| value == wanted))
@@ -15,10 +16,11 @@ pub fn names(cfg: impl Fn(&str) -> Option<String>) -> [(&'static str, bool); 9] 
         .any(|sanitizer| has("sanitize", sanitizer));
     let is_known = is_served && (is_on("linux") || is_on("macos") || is_on("windows"));
     let is_static = is_served && is_on("linux") && has("target_feature", "crt-static");
-    // The last is for trying the way of the other two on Linux, with `-Cforce-frame-pointers`.
+    // `boxscore_frame_records` is for testing frame-pointer unwinding on Linux. It needs
+    // `-Cforce-frame-pointers`.
     let has_frame_records =
         is_on("macos") || (is_on("windows") && is_arm) || cfg("boxscore_frame_records").is_some();
-    // The copy that `cargo boxscore` links in records a whole process, whoever starts its threads.
+    // `cargo boxscore` sets this for its recorder, which records all threads and so follows none.
     let is_library = cfg("boxscore_recorder").is_none();
     [
         (
@@ -33,7 +35,7 @@ pub fn names(cfg: impl Fn(&str) -> Option<String>) -> [(&'static str, bool); 9] 
             "redirects",
             is_library && (is_glibc || (is_served && is_on("windows"))),
         ),
-        // No table of imports leads to `pthread_create` here, so the runtime defines that name.
+        // These builds cannot redirect `pthread_create`, so the runtime defines that symbol.
         (
             "defines_spawn",
             is_library && (is_static || is_on("macos") || (is_glibc && intercepts)),

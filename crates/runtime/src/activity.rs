@@ -1,4 +1,5 @@
-//! Says what each thread is doing, in the file of [`boxscore_format::recording::activity`].
+//! Keeps [`boxscore_format::recording::activity`]'s file up to date with whose code each thread is
+//! running: the program's, the recorder's or the allocator's.
 
 use std::io;
 use std::path::Path;
@@ -20,7 +21,7 @@ struct Table {
 
 const _: () = assert!(size_of::<Table>() == FILE_BYTES);
 
-/// The mapped activity file. The pointer is null unless the reader wants this process timed.
+/// The mapped activity file, or null if this process is not being timed.
 static TABLE: AtomicPtr<Table> = AtomicPtr::new(null_mut());
 
 /// Makes the file at `path`, and starts to write to it.

@@ -1,7 +1,7 @@
 //! Notices when a test harness announces its next case.
 //!
 //! libtest and libtest-mimic print `test NAME ... `, and flush that, before they run a case. With
-//! those moments in the journal, the reader can share it out among the cases of one process.
+//! those moments in the journal of allocations, each allocation can be assigned to its case.
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
@@ -20,7 +20,7 @@ unsafe extern "C" {
     safe fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
 }
 
-/// From now on, `note` gets the length of the output at each announcement.
+/// From now on, calls `note` with standard output's length whenever a test case is announced.
 pub(crate) fn listen(note: fn(u64)) {
     if ON_ANNOUNCEMENT.set(note).is_ok() {
         // SAFETY: the stand-in passes its call on, and this runs once.

@@ -1,9 +1,8 @@
 //! One thread's running totals, and how other threads read them.
 //!
-//! Only the owner writes the totals, so it needs no locked instruction. An event
-//! starts by raising its count, and ends by flipping the lowest bit of the net
-//! bytes. So a reader can tell that one is half written, and it costs the owner
-//! no store of its own.
+//! Only the owning thread writes the totals, so it needs no locked instruction. An allocation or a
+//! free starts by raising its count, and ends by flipping the lowest bit of `net`. So another
+//! thread can tell that an event is half written, and the owner makes no extra store for that.
 //! `tests/protocol.rs` checks this file under loom.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -92,21 +91,21 @@ impl Totals {
     }
 }
 
-/// All zeros is a valid value, and sends every event down the slow path. The
-/// alignment keeps two threads off one pair of cache lines.
+/// One thread's running totals. All zeros is a valid value, and sends every allocation down the
+/// slow path. The alignment keeps two threads' totals from sharing a pair of cache lines.
 #[derive(Debug, Default)]
 #[repr(C, align(128))]
 pub(crate) struct Counters {
-    /// Counting is all that an event needs.
+    /// Whether an allocation or a free need only be counted. If so, the hook takes its fast path.
     is_plain: AtomicBool,
-    /// The ledger has news, which the owner must fetch before its next event.
+    /// Whether the thread's measurements have changed, so that it must first report to the ledger.
     is_stale: AtomicBool,
     allocs: AtomicI64,
     frees: AtomicI64,
     bytes: Owned,
-    /// A [`Net`], and so are the three after it.
+    /// The net bytes, encoded as a [`Net`]. So are `alarm`, `high` and `limit`.
     net: AtomicI64,
-    /// The lower of the next two, so that an allocation makes one comparison.
+    /// The lower of `high` and `limit`, so that an allocation makes only one comparison.
     alarm: AtomicI64,
     /// The highest `net` since the owner last reported to the ledger.
     high: Owned,
@@ -121,10 +120,10 @@ fn start_event(count: &AtomicI64) {
     fence(Release);
 }
 
-/// What the owner does.
+/// Methods that only the thread that owns the counters may call.
 impl Counters {
-    /// Returns whether the thread has passed its limit. `record` gets the new
-    /// net bytes, and readers see what it writes as part of the event.
+    /// Counts an allocation. Returns whether the net bytes are now above `limit`. `record` gets the
+    /// new net bytes, and other threads see what it writes as part of the same event.
     #[inline(always)]
     pub(crate) fn count_alloc(
         &self,
@@ -169,7 +168,7 @@ impl Counters {
         self.is_stale.load(Relaxed)
     }
 
-    /// Starts afresh after a report to the ledger, whose lock must be held.
+    /// Resets the high-water mark and sets a new limit. The ledger's lock must be held.
     pub(crate) fn restart(&self, limit: i64, is_plain: bool) {
         self.high.set(Net::up_to(self.net()));
         self.limit.store(Net::up_to(limit), Relaxed);
@@ -179,7 +178,7 @@ impl Counters {
     }
 }
 
-/// What any thread does.
+/// Methods that any thread may call.
 impl Counters {
     pub(crate) fn net(&self) -> i64 {
         Net(self.net.load(Relaxed)).bytes()
@@ -199,7 +198,8 @@ impl Counters {
         self.bytes.get()
     }
 
-    /// Waits for an event that is half written, which never needs the ledger.
+    /// Reads the totals, after waiting for any event that is half written. The caller may hold the
+    /// ledger's lock, since a thread never takes that lock in the middle of an event.
     pub(crate) fn totals(&self) -> Totals {
         loop {
             if let Some(totals) = self.try_totals() {
@@ -209,7 +209,7 @@ impl Counters {
         }
     }
 
-    /// `None` if an event was under way.
+    /// The totals, or `None` if the owner was in the middle of an allocation or a free.
     pub(crate) fn try_totals(&self) -> Option<Totals> {
         let allocs = self.allocs.load(Acquire);
         let frees = self.frees.load(Acquire);
@@ -227,13 +227,13 @@ impl Counters {
         (has_ended && is_latest).then_some(totals)
     }
 
-    /// Makes the owner report before its next event. The ledger's lock must be held.
+    /// Makes the owner report to the ledger before its next event. The ledger's lock must be held.
     pub(crate) fn mark_stale(&self) {
         self.is_stale.store(true, Relaxed);
         self.is_plain.store(false, Relaxed);
     }
 
-    /// The ledger's lock must be held.
+    /// Lowers the net bytes above which the owner must report. The ledger's lock must be held.
     pub(crate) fn lower_limit(&self, limit: i64) {
         let limit = Net::up_to(limit);
         if limit < self.limit.load(Relaxed) {

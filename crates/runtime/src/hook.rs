@@ -11,7 +11,7 @@ use crate::own::{self, Paused};
 use crate::slot::{Desk, Slot};
 use crate::thread;
 
-/// Install it once in each test binary, example or program.
+/// Install this allocator once in each test binary, example or program.
 #[derive(Debug, Default)]
 pub struct Alloc<A = System> {
     inner: A,
@@ -87,7 +87,8 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
     }
 }
 
-/// Keeps `__rust_alloc` and its kin from being inlined. It never runs `call_itself`.
+/// Keeps `__rust_alloc`, `__rust_dealloc` and the like from being inlined. Never runs
+/// `call_itself`.
 ///
 /// The optimiser removes an unused allocation only while it sees those calls, as it
 /// does with the default allocator. No attribute reaches the functions that
@@ -111,7 +112,7 @@ impl<A: GlobalAlloc> Alloc<A> {
     }
 }
 
-/// `is_blank` is as in [`Block`].
+/// Counts a new or resized block. `is_blank` says whether its new bytes may be overwritten.
 #[inline(always)]
 fn allocated(block: *mut u8, size: usize, old_size: Option<usize>, is_blank: bool) -> *mut u8 {
     if block.is_null() {
@@ -135,7 +136,7 @@ fn report_after(block: *mut u8) -> *mut u8 {
     block
 }
 
-/// `call` is the stack that asked for the block, or 0 if that has not been captured yet.
+/// Counts and records a block. `call` is the stack that asked for it, or 0 to capture that now.
 #[inline(always)]
 pub(crate) fn allocated_in_full(
     block: *mut u8,
@@ -206,20 +207,20 @@ fn report(holder: Holder) {
     LEDGER.lock().report(holder);
 }
 
-/// Runs `work` at the calling thread's desk, unless the thread is at boxscore's own work.
+/// Runs `work` on the calling thread's recording state. `None` if counting is paused on the thread.
 #[inline(always)]
 pub(crate) fn at_desk<T>(work: impl FnOnce(&Slot, &mut Desk) -> T) -> Option<T> {
     slow_path(
         #[inline(always)]
         |holder, paused| {
-            // SAFETY: the thread holds the slot, and nothing at the desk reports to the ledger.
+            // SAFETY: the thread holds the slot. `work` never reports, which would reopen the desk.
             unsafe { holder.slot().desk(paused, work) }
         },
     )
 }
 
 local! {
-    /// The hook has seen one of boxscore's own allocations on this thread.
+    /// Whether the hook has seen one of boxscore's own allocations on this thread.
     static HAS_RUN: bool = false;
 }
 

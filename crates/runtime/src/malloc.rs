@@ -15,7 +15,7 @@ use crate::{activity, hook, own};
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub enum Content {
-    /// Anything, as after Rust's `alloc` and `realloc`. A sampled block is then filled with a pattern.
+    /// The bytes may hold anything, as after Rust's `alloc`, so a sample may be given a pattern.
     Blank,
     /// The bytes must stay as the allocator left them. They may be zeroed, and C code may rely on
     /// their content, whatever `malloc` promises.
@@ -35,7 +35,7 @@ pub fn free(block: *mut u8, real: impl FnOnce()) {
     before_freeing(block).freeing(real);
 }
 
-/// Records that `real` resizes `block`, and returns the block that comes of it.
+/// Records that `real` resizes `block`, and returns the resized block.
 #[inline(always)]
 pub fn resize(
     block: *mut u8,
@@ -50,8 +50,8 @@ pub fn resize(
 }
 
 /// In a timed process, starts the timer and captures the stack before the allocator runs, so that
-/// the reader can tell which stack the allocator's time belongs to. An untimed process captures the
-/// stack afterwards, and so enters the hook only once.
+/// the allocator's time can be charged to that stack. An untimed process captures the stack
+/// afterwards, and so enters the hook only once.
 #[inline(always)]
 extern "C" fn before_allocating() -> Timer {
     if activity::is_on() && program::is_recording() {
@@ -100,7 +100,8 @@ fn wants_snapshots() -> bool {
     snapshot::is_on() && !own::is_paused()
 }
 
-/// The heap may be at its peak now, since `_block` is about to be freed or resized.
+/// Takes a snapshot if one is due. The heap may be at its peak, as `_block` is about to be
+/// released.
 #[inline(always)]
 fn before_release(_block: *mut u8) {
     #[cfg(glibc)]
@@ -137,7 +138,7 @@ fn freed_if_known(block: *mut u8) -> Timer {
     timer.unwrap_or(Timer::OFF)
 }
 
-/// Stands for the size of a block that the book does not know. C has no `Option`.
+/// Stands for the size of a block that was not recorded. The C ABI has no `Option<usize>`.
 const UNKNOWN_SIZE: usize = usize::MAX;
 
 /// Notes that a `realloc` of `block` is about to be tried. Returns the block's size, or
@@ -202,16 +203,17 @@ pub struct Hooks {
     pub allocated: extern "C" fn(Timer, *mut u8, usize, Content) -> *mut u8,
     /// Records a free. The caller then runs the real free through the returned timer.
     pub before_freeing: extern "C" fn(*mut u8) -> Timer,
-    /// Comes before a resize of this block. Its result is only for `end_move`.
+    /// Call this before a resize of the block, and pass its result to `end_move`.
     pub begin_move: extern "C" fn(*mut u8) -> usize,
     /// Records a resize. Takes the timer, the old block, the result of `begin_move`, the new block,
     /// the new size and its content.
     pub end_move: extern "C" fn(Timer, *mut u8, usize, *mut u8, usize, Content) -> *mut u8,
     /// Calls a function with an argument, and records nothing meanwhile.
     pub paused: extern "C" fn(extern "C" fn(*mut ()), *mut ()),
-    /// In the preloaded library: `malloc`, for a caller that takes its block as blank.
+    /// `malloc`, for a caller that lets the new bytes be overwritten. Only the preloaded library
+    /// has it.
     pub malloc: Option<unsafe extern "C" fn(usize) -> *mut u8>,
-    /// The same for `realloc`.
+    /// `realloc`, for a caller that lets the new bytes be overwritten. Only that library has it.
     pub realloc: Option<unsafe extern "C" fn(*mut u8, usize) -> *mut u8>,
 }
 

@@ -1,8 +1,8 @@
 //! The one rule that keeps boxscore's own allocations out of every count.
 //!
-//! All that boxscore keeps is behind a [`Lock`], inside an [`Own`] or on a thread's desk.
-//! Counting is paused for as long as any of them is open, so there is no way to
-//! reach boxscore's memory and forget to pause.
+//! All that boxscore keeps is behind a [`Lock`], inside an [`Own`] or in a thread's `Desk`.
+//! Counting is paused while any of them is in use, so no code can reach boxscore's memory and
+//! forget to pause.
 
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -12,14 +12,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::counters::Counters;
 use crate::os::local::local;
 
-// These two stand in for a thread's counters. Nothing ever counts into them.
+// A thread with no counters points to `NO_SLOT`, and a paused thread to `PAUSED`. Both stay zero.
 // SAFETY: all zeros is a valid `Counters`.
 static NO_SLOT: Counters = unsafe { std::mem::zeroed() };
-// SAFETY: as above.
+// SAFETY: all zeros is a valid `Counters`.
 static PAUSED: Counters = unsafe { std::mem::zeroed() };
 
 local! {
-    /// Rust 1.85 allows no reference here, so it is a pointer.
+    /// This thread's counters. It is a pointer, since Rust 1.85 allows no reference here.
     static COUNTERS: *const Counters = &raw const NO_SLOT;
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn count_into(counters: Option<&'static Counters>) {
     COUNTERS.set(counters.unwrap_or(&NO_SLOT));
 }
 
-/// Whether this thread is at boxscore's own work.
+/// Whether counting is paused on this thread, because it is running boxscore's own code.
 #[inline(always)]
 pub fn is_paused() -> bool {
     ptr::eq(counters(), &PAUSED)
@@ -70,11 +70,11 @@ pub(crate) fn uncounted<T>(work: impl FnOnce(&Paused) -> T) -> T {
     work(&Paused::new())
 }
 
-/// A value that is made, used and dropped outside every count.
+/// A value of boxscore's own. Counting is paused while it is made, used and dropped.
 pub struct Own<T>(ManuallyDrop<T>);
 
 impl<T> Own<T> {
-    /// Makes the value.
+    /// Runs `make` with counting paused, and keeps its result.
     pub fn new(make: impl FnOnce() -> T) -> Own<T> {
         Own(ManuallyDrop::new(uncounted(|_| make())))
     }
@@ -97,7 +97,7 @@ impl<T> Drop for Own<T> {
 pub(crate) struct Lock<T>(Mutex<T>);
 
 pub(crate) struct Locked<'a, T> {
-    // Declared first, so that it is unlocked before counting goes on.
+    // Declared first, so that the lock is released before counting resumes.
     guard: MutexGuard<'a, T>,
     _paused: Paused,
 }

@@ -19,7 +19,7 @@ use crate::own::{self, Lock};
 use crate::slot::Tag;
 use crate::{activity, roll, thread};
 
-/// What the reader has asked for, with files in the folder.
+/// What `cargo boxscore` has asked to be recorded. It asks by making files in `folder`.
 struct Settings {
     folder: PathBuf,
     has_journal: bool,
@@ -38,7 +38,7 @@ impl Settings {
     }
 }
 
-/// They are set before `main`, and a fork keeps them.
+/// The settings are read before `main`, and a forked child keeps them.
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 struct Running {
@@ -82,12 +82,13 @@ pub fn record_into(folder: PathBuf) {
     });
 }
 
-/// Starts to take snapshots, and to listen for a harness's announcements, if the reader wants them.
+/// Starts to take heap snapshots, and to notice each test case's start, if `settings` asks for
+/// that.
 #[cfg(glibc)]
 fn follow_heap_and_cases(settings: &Settings) {
     use crate::{announcements, snapshot};
 
-    /// A harness has announced a case, and its output is now `length` bytes long.
+    /// Notes that the harness has announced a case, and that its output is now `length` bytes long.
     fn note_in_journal(length: u64) {
         if let Some(running) = RUNNING.lock().as_ref().filter(|_| is_recording()) {
             running.book.note(Event::Announced(length));
@@ -148,7 +149,7 @@ fn new_file(settings: &Settings) -> std::io::Result<RecordingFile> {
     let activity_path = path.with_extension(EXTENSION);
     let recording = RecordingFile::new(path)?;
     if settings.is_timed {
-        // Without this file the profile is still whole, and only has no time.
+        // If this fails, the profile is still complete, and only lacks timings.
         _ = activity::start(&activity_path);
     }
     roll::report(Kind::Began, id, count, &[]);

@@ -1,6 +1,6 @@
-//! Writes to the file of [`boxscore_format::recording::roll`].
+//! Writes [`boxscore_format::recording::roll`]: the file that lists the run's processes.
 //!
-//! A child of `vfork` and a signal handler call this, so it takes no lock.
+//! A child of `vfork` and a signal handler call this module, so it takes no lock.
 
 use std::fs::File;
 use std::io;
@@ -19,7 +19,7 @@ struct Roll {
     head: &'static Head<AtomicI64>,
 }
 
-/// It is set before `main`, and a fork keeps it.
+/// The open file of process events. It is set before `main`, and a forked child keeps it.
 static ROLL: OnceLock<Roll> = OnceLock::new();
 
 pub(crate) fn open(folder: &Path) -> io::Result<()> {
@@ -45,7 +45,7 @@ pub fn report(kind: Kind, process: u32, number: i32, path: &[u8]) {
     let bytes = event.encode(buffer);
     let append = || own::uncounted(|_| files::append_at_once(&roll.path, bytes));
     match crate::os::threads::keeping_errno(append) {
-        // Without this event, only an ending is unknown.
+        // Losing this event loses only an exit code, so the recording is still complete.
         Err(_) if kind == Kind::Exited => {}
         Err(error) => report_loss(&error),
         Ok(()) => {}
@@ -59,8 +59,8 @@ pub(crate) fn report_loss(error: &io::Error) {
     }
 }
 
-/// A parent adds 1 before it forks, and its child takes that off once it has reported.
-/// So a daemon is waited for, however soon its parent ends.
+/// Changes the count of forks in progress. A parent adds 1 before it forks, and the child subtracts
+/// 1 once it has reported. So boxscore waits for a daemon, however soon its parent ends.
 pub(crate) fn count_forks(change: i64) {
     if let Some(roll) = ROLL.get() {
         roll.head.forks.fetch_add(change, SeqCst);

@@ -1,4 +1,4 @@
-//! All that belongs to one thread.
+//! A slot: all the state that the runtime keeps for one thread.
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,7 @@ use crate::capture::Capturer;
 use crate::counters::Counters;
 use crate::own::{Lock, Paused};
 
-/// Names a scope. A tag is never used again.
+/// Identifies a scope (an open measurement). A tag is never used again.
 pub(crate) type Tag = u64;
 
 /// Identifies a thread. An id is never used again, and is never 0.
@@ -27,7 +27,8 @@ pub(crate) enum Tie {
     Ancestor(ThreadId),
 }
 
-/// Slots pass from thread to thread and are never freed, so any thread may read one.
+/// The runtime's state for one thread. Slots are reused and never freed, so any thread may read
+/// one.
 #[derive(Default)]
 pub(crate) struct Slot {
     pub(crate) counters: Counters,
@@ -35,23 +36,23 @@ pub(crate) struct Slot {
     pub(crate) index: usize,
     /// The id of the thread that holds the slot, or 0 if no thread does.
     pub(crate) thread: AtomicU64,
-    /// The slot's thread has run its last destructor.
+    /// Whether the slot's thread has run its last destructor, and is giving the slot back.
     pub(crate) is_ending: AtomicBool,
-    /// The thread is in a scope that wants to know which threads it wakes or is woken by.
+    /// Whether the thread is in a scope that wants to know which threads it wakes or is woken by.
     pub(crate) minds_wakeups: AtomicBool,
     /// The thread that began the chain of wake-ups that last woke this thread. At first, that is
     /// this thread itself.
     pub(crate) awake_for: AtomicU64,
-    /// The thread's last wait timed out, so no other thread is the cause of its being awake.
+    /// Whether the thread's last wait timed out, so that no other thread caused it to be awake.
     pub(crate) has_timed_out: AtomicBool,
-    /// Only the thread that holds the slot changes its ties, and only with the ledger's lock held.
+    /// The thread's scopes, pools and ancestors. Only it changes them, under the ledger's lock.
     pub(crate) ties: Lock<Vec<Tie>>,
-    /// How many times the owner has handed its ties to another thread or a job.
+    /// How often the slot's threads have started a thread, or handed their scopes on to other work.
     pub(crate) handovers: AtomicU64,
     desk: UnsafeCell<Desk>,
 }
 
-// SAFETY: `Slot::desk` leaves it to its caller to keep other threads from the desk.
+// SAFETY: only `Slot::desk` reaches the `UnsafeCell`, and only the slot's own thread may call that.
 unsafe impl Sync for Slot where Desk: Send {}
 
 impl Slot {
@@ -78,28 +79,28 @@ impl Slot {
     }
 }
 
-/// What the thread records with.
+/// The part of a thread's state that only that thread touches: its unwinder and its recorders.
 #[derive(Default)]
 pub(crate) struct Desk {
     pub(crate) capturer: Capturer,
-    /// One recorder for each book that the thread's allocations are recorded in.
+    /// One recorder for each book (profile) that the thread's allocations are recorded in.
     pub(crate) recorders: Vec<Recorder>,
     /// One listener for each other open book, since the thread may free that book's blocks.
     pub(crate) listeners: Vec<Listener>,
-    /// The desk has exactly one recorder, with tallies of its own, and no listener. That allows a
-    /// fast path with no loop.
+    /// Whether there is no listener and exactly one recorder, whose tallies no other thread shares.
+    /// That allows a fast path with no loop.
     is_simple: bool,
 }
 
 impl Desk {
-    /// Must follow any change to the recorders or the listeners.
+    /// Chooses the fast or the slow path. Call this after any change to the recorders or listeners.
     pub(crate) fn note_change(&mut self) {
         let is_guest = self.recorders.iter().any(Recorder::is_guest);
         self.is_simple = self.recorders.len() == 1 && self.listeners.is_empty() && !is_guest;
         self.capturer.set_frugal(is_guest);
     }
 
-    /// The stack to record an allocation under.
+    /// The number of the current stack, or 0 if this thread records in no profile.
     #[inline(always)]
     pub(crate) fn capture(&mut self) -> u32 {
         if self.recorders.is_empty() {
@@ -167,7 +168,7 @@ impl Desk {
         }
     }
 
-    /// Returns whether the block is a sample.
+    /// Records a free in every open profile. Returns whether the block is a sample.
     #[inline(never)]
     fn freed_in_each(&mut self, block: usize, size: usize) -> bool {
         let mut is_sample = false;
@@ -180,7 +181,7 @@ impl Desk {
         is_sample
     }
 
-    /// The size of a live block and the stack that made it, in a whole program's book.
+    /// The size of a whole program's live block, and the stack that made it. `None` if unrecorded.
     #[inline(always)]
     pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
         self.recorders.first_mut()?.cursor.look_up(block)
