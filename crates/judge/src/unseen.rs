@@ -35,7 +35,8 @@ pub(crate) fn find(change: &Change, lines: Option<&Lines>) -> Vec<Unseen> {
     let mut open_function = None;
     for (file, line, statement) in changed_statements(change) {
         let Some(why) = why_unseen(file, line, statement, lines) else {
-            // A covered line ends the open range, unless its statement calls nothing.
+            // A line that ran ends the current range of unseen lines. A statement with no call
+            // leaves the range open, since it may have no machine code and only count as run.
             open_function = open_function.filter(|_| !statement.does_work);
             continue;
         };

@@ -147,7 +147,9 @@ impl Scan {
         }
     }
 
-    /// If `piece` is a module or an `impl`, notes it, and updates `context` for its body.
+    /// Adds a `mod name;` declaration to `self.modules`. For an inline module or an `impl`, updates
+    /// `context` for the body, and adds the item to `self.holders` if it is product code that lies
+    /// directly in `holder`. Any other piece is ignored.
     fn add_declaration(&mut self, piece: Piece<'_>, holder: Option<usize>, context: &mut Context) {
         let Some(keyword @ ("mod" | "impl")) = piece.keyword() else {
             return;

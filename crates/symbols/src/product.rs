@@ -1,4 +1,5 @@
-//! Tells the stacks that pass through the code that ships from those that have only test code.
+//! Classifies each call stack by whose code it runs: the product (the code that ships), the tests,
+//! or only dependencies and std.
 
 use boxscore_format::Frame;
 use boxscore_format::recording::{Call, Recording};

@@ -93,7 +93,8 @@ impl Header {
 /// What a record holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RecordKind {
-    /// The unused end of a mapping.
+    /// A zero word, which readers skip, so this variant must come first. The file grows by one
+    /// memory mapping at a time, and the end of a mapping stays zero if no record fits there.
     Padding,
     /// A [`RawTally`].
     Tally,
@@ -173,7 +174,7 @@ pub enum Error {
     NotStarted,
     /// Another release of boxscore wrote it.
     OtherVersion,
-    /// A record makes no sense, as when the program wrote over it.
+    /// The file is cut short, or a record makes no sense, as when the program wrote over it.
     Corrupt,
 }
 

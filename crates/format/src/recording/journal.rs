@@ -22,7 +22,8 @@ const CALL_SHIFT: u32 = 36;
 /// One word of a journal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
-    /// What happened to a block, the number of its stack's innermost call, and its size in bytes.
+    /// An event of one block: the action, the block's call stack, and its size in bytes. The stack
+    /// is given as the id of its innermost call in `Recording::calls`, where ids start at 1.
     Block(Action, u32, usize),
     /// The process has printed [`ANNOUNCEMENT_END`], and its output is now this many bytes long.
     Announced(u64),

@@ -38,13 +38,13 @@ impl Head {
 pub enum Kind {
     /// It began to record. The number is the count at the end of its recording's file name.
     Began,
-    /// It is about to run the program at the path. The number is 1 if the recorder's variables
-    /// are not in that program's environment.
+    /// It is about to run the program at the path. The number is 1 if that program's environment
+    /// lacks a variable that the recorder needs.
     Execs,
     /// Its `exec` failed, so it goes on with the same program.
     Stayed,
-    /// Its parent has started it with the program at the path. The number is 1 if the recorder's
-    /// variables are not in that program's environment.
+    /// Its parent has started it with the program at the path. The number is 1 if that program's
+    /// environment lacks a variable that the recorder needs.
     Spawned,
     /// It called `exit` with the number.
     Exited,

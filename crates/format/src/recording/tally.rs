@@ -41,7 +41,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Allocations, growth included.
+    /// The number of allocations. Each `realloc` counts as one, even if it shrinks its block.
     pub fn allocs(&self) -> i64 {
         self.by_size.iter().sum()
     }

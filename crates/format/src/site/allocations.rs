@@ -8,8 +8,10 @@ use super::origin::{Origin, Place};
 /// The largest size in each class of [`Site::by_size`].
 pub const SIZE_CLASSES: [u64; 8] = [16, 64, 256, 1024, 4096, 16_384, 65_536, u64::MAX];
 
-/// The allocations of one call stack: totals in a `Profile`, and means per
-/// call, as `Site<f64>`, in a suite's results.
+/// The allocations of one call stack.
+///
+/// In a `Profile`, the fields of type `N` are totals. Saved results use `Site<f64>`. There, those
+/// fields are averages for one call of a suite's scenario, and totals for a test or a process.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

@@ -9,7 +9,7 @@ import { MOST_LEVELS } from "page/graph";
 
 const NARROWEST = 4;
 const WIDENED = 12;
-/** About the most frames that are drawn at once. Zooming in shows the rest. */
+/** The rough limit on how many frames are drawn at once. Zooming in shows the other frames. */
 const MOST_BOXES = 900;
 const MOST_ANCESTORS = 3;
 

@@ -51,11 +51,13 @@ struct Symbol {
     rest: [u32; 5],
 }
 
-/// Sends calls of each import to its stand-in. A static binary has no imports.
+/// Redirects this binary's calls of each imported function to the stand-in that is paired with it.
+/// In a static binary this does nothing, since a static binary imports no functions.
 ///
 /// # Safety
 ///
-/// Each stand-in has the type and behaviour of the function it replaces. None is replaced twice.
+/// Each stand-in must have the type and behaviour of the function that it replaces. No import may
+/// be redirected twice.
 pub(crate) unsafe fn redirect(redirections: &[(&Import, *const ())]) {
     let mut own = None;
     loader::for_each(|loaded| {
