@@ -60,10 +60,25 @@ pub fn without_local_folders(text: &str, root: &Path) -> String {
     let mut text = text.to_owned();
     for (folder, stand_in) in &folders {
         if let Some(folder) = folder.as_ref().filter(|folder| folder.parent().is_some()) {
-            text = text.replace(&*folder.to_string_lossy(), stand_in);
+            text = replace_folder(&text, &folder.to_string_lossy(), stand_in);
         }
     }
     text
+}
+
+/// Replaces `folder` wherever its name is whole. `/work/app` is left alone in `/work/app2`.
+fn replace_folder(text: &str, folder: &str, stand_in: &str) -> String {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_');
+    let folder = folder.trim_end_matches(std::path::is_separator);
+    let mut parts = text.split(folder);
+    let mut replaced = String::from_iter(parts.next());
+    for rest in parts {
+        // A dot may end a sentence, or go on with the name, as in `app.old`.
+        let name_goes_on = rest.trim_start_matches('.').starts_with(is_in_name);
+        replaced += if name_goes_on { folder } else { stand_in };
+        replaced += rest;
+    }
+    replaced
 }
 
 /// Hides the value of each variable whose name suggests a secret, such as `API_TOKEN`. CI hides
@@ -94,6 +109,15 @@ fn own_source(root: &Path, file: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_folder_is_hidden_only_where_its_name_is_whole() {
+        let text = "/w/app/a.rs, /w/app2/a.rs and /w/app.old are not in /w/app.";
+        for folder in ["/w/app", "/w/app/"] {
+            let shown = super::replace_folder(text, folder, "~");
+            assert_eq!(shown, "~/a.rs, /w/app2/a.rs and /w/app.old are not in ~.");
+        }
+    }
+
     #[test]
     fn what_a_failed_test_printed_keeps_no_secret_of_the_environment() {
         let variables = [("API_TOKEN", "hunter22"), ("TERM", "wanted"), ("KEYS", "1")];
