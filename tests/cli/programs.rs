@@ -256,6 +256,15 @@ fn libraries_that_come_and_go_keep_their_own_frames() {
 }
 
 #[test]
+fn a_bare_name_is_the_first_executable_file_in_the_path() {
+    let (installed, project) = (built::program("tool"), Project::empty());
+    project.write("notes/tool", "This file is not a program.");
+    let search = std::env::join_paths([project.path("notes"), installed.path("")]).unwrap();
+    let mut command = project.cli("profile --out out --exec tool -- mixed");
+    Ran::of(command.env("PATH", search)).expect(0, &["Vec<u8> at src/main.rs"]);
+}
+
+#[test]
 fn a_built_program_is_recorded_or_refused_with_the_fix() {
     let project = built::package("prebuilt", PROGRAM);
     let compiled = project

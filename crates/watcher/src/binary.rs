@@ -42,7 +42,9 @@ impl Binary {
         let search = std::env::var_os("PATH").unwrap_or_default();
         let mut places = std::env::split_paths(&search).map(|folder| folder.join(name));
         let is_bare = name.components().count() == 1 && !name.exists();
-        let found = places.find(|path| is_bare && path.is_file());
+        // A shell, too, passes over a file in `PATH` that is not executable.
+        let can_run = |path: &Path| path.is_file() && has_mode(path, EXECUTABLE) != Some(false);
+        let found = places.find(|path| is_bare && can_run(path));
         Binary::open(&std::path::absolute(found.as_deref().unwrap_or(name))?)
     }
 
@@ -76,27 +78,16 @@ impl Binary {
         self.bytes.starts_with(b"#!")
     }
 
-    /// Whether the file has any of these permission bits. `None` if the system has no such bits, or
-    /// they cannot be read.
-    fn has_mode(&self, _bits: u32) -> Option<bool> {
-        #[cfg(unix)]
-        return Some(
-            std::os::unix::fs::MetadataExt::mode(&self.path.metadata().ok()?) & _bits != 0,
-        );
-        #[cfg(not(unix))]
-        None
-    }
-
     /// Whether the program is setuid or setgid. The loader preloads nothing into such a program.
     pub(crate) fn is_set_id(&self) -> bool {
-        self.has_mode(SET_ID) == Some(true)
+        has_mode(&self.path, SET_ID) == Some(true)
     }
 
     /// Fails, with the reason, if the recorder cannot be preloaded into this program.
     pub fn check_preloadable(&self) -> Result<()> {
         let name = self.path.display();
         ensure!(
-            self.has_mode(EXECUTABLE) != Some(false),
+            has_mode(&self.path, EXECUTABLE) != Some(false),
             "{name} is not executable. Give the path of a built program, or `chmod +x` it"
         );
         ensure!(
@@ -174,4 +165,13 @@ impl Binary {
     fn symbols(&self) -> impl Iterator<Item = object::Symbol<'static, '_>> {
         self.image.iter().flat_map(Object::symbols)
     }
+}
+
+/// Whether the file has any of these permission bits. `None` if the system has no such bits, or
+/// they cannot be read.
+fn has_mode(_file: &Path, _bits: u32) -> Option<bool> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::mode(&_file.metadata().ok()?) & _bits != 0);
+    #[cfg(not(unix))]
+    None
 }
