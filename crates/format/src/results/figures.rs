@@ -9,7 +9,7 @@ use crate::stats::Stats;
 /// `f64`, so that they can also hold a mean over many calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figures {
-    /// Allocations, growth included.
+    /// The number of allocations. Each `realloc` counts as one.
     pub allocs: f64,
     /// How many of `allocs` resized a block.
     pub reallocs: f64,

@@ -6,7 +6,7 @@ use crate::group::Totals;
 /// What a list of lines is ranked by. `Waste` and `Time` are sampled, so `check` ignores them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
-    /// Allocations, growth included.
+    /// The number of allocations. Each `realloc` counts as one.
     Allocs,
     /// Bytes asked for.
     Bytes,

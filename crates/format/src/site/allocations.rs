@@ -19,7 +19,7 @@ pub struct Site<N = u64> {
     /// What was allocated, and where.
     #[cfg_attr(feature = "serde", serde(flatten))]
     pub origin: Origin,
-    /// Allocations, growth included.
+    /// The number of allocations. Each `realloc` counts as one.
     pub allocs: N,
     /// How many of `allocs` resized a block.
     #[cfg_attr(feature = "serde", serde(default))]

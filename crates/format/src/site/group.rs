@@ -28,7 +28,7 @@ impl Amount for f64 {
 /// The figures of several sites, added up.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Totals {
-    /// Allocations, growth included.
+    /// The number of allocations. Each `realloc` counts as one.
     pub allocs: f64,
     /// Bytes asked for.
     pub bytes: f64,
