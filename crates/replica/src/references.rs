@@ -78,8 +78,7 @@ impl References {
             }
             return;
         }
-        let read = || String::from_utf8(tree.read(path).ok()?.into()).ok();
-        let Some(file) = CargoFile::at(path, read) else {
+        let Some(file) = CargoFile::at(path, || tree.text(path)) else {
             return;
         };
         let script = file.build_script().filter(|_| path.starts_with(&self.top));

@@ -1,6 +1,5 @@
 //! The files of one version of a repository, as a list in memory.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
@@ -106,15 +105,16 @@ impl Tree {
         nodes.map(|(path, _)| path.as_path())
     }
 
-    /// The content of a file. A link is not followed.
-    pub fn read(&self, path: &Path) -> io::Result<Cow<'_, [u8]>> {
-        let Some(Node::File(file)) = self.nodes.get(path) else {
-            return Err(io::ErrorKind::NotFound.into());
+    /// The text of a file. `None` if `path` is missing, a folder or a link, or if the file cannot be
+    /// read or is not UTF-8.
+    pub fn text(&self, path: &Path) -> Option<String> {
+        let Node::File(file) = self.nodes.get(path)? else {
+            return None;
         };
-        Ok(match &file.content {
-            Content::Bytes(bytes) => bytes.into(),
-            Content::At(source) => fs::read(source)?.into(),
-        })
+        match &file.content {
+            Content::Bytes(bytes) => String::from_utf8(bytes.clone()).ok(),
+            Content::At(source) => fs::read_to_string(source).ok(),
+        }
     }
 
     /// The files that only one of the two trees has, or that differ.

@@ -14,7 +14,7 @@ use boxscore_symbols::Part;
 use boxscore_watcher::sharing;
 
 use super::kept::Kept;
-use super::sides::{Sides, Versions, text_in};
+use super::sides::{Sides, Versions};
 use crate::existing::{self, Detail, Plan, Product};
 use crate::measure::Measured;
 
@@ -197,7 +197,7 @@ impl<'a> CopyGauge<'a> {
         let mut has_dropped = false;
         for (place, offsets) in &failure.errors {
             let path = versions.in_tree(place);
-            let Some(text) = text_in(tree, &path) else {
+            let Some(text) = tree.text(&path) else {
                 continue;
             };
             let is_of_product = sources.role_of(&path) != Role::Test;

@@ -41,10 +41,6 @@ pub(super) struct Sides<'a> {
     pub is_of_working_tree: bool,
 }
 
-pub(super) fn text_in(tree: &Tree, path: &Path) -> Option<String> {
-    String::from_utf8(tree.read(path).ok()?.into()).ok()
-}
-
 impl<'a> Versions<'a> {
     /// Makes the private copy of `project`.
     pub fn of(
@@ -85,7 +81,7 @@ impl<'a> Versions<'a> {
                 .with_file_name(""),
             roots: member.targets.iter().map(root).collect(),
         });
-        let read = |path: &Path| text_in(tree, path);
+        let read = |path: &Path| tree.text(path);
         self.scanner.sort(packages.collect(), &read)
     }
 
@@ -154,7 +150,7 @@ impl<'a> Sides<'a> {
             };
             let name = name.to_string_lossy().replace('\\', "/");
             let [before, after] = [0, 1].map(|side| {
-                let text = text_in(&self.trees[side], path).unwrap_or_default();
+                let text = self.trees[side].text(path).unwrap_or_default();
                 if is_suite {
                     text
                 } else {
@@ -196,7 +192,7 @@ impl<'a> Sides<'a> {
     fn with_sides<T>(&self, work: impl FnOnce([Files<'_>; 2]) -> T) -> T {
         let trees = self.trees.each_ref();
         let has = trees.map(|tree| move |path: &Path| tree.has(path));
-        let read = trees.map(|tree| move |path: &Path| text_in(tree, path));
+        let read = trees.map(|tree| move |path: &Path| tree.text(path));
         work([0, 1].map(|side| Files {
             sources: &self.sources[side],
             has: &has[side],
