@@ -4,8 +4,8 @@ use boxscore_format::Place;
 use boxscore_format::results::{Results, ScenarioResult};
 use boxscore_format::text::{number, one_line, remarks};
 use maud::html;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use crate::html::parts::escaped;
 use crate::review::{Block, Review, Table};
 
 /// Below GitHub's limits, which are 65,536 characters for a comment and 1 MiB for a job summary.
@@ -119,13 +119,7 @@ fn causes(table: &Table<'_>, review: &Review) -> String {
 
 /// A link to a source line. `text` must already be Markdown.
 fn link(text: String, place: &Place, review: &Review) -> String {
-    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'.')
-        .remove(b'_')
-        .remove(b'-');
-
-    let file = utf8_percent_encode(&place.file, UNSAFE);
+    let file = escaped(&place.file);
     format!("[{text}]({}{file}#L{})", review.link_start, place.line)
 }
 

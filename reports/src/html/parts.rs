@@ -48,7 +48,7 @@ pub fn anchor(name: &str) -> String {
 }
 
 /// Percent-encodes text for use in a URL.
-pub(super) fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'/')
         .remove(b'-')
