@@ -2,7 +2,7 @@
 
 mod common;
 
-use boxscore_format::results::{Results, Timeline};
+use boxscore_format::results::{Ended, Program, Results, Shape, Timeline};
 use boxscore_format::{Advice, Kind, text};
 use boxscore_reports::gate::{Baseline, Policy, compare};
 use boxscore_reports::review::{Context, Review};
@@ -189,4 +189,28 @@ fn trackers_get_their_documented_shapes_and_no_figure_for_a_failure() {
             &Value::Null
         )
     );
+}
+
+#[test]
+fn a_crash_after_exec_is_in_the_headline_and_the_summary() {
+    let outputs = |ending| {
+        let processes = [("script", Ended::Exec), ("app", ending)].map(|(name, ended)| {
+            let mut process = scenario(name, 1.0);
+            process.shape = Shape::Program(Program {
+                ended: Some(ended),
+                ..Program::default()
+            });
+            process
+        });
+        let all = results(processes);
+        let page = html::page(&all, None, None);
+        let headline = &page[page.find("<h1").unwrap()..page.find("</h1>").unwrap()];
+        [headline.to_owned(), export::markdown(&all, None)]
+    };
+    for text in outputs(Ended::Signal(6)) {
+        assert!(text.contains("app was killed by signal 6"), "{text}");
+    }
+    for text in outputs(Ended::Code(0)) {
+        assert!(!text.contains("app exited"), "{text}");
+    }
 }

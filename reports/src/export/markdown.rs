@@ -151,7 +151,7 @@ fn fold(blocks: &[&Block]) -> String {
 
 fn table(results: &Results) -> String {
     let mut text = String::from("## boxscore\n");
-    if let Some(fate) = results.scenarios.first().and_then(ScenarioResult::fate) {
+    if let Some(fate) = results.fate() {
         text += &format!("\n{}\n", span(&fate));
     }
     let is_of_program = results.is_of_program();

@@ -74,7 +74,7 @@ fn filter(selection: &Selection) -> String {
 }
 
 fn ending(results: &Results) -> String {
-    if let Some(fate) = results.scenarios.first().and_then(|first| first.fate()) {
+    if let Some(fate) = results.fate() {
         return fate;
     }
     let all = counted(results, results.scenarios.len());

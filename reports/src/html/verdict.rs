@@ -188,14 +188,11 @@ fn card(results: &Results, review: &Review, index: usize) -> Markup {
 fn summary(results: &Results) -> Markup {
     let allocating = results.finished().filter(|one| one.per_call.allocs > 0.0);
     let troubled = troubled(results).count();
-    let is_partial =
-        |first: &ScenarioResult| first.program().is_some_and(|it| !it.lacks.is_empty());
+    let program = results.scenarios.first().and_then(ScenarioResult::program);
+    let is_partial = program.is_some_and(|program| !program.lacks.is_empty());
     let has_ended_badly = results.has_ended_badly();
     // How a program ended is the headline only if it failed, or was recorded in part.
-    let first = results.scenarios.first();
-    let fate = first
-        .filter(|first| has_ended_badly || is_partial(first))
-        .and_then(ScenarioResult::fate);
+    let fate = results.fate().filter(|_| has_ended_badly || is_partial);
     html! {
         h1.verdict.bad[troubled > 0 || has_ended_badly] {
             @if troubled > 0 {

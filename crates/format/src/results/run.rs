@@ -55,6 +55,17 @@ impl Results {
         self.scenarios.iter().find(is_last)
     }
 
+    /// How a profiled command ended, in words. `None` if these results are not of a program. If the
+    /// command called `exec` and the program that took over failed, this says how that one ended too.
+    pub fn fate(&self) -> Option<String> {
+        let first = self.scenarios.first()?;
+        let mut fate = first.fate()?;
+        if first.has_called_exec() && self.has_ended_badly() {
+            fate += &format!(". Then {}", self.last_of_command()?.fate()?);
+        }
+        Some(fate)
+    }
+
     /// The name of the baseline's section for these results: the target, followed by ` --tests` or
     /// ` --benches` where that applies. Figures of two sections are never compared.
     pub fn section(&self) -> String {
