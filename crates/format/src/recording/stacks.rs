@@ -1,7 +1,6 @@
 //! Stacks of addresses, and the files that the addresses point into.
 
 use std::collections::HashMap;
-use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -32,29 +31,52 @@ pub struct Recording {
 impl Recording {
     /// A recording of only `stacks`, whose call numbers refer to this recording. It keeps only
     /// their calls, so its symbols are quick to read. It has no samples and no journal.
-    pub fn part(&self, mut stacks: Vec<Stack>) -> Recording {
-        let mut part = Recording {
-            objects: self.objects.clone(),
-            ..Recording::default()
-        };
-        let mut numbers = HashMap::from([(0, 0)]);
-        for stack in &mut stacks {
-            let call_of = |number: u32| self.calls.get((number as usize).wrapping_sub(1));
-            let outwards = successors(Some(stack.call), |&number| Some(call_of(number)?.outer));
-            let missing = Vec::from_iter(outwards.take_while(|it| !numbers.contains_key(it)));
-            for &number in missing.iter().rev() {
-                let call = self.calls[number as usize - 1];
-                let outer = numbers[&call.outer];
-                part.calls.push(Call { outer, ..call });
-                numbers.insert(number, part.calls.len() as u32);
+    pub fn part(&self, stacks: Vec<Stack>) -> Recording {
+        Recording::extract(&self.objects, &self.calls, stacks, Vec::new())
+    }
+
+    /// A recording of `stacks` and `samples`, whose call numbers refer to `all_calls`. It copies
+    /// only the calls that they use, and gives those calls new numbers.
+    pub fn extract(
+        objects: &[Object],
+        all_calls: &[Call],
+        mut stacks: Vec<Stack>,
+        mut samples: Vec<Sample>,
+    ) -> Recording {
+        let mut calls = Vec::new();
+        let mut copies = HashMap::from([(0, 0)]);
+        let mut missing = Vec::new();
+        let mut copy = |mut number: u32| {
+            while !copies.contains_key(&number) {
+                missing.push(number);
+                number = all_calls[number as usize - 1].outer;
             }
-            stack.call = numbers[&stack.call];
+            let mut outer = copies[&number];
+            while let Some(number) = missing.pop() {
+                let call = all_calls[number as usize - 1];
+                calls.push(Call { outer, ..call });
+                outer = calls.len() as u32;
+                copies.insert(number, outer);
+            }
+            outer
+        };
+        for stack in &mut stacks {
+            stack.call = copy(stack.call);
+        }
+        for sample in &mut samples {
+            sample.call = copy(sample.call);
+            sample.freed_by = copy(sample.freed_by);
         }
         for Stack { tally, .. } in &mut stacks {
-            tally.life.grown_from = numbers.get(&tally.life.grown_from).copied().unwrap_or(0);
+            tally.life.grown_from = copies.get(&tally.life.grown_from).copied().unwrap_or(0);
         }
-        part.stacks = stacks;
-        part
+        Recording {
+            objects: objects.to_vec(),
+            calls,
+            stacks,
+            samples,
+            journal: Vec::new(),
+        }
     }
 
     /// For each call, by its number, a key that is the same in every run of the program.

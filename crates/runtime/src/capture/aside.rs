@@ -4,8 +4,8 @@ use std::ptr::NonNull;
 
 use boxscore_format::recording::{Recording, Stack, Tally};
 
+use super::calls;
 use super::capturer::Capturer;
-use super::{calls, extract};
 use crate::os::local::local;
 use crate::own::{self, Own};
 
@@ -28,7 +28,7 @@ pub fn record_aside(work: fn()) -> Own<Recording> {
         // The optimiser assumes that allocating reads no other memory.
         std::hint::black_box(work)();
         SEEN.set(None);
-        Own::new(|| extract::recording(&seen.stacks, &[]))
+        Own::new(|| calls::recording(&seen.stacks, &[]))
     })
 }
 

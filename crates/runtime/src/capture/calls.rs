@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use boxscore_format::recording::{Call, Object};
+use boxscore_format::recording::{Call, Object, Recording, Sample, Stack};
 
 use super::map::{EMPTY_HASH, Map, extend_hash};
 use crate::os::memory;
@@ -206,6 +206,12 @@ pub(super) fn changes() -> u64 {
     // known count is still right.
     let known = || CALLS.lock().changes;
     objects::changes().or_else(known).unwrap_or(0)
+}
+
+/// A recording of `stacks` and `samples`. Their calls' numbers in `CALLS` are replaced by new ones.
+pub(crate) fn recording(stacks: &[Stack], samples: &[Sample]) -> Recording {
+    let table = CALLS.lock();
+    Recording::extract(&table.objects, &table.calls, stacks.into(), samples.into())
 }
 
 /// What folding makes of these addresses, in their order. Both lists are innermost first.

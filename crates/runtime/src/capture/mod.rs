@@ -5,7 +5,6 @@ mod calls;
 mod capturer;
 #[cfg(tuned)]
 mod chain;
-mod extract;
 #[cfg(tuned)]
 mod guesses;
 mod map;
@@ -25,6 +24,5 @@ pub(crate) use aside::note_uncounted;
 pub use aside::record_aside;
 #[cfg(glibc)]
 pub(crate) use calls::refresh;
-pub(crate) use calls::{CALLS, Calls, prepare};
+pub(crate) use calls::{CALLS, Calls, prepare, recording};
 pub(crate) use capturer::Capturer;
-pub(crate) use extract::recording;
