@@ -4,7 +4,7 @@ use std::io::Read;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use boxscore_format::recording::snapshot::Record;
+use boxscore_format::recording::snapshot::{Block, Record};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -13,15 +13,6 @@ pub(crate) type BlockId = u32;
 
 /// The limit leaves the highest ids free, so that they can stand for no block.
 const MOST_BLOCKS: usize = u32::MAX as usize - 2;
-
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-pub(crate) struct Block {
-    pub address: u64,
-    pub size: usize,
-    /// The stack that allocated the block, as the number of its innermost call.
-    pub call: u32,
-}
 
 /// A frame of the thread that took the snapshot.
 pub(crate) struct Frame {
@@ -56,15 +47,7 @@ impl<'a> Snapshot<'a> {
             let mut bytes = [0; Record::BYTES];
             index.read_exact(&mut bytes).context(CUT_SHORT)?;
             match Record::from_bytes(&bytes).context(CUT_SHORT)? {
-                Record::Block {
-                    address,
-                    size,
-                    call,
-                } => snapshot.blocks.push(Block {
-                    address,
-                    size: size as usize,
-                    call,
-                }),
+                Record::Block(block) => snapshot.blocks.push(block),
                 Record::Memory(address, length) => {
                     let piece = contents.split_off(..length as usize).context(CUT_SHORT)?;
                     snapshot.pieces.push((address, piece));

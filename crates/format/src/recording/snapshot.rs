@@ -21,18 +21,24 @@ pub const CONTENTS_FILE: &str = "heap-contents";
 /// The file with the snapshot's `Record`s.
 pub const INDEX_FILE: &str = "heap-index";
 
+/// A block that was live when the snapshot was taken. It has no padding, since the reader of a
+/// snapshot keeps millions of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, packed(4))]
+pub struct Block {
+    /// Where it starts.
+    pub address: u64,
+    /// Its size in bytes.
+    pub size: usize,
+    /// The number of the innermost call of the stack that allocated it.
+    pub call: u32,
+}
+
 /// One fact about a snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Record {
     /// A live block.
-    Block {
-        /// Where it starts.
-        address: u64,
-        /// Its size in bytes.
-        size: u64,
-        /// The number of the innermost call of the stack that allocated it.
-        call: u32,
-    },
+    Block(Block),
     /// The address and the length of the memory whose bytes come next in `CONTENTS_FILE`.
     Memory(u64, u64),
     /// The address and the length of memory that is a thread's stack or holds statics.
@@ -55,11 +61,7 @@ impl Record {
     /// The bytes that the index has for this record.
     pub fn to_bytes(self) -> [u8; Record::BYTES] {
         let (kind, small, first, second): (u32, u32, u64, u64) = match self {
-            Record::Block {
-                address,
-                size,
-                call,
-            } => (1, call, address, size),
+            Record::Block(block) => (1, block.call, block.address, block.size as u64),
             Record::Memory(address, length) => (2, 0, address, length),
             Record::Roots(address, length) => (3, 0, address, length),
             Record::Frame(address) => (4, 0, address, 0),
@@ -81,11 +83,11 @@ impl Record {
         let first = u64::from_le_bytes(*bytes[8..].first_chunk()?);
         let second = u64::from_le_bytes(*bytes.last_chunk()?);
         Some(match u32::from_le_bytes(*bytes.first_chunk()?) {
-            1 => Record::Block {
+            1 => Record::Block(Block {
                 address: first,
-                size: second,
+                size: second as usize,
                 call: small,
-            },
+            }),
             2 => Record::Memory(first, second),
             3 => Record::Roots(first, second),
             4 => Record::Frame(first),

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use boxscore_format::recording::snapshot::{self, Record};
+use boxscore_format::recording::snapshot::{self, Block, Record};
 
 use super::calls::{self, File};
 use super::roots;
@@ -106,11 +106,11 @@ impl Writer {
         /// Blocks this close are written as one run. The gap is less than a page, so it is mapped.
         const LARGEST_GAP: usize = 512;
 
-        self.add(Record::Block {
+        self.add(Record::Block(Block {
             address: address as u64,
-            size: size as u64,
+            size,
             call,
-        });
+        }));
         if !(self.run.end..self.run.end + LARGEST_GAP).contains(&address) {
             self.end_run();
             self.run.start = address;
