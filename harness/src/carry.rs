@@ -28,11 +28,10 @@ pub fn carry<T>(job: impl FnOnce() -> T) -> impl FnOnce() -> T {
 /// # });
 /// ```
 pub fn carry_future<F: Future>(task: F) -> impl Future<Output = F::Output> {
-    boxscore_runtime::Carrier::current().future(task)
+    boxscore_runtime::carry_future(task)
 }
 
-/// A handle to the measurements that were open where it was made. Use it in place of [`carry`] for
-/// work that runs many times, or that is sent as a message.
+/// Stands in for [`carry`], for work that runs many times or that is sent as a message.
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -44,24 +43,5 @@ pub fn carry_future<F: Future>(task: F) -> impl Future<Output = F::Output> {
 /// });
 /// assert!(stats.bytes >= 100 * 4096);
 /// ```
-#[derive(Clone)]
-pub struct Carrier(boxscore_runtime::Carrier);
-
-impl Carrier {
-    /// The measurements that the calling thread is in. Making, cloning and dropping a carrier are
-    /// not counted.
-    pub fn current() -> Carrier {
-        Carrier(boxscore_runtime::Carrier::current())
-    }
-
-    /// Runs `work` on the calling thread, and counts it in each carried measurement still open.
-    pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.0.run(work)
-    }
-}
-
-impl std::fmt::Debug for Carrier {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("Carrier").finish_non_exhaustive()
-    }
-}
+#[doc(inline)]
+pub use boxscore_runtime::Carrier;

@@ -53,7 +53,8 @@ pub mod platform;
 pub use capture::record_aside;
 pub use ledger::{PoolId, Reach};
 pub use measure::{
-    Carrier, Detail, Outcome, Series, Tallies, enrol, find_problem, measure, measure_future,
+    Carrier, Detail, Outcome, Series, Tallies, carry_future, enrol, find_problem, measure,
+    measure_future,
 };
 pub use own::{Own, is_paused};
 pub use thread::PerProcess;

@@ -6,11 +6,13 @@ use crate::own::Own;
 use crate::slot::Tag;
 use crate::thread::{self, Attached};
 
-/// The measurements that a thread was in at one moment, so that other work can count towards them.
+/// A handle to the measurements that were open where it was made, so that other work can count
+/// towards them.
 pub struct Carrier(Own<Vec<Tag>>);
 
 impl Carrier {
-    /// The measurements that the calling thread is in.
+    /// The measurements that the calling thread is in. Making, cloning and dropping a carrier are
+    /// not counted.
     pub fn current() -> Carrier {
         let holder = thread::held();
         let hand_over = |holder| LEDGER.lock().hand_over(holder);
@@ -21,7 +23,7 @@ impl Carrier {
         Carrier(Own::new(|| vec![tag]))
     }
 
-    /// Runs `work` on the calling thread, and counts it in each carried measurement that is open.
+    /// Runs `work` on the calling thread, and counts it in each carried measurement still open.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
         let _entered = Entered::new(self.0.with(Vec::as_slice));
         behind_a_wall(work)
@@ -31,6 +33,12 @@ impl Carrier {
 impl Clone for Carrier {
     fn clone(&self) -> Carrier {
         Carrier(Own::new(|| self.0.with(Vec::clone)))
+    }
+}
+
+impl std::fmt::Debug for Carrier {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Carrier").finish_non_exhaustive()
     }
 }
 

@@ -32,13 +32,13 @@ pub fn measure_future<F: Future, T>(
     AroundPolls { future, poll }
 }
 
-impl Carrier {
-    /// Wraps `future`, so that its polls count in each carried measurement that is still open.
-    pub fn future<F: Future>(self, future: F) -> impl Future<Output = F::Output> {
-        let poll =
-            move |future: Pin<&mut F>, context: &mut Context<'_>| self.run(|| future.poll(context));
-        AroundPolls { future, poll }
-    }
+/// Wraps `future`, so that its polls count in each measurement that the calling thread is in now,
+/// for as long as that measurement stays open.
+pub fn carry_future<F: Future>(future: F) -> impl Future<Output = F::Output> {
+    let carrier = Carrier::current();
+    let poll =
+        move |future: Pin<&mut F>, context: &mut Context<'_>| carrier.run(|| future.poll(context));
+    AroundPolls { future, poll }
 }
 
 /// An open scope, which closes itself if its future is dropped.

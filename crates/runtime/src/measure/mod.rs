@@ -10,7 +10,7 @@ mod stragglers;
 
 pub use carrier::Carrier;
 pub use closure::{enrol, measure};
-pub use future::measure_future;
+pub use future::{carry_future, measure_future};
 pub use installed::find_problem;
 pub use outcome::{Detail, Outcome, Tallies};
 pub use series::Series;
