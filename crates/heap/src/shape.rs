@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use boxscore_format::results::heap::Definition;
+use boxscore_symbols::is_of_std;
 
 use crate::debug_info::Entry;
 use crate::labels::LabelId;
@@ -226,13 +227,6 @@ impl Variant {
     pub fn size(&self) -> usize {
         self.fields.iter().map(|field| field.ty.size()).sum()
     }
-}
-
-/// Whether a type is std's. That includes hashbrown's types, since it is std's hash table.
-pub(crate) fn is_of_std(path: &str) -> bool {
-    ["core::", "alloc::", "std::", "hashbrown::"]
-        .iter()
-        .any(|start| path.starts_with(start))
 }
 
 /// A path less its generic arguments.

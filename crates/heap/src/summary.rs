@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use boxscore_format::results::heap::{Heap, HeapField, HeapType, Unknown, Variant};
+use boxscore_symbols::is_of_std;
 use rustc_hash::FxHashMap;
 
 use crate::census::{self, Census, Count};
@@ -11,7 +12,7 @@ use crate::claims::{self, Claims, Grip};
 use crate::contents::Memory;
 use crate::debug_info::DebugInfo;
 use crate::holders::Holders;
-use crate::shape::{Shape, is_of_std};
+use crate::shape::Shape;
 use crate::sites::{Run, Sites};
 use crate::snapshot::Snapshot;
 use crate::types::Types;

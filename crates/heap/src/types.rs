@@ -4,15 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use boxscore_format::results::heap::Definition;
-use boxscore_symbols::Workspace;
+use boxscore_symbols::{Workspace, is_of_std};
 use gimli::{DW_AT_byte_size, DW_TAG_member};
 use rustc_hash::FxHashMap;
 
 use crate::debug_info::{DebugInfo, Entry};
 use crate::labels::{Label, Labels, Role};
 use crate::shape::{
-    Field, Key, Layout, Niche, Owner, Pointer, Shape, Tag, Tail, Type, Variant, WORD, is_of_std,
-    stem,
+    Field, Key, Layout, Niche, Owner, Pointer, Shape, Tag, Tail, Type, Variant, WORD, stem,
 };
 use crate::{layout, owners};
 

@@ -21,7 +21,7 @@ mod whose;
 mod workspace;
 
 pub use code::{Bytes, MapFile, Row, load_dwarf, source_path, unit_headers};
-pub use names::{short_type, type_path};
+pub use names::{is_of_std, short_type, type_path};
 pub use product::Part;
 pub use reader::Reader;
 pub use roles::{Harness, Role, Spot, Unclear};

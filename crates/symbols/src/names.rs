@@ -62,6 +62,12 @@ fn abridge(name: String, most: usize) -> String {
     short
 }
 
+/// Whether the path of a type or a function is in std. hashbrown counts, as std's hash table.
+pub fn is_of_std(path: &str) -> bool {
+    const CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
+    CRATES.iter().any(|start| path.starts_with(start))
+}
+
 pub(crate) fn demangle(symbol: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(symbol))
 }

@@ -17,7 +17,6 @@ const BOXSCORE_CRATES: [&str; 5] = [
     "boxscore_format::",
     "boxscore_preload::",
 ];
-const STD_CRATES: [&str; 4] = ["core::", "alloc::", "std::", "hashbrown::"];
 
 /// The modules of boxscore's own work. What they get from `malloc` is not the program's.
 const BOOKKEEPING: [&str; 6] = [
@@ -113,7 +112,7 @@ impl Symbol {
             _ if is_from(&BOXSCORE_CRATES) => Home::Boxscore,
             Some(home) => home,
             // A generic function of std may come from a crate that was built without debug information.
-            None if is_from(&STD_CRATES) => Home::Std,
+            None if names::is_of_std(function) => Home::Std,
             None => Home::Library,
         };
         self.is_bookkeeping = is_from(&BOOKKEEPING);
