@@ -14,17 +14,20 @@ use serde::{Deserialize, Serialize};
 /// The folder, inside the build folder, in which compilations are saved.
 pub(super) const FOLDER: &str = "compilations";
 
-/// The rustc options whose value cargo passes as a separate argument, as in `--crate-name app`.
-const WITH_VALUE: [&str; 15] = [
+/// The rustc options whose value may be a separate argument, as in `--crate-name app`. Some come
+/// from cargo, and others from the user's `RUSTFLAGS`.
+const WITH_VALUE: [&str; 17] = [
     "--allow",
     "--cap-lints",
     "--cfg",
     "--check-cfg",
+    "--codegen",
     "--crate-name",
     "--crate-type",
     "--extern",
     "--out-dir",
     "--remap-path-prefix",
+    "--remap-path-scope",
     "--sysroot",
     "--target",
     "-C",
@@ -63,6 +66,12 @@ impl Compilation {
                 (name.into(), value.into())
             } else {
                 (String::new(), word)
+            };
+            // `--codegen` is the long name of `-C`.
+            let name = if name == "--codegen" {
+                "-C".into()
+            } else {
+                name
             };
             options.push((name, value));
         }
@@ -221,7 +230,7 @@ impl Compilation {
         const STD: [&str; 4] = [":std=", ":alloc=", ":core=", ":compiler_builtins="];
 
         let is_shared = |name: &str, value: &str| match name {
-            "-C" | "--codegen" | "-Z" => CODE.iter().any(|start| value.starts_with(start)),
+            "-C" | "-Z" => CODE.iter().any(|start| value.starts_with(start)),
             "--sysroot" | "--target" => true,
             "--cfg" => value == "boxscore_frame_records",
             "--extern" => {
@@ -237,7 +246,7 @@ impl Compilation {
         const OF_THIS_CRATE: [&str; 3] = ["extra-filename=", "incremental=", "metadata="];
 
         let is_setting = |name: &str, value: &str| match name {
-            "-C" | "--codegen" => !OF_THIS_CRATE.iter().any(|start| value.starts_with(start)),
+            "-C" => !OF_THIS_CRATE.iter().any(|start| value.starts_with(start)),
             "-Z" | "-O" | "--sysroot" | "--target" => true,
             // With `-Zbuild-std`, cargo passes std as `--extern noprelude:...`.
             "--extern" => value.starts_with("noprelude"),
@@ -267,4 +276,28 @@ pub(super) fn output_of(rustc: &mut Command) -> Result<String> {
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{}", errors.trim());
     Ok(String::from_utf8_lossy(&output.stdout).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_probe_gets_the_users_flags_however_they_are_spelled() {
+        for flags in [
+            "-C opt-level=2 -Ctarget-cpu=native --remap-path-scope=macro",
+            "--codegen=opt-level=2 --codegen=target-cpu=native --remap-path-scope=macro",
+            "--codegen opt-level=2 --codegen target-cpu=native --remap-path-scope macro",
+        ] {
+            let line = format!("rustc --crate-name app src/main.rs {flags}");
+            let words = Vec::from_iter(line.split(' ').map(OsString::from));
+            let compilation = Compilation::of(&words).unwrap();
+            assert_eq!(
+                compilation.settings().join(" "),
+                "-Copt-level=2 -Ctarget-cpu=native --remap-path-scope=macro"
+            );
+            assert_eq!(compilation.platform_options()[0], "-Ctarget-cpu=native");
+            assert!(compilation.is_optimised(), "{flags}");
+        }
+    }
 }
