@@ -151,8 +151,14 @@ impl Compilation {
         self.values("--test").next().is_some()
     }
 
+    /// Whether rustc optimises the crate. Of `-O` and `-C opt-level`, the last one given decides.
     pub fn is_optimised(&self) -> bool {
-        self.codegen("opt-level=").is_some_and(|level| level != "0")
+        let optimises = |(name, value): &(String, String)| match name.as_str() {
+            "-O" => Some(true),
+            "-C" => value.strip_prefix("opt-level=").map(|level| level != "0"),
+            _ => None,
+        };
+        self.options.iter().rev().find_map(optimises) == Some(true)
     }
 
     /// A hash that differs between this crate and any crate that it may be linked with, but is the
@@ -282,6 +288,21 @@ pub(super) fn output_of(rustc: &mut Command) -> Result<String> {
 mod tests {
     use super::*;
 
+    fn with_flags(flags: &str) -> Compilation {
+        let line = format!("rustc --crate-name app src/main.rs {flags}");
+        Compilation::of(&Vec::from_iter(line.split(' ').map(OsString::from))).unwrap()
+    }
+
+    #[test]
+    fn the_last_level_of_optimisation_decides() {
+        for flags in ["-O", "-Copt-level=0 -O", "-Copt-level=0 -Copt-level=s"] {
+            assert!(with_flags(flags).is_optimised(), "{flags}");
+        }
+        for flags in ["-g", "-O -Copt-level=0"] {
+            assert!(!with_flags(flags).is_optimised(), "{flags}");
+        }
+    }
+
     #[test]
     fn a_probe_gets_the_users_flags_however_they_are_spelled() {
         for flags in [
@@ -289,9 +310,7 @@ mod tests {
             "--codegen=opt-level=2 --codegen=target-cpu=native --remap-path-scope=macro",
             "--codegen opt-level=2 --codegen target-cpu=native --remap-path-scope macro",
         ] {
-            let line = format!("rustc --crate-name app src/main.rs {flags}");
-            let words = Vec::from_iter(line.split(' ').map(OsString::from));
-            let compilation = Compilation::of(&words).unwrap();
+            let compilation = with_flags(flags);
             assert_eq!(
                 compilation.settings().join(" "),
                 "-Copt-level=2 -Ctarget-cpu=native --remap-path-scope=macro"
