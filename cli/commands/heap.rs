@@ -82,7 +82,7 @@ pub fn run(args: &Heap) -> Result<Outcome> {
 
     terminal::say_aside(boxscore_reports::heap::summary(&name, &heap));
     if outcome != Outcome::Passed {
-        let fate = results.scenarios[0].fate().unwrap_or_default();
+        let fate = results.fate().unwrap_or_default();
         terminal::say_aside(format_args!("\n{fate}"));
     }
     results.scenarios[0].heap = Some(Box::new(heap));

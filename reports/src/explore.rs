@@ -162,7 +162,11 @@ impl<'a> Rows<'a> {
 
     /// The lines above the table, such as how the program ended and how many scenarios failed.
     fn notices(&self) -> Vec<String> {
-        let mut notices = Vec::from_iter(self.scenarios[0].fate().map(|fate| one_line(&fate)));
+        let fate = match self.query.filter.as_str() {
+            "" => self.results.fate(),
+            _ => self.scenarios[0].fate(),
+        };
+        let mut notices = Vec::from_iter(fate.map(|fate| one_line(&fate)));
         notices.extend(text::time_spent(self.scenarios[0]));
         let has_any = |row: &Sum<'_>| self.order.of(row.totals()) > 0.0;
         if !self.rows.is_empty() && !self.rows.iter().any(has_any) {

@@ -4,6 +4,7 @@ mod common;
 
 use boxscore_format::results::{Ended, Program, Results, Shape, Timeline};
 use boxscore_format::{Advice, Kind, text};
+use boxscore_reports::explore::{Grouping, Query, Rows};
 use boxscore_reports::gate::{Baseline, Policy, compare};
 use boxscore_reports::review::{Context, Review};
 use boxscore_reports::{export, html};
@@ -192,7 +193,7 @@ fn trackers_get_their_documented_shapes_and_no_figure_for_a_failure() {
 }
 
 #[test]
-fn a_crash_after_exec_is_in_the_headline_and_the_summary() {
+fn a_crash_after_exec_is_in_the_page_the_summary_and_the_terminal() {
     let outputs = |ending| {
         let processes = [("script", Ended::Exec), ("app", ending)].map(|(name, ended)| {
             let mut process = scenario(name, 1.0);
@@ -205,7 +206,15 @@ fn a_crash_after_exec_is_in_the_headline_and_the_summary() {
         let all = results(processes);
         let page = html::page(&all, None, None);
         let headline = &page[page.find("<h1").unwrap()..page.find("</h1>").unwrap()];
-        [headline.to_owned(), export::markdown(&all, None)]
+        let query = Query {
+            filter: String::new(),
+            order: None,
+            grouping: Grouping::Line,
+            only_boxes: false,
+            each: false,
+        };
+        let shown = Rows::find(&all, &query).unwrap().table(10);
+        [headline.to_owned(), export::markdown(&all, None), shown]
     };
     for text in outputs(Ended::Signal(6)) {
         assert!(text.contains("app was killed by signal 6"), "{text}");
