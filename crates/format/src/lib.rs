@@ -16,5 +16,6 @@ pub mod text;
 pub use site::{Advice, Frame, Freed, Kind, Lifetimes, Origin, Place, SIZE_CLASSES, Site, group};
 pub use stats::Stats;
 
-/// Where this package's source is, for the build script of `cargo-boxscore`.
+/// The folder with this package's source. The build script of `boxscore-builder` reads the source
+/// from there, to embed it in `cargo-boxscore`.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

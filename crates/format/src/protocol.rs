@@ -1,4 +1,5 @@
-//! The messages between a worker, which is a suite's process, and the runner that starts it.
+//! The messages between a worker and the runner that starts it. A worker is a process that runs the
+//! scenarios of a suite.
 //!
 //! The runner makes a folder, writes a [`Job`] into it, and starts the suite
 //! with the folder's path in [`FOLDER_VARIABLE`]. The worker takes the job, and
@@ -16,10 +17,10 @@ use crate::results::{Build, Sample, ScenarioResult, Selection};
 /// The version of these messages. It is independent of the version of `results.json`.
 pub const VERSION: u32 = 2;
 
-/// A binary is a suite if it holds these two parts as one text, followed by its
-/// [`VERSION`] and a colon. That tells a suite from another bench without
-/// running it. The parts are kept apart here, so that a program which searches for the
-/// marker does not contain it, and is not taken for a suite itself.
+/// The two halves of the text that marks a binary as a suite. In a suite, they are joined, and
+/// followed by its [`VERSION`] and a colon. Searching for that text distinguishes a suite from
+/// another bench without running it. The halves are kept apart here, so that the program that
+/// searches does not contain the text, and is not taken for a suite itself.
 pub const MARKER: [&str; 2] = ["boxscore-suite", "-format:"];
 
 /// The environment variable that names the folder with `JOB_FILE` and `EVENTS_FILE`.
@@ -85,9 +86,9 @@ pub enum Event {
     Listed(Vec<String>),
     /// This scenario is about to be called.
     Started(String),
-    /// The scenario's calls are still returning, so it has not hung.
+    /// A heartbeat. Calls of the running scenario keep returning, so it has not hung.
     Alive,
-    /// The scenario that was started has been counted.
+    /// The result of the scenario that the last `Started` event named.
     Counted(Box<Counted>),
     /// The forked copy of the worker that was running the scenario has died. The worker ends too.
     Died {
@@ -102,14 +103,15 @@ pub enum Event {
     Dropping(String),
     /// The suite cannot run at all, for this reason.
     Refused(String),
-    /// The worker has run all that it will. If it exits without this, it failed, even with code 0.
+    /// The worker will run no more scenarios. A worker that exits without sending this event has
+    /// failed, even if its exit code is 0.
     Finished {
         /// Whether the worker stopped early, because the next scenario needs a new process.
         has_more: bool,
     },
 }
 
-/// What a worker knows about a scenario.
+/// What a worker measured for one scenario.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Counted {
     /// The scenario's figures, with no sites.

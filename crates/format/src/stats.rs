@@ -16,7 +16,7 @@ pub struct Stats {
     pub frees: u64,
     /// Bytes asked for. A `realloc` counts at its full new size.
     pub bytes: u64,
-    /// The highest net growth since the measurement began.
+    /// The most that live bytes rose above their level at the start of the measurement.
     pub peak_bytes: u64,
     /// Bytes allocated less bytes freed. Negative when older blocks were freed.
     pub net_bytes: i64,

@@ -1,10 +1,10 @@
-//! A scenario as the author of one of its dependencies would see it.
+//! Attributes a scenario's allocations to the lines of one dependency, for `show --crate`.
 
 use super::scenario::ScenarioResult;
 
 impl ScenarioResult {
-    /// Keeps only the sites that have the crate `name` on their stacks, and gives each the
-    /// innermost line of that crate in place of the user's own.
+    /// Keeps only the sites that have the crate `name` on their stacks. Each site's origin moves
+    /// from the user's own line to the innermost line of that crate on its stack.
     pub fn look_into_crate(&mut self, name: &str) {
         // Cargo takes `-` and `_` in a package's name as the same.
         let is_wanted = |package: &str| package.replace('_', "-") == name.replace('_', "-");

@@ -10,21 +10,21 @@ pub struct Experiment {
     pub scenario: String,
     /// The size of the modelled nursery: the area for new objects, which is collected when full.
     pub nursery_bytes: u64,
-    /// In order of time.
+    /// The samples, oldest first.
     pub samples: Vec<Sample>,
 }
 
 /// The totals since an experiment began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
-    /// When the sample was taken.
+    /// The seconds from the start of the experiment to this sample.
     pub seconds: f64,
-    /// Measured calls.
+    /// The number of calls of the scenario so far.
     pub calls: u64,
-    /// Measured allocations.
+    /// The number of allocations that those calls made.
     pub allocs: u64,
     /// How often the modelled nursery would have been collected, given the measured allocations.
     pub modelled_collections: u64,
-    /// Measured collections, for a scenario that has a collector of its own.
+    /// How often the scenario's own garbage collector has run. `None` if it has no collector.
     pub real_collections: Option<u64>,
 }

@@ -17,7 +17,8 @@ pub struct Figures {
     pub frees: f64,
     /// Bytes asked for.
     pub bytes: f64,
-    /// The highest net growth within a call. Over many calls it is that of the worst one.
+    /// The most that live bytes rose above their level at the start of a call. Over many calls,
+    /// this is the highest peak of any call, and not a mean.
     #[serde(default)]
     pub peak_bytes: f64,
     /// Bytes still live once the call's result and input are dropped.
@@ -38,7 +39,7 @@ impl Figures {
         }
     }
 
-    /// The means of figures that are sums over `calls` calls.
+    /// Turns totals over `calls` calls into means per call.
     pub fn divided_by(self, calls: u64) -> Figures {
         self.zip(self, |sum, _| sum / calls as f64)
     }
@@ -90,7 +91,7 @@ impl Metric {
     /// The figures of the calls after the first, in the order that tables show them.
     pub const STEADY: [Metric; 4] = [Metric::Allocs, Metric::Bytes, Metric::Peak, Metric::Leak];
 
-    /// Every figure that the gate watches.
+    /// Every figure that `cargo boxscore check` compares.
     pub const ALL: [Metric; 6] = [
         Metric::Allocs,
         Metric::Bytes,
@@ -112,7 +113,7 @@ impl Metric {
         }
     }
 
-    /// What follows the number in a sentence.
+    /// The words that follow the figure's value in a message, such as `bytes per call`.
     pub fn unit(self) -> &'static str {
         match self {
             Metric::Allocs => "allocations per call",
@@ -203,8 +204,9 @@ impl Range {
         self.low < self.high
     }
 
-    /// The values that chance alone could give. A few runs do not show the whole spread, so this
-    /// adds three times the range's width at each end. An exact figure has no width, and stays exact.
+    /// The values that the figure could take in another run of the same code. A few runs do not
+    /// show the whole spread, so this adds three times the range's width at each end. An exact
+    /// figure has no width, and stays exact.
     pub fn stretched(self) -> std::ops::RangeInclusive<f64> {
         let reach = 3.0 * (self.high - self.low);
         self.low - reach..=self.high + reach

@@ -33,7 +33,8 @@ impl ScenarioResult {
     /// One merged site for each origin, and for each of `self.sites` the index of its merged site.
     fn folded_sites(&self) -> (Vec<Site<f64>>, Vec<u32>) {
         let key = |index: usize| (&self.sites[index].origin, self.sites[index].foreign);
-        // These fields describe one stack's blocks, and may be untrue of the other stacks.
+        // The fields that are cleared here describe one stack's blocks, and may be untrue of the
+        // other stacks that are merged with it.
         Site::merge_by(&self.sites, key, |index| Site {
             stack: Vec::new(),
             advice: None,
@@ -47,9 +48,10 @@ impl ScenarioResult {
 }
 
 impl Site<f64> {
-    /// Merges the sites that have the same `key`. `start` gives the site that absorbs the later
-    /// ones of its key. Both are given an index into `sites`. Returns the merged sites, and for each
-    /// of `sites` the index of the one that it joined.
+    /// Merges the sites that have the same `key`. `start` is called for the first site with each
+    /// key, and returns the site that the later ones are added to. `key` and `start` both take an
+    /// index into `sites`. Returns the merged sites, and for each of `sites` the index of its
+    /// merged site.
     pub fn merge_by<K: Eq + Hash>(
         sites: &[Site<f64>],
         key: impl Fn(usize) -> K,

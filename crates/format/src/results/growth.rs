@@ -9,7 +9,7 @@ pub struct Series {
     pub name: String,
     /// This scenario's input size.
     pub size: u64,
-    /// How many sizes there are.
+    /// The number of input sizes in the series.
     pub sizes: usize,
 }
 
@@ -19,11 +19,13 @@ pub struct Series {
 pub enum Growth {
     /// The same at every size.
     Constant,
-    /// One more each time that the size doubles, as for a growing `Vec`.
+    /// The figure rises by a fixed step each time that the size doubles, as the allocations of a
+    /// growing `Vec` do.
     Logarithmic,
     /// A fixed number for each item.
     Linear,
-    /// Such as a merge sort that allocates for each item on each level.
+    /// The figure grows as `n log n`, as in a merge sort that allocates for each item on each
+    /// level.
     #[serde(rename = "n log n")]
     NLogN,
     /// A fixed number for each pair of items.
@@ -87,13 +89,13 @@ impl Growth {
     }
 }
 
-/// How far a curve may miss a point.
+/// How far a fitted curve may be from a point whose measured figure is `count`.
 fn allowed_miss(count: f64) -> f64 {
     (count * TOLERANCE).max(1.0)
 }
 
-/// Fits by weighted least squares, and returns the largest miss as a share of
-/// what is allowed.
+/// Fits `curve` to `points` by weighted least squares. Returns the largest error at any point,
+/// divided by that point's `allowed_miss`, so a result of 1 or less is a fit.
 fn worst_miss(points: &[(f64, f64)], curve: Curve) -> f64 {
     let weighted_sum = |term: &dyn Fn(f64, f64) -> f64| {
         let weighted = |&(size, count)| term(curve(size), count) / allowed_miss(count).powi(2);

@@ -14,17 +14,18 @@ pub struct Heap {
     pub blocks: u64,
     /// The bytes of the blocks whose type and length are known.
     pub typed_bytes: u64,
-    /// Of the typed bytes, those for which the field or variable that holds them is known too.
+    /// The part of `typed_bytes` whose holder, a field or a variable, is known too.
     pub known_bytes: u64,
-    /// Of the typed bytes, the capacity that shrinking every collection would give back.
+    /// The part of `typed_bytes` that is unused capacity, which shrinking every collection would
+    /// give back.
     pub spare_bytes: u64,
-    /// The types, with those whose values take most bytes first.
+    /// The types in the heap, sorted by the total bytes of their values, largest first.
     pub types: Vec<HeapType>,
-    /// The holders, with those that retain most first.
+    /// The fields and variables that hold blocks, sorted by `retained_bytes`, largest first.
     pub holders: Vec<Holder>,
     /// The holders as a tree. A branch comes after its parent.
     pub tree: Vec<Branch>,
-    /// The suggested edits, with those that save most first.
+    /// The suggested edits, sorted by the bytes that they save, largest first.
     pub findings: Vec<Finding>,
     /// The lines that allocated the bytes whose type or length is unknown, largest first.
     pub unknown: Vec<Unknown>,
@@ -34,7 +35,7 @@ pub struct Heap {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Moment {
-    /// Within 1% of the peak.
+    /// When the live bytes are within 1% of their peak.
     #[default]
     Peak,
     /// As the program ends.
@@ -45,7 +46,7 @@ pub enum Moment {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Definition {
-    /// Relative to the workspace. `None` in other people's code.
+    /// The file's path, relative to the workspace. `None` if it is not in your own code.
     pub file: Option<String>,
     /// Counted from 1.
     pub line: Option<u32>,
@@ -58,7 +59,8 @@ impl Definition {
     }
 }
 
-/// A type, with its values in the heap. A value inside another counts for both types.
+/// A type's layout, and how many of its values are in the heap. A value that is stored inside
+/// another is counted under its own type, and its bytes are also part of the outer type's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HeapType {
@@ -69,9 +71,10 @@ pub struct HeapType {
     pub size: u64,
     /// The bytes of a value that no field, tag or variant uses.
     pub padding: u64,
-    /// The number of its values, wherever they are stored inline.
+    /// The number of values of this type, including those stored inline in other values.
     pub values: u64,
-    /// The number of its values that are the items of a block, and not inside another value.
+    /// How many of `values` are stored directly in a block, as the items of a `Vec` are, and not
+    /// inside another value.
     pub items: u64,
     /// Where it is defined.
     #[serde(flatten)]
@@ -80,7 +83,7 @@ pub struct HeapType {
     pub fields: Vec<HeapField>,
     /// For an enum, its variants.
     pub variants: Vec<Variant>,
-    /// For a `Box<dyn Trait>`, the types behind it.
+    /// For a `Box<dyn Trait>`, the concrete types that the boxes point to.
     pub behind: Vec<Variant>,
 }
 
@@ -103,7 +106,7 @@ pub struct HeapField {
     pub size: u64,
 }
 
-/// One of the forms that a type's values take.
+/// A variant of an enum, or one of the concrete types that a `Box<dyn Trait>` points to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Variant {
@@ -111,7 +114,7 @@ pub struct Variant {
     pub name: String,
     /// The bytes of its fields.
     pub size: u64,
-    /// The number of values that take this form.
+    /// The number of values that are this variant, or have this concrete type.
     pub values: u64,
 }
 
@@ -119,7 +122,8 @@ pub struct Variant {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Holder {
-    /// Such as `Order.items`. `Order.items[]` stands for the items of that collection.
+    /// The holder's name, such as `Order.items`. `Order.items[]` stands for the items of that
+    /// collection.
     pub field: String,
     /// The chain of fields that leads to most of its bytes, such as `Cache.entries > Entry.body`.
     pub path: String,
@@ -146,7 +150,7 @@ pub struct Branch {
     pub bytes: u64,
 }
 
-/// An edit, with what it would save on this snapshot.
+/// A suggested edit to the code, with the memory that it would save in this snapshot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// What to do.
@@ -155,7 +159,7 @@ pub struct Finding {
     pub subject: String,
     /// How many fewer bytes the values would use. For `Spare`, the unused capacity given back.
     pub saves_bytes: u64,
-    /// The rise in live blocks. It is negative if the edit saves some.
+    /// How many more blocks would be live after the edit. Negative if there would be fewer.
     pub adds_allocs: i64,
     /// The edit and its reason, in words.
     pub text: String,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-/// The most bytes in the name of a scenario, a function or a file.
+/// The maximum length in bytes of the name of a scenario, a function or a file.
 pub const LONGEST_NAME: usize = 64 << 10;
 
 /// Says what is wrong with a scenario's name, if anything is.

@@ -1,4 +1,5 @@
-//! Patches that earlier releases put in their results. They are kept, but never made or applied.
+//! Patches in results that earlier releases saved. This release keeps them when it reads and writes
+//! such results, but never makes or applies one.
 
 use serde::{Deserialize, Serialize};
 

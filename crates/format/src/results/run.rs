@@ -1,4 +1,4 @@
-//! The whole of a run.
+//! The results of one run, with how its code was built and which command ran it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -27,7 +27,7 @@ pub struct Results {
     /// Which scenarios were asked for.
     #[serde(default)]
     pub selection: Selection,
-    /// In the order that they ran.
+    /// The result of each scenario, in the order that they ran.
     pub scenarios: Vec<ScenarioResult>,
     /// Runs of the CollectionCount experiment, which samples a scenario as it loops.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -35,7 +35,8 @@ pub struct Results {
     /// Proposed edits. Empty except in results that an earlier release saved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patches: Vec<Patch>,
-    /// The lines around each site, by file and line number, as they were during the run.
+    /// The source text around each site's line, as it was during the run. The keys are the file and
+    /// the line number.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, BTreeMap<u32, String>>,
 }
@@ -47,9 +48,9 @@ impl Results {
         program.is_some_and(|program| !matches!(program.ended, None | Some(Ended::Code(0))))
     }
 
-    /// The process whose ending is that of the profiled command. This is the first process that did
-    /// not call `exec`, since the program that takes over by `exec` is the next scenario. `None` if
-    /// there is no such process, as in a suite's results.
+    /// The process that decides how the profiled command ended. This is the first process that did
+    /// not call `exec`, since a program that takes over by `exec` is listed as the next scenario.
+    /// `None` if there is no such process, as in a suite's results.
     pub fn last_of_command(&self) -> Option<&ScenarioResult> {
         let is_last = |one: &&ScenarioResult| one.program().is_some() && !one.has_called_exec();
         self.scenarios.iter().find(is_last)
@@ -72,13 +73,15 @@ impl Results {
         format!("{}{}", self.build.target, self.selection.source.flag())
     }
 
-    /// Whether these are the processes of a whole program, whose figures are totals.
+    /// Whether these results profile a whole program. Each scenario is then one process, and its
+    /// figures are totals, not means per call.
     pub fn is_of_program(&self) -> bool {
         let first = self.scenarios.first();
         first.is_some_and(|first| first.program().is_some())
     }
 
-    /// Replaces each scenario with its namesake in `scenarios`, and appends those with new names.
+    /// Puts each of `scenarios` in place of the scenario that has the same name, or appends it if
+    /// there is none.
     pub fn replace(&mut self, scenarios: Vec<ScenarioResult>) {
         let named = scenarios.into_iter().map(|one| (one.name.clone(), one));
         let mut by_name = BTreeMap::from_iter(named);
@@ -116,7 +119,7 @@ pub struct Invocation {
     pub modified: bool,
 }
 
-/// What can change the counts, apart from the code.
+/// How the measured code was built. Any of these settings can change the counts of the same code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Build {

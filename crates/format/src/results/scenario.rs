@@ -16,10 +16,12 @@ pub struct ScenarioResult {
     /// The package and bench target, as `package/bench`.
     #[serde(default)]
     pub suite: String,
-    /// How many calls the means are over. The first call of a suite's scenario is not among them.
+    /// The number of calls that `per_call` is averaged over. For a suite's scenario, this leaves
+    /// out the first call.
     #[serde(default)]
     pub calls: u64,
-    /// The means per call, in steady state.
+    /// The mean figures of one call. For a suite's scenario, they leave out the first call. For a
+    /// test or a process, they are the totals of its one run.
     pub per_call: Figures,
     /// Whether this is a suite's scenario, a test, a benchmark or a process, with that kind's data.
     #[serde(flatten)]
@@ -27,8 +29,8 @@ pub struct ScenarioResult {
     /// The range of `per_call`, if it differed from run to run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unstable: Option<Range<Figures>>,
-    /// How many of the allocations and the bytes in `per_call` were resizes that made a block no
-    /// larger. `None` for a suite's scenario, and in the results of earlier releases.
+    /// The `realloc` calls that made a block no larger, as `[count, bytes]`. They are included in
+    /// `per_call`. `None` for a suite's scenario, and in the results of earlier releases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shrinks: Option<[u64; 2]>,
     /// Why it did not finish. Its figures then mean nothing.
@@ -37,7 +39,8 @@ pub struct ScenarioResult {
     /// The last lines that a test or a benchmark printed before it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_lines: Option<String>,
-    /// Why types or lines are missing or only likely.
+    /// A note for the user that explains why the sites' types, lines or stacks are missing or
+    /// uncertain.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
     /// One site for each call stack, most allocations first.
@@ -49,8 +52,9 @@ pub struct ScenarioResult {
     /// Memory over time, where it was recorded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
-    /// In a whole program: the part of its CPU time that went to allocating, resizing and freeing,
-    /// from 0 to 1. It is the sum over its own sites. A run that is too short to tell has none.
+    /// In a whole program: the share of its CPU time that went to allocating, resizing and freeing,
+    /// from 0 to 1. It is the sum over `own_sites`. `None` if time was not sampled, or if the run
+    /// was too short to estimate it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time_share: Option<f64>,
     /// How far `time_share` may be off, either way, because it is sampled.
@@ -107,7 +111,8 @@ impl ScenarioResult {
         self.unstable = Metric::STEADY.into_iter().any(varies).then_some(range);
     }
 
-    /// The figures over its many calls. `None` unless this is a suite's scenario.
+    /// The data that comes from calling the scenario many times, such as the least and the most of
+    /// each figure. `None` unless this is a suite's scenario.
     pub fn repeats(&self) -> Option<&Repeats> {
         match &self.shape {
             Shape::Suite(repeats) => Some(repeats),
@@ -171,8 +176,8 @@ impl ScenarioResult {
         }
     }
 
-    /// Whether a figure can be compared with another run's. The figures of the first call can only
-    /// be compared if that call was made in a process of its own.
+    /// Whether this result has a value of `metric` that can be compared with another run's. A
+    /// figure of the first call is comparable only if that call was made in a process of its own.
     pub fn has(&self, metric: Metric) -> bool {
         metric.steady_twin().is_none() || self.first().is_some()
     }
@@ -193,8 +198,8 @@ impl ScenarioResult {
         }
     }
 
-    /// The range of a peak with several threads: from the highest that was seen to the highest that
-    /// any timing could give.
+    /// The range of the peak when several threads allocate: from the highest peak that was seen, to
+    /// the highest that any timing of the threads could give.
     fn peak_of_threads(&self, seen: f64, ceiling: f64) -> Range {
         let most = self.extremes().high;
         let seen = seen.max(most.peak_bytes);
@@ -205,11 +210,12 @@ impl ScenarioResult {
         }
     }
 
-    /// Chance decides which thread frees std's own records of a thread. That moves a peak by less
-    /// than this many bytes.
+    /// The margin, in bytes, that is allowed on the peak when several threads allocate. std
+    /// allocates some bookkeeping for each thread, and timing decides which thread frees it. That
+    /// moves a peak by less than this margin.
     pub const THREAD_SLACK: f64 = 1024.0;
 
-    /// Its sites by line, most allocations first.
+    /// The scenario's own sites, grouped by line, kind and type, with most allocations first.
     pub fn lines(&self) -> Vec<Group<'_>> {
         group::by_line(self.own_sites())
     }
@@ -219,7 +225,8 @@ impl ScenarioResult {
         self.sites.iter().filter(|site| !site.foreign)
     }
 
-    /// A key that is larger for a process that matters more: whether it leaks, and its allocations.
+    /// A sort key that is larger for a process that matters more. A process that seems to leak
+    /// ranks above one that does not, and the number of allocations breaks ties.
     pub fn weight(&self) -> (bool, u64) {
         (
             self.own_sites().any(|site| site.growing),
@@ -249,7 +256,8 @@ impl ScenarioResult {
         !allocates || !self.sites.is_empty() || !self.first_sites().is_empty()
     }
 
-    /// The sites of its first call. There are none if that call allocated as the later ones did.
+    /// The sites of the scenario's first call. Empty if that call allocated as the later ones did,
+    /// in which case `sites` describes it too.
     pub fn first_sites(&self) -> &[Site<f64>] {
         self.first().map_or(&[], |first| &first.sites)
     }
@@ -279,10 +287,11 @@ pub struct Timeline {
     pub x: String,
     /// The quantity, such as `live bytes`.
     pub y: String,
-    /// In order of time.
+    /// The points as `(x, y)`, oldest first.
     pub points: Vec<(f64, f64)>,
-    /// For each point, the lines that held most bytes. Each is the index of one of the line's
-    /// sites, and the line's bytes.
+    /// For each of `points`, the origins (line, kind and type) that held the most bytes at that
+    /// time. Each pair is the index in `ScenarioResult::sites` of one site with that origin, and
+    /// the bytes that the origin held.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<Vec<(u32, u64)>>,
     /// For each point, the bytes that the process had in RAM. Only results that an earlier release
@@ -307,7 +316,7 @@ pub struct Lesson {
 pub struct Reference {
     /// Its name and version.
     pub runtime: String,
-    /// Heap objects.
+    /// The number of heap objects.
     pub objects: u64,
     /// Their bytes, headers included.
     pub bytes: u64,

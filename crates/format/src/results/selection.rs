@@ -4,16 +4,16 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// What was asked for. The default is everything.
+/// Which scenarios the user asked to run. The default selects every scenario of every suite.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Selection {
-    /// What the scenarios are made from.
+    /// Whether the scenarios are those of suites, or existing tests or benchmarks.
     #[serde(skip_serializing_if = "Source::is_usual")]
     pub source: Source,
-    /// A name must contain one of these, if there are any.
+    /// A scenario runs only if its name contains one of these. An empty list lets every name pass.
     pub filters: Vec<String>,
-    /// A name must contain none of these.
+    /// A scenario is left out if its name contains one of these.
     pub skips: Vec<String>,
     /// Whether `filters` and `skips` must match a whole name, and not just a part.
     pub exact: bool,
@@ -26,7 +26,7 @@ pub struct Selection {
     pub skipped_targets: Vec<String>,
 }
 
-/// What scenarios can be made from.
+/// The kind of code that a run measures as its scenarios.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
@@ -49,7 +49,8 @@ impl Source {
         }
     }
 
-    /// The source of a baseline's section, whose name ends in the [`flag`](Self::flag).
+    /// The source that a section of the baseline file is for, read from the [`flag`](Self::flag) at
+    /// the end of the section's name.
     pub fn of_section(section: &str) -> Source {
         let mut existing = [Source::Tests, Source::Benches].into_iter();
         existing
@@ -77,7 +78,8 @@ impl Selection {
         is_wanted && !is_skipped && self.shard.is_none_or(|shard| shard.takes(name))
     }
 
-    /// Whether the run would have found the scenario `name` of `suite`, if it still existed.
+    /// Whether this selection includes the scenario `name` of `suite`. If it does, and the run has
+    /// no such scenario, then the scenario no longer exists.
     pub fn covers(&self, suite: &str, name: &str) -> bool {
         let is_left_out =
             |left: &String| left == suite || (left.ends_with('/') && suite.starts_with(left));
@@ -86,7 +88,7 @@ impl Selection {
     }
 }
 
-/// Part `index` of `count`, counted from 1.
+/// One part of a run that is split between machines: part `index` of `count`, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     /// Which part.
@@ -96,14 +98,16 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Whether the scenario `name` is in this shard.
-    /// Only the name decides, so every machine agrees. The sizes of a series stay together.
+    /// Whether the scenario `name` is in this shard. Only the name decides, so every machine
+    /// agrees. Names that differ only in a final input size, such as `sort/10` and `sort/100`, are
+    /// in the same shard.
     fn takes(self, name: &str) -> bool {
         let series = match name.rsplit_once('/') {
             Some((series, size)) if size.parse::<u64>().is_ok() => series,
             _ => name,
         };
-        // FNV-1a, which no release of a hashing crate can change under us.
+        // The hash is FNV-1a. It is written out here, so that no update of a dependency can move a
+        // scenario to another shard.
         let mut hash = 0x811c_9dc5_u32;
         for byte in series.bytes() {
             hash = (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);

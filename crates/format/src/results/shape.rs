@@ -8,7 +8,8 @@ use super::figures::{Figures, Range};
 use super::growth::{Growth, Series};
 use crate::site::Site;
 
-/// What kind of thing was measured. In `results.json`, its fields stand beside the scenario's.
+/// What kind of thing was measured. In `results.json`, its fields are flattened into the scenario's
+/// object.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Written<Repeats>", into = "Written<Option<Box<Repeats>>>")]
 pub enum Shape {
@@ -23,7 +24,8 @@ pub enum Shape {
     Program(Program),
 }
 
-/// What the many calls of a suite's scenario show, beside their means.
+/// The data that only a suite's scenario has, because it is called many times. The means per call
+/// are in `ScenarioResult::per_call`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Repeats {
@@ -33,7 +35,8 @@ pub struct Repeats {
     pub max: Figures,
     /// The first call, which pays for caches and lazy statics.
     pub first_call: Figures,
-    /// The first call's sites and range. `None` unless it was made in a process of its own.
+    /// The first call's sites, and the range of its figures over several runs. `None` unless that
+    /// call was made in a process of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first: Option<FirstCall>,
     /// Where several threads allocate, the peak depends on their timing. This is the sum of each
@@ -43,7 +46,7 @@ pub struct Repeats {
     /// The lowest `peak_ceiling` that any run had.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub least_peak_ceiling: Option<f64>,
-    /// The series of input sizes that this is one of.
+    /// The series that this scenario belongs to, if it is run at several input sizes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub series: Option<Series>,
     /// How allocations grow over `series`. Only the scenario with the largest input has this.
@@ -66,7 +69,8 @@ pub struct Program {
     pub ended: Option<Ended>,
 }
 
-/// A [`Shape`] as `results.json` has it. A scenario with no field of another shape is a suite's.
+/// A [`Shape`] in the form that `results.json` stores. If none of the fields that mark a test, a
+/// benchmark or a process is set, the scenario is read as a suite's.
 ///
 /// `R` is `Option<Box<Repeats>>` for writing, and `Repeats` for reading. If an `Option` were read,
 /// serde would turn faulty fields into `None` and report no error.

@@ -7,7 +7,7 @@ use super::scenario::ScenarioResult;
 use crate::group::{Group, Totals};
 use crate::{Frame, Kind, Origin, Site};
 
-/// A site, with the scenario that has its frames.
+/// A site and the scenario that it belongs to. The site's `stack` indexes that scenario's `frames`.
 pub type Member<'a> = (&'a ScenarioResult, &'a Site<f64>);
 
 /// The sites of all scenarios that share a key.
@@ -87,14 +87,16 @@ impl<'a> Sum<'a> {
         self.group.sites.iter().all(|site| site.in_test)
     }
 
-    /// Such as `String at src/a.rs:3 in parse, and 2 more types`. The type that has most of
-    /// `measure` is named, and a type that has none of it is not counted.
+    /// Describes this sum in one line, such as `String at src/a.rs:3 in parse, and 2 more types`.
+    /// It names the type that has most of `measure`. The count of other types leaves out those that
+    /// have none of `measure`.
     pub fn as_line(&self, measure: Measure) -> String {
         let (origin, others) = self.types(measure);
         format!("{origin}{others}")
     }
 
-    /// The origin that has most of `measure`, and a phrase for the other types that have any.
+    /// Returns the origin of the type that has most of `measure`, and a phrase for the other types,
+    /// such as `, and 2 more types`. The phrase is empty if there are no others.
     fn types(&self, measure: Measure) -> (&'a Origin, String) {
         let type_of =
             |_, Site { origin, .. }: &'a Site<f64>| Some((origin.label(), &origin.type_path));

@@ -5,7 +5,7 @@ use super::advice::Advice;
 use super::omitted::is_default;
 use super::origin::{Origin, Place};
 
-/// The largest size in each class of [`Site::by_size`].
+/// The upper bound, in bytes and inclusive, of each bucket of the histogram [`Site::by_size`].
 pub const SIZE_CLASSES: [u64; 8] = [16, 64, 256, 1024, 4096, 16_384, 65_536, u64::MAX];
 
 /// The allocations of one call stack.
@@ -27,7 +27,8 @@ pub struct Site<N = u64> {
     /// Bytes asked for.
     #[cfg_attr(feature = "serde", serde(default))]
     pub bytes: N,
-    /// The resizes that made a block no larger, and their bytes. These are totals, never means.
+    /// The `realloc` calls that made a block no larger, as `[count, bytes]`. These are totals over
+    /// all calls, even where the other fields are means.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub shrinks: [u64; 2],
     /// Blocks still live at the end. The rest were freed within the call.
@@ -48,7 +49,8 @@ pub struct Site<N = u64> {
     /// Allocations in each of the [`SIZE_CLASSES`].
     #[cfg_attr(feature = "serde", serde(default))]
     pub by_size: [N; SIZE_CLASSES.len()],
-    /// Indexes into the list of frames that came with the site, innermost first.
+    /// The call stack, innermost frame first. Each entry is an index into the frames of the profile
+    /// or the scenario that has this site.
     #[cfg_attr(feature = "serde", serde(default))]
     pub stack: Vec<u32>,
     /// Whether the stack's outer frames are missing, as when it was deeper than the limit.
@@ -67,13 +69,14 @@ pub struct Site<N = u64> {
     /// A proposed change. `None` except in results that an earlier release saved.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub advice: Option<Box<Advice>>,
-    /// For growth: the line of the buffer's first allocation, if that is another line.
+    /// If this site grows a buffer: the line that first allocated the buffer. `None` if that line
+    /// is unknown, or is the site's own.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub made_at: Option<Box<Place>>,
     /// How long its blocks lived. `None` if unknown, as when a thread freed another's block.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub lifetimes: Option<Lifetimes>,
-    /// Where on its line the call is, counted from 1.
+    /// The column of the call on the site's line, counted from 1.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub column: Option<u32>,
     /// The type of the values that its blocks hold, and the size of one. Only a build with full
@@ -84,18 +87,21 @@ pub struct Site<N = u64> {
     /// `same_content` come from a sample of blocks, which only suites and `cargo boxscore` take.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub freed_at: Option<Box<Freed>>,
-    /// The share of its blocks that ended by being resized, from 0 to 1. `None` if no sample did.
+    /// The share of the site's blocks that were later resized, from 0 to 1. `None` if no sampled
+    /// block was resized.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub resized_share: Option<f64>,
-    /// How many of `bytes` were never written. `None` if no sampled block could tell.
+    /// An estimate of how many of `bytes` were never written. `None` if no sampled block could be
+    /// checked for that.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub spare_bytes: Option<N>,
-    /// The share of its blocks that ended with the commonest content, from 0 to 1. `None` if too
-    /// few blocks were sampled.
+    /// The share of the site's blocks that are copies of its commonest value, from 0 to 1. A
+    /// block's content is read when it is freed or resized. `None` if too few blocks were sampled.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub same_content: Option<f64>,
-    /// In a whole program: the part of its CPU time that went to allocating, resizing and freeing
-    /// these blocks, from 0 to 1. It is sampled, and a run that is too short has none.
+    /// In a whole program: the share of the program's CPU time that went to allocating, resizing
+    /// and freeing this site's blocks, from 0 to 1. `None` if time was not sampled, or if the run
+    /// was too short to estimate it.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub time_share: Option<f64>,
     /// Whether the site's line is in the code of a test or a benchmark.
@@ -122,7 +128,8 @@ pub struct Freed {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Lifetimes {
-    /// For each block, the allocations that its thread made while it was live, added up.
+    /// The sum of the blocks' lifetimes. A block's lifetime is measured as the number of
+    /// allocations that its thread made while the block was live.
     pub total: u64,
     /// The most bytes that were live at once. Several threads' figures are added up.
     pub most_bytes: u64,

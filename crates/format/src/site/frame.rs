@@ -12,15 +12,16 @@ pub struct Frame {
     /// The function's path, without generic arguments. A closure has the path of the function that
     /// it is written in.
     pub function: String,
-    /// Relative to the workspace for its own files, and to the crate's parent folder for others.
+    /// The source file. The path is relative to the workspace for a file in the workspace. For any
+    /// other crate, it starts with that crate's folder, as in `md-5-0.10.6/src/lib.rs`.
     pub file: Option<String>,
     /// Counted from 1.
     pub line: Option<u32>,
     /// Whether the frame is in your own code.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub own: bool,
-    /// Whether the code comes from a `derive`, or the function only hands the work on to another.
-    /// If so, a person would edit its caller instead.
+    /// Whether the code comes from a `derive`, or the function only wraps a call to another. If so,
+    /// the place to edit is the frame's caller.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub passes_on: bool,
     /// Whether the frame is in a closure or an async block of your own, which may run far from

@@ -126,7 +126,7 @@ pub struct Group<'a, N = f64> {
 }
 
 impl<'a, N> Group<'a, N> {
-    /// The first site's origin, which stands for them all.
+    /// The origin of the first site, which is used to describe the whole group.
     pub fn origin(&self) -> &'a Origin {
         &self.sites[0].origin
     }

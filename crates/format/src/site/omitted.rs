@@ -1,6 +1,7 @@
 //! Which fields `results.json` leaves out.
 
-/// Whether a field is false or zero. Reading gives that value to a field that is missing.
+/// Whether a field has its default value, such as false or zero. Such a field need not be written,
+/// since a missing field is read as the default.
 pub(super) fn is_default<T: Default + PartialEq>(field: &T) -> bool {
     *field == T::default()
 }

@@ -22,8 +22,9 @@ pub struct Origin {
     /// What a box holds, such as `Colour`, or else the container, such as `Vec<Order>`.
     #[cfg_attr(feature = "serde", serde(rename = "type"))]
     pub type_name: Option<String>,
-    /// Stands in for `type_name` where the optimiser may have merged identical code. The true type
-    /// may then be another with the same layout, and the true line may differ too.
+    /// The probable type, which is set in place of `type_name` where the optimiser may have merged
+    /// identical code. The true type may then be another with the same layout, and the true line
+    /// may differ too.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub likely_type: Option<String>,
     /// The certain or likely type, with module paths.

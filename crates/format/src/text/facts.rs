@@ -1,4 +1,5 @@
-//! What is true of one line's allocations, beside their figures.
+//! Sentences about one source line's allocations: who causes them, which loop makes them, where
+//! they are freed, and which bytes are wasted.
 
 use std::collections::BTreeMap;
 
@@ -6,14 +7,14 @@ use super::figures::{share, sizes};
 use crate::results::{Member, ScenarioResult, Sum};
 use crate::{Frame, Place, Site};
 
-/// A fact is left out if it is true of a smaller share than this.
+/// A fact is left out if it applies to less than this share of a line's allocations or bytes.
 const NOTABLE: f64 = 0.25;
 /// If one of several callers makes this share of a line's allocations, that caller is named.
 const MOST: f64 = 0.75;
 /// A line must allocate this often before a pattern in its callers or its frees means anything.
 const FEWEST_REPEATS: f64 = 10.0;
-/// Blocks count as copies only if one call makes this many. Fewer may be equal by chance, or only
-/// because every call does the same.
+/// A site's blocks are reported as copies of one value only if the site allocates at least this
+/// many in one call. Fewer may be equal by chance, or only because every call does the same work.
 const FEWEST_ALIKE: f64 = 3.0;
 
 /// The notable facts about one line, as short sentences. `members` are the line's sites, each with
@@ -48,8 +49,8 @@ fn waste(members: &[Member<'_>], whole_peak: f64) -> Vec<String> {
     Vec::from_iter(alike(members).into_iter().chain(spare(members, whole_peak)))
 }
 
-/// The lines outside tests that waste bytes, most first, each with its figures and facts in words.
-/// A byte is wasted if it is never written, or if its block only repeats another.
+/// The lines outside tests that waste bytes, worst first, each with its figures and facts in words.
+/// A byte is wasted if it is never written, or if its block is a copy of another block.
 pub fn wasteful_lines(scenarios: &[ScenarioResult]) -> Vec<(Place, String)> {
     let whole_peak = scenarios.iter().map(|one| one.per_call.peak_bytes).sum();
     let wasted = |site: &Site<f64>| {
@@ -72,7 +73,8 @@ fn sum(members: &[Member<'_>], figure: impl Fn(&Site<f64>) -> f64) -> f64 {
     members.iter().map(|(_, site)| figure(site)).sum()
 }
 
-/// The key with the most weight, its share of `whole`, and how many keys there are.
+/// Adds up the weights for each key. Returns the key with the largest sum, that sum as a share of
+/// `whole`, and the number of distinct keys.
 fn largest<K: Ord>(weights: impl Iterator<Item = (K, f64)>, whole: f64) -> Option<(K, f64, usize)> {
     let mut sums = BTreeMap::<K, f64>::new();
     for (key, weight) in weights {
@@ -87,9 +89,9 @@ fn own_frames<'a>((scenario, site): &Member<'a>) -> impl Iterator<Item = &'a Fra
     scenario.stack(site).filter(|frame| frame.own)
 }
 
-/// A phrase that names the line's main caller, skipping frames that only hand the work on. Unless
-/// `wants_any`, it is `None` except where the line itself is derived or only hands the work on, or
-/// where one of several callers causes most of the allocations.
+/// A phrase that names the caller that causes most of the line's allocations, skipping wrappers and
+/// derived code. If `wants_any` is false, there is a phrase in only two cases: the line is itself
+/// in a wrapper or in derived code, or one of several callers clearly dominates.
 fn caller(members: &[Member<'_>], wants_any: bool) -> Option<String> {
     let caller_of = |member: &Member<'_>| {
         let line = member.1.origin.own_line();
@@ -118,7 +120,8 @@ fn in_loop(members: &[Member<'_>]) -> Option<String> {
     (part >= NOTABLE).then(|| format!("{} are made in the loop at {place}", share(part)))
 }
 
-/// Whether at least half of the line's blocks were each freed before their site made the next.
+/// Whether at least half of the line's blocks are short-lived: each is freed before its site
+/// allocates the next.
 fn is_one_at_a_time(members: &[Member<'_>]) -> bool {
     let alone = |site: &Site<f64>| match site.lifetimes {
         Some(lifetimes) if lifetimes.most_blocks == 1 && site.allocs >= FEWEST_REPEATS => {

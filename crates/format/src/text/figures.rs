@@ -69,8 +69,8 @@ pub fn size(bytes: u64) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
-/// One exact count as a part of another, such as `42%` or `0.3%`. Only the whole reads as `100%`,
-/// and only nothing reads as `0%`.
+/// `part` as a percentage of `whole`, such as `42%` or `0.3%`. Rounding never gives `100%` for less
+/// than the whole, or `0%` for more than zero.
 pub fn percent(part: u64, whole: u64) -> String {
     let tenths = u128::from(part) * 1000 / u128::from(whole.max(1));
     match tenths {

@@ -33,7 +33,8 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// What a reader should know about a scenario beside its means.
+/// Short remarks to print under a scenario's figures, such as that it is unstable, leaks or is over
+/// budget.
 pub fn remarks(scenario: &ScenarioResult) -> Vec<String> {
     if scenario.program().is_some() {
         return set_apart(scenario);

@@ -1,15 +1,16 @@
-//! The columns of figures that every list of lines in a terminal has.
+//! The columns of figures that all tables of source lines share in the terminal.
 
 use super::figures::{number, share};
 use super::phrases::one_line;
 use crate::group::Totals;
 use crate::results::{Measure, ScenarioResult, Sum};
 
-/// A line with this share of the ranked figure gets rows under it, for its lines in dependencies.
+/// If a source line has at least this share of the figure that rows are ranked by, extra rows under
+/// it show which lines in dependencies allocate for it.
 const LARGE_SHARE: f64 = 0.25;
 const LINES_IN_DEPENDENCIES: usize = 5;
 
-/// The columns of one list.
+/// The columns of figures in one table of source lines.
 pub struct Columns {
     /// The measure, the heading and the width of each column.
     shown: Vec<(Measure, &'static str, usize)>,
@@ -66,8 +67,9 @@ impl Columns {
         Vec::from_iter(self.shown.iter().map(cell)).join(" ")
     }
 
-    /// The rows that go under a large line whose work is spread over several lines of dependencies.
-    /// Each has its cells and its text.
+    /// The extra rows under `line`, which show the lines in dependencies that allocate for it. Each
+    /// row is its formatted figures and its description. Empty unless `line` has `LARGE_SHARE` of
+    /// the ranked figure, and allocates through at least two such lines.
     pub fn inner_rows(&self, line: &Sum<'_>) -> Vec<(String, String)> {
         if self.order.of(line.totals()) < self.whole * LARGE_SHARE {
             return Vec::new();

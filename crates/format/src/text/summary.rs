@@ -11,20 +11,22 @@ use crate::{Site, group};
 
 const BOXED_TYPES: usize = 3;
 
-/// A heading, the top `room` lines with their facts, and the sum of the rest.
+/// The rows of the summary: a heading, then at most `room` source lines with their facts, then the
+/// totals of the remaining lines.
 pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
     let sums = Sum::by_line(scenarios);
     if sums.is_empty() {
         return Vec::new();
     }
-    // Test code is set apart, unless there is nothing else.
+    // If any known line outside tests allocates, the lines in test code are not listed, and are
+    // summed into one row at the end.
     let is_product = |sum: &Sum<'_>| !sum.in_test() && sum.group.origin().file.is_some();
     let has_product = sums.iter().any(is_product);
     let (in_tests, mut sums): (Vec<_>, Vec<_>) =
         sums.iter().partition(|sum| has_product && sum.in_test());
     let order = Measure::usual_for(scenarios);
     sums.sort_by(|a, b| order.largest_first(a.totals(), b.totals()));
-    // A leak matters however few allocations it makes.
+    // Lines that seem to leak go first, since a leak matters however few allocations it makes.
     sums.sort_by_key(|sum| !sum.group.is_growing());
     let top = take_top(&mut sums, room, order);
 
@@ -62,10 +64,12 @@ pub(super) fn lines(scenarios: &[ScenarioResult], room: usize) -> Vec<String> {
     lines
 }
 
-/// Takes the `room` lines to show out of `sums`, each with the measure to name it by.
+/// Removes from `sums` the lines to show, at most `room` of them. Each is returned with the measure
+/// to pass to `Sum::as_line`, which decides which of the line's types is named.
 ///
 /// One large block matters as much as many small ones. So the lines with most waste, most bytes and
-/// most of the peak are shown even if they rank lower, and are then named by that measure.
+/// most of the peak are shown even if they rank too low by `order`. Such a line is returned with
+/// the measure in which it leads.
 fn take_top<'a, 'b>(
     sums: &mut Vec<&'b Sum<'a>>,
     room: usize,

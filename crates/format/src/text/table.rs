@@ -1,4 +1,4 @@
-//! Scenarios on one screen of a terminal. What matters most comes last.
+//! Summarises scenarios in text that fits one screen of a terminal. What matters most comes last.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ const MOST_NOTES: usize = 3;
 pub fn table(scenarios: &[ScenarioResult]) -> String {
     let opening = match scenarios.first().and_then(ScenarioResult::program) {
         Some(_) => processes(scenarios),
-        // A single scenario needs no lines under its row, since the sum that follows has them.
+        // A single scenario needs no source lines under its row, since `lines` lists them next.
         None => fitting_rows(scenarios, scenarios.len() > 1),
     };
     as_text(opening) + &lines(scenarios)
@@ -34,7 +34,8 @@ pub fn whole_table(scenarios: &[ScenarioResult]) -> String {
     as_text(rows(&Vec::from_iter(scenarios), true)) + &as_text(notes(scenarios))
 }
 
-/// The rows of scenarios that start a [`table`], with no source lines, so it needs no sites.
+/// Only the first part of a [`table`]: the rows of scenarios, with no source lines under them. It
+/// can be printed before the sites are known.
 pub fn counts(scenarios: &[ScenarioResult]) -> String {
     as_text(fitting_rows(scenarios, false))
 }
@@ -163,9 +164,10 @@ fn rest_of(rest: &[&ScenarioResult], more: &str) -> String {
     )
 }
 
-/// The ending and the totals of the first process, and of the others that matter most.
+/// How the first process ended and what it allocated, followed by the same for the other processes
+/// that matter most.
 fn processes(processes: &[ScenarioResult]) -> Vec<String> {
-    // After an `exec`, the command's ending is that of the program which took over.
+    // If the command called `exec`, the program that took over decides how the command ended.
     let last_of_command = processes.iter().position(|one| !one.has_called_exec());
     let mut sorted = Vec::from_iter(processes.iter().enumerate());
     sorted.sort_by_cached_key(|&(index, process)| {
