@@ -1,4 +1,4 @@
-//! Reads files within a limit, and writes them whole or not at all.
+//! Reads files up to a size limit, and writes files whole or not at all.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -30,7 +30,8 @@ pub fn read(path: &Path, what: &str, most_bytes: u64) -> Result<Vec<u8>> {
 /// Maps a program, a library or their debug information into memory, until this process ends.
 #[allow(unsafe_code)]
 pub fn map_program(file: &File) -> std::io::Result<&'static [u8]> {
-    // Windows lets no linker replace a mapped file, and a check links many times, so read it.
+    // On Windows the file is read, not mapped. A linker there cannot replace a mapped file, and one
+    // `check` links many times.
     if cfg!(windows) {
         let mut bytes = Vec::new();
         (&mut &*file).read_to_end(&mut bytes)?;
@@ -46,7 +47,8 @@ pub fn cannot_use(what: &str, path: &Path) -> String {
     format!("cannot use the {what} {}", path.display())
 }
 
-/// Keeps other runs of this program from changing `path`, for as long as the result lives.
+/// Takes a lock that keeps other runs of this program from changing `path`. Dropping the returned
+/// file releases the lock.
 pub fn lock(path: &Path) -> Result<File> {
     let lock = || {
         let path = real_path(path)?;
@@ -91,8 +93,8 @@ pub fn write_output(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, |mut file| Ok(file.write_all(bytes.as_ref())?))
 }
 
-/// Has `fill` write a new file beside `path`, and renames it to `path`. If this process is killed
-/// meanwhile, the old file stays whole.
+/// Calls `fill` to write a new file beside `path`, and then renames that file to `path`. If this
+/// process is killed meanwhile, the old file stays whole.
 pub fn replace(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {
         let path = real_path(path)?;

@@ -1,4 +1,5 @@
-//! Hashes that name what is kept in caches. Another build of this program may give other hashes.
+//! Hashes that serve as the names of cache entries. Another build of this program may give other
+//! hashes.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;

@@ -8,7 +8,8 @@ use boxscore_runner::process::TempFolder;
 use tempfile::{NamedTempFile, TempDir};
 
 /// The parent of all temporary files and folders. A helper process removes it if this program is
-/// killed. Starting such a helper for each test would be too slow, so they all share this one.
+/// killed. Starting a helper for each test's folder would be too slow, so one parent holds them
+/// all.
 static FOLDER: Mutex<Option<TempFolder>> = Mutex::new(None);
 
 /// A new private folder. It is removed when it is dropped, or when this program is killed.
@@ -37,8 +38,8 @@ fn parent() -> std::io::Result<PathBuf> {
     Ok(folder.path().into())
 }
 
-/// Where the parent folder is made. The preloaded library may be written there, so on Linux the
-/// path must be one that `LD_PRELOAD` can name.
+/// The folder in which the parent of all temporary files is made. boxscore may write a library
+/// there for `LD_PRELOAD` to load, so on Linux the path must be one that this variable can name.
 fn place() -> PathBuf {
     let usual = std::env::temp_dir();
     if cfg!(target_os = "linux") && !suits_the_loader(&usual) {
@@ -52,8 +53,9 @@ pub fn suits_the_loader(folder: &Path) -> bool {
     folder.is_absolute() && !folder.to_string_lossy().contains([' ', ':'])
 }
 
-/// As root, lets other users write to the folder, so that a process can go on recording after it
-/// changes user. They cannot list the folder or its parent, so they must be told its name.
+/// If this program runs as root, lets other users write to the folder, so that a profiled process
+/// can go on recording after it changes user. Those users cannot list the folder or its parent, so
+/// only a process that was given the path can find it.
 pub fn open_to_other_users(_folder: &TempDir) -> Result<()> {
     #[cfg(unix)]
     if rustix::process::geteuid().is_root() {

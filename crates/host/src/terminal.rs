@@ -1,4 +1,5 @@
-//! What the user sees. anstream drops the colours for pipes and for `NO_COLOR`.
+//! Prints messages to the terminal. The `anstream` crate strips their colours if the output is a
+//! pipe, or if `NO_COLOR` is set.
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
@@ -48,7 +49,8 @@ pub fn say(text: impl Display) {
     _ = writeln!(anstream::stdout(), "{text}");
 }
 
-/// Prints a step to standard error, in the way that cargo does.
+/// Prints a status line to standard error in cargo's style: a green, right-aligned `verb`, followed
+/// by `text`.
 pub fn status(verb: &str, text: impl Display) {
     _ = writeln!(anstream::stderr(), "{GOOD}{verb:>12}{GOOD:#} {text}");
 }
@@ -73,8 +75,8 @@ pub fn say_quoted(heading: impl Display, text: &str) {
     say_aside(block);
 }
 
-/// Shows what is running. A terminal gets one line that is rewritten and at last erased, and a
-/// log gets a line now and then.
+/// Shows what is running. On a terminal, one line is rewritten in place, and erased when this is
+/// dropped. Otherwise, as in a CI log, a new line is printed at most once in `LOG_EVERY`.
 pub struct Progress {
     is_terminal: bool,
     last_logged: Mutex<Instant>,

@@ -1,4 +1,4 @@
-//! The folder for what all of a user's projects share. Anything in it can be made again.
+//! The cache folder that all of a user's projects share. Anything in it can be made again.
 
 use std::path::PathBuf;
 
