@@ -1,8 +1,8 @@
 //! Runs suites. A suite's own `main` and `cargo boxscore` are both built on this.
 //!
-//! Scenarios run in a worker, which is the suite's binary started with a job. A
-//! [`Runner`] watches it, so that a panic, an abort or a hang costs one scenario
-//! and not the results.
+//! Scenarios run in a worker: a process of the suite's binary, which is given a job that says what
+//! to run. A [`Runner`] watches the worker, so that a panic, an abort or a hang fails only one
+//! scenario, and the other results survive.
 
 mod error;
 mod pass;

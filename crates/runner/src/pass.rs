@@ -1,4 +1,5 @@
-//! Goes through a suite's scenarios once, with as many workers as that takes.
+//! A pass runs each selected scenario of a suite once. If a worker process ends early, the pass
+//! starts another for the remaining scenarios.
 
 use boxscore_format::protocol::{Counted, Event, Job};
 use boxscore_format::results::{Build, ScenarioResult, check_unique};
@@ -22,13 +23,14 @@ enum Stage {
     Adding,
     Running(String),
     Between,
-    /// The copy of the worker that ran the scenario `name` has died.
+    /// The forked copy of the worker that ran the scenario `name` has died.
     Died {
         name: String,
         cause: String,
     },
     Refused(String),
-    /// `dropping` is the last scenario whose values the worker began to drop.
+    /// The worker will run no more scenarios. `dropping` names the last scenario whose values it
+    /// began to drop, which is blamed if the worker then fails.
     Finished {
         has_more: bool,
         dropping: Option<String>,

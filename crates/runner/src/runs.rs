@@ -1,4 +1,4 @@
-//! Runs a suite several times over, to tell exact figures from unstable ones.
+//! Runs a suite several times, to find out which figures are exact and which vary from run to run.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,9 +13,11 @@ use crate::pass::failed;
 use crate::sites::with_sites;
 use crate::worker::Runner;
 
-/// How often each scenario runs. Each run is a new process, so hash seeds and addresses differ.
+/// The number of runs of a scenario whose figures do not vary. Each run is a new process, so hash
+/// seeds and addresses differ.
 pub const RUNS: usize = 4;
-/// A scenario that varies runs this often, so that its range is worth comparing.
+/// The number of runs of a scenario whose figures vary. The extra runs give a better estimate of
+/// the range of each figure.
 pub const UNSTABLE_RUNS: usize = 10;
 
 /// A callback that is given the name of each scenario as it starts.
@@ -198,7 +200,8 @@ fn add_growth(results: &mut [ScenarioResult]) {
         let Some(largest) = members.pop().and_then(|(_, result)| result.repeats_mut()) else {
             continue;
         };
-        // Only a whole series says anything, so a filter that takes part of one leaves it unclassified.
+        // Growth is reported only if every size of the series was measured, which is not so if a
+        // filter left some sizes out.
         if largest.series.as_ref().map(|series| series.sizes) == Some(measured) {
             largest.growth = growth;
             largest.bytes_growth = bytes_growth;

@@ -1,4 +1,4 @@
-//! Gives a result the sites of its recordings.
+//! Looks up the symbols of a scenario's recorded stacks, and adds them to its result as sites.
 
 use boxscore_format::protocol::Counted;
 use boxscore_format::results::ScenarioResult;

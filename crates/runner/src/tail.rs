@@ -1,4 +1,4 @@
-//! Follows the files that a worker appends to.
+//! Reads the files that a worker appends to while they grow, as `tail -f` does.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek};

@@ -1,4 +1,4 @@
-//! Starts one worker and follows it to its end.
+//! Starts one worker process, and reads its events and its output until it ends.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -12,10 +12,12 @@ use crate::error::Error;
 use crate::process::{Process, TempFolder};
 use crate::tail::Tail;
 
-/// How long one call may take, unless the runner is told otherwise.
+/// The default for `Runner::timeout`: how long one call of a scenario may take before it counts as
+/// hung.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The first pause between looks for new events. While none come, it grows to `SLOWEST_POLL`.
+/// The shortest pause between polls for new events. While no events come, the pause grows to
+/// `SLOWEST_POLL`.
 const QUICKEST_POLL: Duration = Duration::from_micros(100);
 const SLOWEST_POLL: Duration = Duration::from_millis(5);
 
@@ -61,7 +63,8 @@ impl Runner<'_> {
         let mut heard = Instant::now();
         let mut pause = QUICKEST_POLL;
         let fault = loop {
-            // Check for an exit first, so that all the worker wrote before it is read below.
+            // Check for an exit before reading. If the worker has exited, the reads below then get
+            // everything that it wrote.
             let status = worker.wait(pause)?;
             output.follow(false)?;
             let mut garbled = None;
@@ -161,7 +164,8 @@ fn hear(last_words: &mut VecDeque<String>, line: &[u8], is_shown: bool) {
         return;
     }
     if line.len() > LONGEST {
-        // Cut between words. `cargo boxscore` hides the home folder, but would miss half of one.
+        // Cut between words, so that no path is split. `cargo boxscore` hides the path of the home
+        // folder in results, but would not recognise half of that path.
         let start = &line.as_bytes()[..LONGEST];
         line.truncate(start.iter().rposition(|&byte| byte == b' ').unwrap_or(0));
         line.push_str(" [cut short]");

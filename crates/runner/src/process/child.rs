@@ -1,4 +1,4 @@
-//! One process that this one started.
+//! Starts a child process, waits for it, and kills it when its handle is dropped.
 
 use std::io;
 use std::process::{Child, ChildStderr, ChildStdout, Command, ExitStatus};
@@ -11,11 +11,11 @@ use boxscore_runtime::os::process::kill;
 
 use super::janitor::Janitor;
 
-/// The running children, numbered as `kill` takes them, and the helper process that kills them if
-/// this process dies first.
+/// The ids of the running children, and the helper process that kills them if this process dies
+/// first. As for `kill`, a negative id stands for a process group.
 static RUNNING: Mutex<(Vec<i64>, Option<Janitor>)> = Mutex::new((Vec::new(), None));
 
-/// A process. Dropping this kills it.
+/// A child process, which is killed when this handle is dropped.
 pub struct Process {
     id: u32,
     /// The process's id for `kill`, which is negative if the process leads a group.
@@ -29,7 +29,8 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts `command` in a process group of its own, so that all it starts is killed with it.
+    /// Starts `command` in a process group of its own, so that the processes that it starts are
+    /// killed with it.
     pub fn start(command: &mut Command) -> io::Result<Process> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
@@ -82,8 +83,9 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // A group outlives its leader, so it is always killed. A lone process that has ended is
-        // not, since its id may belong to another process by now.
+        // A process group can outlive its leader, so a group is killed even if the leader has
+        // ended. A single process is killed only if it has not ended, since its id may have been
+        // reused.
         if self.target < 0 || !self.has_ended {
             kill(self.target);
         }

@@ -26,7 +26,8 @@ impl TempFolder {
         TempFolder::create(path, None)
     }
 
-    /// A new folder at a path that `lock` guards. The lock is held until the folder has gone.
+    /// A new folder at `path`. `lock` is a file that the caller has locked, to keep other processes
+    /// from using that path. It stays locked until the folder has been removed.
     pub fn at(path: PathBuf, lock: File) -> io::Result<TempFolder> {
         // A power cut may have left an old folder there. Removing it does not follow a link.
         _ = fs::remove_dir_all(&path);

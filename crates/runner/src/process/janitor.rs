@@ -1,15 +1,17 @@
 //! Cleans up after a process that was killed.
 //!
-//! `SIGKILL` cannot be caught, so the work falls to another process, the janitor. It is a shell
-//! that reads a pipe from this process. However this process ends, the system closes the pipe.
+//! `SIGKILL` cannot be caught, so another process, the janitor, does the cleaning up. It is a shell
+//! that reads a pipe from this process. However this process ends, the system closes the pipe, and
+//! the janitor then kills this process's children or removes its folder.
 
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-/// Each line of input lists all that is to be killed, so only the last line counts. The removal is
-/// tried twice, since a process may still be writing to the folder as it dies.
+/// The janitor's shell script. Each line of input is the full list of processes to kill, so only
+/// the last line counts. `$1` is the folder to remove. The removal is tried twice, since a process
+/// may still be writing to the folder as it dies.
 const SCRIPT: &str = r#"
 while read -r line; do doomed=$line; done
 [ -z "$doomed" ] || kill -s KILL -- $doomed
@@ -36,7 +38,8 @@ impl Janitor {
         Janitor(shell.current_dir("/").spawn().ok())
     }
 
-    /// Replaces the list of what to kill. As for `kill`, a negative number is a group.
+    /// Replaces the list of processes that the janitor kills if this process dies. As for `kill`, a
+    /// negative number stands for a process group.
     pub(super) fn doom(&mut self, targets: &[i64]) {
         let line = String::from_iter(targets.iter().map(|target| format!("{target} "))) + "\n";
         if let Some(pipe) = self.0.as_mut().and_then(|shell| shell.stdin.as_mut()) {
