@@ -1,4 +1,4 @@
-//! Finds where the work under review began.
+//! Finds the base of a change: the git revision that the change is compared with.
 
 use std::path::Path;
 
@@ -10,7 +10,8 @@ use crate::git::{self, DEEPEN};
 /// The revision that a change is to be merged into.
 pub struct Base {
     pub name: String,
-    /// Where the change branched off, or why that is unknown.
+    /// The hash of the commit at which the change branched off from `name`, or a message that says
+    /// why git cannot find that commit.
     pub commit: Result<String, String>,
 }
 
@@ -31,8 +32,9 @@ impl Base {
             .map(|name| Base::named(name, root)))
     }
 
-    /// The name and the commit to compare with, for `--against`. That is the `given` revision, or
-    /// else where this work branched off from the base that CI names, or from the default branch.
+    /// The commit that `--against` compares with, as a name for messages and a hash. It is the
+    /// `given` revision, if there is one. Otherwise it is the commit at which `HEAD` branched off
+    /// from the base that CI names, or from the default branch.
     pub fn to_check_against(given: Option<&str>, root: &Path) -> Result<(String, String)> {
         if let Some(name) = given {
             return Ok((name.into(), git::commit(root, name)?));
@@ -45,7 +47,8 @@ impl Base {
             );
         };
         let commit = base.commit.map_err(|why| anyhow!(why))?;
-        // In a clone of one commit, every branch leads to that commit, and no rise could show.
+        // In a clone of depth 1, the base may be `HEAD` itself. Comparing a commit with itself
+        // would always pass, so that is an error.
         if commit == head && git::is_cut_off(root, &commit) && !git::has_changes(root) {
             bail!("this clone is shallow, so the base that it has is the change itself: {DEEPEN}");
         }

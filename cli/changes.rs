@@ -1,4 +1,5 @@
-//! Asks git what a change did, for a review to explain it.
+//! Gets from git the diffs of the source and of the baseline. A review uses them to explain why
+//! allocations changed.
 
 use std::path::Path;
 
@@ -10,7 +11,8 @@ use boxscore_reports::review::{Context, Diff, FileVersions};
 use crate::base::Base;
 use crate::git::{self, DEEPEN};
 
-/// Notes in `context` how `baseline` differs from the file at `path` in the base's commit.
+/// Sets `context.baseline` to the difference between `baseline` and the file at `path` in the
+/// base's commit. If the two cannot be compared, adds the reason to `context.notes`.
 pub fn compare_baseline(base: &Base, path: &Path, baseline: &Baseline, context: &mut Context) {
     let commit = match &base.commit {
         Ok(commit) => commit,

@@ -1,4 +1,5 @@
-//! Failures, wasteful lines and findings as cargo's `compiler-message` lines, for an editor.
+//! Prints failures, wasteful lines and suggested edits as cargo's JSON `compiler-message` lines, so
+//! that an editor can show them.
 
 use std::path::PathBuf;
 
@@ -11,7 +12,8 @@ use cargo_metadata::Package;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-/// More warnings than this would bury the compiler's own.
+/// The limit on the warnings for wasteful lines, and on those for each heap snapshot. More would
+/// bury the compiler's own warnings.
 const MOST_WARNINGS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -1,4 +1,5 @@
-//! What GitHub or GitLab says about the job that it is running.
+//! Reads what GitHub Actions or GitLab CI says about the current job, such as the base of its pull
+//! request.
 
 /// The base of a pull request, a merge request, a merge queue or a merge train.
 pub fn base_of_request() -> Option<String> {
@@ -22,7 +23,8 @@ pub fn default_branch() -> Option<String> {
     variable("CI_DEFAULT_BRANCH").map(|branch| format!("origin/{branch}"))
 }
 
-/// Whether CI is running for a push to the default branch, where all has been merged already.
+/// Whether CI is running for a push to the default branch, which means that the change has already
+/// been merged.
 pub fn is_push_to_default_branch() -> bool {
     let is_push = variable("GITHUB_EVENT_NAME").is_some_and(|event| event == "push");
     let on_github = in_event("/repository/default_branch")

@@ -1,4 +1,5 @@
-//! The steps that `check`, `compare` and `bisect` share.
+//! The steps that `check`, `compare` and `bisect` share: reading the tolerances, and publishing the
+//! verdict.
 
 use std::fs::File;
 use std::io::Write;
@@ -58,8 +59,9 @@ impl Gate {
 
     /// Fails if a pattern in the tolerances matches no scenario, in `results` or among `others`.
     ///
-    /// If `results` are only part of a run, a pattern may be for a scenario that was left out. So
-    /// nothing is checked then, unless `others_are_all` the scenarios that there are.
+    /// If `results` are only part of a run, a pattern may be for a scenario that was left out. In
+    /// that case nothing is checked, unless `others_are_all` says that `others` lists every
+    /// scenario.
     pub fn check_patterns<'n>(
         &self,
         others: impl Iterator<Item = &'n str>,
@@ -84,13 +86,15 @@ impl Gate {
         checked.with_context(|| format!("cannot use the tolerances {}", self.policy_path.display()))
     }
 
-    /// The start of a link to a source file: the repository's URL in CI, then the source's folder.
+    /// The prefix that turns a file name in the results into a link. It is the URL of the commit's
+    /// files (empty outside CI), followed by the path of `source_root` in the repository.
     pub fn link_start(&self) -> String {
         forge::address_of_files() + &git::prefix(&self.source_root).unwrap_or_default()
     }
 
-    /// The scenarios whose tolerances are looser now than at `commit`, which messages call `name`.
-    /// `None` if there are none, or if the earlier tolerances cannot be read.
+    /// The scenarios whose tolerances are looser now than at `commit`. `name` is how messages refer
+    /// to that commit. `None` if there are no such scenarios, or if the earlier tolerances cannot
+    /// be read.
     pub fn loosening_since(
         &self,
         name: &str,

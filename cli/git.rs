@@ -14,7 +14,8 @@ pub fn is_shallow(folder: &Path) -> bool {
     ask(folder, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }
 
-/// Whether a shallow clone ends at `commit`. That commit then seems to have added every file.
+/// Whether the clone is shallow and has no parent for `commit`. git then shows that commit as
+/// adding every file.
 pub fn is_cut_off(folder: &Path, commit: &str) -> bool {
     is_shallow(folder) && ask(folder, &["rev-parse", "--verify", &format!("{commit}^")]).is_err()
 }
@@ -24,8 +25,8 @@ pub fn merge_base(folder: &Path, commit: &str) -> Option<String> {
     ask(folder, &["merge-base", "HEAD", commit]).ok()
 }
 
-/// The commits that `git rev-list` gives for `words`. It is used in place of `git log`, whose
-/// output the user's settings can change.
+/// The commits that `git rev-list` lists for the arguments `words`. This does not run `git log`,
+/// whose output the user's settings can change.
 pub fn log(folder: &Path, words: &[&str]) -> Result<Vec<Commit>> {
     let mut commits = Vec::new();
     for (hash, text) in rev_list(folder, "%cs %s", words)? {
@@ -101,7 +102,8 @@ pub fn changed_sources(folder: &Path, from: &str) -> Result<Vec<String>> {
     };
     let tracked = list(&["diff-index", "--name-only", "--relative", from])?;
     let names = tracked + &list(&["ls-files", "--others", "--exclude-standard"])?;
-    // `read_files` gives git one name to a line, so it could not ask for a name with a line end.
+    // Names with a newline are left out. `read_files` sends git one name on each line, so it cannot
+    // ask for them.
     let names = names
         .split_terminator('\0')
         .filter(|name| !name.contains('\n'));

@@ -1,4 +1,5 @@
-//! Keeps the lines of each command's last profile, so that the next one can say what has changed.
+//! Saves the figures of each source line from a command's last profile, so that the next profile of
+//! that command can say what has changed.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -10,8 +11,9 @@ use crate::stored;
 
 /// The file that holds the last profile of one command.
 ///
-/// The file's name is a hash of the program's arguments, from which a short secret could be
-/// guessed. Reports get shared, so the file is never in the reports' folder.
+/// The file's name is a hash that covers the program's arguments, so a short secret among them
+/// could be guessed from the name. For that reason the file is never in the folder of reports,
+/// which people share.
 pub struct LastProfile(PathBuf);
 
 impl LastProfile {

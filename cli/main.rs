@@ -59,8 +59,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    // Cargo also starts this program as a binary's runner, and as rustc's wrapper. The runner
-    // inherits the variable that marks the wrapper, so the runner is checked for first.
+    // Cargo also starts this program in two other roles: as the `runner` of a target's binaries,
+    // and as a wrapper of rustc. The runner inherits the environment variable that marks the
+    // wrapper, so the runner's role is checked first.
     if let Some(code) = launch::note_if_asked().or_else(wrapper::run_if_asked) {
         return code;
     }

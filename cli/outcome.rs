@@ -6,7 +6,7 @@ use boxscore_format::results::Results;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Passed,
-    /// A regression, a broken budget, or a program that did not end well.
+    /// A regression, a broken budget, or a profiled program that did not exit with code 0.
     Failed,
     CouldNotRun,
 }
@@ -20,7 +20,8 @@ impl Outcome {
         }
     }
 
-    /// The outcome with no baseline: whether each scenario finished, within budget, and ended well.
+    /// The outcome of `results` alone, with no comparison. It is `CouldNotRun` if a scenario did
+    /// not finish, and `Failed` if a budget was broken or a profiled program failed.
     pub fn of(results: &Results) -> Outcome {
         if results
             .scenarios

@@ -1,4 +1,4 @@
-//! The folder of reports.
+//! Writes the results, the HTML report and the exports to the output folder.
 
 use std::fs::File;
 use std::io::Read;
@@ -75,7 +75,8 @@ fn write_page(folder: &Path, page: impl AsRef<[u8]>) -> Result<()> {
     Ok(())
 }
 
-/// Removes a file if `signature` is near its start, which tells boxscore's file from the user's own.
+/// Removes the file at `path` if `signature` is in its first 1,024 bytes. The signature shows that
+/// boxscore wrote the file, so a file of the user's with the same name is kept.
 fn remove_if_ours(path: &Path, signature: &str) {
     let mut start = Vec::new();
     _ = File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start));
@@ -147,7 +148,7 @@ impl Folder {
             .any(|export| of_sites.contains(export))
     }
 
-    /// Writes fresh results with their report.
+    /// Writes `results.json`, the HTML report, and the exports that were asked for.
     pub fn publish(&self, results: &Results) -> Result<()> {
         self.save(results)?;
         self.render(results, None)

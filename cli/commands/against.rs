@@ -33,7 +33,8 @@ pub(super) fn run(
         &gate.policy,
     )?;
     let (copy, needs_sites) = (&versions.copy, folder.needs_sites());
-    // These mostly wait for git and rustc, so they run side by side. `project` caches its answer.
+    // Both calls mostly wait for another program, git or rustc, so they run in parallel. The
+    // compiler's version is not used here, but `project` caches it for later.
     let (base, _) = rayon::join(|| copy.commit(&commit), || project.compiler_version());
     let (mut verdict, mut diff) = versions.judge(base?, None, &name, needs_sites)?;
     let mut context = review::Context::default();
@@ -80,8 +81,9 @@ fn fails_by_a_rise(verdict: &Judged) -> bool {
     changes.any(|change| change.fails && change.has_risen())
 }
 
-/// The first of these commits whose message accepts a rise: its hash, and the reason that it gives.
-/// The line may be anywhere, since a squash merge puts it in the middle, indented or after a bullet.
+/// Finds the first of `messages` that has a `Boxscore-Accept: REASON` line, and returns that
+/// commit's hash and the reason. The line may be anywhere in the message, since a squash merge puts
+/// it in the middle, indented or after a bullet.
 fn acceptance(messages: Vec<(String, String)>) -> Option<(String, String)> {
     let reason_in = |line: &str| {
         let line = line.trim_start_matches([' ', '\t', '*', '-']);

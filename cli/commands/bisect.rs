@@ -136,17 +136,17 @@ fn is_worse(versions: &Versions<'_>, good: &str, commit: &str) -> Result<bool> {
     }
 }
 
-/// Narrows the commits from `good` to `bad` down. Returns the hashes of the good commits, and the
-/// suspects that are left: the first commit known to be worse, and then any before it that could not
-/// be measured.
+/// Bisects the commits from `good` to `bad`. Returns the hashes of the commits known to be good,
+/// and the remaining suspects: the earliest commit known to be worse, followed by any before it
+/// that could not be measured.
 fn search(
     versions: &Versions<'_>,
     good: String,
     mut bad: String,
 ) -> Result<(Vec<String>, Vec<Commit>)> {
     let root = versions.project.root();
-    // Only descendants of `good` are tried. A branch from before it may be worse only because it
-    // lacks a later fix.
+    // Only descendants of `good` are tried. A commit on a branch that forked before `good` may be
+    // worse only because it lacks a fix that `good` has.
     let on_the_way = git::log(root, &["--ancestry-path", &format!("{good}..{bad}")])?;
     let mut untried = HashSet::<_>::from_iter(on_the_way.into_iter().map(|commit| commit.hash));
     untried.remove(&bad);

@@ -160,8 +160,9 @@ fn with_baseline(
     gate.publish(&Review::of(comparison, &results, context), &results, folder)
 }
 
-/// Names types and lines, if there is anything for them to explain. That takes a second build, so
-/// the first failures are printed before it.
+/// Finds the types and lines that allocate, if the check failed, a scenario improved, or
+/// `needs_sites` is set. That takes a second build, so the first few failures are printed before it
+/// starts.
 fn explain(measured: &mut Measured<'_>, comparison: &Comparison, needs_sites: bool) -> Result<()> {
     const SHOWN: usize = 3;
 
@@ -171,7 +172,8 @@ fn explain(measured: &mut Measured<'_>, comparison: &Comparison, needs_sites: bo
             let name = text::one_line(&change.name);
             terminal::status("Found", format_args!("{name}: {}", change.headline()));
         }
-        // The verdict stands without types and lines.
+        // The check has failed with or without types and lines, so an error in finding them is only
+        // printed.
         if let Err(error) = measured.name_types() {
             terminal::error(format_args!("{error:#}"));
         }

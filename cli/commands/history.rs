@@ -13,7 +13,8 @@ use rayon::prelude::*;
 use crate::outcome::Outcome;
 use crate::{git, output};
 
-/// About this many bytes of the baseline's versions are read at once, and parsed side by side.
+/// The rough limit on the total size of one batch of the baseline's versions. The versions in a
+/// batch are read from git together, and parsed in parallel.
 const BATCH_BYTES: u64 = 4 << 20;
 
 #[derive(Args)]

@@ -23,7 +23,8 @@ use crate::options::{Cargo, seconds};
 use crate::outcome::Outcome;
 use crate::output::{Folder, Output};
 
-/// How long to keep watching leftover processes that are not daemons worth waiting for.
+/// How long to keep watching the processes that outlive the profiled program. The time is extended
+/// for as long as one of them runs that program, or any Rust program.
 const GRACE: Duration = Duration::from_secs(2);
 
 const NOT_TIMED: &str = "note: the run was too short to tell what its allocations cost. That takes 0.05 s of CPU time, and at most 511 threads at once.\n";
@@ -51,7 +52,8 @@ pub struct Profile {
     pub output: Output,
 }
 
-/// The program, how to start it, the folder for its report, and cargo's target folder if it has one.
+/// The program, the command that starts it, the folder for its report, and cargo's target folder.
+/// The target folder is `None` for `--exec`, where cargo builds nothing.
 type Prepared = (Subject, Command, Folder, Option<PathBuf>);
 
 pub fn run(args: &Profile) -> Result<Outcome> {
@@ -149,7 +151,8 @@ impl Watch<'_> {
         }
     }
 
-    /// Follows what the program has left running, until that ends or a signal asks to stop.
+    /// Keeps sampling the processes that the program has left running, until they end or a signal
+    /// asks to stop. A process that is not worth waiting for is given only `GRACE`.
     fn wait_for_daemons(&mut self, relay: &Relay) -> Result<()> {
         let start = Instant::now();
         let mut deadline = start + GRACE;
@@ -159,7 +162,8 @@ impl Watch<'_> {
             let pause = self.sample()?;
             let stragglers = self.session.stragglers();
             relay.turn_to(stragglers.iter().map(|straggler| straggler.id).collect());
-            // A process may have forked and exited since the sample, so wait for two empty ones.
+            // A process may have forked and exited since the last sample, leaving a child that is
+            // not known yet. So stop only after two samples in a row find no process.
             let is_empty = stragglers.is_empty() && !self.session.is_expecting();
             if is_empty && was_empty {
                 break;
@@ -230,7 +234,8 @@ pub(super) fn build(args: &Profile, project: &Project, flavour: Flavour) -> Resu
     Ok(program)
 }
 
-/// Describes, for the profiler, a program that cargo built for `verb` with the recorder linked in.
+/// The `Subject` to profile for `program`, which cargo built for the subcommand `verb` with
+/// boxscore's allocation recorder linked in.
 pub(super) fn subject(program: &Executable, project: &Project, verb: Verb) -> Result<Subject> {
     Ok(Subject {
         name: program.target.name.clone(),

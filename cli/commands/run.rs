@@ -59,7 +59,8 @@ pub fn run(args: &Run) -> Result<Outcome> {
     Ok(Outcome::of(&measured.results))
 }
 
-/// Prints the counts at once, and the lines that allocate once a second build has named them.
+/// Prints the counts, and then the source lines that allocate. If finding those lines takes a
+/// second build, the counts are printed before that build starts.
 pub(super) fn print_and_name_types(measured: &mut Measured<'_>) -> Result<()> {
     if measured.results.finished().all(ScenarioResult::has_sites) {
         terminal::say(text::table(&measured.results.scenarios));
