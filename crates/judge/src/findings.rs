@@ -1,4 +1,4 @@
-//! Gathers what became of each test into a verdict.
+//! Combines the outcomes of all the tests into one verdict.
 
 use std::collections::BTreeMap;
 
@@ -10,9 +10,10 @@ use crate::trial::{Pair, Pairs};
 
 /// A verdict, with the results that it is about.
 pub struct Judged {
-    /// The results after the change. A test that differs has the figures and sites as compared.
+    /// The results after the change. For a test that differs, the figures and allocation sites come
+    /// from the runs that the verdict is based on, and not from the first run.
     pub results: Results,
-    /// What became of each test.
+    /// The verdict, with each test's outcome, such as better, worse or new.
     pub comparison: Comparison,
 }
 
@@ -65,7 +66,8 @@ impl Findings {
             before.scenarios.push(pair.before);
             after.scenarios.push(pair.after.without_sites());
         }
-        // A test that fails after the change is a failure, even if its old form was compared.
+        // A test that fails after the change is reported as a failure, even if the test as it was
+        // before the change passed on both versions of the code.
         for failed in later.scenarios.iter().filter(|test| test.error.is_some()) {
             let is_it = |test: &ScenarioResult| test.name == failed.name;
             let was_compared = after.scenarios.extract_if(.., |test| is_it(test)).count() > 0;

@@ -1,11 +1,11 @@
-//! The interface through which the judge has tests measured on a version of the code.
+//! The interface that the judge calls to measure tests on one version of the code.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use boxscore_format::results::Results;
 
-/// The whole names of some scenarios.
+/// A set of full scenario names, such as `app/lib:app/tests::parses`.
 pub type Names = BTreeSet<String>;
 
 /// The code before a change, or after it.
@@ -80,7 +80,7 @@ impl Request<'_> {
     }
 }
 
-/// What a gauge found.
+/// The answer to a `Request`: the allocation figures, and the line coverage if it was asked for.
 #[derive(Clone, Debug, Default)]
 pub struct Measurement {
     /// What the product allocated in each test. A test that does not compile is missing, and one
@@ -100,7 +100,8 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Notes whether one piece of a line's code has run. The line has run if any piece has.
+    /// Records whether one piece of a line's machine code has run. The line counts as run if any of
+    /// its pieces has.
     pub fn note(&mut self, file: &str, line: u32, has_run: bool) {
         let lines = self.has_run.entry(file.into()).or_default();
         *lines.entry(line).or_default() |= has_run;
@@ -120,6 +121,7 @@ impl Lines {
 /// Builds and runs any [`Version`] of one change.
 pub trait Gauge {
     /// Measures what `request` asks for. Fails if [`Version::OLD`] or [`Version::NEW`] cannot be
-    /// built or started. If a mix of the two sides does not build, its tests are just missing.
+    /// built or started. A version that mixes one side's code with the other's tests may fail to
+    /// build. That is no error: the tests that do not build are missing from the results.
     fn measure(&mut self, request: &Request<'_>) -> Result<Measurement>;
 }

@@ -12,7 +12,8 @@ use boxscore_source::{Statements, Touched};
 pub struct Change {
     /// Whether the change touched the product (the code that ships), the tests, or both.
     pub touched: Touched,
-    /// The edits to the product's source. When suites are judged, their own code is included.
+    /// The edits to the product's source. When suites are judged, this also has the edits to test
+    /// code, since a suite's own allocations count.
     pub diff: Diff,
     /// The statements of each changed Rust file of the product, by the file's name in `diff`.
     pub statements: BTreeMap<String, Statements>,
@@ -25,7 +26,7 @@ pub struct Question<'a> {
     pub source: Source,
     /// The change to judge.
     pub change: &'a Change,
-    /// The tolerances.
+    /// The user's settings, such as how far a figure may rise before the check fails.
     pub policy: &'a Policy,
     /// The name of the base revision, for messages.
     pub against: &'a str,
@@ -34,7 +35,8 @@ pub struct Question<'a> {
 }
 
 impl Question<'_> {
-    /// What became of one test. `None` if it has no difference that counts.
+    /// How one test changed, such as for the better or the worse. `None` if it has no difference
+    /// that counts under `self.policy`.
     pub(crate) fn status(&self, before: &ScenarioResult, after: &ScenarioResult) -> Option<Status> {
         status_of(before, after, self.policy, self.source)
     }

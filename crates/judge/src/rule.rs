@@ -22,7 +22,7 @@ const AS_IT_STANDS: &str =
     "No form of a test ran on both versions of the code, so it is shown as it stands.";
 const NO_FORM: &str = "neither form of it passes on both versions of the code";
 
-/// Compares the scenarios before and after a change, and has `gauge` measure what that needs.
+/// Compares the scenarios before and after a change. `gauge` takes all the measurements.
 pub fn judge(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Judged> {
     if question.source == Source::Suites {
         return suites::judge(gauge, question);
@@ -70,7 +70,8 @@ struct Hearing<'a> {
     earlier: Results,
     later: Results,
     findings: Findings,
-    /// The source lines that the compared tests ran. `None` if not needed, or if they are unknown.
+    /// The line coverage of the compared tests. `None` if coverage is not needed, or if it could
+    /// not be measured.
     lines: Option<Lines>,
 }
 
@@ -107,8 +108,8 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    /// Compares the old tests on both versions of the code. Returns the names of the tests whose
-    /// new form allocates just what their old form does.
+    /// Compares the old tests on both versions of the code. Returns the names of the tests that
+    /// count as unedited: on the new code, the old and the new test allocate the same.
     fn old_forms(&mut self, renamed: &BTreeMap<String, String>) -> Result<Names> {
         let Measurement { results, lines } = self.gauge.measure(&Request {
             needs_lines: self.lines.is_some(),
@@ -152,7 +153,8 @@ impl Hearing<'_> {
         let forms = pairs(&on_old_code.results, &self.later, &BTreeMap::new());
         self.measure_lines(Version::NEW, &forms)?;
         for (name, pair) in self.confirmed([Version::NEW_TESTS, Version::NEW], forms)? {
-            // If both forms of a test were compared, the verdict shows the worse one.
+            // If a test was compared both as it was before the change and as it is now, the verdict
+            // shows the worse outcome.
             let status = |pair: &Pair| self.question.status(&pair.before, &pair.after);
             let rank = |pair: &Pair| status(pair).unwrap_or(Status::Varies);
             let old_form = self.findings.compared.get(&name);
@@ -163,9 +165,9 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    /// Compares each test that is not compared yet: its old form on the old code with its new form
-    /// on the new code. The edit to the test may explain a difference, so a test fails only if
-    /// allocations rose at a line that the change wrote.
+    /// The fallback for each test that has not been compared yet: compares the old test on the old
+    /// code with the new test on the new code. An edit to the test may explain a difference, so the
+    /// test fails the check only if allocations rose at a line that the change added or edited.
     fn as_they_stand(&mut self, renamed: &BTreeMap<String, String>) -> Result<()> {
         let mut forms = pairs(&self.earlier, &self.later, renamed);
         forms.retain(|name, _| !self.findings.compared.contains_key(name));
@@ -196,7 +198,8 @@ impl Hearing<'_> {
         Ok(())
     }
 
-    /// Whether a test's two forms allocate differently on the same code. If so, marks it as edited.
+    /// Whether the old and the new form of a test allocate differently on the same code. If so,
+    /// adds a remark to `self.findings` that the test was edited.
     fn note_if_edited(&mut self, old_form: &ScenarioResult, new_form: &ScenarioResult) -> bool {
         let figures = |test: &ScenarioResult| (test.per_call.allocs, test.per_call.bytes);
         let is_edited = figures(old_form) != figures(new_form);
@@ -207,7 +210,8 @@ impl Hearing<'_> {
         is_edited
     }
 
-    /// Notes the tests that only one side has, and those that fail at the base.
+    /// Adds a remark to `self.findings` for each test that is new, is gone, or passes only after
+    /// the change.
     fn note_the_rest(&mut self, renamed: &BTreeMap<String, String>) {
         let earlier =
             BTreeMap::from_iter(self.earlier.scenarios.iter().map(|test| (&test.name, test)));
@@ -258,8 +262,9 @@ impl Hearing<'_> {
         Ok(pairs)
     }
 
-    /// Runs just `tests` in `version`, to learn which source lines they run. A run that had other
-    /// tests cannot be used, since a line counts as covered only if a compared test ran it.
+    /// Runs just `tests` in `version`, and adds the source lines that they run to `self.lines`. The
+    /// coverage of an earlier run that included other tests cannot be reused, since a line counts
+    /// as covered only if a compared test ran it.
     fn measure_lines(&mut self, version: Version, tests: &Pairs) -> Result<()> {
         if self.lines.is_some() && !tests.is_empty() {
             let measurement = self.gauge.measure(&Request {

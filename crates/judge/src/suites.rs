@@ -1,5 +1,6 @@
-//! Judges suites, which are written for boxscore to check. Unlike a test's, a suite's own
-//! allocations count too, so each version of the code runs with its own suites.
+//! Judges suites: sets of scenarios that the user has written for boxscore to measure. What a
+//! suite's own code allocates counts too, which is not so for a test. Each version of the code
+//! therefore runs with its own suites.
 
 use anyhow::{Result, bail};
 use boxscore_format::results::Results;
@@ -14,7 +15,8 @@ pub(crate) fn judge(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Ju
     if question.needs_sites || counted.comparison.changes.is_empty() {
         return Ok(counted);
     }
-    // If the build that names types and lines fails, the verdict stands without them.
+    // Finding the types and lines that allocate takes a second build. If that fails, the first
+    // verdict is returned, without types and lines.
     Ok(compare(gauge, question, true).unwrap_or(counted))
 }
 
@@ -32,7 +34,8 @@ fn compare(gauge: &mut dyn Gauge, question: &Question<'_>, needs_sites: bool) ->
     })
 }
 
-/// Fails if a scenario did not finish in the earlier results, which the message calls `name`.
+/// Fails if any scenario in `earlier` did not finish. `name` is what the error message calls those
+/// results.
 pub fn ensure_comparable(earlier: &Results, name: &str) -> Result<()> {
     match earlier.scenarios.iter().find(|one| one.error.is_some()) {
         Some(failed) => bail!(

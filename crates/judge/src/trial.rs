@@ -1,4 +1,4 @@
-//! Runs the tests that differ again, until chance cannot explain what is left.
+//! Reruns the tests whose figures differ, to separate real differences from random noise.
 //!
 //! The first run of all tests only shows which ones may differ. The differences that are reported
 //! come from the runs here, in which the old and the new code run the same tests in the same order.
@@ -14,8 +14,9 @@ use crate::question::Question;
 
 /// A figure that is the same in this many runs is taken to be steady.
 const STEADY_RUNS: usize = 3;
-/// If a figure varies, a difference counts only if all of this many runs of one version are above
-/// all of as many runs of the other. By chance, that happens less than once in 90,000 times.
+/// How many times each version runs a test whose figures vary. A difference then counts only if
+/// every run of one version is above every run of the other. Chance alone does that less than once
+/// in 90,000 times.
 const RUNS: usize = 10;
 
 /// One test, on the old code and on the new.
@@ -57,7 +58,8 @@ pub(crate) struct Trial<'a> {
     pub(crate) question: &'a Question<'a>,
     /// The earlier version, and the later one.
     pub(crate) versions: [Version; 2],
-    /// The results for the report. They gain excerpts of the source at the sites that reruns find.
+    /// The results for the report. When a rerun finds allocation sites, the source lines around
+    /// them are added to `later.sources`.
     pub(crate) later: &'a mut Results,
 }
 
@@ -81,8 +83,9 @@ impl Trial<'_> {
         self.prove_one_rise(pairs)
     }
 
-    /// Reruns the tests that rose, each in its own process, until one still rises. In a shared
-    /// process, a test may only have taken over another's work, such as filling a lazy static.
+    /// Reruns the tests whose figures rose, each in its own process, until one of them still shows
+    /// a rise. A rise in a shared process may be false: the test may only have taken over work from
+    /// another test, such as filling a lazy static.
     fn prove_one_rise(&mut self, pairs: &mut Pairs) -> Result<()> {
         let question = self.question;
         let has_risen = |pair: &Pair| {

@@ -27,9 +27,10 @@ pub(crate) fn has_changed_statements(change: &Change) -> bool {
     changed_statements(change).next().is_some()
 }
 
-/// The changed lines that no compared test ran, as ranges, longest first. Lines of one function
-/// form one range if they have the same reason, and the range goes on through new functions that
-/// follow. `lines` is the tests' coverage, or `None` if that is unknown.
+/// The changed lines that no compared test ran, as ranges, longest first. Consecutive such lines of
+/// one function form one range if they went unseen for the same reason (`Why`). A range also
+/// extends over newly added functions that closely follow it. `lines` is the tests' coverage, or
+/// `None` if that is unknown.
 pub(crate) fn find(change: &Change, lines: Option<&Lines>) -> Vec<Unseen> {
     let mut all = Vec::<Unseen>::new();
     let mut open_function = None;
