@@ -1,6 +1,7 @@
 //! Measures a project as it is now.
 //!
-//! A suite's counts come from the user's ordinary build, and its sites from boxscore's own build.
+//! A suite's counts come from the user's ordinary build. Its sites (the types and lines that
+//! allocate) come from a second build, which has debug information and no merged functions.
 
 use std::collections::HashMap;
 
@@ -31,7 +32,8 @@ pub struct Measured<'a> {
 }
 
 impl<'a> Measured<'a> {
-    /// Builds once, and counts. The results of suites have no sites yet.
+    /// Builds the selected scenarios, runs them and counts their allocations. The results of suites
+    /// have no allocation sites until `name_types` is called.
     pub fn count(
         project: &'a Project,
         args: &'a Settings,
@@ -57,7 +59,8 @@ impl<'a> Measured<'a> {
         })
     }
 
-    /// Gives each scenario its sites. That takes a second build, unless nothing allocates.
+    /// Finds each scenario's sites: the types and lines that allocate. For suites that takes a
+    /// second build, unless nothing allocates.
     pub fn name_types(&mut self) -> Result<()> {
         if self.results.finished().all(ScenarioResult::has_sites) {
             return Ok(());
@@ -76,7 +79,8 @@ impl<'a> Measured<'a> {
             let found = sites(self.args, twin, wanted.collect(), workspace)?;
             let mut differing = take_sites(&mut self.results.scenarios, found);
 
-            // A scenario that counts differently in boxscore's build gets sites from the user's.
+            // If a scenario failed or had other figures in the second build, its sites are taken
+            // from the user's ordinary build instead.
             let wanted = differing.keys().cloned().collect();
             let found = sites(self.args, ordinary, wanted, self.project.workspace(None))?;
             take_sites(&mut self.results.scenarios, found);
@@ -142,7 +146,7 @@ fn with_runner<T, E: Into<anyhow::Error>>(
     result.with_context(|| format!("cannot run the suite {}", binary.name()))
 }
 
-/// Runs the scenarios with these names once, with their sites.
+/// Runs the scenarios with these names once, and records their allocation sites.
 fn sites(
     args: &Settings,
     binary: &Executable,
@@ -166,7 +170,8 @@ fn sites(
     })
 }
 
-/// Fails if fresh results repeat a name or are empty. Adds a hint to each scenario with no sites.
+/// Fails if `results` has two scenarios with one name, or is rejected as empty by `ensure_some`.
+/// Gives each scenario that lacks allocation sites a hint on how to get them.
 pub fn finish(results: &mut Results) -> Result<()> {
     saved::check_names(&results.scenarios).map_err(anyhow::Error::msg)?;
     ensure_some(results)?;
@@ -180,7 +185,8 @@ pub fn finish(results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-/// Fails if the results have no scenario. Only a shard may be empty.
+/// Fails if the results have no scenario, unless they are of a shard: one part of a run that is
+/// split between machines.
 pub fn ensure_some(results: &Results) -> Result<()> {
     let filters = &results.selection.filters;
     if !results.scenarios.is_empty() || results.selection.shard.is_some() {
@@ -196,9 +202,9 @@ pub fn ensure_some(results: &Results) -> Result<()> {
     }
 }
 
-/// Gives each scenario the sites, but not the figures, of its twin: the same scenario in another
-/// run. A twin that failed or counted differently is not used. Returns the names of those
-/// scenarios, each with a hint that says why.
+/// Copies the allocation sites, but not the figures, to each scenario from its twin: the same
+/// scenario in another run. A twin that failed or had clearly different figures is not used.
+/// Returns the name of each scenario with such a twin, and a hint that says what the twin did.
 fn take_sites(
     scenarios: &mut [ScenarioResult],
     twins: Vec<ScenarioResult>,

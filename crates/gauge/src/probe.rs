@@ -1,4 +1,5 @@
-//! Builds and runs small programs with known answers, as the user's own target was built.
+//! Builds and runs probes: small programs whose allocations are known in advance. A probe is
+//! compiled with the same compiler and settings as the user's own binary.
 //!
 //! boxscore relies on private details of std and of each harness, which nobody has promised to keep.
 //! A probe proves that those details hold in the user's build.
@@ -30,8 +31,9 @@ pub(crate) struct Probe<'a> {
 }
 
 impl Probe<'_> {
-    /// What `read` finds out from the probe's recording. The answer is saved, so that it is worked
-    /// out once for each toolchain and set of flags. An error is not saved, since its cause may pass.
+    /// Runs the probe, and returns what `read` makes of its recording. The answer is cached on
+    /// disk, so the probe runs once for each toolchain and set of flags. An error is not cached on
+    /// disk, since its cause may be temporary.
     pub fn answer<T: Serialize + DeserializeOwned>(
         &self,
         read: impl FnOnce(Recording) -> Result<T>,
@@ -52,7 +54,8 @@ impl Probe<'_> {
             files::write_output(&path, &json)?;
             Ok(json)
         };
-        // Binaries that are built alike wait for one probe.
+        // Binaries with the same compiler and settings share one run of the probe. The first thread
+        // to ask runs it, and the others wait for its answer.
         let mut answers = ANSWERS.lock().expect("no holder panics");
         let answer = Arc::clone(answers.entry(key).or_default());
         drop(answers);

@@ -15,7 +15,8 @@ pub struct Settings {
     pub test: Vec<String>,
     /// The programs whose unit tests to run, from `--bin`.
     pub bin: Vec<String>,
-    /// How long a call, test or benchmark may take before it counts as hung. `None` is the default.
+    /// How long a test, a benchmark or one call of a suite's scenario may take before it counts as
+    /// hung. `None` selects the default limit.
     pub timeout: Option<Duration>,
     /// Whether to show what scenarios print.
     pub nocapture: bool,

@@ -92,8 +92,8 @@ fn list<'a>(binaries: &'a [Executable], plan: &Plan<'a>) -> Result<(Vec<Cases<'a
     let found: Result<Vec<_>> = binaries.par_iter().with_max_len(1).map(list).collect();
     let (mut listed, mut skipped) = (Vec::new(), Vec::new());
     for (binary, cases) in binaries.iter().zip(found?) {
-        // `cargo bench` also runs the unit tests of each library and program. Nobody takes those
-        // for benchmarks, so they are passed over in silence.
+        // `cargo bench` also runs the unit tests of each library and program. Nobody expects
+        // benchmarks there, so those binaries are not reported as skipped.
         let is_own_target = binary.target.is_test() || binary.target.is_bench();
         if let Some(cases) = cases {
             listed.extend((!cases.names.is_empty()).then_some(cases));
@@ -109,7 +109,8 @@ fn list<'a>(binaries: &'a [Executable], plan: &Plan<'a>) -> Result<(Vec<Cases<'a
             "is neither criterion nor divan",
         ),
     };
-    // A check's verdict names the skipped targets, so it prints them here only if it has no case.
+    // In a check, which is when `plan.product` is set, the verdict names the skipped targets. So a
+    // check prints them here only if no case was found at all.
     if plan.product.is_none() || listed.is_empty() {
         for suite in &skipped {
             terminal::status("Skipped", format!("{suite}: its harness {why_skipped}"));

@@ -35,7 +35,8 @@ pub(super) struct Cases<'a> {
     /// process may reveal more cases, which the listing missed.
     pub names: Vec<String>,
     pub reading: Reading<'a>,
-    /// What the harness does when it runs no case. This is measured when the first case runs alone.
+    /// What the harness allocates when it runs no case. This is measured on demand, the first time
+    /// that a case runs in a process of its own.
     idle: OnceLock<Result<Idle, String>>,
     /// By program, why the preloaded library cannot see all its allocations, or `None` if it can.
     hidden: Mutex<HashMap<PathBuf, Option<String>>>,
@@ -44,12 +45,12 @@ pub(super) struct Cases<'a> {
 /// What was learned by running the binary with a filter that matches no case.
 struct Idle {
     way: Way,
-    /// What other threads allocate even with no case running: the count and the bytes, by the key
-    /// of the stack.
+    /// What other threads allocate even with no case running. It maps a stack's key, from
+    /// `Recording::keys`, to the number of allocations and their bytes.
     threads: HashMap<u64, (i64, i64)>,
 }
 
-/// What one run of a case gave.
+/// The outcome of running one test or benchmark once.
 pub(super) struct Ran {
     /// The harness's name for the case.
     pub own_name: String,
@@ -212,7 +213,7 @@ impl<'a> Cases<'a> {
     /// Runs and records `command`.
     ///
     /// `seed` fixes the order of hash tables. Two processes that run at once need different seeds,
-    /// since a test may take the name of a file from a hash.
+    /// since a test may derive a temporary file's name from a hash, and the names would then clash.
     pub fn record(
         &self,
         mut command: Command,
@@ -233,8 +234,9 @@ impl<'a> Cases<'a> {
     }
 
     fn recordings_in(&self, folder: &mut Recordings, way: Way) -> Result<Vec<Recording>> {
-        // A runner of cargo's may have started the binary, and the binary may have started other
-        // programs, so its own recording is found by its path.
+        // The folder may hold recordings of several programs: a `runner` from cargo's configuration
+        // may have started the binary, and the binary may have started others. So the binary's own
+        // recording is found by its path.
         let mut recordings = folder.of_programs_in(&self.binary.build.folder)?;
         let path = self.binary.path.canonicalize()?;
         let Some(own) = recordings.iter().position(|one| one.program() == path) else {

@@ -4,7 +4,7 @@
 /// Each level is indented by this many characters.
 const INDENT: usize = 3;
 
-/// The whole name of each leaf that is not ignored.
+/// The full name, such as `app::group::sized`, of each benchmark in the tree that is not ignored.
 pub(super) fn leaves(output: &str) -> Vec<String> {
     let mut path = Vec::<&str>::new();
     let mut names = Vec::new();

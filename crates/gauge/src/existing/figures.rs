@@ -1,4 +1,4 @@
-//! Turns the stacks of a case's processes into its scenario.
+//! Adds up the recorded call stacks of one test or benchmark into its result.
 
 use boxscore_format::recording::{Recording, Stack};
 use boxscore_format::results::{Figures, ScenarioResult};
@@ -12,8 +12,9 @@ pub(super) fn counts(
     reader: &mut Reader,
     is_all_own: bool,
 ) -> ScenarioResult {
-    // Naming frames is slow, so a stack that has freed all its blocks is just added up. A block that
-    // is still live may be one that std keeps to the end, and only its frames can tell.
+    // Looking up the names of frames is slow, so a stack that has freed all its blocks is added up
+    // without that. A block that is still live may be one that std keeps until the process ends,
+    // and only the names of its frames can show this.
     let is_settled =
         |Stack { tally, .. }: &Stack| is_all_own && tally.live.blocks == 0 && tally.live.bytes == 0;
     let (settled, others): (Vec<_>, Vec<_>) = stacks.into_iter().partition(is_settled);

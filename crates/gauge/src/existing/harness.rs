@@ -38,7 +38,8 @@ pub(super) struct Harness<'a> {
 pub(super) const TESTER: &str = "tester";
 const TESTER_FOLDER: &str = "tester-0.9.";
 
-/// The known harnesses, by their crates. CodSpeed's drop-in packages hand over to its own copies.
+/// The known harnesses, by the name of their crate. CodSpeed's drop-in replacements for criterion
+/// and divan pass the work on to CodSpeed's own copies of them, the `_walltime` crates.
 const LIBRARIES: [(&str, Kind); 6] = [
     ("libtest_mimic", Kind::Mimic),
     (TESTER, Kind::Mimic),
@@ -84,7 +85,8 @@ impl<'a> Harness<'a> {
         let mut command = binary.command();
         match self.kind {
             Kind::Criterion => command.args(["--bench", "--list"]),
-            // divan lists whole names only for nextest.
+            // divan lists the full names of its benchmarks only if it believes that nextest is
+            // running it.
             Kind::Divan => command.args(TERSE).env("NEXTEST", "1"),
             _ => command.args(TERSE),
         };
@@ -120,8 +122,8 @@ impl<'a> Harness<'a> {
         Ok(divan_tree::leaves(&tree))
     }
 
-    /// Has `command` run only the case `name`, or every case if that is `None`. A benchmark runs
-    /// its routine once.
+    /// Adds the arguments that make `command` run only the case `name`, or every case if that is
+    /// `None`. A benchmark runs its routine once.
     pub fn choose(self, command: &mut Command, name: Option<&str>) {
         match self.kind {
             // If the harness captured output, its buffers would count as the test's allocations.
@@ -134,7 +136,7 @@ impl<'a> Harness<'a> {
         };
         match (self.kind, name) {
             (_, None) => {}
-            // `--exact` is missing before criterion 0.5.
+            // criterion has no `--exact` before 0.5, so a regular expression selects the benchmark.
             (Kind::Criterion, Some(title)) => _ = command.arg(pattern_of(title)),
             (_, Some(name)) => _ = command.args(["--exact", name]),
         }
@@ -144,7 +146,8 @@ impl<'a> Harness<'a> {
         command.env("RUST_LIB_BACKTRACE", "0");
     }
 
-    /// Why a run must not be counted. `None` if `output` shows that the case `name` ran, and alone.
+    /// Checks that `output` shows that the case `name` ran, and that no other did. Returns `None`
+    /// if so, and otherwise the reason why the run must not be counted.
     pub fn doubt(self, name: &str, output: &[u8]) -> Option<&'static str> {
         const NOT_RUN: &str = "its harness did not run it to its end";
         const SHARED: &str = "criterion cannot run it alone, since another benchmark has the same id, \
@@ -205,7 +208,8 @@ fn listed_by(command: &mut Command, timeout: Duration) -> Result<Vec<String>> {
 /// A regular expression that picks the benchmark with this title. criterion lists titles, but matches
 /// ids. A title is the same as its id, unless the id was so long that criterion cut it short.
 fn pattern_of(title: &str) -> String {
-    /// An id is cut at 100 bytes, or just before, between two characters.
+    /// The fewest bytes that remain of an id that criterion has shortened. It cuts at 100 bytes, or
+    /// up to 3 bytes earlier so as not to split a character.
     const SHORTEST_CUT: usize = 97;
 
     let start = title

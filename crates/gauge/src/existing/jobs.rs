@@ -1,4 +1,4 @@
-//! Shares the cases of one binary out among processes.
+//! Divides the cases (tests or benchmarks) of one binary among processes.
 
 use std::collections::BTreeMap;
 
@@ -10,8 +10,8 @@ use super::harness::Kind;
 use super::plan::Plan;
 use super::together::Group;
 
-/// libtest-mimic runs cases together only by running all of them. So if fewer than this many are
-/// wanted, and the binary has others, each wanted case runs alone.
+/// With libtest-mimic, a shared process runs all of the binary's cases, wanted or not. So if fewer
+/// than this many are wanted, and the binary has others, each wanted case runs alone.
 const FEW_CASES: usize = 8;
 /// Roughly how many bytes of case names one command line may have.
 const ARGUMENT_BYTES: usize = 100_000;
@@ -19,7 +19,8 @@ const ARGUMENT_BYTES: usize = 100_000;
 /// Cases to run in one process. If that process dies, further processes run the remaining cases.
 pub(super) enum Job<'a> {
     Alone(&'a str),
-    /// Several cases. The number is unique among the binary's jobs, and seeds the hash tables.
+    /// Several cases. The number is unique among the binary's jobs. It is the seed that fixes the
+    /// order of hash tables in the job's process.
     Together(usize, Group<'a>),
 }
 
@@ -34,7 +35,8 @@ impl Cases<'_> {
             Kind::Mimic => wanted.len() >= FEW_CASES.min(self.names.len()),
             _ => false,
         };
-        // The recorder learns where each case starts only if it can redirect glibc's `write`.
+        // Cases can share a process only if the recorder sees the harness print the start of each
+        // one. For that it must redirect glibc's `write`, which needs a preloadable binary.
         if plan.is_alone || !is_shared || !self.harness.is_preloadable {
             return wanted.into_iter().map(Job::Alone).collect();
         }

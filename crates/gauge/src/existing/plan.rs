@@ -12,10 +12,11 @@ use boxscore_symbols::Part;
 
 use crate::Settings;
 
-/// How much is to be known about a case.
+/// How much detail to collect about a test or benchmark.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
-    /// Only the case's figures, for which few frames need a name.
+    /// Only the case's figures. This is quickest, since few frames have to be looked up in the
+    /// debug information.
     Counts,
     /// The figures, and the types and lines that allocate.
     Sites,
@@ -35,7 +36,7 @@ pub struct Plan<'a> {
     pub only: Option<&'a Names>,
     /// The detail of the first run. Later runs only show whether the figures vary.
     pub detail: Detail,
-    /// How many times every case runs, and how many times a case runs if its figures vary.
+    /// The least and the most runs of a case. It gets more than the least only if its figures vary.
     pub runs: (usize, usize),
     /// Whether each case gets a process of its own.
     pub is_alone: bool,
@@ -49,7 +50,7 @@ pub struct Plan<'a> {
     pub shows_failures: bool,
 }
 
-/// Tells the product's code (the code that ships) from the tests' and the dependencies'.
+/// Distinguishes the product (the code that ships) from tests and dependencies.
 #[derive(Clone, Copy)]
 pub struct Product<'a> {
     /// Says whether a frame is in the product, in a test, or in neither.
@@ -81,7 +82,8 @@ impl<'a> Plan<'a> {
         self.selection.takes(name) && self.only.is_none_or(|only| only.contains(name))
     }
 
-    /// Undoes what cases have done to the files of the private copy.
+    /// Undoes any changes that tests or benchmarks have made to files in the private copy of the
+    /// repository.
     pub(super) fn reset(&self) -> Result<()> {
         self.copy.map_or(Ok(()), Replica::reset)
     }

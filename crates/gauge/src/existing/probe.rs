@@ -1,4 +1,5 @@
-//! Learns where a harness calls its cases, and proves that they are then counted exactly.
+//! Learns from which of its source lines a harness calls tests or benchmarks, so that their
+//! allocations can be separated from the harness's. It also checks that the separation is exact.
 
 use std::collections::BTreeSet;
 use std::process::Command;

@@ -47,8 +47,8 @@ pub fn run(command: &mut Command, timeout: Duration, keep: Keep) -> Result<Finis
     )
 }
 
-/// Runs a command that lists cases. Returns its standard output alone, so that no warning breaks
-/// into a line.
+/// Runs a command that lists cases, and returns its standard output. Standard error is kept apart,
+/// so that a warning cannot land in the middle of a listed name.
 pub fn listing_of(command: &mut Command, timeout: Duration) -> Result<String> {
     let output = scratch::new_file()?;
     command.stdout(output.as_file().try_clone()?);
@@ -60,8 +60,9 @@ pub fn listing_of(command: &mut Command, timeout: Duration) -> Result<String> {
     Ok(String::from_utf8_lossy(&read(&output, Keep::All)?).into())
 }
 
-/// Runs `command` with its standard error in `log`. The `timeout` is for each case, so it starts
-/// again as long as the harness has announced a new case in the log.
+/// Runs `command` with its standard error in `log`. `timeout` is meant for one case. So when it
+/// runs out, the wait starts again if the harness has meanwhile begun another case, which shows in
+/// the log as `test NAME ... `.
 fn run_into(
     log: &NamedTempFile,
     command: &mut Command,
@@ -73,7 +74,8 @@ fn run_into(
     let mut process = Process::start(command).context("cannot start it")?;
     let is_announcement =
         |line: &&str| line.starts_with("test ") && line.contains(ANNOUNCEMENT_END);
-    // A case that runs alone is announced once.
+    // The count starts at 1, so that the first case's own `test NAME ... ` line earns it no second
+    // timeout.
     let mut announced = 1;
     let status = loop {
         if let Some(status) = process.wait(timeout)? {

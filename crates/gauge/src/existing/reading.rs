@@ -40,7 +40,8 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Sifted {
-    /// For each call in the recording, by its number, whether the stack that ends there counts.
+    /// A table indexed by the id of a call in the recording: whether a stack that counts has that
+    /// call as its innermost one.
     pub fn counted_calls(&self) -> Vec<bool> {
         let mut is_counted = vec![false; self.recording.calls.len() + 1];
         for (stack, role) in self.recording.stacks.iter().zip(&self.roles) {
@@ -62,7 +63,8 @@ impl Sifted {
             let replayed = journal::replay(&words, |call| is_counted[call as usize]).into_iter();
             let mut peaks =
                 HashMap::<_, _>::from_iter(replayed.map(|stack| (stack.call, stack.tally.at_peak)));
-            // Several threads may each have a stack for one call.
+            // Several threads may each have a stack with the same innermost call. Only the first of
+            // them gets the peak, so that it is counted once.
             for stack in stacks {
                 stack.tally.at_peak = peaks.remove(&stack.call).unwrap_or_default();
             }
@@ -82,7 +84,8 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Fails if `recording` has none of the harness's known lines, for lack of debug information.
+    /// Fails if no frame of `recording` is on a known source line of the harness, which means that
+    /// debug information is missing.
     pub fn check_lines(&self, recording: &Recording) -> Result<()> {
         let check = |reader: &mut Reader| reader.check_lines(recording, &self.learned);
         Ok(self.with_reader(recording.program(), check)?)
@@ -106,7 +109,8 @@ impl<'a> Reading<'a> {
         let counted = |(role, part)| match (role, part) {
             (Role::Harness, _) => None,
             (_, Part::Product) => Some(role),
-            // A case's stack with no frame of the user's may still be the product's, so it counts.
+            // A stack inside a case may show only frames of std and dependencies. The product may
+            // still have made that allocation, so it counts.
             (Role::Case, Part::Foreign) if knows_cases => Some(role),
             _ => None,
         };
@@ -133,7 +137,8 @@ impl<'a> Reading<'a> {
     }
 
     fn counts(&self, recording: &Recording, stacks: Vec<Stack>, way: Way) -> ScenarioResult {
-        // If the binary links boxscore, that allocates too, and only a stack's frames show which.
+        // If the binary depends on `boxscore_runtime`, that crate allocates too. Only a stack's
+        // frames show whether it is the runtime's, so the frames of every stack must be looked up.
         let mut runtimes = self.binary.build.libraries_named("boxscore_runtime");
         let is_all_own = way == Way::Linked && runtimes.next().is_none();
         self.with_reader(recording.program(), |reader| {
@@ -157,7 +162,8 @@ impl<'a> Reading<'a> {
         let mut lines = Lines::default();
         for (program, reader) in locked(&self.readers).iter() {
             let folder = folder.join(coverage::folder_name(program));
-            // A program that was always killed has left nothing, and none of its lines counts as run.
+            // A program that was killed in every run has written no coverage files, so none of its
+            // lines counts as run.
             let addresses = fs::read(folder.join(coverage::ADDRESSES)).unwrap_or_default();
             let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
             let flags = entries

@@ -20,7 +20,8 @@ use super::targets;
 /// remaining failed cases are not retried.
 const MOST_VAIN_RETRIES: usize = 5;
 
-/// A scenario for each case that `plan` takes, in the order of their names.
+/// Runs each case that `plan` selects, as often as `plan.runs` says. Returns a scenario for each,
+/// sorted by name.
 pub(super) fn run(listed: &[Cases<'_>], plan: &Plan<'_>) -> Result<Vec<ScenarioResult>> {
     let mut scenarios = round(listed, plan)?;
     let (least, most) = plan.runs;

@@ -14,15 +14,16 @@ use super::targets::scenario_name;
 const MOST_NAMED: usize = 10;
 
 pub struct Case {
-    /// The name that `run` would give the case's scenario.
+    /// The name under which `cargo boxscore run` reports this test or benchmark.
     pub name: String,
     pub binary: Executable,
     /// The command that runs this case alone, and once.
     pub command: Command,
 }
 
-/// Builds the project with its types' layouts, and finds one test or benchmark. `wanted` is its
-/// scenario's name, the harness's name for it, or a part of either. Fails unless just one matches.
+/// Builds the project with debug information on the layout of every type, and finds one test or
+/// benchmark. `wanted` is its scenario's name, the harness's name for it, or a part of either.
+/// Fails unless just one matches.
 pub fn find_case(project: &Project, source: Source, wanted: &str) -> Result<Case> {
     let flags = Vec::from_iter((source == Source::Tests).then(|| "--tests".into()));
     let mut binaries = project.build(verb(source), &flags, Flavour::Described)?;

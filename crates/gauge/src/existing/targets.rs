@@ -55,8 +55,8 @@ fn named(packages: Vec<&Package>) -> impl Iterator<Item = (String, &Target)> {
     })
 }
 
-/// Cargo's flags for the targets that the command line asks for. `None` if they are all missing
-/// from a revision, since they were added later.
+/// Cargo's flags for the targets that the command line asks for. `None` if the project is another
+/// revision than the working tree, and has none of those targets.
 pub(super) fn asked_for(
     project: &Project,
     args: &Settings,
@@ -111,7 +111,7 @@ pub(super) fn holding(
     Ok((!flags.is_empty()).then(|| Vec::from_iter(flags)))
 }
 
-/// The workspace's targets that cargo did not run.
+/// The names of the workspace's targets that have no binary among `binaries`.
 pub(super) fn left_out(project: &Project, binaries: &[Executable]) -> Vec<String> {
     let run = BTreeSet::from_iter(binaries.iter().map(suite_of));
     let all = named(project.members()).map(|(suite, _)| suite);

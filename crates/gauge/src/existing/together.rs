@@ -1,7 +1,8 @@
 //! Runs several cases in one process, and splits its journal (its log of allocations) among them.
 //!
-//! Starting a process costs little under libtest. But libtest-mimic makes its whole list of cases
-//! at each start, which for thousands of cases would take thousands of times as long.
+//! A process for each case costs little under libtest. But libtest-mimic builds its whole list of
+//! cases at each start, so a binary with thousands of cases would build that list thousands of
+//! times.
 
 use std::collections::{BTreeSet, HashMap};
 use std::process::Command;
@@ -31,9 +32,9 @@ struct Announcement {
 }
 
 impl Cases<'_> {
-    /// Runs `group` in one process, and removes the finished cases from it. If the cases'
-    /// allocations cannot be told apart, it returns no result and leaves `group` whole, for each
-    /// case to run alone.
+    /// Runs `group` in one process, and removes the finished cases from it. If the allocations
+    /// cannot be assigned to single cases, this returns an empty list and leaves `group` unchanged.
+    /// The caller then runs each case alone.
     pub fn run_together(
         &self,
         group: &mut Group<'_>,
@@ -92,8 +93,9 @@ impl Cases<'_> {
                 let words = &own.journal[start.word..end.map_or(own.journal.len(), |end| end.word)];
                 let mut stacks = journal::replay(words, |call| is_counted[call as usize]);
                 for stack in &mut stacks {
-                    // Recorded lifetimes cover the whole process, so `crossed_threads` is set to
-                    // mark them unknown. Only `grown_from`, a buffer's origin, holds for one case.
+                    // The recorded lifetimes are for the whole process, and not for this case.
+                    // Setting `crossed_threads` marks them as unknown. Only `grown_from`, which
+                    // says where a resized buffer came from, is still valid for one case.
                     stack.tally.life.grown_from = lives[&stack.call].grown_from;
                     stack.tally.life.crossed_threads = true;
                 }
@@ -106,7 +108,8 @@ impl Cases<'_> {
                 }
                 self.ran(&turn.name, figures::sum(parts), false)
             };
-            // libtest-mimic lets two cases have one name.
+            // libtest-mimic lets two cases have one name, so the later ones get ` #2`, ` #3` and so
+            // on.
             if *count > 1 {
                 ran.scenario.name += &format!(" #{count}");
             }
@@ -122,7 +125,7 @@ impl Cases<'_> {
         Ok(all)
     }
 
-    /// Has libtest or libtest-mimic run a group of cases, one after another.
+    /// The command that makes libtest or libtest-mimic run the cases of `group`, one after another.
     fn command_for(&self, group: &Group<'_>) -> Command {
         let mut command = self.binary.command();
         self.harness.choose(&mut command, None);

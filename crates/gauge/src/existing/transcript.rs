@@ -1,7 +1,8 @@
 //! Reads what libtest or libtest-mimic printed while it ran several cases, one after another.
 //!
-//! A case may print anything. So a case starts only where the harness's process flushed a text that
-//! ends in ` ... `, and the count of passed cases must agree with the harness's own.
+//! A case may print anything, even text that looks like the harness's. Two checks guard against
+//! that. A `test NAME ... ` line starts a case only if the process flushed its output right after
+//! the ` ... `. And the number of passed cases must agree with the harness's summary.
 
 use std::ops::Range;
 

@@ -1,4 +1,5 @@
-//! A cache of the figures of measured versions, so that a check need not run its base again.
+//! A cache of the figures of measured versions, so that a check need not run the tests of its base
+//! revision again.
 //!
 //! Cached figures only stand in for the first run. They can show that a test is unchanged, but any
 //! difference from them is measured again on both the old and the new code.
@@ -39,8 +40,8 @@ impl Kept {
         Some(results)
     }
 
-    /// Widens the figures of each test that varied in `runs`, so that the next check need not run
-    /// it again for noise that is already known.
+    /// Widens the cached range of each test whose figures varied in `runs`, so that the next check
+    /// need not rerun the test for noise that is already known.
     pub fn note_noise(&self, runs: &Results) -> Result<()> {
         let noisy = runs.finished().filter(|test| test.unstable.is_some());
         let noisy = HashMap::<_, _>::from_iter(noisy.map(|test| (&test.name, test)));

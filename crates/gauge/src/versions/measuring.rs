@@ -1,4 +1,4 @@
-//! Builds a version in the private copy, and measures its tests.
+//! Builds one version of the project in the private copy of its repository, and measures its tests.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,9 +21,9 @@ use crate::measure::Measured;
 /// Measures whichever version the judge asks for, in the private copy.
 pub(super) struct CopyGauge<'a> {
     sides: &'a Sides<'a>,
-    /// What the user calls the base.
+    /// The user's name for the base revision, for messages.
     base: &'a str,
-    /// The changed files whose lines are asked about.
+    /// The changed files whose line coverage is wanted.
     files: Vec<&'a str>,
     /// The files of each version that has been asked for, without the tests that do not compile.
     trees: HashMap<Version, Tree>,
@@ -121,7 +121,8 @@ impl<'a> CopyGauge<'a> {
         Ok(Measurement { results, lines })
     }
 
-    /// What messages call a version, and the short name under which its build is kept apart.
+    /// Two names for a version: a title for messages, and a short label such as `base`. Each label
+    /// has its own build of the workspace's crates.
     fn names_of(&self, version: Version) -> (String, &'static str) {
         let base = self.base;
         match version {
@@ -187,8 +188,8 @@ impl<'a> CopyGauge<'a> {
         project: &Project,
         failure: &BuildFailure,
     ) -> bool {
-        /// What is left of a test's file if no smaller part of it can be taken out. This compiles as
-        /// a target's root with any harness, and as a module.
+        /// The text that replaces a whole file of tests, if the code that fails cannot be taken out
+        /// by itself. It compiles as a target's root with any harness, and as a module.
         const NO_TESTS: &str = "fn main() {}\n";
 
         let versions = self.sides.versions;
@@ -234,7 +235,8 @@ impl<'a> CopyGauge<'a> {
                     Role::Aside => Part::Aside,
                 }
             }
-            // What a build script writes for a crate of the product's is the product's too.
+            // Code that a build script generates for one of the product's crates counts as product
+            // code.
             (Some(file), Some(name)) if file.starts_with("out/") && crates.contains(name) => {
                 Part::Product
             }

@@ -18,7 +18,8 @@ use cargo_metadata::Target;
 
 use crate::Settings;
 
-/// All the versions of a project that one command measures, with what is the same for each.
+/// Measures and compares versions of one project. It holds what all the versions share, such as the
+/// settings and the private copy of the repository.
 pub struct Versions<'a> {
     /// The user's own checkout.
     pub project: &'a Project,
@@ -59,7 +60,8 @@ impl<'a> Versions<'a> {
         })
     }
 
-    /// The path that a file of the copy, or of the checkout, has in a [`Tree`].
+    /// Converts a path in the private copy, or in the user's checkout, to the path that the same
+    /// file has in a [`Tree`].
     pub(super) fn in_tree(&self, path: &Path) -> PathBuf {
         let original = |path: &Path| self.copy.original_of(path);
         original(path)

@@ -1,4 +1,4 @@
-//! Has the judge compare two versions. `check` and `bisect` both go through here.
+//! Compares two versions with `boxscore_judge`. The commands `check` and `bisect` both use this.
 
 use anyhow::Result;
 use boxscore_format::results::Results;
