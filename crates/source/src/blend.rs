@@ -17,7 +17,8 @@ pub struct Side<'a> {
     pub read: Read<'a>,
 }
 
-/// Which kinds of code or data differ between two versions. Comments and layout are no difference.
+/// Which kinds of code or data differ between two versions. In Rust modules, changes to comments
+/// and formatting do not count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Touched {
     /// Whether the product (the code that ships), its data, or how it is built differs.
@@ -31,8 +32,9 @@ pub struct Touched {
 pub enum Edit {
     /// The file gets this text.
     Write(PathBuf, String),
-    /// The first path gets the file that the tests' version has at the second path. If that version
-    /// has no such file, the first path is removed.
+    /// Copies a file from the version that supplies the tests. The first path is the destination,
+    /// and the second is the source in that version. If the source does not exist, the destination
+    /// is removed.
     Take(PathBuf, PathBuf),
 }
 
@@ -57,7 +59,8 @@ pub fn touched(sides: [Side<'_>; 2], differing: &BTreeSet<PathBuf>) -> Touched {
     touched
 }
 
-/// Whether a file belongs to the tests in each version that has it. `paths` are its two paths.
+/// Whether a file belongs to the tests in each version that has it. `paths` has the file's path in
+/// each of the two `sides`.
 fn is_for_tests(sides: [Side<'_>; 2], paths: [&Path; 2]) -> bool {
     let mut having = sides
         .into_iter()
@@ -67,8 +70,8 @@ fn is_for_tests(sides: [Side<'_>; 2], paths: [&Path; 2]) -> bool {
     having.peek().is_some() && having.all(|(side, path)| side.sources.role_of(path) == Role::Test)
 }
 
-/// The edits that give `code` the tests of `tests`, with their helpers, data and dependencies.
-/// No line of the product moves.
+/// The edits that replace the tests of the version `code` with those of the version `tests`,
+/// including their helpers, data and dependencies. Every line of the product keeps its number.
 pub fn blend(code: Side<'_>, tests: Side<'_>, differing: &BTreeSet<PathBuf>) -> Vec<Edit> {
     let mut pairs = BTreeSet::new();
     for path in differing {

@@ -23,7 +23,8 @@ pub(crate) fn tokens(text: &str) -> Option<Vec<TokenTree>> {
             _ => true,
         })
     }
-    // Every byte must keep its place, and the lexer would skip a byte-order mark.
+    // The lexer would skip a byte-order mark, which would shift every byte offset. So the mark is
+    // replaced by three spaces, which have the same length.
     let text = (text.len() as u64 <= MOST_BYTES).then(|| text.replacen('\u{feff}', "   ", 1))?;
     let tokens: TokenStream = text.parse().ok()?;
     is_shallow(tokens.clone(), MOST_DEPTH).then(|| Vec::from_iter(tokens))

@@ -2,8 +2,9 @@
 
 use toml_edit::{DocumentMut, Item};
 
-/// The manifest `code`, with the test and bench targets of the manifest `tests`, and any dev or
-/// workspace dependency that it lacks. `None` if nothing changes, or if either is not valid TOML.
+/// Returns the manifest `code` with its test and bench targets replaced by those of the manifest
+/// `tests`. Any dev or workspace dependency that only `tests` has is added too. `None` if nothing
+/// changes, or if either is not valid TOML.
 pub(crate) fn with_tests_of(tests: &str, code: &str) -> Option<String> {
     let (tests, mut code): (DocumentMut, DocumentMut) = (tests.parse().ok()?, code.parse().ok()?);
     let before = code.to_string();
@@ -22,8 +23,9 @@ pub(crate) fn with_tests_of(tests: &str, code: &str) -> Option<String> {
         let table = keys
             .iter()
             .try_fold(tests.as_item(), |item, key| item.get(key));
-        // A path dependency of the other version may be missing here, and cargo would then build
-        // nothing. Without that dependency, only the tests that use it are lost.
+        // Dev-dependencies with a `path` are not copied. Their folder may be missing in this
+        // version, and cargo would then build nothing. Leaving one out loses only the tests that
+        // use it.
         let is_available = |(_, dependency): &(&str, &Item)| {
             dependency.get("path").is_none() || keys[0] == "workspace"
         };

@@ -18,7 +18,8 @@ struct Known {
 }
 
 impl Known {
-    /// Reads the file `name`. `None` if it is really outside `root`, or cannot be read or parsed.
+    /// Reads the file `name`. `None` if it lies outside `root` once links are resolved, or if it
+    /// cannot be read or parsed.
     fn of(root: &Path, name: &str) -> Option<Known> {
         /// Cargo's own folders for tests and benchmarks, and the usual names for a module of tests.
         const FOR_TESTS: [&str; 4] = ["tests", "benches", "tests.rs", "test.rs"];

@@ -38,7 +38,8 @@ impl Outline {
         is_around.then_some(start.line as u32)
     }
 
-    /// Whether the code on a line comes from a `derive`, or its function only wraps a call.
+    /// Whether the code on `line` only passes a call on: it comes from a `derive`, or its function
+    /// is a wrapper whose body is one simple expression.
     pub(crate) fn passes_on(&self, line: u32) -> bool {
         let is_derived = || self.types.iter().any(|lines| lines.contains(&line));
         innermost(&self.functions, line).unwrap_or_else(is_derived)

@@ -1,6 +1,6 @@
 //! Cuts Rust's tokens into items and statements, and recognises test code among them.
 //!
-//! Tokens are enough for that, and unlike a syntax tree they also show what is inside a macro.
+//! This works on tokens and not on a syntax tree, because tokens also show what is inside a macro.
 
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
@@ -26,7 +26,8 @@ const WITH_BODY: [&str; 8] = [
     "trait",
     "union",
 ];
-/// The keywords of what ends with a semicolon, whatever commas and braces come before it.
+/// The keywords of the items and statements that end only at a semicolon, and not at a comma or a
+/// closing brace.
 const WITH_SEMICOLON: [&str; 6] = ["const", "crate", "let", "static", "type", "use"];
 const QUALIFIERS: [&str; 7] = [
     "async", "const", "default", "extern", "pub", "safe", "unsafe",
@@ -72,7 +73,8 @@ impl<'a> Piece<'a> {
         &self.tokens[self.attributes..]
     }
 
-    /// The number of tokens in the first piece, while `self.tokens` still holds later pieces too.
+    /// The number of tokens in the first piece of `self.tokens`. `pieces` calls this on all the
+    /// remaining tokens, to find where to cut.
     fn length(self) -> usize {
         let rest = self.rest();
         if is_mark(rest.first(), "#") && is_mark(rest.get(1), "!") {
@@ -177,7 +179,7 @@ impl<'a> Piece<'a> {
             || self.macro_call().is_some_and(makes_tests)
     }
 
-    /// Its name, if it defines a macro that makes nothing but tests.
+    /// If this piece defines a macro that expands to nothing but tests, the name of that macro.
     pub(crate) fn defined_test_macro(self) -> Option<String> {
         let name = self
             .name()

@@ -11,7 +11,7 @@ use crate::pieces::{Piece, group, inside, is_mark, pieces};
 
 #[derive(Default)]
 pub(crate) struct Scan {
-    /// The pieces of test code, in the order of the file. None is inside another.
+    /// The pieces of test code, in the order of the file. They never overlap or nest.
     pub(crate) tests: Vec<TestCode>,
     /// The lines that have both test code and the product's.
     shared_lines: Vec<u32>,
@@ -27,12 +27,13 @@ pub(crate) struct Scan {
     pub(crate) of_tests: Summary,
 }
 
-/// What is kept of either the product's code or the tests' code in a file.
+/// A summary of either the product's code or the test code in one file.
 #[derive(Default)]
 pub(crate) struct Summary {
     /// Hashes every token but no comment, so that two versions of the code can be compared.
     hasher: DefaultHasher,
-    /// The last name in each string that could be a path, such as `in.txt` for `"data/in.txt"`.
+    /// The last path component of each string literal that could be a path, such as `in.txt` for
+    /// `"data/in.txt"`.
     pub(crate) names: HashSet<String>,
 }
 
@@ -46,16 +47,18 @@ impl Summary {
 pub(crate) struct TestCode {
     pub(crate) bytes: Range<usize>,
     pub(crate) lines: RangeInclusive<u32>,
-    /// The index in `Scan::holders` of the file, module or `impl` that it is directly in. `None`
-    /// for a statement or a field, which is never moved to another version.
+    /// The index in `Scan::holders` of the file, module or `impl` that this code is directly in.
+    /// `None` for a statement or a field. Such code stays where it is when a file is given another
+    /// version's tests.
     pub(crate) holder: Option<usize>,
     pub(crate) is_in_function: bool,
 }
 
 /// A file, a module or an `impl` of the product's, which can hold test items.
 pub(crate) struct Holder {
-    /// A name such as `/modinner/implParser`. It tells this holder from the others in its file, and
-    /// stays the same when the holder's content changes.
+    /// A key made of the headers of this holder and those around it, such as `/modinner/implParser`
+    /// for `impl Parser` in `mod inner`. It is unique in the file, and does not depend on the
+    /// holder's content, so it finds the same holder in another version.
     pub(crate) path: String,
     /// The byte offset at which more items can be added.
     pub(crate) end: usize,
@@ -113,8 +116,8 @@ impl Scan {
         file::blanked(text, self.tests.iter().map(|code| code.bytes.clone()))
     }
 
-    /// The test code on a line. A line that also has code of the product's counts as the product's,
-    /// so that no rise on it is missed.
+    /// The test code on a line, if any. A line that has both test code and product code counts as
+    /// the product's, so that a rise in allocations there is not missed.
     pub(crate) fn test_code_at(&self, line: u32) -> Option<&TestCode> {
         let first = self.tests.partition_point(|code| *code.lines.end() < line);
         self.tests
@@ -249,8 +252,8 @@ fn paths_in(tokens: &[TokenTree]) -> Vec<String> {
     paths
 }
 
-/// The last name of the path in a string literal. For a pattern such as `"cases/*.txt"` or
-/// `"cases/{name}"`, that is the last name with no wildcard: `cases`.
+/// The last component of the path in a string literal. For a pattern such as `"cases/*.txt"` or
+/// `"cases/{name}"`, that is the last component with no wildcard: `cases`.
 fn last_name(literal: &str) -> Option<&str> {
     const LONGEST_PATH: usize = 260;
 

@@ -1,7 +1,7 @@
 //! Sorts all the files of one version of a workspace into the product's and the tests'.
 //!
-//! The product is what a library or a program has without `cfg(test)`. A doubtful file counts as
-//! the product's, so that a change to it is still judged.
+//! The product is the code of a library or a program that is compiled without `cfg(test)`. When in
+//! doubt, a file counts as the product's, so that a change to it is still checked.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -27,7 +27,8 @@ pub struct Package {
 pub enum Role {
     /// A library or a program.
     Product,
-    /// A build script, a procedural macro or an example. A change to it is judged, but no test runs it.
+    /// A build script, a procedural macro or an example. A change to it counts as a change to the
+    /// product, but its lines are not expected to run in a test.
     Tool,
     /// A test, a benchmark, or a helper of one.
     Test,
@@ -60,7 +61,8 @@ pub struct Sources {
     pub(crate) packages: Vec<Package>,
     /// Each Rust file that a target's modules lead to, with what it is for and its scan.
     pub(crate) modules: HashMap<PathBuf, (Role, Arc<Scan>)>,
-    /// The file and folder names in string literals: first in the product's, then in the tests'.
+    /// The file and folder names that string literals mention: at index 0 those in the product's
+    /// code, and at index 1 those in test code.
     names: [HashSet<String>; 2],
 }
 
@@ -76,7 +78,8 @@ impl Scanner {
     /// Finds out what each file is for, by following the packages' modules from their root files.
     pub fn sort(&self, packages: Vec<Package>, read: Read<'_>) -> Sources {
         let mut modules = self.follow_modules(&packages, &BTreeSet::new(), read);
-        // A macro that makes tests may be used in any file of the product.
+        // A macro that expands to tests may be defined in one file and used in any other. So if the
+        // product defines such macros, the files are scanned again with their names known.
         let of_product = modules.values().filter(|(role, _)| *role != Role::Test);
         let macros =
             BTreeSet::from_iter(of_product.flat_map(|(_, scan)| scan.test_macros.iter().cloned()));
@@ -182,7 +185,8 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 impl Sources {
-    /// What the code on a line is for: the product, a tool or a test.
+    /// What the code on a line is for: the product, a tool, a test, or a test-only statement inside
+    /// a function of the product (`Role::Aside`).
     pub fn role_at(&self, file: &Path, line: u32) -> Role {
         let Some((role, scan)) = self.modules.get(file) else {
             return self.role_of(file);
@@ -212,9 +216,11 @@ impl Sources {
         }
     }
 
-    /// Whether a file that is no module belongs to the tests. It does not if a string in the
-    /// product names the file. It does if it lies in a folder such as `tests` or `fixtures`, or if
-    /// the last part of its path that any string names is named only by tests.
+    /// Whether a file that is not a Rust module, such as a data file, belongs to the tests. It does
+    /// not if a string literal in the product mentions the file's name. It does if it is a `.snap`
+    /// file or lies in a folder such as `tests` or `fixtures`. For other data, the last component
+    /// of its path that any string literal mentions decides: the file belongs to the tests if only
+    /// test code mentions that component.
     fn is_data_of_tests(&self, file: &Path) -> bool {
         const OF_TARGETS: [&str; 2] = ["tests", "benches"];
         const OF_DATA: [&str; 5] = [
@@ -241,8 +247,8 @@ impl Sources {
         match (names.first(), names.last()) {
             (_, Some(&name)) if of_product.contains(name) => false,
             (Some(first), _) if package.is_some() && OF_TARGETS.contains(first) => true,
-            // Rust that no module leads to may still be the product's: a macro may declare the
-            // module, or its package may be no member of the workspace.
+            // A `.rs` file that no `mod` declaration leads to may still be the product's: a macro
+            // may declare the module, or its package may be outside the workspace.
             (_, Some(name)) if name.ends_with(".rs") || has_any(&OF_CARGO) => false,
             _ if has_any(&OF_TARGETS) || has_any(&OF_DATA) => true,
             _ if names.iter().any(|name| name.ends_with(".snap")) => true,

@@ -13,8 +13,9 @@ use crate::scan::Scan;
 /// A file's scan, and its text.
 type Scanned<'a> = (&'a Scan, &'a str);
 
-/// The text `code`, with the test items of `tests` (the same file in another version) in place of
-/// its own. Where that version lacks the file or one of its modules, that part gets no tests.
+/// Returns the file `code` with its test items replaced by those of `tests`, which is the same file
+/// in another version. If that version lacks the file, or an inline module of it, the test items
+/// there are just removed.
 pub(crate) fn with_tests_of(tests: Option<Scanned<'_>>, (scan, code): Scanned<'_>) -> String {
     let items_in = |scan: &Scan, path: &str| {
         let holder = scan.holders.iter().position(|holder| holder.path == path);
@@ -48,9 +49,10 @@ pub(crate) fn with_tests_of(tests: Option<Scanned<'_>>, (scan, code): Scanned<'_
     apply(code, edits)
 }
 
-/// Blanks out the smallest item or import around each byte offset of a compile error, so that the
-/// other tests can compile. If the file `is_of_product`, only its test code is taken out. `None` if
-/// nothing can be taken out, or if `text` cannot be parsed.
+/// Blanks out the smallest item or import around each of `offsets`, the byte offsets of compile
+/// errors, so that the other tests can compile. With `is_of_product`, the file also has code that
+/// ships, and only test code is taken out. `None` if nothing can be taken out, or if `text` cannot
+/// be parsed.
 ///
 /// ```
 /// let text = "fn a() { missing() } fn b() {}";

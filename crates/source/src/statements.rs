@@ -20,7 +20,8 @@ pub struct Statement {
     /// Whether it is a function, or calls a function or a macro. If so, it has machine code
     /// whenever it is compiled.
     pub does_work: bool,
-    /// Whether it is a `macro_rules` definition. A macro's code counts at the lines that call it.
+    /// Whether it is a `macro_rules` definition. Such lines have no coverage of their own, since a
+    /// macro's machine code is attributed to the lines that call it.
     pub is_in_macro: bool,
 }
 
