@@ -69,7 +69,8 @@ fn is_executable(_metadata: &Metadata) -> bool {
     false
 }
 
-/// Whether `folder` has the tag by which cargo and other tools say that it can all be made again.
+/// Whether `folder` has a `CACHEDIR.TAG` file, with which cargo and other tools mark a folder whose
+/// contents can be regenerated.
 pub(crate) fn is_cache(folder: &Path) -> bool {
     folder.join("CACHEDIR.TAG").is_file()
 }
@@ -128,7 +129,7 @@ impl Locals {
                 self.too_large.push(path);
             }
         }
-        // A message names the largest first.
+        // The error message names only the first few of these paths, so the largest go first.
         self.too_large[position..].reverse();
         self.take(taken);
     }

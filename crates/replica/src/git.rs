@@ -8,7 +8,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 /// Advice for an error message: how to give a shallow clone its full history.
 pub const DEEPEN: &str = "run `git fetch --unshallow`, or set `fetch-depth: 0` in CI";
 
-/// Git gives these variables to a hook, and they would override the folder that git is run in.
+/// Git sets these environment variables when it runs a hook. If they were inherited, git would use
+/// the repository that they name, and not the one that its working folder is in.
 const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_COMMON_DIR",
     "GIT_DIR",
@@ -62,7 +63,8 @@ pub fn prefix(folder: &Path) -> Result<String> {
 /// If git refuses the repository because another user owns it, a message that gives the fix.
 pub fn refusal(folder: &Path) -> Option<String> {
     let error = prefix(folder).err()?.to_string();
-    // The name of the setting is the same in every language.
+    // Git translates its messages, so the line is found by the setting's name, which is the same in
+    // every language.
     let fix = error.lines().find(|line| line.contains("safe.directory"))?;
     Some(format!(
         "git refuses this folder as not safe, until you run `{}`",
@@ -70,7 +72,7 @@ pub fn refusal(folder: &Path) -> Option<String> {
     ))
 }
 
-/// The real path of the repository's working tree.
+/// The canonical path of the top folder of the working tree that `folder` is in.
 pub fn top(folder: &Path) -> Result<PathBuf> {
     let explain = |error: anyhow::Error| match refusal(folder) {
         Some(refusal) => anyhow!(refusal),

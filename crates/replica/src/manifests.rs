@@ -13,7 +13,7 @@ pub(crate) struct CargoFile {
     pub(crate) base: PathBuf,
 }
 
-/// The paths that cargo's configuration file may have, from the folder that it applies to.
+/// The two names of cargo's configuration file, relative to the folder that it applies to.
 pub(crate) const CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
 pub(crate) const MANIFEST: &str = "Cargo.toml";
 
@@ -44,8 +44,8 @@ impl CargoFile {
         self.document.contains_key("workspace")
     }
 
-    /// Calls `redirect` with each path in the file, and puts any path that it returns in that path's
-    /// place. Returns the file's new text, if any path was replaced.
+    /// Calls `redirect` with each path in the file. If it returns a new path, that replaces the old
+    /// one. Returns the file's new text, or `None` if no path was replaced.
     pub(crate) fn with_paths(
         mut self,
         redirect: impl FnMut(&Path) -> Option<PathBuf>,

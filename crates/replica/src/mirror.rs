@@ -1,4 +1,5 @@
-//! The temporary folder that stands for the whole file system. All writing to it happens here.
+//! The mirror: a temporary folder in which each copied file lies under its absolute path, such as
+//! `FOLDER/home/me/app`. All of boxscore's writing to that folder happens here.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -14,8 +15,9 @@ use crate::tree::{Content, Kind, Node, Tree};
 pub(crate) struct Mirror {
     /// The mirror's folder, by a path that has no link in it.
     root: PathBuf,
-    /// For each path in the mirror, the hash of the node that was written there and the file's
-    /// stamp just afterwards. A different stamp shows that a build or a test has changed the file.
+    /// For each path in the mirror, the hash of the node that was written there, and a hash of the
+    /// file's metadata (`disk::stamp`) just afterwards. A different stamp later shows that a build
+    /// or a test has changed the file.
     laid: HashMap<PathBuf, (u64, u64)>,
 }
 
@@ -65,7 +67,8 @@ impl Mirror {
                 self.change(&place, |place| create(place, node))?;
             }
         }
-        // A folder's time moves whenever something is made in it, so the times come last.
+        // Creating an entry changes its folder's modification time, so the times are set only after
+        // everything is created.
         for (path, node) in nodes {
             let (place, time) = (self.path_of(path), time_of(path));
             let Ok(mut metadata) = place.symlink_metadata() else {
@@ -81,7 +84,8 @@ impl Mirror {
         Ok(())
     }
 
-    /// The files made or changed in the mirror since `tree` was written, by their checkout paths.
+    /// The files that were made or changed in the mirror since `tree` was written. Each has the
+    /// path that it would have in the user's checkout.
     pub(crate) fn changes(&self, tree: &Tree) -> Result<Tree> {
         let mut changes = Tree::default();
         let Some(top) = tree.nodes.keys().next() else {
@@ -100,8 +104,8 @@ impl Mirror {
         Ok(changes)
     }
 
-    /// The paths in the mirror that `tree` lacks, or that hold something other than what it has. A
-    /// folder is listed without its contents.
+    /// The paths in the mirror that are not in `tree`, or whose content no longer matches it. A
+    /// stray folder is listed without its contents.
     fn strays(&self, tree: &Tree) -> Result<Vec<PathBuf>> {
         let placed = tree
             .nodes
@@ -139,7 +143,7 @@ fn is_open_folder(metadata: &fs::Metadata) -> bool {
 /// Removes a file, a link or a whole folder. It never follows a link.
 fn remove(place: &Path) -> io::Result<()> {
     if !place.symlink_metadata()?.is_dir() {
-        // Windows removes a link to a folder as it does a folder.
+        // On Windows, a link to a folder must be removed with `remove_dir`.
         return fs::remove_file(place).or_else(|_| fs::remove_dir(place));
     }
     set_mode(place, 0o700)?;
@@ -160,7 +164,8 @@ fn create(place: &Path, node: &Node) -> io::Result<()> {
         Content::Bytes(bytes) => File::create_new(place)?.write_all(bytes)?,
         Content::At(source) => {
             if let Err(error) = reflink_copy::reflink_or_copy(source, place) {
-                // An editor's swap file may have gone, and another user's file may not be readable.
+                // A git-ignored or outside file that cannot be opened is skipped. It may be an
+                // editor's swap file that has gone, or another user's file.
                 let is_needless = file.kind == Kind::Local && File::open(source).is_err();
                 return if is_needless { Ok(()) } else { Err(error) };
             }

@@ -89,13 +89,16 @@ impl References {
         }
     }
 
-    /// Copies `target`, a path from `base`, if it lies outside the repository. Returns the path to
-    /// write in its place, or `None` if it already leads to the right place in the mirror.
+    /// Handles one reference to `target`, which is absolute or relative to `base`. If it lies
+    /// outside the repository, it is added to `self.outside` to be copied. Returns the path that
+    /// must replace `target` in the link or the cargo file, or `None` if `target` already leads to
+    /// the right place in the mirror.
     fn redirect(&mut self, base: &Path, target: &Path, mirror: &Mirror) -> Option<PathBuf> {
         let real = self.real(&base.join(target));
         if !real.starts_with(&self.top) {
             match real.metadata() {
-                // A device such as /dev/null holds nothing of the user's.
+                // A device such as /dev/null holds nothing of the user's, so the copy may point at
+                // the real one.
                 Ok(found) if !found.is_file() && !found.is_dir() => return Some(real),
                 Ok(_) => self.copy_from_outside(&real),
                 Err(_) => {}
@@ -104,8 +107,9 @@ impl References {
         (plainly(base, target).as_ref() != Some(&real)).then(|| mirror.path_of(&real))
     }
 
-    /// Resolves the dots in `path`, and the links on it that lie outside the repository. A link inside
-    /// the repository may differ by version, so it is left for the copy to follow.
+    /// Resolves `.` and `..` in `path`, and any symbolic link on it that lies outside the
+    /// repository. A link inside the repository may differ between versions, so it stays
+    /// unresolved.
     pub(crate) fn real(&self, path: &Path) -> PathBuf {
         let mut real = PathBuf::new();
         for component in path.components() {
@@ -122,7 +126,8 @@ impl References {
     }
 
     fn copy_from_outside(&mut self, path: &Path) {
-        // A package may inherit from its workspace, and include files from anywhere in it.
+        // A package may inherit from its workspace, and include files from anywhere in it. So the
+        // whole workspace is copied.
         let is_workspace = |folder: &&Path| {
             let manifest = folder.join(MANIFEST);
             let read = || fs::read_to_string(&manifest).ok();
@@ -135,7 +140,8 @@ impl References {
             self.outside.tree.has(path) || self.outside.too_large.iter().any(|large| large == path)
         };
         if is_package {
-            // Entries are added one by one, so that one that is too large keeps no source out.
+            // The folder's entries are added separately, so that one oversized entry does not keep
+            // the source files from being copied.
             let entries = fs::read_dir(path).into_iter().flatten().flatten();
             let mut paths = Vec::from_iter(entries.map(|entry| entry.path()));
             paths.retain(|path| {
@@ -148,8 +154,9 @@ impl References {
     }
 }
 
-/// Where `target` leads from `base`, if it is relative and only goes up and then down. Otherwise
-/// `None`: a `..` after a name could follow a link, and one `..` too many would leave the mirror.
+/// Where `target` leads from `base`, if it is relative and has `..` only at its start, as in
+/// `../../a/b`. Otherwise `None`, since a `..` after a name could follow a link. Also `None` if it
+/// climbs above the root, which in the copy would lead out of the mirror.
 fn plainly(base: &Path, target: &Path) -> Option<PathBuf> {
     let mut path = base.to_owned();
     let mut has_gone_down = false;

@@ -33,12 +33,14 @@ pub struct Replica {
 struct State {
     mirror: Mirror,
     references: References,
-    /// The tree that the mirror is to hold, with its files' times. `None` before the first `lay`.
+    /// The files that the copy should hold, with their modification times. `reset` restores these.
+    /// `None` before the first `lay`.
     laid: Option<(Tree, Times)>,
 }
 
 impl Replica {
-    /// An empty copy of the repository that `workspace` is in. It reads the working tree now.
+    /// Makes an empty copy for the repository that `workspace` is in, which `lay` fills later. The
+    /// user's working tree is read during this call.
     ///
     /// Each of `extras` is copied, however large it is and wherever it lies. If another process
     /// is using the same target folder, this calls `on_wait` and waits for its turn.
@@ -106,7 +108,8 @@ impl Replica {
         &self.top
     }
 
-    /// Where the copy is to be built. No other process uses that folder while this lives.
+    /// The folder for the build output of the copy. It is locked, so no other check uses it until
+    /// this `Replica` is dropped.
     pub fn build_folder(&self) -> &Path {
         &self.build_folder
     }
@@ -152,7 +155,8 @@ impl Replica {
         Ok(())
     }
 
-    /// Adds the files that the build wrote to the version, so that `reset` keeps them.
+    /// Call this after a build. It makes the files that the build wrote in the copy part of the
+    /// current version, so that `reset` keeps them.
     pub fn settle(&self) -> Result<()> {
         let state = &mut *self.state();
         let (tree, times) = state.laid.as_mut().context("the copy is empty")?;
@@ -183,7 +187,7 @@ impl Replica {
         state.references.close(tree, &state.mirror).tree.identity()
     }
 
-    /// The place in the copy of one of the user's paths.
+    /// Converts a path on the user's file system to the matching path in the copy.
     pub fn path_of(&self, path: &Path) -> PathBuf {
         let state = self.state();
         state.mirror.path_of(&state.references.real(path))
@@ -251,7 +255,8 @@ impl Replica {
 /// Makes the folder for the copy, once no other check is using `build_folder`.
 ///
 /// The folder has the same path in every check, or cargo would rebuild everything. It lies outside
-/// the repository, so that cargo reads no configuration twice, and CI caches no ignored file.
+/// the repository for two reasons. Inside, cargo would read the repository's configuration twice,
+/// and a CI cache of the target folder could pick up the copies of git-ignored files.
 fn private_folder(build_folder: &Path, on_wait: impl FnOnce()) -> Result<TempFolder> {
     let lock = File::create(build_folder.join("boxscore.lock"))?;
     if lock.try_lock().is_err() {

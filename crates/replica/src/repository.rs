@@ -70,8 +70,8 @@ impl Checkout {
         self.commit_in(&self.repositories[0].1, commit, scratch)
     }
 
-    /// The files that merging two commits gives. The merge is made in a repository of its own, so
-    /// the user's gains no object.
+    /// The files that result from merging two commits. The merge is made in a temporary repository,
+    /// so that no git object is added to the user's repository.
     pub(crate) fn merge(&self, [one, other]: [&str; 2], scratch: &Path) -> Result<Tree> {
         let folder = tempfile::tempdir_in(scratch)?;
         borrow_repository(&self.repositories[0].1, one, folder.path())?;
@@ -102,7 +102,8 @@ impl Checkout {
         const SUBMODULE_MODE: &str = "160000 ";
 
         borrow_repository(store, commit, stage)?;
-        // The user's own repository knows the filters and the line endings to use.
+        // The checkout uses the user's own git folder, whose configuration has the filters and the
+        // line endings to apply.
         let mut read_tree = with_store(store, stage);
         // Either of these two features would write a file into the user's repository.
         read_tree.args(["-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"]);
@@ -170,7 +171,7 @@ fn ls_files(top: &Path, options: &[&str]) -> Command {
     command
 }
 
-/// The whole path of each file that the command `ls_files` names.
+/// Runs the command `ls_files`, and returns each path that it prints, joined to `top`.
 fn listed(top: &Path, ls_files: &mut Command) -> Result<Vec<PathBuf>> {
     let path = |name| top.join(name).components().collect();
     Ok(run(ls_files)?.split_terminator('\0').map(path).collect())
@@ -184,7 +185,8 @@ fn with_store(store: &Path, stage: &Path) -> Command {
 }
 
 /// Makes the folder `stage` a repository at `commit`, for a test or a build script that runs git.
-/// It borrows the objects of the git folder `store`, and git never changes borrowed objects.
+/// It reads the objects of the git folder `store` through git's `alternates` file, and git never
+/// changes objects that it reaches that way.
 fn borrow_repository(store: &Path, commit: &str, stage: &Path) -> Result<()> {
     let mut parse = with_store(store, stage);
     parse.args(["rev-parse", "--show-object-format"]);

@@ -1,4 +1,5 @@
-//! Gives the copy's files the times that make cargo rebuild just what has changed.
+//! Chooses modification times for the files of the private copy, so that cargo rebuilds just what
+//! has changed.
 //!
 //! Cargo rebuilds a crate if one of its files is newer than its last build. The copy is made anew
 //! for each check, so each file gets the time at which its present content was first built.
@@ -15,7 +16,8 @@ use boxscore_host::hash::number as hash;
 use crate::references::Closed;
 use crate::tree::{Kind, Node};
 
-/// By the hash of a path: a hash of what is there, and the time since which that has not changed.
+/// Maps the hash of a path to a hash of its state (see `states`), and the time at which that state
+/// was first seen.
 type Entries = HashMap<u64, (u64, SystemTime)>;
 
 pub(crate) struct Times {
@@ -56,7 +58,7 @@ impl Times {
     }
 }
 
-/// For each path, a number that differs whenever cargo must see a change there.
+/// For each path, a hash that changes whenever cargo must treat the path as modified.
 fn states(closed: &Closed) -> HashMap<&Path, u64> {
     let tree = &closed.tree;
     // Cargo reads the time of a link's target, so it would not notice that the link points elsewhere.

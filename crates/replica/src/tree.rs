@@ -131,7 +131,8 @@ impl Tree {
         self.replace(path, Node::of_bytes(bytes, false, Kind::Versioned));
     }
 
-    /// Makes `path` what `from` is in `other`. If `other` has nothing there, `path` is removed.
+    /// Copies the entry at `from` in `other` to `path` in this tree. If `other` has no such entry,
+    /// `path` is removed.
     pub fn take(&mut self, path: &Path, other: &Tree, from: &Path) {
         match other.nodes.get(from) {
             Some(node) => self.replace(path, node.clone()),
