@@ -1,6 +1,7 @@
 //! Finds the crate that a stack frame's code belongs to.
 //!
-//! A function's path does not say: serde's `impl` for `Vec` is `alloc::vec::Vec::deserialize`.
+//! A function's path can name the wrong crate: serde's `impl` for `Vec` has the path
+//! `alloc::vec::Vec::deserialize`.
 
 use std::collections::BTreeMap;
 
@@ -12,8 +13,9 @@ use rustc_hash::FxHashMap;
 pub(super) struct Crates<'a>(FxHashMap<&'a str, &'a str>);
 
 impl<'a> Crates<'a> {
-    /// A dependency's folder names its crate. Any other file gets the crate that most of its
-    /// functions' paths start with.
+    /// Assigns a crate to each source file. A dependency's file gets the name in its folder, such
+    /// as `serde-1.0.228`. Any other file gets the crate that most of its functions' paths start
+    /// with.
     pub(super) fn of(results: &'a Results) -> Crates<'a> {
         let mut votes = FxHashMap::<&str, BTreeMap<&str, usize>>::default();
         let frames = results.scenarios.iter().flat_map(|one| &one.frames);

@@ -1,8 +1,9 @@
 //! Packs the figures that the page's script draws. `script/data.js` describes each field.
 //!
-//! The first line is a [`Report`]. The second has the details of the sum of all scenarios, the
-//! third has each scenario's part of that sum, and each later one has one scenario's details. Each
-//! line is compressed on its own and written as Base64, so the script unpacks only what it needs.
+//! The data is the text of one `<script>` element. Its first line is a [`Report`]. The second has
+//! the details of the sum of all scenarios, and the third has what each scenario contributes to
+//! that sum. Each later line has one scenario's details. Each line is JSON that is compressed on
+//! its own and written as Base64, so the script unpacks only what it needs.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufWriter, Write};
@@ -45,7 +46,8 @@ pub(super) fn element(results: &Results, entries: &[Entry<'_>], review: Option<&
     let all = Vec::from_iter(entries.iter().map(|entry| Numbered::of(entry, &mut index)));
     let series = charts::series(results);
     let growth = |(name, members)| (name, charts::growth(&[members], |name| name).svg);
-    // With a verdict, rows are always grouped by the user's lines, since its links lead to those.
+    // A comparison's page always starts grouped by the user's lines, since the links in its verdict
+    // lead to those rows.
     let starts_inside = results.is_of_program() && review.is_none() && is_behind_one_call(&all);
     let report = Report {
         about: json!({
@@ -73,8 +75,8 @@ pub(super) fn element(results: &Results, entries: &[Entry<'_>], review: Option<&
     html! { script #data type="text/plain" { (PreEscaped(lines.join("\n"))) } }
 }
 
-/// Whether most allocations are made inside dependencies, for one and the same line of the user's.
-/// A row for each of the user's lines would then say next to nothing.
+/// Whether a single line of the user's code causes over half of all allocations, by calling into
+/// dependencies. Grouping by the user's lines would then put most allocations in one row.
 fn is_behind_one_call(all: &[Numbered<'_>]) -> bool {
     let mut whole = 0.0;
     let mut by_line = HashMap::<u32, f64>::new();

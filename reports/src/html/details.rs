@@ -12,8 +12,8 @@ use super::sites::{Shares, Shown, Sites, whole_stacks};
 use super::sum;
 use crate::gate::Status;
 
-/// A scenario whose sites have their numbers from the `Index`. That is done first, since it is the
-/// only step that cannot run in parallel.
+/// A scenario whose sites have been given their ids by the `Index`. Ids are assigned in a pass of
+/// their own, since that is the only step that cannot run in parallel.
 pub(super) struct Numbered<'a> {
     entry: &'a Entry<'a>,
     /// The sites that count towards the scenario's figures.
@@ -30,7 +30,8 @@ pub(super) struct Numbered<'a> {
 impl<'a> Numbered<'a> {
     pub(super) fn of(entry: &'a Entry<'a>, index: &mut Index<'a>) -> Numbered<'a> {
         let scenario = entry.scenario;
-        // If the test itself was edited, its earlier sites say nothing about the product.
+        // If the test itself was edited, a difference from its earlier sites says nothing about the
+        // code under test, so those sites are dropped.
         let change = entry.change;
         let change = change.filter(|it| !matches!(it.status, Status::Edited | Status::NotJudged));
         let before = change.and_then(|change| change.before.as_ref());
@@ -109,7 +110,8 @@ impl<'a> Details<'a> {
             before
         });
         let sites = [sum(|one| &one.steady), Vec::new(), sum(|one| &one.foreign)];
-        // Processes have no common clock, so the sum shows the timeline of the most important one.
+        // Processes have no common clock, so the sum shows just one timeline. A process that leaks
+        // is preferred, and then the one with the most allocations.
         let timed = all.iter().filter(|one| one.timeline.is_some());
         let leading = timed.max_by_key(|one| one.entry.scenario.weight());
         Details {
@@ -119,15 +121,16 @@ impl<'a> Details<'a> {
         }
     }
 
-    /// Each scenario's figures at each site of each list, so that a filter can narrow the sum.
+    /// For each list in `parts`, what each scenario contributes to each site. The script needs this
+    /// to add up only the scenarios that match the user's filter.
     pub(super) fn split(&self) -> BTreeMap<&str, &Shares> {
         let parts = self.parts.iter();
         parts.map(|(&name, sites)| (name, &sites.shares)).collect()
     }
 }
 
-/// Names the lists of sites. `sites` has the counted ones, the first call's, and those of C code
-/// and std's start-up.
+/// Packs each list of sites under the key that the script knows it by. `sites` has three lists: the
+/// sites that count towards the figures, the first call's, and those of C code and std's start-up.
 fn parts(
     sites: [Vec<Shown<'_>>; 3],
     before: Option<Vec<Shown<'_>>>,

@@ -16,12 +16,12 @@ pub(super) struct Entry<'a> {
     /// The entry's index in the page's list of scenarios.
     pub(super) number: u32,
     pub(super) scenario: &'a ScenarioResult,
-    /// This scenario's part of the whole run's CPU time.
+    /// The fraction of the whole run's CPU time that this scenario used.
     pub(super) part_of_time: f64,
     pub(super) change: Option<&'a Change>,
     /// The causes of the scenario's change in words, most harmful first.
     pub(super) causes: &'a [String],
-    /// Its sites by line, most allocations first.
+    /// The scenario's allocation sites grouped by source line, most allocations first.
     pub(super) lines: Vec<Group<'a>>,
     /// The HTML above the scenario's table of sites.
     pub(super) overview: Markup,
@@ -63,7 +63,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// The type of the source line that allocates most often. `None` if there are no sites.
+    /// The type allocated by the line with the most allocations. `None` if there are no sites.
     pub(super) fn top_type(&self) -> Option<String> {
         self.lines.first().map(|line| line.origin().label())
     }

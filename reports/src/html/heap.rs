@@ -59,7 +59,8 @@ fn findings(results: &Results, heap: &Heap) -> Markup {
     }
 }
 
-/// The branches under `parent`, which has `whole` bytes.
+/// Draws the branches under `parent`, recursively. Each is as wide as its share of `whole`, which
+/// is the parent's bytes.
 fn branches(tree: &[Branch], parent: Option<usize>, whole: u64, depth: usize) -> Markup {
     let is_child = |(index, branch): &(usize, &Branch)| {
         branch.parent == parent && parent < Some(*index) && depth < DEEPEST_BRANCH

@@ -1,4 +1,5 @@
-//! Numbers each stack frame and each origin (a line and what it allocates) across all scenarios.
+//! Gives an id to each distinct stack frame and origin (a source line and what it allocates) across
+//! all scenarios, so that the page stores each only once.
 
 use boxscore_format::group::Totals;
 use boxscore_format::results::{Results, ScenarioResult, is_box};
@@ -17,7 +18,8 @@ pub(super) struct Index<'a> {
     #[serde(serialize_with = "as_list")]
     frames: IndexSet<FrameEntry<'a>, FxBuildHasher>,
     origins: Vec<Value>,
-    /// For each origin, its number, and the numbers of the user's line and the innermost line.
+    /// Maps each origin to its index in `origins`, and to two indexes in `lines`: that of the
+    /// user's line, and that of the innermost line outside std.
     #[serde(skip)]
     numbers: FxHashMap<OriginKey<'a>, (u32, [u32; 2])>,
     #[serde(skip)]
@@ -35,16 +37,16 @@ fn as_list<S: Serializer>(
     out.collect_seq(set)
 }
 
-/// A site, with its numbers in the index.
+/// An allocation site, with the ids that `Index` gave to its origin, source lines and frames.
 pub(super) struct Indexed<'a> {
     pub(super) entry: &'a Entry<'a>,
-    /// The scenario that has the site: the entry's own, or the earlier run's.
+    /// The scenario that has the site: `entry.scenario`, or the same scenario in the earlier run.
     pub(super) scenario: &'a ScenarioResult,
     pub(super) site: &'a Site<f64>,
     pub(super) origin: u32,
-    /// The numbers of the user's line and of the innermost line outside std, which may be equal.
+    /// The ids of the user's line and of the innermost line outside std, which may be equal.
     pub(super) lines: [u32; 2],
-    /// The numbers of its frames, outermost first.
+    /// The ids of the site's stack frames, outermost first.
     pub(super) stack: Vec<u32>,
 }
 
@@ -84,8 +86,8 @@ struct OriginKey<'a> {
 }
 
 impl OriginKey<'_> {
-    /// The origin's row keys when grouped by the user's line and by the innermost line, and the
-    /// JSON that describes the origin to the script.
+    /// Returns the keys of the origin's table row under two groupings (by the user's line and by
+    /// the innermost line outside std), and the JSON that describes the origin to the script.
     fn describe(&self) -> ([String; 2], Value) {
         let origin = self.origin;
         let own = line_key(origin);
@@ -121,8 +123,8 @@ impl OriginKey<'_> {
     fn dependency_line(&self) -> Option<(String, String)> {
         let frame = self.dependency?;
         let mut line = frame.place()?.to_string();
-        // A path dependency's files have no folder that names their crate. Without one they would
-        // look like the user's own.
+        // A path such as `src/lib.rs` in a path dependency does not name its crate. The crate's
+        // name is put in front, so that the file does not look like one of the user's own.
         if line.starts_with("src/") {
             line = format!("{}/{line}", self.crate_name);
         }
@@ -169,7 +171,8 @@ impl<'a> Index<'a> {
         sites.map(indexed).collect()
     }
 
-    /// The number of a site's origin, and the numbers of its lines.
+    /// Returns the id of a site's origin, and the ids of the user's line and of the innermost line
+    /// outside std. An origin that is new is added to the index.
     pub(super) fn origin(
         &mut self,
         scenario: &'a ScenarioResult,
@@ -194,7 +197,8 @@ impl<'a> Index<'a> {
     }
 
     fn is_own(&self, frame: &Frame) -> bool {
-        // The first release did not set `frame.own`, but only the user's files have saved source.
+        // Results written by boxscore's first release lack `frame.own`. Source is saved only for
+        // the user's files, so a frame with saved source is the user's too.
         let has_source = |file: &String| self.results.sources.contains_key(file);
         frame.own || frame.file.as_ref().is_some_and(has_source)
     }

@@ -13,8 +13,9 @@ const MOST_TYPES: usize = 5;
 
 pub(super) fn section(results: &Results) -> Markup {
     let sites = Vec::from_iter(results.finished().flat_map(ScenarioResult::own_sites));
-    // A program's page starts with its cost instead. A list of boxes would mislead if some
-    // scenarios had no sites.
+    // A whole program's page has no list of boxed types, since it leads with the cost of
+    // allocating. The list is also left out if some scenario's sites were not recorded, since it
+    // would mislead.
     let has_boxes = !results.is_of_program() && results.finished().all(ScenarioResult::has_sites);
     let advice = text::saved_advice(results.finished());
     html! {
@@ -33,7 +34,7 @@ fn boxes(sites: &[&Site<f64>]) -> Markup {
     let (in_tests, in_product): (Vec<_>, Vec<_>) = boxed.partition(|site| site.in_test);
     let types = most_first(group::by(in_product, |site| site.origin.label()));
     let made: f64 = types.iter().map(|one| one.totals.allocs).sum();
-    // A type that is boxed once or twice in a large run is not worth a line.
+    // A type with less than 0.5% of the boxes is not worth listing.
     let notable = types.iter().filter(|one| one.totals.allocs >= made / 200.0);
     let in_tests = Totals::of(in_tests).allocs;
     let all = |code| address(None, &[("boxes", "1"), ("group", "type"), ("code", code)]);

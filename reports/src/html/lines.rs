@@ -12,7 +12,8 @@ pub(super) fn line_key(origin: &Origin) -> String {
     }
 }
 
-/// A link to one scenario, or to the whole run for `None`. `script/view.js` lists the choices.
+/// The URL fragment that opens one scenario, or the whole run for `None`. `choices` become its
+/// query parameters, whose keys `script/view.js` lists.
 pub(super) fn address(scenario: Option<&str>, choices: &[(&str, &str)]) -> String {
     let choices = choices
         .iter()

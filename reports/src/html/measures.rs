@@ -17,7 +17,8 @@ const MEASURES: [(Measure, &str, &str); 6] = [
     (Measure::Waste, "waste", "Never written"),
 ];
 
-/// The title of a gated figure. It does not say "per call", so it suits totals as well as means.
+/// The title of a metric that the gate checks. It does not say "per call", so it suits totals as
+/// well as means.
 pub(super) fn title(metric: Metric) -> &'static str {
     match metric {
         Metric::Allocs => "Allocations",
@@ -29,7 +30,7 @@ pub(super) fn title(metric: Metric) -> &'static str {
     }
 }
 
-/// The measures that `results` have. The page starts with the first one.
+/// The key and title of each measure that `results` have data for. The page opens with the first.
 pub(super) fn offered(results: &Results) -> Vec<Value> {
     let sites = || results.finished().flat_map(|scenario| &scenario.sites);
     let is_offered = |measure| match measure {
@@ -82,12 +83,13 @@ impl ByMeasure<Vec<Figure>> {
     }
 }
 
-/// The CPU time of the processes that ran long enough to be sampled, and what allocating took of it.
+/// The total CPU time of the processes that ran long enough to be sampled, and the share of that
+/// time that they spent allocating.
 #[derive(Clone, Copy)]
 pub(super) struct CpuTime {
     seconds: f64,
-    /// Whether every process recorded its CPU time. One that did not counts as a second, and
-    /// `seconds` is then not shown.
+    /// Whether every process recorded its CPU time. A process with no recorded time is counted as
+    /// one second, and `seconds` is then not shown.
     has_seconds: bool,
     share: f64,
     margin: f64,

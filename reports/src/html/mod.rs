@@ -1,8 +1,8 @@
 //! The report: one page that works offline.
 //!
-//! The verdict is plain HTML, and maud escapes all text that goes into it. The rest is drawn by
-//! the modules in `script/`, from the figures that `data` packs. `plain` stands in for those modules
-//! where scripts are off.
+//! The verdict is plain HTML, and maud escapes all text that goes into it. The JavaScript modules
+//! in `script/` draw the rest, from the figures that `data` embeds in the page. For a browser with
+//! JavaScript turned off, `plain` writes static tables instead.
 
 mod crates;
 mod data;

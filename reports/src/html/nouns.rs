@@ -7,7 +7,7 @@ fn shape(results: &Results) -> Option<&Shape> {
     results.finished().next().map(|first| &first.shape)
 }
 
-/// What the page calls one scenario of this run, and several.
+/// The singular and the plural noun for this run's scenarios, such as `test` and `tests`.
 pub(super) fn nouns(results: &Results) -> [&'static str; 2] {
     match shape(results) {
         Some(Shape::Program(_)) => ["process", "processes"],

@@ -28,7 +28,8 @@ pub(crate) fn document(title: &str, facts: Markup, main: Markup, scripts: Markup
                     (PreEscaped(include_str!("page.css")))
                     (PreEscaped(include_str!("explorer.css")))
                     (PreEscaped(include_str!("heap.css")))
-                    // Gives each cell its column's header as `--label`, which a phone shows.
+                    // Gives each cell its column's header as `--label`. The phone layout shows that
+                    // label above the cell's figure.
                     @for column in 1..=9 { (format!("td:nth-child({column}){{--label:var(--label{column})}}")) }
                 }
             }
@@ -121,7 +122,7 @@ pub(super) fn excerpt(results: &Results, place: &Place) -> Option<Markup> {
     })
 }
 
-/// What a failed test printed last, if that was kept.
+/// The last lines of a failed test's output. Empty if the run did not save them.
 pub(super) fn last_lines(scenario: &ScenarioResult) -> Markup {
     html! { @if let Some(text) = &scenario.last_lines { pre.printed tabindex="0" aria-label="Its last lines" { (text) } } }
 }

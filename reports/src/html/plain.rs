@@ -13,7 +13,7 @@ use super::parts::{anchor, badge, figure_table, link, number_cells};
 
 /// Only this many scenarios get a table of source lines, to keep a large report quick to open.
 const MOST_WITH_LINES: usize = 200;
-/// A table has this many of the top lines by each figure.
+/// A table shows this many of the top source lines for each metric, such as allocations or bytes.
 const TOP_LINES: usize = 15;
 
 pub(super) fn tables(results: &Results, entries: &[Entry<'_>]) -> Markup {

@@ -1,4 +1,4 @@
-//! What the page says about a scenario, above its rows.
+//! The overview of a scenario, which the page shows above the table of its allocation sites.
 
 use boxscore_format::SIZE_CLASSES;
 use boxscore_format::results::{Lesson, Metric, Results, ScenarioResult, Shape};
@@ -19,7 +19,8 @@ pub(super) fn overview(
     if let Some(error) = &scenario.error {
         return html! { pre tabindex="0" { (error) } (last_lines(scenario)) };
     }
-    // The script draws a timeline that records which sites held the bytes. Others are drawn here.
+    // If a timeline records which sites held the bytes, the script draws it. Any other timeline is
+    // drawn here, as a static chart.
     let timeline = scenario.timeline.as_ref().filter(|it| it.held.is_empty());
     let chart = timeline.and_then(|_| charts::timelines(&[scenario], |name| name));
     html! {
@@ -72,8 +73,9 @@ fn teach(lesson: &Lesson) -> Markup {
     }
 }
 
-/// A table of the first, mean, least and most figures of a call. Empty for a test or a process,
-/// whose figures the script draws.
+/// A table of the figures for one call of the scenario. If it was called repeatedly, the rows are
+/// the first call, the mean, the least and the most. Empty for a test or a process, whose figures
+/// the script draws.
 fn calls(scenario: &ScenarioResult) -> Markup {
     let mean = format!("Mean of {} calls", number(scenario.calls as f64));
     let rows = match &scenario.shape {

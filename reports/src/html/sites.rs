@@ -1,4 +1,5 @@
-//! Sites as columns of numbers, which point into the [`Index`](super::index::Index).
+//! Packs allocation sites into columns of numbers for the page's script. Frames and origins are
+//! given as their ids in the [`Index`](super::index::Index).
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,21 +20,23 @@ pub(super) struct Sites {
     #[serde(flatten)]
     measures: ByMeasure<Vec<Figure>>,
     /// The stacks, packed. For each site: how many outer frames it shares with the previous site,
-    /// how many more frames it has, and then those frames' numbers, outermost first.
+    /// how many more frames it has, and then those frames' ids, outermost first.
     stacks: Vec<u32>,
-    /// The facts about each source line's row, keyed by the numbers of its origins, such as `3,7`.
-    /// So if a filter removes some of a row's origins, the row never shows the whole line's facts.
+    /// The allocation sizes and descriptive phrases for each table row that is a source line. The
+    /// key lists the ids of the row's origins, such as `3,7`. A row that a filter has narrowed thus
+    /// has a different key, and never shows facts that describe the whole line.
     facts: BTreeMap<String, Value>,
-    /// Each scenario's part of each site's figures.
+    /// How much each scenario contributes to each site's figures.
     #[serde(skip)]
     pub(super) shares: Shares,
 }
 
-/// Each scenario's part of the figures of each origin or site, as columns with an entry per pair.
+/// How much each scenario contributes to the figures of each origin, or of each site. The columns
+/// have one entry for each pair of a scenario and an origin (or site).
 #[derive(Default, Serialize)]
 pub(super) struct Shares {
     scenario: Vec<u32>,
-    /// The number of the origin or the site.
+    /// The id of the origin, or the index of the site in `Sites`.
     of: Vec<u32>,
     #[serde(flatten)]
     measures: ByMeasure<Vec<Figure>>,
@@ -84,7 +87,8 @@ impl Sites {
         columns
     }
 
-    /// Packs `sites`, with the facts about each source line's row. `peak` is their scenarios' peak.
+    /// Packs `sites` into columns, and fills in `facts` too. `peak` is the peak of live bytes in
+    /// the sites' scenario, or the sum of the peaks if there are several scenarios.
     pub(super) fn explained(sites: Vec<Shown<'_>>, peak: f64) -> Sites {
         let mut by_origin = BTreeMap::<u32, Vec<&Indexed<'_>>>::new();
         for &(one, _) in &sites {
@@ -108,8 +112,9 @@ impl Sites {
     }
 }
 
-/// The origins in each row that the page can show for a source line: grouped by the user's line or
-/// the innermost line, with and without "Only boxes". `origins` has one site of each origin.
+/// Lists the origin ids of every row that the page can show for a source line. The page groups by
+/// the user's line or by the innermost line, each with its "Only boxes" filter on or off. `origins`
+/// must yield one site for each origin.
 fn rows_of_lines<'a>(origins: impl Iterator<Item = &'a Indexed<'a>>) -> BTreeSet<Vec<u32>> {
     let mut rows = BTreeMap::<_, Vec<u32>>::new();
     for one in origins {

@@ -29,14 +29,16 @@ pub(super) fn figures(results: &Results) -> Figures {
     all.fold(Figures::default(), |sum, one| sum.zip(one, |a, b| a + b))
 }
 
-/// The sites of several scenarios, with each test's own function cut off so that stacks can merge.
+/// The sites of several scenarios in one list. Each test's own function is cut from its stacks, so
+/// that the stacks of different tests can merge.
 pub(super) fn overlaid<'a>(scenarios: Vec<&'a [Indexed<'a>]>) -> Vec<Shown<'a>> {
     let sites = scenarios.into_par_iter().flat_map_iter(|sites| sites);
     sites.map(|one| (one, below_the_test(one))).collect()
 }
 
-/// A site's stack without its test's own function, which would keep the stacks of two tests from
-/// merging in the flame graph.
+/// A site's stack from the first function of the user's that the test calls. The test's own
+/// function would keep the stacks of two tests from merging in the flame graph, so it stays only if
+/// the stack has no other function of the user's.
 fn below_the_test<'a>(one: &'a Indexed<'a>) -> &'a [u32] {
     let scenario = one.scenario;
     if scenario.shape != Shape::Test {

@@ -12,7 +12,8 @@ use super::sum;
 use crate::gate::{Change, signed_count};
 use crate::review::{Block, Line, Review, Size, Table};
 
-/// The most cards that the verdict shows. Further problems appear in each scenario's own section.
+/// The limit on how many cards the verdict shows. Further problems appear in each scenario's own
+/// section.
 pub(super) const SHOWN: usize = 50;
 const SHOWN_WITH_SOURCE: usize = 5;
 
@@ -40,7 +41,8 @@ pub(super) fn section(results: &Results, review: Option<&Review>) -> Markup {
     }
 }
 
-/// Whether a block only lists the tests that rose, which the cards of their causes already do.
+/// Whether `block` only lists the tests whose figures rose, when the cards for the causes of those
+/// rises already list them.
 fn repeats_causes(review: &Review, block: &Block) -> bool {
     let first = block.lines.first().and_then(|line| line.scenario.as_ref());
     let is_first = |change: &Change| Some(&change.name) == first && change.has_risen();
@@ -52,7 +54,8 @@ fn repeats_causes(review: &Review, block: &Block) -> bool {
     is_digest && has_causes && review.comparison.changes.iter().any(is_first)
 }
 
-/// The table of causes. Here the cause is the first column, so a phone can put figures under it.
+/// The table of causes. The cause moves from the last column to the first, so that the phone layout
+/// can put the figures under it.
 fn causes(table: &Table<'_>) -> Markup {
     let figures = |cells: &[String]| html! { @for cell in cells { td.n { (cell) } } };
     let rows = html! {
@@ -90,7 +93,8 @@ fn unseen(review: &Review) -> Markup {
     }
 }
 
-/// All the scenarios that a block is about, even if it sums up a status and names only a few.
+/// The names of all the scenarios that `block` is about. A block about a status, such as `worse`,
+/// may name only the first few, and then every scenario with that status is returned.
 pub(super) fn scenarios_of<'a>(review: &'a Review, block: &'a Block) -> Vec<&'a str> {
     let lines = block.lines.iter();
     let named = Vec::from_iter(lines.filter_map(|line| line.scenario.as_deref()));
@@ -120,7 +124,8 @@ fn line(block: &Block, line: &Line) -> Markup {
     }
 }
 
-/// A card's lines. Those that do not fit are behind a link to the list of scenarios, or else folded.
+/// The lines of the card for block `index`. If the card cannot name all of its scenarios, it ends
+/// in a link to the page's list of them. Otherwise, lines that do not fit go in a `<details>`.
 fn lines(review: &Review, index: usize) -> Markup {
     const MOST_LINES: usize = 12;
 
@@ -128,7 +133,8 @@ fn lines(review: &Review, index: usize) -> Markup {
     let items = |lines: &[Line]| html! { @for each in lines { li { (line(block, each)) } } };
     let first = block.first_lines(MOST_LINES);
     let named = first.iter().filter(|line| line.scenario.is_some()).count();
-    // The list of scenarios shows the run's changes, but not edits of the baseline file.
+    // A block about an edit of the baseline file gets no link, since the list of scenarios shows
+    // only what changed in this run.
     let is_listed = !block.is_of_baseline && scenarios_of(review, block).len() > named;
     let finding = index.to_string();
     let choices = [("finding", &*finding), ("order", "change"), ("list", "0")];

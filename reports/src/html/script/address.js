@@ -1,4 +1,4 @@
-// Keeps the view in the URL, so that a link and Back both work.
+// Keeps the user's choices (the view) in the URL, so that links and the Back button both work.
 
 import { report } from "page/data";
 import { currentSpot } from "page/focus";
@@ -97,7 +97,7 @@ export function follow(address, usual) {
 /** @param {typeof listener} show */
 export function onChange(show) {
   listener = show;
-  // The browser would scroll before the view that it scrolls in is drawn.
+  // Left to itself, the browser would restore the scroll position before the page is redrawn.
   history.scrollRestoration = "manual";
   addEventListener("popstate", ({ state }) => {
     lastGesture = undefined;

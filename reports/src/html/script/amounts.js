@@ -1,4 +1,4 @@
-// Figures in words: short enough to read at a glance, with the exact figure at hand.
+// Formats figures as text, either rounded to be read at a glance or exact.
 
 /** @import { Measure } from "page/data" */
 
@@ -7,7 +7,7 @@ const SHARE = new Intl.NumberFormat("en", { style: "percent", maximumSignificant
 const SHORT = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const TIME = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1 });
 const SIZES = ["B", "kB", "MB", "GB", "TB"];
-/** Up to this many bytes, a sentence has the exact figure. */
+/** `amount` writes a size exactly if it is below this many bytes, and rounds it otherwise. */
 const FEW_BYTES = 10_000;
 /** A figure below this is only rounding error from adding up averages, and is shown as 0. */
 const NOISE = 5e-7;
@@ -79,7 +79,8 @@ export function amount(measure, figure) {
 }
 
 /**
- * Such as `+2,048` or `-1.5%`. A change is exact, since a gate fails on small ones.
+ * Such as `+2,048` or `-1.5%`. By default a change is not rounded, since even a small one can fail
+ * the gate.
  * @param {Measure} measure
  * @param {number} change
  * @param {(measure: Measure, figure: number) => string} text How to write it, without a plus sign.

@@ -63,8 +63,9 @@ const wayTo = (branch, id, title) =>
   button(id, { via: branch.path.join("."), callers: "0" }, title);
 
 /**
- * A row's stacks as a tree, innermost frame first. With std hidden they start at the user's frame,
- * unless the row stands for a crate or for a line in one.
+ * A row's stacks as a tree, innermost frame first. When std's frames are hidden, each stack starts
+ * at the user's innermost frame. Rows grouped by crate or by line in a dependency are the
+ * exception: their stacks keep the dependency's frames.
  * @param {Sites} sites
  * @param {Int32Array} members
  */

@@ -1,4 +1,4 @@
-// Unpacks the figures in the page. `data.rs` and the modules that it uses write them.
+// Unpacks the figures that are embedded in the page. `data.rs` and its helper modules write them.
 
 /** @typedef {"time" | "allocs" | "bytes" | "peak" | "leak" | "waste"} Measure */
 /** @typedef {Record<Measure, number>} Figures A time is a share of the whole run's CPU time. */
@@ -54,8 +54,8 @@
 
 /** @typedef {{sizes: [smallest: number, largest: number], phrases: string[]}} Facts */
 /**
- * Sites as columns. A site whose origin is -1 is filtered out. `facts` is keyed by the numbers of
- * a row's origins, such as `3,7`.
+ * Allocation sites, as columns with an entry for each site. A site whose origin is -1 is filtered
+ * out. A key of `facts` lists a table row's origins by index in `report.origins`, such as `3,7`.
  * @typedef {Record<Measure | "origin" | "stacks", number[]> & {facts: Record<string, Facts | undefined> | null}} Columns
  */
 
@@ -79,7 +79,8 @@ const packed = (document.getElementById("data")?.textContent ?? "").split("\n");
 /** @type {Report} */
 export let report;
 /**
- * Each scenario's figures at each site, for each of the sum's `parts`.
+ * What each scenario contributes to each site in the sum of all scenarios. It has the same keys as
+ * the sum's `parts`, and is undefined until `unpackSplit` has finished.
  * @type {Record<string, Shares>}
  */
 export let split;

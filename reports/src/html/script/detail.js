@@ -1,4 +1,5 @@
-// An open row: its source and facts, its types, lines and scenarios, and its callers.
+// What appears under a table row when the user opens it: its source code and facts, its breakdown
+// by type, line and scenario, and its callers.
 
 import { linkTo } from "page/address";
 import { exact, number } from "page/amounts";
@@ -60,7 +61,11 @@ function typesOfLine(row) {
   return types.length === 1 ? [] : listing("within", "Type", types, row);
 }
 
-/** The user's lines behind a row, or the lines in dependencies that allocate for it. @param {Row} row */
+/**
+ * A table that breaks a row down by source line. A row for a user's line or a crate is split by the
+ * innermost line outside std, and any other row by the user's line.
+ * @param {Row} row
+ */
 function linesOfRow(row) {
   const group = ["line", "crate"].includes(view.group) ? "innermost" : "line";
   const lines = rowsOf(row.origins, group);
@@ -73,7 +78,8 @@ function linesOfRow(row) {
 }
 
 /**
- * The scenarios that reach a row of the sum. Each links to the same row in that scenario.
+ * A table of the scenarios that contribute to a row in the sum of all scenarios. Each links to the
+ * same row in that scenario.
  * @param {Row} row
  * @param {Set<number>} summed
  */

@@ -60,7 +60,8 @@ export function matcher(query) {
 }
 
 /**
- * A part of the page, redrawn whenever a choice that `draw` read from `view` changes.
+ * Makes an element that holds what `draw` returns. It is redrawn whenever a property of `view` that
+ * `draw` read has changed.
  * @param {() => Child[]} draw
  */
 export function part(draw) {

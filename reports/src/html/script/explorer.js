@@ -1,4 +1,5 @@
-// One scenario, or the sum of all. One choice of measure drives its table, callers and flame graph.
+// The section that shows one scenario, or the sum of all scenarios. Its table, callers and flame
+// graph all use the one measure that the user has chosen, such as bytes.
 
 import { linkTo } from "page/address";
 import { brief, count, exact, isSize, number } from "page/amounts";
@@ -23,7 +24,7 @@ const GROUPINGS = {
   crate: "Crate",
 };
 
-/** The indexes of those scenarios that finished, among some or among all. */
+/** Of the scenario indexes in `among` (by default, all), those whose scenario finished. */
 export const finished = (among = [...report.scenarios.keys()]) =>
   among.filter((at) => report.scenarios[at].figures !== null);
 
@@ -59,7 +60,8 @@ export function oneScenario(details, index) {
  */
 export function explorer(details, chosen, isSum) {
   const scenarios = chosen.map((at) => report.scenarios[at]);
-  // A scenario that is called many times needs no tiles, since its overview has its figures.
+  // Tiles show the totals in large type. A benchmark or a suite's scenario needs none, since its
+  // overview has a table of its figures.
   const hasTiles = isSum || (scenarios[0].figures !== null && report.runsOnce);
   const hasSites = Object.values(details.parts).some(({ origin }) => origin.length > 0);
   const chart =
@@ -130,7 +132,7 @@ function siteViews(details, chosen, isSum) {
   });
 
   const measures = report.measures.map(({ key, title }) => [key, title]);
-  // This bar stays in view, so it names the scenario that the rows belong to.
+  // This bar stays in view as the page scrolls, so it names the scenario that the rows belong to.
   const bar = controls(
     choice("Measure", "by", measures, { sort: "", page: "0", callers: "0" }),
     !isSum && report.scenarios.length > 1 && make("b", { id: "whose" }, scenarios[0].name),

@@ -1,4 +1,4 @@
-// The filter on scenarios. It decides which ones the list shows and the sum adds up.
+// The filter on scenarios. It decides which scenarios are listed, and which go into their sum.
 
 import { originText, report } from "page/data";
 import { search, wordsOf } from "page/dom";
@@ -26,15 +26,19 @@ export function chosenScenarios() {
   return found;
 }
 
-/** Whether the filter is a scenario's whole name, or the last parts of it. @param {string} name */
+/**
+ * Whether the filter's text is the whole of `name`, or the end of `name` after a `/` or `::`.
+ * @param {string} name
+ */
 export function isNamed(name) {
   const [own, wanted] = [name, view.find].map((text) => text.trim().toLowerCase());
   return own === wanted || own.endsWith(`/${wanted}`) || own.endsWith(`::${wanted}`);
 }
 
 /**
- * For each scenario, whether its own text has `word`, or that of one of its sites does. A word that
- * is a status means only that, so `failed` does not find a test that is called `parse_failed`.
+ * For each scenario, whether `word` is in its name, status, cause or notes, or in the text of one
+ * of its sites. If `word` is the status of any scenario, only statuses are matched, so `failed`
+ * does not then find a passing test that is called `parse_failed`.
  * @param {string} word In lower case.
  */
 function scenariosWith(word) {

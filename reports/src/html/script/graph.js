@@ -1,4 +1,5 @@
-// What a flame graph is drawn from: stacks by function, with the type at their tip.
+// The data behind a flame graph: call stacks merged by function. Each stack ends in an extra frame
+// for the type that it allocates.
 
 import { report } from "page/data";
 import { Branch, END } from "page/tree";
@@ -13,7 +14,7 @@ import { Branch, END } from "page/tree";
  * @property {string} sort `own`, `library`, `std` or `type`.
  */
 
-/** The most levels that are drawn at once. Zooming in shows deeper ones. */
+/** The limit on how many levels are drawn at once. Zooming in shows deeper levels. */
 export const MOST_LEVELS = 32;
 
 /** Each function and type of the report. A branch's key is an index into this. @type {Name[]} */

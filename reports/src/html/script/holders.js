@@ -62,7 +62,8 @@ export function swatch({ colour }) {
 }
 
 /**
- * The most bytes that an unrecorded line can have held at a point. Only the largest are recorded.
+ * An upper bound on the bytes held at point `at` by a source line that the timeline omits there.
+ * The timeline records only the lines that held the most bytes at each point.
  * @param {Timeline} timeline
  * @param {number} at
  */
@@ -94,7 +95,7 @@ export function holders(timeline, lines, [from, to], peak) {
     const last = Object.assign(figureCell(text), { title: exact("bytes", change) });
     return [cell(start, from), cell(end, to), last];
   };
-  // A fall matters as much as a rise.
+  // Lines are ranked by the size of their change, so a fall ranks as high as an equal rise.
   const rank = (/** @type {Line} */ { held }) =>
     Math.abs((held[to] ?? 0) - (from === to ? 0 : (held[from] ?? 0)));
   const live = lines

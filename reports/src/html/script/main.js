@@ -47,7 +47,7 @@ async function show(arrival) {
   open = asked.scenario;
   if (!slot.isConnected) {
     const sections = [slot, hasSum ? scenarioList() : ""];
-    // After a comparison, what changed matters more than what is large.
+    // If a comparison found changes, the list of scenarios that shows them goes first.
     if (report.scenarios.some(({ status }) => status !== null)) sections.reverse();
     document.getElementById("app")?.append(...sections);
   }
@@ -65,7 +65,7 @@ async function show(arrival) {
 }
 
 /**
- * The part of the page that an address is about, if it is about one.
+ * The element to scroll to after following a link to `address`, or null if there is none.
  * @param {string} address Used in place of `view`, which also has choices that were made earlier.
  */
 function destination(address) {
@@ -108,6 +108,6 @@ document.querySelector("header")?.append(make("button", { onclick: switchTheme }
 document.addEventListener("click", onClick);
 addEventListener("resize", () => show({ by: "control" }));
 onChange(show);
-// A link that only chooses a theme or a measure is about the whole page.
+// A URL that only chooses a theme or a measure does not scroll to any part of the page.
 const leadsSomewhere = currentView().scenario || /[?&](?!theme=|by=)/.test(location.hash);
 await show(leadsSomewhere ? { by: "link", address: location.hash } : { by: "control" });

@@ -1,4 +1,4 @@
-// What a search of the flame graph finds, however narrow or deep it is.
+// Finds the flame graph's frames that match a search, even those too narrow or too deep to draw.
 
 import { END } from "page/tree";
 
@@ -14,7 +14,9 @@ import { END } from "page/tree";
 export class Matches {
   /** The total figure of the sites whose stacks have any match. */
   sum = 0;
-  /** For each site, how many frames lead to its innermost match. */
+  /**
+   * For each site, the depth of its deepest matching frame, counting from 1. Zero if none matches.
+   */
   #depths;
   #figures;
   #keyAt;
@@ -50,14 +52,20 @@ export class Matches {
     this.all = [...found.values()].toSorted((a, b) => b.sum - a.sum);
   }
 
-  /** How much of a branch is a match, or leads down to one. @param {Branch} branch */
+  /**
+   * The total figure of the branch's sites that have a match at the branch's frame or deeper.
+   * @param {Branch} branch
+   */
   within({ sites, depth }) {
     let sum = 0;
     for (const site of sites) if (this.#depths[site] >= depth) sum += this.#figures[site];
     return sum;
   }
 
-  /** The keys from the root down to a match, along its largest site. @param {Match} match */
+  /**
+   * The keys of the frames from the root down to a match, in the stack of its largest site.
+   * @param {Match} match
+   */
   pathTo({ key, site }) {
     const path = [];
     while (path.at(-1) !== key) path.push(this.#keyAt(site, path.length));

@@ -9,7 +9,7 @@ import { zeros } from "page/grouping";
 const { shares, origins } = report;
 
 /**
- * How many scenarios reach each row.
+ * Counts the scenarios that contribute to each row.
  * @param {Row[]} rows
  * @param {Set<number>} summed Only these scenarios count.
  */
@@ -19,7 +19,8 @@ export function reachOf(rows, summed) {
     for (const origin of row.origins.keys()) rowOfOrigin[origin] = index;
   }
   const counts = new Int32Array(rows.length);
-  // `shares` is sorted by scenario, so remembering the last one avoids counting it twice.
+  // The last scenario counted for each row. `shares` is sorted by scenario, so this is enough to
+  // avoid counting a scenario twice.
   const lastCounted = new Int32Array(rows.length).fill(-1);
   for (let share = 0; share < shares.of.length; share++) {
     const row = rowOfOrigin[shares.of[share]];
@@ -32,7 +33,7 @@ export function reachOf(rows, summed) {
 }
 
 /**
- * Each scenario that reaches a row, by its index, with its part of the row's figures.
+ * Maps the index of each scenario that contributes to `row` to the figures that it contributes.
  * @param {Row} row
  * @param {Set<number>} summed Only these scenarios count.
  */

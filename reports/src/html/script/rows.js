@@ -1,4 +1,4 @@
-// The table of the lines, types, functions or crates.
+// The main table of allocations, with a row for each source line, type, function or crate.
 
 import { count, difference, exact, number } from "page/amounts";
 import { originText, report } from "page/data";
@@ -23,7 +23,7 @@ import { CLOSED, FIRST_ROW, view } from "page/view";
 /** @import { Sites } from "page/sites" */
 
 /**
- * What the rows are a part of.
+ * The totals that the table's rows are part of, used to show how much the rows leave out.
  * @typedef {object} Whole
  * @property {Figures} figures The scenarios' own figures.
  * @property {Figures} recorded The sum of all their sites, before any is filtered out.
@@ -90,7 +90,10 @@ export function rowTable(sites, before, whole) {
   return [sentence, table("rows", columns, rows), pages];
 }
 
-/** The rows, and an empty row for each earlier one that has gone. @type {(rows: Row[], earlier: Row[]) => Row[]} */
+/**
+ * Returns `rows`, plus a row of zeros for each row that only the earlier run has.
+ * @type {(rows: Row[], earlier: Row[]) => Row[]}
+ */
 function withGone(rows, earlier) {
   const keys = new Set(rows.map(({ key }) => key));
   const gone = earlier.filter(({ key }) => !keys.has(key));
@@ -98,8 +101,8 @@ function withGone(rows, earlier) {
 }
 
 /**
- * The rows that lead from the sum of the table to the figures above it. There are none if those
- * are the same.
+ * Extra rows that explain why the table adds up to less than the scenarios' totals: what the search
+ * hides, what the filters hide, and what has no recorded site. Empty if nothing is missing.
  * @param {Figures} found
  * @param {Figures} unsearched
  * @param {Whole} whole
@@ -112,12 +115,16 @@ function leftOut(found, unsearched, { figures, recorded, unrecorded, filtered })
     [filtered, without(recorded, unsearched)],
     [unrecorded, without(figures, recorded)],
   ];
-  // Adding up means leaves a little noise.
+  // The figures can be averages, so ignore differences that are only rounding error.
   const some = parts.filter(([, rest]) => Object.values(rest).some((it) => Math.abs(it) > 1e-3));
   return some.length > 0 ? [...some, ["In all", figures]] : [];
 }
 
-/** A search also finds a line by any of its types, and by the word `growing`. @param {Row[]} rows */
+/**
+ * The rows that match the search box. A row for a source line also matches by any type that it
+ * allocates, and by the word `growing` if it has that badge.
+ * @param {Row[]} rows
+ */
 function searched(rows) {
   if (!view.q) return rows;
   const matches = matcher(view.q);
@@ -148,7 +155,11 @@ function measureColumns() {
   });
 }
 
-/** A line is named after the type that has most of the measure. @param {Row} row */
+/**
+ * A row's label. A source line is labelled with its place and its largest type by the chosen
+ * measure.
+ * @param {Row} row
+ */
 function nameOf({ key, place, origins }) {
   if (!place) return [code(key)];
   const [first, ...others] = largestFirst(rowsOf(origins, "type"));

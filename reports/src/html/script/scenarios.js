@@ -30,7 +30,8 @@ export function scenarioList() {
 function draw() {
   const finding = chosenFinding();
   const found = chosenScenarios().map((at) => report.scenarios[at]);
-  // Time and unwritten bytes are not compared, so the change in allocations is shown for them.
+  // Runs are not compared by time or by unwritten bytes. With either of those chosen, the "Change"
+  // column shows allocations instead.
   const changed = view.by === "time" || view.by === "waste" ? "allocs" : view.by;
   const hasChanges = report.scenarios.some(({ moved }) => moved !== null);
   const changeOf = (/** @type {Summary[]} */ some) =>

@@ -57,7 +57,8 @@ export class Sites {
   }
 
   /**
-   * Whether the sites have `measure`. A baseline has no peaks, and time and waste are optional.
+   * Whether the sites have figures for `measure`. A baseline's sites have no peaks, and a run may
+   * not have recorded time or waste.
    * @param {Measure} measure
    */
   knows(measure) {
@@ -81,7 +82,7 @@ export class Sites {
     let most = 0;
     for (let head = 0; head < packed.length; head += 2 + packed[head + 1])
       most += packed[head] + packed[head + 1];
-    // This has room for every frame. The room that is never written to takes no memory.
+    // This is sized as if no frame were dropped. The part that is never written to takes no memory.
     const frames = new Int32Array(most);
     // `kept[n]` is how many of the previous stack's `n` outermost frames were kept.
     const kept = [0];

@@ -1,4 +1,4 @@
-// The source around a line.
+// Shows an excerpt of the source code around a line.
 
 import { report } from "page/data";
 import { make } from "page/dom";
@@ -11,7 +11,7 @@ export function source({ file, line }) {
   const lines = file !== null && Object.hasOwn(report.sources, file) ? report.sources[file] : null;
   if (line === null || lines?.[line] === undefined) return null;
   const known = [-2, -1, 0, 1, 2].map((step) => line + step).filter((at) => at in lines);
-  // Deep indentation would leave a phone no room for the code.
+  // The common indentation is removed, since it could leave a phone no room for the code.
   const indents = known.map((at) => lines[at].search(/\S/)).filter((indent) => indent >= 0);
   const element = make("pre", { className: "source" });
   for (const at of known) {

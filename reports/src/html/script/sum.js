@@ -1,4 +1,4 @@
-// The sum of all scenarios, or of those that the filter leaves.
+// The section that adds up all scenarios, or only those that match the user's filter.
 
 import { report, split } from "page/data";
 import { button, controls, make, muted, part } from "page/dom";
@@ -43,8 +43,8 @@ function narrowed(details, chosen) {
 }
 
 /**
- * The same sites, with only some scenarios' figures. Facts describe all the scenarios
- * together, so they are left out.
+ * Copies `columns`, with figures that add up only the chosen scenarios. `facts` describes all the
+ * scenarios together, so the copy has none.
  * @param {Columns} columns
  * @param {Shares} shares
  * @param {Uint8Array} isChosen

@@ -52,10 +52,16 @@ export function sortingColumn(title, key, order, resets) {
   return { title, sorted: isUsual || isReversed ? direction : null, onSort };
 }
 
-/** A cell of text, and then the cells of figures. @type {(name: Child[], ...cells: Child[]) => HTMLElement} */
+/**
+ * A row with a cell of text, and then the cells of figures.
+ * @type {(name: Child[], ...cells: Child[]) => HTMLElement}
+ */
 export const tableRow = (name, ...cells) => make("tr", {}, make("td", {}, ...name), ...cells);
 
-/** A row that adds others up, or says what they leave out. @type {(title: string, ...cells: Child[]) => HTMLElement} */
+/**
+ * A row with the total of other rows, or with an amount that those rows leave out.
+ * @type {(title: string, ...cells: Child[]) => HTMLElement}
+ */
 export const totalRow = (title, ...cells) =>
   make("tr", { className: "total" }, make("td", {}, muted(title)), ...cells);
 
@@ -63,7 +69,7 @@ export const totalRow = (title, ...cells) =>
 export const figureCell = (text) => make("td", { className: text === "0" ? "n zero" : "n" }, text);
 
 /**
- * A size has its exact figure as a tooltip.
+ * A cell with a figure in short form. For a size, the tooltip has the exact number of bytes.
  * @param {Measure} measure
  * @param {number} figure
  */
@@ -106,7 +112,7 @@ export function paged(items, size, key, asked = view[key]) {
   const step = (/** @type {string} */ title, /** @type {number} */ to) => {
     const within = Math.min(Math.max(to, 0), last);
     const element = button(`${key}-${title}`, { [key]: String(within) }, title);
-    // A button that was really disabled would lose the focus.
+    // This sets `aria-disabled` and not `disabled`, which would take the focus off the button.
     element.ariaDisabled = String(within === page);
     return element;
   };

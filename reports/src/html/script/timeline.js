@@ -1,4 +1,5 @@
-// Live bytes over time, stacked by line. The user chooses a moment or a range in it.
+// The chart of live bytes over time, stacked by source line. The user can select a moment or a
+// range of time in it.
 
 import { go } from "page/address";
 import { number, size } from "page/amounts";
@@ -25,7 +26,7 @@ export function timelineChart(timeline) {
   const duration = points[points.length - 1][0] || 1;
   const xs = points.map(([seconds]) => (SIZE * seconds) / duration);
 
-  /** The two chosen points, in order. With no choice, both are the peak. */
+  /** The indexes in `points` of the selection's start and end. Each defaults to the peak. */
   const chosen = () => {
     const indexes = [view.from, view.to].map((at) =>
       at && points[Number(at)] ? Number(at) : peak,

@@ -1,9 +1,9 @@
-// Sites as a tree of their stacks. A branch is worked out only when it is looked at.
+// Arranges allocation sites in a tree by call stack. A branch's children are computed on first use.
 
 import { report } from "page/data";
 
 /**
- * The key of a site's frame at a depth, or `END` past its last.
+ * Gives the key of a site's frame at `depth`, or `END` if the site's stack is not that deep.
  * @typedef {(site: number, depth: number) => number} KeyAt
  */
 
@@ -12,7 +12,7 @@ export const END = -1;
 /** Scratch counters for `#split`: one for each key and for `END`. All zeros between uses. */
 const counts = new Int32Array(1 + report.frames.length + 2 * report.origins.length);
 
-/** The sites whose stacks agree down to one frame. */
+/** A node of the tree. It holds the sites whose stacks start with the same `depth` frames. */
 export class Branch {
   /** @type {Branch[] | undefined} */
   #children;
@@ -63,8 +63,9 @@ export class Branch {
   }
 
   /**
-   * The branch to zoom out to: the nearest ancestor with more sites, or the outermost ancestor with
-   * those same sites. The root gives itself.
+   * The branch to zoom out to, which is the nearest ancestor that has more sites. If a chain of
+   * ancestors all have those same sites, it is the outermost of them. It is the root if no ancestor
+   * has more sites.
    */
   get wider() {
     let at = /** @type {Branch} */ (this);
@@ -86,7 +87,8 @@ export class Branch {
   }
 
   /**
-   * Makes the children with a counting sort by the next frame. A slot is a key plus one, for `END`.
+   * Makes the children with a counting sort by the next frame. A key's slot in `counts` is the key
+   * plus one, so that `END` (-1) gets slot 0.
    */
   #split() {
     const { sites, keyAt, depth } = this;

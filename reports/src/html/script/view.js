@@ -1,12 +1,12 @@
-// All that the reader has chosen. A part of the page is drawn again when a choice that it read
-// has changed.
+// The view: everything that the user has chosen, such as the scenario, measure and sort order. Each
+// part of the page is redrawn when a choice that it read has changed.
 
 import { report } from "page/data";
 
 export const DEFAULTS = {
   scenario: "",
   theme: "",
-  // The list of scenarios. Its filter narrows the sum too.
+  // The list of scenarios. Its filter also decides which scenarios go into their sum.
   find: "",
   finding: "",
   order: "",
@@ -17,7 +17,7 @@ export const DEFAULTS = {
   code: "",
   boxes: "",
   std: "",
-  // Its table.
+  // The table of the open scenario or sum.
   group: report.grouping,
   q: "",
   sort: "",
@@ -29,12 +29,12 @@ export const DEFAULTS = {
   reach: "0",
   via: "",
   callers: "0",
-  // Its flame graph.
+  // The flame graph.
   zoom: "",
   mark: "",
   inverted: "",
   diff: "",
-  // Its timeline.
+  // The timeline.
   from: "",
   to: "",
 };
@@ -42,18 +42,24 @@ export const DEFAULTS = {
 /** @typedef {typeof DEFAULTS} View */
 /** @typedef {keyof View} Key */
 
-/** No row is open, and nothing is left of what was chosen in one. */
+/** The changes that close the open row, and reset the choices made inside it. */
 export const CLOSED = { row: "", within: "0", lines: "0", reach: "0", via: "", callers: "0" };
-/** As `row`, this opens whichever row comes first. */
+/** A value for `view.row` that opens whichever row comes first. */
 export const FIRST_ROW = "*";
 
 const shown = { ...DEFAULTS, width: 0 };
-/** What the part that is being drawn has read of the view. @type {Map<Key, unknown> | undefined} */
+/**
+ * The properties of `view` that the running `watch` callback has read so far, with their values.
+ * @type {Map<Key, unknown> | undefined}
+ */
 let reading;
 /** @type {WeakMap<Element, () => void>} */
 const updates = new WeakMap();
 
-/** The view that the page shows, with the page's width. It notes what each part reads of it. */
+/**
+ * The user's current choices, and the page's width. Each read is recorded in `reading`, so that
+ * `watch` knows which choices a part of the page depends on.
+ */
 export const view = new Proxy(shown, {
   get(_, /** @type {Key} */ key) {
     reading?.set(key, shown[key]);
