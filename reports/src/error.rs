@@ -1,4 +1,4 @@
-//! What can be wrong with a file that is read.
+//! The error for an input file that cannot be used, such as a corrupt baseline.
 
 use std::fmt::Display;
 
@@ -17,7 +17,8 @@ pub(crate) fn check_format(found: u64, known: u32) -> Result<(), Error> {
     Ok(())
 }
 
-/// The first few lines of a message, which may quote a line of any length from a file.
+/// Cuts an error message down to a few short lines. A parser's message may quote a line of the
+/// input file, and that line can be of any length.
 pub(crate) fn brief(error: impl Display) -> String {
     let text = error.to_string();
     let lines = text.lines().take(8);

@@ -1,4 +1,4 @@
-//! What changed between two profiles of one program: in all, and on the lines that moved most.
+//! Compares two profiles of one program: their totals, and the source lines that changed most.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -35,8 +35,9 @@ pub fn between(before: &Results, after: &Results, since: &str) -> String {
         lines.push(format!("  {name:12} {}", change(was, is)));
     }
 
-    // A line's weight is its largest change in any measure, as a fraction of the program's total
-    // for that measure. The line is then named after the type that has most of that measure.
+    // Lines are ranked by weight: the line's largest change in any measure, as a fraction of the
+    // program's total for that measure. A line that allocates several types is labelled with the
+    // type that contributes most to that measure.
     let mut moved = Vec::new();
     for pair in pairs(before, after) {
         let weights = EXACT.into_iter().rev().map(|(measure, _)| {
@@ -80,7 +81,8 @@ fn time(before: &ScenarioResult, after: &ScenarioResult) -> Option<String> {
     ))
 }
 
-/// The sum over all processes. They need not have run together, so only the highest peak counts.
+/// The totals over all processes. The peak is the highest of their peaks and not the sum, since the
+/// processes need not have run at the same time.
 fn whole(results: &Results) -> Totals {
     let processes = || results.finished().map(|it| Totals::from(it.per_call));
     Totals {

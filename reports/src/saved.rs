@@ -28,7 +28,8 @@ pub fn parse(json: &[u8]) -> Result<Results, Error> {
             "it nests more than {MOST_NESTING} levels deep"
         )));
     }
-    // This pass allocates nothing, so a truncated or newer file is refused before it takes memory.
+    // Reading only the version allocates nothing, so a truncated or newer file is refused before
+    // any memory is spent on its contents.
     let Version { format } = serde_json::from_slice(json).map_err(unparsed)?;
     if format == 0 {
         return Err(invalid("there is no format 0"));
@@ -98,7 +99,8 @@ pub fn check_names(scenarios: &[ScenarioResult]) -> Result<(), String> {
 }
 
 /// Joins the results of a run that was split with `--shard`, or returns an unsplit run as it is.
-/// Fails unless `parts` has each shard once, all made alike, and no scenario's name is repeated.
+/// Fails unless `parts` has each shard exactly once, all shards have the same build settings and
+/// filter, and no scenario's name is repeated.
 pub fn merge(parts: Vec<Results>) -> Result<Results, Error> {
     const NOT_SHARDS: &str =
         "these results are not shards of one run. Make each with `--shard I/N`, for one N";

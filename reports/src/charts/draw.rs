@@ -18,7 +18,8 @@ pub struct Chart {
 
 const SIZE: (u32, u32) = (480, 340);
 const GRID: RGBColor = RGBColor(0xDD, 0xDD, 0xDD);
-/// Okabe and Ito's colours, which stay apart under colour blindness. Markers differ too.
+/// Colours from the Okabe-Ito palette, which colour-blind readers can distinguish. Each line of a
+/// chart also has its own shape from `MARKERS`.
 const COLOURS: [RGBColor; 5] = [
     RGBColor(0, 0x72, 0xB2),
     RGBColor(0xD5, 0x5E, 0),
@@ -32,7 +33,8 @@ type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
 
-/// plotters makes text about a fifth smaller than the size that it is given.
+/// The font for labels. Its size is set high, since plotters draws text about a fifth smaller than
+/// the size that it is given.
 fn font() -> TextStyle<'static> {
     ("sans-serif", 17).into()
 }
@@ -56,7 +58,8 @@ fn canvas(
         let beside = font().pos(Pos::new(HPos::Left, VPos::Center));
         for (marker, colour, name) in legend {
             let name = one_line(&name.chars().take(56).collect::<String>());
-            // Wide enough for a broad sans-serif font, with a gap after it.
+            // An estimate of the legend entry's width in pixels, which allows for a wide sans-serif
+            // font and a gap before the next entry.
             let width = 40 + 8 * name.chars().count() as i32;
             if x > 14 && x + width > SIZE.0 as i32 + 10 {
                 (x, y) = (14, y + 18);
@@ -118,7 +121,7 @@ pub(super) enum Scale {
     Linear,
     /// Linear, with labels only at whole numbers.
     Whole,
-    /// Both axes go in powers of ten, with a place for zero below 1.
+    /// Both axes go in powers of ten. Zero has no logarithm, so it is drawn where 0.1 would be.
     Logarithmic,
 }
 
@@ -155,7 +158,8 @@ pub(super) fn line_chart(
     })
 }
 
-/// The range of an axis that holds `start` and `places`. The margin lifts a line of zeros off the axis.
+/// The range of an axis that covers `start` and all of `places`. Each end is extended by the
+/// fraction `margin`, so that a line of zeros is not drawn on top of the axis.
 fn span(places: impl Iterator<Item = f64> + Clone, start: f64, margin: f64) -> Range<f64> {
     let low = places.clone().fold(start, f64::min);
     let mut high = places.fold(f64::MIN, f64::max);
@@ -186,7 +190,8 @@ pub struct Bar {
 
 /// A chart of labelled groups of bars. `reference` is the legend's name for the bars' rings.
 pub fn bars(title: &str, unit: &str, reference: &str, groups: &[(&str, Vec<Bar>)]) -> Chart {
-    // This order gives the catalogue's equality comparers the same colours as in its line charts.
+    // The scenario catalogue's page shows the same equality comparers in a bar chart and in line
+    // charts. This order gives each comparer the same colour in both.
     let colours = [0, 3, 4, 1, 2].map(|index| &COLOURS[index]);
     let first = groups.iter().take(1).flat_map(|(_, bars)| bars);
     let legend = first
@@ -208,7 +213,8 @@ pub fn bars(title: &str, unit: &str, reference: &str, groups: &[(&str, Vec<Bar>)
             for (index, (bar, colour)) in bars.iter().zip(colours).enumerate() {
                 let left = group as f64 + 0.075 + index as f64 * width;
                 let middle = left + width * 0.45;
-                // A zero still gets a sliver, so that it does not look like a missing figure.
+                // Bars start just below zero, so a value of zero shows as a thin bar and does not
+                // look like a missing figure.
                 let corners = [(left, top * -0.015), (left + width * 0.9, bar.value)];
                 area.draw(&Rectangle::new(corners, colour.filled()))?;
                 let above = (middle, bar.value + top * 0.08);

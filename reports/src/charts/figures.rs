@@ -1,4 +1,4 @@
-//! The charts of a run's own figures.
+//! Builds charts from the results of a run.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,8 @@ pub fn all(results: &Results) -> Vec<Chart> {
     charts
 }
 
-/// Every chart of the run, apart from those of its experiments.
+/// The charts of allocations by input size and of memory over time. This is `all` without the
+/// charts of `results.experiments`.
 pub fn of_scenarios(results: &Results) -> Vec<Chart> {
     let mut charts = Vec::new();
     for members in series(results).values() {
@@ -61,8 +62,9 @@ pub fn lines(title: &str, axes: [&str; 2], lines: impl IntoIterator<Item = Line>
     line_chart(title, axes, Scale::Linear, lines)
 }
 
-/// A figure over a history of commits. Each of `levels` is a commit's number, and the value that
-/// the figure has from there on. The chart ends at the commit `last`.
+/// A step chart of one figure over a history of commits. Each item of `levels` is a commit's
+/// position in the history, and the figure's value from that commit on. The chart ends at position
+/// `last`.
 pub fn steps(
     title: &str,
     name: &str,
@@ -91,8 +93,8 @@ pub fn timelines(scenarios: &[&ScenarioResult], label: Label) -> Option<Chart> {
     Some(lines("Memory over time", [&first.x, &first.y], all))
 }
 
-/// Charts of garbage collections and of allocations over time. The collections are measured where
-/// there is a collector, and otherwise modelled.
+/// Two charts over time: garbage collections and allocations. The collections are real if the first
+/// experiment recorded any count of them, and otherwise come from a model of a collector.
 pub fn experiment(experiments: &[&Experiment], label: Label) -> Vec<Chart> {
     let Some(first) = experiments.first() else {
         return Vec::new();

@@ -1,4 +1,4 @@
-//! Charts. Each is one SVG, for the page or for a file.
+//! Draws charts as SVG, to embed in an HTML report or to save as files.
 
 mod draw;
 mod figures;

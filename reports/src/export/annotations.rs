@@ -5,11 +5,11 @@ use boxscore_format::text::count;
 use crate::gate::{Unseen, Why, signed};
 use crate::review::{Block, Review};
 
-/// GitHub shows no more errors than this for one step.
+/// The most error annotations that GitHub shows for one step of a workflow.
 const MOST: usize = 10;
 
-/// A workflow command for each of the worst causes. `prefix` is the workspace's folder in the
-/// repository.
+/// GitHub workflow commands, such as `::error file=...`, that annotate the worst causes and the
+/// changed lines that were not seen to run. `prefix` is the workspace's path in the repository.
 pub fn annotations(review: &Review, prefix: &str) -> String {
     let is_located = |block: &&Block| block.is_cause || block.heading.scenario.is_some();
     let bad = review.blocks.iter().filter(|block| block.is_bad);

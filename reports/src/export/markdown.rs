@@ -8,9 +8,11 @@ use maud::html;
 use crate::html::parts::escaped;
 use crate::review::{Block, Review, Table};
 
-/// Below GitHub's limits, which are 65,536 characters for a comment and 1 MiB for a job summary.
+/// The size limit for the Markdown. GitHub allows 65,536 characters in a comment, and 1 MiB in a
+/// job summary.
 const MOST_BYTES: usize = 60_000;
-/// The lines that a summary shows apart from its totals and tables. Further blocks are folded.
+/// The most lines that a summary shows, not counting its totals and tables. Blocks that do not fit
+/// go in a collapsed `<details>`.
 const MOST_LINES: usize = 15;
 const MOST_UNSEEN: usize = 10;
 const LINES_OF_A_BLOCK: usize = 3;
@@ -27,7 +29,8 @@ pub fn markdown(results: &Results, review: Option<&Review>) -> String {
     }
 }
 
-/// A code span. Inside one, nothing is markup, a link or a mention.
+/// Wraps `text` in a Markdown code span, so that GitHub reads none of it as markup, a link or an
+/// @mention.
 fn span(text: &str) -> String {
     let text = shortened(text);
     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
@@ -52,7 +55,7 @@ fn summary(review: &Review) -> String {
         ending.extend([String::new(), notes.join("<br>")]);
     }
 
-    // Two lines are kept for what is folded.
+    // Two lines are reserved for the collapsed `<details>` and the blank line before it.
     let room = MOST_LINES - ending.len() - 2;
     let mut folded = Vec::new();
     let mut is_full = false;
@@ -132,7 +135,8 @@ fn list_items(block: &Block) -> Vec<String> {
     items
 }
 
-/// A folded `<details>` element. Markdown is not read inside it, so its text is escaped as HTML.
+/// Puts `blocks` in a collapsed `<details>` element. Markdown is not parsed inside that element, so
+/// the text is escaped as HTML.
 fn fold(blocks: &[&Block]) -> String {
     let mut text = String::from("<details><summary>The rest</summary>");
     for (index, block) in blocks.iter().enumerate() {

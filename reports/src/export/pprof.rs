@@ -14,7 +14,8 @@ use prost::Message;
 use super::stacks::total;
 
 const MAPPING: u64 = 1;
-/// The name and the unit of each value in a sample. The last is given only where time was measured.
+/// The name and the unit of each value in a sample. `alloc_time` is written only if the run
+/// measured time.
 const SAMPLE_TYPES: [(&str, &str); 5] = [
     ("alloc_objects", "count"),
     ("alloc_space", "bytes"),
@@ -88,7 +89,7 @@ fn samples(scenario: &ScenarioResult, kinds: usize, tables: &mut Tables) -> Vec<
     samples
 }
 
-/// The lists that the messages point into.
+/// The profile's tables of strings, functions and locations. Messages refer to entries by number.
 #[derive(Default)]
 struct Tables {
     strings: IndexSet<String>,

@@ -1,4 +1,5 @@
-//! Whole stacks, for DHAT's viewer and for flame graph tools. Figures are totals over all calls.
+//! Exports call stacks for DHAT's viewer and for flame graph tools. Figures are totals over all
+//! calls of a scenario, and not means per call.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +23,8 @@ fn describe(frame: &Frame) -> String {
     format!("{} ({file}:{})", frame.function, frame.line.unwrap_or(0))
 }
 
-/// DHAT's file. The two large lists are fields of their own, since `json!` would copy them.
+/// The top level of DHAT's JSON file. The large lists `pps` and `ftbl` are kept out of `heading`,
+/// since `json!` would copy them.
 #[derive(Serialize)]
 struct File {
     #[serde(flatten)]
@@ -34,7 +36,7 @@ struct File {
 /// What DHAT calls a program point: one stack with its figures. The field names are DHAT's.
 #[derive(Default, Serialize)]
 struct Point {
-    /// Bytes and blocks in all.
+    /// The total bytes allocated. In each pair of fields, the one that ends in `k` counts blocks.
     tb: u64,
     tbk: u64,
     /// The lifetimes of all blocks, added up.
@@ -89,7 +91,8 @@ pub fn dhat(results: &Results) -> String {
             if let Some(made_at) = &site.made_at {
                 tip += &format!(", growing the buffer from {made_at}");
             }
-            // The format cannot omit one record's lifetimes, so its label says they are unknown.
+            // DHAT's format has lifetimes for all records or for none. A record without them is
+            // written with zeros, so its label says that they are unknown.
             if site.lifetimes.is_none() {
                 tip += " (lifetimes unknown)";
             }
@@ -112,7 +115,8 @@ pub fn dhat(results: &Results) -> String {
     serde_json::to_string(&File { heading, pps, ftbl }).expect("it holds only text and numbers")
 }
 
-/// Folded stacks for flame graphs: a line for each, outermost frame first, with its allocations.
+/// The "folded stacks" format of flame graph tools. Each line has a stack, outermost frame first,
+/// and then its number of allocations.
 pub fn folded(results: &Results) -> String {
     let mut text = String::new();
     for scenario in results.finished() {

@@ -13,7 +13,7 @@ fn text(cell: &str) -> String {
     }
 }
 
-/// `header` is the file's first line.
+/// Writes a CSV file, with `header` as its first line.
 fn table(header: &str, rows: Vec<Vec<String>>) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(format!("{header}\n").into_bytes());
     for row in rows {
@@ -53,7 +53,7 @@ pub fn scenarios_csv(results: &Results) -> Vec<u8> {
     table(HEADER, rows)
 }
 
-/// One row for each line, kind and type in each scenario.
+/// A CSV file with one row for each combination of scenario, source line, kind and type.
 pub fn sites_csv(results: &Results) -> Vec<u8> {
     const HEADER: &str =
         "scenario,kind,type,function,file,line,allocs,bytes,peak_bytes,leaked_bytes";

@@ -1,4 +1,4 @@
-//! The committed file of expected counts.
+//! The baseline: a file in version control that holds each scenario's expected figures.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Display;
@@ -10,15 +10,16 @@ use super::entry::{Entry, Line};
 use super::{comments, document};
 use crate::error::{Error, brief, check_format};
 
-/// The baseline format that is written. Format 2 added the first call and the growth of bytes, and
-/// format 3 the one-line entries of `cases`. Earlier formats can still be read.
+/// The version of the baseline format that this release writes. Format 2 added the first call's
+/// figures and `bytes_growth`, and format 3 added `cases`. Earlier formats can still be read.
 const FORMAT: u32 = 3;
-// The TOML parser takes memory for every token before it checks any. So the length of each line and
-// the number of punctuation marks are checked first.
+// The TOML parser allocates for every token before it validates any. To bound that memory, the
+// length of each line and the number of punctuation marks are checked before parsing.
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_MARKS: usize = 3_000_000;
 
-/// The expected counts, in sections. A section is one target's suites, tests or benchmarks.
+/// The expected figures of each scenario, grouped into sections. Each target triple has separate
+/// sections for its suites, its tests and its benchmarks.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
@@ -29,11 +30,12 @@ pub struct Baseline {
     /// The expected figures, by section and then by scenario name.
     #[serde(default)]
     pub(super) scenarios: BTreeMap<String, BTreeMap<String, Entry>>,
-    /// Tests and benchmarks as the file has them: by section, suite and the rest of the name.
-    /// `parse` moves them into `scenarios`.
+    /// The one-line entries of tests and benchmarks, keyed by section, then by suite, then by the
+    /// name without its suite. `parse` moves them into `scenarios` and leaves this empty.
     #[serde(default)]
     cases: BTreeMap<String, BTreeMap<String, BTreeMap<String, Line>>>,
-    /// The text that was parsed, kept only if it may have a user's comment to carry over.
+    /// The file's original text, from which `render` copies the user's comments. `None` if the text
+    /// has no `#` after its heading.
     #[serde(skip)]
     commented_text: Option<String>,
 }
@@ -53,7 +55,8 @@ impl Baseline {
             return Err(invalid(flaw));
         }
         let parsed = toml::from_str::<Baseline>(text);
-        // A newer file may have any shape, so its version is the error to report.
+        // A file from a newer release may fail to parse. Its format number is then read alone, so
+        // that the error says to upgrade and does not call the file corrupt.
         let format = match &parsed {
             Ok(baseline) => baseline.format,
             Err(_) => toml::from_str::<Version>(text).map_or(1, |file| file.format),
@@ -80,7 +83,7 @@ impl Baseline {
         Ok(baseline)
     }
 
-    /// The baseline that `results` would write.
+    /// A new baseline that holds the figures of `results`.
     pub fn of(results: &Results) -> Baseline {
         let mut baseline = Baseline::default();
         baseline.update(results);
@@ -94,7 +97,7 @@ impl Baseline {
         self.scenarios.get(section).unwrap_or(&NONE)
     }
 
-    /// Whether the baseline has the section named `target`, as `Results::section` spells it.
+    /// Whether the baseline has a section named `target`. The name comes from `Results::section`.
     pub fn has_section(&self, target: &str) -> bool {
         self.scenarios.contains_key(target)
     }
@@ -113,8 +116,8 @@ impl Baseline {
             .collect()
     }
 
-    /// Writes the figures of `results` into their section. Scenarios that the run left out stay.
-    /// Removes the scenarios that no longer exist, and returns their names.
+    /// Stores the figures of `results` in their section. A scenario that exists but was not run
+    /// keeps its figures. Removes the scenarios that no longer exist, and returns their names.
     pub fn update(&mut self, results: &Results) -> Vec<String> {
         let target = &results.section();
         let settings = results.build.settings();
@@ -136,7 +139,7 @@ impl Baseline {
                 entry.keep_unmeasured(old, scenario);
             }
             if results.selection.source != Source::Suites {
-                // A test is kept as one line of figures, which has no room for sites.
+                // A test or benchmark is stored as one line of figures, with no room for sites.
                 entry.sites.clear();
             }
             entries.insert(scenario.name.clone(), entry);

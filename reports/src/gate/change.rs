@@ -1,4 +1,4 @@
-//! What a comparison finds.
+//! The types that describe how a run differs from a baseline or from an earlier run.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -8,7 +8,8 @@ use boxscore_format::results::{Growth, Metric, Range, ScenarioResult, Source};
 
 use super::unseen::Unseen;
 
-/// What became of a scenario, worst first.
+/// The outcome of comparing one scenario with its earlier result. The variants go from worst to
+/// least serious, and the gate relies on that order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     /// It panicked, aborted or hung.
@@ -17,13 +18,14 @@ pub enum Status {
     Worse,
     /// A figure rose, and another fell.
     Mixed,
-    /// A call broke its budget.
+    /// A call of the scenario exceeded a limit that its budget sets.
     OverBudget,
-    /// Neither the old nor the new version of the test passes with both versions of the product.
+    /// The test could not be compared, since no version of it passes both before and after the
+    /// change to the code that it tests.
     NotJudged,
-    /// The baseline does not have it.
+    /// The scenario is not in the baseline.
     New,
-    /// Only the baseline has it.
+    /// The scenario is in the baseline, but no longer exists.
     Gone,
     /// A figure rose, but another fell by a larger factor, so the gate passes it.
     Traded,
@@ -79,9 +81,10 @@ pub struct Change {
     pub fails: bool,
     /// The figures that moved. Those that rose come first.
     pub movements: Vec<Movement>,
-    /// The growth classes that changed.
+    /// The changes in how figures grow with the input's size, such as from constant to linear.
     pub growth: Vec<GrowthChange>,
-    /// The earlier result, or `None` if there is none. A baseline's sites have no lines or stacks.
+    /// The scenario's earlier result, if it has one. If the result comes from a baseline, its
+    /// allocation sites have no line numbers or stacks.
     pub before: Option<ScenarioResult>,
     /// Lines that explain the status, such as an error's text or the budgets that were broken.
     pub notes: Vec<String>,
@@ -108,12 +111,14 @@ impl Change {
         by_kind.then(rise(other).total_cmp(&rise(self)))
     }
 
-    /// Whether the status is `Worse` or `Mixed`. A rise that is traded or tolerated does not count.
+    /// Whether the status is `Worse` or `Mixed`. A rise with the status `Traded` or `Tolerated`
+    /// does not count.
     pub fn has_risen(&self) -> bool {
         matches!(self.status, Status::Worse | Status::Mixed)
     }
 
-    /// Whether the figure that moved worst measures the scenario's first call, and not later calls.
+    /// Whether the worst of `movements` is a figure of the scenario's first call. The first call is
+    /// measured separately from the later ones.
     pub fn is_of_first_call(&self) -> bool {
         let worst = self.movements.first();
         worst.is_some_and(|moved| moved.metric.steady_twin().is_some())
@@ -129,23 +134,26 @@ pub struct Comparison {
     pub source: Source,
     /// The scenarios that differ, worst first.
     pub changes: Vec<Change>,
-    /// The earlier and the later build settings, where those differ for a scenario that changed.
+    /// Pairs of earlier and later build settings. A pair is listed if a scenario that changed was
+    /// built differently in the two runs.
     pub build_differences: BTreeSet<(String, String)>,
-    /// How many scenarios are as expected.
+    /// How many scenarios did not change.
     pub unchanged: usize,
-    /// How many of the baseline's scenarios the run left out, so that only a part was judged.
+    /// How many of the baseline's scenarios were not run, for example because of a filter.
     pub left_out: usize,
-    /// The targets whose harness could not be run.
+    /// The cargo targets that were skipped, because boxscore cannot run their test harness.
     pub skipped_targets: Vec<String>,
-    /// How many scenarios have a figure that was not judged, because only one side records it.
+    /// How many scenarios have a figure that could not be compared, because either the earlier or
+    /// the later result lacks it.
     pub ungated: usize,
     /// If rises were accepted, the sentence that says why they do not fail the gate.
     pub acceptance: Option<String>,
-    /// Whether the figures are exact, as a suite's are. A review then shows no totals or table.
+    /// Whether the figures are treated as exact, as those of a boxscore suite are. The review then
+    /// gives each cause a paragraph, and has no totals and no table of causes.
     pub is_exact: bool,
     /// The compared scenarios' figures, added up. `None` unless two runs were compared.
     pub sums: Option<Sums>,
-    /// The changed lines that no compared scenario ran.
+    /// The changed source lines that no compared scenario was seen to run.
     pub unseen: Vec<Unseen>,
 }
 
@@ -158,7 +166,8 @@ pub struct Sums {
     pub before: Totals,
     /// Their later figures.
     pub after: Totals,
-    /// How many resizes only shrank a block, before and after. `before` and `after` leave them out.
+    /// The number of `realloc` calls that only shrank a block, in the earlier and the later run.
+    /// These calls are not counted in `before` and `after`.
     pub shrinks: [u64; 2],
 }
 
@@ -168,10 +177,12 @@ impl Comparison {
         !self.changes.iter().any(|change| change.fails)
     }
 
-    /// Turns each rise into a warning, unless it broke a budget. `acceptance` says why.
+    /// Stops rises from failing the gate, except in a scenario that also broke its budget.
+    /// `acceptance` is a sentence for the verdict, which says why the rises are accepted.
     pub fn accept(&mut self, acceptance: String) {
         for change in self.changes.iter_mut().filter(|change| change.has_risen()) {
-            // A broken budget cannot be accepted. A change that rose has notes only if it broke one.
+            // A broken budget cannot be accepted. The only notes that a rise can have are those
+            // about broken budgets.
             change.fails = !change.notes.is_empty();
             self.acceptance = Some(acceptance.clone());
         }

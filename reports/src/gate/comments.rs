@@ -55,7 +55,8 @@ fn comments_of<'a>(table: &'a dyn TableLike, name: &str, item: &'a Item) -> Comm
     let mut above = Vec::from_iter(comments_in(of_key));
     above.extend(comments_in(decor.and_then(Decor::prefix)));
     let beside = Vec::from_iter(comments_in(decor.and_then(Decor::suffix)));
-    // Sites come and go, so the comments among them move above their list.
+    // An update may remove any allocation site, so comments inside a list of sites are moved above
+    // the list.
     for site in item.as_array_of_tables().into_iter().flatten() {
         above.extend(comments_around(site.decor()).chain(carry_inside(site, None)));
     }

@@ -9,7 +9,8 @@ use super::change::{Change, Comparison, GrowthChange, Movement, Status, Sums};
 use super::entry::Entry;
 use super::policy::{Allowance, Policy};
 
-/// Compares `results` with their section of the baseline. `against` names it in the verdict.
+/// Compares `results` with their section of the baseline. `against` is what the verdict calls the
+/// baseline, as in `against the baseline`.
 pub fn compare(
     baseline: &Baseline,
     results: &Results,
@@ -54,7 +55,8 @@ pub fn compare(
     for change in &mut comparison.changes {
         change.fails = match change.status {
             Status::Better => policy.fail_on_improvement,
-            // A suite's scenario exists only to be gated, but tests come and go for other reasons.
+            // A suite's scenario is written for the gate, so adding or removing one must be
+            // recorded in the baseline. Tests and benchmarks come and go for other reasons.
             Status::New | Status::Gone => source == Source::Suites,
             status => status < Status::NotJudged,
         };
@@ -84,15 +86,16 @@ pub fn status_of(
     change(&after, Some(&Entry::of(&before)), policy, source).map(|change| change.status)
 }
 
-/// Compares two runs, with `before` as the baseline. Each change keeps the earlier run's stacks.
+/// Compares two runs, with `before` as the baseline. Each `Change::before` holds the whole earlier
+/// result, with its stacks.
 pub fn compare_runs(
     before: &Results,
     after: &Results,
     policy: &Policy,
     against: &str,
 ) -> Comparison {
-    // Resizes that only shrank a block are left out, but only if both sides have counted them.
-    // Subtracting them from one side alone could hide a rise.
+    // A `realloc` that only shrank a block is not counted, provided that both runs recorded how
+    // many there were. Subtracting them from one run alone could hide a rise.
     let mut finished = before.finished().chain(after.finished());
     let knows_shrinks = finished.all(|one| one.shrinks.is_some());
     let figures = |scenario| figures_of(scenario, knows_shrinks);
@@ -142,19 +145,20 @@ fn sums(before: &Results, after: &Results) -> Sums {
     sums
 }
 
-/// Whether a program failed, or was recorded only in part. Its lower figures would otherwise read
-/// as an improvement.
+/// Whether `scenario` is a profiled program that failed, or that was recorded only in part. Such a
+/// run has lower figures, which must not be reported as an improvement.
 fn is_cut_short(scenario: &ScenarioResult, results: &Results) -> bool {
     let Some(program) = scenario.program() else {
         return false;
     };
-    // Only the command's own ending counts. A child may fail and be meant to, as `grep` does.
+    // Only the exit status of the profiled command counts. A child process may fail in normal use,
+    // as `grep` does when it finds nothing.
     let is_last = results.last_of_command().map(|last| &last.name) == Some(&scenario.name);
     !program.lacks.is_empty() || (is_last && program.ended != Some(Ended::Code(0)))
 }
 
-/// Whether some figure cannot be judged: only one side has the first call, or the baseline lacks
-/// the growth of bytes. Files of format 1 have neither.
+/// Whether some figure cannot be compared: only one of `scenario` and `entry` has figures for the
+/// first call, or `entry` lacks `bytes_growth`. Baselines of format 1 have neither.
 fn is_partly_gated(scenario: &ScenarioResult, entry: &Entry) -> bool {
     let first_differs =
         scenario.has(Metric::FirstAllocs) != entry.range(Metric::FirstAllocs).is_some();
@@ -204,7 +208,8 @@ fn change(
     Some(change)
 }
 
-/// Whether some figure fell by a larger factor than any rose by.
+/// Whether the largest fall outweighs the largest rise, when both are taken as ratios. For example,
+/// halving the allocations outweighs 20% more bytes.
 fn is_trade(movements: &[Movement]) -> bool {
     let factor = |moved: &Movement| {
         // A constant is added to both figures, or else a fall to zero would outweigh any rise.
@@ -220,8 +225,8 @@ fn is_trade(movements: &[Movement]) -> bool {
     largest(Status::Better) > largest(Status::Worse)
 }
 
-/// The figures that moved, with those that rose first. A figure of the first call is left out if
-/// it moved exactly as that of the later calls did.
+/// The figures that moved, with rises first. A first-call figure is left out if the matching figure
+/// of the later calls moved in exactly the same way.
 fn movements(
     scenario: &ScenarioResult,
     entry: &Entry,
@@ -239,7 +244,8 @@ fn movements(
                 rise_of_threads(before, scenario.per_call.peak_bytes, repeats, ceiling)
             }
             _ if source == Source::Suites => rise(before, after),
-            // A test's figures can vary, so every run must exceed every earlier run.
+            // A test's figures can vary, so a rise counts only if the lowest new figure is above
+            // the highest earlier one.
             _ => after.low - before.high,
         };
         let allowance = policy.allowance(scenario, metric, before.high, source);
@@ -282,18 +288,19 @@ fn growth_changes(scenario: &ScenarioResult, entry: &Entry) -> Vec<GrowthChange>
     changes
 }
 
-/// How far a figure rose, or at most zero if it did not. If `before` is exact, any higher run is a
-/// rise. If it is a range, chance alone puts some runs above it, so all runs must be above it, or
-/// one must be far above.
+/// How far a figure rose. The result is zero or negative if it did not rise. If `before` is a
+/// single value, one higher run is a rise. If `before` is a range, a run can exceed it by chance,
+/// so either every run must be above the range, or one run must be far above it.
 fn rise(before: Range, after: Range) -> f64 {
     let of_all = after.low - before.high;
     let of_one = after.high - before.stretched().end();
     of_all.max(of_one)
 }
 
-/// The rise in the peak of a scenario in which several threads allocate. `before` runs from the
-/// highest peak seen to the ceiling, which is the sum of each thread's own peak. The peak has risen
-/// if the ceiling is higher in every run, or if every call peaks higher than any call did before.
+/// How far the peak rose, in a scenario where several threads allocate. Such a peak depends on
+/// timing, so `before` is a range from the highest peak seen up to the "ceiling", the sum of each
+/// thread's own peak. The peak has risen if every run has a higher ceiling than before, or if every
+/// call peaks higher than any earlier call did.
 fn rise_of_threads(before: Range, peak: f64, repeats: &Repeats, ceiling: f64) -> f64 {
     let least_ceiling = repeats.least_peak_ceiling.unwrap_or(ceiling);
     let of_ceiling = least_ceiling.min(repeats.max.bytes).max(peak) - before.high;

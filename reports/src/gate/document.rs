@@ -1,4 +1,5 @@
-//! Lays a baseline out as TOML: one fact to a line, so that diffs are short and merges rarely clash.
+//! Writes a baseline as TOML. Each value has its own line, so that diffs are short and merges
+//! rarely conflict.
 
 use std::collections::BTreeMap;
 
@@ -61,8 +62,8 @@ fn quoted_key(name: &str) -> Key {
     written.parse().unwrap_or_else(|_| Key::new(name))
 }
 
-/// An entry as TOML. Zeros are left out, but `allocs` and `first_allocs` are written even then, to
-/// show that they were measured.
+/// Writes an entry as a TOML table. Figures that are zero are left out, except `allocs` and
+/// `first_allocs`, where the zero shows that the figure was measured.
 fn entry_table(entry: &Entry) -> Table {
     let mut table = Table::new();
     table["suite"] = value(&entry.suite);
@@ -108,7 +109,7 @@ fn number(figure: f64) -> Value {
     }
 }
 
-/// The sites, with one on each line.
+/// A TOML array of the allocation sites, with each site on its own line.
 fn site_list(sites: &[SiteEntry]) -> Array {
     let mut list = Array::new();
     for site in sites {

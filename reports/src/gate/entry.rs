@@ -1,4 +1,5 @@
-//! What a baseline keeps of one scenario: only what stays the same when code moves.
+//! A scenario's entry in a baseline. It has no line numbers or stacks, so moving code within the
+//! source does not change it.
 
 use boxscore_format::group::{self, Group};
 use boxscore_format::results::{
@@ -90,7 +91,8 @@ pub(super) struct SiteEntry {
 }
 
 impl SiteEntry {
-    /// One entry for each function, kind, type and library call. A buffer's growth has an entry of its own.
+    /// Sums `sites` into one entry for each combination of function, kind, type and library call.
+    /// Allocations that enlarge a buffer get a separate entry from those that create one.
     fn all_of(sites: &[Site<f64>]) -> Vec<SiteEntry> {
         let own = sites.iter().filter(|site| !site.foreign);
         let groups = group::by(own, |Site { origin, .. }| {
@@ -148,7 +150,8 @@ impl Entry {
 
     /// Copies from `old`, the entry being replaced, whatever `scenario`'s run could not measure.
     pub(super) fn keep_unmeasured(&mut self, old: Entry, scenario: &ScenarioResult) {
-        // An old range that covers the new figure stays, since a few runs may agree by chance.
+        // If the old range contains the new one, the old range is kept. The figure is known to
+        // vary, and the few new runs may have agreed by chance.
         let mut pairs = vec![
             (&mut self.allocs, old.allocs),
             (&mut self.bytes, old.bytes),
@@ -162,7 +165,8 @@ impl Entry {
                 *new = old;
             }
         }
-        // A run of only some of a series' input sizes finds no growth class, so the old one stays.
+        // A series runs the same code at several input sizes. If only some sizes were run, `growth`
+        // could not be worked out, so the old value is kept.
         let is_of_series = scenario.repeats().is_some_and(|it| it.series.is_some());
         if is_of_series && self.growth.is_none() {
             self.growth = old.growth;
@@ -174,8 +178,8 @@ impl Entry {
         }
     }
 
-    /// Rebuilds as much of the scenario as the entry has. A range becomes its high end, which is
-    /// the most that the gate allows.
+    /// Converts the entry back into a result, with defaults for whatever a baseline does not store.
+    /// A range becomes its high end, which is the most that the gate allows.
     pub(super) fn to_scenario(&self, name: &str) -> ScenarioResult {
         let sites = |entries: &[SiteEntry]| entries.iter().map(SiteEntry::to_site).collect();
         let per_call = Figures {

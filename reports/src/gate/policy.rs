@@ -19,10 +19,12 @@ pub struct Policy {
     /// they are and wherever they lie. Paths are relative to the workspace.
     pub copy: Vec<std::path::PathBuf>,
     tolerance: BTreeMap<String, Tolerances>,
-    /// `tolerance` with the most specific pattern first, so the file's order does not matter.
+    /// The entries of `tolerance`, sorted with the most specific name pattern first, so that their
+    /// order in the file does not matter.
     #[serde(skip)]
     rules: Vec<(WildMatch, Tolerances)>,
-    /// Whether even a small move counts for tests, benchmarks and programs, as it does for suites.
+    /// Whether tests, benchmarks and programs are compared as strictly as suites are, with no
+    /// default tolerance.
     #[serde(skip)]
     counts_every_move: bool,
 }
@@ -51,7 +53,8 @@ impl Tolerances {
     }
 }
 
-/// The larger of an amount and a percentage.
+/// How far a figure may move: by `amount`, or by `percent` of its expected value, whichever is
+/// more.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(try_from = "toml::Value")]
 struct Tolerance {
@@ -101,8 +104,9 @@ impl Policy {
     /// The largest policy file that is read.
     pub const MOST_BYTES: u64 = 1 << 20;
 
-    /// Bytes change a little whenever any struct gains a field. So outside suites, by default, they
-    /// must move by more than both this many bytes and `LEAST_PERCENT` to count.
+    /// The default tolerance for byte figures of tests, benchmarks and programs. A move counts only
+    /// if it exceeds both this many bytes and `LEAST_PERCENT`, since bytes change a little whenever
+    /// a struct gains a field.
     pub(super) const LEAST_BYTES: f64 = 1024.0;
     const LEAST_PERCENT: f64 = 10.0;
 
@@ -128,8 +132,9 @@ impl Policy {
         Ok(policy)
     }
 
-    /// Fails if a tolerance's pattern matches none of `names`, since it is then a typo or left
-    /// over. A pattern that starts with a target in `left_out` passes, since it was not run.
+    /// Fails if a tolerance's pattern matches none of the scenario `names`, since the pattern is
+    /// then a typo or out of date. `left_out` lists the cargo targets and packages that were not
+    /// run. A pattern that starts with one of those is accepted, since their scenarios are unknown.
     pub fn check_patterns(&self, names: &[&str], left_out: &[String]) -> Result<(), Error> {
         let is_used = |pattern: &WildMatch| {
             let text = pattern.pattern();
@@ -155,7 +160,8 @@ impl Policy {
         let may_rise_further = |scenario: &&ScenarioResult| {
             let mut metrics = Metric::ALL.into_iter().filter(|&it| scenario.has(it));
             metrics.any(|metric| {
-                // A higher percentage is looser even while the figure is zero.
+                // The figure is taken as at least 1. Any percentage of zero is zero, which would
+                // hide a raised percentage.
                 let figure = scenario.figure(metric).max(1.0);
                 let amount = |it: &Policy| it.allowance(scenario, metric, figure, source).amount;
                 amount(self) > amount(earlier)
@@ -165,8 +171,9 @@ impl Policy {
         scenarios.map(|scenario| &*scenario.name).collect()
     }
 
-    /// Whether `scenario` has no default tolerance, and no fall can make up for a rise. That holds
-    /// for a suite's scenario, which is written to be gated.
+    /// Whether `scenario` is compared strictly: it has no default tolerance, and a fall in one
+    /// figure cannot make up for a rise in another. A suite's scenarios are compared in this way,
+    /// since they are written for the gate.
     pub(super) fn is_exact(&self, scenario: &ScenarioResult, source: Source) -> bool {
         self.counts_every_move || (source == Source::Suites && scenario.program().is_none())
     }

@@ -1,14 +1,14 @@
-//! The changed lines about which a comparison says nothing.
+//! Changed source lines that no compared test was seen to run, so the verdict does not cover them.
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use boxscore_format::Place;
 
-/// A run of nearby changed lines that no compared test was seen to run.
+/// A group of nearby changed lines that no compared test was seen to run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unseen {
-    /// Relative to the workspace.
+    /// The file's path, relative to the workspace.
     pub file: String,
     /// From the first changed line to the last.
     pub lines: RangeInclusive<u32>,

@@ -82,8 +82,9 @@ impl Difference {
         }
     }
 
-    /// A baseline has no lines or stacks. This copies them from `run`, for each scenario whose
-    /// allocations and bytes there equal the later baseline's.
+    /// Replaces the sites in `self.results` with those of `run`, since a baseline's sites have no
+    /// line numbers or stacks. This is done only for a scenario whose allocations and bytes in
+    /// `run` equal those in the later baseline.
     pub fn take_sites(&mut self, run: &Results) {
         let measured = run.by_name();
         let tagged = with_section("", &run.section());

@@ -1,4 +1,4 @@
-//! A comparison in words. The terminal, Markdown, annotations and the page all use these.
+//! Puts a comparison into words, for the terminal, Markdown, annotations and the HTML report.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ pub(crate) fn signed(change: f64) -> String {
     format!("{}{}", if change > 0.0 { "+" } else { "" }, number(change))
 }
 
-/// Such as `+33%`. There is no percentage if `change` or `of` is zero.
+/// `change` as a percentage of `of`, such as `+33%`. `None` if either is zero.
 pub(crate) fn percentage(change: f64, of: f64) -> Option<String> {
     let percent = 100.0 * change / of;
     if percent == 0.0 || !percent.is_finite() {
@@ -38,7 +38,7 @@ pub(crate) fn difference(before: f64, after: f64) -> String {
 }
 
 impl Status {
-    /// The word that a verdict uses for it.
+    /// The word for this status in a verdict, such as `worse`.
     pub fn name(self) -> &'static str {
         match self {
             Status::Failed => "failed",
@@ -82,7 +82,7 @@ impl Movement {
 }
 
 impl Change {
-    /// What became of the scenario, on one line.
+    /// Says on one line how the scenario changed.
     pub fn headline(&self) -> String {
         let mut phrases = self.movement_phrases();
         phrases.extend(self.growth.iter().map(GrowthChange::to_string));
@@ -112,8 +112,9 @@ impl Change {
         }
     }
 
-    /// Phrases for the figures that moved. Allocations and bytes come first, in full. Other figures
-    /// usually just follow those two, so they are given in brief, apart from the worst and a leak.
+    /// A phrase for each figure that moved. Allocations and bytes come first, with their old and
+    /// new values. Other figures usually move along with those two, so only their change is given,
+    /// as in `peak +60%`. A leak and the figure that moved worst always have both values.
     fn movement_phrases(&self) -> Vec<String> {
         let Some(worst) = self.movements.first() else {
             return Vec::new();
@@ -130,7 +131,8 @@ impl Change {
                 phrases.push(allocs.in_full(count.unit()));
                 phrases.push(bytes.in_full("bytes"));
             }
-            // The bytes may still have moved, by too little to count.
+            // This does not say that the bytes are the same, since they may have moved by too
+            // little to be reported.
             (Some(allocs), None) => phrases.push(allocs.in_full(count.unit())),
             (None, Some(bytes)) => {
                 phrases.push(bytes.in_full(size.unit()));

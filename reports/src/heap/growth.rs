@@ -1,4 +1,4 @@
-//! What differs between two snapshots.
+//! Compares two heap snapshots.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,8 @@ const MOST_ROWS: usize = 10;
 /// The bytes of each type, or of each field that holds memory, before and after.
 type Sizes = BTreeMap<String, [u64; 2]>;
 
-/// Text that lists the types, and the fields that hold memory, whose bytes changed most.
+/// Lists the types whose bytes changed most between two snapshots of the program `name`, and then
+/// does the same for the fields that hold memory.
 pub fn growth(name: &str, before: &Heap, after: &Heap) -> String {
     let (from, to) = (size(before.bytes), size(after.bytes));
     let mut lines = vec![format!("The heap of {name} went from {from} to {to}")];

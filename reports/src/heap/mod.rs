@@ -1,4 +1,4 @@
-//! A snapshot of the heap, in words that the terminal and the page share.
+//! Describes a heap snapshot in words, for both the terminal and the HTML report.
 
 mod growth;
 mod text;

@@ -73,7 +73,8 @@ fn holders(heap: &Heap) -> Vec<String> {
     lines
 }
 
-/// The source lines whose blocks have no known type or length, and hold at least 1% of the heap.
+/// Lists the source lines that allocated blocks of unknown type or length. A line is listed only if
+/// those blocks make up at least 1% of the heap.
 fn unknown(heap: &Heap) -> Vec<String> {
     let first = heap.unknown.iter().take(MOST_UNKNOWN);
     let large = first.filter(|unknown| unknown.bytes >= heap.bytes / 100);
@@ -126,7 +127,8 @@ pub(crate) fn leading_types(heap: &Heap) -> impl Iterator<Item = &HeapType> {
     types.filter(|ty| ty.items > ty.values / 2 || ty.definition.file.is_some())
 }
 
-/// The commonest variants, and the largest, which sets the type's size.
+/// The variants of an enum that are worth showing: the most common ones, and the largest one, since
+/// it sets the enum's size.
 fn telling_variants(ty: &HeapType) -> Vec<&Variant> {
     let mut variants = Vec::from_iter(ty.variants.iter().chain(&ty.behind));
     variants.retain(|variant| variant.values > 0);

@@ -1,5 +1,5 @@
-// Filters the history's page. Each word must be in a scenario's line, in one of its causes, or in
-// its commit's heading.
+// Filters the history page by the words in the search box. A scenario stays visible if each word is
+// in its line, in one of its causes, or in its commit's heading.
 
 /** @param {string} query */
 function filter(query) {
@@ -22,7 +22,8 @@ function filter(query) {
     const fold = card.querySelector("details");
     if (!fold) continue;
     fold.open = words.length > 0;
-    // The summary counts all folded lines, whether or not they match, so a filter hides it.
+    // The `<summary>` ("12 more") also counts lines that do not match, so it is hidden while a
+    // filter is set.
     fold.firstElementChild?.toggleAttribute("hidden", fold.open);
   }
 }

@@ -8,7 +8,7 @@ use boxscore_format::text::count;
 use super::steps::{Commit, History, Step};
 use crate::gate::{Status, signed_count, with_section};
 
-/// What one commit did.
+/// The changes that one commit made to the scenarios' figures.
 pub(super) struct Impact<'a> {
     pub(super) commit: &'a Commit,
     /// The commit's position in the history, counted from 1.
@@ -85,7 +85,8 @@ impl<'a> Impact<'a> {
         phrases.join("; ")
     }
 
-    /// Each cause, largest first, with a phrase that gives its total over the scenarios.
+    /// The causes of the commit's changes, largest first. Each comes with a line of text that names
+    /// the cause and gives its total over all scenarios.
     pub(super) fn causes(&self) -> Vec<(&'a str, String)> {
         let mut sums = BTreeMap::<&str, (Totals, usize)>::new();
         for (cause, change) in self.moved().flat_map(|step| &step.causes) {
@@ -125,7 +126,8 @@ fn in_scenarios(change: Totals, scenarios: usize) -> String {
         }
     }
     if phrases.is_empty() {
-        // Rises and falls cancel, or only a first call or a growth class changed.
+        // Either rises and falls cancel out, or the only change is in a first call's figures or in
+        // how a figure grows with the input's size.
         phrases.push("the same totals, with changes".into());
     }
     let scenarios = count(scenarios as f64, "scenario");

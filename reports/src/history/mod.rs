@@ -1,4 +1,4 @@
-//! What each commit of the baseline did to its scenarios.
+//! Reports how the scenarios' figures changed in each commit that edited the baseline file.
 
 mod impact;
 mod page;

@@ -1,4 +1,4 @@
-//! A history as a page. Only its filter needs a script.
+//! Renders the baseline's history as an HTML page. All but its filter box works without JavaScript.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,11 +12,12 @@ use super::steps::{History, Step};
 use crate::charts::{self, Chart};
 use crate::html::parts::{document, figures};
 
-/// A commit shows this many scenarios, and folds the rest.
+/// How many scenarios are listed openly for each commit. The rest go in a collapsed `<details>`.
 const OPEN: usize = 8;
-/// The whole page has room for this many folded scenarios. The largest commits get that room first.
+/// The limit on scenarios in collapsed lists, over the whole page. The commits with the largest
+/// changes are served first.
 const MOST_FOLDED: usize = 5000;
-/// A commit shows this many causes. The filter finds the others.
+/// How many causes are shown for each commit. The others are hidden until they match the filter.
 const MOST_CAUSES: usize = 5;
 
 /// The history's complete `index.html`.
@@ -89,7 +90,8 @@ fn card(impact: &Impact<'_>, room: &mut usize) -> Markup {
     }
 }
 
-/// Lists scenarios, each with its first cause. `data-causes` numbers all its causes for the filter.
+/// Lists scenarios, each with its first cause. The `data-causes` attribute holds the indexes of all
+/// the scenario's causes in the commit's list of causes, so that `filter.js` can search them.
 fn list(steps: &[(String, &Step)], numbers: &HashMap<&str, usize>) -> Markup {
     let causes = |step: &Step| {
         let own = step.causes.iter().filter_map(|it| numbers.get(&*it.0));

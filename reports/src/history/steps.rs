@@ -32,11 +32,11 @@ pub(super) struct Step {
     /// An index into `History::commits`.
     pub(super) commit: usize,
     pub(super) status: Status,
-    /// The later figures less the earlier ones. A side that lacks the scenario counts as zero.
+    /// The later figures minus the earlier ones. A baseline that lacks the scenario counts as zero.
     pub(super) change: Totals,
     pub(super) has_risen: bool,
     pub(super) headline: String,
-    /// The causes of the change in words, each with its part of the change.
+    /// A description of each cause, with the part of `change` that it accounts for.
     pub(super) causes: Vec<(String, Totals)>,
 }
 
@@ -55,7 +55,7 @@ impl Step {
         }
     }
 
-    /// Whether the scenario was there both before and after.
+    /// Whether the scenario is in the baseline both before and after the commit.
     pub(super) fn has_moved(&self) -> bool {
         !matches!(self.status, Status::New | Status::Gone)
     }
@@ -74,7 +74,7 @@ pub struct History {
 }
 
 impl History {
-    /// Adds the next commit, with the baseline that it has.
+    /// Adds the next commit. `baseline` is the baseline as of that commit.
     pub fn add(&mut self, commit: Commit, baseline: Baseline) {
         let policy = Policy::counting_every_move();
         for section in self.latest.sections_with(&baseline) {
@@ -91,7 +91,7 @@ impl History {
         self.latest = baseline;
     }
 
-    /// Leaves out the scenarios whose name lacks `filter`. Returns whether any is left.
+    /// Keeps only the scenarios whose name contains `filter`. Returns whether any is left.
     pub fn keep(&mut self, filter: &str) -> bool {
         self.is_filtered |= !filter.is_empty();
         self.scenarios.retain(|name, _| name.contains(filter));

@@ -1,4 +1,4 @@
-//! A history for a terminal.
+//! Renders the baseline's history as text for a terminal.
 
 use boxscore_format::text::{count, number, one_line};
 
@@ -9,7 +9,8 @@ const MOST_COMMITS: usize = 4;
 const MOST_CAUSES: usize = 2;
 const MOST_SCENARIOS: usize = 3;
 
-/// The commits that changed most, each with its causes and its largest changes.
+/// Lists the commits that moved the figures most, each with its main causes and the scenarios that
+/// it changed most.
 pub fn text(history: &History) -> String {
     let impacts = Impact::all(history);
     let mut lines = vec![history.summary()];

@@ -11,8 +11,8 @@ use super::deltas::{Delta, leading_figure};
 use super::diff::Diff;
 use super::suspects::{ChangedLine, Closeness, Suspect, Suspects};
 
-/// A rise is split into at most this many shares, since a generated table may have thousands of
-/// new lines. The last share then names several lines.
+/// At most this many shares are split off a rise, since a generated table may have thousands of new
+/// lines. What is left forms one more share, which may name several lines.
 const MOST_SHARES: usize = 20;
 
 /// A part of a [`Delta`], with the lines that may have caused it.
@@ -23,7 +23,7 @@ pub(super) struct Share<'a> {
     pub(super) sites: Vec<&'a Site<f64>>,
 }
 
-/// How well the allocations that a changed line leads to match the rise. The best fit is first.
+/// How well the allocations made through a changed line match the size of the rise, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     /// They match the rise in count and in bytes.
@@ -49,7 +49,8 @@ impl Weighed {
 
 pub(super) struct Blame<'a> {
     suspects: Suspects<'a>,
-    /// The lines that no longer ask for a capacity, by the buffer's type.
+    /// The changed lines where a call such as `with_capacity` or `reserve` was removed, by the name
+    /// of the buffer's type.
     lost_capacities: HashMap<&'a str, ChangedLine>,
 }
 
@@ -114,8 +115,9 @@ impl<'a> Blame<'a> {
                 true => Fit::SameCount,
                 false => Fit::Other,
             };
-            // A line that made its call before the change may always have allocated. Unless its
-            // figures match the rise, it is blamed only if it allocates more than the whole rise.
+            // A line that made the same call before the change may have allocated all along. Unless
+            // its figures match the rise, it is a suspect only if it makes more allocations than
+            // the whole rise.
             let is_plausible = match suspect.closeness {
                 _ if fit != Fit::Other => true,
                 Closeness::NewCall => true,
@@ -158,8 +160,8 @@ impl<'a> Share<'a> {
         part
     }
 
-    /// Blames this whole share on the first of `ranked`. Any line that is as likely, and leads to
-    /// other sites, is named beside it.
+    /// Blames this whole share on the first line of `ranked`. Any equally likely line whose
+    /// allocation sites are all different is listed as an alternative.
     fn lay_on(&mut self, ranked: &[Weighed]) {
         let best = &ranked[0];
         self.lines.push(best.suspect.line.clone());
@@ -173,8 +175,9 @@ impl<'a> Share<'a> {
     }
 }
 
-/// The changed line that stopped asking for a capacity, if `fall` is the loss of a call such as
-/// `with_capacity`. The buffer then allocates where it is filled, so no stack has the changed line.
+/// If `fall` comes from removing a call such as `with_capacity`, the line where the call was
+/// removed. That line needs a search of its own: the buffer now allocates where it is filled, so
+/// the line is on no stack.
 fn lost_capacity(fall: &Delta<'_>, diffs: &[Diff]) -> Option<ChangedLine> {
     let call = fall.origin.call.as_deref()?;
     if fall.change.allocs >= 0.0 || !(call.contains("capacity") || call.contains("reserve")) {

@@ -13,17 +13,19 @@ pub struct Block {
     pub heading: Line,
     /// What stands under the heading, most important first.
     pub lines: Vec<Line>,
-    /// Whether it says why the gate failed, or why the baseline was raised.
+    /// Whether the block reports something harmful: why the gate failed, or why figures in the
+    /// baseline were raised.
     pub is_bad: bool,
     /// Whether its heading names a cause, such as a line of code, and not a scenario or a status.
     pub is_cause: bool,
-    /// Whether the cause is something that the change did, and not just a line that allocates.
+    /// Whether the cause was traced to an edit: a changed line, a resized type or an upgraded
+    /// dependency. If not, the block can only name the line that allocates.
     pub is_changed: bool,
     /// Whether it is about an edit of the baseline file. Such a block never fails the gate.
     pub is_of_baseline: bool,
     /// Whether it says that the tolerances were loosened. Such a block never fails the gate.
     pub is_of_tolerances: bool,
-    /// The source line to blame, and then the line that allocates if that is another.
+    /// The source line to blame, followed by the line that allocates if the two differ.
     pub places: Vec<Place>,
     /// The text of the changed line. `None` if no changed line is blamed, or the line was removed.
     pub code: Option<String>,
@@ -31,12 +33,12 @@ pub struct Block {
     pub size: Option<Size>,
 }
 
-/// What one cause did, over all the scenarios that it reaches.
+/// The total effect of one cause, over all the scenarios that it affects.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Size {
     /// How far it moved the figures, added up over those scenarios.
     pub change: Totals,
-    /// How many scenarios it reaches.
+    /// How many scenarios the cause affects.
     pub reach: usize,
 }
 
@@ -84,7 +86,8 @@ impl Block {
         }
     }
 
-    /// At most `most` of its lines. If some are cut, the last one says how many.
+    /// The block's first lines, up to `most` of them. If there are more, the last line returned is
+    /// `and N more`.
     pub fn first_lines(&self, most: usize) -> Vec<Line> {
         if self.lines.len() <= most {
             return self.lines.clone();
@@ -96,7 +99,7 @@ impl Block {
     }
 }
 
-/// The terminal's form.
+/// Formats the block for a terminal.
 impl fmt::Display for Block {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_LINES: usize = 12;

@@ -19,7 +19,7 @@ struct Explained<'a> {
     after: Option<&'a ScenarioResult>,
     /// The parts of the scenario's change, by the location that is blamed for each.
     rows: BTreeMap<String, Vec<Row>>,
-    /// Each part of the scenario's change in words, most harmful first.
+    /// A description of each of `rows`, most harmful first.
     described: Vec<String>,
 }
 
@@ -32,9 +32,10 @@ struct Effect<'a> {
 }
 
 pub(super) struct Causes {
-    /// In the order that a reviewer needs them: crashes, causes of harm, other failures, the rest.
+    /// The review's paragraphs, in this order: scenarios that crashed, causes of rises, other
+    /// failures, and everything else.
     pub(super) blocks: Vec<Block>,
-    /// For each change of the comparison, a phrase for each of its causes.
+    /// A list for each of `Comparison::changes`, with a phrase for each cause of that change.
     pub(super) rows: Vec<Vec<String>>,
 }
 
@@ -56,7 +57,8 @@ pub(super) fn of<'a>(comparison: &'a Comparison, results: &'a Results, diffs: &[
         blocks.iter_mut().for_each(|block| block.size = None);
         blocks.extend(sums(&all));
         blocks.extend(own_blocks(|change| change.status != Status::Failed));
-        // Bad blocks come first. Among the rest, the scenarios' totals come before their causes.
+        // Blocks with `is_bad` come first. Among the rest, blocks about scenarios come before
+        // blocks about causes.
         blocks.sort_by_key(|block| (!block.is_bad, !block.is_bad && block.is_cause));
     } else {
         // One line can change hundreds of tests, and one test can run hundreds of changed lines. So
@@ -70,7 +72,8 @@ pub(super) fn of<'a>(comparison: &'a Comparison, results: &'a Results, diffs: &[
     Causes { blocks, rows }
 }
 
-/// Writes the lines under a cause's heading, from its location and its effects on scenarios.
+/// A function that makes the lines under a cause's heading. It is given the cause's location and
+/// its effect on each scenario.
 type Lines = fn(&str, &[Effect<'_>]) -> Vec<Line>;
 
 fn causes(all: &[Explained<'_>], lines: Lines) -> Vec<Block> {
@@ -120,8 +123,8 @@ fn share_of_each(_: &str, effects: &[Effect<'_>]) -> Vec<Line> {
     effects.iter().map(line).collect()
 }
 
-/// Lists the scenarios whose worst cause is `location`, each with its whole change. The other
-/// scenarios that `location` harms are only counted.
+/// Lists the scenarios whose worst cause is `location`, each with its total change from all causes.
+/// A last line counts the other scenarios that `location` made worse.
 fn net_of_those_it_leads(location: &str, effects: &[Effect<'_>]) -> Vec<Line> {
     let harmed = effects.iter().filter(|effect| effect.harm > 0.0);
     let (led, others): (Vec<_>, Vec<_>) =
@@ -170,7 +173,8 @@ fn cause(location: &str, effects: &[Effect<'_>], lines: Lines) -> Block {
     }
 }
 
-/// The totals of the scenarios that have several causes.
+/// An "In all:" block, which gives the total change of each scenario that has several causes.
+/// `None` if there is no such scenario.
 fn sums(all: &[Explained<'_>]) -> Option<Block> {
     let several = all.iter().filter(|scenario| scenario.rows.len() > 1);
     let changes = Vec::from_iter(several.map(|scenario| scenario.change));
@@ -187,7 +191,8 @@ impl<'a> Explained<'a> {
     fn of(change: &'a Change, after: Option<&'a ScenarioResult>, diffs: &[Diff]) -> Explained<'a> {
         let mut rows = BTreeMap::<_, Vec<_>>::new();
         let mut described = Vec::new();
-        // A test that was not judged was itself edited, so no product line explains its difference.
+        // A test that was not judged has itself changed, so its difference cannot be blamed on a
+        // line of the code that it tests.
         let compared = after.filter(|_| change.status != Status::NotJudged);
         for row in compared.map_or(Vec::new(), |after| rows_of(change, after, diffs)) {
             described.push(format!("{}: {}", row.cause(), amounts(row.change, change)));
@@ -208,8 +213,9 @@ impl<'a> Explained<'a> {
         Some(location)
     }
 
-    /// A block with the scenario's notes, and the lines that make up most of the failing figure.
-    /// `None` if the blocks of its causes already say everything.
+    /// A block about this scenario alone. It has the scenario's notes and, if a figure fails the
+    /// gate, the source lines that contribute most to that figure. `None` if the scenario has no
+    /// notes and the blocks of its causes already explain its change.
     fn own_block(&self) -> Option<Block> {
         let change = self.change;
         let mut rows = self.rows.values().flatten();
@@ -255,7 +261,8 @@ fn add_holders(block: &mut Block, scenario: &ScenarioResult, metric: Metric) {
         None => &scenario.sites,
     };
     let own = sites.iter().filter(|site| !site.foreign);
-    // The key is the whole origin, since a baseline's sites have a function and no line.
+    // Sites are grouped by the whole origin and not by line, since a baseline's sites have a
+    // function but no line number.
     let mut lines = group::by(own, |site| site.origin.to_string());
     let figure = |line: &group::Group<'_>| metric.of_sites(line.totals.tidy());
     lines.retain(|line| figure(line) > 0.0);

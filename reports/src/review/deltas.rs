@@ -11,8 +11,9 @@ use super::diff::{Diff, EditKind};
 /// How the allocations of one kind and type, in one function, changed.
 pub(super) struct Delta<'a> {
     pub(super) change: Totals,
-    /// The later run's sites, but only for library calls whose figures moved the same way as
-    /// `change`. Empty if the sites have gone.
+    /// The later run's sites that contributed to `change`. Sites are grouped by the library
+    /// function that they call, and a group is kept only if it moved in the same direction as
+    /// `change`. Empty if the sites no longer exist.
     pub(super) sites: Vec<&'a Site<f64>>,
     /// The earlier run's sites with the same function, kind and type.
     pub(super) before: Vec<&'a Site<f64>>,
@@ -37,7 +38,7 @@ struct Sides<'a> {
 /// What a comparison of sites takes into account.
 #[derive(Clone, Copy)]
 pub(super) struct Terms {
-    /// Whether the sites' shares of the peak are compared too.
+    /// Whether to also compare how many bytes each site held at the moment of the peak.
     pub(super) has_peaks: bool,
     /// Whether to leave out each `realloc` that only made a block smaller.
     pub(super) ignores_shrinks: bool,
@@ -73,8 +74,9 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// A getter for the first of allocations, bytes, leaked bytes and peak that is not zero in
-/// `change`. `None` if all four are zero.
+/// Picks the figure that best describes `change`, and returns a function that reads it. That is the
+/// first that is not zero among allocations, bytes, leaked bytes and peak. `None` if all four are
+/// zero.
 pub(super) fn leading_figure(change: Totals) -> Option<fn(Totals) -> f64> {
     let figures: [fn(Totals) -> f64; 4] = [
         |totals| totals.allocs,
@@ -136,7 +138,7 @@ impl<'a> Changed<'a> {
 
         let sites = Vec::from_iter(same_way.iter().flat_map(|sides| &sides.after).copied());
         let gone = same_way.iter().flat_map(|sides| &sides.before);
-        // Rounding can leave no call that moved the same way.
+        // Because of rounding, `same_way` can be empty. Any site then supplies the origin.
         let any = self.sides.after.iter().chain(&self.sides.before);
         let origin = &sites.iter().chain(gone).chain(any).next()?.origin;
         Some(Delta {
@@ -148,7 +150,8 @@ impl<'a> Changed<'a> {
     }
 }
 
-/// The facts needed to tell moved or renamed code from an unrelated fall and rise.
+/// Recognises code that was moved or renamed, which would otherwise show as a fall in one place and
+/// an unrelated rise in another.
 struct Moves<'a, 'b> {
     functions_before: HashSet<Option<&'a str>>,
     functions_after: HashSet<Option<&'a str>>,
@@ -157,7 +160,8 @@ struct Moves<'a, 'b> {
 }
 
 impl<'a> Moves<'a, '_> {
-    /// Joins each fall with the rise that is the same code under another name.
+    /// Merges each entry that fell into the entry that rose because the same code is now there,
+    /// under another function or type name.
     fn follow(&self, changed: &mut [Changed<'a>]) {
         /// At most this many pairs of a fall and a rise are compared, to limit the time.
         const MOST_PAIRS: usize = 1_000_000;

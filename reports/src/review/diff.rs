@@ -1,4 +1,5 @@
-//! The lines that a change wrote. Code that it only moved or renamed is told apart.
+//! Finds the source lines that a change edited, and distinguishes new code from code that was only
+//! moved or renamed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -16,7 +17,7 @@ const LAYOUT: [&str; 5] = ["{", "}", ";", ",", "return"];
 
 /// A source file before and after a change. The text is empty where the file does not exist.
 pub struct FileVersions {
-    /// Relative to the workspace.
+    /// The file's path, relative to the workspace.
     pub path: String,
     /// Its earlier text.
     pub before: String,
@@ -31,7 +32,7 @@ pub struct Diff {
     lines: BTreeMap<String, Vec<String>>,
     /// The edits, by their line in the later version.
     edits: BTreeMap<Place, Vec<Edit>>,
-    /// For each constant or static that the change wrote, by name, the line that declares it.
+    /// The line that declares each added or edited constant or static, by its name.
     constants: HashMap<String, Place>,
     pub(super) upgrades: Vec<Upgrade>,
 }
@@ -43,9 +44,9 @@ pub(super) enum EditKind {
     Written,
     /// The line replaces one that made the same calls, so it may not have added an allocation.
     Reworded,
-    /// A line that stood above this one was taken away.
+    /// A line was removed at this position.
     Removed,
-    /// The change took the same line from elsewhere, or only renamed something in it.
+    /// The line was moved here from elsewhere, or only had something renamed in it.
     Moved,
 }
 
@@ -74,7 +75,8 @@ impl Diff {
             diff.lines.insert(file.path.clone(), lines);
         }
 
-        // A line's shape is its tokens, without its layout and without any name that was renamed.
+        // Lines are matched by their "shape": their tokens, without those in `LAYOUT`, and with `_`
+        // for each name that is declared in only one version. A rename then keeps the shape.
         let declared_before = declared_names(files.iter().map(|file| &file.before));
         let declared_after = declared_names(files.iter().map(|file| &file.after));
         let renamed = &declared_before ^ &declared_after;
@@ -133,7 +135,8 @@ impl Diff {
         self.lines.get(&place.file)?.get(index)
     }
 
-    /// For each file, the lines that the change wrote, or above which it took one away.
+    /// For each file, the numbers of the lines that were added or edited, or that follow a removed
+    /// line. Lines that were only moved or renamed are left out.
     pub fn changed_lines(&self) -> impl Iterator<Item = (&str, Vec<u32>)> {
         self.lines.keys().map(|path| {
             let edits = self.edits_in(path, 1..=u32::MAX);
@@ -172,7 +175,8 @@ impl Diff {
         self.edits.get(place)?.iter().min_by_key(|edit| edit.kind)
     }
 
-    /// The nearest changed line in the same function that shares a variable with this one.
+    /// The nearest changed line that is in the same function as `place`, and uses one of the
+    /// variables or fields that the line at `place` uses.
     pub(super) fn related_line(&self, place: &Place) -> Option<Place> {
         let (_, function) = self.function_at(place)?;
         let [_, values] = calls_and_values(self.text_at(place)?);
@@ -185,7 +189,7 @@ impl Diff {
         Some(nearest.clone())
     }
 
-    /// The name and the place of a changed constant that this line uses.
+    /// If the line at `place` uses a changed constant, its name and the line that declares it.
     pub(super) fn changed_constant(&self, place: &Place) -> Option<(&String, &Place)> {
         tokens(self.text_at(place)?).find_map(|token| self.constants.get_key_value(token))
     }

@@ -1,4 +1,4 @@
-//! The tests and benchmarks that changed, in a few lines for each status.
+//! Summarises the tests and benchmarks that changed, in a few lines for each status.
 
 use std::collections::HashMap;
 
@@ -11,8 +11,9 @@ use crate::gate::{Change, Comparison, Status};
 /// A block names this many of its scenarios, and counts the rest.
 const MOST_NAMED: usize = 5;
 
-/// A block for each status, with its largest changes. If anything rose, the statuses that pass are
-/// left out, apart from "not judged".
+/// A block for each status, which lists the scenarios that changed most. `Failed` and `OverBudget`
+/// get no block here. If any scenario rose, statuses that pass the gate are left out too, except
+/// for rises and `NotJudged`.
 pub(super) fn of(comparison: &Comparison, later: &HashMap<&String, &ScenarioResult>) -> Vec<Block> {
     let has_rise = comparison.changes.iter().any(Change::has_risen);
     let mut blocks = Vec::new();
@@ -33,7 +34,7 @@ pub(super) fn of(comparison: &Comparison, later: &HashMap<&String, &ScenarioResu
         let mut block = Block {
             heading: Line::plain(format!("{} {}:", number(group.len() as f64), status.name())),
             lines: changes.into_iter().map(line).collect(),
-            // The block of a rise's cause is already marked as bad.
+            // For a rise, the block that names its cause is marked as bad, so this one is not.
             is_bad: fails && !group[0].has_risen(),
             ..Block::default()
         };

@@ -9,12 +9,14 @@ use super::diff::Diff;
 use super::table::{self, Table};
 use crate::gate::{Comparison, Difference, Status};
 
-/// What is known about a change, beside its figures.
+/// What a review needs to know about a code change, apart from the measured figures.
 #[derive(Default)]
 pub struct Context {
-    /// The change's edits to the source. Each diff starts at an earlier commit than the one before.
+    /// The edits to the source, as diffs from one or more earlier commits. The diff from the most
+    /// recent of those commits is first.
     pub diffs: Vec<Diff>,
-    /// Why the diffs may lack a changed line, as in a shallow clone.
+    /// A note on why `diffs` may be incomplete, such as a shallow clone. It is shown only if the
+    /// cause of some rise could not be traced to an edit.
     pub lack: Option<String>,
     /// How the change edited the baseline file, if that is known.
     pub baseline: Option<Difference>,
@@ -22,7 +24,8 @@ pub struct Context {
     pub loosening: Option<Loosening>,
     /// Further notes and advice for the user, printed at the end.
     pub notes: Vec<String>,
-    /// What comes before a file's path in a link, such as the commit's address on GitHub.
+    /// The prefix that turns a file's path into a link, such as the URL of the commit's files on
+    /// GitHub.
     pub link_start: String,
 }
 
@@ -42,13 +45,15 @@ pub struct Review {
     pub comparison: Comparison,
     /// The verdict on one line. It also says if the baseline changed or tolerances were loosened.
     pub verdict: String,
-    /// A sentence with the total figures before and after. `None` for suites, or with no totals.
+    /// A sentence with the total figures before and after. `None` for suites, and if the comparison
+    /// has no sums.
     pub totals: Option<String>,
-    /// What comes before a file's path in a link, such as the commit's address on GitHub.
+    /// The prefix that turns a file's path into a link, such as the URL of the commit's files on
+    /// GitHub.
     pub link_start: String,
     /// The review's paragraphs, most important first.
     pub blocks: Vec<Block>,
-    /// What the verdict or the explanation does not cover, and what to do.
+    /// Caveats about what the review does not cover, and advice for the user.
     pub notes: Vec<String>,
     /// For each of `comparison.changes`, a phrase for each of its causes.
     pub(crate) rows: Vec<Vec<String>>,
@@ -102,7 +107,8 @@ impl Review {
         }
     }
 
-    /// The table of causes. `None` if there is no cause, and for suites, whose causes are blocks.
+    /// The table of causes. `None` if there is no cause. Also `None` for suites, where each cause
+    /// is shown as a paragraph.
     pub fn table(&self) -> Option<Table<'_>> {
         Table::of(&self.blocks, self.comparison.source)
     }

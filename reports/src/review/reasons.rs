@@ -1,5 +1,5 @@
-//! Causes that are not a line on a stack: a type's size, a dependency's version, or a changed line
-//! that only decides what other lines do.
+//! Finds causes that are on no allocation's call stack: a type whose size changed, an upgraded
+//! dependency, or a changed line that only affects what other lines do.
 
 use std::collections::BTreeSet;
 
@@ -20,11 +20,12 @@ const MOST_CANDIDATES: usize = 3;
 pub(super) struct Reason {
     /// Such as `Node grew from 24 to 272 bytes (src/a.rs:3)`.
     pub(super) text: String,
-    /// The line that the change wrote, if that is known.
+    /// The edited line in the type's declaration or in the lock file, if it is known.
     pub(super) place: Option<Place>,
 }
 
-/// The reason to give if the type that `delta`'s blocks hold has changed its size.
+/// Explains `delta` by a change in the size of the allocated type. `None` if the size is the same
+/// in both runs, or is not known.
 pub(super) fn resized(delta: &Delta<'_>, diffs: &[Diff]) -> Option<Reason> {
     let ((name, before), (_, after)) = (value_of(&delta.before)?, value_of(&delta.sites)?);
     if before == after {
@@ -39,11 +40,13 @@ pub(super) fn resized(delta: &Delta<'_>, diffs: &[Diff]) -> Option<Reason> {
     Some(Reason { text, place })
 }
 
-/// The type of the values that `sites` allocate, and the size of one, if they all agree.
+/// The name and the size in bytes of the type that `sites` allocate. `None` if no site shows the
+/// size, or if the sites disagree.
 fn value_of<'a>(sites: &[&'a Site<f64>]) -> Option<(&'a str, u64)> {
     let of_site = |site: &&'a Site<f64>| {
         let name = site.origin.type_name.as_deref()?;
-        // A boxed slice or string is as large as its data.
+        // The size of a box is the size of its type, except for a slice or a string, where it
+        // depends on the length.
         let is_sized = is_box(site)
             && !name.starts_with('[')
             && !["str", "CStr", "OsStr", "Path"].contains(&name);
@@ -78,8 +81,9 @@ pub(super) fn dependency(
     })
 }
 
-/// The lines to blame for a rise that no changed line leads to: the first changed line of each
-/// edited function, if there are few. Functions on the scenario's stacks are preferred to others.
+/// The lines to blame when a rise cannot be traced to any changed line: the first changed line of
+/// each edited function. If some of those functions are on the scenario's stacks, only they count.
+/// Empty if more than `MOST_CANDIDATES` functions remain.
 pub(super) fn bystanders(scenario: &ScenarioResult, diffs: &[Diff]) -> Vec<ChangedLine> {
     let Some(diff) = diffs.first() else {
         return Vec::new();

@@ -1,4 +1,4 @@
-//! One scenario's change, as rows that add up to it.
+//! Splits one scenario's change into rows, one for each cause. The rows add up to the change.
 
 use std::collections::BTreeSet;
 
@@ -19,16 +19,17 @@ use crate::gate::{Change, Status, percentage, signed_count};
 pub(crate) struct Row {
     /// How far the figures moved.
     pub(crate) change: Totals,
-    /// The line to look at, and then any others that could equally be the cause. These are changed
-    /// lines, if any lead to the allocation.
+    /// The line to blame, followed by any that are equally likely. These are changed lines if the
+    /// allocation was traced to any, and otherwise the lines that allocate.
     pub(super) places: Vec<Place>,
     pub(super) changed: Option<ChangedLine>,
-    /// What allocates. A site that has gone has no file or line.
+    /// What is allocated, and where. The file and line are `None` if the site no longer exists.
     pub(super) origin: Origin,
     has_gone: bool,
     /// The text of the [`Reason`], if the cause is a type's size or a dependency's version.
     reason: Option<String>,
-    /// Whether `changed` is blamed only because few functions changed, though no stack has it.
+    /// Whether `changed` is a guess: the line is on no allocation's stack, and is blamed only
+    /// because its function is one of the few that were edited.
     is_by_elimination: bool,
     /// If the allocation grows a buffer, the line that made the buffer.
     made_at: Option<Place>,
@@ -83,9 +84,10 @@ pub(crate) fn rows_of(change: &Change, after: &ScenarioResult, diffs: &[Diff]) -
     rows
 }
 
-/// Whether to compare the lines' shares of the peak. Any change moves the moment of the peak, and
-/// with it every share, so they are compared only if the peak is the figure that moved worst.
-/// A baseline, which has no frames, has no such shares.
+/// Whether to compare how many bytes each line held at the peak. Any change can shift the moment of
+/// the peak, and so every line's bytes at that moment. They are therefore compared only if the peak
+/// is the figure that moved worst. A result from a baseline, recognised by having no frames, does
+/// not record these bytes.
 fn is_about_peak(change: &Change, before: &ScenarioResult) -> bool {
     let worst = change.movements.first();
     !before.frames.is_empty() && worst.is_some_and(|moved| moved.metric == Metric::Peak)
@@ -109,8 +111,8 @@ pub fn has_risen_at_changed_line(change: &Change, after: &ScenarioResult, diff: 
         .any(|row| harm(row.change, change) > 0.0)
 }
 
-/// How much `part` is to blame for `change`. For each figure that got worse, this takes the share
-/// of its rise that `part` makes, and it adds those shares up.
+/// Scores how much of the rise in `change` is due to `part`. Each figure that got worse adds the
+/// fraction of its rise that `part` accounts for, so the score can exceed 1.
 pub(super) fn harm(part: Totals, change: &Change) -> f64 {
     if !change.has_risen() {
         return 0.0;
@@ -126,7 +128,8 @@ pub(super) fn harm(part: Totals, change: &Change) -> f64 {
     harm
 }
 
-/// Such as `+1 allocation (+33%), +3 bytes (+60%)`. The percentages are of the whole scenario.
+/// Describes `part`, as in `+1 allocation (+33%), +3 bytes (+60%)`. The percentages are of the
+/// whole scenario's earlier figures.
 pub(super) fn amounts(part: Totals, change: &Change) -> String {
     let amount = |metric: Metric, noun: &str| {
         let figure = metric.of_sites(part);
@@ -196,7 +199,8 @@ impl Row {
         }
     }
 
-    /// Whether the row names something that the change did, and not just a line that allocates.
+    /// Whether the row's cause was traced to an edit: a changed line, a resized type or an upgraded
+    /// dependency. If not, the row can only name the line that allocates.
     pub(super) fn is_of_change(&self) -> bool {
         self.changed.is_some() || self.reason.is_some()
     }
@@ -278,8 +282,9 @@ fn likeliest(mut sites: Vec<&Site<f64>>, change: Totals) -> Vec<&Site<f64>> {
     sites
 }
 
-/// The line that makes the buffer which `growth` used to grow. `None` if `growth` grew no buffer,
-/// or unless exactly one line of its function makes a buffer of that type.
+/// For a site that no longer exists, finds the line that creates the buffer which the site grew.
+/// `None` if `growth` did not grow a buffer. Also `None` unless exactly one line of the same
+/// function creates a buffer of that type.
 fn maker_of(growth: &Origin, sites: &[Site<f64>]) -> Option<Place> {
     let is_growth = |origin: &Origin| origin.action() != origin.label();
     let origins = sites.iter().map(|site| &site.origin);

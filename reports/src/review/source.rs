@@ -1,16 +1,18 @@
-//! Reads Rust source a line at a time. That is rough, and enough to compare two versions of it.
+//! Scans Rust source line by line, without parsing it. The results are approximate, but good enough
+//! to compare two versions of a file.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
-/// The numbers of some lines, counted from 1.
+/// A range of line numbers, counted from 1.
 pub(super) type Lines = RangeInclusive<u32>;
 
 /// The keywords that come just before a name that is being declared.
 const DECLARERS: [&str; 10] = [
     "const", "enum", "fn", "let", "mod", "mut", "static", "struct", "trait", "type",
 ];
-/// Words that are neither calls nor variables, so sharing them does not make two lines related.
+/// Words that are ignored when a line's calls and variables are collected. Two lines are not
+/// related just because both have one of these words.
 const COMMON_WORDS: [&str; 11] = [
     "_", "as", "else", "for", "if", "in", "let", "match", "mut", "return", "self",
 ];
@@ -62,7 +64,8 @@ fn item_from(lines: &[String], start: usize) -> Option<Lines> {
     Some(start as u32 + 1..=(start + length) as u32 + 1)
 }
 
-/// The functions and macros that a line calls, and then the variables and fields that it uses.
+/// Two sets of names: the functions and macros that a line calls, and the variables and fields that
+/// it uses.
 pub(super) fn calls_and_values(line: &str) -> [BTreeSet<&str>; 2] {
     let tokens = Vec::from_iter(tokens(line));
     let (mut calls, mut values) = (BTreeSet::new(), BTreeSet::new());

@@ -7,7 +7,7 @@ use boxscore_format::{Frame, Place, Site};
 
 use super::diff::{Diff, EditKind};
 
-/// A changed line that leads to some allocations.
+/// A changed source line that may have caused some allocations.
 #[derive(Clone, Debug)]
 pub(super) struct ChangedLine {
     pub(super) place: Place,
@@ -34,24 +34,25 @@ impl ChangedLine {
     }
 }
 
-/// How a changed line is tied to a stack. The closest comes first.
+/// How directly a changed line is connected with an allocation's call stack, most direct first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Closeness {
     /// The line is on the stack, and is new or makes other calls than before.
     NewCall,
     /// The line is on the stack, and makes the same calls as before.
     OldCall,
-    /// The line is not on the stack. It shares a variable with a line that is, sets a constant used
-    /// there, or leads to where the growing buffer was made.
+    /// The line is not on the stack. It shares a variable with a line on the stack, or declares a
+    /// constant that such a line uses, or is on the stack that created the buffer being grown.
     Near,
 }
 
-/// A changed line, with the sites that it is tied to.
+/// A changed line, with the allocation sites that it may have affected.
 #[derive(Clone)]
 pub(super) struct Suspect {
     pub(super) line: ChangedLine,
     pub(super) closeness: Closeness,
-    /// The index of the diff that has the line. A higher index is a diff from an older commit.
+    /// The index in `Suspects::diffs` of the diff that has the line. A higher index means a diff
+    /// from an older commit.
     pub(super) age: usize,
     /// How many other changed lines lie between it and the allocation.
     pub(super) depth: usize,
@@ -63,12 +64,13 @@ pub(super) struct Suspects<'a> {
     frames: &'a [Frame],
     diffs: &'a [Diff],
     by_frame: HashMap<u32, Option<Suspect>>,
-    /// For each line that makes a buffer which grows elsewhere, the frames of that line's stacks.
+    /// For each line that creates a buffer which another line grows, the indexes in `frames` of
+    /// every frame on the creating line's stacks.
     makers: HashMap<Place, BTreeSet<u32>>,
 }
 
 impl<'a> Suspects<'a> {
-    /// Each of `diffs` starts at an earlier commit than the one before it.
+    /// `diffs` must be ordered by the commit that each starts from, most recent first.
     pub(super) fn new(scenario: &'a ScenarioResult, diffs: &'a [Diff]) -> Suspects<'a> {
         let sites = || scenario.sites.iter().chain(scenario.first_sites());
         let lines = sites().filter_map(|site| site.made_at.as_deref().cloned());
@@ -100,15 +102,16 @@ impl<'a> Suspects<'a> {
         all.into_values().collect()
     }
 
-    /// The changed lines tied to one site. Those on the way to the line that made its buffer come
-    /// first, and then those on its own stack, from the innermost.
+    /// The changed lines that may have affected `site`. If the site grows a buffer, lines on the
+    /// stacks that created the buffer come first. Lines on the site's own stack follow, innermost
+    /// first.
     fn of_site(&mut self, site: &Site<f64>) -> Vec<Suspect> {
         let mut at = |frame: &u32| {
             let find = || at_frame(self.frames.get(*frame as usize)?, self.diffs);
             self.by_frame.entry(*frame).or_insert_with(find).clone()
         };
         let mut found = Vec::new();
-        // A buffer may grow because of what was done where it was made.
+        // The cause of a buffer's growth may be in the code that created the buffer.
         let maker = site.made_at.as_ref().and_then(|line| self.makers.get(line));
         for frame in maker.into_iter().flatten() {
             if let Some(mut suspect) = at(frame).filter(|_| !site.stack.contains(frame)) {

@@ -1,4 +1,5 @@
-//! The causes of a change as a table, and the totals above it. Every output has the same cells.
+//! Builds the table of a change's causes, and the totals above it. All output formats share the
+//! cells that are made here.
 
 use boxscore_format::group::Totals;
 use boxscore_format::results::{Metric, Source};
@@ -7,7 +8,7 @@ use boxscore_format::text::{count, number, one_line};
 use super::block::{Block, Size};
 use crate::gate::{Comparison, Sums, difference, signed};
 
-/// Rows are kept for this many harmful causes, and for `MOST_GAINS` others.
+/// The table reserves this many rows for harmful causes, and `MOST_GAINS` rows for the others.
 const MOST_LOSSES: usize = 8;
 const MOST_GAINS: usize = 4;
 
@@ -17,7 +18,8 @@ pub struct Table<'a> {
     pub headings: Vec<&'static str>,
     /// For each cause, the cells of its figures, and the block whose heading fills the last column.
     pub rows: Vec<(Vec<String>, &'a Block)>,
-    /// A last row that adds up the causes that did not fit, and ends in a label. `None` if all fit.
+    /// The cells of a last row, which adds up the causes that did not fit. Its last cell is a label
+    /// such as `3 more causes`. `None` if all causes fit.
     pub rest: Option<Vec<String>>,
 }
 
@@ -42,7 +44,8 @@ impl<'a> Table<'a> {
             Vec::from_iter(figures.chain([reach]))
         };
 
-        // Losses may take the rows that gains do not need, and the other way round.
+        // Harmful causes (`losses`) may use the rows that the others (`gains`) leave free, and the
+        // other way round.
         let (losses, gains): (Vec<_>, Vec<_>) = sized.into_iter().partition(|(_, it)| it.is_bad);
         let room = MOST_LOSSES + MOST_GAINS;
         let room_for_losses = room - gains.len().min(MOST_GAINS);
@@ -69,7 +72,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// The terminal's form.
+    /// Formats the table for a terminal, with aligned columns.
     pub(super) fn text(&self) -> String {
         let headings = self.headings.iter().copied().map(String::from);
         let mut lines = vec![Vec::from_iter(headings)];
@@ -97,8 +100,9 @@ fn heading(metric: Metric) -> &'static str {
     }
 }
 
-/// Such as `In all, over 9 tests: 40 -> 44 allocations (+4, +10%), 800 bytes`. A suite's scenarios
-/// are not added up, since each is there to be read alone.
+/// A sentence with the totals of all compared scenarios, such as
+/// `In all, over 9 compared tests: 40 -> 44 allocations (+4, +10%), 800 bytes`. `None` for a suite,
+/// whose scenarios are meant to be read one by one.
 pub(super) fn totals(comparison: &Comparison) -> Option<String> {
     let is_told = |sums: &Sums| sums.count > 0 && !comparison.is_exact;
     let sums = comparison.sums.filter(is_told)?;
@@ -123,7 +127,8 @@ pub(super) fn totals(comparison: &Comparison) -> Option<String> {
     let phrases = Vec::from_iter(Metric::STEADY.into_iter().filter_map(phrase));
     let compared = count(sums.count as f64, noun);
     let mut text = format!("In all, over {compared}: {}", phrases.join(", "));
-    // A comparison of programs also prints each profile's totals, which include these resizes.
+    // When programs are compared, each profile's own totals are printed too. Those count the
+    // resizes that only shrank a block, so the mismatch needs explaining.
     if comparison.source == Source::Suites && sums.shrinks != [0, 0] {
         let [before, after] = sums.shrinks.map(|shrinks| number(shrinks as f64));
         text += &format!(

@@ -28,8 +28,8 @@ struct Locked {
 }
 
 impl Locked {
-    /// `None` for a package of the user's own. A dependency from git can change and keep its
-    /// version, so the start of its commit is added.
+    /// The version to show, or `None` for the user's own packages. For a git dependency the start
+    /// of the commit hash is added, since its code can change while its version stays the same.
     fn version(&self) -> Option<String> {
         Some(match self.source.as_ref()?.rsplit_once('#') {
             Some((_, commit)) => {
@@ -69,7 +69,8 @@ pub(super) fn between(path: &str, before: &str, after: &str) -> Vec<Upgrade> {
 }
 
 impl Upgrade {
-    /// Whether `frame` is this dependency's code, by its function's crate or its file's folder.
+    /// Whether `frame` is in this dependency's code, going by the crate in the function's name or
+    /// by the folder of its source file.
     pub(super) fn has(&self, frame: &Frame) -> bool {
         let crate_name = frame.function.split_once("::").map(|(name, _)| name);
         crate_name == Some(&self.name.replace('-', "_")) || frame.package() == Some(&self.name)
