@@ -57,6 +57,7 @@ pub fn sizes(totals: Totals) -> String {
 ///
 /// ```
 /// assert_eq!(boxscore_format::text::size(999_999), "1.00 MB");
+/// assert_eq!(boxscore_format::text::size(99_990), "100 kB");
 /// ```
 pub fn size(bytes: u64) -> String {
     let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
@@ -65,7 +66,8 @@ pub fn size(bytes: u64) -> String {
         return format!("{bytes} B");
     };
     let value = bytes as f64 / scale;
-    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    // There are three digits after rounding, so 99.96 is written as 100.
+    let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
     format!("{value:.decimals$} {unit}")
 }
 
