@@ -3,10 +3,11 @@
 use boxscore_format::recording::Recording;
 use boxscore_format::{Kind, Site};
 
-/// The most links to follow back, in case they form a loop. No real buffer needs as many.
+/// The limit on how many `Link::earlier` links are followed, in case they form a loop. No real
+/// buffer has a chain this long.
 const LONGEST_CHAIN: usize = 64;
 
-/// How a site's blocks came from earlier ones.
+/// Links a site to the site whose blocks it resized or replaced.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Link {
     /// The index of the site that had allocated the first block which this site resized or
@@ -16,7 +17,8 @@ pub(crate) struct Link {
     replacements: i64,
 }
 
-/// Makes a link for each of `count` sites. `site_of_call` is indexed by the number of a call.
+/// Makes a link for each of `count` sites. `site_of_call` maps the id of a stack's innermost call
+/// to the index of that stack's site.
 pub(crate) fn links(
     recording: &Recording,
     site_of_call: &[Option<u32>],

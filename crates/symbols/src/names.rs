@@ -1,6 +1,6 @@
 //! Takes the compiler's names for functions and types apart, and writes them as a person would.
 
-/// About the most bytes in a name without module paths, and in a name with them.
+/// The rough limits, in bytes, on the length of a name without module paths and with them.
 const LONGEST_SHORT_NAME: usize = 300;
 const LONGEST_PATH: usize = 2000;
 
@@ -139,7 +139,8 @@ pub(crate) fn plain_function(function: &str) -> String {
     for (index, segment) in split_outside(function, "::").into_iter().enumerate() {
         match self_type(segment) {
             Some(owner) if index == 0 || segment.starts_with("<impl ") => {
-                // A type that is declared inside a method has that method's `impl` in its path.
+                // A type that is declared inside a method has that method's `impl` in its path, so
+                // the type's path must be simplified too.
                 if owner.contains("::<impl ") || (owner.starts_with('<') && owner.contains(" as "))
                 {
                     path = vec![plain_function(owner)];
@@ -159,7 +160,8 @@ pub(crate) fn plain_function(function: &str) -> String {
     }
 }
 
-/// A type with its module paths, less the default arguments that nobody writes.
+/// Removes the default generic arguments that nobody writes (`Global` and `RandomState`) from a
+/// type's full path, and shortens the path if it is very long.
 pub fn type_path(path: &str) -> String {
     let path = path
         .replace(", alloc::alloc::Global", "")

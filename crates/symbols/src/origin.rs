@@ -1,4 +1,5 @@
-//! Reads what a stack allocated, for whom and on which line, from its innermost frames.
+//! Works out from a stack's innermost frames which type it allocated, on which line, and whether
+//! for the program or for other code.
 
 use boxscore_format::{Kind, Origin};
 
@@ -19,8 +20,9 @@ pub(crate) struct Reading {
     pub(crate) value: Option<(String, u64)>,
 }
 
-/// Works out what a stack allocated. `ids` are its symbols from the allocator to the user's own
-/// frame, or to its end if it has no such frame. Unless `is_certain`, a type is only likely.
+/// Works out what a stack allocated. `ids` are the stack's symbols from the allocator to the first
+/// frame of the user's own code, or the whole stack if it has no such frame. If `is_certain` is
+/// false, the type goes into `likely_type` instead of `type_name`.
 pub(crate) fn read(
     table: &SymbolTable,
     ids: &[u32],
@@ -37,8 +39,8 @@ pub(crate) fn read(
     let owner = libraries::owner(callers, &verdict, &|symbol| table.impl_line(symbol));
     if owner.is_some() {
         verdict.path = owner;
-        // The type of a `Kind::Box` is shown inside `Box<…>`, but a library's type stands for
-        // itself.
+        // The type of a `Kind::Box` is shown inside `Box<…>`. A library's type must be shown
+        // without that wrapper, so the kind is changed.
         if verdict.kind == Kind::Box {
             verdict.kind = Kind::Other;
         }

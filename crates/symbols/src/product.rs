@@ -6,7 +6,8 @@ use boxscore_format::recording::{Call, Recording};
 
 use crate::reader::Reader;
 
-/// Whose code a frame is. A whole stack gets the last variant that any of its frames has.
+/// Whose code a frame is. The variants are ordered, and a whole stack gets the greatest value among
+/// its frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     /// A dependency, or std.
@@ -20,8 +21,8 @@ pub enum Part {
 }
 
 impl Reader {
-    /// Whose code each of the recording's stacks counts as. `part_of` answers for one frame, and
-    /// `has_asides` says whether it could ever answer [`Part::Aside`].
+    /// Classifies each of the recording's stacks by whose code it runs. `part_of` classifies one
+    /// frame, and `has_asides` says whether `part_of` can ever return [`Part::Aside`].
     pub fn parts(
         &mut self,
         recording: &Recording,
@@ -29,8 +30,9 @@ impl Reader {
         has_asides: bool,
     ) -> Vec<Part> {
         let table = self.table_for(recording);
-        // The part so far at each call, and whether that part is final. Frames are not looked up
-        // once it is, since lookups take most of the time. A call is listed after its caller.
+        // For each call: the `Part` of the stack down to that call, and whether it is final. Once
+        // it is final, the frames further in are not looked up, since lookups take most of the
+        // time. A call is listed after its caller, so one pass is enough.
         let mut progress_at = vec![(Part::Foreign, false)];
         for &call in &recording.calls {
             let (mut part, mut is_final) = progress_at[call.outer as usize];

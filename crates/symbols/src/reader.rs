@@ -1,4 +1,4 @@
-//! Reads recordings, with what is known about their program.
+//! Resolves the addresses in recordings, using the debug information of the recorded program.
 
 use std::borrow::Borrow;
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// A reader that has read nothing yet.
+    /// Creates a reader. No file is opened until a recording is read.
     pub fn new(workspace: Workspace, map: MapFile) -> Reader {
         Reader {
             workspace,
@@ -30,15 +30,17 @@ impl Reader {
         }
     }
 
-    /// Reads the program from `file`, and not its recorded path, which a rebuild may overwrite.
+    /// Makes the reader open the program at `file` instead of at its recorded path, which a rebuild
+    /// may overwrite.
     #[must_use]
     pub fn with_program_file(mut self, file: PathBuf) -> Reader {
         self.program_file = Some(file);
         self
     }
 
-    /// Runs the [`probe`] on a recording of [`probe::allocate`] in this same program. Types are
-    /// reported as certain only if the probe passes.
+    /// Runs the [`probe`], which checks that allocations of known types are classified correctly.
+    /// `recording` must be of [`probe::allocate`] in this same program. Types are reported as
+    /// certain only if the probe passes.
     pub fn prove(&mut self, recording: &Recording) {
         self.workspace.is_proved = probe::check(&self.resolve(vec![recording])).is_ok();
         if let Some(table) = &mut self.table {
@@ -71,8 +73,9 @@ impl Reader {
         self.workspace.is_proved = is_proved;
     }
 
-    /// Where the program that was last read has machine code for these files of the user's. `None`
-    /// if no program has been read, or if its own file has no DWARF.
+    /// The line-table rows for the user's source files `files`, in the program that was last read.
+    /// `None` if no program has been read, or if it has no readable DWARF. DWARF that Apple's
+    /// linker left in the object files is not searched.
     pub fn code_of(&self, files: &[&str]) -> Option<Vec<Row>> {
         self.table.as_ref()?.rows(files)
     }

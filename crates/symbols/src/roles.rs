@@ -1,4 +1,5 @@
-//! Tells the stacks of a test or a benchmark from those of the harness that runs it.
+//! Classifies each call stack by whether it belongs to a test or a benchmark, or to the harness
+//! that runs it.
 //!
 //! A harness's private functions may change in any release, so none is listed here. A probe (a
 //! small program of boxscore's) runs known tests or benchmarks, called cases, under the user's own
@@ -14,10 +15,10 @@ use crate::reader::Reader;
 use crate::symbol::Symbol;
 use crate::workspace::Home;
 
-/// A function, and a line and a column in it.
+/// A position in the source: a function's name, a line and a column.
 pub type Spot = (String, Option<u32>, Option<u32>);
 
-/// Which lines of a test or benchmark harness run cases, as learnt from a run of known cases.
+/// Which lines of a harness run cases (tests or benchmarks), as learnt from a run of known cases.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Harness {
     /// The name of the harness's crate. With `None`, no stack counts as the harness's.
@@ -49,7 +50,7 @@ pub enum Role {
     OtherThread,
 }
 
-/// Why the allocations of a test or a benchmark cannot be told from those of its harness.
+/// The reason that a test's or a benchmark's allocations cannot be separated from its harness's.
 #[derive(Debug)]
 pub enum Unclear {
     /// No frame is on a known line of the harness, so its debug information must be missing.
@@ -114,12 +115,14 @@ impl Reader {
         if harness.crate_name.is_none() {
             return Ok(vec![Role::Case; recording.stacks.len()]);
         }
-        // What the frames up to each call show, by call number. A call comes after its caller.
+        // The `Progress` at each call, indexed by the call's id. A call is listed after its caller,
+        // so one pass is enough.
         let mut progress_at = vec![Progress::default()];
         for &call in &recording.calls {
             let mut progress = progress_at[call.outer as usize];
             if call.address == Call::CUT {
-                // Only the case's own code makes a stack too deep to hold.
+                // The stack was too deep to record in full. Only a test's or a benchmark's own code
+                // goes that deep, so the missing frames are not counted as the harness's.
                 progress.role = Some(Role::OtherThread);
             } else if !progress.is_settled {
                 for &id in table.real_frames(call, recording).iter().rev() {
@@ -153,8 +156,9 @@ impl Reader {
 }
 
 impl Harness {
-    /// The functions whose stacks show how a harness calls the user's code: a case, a loop that
-    /// times itself, and a case's call of the system's allocator. Any other stack is the harness's.
+    /// The functions that allocate in the probe, a program of known cases: one is a case, one is a
+    /// loop that times itself, and one is a case's direct call of the system's allocator. Any stack
+    /// of the probe that has none of them is the harness's.
     pub const PROBE_FUNCTIONS: [&str; 3] = [
         "boxscore_probe::case",
         "boxscore_probe::own_loop",
@@ -216,7 +220,7 @@ impl Harness {
     }
 }
 
-/// What has been seen from the outermost frame to a call.
+/// The state of classifying one stack, after its frames from the outermost down to a given call.
 #[derive(Clone, Copy, Default)]
 struct Progress {
     role: Option<Role>,

@@ -1,4 +1,5 @@
-//! Works out from sampled blocks each site's unused bytes, repeated contents and freeing line.
+//! Uses the sampled blocks to estimate, for each site, how many bytes go unused, how often the
+//! contents repeat, and which line frees the blocks.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -11,18 +12,20 @@ use crate::origin::Reading;
 use crate::table::SymbolTable;
 use crate::workspace::Home;
 
-/// A line of the user's, and the function that it called.
+/// The line in the user's code that freed a block, and the function that the line called.
 type Freer = (Place, Option<String>);
 
-/// The innermost of the user's lines, and its callee, on the stack whose innermost call has this
-/// number. `None` if the stack has no such line.
+/// Finds the innermost line of the user's own code on a stack, and the function that the line
+/// called. `None` if the stack has no such line. The stack is given as `number`, the position of
+/// its innermost call in `Recording::calls`, counted from 1.
 fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> Option<Freer> {
     let mut callee = None;
     loop {
         let call = *recording.calls.get((number as usize).wrapping_sub(1))?;
         for &id in table.at(call, recording).iter() {
             let symbol = table.get(id);
-            // `#[global_allocator]` writes a function of that name into the user's file.
+            // `#[global_allocator]` generates `__rust_dealloc` in the user's file, but that is not
+            // a line that the user wrote.
             if symbol.home == Home::Own && symbol.name() != "__rust_dealloc" {
                 let callee = callee.map(|id| table.get(id).frame.function.clone());
                 return Some((symbol.frame.place()?, callee));
@@ -37,7 +40,8 @@ fn own_line(mut number: u32, recording: &Recording, table: &mut SymbolTable) -> 
 }
 
 /// Sets `spare_bytes`, `same_content`, `resized_share` and `freed_at` on each site that has
-/// samples. `readings` is indexed by site, and `site_of_call` by the number of a call.
+/// samples. `readings` is indexed by site. `site_of_call` maps the id of a stack's innermost call
+/// to the index of that stack's site.
 pub(crate) fn add_facts(
     sites: &mut [Site],
     readings: &[Rc<Reading>],
@@ -59,8 +63,8 @@ pub(crate) fn add_facts(
         };
         let origin = &readings[site as usize].origin;
         let site = &mut sites[site as usize];
-        // A sample is only complete once its block is freed or resized. So the samples speak only
-        // for this share of the site's blocks.
+        // A sample is only complete once its block is freed or resized. So the samples say nothing
+        // about leaked blocks, and estimates are scaled by the share of blocks that did not leak.
         let ended = 1.0 - site.leaked_blocks as f64 / site.allocs as f64;
         site.spare_bytes = spare_share(own, origin)
             .map(|share| (share * ended * site.bytes as f64).round() as u64);
@@ -90,9 +94,9 @@ fn hundredths(share: f64) -> f64 {
     (share * 100.0).round() / 100.0
 }
 
-/// How many of a sampled block's bytes are spare, or `None` if that was not measured. In a list,
-/// only unwritten bytes at the end count, in whole words unless the list holds bytes. Any other
-/// unwritten bytes in a list are padding.
+/// How many of a sampled block's bytes are unused, or `None` if that was not measured. In a `Vec`
+/// or a string, only the unwritten bytes at the end count, since any others are padding. That count
+/// is rounded down to whole 8-byte words, unless the elements are bytes.
 fn spare_bytes(sample: &Sample, origin: &Origin) -> Option<u64> {
     let anywhere = sample.spare_bytes?;
     let is_unused = sample.tail_bytes == sample.bytes;

@@ -1,4 +1,5 @@
-//! Joins a recording's stacks into sorted sites, and gives each site its type and its line.
+//! Groups a recording's call stacks into allocation sites, sorts the sites, and finds the type and
+//! the source line of each.
 
 use std::borrow::Borrow;
 use std::cmp::{Ordering, Reverse};
@@ -47,9 +48,10 @@ pub struct Resolved {
 pub struct Named {
     /// One site for each distinct stack as the user sees it, most allocations first.
     pub sites: Vec<Site>,
-    /// For each site, who it allocated for.
+    /// For each site, whether it allocated for the program, for std, or for other code.
     pub whose: Vec<Whose>,
-    /// For each of the recording's stacks, the index of its site. `None` if that allocated nothing.
+    /// For each of the recording's stacks, the index of its site in `sites`. `None` if the site was
+    /// left out because it made no allocations.
     pub site_of_stack: Vec<Option<u32>>,
 }
 
@@ -79,7 +81,8 @@ struct Draft<'a> {
     reading: Rc<Reading>,
 }
 
-/// Makes sites of the stacks in `recordings`, which are all of the program that `table` is for.
+/// Groups the stacks in `recordings` into sites. Every recording must come from the program that
+/// `table` describes.
 pub(crate) fn resolve(
     recordings: Vec<impl Borrow<Recording>>,
     table: &mut SymbolTable,
@@ -111,7 +114,8 @@ impl Builder<'_> {
         }
         samples::add_facts(sites, &readings, recording, &site_of_call, self.table);
         let links = growth::links(recording, &site_of_call, sites.len());
-        // The recording and the sites' origins are both large, so they are never held together.
+        // The recording and the sites' origins are both large, so an owned recording is freed
+        // before the origins are copied into the sites.
         drop((given, site_of_call));
         for (site, reading) in sites.iter_mut().zip(readings) {
             site.origin = reading.origin.clone();
@@ -122,8 +126,8 @@ impl Builder<'_> {
         named
     }
 
-    /// Joins the recording's stacks into sorted sites, which have their figures and their stacks.
-    /// Each site's type and line are returned in a separate list.
+    /// Groups the recording's stacks into sorted sites, and fills in each site's counts and stack.
+    /// Each site's type and line are returned in a separate list, in the same order.
     fn count(&mut self, recording: &Recording) -> (Named, Vec<Rc<Reading>>) {
         let (stacks, visible) = Stacks::of(recording, self.table);
         let mut indexes = Vec::from_iter(0..visible.len());

@@ -22,22 +22,22 @@ const CUT: StackId = 1;
 struct Node {
     outer: StackId,
     symbol: u32,
-    /// The first node that was made inside this node, or `WHOLE` if there is none. Most nodes have
-    /// only one inner node, which is then found without a hash lookup.
+    /// The first child (a frame that this frame called) that was added to this node, or `WHOLE` if
+    /// there is none. Most nodes have only one child, which is then found without a hash lookup.
     first_inner: StackId,
 }
 
-/// The frames that a user sees, from the outermost frame to one call.
+/// The part of a stack that is shown to the user, from the outermost frame down to a given call.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Visible {
     pub(crate) stack: StackId,
-    /// How the stack has reached the allocator. `None` if it has not reached it yet.
+    /// How the stack entered the allocator. `None` if no frame so far has entered it.
     pub(crate) route: Option<Route>,
 }
 
 pub(crate) struct Stacks {
     nodes: Vec<Node>,
-    /// Finds a node by its outer node and its symbol, unless it is that node's `first_inner`.
+    /// Maps a parent node and a symbol to the child node. A parent's `first_inner` is not listed.
     ids: FxHashMap<(StackId, u32), StackId>,
 }
 
@@ -48,7 +48,8 @@ impl Stacks {
             nodes: vec![Node::default(); 2],
             ids: FxHashMap::default(),
         };
-        // What is visible at each call, by the call's number. The number 0 stands for no call.
+        // The visible stack at each call, indexed by the call's id. Ids start at 1, and 0 means no
+        // call.
         let mut known = vec![None; recording.calls.len() + 1];
         known[0] = Some(Visible::default());
         let mut pending = Vec::new();
@@ -81,7 +82,7 @@ impl Stacks {
             }
             visible.push(progress);
         }
-        // The index is only needed to add stacks, and is large.
+        // `ids` is large and is only needed to add stacks, so it is freed here.
         stacks.ids = FxHashMap::default();
         (stacks, visible)
     }
@@ -95,7 +96,7 @@ impl Stacks {
             true => Some(Route::Boxscore),
             false => progress.route.or(symbol.route),
         };
-        // A run of unknown frames says no more than one does.
+        // Consecutive unknown frames are collapsed into one, since the repeats add no information.
         let is_repeat = symbol.is_unknown() && self.symbols(progress.stack).next() == Some(id);
         if progress.route.is_none() && symbol.home != Home::Boxscore && !is_repeat {
             progress.stack = self.inside(progress.stack, id);
@@ -103,7 +104,8 @@ impl Stacks {
         progress
     }
 
-    /// The stack that is `outer` with the frame `symbol` inside it. It is added if it is new.
+    /// Returns the stack in which `outer` calls the frame `symbol`, and adds it to the tree if it
+    /// is new.
     fn inside(&mut self, outer: StackId, symbol: u32) -> StackId {
         let next = self.nodes.len() as StackId;
         let stack = match self.nodes[outer as usize].first_inner {

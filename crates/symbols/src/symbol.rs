@@ -1,4 +1,4 @@
-//! A frame, with what is needed to classify the allocations under it.
+//! A stack frame, with the details that are needed to classify an allocation made through it.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use boxscore_format::Frame;
 use crate::names;
 use crate::workspace::{Home, Roots};
 
-/// Stands for a function that has no symbol.
+/// The placeholder name for a function that has no symbol.
 pub(crate) const UNKNOWN: &str = "unknown";
 
 const BOXSCORE_CRATES: [&str; 5] = [
@@ -18,7 +18,8 @@ const BOXSCORE_CRATES: [&str; 5] = [
     "boxscore_preload::",
 ];
 
-/// The modules of boxscore's own work. What they get from `malloc` is not the program's.
+/// The path prefixes of the functions that do boxscore's own bookkeeping. Their allocations do not
+/// count as the program's.
 const BOOKKEEPING: [&str; 6] = [
     "boxscore_recorder::start::",
     "boxscore_runtime::book::",
@@ -28,7 +29,7 @@ const BOOKKEEPING: [&str; 6] = [
     "boxscore_runtime::thread::start_up::",
 ];
 
-/// The functions in which a thread or a scenario starts.
+/// The functions in which a thread or a scenario (a function that boxscore measures) starts.
 const STARTS: [&str; 2] = [
     "__rust_begin_short_backtrace",
     "boxscore_scenario_starts_here",
@@ -40,7 +41,8 @@ pub(crate) enum Route {
     /// No frame shows Rust's global allocator, as when C code calls `malloc`.
     Direct,
     Rust,
-    /// Through the global allocator's `realloc`, which `System` may do with a new block and a copy.
+    /// Through the global allocator's `realloc`. `System` may implement that by allocating a new
+    /// block and copying, so the recorded call may be a plain allocation.
     RustResize,
     /// From boxscore's own work, in a program that has made boxscore its global allocator.
     Boxscore,
@@ -103,7 +105,8 @@ impl Symbol {
         symbol
     }
 
-    /// Works out whose code the frame is, and whether it starts a stack or enters the allocator.
+    /// Works out whose code the frame is (`home`), whether a thread or a scenario starts in it
+    /// (`is_start`), and whether it enters the allocator (`route`).
     pub(crate) fn placed(mut self, roots: &Roots) -> Symbol {
         let function = &self.frame.function;
         let is_from = |starts: &[&str]| starts.iter().any(|start| function.starts_with(start));
@@ -146,7 +149,8 @@ impl Symbol {
         prefixes.iter().any(|prefix| file.starts_with(prefix))
     }
 
-    /// The first generic argument, unless the function is generic only over its allocator.
+    /// The function's first generic argument, such as the `T` of `Vec<T, A>`. `None` if there is
+    /// none, or if that argument is the `Global` allocator.
     pub(crate) fn subject(&self) -> Option<&str> {
         let first = self.generics.first()?;
         (!first.ends_with("::Global")).then_some(first)

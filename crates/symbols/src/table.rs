@@ -1,4 +1,4 @@
-//! Looks each address up once, and numbers the frames that it finds.
+//! Resolves addresses to frames, caches the results, and gives each distinct frame an id.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -68,7 +68,7 @@ impl SymbolTable {
         self.all.clear();
     }
 
-    /// The rows of the program's line tables for these files of the user's.
+    /// The rows of the program's line tables for the user's source files `files`.
     pub(crate) fn rows(&self, files: &[&str]) -> Option<Vec<Row>> {
         let names = Vec::from_iter(files.iter().filter_map(|file| file.rsplit('/').next()));
         let pick = |path: &str| {
@@ -107,7 +107,8 @@ impl SymbolTable {
         }
     }
 
-    /// The frames of the call with this number and of all its callers, innermost first.
+    /// The frames of a call and of all its callers, innermost first. `number` is the call's
+    /// position in `Recording::calls`, counted from 1.
     pub(crate) fn whole_stack(&mut self, mut number: u32, recording: &Recording) -> Vec<u32> {
         let mut ids = Vec::new();
         while let Some(&call) = recording.calls.get((number as usize).wrapping_sub(1)) {
@@ -124,7 +125,8 @@ impl SymbolTable {
             return self.intern_all(Vec::new());
         };
         let file = self.file_of(object);
-        // A return address is just past its call.
+        // A return address is just past its call, so subtracting 1 gives an address inside the
+        // call.
         let address = call.address.wrapping_sub(object.bias).wrapping_sub(1);
         self.at_address(file, address)
     }
@@ -216,7 +218,8 @@ impl SymbolTable {
         }
         let code = code.as_ref().ok();
         let mut found = code.map(|code| code.find(address)).unwrap_or_default();
-        // In a program with no symbols, addresses at least keep its sites apart.
+        // If the program has no symbols, each frame is named after its address, so that different
+        // call sites are not merged.
         if found.is_empty() && file == 0 && code.is_none_or(Code::is_stripped) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             found.push(Symbol {
@@ -280,9 +283,9 @@ fn key_of(object: &Object) -> FileKey {
     (object.path.clone(), object.stamp)
 }
 
-/// When a source file last changed, in nanoseconds since 1970. On Unix, moving an older file into
-/// its place counts as a change too. That is not needed for a program that boxscore built, which
-/// cargo has only just found to be fresh.
+/// When a source file last changed, in nanoseconds since 1970. On Unix this is the `ctime`, so
+/// moving an older file into its place counts as a change too. For a program that boxscore built,
+/// the modification time is enough, since cargo has just checked that the build is up to date.
 fn last_change(path: &Path, built: Built) -> Option<u64> {
     let file = path.metadata().ok()?;
     if built != Built::ByBoxscore {

@@ -1,4 +1,5 @@
-//! Tells a program's own allocations from others that `malloc` sees.
+//! Distinguishes a program's own allocations from those that std, C code or boxscore make for
+//! themselves.
 
 use crate::symbol::Symbol;
 
@@ -15,7 +16,7 @@ pub enum Whose {
     Foreign,
 }
 
-/// The paths under which std allocates something once, and never frees it.
+/// The path prefixes of std's functions that allocate something once, and never free it.
 const KEPT_BY_STD: [&str; 6] = [
     "std::backtrace_rs::symbolize",
     "std::io::stdio::stdin",
@@ -28,8 +29,9 @@ const KEPT_BY_STD: [&str; 6] = [
 /// What std runs at the start of the program, and of each thread.
 const START_UP: [&str; 2] = ["std::rt::init", "std::sys::pal::unix::stack_overflow"];
 
-/// Who a stack allocated for. `inner` is its frames from the allocator to the user's own, if any.
-/// `is_through_rust` says whether a frame of Rust's global allocator was seen.
+/// Decides who a stack allocated for. `inner` holds the stack's frames from the allocator to the
+/// first frame of the user's own code, or all of them if there is no such frame. `is_through_rust`
+/// says whether a frame of Rust's global allocator was seen.
 pub(crate) fn whose(inner: &[&Symbol], is_through_rust: bool) -> Whose {
     let is_c = inner.first().is_none_or(|caller| !caller.is_rust);
     let is_system = inner

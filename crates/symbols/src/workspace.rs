@@ -1,4 +1,5 @@
-//! Tells the user's own files from libraries', and names both without this machine's folders.
+//! Decides whether a source file is the user's own, std's or a library's, and shortens its path so
+//! that it shows none of this machine's folders.
 
 use std::path::{Path, PathBuf};
 
@@ -28,8 +29,8 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Turns a path in the debug information into a path from the root, if the file is the user's
-    /// own.
+    /// Converts a path in the debug information into a path relative to the workspace's root.
+    /// `None` if the file is not the user's own.
     pub fn own_file(&self, path: &str) -> Option<String> {
         let (home, file) = Roots::new(self, None).place(path);
         (home == Home::Own).then_some(file)
@@ -69,7 +70,8 @@ impl Roots {
     /// `compiled_in` is the folder that the debug information names. It differs from the
     /// workspace's root if that is behind a link, or if `--remap-path-prefix` was used.
     pub(crate) fn new(workspace: &Workspace, compiled_in: Option<&str>) -> Roots {
-        // Where only std has debug information, the first unit is std's, and so is its folder.
+        // If only std has debug information, `compiled_in` is std's folder and not the user's, so
+        // it is ignored.
         let compiled_in = compiled_in.filter(|folder| !folder.starts_with("/rustc/"));
         let root = workspace.root.iter().map(PathBuf::as_path);
         let folders = Vec::from_iter(root.chain(compiled_in.map(Path::new)));
@@ -114,7 +116,7 @@ impl Roots {
         path == file && self.real.as_deref().is_some_and(lacks_it)
     }
 
-    /// Where a file that [`place`](Self::place) calls the user's own is now.
+    /// The path on this machine of a file that [`place`](Self::place) classified as the user's own.
     pub(crate) fn locate(&self, file: &str) -> Option<PathBuf> {
         Some(self.real.as_ref()?.join(file))
     }
@@ -179,8 +181,8 @@ fn ends_in_hash(folder: &str) -> bool {
     hash.len() >= 16 && hash.chars().all(|digit| digit.is_ascii_hexdigit())
 }
 
-/// The end of a path: from `src/` if it has that, or else only the file's name. The folders before
-/// that could name a person.
+/// The end of a path: from `src/` if it has that, or else only the file's name. The earlier folders
+/// are dropped because they could contain a person's name.
 fn tail(path: &str) -> &str {
     let slash = path.rfind("/src/").or_else(|| path.rfind('/'));
     slash.map_or(path, |slash| &path[slash + 1..])

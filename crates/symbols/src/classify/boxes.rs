@@ -27,7 +27,8 @@ pub(super) fn classify(frames: &[&Symbol], callers_text: &dyn Fn() -> Option<Str
         return verdict;
     }
     // `vec![a, b]` expands to a call of `Box::new_uninit`, and leaves no frame of its own. Only the
-    // caller's source tells the macro from a direct call. std itself only ever uses the macro.
+    // caller's source text distinguishes the macro from a direct call. If the caller is in std, the
+    // macro is assumed, since std only ever uses the macro.
     let is_uninit = inner.last().is_some_and(|it| it.name() == "new_uninit");
     if let Some(element) = array_element(payload).filter(|_| is_uninit) {
         let text = match owners {

@@ -30,8 +30,8 @@ const OS_TEXT: &[&str] = &[
 pub(super) fn classify(frames: &[&Symbol], is_resized: bool) -> Verdict {
     let (inner, owners) = split_after(frames, VEC);
     let element = element(frames);
-    // Text and paths only ever make buffers of bytes, so their frames settle the type even if the
-    // element is unknown.
+    // String and path types only allocate buffers of bytes, so their frames decide the type even if
+    // the element type is unknown.
     let may_be_text = element.is_none_or(|element| element == "u8");
     if let Some(verdict) = text(owners).filter(|_| may_be_text) {
         return verdict;
@@ -103,8 +103,8 @@ fn element<'a>(frames: &[&'a Symbol]) -> Option<&'a str> {
 }
 
 /// Whether a frame is a method of `RawVec<T, A>`, and not of `RawVecInner<A>`, which has no element
-/// type. A build with only line tables gives functions no path, so there the number of generic
-/// arguments tells the two apart.
+/// type. In a build with only line tables, function names have no module path, so the number of
+/// generic arguments is used to distinguish the two.
 fn has_element(symbol: &Symbol) -> bool {
     let function = &symbol.frame.function;
     function.contains("RawVec::") || (!function.contains("::") && symbol.generics.len() > 1)

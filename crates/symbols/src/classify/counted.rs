@@ -1,4 +1,5 @@
-//! Classifies `Rc` and `Arc`. They are known by their public names, since std moves their files.
+//! Classifies the allocations of `Rc` and `Arc`. Their frames are recognised by the types' public
+//! names, since std's source files move between releases.
 
 use boxscore_format::Kind;
 
@@ -11,8 +12,8 @@ use crate::symbol::Symbol;
 /// box is the block that holds its value and reference counts.
 pub(super) fn of_box(payload: &str, owner: &Symbol) -> Option<Verdict> {
     let pointer = pointer(owner)?;
-    // Such a block is a type of std's around the value, such as `RcInner<T>`. The method may also
-    // box something else on the way, as when `Default` makes the value.
+    // That block's type is one of std's wrappers around the value, such as `RcInner<T>`. This must
+    // be checked, since the method may also box something else, as when `Default` makes the value.
     let value = owner.subject()?;
     let [held] = &names::trailing_generics(payload)[..] else {
         return None;

@@ -52,7 +52,8 @@ pub(crate) fn owner(
     let outermost = *methods.last()?;
 
     let method = match inner.kind {
-        // The library went to the allocator itself, so nothing else can name the memory.
+        // The library called the allocator without a container of std's, so only the library's own
+        // type can describe the memory.
         Kind::Other => {
             let makes = |frame: &&&Symbol| stores(frame) || MAKING.contains(&frame.name());
             let shallow = methods.iter().take(DEEPEST);
@@ -98,8 +99,9 @@ fn self_type(frame: &Symbol) -> Option<&str> {
     name.starts_with(char::is_uppercase).then_some(owner)
 }
 
-/// Whether a frame is a default method of a trait, whose path looks like that of a type's method.
-/// The sign is that its first generic argument, `Self`, is a type with a method in `run`.
+/// Whether a frame is a default method of a trait, whose path looks like that of a type's method. A
+/// frame counts as such if its first generic argument (`Self`) is a type that has a method among
+/// the frames in `run`.
 fn is_default_method(frame: &Symbol, run: &[&Symbol]) -> bool {
     let first = frame.generics.first().and_then(|it| it.split('<').next());
     let is_seen = || run.iter().any(|other| self_type(other) == first);
@@ -107,7 +109,7 @@ fn is_default_method(frame: &Symbol, run: &[&Symbol]) -> bool {
 }
 
 /// The generic arguments of a method's `Self` type, such as `<u32, String>`. An argument that
-/// cannot be told for certain is written as `_`.
+/// cannot be determined is written as `_`.
 fn arguments(method: &Symbol, impl_line: &dyn Fn(&Symbol) -> Option<String>) -> String {
     if method.self_arguments.is_empty() {
         return String::new();

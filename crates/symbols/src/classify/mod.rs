@@ -1,4 +1,4 @@
-//! Reads an allocation's kind and type from the frames of the standard library above it.
+//! Infers an allocation's kind and type from the standard library's frames on its stack.
 //!
 //! The innermost frames say how the memory was obtained: as a buffer, a box or a
 //! table. The frames just outside say what it is for, such as a `String` or an
@@ -37,7 +37,8 @@ pub(crate) fn classify(
         }
         Some(frame) if pointers::is_counted(frame) => counted::classify(&frames),
         Some(frame) if frame.is_in(&["hashbrown"]) => tables::classify(&frames),
-        // Before Rust 1.95, `vec![a, b]` calls it directly, and no frame has the element's type.
+        // Before Rust 1.95, `vec![a, b]` calls `exchange_malloc` directly, and no frame has the
+        // element's type.
         None if std.last().is_some_and(|it| it.name() == "exchange_malloc") => {
             Verdict::typed(Kind::Vec, "alloc::vec::Vec<_>")
         }

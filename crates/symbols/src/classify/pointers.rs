@@ -16,11 +16,12 @@ pub(super) fn pointer(frame: &Symbol) -> Option<&'static str> {
         // `contains` also matches their helper types, such as `UniqueRcUninit`.
         Some(name) if name.contains("Arc") => Some(ARC),
         Some(name) if name.contains("Rc") => Some(RC),
-        // A PDB gives a closure or a trait's method only its module.
+        // In a PDB, the path of a closure or of a trait's method has the module but not the type.
         Some("sync" | "arc") => Some(ARC),
         Some("rc") => Some(RC),
         Some(_) => None,
-        // A build with only line tables gives a function no path, so its file must tell.
+        // In a build with only line tables, function names have no module path, so the file's name
+        // is used.
         None => match frame.file().rsplit('/').next()? {
             "arc.rs" | "sync.rs" => Some(ARC),
             "rc.rs" => Some(RC),
@@ -34,8 +35,9 @@ pub(super) fn is_counted(frame: &Symbol) -> bool {
     pointer(frame).is_some()
 }
 
-/// The name of a slice of `element`, such as `[u16]`. A `str` or a `Path` is copied as a slice of
-/// bytes too, so for bytes the conversion that asked for the copy says which type it is.
+/// The name of a slice of `element`, such as `[u16]`. A `str` or a `Path` is also copied as a slice
+/// of bytes. So if `element` is `u8`, the name comes from the conversion in `frames` that made the
+/// copy.
 pub(super) fn slice_of(element: &str, frames: &[&Symbol]) -> String {
     if element != "u8" {
         return format!("[{element}]");

@@ -8,7 +8,8 @@ use crate::symbol::Symbol;
 
 pub(super) fn classify(frames: &[&Symbol]) -> Verdict {
     let (raw, owners) = frames.split_at(frames.iter().take_while(|frame| is_raw(frame)).count());
-    // The inner methods may be helpers that several types share, so the outermost is asked first.
+    // The inner methods may be helpers that several types share, so the entry type is taken from
+    // the outermost method that has one.
     let mut methods = raw.iter().rev().filter(|frame| is_table_method(frame));
     let Some(entry) = methods.find_map(|frame| frame.subject()) else {
         return Verdict::untyped(Kind::HashTable);
@@ -37,8 +38,8 @@ fn is_raw(frame: &Symbol) -> bool {
     file.starts_with("hashbrown") && (file.contains("/src/raw") || file.contains("/src/alloc.rs"))
 }
 
-/// Whether a frame may be a method of `RawTable`. A build with only line tables gives functions no
-/// path, so there every function may be.
+/// Whether a frame may be a method of `RawTable`. In a build with only line tables, function names
+/// have no module path, so this is true for every function.
 fn is_table_method(symbol: &Symbol) -> bool {
     let function = &symbol.frame.function;
     function.contains("RawTable::") || !function.contains("::")

@@ -1,4 +1,4 @@
-//! What the frames of a stack say about its allocation.
+//! The result of classifying an allocation: its kind and its type.
 
 use boxscore_format::Kind;
 

@@ -51,7 +51,8 @@ impl DebugInfo {
         for (header, _) in &self.units {
             let unit = self.dwarf.unit(*header).ok()?;
             let root = (unit.unit_ref(&self.dwarf), UnitOffset(header.header_size()));
-            // A split unit keeps its language in the other file.
+            // A split unit has its language attribute in the `.dwo` or `.dwp` file, so a unit with
+            // no language is taken to be Rust.
             let language = attribute(root, gimli::DW_AT_language);
             if language.is_none_or(|it| it == AttributeValue::Language(gimli::DW_LANG_Rust)) {
                 let folder = unit.comp_dir;

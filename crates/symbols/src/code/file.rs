@@ -25,7 +25,7 @@ pub(crate) enum Missing {
 
 pub(crate) struct Code {
     image: Image,
-    /// An address in the file is a recorded address, less where the file was loaded, plus this.
+    /// The file's own base address: `address in the file = recorded address - load offset + base`.
     base: u64,
     debug: Option<Lines>,
     symbols: OnceCell<SymbolMap<SymbolMapName<'static>>>,
@@ -90,8 +90,8 @@ impl Code {
         matches!(&self.debug, Some(Lines::Dwarf(info)) if info.split.is_incomplete.get())
     }
 
-    /// The rows of the line tables, for the source files that `pick` gives an index for. `None`
-    /// unless the program's own file has DWARF that can be read.
+    /// The line-table rows of each source file for which `pick` returns an index. `None` if there
+    /// is no readable DWARF, or if Apple's linker left the DWARF in the object files.
     pub(crate) fn rows(&self, pick: &dyn Fn(&str) -> Option<usize>) -> Option<Vec<Row>> {
         match self.debug.as_ref()? {
             Lines::Dwarf(info) => lines::rows(&info.dwarf, pick).ok(),
@@ -112,7 +112,8 @@ impl Code {
         self.machine_code.get_or_init(read).as_ref()
     }
 
-    /// The functions at `address`, innermost first. The caller has taken off the loader's offset.
+    /// The functions at `address`, innermost first. The caller must already have subtracted the
+    /// offset at which the file was loaded.
     pub(crate) fn find(&self, address: u64) -> Vec<Symbol> {
         let in_file = address.wrapping_add(self.base);
         let found = self.debug.as_ref().and_then(|debug| match debug {

@@ -8,8 +8,8 @@ use super::sections::{Bytes, source_path};
 /// code. The address is `None` if the linker has dropped the code, since nothing calls it.
 pub type Row = (usize, u32, Option<u64>);
 
-/// The rows of each file whose path `pick` gives an index for. Few line tables have such a file,
-/// and the other tables are not read.
+/// The line-table rows of each source file for which `pick` returns an index. A line table that
+/// lists no such file, as most do not, is skipped without reading its rows.
 pub(super) fn rows(
     dwarf: &Dwarf<Bytes>,
     pick: &dyn Fn(&str) -> Option<usize>,

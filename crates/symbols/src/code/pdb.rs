@@ -17,7 +17,8 @@ type Source = PDB<'static, Cursor<&'static [u8]>>;
 
 pub(super) struct Pdb {
     context: Context<'static, 'static>,
-    /// The mangled name of each public function, by its distance from the image's start.
+    /// The mangled name of each public function, by its offset from the start of the image (its
+    /// RVA).
     symbols: FxHashMap<u32, String>,
 }
 
@@ -38,7 +39,8 @@ impl Pdb {
         // The context borrows this data, so the data is kept for the rest of the process, as the
         // file is.
         let data = Box::leak(Box::new(ContextPdbData::try_from_pdb(source).ok()?));
-        // Only its signature tells an inlined function's types, so names must include signatures.
+        // An inlined function's types can only be read from its signature, so names are formatted
+        // with their signatures.
         let signatures =
             TypeFormatterFlags::NO_MEMBER_FUNCTION_STATIC | TypeFormatterFlags::NAME_ONLY;
         Some(Pdb {
@@ -47,7 +49,7 @@ impl Pdb {
         })
     }
 
-    /// The functions at a distance from the image's start, innermost first.
+    /// The functions at the offset `distance` from the start of the image, innermost first.
     pub(super) fn find(&self, distance: u64) -> Option<Vec<Symbol>> {
         let function = self.context.find_frames(distance.try_into().ok()?).ok()??;
         let mangled = self.symbols.get(&function.start_rva);
@@ -83,9 +85,10 @@ fn public_symbols(source: &mut Source) -> Option<FxHashMap<u32, String>> {
     Some(symbols)
 }
 
-/// Where boxscore has compiled a copy of a source file, it has remapped the folder to nothing. LLVM
-/// still joins the file's name to that empty folder, which gives `/src/main.rs`. This marks such a
-/// name with a backslash at its start, which `Roots::place` looks for.
+/// Replaces the leading slash with a backslash if no file exists at `path`. `Roots::place` reads
+/// such a path as relative to the workspace. These paths arise when boxscore compiles a copy of a
+/// source file and remaps its folder to the empty string: LLVM still joins the file's name to that
+/// empty folder, which gives `/src/main.rs`.
 fn with_empty_folder_marked(path: &str) -> String {
     match path.strip_prefix('/') {
         Some(name) if !Path::new(path).exists() => format!("\\{name}"),

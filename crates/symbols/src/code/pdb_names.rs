@@ -7,8 +7,9 @@
 
 use crate::names::{split_outside, trailing_generics};
 
-/// A PDB's name for each primitive type that stands alone, with Rust's name. A PDB gives 64-bit and
-/// pointer-sized integers the same names, so `u64` cannot be told from `usize`.
+/// Pairs a PDB's name for each primitive type with Rust's name. These are used where the type is
+/// not a generic argument. A PDB gives 64-bit and pointer-sized integers the same names, so `u64`
+/// and `usize` cannot be distinguished.
 const PRIMITIVES: [(&str, &str); 20] = [
     ("bool", "bool"),
     ("char32_t", "char"),

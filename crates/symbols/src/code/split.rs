@@ -61,7 +61,8 @@ impl Split {
     fn unpacked(&self, load: &SplitDwarfLoad<Bytes>) -> Option<Dwarf<Bytes>> {
         let name = Path::new(load.path?.to_string().ok()?);
         let compiled_in = load.comp_dir.and_then(|folder| folder.to_string().ok());
-        // With remapped paths, only the file's own name is left to go by.
+        // If paths were remapped, the recorded folder is wrong, so the file's name is also tried
+        // beside the binary and in `deps`.
         let places = [
             Path::new(compiled_in.unwrap_or("")).join(name),
             self.folder.join(name.file_name()?),

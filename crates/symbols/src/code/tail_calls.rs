@@ -1,4 +1,4 @@
-//! Finds the functions that ended in a jump, and so left no frame.
+//! Recovers the functions that are missing from a stack because they ended in a tail call (a jump).
 //!
 //! Turning tail calls off would change the program: deep recursion would overflow its stack.
 //! But a call instruction names its callee. If the next frame is in another function, the callee
@@ -17,8 +17,8 @@ const MOST_JUMPS: usize = 6;
 pub(crate) enum Skipped {
     /// The functions that jumped, by the address of each jump, innermost first.
     Jumps(Vec<u64>),
-    /// The start of the called function. No chain of jumps, or more than one, leads from there to
-    /// the next frame.
+    /// The start address of the called function. The frames after it are unknown, because there is
+    /// either no chain of jumps from it to the next frame, or more than one.
     Function(u64),
     /// The callee is unknown, as in a call through a pointer. This is the start of the next frame's
     /// function, and any function that jumps there may be missing.
@@ -32,7 +32,7 @@ pub(crate) struct MachineCode {
     bytes: &'static [u8],
     /// The start and the end (exclusive) of each function, sorted.
     functions: Vec<(u64, u64)>,
-    /// The target and the address of every jump between functions, in order.
+    /// Every jump between functions, as its target and its own address, sorted by target.
     all_jumps: OnceCell<Vec<(u64, u64)>>,
 }
 

@@ -1,7 +1,8 @@
-//! Checks that the classifier reads a given build of the standard library correctly.
+//! Checks that allocations get the right kind and type with a given build of the standard library.
 //!
-//! Types are read from std's private files and functions, which any release may rename. So a type
-//! counts as certain only if a set of allocations with known types all read correctly.
+//! Types are inferred from the names of std's private files and functions, which any release may
+//! rename. So this check, the probe, classifies a set of allocations whose types are known. Other
+//! types are reported as certain only if all of these come out right.
 
 mod known_allocations;
 
