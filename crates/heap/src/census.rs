@@ -37,7 +37,8 @@ impl Count {
     }
 }
 
-/// For a field that can be `None` or empty: how many values it has, and how many are in use.
+/// For a field that can be `None` or empty: how many instances of the field the heap has, and how
+/// many of them are in use (not `None` or empty).
 #[derive(Default)]
 pub(crate) struct Occupancy {
     pub values: u64,
@@ -83,7 +84,8 @@ pub(crate) struct Share {
 pub(crate) struct Census<'a> {
     /// How many values each type has, indexed by the type's key. `None` if it has none.
     pub counts: Vec<Option<Count>>,
-    /// How many values are items of a block, and not parts of another value, by type and holder.
+    /// The number of values that are stored directly in a block (as a `Vec`'s elements are) and not
+    /// inside another value. The key is their type and the label of their holder.
     pub items: FxHashMap<(Key, LabelId), (Rc<Type>, u64)>,
     pub occupancy: FxHashMap<LabelId, Occupancy>,
     pub boxes: FxHashMap<(LabelId, Key), Boxes>,

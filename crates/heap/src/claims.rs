@@ -1,8 +1,8 @@
 //! Works out each block's contents and its holder (the field or variable that owns it), by
 //! following pointers from variables and from the blocks whose types are known.
 //!
-//! A value that has been moved leaves a stale copy on the stack. So what a variable says about a
-//! block gives way to what an owner in the heap says.
+//! A value that has been moved leaves a stale copy on the stack. So if both a variable and a value
+//! in the heap appear to own a block, the value in the heap wins, unless it is being freed.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -101,7 +101,8 @@ impl Search<'_> {
         }
     }
 
-    /// Gives each block whose type is still unknown the type that its allocating line shows.
+    /// Gives each block whose type is still unknown the type inferred from the line that allocated
+    /// it.
     fn ask_sites(&mut self) {
         for id in self.memory.snapshot.ids() {
             if !self.is_typed(id)
@@ -128,9 +129,9 @@ impl Search<'_> {
             && new().is_some_and(|new| new.form == Form::Table && { new.item } == { contents.item })
     }
 
-    /// Finds the length of each list whose owner has not been found. It searches the stacks, the
-    /// statics and the untyped blocks for the list's pointer, capacity and length. A length is
-    /// believed only if every copy of those words agrees.
+    /// Finds the length of each list (a `Vec`, `String` or `VecDeque`) whose owner has not been
+    /// found. It searches the stacks, the statics and the untyped blocks for the list's pointer,
+    /// capacity and length. A length is trusted only if all the copies that are found agree.
     fn find_lists(&mut self) {
         let (memory, snapshot) = (self.memory, self.memory.snapshot);
         let untyped = Vec::from_iter(snapshot.ids().filter(|&id| !self.is_typed(id)));
@@ -142,7 +143,7 @@ impl Search<'_> {
             .roots
             .iter()
             .map(|range| snapshot.memory(range.start, (range.end - range.start) as usize));
-        // A list's own block may have stale words in its spare capacity.
+        // The lists' own blocks are not searched, since their spare capacity may hold stale data.
         let others = untyped
             .iter()
             .filter(|&&id| self.sites.list(id).is_none())
@@ -197,8 +198,8 @@ impl Search<'_> {
                     parent, contents, ..
                 } = self.claims.all[id as usize];
                 let parent = self.claims.all[parent as usize];
-                // All the nodes of one B-tree belong to the same holder, so a child is no item of
-                // its parent.
+                // All the nodes of one B-tree belong to the same holder, so a child node gets its
+                // parent's label without `[]`.
                 let is_same_tree = contents.form == Form::Node
                     && parent.contents.form == Form::Node
                     && { contents.item } == { parent.contents.item };
@@ -252,9 +253,9 @@ impl Search<'_> {
         let (_, grip) = self.source;
         let (old, old_grip) = (self.claims.all[id as usize], self.claims.grips[id as usize]);
         let is_stronger = match grip {
-            // Two variables may show the same value. A field's name is then preferred. Otherwise
-            // the new variable wins, since it is in an outer frame, unless only the old one is in
-            // the user's code.
+            // Two variables may hold copies of the same value. A label that names a field is then
+            // preferred. Otherwise the new variable wins, since it is in an outer frame, unless
+            // only the old one is in the user's code.
             Grip::Variable if old_grip == grip => {
                 let labels = &self.memory.types.labels;
                 let is_better = !labels.is_field(old.label)
@@ -288,8 +289,8 @@ impl Search<'_> {
         if let Some(id) = self.memory.snapshot.block_around(address)
             && id != parent
             && self.claims.grips[id as usize] == Grip::None
-            // A raw pointer that is a variable by itself, and not a field, is taken to hold
-            // nothing.
+            // In a variable, a raw pointer counts as the block's holder only if it is in a named
+            // field.
             && (parent != NO_BLOCK || self.memory.types.labels.is_field(label))
         {
             self.hold(id, label, Grip::Pointer);
@@ -321,7 +322,8 @@ impl Visitor for Search<'_> {
                     self.offer_pointer(u64::from_le_bytes(*word), via.label);
                 }
             }
-            // The optimiser may have dropped a variable, and kept a reference to it.
+            // The optimiser may have removed a variable from the debug information but kept a
+            // reference to it, so references into the stacks and the statics are followed.
             Shape::Reference(target) if self.source.0 == NO_BLOCK => {
                 let roots = &self.memory.snapshot.roots;
                 if let Some(address) = word_at(bytes, 0)

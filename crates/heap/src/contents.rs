@@ -1,4 +1,5 @@
-//! Works out what a block holds from the words of its owner, and checks them against the block.
+//! Works out what a block holds from the pointer, length and capacity in its owner (such as a
+//! `Vec`), and checks those against the block's address and size.
 
 use std::rc::Rc;
 
@@ -18,11 +19,11 @@ pub(crate) enum Form {
     /// There are `length` items from the index `start` on. They may wrap around, as in a
     /// `VecDeque`.
     List,
-    /// The `length` items from the index `start` on are left of a `Vec` that is being iterated by
-    /// value. The rest of the block does not count as spare capacity.
+    /// The block is the buffer of a `Vec` that is being iterated by value. `length` items remain,
+    /// from the index `start` on. The rest of the block does not count as spare capacity.
     Remainder,
-    /// The block of an `Rc` or an `Arc` has two counts, and then `length` items from the byte
-    /// `start` on.
+    /// The block of an `Rc` or an `Arc` has the strong and weak counts, and then `length` items
+    /// from the byte offset `start` on.
     Counted,
     /// A hash table has `length` buckets, a control byte for each, and `start` more control bytes.
     Table,
@@ -68,7 +69,7 @@ pub(crate) struct Memory<'a> {
 
 impl Memory<'_> {
     /// The block that the value in `bytes` owns, and that block's contents. `None` if the value
-    /// owns no block, or if its words do not fit the block's address and size.
+    /// owns no block, or if its pointer, length or capacity does not fit the block.
     pub fn follow(&self, owner: &Owner, bytes: &[u8]) -> Option<(BlockId, Contents)> {
         let word = |offset| word_at(bytes, offset);
         let count = |offset| word(offset).map(|count| count as usize);

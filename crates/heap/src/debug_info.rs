@@ -228,14 +228,15 @@ impl DebugInfo {
 }
 
 impl Unit {
-    /// Reads what is declared directly in a module, and skips all that lies inside those entries.
+    /// Indexes the types, functions and statics that are declared directly in a module. The entries
+    /// nested inside them, such as fields and local variables, are skipped.
     fn index(dwarf: &gimli::Dwarf<Bytes>, header: gimli::UnitHeader<Bytes>) -> gimli::Result<Unit> {
         let inner = dwarf.unit(header)?;
         let unit = inner.unit_ref(dwarf);
         let mut modules = vec![String::new()];
         let (mut types, mut functions, mut globals) = (Vec::new(), Vec::new(), Vec::new());
-        // The indexes of the modules around the next entry. The first is the unit itself, with no
-        // path.
+        // The stack of modules that enclose the next entry, as indexes into `modules`. The first is
+        // the unit itself, whose path is empty.
         let mut open = vec![0];
         let mut raw = inner.entries_raw(None)?;
         while !raw.is_empty() {

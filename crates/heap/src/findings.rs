@@ -1,4 +1,4 @@
-//! Works out what each edit of the user's own types would save on this snapshot.
+//! Suggests edits to the user's own types, and works out how much each would save in this snapshot.
 
 use std::rc::Rc;
 
@@ -14,12 +14,14 @@ use crate::layout::{self, Edit, Model};
 use crate::shape::{Key, Owner, Shape, Tail, Type, WORD, stem};
 
 const MOST_FINDINGS: usize = 100;
-/// About how many bytes an allocator keeps beside each block. An edit must save more than this for
-/// each box that it adds.
+/// A rough figure for the allocator's overhead per block, in bytes. An edit must save more than
+/// this for each box that it adds.
 const BLOCK_OVERHEAD: i64 = 16;
-/// A box is called needless only if its value is no larger than this.
+/// Removing a `Box<T>` is suggested only if `T` has at most this many bytes. The limit does not
+/// apply to a `Box<dyn Trait>`.
 const SMALL_VALUE: usize = 4 * WORD;
-/// Boxing fewer variants is preferred if that gains this percentage of what the best edit gains.
+/// An edit that boxes fewer of an enum's variants is preferred if it gains at least this percentage
+/// of what the best edit gains.
 const NEARLY_BEST_PERCENT: i64 = 90;
 
 pub(crate) fn all(memory: Memory<'_>, census: &Census<'_>, holders: &Holders) -> Vec<Finding> {
@@ -58,7 +60,7 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// The saving, less what the allocator keeps beside the new boxes.
+    /// The bytes saved, minus the allocator's overhead for the new boxes.
     fn gain(&self) -> i64 {
         self.saving - self.boxes * BLOCK_OVERHEAD
     }
@@ -70,8 +72,8 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// How many bytes `edit` would take off the items of all blocks, including the items that only
-    /// have the edited type inside them.
+    /// The total number of bytes by which `edit` would shrink the values stored in all blocks. This
+    /// includes values of other types that contain the edited type.
     fn shrinkage(&self, edit: &Edit) -> i64 {
         let mut model = Model::of(edit);
         let of_items = |(&(_, label), (ty, count)): (&(Key, LabelId), &(Rc<Type>, u64))| {
@@ -82,9 +84,9 @@ impl Finder<'_> {
 
     /// Tries boxing the largest variant, then the largest two, and so on.
     ///
-    /// The best of those edits often boxes dozens of common variants for its last few bytes. So the
-    /// finding is the shortest edit that is nearly as good. It also names a still shorter edit, if
-    /// that gives half of the saving.
+    /// The best of those edits often boxes dozens of common variants to save its last few bytes. So
+    /// the finding is the edit with the fewest variants that is nearly as good. Its text also names
+    /// an edit with still fewer variants, if that gives at least half of the saving.
     fn box_variants(&self, counted: &Count) -> Option<Finding> {
         let ty = &counted.ty;
         let Shape::Enum(_, variants) = &ty.shape else {
@@ -96,8 +98,9 @@ impl Finder<'_> {
         }
         let payload =
             |index: usize| layout::of_struct(&layout::layouts(&variants[index].fields)).size;
-        // Padding is left out here, since the tag may fit in it. So of two variants that each need
-        // a box of 16 bytes, `(u64, bool)` can stay in a 16-byte enum, though `(u64, u64)` cannot.
+        // Variants are ranked by their size without padding, since the tag may fit in the padding.
+        // For example, `(u64, bool)` and `(u64, u64)` both need a box of 16 bytes, but only the
+        // first fits in a 16-byte enum.
         let bytes = |index: usize| variants[index].size();
         let mut largest = Vec::from_iter((0..variants.len()).filter(|&index| bytes(index) > WORD));
         largest.sort_by_key(|&index| std::cmp::Reverse(bytes(index)));

@@ -13,7 +13,7 @@ use crate::ownership::Cycles;
 use crate::snapshot::BlockId;
 
 const MOST_HOLDERS: usize = 500;
-/// A branch of the tree is left out if its bytes are fewer than the heap's divided by this.
+/// A branch of the tree is left out if it has less than `1 / NARROWEST_BRANCH` of the heap's bytes.
 const NARROWEST_BRANCH: u64 = 500;
 
 #[derive(Clone, Copy, Default)]
@@ -26,13 +26,15 @@ pub(crate) struct Amount {
 struct Total {
     direct: Amount,
     retained_bytes: u64,
-    /// While the walk is below a block of this holder: the index in `paths` of the outermost such
-    /// block. Otherwise `None`.
+    /// While `Holders::walk` is visiting a block of this holder or its descendants, this is the
+    /// index in `paths` of the chain that leads to the outermost such block. Otherwise it is
+    /// `None`.
     open_at: Option<usize>,
 }
 
-/// A chain of holders, each inside the one before, kept as its last holder and the index of the
-/// chain before that. No holder comes twice, so a recursive type does not lengthen a chain.
+/// A chain of holders, in which each holder owns the next. `label` is the last holder, and `parent`
+/// is the index in `Holders::paths` of the chain without it. No holder appears twice, so a
+/// recursive type does not lengthen a chain.
 struct Path {
     label: LabelId,
     parent: usize,

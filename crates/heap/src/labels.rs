@@ -6,14 +6,14 @@ use std::rc::Rc;
 use boxscore_format::results::heap::Definition;
 use rustc_hash::FxHashMap;
 
-/// The number of a label. An even number stands for a holder, such as `Order.items`, and the next
-/// odd number for the items of that holder, `Order.items[]`.
+/// The id of a label. An even id stands for a holder (a field or variable that owns blocks), such
+/// as `Order.items`. The next odd id stands for that holder's items, `Order.items[]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LabelId(u32);
 
 impl LabelId {
-    /// Marks a block that no field names. It is later named after its parent, as `Order.items[]`
-    /// for a parent in `Order.items`.
+    /// The placeholder for a block that no field or variable has labelled yet. The block is later
+    /// named after its parent: if the parent is `Order.items`, it becomes `Order.items[]`.
     pub const INHERITED: LabelId = LabelId(u32::MAX);
 
     /// The label of this holder's items, such as `Order.items[]` for `Order.items`.

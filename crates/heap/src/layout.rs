@@ -40,7 +40,8 @@ impl Model<'_> {
         }
     }
 
-    /// The layout that `ty` has after the edit, where the field or variable `label` holds it.
+    /// The layout of `ty` after the edit. `label` is the field or variable that holds the value,
+    /// which matters because `Edit::Unbox` applies to only one holder.
     pub fn after(&mut self, ty: &Type, label: LabelId) -> Layout {
         let is_in_holder = matches!(self.edit, Edit::Unbox(holder, ..) if *holder == label);
         if let Some(&layout) = self.known.get(&(ty.key, is_in_holder)) {

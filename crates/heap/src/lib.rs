@@ -13,8 +13,9 @@
 //! | `layout`, `findings` | Work out each type's size after an edit, and what that saves |
 //! | `summary` | Makes results of it all |
 //!
-//! std's layouts are private, so none is assumed. Each is read from the debug information, and is
-//! believed for a block only if it gives exactly that block's address and size.
+//! std's layouts are private, so this crate assumes none of them. Each layout is read from the
+//! debug information, and is trusted for a block only if it gives exactly that block's address and
+//! size.
 //!
 //! ```no_run
 //! use boxscore_heap::{DebugInfo, Run, Snapshot};

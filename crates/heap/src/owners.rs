@@ -1,4 +1,5 @@
-//! Recognises std's boxes and collections, and finds their words by the names of their fields.
+//! Recognises std's smart pointers and collections, and finds the offsets of their pointers,
+//! lengths and capacities by field name.
 
 use crate::debug_info::{DebugInfo, Entry};
 use crate::shape::{List, Owner, Pointer, Remainder, Table, Tail, stem};
@@ -19,7 +20,8 @@ pub(crate) fn recognise(info: &DebugInfo, entry: Entry, path: &str) -> Option<Ow
         }))
     };
     match stem(path) {
-        // A box is a struct only if it is wide. A thin box is described as a pointer.
+        // The debug information describes a box as a struct only if it is a wide pointer, such as
+        // `Box<[T]>`. A thin box is described as a plain pointer, and does not get here.
         "alloc::boxed::Box" => pointer(info, entry, path)
             .filter(|pointer| pointer.tail != Tail::None)
             .map(Owner::Box),

@@ -14,8 +14,9 @@ use crate::contents::{Contents, Form, Memory};
 use crate::labels::{Label, LabelId, Role};
 use crate::snapshot::BlockId;
 
-/// One block of each cycle of `Rc`s or `Arc`s that nothing else reaches, with the label of the field
-/// that closes the cycle. In the tree, all that the cycle keeps alive is under that block.
+/// The leaked cycles of `Rc`s or `Arc`s, which nothing outside the cycle points to. Each is given
+/// as one of its blocks, with the label of the field that closes the cycle. In the ownership tree,
+/// everything that the cycle keeps alive is under that block.
 pub(crate) type Cycles = FxHashMap<BlockId, LabelId>;
 
 /// Sets each block's final parent and label in `claims`. Returns the cycles that nothing reaches.
@@ -41,8 +42,8 @@ pub(crate) fn make_tree(memory: Memory<'_>, claims: &mut Claims, shares: &[Share
 }
 
 struct Graph {
-    /// Each edge has the label of the field that points along it, or `None` if it stands for an
-    /// `Rc` or an `Arc` outside the heap.
+    /// The pointers between blocks. Each edge has the label of the field that holds the pointer, or
+    /// `None` if it stands for an `Rc` or an `Arc` outside the heap.
     edges: DiGraph<BlockId, Option<LabelId>>,
     root: NodeIndex,
     nodes: FxHashMap<BlockId, NodeIndex>,
@@ -71,7 +72,8 @@ impl Graph {
             graph.edges.add_edge(from, to, Some(share.label));
         }
         for id in &graph.shared {
-            // If the heap's pointers do not add up to the strong count, the rest are outside it.
+            // If the pointers found in the heap do not add up to the strong count, the others are
+            // taken to be outside the heap, so the block gets an edge from the root.
             let node = graph.nodes[id];
             let found = graph.edges.edges_directed(node, petgraph::Incoming).count() as u64;
             if memory.strong_count(*id) != Some(found) {
@@ -130,8 +132,9 @@ impl Graph {
         cycles
     }
 
-    /// Labels each block that several different holders point to as shared. A block that only one
-    /// field points to, in however many values, keeps that field's label.
+    /// Gives a label such as `shared Config` to each block that several different fields or
+    /// variables point to. A block that only one field points to keeps that field's label, even if
+    /// many instances of the field point to it.
     fn name_shared_blocks(&self, memory: Memory<'_>, claims: &mut Claims) {
         let mut labels = FxHashMap::default();
         for id in &self.shared {
@@ -163,8 +166,8 @@ fn shared_label(memory: Memory<'_>, contents: Contents) -> LabelId {
     })
 }
 
-/// One block of each loop in which a block is its own ancestor. A cycle of `Rc`s makes such a loop
-/// if each has a count of 1, since those are not listed as shared.
+/// Finds the loops in the blocks' `parent` links, and returns one block of each. A cycle of `Rc`s
+/// makes such a loop if each has a strong count of 1, since those are not listed as shared.
 fn blocks_on_loops(claims: &Claims) -> Vec<BlockId> {
     let mut first_seen_from = vec![NO_BLOCK; claims.all.len()];
     let mut found = Vec::new();

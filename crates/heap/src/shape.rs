@@ -16,7 +16,8 @@ pub(crate) const WORD: usize = 8;
 pub(crate) type Key = u32;
 
 pub(crate) struct Type {
-    /// The number of this description. Unlike `key`, it differs between compilation units.
+    /// The index of this `Type` in `Types`. Each compilation unit has its own copy of a type, and
+    /// the copies have different ids but the same `key`.
     pub id: u32,
     /// For a union, its first generic argument, such as the `T` of a `MaybeUninit<T>`.
     pub argument: Option<Entry>,
@@ -85,8 +86,9 @@ pub(crate) struct Variant {
     pub fields: Vec<Field>,
 }
 
-/// A type whose values own a block, and say exactly what that block holds. Each `usize` in the
-/// structs that the variants carry is the offset of a word in the value.
+/// A smart pointer or a collection: a type whose values own a block, and show exactly what that
+/// block holds. Each `usize` in the variants' structs is the byte offset of a field in the value.
+/// For example, `List::length` is where the length is stored, and not the length itself.
 #[derive(Clone, Copy)]
 pub(crate) enum Owner {
     Box(Pointer),
@@ -136,7 +138,8 @@ pub(crate) struct Pointer {
     pub tail: Tail,
 }
 
-/// What a wide pointer has beside its address, with the offset of that word.
+/// The metadata of a wide pointer (a length or a vtable), with the byte offset at which it is
+/// stored. A thin pointer has `None`.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tail {
     None,
@@ -229,7 +232,7 @@ impl Variant {
     }
 }
 
-/// A path less its generic arguments.
+/// A path without its generic arguments: `a::Vec<u8>` gives `a::Vec`.
 pub(crate) fn stem(path: &str) -> &str {
     path.split('<').next().unwrap_or(path)
 }

@@ -1,4 +1,4 @@
-//! What the line that allocated a block says about its type.
+//! Infers a block's type from the source line that allocated it.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -17,13 +17,14 @@ use crate::snapshot::BlockId;
 pub struct Run<'a> {
     /// What the loader added to the addresses in the program's file.
     pub bias: u64,
-    /// The type and the line of each stack's allocations, by the number of its innermost call.
+    /// The type and the source line of each stack's allocations. A stack is given as the id of its
+    /// innermost call in `Recording::calls`.
     pub origins: HashMap<u32, Origin>,
-    /// The workspace, which tells the user's own files from others.
+    /// The workspace, which is used to decide whether a source file is the user's own.
     pub workspace: &'a Workspace,
 }
 
-/// How the blocks of one allocating line relate to the type that is looked up for that line.
+/// How a block relates to the type that `to_look_up` chose for the line that allocated it.
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     /// A block is a box of this many values of the type.
@@ -93,7 +94,8 @@ impl<'a> Sites<'a> {
         }
     }
 
-    /// A label for blocks whose holder is unknown: the type and the line of the stack `call`.
+    /// A label for blocks whose owning field or variable is unknown. It names the type and the line
+    /// that allocated them. `call` is the id of the innermost call of the allocating stack.
     pub fn label(&self, call: u32) -> LabelId {
         let origin = self.origins.get(&call).cloned().unwrap_or_default();
         self.memory.types.labels.add(Label {

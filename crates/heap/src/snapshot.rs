@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 /// The index of a block, in the order of their addresses.
 pub(crate) type BlockId = u32;
 
-/// The limit leaves the highest ids free, so that they can stand for no block.
+/// The limit on the number of blocks. It leaves the highest ids free for use as `NO_BLOCK`.
 const MOST_BLOCKS: usize = u32::MAX as usize - 2;
 
 /// A frame of the thread that took the snapshot.
@@ -84,7 +84,8 @@ impl<'a> Snapshot<'a> {
         Ok(snapshot)
     }
 
-    /// The stacks that allocated the snapshot's blocks, each as the number of its innermost call.
+    /// The stacks that allocated the snapshot's blocks. Each is given as the id of its innermost
+    /// call in `Recording::calls`.
     pub fn calls(&self) -> FxHashSet<u32> {
         self.blocks.iter().map(|block| block.call).collect()
     }
@@ -128,7 +129,7 @@ impl<'a> Snapshot<'a> {
 
 /// The little-endian number of `size` bytes at `offset`. At most its low eight bytes are read.
 pub(crate) fn number_at(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
-    // Every enum's tag is read here, and most have a byte or a word.
+    // Every enum's tag is read here, so the usual tag sizes, a byte and a word, have fast paths.
     match size {
         1 => bytes.get(offset).map(|&byte| byte.into()),
         8.. => word_at(bytes, offset),

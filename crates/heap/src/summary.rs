@@ -1,4 +1,4 @@
-//! Runs each step on a snapshot, and makes results of what they find.
+//! Runs each step of the analysis on a snapshot, and collects the results in a `Heap`.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -83,7 +83,8 @@ fn list_types(census: &Census<'_>) -> Vec<HeapType> {
     for (&(key, _), (_, count)) in &census.items {
         *items.entry(key).or_default() += count;
     }
-    // std's wrappers, such as `UnsafeCell`, would only repeat the type inside them.
+    // std's wrappers, such as `UnsafeCell`, would only repeat the type inside them. So a wrapper is
+    // listed only if some block stores it directly.
     let is_worth_listing = |count: &&Count| {
         let ty = &count.ty;
         let is_wrapper = matches!(ty.shape, Shape::Struct(_))

@@ -103,7 +103,8 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The label of the variant or field `member`: that of the type `around` it, plus `suffix`.
+    /// The label of the variant or field `member`. Its name is that of `around`, the label of the
+    /// enclosing type or variant, followed by `suffix`.
     fn label_within(&self, around: &Label, member: Entry, suffix: &str) -> Label {
         let mut label = around.clone();
         label.name.push_str(suffix);
@@ -239,7 +240,8 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// Reads an enum that has fields. Their labels extend `of_enum`, and without it they get none.
+    /// Reads an enum that has fields. Each field's label starts with `of_enum`, the enum's own
+    /// label. If that is `None`, the fields get no labels.
     fn variants(&self, part: Entry, of_enum: Option<&Label>) -> Shape {
         let info = self.info;
         let tag = info.follow(part, gimli::DW_AT_discr).and_then(|member| {
@@ -262,7 +264,8 @@ impl<'a> Types<'a> {
         Shape::Enum(tag, variants.filter_map(variant).collect())
     }
 
-    /// Reads the fields of a struct or a variant. Their labels extend `around`, if that is given.
+    /// Reads the fields of a struct or a variant. Each field's label starts with `around`, the
+    /// label of that struct or variant. If that is `None`, the fields get no labels.
     fn fields(&self, entry: Entry, around: Option<&Label>) -> Vec<Field> {
         let field = |member| {
             let name = self.info.name(member)?;
@@ -300,8 +303,8 @@ impl<'a> Types<'a> {
     }
 }
 
-/// The niche of a type. The debug information does not describe niches, so this works them out from
-/// the kind of type.
+/// The niche of a type: its invalid bit patterns, which an enum can use as tags. The debug
+/// information does not describe niches, so this works them out from the kind of type.
 fn niche(path: &str, size: usize, shape: &Shape) -> Niche {
     let one = Niche {
         count: 1,

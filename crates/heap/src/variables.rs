@@ -33,12 +33,14 @@ struct InScope {
 }
 
 /// All the variables that may hold a block. The statics come first, and then the locals from the
-/// innermost outwards, so a variable comes before any that its value may have been moved from.
+/// innermost frame outwards. So if a value was moved into a callee, the callee's variable comes
+/// before the caller's stale copy.
 pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
     let info = memory.types.info;
     let of_static = |&(address, entry): &(u64, Entry)| {
         let address = address.wrapping_add(memory.bias);
-        // Only writable memory was saved, and only that can hold a block.
+        // Skips a static that is not in the snapshot. Only writable memory was saved, and a
+        // read-only static cannot point to a block.
         memory.snapshot.memory(address, 1)?;
         let name = info.name(entry).filter(|it| !it.ends_with("{vtable}"))?;
         let ty = memory.types.of(entry).filter(|ty| ty.has_links)?;
@@ -51,13 +53,14 @@ pub(crate) fn all<'a>(memory: Memory<'a>) -> Vec<Variable<'a>> {
     };
     let mut variables = Vec::from_iter(info.globals.iter().filter_map(of_static));
 
-    // Scopes are remembered by address, since a recursive function has many frames with one
+    // Scopes are cached by address, since a recursive function has many frames with the same
     // address.
     let mut scopes = FxHashMap::default();
     let mut locals = Vec::new();
     let mut caller = None;
     for frame in memory.snapshot.frames.iter().rev() {
-        // A return address is just past its call.
+        // A return address is just past its call, so subtracting 1 gives an address inside the
+        // call.
         let address = frame.return_address.wrapping_sub(memory.bias + 1);
         let Some(function) = info.function_at(address) else {
             continue;
@@ -116,12 +119,13 @@ impl Scope {
             .unwrap_or(described);
         let name = stem(info.name(declared).unwrap_or("a function"));
         let is_own = memory.types.definition(declared).file.is_some();
-        // A name such as `vector in from_iter` alone does not lead the user to any of their code.
+        // A name such as `vector in from_iter` does not lead the user to any of their code, so the
+        // user's calling function is added to it.
         let place = match self.own_function {
             Some(caller) if !is_own => format!("{name}, under {caller}"),
             _ => name.into(),
         };
-        // A closure's name says less than that of the function around it.
+        // A closure's name says less than that of the function around it, so closures are skipped.
         if is_own && !name.starts_with('{') {
             self.own_function = Some(name);
         }

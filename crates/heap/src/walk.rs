@@ -7,10 +7,11 @@ use crate::labels::LabelId;
 use crate::shape::{Field, Shape, Type};
 use crate::snapshot::BlockId;
 
-/// What is known from the fields that lead to a value, from a variable or the start of a block.
+/// The state that is carried along the chain of fields from a variable, or from the start of a
+/// block, to a value.
 #[derive(Clone, Copy)]
 pub(crate) struct Via {
-    /// What to call the holder of any block that the value owns.
+    /// The label under which any block that the value owns is reported.
     pub label: LabelId,
     is_in_own_field: bool,
     is_in_library_field: bool,
@@ -110,7 +111,8 @@ fn read(ty: &Rc<Type>, value: &[u8], via: Via, visitor: &mut impl Visitor) {
     }
 }
 
-/// Gives `visit` each run of items in a block: their type, their bytes and their number.
+/// Calls `visit` for each contiguous run of items in a block, with the items' type, their bytes and
+/// their count.
 pub(crate) fn each_run(
     memory: Memory<'_>,
     id: BlockId,
