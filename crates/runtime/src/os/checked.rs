@@ -1,11 +1,12 @@
-//! Reads and writes this process's own memory through the system.
+//! Reads and writes this process's own memory with system calls, which fail instead of crashing.
 //!
-//! A program may protect a page inside one of its blocks, and a plain access would then kill it.
-//! The system answers with an error instead. Bytes that the system has copied also count as
-//! initialised, so the padding in a block can be looked at without undefined behaviour.
+//! A program may protect a page inside one of its heap blocks, and a plain access to that page
+//! would crash the program. A system call returns an error instead. Bytes that the system has
+//! copied also count as initialised, so the padding in a block can be read without undefined
+//! behaviour.
 //!
-//! Each system has a call that reads a process's memory into a buffer. That call also checks the
-//! buffer, so it serves for writing too.
+//! Each system has a call that reads a process's memory into a buffer. That call also checks that
+//! the buffer is writable, so `write` uses the same call, with the target address as the buffer.
 
 /// Fills `buffer` from `address`. Returns false if any byte could not be read.
 pub(crate) fn read(address: usize, buffer: &mut [u8]) -> bool {
@@ -56,7 +57,8 @@ unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
     failure == 0 && copied == length
 }
 
-/// `WriteProcessMemory` would not do for writing, since it lifts a page's protection.
+/// This uses `ReadProcessMemory` for writing too, since `WriteProcessMemory` would override a
+/// page's protection.
 #[cfg(windows)]
 unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
     const THIS_PROCESS: isize = -1;

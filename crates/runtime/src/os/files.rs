@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 const NO_SPACE: i32 = if cfg!(windows) { 112 } else { 28 };
 
-/// Maps a file of code or debug information, for the rest of the process.
+/// Maps a file of code or debug information into memory. It stays mapped until the process ends.
 ///
 /// # Safety
 ///
@@ -22,11 +22,11 @@ pub unsafe fn map_for_reading(file: &File) -> io::Result<&'static [u8]> {
     Ok(unsafe { std::slice::from_raw_parts(start.as_ptr(), bytes) })
 }
 
-/// Appends zeros to a file, and maps them for the rest of the process.
+/// Appends `bytes` zeros to a file, and maps them. They stay mapped until the process ends.
 ///
-/// The file is opened anew each time, since a program may close any descriptor.
-/// The zeros are really written, so that a full disk is an error here and never
-/// a signal later.
+/// The file is opened anew each time, since the program may close any file descriptor. The zeros
+/// are really written, not left as a hole, so that a full disk gives an error here and not a signal
+/// when the mapping is written to.
 pub(crate) fn append_shared(path: &Path, bytes: usize) -> io::Result<NonNull<u8>> {
     static ZEROS: [u8; 64 << 10] = [0; 64 << 10];
 
@@ -39,7 +39,7 @@ pub(crate) fn append_shared(path: &Path, bytes: usize) -> io::Result<NonNull<u8>
     map_shared(&file, offset, bytes)
 }
 
-/// Maps a part of a file, for the rest of the process.
+/// Maps a part of a file for reading and writing. It stays mapped until the process ends.
 pub(crate) fn map_shared(file: &File, offset: u64, bytes: usize) -> io::Result<NonNull<u8>> {
     map(file, offset, bytes, true)
 }

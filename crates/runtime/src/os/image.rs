@@ -23,7 +23,7 @@ pub(super) unsafe fn read<T>(distance: usize) -> T {
     unsafe { std::ptr::with_exposed_provenance::<T>(start() + distance).read_unaligned() }
 }
 
-/// A field of the image's optional header, by the offset that the PE format gives.
+/// Reads the 32-bit field that is `offset` bytes into the PE image's optional header.
 #[cfg(windows)]
 pub(super) fn header_field(offset: usize) -> usize {
     const SIGNATURE_OFFSET: usize = 0x3c;

@@ -21,7 +21,7 @@ struct Segment {
     align: u64,
 }
 
-/// `dl_phdr_info`
+/// The loader's description of one loaded object (the program or a library): a `dl_phdr_info`.
 #[repr(C)]
 pub(crate) struct Loaded {
     /// What the loader added to the addresses in the file.
@@ -29,7 +29,7 @@ pub(crate) struct Loaded {
     name: *const c_char,
     segments: *const Segment,
     segment_count: u16,
-    /// How many objects the process has ever loaded, and unloaded.
+    /// How many objects the process has ever loaded. `unloads` is how many it has unloaded.
     loads: u64,
     unloads: u64,
 }
@@ -88,10 +88,10 @@ static IS_FORKING: AtomicBool = AtomicBool::new(false);
 /// How many of the program's own calls of `dl_iterate_phdr` hold the loader's lock, or soon will.
 static PROGRAMS_VISITS: AtomicUsize = AtomicUsize::new(0);
 
-/// Visits objects, the program first, for as long as `visit` returns true.
-/// It visits nothing while any thread is inside [`for_program`].
+/// Calls `visit` with each loaded object, the program first, until `visit` returns false. It does
+/// nothing while any thread is inside [`for_program`].
 ///
-/// This takes the loader's lock, so none of boxscore's may be held.
+/// This takes the loader's lock, so the caller must not hold any of boxscore's own locks.
 pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
     type Visit<'a> = &'a mut dyn FnMut(&Loaded) -> bool;
     type Callback = unsafe extern "C" fn(&Loaded, usize, *mut c_void) -> c_int;
@@ -119,8 +119,9 @@ pub(crate) fn for_each(mut visit: impl FnMut(&Loaded) -> bool) {
     VISITORS.fetch_sub(1, SeqCst);
 }
 
-/// Runs the program's own call of `dl_iterate_phdr`. Its callback may wait for any thread while it
-/// holds the loader's lock, so meanwhile no thread may wait for that lock inside the hook.
+/// Runs `visit`, which is the program's own call of `dl_iterate_phdr`, and makes `for_each` do
+/// nothing meanwhile. The program's callback holds the loader's lock and may wait for any thread.
+/// If that thread waited for the same lock inside the allocator hook, the two would deadlock.
 #[cfg(glibc)]
 pub(crate) fn for_program<T>(visit: impl FnOnce() -> T) -> T {
     PROGRAMS_VISITS.fetch_add(1, SeqCst);
@@ -137,7 +138,8 @@ pub(crate) fn before_fork() {
 }
 
 fn wait_for_visitors() {
-    /// The wait has a limit, because the other thread may itself be waiting for the calling thread.
+    /// The longest wait. It has a limit, because a thread that is inside `dl_iterate_phdr` may
+    /// itself be waiting for the calling thread.
     const PATIENCE: Duration = Duration::from_secs(1);
 
     let start = Instant::now();

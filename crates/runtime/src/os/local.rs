@@ -11,8 +11,8 @@ macro_rules! local {
     };
 }
 
-/// With MinGW, std keeps each thread-local on the heap and destroys it as the thread ends. So the
-/// system's own thread-local words are used instead.
+/// With MinGW, std keeps each thread-local on the heap and destroys it as the thread ends. So this
+/// version of the macro stores the value in a Windows TLS slot instead.
 #[cfg(all(windows, target_env = "gnu"))]
 macro_rules! local {
     ($(#[$about:meta])* static $name:ident: $kind:ty = $first:expr;) => {
@@ -39,8 +39,8 @@ mod mingw {
         safe fn TlsSetValue(key: u32, value: usize) -> i32;
     }
 
-    /// The system's word starts as 0 in each thread. So the word holds the value XORed with the
-    /// initial value, and 0 stands for the initial value.
+    /// A thread-local that is stored in a Windows TLS slot. A slot starts as 0 in each thread, so
+    /// it holds the value XORed with the initial value. That way, 0 stands for the initial value.
     pub(crate) struct Local<T> {
         key: AtomicU32,
         first: fn() -> T,

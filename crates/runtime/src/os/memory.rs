@@ -1,4 +1,4 @@
-//! Memory for the runtime's large tables, and hints that spare them a page fault for each page.
+//! Memory for the runtime's large tables, and `madvise` hints that avoid a page fault on each page.
 
 #[cfg(not(glibc))]
 use std::alloc::{GlobalAlloc, System};
@@ -6,8 +6,9 @@ use std::alloc::{Layout, handle_alloc_error};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 
-/// An array of zeros, of which only the pages that are touched take memory. With glibc it lies
-/// outside the program's heap, so that the heap's layout stays as it would be without boxscore.
+/// An array that starts as zeros, and takes physical memory only for the pages that are touched.
+/// With glibc it lies outside the program's heap, so that the heap's layout stays as it would be
+/// without boxscore.
 pub(crate) struct ZeroedWords<const N: usize>(NonNull<[AtomicU64; N]>);
 
 impl<const N: usize> ZeroedWords<N> {
@@ -22,14 +23,14 @@ impl<const N: usize> ZeroedWords<N> {
             let bytes = Self::LAYOUT.size();
             map(bytes, READ_AND_WRITE, PRIVATE_AND_ANONYMOUS, -1, 0)
         };
-        // SAFETY: no table is empty, so the layout has a size.
+        // SAFETY: this type is never used with an `N` of 0, so the layout's size is not zero.
         #[cfg(not(glibc))]
         let block = NonNull::new(unsafe { System.alloc_zeroed(Self::LAYOUT) });
         let block = block.unwrap_or_else(|| handle_alloc_error(Self::LAYOUT));
         ZeroedWords(block.cast())
     }
 
-    /// Has the system back the whole array at once, with huge pages if it can.
+    /// Asks the system to fault in all the array's pages now, as huge pages if it can.
     pub(crate) fn will_fill(&self) {
         advise(self.as_slice(), Advice::HugePages);
         advise(self.as_slice(), Advice::Populate);
@@ -58,7 +59,8 @@ impl<const N: usize> Drop for ZeroedWords<N> {
     }
 }
 
-/// Has the system back `memory` at once, which costs far less than a fault for each page.
+/// Asks the system to fault in all the pages of `memory` now, which costs far less than a separate
+/// fault for each page.
 pub(crate) fn will_fill<T>(memory: &[T]) {
     const WORTHWHILE: usize = 16 << 10;
 
@@ -67,7 +69,7 @@ pub(crate) fn will_fill<T>(memory: &[T]) {
     }
 }
 
-/// Makes `length` copies of `value`, and has the system back their memory at once.
+/// Makes `length` copies of `value`. Their pages are faulted in together, not one at a time.
 pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
     let mut list = Vec::with_capacity(length);
     will_fill(list.spare_capacity_mut());
@@ -75,7 +77,8 @@ pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Box<[T]> {
     list.into()
 }
 
-/// Reserves room in a list that goes on growing, and has the system back about 32 KiB ahead.
+/// Reserves room for `more` items in a list that keeps growing. Each time the list passes a
+/// multiple of about 32 KiB, the next 32 KiB of its spare capacity are faulted in together.
 #[inline]
 pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
     const STRIDE: usize = 32 << 10;
@@ -101,7 +104,8 @@ pub(crate) unsafe fn wipe_on_fork<T>(value: &'static T) {
 enum Advice {
     HugePages = 14,
     WipeOnFork = 18,
-    /// Kernels before 5.14 refuse this advice, and so do kernels whose pages are over 4 KiB.
+    /// Kernels before 5.14 refuse this advice. A kernel whose pages are over 4 KiB usually does
+    /// too, since `advise` aligns the address only to 4 KiB.
     Populate = 23,
 }
 

@@ -1,6 +1,7 @@
 //! What the runtime asks of the operating system.
 //!
-//! The calls are declared by hand, because `cargo boxscore` compiles the runtime with rustc alone.
+//! The system's functions are declared here, and not taken from a crate such as `libc`, because
+//! `cargo boxscore` compiles the runtime with rustc alone.
 
 pub(crate) mod checked;
 pub mod files;

@@ -1,4 +1,4 @@
-//! The files of code in this process, and where each lies.
+//! The objects (the program and its libraries) that this process has loaded, and their addresses.
 
 use std::fs::File;
 use std::ops::Range;
@@ -14,7 +14,8 @@ pub fn own_program() -> Option<&'static Path> {
     cfg!(target_os = "linux").then(|| "/proc/self/exe".as_ref())
 }
 
-/// The running program's file. `None` if the system does not say, or cannot be asked just now.
+/// The running program's file. `None` if the system does not give it, or if the program itself
+/// holds the loader's lock at the moment.
 pub fn program() -> Option<Object> {
     all().into_iter().next().map(|program| program.object)
 }
@@ -26,8 +27,9 @@ pub(crate) struct Mapped {
     pub(crate) is_permanent: bool,
 }
 
-/// Describes the object at `path`. `file` is opened to read its stamp, since under an emulator
-/// `/proc/self/exe` leads to the emulated program only when opened, and otherwise to the emulator.
+/// Describes the object at `path`. Its size and modification time are read from `file`, which may
+/// be `/proc/self/exe`. The file is opened first, because under an emulator that link leads to the
+/// emulated program only when it is opened, and otherwise leads to the emulator.
 fn object(path: PathBuf, file: &Path, bias: usize) -> Object {
     let about = File::open(file).and_then(|file| file.metadata());
     Object {
@@ -84,7 +86,8 @@ mod imp {
     }
 }
 
-/// Except on 64-bit Linux, only the file that holds this code is known. Other frames have no names.
+/// On systems other than 64-bit Linux, only the object that holds this code is listed. Stack frames
+/// in any other object therefore get no function names.
 #[cfg(not(linux64))]
 mod imp {
     use super::{Mapped, object};

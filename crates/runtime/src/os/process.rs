@@ -19,7 +19,7 @@ pub(crate) fn is_portable() -> bool {
     ANSWER.load(Relaxed) == 1
 }
 
-/// Has three functions called around every `fork`.
+/// Registers functions to run before every `fork`, and after it in the parent and in the child.
 #[cfg(unix)]
 pub(crate) fn at_fork(
     before: extern "C" fn(),
@@ -39,7 +39,7 @@ pub(crate) fn at_fork(
 #[cfg(not(unix))]
 pub(crate) fn at_fork(_: extern "C" fn(), _: extern "C" fn(), _: extern "C" fn()) {}
 
-/// Has `callback` called when `main` returns or `exit` is called.
+/// Registers `callback` to run when `main` returns or `exit` is called.
 pub fn at_exit(callback: extern "C" fn()) {
     unsafe extern "C" {
         safe fn atexit(callback: extern "C" fn()) -> i32;
@@ -64,7 +64,7 @@ pub fn kill(target: i64) {
     _ = std::process::Command::new("taskkill").args(words).output();
 }
 
-/// Has the system kill this process when its parent ends, where it can.
+/// Asks the system to kill this process when its parent ends. Without glibc this does nothing.
 pub fn end_with_parent() {
     #[cfg(glibc)]
     {
@@ -78,8 +78,8 @@ pub fn end_with_parent() {
     }
 }
 
-/// Runs `work` in a copy of this process, and waits for it. Nothing that `work`
-/// does is seen in this process, and the copy ends without running any destructor.
+/// Runs `work` in a forked copy of this process, and waits for the copy to end. Nothing that `work`
+/// changes in memory is seen in this process, and the copy exits without running any destructor.
 ///
 /// If `work` did not return, the error says how the copy ended. The result is `None`, and `work` is
 /// not run, if this process has other threads, since they would be missing from the copy. The same
@@ -102,7 +102,7 @@ pub fn run_in_copy(work: impl FnOnce()) -> Option<Result<(), ExitStatus>> {
 
     // Otherwise both processes would write what is buffered.
     _ = std::io::stdout().flush();
-    // This folder has two links of its own, and one for each thread.
+    // This folder's link count is 2 plus the number of threads, so 3 means a single thread.
     let links = std::fs::metadata("/proc/self/task").ok()?.nlink();
     if links != 3 || is_portable() {
         return None;

@@ -57,8 +57,8 @@ mod imp {
         }
     }
 
-    /// If this code is in a library that is closed, `count_down` is unmapped. So the key, whose
-    /// destructor that is, must be deleted first.
+    /// Deletes the pthread key when this code is unloaded. Otherwise, after a `dlclose` of the
+    /// library that holds this code, an ending thread would call the unmapped `count_down`.
     #[used]
     #[unsafe(link_section = ".fini_array")]
     static AT_UNLOAD: extern "C" fn() = delete_key;
@@ -104,9 +104,10 @@ mod imp {
     }
 }
 
-/// Before Rust 1.93, std aborts if an allocator gives a `thread_local!` a destructor, so the system
-/// is asked directly. The system calls the latest destructor first. This one is added at the
-/// thread's first allocation, so std's own destructors usually run before it.
+/// Before Rust 1.93, std aborts if an allocator uses a `thread_local!` that has a destructor. So
+/// the callback is registered directly with the system, which calls destructors in the reverse
+/// order of their registration. The callback is registered at the thread's first allocation, so
+/// std's own destructors usually run before it.
 #[cfg(target_vendor = "apple")]
 mod imp {
     unsafe extern "C" {
@@ -120,7 +121,7 @@ mod imp {
 
     /// Always returns true, since the system also runs a callback that an ending thread adds.
     pub(crate) fn call_at_exit(callback: fn()) -> bool {
-        // SAFETY: `call` takes what it is given here.
+        // SAFETY: `call` expects its argument to be a `fn()`, and `callback` is one.
         unsafe { _tlv_atexit(call, callback as *mut ()) };
         true
     }

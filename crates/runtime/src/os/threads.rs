@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// The system's number for a thread.
+/// The id that the operating system gives a thread.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct SystemId(pub(crate) i32);
 
@@ -15,13 +15,13 @@ impl SystemId {
         SystemId(gettid())
     }
 
-    /// The processor time that the thread has used. `None` if it cannot be read, as once it has
-    /// ended.
+    /// The processor time that the thread has used. `None` if that cannot be read, for example
+    /// because the thread has ended.
     pub(crate) fn busy_time(self) -> Option<Duration> {
         unsafe extern "C" {
             safe fn clock_gettime(clock: i32, time: &mut [i64; 2]) -> i32;
         }
-        // How the kernel numbers a thread's own clock.
+        // Linux encodes the id of a thread's CPU-time clock from the thread's id in this way.
         let clock = !self.0 << 3 | 6;
         let mut time = [0; 2];
         let is_read = clock_gettime(clock, &mut time) == 0;
@@ -29,7 +29,7 @@ impl SystemId {
     }
 
     /// Whether the thread is waiting for something other than a processor or a disk. A thread that
-    /// has ended counts as asleep. The result is `None` only on other systems, which may not say.
+    /// has ended counts as asleep. On Linux the result is never `None`, which means "unknown".
     pub(crate) fn is_asleep(self) -> Option<bool> {
         let status = std::fs::read(format!("/proc/self/task/{}/stat", self.0)).unwrap_or_default();
         // The state follows the thread's name, which is in brackets.
@@ -146,7 +146,8 @@ pub(crate) fn own_sleeps() -> u64 {
     usage[VOLUNTARY_SWITCHES]
 }
 
-/// This system does not count sleeps. The number changes at every call, as if the thread had slept.
+/// On this system, the number of times that a thread has slept is not known. The result changes at
+/// every call, so callers assume that the thread has slept.
 #[cfg(not(linux64))]
 pub(crate) fn own_sleeps() -> u64 {
     use std::sync::atomic::{AtomicU64, Ordering};

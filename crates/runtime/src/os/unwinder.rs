@@ -1,6 +1,6 @@
 //! The system's own unwinder.
 
-/// A frame, as the unwinder describes it during one visit.
+/// The unwinder's handle for a stack frame. It is valid only during the callback that receives it.
 #[cfg(all(unix, target_pointer_width = "64"))]
 pub(crate) type Frame = *mut std::ffi::c_void;
 
@@ -42,11 +42,11 @@ pub(crate) fn unwind(addresses: &mut Vec<usize>, most: usize) {
     }
     addresses.resize(most, 0);
     let no_hash = std::ptr::null_mut();
-    // SAFETY: the list has that much room.
+    // SAFETY: `addresses` has room for `most` entries.
     let count =
         unsafe { RtlCaptureStackBackTrace(0, most as u32, addresses.as_mut_ptr(), no_hash) };
     addresses.truncate(count.into());
-    // Wine goes on past the outermost frame.
+    // Wine goes on past the outermost frame, so the list is cut at the first address of 0.
     if let Some(end) = addresses.iter().position(|&address| address == 0) {
         addresses.truncate(end);
     }

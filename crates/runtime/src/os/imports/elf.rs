@@ -19,7 +19,8 @@ const DT_RELASZ: usize = 8;
 const DT_JMPREL: usize = 23;
 const DT_RELACOUNT: usize = 0x6fff_fff9;
 
-/// `GLOB_DAT` and `JUMP_SLOT`, the relocations that fill the table.
+/// `GLOB_DAT` and `JUMP_SLOT`: the kinds of relocation that put an imported symbol's address in the
+/// global offset table.
 const TABLE_ENTRIES: [u32; 2] = if cfg!(target_arch = "x86_64") {
     [6, 7]
 } else {
@@ -108,8 +109,8 @@ impl DynamicSection {
             .map_or(0, |[_, value]| *value)
     }
 
-    /// The address that `tag` gives. The loader has added the bias to it already, unless the
-    /// dynamic section is read-only.
+    /// The address in memory that the entry with `tag` points to. The loader has already added the
+    /// load offset (`bias`) to the entry's value, unless the dynamic section is read-only.
     fn address(&self, tag: usize) -> usize {
         let value = self.value(tag);
         if self.span.contains(&value) {
@@ -171,7 +172,7 @@ impl DynamicSection {
 
 /// # Safety
 ///
-/// The bytes hold values of `T` that last as long as this code.
+/// The `bytes` bytes at `address` hold values of `T`, and stay valid while this code is loaded.
 unsafe fn slice_at<T>(address: usize, bytes: usize) -> &'static [T] {
     if bytes == 0 {
         return &[];

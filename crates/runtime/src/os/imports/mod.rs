@@ -1,9 +1,11 @@
-//! Sends this binary's calls of a system function to a stand-in, which passes each call on.
+//! Redirects this binary's calls of a system function to a stand-in: a wrapper that then calls the
+//! real function.
 //!
-//! With glibc and on Windows, this rewrites the binary's own table of imports. Defining a symbol
-//! such as `pthread_create` there would clash with another copy of boxscore, break a static binary,
-//! and be passed over in a library that is opened later. On macOS the stand-in simply has the
-//! function's name, since a binary's own definitions apply only to that binary's calls.
+//! With glibc and on Windows, this rewrites the binary's own table of imports. The alternative is
+//! to define a symbol such as `pthread_create`. On those systems that would clash with another copy
+//! of boxscore, break a static binary, and have no effect in a library that is opened later. On
+//! macOS the stand-in simply has the function's name, since a binary's own definitions apply only
+//! to that binary's calls.
 
 #[cfg(glibc)]
 mod elf;
@@ -70,9 +72,9 @@ impl Import {
     }
 }
 
-/// Defines an [`Import`] and its stand-in for each entry, and `redirections`, which lists them for
-/// `redirect`. In a stand-in's body, `pass_on()` calls the system's function with the same
-/// arguments.
+/// Defines an [`Import`] and its stand-in (a wrapper function) for each entry. It also defines the
+/// function `redirections`, which returns those pairs for `redirect`. In a stand-in's body,
+/// `pass_on()` calls the system's function with the same arguments.
 #[cfg(not(target_os = "macos"))]
 macro_rules! stand_ins {
     ($(

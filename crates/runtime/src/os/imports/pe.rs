@@ -26,7 +26,7 @@ unsafe extern "system" {
     fn VirtualProtect(start: usize, bytes: usize, protection: u32, before: &mut u32) -> i32;
 }
 
-/// Sends calls of each import to its stand-in.
+/// Redirects this image's calls of each imported function to the stand-in that is paired with it.
 ///
 /// # Safety
 ///
