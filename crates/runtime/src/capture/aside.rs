@@ -19,20 +19,23 @@ local!(
     static SEEN: Option<NonNull<Seen>> = None;
 );
 
-/// Runs `work` outside every count, and records how often each of its stacks allocated.
+/// Runs `work` with counting paused, so that no measurement sees it. Returns a recording of the
+/// call stack of each allocation that `work` made on this thread.
 pub fn record_aside(work: fn()) -> Own<Recording> {
     calls::prepare();
     own::uncounted(|_| {
         let mut seen = Seen::default();
         SEEN.set(Some(NonNull::from(&mut seen)));
-        // The optimiser assumes that allocating reads no other memory.
+        // The optimiser assumes that allocating reads no other memory. Without `black_box`, it
+        // could inline `work` and remove the store to `SEEN` above.
         std::hint::black_box(work)();
         SEEN.set(None);
         Own::new(|| calls::recording(&seen.stacks, &[]))
     })
 }
 
-/// The hook calls this for each uncounted allocation. Within `record_aside`, it notes the stack.
+/// The allocator hook calls this for each uncounted allocation. If this thread is inside
+/// `record_aside`, the allocation's stack is added to that function's recording.
 #[cold]
 #[inline(never)]
 pub(crate) fn note_uncounted(is_resize: bool) {

@@ -1,8 +1,10 @@
-//! Every call that the process has captured, and the file that each is in.
+//! The table of every stack frame ("call") that the process has captured, and of the program or
+//! library that each is in.
 //!
-//! Recursion is folded: a stack keeps each return address once, where it is innermost. So
-//! `main > a > b > a > b > alloc` is kept as `main > a > b > alloc`, however deep it went. The
-//! innermost frame of any one crate or file is always kept, and that frame gives a site its line.
+//! Recursion is folded: if a return address occurs more than once in a stack, only its innermost
+//! occurrence is kept. So `main > a > b > a > b > alloc` is kept as `main > a > b > alloc`, however
+//! deep it went. Folding never drops the innermost frame of a crate or a file, which matters
+//! because such a frame gives an allocation site its source line.
 
 use std::ops::Range;
 
@@ -13,11 +15,11 @@ use crate::os::memory;
 use crate::os::objects::{self, Mapped};
 use crate::own::Lock;
 
-/// The process's table of calls. A stack is identified by the number of its innermost call here.
+/// The process's table of calls. A stack is identified by the id of its innermost call here.
 pub(crate) static CALLS: Lock<Calls> = Lock::new(Calls::new());
 
 pub(crate) struct Calls {
-    /// Calls are only ever added, so a call's number (its index plus 1) stays valid.
+    /// Calls are only ever added, so a call's id (its index plus 1) stays valid.
     pub(crate) calls: Vec<Call>,
     /// Every object (the program or a library) that has ever been seen loaded, with the program
     /// first.
@@ -33,8 +35,8 @@ pub(crate) struct Calls {
     /// A cache of the stack that results from adding one frame to a stack. Its key is a hash of the
     /// outer stack, the frame's address and `changes`.
     inner: Option<Map<u32>>,
-    /// Scratch space for the addresses of the frames that a fold must add again, under a new
-    /// caller.
+    /// Scratch space for folding recursion. When a repeated frame is removed from a stack, this
+    /// holds the addresses of the frames inside it, which must be added again under a new caller.
     moved: Vec<usize>,
 }
 
@@ -65,7 +67,7 @@ impl Calls {
     }
 
     /// Adds a frame at `address` as the innermost of the stack `outer`, folds any recursion, and
-    /// returns the number of the resulting stack.
+    /// returns the id of the resulting stack.
     pub(super) fn inside(&mut self, outer: u32, address: usize) -> u32 {
         self.remembering(outer, address, |table| {
             let Some(start) = table.take_out(outer, address) else {
@@ -79,15 +81,16 @@ impl Calls {
         })
     }
 
-    /// Returns the cached stack for `address` inside `outer`. Calls `find` only if there is none
-    /// yet.
+    /// Returns the id of the stack that results from adding a frame at `address` to the stack
+    /// `outer`. If that id is not cached yet, `find` computes it.
     fn remembering(
         &mut self,
         outer: u32,
         address: usize,
         find: impl FnOnce(&mut Calls) -> u32,
     ) -> u32 {
-        // An address may mean other code once a library has come or gone.
+        // The key includes `changes`, since an address may belong to different code once a library
+        // has been loaded or unloaded.
         let parts = [self.changes.unwrap_or(0) as usize, address, outer as usize];
         let key = parts.into_iter().fold(EMPTY_HASH, extend_hash) | 1;
         if let Some(&mut call) = self.inner.get_or_insert_with(Map::new).get_mut(key) {
@@ -143,13 +146,15 @@ impl Calls {
     }
 }
 
-/// How many stacks a thread caches before it empties its cache. A forgotten stack only takes longer
-/// to number next time. `is_frugal` is for saving memory in a program with many threads.
+/// The rough limit on how many stacks a thread caches before it empties its cache. A stack that was
+/// dropped keeps its id, which only takes longer to find next time. `is_frugal` is for saving
+/// memory in a program with many threads.
 pub(super) fn most_remembered(is_frugal: bool) -> usize {
     if is_frugal { 512 } else { 1 << 16 }
 }
 
-/// The most real frames that a stack keeps.
+/// The limit on the number of frames in a stack. A deeper stack keeps its innermost frames, and
+/// gets one extra frame, `Call::CUT`, in place of the rest.
 pub(super) const MAX_DEPTH: usize = 512;
 
 /// Lists the loaded program and libraries now, so that the allocator hook need not do it later.
@@ -200,7 +205,8 @@ pub(crate) fn refresh() -> u64 {
     now
 }
 
-/// A number that changes whenever an object is loaded or unloaded. This updates no list.
+/// A number that changes whenever an object is loaded or unloaded. Unlike `refresh`, this does not
+/// update the list of loaded objects.
 pub(super) fn changes() -> u64 {
     // While the program holds the loader's lock, no object can be loaded or unloaded, so the last
     // known count is still right.
@@ -208,7 +214,8 @@ pub(super) fn changes() -> u64 {
     objects::changes().or_else(known).unwrap_or(0)
 }
 
-/// A recording of `stacks` and `samples`. Their calls' numbers in `CALLS` are replaced by new ones.
+/// Builds a `Recording` of `stacks` and `samples`, whose call ids refer to `CALLS`. The recording
+/// gets a copy of only the calls that they use, under new ids.
 pub(crate) fn recording(stacks: &[Stack], samples: &[Sample]) -> Recording {
     let table = CALLS.lock();
     Recording::extract(&table.objects, &table.calls, stacks.into(), samples.into())

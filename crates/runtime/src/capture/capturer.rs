@@ -1,4 +1,4 @@
-//! One thread's means of capturing stacks.
+//! Captures the call stacks of one thread, with the fast unwinder or else with the system's.
 //!
 //! A stack is recognised by a 64-bit hash of its return addresses. Among a
 //! million stacks, the chance that any two have the same hash is about 1 in 18 million.
@@ -33,8 +33,8 @@ impl Capturer {
         }
     }
 
-    /// The number of the calling thread's innermost call. Without the `stacks` feature it is 0, so
-    /// every allocation has the same, empty stack.
+    /// Captures the calling thread's stack, and returns the id of its innermost call in `CALLS`.
+    /// Without the `stacks` feature the id is 0, so every allocation has the same, empty stack.
     #[inline(always)]
     pub(crate) fn capture(&mut self) -> u32 {
         if !cfg!(feature = "stacks") {
@@ -60,7 +60,8 @@ impl Capturer {
         system.capture(self.is_frugal)
     }
 
-    /// Chooses whether to save memory, by keeping only small caches and predicting no stacks.
+    /// Turns the memory-saving mode on or off. In that mode the capturer keeps only small caches,
+    /// and unwinds every stack instead of trying to predict it.
     pub(crate) fn set_frugal(&mut self, is_frugal: bool) {
         if self.is_frugal != is_frugal {
             *self = Capturer {

@@ -1,8 +1,9 @@
-//! A thread's last stack, kept so that the next unwind can stop early.
+//! The call stack that a thread unwound last, kept so that the next unwind can stop early.
 //!
-//! An unwind steps outwards until it lands on a frame of the last stack. From there on, the place
-//! of each return address is known, so it only checks that they are unchanged. It reads no word
-//! that a full unwind would not read, and none outside the thread's stack.
+//! An unwind steps from each frame to its caller until it reaches a frame of the previous stack.
+//! From there on, it knows where each return address is stored, so it only checks that they are
+//! unchanged. It reads no word that a full unwind would not read, and none outside the thread's
+//! stack.
 
 use std::ops::Range;
 
@@ -14,14 +15,14 @@ use super::rules::{Offset, Position, Rule, Rules, Shape};
 
 const WORD: usize = size_of::<usize>();
 
-/// One word that the last unwind read.
+/// One word of stack memory that the last unwind read: a return address or a saved frame pointer.
 #[derive(Clone, Copy, Default)]
 struct Level {
     at: Position,
     offset: Offset,
     /// The hash of the stack from here outwards.
     hash: u64,
-    /// The number of this frame's call, or 0 if that is not known yet.
+    /// The id of this frame's call in `CALLS`, or 0 if that is not known yet.
     call: u32,
     /// The number of frames from here outwards.
     frames: u16,
@@ -33,16 +34,17 @@ struct Level {
 
 /// Why an unwind stopped stepping.
 enum End {
-    /// The rest of the stack is this level and those outside it.
+    /// The unwind has joined the previous stack at this index in `Chain::levels`. That level and
+    /// those outside it are the rest of the stack. The index is 0 if no frames remain.
     Joined(usize),
-    /// The rest is too deep, or cannot be read.
+    /// The stack is too deep, or its outer frames cannot be read, so those frames are left out.
     Cut,
     Unsupported,
 }
 
 impl End {
-    /// Why the unwind ends at a frame of this shape. Inlined, it would add a jump table to the
-    /// loop.
+    /// The reason that the unwind ends at a frame of this shape. If this function were inlined, it
+    /// would add a jump table to the loop in `step_outwards`.
     #[cold]
     #[inline(never)]
     fn at_shape(shape: Shape) -> End {
@@ -55,8 +57,9 @@ impl End {
 }
 
 pub(super) struct Chain {
-    /// The words that the last unwind read, outermost first. Level 0 is a root above every stack. A
-    /// level with as many frames as the level before it is a saved `bp`, not a return address.
+    /// The words that the last unwind read, outermost first. Level 0 is a sentinel that lies above
+    /// every real frame. A level whose `frames` equals that of the level before it holds a saved
+    /// frame pointer, not a return address.
     levels: Vec<Level>,
     /// The frames that the current unwind has stepped through, innermost first.
     steps: Vec<(Position, Rule)>,
@@ -98,7 +101,8 @@ impl Chain {
         rules: &mut impl Rules,
         read: impl Fn(usize) -> usize + Copy,
     ) -> bool {
-        // Where a stack is cut short depends on where it starts, so a cut stack is not reused.
+        // Which frames a truncated stack loses depends on where its unwind started, so the next
+        // unwind cannot reuse it.
         if self.is_cut {
             self.clear();
         }
@@ -130,7 +134,8 @@ impl Chain {
             address: Call::CUT as usize,
             bp: 0,
         };
-        // A different `bp` could lead to a whole stack.
+        // With a different frame pointer, the same unwind might reach the outermost frame. So this
+        // truncated result is valid only for the same `bp`.
         let needs_bp = true;
         let last = self.steps.len() - 1;
         self.steps[last].1.saved_bp = 0;
@@ -263,7 +268,7 @@ impl Chain {
         self.innermost().is_unloadable
     }
 
-    /// Where the stack starts. Its `bp` is 0 unless the unwind depended on it.
+    /// The position of the stack's innermost frame. Its `bp` is 0 unless the unwind depended on it.
     pub(super) fn start(&self) -> Position {
         let Level { at, needs_bp, .. } = *self.innermost();
         Position {
@@ -272,7 +277,7 @@ impl Chain {
         }
     }
 
-    /// The place and value of each word that a full unwind would read, in its order.
+    /// The address and value of each word that a full unwind would read, innermost first.
     pub(super) fn reads(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
         let outermost = if self.is_cut { 2 } else { 1 };
         let levels = &self.levels[outermost..self.levels.len() - 1];
@@ -282,8 +287,8 @@ impl Chain {
             .map(|level| (level.place(), level.at.address))
     }
 
-    /// Numbers each call that has no number yet, outermost first, and returns the innermost call's
-    /// number. `add` makes a number from the outer call's number and a return address.
+    /// Gives an id to each call that has none yet, outermost first, and returns the innermost
+    /// call's id. `add` makes an id from the outer call's id and a return address.
     pub(super) fn number_calls(&mut self, mut add: impl FnMut(u32, usize) -> u32) -> u32 {
         let known = self
             .levels
@@ -318,11 +323,11 @@ impl Level {
     }
 }
 
-/// The index of the innermost level whose word is no longer the same.
+/// The index of the innermost level whose word in stack memory has changed since it was read.
 #[inline(always)]
 fn first_change(levels: &[Level], read: impl Fn(usize) -> usize) -> Option<usize> {
     let has_changed = |level: &Level| read(level.place()) != level.at.address;
-    // Four at a time, since the loop's own jump costs as much as a read.
+    // The levels are checked four at a time, since the loop's own jump costs as much as a read.
     let (rest, quads) = levels.split_at(levels.len() % 4);
     for (index, quad) in quads.chunks_exact(4).enumerate().rev() {
         if let Some(within) = quad.iter().rposition(has_changed) {

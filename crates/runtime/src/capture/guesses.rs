@@ -1,9 +1,9 @@
-//! Guesses a stack from the ones before it, and checks the guess.
+//! Predicts the current call stack from the stacks captured before it, which saves an unwind.
 //!
-//! Programs repeat themselves, so the last two stacks and the stack pointer
-//! usually tell which stack this is. A guess is the list of words that its
-//! unwind read. Checking them in that order, and stopping at the first
-//! difference, reads only what a real unwind would.
+//! Programs repeat themselves, so the last two stacks and the stack pointer usually identify the
+//! current stack. A guess lists the words of stack memory that an earlier unwind read, with their
+//! values. If they all still have those values, the call stack is the same. The check goes in the
+//! unwind's order and stops at the first difference, so it reads only what a real unwind would.
 
 use std::num::NonZeroU32;
 
@@ -11,34 +11,39 @@ use super::processor;
 use super::rules::Position;
 use crate::os::memory;
 
-/// No more guesses are kept past this many words, which take 8 MiB.
+/// Once `Guesses::words` is longer than this (8 MiB), no more guesses are added.
 const MOST_WORDS: usize = 1 << 20;
 const FEWEST_ROWS: usize = 1 << 8;
 /// Multiplying by this constant mixes a number's low bits into its high bits.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 const WORD: usize = size_of::<usize>();
 
-/// The words that head a guess: its stack pointer, its `bp` or 0, and its length with its call.
+/// The number of words in a guess's header. They are the `slot` of its starting position, its frame
+/// pointer (0 if that does not matter), and a word that has the guess's length in the upper half
+/// and the stack's id in the lower half.
 const HEADER: usize = 3;
-/// The low bits of a guess's word say where on the stack to read. The rest is the expected value.
+/// Each word after a guess's header describes one read. This many low bits say where to read, in
+/// words above the starting `slot`. The other bits are the value that is expected there.
 const DISTANCE_BITS: u32 = 16;
 
 /// The index in `Guesses::words` at which a guess starts.
 pub(super) type Guess = NonZeroU32;
 
 pub(super) struct Guesses {
-    /// All guesses, one after another. The first matches no stack, so that 0 can mean no guess.
+    /// All guesses, one after another. The first is a dummy that matches no stack, so that the
+    /// index 0 can mean "no guess".
     words: Vec<usize>,
     count: usize,
     /// The guesses to try, by a hash of the last two stacks. The length is a power of two.
     rows: Box<[Row]>,
-    /// The numbers of the last two stacks, in 32 bits each.
+    /// The ids of the last two stacks that were captured, in 32 bits each.
     history: u64,
     /// The index in `rows` that `history` hashes to.
     row: usize,
 }
 
-/// The two latest guesses, or 0, for each of four groups that stack pointers are hashed into.
+/// The guesses to try after one pair of stacks. A hash of the stack pointer picks one of four
+/// columns. Each column holds its two latest guesses, newest first, with 0 for none.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 struct Row([[u32; 2]; 4]);
@@ -67,15 +72,17 @@ impl Guesses {
         processor::prefetch(self.rows.as_ptr().wrapping_add(self.row).cast());
     }
 
-    /// The call of the stack that starts at `start`, if the guess for it is right. `WAY` 0 tries
-    /// the latest guess that followed the same two stacks, and `WAY` 1 tries the guess before that.
+    /// Checks one guess against the stack that starts at `start`, and returns the stack's id if the
+    /// guess is right. `WAY` 0 tries the latest guess that followed the same two stacks, and `WAY`
+    /// 1 tries the guess before that.
     #[inline(always)]
     pub(super) fn check<const WAY: usize>(
         &mut self,
         start: Position,
         read: impl Fn(usize, usize) -> usize,
     ) -> Option<u32> {
-        // SAFETY: the row is below the length, and a guess is a whole header and its words.
+        // SAFETY: `self.row` is less than the length of `rows`. Each index in a row points to a
+        // complete header in `words`, and the header is followed by as many words as it says.
         let (slot, bp, call, expected) = unsafe {
             let guess = self.rows.get_unchecked(self.row).0[column(start)][WAY] as usize;
             let &[slot, bp, about] = self
@@ -94,7 +101,7 @@ impl Guesses {
         if slot != start.slot || (bp != 0 && bp != start.bp) {
             return None;
         }
-        // Four at a time, since the loop's own jump costs as much as a read.
+        // The words are checked four at a time, since the loop's own jump costs as much as a read.
         for four in expected.chunks_exact(4) {
             for &word in four {
                 if read(slot, usize::from(word as u16)) != word >> DISTANCE_BITS {
@@ -106,7 +113,8 @@ impl Guesses {
         Some(call)
     }
 
-    /// Notes what the stack really was, after a check has failed.
+    /// Call this after the guesses have failed, and an unwind has found the stack `call`. It adds
+    /// that stack to the history, and makes `guess`, if any, the first to try next time.
     pub(super) fn correct(&mut self, start: Position, call: u32, guess: Option<Guess>) {
         if let Some(guess) = guess {
             let guesses = &mut self.rows[self.row].0[column(start)];
@@ -115,8 +123,9 @@ impl Guesses {
         self.advance(call);
     }
 
-    /// Keeps a guess, from the place and value of each word that its unwind read. `start.bp` is 0
-    /// unless it matters. `None` if the list is full, or a place or a value is too large to pack.
+    /// Stores a guess for the stack `call`. `reads` gives the address and value of each word that
+    /// its unwind read. `start.bp` must be 0 unless the unwind depended on it. Returns `None` if
+    /// `words` is full, or if an address or a value cannot be packed into a word.
     pub(super) fn add(
         &mut self,
         start: Position,

@@ -1,10 +1,10 @@
-//! A hash table for the look-ups that an unwind waits for, such as a frame's rule.
+//! A hash table for the look-ups on an unwind's hot path, such as that of a frame's unwind rule.
 //!
 //! A hit costs one load, where std's table needs two in a row.
 
 use crate::os::memory;
 
-/// Keys are never 0.
+/// A hash table with linear probing. No key may be 0, since 0 marks a free entry.
 pub(super) struct Map<V> {
     /// The length is a power of two, and over a third of the entries are free.
     entries: Box<[(u64, V)]>,
@@ -41,7 +41,7 @@ impl<V: Copy + Default> Map<V> {
     #[inline(always)]
     pub(super) fn get_mut(&mut self, key: u64) -> Option<&mut V> {
         let position = self.position(key);
-        // SAFETY: a position is below the length.
+        // SAFETY: `position` returns an index that is less than the length of `entries`.
         let (found, value) = unsafe { self.entries.get_unchecked_mut(position) };
         (*found == key).then_some(value)
     }
@@ -53,7 +53,7 @@ impl<V: Copy + Default> Map<V> {
         }
     }
 
-    /// `key` must be new.
+    /// `key` must not be in the table already.
     pub(super) fn insert(&mut self, key: u64, value: V) {
         if self.is_full() {
             self.grow();
@@ -62,7 +62,7 @@ impl<V: Copy + Default> Map<V> {
         self.used += 1;
     }
 
-    /// Empties the table, if it has at least `most` entries and another would make it grow.
+    /// Empties the table if it holds at least `most` keys, and one more key would make it grow.
     pub(super) fn keep_within(&mut self, most: usize) {
         if self.is_full() && self.used >= most {
             self.entries.fill((0, V::default()));

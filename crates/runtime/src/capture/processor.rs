@@ -1,10 +1,11 @@
-//! The few instructions that an unwind needs.
+//! The few machine instructions that the fast unwinder needs, for x86-64 and aarch64.
 
 use std::arch::asm;
 
 use super::rules::Position;
 
-/// The position of the function that this is inlined into, as if it had just made a call.
+/// The current instruction address, stack position and frame pointer of the function that this is
+/// inlined into. They are given as if that function had just made a call.
 #[inline(always)]
 pub(super) fn here() -> Position {
     let (address, sp, bp): (usize, usize, usize);
@@ -20,7 +21,8 @@ pub(super) fn here() -> Position {
             out("rdx") bp,
             options(nomem, nostack, preserves_flags),
         );
-        // Claiming `x30` makes the function save its return address first.
+        // Declaring `x30` as clobbered makes the function save its return address on the stack
+        // first.
         #[cfg(target_arch = "aarch64")]
         asm!(
             "mov x1, sp",
@@ -40,7 +42,7 @@ pub(super) fn here() -> Position {
     }
 }
 
-/// Reads the word that is `words` above `base`.
+/// Reads the word at the address `base + words * 8`.
 ///
 /// # Safety
 ///
@@ -58,7 +60,7 @@ pub(super) unsafe fn peek(base: usize, words: usize) -> usize {
             in(reg) words,
             options(nostack, readonly, preserves_flags),
         );
-        // The hint is `xpaclri`, which takes off a return address's signature, if it has one.
+        // `hint #7` is `xpaclri`, which strips any pointer-authentication signature from `x30`.
         #[cfg(target_arch = "aarch64")]
         asm!(
             "ldr x30, [{}, {}, lsl #3]",

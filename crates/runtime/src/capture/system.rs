@@ -1,4 +1,4 @@
-//! Has the system unwind a stack. That is slow, and works for any frame.
+//! Captures stacks with the system's unwinder, which is slow but handles every kind of frame.
 
 use boxscore_format::recording::Call;
 
@@ -7,8 +7,8 @@ use super::map::{EMPTY_HASH, Map, extend_hash};
 use crate::os::unwinder;
 
 pub(super) struct Unwinder {
-    /// The number of each stack's innermost call, by its hash. With this a known stack takes no
-    /// lock, so threads do not wait for each other.
+    /// Maps the hash of each stack seen so far to the id of its innermost call. A stack that is
+    /// found here needs no lock on `CALLS`, so threads do not wait for each other.
     seen: Map<u32>,
     /// How many times objects had been loaded or unloaded when `seen` was started.
     changes: u64,
@@ -25,7 +25,8 @@ impl Unwinder {
     }
 
     pub(super) fn capture(&mut self, is_frugal: bool) -> u32 {
-        // Once a library has come or gone, an address may mean other code.
+        // Once a library has been loaded or unloaded, a cached address may belong to different
+        // code.
         if calls::changes() != self.changes {
             *self = Unwinder::new();
         }

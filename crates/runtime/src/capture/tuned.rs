@@ -1,4 +1,5 @@
-//! Captures stacks on x86-64 and aarch64. It unwinds only if no predicted stack matches.
+//! The fast unwinder, for x86-64 and aarch64. It first checks whether the stack is one that it
+//! predicted, and unwinds only if it is not.
 
 use std::ops::Range;
 
@@ -10,11 +11,12 @@ use super::processor::{here, peek};
 use super::rules::{LoadedRules, Position};
 use crate::os::stack;
 
-/// What is known about a stack.
+/// The cached id of a stack that has been captured before, and the guess that recognises it.
 #[derive(Clone, Copy, Default)]
 struct Seen {
     call: u32,
-    /// How to recognise this stack with no unwind. It is made only for a stack that is seen twice.
+    /// The words to check in order to recognise this stack without unwinding. The guess is made
+    /// only when the stack is seen a second time.
     guess: Option<Guess>,
 }
 
@@ -63,12 +65,15 @@ impl Unwinder {
 
     #[inline(always)]
     fn guess<const WAY: usize>(&mut self, start: Position) -> Option<u32> {
-        // SAFETY: a guess that fits the stack pointer reads only what an unwind would.
+        // SAFETY: `check` reads only if the guess was made at this same stack pointer, and then
+        // reads only the words that a real unwind would.
         self.guesses
             .check::<WAY>(start, |base, words| unsafe { peek(base, words) })
     }
 
-    /// The position is passed as three numbers, which fit in registers and so need no stores.
+    /// Finds the stack's id after the first guess has failed: tries the second guess, and then
+    /// unwinds. The `Position` is passed as three numbers, which fit in registers and so need no
+    /// stores.
     #[inline(never)]
     fn unwind(&mut self, slot: usize, address: usize, bp: usize) -> Option<u32> {
         let start = Position { slot, address, bp };
@@ -110,8 +115,8 @@ impl Unwinder {
         self.stack.contains(&address).then_some(())
     }
 
-    /// Starts afresh if a library has come or gone, since an address may then
-    /// mean other code. Returns whether it did.
+    /// Resets this unwinder if a library has been loaded or unloaded, since a cached address may
+    /// then belong to different code. Returns whether it was reset.
     #[inline(never)]
     fn follow_loader(&mut self) -> bool {
         let has_changed = calls::changes() != self.changes;

@@ -1,6 +1,6 @@
 //! Finds a frame's entry in `.eh_frame`, whose layout the Linux Standard Base gives.
 //!
-//! No crate does this here, since `cargo boxscore` compiles the runtime with rustc alone.
+//! This uses no parsing crate, since `cargo boxscore` compiles the runtime with rustc alone.
 
 use std::ffi::c_void;
 
@@ -58,8 +58,9 @@ fn rule_within(mut common: Bytes, mut own: Bytes, distance: usize) -> Option<Rul
     interpreter.rule()
 }
 
-/// The size of an address in this CIE's FDEs. Each of its `letters` says what comes next in `data`.
-/// `None` for an unsupported letter or encoding, such as that of a signal handler's frame.
+/// The size of an address in the FDEs that use a CIE. `letters` is the CIE's augmentation string,
+/// and each letter says what comes next in `data`. `None` for an unsupported encoding or letter,
+/// such as the `S` of a signal handler's frame.
 fn address_size(letters: &[u8], mut data: Bytes) -> Option<usize> {
     let size_of = |encoding: u8| match encoding & 0x7 {
         0 | 4 => Some(8),

@@ -1,4 +1,5 @@
-//! How to step from a frame to its caller. Each system has one source of such rules.
+//! Unwind rules, which say how to step from a frame to its caller. Depending on the system, they
+//! come from `.eh_frame`, from Windows' unwinder, or from the layout of frame pointers.
 
 #[cfg(all(target_os = "linux", not(frame_records)))]
 mod eh_frame;
@@ -49,7 +50,8 @@ pub(super) enum Shape {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Rule {
     pub(super) size: i32,
-    /// Where the caller's `bp` is saved, relative to the caller's stack pointer. 0 if unchanged.
+    /// Where the caller's frame pointer is saved, relative to the caller's stack pointer. It is 0
+    /// if this frame leaves the frame pointer unchanged.
     pub(super) saved_bp: i16,
     pub(super) offset: Offset,
     pub(super) shape: Shape,
@@ -89,7 +91,7 @@ pub(super) trait Rules {
     /// found the whole stack. If false, such a stack counts as cut short.
     const ENDS_UNMARKED: bool = false;
 
-    /// The rule of the frame at `position`. It depends only on the address.
+    /// The unwind rule of the frame at `position`. The rule depends only on `position.address`.
     fn at(&mut self, position: Position) -> Rule;
 }
 
@@ -114,7 +116,7 @@ impl LoadedRules {
     #[inline(never)]
     fn learn(&mut self, slot: usize, address: usize, bp: usize) -> Rule {
         let mut rule = read_rule(Position { slot, address, bp });
-        // The call itself is the instruction before.
+        // `address` is a return address, so the call instruction is just before it.
         let call = address - 1;
         rule.is_unloadable = !self.permanent.iter().any(|span| span.contains(&call));
         if self.is_frugal {

@@ -2,7 +2,7 @@
 
 use super::{Offset, Rule, Shape};
 
-/// DWARF's numbers for the registers that matter here.
+/// DWARF's numbers for the frame pointer, the stack pointer and the return address, in that order.
 #[cfg(target_arch = "x86_64")]
 const REGISTERS: [u64; 3] = [6, 7, 16];
 #[cfg(target_arch = "aarch64")]
@@ -91,7 +91,7 @@ impl Bytes {
     }
 }
 
-/// Where a caller's register is.
+/// Where to find the value that a register had in the caller.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Place {
     #[default]
@@ -106,16 +106,18 @@ struct Row {
     /// The register that the frame's size is counted from.
     base: Option<u64>,
     size: u64,
-    /// One for each of the [`REGISTERS`].
+    /// Where the caller's value of each of the [`REGISTERS`] is.
     places: [Place; 3],
 }
 
-/// Runs the instructions that describe a function's rows, as far as one address.
+/// Runs a function's call frame instructions until it reaches one address. The instructions
+/// describe a table, in which each row says how to unwind from one range of addresses.
 #[derive(Default)]
 pub(super) struct Interpreter {
     /// The bytes of code from the current row's address to the address whose rule is wanted.
     distance: u64,
-    /// The factor for distances in the code. `stack_unit` is the factor for distances in the stack.
+    /// DWARF's code alignment factor, by which advances in the code are multiplied. `stack_unit` is
+    /// the data alignment factor, which does the same for offsets in the stack.
     code_unit: u64,
     stack_unit: i64,
     row: Row,
@@ -133,7 +135,7 @@ impl Interpreter {
         }
     }
 
-    /// Runs the instructions that all of a CIE's functions start with.
+    /// Runs a CIE's initial instructions, which apply to every function that uses that CIE.
     pub(super) fn run_common(&mut self, instructions: Bytes) -> Option<()> {
         self.run(instructions)?;
         self.initial = self.row;

@@ -42,7 +42,8 @@ pub(super) fn read_rule(at: Position) -> Rule {
     if entry.is_null() {
         return Rule::of_shape(Shape::Unknown);
     }
-    // SAFETY: the fourth byte of an `UNWIND_INFO` has the frame's register in its low half.
+    // SAFETY: `entry` locates an `UNWIND_INFO` in the image. The low four bits of its fourth byte
+    // name the frame pointer register, or are 0 if there is none.
     let register = unsafe { *with_exposed_provenance::<u8>(image + (*entry)[2] as usize + 3) };
     let sp = at.slot + size_of::<usize>();
     let (shape, base) = match usize::from(register & 0xf) {
@@ -78,7 +79,7 @@ pub(super) fn read_rule(at: Position) -> Rule {
 fn rule_of_step(shape: Shape, base: usize, caller_sp: usize, bp_place: usize) -> Option<Rule> {
     let saved_bp = match bp_place.wrapping_sub(caller_sp) as isize {
         _ if bp_place == 0 => 0,
-        // A rule cannot express a distance of 0, since there 0 means that `bp` is unchanged.
+        // A `Rule` cannot express a distance of 0, since a `saved_bp` of 0 means "unchanged".
         0 => return None,
         distance => distance.try_into().ok()?,
     };
