@@ -10,7 +10,8 @@ pub const WANTED_FILE: &str = "timing";
 /// A process's activity file has the name of its recording, with this extension.
 pub const EXTENSION: &str = "activity";
 
-/// The size of the head, and of each row. It keeps two threads off one pair of cache lines.
+/// The size of the head, and of each row. Rows are this large so that no two threads write to the
+/// same pair of cache lines.
 pub const ROW_BYTES: usize = 128;
 
 /// The size of the file.
@@ -33,11 +34,13 @@ pub struct Head<N = i64> {
 pub struct Row<N = i64> {
     /// An [`Activity`], as [`Activity::to_word`] gives it.
     pub activity: N,
-    /// How often the thread has called the allocator. If it has changed, the thread has run.
+    /// How many times the thread has called the allocator. If this differs between two readings,
+    /// the thread has run in between.
     pub calls: N,
-    /// The system's number for the thread.
+    /// The id that the operating system gives the thread.
     pub system_id: N,
-    /// The recorder's own number for the thread. Unlike `system_id`, it is never used again.
+    /// The recorder's own id for the thread. Unlike `system_id`, it is never reused for another
+    /// thread.
     pub thread: N,
 }
 
@@ -65,7 +68,8 @@ pub enum Activity {
     Program,
     /// boxscore's recording code, which does not count as the program's time.
     Recorder,
-    /// The real allocator, at work on a block from the stack whose innermost call has this number.
+    /// The real allocator, while it allocates, resizes or frees a block. The value identifies the
+    /// stack that allocated the block, by the id of its innermost call.
     Allocator(u32),
 }
 

@@ -1,15 +1,16 @@
 //! The files in which a program's processes say which of its basic blocks have run.
 //!
-//! Each program has a folder. That holds one file of [`ADDRESSES`], and a file of [`FLAGS`] for each
-//! process that has ended by itself.
+//! Each program has a folder. That folder holds one [`ADDRESSES`] file, and a [`FLAGS`] file for
+//! each of the program's processes that exited normally.
 
 use std::path::Path;
 
 /// The environment variable that names the folder which holds the programs' folders.
 pub const VARIABLE: &str = "BOXSCORE_COVERAGE";
-/// The file with each block's address in the program's file, as a 64-bit word.
+/// The name of the file that lists each basic block's address in the executable, as 64-bit words.
 pub const ADDRESSES: &str = "addresses";
-/// The extension of a file with a bit for each block, lowest first. It is 1 if the block has run.
+/// The extension of a file that has one bit for each basic block, which is 1 if the block has run.
+/// The bits are in the order of `ADDRESSES`, starting with the lowest bit of each byte.
 pub const FLAGS: &str = "flags";
 
 /// The name of a program's folder.
@@ -55,7 +56,8 @@ impl Blocks {
         Blocks(blocks)
     }
 
-    /// Whether the basic block around `address` has run: the last that starts at or before it.
+    /// Whether the basic block that contains `address` has run. That is taken to be the last block
+    /// that starts at or before `address`.
     pub fn has_run(&self, address: u64) -> bool {
         let after = self.0.partition_point(|&(start, _)| start <= address);
         self.0[..after].last().is_some_and(|&(_, has_run)| has_run)

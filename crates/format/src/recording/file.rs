@@ -1,9 +1,9 @@
 //! A whole program's recording, in a file that the program maps and others read.
 //!
-//! The file is a [`Header`] and then records, all in the machine's own 64-bit words. A record is
-//! one word with its [`RecordKind`] and length, and then its payload. Records are only appended,
-//! and only tallies and the journal change afterwards. So the file can be read while the program
-//! runs, and after any kind of death.
+//! The file is a [`Header`] and then records, all as 64-bit words in the machine's byte order. A
+//! record is one word with its [`RecordKind`] and length, and then its payload. Records are only
+//! appended, and only tallies and the journal change afterwards. So the file can be read while the
+//! program runs, and also after it has crashed or been killed.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -16,10 +16,12 @@ use super::stacks::{Call, Object, Recording, Stamp};
 /// The environment variable that names the folder which the preloaded library records into. Each
 /// process makes a file there, whose name is its process id, a hyphen and a count.
 pub const PRELOADED_VARIABLE: &str = "BOXSCORE_RECORD_MALLOC";
-/// The environment variable that names the folder which a linked-in recorder records into.
+/// The environment variable that names the folder to record into, for a recorder that is linked
+/// into the program.
 pub const LINKED_VARIABLE: &str = "BOXSCORE_RECORD_RUST";
 
-/// If this environment variable is set, the linked-in recorder seeds std's hash tables from it.
+/// If this environment variable is set, a recorder that is linked into the program derives the
+/// random keys of std's hash tables from its value.
 pub const SEED_VARIABLE: &str = "BOXSCORE_HASH_SEED";
 
 /// The file name of the preloaded library.
@@ -46,11 +48,12 @@ pub struct Header<N = i64> {
     pub used: N,
     /// 0, or the system's error number if the file could not grow. Allocations are then missing.
     pub partial: N,
-    /// The number of the timeline's current interval. Only `cargo boxscore` writes it.
+    /// The index of the current interval of the timeline, which follows the live heap over time.
+    /// Only `cargo boxscore` writes this field, to start a new interval.
     pub interval: N,
     /// The value of `interval` that the program last noticed.
     pub interval_seen: N,
-    /// When each mark was last set.
+    /// When the heap last reached its overall peak, and its peaks in the latest two intervals.
     pub marks: Marks<N>,
 }
 
@@ -104,7 +107,8 @@ pub enum RecordKind {
     Object,
     /// A [`Sample`].
     Sample,
-    /// The next words of the journal, and then zeros. Words are filled in as events happen.
+    /// The next part of the journal. The payload starts as zeros, and the process overwrites one
+    /// word for each event.
     Journal,
 }
 
@@ -238,8 +242,8 @@ impl<'a> File<'a> {
             .collect()
     }
 
-    /// The words of the journal. Empty if the process gave the journal up, or if an event names a
-    /// call above `last_call`.
+    /// The words of the journal. Empty if the process stopped keeping the journal early, or if an
+    /// event has a call id above `last_call`.
     fn journal(&self, last_call: u32) -> Vec<u64> {
         let chunks = self.records(RecordKind::Journal);
         let words = chunks.flat_map(|chunk| chunk.0.chunks_exact(WORD).flat_map(TryInto::try_into));

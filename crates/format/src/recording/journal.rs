@@ -1,8 +1,9 @@
 //! The journal: every allocation and free of a process, in order.
 //!
-//! Which stacks are a test's, and which are its harness's, is known only once their symbols are
-//! read. The peak depends on that, and so does each test's share when several run in one process.
-//! So a test's process keeps a journal, and the events that count are [replayed](replay) later.
+//! Whether a stack belongs to a test or to the test harness is known only once its symbols have
+//! been read. The peak depends on that, and so do each test's figures when several tests run in one
+//! process. So a test's process keeps a journal, and the events of the stacks that count are
+//! [replayed](replay) later.
 
 use std::collections::HashMap;
 
@@ -10,7 +11,8 @@ use super::life::Live;
 use super::stacks::Stack;
 use super::tally::{Tally, size_class};
 
-/// The most words in a journal, which take 512 MiB. A process that needs more gives the journal up.
+/// The limit on a journal's length, in words (512 MiB). A process that reaches the limit stops
+/// keeping its journal.
 pub const MOST_WORDS: usize = 1 << 26;
 
 /// What a test harness prints after the name of a test or a benchmark, just before it runs it.
@@ -27,7 +29,8 @@ pub enum Event {
     Block(Action, u32, usize),
     /// The process has printed [`ANNOUNCEMENT_END`], and its output is now this many bytes long.
     Announced(u64),
-    /// The clock, in microseconds since 1970. It starts a journal, and follows each announcement.
+    /// The time, in microseconds since 1970. This event starts a journal, and follows each
+    /// `Announced`.
     Time(u64),
     /// The journal ends here, though the process went on.
     GivenUp,
@@ -38,17 +41,18 @@ pub enum Event {
 pub enum Action {
     /// It was allocated.
     Made = 1,
-    /// It took the place of a smaller block.
+    /// The block is the result of a `realloc` to a larger size.
     Grown,
-    /// It took the place of a block that was no smaller.
+    /// The block is the result of a `realloc` to a smaller size, or to the same size.
     Shrunk,
-    /// It was freed. The event's call number is that of the stack that allocated the block.
+    /// The block was freed. The event names the stack that allocated the block, not the stack that
+    /// freed it.
     Freed,
 }
 
 impl Event {
-    /// Encodes the event as a word, which is never 0. If the call number or the size is too large
-    /// to fit, the word is that of `GivenUp`.
+    /// Encodes the event as a word, which is never 0. If the call id or the size is too large to
+    /// fit, the result is the word for `GivenUp`.
     #[inline]
     pub fn to_word(self) -> u64 {
         let (kind, rest) = match self {
@@ -86,13 +90,14 @@ impl Event {
 #[derive(Default)]
 struct Running {
     tally: Tally,
-    /// How many peaks there had been when its live figures last changed.
+    /// How many times the total had reached a new peak when `tally.live` last changed.
     peaks_seen: u64,
 }
 
-/// The figures of each stack in the journal `words` whose innermost call `is_counted` accepts, as
-/// if no other stack had allocated. A free is ignored if its stack has too little live for it, as
-/// when the block was allocated before `words` begin.
+/// Computes each stack's figures from the journal `words`. Only the stacks whose id `is_counted`
+/// accepts are included, and the peak is that of those stacks alone. A free is ignored if its stack
+/// has no live block or too few live bytes, as happens when the block was allocated before the
+/// first of `words`.
 ///
 /// ```
 /// use boxscore_format::recording::journal::{Action, Event, replay};
@@ -117,7 +122,8 @@ pub fn replay(words: &[u64], is_counted: impl Fn(u32) -> bool) -> Vec<Stack> {
         if action == Action::Freed && (tally.live.blocks == 0 || tally.live.bytes < bytes) {
             continue;
         }
-        // A stack notes its share of a peak at its next change, so a new peak costs nothing.
+        // A stack's `at_peak` is updated lazily, just before its first change after a peak. So a
+        // new peak needs no loop over all the stacks.
         if std::mem::replace(peaks_seen, peaks) != peaks {
             tally.at_peak = tally.live;
         }
@@ -166,7 +172,8 @@ fn count(tally: &mut Tally, action: Action, size: usize) {
 
 type ByNumber = std::hash::BuildHasherDefault<NumberHasher>;
 
-/// A quick hasher. std's would take most of a replay's time, and this package cannot depend on one.
+/// A fast hasher for call ids. std's default hasher would take most of a replay's time, and this
+/// package cannot depend on a hashing crate.
 #[derive(Default)]
 struct NumberHasher(u64);
 

@@ -31,8 +31,8 @@ impl Sub for Live {
     }
 }
 
-/// How a stack's blocks lived. Time is the thread's own count of allocations, so
-/// it is the same in every run.
+/// How long a stack's blocks lived, and how they grew. Time is measured by the number of
+/// allocations that the thread has made, so it is the same in every run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Life {
@@ -41,13 +41,15 @@ pub struct Life {
     /// Whether one thread freed what another allocated. If so, `lived` means nothing, since each
     /// thread has its own count.
     pub crossed_threads: bool,
-    /// What was live when the stack held most bytes. Several threads' figures are added up.
+    /// The stack's live blocks at its own peak, when it held the most bytes. If several threads ran
+    /// the stack, their separate peaks are added up.
     pub most: Live,
-    /// Allocations that took the place of a smaller block without a `realloc`,
-    /// as a hash table's do. For other types this happens by chance.
+    /// How many allocations replaced a smaller block without a `realloc`, as happens when a hash
+    /// table grows. This is inferred from the sizes, so other types can match by chance.
     pub replacements: i64,
-    /// The innermost call of the first other stack whose block this stack resized or replaced, or 0
-    /// for none. Following these links leads to the stack that first allocated the buffer.
+    /// The id of the stack that allocated a block which this stack then resized or replaced, or 0
+    /// for none. Only the first such stack is kept, and never this stack itself. Following these
+    /// links leads to the stack that first allocated the buffer.
     pub grown_from: u32,
 }
 

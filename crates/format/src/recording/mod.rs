@@ -1,6 +1,7 @@
-//! All that a measured process knows: loaded objects, stacks of addresses, and tallies.
+//! The raw data that a measured process collects: its loaded objects, its call stacks as addresses,
+//! and the allocation figures ("tallies") of each stack.
 //!
-//! A recording is not a stored format. It lasts only until its symbols are read.
+//! A recording is temporary. It is needed only until its addresses have been resolved to symbols.
 
 pub mod activity;
 pub mod coverage;

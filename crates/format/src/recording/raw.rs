@@ -7,7 +7,8 @@ use super::stacks::Stack;
 use super::tally::{Tally, size_class};
 use crate::site::SIZE_CLASSES;
 
-/// A moment at which each stack's live blocks and bytes are remembered.
+/// A peak of the heap, at which each stack's live blocks and bytes are remembered. To "set" a mark
+/// is to move it to the present moment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     /// The highest peak so far.
@@ -35,8 +36,9 @@ impl Mark {
 
 /// When each [`Mark`] was last set.
 ///
-/// Setting a mark only moves a clock on. A tally saves its live figures at its
-/// first change after that, so a new peak costs the same for any number of stacks.
+/// Setting a mark only increments `clock` and stores it in `set_at`. Each stack saves its own live
+/// figures later, just before they next change. So a new peak costs the same for any number of
+/// stacks.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Marks<N = i64> {
@@ -46,14 +48,15 @@ pub struct Marks<N = i64> {
     pub set_at: [N; Mark::ALL.len()],
 }
 
-/// One thread's running figures for one stack, as they lie in memory.
-/// What most events touch comes first, so that it takes few cache lines.
+/// The running figures of one stack in one lane, as they lie in memory. The fields that most
+/// allocations and frees update come first, so that they take few cache lines.
 ///
-/// A lane is the tallies that one thread writes. Its clock counts their allocations.
+/// A lane is a set of tallies that one thread writes at a time. A lane's clock is the number of
+/// allocations that its tallies have counted.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct RawTally<N = i64> {
-    /// The marks' clock when `live` last changed.
+    /// The value of `Marks::clock` when `live` last changed.
     pub changed_at: N,
     /// What is live now.
     pub live: Live<N>,
@@ -61,12 +64,13 @@ pub struct RawTally<N = i64> {
     pub usual_size: N,
     /// How many allocations had `usual_size`.
     pub usual: N,
-    /// The lane's clock is added to this at each free, and subtracted at each allocation. So once
-    /// every block is freed, this is the sum of their lifetimes. The arithmetic wraps.
+    /// Each free adds the current time to this, and each allocation subtracts it. So once every
+    /// block is freed, this is the sum of their lifetimes. Time is the number of allocations in
+    /// this tally's lane so far. The arithmetic wraps.
     pub deaths_less_births: N,
-    /// How many more of the stack's blocks go by before one is [sampled](super::Sample).
+    /// How many of the stack's allocations to skip before the next is [sampled](super::Sample).
     pub until_sample: N,
-    /// What was live when the stack held most bytes.
+    /// The stack's live blocks at its own peak, when it held the most bytes.
     pub most: Live<N>,
     /// Allocations of any size that resized a block.
     pub reallocs: N,
@@ -84,7 +88,8 @@ pub struct RawTally<N = i64> {
     pub grown_from: N,
     /// The resizes that made a block no larger, and their bytes. See [`Tally::shrinks`].
     pub shrinks: Live<N>,
-    /// The lane's number in the upper half, and that of the stack's innermost call in the lower.
+    /// The lane's id in the upper 32 bits, and the id of the stack's innermost call in the lower
+    /// 32.
     pub lane_and_call: N,
     /// What was live at each mark. An entry is valid only if its mark was set no later than
     /// `changed_at`. Otherwise nothing has changed since the mark, and `live` is the answer.
@@ -118,7 +123,7 @@ impl RawTally {
         }
     }
 
-    /// The number of the stack's innermost call.
+    /// The id of the stack's innermost call in `Recording::calls`.
     pub fn call(&self) -> u32 {
         self.lane_and_call as u32
     }

@@ -1,7 +1,7 @@
 //! The roll: one file in which all of a program's processes log their starts, `exec`s and ends.
 //!
 //! It starts with a [`Head`], which every process maps. Then come events, each appended in one
-//! write. From the roll, `cargo boxscore` can tell that a process left no recording.
+//! write. `cargo boxscore` reads the roll to find processes that ran but left no recording.
 
 use std::io::Write;
 
@@ -15,7 +15,8 @@ pub const FILE: &str = "roll";
 pub struct Head<N = i64> {
     /// 0, or the system's error number if any process could not record or write to the roll.
     pub error: N,
-    /// How many forks have begun whose child has not reported.
+    /// The number of forks in progress. A parent adds 1 before it forks, and the child subtracts 1
+    /// once it has reported itself.
     pub forks: N,
 }
 
@@ -33,10 +34,12 @@ impl Head {
     }
 }
 
-/// What happened to a process. Each kind says what its event's number and path are.
+/// What happened to a process. Each variant says what `Event::number` and `Event::path` mean for
+/// it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// It began to record. The number is the count at the end of its recording's file name.
+    /// The process began to record. The number is the suffix after the hyphen in the name of its
+    /// recording's file.
     Began,
     /// It is about to run the program at the path. The number is 1 if that program's environment
     /// lacks a variable that the recorder needs.
@@ -46,13 +49,15 @@ pub enum Kind {
     /// Its parent has started it with the program at the path. The number is 1 if that program's
     /// environment lacks a variable that the recorder needs.
     Spawned,
-    /// It called `exit` with the number.
+    /// The process called `exit`. The number is its exit code.
     Exited,
     /// Its parent saw it end. The number is the status, as `wait` gives it.
     Reaped,
-    /// It had the C library start a shell, without the recorder's variables.
+    /// The process called `system` or `popen` while its environment lacked a variable that the
+    /// recorder needs, so the shell is not recorded.
     LostShell,
-    /// It opened the library at the path with `RTLD_DEEPBIND`.
+    /// The process opened the library at the path with `RTLD_DEEPBIND`, so that library's calls of
+    /// `malloc` bypass the recorder.
     DeepBound,
 }
 

@@ -1,6 +1,7 @@
-//! What became of one block.
+//! What is recorded about a sampled heap block: who freed it, and how much of it was used.
 
-/// One of the few blocks of each stack that are followed until they are freed or resized.
+/// A sampled heap block. A few of each stack's blocks are tracked until they are freed or resized,
+/// and their content is examined then.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
@@ -8,10 +9,10 @@
     serde(default)
 )]
 pub struct Sample {
-    /// The innermost call of the stack that allocated the block.
+    /// The stack that allocated the block, as the id of its innermost call in `Recording::calls`.
     pub call: u32,
-    /// The innermost call of the stack that freed the block. 0 if the block was resized, or if a
-    /// harness freed it.
+    /// The stack that freed the block, as the id of its innermost call. 0 if the block was resized,
+    /// or if a harness freed it.
     pub freed_by: u32,
     /// Whether the block ended by being resized, and so lives on as another block.
     pub was_resized: bool,

@@ -1,7 +1,8 @@
-//! A snapshot of a process's heap, as it lies in the folder of recordings.
+//! The files in the folder of recordings that request and hold a snapshot of a process's heap.
 //!
-//! The process forks a frozen copy of itself. When `cargo boxscore` asks, that copy writes two
-//! files: the bytes of its memory, and an index of [`Record`]s that says what those bytes are.
+//! To take a snapshot, the process forks. The child, called the frozen copy, only waits, so its
+//! memory stays as it was. When `cargo boxscore` asks, that copy writes two files: the bytes of its
+//! memory, and an index of [`Record`]s that says what those bytes are.
 
 /// If the folder of recordings has this file, the first process keeps a snapshot of its peak.
 pub const AT_PEAK_FILE: &str = "heap-at-peak";
@@ -12,9 +13,11 @@ pub const AT_END_FILE: &str = "heap-at-end";
 pub const OF_CASE_FILE: &str = "heap-of-case";
 /// The first process creates this file, so that no other process takes snapshots.
 pub const CLAIM_FILE: &str = "heap-claim";
-/// This file holds the process number of the latest frozen copy, as four bytes.
+/// This file holds the process id, as four bytes, of the forked child that keeps the latest
+/// snapshot.
 pub const FROZEN_FILE: &str = "heap-frozen";
-/// `cargo boxscore` creates this file to have the frozen copy write the snapshot, and end.
+/// `cargo boxscore` creates this file to tell the forked child that keeps the snapshot to write it
+/// out and exit.
 pub const WRITE_FILE: &str = "heap-write";
 /// The file with the snapshot's bytes of memory.
 pub const CONTENTS_FILE: &str = "heap-contents";
@@ -30,11 +33,11 @@ pub struct Block {
     pub address: u64,
     /// Its size in bytes.
     pub size: usize,
-    /// The number of the innermost call of the stack that allocated it.
+    /// The stack that allocated the block, as the id of its innermost call in `Recording::calls`.
     pub call: u32,
 }
 
-/// One fact about a snapshot.
+/// One entry of a snapshot's `INDEX_FILE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Record {
     /// A live block.

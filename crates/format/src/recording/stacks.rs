@@ -7,7 +7,7 @@ use std::time::UNIX_EPOCH;
 use super::sample::Sample;
 use super::tally::Tally;
 
-/// What one profile saw.
+/// The call stacks and allocation figures that one profile collected, before symbols are read.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -17,7 +17,8 @@ use super::tally::Tally;
 pub struct Recording {
     /// The program and its libraries. The program comes first.
     pub objects: Vec<Object>,
-    /// The stacks' calls, as a tree. A call comes after its outer call.
+    /// The frames of all the stacks, as a tree in which each call points to its caller. A call's id
+    /// is its index plus 1. A caller always comes before the calls that it made.
     pub calls: Vec<Call>,
     /// Each stack with its figures. Equal stacks may be listed more than once.
     pub stacks: Vec<Stack>,
@@ -29,14 +30,14 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// A recording of only `stacks`, whose call numbers refer to this recording. It keeps only
-    /// their calls, so its symbols are quick to read. It has no samples and no journal.
+    /// Makes a smaller recording of only `stacks`, whose call ids refer to `self.calls`. It keeps
+    /// only their calls, so its symbols are quick to read. It has no samples and no journal.
     pub fn part(&self, stacks: Vec<Stack>) -> Recording {
         Recording::extract(&self.objects, &self.calls, stacks, Vec::new())
     }
 
-    /// A recording of `stacks` and `samples`, whose call numbers refer to `all_calls`. It copies
-    /// only the calls that they use, and gives those calls new numbers.
+    /// Makes a recording of `stacks` and `samples`, whose call ids refer to `all_calls`. It copies
+    /// only the calls that they use, and gives those calls new ids.
     pub fn extract(
         objects: &[Object],
         all_calls: &[Call],
@@ -79,7 +80,8 @@ impl Recording {
         }
     }
 
-    /// For each call, by its number, a key that is the same in every run of the program.
+    /// A hash of the stack that ends at each call, indexed by the call's id. Unlike an id or an
+    /// address, the hash is the same in every run of the program.
     pub fn keys(&self) -> Vec<u64> {
         let bias = self.objects.first().map_or(0, |program| program.bias);
         let mut keys = vec![0_u64];
@@ -105,7 +107,7 @@ impl Recording {
     }
 }
 
-/// A file of code that was loaded.
+/// An executable or a shared library that the process loaded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Object {
@@ -117,7 +119,7 @@ pub struct Object {
     pub stamp: Stamp,
 }
 
-/// Tells a file from a later one at the same path.
+/// A file's size and modification time, which show whether the file has been replaced since.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stamp {
@@ -139,21 +141,22 @@ impl From<&std::fs::Metadata> for Stamp {
     }
 }
 
-/// One frame of the machine's stack, so an inlined function has none. Calls and objects are
-/// numbered from 1, and 0 stands for none.
+/// One frame of the machine's stack. An inlined function has no frame, and so no `Call`. The id of
+/// a call or an object is its index in the `Recording` plus 1, and the id 0 means "none".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Call {
     /// The return address.
     pub address: u64,
-    /// The number of the object that holds the address.
+    /// The id of the object that holds the address, or 0 if that is unknown.
     pub object: u32,
-    /// The number of the call that led to this one.
+    /// The id of the caller's frame, or 0 if this frame is the outermost.
     pub outer: u32,
 }
 
 impl Call {
-    /// A stand-in `address` for the outermost call, which says that the outer frames are missing.
+    /// A special `address` for a stack's outermost call. It shows that the stack was truncated, so
+    /// its real outer frames are missing.
     pub const CUT: u64 = 1;
 }
 
@@ -161,7 +164,7 @@ impl Call {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stack {
-    /// The number of its innermost call.
+    /// The id of the stack's innermost call in `Recording::calls`.
     pub call: u32,
     /// What it allocated.
     pub tally: Tally,

@@ -1,4 +1,4 @@
-//! The figures of one call stack, as they are read.
+//! The allocation figures of one call stack, in the form that readers of a recording use.
 
 use super::life::{Life, Live};
 use crate::site::SIZE_CLASSES;
@@ -24,7 +24,7 @@ pub struct Tally {
     pub by_size: [i64; SIZE_CLASSES.len()],
     /// How many of the allocations resized a block.
     pub reallocs: i64,
-    /// Those of `reallocs` that made a block no larger, and the bytes that they asked for.
+    /// How many of the `reallocs` did not grow their block, and the total of their new sizes.
     pub shrinks: Live,
     /// Bytes asked for.
     pub bytes: i64,
@@ -32,11 +32,11 @@ pub struct Tally {
     pub smallest: i64,
     /// The largest size asked for.
     pub largest: i64,
-    /// What is live now.
+    /// The stack's blocks that are allocated and not yet freed.
     pub live: Live,
-    /// What was live at the peak.
+    /// The stack's blocks that were live when the total of all stacks was at its peak.
     pub at_peak: Live,
-    /// How its blocks lived and grew.
+    /// How long the stack's blocks lived, and which smaller blocks they replaced.
     pub life: Life,
 }
 

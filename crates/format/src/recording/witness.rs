@@ -1,15 +1,17 @@
-//! How the preloaded library is asked to try out a program's global allocator.
+//! How `cargo boxscore` asks the preloaded library to make trial allocations with a program's
+//! global allocator. The trial shows whether that allocator passes every request on to `malloc`.
 
 use std::fmt;
 
-/// The environment variable that holds the [`Functions`] to try. If it is set, the process tries
-/// them and ends before `main`.
+/// The environment variable that holds the [`Functions`] to call. If it is set, the process makes
+/// the trial allocations with them, and exits before `main`.
 pub const VARIABLE: &str = "BOXSCORE_TRY_ALLOCATOR";
 
-/// The size and the alignment of each block that is allocated and freed, in order.
+/// The size and the alignment of each block that the trial allocates and frees, in order.
 ///
-/// An allocator may keep a pool for any class of blocks, so these cover every small size, and both
-/// sides of each power of two. Each comes twice, which shows a pool that fills only from frees.
+/// An allocator may serve any class of sizes from a pool of its own. So the requests cover every
+/// small size, and both sides of each power of two up to 2 MiB. Each request is made twice, to
+/// detect a pool that only reuses freed blocks.
 pub fn requests() -> impl Iterator<Item = (usize, usize)> {
     let large = (8..=21).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 8]);
     (1..255_usize).chain(large).flat_map(|size| {
