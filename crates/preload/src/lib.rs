@@ -1,6 +1,8 @@
-//! The malloc family, on boxscore's runtime, for `LD_PRELOAD` on Linux with glibc.
+//! A library for `LD_PRELOAD` on Linux with glibc. It wraps `malloc` and its relatives, and records
+//! their calls with boxscore's runtime.
 //!
-//! The build script of `cargo-boxscore` compiles this as a shared library, and embeds it there.
+//! The build script of `cargo-boxscore` compiles this as a shared library, which is then embedded
+//! in the `cargo-boxscore` executable.
 #![allow(unsafe_code)]
 
 #[cfg(feature = "interpose")]

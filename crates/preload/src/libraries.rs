@@ -26,8 +26,8 @@ unsafe extern "C" fn before_open(path: *const c_char, flags: c_int) -> Open {
     real::dlopen().expect("a program that calls it has it")
 }
 
-/// Jumps to the real `dlopen` and leaves no frame, since the loader finds the caller by the return
-/// address, and searches that caller's library paths.
+/// Calls `before_open`, and then jumps to the real `dlopen`. It must jump and not call, because the
+/// loader identifies the caller by the return address, and searches that caller's library paths.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void {

@@ -1,4 +1,5 @@
-//! Wraps the system's functions that allocate while holding a lock that capturing a stack needs.
+//! Wraps the system functions that may allocate while they hold a lock which stack capture also
+//! takes. Capturing the stack of such an allocation would deadlock.
 //!
 //! Recording is paused within them, so a thread that holds such a lock never enters the recorder.
 //! What they allocate belongs to the C runtime, and is not counted.
@@ -14,7 +15,8 @@ type Pointer = *mut c_void;
 
 const ENOSYS: c_int = 38;
 
-/// Defines each function to call the real one with recording paused, or else to return `$missing`.
+/// Defines a wrapper for each function, which calls the real function with recording paused. If the
+/// real function cannot be found, the wrapper returns `$missing`.
 macro_rules! paused {
     ($(fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty, or $missing:expr)?;)*) => {
         next! {
@@ -43,8 +45,9 @@ paused! {
     fn __deregister_frame_info(table: Pointer) -> Pointer, or null_mut();
 }
 
-/// This cannot pause recording, since it runs the program's own callback. That callback holds the
-/// loader's lock, so the recorder avoids that lock until the call returns.
+/// Unlike the other wrappers here, this one does not pause recording, since it runs the program's
+/// own callback. The loader's lock is held during that callback, so the recorder avoids that lock
+/// until the call returns.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dl_iterate_phdr(callback: Pointer, data: Pointer) -> c_int {
     let Some(next) = real::dl_iterate_phdr() else {

@@ -1,4 +1,5 @@
-//! The malloc family. Each function passes its call on, and tells the runtime.
+//! Wrappers of `malloc` and its relatives. Each calls the real function, and reports the call to
+//! boxscore's runtime.
 
 use std::ffi::c_int;
 use std::ptr;

@@ -11,9 +11,10 @@ unsafe extern "C" {
     fn dlsym(handle: isize, name: *const u8) -> *mut ();
 }
 
-/// Makes the module `real`, in which `real::malloc()` gives the C library's `malloc`, and so on. It
-/// gives `None` if there is no such function, or if `dlsym` calls back in before it is found. The
-/// macro also makes `look_all_up`, which must run before `main`.
+/// Defines the module `real`, in which `real::malloc()` returns the `malloc` that this library
+/// overrides, and so on. The result is `None` if there is no such function, or if it is not cached
+/// yet and `dlsym` itself is the caller. The macro also defines `look_all_up`, which caches every
+/// function and must run before `main`.
 macro_rules! next {
     ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
         #[allow(non_snake_case)]
@@ -56,8 +57,9 @@ pub(crate) unsafe fn find<F>(found: &AtomicPtr<()>, name: &str) -> Option<F> {
     (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
 }
 
-/// Asks `dlsym`, unless this call comes from within `dlsym`. One flag serves the whole process,
-/// since all functions are looked up before the program can have a second thread.
+/// Looks `name` up with `dlsym` and caches it in `found`, unless this call comes from within
+/// `dlsym`. `IS_BUSY` need not be a thread-local, since all functions are looked up before the
+/// program can have a second thread.
 #[cold]
 fn look_up(name: *const u8, found: &AtomicPtr<()>) -> *mut () {
     static IS_BUSY: AtomicBool = AtomicBool::new(false);
@@ -72,7 +74,8 @@ fn look_up(name: *const u8, found: &AtomicPtr<()>) -> *mut () {
 
 const SPARE_BYTES: usize = 4096;
 
-/// Zeroed memory for what `dlsym` allocates before `malloc` is known. It is never reused.
+/// A zeroed buffer that serves the allocations which `dlsym` makes before the real `malloc` has
+/// been found. Its blocks are never freed or reused.
 #[repr(align(16))]
 pub(crate) struct Spare(UnsafeCell<[u8; SPARE_BYTES]>, AtomicUsize);
 
@@ -92,7 +95,8 @@ impl Spare {
         }
     }
 
-    /// The bytes from `block` to the end of this buffer, or `None` if `block` is not in the buffer.
+    /// The number of bytes from `block` to the end of this buffer. `None` if `block` is not in the
+    /// buffer.
     #[inline(always)]
     pub(crate) fn room_after(&self, block: *mut u8) -> Option<usize> {
         let offset = block.addr().wrapping_sub(self.0.get().addr());

@@ -1,7 +1,7 @@
 //! Wraps the functions that start programs and wait for them.
 //!
-//! Each reports to the roll, the file that lists the run's processes. So a program that is started
-//! and never begins to record is known to be missing.
+//! Each wrapper reports to the roll, the file that lists the run's processes. That is how
+//! `cargo boxscore` notices a program that was started but never began to record.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
@@ -32,7 +32,8 @@ unsafe extern "C" {
     safe fn on_exit(callback: extern "C" fn(c_int, Pointer), data: Pointer) -> c_int;
 }
 
-/// Has this process report its own exit code, since its parent might never wait for it.
+/// Registers an exit handler that logs this process's exit code, since its parent might never wait
+/// for it.
 pub(crate) fn report_exit() {
     extern "C" fn exited(code: c_int, _: Pointer) {
         report(Kind::Exited, std::process::id(), code & 0xff, &[]);
@@ -72,7 +73,8 @@ unsafe fn is_cleared(mut environment: Texts) -> bool {
     !(has_library && has_folder)
 }
 
-/// Reports an `exec`, and runs it. `run` returns only if it has failed.
+/// Logs that this process is about to `exec`, and calls `run` to do so. `run` returns only if the
+/// `exec` has failed, and then the failure is logged too.
 ///
 /// # Safety
 ///
@@ -226,7 +228,7 @@ unsafe extern "C" fn wait(status: *mut c_int) -> c_int {
     unsafe { waitpid(-1, status, 0) }
 }
 
-/// The start of a `siginfo_t` that tells of a child.
+/// The first fields of a `siginfo_t`, as `waitid` fills them in for a child process.
 #[repr(C)]
 struct Child {
     signal: c_int,

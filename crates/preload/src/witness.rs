@@ -1,4 +1,5 @@
-//! If [`witness::VARIABLE`] is set, checks that the program's allocator passes calls to `malloc`.
+//! If [`witness::VARIABLE`] is set, makes trial allocations with the program's global allocator.
+//! From their recording, `cargo boxscore` learns whether that allocator passes each to `malloc`.
 
 use std::ffi::c_int;
 use std::hint::black_box;
