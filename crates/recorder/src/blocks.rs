@@ -1,8 +1,9 @@
 //! Learns where LLVM keeps the flags that show which basic blocks have run.
 //!
-//! This file is a crate of its own, which `cargo boxscore` links with each crate that it has LLVM
-//! instrument. LLVM's start-up code calls the two functions, with the bounds of the whole program's
-//! tables. It needs no std, since the user's crate may have none.
+//! `cargo boxscore` compiles this file as a crate of its own, and links it with each crate that it
+//! builds with LLVM's coverage instrumentation. LLVM's start-up code calls the two functions below
+//! with the bounds of the whole program's tables. This file does not use std, since the user's
+//! crate may be `no_std`.
 //!
 //! The functions are weak symbols, so a program that links a fuzzer keeps the fuzzer's versions.
 #![cfg_attr(boxscore_blocks, no_std, feature(linkage))]

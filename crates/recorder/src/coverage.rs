@@ -39,7 +39,7 @@ fn save(folder: &Path) -> Option<()> {
     let folder = folder.join(coverage::folder_name(&program.path));
     std::fs::create_dir_all(&folder).ok()?;
 
-    // Each file appears whole or not at all.
+    // Each file is written under a temporary name and then renamed, so no reader sees a part of it.
     let scratch = folder.join(format!("{}.part", std::process::id()));
     let write = |name: &str, bytes: Vec<u8>| {
         std::fs::write(&scratch, bytes).and_then(|()| std::fs::rename(&scratch, folder.join(name)))

@@ -1,7 +1,8 @@
 //! Records a program at its global allocator, on any system.
 //!
-//! `cargo boxscore` carries this source, compiles it with the user's own rustc, and links it in.
-//! It does nothing until the environment names a folder to record into.
+//! `cargo boxscore` embeds this crate's source, compiles it with the user's own rustc, and links it
+//! into the user's program. The recorder does nothing unless an environment variable names a folder
+//! to record into.
 #![allow(unsafe_code)]
 
 #[cfg(all(feature = "link", target_os = "linux"))]

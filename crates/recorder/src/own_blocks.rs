@@ -1,15 +1,17 @@
-//! The recorder's own memory, in a program whose allocator must not see it.
+//! Allocates the recorder's own memory in a program that has its own global allocator, so that the
+//! program's allocator never sees that memory.
 //!
-//! It comes from the system's allocator. std may free such a block at any time, even while
-//! recording is on, so a table of addresses tells these blocks from the program's. The table takes
-//! no lock, since a fork could leave the lock held.
+//! The blocks come from the system's allocator. std may free such a block at any time, even while
+//! recording is on, so a table of addresses distinguishes these blocks from the program's. The
+//! table takes no lock, since a fork could leave the lock held.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-/// A bucket fills one cache line. A full bucket leads to another, and none is ever freed.
+/// A bucket of the hash table of addresses, which fills one cache line. When a bucket is full,
+/// `next` links to an overflow bucket. No bucket is ever freed.
 #[repr(align(64))]
 struct Bucket {
     /// 0 marks a free cell.
@@ -65,7 +67,7 @@ pub(crate) fn is_own(block: *mut u8) -> bool {
 ///
 /// The size of `layout` is not zero.
 pub(crate) unsafe fn alloc(layout: Layout, is_zeroed: bool) -> *mut u8 {
-    // SAFETY: the caller's promise, and nobody has seen a block that is freed here.
+    // SAFETY: the caller's promise. If the block is freed here, it has not been handed to anyone.
     unsafe {
         let block = if is_zeroed {
             System.alloc_zeroed(layout)
@@ -94,7 +96,8 @@ pub(crate) unsafe fn free(block: *mut u8, layout: Layout) {
 
 /// # Safety
 ///
-/// `block` is from `alloc`, with this layout, and `size` suits [`GlobalAlloc::realloc`].
+/// `block` is from `alloc`, with this layout, and `size` meets the requirements of
+/// [`GlobalAlloc::realloc`].
 pub(crate) unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
     // SAFETY: the caller's promise, and both blocks have the bytes that are copied.
     unsafe {

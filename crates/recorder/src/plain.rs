@@ -8,9 +8,9 @@ use boxscore_runtime::malloc::{self, Content, Hooks};
 
 use crate::start;
 
-/// Records on top of the system's allocator, which the program would have used anyway. If
-/// boxscore's preloaded library is present, that library records instead. `Plain` then only passes
-/// each call on, and its frame on the stack shows that the call came from Rust.
+/// Records each call and passes it to the system's allocator, which the program would have used
+/// anyway. If boxscore's preloaded library is present, that library records instead. `Plain` then
+/// only passes each call on, and its frame on the stack shows that the call came from Rust.
 pub struct Plain;
 
 // SAFETY: each method hands its arguments to its namesake in `System`, and returns that result.

@@ -1,7 +1,9 @@
-//! Gives std's hash tables the same keys in every run of a test, and so the same order.
+//! Gives std's hash tables the same random seed in every run of a test, and so the same iteration
+//! order.
 //!
-//! std asks for the keys with one `getrandom` of 16 bytes and `GRND_INSECURE`. Any other call goes
-//! to the system, so all randomness that could matter to security stays as it is.
+//! This module overrides `getrandom`. std asks for the seed with one call for 16 bytes with
+//! `GRND_INSECURE`. Any other call goes to the system, so all randomness that could matter to
+//! security stays as it is.
 
 use std::ffi::{c_long, c_uint};
 use std::sync::OnceLock;

@@ -14,7 +14,8 @@ use crate::environment;
 static WAS_CALLED: AtomicBool = AtomicBool::new(false);
 static PRELOADED: AtomicPtr<Hooks> = AtomicPtr::new(null_mut());
 
-/// On Linux, the number in the section's name runs `start` before the program's own constructors.
+/// Makes `start` run before `main`. On Linux, the priority `00101` in the section's name also puts
+/// it before the program's own constructors.
 #[used]
 #[cfg_attr(
     target_vendor = "apple",
@@ -62,8 +63,9 @@ extern "C" fn fix_seed(_: *mut ()) {
     Own::new(crate::seed::start);
 }
 
-/// Whether std's own code allocates through the recorder. It does not if another allocator was
-/// chosen, or std is linked dynamically. A recording would then be wrong, so there is none.
+/// Whether std's own code allocates through the recorder. It does not if another global allocator
+/// is in effect, or if std is linked dynamically. A recording would then be wrong, so `start` makes
+/// none.
 fn sees_std() -> bool {
     black_box(&WAS_CALLED).store(false, Relaxed);
     drop(black_box(format!("{}{}", black_box(1), black_box(2))));

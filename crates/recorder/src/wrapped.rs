@@ -1,4 +1,4 @@
-//! Stands around the global allocator of a program that has its own.
+//! Wraps the global allocator of a program that declares its own `#[global_allocator]`.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::ptr::null_mut;
@@ -16,7 +16,8 @@ pub struct Wrapped(pub *const dyn GlobalAlloc);
 unsafe impl Sync for Wrapped {}
 
 impl Wrapped {
-    /// Calls the program's allocator, while any preloaded library ignores calls of `malloc`.
+    /// Calls the program's allocator. If boxscore's preloaded library is present, its recording is
+    /// paused meanwhile, so a block that the allocator gets from `malloc` is not counted twice.
     #[inline(always)]
     fn inner(&self, call: impl Fn(&dyn GlobalAlloc) -> *mut u8) -> *mut u8 {
         extern "C" fn run(work: *mut ()) {
