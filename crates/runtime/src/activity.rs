@@ -43,18 +43,20 @@ pub(crate) fn is_on() -> bool {
     !TABLE.load(Relaxed).is_null()
 }
 
-/// Marks the phases of one call of the allocator, from the moment that the call enters the hook.
+/// Writes to the activity file whose code is running during one call of the allocator: the
+/// recorder's, then the allocator's, and at last the program's again.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Timer {
     /// The `activity` field of the thread's row, or `None` if this call is not timed.
     word: Option<&'static AtomicI64>,
-    /// The innermost call of the stack that the time is charged to, or 0 if that is not known.
+    /// The stack that the allocator's time is charged to, as the id of its innermost call. It is 0
+    /// if the stack is not known.
     pub(crate) call: u32,
 }
 
 impl Timer {
-    /// For a call that is not timed.
+    /// A timer that does nothing, for a call that is not timed.
     pub(crate) const OFF: Timer = Timer {
         word: None,
         call: 0,
@@ -89,8 +91,8 @@ impl Timer {
         Timer { call, ..self }
     }
 
-    /// Runs `real` as the allocator's time. The time after it is the recorder's, which has yet to
-    /// record the new block.
+    /// Runs `real`, and charges its time to the allocator. The time after that is charged to the
+    /// recorder, which has yet to record the new block.
     #[inline(always)]
     pub fn allocating<T>(self, real: impl FnOnce() -> T) -> T {
         self.say(Activity::Allocator(self.call));
@@ -99,8 +101,8 @@ impl Timer {
         result
     }
 
-    /// Runs `real` as the allocator's time. The time after it is the program's, since a free is
-    /// recorded before the allocator runs.
+    /// Runs `real`, and charges its time to the allocator. The time after that is charged to the
+    /// program, since a free is recorded before the allocator runs.
     #[inline(always)]
     pub fn freeing(self, real: impl FnOnce()) {
         self.say(Activity::Allocator(self.call));

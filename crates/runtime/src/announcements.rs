@@ -1,7 +1,8 @@
 //! Notices when a test harness announces its next case.
 //!
-//! libtest and libtest-mimic print `test NAME ... `, and flush that, before they run a case. With
-//! those moments in the journal of allocations, each allocation can be assigned to its case.
+//! libtest and libtest-mimic print `test NAME ... `, and flush that, before they run a case. Those
+//! moments are written to the journal (the log of every allocation and free, in order), so that
+//! each allocation can be assigned to its case.
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
@@ -20,10 +21,12 @@ unsafe extern "C" {
     safe fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
 }
 
-/// From now on, calls `note` with standard output's length whenever a test case is announced.
+/// From now on, calls `note` whenever the harness prints the name of its next test case. `note`
+/// gets the position in standard output, and is not called if that has none, as with a pipe.
 pub(crate) fn listen(note: fn(u64)) {
     if ON_ANNOUNCEMENT.set(note).is_ok() {
-        // SAFETY: the stand-in passes its call on, and this runs once.
+        // SAFETY: the replacement for `write` passes its call on to the original, and this runs
+        // once.
         unsafe { imports::redirect(&redirections()) };
     }
 }

@@ -1,15 +1,17 @@
 //! One thread's running totals, and how other threads read them.
 //!
-//! Only the owning thread writes the totals, so it needs no locked instruction. An allocation or a
-//! free starts by raising its count, and ends by flipping the lowest bit of `net`. So another
-//! thread can tell that an event is half written, and the owner makes no extra store for that.
-//! `tests/protocol.rs` checks this file under loom.
+//! Only the owning thread writes the totals, so it needs no locked instruction. An event (an
+//! allocation or a free) starts by raising `allocs` or `frees`, and ends by flipping the lowest bit
+//! of `net`. If that bit differs from the lowest bit of `allocs + frees`, a reader knows that an
+//! event is half written. This costs the owner no extra store. `tests/protocol.rs` checks this file
+//! under loom.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::atomic::{AtomicBool, AtomicI64, fence, yield_now};
 
-/// Tells the optimiser that its branch is rare. `std::hint::cold_path` needs Rust 1.95.
+/// Tells the optimiser that the branch that calls this is rarely taken. It replaces
+/// `std::hint::cold_path`, which needs Rust 1.95.
 #[cold]
 #[inline]
 pub(crate) fn cold_path() {}
@@ -30,7 +32,7 @@ impl Owned {
         self.0.store(value, Relaxed);
     }
 
-    /// Returns the sum.
+    /// Adds `amount`, and returns the new value.
     #[inline(always)]
     pub(crate) fn add(&self, amount: i64) -> i64 {
         let sum = self.get().wrapping_add(amount);
@@ -39,12 +41,14 @@ impl Owned {
     }
 }
 
-/// Twice the net bytes, plus one if the number of events is odd.
+/// The net bytes (allocated less freed), shifted left by one bit. The lowest bit flips at the end
+/// of each allocation or free.
 #[derive(Clone, Copy)]
 struct Net(i64);
 
 impl Net {
-    /// The highest value that stands for `bytes`, so that comparing needs no shift.
+    /// Encodes `bytes` with the lowest bit set. An encoded `Net` is then above the result only if
+    /// it has more bytes, so the comparison needs no shift.
     #[inline(always)]
     fn up_to(bytes: i64) -> i64 {
         bytes.saturating_mul(2) | 1
@@ -61,7 +65,7 @@ impl Net {
     }
 }
 
-/// The totals at one moment, between two events.
+/// A consistent copy of the totals, taken while no allocation or free was half written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Totals {
     pub(crate) allocs: i64,
@@ -98,18 +102,20 @@ impl Totals {
 pub(crate) struct Counters {
     /// Whether an allocation or a free need only be counted. If so, the hook takes its fast path.
     is_plain: AtomicBool,
-    /// Whether the thread's measurements have changed, so that it must first report to the ledger.
+    /// Whether the thread's measurements have changed, so that it must call `Ledger::report` before
+    /// it counts its next allocation or free.
     is_stale: AtomicBool,
     allocs: AtomicI64,
     frees: AtomicI64,
     bytes: Owned,
-    /// The net bytes, encoded as a [`Net`]. So are `alarm`, `high` and `limit`.
+    /// The net bytes, encoded as a [`Net`]. `alarm`, `high` and `limit` use the same encoding.
     net: AtomicI64,
     /// The lower of `high` and `limit`, so that an allocation makes only one comparison.
     alarm: AtomicI64,
     /// The highest `net` since the owner last reported to the ledger.
     high: Owned,
-    /// Above this `net`, a scope of several threads may have a new peak.
+    /// When `net` rises above this, the thread must call `Ledger::report`, because a measurement
+    /// that it shares with other threads may have a new peak.
     limit: AtomicI64,
     reallocs: Owned,
 }
@@ -188,18 +194,18 @@ impl Counters {
         Net(self.high.get()).bytes()
     }
 
-    /// Allocations, which may include one that is half written.
+    /// The number of allocations. It may include one that the owner is still counting.
     pub(crate) fn allocs(&self) -> i64 {
         self.allocs.load(Relaxed)
     }
 
-    /// Bytes asked for, which may include an allocation that is half written.
+    /// The total bytes allocated. It may include an allocation that the owner is still counting.
     pub(crate) fn bytes(&self) -> i64 {
         self.bytes.get()
     }
 
-    /// Reads the totals, after waiting for any event that is half written. The caller may hold the
-    /// ledger's lock, since a thread never takes that lock in the middle of an event.
+    /// Reads the totals, after waiting for the owner to finish counting any allocation or free. The
+    /// caller may hold the ledger's lock, since the owner never takes that lock while counting.
     pub(crate) fn totals(&self) -> Totals {
         loop {
             if let Some(totals) = self.try_totals() {
@@ -227,7 +233,8 @@ impl Counters {
         (has_ended && is_latest).then_some(totals)
     }
 
-    /// Makes the owner report to the ledger before its next event. The ledger's lock must be held.
+    /// Makes the owner call `Ledger::report` before it counts its next allocation or free. The
+    /// ledger's lock must be held.
     pub(crate) fn mark_stale(&self) {
         self.is_stale.store(true, Relaxed);
         self.is_plain.store(false, Relaxed);

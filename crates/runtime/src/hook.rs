@@ -31,8 +31,9 @@ impl<A> Alloc<A> {
     }
 }
 
-// SAFETY: each method hands its arguments to its namesake in `inner`, and returns
-// that result. The counting around the call never touches the block or unwinds.
+// SAFETY: each method passes its arguments to the same method of `inner`, and returns that result.
+// The counting around the call never unwinds. It writes to a block only to fill the uninitialised
+// bytes of a sampled block, before the caller gets them.
 unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -90,9 +91,10 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Alloc<A> {
 /// Keeps `__rust_alloc`, `__rust_dealloc` and the like from being inlined. Never runs
 /// `call_itself`.
 ///
-/// The optimiser removes an unused allocation only while it sees those calls, as it
-/// does with the default allocator. No attribute reaches the functions that
-/// `#[global_allocator]` writes, but LLVM never inlines one that calls itself.
+/// The optimiser can remove an unused allocation only if it sees calls to those functions. They
+/// must stay calls, so that it removes the same allocations as with the default allocator.
+/// `#[global_allocator]` generates the functions, so they cannot be marked `#[inline(never)]`. But
+/// LLVM never inlines a recursive function, and `call_itself` makes them look recursive.
 #[inline(always)]
 pub fn stay_a_call<T>(call_itself: impl FnOnce() -> T) {
     cold_path();
@@ -102,7 +104,8 @@ pub fn stay_a_call<T>(call_itself: impl FnOnce() -> T) {
 }
 
 impl<A: GlobalAlloc> Alloc<A> {
-    /// A function of its own, so that the hot path saves no registers and ends in a jump.
+    /// The slow path of `dealloc`. It is a separate function so that the fast path saves no
+    /// registers and ends in a tail call.
     #[cold]
     #[inline(never)]
     unsafe fn dealloc_slowly(&self, block: *mut u8, layout: Layout) {
@@ -128,7 +131,7 @@ fn allocated(block: *mut u8, size: usize, old_size: Option<usize>, is_blank: boo
     block
 }
 
-/// Reports to the ledger, and returns `block`, so that the caller can end in a jump.
+/// Calls `Ledger::report` for this thread. Returns `block`, so that this can be a tail call.
 #[cold]
 #[inline(never)]
 fn report_after(block: *mut u8) -> *mut u8 {
@@ -136,7 +139,8 @@ fn report_after(block: *mut u8) -> *mut u8 {
     block
 }
 
-/// Counts and records a block. `call` is the stack that asked for it, or 0 to capture that now.
+/// Counts a block, and records it in each of the thread's profiles. `call` is the id of the stack
+/// that allocated it, or 0 to capture the stack now.
 #[inline(always)]
 pub(crate) fn allocated_in_full(
     block: *mut u8,
@@ -213,14 +217,16 @@ pub(crate) fn at_desk<T>(work: impl FnOnce(&Slot, &mut Desk) -> T) -> Option<T> 
     slow_path(
         #[inline(always)]
         |holder, paused| {
-            // SAFETY: the thread holds the slot. `work` never reports, which would reopen the desk.
+            // SAFETY: the thread holds the slot. `work` never calls `Ledger::report`, which would
+            // borrow the desk a second time.
             unsafe { holder.slot().desk(paused, work) }
         },
     )
 }
 
 local! {
-    /// Whether the hook has seen one of boxscore's own allocations on this thread.
+    /// Set when the hook runs on this thread while counting is paused. `sees` uses it to test
+    /// whether the hook is installed.
     static HAS_RUN: bool = false;
 }
 
@@ -264,10 +270,11 @@ impl Drop for AbortOnPanic {
     }
 }
 
-/// Whether the hook sees the allocation that `allocate` makes.
+/// Whether the allocation that `allocate` makes goes through boxscore's allocator.
 pub(crate) fn sees<T>(allocate: fn() -> T) -> bool {
     own::uncounted(|_| {
-        // The optimiser assumes that allocating changes no other memory, so hide both accesses.
+        // The optimiser assumes that allocating changes no other memory, so the write and the read
+        // of `HAS_RUN` are both hidden from it.
         black_box::<fn()>(|| HAS_RUN.set(false))();
         let value = black_box(black_box(allocate)());
         let has_run = black_box::<fn() -> bool>(|| HAS_RUN.get())();

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 #![cfg_attr(not(feature = "stacks"), allow(dead_code, unused_imports))]
 
-// Each module uses only those above it.
+// Each module uses only the modules that are declared above it.
 mod atomic {
     pub(crate) use std::sync::atomic::{AtomicBool, AtomicI64, fence};
     pub(crate) use std::thread::yield_now;

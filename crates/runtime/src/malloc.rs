@@ -1,8 +1,9 @@
-//! The hook, for a whole program. It stands around `malloc`, or around the global allocator.
+//! The allocator hook that records a whole program. It wraps either `malloc` and its relatives, or
+//! Rust's global allocator.
 //!
-//! `free` is not told a block's size, so a whole program's book keeps the size of each block.
-//! Freeing a block that the book does not know, such as one from before the recording began, is
-//! never counted.
+//! `free` is not told a block's size, so the profile keeps the size of each live block. Freeing a
+//! block that the profile does not know, such as one from before the recording began, is never
+//! counted.
 
 pub use crate::activity::Timer;
 use crate::os::threads::keeping_errno;
@@ -11,14 +12,15 @@ use crate::program;
 use crate::snapshot;
 use crate::{activity, hook, own};
 
-/// What a block's new bytes may be taken to hold.
+/// Whether the recorder may overwrite a block's newly allocated bytes.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub enum Content {
-    /// The bytes may hold anything, as after Rust's `alloc`, so a sample may be given a pattern.
+    /// The bytes are uninitialised, as after Rust's `alloc`. If the block is sampled, the recorder
+    /// may fill them with a pattern, to see later which bytes the program wrote.
     Blank,
-    /// The bytes must stay as the allocator left them. They may be zeroed, and C code may rely on
-    /// their content, whatever `malloc` promises.
+    /// The bytes must stay as the allocator left them. Either they were zeroed on request, or the
+    /// caller may be C code that relies on their content although `malloc` promises nothing.
     Kept,
 }
 
@@ -92,16 +94,16 @@ fn record(
     block
 }
 
-/// Whether snapshots must hear of this call. They ignore the calls of a paused thread, since
-/// boxscore's own blocks are no part of the program's heap.
+/// Whether the `snapshot` module must be told of this allocator call. It is not told while counting
+/// is paused, since boxscore's own blocks are no part of the program's heap.
 #[cfg(glibc)]
 #[inline(always)]
 fn wants_snapshots() -> bool {
     snapshot::is_on() && !own::is_paused()
 }
 
-/// Takes a snapshot if one is due. The heap may be at its peak, as `_block` is about to be
-/// released.
+/// Takes a heap snapshot if one is due. Call this just before `_block` is freed or resized, since
+/// the heap may be at its peak then.
 #[inline(always)]
 fn before_release(_block: *mut u8) {
     #[cfg(glibc)]
@@ -183,7 +185,8 @@ extern "C" fn paused(work: extern "C" fn(*mut ()), argument: *mut ()) {
     own::uncounted(|_| work(argument));
 }
 
-/// Runs a call of `dl_iterate_phdr`, which may be the program's or the hook's own.
+/// Wraps `visit`, which calls `dl_iterate_phdr`. If the call is the recorded program's and not
+/// boxscore's own, this first refreshes boxscore's list of loaded objects.
 #[cfg(glibc)]
 pub fn visit_objects<T>(visit: impl FnOnce() -> T) -> T {
     if own::is_paused() || !program::is_recording() {
@@ -206,14 +209,15 @@ pub struct Hooks {
     /// Call this before a resize of the block, and pass its result to `end_move`.
     pub begin_move: extern "C" fn(*mut u8) -> usize,
     /// Records a resize. Takes the timer, the old block, the result of `begin_move`, the new block,
-    /// the new size and its content.
+    /// the new size, and whether the new bytes may be overwritten.
     pub end_move: extern "C" fn(Timer, *mut u8, usize, *mut u8, usize, Content) -> *mut u8,
     /// Calls a function with an argument, and records nothing meanwhile.
     pub paused: extern "C" fn(extern "C" fn(*mut ()), *mut ()),
     /// `malloc`, for a caller that lets the new bytes be overwritten. Only the preloaded library
     /// has it.
     pub malloc: Option<unsafe extern "C" fn(usize) -> *mut u8>,
-    /// `realloc`, for a caller that lets the new bytes be overwritten. Only that library has it.
+    /// `realloc`, for a caller that lets the new bytes be overwritten. Only the preloaded library
+    /// has it.
     pub realloc: Option<unsafe extern "C" fn(*mut u8, usize) -> *mut u8>,
 }
 

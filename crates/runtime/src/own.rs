@@ -1,8 +1,8 @@
-//! The one rule that keeps boxscore's own allocations out of every count.
+//! Keeps boxscore's own allocations out of every count.
 //!
-//! All that boxscore keeps is behind a [`Lock`], inside an [`Own`] or in a thread's `Desk`.
-//! Counting is paused while any of them is in use, so no code can reach boxscore's memory and
-//! forget to pause.
+//! All of boxscore's own data is behind a [`Lock`], inside an [`Own`] or in a thread's `Desk`.
+//! Counting is paused while any of them is in use, so code that touches that data cannot forget to
+//! pause.
 
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -12,7 +12,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::counters::Counters;
 use crate::os::local::local;
 
-// A thread with no counters points to `NO_SLOT`, and a paused thread to `PAUSED`. Both stay zero.
+// `COUNTERS` points to `NO_SLOT` on a thread that has no counters yet, and to `PAUSED` while
+// counting is paused. Both stay all zeros, which sends the hook down its slow path.
 // SAFETY: all zeros is a valid `Counters`.
 static NO_SLOT: Counters = unsafe { std::mem::zeroed() };
 // SAFETY: all zeros is a valid `Counters`.
@@ -23,15 +24,15 @@ local! {
     static COUNTERS: *const Counters = &raw const NO_SLOT;
 }
 
-/// Where this thread's events are counted.
+/// The counters for this thread's allocations and frees.
 #[inline(always)]
 pub(crate) fn counters() -> &'static Counters {
-    // SAFETY: only references that last for ever are stored.
+    // SAFETY: every pointer in `COUNTERS` comes from a `'static` reference.
     unsafe { &*COUNTERS.get() }
 }
 
-/// Chooses where this thread's events are counted. Must not be called while paused, since that
-/// would end the pause, and dropping the `Paused` would then undo the choice.
+/// Sets the counters for this thread's allocations and frees. Must not be called while counting is
+/// paused: that would end the pause, and dropping the `Paused` would restore the old counters.
 pub(crate) fn count_into(counters: Option<&'static Counters>) {
     COUNTERS.set(counters.unwrap_or(&NO_SLOT));
 }
@@ -42,7 +43,7 @@ pub fn is_paused() -> bool {
     ptr::eq(counters(), &PAUSED)
 }
 
-/// While this lives, the thread's allocations count nowhere.
+/// A guard that pauses counting on this thread until it is dropped.
 pub(crate) struct Paused {
     counters: *const Counters,
 }
@@ -70,7 +71,8 @@ pub(crate) fn uncounted<T>(work: impl FnOnce(&Paused) -> T) -> T {
     work(&Paused::new())
 }
 
-/// A value of boxscore's own. Counting is paused while it is made, used and dropped.
+/// A value whose memory belongs to boxscore and not to the measured code. Counting is paused while
+/// the value is made, used and dropped.
 pub struct Own<T>(ManuallyDrop<T>);
 
 impl<T> Own<T> {
@@ -79,7 +81,8 @@ impl<T> Own<T> {
         Own(ManuallyDrop::new(uncounted(|_| make())))
     }
 
-    /// Uses the value. What `work` returns must own no memory, since freeing it would be counted.
+    /// Runs `work` on the value, with counting paused. What `work` returns must own no heap memory,
+    /// since the later free of that memory would be counted.
     pub fn with<'a, R>(&'a self, work: impl FnOnce(&'a T) -> R) -> R {
         uncounted(|_| work(&self.0))
     }

@@ -50,12 +50,13 @@ struct Running {
 /// announces a case.
 static RUNNING: Lock<Option<Running>> = Lock::new(None);
 
-/// A flag with whole pages to itself.
+/// A flag that shares its memory pages with nothing else, so that a fork can wipe those pages.
 #[cfg_attr(glibc, repr(C, align(65536)))]
 struct Pages(AtomicBool);
 
-/// With glibc, the system clears this flag in every forked child. So even a child that skips the
-/// fork handlers, as a child of `_Fork` does, never writes to its parent's file.
+/// Whether this process is being recorded. With glibc, the system clears this flag in every forked
+/// child. So even a child that skips the fork handlers, as a child of `_Fork` does, never writes to
+/// its parent's file.
 static IS_RECORDING: Pages = Pages(AtomicBool::new(false));
 
 #[inline(always)]
@@ -67,7 +68,7 @@ pub(crate) fn is_recording() -> bool {
 pub fn record_into(folder: PathBuf) {
     // SAFETY: all zeros is a cleared flag, and nothing else lies in its pages.
     unsafe { memory::wipe_on_fork(&IS_RECORDING) };
-    // The folder has gone if this process outlived the run.
+    // Opening fails if this process has outlived `cargo boxscore`, since the folder is then gone.
     if own::uncounted(|_| roll::open(&folder)).is_err() {
         return;
     }
@@ -134,8 +135,8 @@ fn start(settings: &Settings) {
     *running = Some(Running { tag, book });
 }
 
-/// Creates this process's recording, named `{id}-{count}`. A process keeps its id when it runs
-/// another program, so the count tells its recordings apart.
+/// Creates this process's recording, named `{id}-{count}`. A process keeps its id across `exec`, so
+/// `count` distinguishes the recordings of the programs that it runs.
 fn new_file(settings: &Settings) -> std::io::Result<RecordingFile> {
     let id = std::process::id();
     let mut count = 0;

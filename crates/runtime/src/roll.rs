@@ -1,6 +1,7 @@
 //! Writes [`boxscore_format::recording::roll`]: the file that lists the run's processes.
 //!
-//! A child of `vfork` and a signal handler call this module, so it takes no lock.
+//! This module takes no lock, because it may be called from a signal handler or from the child of a
+//! `vfork`.
 
 use std::fs::File;
 use std::io;
@@ -26,7 +27,8 @@ pub(crate) fn open(folder: &Path) -> io::Result<()> {
     let path = folder.join(roll::FILE);
     let file = File::options().read(true).write(true).open(&path)?;
     let start = files::map_shared(&file, 0, Head::BYTES)?;
-    // SAFETY: the mapping is aligned to a page, and is never removed. A head is only numbers.
+    // SAFETY: the mapping is aligned to a page, and is never removed. A `Head` holds only integers,
+    // so any bytes are valid.
     let head = unsafe { start.cast().as_ref() };
     _ = ROLL.set(Roll { path, head });
     Ok(())
@@ -52,7 +54,8 @@ pub fn report(kind: Kind, process: u32, number: i32, path: &[u8]) {
     }
 }
 
-/// Says that some process is missing from the recordings, or may be.
+/// Stores `error` in the file's head, to tell `cargo boxscore` that a process may be missing from
+/// the recordings.
 pub(crate) fn report_loss(error: &io::Error) {
     if let Some(roll) = ROLL.get() {
         roll.head.error.store(files::error_number(error), SeqCst);
@@ -60,7 +63,8 @@ pub(crate) fn report_loss(error: &io::Error) {
 }
 
 /// Changes the count of forks in progress. A parent adds 1 before it forks, and the child subtracts
-/// 1 once it has reported. So boxscore waits for a daemon, however soon its parent ends.
+/// 1 once it has reported its start. While the count is positive, boxscore waits for a grace
+/// period, so that it does not miss a daemon whose parent exits at once.
 pub(crate) fn count_forks(change: i64) {
     if let Some(roll) = ROLL.get() {
         roll.head.forks.fetch_add(change, SeqCst);

@@ -18,7 +18,8 @@ pub(crate) type ThreadId = u64;
 /// The main thread gets the first id, because it is the first thread to allocate.
 pub(crate) const MAIN_THREAD: ThreadId = 1;
 
-/// What a thread belongs to, and passes on to the threads that it starts.
+/// A link from a thread to a scope (an open measurement), a thread pool or an ancestor. A new
+/// thread inherits the ties of the thread that starts it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tie {
     Scope(Tag),
@@ -32,22 +33,26 @@ pub(crate) enum Tie {
 #[derive(Default)]
 pub(crate) struct Slot {
     pub(crate) counters: Counters,
-    /// The slot's index in the ledger.
+    /// The slot's index in `Ledger::threads`.
     pub(crate) index: usize,
     /// The id of the thread that holds the slot, or 0 if no thread does.
     pub(crate) thread: AtomicU64,
     /// Whether the slot's thread has run its last destructor, and is giving the slot back.
     pub(crate) is_ending: AtomicBool,
-    /// Whether the thread is in a scope that wants to know which threads it wakes or is woken by.
+    /// Whether the thread is in a measurement that tracks wake-ups, to detect work that threads
+    /// outside the measurement do for it.
     pub(crate) minds_wakeups: AtomicBool,
-    /// The thread that began the chain of wake-ups that last woke this thread. At first, that is
-    /// this thread itself.
+    /// The id of the thread on whose behalf this thread was last woken. If a measured thread A
+    /// wakes an unmeasured B, and B then wakes C, then C is awake for A. Until the first wake-up,
+    /// this is the thread's own id.
     pub(crate) awake_for: AtomicU64,
-    /// Whether the thread's last wait timed out, so that no other thread caused it to be awake.
+    /// Whether the thread's last wait ended with a timeout, and not because another thread woke it.
     pub(crate) has_timed_out: AtomicBool,
-    /// The thread's scopes, pools and ancestors. Only it changes them, under the ledger's lock.
+    /// The thread's scopes, pools and ancestors. Only the thread itself changes this list, and it
+    /// holds the ledger's lock to do so.
     pub(crate) ties: Lock<Vec<Tie>>,
-    /// How often the slot's threads have started a thread, or handed their scopes on to other work.
+    /// How many times the threads that have held this slot have started a thread or made a
+    /// `Carrier`. Those are the two ways to pass a measurement on to another thread.
     pub(crate) handovers: AtomicU64,
     desk: UnsafeCell<Desk>,
 }
@@ -71,10 +76,11 @@ impl Slot {
 
     /// # Safety
     ///
-    /// The calling thread holds the slot, and `work` does not open the desk again.
+    /// The calling thread must hold the slot, and `work` must not call `desk` again.
     #[inline(always)]
     pub(crate) unsafe fn desk<R>(&self, _: &Paused, work: impl FnOnce(&Slot, &mut Desk) -> R) -> R {
-        // SAFETY: the caller's promise. Counting is paused, so the hook stays out too.
+        // SAFETY: the caller promises exclusive access. Counting is paused, so an allocation inside
+        // `work` does not make the allocator hook borrow the desk again.
         work(self, unsafe { &mut *self.desk.get() })
     }
 }
@@ -85,7 +91,8 @@ pub(crate) struct Desk {
     pub(crate) capturer: Capturer,
     /// One recorder for each book (profile) that the thread's allocations are recorded in.
     pub(crate) recorders: Vec<Recorder>,
-    /// One listener for each other open book, since the thread may free that book's blocks.
+    /// One listener for each open profile that the thread does not record in. The thread may still
+    /// free that profile's blocks, and the listener notes those frees.
     pub(crate) listeners: Vec<Listener>,
     /// Whether there is no listener and exactly one recorder, whose tallies no other thread shares.
     /// That allows a fast path with no loop.
@@ -100,7 +107,8 @@ impl Desk {
         self.capturer.set_frugal(is_guest);
     }
 
-    /// The number of the current stack, or 0 if this thread records in no profile.
+    /// Captures the current stack, and returns its id. Returns 0 if this thread records in no
+    /// profile.
     #[inline(always)]
     pub(crate) fn capture(&mut self) -> u32 {
         if self.recorders.is_empty() {
@@ -110,8 +118,8 @@ impl Desk {
         }
     }
 
-    /// Counts and records a new or resized block. Returns whether the thread must report to the
-    /// ledger.
+    /// Counts and records a new or resized block. Returns whether the thread must now call
+    /// `Ledger::report`, because there may be a new peak or a new timeline interval is due.
     #[inline(always)]
     pub(crate) fn allocated(&mut self, call: u32, block: Block, counters: &Counters) -> bool {
         let mut must_report = false;
@@ -120,7 +128,8 @@ impl Desk {
             block.old_size,
             #[inline(always)]
             |net| {
-                // With one book there is no loop, so the compiler has nothing to hoist and spill.
+                // The usual case of one recorder avoids a loop, since the compiler would hoist
+                // values out of the loop and spill them to the stack.
                 must_report = match (&mut self.recorders[..], self.is_simple) {
                     ([recorder], true) => recorder.allocated(call, block, net),
                     _ => self.allocated_in_each(call, block, net),
@@ -144,7 +153,7 @@ impl Desk {
         must_report
     }
 
-    /// Counts a free, which is yet to be passed on to the allocator.
+    /// Counts and records a free. Call this before the allocator frees the block.
     #[inline(always)]
     pub(crate) fn freed(&mut self, block: usize, size: usize, counters: &Counters) {
         let mut is_sample = false;
@@ -168,7 +177,7 @@ impl Desk {
         }
     }
 
-    /// Records a free in every open profile. Returns whether the block is a sample.
+    /// Records a free in every open profile. Returns whether any of them was sampling the block.
     #[inline(never)]
     fn freed_in_each(&mut self, block: usize, size: usize) -> bool {
         let mut is_sample = false;
@@ -181,7 +190,9 @@ impl Desk {
         is_sample
     }
 
-    /// The size of a whole program's live block, and the stack that made it. `None` if unrecorded.
+    /// The size of a live block, and the id of the stack that allocated it. `None` if the block was
+    /// not recorded. Use this only when a whole program is recorded, since only then are sizes
+    /// kept.
     #[inline(always)]
     pub(crate) fn look_up(&mut self, block: usize) -> Option<(usize, u32)> {
         self.recorders.first_mut()?.cursor.look_up(block)

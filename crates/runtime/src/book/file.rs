@@ -14,13 +14,14 @@ use crate::counters::Owned;
 use crate::os::files;
 
 const WORD: usize = size_of::<i64>();
-/// Mappings double from the first size to the second, in words. Both are
-/// multiples of every platform's page size.
+/// The file grows by one memory mapping at a time, and doubles until a mapping is `LARGEST_MAPPING`
+/// long. Both sizes are in words, and are multiples of every platform's page size.
 const SMALLEST_MAPPING: usize = (64 << 10) / WORD;
 const LARGEST_MAPPING: usize = (4 << 20) / WORD;
-/// The most calls in one record. It keeps the record well within the smallest mapping.
+/// The limit on how many calls (stack frames) one record holds. It keeps the record well within the
+/// smallest mapping.
 const MOST_CALLS: usize = 1024;
-/// The events in one record of the journal. With the word that heads it, the record fills 8 KiB.
+/// The number of events in one journal record. With its header word, the record fills 8 KiB.
 const JOURNAL_CHUNK: usize = 1023;
 
 /// A recording that is written through memory mappings, which last as long as the process.
@@ -37,10 +38,10 @@ pub(crate) struct RecordingFile {
 }
 
 impl RecordingFile {
-    /// `path` is an empty file.
+    /// Starts a recording in `path`, which must be an existing, empty file.
     pub(crate) fn new(path: PathBuf) -> io::Result<RecordingFile> {
         let (header, free) = map(&path, SMALLEST_MAPPING)?.split_at(Header::WORDS);
-        // SAFETY: a header is `repr(C)`, and holds nothing but that many words.
+        // SAFETY: a `Header` is `repr(C)`, and consists of exactly `Header::WORDS` words.
         let header = unsafe { &*header.as_ptr().cast::<Header<Owned>>() };
         header.used.set(Header::WORDS as i64);
         header.version.set(file::VERSION);
@@ -76,7 +77,8 @@ impl RecordingFile {
         Some(&record[1..])
     }
 
-    /// Appends any new calls, and then a tally of zeros. `None` once the file has failed to grow.
+    /// Appends a zeroed tally (one stack's counters), after any stack frames that are not in the
+    /// file yet. `None` once the file has failed to grow.
     pub(super) fn new_tally(&mut self) -> Option<NonNull<RawTally<Owned>>> {
         self.copy_new_calls()?;
         let words = self.append(RecordKind::Tally, &[0; RawTally::WORDS])?;

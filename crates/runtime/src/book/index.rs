@@ -1,13 +1,13 @@
-//! Finds the tally in which one thread counts the allocations of one stack.
+//! Maps each stack to its tally: the counters for one thread's allocations from that stack.
 
 use super::tally::TallyRef;
 use crate::own::Lock;
 
 const RUN: usize = 64;
 
-/// This many threads of a program have tallies of their own. Any further threads are guests, which
-/// take turns at the same number of shared sets of tallies. So memory grows with stacks plus
-/// threads, and not with their product.
+/// How many threads of a whole program get tallies of their own. Any further threads are guests,
+/// which share another `OWN_LANES` sets of tallies, each behind a lock. So the number of tallies
+/// for each stack is bounded, however many threads there are.
 pub(super) const OWN_LANES: usize = 16;
 
 /// The indexes that threads share once `OWN_LANES` threads have their own. They are never dropped,
@@ -19,14 +19,15 @@ pub(super) fn guest_lanes() -> GuestLanes {
     Box::leak(Box::new(std::array::from_fn(lane)))
 }
 
-/// Tallies by call number. The table has two levels, since one profile uses few of a process's
-/// calls and a flat table would be mostly empty.
+/// One thread's tallies, by stack id. The table has two levels, since one profile uses few of the
+/// process's ids and a flat table would be mostly empty.
 #[derive(Default)]
 pub(super) struct Index {
     runs: Vec<Option<Box<[Option<TallyRef>; RUN]>>>,
-    /// The number that tells this index's tallies from those of other threads' indexes.
+    /// The id of this index within its profile. Each of the index's tallies is labelled with it.
     pub(super) lane: u32,
-    /// How many allocations this index's tallies have counted. Lifetimes are measured by it.
+    /// How many allocations this index's tallies have counted. A block's lifetime is measured in
+    /// these allocations, and not in time.
     pub(super) clock: i64,
 }
 

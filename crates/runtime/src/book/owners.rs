@@ -1,8 +1,8 @@
 //! Which stack allocated each live block.
 //!
-//! A block's address picks a cell in a shadow page. Threads write different
-//! cells, so they need no lock, and any thread may free a block. The pages take
-//! half as much memory as the heap that they shadow.
+//! The table is shadow memory: pages of 8-byte cells, with one cell for each 16 bytes of heap. A
+//! block's address selects its cell. Threads write different cells, so they need no lock, and any
+//! thread may free a block.
 
 use std::collections::HashMap;
 use std::ptr::NonNull;
@@ -15,17 +15,18 @@ use boxscore_format::recording::Live;
 use super::shelf::Shelved;
 use crate::os::memory::ZeroedWords;
 
-/// Bytes of heap for each cell. A block that is not aligned to this goes on a separate page.
+/// The bytes of heap that one cell covers. A block whose address is not a multiple of this has its
+/// cell in a separate page, so that two small blocks never share a cell.
 const GRAIN: usize = 16;
-/// The cells in a page. They fill one of the system's huge pages.
+/// The number of cells in a page of the table. Together they fill one 2 MiB huge page.
 const CELLS: usize = 1 << 18;
 /// The address bits that pick a cell. The others pick the page.
 const CELL_BITS: usize = (CELLS - 1) * GRAIN;
 const BUCKETS: usize = 1024;
 const RECENT: usize = 8;
 
-/// Up to this many tables are kept for later profiles, if they have at most `MOST_SPARE_PAGES`
-/// pages.
+/// How many finished profiles' tables are kept for reuse. A table is kept only if it has at most
+/// `MOST_SPARE_PAGES` pages.
 const MOST_SPARE_TABLES: usize = 8;
 const MOST_SPARE_PAGES: u32 = 8;
 /// The highest serial number that a table gives to a book (a profile), so that serials never wrap.
@@ -33,7 +34,7 @@ const LAST_SERIAL: u32 = 1 << 31;
 
 static SPARE: Shelved<Vec<Pages>> = Shelved::new(Vec::new());
 
-/// Who allocated a block: the serial number of the book (the profile), and the stack's number.
+/// Who allocated a block: the serial number of the book (the profile), and the id of the stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Owner(u64);
 
@@ -54,7 +55,7 @@ impl Owner {
         self.0 as u32 & !Owner::SAMPLED
     }
 
-    /// Set in the stack's number if the block is a sample. No real stack's number is this high.
+    /// A flag that is set in the stack's id if the block is being sampled. No real id is this high.
     pub(super) const SAMPLED: u32 = 1 << 31;
 
     #[inline(always)]
@@ -71,7 +72,7 @@ struct Page {
     next: *mut Page,
 }
 
-/// Pages are only ever added, at the front of their bucket's list.
+/// A hash table of shadow pages. Pages are only ever added, at the front of their bucket's list.
 struct Pages {
     buckets: Box<[AtomicPtr<Page>; BUCKETS]>,
     pages: AtomicU32,
@@ -104,12 +105,13 @@ impl Drop for Pages {
 
 /// Which stack allocated each live block, for one book (profile) and the books nested in it.
 ///
-/// A table is never wiped. A cell with a serial below `first_serial` is left
-/// from an earlier book, and counts as empty.
+/// A table is reused without being cleared. A cell with a serial number below `first_serial` is
+/// left from an earlier book, and counts as empty.
 pub(crate) struct Owners {
     table: std::mem::ManuallyDrop<Pages>,
     pub(super) first_serial: u32,
-    /// What was freed by threads that do not record in these books, by the blocks' owner.
+    /// The blocks and bytes that threads outside the profile have freed, keyed by who allocated
+    /// them.
     pub(super) freed_elsewhere: Shelved<HashMap<Owner, Live>>,
 }
 
@@ -118,7 +120,8 @@ impl Owners {
         Owners::with(SPARE.with(Vec::pop).unwrap_or_else(Pages::new))
     }
 
-    /// Owners on a table that no other book has used, or ever will. The book's serial is 1.
+    /// Makes a fresh table that no other book has used, or ever will. The book's serial number is
+    /// 1.
     pub(super) fn unshared() -> Owners {
         let owners = Owners::with(Pages::new());
         owners.table.last_serial.store(LAST_SERIAL, Relaxed);
@@ -157,7 +160,8 @@ impl Owners {
         }
     }
 
-    /// Gives `visit` each live block's address, size and stack. Only for a whole program's table.
+    /// Calls `visit` with each live block's address, size and stack id. Use this only on the table
+    /// of a whole program, since no other table keeps sizes.
     #[cfg(glibc)]
     pub(crate) fn each_block(&self, mut visit: impl FnMut(usize, usize, u32)) {
         // SAFETY: a page lasts as long as its table.
@@ -177,8 +181,8 @@ impl Owners {
         }
     }
 
-    /// Whether many blocks lie just below the page of `block`. If so, that page will likely fill
-    /// up.
+    /// Whether many blocks lie at the end of the address range just below the page of `block`. If
+    /// so, the heap is probably growing upwards, and the page of `block` will fill up too.
     fn is_heap_growing_into(&self, block: usize) -> bool {
         const NEAR_THE_END: usize = 2048;
         const MANY: usize = 8;
@@ -216,7 +220,7 @@ impl Owners {
 pub(crate) struct Cursor {
     pub(super) owners: Arc<Owners>,
     first_serial: u32,
-    /// Each page's key, and its cells.
+    /// The cache of recently used pages: each page's key, and a pointer to its cells.
     recent: [(usize, NonNull<Cells>); RECENT],
     /// The owner of the block that a `realloc` is moving.
     pub(super) moving: Option<Owner>,
@@ -227,7 +231,7 @@ unsafe impl Send for Cursor {}
 
 impl Cursor {
     pub(super) fn new(owners: &Arc<Owners>) -> Cursor {
-        // No page has this key.
+        // No page has the key `CELL_BITS`, so it marks a cache entry as empty.
         let recent = [(CELL_BITS, NonNull::dangling()); RECENT];
         Cursor {
             owners: Arc::clone(owners),
@@ -244,9 +248,10 @@ impl Cursor {
         }
     }
 
-    /// Notes the stack and the size of a block of a whole program. Only one book uses that table,
-    /// so a cell holds the size plus one in place of the book's serial. A size that does not fit
-    /// goes in the next two cells, which lie within the same block.
+    /// Stores a block's stack and size, when a whole program is recorded. Only one book uses that
+    /// table, so the half of the cell that normally holds the book's serial number holds the size
+    /// plus one. A size that does not fit goes in the next two cells, which are unused since so
+    /// large a block covers their addresses too.
     #[inline(always)]
     pub(super) fn set_sized(&mut self, block: usize, size: usize, call: u32) {
         let note = u32::try_from(size + 1).unwrap_or(u32::MAX);
@@ -279,7 +284,8 @@ impl Cursor {
         Some(owner)
     }
 
-    /// Takes the owner of `block`, which is about to be resized, and keeps it in `moving`.
+    /// Removes the owner of `block`, which is about to be resized, from the table, and keeps it in
+    /// `moving`.
     #[inline(always)]
     pub(crate) fn begin_move(&mut self, block: usize) {
         self.moving = self.take(block);
@@ -294,7 +300,9 @@ impl Cursor {
 
     #[inline(always)]
     fn cell(&mut self, block: usize, may_add: bool) -> Option<&AtomicU64> {
-        // Blocks that are aligned to only 8 bytes have their own pages, so they get another entry.
+        // `way` is the page's place in the cache. Blocks that are aligned to only 8 bytes have
+        // separate pages, which get a different place so that the two kinds do not evict each
+        // other.
         let way = (block / (CELLS * GRAIN) + block / 2 % (GRAIN / 2)) % RECENT;
         if self.recent[way].0 != block & !CELL_BITS {
             self.fetch(block, way, may_add)?;
@@ -317,7 +325,8 @@ impl Cursor {
     }
 }
 
-/// The size that [`Cursor::set_sized`] kept in `owner`, the cell of `block`. `None` if it is empty.
+/// Decodes the size that [`Cursor::set_sized`] stored for `block`. `owner` is the content of the
+/// block's cell, and `read` reads another cell. `None` if the block's cell is empty.
 #[inline(always)]
 fn size_in(
     owner: Owner,

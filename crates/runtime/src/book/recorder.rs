@@ -14,14 +14,16 @@ use super::tally::{MarksRef, TallyRef};
 /// Records the allocations and frees of a thread that is part of a profile.
 pub(crate) struct Recorder {
     book: Arc<Book>,
-    /// This field and the next three are copied from the book, to save each event a chain of loads.
+    /// This field and the next three repeat data from the book, so that an allocation or a free
+    /// need not follow pointers to reach it.
     serial: u32,
     has_journal: bool,
     marks: MarksRef,
     pub(crate) cursor: Cursor,
     index: Index,
     latest: Latest,
-    /// When the thread's net bytes rise above this, the thread alone has set a new peak.
+    /// When the thread's net bytes rise above this, the measurement has a new peak. It is
+    /// `i64::MAX` unless the thread is alone in the measurement.
     ceiling: i64,
     /// Adding this to the thread's net bytes gives the scope's net bytes.
     offset: i64,
@@ -32,7 +34,7 @@ pub(crate) struct Recorder {
 struct Latest {
     call: u32,
     tally: Option<TallyRef>,
-    /// The allocation's size, or 0 once the thread has freed a recorded block since.
+    /// The allocation's size. It is reset to 0 when the thread next frees a recorded block.
     size: usize,
 }
 
@@ -149,7 +151,7 @@ impl Recorder {
         }
     }
 
-    /// Records a free. Returns whether the block is a sample.
+    /// Records a free. Returns whether the block was being sampled.
     #[inline(always)]
     pub(crate) fn freed(&mut self, block: usize, size: usize) -> bool {
         let Some(owner) = self.cursor.take(block) else {
@@ -203,8 +205,8 @@ impl Recorder {
         }
     }
 
-    /// Adds all that a nested profile recorded. `new_peak` is the outer measurement's new peak, if
-    /// that was reached while the nested profile was open.
+    /// Adds a nested measurement's profile to this one. `new_peak` is the outer measurement's new
+    /// peak, if that was reached while the nested measurement was open.
     pub(crate) fn absorb(&mut self, nested: &Reading, new_peak: Option<i64>) {
         let mut changes = Vec::from_iter(
             nested
@@ -217,8 +219,8 @@ impl Recorder {
             self.index.clock += tally.allocs();
             changes.push((Owner::new(self.serial, *call), tally));
         }
-        // Live figures are added in two steps, so that a new peak is noted with those of its
-        // moment.
+        // Live blocks and bytes are added in two steps: up to the nested peak, and then the rest. A
+        // new peak is noted between the steps, so that it saves what was live at that peak.
         let apply = |recorder: &mut Recorder, step: fn(&Tally) -> Live| {
             for &(owner, tally) in &changes {
                 if step(tally) != Live::default() {

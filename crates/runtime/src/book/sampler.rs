@@ -1,8 +1,9 @@
-//! Follows a few of each stack's blocks, to learn who frees them and what they hold.
+//! Samples a few of the blocks that each stack allocates, to learn which stack frees them and what
+//! they hold.
 //!
-//! A block that is new and unwritten is filled with a pattern. Wherever the pattern is still there
-//! when the block is freed or resized, the program never wrote. Only a hash of a block's content is
-//! kept.
+//! A sampled block's uninitialised bytes are filled with a pattern. Wherever the pattern is still
+//! there when the block is freed or resized, the program never wrote. Only a hash of a block's
+//! content is kept.
 
 use std::collections::HashMap;
 
@@ -11,14 +12,15 @@ use boxscore_format::recording::Sample;
 use crate::os::checked;
 use crate::os::threads::keeping_errno;
 
-/// Each stack's first blocks are all sampled, until `MOST_EARLY_SAMPLES` samples have been taken in
-/// all.
+/// Every block that a stack allocates before its block with this number is sampled, until
+/// `MOST_EARLY_SAMPLES` samples have been taken over all stacks.
 const FIRST_BLOCKS: u64 = 16;
 const MOST_EARLY_SAMPLES: u64 = 8192;
-/// A stack's later blocks are sampled at random. The mean gap is the block's number divided by
-/// this, so after block 600 about 100 blocks are passed over.
+/// A stack's later blocks are sampled at random. The mean gap between samples is the stack's count
+/// of blocks so far divided by this, so after its 600th block about 100 are skipped.
 const THINNING: u64 = 6;
-/// Filling a larger block could make the system back memory that the program only reserves.
+/// The size of the largest block whose content is filled or read. Filling a larger block could make
+/// the system commit memory that the program only reserves.
 const LARGEST_READ: usize = 1 << 20;
 const PATTERN: [u8; 8] = [0xb7, 0xd3, 0x9e, 0xc5, 0xa1, 0xe9, 0x8b, 0xf2];
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -45,14 +47,15 @@ pub(super) struct Sampler {
 }
 
 impl Sampler {
-    /// `number` counts the stack's blocks from 1. Returns whether `block` is now a sample, and how
-    /// many of the stack's blocks to pass over before asking again.
+    /// Decides whether to sample `block`, which is the stack's `number`th block, counted from 1.
+    /// Returns whether it is sampled, and how many of the stack's blocks to skip before asking
+    /// again.
     pub(super) fn consider(&mut self, block: Block, call: u32, number: u64) -> (bool, u64) {
         let is_early = number < FIRST_BLOCKS;
         if is_early && self.taken >= MOST_EARLY_SAMPLES {
             return (false, FIRST_BLOCKS - number - 1);
         }
-        // Each sample takes system calls, so a program with very many stacks gets fewer of each.
+        // Each sample costs system calls, so the gaps widen as the total number of samples grows.
         let crowding = 1 + self.taken / MOST_EARLY_SAMPLES;
         let mean_gap = if is_early {
             0
@@ -69,7 +72,8 @@ impl Sampler {
         };
         self.live.insert(block.address, sample);
         self.taken += 1;
-        // A fixed gap could keep step with a loop, and see only one of its cases.
+        // The gap is pseudo-random, since a fixed gap could match the period of a loop in the
+        // program, and always sample the same kind of block.
         (
             true,
             (number.wrapping_mul(SPREAD) >> 32) % (2 * mean_gap + 1),

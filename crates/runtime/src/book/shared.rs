@@ -21,9 +21,11 @@ use crate::own::Lock;
 
 pub(crate) struct Book {
     pub(super) owners: Arc<Owners>,
-    /// A block belongs to this book if the serial that was noted with it is at least this.
+    /// The book's serial number, which is stored with each block that it records. A block with a
+    /// lower number belongs to an outer or an earlier book. Nested books have higher numbers.
     pub(super) serial: u32,
-    /// Whether the book keeps each live block's size. A whole program needs that, for `free`.
+    /// Whether the book keeps each live block's size. Recording a whole program needs that, since
+    /// C's `free` is not told the size.
     pub(super) keeps_sizes: bool,
     /// Whether the book's file keeps every event, in order.
     pub(super) has_journal: bool,
@@ -111,7 +113,7 @@ impl Book {
         }
     }
 
-    /// Returns whether `block` is now a sample, and notes in `tally` how many blocks to skip next.
+    /// Decides whether to sample `block`, and notes in `tally` how many blocks to skip next.
     #[cold]
     #[inline(never)]
     pub(super) fn consider(&self, block: Block, call: u32, tally: TallyRef) -> bool {
@@ -126,10 +128,12 @@ impl Book {
         is_sample
     }
 
-    /// Ends the sample of `block`, which the stack `freed_by` is about to free. `None` is a resize.
+    /// Ends the sample of `block`, which the stack `freed_by` is about to free. `freed_by` is
+    /// `None` if the block is about to be resized.
     #[cold]
     pub(crate) fn finish_sample(&self, block: usize, freed_by: Option<u32>) {
-        // While the book is muted, the harness is dropping a call's result, so no stack is named.
+        // The book is muted between the calls of a `Series`. A free then is not part of the
+        // measured code, so its stack is recorded as 0 (unknown).
         let freed_by = freed_by.map(|call| if self.is_muted() { 0 } else { call });
         self.pages.with(|pages| {
             let Some(sample) = pages.sampler.finish(block, freed_by) else {
@@ -142,7 +146,7 @@ impl Book {
         });
     }
 
-    /// Adds an event to the journal.
+    /// Adds an event to the journal: the ordered log of events in a whole program's file.
     #[inline(never)]
     pub(crate) fn note(&self, event: Event) {
         self.pages
@@ -157,7 +161,8 @@ impl Book {
         &self.owners
     }
 
-    /// While muted, a book notes frees of its blocks and ignores new ones.
+    /// Mutes or unmutes the book. A muted book still records frees of its blocks, but ignores new
+    /// allocations.
     pub(crate) fn set_muted(&self, is_muted: bool) {
         self.is_muted.store(is_muted, Relaxed);
     }
@@ -172,7 +177,8 @@ impl Book {
         self.file_header.unwrap_or(&self.own_header)
     }
 
-    /// The scope's net bytes have just reached a new peak, of `net`.
+    /// Notes that the measurement's net bytes have just reached a new peak, `net`. For a whole
+    /// program, that is the peak of the timeline's current interval, and perhaps of the whole run.
     #[inline]
     pub(crate) fn note_peak(&self, net: i64) {
         let Some(header) = self.file_header else {
@@ -185,7 +191,8 @@ impl Book {
         }
     }
 
-    /// Whether the process that watches the file has asked for a new interval of the timeline.
+    /// Whether `cargo boxscore` has asked, through the file's header, for a new interval of the
+    /// timeline.
     #[inline(always)]
     pub(crate) fn is_interval_due(&self) -> bool {
         self.file_header
@@ -208,7 +215,8 @@ impl Book {
         })
     }
 
-    /// The shared index that a thread must use instead of `index`. `None` if it may use its own.
+    /// The shared index that the thread with `index` must record in, because too many threads have
+    /// tallies of their own already. `None` if the thread may use `index` itself.
     pub(super) fn guest_lane(&self, index: &Index) -> Option<&'static Lock<Index>> {
         let lane = index.lane as usize;
         let lanes = self.guest_lanes.filter(|_| lane > OWN_LANES)?;

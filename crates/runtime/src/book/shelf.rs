@@ -1,7 +1,8 @@
-//! One lock for the shared parts of all books (profiles), so that a fork can take it.
+//! One lock for the shared parts of all books (profiles). With a single lock, the fork handler can
+//! take it, so that a child never inherits a book that is half changed.
 //!
-//! It is taken when a profile starts or ends, and when a thread meets a new stack. It is also taken
-//! for each sample, each journal event, and each free of a block from another book.
+//! The lock is taken when a profile starts or ends, and when a thread first records a stack. It is
+//! also taken for each sample, each journal event, and each free of a block from another book.
 
 use std::cell::UnsafeCell;
 
@@ -21,7 +22,8 @@ impl<T> Shelved<T> {
         Shelved(UnsafeCell::new(value))
     }
 
-    /// `work` must not open another shelved value: all share one lock, so that would deadlock.
+    /// Runs `work` on the value, with `SHELF` locked. `work` must not call `with` on any `Shelved`
+    /// value: all share one lock, so that would deadlock.
     pub(super) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let _shelf = SHELF.lock();
         // SAFETY: every call holds the lock.

@@ -17,12 +17,13 @@ const LARGEST_CHUNK: usize = 256;
 #[repr(C, align(64))]
 struct Aligned(RawTally<Owned>);
 
-/// Tallies never move, and last as long as the storage does.
+/// An arena of tallies. A tally never moves, and lasts as long as the arena does.
 #[derive(Default)]
 pub(super) struct Storage {
     /// No chunk grows past its first capacity, since growing would move its tallies.
     chunks: Vec<Vec<Aligned>>,
-    /// A whole program's tallies go here instead, for as long as there is room.
+    /// The recording file of a whole program. Tallies go here and not in `chunks`, unless the file
+    /// has failed to grow.
     pub(super) file: Option<RecordingFile>,
 }
 
@@ -30,7 +31,8 @@ impl Storage {
     pub(super) fn new_tally(&mut self, lane: u32, call: u32) -> TallyRef {
         let in_file = self.file.as_mut().and_then(RecordingFile::new_tally);
         let tally = in_file.unwrap_or_else(|| self.on_heap());
-        // SAFETY: the tally is new, and references to it are kept only with its book.
+        // SAFETY: the tally is new, so it is all zeros. Whoever keeps the `TallyRef` also keeps
+        // alive the book that owns this storage.
         unsafe { TallyRef::start(tally, lane, call) }
     }
 

@@ -38,7 +38,8 @@ impl TallyRef {
         RawTally::from_words(|| words.next().map_or(0, Owned::get))
     }
 
-    /// Counts an allocation. `now` is the number of allocations in this thread's tallies so far.
+    /// Counts an allocation. `now` is the thread's count of allocations so far, which serves as the
+    /// clock for blocks' lifetimes.
     #[inline(always)]
     pub(super) fn allocated(self, size: usize, now: i64, marks: &Marks<Owned>) {
         let tally = self.get();
@@ -81,8 +82,8 @@ impl TallyRef {
         self.get().replacements.add(1);
     }
 
-    /// Notes that this stack resized or replaced a block of the stack `call`. Only the first other
-    /// stack is kept.
+    /// Notes that this stack resized or replaced a block that the stack `call` allocated. Only the
+    /// first such link is kept, and a link from a stack to itself is ignored.
     #[inline(always)]
     pub(super) fn link_to(self, call: u32) {
         let tally = self.get();
@@ -91,7 +92,8 @@ impl TallyRef {
         }
     }
 
-    /// Counts down by one block. Returns whether this block should be considered as a sample.
+    /// Counts down the blocks to skip before the next sample. Returns `true` once none are left, so
+    /// that this block should be considered for sampling.
     #[inline(always)]
     pub(super) fn is_sample_due(self) -> bool {
         self.get().until_sample.add(-1) < 0
@@ -151,7 +153,8 @@ impl TallyRef {
     #[inline(never)]
     fn save_for_new_marks(self, marks: &Marks<Owned>) {
         let tally = self.get();
-        // The clock moves after a mark's time is written, so this read comes first.
+        // `set_mark` writes `set_at` before `clock`. Reading `clock` first therefore guarantees
+        // that `set_at` is at least as recent.
         let now = marks.clock.get();
         std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
         for (saved, set_at) in tally.saved.iter().zip(&marks.set_at) {
@@ -164,7 +167,8 @@ impl TallyRef {
     }
 }
 
-/// Points to a book's marks: the moments of its peaks. Whoever keeps this must keep the book alive.
+/// Points to a book's marks, which say when the profile reached its peaks. Whoever keeps this must
+/// keep the book alive.
 pub(super) struct MarksRef(NonNull<Marks<Owned>>);
 
 // SAFETY: marks are made of atomics.
@@ -185,8 +189,9 @@ impl MarksRef {
     }
 }
 
-/// Sets `mark` to this moment. Calls never overlap, since the caller is the measurement's only
-/// thread or holds the ledger's lock.
+/// Notes that the peak that `mark` stands for is now. Each tally saves its live blocks and bytes
+/// for that peak when it next changes. Calls never overlap, since the caller is the measurement's
+/// only thread or holds the ledger's lock.
 #[inline]
 pub(super) fn set_mark(marks: &Marks<Owned>, mark: Mark) {
     let now = marks.clock.get() + 1;

@@ -1,4 +1,5 @@
-//! Closes a scope (a measurement) in two steps, so that the caller can wait for threads in between.
+//! Closes a scope (a measurement) in two steps, `read` and then `close`. Between the two, the
+//! caller can wait for other threads without holding the ledger's lock.
 
 use boxscore_format::Stats;
 use boxscore_format::recording::Stack;
@@ -13,17 +14,18 @@ use crate::counters::Totals;
 use crate::os::threads::SystemId;
 use crate::slot::{Slot, Tag, ThreadId};
 
-/// A thread to watch for a moment before the scope closes.
+/// A thread to watch briefly before the scope closes: either it began in the scope and may be about
+/// to end, or it is an outside thread that may have worked for the scope.
 #[derive(Clone, Copy)]
 pub(crate) struct Straggler {
     pub(crate) slot: &'static Slot,
     pub(crate) thread: ThreadId,
     pub(crate) system_id: SystemId,
-    /// The thread's count of allocations when the scope's work returned.
+    /// The thread's count of allocations when the measured code returned.
     pub(crate) allocs: i64,
 }
 
-/// A scope's figures when its work returned.
+/// A scope's figures at the moment when the measured code returned.
 #[derive(Default)]
 pub(crate) struct Closed {
     totals: Totals,
@@ -31,13 +33,14 @@ pub(crate) struct Closed {
     /// The sum of the threads' own peaks, if several allocated in a scope of the whole process.
     pub(crate) peak_ceiling: Option<u64>,
     reading: Reading,
-    /// What all other threads allocated meanwhile, in allocations and bytes.
+    /// The number of allocations, and their bytes, that threads outside the scope made during it.
     others: (i64, i64),
     /// Whether some of the allocations in `others` may be the scope's own work.
     pub(crate) is_doubtful: bool,
     /// Threads that began in the scope, and may be about to free their own bookkeeping.
     pub(crate) newcomers: Vec<Straggler>,
-    /// Outside threads that count as having worked for the scope, unless they go on allocating.
+    /// Outside threads that may have worked for the scope. A thread that goes on allocating
+    /// afterwards is taken to have unrelated work.
     pub(crate) suspects: Vec<(Straggler, Suspect)>,
 }
 
@@ -72,7 +75,8 @@ impl Ledger {
     pub(crate) fn read(&mut self, holder: Holder, tag: Tag) -> Closed {
         let scope = self.scopes.get(tag);
         let slots = self.threads.iter().map(|thread| thread.slot);
-        // This is read first, or a member's next allocation could count as another thread's.
+        // The process's totals are read before the scope's. In the other order, a member's
+        // allocation between the two reads would count as an outside thread's.
         let of_process = scope.doubt.as_ref().map(|doubt| doubt.of_process(slots));
         let mut closed = scope.read();
         if let (Some(doubt), Some((allocs, bytes))) = (&scope.doubt, of_process) {
@@ -109,8 +113,8 @@ impl Ledger {
         closed
     }
 
-    /// Removes a scope that has been read. Adds to `closed` what its ending threads have freed
-    /// since.
+    /// Removes a scope after `read`. Adds to `closed` what the scope's threads freed as they ended
+    /// between the two calls.
     pub(crate) fn close(&mut self, holder: Holder, tag: Tag, closed: &mut Closed) {
         let later = closed.has_stragglers().then(|| self.scopes.get(tag).read());
         let scope = self.remove(tag);
@@ -148,8 +152,8 @@ impl Ledger {
         scope
     }
 
-    /// Resumes the scope `tag`, which rested while `nested` counted in its place. It gets the
-    /// nested scope's figures, and its threads back.
+    /// Resumes the scope `tag`, which was paused while `nested` counted in its place. The nested
+    /// scope's figures are added to it, and the nested scope's threads join it.
     fn wake(&mut self, holder: Holder, tag: Tag, nested: &Scope, figures: &Closed) {
         let parent = self.scopes.get(tag);
         parent.is_resting = false;
@@ -160,8 +164,9 @@ impl Ledger {
         }
         if let (Some(doubt), Some(nested_doubt)) = (&mut parent.doubt, &nested.doubt) {
             doubt.add_nested(nested_doubt);
-            // Rejoining, below, subtracts each running newcomer a second time, so this offsets
-            // that.
+            // The nested scope has already subtracted 1 from `surplus_joins` for each thread that
+            // began in it. `join_if_reached`, below, subtracts 1 again for each that is still
+            // running, so add that back.
             let newcomers = nested
                 .members
                 .present
@@ -177,7 +182,8 @@ impl Ledger {
 }
 
 impl Scope {
-    /// Reads totals and per-stack tallies that agree, though the scope's threads may still run.
+    /// Reads the scope's totals and its figures for each stack. The two agree with each other, even
+    /// if the scope's threads are still running.
     fn read(&mut self) -> Closed {
         let members = &mut self.members;
         let mut closed = Closed {
@@ -186,14 +192,16 @@ impl Scope {
             ..Closed::default()
         };
         if self.reach == Reach::Process {
-            // Such a scope records in its caller's book, which the caller reads later.
+            // A scope of the whole process records in its caller's book, which the caller reads
+            // later.
             closed.peak_ceiling = members.peak_ceiling();
             return closed;
         }
         let Some(book) = &members.book else {
             return closed;
         };
-        // Each marked thread stops at the ledger's lock on its next event, so the loop soon ends.
+        // A stale thread blocks on the ledger's lock at its next allocation or free. So the totals
+        // soon stop changing, and the loop below ends.
         for member in &members.present {
             member.slot.counters.mark_stale();
         }
@@ -208,10 +216,10 @@ impl Scope {
     }
 }
 
-/// Updates the live figures in `stacks` from a later reading, for stacks that have only freed
-/// since.
+/// Updates the live blocks and bytes in `stacks` from a later reading. A stack that has allocated
+/// again since the first reading is left as it was.
 fn take_late_frees(stacks: &mut Vec<Stack>, later: Vec<Stack>) {
-    // A book only appends tallies.
+    // A book only appends tallies, so the two readings list their common stacks in the same order.
     let mut later = later.into_iter();
     for (before, after) in stacks.iter_mut().zip(&mut later) {
         if after.tally.allocs() == before.tally.allocs() {

@@ -1,27 +1,31 @@
-//! Allocations of outside threads that may be the work of a scope (a measurement).
+//! Detects when threads outside a scope (a measurement) may have done some of its work. Their
+//! allocations are then reported as doubtful.
 //!
-//! A thread can only work for a closure that hands it the work, or waits for the result. So outside
-//! threads are in doubt once a thread of the scope wakes one, or is woken by one. A worker that
-//! spins needs no waking. To catch that case, a thread that allocates during the scope is a
-//! [`Suspect`], and is watched afterwards.
+//! A thread can work for the measured closure only if the closure hands it the work, or waits for
+//! the result. So outside allocations become doubtful once a thread of the scope wakes an outside
+//! thread, or is woken by one. But a worker that spins needs no waking. To catch that case, an
+//! outside thread that allocates during the scope may be a [`Suspect`], which is watched
+//! afterwards.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::slot::{MAIN_THREAD, Slot, ThreadId, Tie};
 
-/// How many of its ended threads a scope remembers. Such a thread may have woken another just
-/// before it ended, and must not then be taken for an outside thread.
+/// How many ended member threads a scope remembers. A member may wake another thread just before it
+/// ends, and the woken thread must not then mistake it for an outside thread.
 const REMEMBERED_MEMBERS: usize = 256;
 
-/// When an outside thread's allocations are in doubt, by how the thread behaves after the scope.
+/// An outside thread that allocated during a scope. The variant says what behaviour, after the
+/// scope, shows that the thread was working for it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Suspect {
-    /// If it stops allocating. The thread was started or woken for the thread that opened the
-    /// scope, or the scope may have waited for it.
+    /// The thread worked for the scope if it now stops allocating. It is suspected because the
+    /// scope's opener started it or caused it to wake, or the scope may have waited for it.
     IfQuiet,
-    /// If it stops allocating but keeps running, as a worker does that spins for its next job. No
-    /// live thread has started or woken it, except perhaps the main thread.
+    /// The thread worked for the scope if it now stops allocating but keeps running, like a worker
+    /// that spins for its next job. This is for a thread that no other live thread started or woke,
+    /// except perhaps the main thread.
     IfSpinning,
 }
 
@@ -40,19 +44,21 @@ pub(crate) struct Doubt {
     before: Vec<Before>,
     /// Whether a thread of the scope woke an outside thread, or was woken by one.
     pub(crate) has_met_outsider: bool,
-    /// Whether a thread of the scope waited for, or woke, a thread that is not known.
+    /// Whether a thread of the scope waited for or woke another thread, without learning which.
     pub(crate) has_waited: bool,
     /// Whether a thread of the scope gave up its processor, perhaps to let another work for it.
     pub(crate) has_yielded: bool,
-    /// Whether the measuring thread slept. This is noted only where wake-ups cannot be seen.
+    /// Whether the measuring thread slept, perhaps to wait for an outside thread. This is noted
+    /// only when boxscore cannot track wake-ups.
     pub(crate) has_slept: bool,
-    /// Whether a thread with an unknown starter began, or an outside thread ended that the scope's
-    /// opener had started. Where joins cannot be seen, that thread may have done the scope's work.
+    /// Whether, during the scope, a thread began whose parent is unknown, or an outside thread
+    /// ended that descends from the scope's opener. When boxscore cannot track waits, it assumes
+    /// that such a thread may have done the scope's work.
     pub(crate) has_passer_by: bool,
     /// The file descriptors through which the scope's threads may have woken an event loop.
     pub(crate) signalled: BTreeSet<i32>,
-    /// How many threads the scope has joined, less how many began in it. If this is positive, the
-    /// scope has waited for an outside thread.
+    /// The number of `join` calls by the scope's threads, less the number of threads that began in
+    /// the scope. If this is positive, the scope has waited for an outside thread to end.
     pub(crate) surplus_joins: i64,
     former_members: VecDeque<ThreadId>,
 }
@@ -80,7 +86,7 @@ impl Doubt {
         self.former_members.push_back(thread);
     }
 
-    /// Takes in the doubts of a nested scope, which counted in this scope's place.
+    /// Merges in what a nested scope observed while this scope was paused.
     pub(super) fn add_nested(&mut self, nested: &Doubt) {
         self.has_met_outsider |= nested.has_met_outsider;
         self.has_waited |= nested.has_waited;
@@ -101,8 +107,9 @@ impl Doubt {
         (allocs - self.start.0, bytes.wrapping_sub(self.start.1))
     }
 
-    /// How to watch the outside thread of `slot`. `None` if it began during the scope, did not
-    /// allocate in it, has ended, or seems to be busy for some other reason.
+    /// Decides whether the outside thread of `slot` may have worked for the scope, and how to check
+    /// that. `None` if the thread began during the scope, did not allocate during it, has ended, or
+    /// seems to be busy for some other reason.
     pub(super) fn suspect(&self, slot: &Slot, is_root: bool, opener: &Slot) -> Option<Suspect> {
         let before = self.before.get(slot.index)?;
         let id = slot.id();
@@ -110,7 +117,8 @@ impl Doubt {
             return None;
         }
         let openers_id = opener.id();
-        // A worker that is still looking for work after an earlier job needs no waking.
+        // A worker that is still awake from an earlier job can take a new job with no wake-up. So
+        // check on whose behalf the thread was last woken, even if that was before the scope.
         let cause = slot.awake_for.load(Relaxed);
         let is_awake_for_opener = [openers_id, opener.awake_for.load(Relaxed)].contains(&cause);
         let ties = slot.ties.lock();

@@ -1,9 +1,9 @@
 //! The threads of one scope, and how their peak is found with no shared counter.
 //!
-//! With one thread, the peak is its own high-water mark. With several, the room
-//! left under the peak is shared out as a limit for each. While all stay within
-//! their limits there can be no new peak. A thread that passes its limit adds
-//! up all the counters, and shares the room out again.
+//! With one thread, the peak is that thread's own high-water mark. With several, the room (the peak
+//! less the current net bytes) is divided among them, which gives each a limit. While all stay
+//! within their limits there can be no new peak. A thread that passes its limit adds up all the
+//! threads' counters, and divides the room again.
 
 use std::ptr;
 use std::sync::Arc;
@@ -12,8 +12,9 @@ use crate::book::Book;
 use crate::counters::{Counters, Totals};
 use crate::slot::Slot;
 
-/// After this many turns at passing their limits, threads are racing, and their peak differs from
-/// run to run anyway. From then on each gets a slightly higher limit, to take the lock less often.
+/// A turn is counted when a thread passes its limit and a different thread was the last to do so.
+/// After this many turns the threads are racing, so their peak differs from run to run anyway. From
+/// then on each gets a slightly higher limit, to take the lock less often.
 const EXACT_TURNS: u32 = 1000;
 const GRACE_FRACTION: i64 = 1024;
 const LEAST_GRACE: i64 = 256;
@@ -26,7 +27,8 @@ pub(super) struct Member {
     peak: Option<i64>,
     /// Whether the thread began during the scope.
     pub(super) is_newcomer: bool,
-    /// What the thread had done when the scope's work returned.
+    /// The thread's totals in this scope at the moment when the measured code returned. It is set
+    /// only for a thread that began during the scope.
     pub(super) at_return: Option<Totals>,
 }
 
@@ -46,11 +48,13 @@ pub(super) struct Members {
     pub(super) present: Vec<Member>,
     /// The scope's profile, which is told of each new peak. `None` if the scope only counts.
     pub(super) book: Option<Arc<Book>>,
-    /// Whether the scope has one thread, which has reported to the ledger since any others left.
+    /// Whether the scope has exactly one thread, and that thread has called `Ledger::report` since
+    /// the last other thread left. Such a thread tracks the peak by itself, with no limit.
     is_solo: bool,
     peak: i64,
     departed: Totals,
-    /// How many threads that have left used the allocator. `departed_peaks` sums their own peaks.
+    /// The number of former members that allocated or freed anything. `departed_peaks` is the sum
+    /// of their individual peaks.
     departed_users: usize,
     departed_peaks: i64,
     turns: u32,
@@ -106,8 +110,8 @@ impl Members {
         member
     }
 
-    /// Drops every member but `slot`, after a fork. Their counters may be half written, so are not
-    /// read.
+    /// Drops every member but `slot`, in the child of a fork. The dropped members' counters are not
+    /// read, since the fork may have left them half written.
     pub(super) fn abandon_all_but(&mut self, slot: Option<&Slot>) {
         let before = self.present.len();
         self.present
@@ -117,7 +121,7 @@ impl Members {
         }
     }
 
-    /// Adds the figures of a nested scope that counted in this scope's place. Returns this scope's
+    /// Adds the figures of a nested scope, during which this scope was paused. Returns this scope's
     /// new peak, or `None` if the peak did not rise.
     pub(super) fn add_nested(&mut self, totals: Totals, peak: i64) -> Option<i64> {
         let peak = self.departed.net + peak;
@@ -149,8 +153,8 @@ impl Members {
         self.peak - net
     }
 
-    /// Takes in the high-water mark that a thread is about to reset. Returns the net bytes above
-    /// which the thread must report again.
+    /// Updates the peaks from the high-water mark of the member at `index`, which is about to reset
+    /// that mark. Returns the net bytes above which that thread must report again.
     pub(super) fn take_report(&mut self, index: usize) -> i64 {
         self.present[index].peak = Some(self.present[index].peak());
         let is_alone = self.present.len() == 1;
@@ -168,7 +172,8 @@ impl Members {
         self.present[index].limit
     }
 
-    /// If a program's timeline is due a new interval, starts one, with a peak of its own.
+    /// Starts a new interval of a whole program's timeline, if `cargo boxscore` has asked for one.
+    /// The peak restarts from the current net bytes, since each interval has its own peak.
     fn follow_timeline(&mut self) {
         let Some(book) = &self.book else { return };
         if book.is_interval_due() {
@@ -207,8 +212,9 @@ impl Members {
         asker.limit = asker.slot.counters.net() + room + grace;
     }
 
-    /// The net bytes above which the thread of `slot` sets a new peak, and what to add to its net
-    /// bytes to get the scope's. The first is `i64::MAX` unless the thread is alone in the scope.
+    /// Returns `(ceiling, offset)` for the thread of `slot`. When its net bytes pass `ceiling`, the
+    /// scope has a new peak. Its net bytes plus `offset` are the scope's net bytes. Unless the
+    /// thread is alone in the scope, the result is `(i64::MAX, 0)`.
     pub(super) fn ceiling(&self, slot: &Slot) -> (i64, i64) {
         if !self.is_solo {
             return (i64::MAX, 0);

@@ -1,10 +1,10 @@
 //! The ledger: which threads count towards which scopes (open measurements).
 //!
-//! Its lock is taken for the events below, and when a scope of several threads may have a new peak.
-//! Measured code never runs while it is held.
+//! The ledger's lock is taken for the events in the table below, and when a scope with several
+//! threads may have a new peak. Measured code never runs while the lock is held.
 //!
-//! `state` adds threads to scopes, takes them out, and brings each thread's own state into step.
-//! The other files decide on those changes:
+//! The module `state` adds threads to scopes, removes them, and updates each thread's own state to
+//! match. The other modules decide when to make those changes:
 //!
 //! | Event                                          | File      | Effect                          |
 //! |------------------------------------------------|-----------|---------------------------------|

@@ -1,7 +1,8 @@
 //! Opens a scope: one measurement.
 //!
-//! A scope that is nested in another of the same kind counts in the outer scope's place, and hands
-//! over its figures when it closes. So an allocation costs the same at any depth of nesting.
+//! When a scope opens inside another of the same kind, the outer scope is paused if possible. The
+//! inner scope then counts alone, and adds its figures to the outer scope when it closes. So an
+//! allocation costs the same at any depth of nesting.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,10 +18,11 @@ use crate::slot::{Tag, Tie};
 /// Which book (the data of a profile) a new scope records in.
 #[derive(Clone, Copy)]
 pub(crate) enum Books<'a> {
-    /// The scope only counts.
+    /// The scope keeps only totals, and records no profile.
     None,
     New,
-    /// A book to go on with, and the peak that the scope must pass to set a new one in it.
+    /// The scope adds to an existing book. The number is the peak so far, in bytes: the book notes
+    /// a new peak only when the scope exceeds it.
     Existing(&'a Arc<Book>, i64),
 }
 
@@ -87,8 +89,9 @@ impl Ledger {
         tag
     }
 
-    /// Pauses the thread's innermost scope, so that a new scope can count in its place. Returns its
-    /// tag, and a nested book if it has a book. `None` if there is no scope that can be paused.
+    /// Pauses the thread's innermost scope, so that a new scope can count in its place. Returns the
+    /// paused scope's tag and, if that scope records a profile, a nested book for the new scope.
+    /// `None` if there is no scope that can be paused.
     fn rest_parent(
         &mut self,
         holder: Holder,
@@ -103,7 +106,8 @@ impl Ledger {
         let are_alike = parent.reach == Reach::StartedThreads
             && reach == Reach::StartedThreads
             && parent.members.book.is_some() == matches!(books, Books::New);
-        // Only if this thread has started no thread and handed on no work can nobody else join.
+        // The parent may be paused only if no other thread can join it. That holds if this thread
+        // opened it, and has neither started a thread nor made a `Carrier` since.
         let is_private = parent.opened_by == Some((slot.index, slot.handovers.load(Relaxed)));
         if !are_alike || !is_private {
             return None;

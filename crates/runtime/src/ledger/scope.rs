@@ -34,13 +34,14 @@ pub enum Reach {
 }
 
 impl Reach {
-    /// Whether the scope takes in threads that were running before it opened.
+    /// Whether the scope also counts threads that were already running when it opened.
     pub(super) fn is_wide(self) -> bool {
         matches!(self, Reach::Pool(_) | Reach::Process)
     }
 
-    /// Whether the scope claims to count all that a closure does, and so must report any doubt that
-    /// it has missed another thread's work.
+    /// Whether the scope follows the measured code into the threads that it starts, without
+    /// counting every thread. Such a scope must report when an outside thread may have done some of
+    /// its work.
     pub(super) fn follows_threads(self) -> bool {
         matches!(self, Reach::StartedThreads | Reach::Pool(_))
     }
@@ -51,16 +52,18 @@ pub(super) struct Scope {
     pub(super) reach: Reach,
     pub(super) members: Members,
     pub(super) doubt: Option<Doubt>,
-    /// The slot index of the thread that opened the scope, and how often that thread had by then
-    /// started a thread or handed on work. `None` for the scope of a future.
+    /// The slot index of the thread that opened the scope, and that slot's `handovers` at the time.
+    /// `None` for the scope of a future.
     pub(super) opened_by: Option<(usize, u64)>,
     /// Whether the scope has only ever had one thread.
     pub(super) is_lone: bool,
-    /// Whether a nested scope is counting in this scope's place. If so, no thread may join.
+    /// Whether this scope is paused while a nested scope counts in its place. No thread may join a
+    /// paused scope.
     pub(super) is_resting: bool,
     /// The outer scope that is paused while this scope counts in its place.
     pub(super) resting_parent: Option<Tag>,
-    /// What threads that began in the scope freed as they ended, after the work had returned.
+    /// What threads that began in the scope freed as they ended, after the measured code had
+    /// returned. A thread that also allocated in that time is left out.
     pub(super) late: Totals,
 }
 

@@ -19,7 +19,8 @@ pub(crate) struct Ledger {
     pub(super) last_thread: ThreadId,
     pub(super) last_tag: Tag,
     pub(super) scopes: Scopes,
-    /// The block owners of each profile whose blocks a thread outside its scope could free.
+    /// The table of live blocks of each profile whose blocks an outside thread could free. Every
+    /// thread that does not record in such a profile gets a `Listener` for it.
     pub(super) listened: Vec<(Tag, Arc<Owners>)>,
 }
 
@@ -58,8 +59,9 @@ impl Ledger {
         }
     }
 
-    /// Gives the calling thread's high-water mark to its scopes. In return, the thread gets a new
-    /// limit on its net bytes, and the current list of books (profiles) to record in.
+    /// Synchronises the calling thread with its scopes. Each scope takes the thread's highest net
+    /// bytes since its last report. The thread gets a new limit, above which it must report again,
+    /// and the current list of books (profiles) to record in.
     pub(crate) fn report(&mut self, holder: Holder) {
         let slot = holder.slot;
         let mut limit = i64::MAX;
@@ -71,7 +73,8 @@ impl Ledger {
             limit = limit.min(scope.members.take_report(index));
             minds_wakeups |= scope.doubt.is_some();
         }
-        // SAFETY: the caller holds the slot, and the hook closes the desk before it reports.
+        // SAFETY: the caller holds the slot, and the hook never calls `report` while it has the
+        // desk borrowed.
         let is_plain = own::uncounted(|paused| unsafe {
             slot.desk(paused, |slot, desk| self.set_up_desk(slot, desk))
         });
@@ -79,7 +82,8 @@ impl Ledger {
         slot.counters.restart(limit, is_plain);
     }
 
-    /// Gives `desk` a recorder or a listener for each open profile. Returns whether it needs none.
+    /// Gives `desk` a recorder or a listener for each open profile. Returns `true` if the desk ends
+    /// up with neither, so that the thread need only count.
     fn set_up_desk(&mut self, slot: &Slot, desk: &mut Desk) -> bool {
         let recorders = &mut desk.recorders;
         let mut kept = 0;
@@ -110,7 +114,8 @@ impl Ledger {
                     .iter()
                     .any(|recorder| Arc::ptr_eq(recorder.book().owners(), owners))
         };
-        // A listener that is still wanted is kept as it is, since a `realloc` may be under way.
+        // A listener that is still wanted is kept and not rebuilt, since it may hold the state of a
+        // `realloc` that is under way.
         desk.listeners
             .retain(|listener| is_wanted(listener.owners()));
         for (_, owners) in &self.listened {

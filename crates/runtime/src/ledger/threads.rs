@@ -1,4 +1,4 @@
-//! Threads that start, end, take on work and wake each other.
+//! Updates the ledger when a thread starts, ends, runs work from a `Carrier`, or wakes another.
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Relaxed, Release};
@@ -11,7 +11,8 @@ use crate::own;
 use crate::slot::{MAIN_THREAD, Slot, Tag, ThreadId, Tie};
 
 impl Ledger {
-    /// Gives the calling thread a slot. `inherited` links it to its starter's scopes and pools.
+    /// Gives the calling thread a slot (its per-thread state). `inherited` links the thread to its
+    /// ancestors, and to the scopes and pools of the thread that started it.
     pub(crate) fn claim(&mut self, inherited: &[Tie]) -> Holder {
         let index = self.spare_slots.pop().unwrap_or(self.threads.len());
         if index == self.threads.len() {
@@ -85,7 +86,7 @@ impl Ledger {
                 doubt.note_departure(slot.id());
             }
         }
-        // SAFETY: the caller holds the slot, and the hook has closed the desk.
+        // SAFETY: the caller holds the slot, and the hook does not have the desk borrowed.
         own::uncounted(|paused| unsafe {
             slot.desk(paused, |_, desk| {
                 desk.recorders.clear();
@@ -98,8 +99,8 @@ impl Ledger {
         self.spare_slots.push(slot.index);
     }
 
-    /// Notes that the thread of `slot` is ending, in each scope that the thread is not in but that
-    /// one of its ancestors opened.
+    /// Called as the thread of `slot` ends. Sets `has_passer_by` in each scope that one of the
+    /// thread's ancestors opened, unless the thread is a member of that scope.
     fn note_passing(&mut self, slot: &Slot) {
         let ties = slot.ties.lock();
         for scope in self.scopes.all() {
@@ -115,8 +116,8 @@ impl Ledger {
     pub(crate) fn enrol(&mut self, holder: Holder, PoolId(pool): PoolId) {
         let mut ties = holder.slot.ties.lock();
         if !ties.contains(&Tie::Pool(pool)) {
-            // The pool's tie goes first, since the last tie says which scope a new scope is nested
-            // in.
+            // The pool's tie goes at the front, because `rest_parent` expects the thread's
+            // innermost scope to be the last tie.
             ties.insert(0, Tie::Pool(pool));
         }
         drop(ties);
@@ -137,7 +138,7 @@ impl Ledger {
         tags
     }
 
-    /// The calling thread starts on work that belongs to these scopes.
+    /// Adds the calling thread to those of the scopes `tags` that are still open, until `exit`.
     pub(crate) fn enter(&mut self, holder: Holder, tags: &[Tag]) {
         let ties = tags.iter().map(|&tag| Tie::Scope(tag));
         holder.slot.ties.lock().extend(ties);
@@ -159,8 +160,8 @@ impl Ledger {
         self.report(holder);
     }
 
-    /// Forgets the other threads in the child of a fork. They have vanished, perhaps in the middle
-    /// of an event, so their slots are never read or used again.
+    /// Forgets the other threads in the child of a fork. They have vanished, perhaps while counting
+    /// an allocation or a free, so their slots are never given to another thread.
     pub(crate) fn abandon_other_threads(&mut self, survivor: Option<Holder>) {
         let survivor = survivor.map(Holder::slot);
         for scope in self.scopes.all() {
@@ -178,7 +179,7 @@ impl Ledger {
     }
 }
 
-/// What the wrappers of the system's waiting and waking functions tell the ledger.
+/// Methods for the wrappers around the system's waiting and waking functions.
 #[cfg_attr(not(all(glibc, sees_waits)), allow(dead_code))]
 impl Ledger {
     /// Notes that the calling thread was woken by `waker`, which may have ended since.
@@ -209,8 +210,9 @@ impl Ledger {
         }
     }
 
-    /// Notes that the calling thread's event loop, which watches the files `watched`, has woken.
-    /// Returns whether any open scope has signalled any event loop.
+    /// Notes that the calling thread's event loop, which watches the file descriptors `watched`,
+    /// has woken. A scope that wrote to one of them has then woken this thread. Returns whether any
+    /// open scope has written to a descriptor to wake an event loop, whichever loop that is.
     pub(crate) fn note_event_loop(&mut self, holder: Holder, watched: &[i32]) -> bool {
         let mut any_has_signalled = false;
         for scope in self.scopes.all() {
@@ -225,7 +227,8 @@ impl Ledger {
         any_has_signalled
     }
 
-    /// Runs `note` for each scope of the calling thread, on its signs that outsiders worked for it.
+    /// Runs `note` on the `Doubt` of each scope that the calling thread is in. A `Doubt` collects
+    /// the signs that an outside thread worked for the scope.
     pub(crate) fn for_each_doubt(&mut self, holder: Holder, note: impl Fn(&mut Doubt)) {
         for &tag in &self.threads[holder.slot.index].scopes {
             if let Some(doubt) = &mut self.scopes.get(tag).doubt {

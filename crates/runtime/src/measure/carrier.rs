@@ -11,8 +11,8 @@ use crate::thread::{self, Attached};
 pub struct Carrier(Own<Vec<Tag>>);
 
 impl Carrier {
-    /// The measurements that the calling thread is in. Making, cloning and dropping a carrier are
-    /// not counted.
+    /// Makes a carrier for the measurements that the calling thread is in. The allocations of
+    /// making, cloning and dropping a carrier are not counted.
     pub fn current() -> Carrier {
         let holder = thread::held();
         let hand_over = |holder| LEDGER.lock().hand_over(holder);
@@ -23,7 +23,8 @@ impl Carrier {
         Carrier(Own::new(|| vec![tag]))
     }
 
-    /// Runs `work` on the calling thread, and counts it in each carried measurement still open.
+    /// Runs `work` on the calling thread, and counts its allocations in each of the carrier's
+    /// measurements that is still open.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
         let _entered = Entered::new(self.0.with(Vec::as_slice));
         behind_a_wall(work)
@@ -42,7 +43,7 @@ impl std::fmt::Debug for Carrier {
     }
 }
 
-/// Keeps the thread in the scopes `tags` until this is dropped, even by a panic.
+/// A guard that keeps the thread in the measurements `tags` until it is dropped, even by a panic.
 struct Entered<'a> {
     tags: &'a [Tag],
     attached: Attached,

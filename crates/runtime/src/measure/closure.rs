@@ -41,11 +41,12 @@ pub(super) fn behind_a_wall<T>(work: impl FnOnce() -> T) -> T {
     std::hint::black_box(std::hint::black_box(work)())
 }
 
-/// An open scope, which closes itself if the work panics.
+/// An open measurement. Dropping it closes the measurement, so that a panic does not leave it open.
 struct Open {
     tag: Option<Tag>,
-    /// How often the thread had slept at the start. `None` if wake-ups are seen, or all threads
-    /// count.
+    /// The thread's count of sleeps when the measurement opened. A sleep suggests that the thread
+    /// waited for another. `None` if that hint is not needed, because wake-ups are tracked directly
+    /// or the measurement counts every thread.
     sleeps: Option<u64>,
     patience: Duration,
     attached: Attached,

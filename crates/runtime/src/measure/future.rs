@@ -41,7 +41,8 @@ pub fn carry_future<F: Future>(future: F) -> impl Future<Output = F::Output> {
     AroundPolls { future, poll }
 }
 
-/// An open scope, which closes itself if its future is dropped.
+/// An open measurement. Dropping it closes the measurement, so that a cancelled future does not
+/// leave it open.
 struct Open {
     tag: Option<Tag>,
     carrier: Carrier,
@@ -71,8 +72,8 @@ impl Drop for Open {
     }
 }
 
-/// A future that `poll` polls. An `async fn` would be twice the size, since it would hold the inner
-/// future both as its argument and as a pinned local.
+/// Wraps `future`, and polls it through the closure `poll`. An `async fn` would be twice the size,
+/// since it would hold the inner future both as its argument and as a pinned local.
 struct AroundPolls<F, P> {
     future: F,
     poll: P,

@@ -1,4 +1,4 @@
-//! What a measurement is asked for, and what it gives.
+//! The level of detail that a caller asks of a measurement, and the measurement's result.
 
 use boxscore_format::Stats;
 use boxscore_format::recording::{Sample, Stack};
@@ -11,12 +11,13 @@ use crate::own::Own;
 pub enum Detail {
     /// Only totals.
     Counts,
-    /// Also which blocks are live, and with the `stacks` feature, their stacks.
+    /// Totals, and which blocks are live. With the `stacks` feature, also the stack of each block.
     Blocks,
 }
 
 impl Detail {
-    /// Prepares to capture stacks, if that is needed. Returns which book a scope should record in.
+    /// Prepares to capture stacks, if that is needed. Returns whether the measurement needs a new
+    /// profile or only counts.
     pub(super) fn prepare(self) -> Books<'static> {
         if self == Detail::Counts {
             return Books::None;
@@ -30,8 +31,9 @@ impl Detail {
 pub struct Outcome {
     /// The measurement's totals.
     pub stats: Stats,
-    /// The sum of the threads' own peaks, which bounds the peak however their timing falls. `None`
-    /// unless the whole process was measured and several threads used the allocator.
+    /// The sum of each thread's own peak. The real peak cannot exceed this, however the threads
+    /// interleave. `None` unless the whole process was measured and several threads used the
+    /// allocator.
     pub peak_ceiling: Option<u64>,
     /// Empty unless [`Detail::Blocks`] was asked for.
     pub tallies: Tallies,
@@ -51,14 +53,15 @@ impl Outcome {
 pub struct Tallies(pub(super) Own<(Vec<Stack>, Vec<Sample>)>);
 
 impl Tallies {
-    /// Bytes that were allocated and not freed. Frees of older blocks do not lower it.
+    /// The bytes that the measurement allocated and that are not yet freed. Freeing a block from
+    /// before the measurement does not lower this.
     pub fn live_bytes(&self) -> u64 {
         let stacks = self.0.with(|(stacks, _)| stacks);
         let live: i64 = stacks.iter().map(|stack| stack.tally.live.bytes).sum();
         live.max(0) as u64
     }
 
-    /// The stacks' addresses, with what is needed to name them.
+    /// The stacks as raw addresses, with what is needed to resolve those to function names.
     #[cfg(feature = "stacks")]
     pub fn recording(&self) -> Own<boxscore_format::recording::Recording> {
         let (stacks, samples) = self.0.with(|both| both);

@@ -8,7 +8,8 @@ use crate::book::Book;
 use crate::ledger::{Books, Reach};
 use crate::own::Own;
 
-/// Measures the repeated calls of a scenario, and the steps between them, such as set-up.
+/// Measures each call of a function that is run repeatedly, and the steps between the calls, such
+/// as set-up. All the calls are recorded in one profile.
 pub struct Series(Own<Option<Arc<Book>>>);
 
 impl Series {
@@ -20,15 +21,16 @@ impl Series {
         }))
     }
 
-    /// Measures and records one call. `peak_so_far` is the highest peak of earlier calls, and the
-    /// stacks' figures at the peak change only if this call passes it. With `Detail::Blocks`, the
-    /// outcome's peak is never below `peak_so_far`.
+    /// Measures and records one call. `peak_so_far` is the highest peak of the earlier calls. The
+    /// profile's record of what each stack held at the peak changes only if this call exceeds it.
+    /// With `Detail::Blocks`, the outcome's peak is never below `peak_so_far`.
     #[track_caller]
     pub fn call(&self, peak_so_far: u64, work: impl FnOnce()) -> Outcome {
         self.step(false, peak_so_far as i64, work)
     }
 
-    /// Measures a step between calls. The profile gets only its frees of blocks that calls made.
+    /// Measures a step between calls. The profile ignores the step's allocations, but records it
+    /// when the step frees a block that a call allocated.
     #[track_caller]
     pub fn aside(&self, work: impl FnOnce()) -> Outcome {
         /// Higher than any real peak.
@@ -49,13 +51,14 @@ impl Series {
         let books = book.map_or(Books::None, |book| Books::Existing(book, peak));
         let ((), outcome) = closure::run(Reach::Process, books, || {
             work();
-            // Threads that the work started may still run while the scope closes.
+            // Stop recording allocations now, since threads that `work` started may still run while
+            // the measurement closes.
             set_muted(true);
         });
         outcome
     }
 
-    /// What the calls' stacks allocated.
+    /// What each stack allocated, over all the calls so far.
     pub fn tallies(&self) -> Tallies {
         let read = |book: &Arc<Book>| (book.read().stacks, book.samples());
         let book = self.0.with(Option::as_ref);

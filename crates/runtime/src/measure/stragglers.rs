@@ -1,25 +1,29 @@
-//! Watches other threads for a moment after a scope's work has returned.
+//! Watches other threads briefly after the measured code has returned. Threads that it started get
+//! time to end, and outside threads are checked for signs that they worked for it.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
 use crate::ledger::{Closed, Straggler, Suspect};
 
-/// How long to wait for a thread that began in a measurement to end. Where the system can tell,
-/// time that the thread spends waiting for a processor does not count.
+/// How long to wait for the end of a thread that the measured code started. Time that the thread
+/// spends waiting for a processor does not count, on systems that report it.
 pub(super) const PATIENCE: Duration = Duration::from_millis(4);
 /// How long to wait for a thread to end when blocks are recorded, since its unfreed blocks would
 /// look like leaks. On a busy machine a thread may be held up for whole time slices.
 pub(super) const PATIENCE_FOR_LEAKS: Duration = Duration::from_millis(200);
-/// How long an outside thread must go without allocating to count as the measurement's worker. A
-/// busy thread may sleep for several time slices, behind another that waits for a processor.
+/// An outside thread that makes no allocation for this long is taken to have worked for the
+/// measurement. The time is long because a thread with other work may also sleep for several time
+/// slices, while it waits for a thread that is itself waiting for a processor.
 const PATIENCE_WITH_SUSPECTS: Duration = Duration::from_millis(40);
-/// A thread that has slept for this long is not a worker that spins for its next job.
+/// A `Suspect::IfSpinning` thread is no longer suspected once it has slept for this long, since a
+/// worker that spins while it waits for its next job would not sleep.
 const PATIENCE_WITH_SPINNERS: Duration = Duration::from_millis(20);
-/// An outside thread that allocates this often after a measurement has work of its own. A worker
-/// makes fewer allocations as it goes back to sleep.
+/// An outside thread that makes this many allocations after a measurement is taken to be busy with
+/// unrelated work. A thread that worked for the measurement makes fewer as it goes idle.
 const ALLOCS_OF_OTHER_WORK: i64 = 8;
-/// Divides an outside thread's idle time, where sleep cannot be told from waiting for a processor.
+/// Some systems do not say whether an idle thread is asleep or waiting for a processor. There, an
+/// outside thread's idle time is divided by this before it is counted as sleep.
 const WARINESS: u32 = 8;
 const POLL: Duration = Duration::from_micros(20);
 
@@ -57,11 +61,11 @@ pub(super) fn watch(closed: &mut Closed, patience: Duration) {
 struct Watch {
     thread: Straggler,
     first_busy_time: Option<Duration>,
-    /// When the thread was last looked at, if it was asleep then.
+    /// The time of the last check, or `None` if the thread was known to be awake then.
     asleep_at: Option<Instant>,
     slept: Duration,
     looks: u32,
-    /// The thread's count of allocations when it was last looked at.
+    /// The thread's count of allocations at the last check.
     allocs: i64,
 }
 
@@ -86,7 +90,8 @@ impl Watch {
         self.has_ended() || self.thread.slot.counters.allocs() != self.thread.allocs
     }
 
-    /// Whether the thread has ended, or keeps allocating. Each allocation restarts the watch.
+    /// Whether the thread has ended, or has made `ALLOCS_OF_OTHER_WORK` allocations since the
+    /// measured code returned. Any new allocation resets this watch's timers.
     fn has_work_of_its_own(&mut self) -> bool {
         let allocs = self.thread.slot.counters.allocs();
         if allocs != self.allocs {
@@ -99,7 +104,8 @@ impl Watch {
     }
 
     fn is_worth_waiting_for(&mut self, patience: Duration, wariness: u32) -> bool {
-        // Asking the system is slow, and most threads are gone by the second look.
+        // The first check skips the slow system calls below, since most threads have ended by the
+        // second check.
         self.looks += 1;
         if self.looks == 1 || self.thread.slot.is_ending.load(Relaxed) {
             return true;

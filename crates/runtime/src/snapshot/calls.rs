@@ -46,8 +46,8 @@ unsafe extern "C" {
 /// refuses to make one.
 ///
 /// The program cannot notice the copy: no fork handler runs, no `SIGCHLD` is sent, and `wait` does
-/// not see it. The copy shares the program's table of files, so a file that the program closes is
-/// really closed.
+/// not see it. The copy shares the program's table of file descriptors, so it does not hold open a
+/// file that the program closes.
 pub(super) fn freeze(work: impl FnOnce()) -> c_int {
     const CLONE_FILES: c_long = 0x400;
     const SET_MASK: c_int = 2;
@@ -60,7 +60,7 @@ pub(super) fn freeze(work: impl FnOnce()) -> c_int {
         |flags: c_long| unsafe { syscall(SYS_CLONE, flags, 0_usize, 0_usize, 0_usize, 0_usize) };
     let mut copy = clone(CLONE_FILES);
     if copy < 0 {
-        // qemu allows only a plain fork.
+        // Fall back to a plain fork, which is all that qemu allows.
         copy = clone(SIGCHLD);
         if copy == 0 {
             // SAFETY: the copy uses none of the program's files.
@@ -75,7 +75,7 @@ pub(super) fn freeze(work: impl FnOnce()) -> c_int {
     copy.max(0) as c_int
 }
 
-/// Waits for a copy that has been killed.
+/// Waits for a killed copy of the process (see `freeze`), so that it does not stay a zombie.
 pub(super) fn reap(copy: c_int) {
     const OF_ANY_KIND: c_int = 0x4000_0000;
 
@@ -90,8 +90,8 @@ pub(super) fn is_thread_alive(thread: c_int) -> bool {
     unsafe { syscall(SYS_TGKILL, process, c_long::from(thread), 0_usize) == 0 }
 }
 
-/// Has `callback` called before Ctrl-C or `SIGTERM` kills the program. If the program handles or
-/// ignores one of those signals, that signal is left alone.
+/// Installs signal handlers that call `callback` before Ctrl-C or `SIGTERM` kills the program. If
+/// the program handles or ignores one of those signals, that signal is left alone.
 pub(super) fn before_fatal_signals(callback: extern "C" fn()) {
     static CALLBACK: OnceLock<extern "C" fn()> = OnceLock::new();
 
@@ -102,8 +102,8 @@ pub(super) fn before_fatal_signals(callback: extern "C" fn()) {
         action.handler
     }
     extern "C" fn handle(signal: c_int) {
-        // The program may have installed its own handler since, which calls the previous handler.
-        // The signal is then the program's to handle, and must not kill it.
+        // The program may since have installed its own handler, which chains to this one. The
+        // program is then handling the signal, so this handler must not kill the process.
         if handler_of(signal) != (handle as *const ()).addr() {
             return;
         }
@@ -159,8 +159,8 @@ impl File {
         &buffer[..length.max(0) as usize]
     }
 
-    /// Writes the memory at `address`, up to the first byte that cannot be read. Returns the number
-    /// of bytes written.
+    /// Writes `length` bytes of this process's memory, from `address`, to the file. It stops at the
+    /// first byte that cannot be read or written, and returns the number of bytes written.
     pub(super) fn write_memory(&self, address: usize, length: usize) -> usize {
         let mut written = 0;
         while written < length {

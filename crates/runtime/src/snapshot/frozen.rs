@@ -1,4 +1,5 @@
-//! What a frozen copy of the process does. It must not allocate or take a lock.
+//! The code that runs in a frozen copy: a forked process that preserves the heap as it was at one
+//! moment, and writes it out on request. This code must not allocate or take a lock.
 
 use std::ffi::CString;
 use std::ops::Range;
@@ -13,7 +14,8 @@ use super::calls::{self, File};
 use super::roots;
 use crate::book::Owners;
 
-/// All that a copy needs. It is made beforehand, since a copy cannot allocate.
+/// Everything that the forked copy of the process needs to write out the heap. It is built before
+/// the fork, since the copy must not allocate.
 pub(super) struct Orders {
     owners: Arc<Owners>,
     statics: Vec<Range<usize>>,
@@ -50,11 +52,13 @@ impl Orders {
     }
 }
 
-/// Waits until `cargo boxscore` asks for the heap, and then writes it out. `latest` holds the block
-/// that the thread was about to free, and the block that it had just allocated.
+/// Waits until `cargo boxscore` asks for the heap, and then writes it out. `latest` holds two
+/// addresses from the thread that took the snapshot: the block that it was about to free or resize,
+/// and the block that it had just allocated. Either may be 0.
 pub(super) fn wait_and_write(orders: &Orders, latest: [usize; 2]) {
     while !calls::exists(&orders.write) {
-        // The folder goes when `cargo boxscore` ends, even if it is killed. Nobody will ask then.
+        // The folder is removed when `cargo boxscore` ends, even if it is killed. Nobody is then
+        // left to ask for the heap.
         if !calls::exists(&orders.claim) {
             return;
         }
@@ -96,14 +100,16 @@ struct Writer {
     index: File,
     buffer: [u8; BUFFER_BYTES],
     length: usize,
-    /// The addresses of neighbouring blocks that are not written yet. One call will write them all.
+    /// An address range of neighbouring blocks that are not written yet. `end_run` writes the whole
+    /// range at once.
     run: Range<usize>,
     has_failed: bool,
 }
 
 impl Writer {
     fn add_block(&mut self, address: usize, size: usize, call: u32) {
-        /// Blocks this close are written as one run. The gap is less than a page, so it is mapped.
+        /// Blocks that are less than this many bytes apart are written together, with the gap. Such
+        /// a gap is smaller than a page, so it lies in mapped memory.
         const LARGEST_GAP: usize = 512;
 
         self.add(Record::Block(Block {

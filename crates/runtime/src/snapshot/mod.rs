@@ -1,8 +1,8 @@
 //! Keeps a snapshot of the heap, at its peak or at the program's end.
 //!
-//! A snapshot is a frozen copy of the process, which costs the program only the copying of page
-//! tables. To find the peak, a free takes a new snapshot whenever the heap is 1% larger than it was
-//! at the last snapshot. Only the latest is kept.
+//! A snapshot is a frozen copy of the process: a fork that only waits. It costs the program only
+//! the copying of page tables. To find the peak, a free takes a new snapshot whenever the heap is
+//! 1% larger than it was at the last snapshot. Only the latest is kept.
 
 mod calls;
 mod frozen;
@@ -33,7 +33,8 @@ static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 /// A free takes a snapshot if more bytes than this are live.
 static THRESHOLD: AtomicUsize = AtomicUsize::new(usize::MAX);
 static IS_TAKING: AtomicBool = AtomicBool::new(false);
-/// The latest frozen copy, and the one before it, which has been killed and not yet reaped.
+/// The process ids of the latest snapshot, and of the one before it, which has been killed and not
+/// yet reaped.
 static COPIES: [AtomicI32; 2] = [AtomicI32::new(0), AtomicI32::new(0)];
 
 local! {
@@ -46,7 +47,8 @@ pub(crate) fn is_on() -> bool {
     IS_ON.load(Relaxed)
 }
 
-/// Starts to take snapshots, if `folder` asks for them and no other process has begun to.
+/// Starts to take snapshots, if a file in `folder` asks for them and no other process of the run is
+/// already taking them.
 pub(crate) fn start(folder: &Path, owners: Arc<Owners>) {
     let is_at_peak = folder.join(AT_PEAK_FILE).exists();
     let is_asked = is_at_peak || folder.join(AT_END_FILE).exists();
@@ -65,7 +67,8 @@ pub(crate) fn start(folder: &Path, owners: Arc<Owners>) {
     calls::before_fatal_signals(at_end);
 }
 
-/// Forgets the peak so far, so that a test's snapshot is not of its harness's start-up.
+/// Forgets the peak so far. It is called when a test case starts, so that the snapshot shows the
+/// test's peak and not a peak from the harness's start-up.
 pub(crate) fn forget_peak() {
     if SETTINGS.get().is_some_and(|settings| settings.is_at_peak) {
         THRESHOLD.store(0, Relaxed);
@@ -111,7 +114,7 @@ fn take(released: usize) {
     let Some(settings) = SETTINGS.get().filter(is_own) else {
         return;
     };
-    // If another thread is taking a snapshot, its heap is much the same as this one would be.
+    // Skip this snapshot if another thread is taking one, since both would show much the same heap.
     if IS_TAKING.swap(true, Acquire) {
         return;
     }
@@ -123,8 +126,8 @@ fn take(released: usize) {
         roots::locate_threads();
         let latest = [released, LAST_ALLOCATED.get()];
         let copy = calls::freeze(|| frozen::wait_and_write(&settings.orders, latest));
-        // A refused copy is announced too, as 0, so that the reader does not take an earlier copy
-        // for the peak.
+        // If the fork failed, `copy` is 0. That is announced too, so that `cargo boxscore` does not
+        // mistake an earlier snapshot for the peak.
         settings.orders.announce(copy);
         let replaced = COPIES[0].swap(copy, Relaxed);
         calls::reap(COPIES[1].swap(replaced, Relaxed));

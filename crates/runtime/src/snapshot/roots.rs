@@ -14,10 +14,10 @@ use crate::os::local::local;
 use crate::os::threads::{SystemId, keeping_errno};
 use crate::os::unwinder::{self, Frame};
 
-/// The stacks of any further threads are not saved. The reader then cannot learn the length of a
-/// `Vec` or a `String` that only such a stack points to.
+/// The limit on how many threads' stacks a snapshot saves. If only an unsaved stack points to a
+/// `Vec` or a `String`, the snapshot's reader cannot learn that value's length.
 const MOST_THREADS: usize = 1024;
-/// The numbers in DWARF of the stack pointer, and of the registers that a call preserves.
+/// The DWARF register numbers of the stack pointer, and of the callee-saved registers.
 #[cfg(target_arch = "x86_64")]
 const REGISTERS: (u32, &[u32]) = (7, &[3, 6, 12, 13, 14, 15]);
 #[cfg(target_arch = "aarch64")]
@@ -35,7 +35,8 @@ struct Thread {
 static THREADS: [Thread; MOST_THREADS] = unsafe { std::mem::zeroed() };
 
 local! {
-    /// The index of this thread's entry, plus one.
+    /// The index of this thread's entry in `THREADS`, plus one. It is 0 until `note_thread` first
+    /// runs.
     static ENTRY: usize = 0;
 }
 
@@ -52,8 +53,8 @@ pub(super) fn note_thread() {
     }
 }
 
-/// Gives the calling thread an entry, and returns its index. That is `MOST_THREADS` if there is
-/// no room.
+/// Gives the calling thread an entry in `THREADS`, and returns its index. Returns `MOST_THREADS` if
+/// there is no room.
 #[cold]
 fn enter(here: usize) -> usize {
     let id = SystemId::current().0;
@@ -66,7 +67,7 @@ fn enter(here: usize) -> usize {
     let Some(index) = THREADS.iter().position(take) else {
         return MOST_THREADS;
     };
-    // The C library allocates here, but not through Rust's allocator.
+    // Finding the stack's bounds makes the C library allocate, but not through Rust's allocator.
     #[cfg(tuned)]
     let bounds = crate::os::stack::bounds(here);
     #[cfg(not(tuned))]
@@ -82,7 +83,8 @@ impl Thread {
     }
 }
 
-/// Forgets the threads that have ended, and asks the system how deep each waiting thread's stack is.
+/// Forgets the threads that have ended, and asks the system for the stack pointer of each thread
+/// that is waiting in a system call.
 pub(super) fn locate_threads() {
     note_thread();
     let own = SystemId::current().0;
@@ -128,7 +130,8 @@ pub(super) fn statics() -> Vec<Range<usize>> {
     segments
 }
 
-/// Gives `note` each frame of the calling thread, and after each frame its registers.
+/// Calls `note` with a record for each stack frame of the calling thread, followed by records of
+/// that frame's registers.
 pub(super) fn frames(mut note: impl FnMut(Record)) {
     unsafe extern "C" {
         fn _Unwind_GetCFA(frame: Frame) -> u64;

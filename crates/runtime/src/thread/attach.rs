@@ -1,4 +1,4 @@
-//! Which slot the calling thread holds.
+//! Tracks which slot (the runtime's per-thread state) the calling thread holds.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -12,7 +12,8 @@ local! {
     static HOLDER: Option<Holder> = None;
 }
 local! {
-    /// Whether the thread has ever given back a slot. Any slot that it takes later is only lent.
+    /// Whether the thread has given back its slot, as it does when it exits. If it needs a slot
+    /// after that, it holds one only until the `Attached` is dropped.
     static HAS_ENDED: bool = false;
 }
 
@@ -27,8 +28,9 @@ pub(super) fn held_even_if_paused() -> Option<Holder> {
     HOLDER.get()
 }
 
-/// A thread's hold on its slot. Once the thread's exit hook has run, nothing else would give a slot
-/// back, so the slot is only lent, and is released when this value is dropped.
+/// Access to the calling thread's slot (its per-thread state). A thread normally keeps its slot
+/// until its exit hook runs. If that hook has already run or cannot be set, the slot is only lent,
+/// and dropping this value releases it.
 pub(crate) struct Attached {
     pub(crate) holder: Holder,
     is_lent: bool,
@@ -43,7 +45,8 @@ impl Attached {
         }
     }
 
-    /// Takes a slot for the calling thread, which must have none and must not be paused.
+    /// Takes a slot for the calling thread. The thread must have none, and counting must not be
+    /// paused.
     pub(super) fn claim(inherited: &[Tie]) -> Attached {
         let is_lent = HAS_ENDED.get() || !own::uncounted(|_| thread_exit::call_at_exit(release));
         let holder = LEDGER.lock().claim(inherited);

@@ -26,7 +26,7 @@ thread_local! {
     static HELD: ManuallyDrop<Cell<Option<Held>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
 
-/// How many forks lie between the first process and this one.
+/// The fork depth of this process: 0 in the original process, and one more in each child.
 static GENERATION: AtomicU64 = AtomicU64::new(0);
 
 /// Installs the fork handlers.
@@ -89,7 +89,7 @@ impl<T: Send + 'static> PerProcess<T> {
             }
             let fresh =
                 crate::own::uncounted(|_| Box::into_raw(Box::new((generation, Lock::new(None)))));
-            // A thread that loses the race leaves its empty box behind.
+            // If another thread stored its box first, `fresh` is leaked. It holds no value yet.
             _ = self.0.compare_exchange(held, fresh, AcqRel, Acquire);
         }
     }

@@ -1,4 +1,5 @@
-//! Ties each real thread to the ledger, from its start to its end.
+//! Registers each thread with the ledger (the list of threads and measurements), from the thread's
+//! start to its end.
 
 mod attach;
 mod fork;

@@ -1,8 +1,9 @@
-//! Stands in for the call that starts a thread, so that the new thread counts towards the same
+//! Wraps the system's function that starts a thread, so that the new thread counts towards the same
 //! measurements as the thread that starts it. A [`Tie`] records each such link.
 //!
-//! An inner allocator, such as jemalloc, may start threads while it holds its own locks. So the
-//! starting thread allocates only from `System` here, and never waits for the ledger.
+//! The allocator that boxscore wraps, such as jemalloc, may start threads while it holds its own
+//! locks. To avoid a deadlock, the starting thread allocates only from `System` here, and never
+//! waits for the ledger's lock.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_void;
@@ -23,7 +24,8 @@ pub(super) use windows::redirection;
 /// uses only the low half of its result.
 type Routine = unsafe extern "system-unwind" fn(*mut c_void) -> *mut c_void;
 
-/// What a new thread gets from its starter. `tie_count` ties follow this header in one block.
+/// The data that a new thread gets from the thread that starts it. This header is followed, in the
+/// same allocation, by `tie_count` values of `Tie`.
 #[derive(Clone, Copy)]
 #[repr(C, align(8))]
 struct Start {
@@ -71,8 +73,8 @@ impl Start {
     }
 }
 
-/// Has `create` start a thread that takes the calling thread's ties and then runs `routine`.
-/// `create` returns whether the thread was made.
+/// Uses `create` to start a thread that inherits the calling thread's measurements and pools, and
+/// then runs `routine`. `create` returns whether the thread was made.
 fn start_with_ties(
     routine: Routine,
     argument: *mut c_void,
@@ -85,7 +87,7 @@ fn start_with_ties(
     parent.handovers.fetch_add(1, Relaxed);
     let start = Start::pack(parent, routine, argument);
     if !start.is_null() && !create(run_child, start.cast()) {
-        // SAFETY: there is no child to free it.
+        // SAFETY: `start` is from `pack`. No thread was created, so nothing else uses or frees it.
         unsafe { Start::free(start) };
     }
 }
@@ -128,7 +130,8 @@ mod unix {
         (&CREATE, pthread_create as *const ())
     }
 
-    /// Makes the linker keep the stand-in, in builds where the stand-in has the system's name.
+    /// Makes the linker keep the `pthread_create` below, in builds where it replaces the system's
+    /// function by having the same symbol name.
     pub(in crate::thread) fn keep_stand_in() {
         std::hint::black_box(pthread_create as Create);
     }
@@ -151,11 +154,13 @@ mod unix {
 
     #[cfg(any(not(defines_spawn), target_os = "macos"))]
     fn original() -> Create {
-        // SAFETY: only the stand-in calls this, and `Create` is the function's type.
+        // SAFETY: only the `pthread_create` wrapper calls this, and `Create` is the function's
+        // type.
         unsafe { CREATE.original() }
     }
 
-    /// A sanitizer and a static C library each have `pthread_create` under a second name.
+    /// The real `pthread_create`. The wrapper has taken that symbol, so this uses the second name
+    /// that a sanitizer or a static C library gives the function.
     #[cfg(all(defines_spawn, target_os = "linux"))]
     fn original() -> Create {
         unsafe extern "C" {

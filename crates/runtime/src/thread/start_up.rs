@@ -38,11 +38,11 @@ fn first_attach() -> Attached {
 fn redirect_imports() {
     let mut redirections = super::waits::redirections();
     redirections.push(super::spawn::redirection());
-    // SAFETY: each stand-in passes its call on, and this runs once.
+    // SAFETY: each replacement passes its call on to the original function, and this runs once.
     unsafe { crate::os::imports::redirect(&redirections) };
 }
 
-/// Whether the ledger hears when threads wake each other.
+/// Whether boxscore can track which thread wakes which in this process.
 pub(crate) fn sees_waits() -> bool {
     #[cfg(sees_waits)]
     return super::waits::are_seen() && !crate::os::process::is_portable();

@@ -1,4 +1,5 @@
-//! Stands in for Linux's futexes, yields, joins and event loops.
+//! Wraps Linux's functions for futexes, yields, joins and event loops, to track which thread wakes
+//! which.
 
 use std::ffi::{c_int, c_long, c_void};
 use std::io::{Error, ErrorKind};
@@ -20,7 +21,7 @@ const FUTEX_WAKE: usize = 1;
 const FUTEX_WAIT_BITSET: usize = 9;
 const FUTEX_WAKE_BITSET: usize = 10;
 
-/// Whether an open scope may have signalled an event loop.
+/// Whether a measurement that is still open may have written to an eventfd to wake an event loop.
 static HAS_SIGNALLED: AtomicBool = AtomicBool::new(false);
 /// The thread on whose behalf an event loop was last signalled. The next event loop that wakes is
 /// taken to be working for that thread.
@@ -31,7 +32,8 @@ pub(in crate::thread) fn are_seen() -> bool {
 }
 
 stand_ins! {
-    // Both architectures pass a variadic function's integers as they pass any other function's.
+    // The real `syscall` is variadic. This fixed signature works because x86-64 and AArch64 Linux
+    // pass variadic integer arguments in the same way as any others.
     SYSCALL = c"syscall":
     fn syscall(
         number: c_long, futex: usize, operation: usize, c: usize, d: usize, e: usize, f: usize
@@ -93,7 +95,7 @@ stand_ins! {
     }
 }
 
-/// The calling thread is about to wake any event loop that watches `file`.
+/// Notes that the calling thread is about to wake any event loop that watches `file`.
 fn before_signalling(file: c_int) {
     let Some(holder) = attach::held() else { return };
     LAST_SIGNAL_FOR.store(notes::cause(holder), Relaxed);
@@ -103,7 +105,7 @@ fn before_signalling(file: c_int) {
     });
 }
 
-/// The calling thread's event loop has woken, with events to handle.
+/// Notes that the calling thread's `epoll_wait` on `poller` has returned events.
 fn after_events(poller: c_int) {
     let Some(holder) = attach::held() else { return };
     let cause = LAST_SIGNAL_FOR.swap(0, Relaxed);
@@ -120,7 +122,7 @@ fn after_events(poller: c_int) {
     }
 }
 
-/// The files whose events wake this event loop.
+/// The file descriptors that the epoll instance `poller` watches.
 fn watched_by(poller: c_int) -> Vec<c_int> {
     let about = std::fs::read_to_string(format!("/proc/self/fdinfo/{poller}")).unwrap_or_default();
     let lines = about.lines().filter_map(|line| line.strip_prefix("tfd:"));

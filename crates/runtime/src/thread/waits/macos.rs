@@ -1,10 +1,11 @@
-//! Stands in for macOS's condition variables, semaphores, yields and joins.
+//! Wraps macOS's functions for condition variables, semaphores, yields and joins, to track which
+//! thread wakes which.
 
 use super::notes::{after_wait, before_waking, tell};
 use crate::os::imports::Import;
 
-/// One type serves for all these functions, since none takes more than three words. The first is
-/// the object that is waited for, and a result of 0 means success.
+/// The type used for every wrapped function, since none takes more than three word-sized arguments.
+/// The first is the object that is waited for, and a result of 0 means success.
 type Call = unsafe extern "C-unwind" fn(usize, usize, usize) -> isize;
 
 macro_rules! stand_ins {
@@ -21,7 +22,7 @@ macro_rules! stand_ins {
             }
         )*
 
-        /// Always true. Naming the stand-ins here makes the linker keep them.
+        /// Always returns `true`. It mentions each wrapper so that the linker keeps them all.
         pub(in crate::thread) fn are_seen() -> bool {
             !std::hint::black_box([$($name as Call),*]).is_empty()
         }

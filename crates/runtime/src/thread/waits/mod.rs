@@ -1,5 +1,5 @@
-//! Stands in for the calls through which Rust's threads wait for each other, and
-//! tells the ledger who woke whom. Each passes its call on unchanged.
+//! Wraps the system functions through which Rust's threads wait for each other, and tells the
+//! ledger which thread woke which. Each wrapper passes its call on unchanged.
 
 #[cfg(glibc)]
 mod linux;

@@ -33,8 +33,9 @@ struct Note {
     cause: ThreadId,
 }
 
-/// The thread on whose behalf the calling thread wakes others. That is the calling thread itself
-/// while it is being measured, and otherwise whichever thread it is awake for.
+/// The thread on whose behalf the calling thread wakes others. That is the calling thread itself if
+/// it is in a measurement that tracks wake-ups. Otherwise it is the thread that began the chain of
+/// wake-ups that last woke the calling thread.
 pub(super) fn cause(holder: Holder) -> ThreadId {
     let slot = holder.slot();
     let source = if minds(holder) {
@@ -48,8 +49,9 @@ pub(super) fn cause(holder: Holder) -> ThreadId {
 impl Note {
     const ID_BITS: u32 = 40;
 
-    /// The two words that hold the note for `address`, and some bits of the address's hash. Many
-    /// addresses share those words, and the bits tell whose note is there.
+    /// Returns the two words that hold the note for `address`, and check bits from the address's
+    /// hash. Many addresses share those words, so a note stores the check bits to identify its
+    /// address.
     fn place(address: usize) -> (&'static [AtomicU64; 2], u64) {
         static NOTES: [[AtomicU64; 2]; 256] = [const { [const { AtomicU64::new(0) }; 2] }; 256];
 
@@ -80,7 +82,7 @@ impl Note {
     }
 }
 
-/// The calling thread is about to wake those that wait at `address`.
+/// Leaves a note that the calling thread is about to wake the threads that wait at `address`.
 pub(super) fn before_waking(address: usize) {
     if let Some(holder) = attach::held() {
         let note = Note {
@@ -92,7 +94,8 @@ pub(super) fn before_waking(address: usize) {
     }
 }
 
-/// The calling thread's wait at `address` has ended, because it was woken or its time ran out.
+/// Handles the end of the calling thread's wait at `address`. If the thread was woken, this tells
+/// the ledger by whom. Any other end of the wait is treated as a timeout.
 pub(super) fn after_wait(address: usize, is_woken: bool) {
     if !is_woken {
         return after_timeout();
@@ -107,15 +110,16 @@ pub(super) fn after_wait(address: usize, is_woken: bool) {
     }
 }
 
-/// The calling thread was about to wait at `address`, but another thread had already woken it.
+/// Handles a futex wait at `address` that returned at once, because another thread had already
+/// changed the futex's value.
 #[cfg(glibc)]
 pub(super) fn after_being_overtaken(address: usize) {
     attach::held().and_then(|holder| take_note(holder, address));
     tell(|doubt| doubt.has_waited = true);
 }
 
-/// An event loop has woken. Its next event may come from the system and not from another thread,
-/// so the note is removed once it has been read.
+/// Handles an event loop's waking on the completion port `port`. The waker's note is removed once
+/// it has been read, since the loop's next event may come from the system and not from a thread.
 #[cfg(windows)]
 pub(super) fn after_event(port: usize) {
     if Note::find(port).is_some() {
@@ -124,7 +128,7 @@ pub(super) fn after_event(port: usize) {
     }
 }
 
-/// The calling thread's wait has timed out, so no other thread is the cause of its being awake.
+/// Notes that the calling thread's wait has timed out, so no other thread woke it.
 pub(super) fn after_timeout() {
     if let Some(holder) = attach::held() {
         holder.slot().has_timed_out.store(true, Relaxed);

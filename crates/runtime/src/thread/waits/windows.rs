@@ -1,4 +1,5 @@
-//! Stands in for Windows' waits on an address, yields, joins and event loops.
+//! Wraps Windows' functions for waits on an address, yields, joins and event loops, to track which
+//! thread wakes which.
 
 use super::notes::{self, tell};
 use crate::os::imports::stand_ins;
