@@ -258,3 +258,14 @@ fn shared_text_and_shared_bytes_are_different_holders() {
         "{holders:#?}"
     );
 }
+
+#[test]
+fn a_tests_peak_is_not_its_harnesss_start_up_though_the_output_is_a_pipe() {
+    let project = corpus("crowded");
+    // libtest's list of all these tests is larger than the one test's own block.
+    let others = (0..1000).map(|number| format!("#[test] fn other{number}() {{}}\n"));
+    let test = "#[test] fn small() { std::hint::black_box(vec![7_u16; 10_000]); } fn main() {}";
+    project.write("src/main.rs", &(String::from_iter(others) + test));
+    project.boxscore("heap --tests small").expect(0, &[]);
+    expect_type(&heap_of(&project), "u16", 2, 10_000, &[]);
+}

@@ -15,15 +15,15 @@ use crate::os::threads::keeping_errno;
 const STANDARD_OUTPUT: c_int = 1;
 const SEEK_CUR: c_int = 1;
 
-static ON_ANNOUNCEMENT: OnceLock<fn(u64)> = OnceLock::new();
+static ON_ANNOUNCEMENT: OnceLock<fn(Option<u64>)> = OnceLock::new();
 
 unsafe extern "C" {
     safe fn lseek(file: c_int, offset: i64, whence: c_int) -> i64;
 }
 
 /// From now on, calls `note` whenever the harness prints the name of its next test case. `note`
-/// gets the position in standard output, and is not called if that has none, as with a pipe.
-pub(crate) fn listen(note: fn(u64)) {
+/// gets the position in standard output, or `None` if the output is a pipe or a terminal.
+pub(crate) fn listen(note: fn(Option<u64>)) {
     if ON_ANNOUNCEMENT.set(note).is_ok() {
         // SAFETY: the replacement for `write` passes its call on to the original, and this runs
         // once.
@@ -47,6 +47,6 @@ stand_ins! {
 fn after_printing(text: &[u8]) {
     let is_announcement = text.ends_with(ANNOUNCEMENT_END.as_bytes());
     if let Some(note) = ON_ANNOUNCEMENT.get().filter(|_| is_announcement) {
-        keeping_errno(|| u64::try_from(lseek(STANDARD_OUTPUT, 0, SEEK_CUR)).map(note)).ok();
+        keeping_errno(|| note(u64::try_from(lseek(STANDARD_OUTPUT, 0, SEEK_CUR)).ok()));
     }
 }

@@ -90,7 +90,8 @@ fn follow_heap_and_cases(settings: &Settings) {
     use crate::{announcements, snapshot};
 
     /// Notes that the harness has announced a case, and that its output is now `length` bytes long.
-    fn note_in_journal(length: u64) {
+    fn note_in_journal(length: Option<u64>) {
+        let Some(length) = length else { return };
         if let Some(running) = RUNNING.lock().as_ref().filter(|_| is_recording()) {
             running.book.note(Event::Announced(length));
             running.book.note(now());
