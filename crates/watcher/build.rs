@@ -1,4 +1,5 @@
-//! Builds and packs the preloaded library, so that `cargo install` alone delivers it.
+//! Builds the recorder as a shared library for `LD_PRELOAD`. This crate embeds the library, so that
+//! `cargo install` alone delivers it.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -48,7 +49,8 @@ fn build(source: &Path, target: &str, folder: &Path) {
     for (setting, value) in PROFILE {
         cargo.env(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
     }
-    // The library's own blocks must come from one allocator, even if the program defines `malloc`.
+    // This binds the library's calls of `malloc` and `free` to its own definitions. Its blocks then
+    // all come from one allocator, even if the program defines `malloc`.
     cargo.args(["--", "-Clink-arg=-Wl,-Bsymbolic-functions"]);
     let status = cargo
         .status()

@@ -1,6 +1,7 @@
-//! Proves that the recorder sees each allocation of a program that has a global allocator of its own.
+//! Checks that the recorder sees every allocation of a program that has its own global allocator.
 //!
-//! The recorder calls that allocator with known sizes, in a process that ends before `main`.
+//! The program is started once for the check. The recorder calls its allocator with known sizes and
+//! exits before `main`, and the recording must then show those allocations.
 
 use std::process::{Command, Stdio};
 use std::time::Duration;

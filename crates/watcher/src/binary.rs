@@ -20,7 +20,7 @@ pub struct Binary {
 }
 
 impl Binary {
-    /// Maps the file at `path`.
+    /// Opens the file at `path`, and maps it into memory.
     pub fn open(path: &Path) -> Result<Binary> {
         let cannot_run = || format!("cannot run {}", path.display());
         let file = File::open(path).with_context(cannot_run)?;
@@ -63,9 +63,9 @@ impl Binary {
         memmem::find(self.bytes, text.as_bytes()).is_some()
     }
 
-    /// Whether the program has code of the crate `name`. It looks for a mangled name such as
-    /// `5serde`. If the file has no symbols, as with MSVC, it looks for `serde-`, as in a panic's
-    /// path.
+    /// Whether the program contains code from the crate `name`. For `serde`, this looks for
+    /// `5serde` in the mangled symbols. If the file has no symbols, as with MSVC, this looks for
+    /// `serde-`, which occurs in the source paths of panic messages.
     pub fn has_code_of(&self, name: &str) -> bool {
         match self.symbols().next() {
             Some(_) => self.has_symbol(&[&format!("{}{name}", name.len())]),
@@ -119,7 +119,7 @@ impl Binary {
 
     /// The distance from the entry point to the function whose symbol ends in `name`.
     pub(super) fn distance_to(&self, name: &str) -> Option<i64> {
-        // Link-time optimisation adds a suffix.
+        // Link-time optimisation may append `.llvm.` and a number to a symbol's name.
         let has_name = |it: &str| it.split(".llvm.").next().unwrap_or(it).ends_with(name);
         let mut defined = self.symbols().filter(ObjectSymbol::is_definition);
         let function = defined.find(|symbol| symbol.name().is_ok_and(has_name))?;
@@ -151,8 +151,8 @@ impl Binary {
             || self.is_wrapped()
     }
 
-    /// Whether boxscore has built the program with the recorder around the program's own global
-    /// allocator. The wrapper's symbol proves that, since a linker drops unused code.
+    /// Whether boxscore built the program with the recorder wrapped around the program's own global
+    /// allocator. Finding the symbol of `Wrapped` is enough, since the linker drops it if unused.
     pub(crate) fn is_wrapped(&self) -> bool {
         self.has_symbol(&["boxscore_recorder", "Wrapped"])
     }

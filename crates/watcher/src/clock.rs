@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use boxscore_format::recording::activity::{Activity, Row};
 
-/// The scheduler is asked about a thread at least this often, unless the thread has been idle.
+/// The scheduler's figures for a thread are read at least this often, unless the thread is idle.
 const SETTLE_EVERY: Duration = Duration::from_millis(8);
 const SETTLE_IDLE_EVERY: Duration = Duration::from_millis(500);
 /// With fewer samples than this, a share of time could be off by over five percentage points.
@@ -34,8 +34,8 @@ pub(super) type Scheduler<'a> = &'a mut dyn FnMut(i64) -> Option<Scheduled>;
 pub struct Times {
     program: f64,
     recorder: f64,
-    /// The seconds in the allocator, by the innermost call of the stack that the allocator worked
-    /// for.
+    /// The seconds spent in the allocator for each call stack. The key is the id of the stack's
+    /// innermost call.
     pub(super) by_call: HashMap<u32, f64>,
     /// How many samples found a thread running the program or the allocator.
     samples: f64,
@@ -58,8 +58,8 @@ impl Times {
         self.samples >= FEWEST_SAMPLES
     }
 
-    /// The sampled seconds in the program and the allocator, which every share is a fraction of.
-    /// The recorder's seconds are left out.
+    /// The sampled seconds in the program and the allocator, without those in the recorder. Every
+    /// share of time is a fraction of this total.
     pub(super) fn whole(&self) -> f64 {
         self.program + self.by_call.values().sum::<f64>()
     }
@@ -69,7 +69,7 @@ impl Times {
         self.ran.as_secs_f64() * self.whole() / (self.whole() + self.recorder)
     }
 
-    /// The margin of error of a share of time: two standard errors, which cover 19 runs in 20.
+    /// The margin of error of a share of time. It is two standard errors, for 95% confidence.
     pub(super) fn margin(&self, share: f64) -> f64 {
         let least = 1.0 / self.samples;
         2.0 * ((share * (1.0 - share)).max(least) / self.samples).sqrt()
@@ -79,7 +79,8 @@ impl Times {
 /// Adds up the samples of one process's threads.
 #[derive(Default)]
 pub(super) struct Clock {
-    /// The state of each thread, by its row in the file where threads say what they are doing.
+    /// The state of each thread, indexed by the thread's row in the process's activity file. A
+    /// thread keeps its row up to date with what it is doing.
     threads: Vec<Thread>,
     pub(super) times: Times,
 }
@@ -141,7 +142,8 @@ impl Thread {
             *samples += 1.0;
             *waited += seconds;
         }
-        // Each stretch of unchanged samples starts and ends with a question to the scheduler.
+        // The scheduler is read when the row stops changing and when it changes again, to learn how
+        // long the thread ran in between. It is also read whenever `due_at` has passed.
         if is_unchanged != self.waiting.is_some() || now >= self.due_at {
             let is_first = is_unchanged && self.waiting.is_none();
             self.settle(scheduler(row.system_id), !is_unchanged, now, times);
@@ -155,7 +157,8 @@ impl Thread {
     }
 
     /// Adds the samples in `waiting` to `times`, scaled by the share of their time that the thread
-    /// ran. `scheduled` is the scheduler's new answer, or `None` if the thread has ended.
+    /// ran. `scheduled` has the scheduler's new figures, or is `None` if the thread has ended.
+    /// `has_moved_on` says that the thread's row has changed since those samples.
     fn settle(
         &mut self,
         scheduled: Option<Scheduled>,
@@ -173,14 +176,15 @@ impl Thread {
         let ran = scheduled.ran.saturating_sub(before.ran);
         let passed = now - self.asked_at;
         if let Some((samples, seconds)) = self.waiting {
-            // If the row has changed and the thread has had no new turn, the thread never left its
-            // processor, so all of the waiting time counts.
+            // If the row has changed and `turns` has not, the thread never left its processor, so
+            // all of the samples in `waiting` count in full.
             let running = if has_moved_on && scheduled.turns == before.turns {
                 1.0
             } else if has_moved_on {
                 (ran.as_secs_f64() / passed.as_secs_f64()).min(1.0)
             } else {
-                // The scheduler counts in ticks, so one answer may make up for the one before.
+                // This ratio is not capped at 1. The scheduler counts in ticks, so a reading may
+                // include time that the previous reading missed.
                 ran.as_secs_f64() / passed.as_secs_f64()
             };
             let activity = Activity::from_word(self.row.activity);
@@ -192,13 +196,15 @@ impl Thread {
         } else {
             SETTLE_EVERY
         };
-        // Less than `SETTLE_EVERY` may include no scheduler tick, and so cannot show idleness.
+        // A gap shorter than `SETTLE_EVERY` may contain no scheduler tick, so `ran` can then be
+        // zero even for a busy thread.
         self.was_idle = ran.is_zero() && passed >= SETTLE_EVERY;
         (self.asked_at, self.due_at) = (now, now + pause);
     }
 
-    /// Counts the last samples of a thread that has ended, which the scheduler no longer knows.
-    /// They count in full if `has_moved_on`, unless the thread was idle just before them.
+    /// Counts the last samples of a thread that has ended, for which the scheduler has no figures.
+    /// They count in full if its row has changed since (`has_moved_on`) and it was not idle just
+    /// before them. Otherwise they are dropped.
     fn end(&mut self, has_moved_on: bool, now: Duration, times: &mut Times) {
         let was_running = self.scheduled.take().is_some() && has_moved_on && !self.was_idle;
         if was_running {

@@ -34,7 +34,7 @@ pub enum Way {
 
 /// The recordings of one run of a program. Their files are deleted when this value is dropped.
 pub struct Recordings {
-    /// What the program's processes have said about themselves.
+    /// The log in which the program's processes report their starts and ends.
     pub(crate) roll: Roll,
     folder: TempDir,
 }
@@ -62,8 +62,8 @@ impl Recordings {
         self.ask_for(file::JOURNAL_FILE)
     }
 
-    /// Asks each process to follow a few blocks of each stack, to learn how much of them is used
-    /// and where they are freed.
+    /// Asks each process to track a few of the blocks that each call stack allocates, to learn how
+    /// much of each block is used and where it is freed.
     pub fn take_samples(&self) -> Result<()> {
         self.ask_for(file::SAMPLING_FILE)
     }
@@ -78,8 +78,8 @@ impl Recordings {
         Ok(can_time)
     }
 
-    /// Asks the first process to keep a snapshot of its heap. With `is_of_case`, the process runs
-    /// one test, and the peak is only sought once that test has started.
+    /// Asks the first process to keep a snapshot of its heap. Set `is_of_case` if the process runs
+    /// one test, so that any peak before that test starts is ignored.
     pub fn take_snapshots(&self, moment: Moment, is_of_case: bool) -> Result<Snapshots> {
         self.ask_for(match moment {
             Moment::Peak => snapshot::AT_PEAK_FILE,

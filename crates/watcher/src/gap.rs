@@ -1,4 +1,4 @@
-//! The reasons for which a profile is partial.
+//! The reasons why allocations may be missing from a profile.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -21,15 +21,16 @@ pub enum Gap {
     Cleared(PathBuf),
     /// This program was started with the recorder's environment variables, but never recorded.
     Unrecorded(PathBuf),
-    /// A child process ended whose start was never reported.
+    /// A child process ended, but its start was never reported.
     Unannounced,
     /// This library was opened with `RTLD_DEEPBIND`, so its allocations bypass the recorder.
     DeepBound(PathBuf),
 }
 
 impl Gap {
-    /// Whether this is a program that had not begun to record, though nothing in its file prevents
-    /// it. Such a program was killed early or is still starting, and so has allocated nothing.
+    /// Whether this gap is only a program that has not begun to record, although the recorder can
+    /// be preloaded into it. Such a program was killed early or is still starting, and so has
+    /// allocated nothing.
     pub(super) fn is_only_late(&self) -> bool {
         matches!(self, Gap::Unrecorded(path) if obstacle(path).is_none())
     }

@@ -8,14 +8,15 @@ use std::rc::Rc;
 /// Once there are more periods than this, neighbouring periods are merged in pairs.
 const MOST_PERIODS: usize = 160;
 
-/// The live bytes of each stack, by the number of its innermost call.
+/// The live bytes of each call stack. The key is the id of the stack's innermost call.
 type Held = HashMap<u32, i64>;
 
 /// Splits a run into periods of equally many allocations, and keeps the fewest live bytes that each
 /// stack had in each period.
 #[derive(Clone, Default)]
 pub struct Floors {
-    /// Each period's lowest bytes. A period with no sample shares the figures of the next sample.
+    /// For each period, the fewest live bytes of each stack. A period in which no sample was taken
+    /// gets the figures of the next sample.
     periods: Vec<Rc<Held>>,
     /// A period is `1 << doublings` allocations long.
     doublings: u32,
@@ -37,7 +38,8 @@ impl Floors {
         }
     }
 
-    /// The lowest bytes of every period but the last, in which an ending program frees everything.
+    /// The fewest live bytes of each stack in each period. The last period is left out, since a
+    /// program that is ending frees everything then.
     pub fn whole_periods(&self) -> &[Rc<Held>] {
         &self.periods[..self.periods.len().saturating_sub(1)]
     }
@@ -51,7 +53,8 @@ fn lower_of(one: &Rc<Held>, other: &Rc<Held>) -> Rc<Held> {
     Rc::new(one.iter().filter_map(lower).collect())
 }
 
-/// Whether a site kept growing. `floors` has the fewest bytes that it held in each period.
+/// Whether the memory that an allocation site holds kept growing. `floors` has the site's fewest
+/// live bytes in each period.
 ///
 /// The bytes must have risen to the very end, and over at least the last eighth of the work. A
 /// single buffer grows in rare, large steps, so it must have grown over most of the work.
@@ -65,7 +68,7 @@ pub fn is_growing(floors: &[i64], is_one_buffer: bool) -> bool {
         .any(|eighths| rises_throughout(last(eighths)))
 }
 
-/// The value at the start of `floors`, and after each eighth. `None` if it has fewer than nine.
+/// Nine evenly spaced values of `floors`, from first to last. `None` if it has fewer than nine.
 fn by_eighths(floors: &[i64]) -> Option<[i64; 9]> {
     let at = |eighths: usize| floors[(floors.len() - 1) * eighths / 8];
     (floors.len() >= 9).then(|| std::array::from_fn(at))

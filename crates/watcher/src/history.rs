@@ -7,7 +7,7 @@ use super::growth::Floors;
 
 /// Once there are more points than this, each point covers twice as much time.
 const MOST_POINTS: usize = 400;
-/// How many stacks a point keeps. Those with the most live bytes are chosen.
+/// The most call stacks that a `Point` lists. Those with the most live bytes are kept.
 const HOLDERS: usize = 2000;
 
 /// The moment with the most live bytes in one stretch of time.
@@ -16,7 +16,8 @@ pub struct Point {
     /// The time since the program was started.
     pub seconds: f64,
     pub bytes: i64,
-    /// The live bytes of the largest stacks, each with the number of its innermost call.
+    /// The call stacks that held the most, as pairs: the id of the stack's innermost call, and the
+    /// stack's live bytes.
     pub holders: Vec<(u32, i64)>,
 }
 

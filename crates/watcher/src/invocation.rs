@@ -8,7 +8,8 @@ use boxscore_replica::git;
 
 use crate::sharing;
 
-/// Describes the running command, with the current time. `root` is the workspace, if it builds one.
+/// Describes the running `cargo boxscore` command, with the current time. `root` is the folder of
+/// the workspace that the command builds, if any.
 pub fn now(root: Option<&Path>) -> Invocation {
     let here = std::env::current_dir().unwrap_or_default();
     let mut words = Vec::new();

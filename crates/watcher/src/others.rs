@@ -1,4 +1,5 @@
-//! The results of a run's other processes, kept in bounded memory however many there are.
+//! The results of every process in a run except the profiled program, such as its children. They
+//! take a bounded amount of memory, however many processes there are.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -6,12 +7,13 @@ use std::collections::BTreeSet;
 use boxscore_format::results::{Figures, Program, ScenarioResult, Shape};
 use boxscore_format::text::number;
 
-/// This many processes keep a scenario of their own. The rest are added up into one scenario.
+/// The most processes that are reported one by one. The rest are added up into one result.
 const MOST: usize = 100;
 
 #[derive(Clone, Default)]
 pub(super) struct Others {
-    /// The scenarios that are not added up, each with its process's place in the order of starting.
+    /// The results that are reported one by one, each with its process's `serial` (its start
+    /// order).
     kept: Vec<(u64, ScenarioResult)>,
     rest: Figures,
     rest_count: u64,
@@ -43,7 +45,7 @@ impl Others {
         }
     }
 
-    /// The scenarios, in the order that their processes began, and then the sum of the rest.
+    /// The results of single processes, in the order that they began, and then the sum of the rest.
     pub(super) fn into_scenarios(mut self) -> Vec<ScenarioResult> {
         self.kept.sort_by_key(|(serial, _)| *serial);
         let mut scenarios = Vec::from_iter(self.kept.into_iter().map(|(_, scenario)| scenario));

@@ -27,7 +27,8 @@ impl Process {
         self.ended.is_none() && super::system::has_mapped(self.id, &self.path)
     }
 
-    /// Whether the program is an `.exe`. Under Wine, its `id` is then not one of this system's.
+    /// Whether the program is an `.exe`. Such a program may run under Wine, and `id` is then Wine's
+    /// id for the process, which the host system does not know.
     pub fn is_emulated(&self) -> bool {
         self.program()
             .is_ok_and(|path| path.extension().is_some_and(|end| end == "exe"))
@@ -70,7 +71,8 @@ impl Process {
         let mut bytes = [0; size_of::<Header>()];
         file.read_exact(&mut bytes)?;
         let header = Header::parse(&bytes)?;
-        // Counting from `interval_seen` keeps odd and even intervals alternating for the process.
+        // The process keeps one peak for odd intervals and one for even intervals. Counting on from
+        // the last interval that it noticed makes it alternate between the two.
         file.seek(SeekFrom::Start(Header::INTERVAL_OFFSET))?;
         file.write_all(&(header.interval_seen + 1).to_ne_bytes())?;
         Ok(header)

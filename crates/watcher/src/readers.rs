@@ -1,4 +1,5 @@
-//! Keeps each program's debug information, and whether its allocations can all be seen.
+//! Caches two things for each recorded program: the reader of its debug information, and whether
+//! the recorder can see all of its allocations.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -48,8 +49,8 @@ impl Known {
 }
 
 impl Readers {
-    /// Names the frames of an early recording while the program runs, so that naming those of the
-    /// final recording takes less time.
+    /// Looks up the frames of an unfinished recording on another thread, while the program still
+    /// runs. This fills the reader's caches, so that the final recording takes less time.
     pub(super) fn warm_up(&mut self, recording: Recording, subject: &Subject) {
         if matches!(&self.warming, Some((_, thread)) if !thread.is_finished()) {
             return;

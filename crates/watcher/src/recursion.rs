@@ -1,9 +1,9 @@
-//! Folds recursion in a program's stacks, so that the number of sites grows with the program's
-//! distinct calls, and not with the paths through them.
+//! Collapses recursion in a program's call stacks. Each distinct stack is an allocation site, so
+//! without this every path through recursive functions would be a site of its own.
 //!
-//! Lines that lead to each other form a cycle, such as the lines of `eval` and `call` in an
-//! interpreter. A stack keeps, of each cycle, only the innermost line of each crate. A site's type
-//! and line are read before its stack is folded, so they stay exact.
+//! Source lines that call each other, directly or not, form a cycle, such as the lines of `eval`
+//! and `call` in an interpreter. Where a stack passes through a cycle, only the innermost line from
+//! each crate is kept. A site's type and line are read before that, so they stay exact.
 
 use boxscore_format::{Frame, Site};
 use petgraph::prelude::DiGraphMap;
@@ -42,8 +42,9 @@ pub(super) fn fold(sites: &mut Vec<Site<f64>>, frames: &[Frame]) -> Vec<u32> {
         .collect()
 }
 
-/// For each frame, the number of the cycle that it is in. std's frames are in no cycle: one generic
-/// function of std stands between many unrelated callers, and would join them into a false cycle.
+/// For each frame, the id of the cycle of calls that it is in, if any. std's frames are in no
+/// cycle: one generic function of std stands between many unrelated callers, and would join them
+/// into a false cycle.
 fn cycles(sites: &[Site<f64>], frames: &[Frame]) -> Vec<Option<usize>> {
     let can_recur = |frame: &Frame| frame.file.is_some() && !frame.is_std();
     let can_recur = Vec::from_iter(frames.iter().map(can_recur));

@@ -1,4 +1,4 @@
-//! Turns one process's recording into a scenario.
+//! Turns one process's recording into a `ScenarioResult`: its totals, sites and timeline.
 
 use std::collections::HashMap;
 
@@ -12,10 +12,10 @@ use super::clock::Times;
 use super::history::History;
 use super::{growth, recursion};
 
-/// The most source lines that one point of the timeline names.
+/// The most origins (source line, kind and type) that one point of the timeline lists.
 const HOLDERS: usize = 40;
 
-/// How to tell a program's own allocations from others that `malloc` sees.
+/// How to decide which of the allocations that `malloc` sees are the program's own.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sorting {
     /// Every allocation is the program's own, since it is not a Rust program.
@@ -73,7 +73,8 @@ pub(super) fn of_process(
     scenario
 }
 
-/// Gives every site its share of the time, which is 0 if no sample found the allocator at work for it.
+/// Sets each site's `time_share`: the fraction of the CPU time that the allocator spent on that
+/// site. It is 0 if no sample caught the allocator working for the site.
 fn share_out(times: &Times, sites: &mut [Site<f64>], site_of_call: &HashMap<u32, u32>) {
     let mut seconds = vec![0.0; sites.len()];
     for (call, spent) in &times.by_call {
@@ -92,8 +93,9 @@ fn rounded(figure: f64) -> f64 {
     (figure * 1e6).round() / 1e6
 }
 
-/// Marks a site as foreign if it is not the program's own, and takes what std keeps on purpose out
-/// of its leaks. std's work to start a thread is foreign only if `is_program`: a test counts it.
+/// Sets `site.foreign` if the allocations are not the program's own, and moves the bytes that std
+/// keeps on purpose from `leaked_bytes` to `kept_by_std`. What std allocates to start a thread is
+/// foreign in a whole program (`is_program`), but counts as a test's or a benchmark's own.
 fn sorted(mut site: Site, whose: Option<Whose>, sorting: Sorting, is_program: bool) -> Site<f64> {
     site.foreign = match whose {
         Some(Whose::Foreign) => sorting == Sorting::ByStack,
@@ -137,7 +139,8 @@ fn mark_growing(sites: &mut [Site<f64>], history: &History, site_of_call: &HashM
         let site = &mut sites[index as usize];
         let is_one_buffer = site.peak_blocks.max(site.leaked_blocks as u64) <= FEW_BLOCKS
             && site.size_range.0 < site.size_range.1;
-        // What a program builds up and frees before it ends is no leak.
+        // A site counts as growing only if at least half of its last period's bytes were never
+        // freed. Memory that a program builds up and then frees before it ends is not a leak.
         let is_kept = floors
             .last()
             .is_some_and(|&last| site.leaked_bytes * 2.0 >= last as f64);
@@ -155,8 +158,8 @@ fn timeline(sites: &[Site<f64>], history: &History, site_of_call: &HashMap<u32, 
         let mut bytes = point.bytes;
         let mut holders = point.holders.clone();
         holders.sort_by_key(|&(call, held)| (std::cmp::Reverse(held), call));
-        // Stacks are added up by line. The line's largest stack comes first, and its site stands
-        // for the whole line.
+        // Stacks with the same origin (line, kind and type) are added up. The largest of them comes
+        // first, and its site stands for the whole sum.
         let mut by_line = HashMap::new();
         for (call, held) in holders {
             match site_of_call.get(&call) {

@@ -34,7 +34,8 @@ pub struct Roll {
 struct State {
     /// The key in `processes` of the latest program that recorded under this id.
     serial: Option<u64>,
-    /// Set while a program is expected to begin recording: what to report if it never does.
+    /// The gap to report if the program that was announced under this id never begins to record.
+    /// `None` while no program is expected.
     awaited: Option<Box<Gap>>,
     is_reaped: bool,
 }
@@ -135,7 +136,8 @@ impl Roll {
     pub fn reap(&mut self, id: u32, ended: Ended) {
         let was_killed = matches!(ended, Ended::Signal(_));
         let is_unknown = self.by_id.get(&id).is_none_or(|state| state.is_reaped);
-        // The child of a fork may be killed before it can report.
+        // A process that never reported its start is a gap, unless it may be a forked child that
+        // was killed before it could report.
         if is_unknown && !(was_killed && self.head.forks > 0) {
             self.add_gap(Gap::Unannounced);
         }
@@ -191,8 +193,8 @@ impl Roll {
         let awaited = awaited.filter_map(|state| state.awaited.as_deref());
         gaps.extend(awaited.filter(|gap| !gap.is_only_late()).cloned());
         if self.head.error != 0 {
-            // The error in writing explains the processes that are missing for no known reason, so
-            // it replaces their gaps.
+            // A process failed to write its files. That explains why processes are missing for no
+            // known reason, so one gap for the error replaces their gaps.
             gaps.retain(|gap| !matches!(gap, Gap::Unrecorded(_) | Gap::Unannounced));
             gaps.insert(Gap::Unwritten(self.head.error));
         }

@@ -47,7 +47,7 @@ pub struct Session {
     /// The `serial` of the next process to examine in the search for `first`.
     unexamined: u64,
     watch: Watch,
-    /// The scenarios of processes that have ended and whose recordings have been read.
+    /// The results of ended processes whose recordings have already been read and deleted.
     retired: Others,
     readers: Readers,
     /// When the program's frames are next looked up ahead of its end, as a time since the start.
@@ -91,7 +91,7 @@ impl Session {
             |process: &&Process| self.watch.has_gone(process) && !self.is_of_command(process);
         let gone = Vec::from_iter(self.recordings.roll.processes().filter(can_retire).cloned());
         if gone.len() > MOST_WAITING {
-            // The newest are left, since their parents may not yet have reported how they ended.
+            // The newest stay unread, since their parents may not yet have reported how they ended.
             for process in &gone[..gone.len() - MOST_WAITING / 2] {
                 let scenario = self.scenario(process, false)?;
                 self.retired.add(process.serial, scenario);
@@ -123,9 +123,10 @@ impl Session {
                 continue;
             }
             self.unexamined = process.serial + 1;
-            // The profiled program is found by its path, since a runner of cargo's may start it. A
-            // command that cargo did not build is also found by its id, since for a script the file
-            // that runs is the interpreter.
+            // The profiled program is recognised by its path, since the process that boxscore
+            // started may be a runner from Cargo's configuration. A command that cargo did not
+            // build is also recognised by its process id, since a script's process has the path of
+            // its interpreter.
             let is_direct = self.subject.suite.is_empty();
             if (is_direct && process.id == self.id) || self.subject.is_at(&process.program()?) {
                 self.first = Some(process.clone());

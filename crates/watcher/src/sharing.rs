@@ -10,8 +10,8 @@ use boxscore_format::{Frame, Place};
 const CONTEXT: u32 = 2;
 const LONGEST_LINE: usize = 200;
 
-/// Adds to `results` what the source in `root` shows, such as the loop around a line, and excerpts
-/// of that source. Hides local folders and secrets in errors and captured output.
+/// Reads the source in `root`, and adds to `results` both excerpts and facts about lines, such as
+/// the loop around a line. Also hides local folders and secrets in errors and captured output.
 pub fn finish(results: &mut Results, root: &Path) {
     boxscore_source::mark(results, root);
     add_excerpts(results, root);
@@ -66,7 +66,8 @@ pub fn without_local_folders(text: &str, root: &Path) -> String {
     text
 }
 
-/// Replaces `folder` wherever its name is whole. `/work/app` is left alone in `/work/app2`.
+/// Replaces `folder` with `stand_in`, except where it is only the start of a longer name. For
+/// example, `/work/app` is left alone in `/work/app2`.
 fn replace_folder(text: &str, folder: &str, stand_in: &str) -> String {
     let is_in_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_');
     let folder = folder.trim_end_matches(std::path::is_separator);
@@ -85,7 +86,7 @@ fn replace_folder(text: &str, folder: &str, stand_in: &str) -> String {
 /// secrets in its logs, but not in the files that it keeps.
 fn without_secrets(text: &str, variables: impl Iterator<Item = (OsString, OsString)>) -> String {
     const WORDS: [&str; 5] = ["CREDENTIAL", "KEY", "PASSWORD", "SECRET", "TOKEN"];
-    /// A shorter value is a setting, such as `1` or `true`.
+    /// A value shorter than this is not hidden, since it is likely a setting such as `1` or `true`.
     const SHORTEST: usize = 6;
 
     let mut text = text.to_owned();

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
-/// Keeps this process alive through the signals that are meant for the program,
-/// and passes on those that the program has not had.
+/// Catches the signals that are meant for the profiled program, so that they do not kill boxscore.
+/// Forwards each signal to the program, unless the program has received it too.
 pub struct Relay {
     shared: Arc<Shared>,
     #[cfg(unix)]
@@ -86,8 +86,8 @@ impl Drop for Relay {
     }
 }
 
-/// An idle process in boxscore's process group. A signal that kills it went to the whole group, as
-/// Ctrl-C does, so the program has had that signal already.
+/// An idle child process that shows whether a signal was sent to boxscore's whole process group, as
+/// Ctrl-C is. If the signal kills this child too, the profiled program has already received it.
 #[cfg(unix)]
 struct Witness(Option<std::process::Child>);
 

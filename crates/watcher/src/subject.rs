@@ -1,4 +1,4 @@
-//! The program that `profile` was asked about.
+//! The program that the user asked boxscore to record.
 
 use std::path::Path;
 
@@ -31,8 +31,9 @@ impl Subject {
         self.binary.path.canonicalize().is_ok_and(|own| own == path)
     }
 
-    /// Returns the program's result. Fails if it recorded nothing, or if its own allocator seems to
-    /// have hidden every allocation, since that must not be reported as making none.
+    /// Returns `program`, the profiled program's result, if it can be trusted. Fails if nothing was
+    /// recorded, or if a custom allocator seems to have hidden every allocation, which would
+    /// otherwise be reported as zero allocations.
     pub(super) fn check(
         &self,
         program: Option<ScenarioResult>,

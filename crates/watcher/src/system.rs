@@ -68,7 +68,8 @@ impl Schedules {
             self.open.clear();
         }
         self.open.insert(thread, file);
-        // The file has three figures: nanoseconds of running, nanoseconds of waiting, and turns.
+        // The file has three figures: nanoseconds of running, nanoseconds of waiting, and how many
+        // times the thread has been put on a processor.
         let mut figures = str::from_utf8(&bytes[..length]).ok()?.split_whitespace();
         Some(Scheduled {
             ran: Duration::from_nanos(figures.next()?.parse().ok()?),

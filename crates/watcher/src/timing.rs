@@ -11,7 +11,7 @@ use super::clock::{Clock, Times};
 use super::process::Process;
 use super::system::{self, Schedules};
 
-/// The system adds about 50 µs to each pause.
+/// The shortest sleep between samples. The system makes each sleep about 50 µs longer.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 /// A long run needs fewer samples a second, so the pause between samples grows to the age of the
@@ -21,7 +21,7 @@ const PAUSES_IN_A_RUN: u32 = 20_000;
 /// The times of all followed processes. The sampling thread ends once this value is dropped.
 #[derive(Default)]
 pub(super) struct Timing {
-    /// Each timed process, by its serial.
+    /// Each timed process, by its `Process::serial`.
     timed: Arc<Mutex<HashMap<u64, Timed>>>,
     has_started: bool,
 }

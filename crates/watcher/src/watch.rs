@@ -23,15 +23,15 @@ pub struct Watch {
     start: Instant,
     /// When the last sample was taken, in seconds.
     sampled_at: f64,
-    /// Each process that has been seen, by its serial.
+    /// Each process that has been seen, by its `Process::serial`.
     watched: HashMap<u64, Watched>,
     timing: Timing,
 }
 
 #[derive(Default)]
 struct Watched {
-    /// Whether the process with this id was seen to have the recording mapped. If so, what the
-    /// system says about the id is true of this process.
+    /// Whether the system's process with this id was seen to have the recording mapped. That proves
+    /// that the id was not reused, so what `/proc` says about the id can be trusted.
     is_proved: bool,
     /// When the process was found to have gone, in seconds from the program's start.
     end: Option<f64>,
@@ -138,8 +138,9 @@ impl Watched {
             return Ok(());
         }
         let before = process.start_interval()?;
-        // A process notices a new interval only when it allocates. A process that only frees is
-        // still read, once every `SLOWEST_PACE`.
+        // A process updates `interval_seen` only when it allocates, so equal numbers mean that it
+        // has allocated since the last sample. Otherwise it may still have freed memory, so its
+        // recording is read once every `SLOWEST_PACE`.
         let has_allocated = before.interval_seen == before.interval;
         if is_absent && !has_allocated && !process.is_emulated() {
             self.end = Some(seconds);
@@ -165,8 +166,8 @@ impl Watched {
     }
 }
 
-/// The bytes that each stack held at the moment `mark`, or holds now if that is `None`, by the
-/// number of its innermost call. Stacks that held nothing are left out.
+/// The bytes that each call stack held at the moment `mark`, or holds now if that is `None`. The
+/// key is the id of the stack's innermost call. Stacks that held nothing are left out.
 fn by_call(file: &File<'_>, mark: Option<Mark>) -> HashMap<u32, i64> {
     let mut held = HashMap::new();
     for tally in file.tallies() {
