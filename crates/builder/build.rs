@@ -1,4 +1,4 @@
-//! Packs the recorder's source, so that `cargo install` alone delivers it.
+//! Embeds the recorder's source in this crate, so that `cargo install` alone delivers it.
 
 use std::env;
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! Rewrites a file that declares a `#[global_allocator]`, so that the recorder wraps the allocator.
 //!
-//! Every line stays where it was.
+//! The rewrite changes no line numbers.
 
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ pub(super) fn with_recorder(source: &str) -> Option<String> {
 
 fn find(tokens: TokenStream, root: &str, edits: &mut Vec<(Range<usize>, String)>) {
     let tokens = Vec::from_iter(tokens);
-    // Each attribute of the item that is about to start: its place, and what is in its brackets.
+    // Each attribute seen so far on the next item: its byte range, and the tokens in its brackets.
     let mut attributes: Vec<(Range<usize>, TokenStream)> = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let before = &tokens[..index];
@@ -63,7 +63,7 @@ fn find(tokens: TokenStream, root: &str, edits: &mut Vec<(Range<usize>, String)>
     }
 }
 
-/// If the tokens `before` end in a macro's call or `macro_rules! name`, the name before the `!`.
+/// The name before the `!`, if the tokens `before` end in `name!` or in `macro_rules! name`.
 fn macro_called(before: &[TokenTree]) -> Option<String> {
     match before {
         [.., TokenTree::Ident(name), TokenTree::Punct(bang)] if bang.as_char() == '!' => {
@@ -79,8 +79,8 @@ fn macro_called(before: &[TokenTree]) -> Option<String> {
     }
 }
 
-/// If `item` is a global allocator: the edits that move its attribute to a new static, which wraps
-/// the item and has the same `cfg` conditions.
+/// The edits that move `#[global_allocator]` from `item` to a new static, which wraps the item and
+/// has the same `cfg` conditions. `None` if `item` is not a global allocator.
 fn wrap(
     attributes: &[(Range<usize>, TokenStream)],
     item: &[TokenTree],

@@ -1,4 +1,4 @@
-//! Has cargo build binaries, and say how it would start them.
+//! Builds binaries with cargo, and learns how cargo would start each of them.
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ pub enum Flavour {
     Described,
 }
 
-/// The cargo command whose choices are followed.
+/// The cargo command that decides which targets are built, and how they are started.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verb {
     /// `cargo bench`
@@ -131,7 +131,7 @@ impl Project {
         Ok(executables)
     }
 
-    /// Has `cargo` call this program in the place of rustc, for a build in `folder`.
+    /// Sets `cargo` up to call this program as its rustc wrapper, for a build in `folder`.
     fn wrap_rustc(
         &self,
         cargo: &mut Command,
@@ -143,7 +143,8 @@ impl Project {
             let how = "with debug information and no merged code, to name types";
             terminal::status("Building", how);
         }
-        // Old tests beside new code leave things unused, so warnings must not fail the build.
+        // boxscore may build one version's tests with another version's code. That can leave items
+        // unused, so warnings must not fail the build.
         cargo.env("CARGO_BUILD_WARNINGS", "warn");
         let copy = self.place.copy.as_ref();
         let settings = wrapper::Settings {
@@ -157,8 +158,8 @@ impl Project {
         settings.install(cargo, config.rustc_wrapper)
     }
 
-    /// Whether rustc's JSON messages are passed on to an editor. They are not for another revision,
-    /// since they must be about the code that the user has open.
+    /// Whether rustc's JSON messages are printed, for an editor to read. Messages about another
+    /// revision are not printed, since they would not match the code that the user has open.
     fn passes_messages_on(&self) -> bool {
         terminal::is_output_json() && !self.is_quiet && !self.is_of_commit
     }
@@ -231,7 +232,8 @@ impl Project {
                 Ok(Message::BuildScriptExecuted(script)) => generated.push(script.out_dir.into()),
                 Ok(Message::CompilerMessage(message)) => {
                     failure.note(&message.message, self.root());
-                    // The second build of suites, to name types, would only repeat the messages.
+                    // An `Unmerged` build follows an ordinary build of the same suites, so its
+                    // messages would be repeats.
                     if self.passes_messages_on() && flavour != Flavour::Unmerged {
                         let json = String::from_utf8_lossy(&line);
                         terminal::say_json(self.place.with_users_paths(&json));

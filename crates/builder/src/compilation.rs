@@ -119,7 +119,7 @@ impl Compilation {
         named.map(|(_, value)| value.as_str())
     }
 
-    /// The last value of a `-C` option. `start` is its name with the equals sign.
+    /// The last value given for a `-C` option. `start` is the option's name and `=`, as in `lto=`.
     fn codegen(&self, start: &str) -> Option<&str> {
         let values = self.values("-C");
         values.filter_map(|value| value.strip_prefix(start)).last()
@@ -161,15 +161,16 @@ impl Compilation {
         self.options.iter().rev().find_map(optimises) == Some(true)
     }
 
-    /// A hash that differs between this crate and any crate that it may be linked with, but is the
-    /// same for every version of this crate's source.
+    /// A hash that identifies this crate, for use as `-C metadata`. It is the same for every
+    /// version of the crate's source, and differs from that of any crate that this one may be
+    /// linked with.
     pub(super) fn identity(&self) -> String {
         let kinds = Vec::from_iter(self.values("--crate-type").chain(self.values("--cfg")));
         let build = (self.has_libtest(), self.target(), self.is_optimised());
         hash::of((&self.folder, self.root_file(), kinds, build))
     }
 
-    /// Where rustc listed the files that it read.
+    /// The path of the `.d` file, in which rustc lists the files that it read.
     pub(super) fn dependency_file(&self) -> PathBuf {
         self.output_stem().with_extension("d")
     }
@@ -207,7 +208,7 @@ impl Compilation {
         self.values("--target").next()
     }
 
-    /// Has `rustc` list the files that it reads for this crate.
+    /// Runs `rustc` with `--emit=dep-info`, and returns the files that it reads for this crate.
     pub(super) fn list_files(&self, mut rustc: Command) -> Result<Vec<PathBuf>> {
         let is_kept = |name: &str, value: &str| match name {
             "--emit" | "--out-dir" | "--json" | "--error-format" => false,
@@ -247,7 +248,8 @@ impl Compilation {
         [self.words(is_shared), vec!["-Zunstable-options".into()]].concat()
     }
 
-    /// The options that decide how any crate is compiled and linked, and not only this one.
+    /// The options that decide how code is compiled and linked, such as `-C opt-level`. Options
+    /// that belong to this one crate, such as `-C metadata`, are left out.
     pub fn settings(&self) -> Vec<String> {
         const OF_THIS_CRATE: [&str; 3] = ["extra-filename=", "incremental=", "metadata="];
 

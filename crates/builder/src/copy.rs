@@ -1,4 +1,5 @@
-//! Opens any version of a project in its private copy.
+//! Opens any version of a project in the private copy: boxscore's own copy of the repository, in
+//! which it builds versions without touching the user's checkout.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,7 +27,8 @@ impl Project {
     /// version's own configuration.
     pub fn in_copy(&self, copy: &Arc<Replica>, mut tree: Tree, stage: Stage) -> Result<Project> {
         let root = copy.path_of(self.root());
-        // Without a committed lock file, every version still gets the same dependencies.
+        // A version with no committed lock file gets the checkout's, or else the one saved from an
+        // earlier build, so that all versions use the same dependencies.
         let lock = dunce::canonicalize(self.root())?.join(LOCK_FILE);
         if !tree.has(&lock)
             && let Ok(bytes) =
@@ -91,8 +93,9 @@ impl Project {
         Ok(())
     }
 
-    /// In the private copy, keeps the files that a build wrote, and fails if any of cargo's
-    /// `artifacts` came from the user's checkout. Call it after each build, even a failed one.
+    /// Call this after each build, even a failed one. In the private copy, it adds the files that
+    /// the build wrote to the current version, so that resetting the copy keeps them. It fails if
+    /// any of cargo's `artifacts` came from the user's checkout. Outside the copy it does nothing.
     pub(super) fn settle(&self, artifacts: &[Artifact]) -> Result<()> {
         let Some(copy) = self.place.copy.as_ref().map(|copy| &copy.replica) else {
             return Ok(());
@@ -101,8 +104,8 @@ impl Project {
         if let Ok(bytes) = std::fs::read(self.root().join(LOCK_FILE)) {
             files::write_output(&kept_lock_file(copy, self.root()), bytes)?;
         }
-        // No package may come from the user's checkout. Both sides would then be built from the
-        // working tree, and no rise could show.
+        // No package may come from the user's checkout. Both of the versions being compared would
+        // then use the working tree's code for it, which would hide any rise in its allocations.
         let is_local = |artifact: &&Artifact| artifact.package_id.repr.starts_with("path+");
         for artifact in artifacts.iter().filter(is_local) {
             let manifest = artifact.manifest_path.as_std_path();

@@ -22,10 +22,11 @@ pub struct Executable {
     pub target: Target,
     /// Where cargo has put it.
     pub path: PathBuf,
-    /// What it shares with the other binaries of its build.
+    /// The data that all binaries from the same build share.
     pub build: Arc<Outputs>,
     pub(super) launch: Launch,
-    /// How rustc was called for it. `None` in the user's ordinary build, which boxscore cannot see.
+    /// How rustc was called for this binary. `None` in the user's ordinary build, which does not go
+    /// through boxscore's rustc wrapper.
     pub(super) compilation: Option<Compilation>,
 }
 
@@ -97,7 +98,8 @@ impl Executable {
         self.launch.variable(name)
     }
 
-    /// Whether its target supports line coverage, which builds in the private copy then record.
+    /// Whether line coverage works on the binary's target. If so, builds in boxscore's private copy
+    /// of the repository record which lines run.
     pub fn shows_coverage(&self) -> bool {
         flags::has_coverage(self.triple())
     }

@@ -13,12 +13,13 @@ pub struct BuildFailure {
     pub errors: BTreeMap<PathBuf, Vec<usize>>,
     /// The first line of each error.
     pub messages: String,
-    /// Whether the build that failed was boxscore's own, which names types, and not the user's.
+    /// Whether the failed build had boxscore's extra rustc flags, unlike the user's ordinary build.
     pub(super) is_unmerged: bool,
 }
 
 impl BuildFailure {
-    /// Notes a message of rustc's, if it is an error. Its paths start from the workspace's `root`.
+    /// If `diagnostic` is an error, adds it to `messages` and `errors`. Its paths are relative to
+    /// the workspace's `root`.
     pub(super) fn note(&mut self, diagnostic: &Diagnostic, root: &Path) {
         if diagnostic.level != DiagnosticLevel::Error {
             return;

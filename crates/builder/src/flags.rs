@@ -18,10 +18,11 @@ pub(super) const FOR_TYPES: [&str; 9] = [
     "-Cllvm-args=-simplifycfg-sink-common=false",
 ];
 
-/// Describes each type's fields and variants, with the lines that define them.
+/// The flags that add each type's fields, variants and defining lines to the debug information.
 pub(super) const FOR_LAYOUTS: [&str; 2] = ["-Cdebuginfo=2", "-Zdebug-info-type-line-numbers"];
 
-/// Gives each basic block a flag that says whether it has run, and lists the blocks' addresses.
+/// The flags for line coverage. They give each basic block a boolean that says whether it has run,
+/// and add a table of the blocks' addresses.
 pub(super) const FOR_COVERAGE: [&str; 5] = [
     "-Cpasses=sancov-module",
     "-Cllvm-args=-sanitizer-coverage-level=2",
@@ -47,12 +48,14 @@ pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> 
     // Linkers can merge identical functions too, so that is turned off for each kind of linker.
     if target.contains("-apple-") {
         flags.push("-Csplit-debuginfo=unpacked");
-        // lld folds nothing unless it is asked to, so it needs no flag. The flag could also break
-        // it, since rustc may call lld directly, with no C compiler to read `-Wl`.
+        // lld merges no functions unless it is asked to, so it needs no flag. This flag could even
+        // break the link, since rustc may call lld directly, and only a C compiler understands
+        // `-Wl`.
         let is_lld = has("linker=rust-lld") || has("ld64.lld") || has("/rust-lld");
         flags.extend((!is_lld).then_some("-Clink-arg=-Wl,-no_deduplicate"));
     } else if target.ends_with("-msvc") {
-        // Only full information has the signatures that tell an inlined function's types.
+        // With MSVC, only full debug information has the signatures of inlined functions, which
+        // boxscore needs in order to name types.
         flags.extend(["-Clink-arg=/OPT:NOICF", "-Cdebuginfo=2"]);
         // A PDB has no columns. Two calls on one line that rustc itself inlines would both get the
         // first one's name and types, so inlining is left to LLVM.
@@ -61,7 +64,8 @@ pub(super) fn for_target(target: &str, words: &[OsString]) -> Vec<&'static str> 
         flags.push("-Csplit-debuginfo=off");
         flags.extend(has("--icf").then_some("-Clink-arg=-Wl,--icf=none"));
     }
-    // Cargo links a proc-macro's unit tests to std dynamically, and that std has its own allocator.
+    // Cargo links a proc-macro's unit tests to std dynamically. A dynamic std has its own allocator
+    // and would bypass the recorder, so std is linked statically here.
     if has("prefer-dynamic") && words.iter().any(|word| word == "proc_macro") {
         flags.push("-Cprefer-dynamic=no");
     }

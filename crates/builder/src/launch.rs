@@ -21,7 +21,7 @@ const ARGUMENT: &str = "--note-launch";
 pub(super) struct Launch {
     folder: OsString,
     pub(super) program: OsString,
-    /// A list, since JSON cannot have keys that are not text.
+    /// The environment variables. They are a list and not a map, since JSON's keys must be text.
     environment: Vec<(OsString, OsString)>,
 }
 
@@ -31,7 +31,7 @@ impl Launch {
         Some(&variables.find(|(own, _)| own == name)?.1)
     }
 
-    /// Starts a command line in the folder and the environment that cargo gave.
+    /// Makes a `Command` of `words`, with the working folder and the environment that cargo gave.
     pub(super) fn command(&self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut words = words.into_iter();
         let mut command = Command::new(words.next().expect("the program is always there"));
@@ -79,7 +79,7 @@ impl Notes {
         Ok(Notes(folder))
     }
 
-    /// The launches that were noted, by the real path of each binary.
+    /// Reads the saved launches. The key is the canonical path of each binary.
     pub(super) fn read(self) -> Result<HashMap<PathBuf, Launch>> {
         let mut launches = HashMap::new();
         for entry in std::fs::read_dir(self.0.path())? {

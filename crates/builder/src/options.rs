@@ -21,7 +21,7 @@ pub struct Options {
     pub no_default_features: bool,
     /// The Cargo profile. `None` means the default for the command.
     pub profile: Option<String>,
-    /// How many builds, tests or benchmarks run at once.
+    /// How many compilations, tests or benchmarks run at once.
     pub jobs: Option<NonZeroUsize>,
     /// The folder for all that is built.
     pub target_dir: Option<PathBuf>,

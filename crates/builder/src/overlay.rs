@@ -16,8 +16,8 @@ pub(super) struct Overlay {
     _folder: TempDir,
 }
 
-/// Whether any file under `folder` names a global allocator. Searching the folder is quicker than
-/// asking rustc for the crate's files.
+/// Whether any Rust file under `folder` declares a global allocator. This is a first check, since
+/// searching the folder is quicker than asking rustc which files the crate has.
 pub(super) fn may_be_needed(folder: &Path) -> bool {
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.any(|entry| {
@@ -36,8 +36,9 @@ fn rewritten(bytes: &[u8]) -> Option<String> {
 }
 
 impl Overlay {
-    /// Copies a crate's `files`, with its `root` file, into a new folder `inside`. The paths are as
-    /// rustc names them. `None` if no file declares a global allocator.
+    /// Copies a crate's `files` into a new temporary folder under `inside`, and edits the copies.
+    /// `root` is the crate's root file, and all paths are as rustc names them. `None` if no file
+    /// declares a global allocator.
     pub(super) fn of(root: &Path, files: &[PathBuf], inside: &Path) -> Result<Option<Overlay>> {
         let folder = tempfile::tempdir_in(inside)?;
         let here = std::env::current_dir()?;
@@ -73,7 +74,8 @@ impl Overlay {
         Ok(has_allocator.then_some(overlay))
     }
 
-    /// The option that keeps the real names in messages, in `file!()` and in debug information.
+    /// The rustc option that puts the original files' paths, and not the copies', in messages, in
+    /// `file!()` and in debug information.
     pub(super) fn remapping(&self) -> String {
         let (copy, real) = &self.renamed;
         format!("--remap-path-prefix={}={}", copy.display(), real.display())

@@ -19,10 +19,12 @@ pub(super) struct Place {
 pub enum Stage {
     /// Only to ask cargo which packages and targets the version has.
     Unbuilt,
-    /// To build suites, exactly as cargo does. All versions then share one build.
+    /// To build suites, exactly as cargo does. All versions use the same build output, so cargo
+    /// recompiles what differs from the last version.
     Suites,
     /// To build tests or benchmarks. The text names the kind of version, such as `base` or `work`.
-    /// Each kind has its own build of the workspace's crates, so going back compiles nothing.
+    /// Each kind keeps its own build of the workspace's crates, so switching back to a version that
+    /// was built earlier recompiles nothing.
     Tests(&'static str),
 }
 

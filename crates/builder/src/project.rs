@@ -35,7 +35,8 @@ pub struct Project {
 }
 
 impl Project {
-    /// The usual name of the baseline's file.
+    /// The default name of the baseline file, which holds the saved figures that a check compares
+    /// with.
     pub const BASELINE: &str = "boxscore.baseline";
 
     /// The workspace that cargo finds from the current folder.
@@ -80,7 +81,7 @@ impl Project {
         self.metadata.workspace_root.as_std_path()
     }
 
-    /// Where the baseline is when no other is named.
+    /// The path of the baseline file, unless the user names another.
     pub fn baseline_path(&self) -> PathBuf {
         self.root().join(Project::BASELINE)
     }
@@ -165,7 +166,8 @@ pub fn reader(workspace: Workspace) -> Reader {
     Reader::new(workspace, boxscore_host::files::map_program)
 }
 
-/// The workspace's folder, or the repository's if the workspace uses a package from elsewhere in it.
+/// The folder that holds the user's own code. That is the workspace's folder, or the repository's
+/// if the workspace has a path dependency elsewhere in the repository.
 fn source_root(metadata: &Metadata) -> PathBuf {
     let root = metadata.workspace_root.as_std_path();
     let dependencies = metadata

@@ -22,7 +22,8 @@ const DEFAULT_SOURCE: &str =
 /// The name of the crate that must be linked with any crate that is compiled for line coverage.
 const BLOCKS_CRATE: &str = "boxscore_blocks";
 
-/// In the order that they are built: each crate, its root file and its feature.
+/// The recorder's crates in build order, each as its name, its root file and the feature to turn
+/// on.
 const CRATES: [(&str, &str, &str); 5] = [
     (BLOCKS_CRATE, "recorder/src/blocks.rs", ""),
     ("boxscore_format", "format/src/lib.rs", ""),
@@ -78,7 +79,8 @@ impl RecorderBuild {
         // asked for its version.
         let compiler = output_of(rustc()?.arg("-vV"))?;
         let options = like.platform_options();
-        // When cargo builds std, some crates get its `.rmeta` files. They need the same recorder.
+        // When cargo builds std from source, it gives some crates std's `.rmeta` files and others
+        // its `.rlib` files. Both kinds need the same recorder, so the key ignores that difference.
         let stable = Vec::from_iter(
             options
                 .iter()
@@ -112,7 +114,8 @@ impl RecorderBuild {
         format!("--extern=boxscore_recorder={}", library.display())
     }
 
-    /// The options that link what coverage needs with a crate, and with all that use that crate.
+    /// The options that link the support code for line coverage into a crate, and so into every
+    /// crate that depends on it.
     pub(super) fn for_coverage(&self) -> [String; 3] {
         self.forcing(BLOCKS_CRATE)
     }
@@ -142,7 +145,8 @@ impl RecorderBuild {
         Ok(lock)
     }
 
-    /// The file that holds a hash of the libraries. It is written last.
+    /// The file that holds a hash of the libraries. It is written last, and so marks a finished
+    /// build.
     fn seal(&self) -> PathBuf {
         self.folder.join(&self.key).with_extension("hash")
     }

@@ -1,4 +1,5 @@
-//! Finds the suites among the binaries that `cargo bench` runs, without running any.
+//! Finds the suites among the binaries that `cargo bench` runs, without running any. A suite is a
+//! bench target that uses `boxscore::main!` or `boxscore::criterion`.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -62,8 +63,8 @@ impl Suites {
             }
         }
         ensure!(!binaries.is_empty(), NO_SUITE);
-        // The second build names just the suites, if it can. Cargo takes a name to mean every target
-        // that has it, so a name cannot be used if a target that was left out has it too.
+        // `build_unmerged` should build only the suites, by `--bench=NAME`. That flag selects every
+        // bench with the name, so it cannot be used if a bench that was left out has the same name.
         let can_name = |bench: &Target| bench.is_bench() && !refused_names.contains(&bench.name);
         if binaries.iter().all(|binary| can_name(&binary.target)) {
             flags = bench_flags(binaries.iter().map(|binary| &binary.target.name));
@@ -108,9 +109,9 @@ fn skips(package: &Package, bench: &Target) -> bool {
     names.is_some_and(|names| names.contains(&bench.name.as_str().into()))
 }
 
-/// Cargo's flags to build all benches but the skipped ones, or no flags to build them all. Cargo
+/// Cargo's flags to build every bench but the skipped ones. An empty list builds all benches. Cargo
 /// can leave a bench out only if all the others are named, and it refuses a named bench whose
-/// required features are off. So if any of those requires features, all are built.
+/// required features are off. So the list is also empty if a bench to be named requires features.
 fn flags_without_skipped(selected: &[&Package]) -> Result<Vec<String>> {
     let (skipped, wanted): (Vec<_>, Vec<_>) =
         bench_targets(selected).partition(|(package, bench)| skips(package, bench));

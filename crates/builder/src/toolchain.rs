@@ -18,7 +18,8 @@ impl Project {
         })
     }
 
-    /// Adds the profile and the features, which only cargo knows, to what a binary said about itself.
+    /// Fills in the profile and the features of `build`. A binary can report its own target and
+    /// toolchain, but these two come from the options given to cargo.
     pub fn describe(&self, mut build: Build, default_profile: &str) -> Build {
         let args = &self.args;
         let mut features = Vec::from_iter(args.named_features());

@@ -1,4 +1,5 @@
-//! Stands between cargo and rustc. It adds the flags that keep types apart, and the recorder.
+//! boxscore's `RUSTC_WRAPPER`. It links the recorder in, and adds the flags that let boxscore name
+//! the type of each allocation.
 //!
 //! `RUSTFLAGS` would replace the flags in the user's Cargo configuration. A wrapper adds to them.
 
@@ -59,7 +60,7 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    /// Makes this program the wrapper for `cargo`. It will call the user's own wrapper in its turn.
+    /// Makes this program the rustc wrapper for `cargo`. It will then call `users_wrapper`, if any.
     pub(super) fn install(
         &self,
         cargo: &mut Command,
@@ -177,7 +178,8 @@ impl Call {
         let compilation = Compilation::of(&self.words)?;
         if compilation.is_local() {
             compilation.note(&settings.folder)?;
-            // Old tests beside new code leave things unused, so lints must not fail the build.
+            // boxscore may build one version's tests with another version's code. That can leave
+            // items unused, so lints must not fail the build.
             self.add(["--cap-lints=warn"]);
         }
         self.compile(&compilation, &settings, has_coverage)
@@ -229,18 +231,20 @@ impl Call {
     }
 
     /// Sets the flags for a crate whose versions will be compared. If `recorder` is given, the
-    /// crate also notes which of its lines run.
+    /// crate is also compiled for line coverage.
     fn prepare_for_judge(&mut self, compilation: &Compilation, recorder: Option<&RecorderBuild>) {
         // Full debug information has the sizes of types, so a report can say that a type has grown.
         self.add(["-Cdebuginfo=2"]);
         for word in &mut self.words {
             let text = word.to_string_lossy();
             if text.starts_with("metadata=") {
-                // Every version gets the same `TypeId`s, and so the same order in a map of them.
+                // With the same `-C metadata`, every version gets the same `TypeId`s, so a map that
+                // is keyed by them keeps the same order.
                 *word = format!("metadata={}", compilation.identity()).into();
             } else if text.starts_with("incremental=") {
-                // rustc reuses no code from a build with other file names, and would throw that
-                // code away. So each kind of version gets its own incremental folder.
+                // rustc cannot reuse an incremental cache from a build with other file names, and
+                // would discard it. So each kind of version, such as `base` or `work`, gets its own
+                // incremental folder.
                 word.push("-");
                 word.push(env::var_os(ROLE_VARIABLE).unwrap_or_default());
             }
