@@ -55,22 +55,23 @@ impl Budget {
         self
     }
 
-    /// Limits the bytes that the call allocates and does not free.
-    /// In a test that includes what the closure returns.
+    /// Limits the bytes that the call allocates and does not free. With `assert`, the value that
+    /// the closure returns is still live, and so counts as leaked.
     pub const fn leaked_bytes(mut self, most: u64) -> Budget {
         self.leaked_bytes = Some(most);
         self
     }
 
-    /// Counts all that the threads of `pool` do while the closure runs, as
+    /// Also counts everything that the threads of `pool` allocate while the closure runs, as
     /// [`Pool::measure`] does.
     pub const fn pool(mut self, pool: Pool) -> Budget {
         self.pool = Some(pool);
         self
     }
 
-    /// Says that other threads do no work for the closure, even if it waits for
-    /// one. Work that is [carried](crate::carry()) still counts.
+    /// Declares that other threads do no work for the closure, so that their allocations cannot
+    /// break the budget even if the closure waits for one of them. Work that is wrapped in
+    /// [`carry`](crate::carry()) still counts.
     ///
     /// ```
     /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -133,7 +134,7 @@ impl Budget {
         }
     }
 
-    /// Each limit, with the method that sets it and what it limits.
+    /// Each limit, with the name of the method that sets it, and the figure's name for messages.
     fn limits(&self) -> [(Option<u64>, &'static str, &'static str); 4] {
         [
             (self.allocs, "allocs", "allocations"),
@@ -206,7 +207,8 @@ fn explain(_: Outcome) -> impl std::fmt::Display {
     If the closure prints, libtest's capture of its output allocates; `-- --nocapture` turns that off."
 }
 
-/// Runs `work` and returns its value, in debug and release builds alike.
+/// Runs `work`, asserts that it does not allocate, and returns its value. The check is made in
+/// debug and release builds alike.
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();

@@ -1,7 +1,8 @@
 //! Carries a measurement into the jobs and tasks that its code hands to other threads.
 
-/// Wraps a job, so that it counts towards the measurements that are open here,
-/// whichever thread runs it. That includes their sites and budgets.
+/// Wraps a job, so that its allocations count towards the measurements that are running where
+/// `carry` is called, whichever thread runs the job. They also appear in those measurements' sites,
+/// and count against their budgets.
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -16,8 +17,9 @@ pub fn carry<T>(job: impl FnOnce() -> T) -> impl FnOnce() -> T {
     move || carrier.run(job)
 }
 
-/// Wraps a future that is to be spawned as a task, so that it counts towards the measurements that
-/// are open here, whichever thread polls it. For a closure, use [`carry`].
+/// Wraps a future that is to be spawned as a task, so that its allocations count towards the
+/// measurements that are running where `carry_future` is called, whichever thread polls it. For a
+/// closure, use [`carry`].
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();
@@ -31,7 +33,7 @@ pub fn carry_future<F: Future>(task: F) -> impl Future<Output = F::Output> {
     boxscore_runtime::carry_future(task)
 }
 
-/// Stands in for [`carry`], for work that runs many times or that is sent as a message.
+/// A reusable form of [`carry`], for work that runs many times or that is sent as a message.
 ///
 /// ```
 /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();

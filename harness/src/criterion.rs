@@ -1,8 +1,8 @@
 //! Exact counts beside criterion's times. Needs the `criterion` feature, and `boxscore::Alloc` as
 //! the global allocator.
 //!
-//! Counts are taken apart from criterion's statistics, which cannot handle a figure with no variance.
-//! `cargo boxscore run` and `check` treat a bench that uses this module as a suite.
+//! The counts do not go through criterion's statistics, which cannot handle a figure with no
+//! variance. `cargo boxscore run` and `check` treat a bench that uses this module as a suite.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
@@ -16,7 +16,8 @@ use crate::suite::body::{self, Body};
 use crate::suite::{Plan, Suite, count};
 use crate::worker::Worker;
 
-/// Stands in for `bencher.iter(routine)`, and counts `routine` under `name` as well.
+/// Use this in place of `bencher.iter(routine)`. It also counts the allocations of `routine`, and
+/// reports them under `name`.
 ///
 /// ```no_run
 /// fn bench(criterion: &mut criterion::Criterion) {

@@ -70,7 +70,7 @@ pub use profile::{Profile, profile, profile_future};
 #[cfg(feature = "suite")]
 pub use suite::{Scenario, Suite};
 
-/// What `main!` expands to. It is no part of the API.
+/// The function that `main!` calls. It is not part of the public API.
 #[cfg(feature = "suite")]
 #[doc(hidden)]
 pub fn __main(scenarios: fn(&mut Suite)) -> std::process::ExitCode {

@@ -1,4 +1,5 @@
-//! A suite's own command line. It is libtest's, so that cargo and nextest can drive it.
+//! The command line of a suite's binary. It accepts libtest's arguments, so that cargo and nextest
+//! can run the suite.
 
 use std::error::Error;
 use std::io::Write;

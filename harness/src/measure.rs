@@ -5,9 +5,9 @@ use boxscore_runtime::{Detail, Reach};
 
 /// Counts the allocations of `work`, on this thread and on the threads that it starts.
 ///
-/// Other threads, such as those of parallel tests, are left out. If `work` waits
-/// for one, what they allocate meanwhile is in [`Stats::doubtful_allocs`]. To
-/// count their work, [`carry`](crate::carry()) it or use a [`Pool`](crate::Pool).
+/// Other threads, such as those of parallel tests, are left out. If `work` waits for another
+/// thread, whatever other threads allocate meanwhile is reported in [`Stats::doubtful_allocs`]. To
+/// count their work, wrap it in [`carry`](crate::carry()) or use a [`Pool`](crate::Pool).
 /// Measurements nest, and the outer one includes the inner.
 ///
 /// ```

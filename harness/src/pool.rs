@@ -32,15 +32,15 @@ impl Pool {
         boxscore_runtime::enrol(self.0);
     }
 
-    /// Counts what [`measure`](crate::measure()) does, and all that the pool's threads allocate
-    /// while `work` runs.
+    /// Counts the same allocations as [`measure`](crate::measure()), and also those that the pool's
+    /// threads make while `work` runs.
     #[track_caller]
     pub fn measure<T>(&self, work: impl FnOnce() -> T) -> (T, Stats) {
         measure::count(Reach::Pool(self.0), work)
     }
 
-    /// Records the kind, type and line of each allocation of `work`, as
-    /// [`profile`](crate::profile()) does, and of the pool's threads while `work` runs.
+    /// Records the kind, type and line of each allocation, as [`profile`](crate::profile()) does.
+    /// It also covers the pool's threads while `work` runs.
     #[cfg(feature = "sites")]
     #[track_caller]
     pub fn profile<T>(&self, work: impl FnOnce() -> T) -> (T, crate::profile::Profile) {

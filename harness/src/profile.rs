@@ -93,7 +93,8 @@ impl Profile {
             .filter_map(|&index| self.resolved().frames.get(index as usize))
     }
 
-    /// How to get types and lines, if this build has none or can only guess them.
+    /// Advice for the user on how to get exact types and lines, if this build lacks them or can
+    /// only guess them.
     pub fn hint(&self) -> Option<&'static str> {
         self.resolved().hint
     }

@@ -50,7 +50,8 @@ fn root() -> Option<PathBuf> {
     root.map(PathBuf::from)
 }
 
-/// Whether a profile override may optimise some crates of a debug build, though not boxscore.
+/// Whether a `[profile.*.package]` override may optimise some crates of this build, even though
+/// boxscore itself was compiled without optimisation.
 fn optimises_some_packages(root: &Path) -> bool {
     let folders = root.ancestors().map(|folder| folder.join(".cargo"));
     let folders = folders.chain(env::var_os("CARGO_HOME").map(PathBuf::from));
@@ -62,7 +63,8 @@ fn optimises_some_packages(root: &Path) -> bool {
 }
 
 /// Whether this TOML may optimise some packages in any profile but `release` and `bench`. In doubt
-/// it says yes, since that only makes types read as "likely".
+/// this returns true. The only cost is that types are then labelled "likely" even if they are
+/// exact.
 fn has_optimising_override(text: &str) -> bool {
     let Ok(document) = DeTable::parse(text) else {
         return true;

@@ -13,7 +13,8 @@ pub(crate) trait Body {
 }
 
 impl dyn Body + '_ {
-    /// Makes one call, with `observe` around the step that counts.
+    /// Runs the setup, the body and the drops once. `observe` is given the body alone to run, so
+    /// that it can measure the body without the other steps.
     pub(crate) fn around<R>(&mut self, observe: impl FnOnce(&mut dyn FnMut()) -> R) -> R {
         self.set_up();
         let observed = observe(&mut || self.call());

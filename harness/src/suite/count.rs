@@ -74,9 +74,10 @@ fn recording(series: &Series) -> Recording {
     series.tallies().recording().with(Recording::clone)
 }
 
-/// The most of each figure in any one call.
+/// The highest value that each figure reached in any one call, to check against the budget.
 fn worst_usage(most: Figures, mean_leak: f64, setup_leak: f64) -> Usage {
-    // What one call keeps and a later one frees has not leaked.
+    // If the calls leaked nothing overall, then what one call kept was freed by a later call, and
+    // is not a leak.
     let worst_leak = if mean_leak > 0.0 {
         mean_leak.max(most.leaked_bytes - setup_leak)
     } else {
@@ -129,8 +130,9 @@ impl Run<'_> {
             half_of_wanted
         };
 
-        // Other threads hold a few blocks at any moment. Unlike a leak, those bytes do not rise in
-        // both halves of the run.
+        // Other threads may hold a few blocks whenever the count ends. So with several threads,
+        // less than a byte for each call is a leak only if the live bytes rose in both halves of
+        // the run.
         let has_threads = self.repeats.peak_ceiling.is_some();
         let is_tiny = total < self.calls as i64;
         let grows_throughout = 0 < first_half && first_half < total;
@@ -191,7 +193,8 @@ fn net_bytes(work: impl FnOnce()) -> i64 {
     stats.net_bytes
 }
 
-/// Makes one call. Returns its figures, and the ceiling on its peak if it had several threads.
+/// Makes one call, and returns its figures. If several threads allocated, it also returns an upper
+/// bound on the call's peak: the sum of the threads' own peaks.
 fn call(body: &mut dyn Body, series: &Series, peak_so_far: u64) -> (Figures, Option<u64>) {
     let has_setup = body.has_setup();
     let input_step = |work: &mut dyn FnMut()| {

@@ -20,7 +20,8 @@ impl Suite {
         suite
     }
 
-    /// Adds a scenario. What `body` returns is kept from the optimiser, and dropped outside the count.
+    /// Adds a scenario. The value that `body` returns goes through `black_box`, so that it is not
+    /// optimised away, and is dropped after the call has been counted.
     ///
     /// ```
     /// let mut suite = boxscore::Suite::default();
@@ -79,7 +80,8 @@ impl Suite {
         self.add(name, move || future::block_on(body()))
     }
 
-    /// Adds `name/SIZE` for each size. With three or more, the results say how allocations grow.
+    /// Adds a scenario called `name/SIZE` for each size. With three or more sizes, the results say
+    /// how allocations grow with the size.
     ///
     /// ```
     /// let mut suite = boxscore::Suite::default();

@@ -12,7 +12,7 @@ pub struct Scenario {
     pub(crate) collections: Option<Box<dyn Fn() -> u64>>,
 }
 
-/// How to count a body.
+/// A scenario's name and settings, without its code.
 #[derive(Default)]
 pub(crate) struct Plan {
     pub(crate) name: String,
@@ -40,14 +40,16 @@ impl Scenario {
         self
     }
 
-    /// For code with a garbage collector of its own. `so_far` returns how many collections have
-    /// run, which an experiment samples while it loops this scenario.
+    /// Reports the collections of code that has a garbage collector of its own. `so_far` returns
+    /// how many have run. `cargo boxscore experiment` samples that count while it loops this
+    /// scenario.
     pub fn collections(&mut self, so_far: impl Fn() -> u64 + 'static) -> &mut Scenario {
         self.collections = Some(Box::new(so_far));
         self
     }
 
-    /// Makes one call, for another tool to observe. `around` must run the call that it is given.
+    /// Runs the scenario once, so that another tool can measure it. `around` is given the body as a
+    /// closure, and must call it. The setup and the drops happen outside `around`.
     ///
     /// ```
     /// # #[global_allocator] static ALLOC: boxscore::Alloc = boxscore::Alloc::system();

@@ -17,7 +17,8 @@ pub(crate) struct Worker {
     events: File,
     /// Whether a scenario is running or the worker has failed. If so, exiting sends no `Finished`.
     pub(super) is_busy: AtomicBool,
-    /// Whether a scenario has run in this process, and not in a forked copy. If so, no other may.
+    /// Whether a scenario has run in this process itself, and not in a fork of it. No other
+    /// scenario may then run here, since the first may have left state behind.
     pub(super) is_spent: AtomicBool,
     /// Whether a scenario was skipped because of `is_spent`, and so needs a new worker.
     pub(super) has_more: AtomicBool,
@@ -50,7 +51,8 @@ impl Worker {
     }
 
     fn take_job() -> Option<Worker> {
-        // `cargo boxscore` knows a suite by this text in its binary, which ends with the version.
+        // `cargo boxscore` recognises a suite by finding this text in its binary. The number in the
+        // text is the protocol's version.
         const { assert!(protocol::VERSION == 2) };
         std::hint::black_box("boxscore-suite-format:2:");
 
@@ -75,7 +77,7 @@ impl Worker {
         Some(worker)
     }
 
-    /// Tells the runner of an event. What that allocates counts towards no measurement.
+    /// Sends `event` to the runner. The allocations made in sending it are not measured.
     pub(super) fn send(&self, event: &Event) {
         let line =
             Own::new(|| serde_json::to_string(event).expect("events have only plain keys") + "\n");
@@ -91,7 +93,7 @@ impl Worker {
         });
     }
 
-    /// Ends the process, after `event` has said why.
+    /// Sends `event`, which says why the worker cannot go on, and exits with code 2.
     pub(super) fn give_up(&self, event: &Event) -> ! {
         self.is_busy.store(true, Relaxed);
         self.send(event);

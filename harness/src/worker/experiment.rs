@@ -1,4 +1,5 @@
-//! The CollectionCount experiment: one thread loops, and the main thread samples.
+//! The worker's side of `cargo boxscore experiment`. One thread calls a scenario in a loop, while
+//! the main thread samples the counts of calls, allocations and garbage collections.
 
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
@@ -71,7 +72,7 @@ fn repeat(scenario: &mut Scenario) -> ! {
     let mut batch = 1;
     loop {
         let start = Instant::now();
-        // Setup must stay outside the count, so such a body goes one call at a time.
+        // The setup must not be counted, so a body with a setup is measured one call at a time.
         let ((), stats) = if body.has_setup() {
             body.around(|call| measure_all_threads(call))
         } else {

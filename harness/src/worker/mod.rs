@@ -1,4 +1,4 @@
-//! The process that runs scenarios for a runner.
+//! The worker: a suite's binary, when a runner (`boxscore_runner`) has started it to run scenarios.
 
 mod channel;
 mod experiment;
@@ -11,7 +11,8 @@ pub(crate) use channel::Worker;
 
 use crate::suite::Suite;
 
-/// Does the whole job of a `main!` suite.
+/// Does the job that the runner gave to a `main!` suite: lists or counts its scenarios, or runs an
+/// experiment.
 pub(crate) fn work(worker: &'static Worker, scenarios: fn(&mut Suite)) -> ExitCode {
     if let Task::Experiment(schedule) = worker.job.task {
         experiment::work(worker, schedule, scenarios);
