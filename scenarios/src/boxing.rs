@@ -4,20 +4,20 @@ use std::hint::black_box;
 
 use crate::catalogue::Catalogue;
 
-/// How many of a list's hundred values have the large variant.
+/// The percentages of a list's values that have the large variant. Each is tried in turn.
 pub const SHARES: [u32; 6] = [0, 25, 50, 75, 90, 100];
 
 /// Each call fills up to 50 KB, and all calls give the same counts, so a few are enough.
 const CALLS: u64 = 10;
 
-/// Every value is as large as a frame: 516 bytes.
+/// Every value takes 516 bytes, since it must have room for the large `Frame` variant.
 #[allow(clippy::large_enum_variant, missing_docs)]
 pub enum Inline {
     Tick(u32),
     Frame([u32; 128]),
 }
 
-/// Every value takes 16 bytes, and a frame takes 512 more in its box.
+/// Every value takes 16 bytes, and a `Frame` takes 512 more in its box.
 #[allow(missing_docs)]
 pub enum Boxed {
     Tick(u32),

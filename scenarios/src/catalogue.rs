@@ -7,7 +7,7 @@ use boxscore_format::results::Lesson;
 
 use crate::reference;
 
-/// A source file, and the first words of items in it, such as `fn contains`.
+/// The text of a source file, and how each item to show from it begins, such as `fn contains`.
 type Items = (&'static str, &'static [&'static str]);
 
 /// What the report says about a scenario.
@@ -45,7 +45,7 @@ impl<'a> Catalogue<'a> {
         self
     }
 
-    /// Has the lesson show some items of a source file.
+    /// Adds code to the current lesson: the items of `source` that begin with the words in `items`.
     pub(crate) fn show(&mut self, source: &'static str, items: &'static [&str]) -> &mut Self {
         self.current.code.push((source, items));
         self
@@ -91,7 +91,7 @@ impl<'a> Catalogue<'a> {
     }
 }
 
-/// Cuts an item and its comments out of a file that rustfmt has laid out.
+/// The first item in `source` that begins with `start`, with its docs. Relies on rustfmt's layout.
 fn item(source: &str, start: &str) -> String {
     let lines: Vec<_> = source.lines().collect();
     let begins = |line: &&str| {

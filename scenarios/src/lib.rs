@@ -22,7 +22,7 @@ use boxscore::Suite;
 use boxscore_format::results::ScenarioResult;
 use catalogue::Catalogue;
 
-/// The scenarios that the CollectionCount experiment compares.
+/// The scenarios that are run in a loop, to compare how many garbage collections they cause.
 pub const EXPERIMENTS: [&str; 7] = [
     "enum/list-contains/mono/first",
     "enum/list-contains/default/first",
@@ -41,7 +41,7 @@ pub fn scenarios(suite: &mut Suite) {
     fill(suite);
 }
 
-/// Gives each result its lesson, and its timeline if it has one.
+/// Adds to each result its lesson (explanation and code), and its timeline if it has one.
 pub fn explain(results: &mut [ScenarioResult]) {
     let mut suite = Suite::default();
     let catalogue = fill(&mut suite);

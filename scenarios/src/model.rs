@@ -17,8 +17,8 @@ pub fn mean_managed_size(scenario: &ScenarioResult) -> f64 {
     bytes / scenario.per_call.allocs.max(f64::MIN_POSITIVE)
 }
 
-/// How often `managed_bytes` of objects fill the nursery, .NET's area for new objects. It is
-/// collected each time.
+/// How many collections .NET would run for `managed_bytes` of objects: one each time that they fill
+/// the nursery, its area for new objects.
 pub fn modelled_collections(managed_bytes: u64, nursery_bytes: u64) -> u64 {
     managed_bytes / nursery_bytes.max(1)
 }

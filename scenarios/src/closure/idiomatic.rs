@@ -1,4 +1,4 @@
-//! The same lambdas as Rust closures, which are structs on the stack.
+//! The C# lambdas of `lowered.rs`, written as Rust closures, which are structs on the stack.
 
 use std::cell::Cell;
 use std::fmt::Write;
@@ -8,12 +8,12 @@ pub fn noncapturing() -> impl Fn(i32) -> i32 {
     |x| x + 1
 }
 
-/// Holds a reference to the object.
+/// The closure holds a reference to `this`.
 pub fn capture_this(this: &i32) -> impl Fn(i32) -> i32 {
     move |x| x + this
 }
 
-/// Holds the local itself.
+/// The closure holds its own copy of `local`.
 pub fn capture_local(local: i32) -> impl Fn(i32) -> i32 {
     move |x| x + local
 }
@@ -38,7 +38,7 @@ pub fn counter() -> impl FnMut() -> i32 {
     }
 }
 
-/// A `Cell` on the stack lets the closure and its parent share the local.
+/// A `Cell` on the stack lets the closure and the enclosing function share the local.
 pub fn set_after_capture() -> i32 {
     let x = Cell::new(1);
     let read = || x.get();

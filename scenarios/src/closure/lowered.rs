@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::hint::black_box;
 use std::rc::Rc;
 
-/// A method and the object to call it on.
+/// A C# delegate: a method, and the object to call it on.
 pub struct Delegate<T, A, R> {
     target: T,
     method: fn(&T, A) -> R,
@@ -16,13 +16,13 @@ impl<T, A, R> Delegate<T, A, R> {
         black_box(Box::new(Delegate { target, method }))
     }
 
-    /// `Invoke`.
+    /// Calls the delegate, as C#'s `Invoke` does.
     pub fn invoke(&self, argument: A) -> R {
         (self.method)(&self.target, argument)
     }
 }
 
-/// The heap object that a captured local moves into. The lambda and its parent share it.
+/// The heap object that holds a captured local. The lambda and the enclosing method share it.
 pub struct DisplayClass {
     local: Cell<i32>,
 }
@@ -45,12 +45,12 @@ pub fn noncapturing(wanted: bool) -> Option<&'static Delegate<(), i32, i32>> {
     wanted.then_some(&CACHED)
 }
 
-/// `x => x + this.field`. It is an instance method, behind a new delegate.
+/// `x => x + this.field`. The lambda becomes an instance method, and each use makes a delegate.
 pub fn capture_this(this: &Rc<i32>, wanted: bool) -> Option<Box<Delegate<Rc<i32>, i32, i32>>> {
     wanted.then(|| Delegate::new(Rc::clone(this), |this, x| x + **this))
 }
 
-/// `x => x + local`. The local moves to the heap where it is declared, wanted or not.
+/// `x => x + local`. The local moves to the heap when declared, even if no lambda is then made.
 pub fn capture_local(local: i32, wanted: bool) -> Option<Lambda<i32, i32>> {
     let display = hoist(local);
     wanted.then(|| Delegate::new(display, |display, x| x + display.local.get()))

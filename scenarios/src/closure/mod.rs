@@ -33,7 +33,7 @@ fn add_idiomatic<T: 'static>(
 }
 
 fn add_lowerings(catalogue: &mut Catalogue<'_>) {
-    /// Adds three scenarios: the lambda is on a branch not taken, is called, or is returned.
+    /// Adds a scenario for each use of a lambda: on a branch not taken, called, and returned.
     macro_rules! add_uses {
         ($name:literal, $make:expr) => {
             let (unused, invoked, escapes) = ($make.clone(), $make.clone(), $make);

@@ -17,7 +17,7 @@ pub struct Style {
     pub post_item: fn(&Server, u64) -> Reply,
     about: &'static str,
     code: &'static [&'static str],
-    /// The Kotlin rows of `reference/per-call.csv` for steps that finish at once, and that suspend.
+    /// The matching rows of `reference/per-call.csv`: first with no suspension, then with two.
     cases: [Option<&'static str>; 2],
 }
 

@@ -5,13 +5,13 @@ use std::cell::Cell;
 /// A step that the server refuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refused {
-    /// `request_token`.
+    /// The server refuses `request_token`.
     Token,
-    /// `create_post`.
+    /// The server refuses `create_post`.
     Post,
 }
 
-/// A token, a post, or a processed post.
+/// The result of one step. The number stands for a token, a post or a processed post.
 pub type Reply = Result<u64, Refused>;
 
 /// The rest of a computation, waiting for a reply.
@@ -26,7 +26,7 @@ impl<F: FnOnce(&Server, Reply)> Continuation for F {
     }
 }
 
-/// Answers steps at once, or after a real suspension.
+/// A mock server. It answers each request at once, or suspends the caller and resumes it later.
 #[derive(Default)]
 pub struct Server {
     refuses: Option<Refused>,
@@ -78,7 +78,7 @@ impl Server {
             .set(Some((std::hint::black_box(continuation), reply)));
     }
 
-    /// Calls back now, or from the event loop.
+    /// Passes `reply` to `callback`: at once, or later from the event loop if this step suspends.
     pub(super) fn deliver(&self, reply: Reply, callback: Box<dyn Continuation>) {
         if self.suspends() {
             self.park(callback, reply)

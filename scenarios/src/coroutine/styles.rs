@@ -70,7 +70,7 @@ impl Continuation for PostItem {
     }
 }
 
-/// The labelled state machine. It creates the post `posts` times, so that it can suspend more often.
+/// Runs Kotlin's state machine. It creates the post `posts` times, to allow more suspensions.
 pub fn state_machine(server: &Server, item: u64, posts: u32) -> Reply {
     let machine = Box::new(PostItem {
         label: 0,
@@ -115,7 +115,7 @@ pub fn boxed_futures(server: &Server, item: u64) -> BoxFuture<'_> {
     }))
 }
 
-/// Polls a future on the stack. Its steps are ready again as soon as they have suspended.
+/// Pins a future on the stack and polls it in a loop. No step waits, so no real waker is needed.
 pub fn drive(future: impl Future<Output = Reply>) -> Reply {
     let mut future = pin!(future);
     loop {

@@ -1,4 +1,4 @@
-//! `List<T>` and `Dictionary<K, V>`, each written once over a comparer.
+//! .NET's `List<T>` and `Dictionary<K, V>`, each generic over how it compares values.
 
 use super::Comparer;
 

@@ -22,7 +22,7 @@ fn fold(bits: u64) -> u32 {
     (bits ^ (bits >> 32)) as u32
 }
 
-/// `Object.Equals`. A virtual call is opaque to its caller, and `black_box` makes this one so.
+/// .NET's `Object.Equals`. `black_box` hides the operands from the optimiser, like a virtual call.
 fn object_equals<E: Enum>(left: &dyn Any, right: &dyn Any) -> bool {
     black_box(left).downcast_ref::<E>() == black_box(right).downcast_ref::<E>()
 }
@@ -34,7 +34,7 @@ fn object_hash<E: Enum>(object: &dyn Any) -> u32 {
         .map_or(0, |value| fold(value.bits()))
 }
 
-/// Compiled for each enum.
+/// A comparer that is monomorphised: compiled separately for each enum.
 #[derive(Clone, Copy)]
 pub struct Mono;
 
@@ -54,7 +54,7 @@ impl<E: Enum> Comparer<E> for Mono {
     }
 }
 
-/// Picked once by the underlying type, and then called through a pointer.
+/// A comparer that is picked once by the enum's integer type, and then called through a pointer.
 #[derive(Clone, Copy)]
 pub struct ByUnderlying {
     equals: fn(u64, u64) -> bool,
@@ -104,7 +104,7 @@ impl<E: Enum> Comparer<E> for ByUnderlying {
     }
 }
 
-/// Borrows its operands as `&dyn Any`.
+/// A comparer that borrows its operands as `&dyn Any`.
 #[derive(Clone, Copy)]
 pub struct DynAny;
 
@@ -124,7 +124,7 @@ impl<E: Enum> Comparer<E> for DynAny {
     }
 }
 
-/// Moves its operands into `Box<dyn Any>`.
+/// A comparer that moves its operands into `Box<dyn Any>`.
 #[derive(Clone, Copy)]
 pub struct Boxed;
 
@@ -147,7 +147,7 @@ impl<E: Enum> Comparer<E> for Boxed {
     }
 }
 
-/// Stores every item boxed.
+/// A comparer that makes its collection store every item in a box, as .NET's `ArrayList` does.
 #[derive(Clone, Copy)]
 pub struct NonGeneric;
 

@@ -1,4 +1,4 @@
-//! What a runtime knows about an enum.
+//! What a runtime such as .NET knows about an enum: its integer type and its value.
 
 /// The integer types that an enum can be based on.
 #[derive(Clone, Copy, Debug)]

@@ -1,4 +1,4 @@
-//! The evaluator. Its pending work is in two lists, so it never recurses and can list its roots.
+//! The evaluator. It keeps pending work in two lists, where the collector can find its roots.
 
 use super::store::Store;
 use super::syntax::{Expr, Form, Name};
@@ -10,13 +10,13 @@ const MOST_CALLS: u64 = 2_000_000;
 /// What becomes of a location that is no longer needed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Policy {
-    /// It stays. `free` does nothing.
+    /// The location is kept for ever. `free` does nothing.
     #[default]
     NeverFree,
-    /// The program must `free` it, variables included.
+    /// The program must `free` every location, even those of its variables.
     Manual,
-    /// It is collected, once the store has grown by this many locations, or has doubled if that is
-    /// more. With 0, a collection comes before every step. `free` does nothing.
+    /// A garbage collector frees it. A collection runs once the store has both doubled and grown by
+    /// this many locations since the last one, or before every step with 0. `free` does nothing.
     Collected(usize),
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Task<'p> {
     ready: bool,
 }
 
-/// A store, and the programs that run on it.
+/// An interpreter for `Expr` programs, with the store (its heap) that they allocate in.
 #[derive(Default)]
 pub struct Machine<'p> {
     policy: Policy,
@@ -36,7 +36,7 @@ pub struct Machine<'p> {
     /// The last task is the current one. The others wait for it, each with its own environment.
     pub(super) tasks: Vec<Task<'p>>,
     pub(super) values: Vec<Value<'p>>,
-    /// The locations that the collector has yet to visit. The list is kept for its capacity.
+    /// The locations that the collector has yet to visit. A field, so that its buffer is reused.
     work: Vec<Location>,
     /// How many locations the last collection left.
     survivors: usize,

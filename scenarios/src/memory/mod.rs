@@ -74,7 +74,7 @@ pub(crate) fn add(catalogue: &mut Catalogue<'_>) {
         machine
             .define("list", &COLOURS)
             .expect("the list is well formed");
-        // The store and the collector's lists reach their full size first.
+        // Warm up, so that the store and the collector's lists do not grow during the measurement.
         (0..2 * NURSERY).for_each(|_| drop(machine.run(program)));
         let machine = Rc::new(RefCell::new(machine));
         let watched = Rc::clone(&machine);
@@ -130,7 +130,7 @@ pub fn rc_cycle() -> Weak<Node> {
     Rc::downgrade(&first)
 }
 
-/// The live locations before each step, for a scenario that compares the policies.
+/// The count of live locations over a run's steps. `None` unless `scenario` is in `POLICIES`.
 pub(crate) fn timeline(scenario: &str) -> Option<Timeline> {
     let (_, policy, _) = POLICIES.into_iter().find(|(name, ..)| *name == scenario)?;
     let mut points = Vec::<(f64, f64)>::new();

@@ -68,8 +68,8 @@ pub fn colours() -> Expr {
     })
 }
 
-/// `list.Contains(wanted)`, unrolled, since a call would take a location for its argument.
-/// With `boxing`, each operand of a comparison is first put in a record of its own.
+/// `list.Contains(wanted)`, unrolled, since a recursive call would allocate its argument. With
+/// `boxing`, each operand of a comparison is first put in a record of its own.
 pub fn contains(wanted: i64, boxing: bool) -> Expr {
     let operand = |value| {
         if boxing {

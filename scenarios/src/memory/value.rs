@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::syntax::{Expr, Name};
 
-/// A place in the store. The generation tells a freed location from its slot's next use.
+/// A place in the store. `generation` distinguishes a freed location from a reuse of its slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub(super) index: u32,
@@ -47,7 +47,7 @@ pub enum Value<'p> {
 }
 
 impl Value<'_> {
-    /// Adds the locations that this value refers to.
+    /// Adds the locations that this value refers to directly to `found`.
     pub(super) fn trace(&self, found: &mut Vec<Location>) {
         match self {
             Value::Int(_) | Value::Bool(_) | Value::Unit => {}

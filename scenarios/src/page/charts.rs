@@ -65,7 +65,7 @@ pub(super) fn chosen_experiments(results: &Results) -> impl Iterator<Item = (&st
     chosen.map(|one| (&*one.scenario, charts::experiment(&[one], |name| name)))
 }
 
-/// Charts that compare the experiments whose names start with `prefix`, unless the user chose them.
+/// Charts of the experiments whose names start with `prefix`. Only `EXPERIMENTS` are compared.
 pub(super) fn experiment(results: &Results, prefix: &str) -> Vec<Chart> {
     let is_usual = has_usual_experiments(results);
     let all = results.experiments.iter();
@@ -100,7 +100,7 @@ pub(super) fn memory(results: &Results) -> Vec<Chart> {
     policies.into_iter().chain(collections).collect()
 }
 
-/// The bytes and the allocations of one list, inline and boxed, as its large variant becomes common.
+/// Charts of a list's bytes and allocations, inline and boxed, by the share of large variants.
 pub(super) fn boxing(results: &Results) -> Vec<Chart> {
     let chart = |title, unit, metric| {
         let point = |form, share: u32| {

@@ -7,7 +7,7 @@ use boxscore_format::results::Results;
 pub use charts::all as charts;
 pub use sections::story;
 
-/// Whether these are the catalogue's results.
+/// Whether these results come from this crate's built-in scenarios, which alone have lessons.
 pub fn is_catalogue(results: &Results) -> bool {
     results
         .scenarios
