@@ -9,7 +9,8 @@ const CALLERS: usize = 5;
 const FRAMES_OF_A_CALLER: usize = 6;
 const SOURCE_AROUND: u32 = 2;
 
-/// Chooses the facts to give about a line.
+/// A function that gives the notable facts about a source line, as sentences to print under its
+/// row. It takes the row's sites, and the sum of the scenarios' peak bytes.
 type Facts<'a> = fn(&[Member<'a>], f64) -> Vec<String>;
 
 /// What the allocation sites that are added up in one row have in common.
@@ -20,7 +21,7 @@ pub enum Grouping {
     Line,
     /// The type that is allocated.
     Type,
-    /// The user's own function.
+    /// The function in the user's own code that the allocation came from.
     Function,
 }
 
@@ -72,7 +73,7 @@ impl<'a> Rows<'a> {
         let usual = || Measure::usual_for(scenarios.iter().copied());
         let order = query.order.unwrap_or_else(usual);
         rows.sort_by(|a, b| order.largest_first(a.totals(), b.totals()));
-        // Test code comes after the product's.
+        // Rows from test code come after all other rows.
         rows.sort_by_key(Sum::in_test);
         Some(Rows {
             results,
@@ -84,7 +85,7 @@ impl<'a> Rows<'a> {
         })
     }
 
-    /// The first `room` rows, and the sum of the rest.
+    /// The table as text. It shows the first `room` rows, and adds the rest up in one more row.
     pub fn table(&self, room: usize) -> String {
         const WITH_FACTS: usize = 5;
 
@@ -126,7 +127,8 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// The row with this number, with its source, facts and main callers. `None` if there is none.
+    /// The details of the row with this number, counted from 1: its source, the notable facts about
+    /// it, and its main callers. `None` if there is no such row.
     pub fn detail(&self, row: usize) -> Option<String> {
         let index = row.checked_sub(1)?;
         let row = self.rows.get(index)?;
