@@ -1,7 +1,7 @@
 //! A library for `LD_PRELOAD` on Linux with glibc. It wraps `malloc` and its relatives, and records
 //! their calls with boxscore's runtime.
 //!
-//! The build script of `cargo-boxscore` compiles this as a shared library, which is then embedded
+//! The build script of `boxscore-watcher` compiles this as a shared library, which is then embedded
 //! in the `cargo-boxscore` executable.
 #![allow(unsafe_code)]
 
@@ -22,5 +22,5 @@ mod thread_locals;
 #[cfg(feature = "interpose")]
 mod witness;
 
-/// Where this package's source is, for the build script of `cargo-boxscore`.
+/// Where this package's source is, for the build script of `boxscore-watcher`.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -24,5 +24,5 @@ mod wrapped;
 #[cfg(feature = "link")]
 pub use {plain::Plain, wrapped::Wrapped};
 
-/// Where this package's source is, for the build script of `cargo-boxscore`.
+/// Where this package's source is, for the build script of `boxscore-builder`.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -59,5 +59,5 @@ pub use measure::{
 pub use own::{Own, is_paused};
 pub use thread::PerProcess;
 
-/// Where this package's source is, for the build script of `cargo-boxscore`.
+/// Where this package's source is, for the build script of `boxscore-builder`.
 pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
