@@ -269,3 +269,30 @@ fn a_tests_peak_is_not_its_harnesss_start_up_though_the_output_is_a_pipe() {
     project.boxscore("heap --tests small").expect(0, &[]);
     expect_type(&heap_of(&project), "u16", 2, 10_000, &[]);
 }
+
+#[test]
+fn capacity_that_is_filled_after_the_peak_is_not_spare() {
+    let project = corpus("filling");
+    let main = r#"use std::{collections::HashMap, hint::black_box};
+        struct Lists { full: Vec<u64>, half: Vec<u64>, leaked: Vec<u64>, map: HashMap<u64, u64>, idle: HashMap<u64, u64> }
+        fn main() {
+            let (list, map) = (|| Vec::with_capacity(10_000), || HashMap::with_capacity(7000));
+            let mut all = Box::new(Lists { full: list(), half: list(), leaked: list(), map: map(), idle: map() });
+            all.idle.insert(0, 0);
+            // This free is the first at the peak, so the snapshot is taken here.
+            drop(black_box(Box::new(1_u8)));
+            all.full.extend(1..=10_000);
+            all.half.extend(1..=5000);
+            all.leaked.extend(1..=9000);
+            all.map.extend((0..3000).map(|key| (key, key)));
+            all.idle.values_mut().for_each(|value| *value += 1);
+            std::mem::forget(std::mem::take(&mut black_box(&mut all).leaked));
+        }"#;
+    project.write("src/main.rs", main);
+    project.boxscore("heap").expect(0, &[]);
+    let findings = heap_of(&project).findings;
+    let spare = findings.iter().filter(|it| it.kind == FindingKind::Spare);
+    let spare = Vec::from_iter(spare.map(|it| (&*it.subject, it.saves_bytes)));
+    assert_eq!(spare[0].0, "Lists.idle");
+    assert_eq!(spare[1..], [("Lists.half", 40_000), ("Lists.leaked", 8000)]);
+}

@@ -136,14 +136,19 @@ impl Taker<'_> {
 
     fn note_room(&mut self, contents: Contents, label: LabelId) {
         let size = self.memory.snapshot.block(self.block).size;
+        // Capacity that the program goes on to fill is not spare.
+        let changed = self.memory.snapshot.changed_up_to(self.block);
+        let item = self.memory.types.get(contents.item);
         let needed = match contents.form {
-            Form::List => contents.length * self.memory.types.get(contents.item).size(),
+            Form::List => {
+                let length = contents.length.max(changed.div_ceil(item.size().max(1)));
+                (length * item.size()).min(size)
+            }
+            // A table's control bytes follow its buckets, and change when a key comes or goes.
+            Form::Table if changed > contents.length * item.size() => size,
             Form::Table => {
                 let block = self.memory.snapshot.bytes_of(self.block);
-                let (item, group) = (
-                    self.memory.types.get(contents.item),
-                    contents.start as usize,
-                );
+                let group = contents.start as usize;
                 match block.map_or(0, |block| full_buckets(block, contents).count()) {
                     0 => 0,
                     items => table_size(&item, least_buckets(items), group).min(size),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use boxscore_format::recording::snapshot::{Block, Record};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The index of a block, in the order of their addresses.
 pub(crate) type BlockId = u32;
@@ -35,10 +35,12 @@ pub struct Snapshot<'a> {
     pub(crate) released: u64,
     /// The address of the block that the thread which took the snapshot had allocated last.
     pub(crate) last_allocated: u64,
+    /// By a block's address, the `size` and `up_to` of its `Record::Changed`.
+    changes: FxHashMap<u64, (u32, u64)>,
 }
 
 impl<'a> Snapshot<'a> {
-    /// Reads the two files that the recorder wrote.
+    /// Reads the records and the memory that the recorder wrote.
     pub fn read(mut index: impl Read, mut contents: &'a [u8]) -> Result<Snapshot<'a>> {
         const CUT_SHORT: &str = "the snapshot is cut short. The folder for temporary files needs room for the whole heap";
 
@@ -64,6 +66,11 @@ impl<'a> Snapshot<'a> {
                 Record::Latest(released, allocated) => {
                     (snapshot.released, snapshot.last_allocated) = (released, allocated)
                 }
+                Record::Changed {
+                    address,
+                    size,
+                    up_to,
+                } => _ = snapshot.changes.entry(address).or_insert((size, up_to)),
                 Record::End => break,
             }
         }
@@ -96,6 +103,16 @@ impl<'a> Snapshot<'a> {
 
     pub(crate) fn block(&self, id: BlockId) -> Block {
         self.blocks[id as usize]
+    }
+
+    /// How far into a block the program wrote after the snapshot. It is known only for large
+    /// blocks, and is 0 for any other.
+    pub(crate) fn changed_up_to(&self, id: BlockId) -> usize {
+        let Block { address, size, .. } = self.block(id);
+        match self.changes.get(&address) {
+            Some(&(noted_size, up_to)) if noted_size == size as u32 => (up_to as usize).min(size),
+            _ => 0,
+        }
     }
 
     /// The block that has the byte at `address`.

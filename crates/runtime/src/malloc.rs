@@ -133,6 +133,7 @@ fn freed_if_known(block: *mut u8) -> Timer {
         desk.freed(block.addr(), size, &slot.counters);
         #[cfg(glibc)]
         if snapshot::is_on() {
+            snapshot::note_changes(block.addr(), size);
             snapshot::freed(size);
         }
         timer.charging(call)
@@ -153,6 +154,10 @@ extern "C" fn begin_move(block: *mut u8) -> usize {
     let known = keeping_errno(|| {
         hook::at_desk(|_, desk| {
             let known = desk.look_up(block.addr());
+            #[cfg(glibc)]
+            if let Some((size, _)) = known.filter(|_| snapshot::is_on()) {
+                snapshot::note_changes(block.addr(), size);
+            }
             desk.begin_move(block.addr());
             known
         })

@@ -2,7 +2,7 @@
 //! frozen copy: a fork of the process that only waits to write its memory out.
 
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -55,6 +55,10 @@ impl Snapshots {
         const LOST: &str = "the frozen copy of its process was killed, perhaps for lack of memory";
         let contents = files::map_program(&File::open(contents).context(LOST)?)?;
         let index = File::open(index).context(LOST)?;
-        Snapshot::read(BufReader::with_capacity(1 << 20, index), contents)
+        let mut changes = fs::read(self.folder.join(snapshot::CHANGES_FILE)).unwrap_or_default();
+        // A full disk may have cut the last record short.
+        changes.truncate(changes.len() - changes.len() % snapshot::Record::BYTES);
+        let records = changes.chain(BufReader::with_capacity(1 << 20, index));
+        Snapshot::read(records, contents)
     }
 }

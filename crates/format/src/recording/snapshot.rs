@@ -23,6 +23,9 @@ pub const WRITE_FILE: &str = "heap-write";
 pub const CONTENTS_FILE: &str = "heap-contents";
 /// The file with the snapshot's `Record`s.
 pub const INDEX_FILE: &str = "heap-index";
+/// The file with a `Record::Changed` for each large block. The program itself writes this file, and
+/// empties it at each new snapshot.
+pub const CHANGES_FILE: &str = "heap-changes";
 
 /// A block that was live when the snapshot was taken. It has no padding, since the reader of a
 /// snapshot keeps millions of these.
@@ -37,7 +40,7 @@ pub struct Block {
     pub call: u32,
 }
 
-/// One entry of a snapshot's `INDEX_FILE`.
+/// One entry of a snapshot's `INDEX_FILE` or `CHANGES_FILE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Record {
     /// A live block.
@@ -53,6 +56,16 @@ pub enum Record {
     /// The addresses of the block that the thread was about to free or resize, and of the block
     /// that it had allocated last.
     Latest(u64, u64),
+    /// How far into a block the program wrote, between the snapshot and the end of that block's
+    /// life. Addresses are reused, so only the first record for an address is about the snapshot.
+    Changed {
+        /// Where the block starts.
+        address: u64,
+        /// The low 32 bits of its size, which distinguish it from another block at that address.
+        size: u32,
+        /// The offset just after the last byte that differs from the snapshot, or 0 if none does.
+        up_to: u64,
+    },
     /// The last record, which shows that the index is complete.
     End,
 }
@@ -71,6 +84,11 @@ impl Record {
             Record::Register(number, value) => (5, number, value, 0),
             Record::Latest(freed, allocated) => (6, 0, freed, allocated),
             Record::End => (7, 0, 0, 0),
+            Record::Changed {
+                address,
+                size,
+                up_to,
+            } => (8, size, address, up_to),
         };
         let mut bytes = [0; Record::BYTES];
         bytes[..4].copy_from_slice(&kind.to_le_bytes());
@@ -97,6 +115,11 @@ impl Record {
             5 => Record::Register(small, first),
             6 => Record::Latest(first, second),
             7 => Record::End,
+            8 => Record::Changed {
+                address: first,
+                size: small,
+                up_to: second,
+            },
             _ => return None,
         })
     }

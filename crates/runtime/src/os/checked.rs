@@ -25,8 +25,22 @@ pub(crate) unsafe fn write(address: usize, bytes: &[u8]) -> bool {
     unsafe { copy(bytes.as_ptr().expose_provenance(), address, bytes.len()) }
 }
 
+/// Fills `buffer` from `address` in another process. Returns false if any byte could not be read.
+#[cfg(glibc)]
+pub(crate) fn read_in(process: u32, address: usize, buffer: &mut [u8]) -> bool {
+    let to = buffer.as_mut_ptr().expose_provenance();
+    // SAFETY: the buffer has that length, and nothing else uses it.
+    unsafe { copy_from(process, address, to, buffer.len()) }
+}
+
 #[cfg(target_os = "linux")]
 unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
+    // SAFETY: the caller may write at `to`.
+    unsafe { copy_from(std::process::id(), from, to, length) }
+}
+
+#[cfg(target_os = "linux")]
+unsafe fn copy_from(id: u32, from: usize, to: usize, length: usize) -> bool {
     /// An `iovec`: an address and a length.
     type Span = [usize; 2];
 
@@ -34,7 +48,6 @@ unsafe fn copy(from: usize, to: usize, length: usize) -> bool {
         fn process_vm_readv(id: u32, to: &Span, _: usize, from: &Span, _: usize, _: usize)
         -> isize;
     }
-    let id = std::process::id();
     // SAFETY: the caller may write at `to`. Each list has one span, and there are no flags.
     unsafe { process_vm_readv(id, &[to, length], 1, &[from, length], 1, 0) == length as isize }
 }

@@ -145,12 +145,32 @@ impl File {
         File(unsafe { open(path.as_ptr(), File::CLOSE_ON_EXEC) })
     }
 
-    /// Opens a file for writing. If the file is new, only this user can read it.
+    /// Opens a file for writing from its start.
     pub(super) fn create(path: &CStr) -> File {
+        File::for_writing(path, 0)
+    }
+
+    /// Opens a file for writing, and discards its content.
+    pub(super) fn emptied(path: &CStr) -> File {
+        const TRUNCATE: c_int = 0o1000;
+
+        File::for_writing(path, TRUNCATE)
+    }
+
+    /// Opens a file for writing at its end.
+    pub(super) fn append(path: &CStr) -> File {
+        const APPEND: c_int = 0o2000;
+
+        File::for_writing(path, APPEND)
+    }
+
+    /// Opens a file with these extra flags. If the file is new, only this user can read it.
+    fn for_writing(path: &CStr, flags: c_int) -> File {
         const WRITE_AND_CREATE: c_int = 0o101;
 
+        let flags = flags | WRITE_AND_CREATE | File::CLOSE_ON_EXEC;
         // SAFETY: the path is a C string.
-        File(unsafe { open(path.as_ptr(), WRITE_AND_CREATE | File::CLOSE_ON_EXEC, 0o600) })
+        File(unsafe { open(path.as_ptr(), flags, 0o600) })
     }
 
     pub(super) fn read<'a>(&self, buffer: &'a mut [u8]) -> &'a [u8] {

@@ -17,7 +17,7 @@ use crate::book::Owners;
 /// Everything that the forked copy of the process needs to write out the heap. It is built before
 /// the fork, since the copy must not allocate.
 pub(super) struct Orders {
-    owners: Arc<Owners>,
+    pub(super) owners: Arc<Owners>,
     statics: Vec<Range<usize>>,
     // The paths of the files that `boxscore_format::recording::snapshot` describes.
     claim: CString,
@@ -25,6 +25,7 @@ pub(super) struct Orders {
     write: CString,
     contents: CString,
     index: CString,
+    pub(super) changes: CString,
 }
 
 impl Orders {
@@ -39,6 +40,7 @@ impl Orders {
             write: path(snapshot::WRITE_FILE),
             contents: path(snapshot::CONTENTS_FILE),
             index: path(snapshot::INDEX_FILE),
+            changes: path(snapshot::CHANGES_FILE),
         }
     }
 

@@ -5,6 +5,7 @@
 //! 1% larger than it was at the last snapshot. Only the latest is kept.
 
 mod calls;
+mod changes;
 mod frozen;
 mod roots;
 
@@ -92,6 +93,17 @@ pub(crate) fn before_release(block: usize) {
     }
 }
 
+/// Notes how far a block that is about to be freed or resized has been filled since the snapshot.
+#[inline(always)]
+pub(crate) fn note_changes(block: usize, size: usize) {
+    if changes::is_large(size) && changes::is_new(block) {
+        if let Some(settings) = own_settings() {
+            let copy = COPIES[0].load(Relaxed) as u32;
+            changes::note(&settings.orders.changes, copy, block, size);
+        }
+    }
+}
+
 pub(crate) fn freed(size: usize) {
     LIVE_BYTES.fetch_sub(size, Relaxed);
     LAST_ALLOCATED.set(0);
@@ -101,17 +113,28 @@ fn is_due() -> bool {
     LIVE_BYTES.load(Relaxed) > THRESHOLD.load(Relaxed)
 }
 
+/// `None` in a forked child of the process that takes snapshots.
+fn own_settings() -> Option<&'static Settings> {
+    let settings = SETTINGS.get()?;
+    (settings.process == std::process::id()).then_some(settings)
+}
+
 extern "C" fn at_end() {
-    if is_due() || SETTINGS.get().is_some_and(|settings| !settings.is_at_peak) {
+    let Some(settings) = own_settings() else {
+        return;
+    };
+    if is_due() || !settings.is_at_peak {
         take(0);
+    } else {
+        let owners = &settings.orders.owners;
+        owners.each_block(|block, size, _| note_changes(block, size));
     }
 }
 
 /// Takes a snapshot. `released` is the block that is about to be freed or resized, or 0.
 #[cold]
 fn take(released: usize) {
-    let is_own = |settings: &&Settings| settings.process == std::process::id();
-    let Some(settings) = SETTINGS.get().filter(is_own) else {
+    let Some(settings) = own_settings() else {
         return;
     };
     // Skip this snapshot if another thread is taking one, since both would show much the same heap.
@@ -130,6 +153,7 @@ fn take(released: usize) {
         // mistake an earlier snapshot for the peak.
         settings.orders.announce(copy);
         let replaced = COPIES[0].swap(copy, Relaxed);
+        changes::restart(&settings.orders.changes, live, released);
         calls::reap(COPIES[1].swap(replaced, Relaxed));
         if replaced > 0 {
             process::kill(replaced.into());
