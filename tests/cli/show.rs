@@ -39,6 +39,8 @@ fn rows_are_sorted_grouped_and_filtered() {
         shown("--by bytes --group type")[0],
         "1 1 900 0 0 String [one]"
     );
+    let by_waste = shown("one --by waste --group function");
+    assert_eq!(by_waste.last().unwrap(), "1 unknown 7 924 0 0 paint");
     assert_eq!(shown("one --group function"), ["1 7 924 0 0 paint"]);
     assert_eq!(shown("target/boxscore/results.json --boxes").len(), 1);
     assert!(shown("--by leak")[0].ends_with(r"[two\u{1b}[2J]"));

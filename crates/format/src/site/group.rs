@@ -38,6 +38,8 @@ pub struct Totals {
     pub leaked_bytes: f64,
     /// Bytes that were asked for and never written.
     pub spare_bytes: f64,
+    /// The part of `bytes` whose sites had a block sampled, so that `spare_bytes` speaks for them.
+    pub examined_bytes: f64,
     /// The part of a program's CPU time, from 0 to 1.
     pub time_share: f64,
 }
@@ -52,6 +54,7 @@ impl Totals {
             totals.peak_bytes += site.peak_bytes.to_f64();
             totals.leaked_bytes += site.leaked_bytes.to_f64();
             totals.spare_bytes += site.spare_bytes.map_or(0.0, Amount::to_f64);
+            totals.examined_bytes += site.spare_bytes.map_or(0.0, |_| site.bytes.to_f64());
             totals.time_share += site.time_share.unwrap_or(0.0);
         }
         totals
@@ -69,6 +72,7 @@ impl Totals {
     pub fn without_samples(self) -> Totals {
         Totals {
             spare_bytes: 0.0,
+            examined_bytes: 0.0,
             time_share: 0.0,
             ..self
         }
@@ -89,6 +93,7 @@ impl Totals {
             peak_bytes: combine(self.peak_bytes, other.peak_bytes),
             leaked_bytes: combine(self.leaked_bytes, other.leaked_bytes),
             spare_bytes: combine(self.spare_bytes, other.spare_bytes),
+            examined_bytes: combine(self.examined_bytes, other.examined_bytes),
             time_share: combine(self.time_share, other.time_share),
         }
     }

@@ -59,6 +59,7 @@ impl Columns {
         let cell = |&(measure, _, width): &(Measure, _, usize)| {
             let text = match measure {
                 Measure::Time => share(totals.time_share),
+                Measure::Waste if totals.examined_bytes == 0.0 => "unknown".into(),
                 Measure::Waste => number(totals.spare_bytes.round()),
                 exact => number(exact.of(totals.tidy())),
             };
