@@ -221,10 +221,7 @@ impl Project {
         let messages = child.stderr.take();
         let relay = std::thread::spawn(move || messages.map(progress::relay));
         let (mut artifacts, mut generated) = (Vec::new(), Vec::new());
-        let mut failure = BuildFailure {
-            is_unmerged: flavour != Flavour::Ordinary,
-            ..BuildFailure::default()
-        };
+        let mut failure = BuildFailure::default();
         for line in BufReader::new(child.stdout.take().expect("it is piped")).split(b'\n') {
             let line = line?;
             match serde_json::from_slice(&line) {

@@ -13,8 +13,6 @@ pub struct BuildFailure {
     pub errors: BTreeMap<PathBuf, Vec<usize>>,
     /// The first line of each error.
     pub messages: String,
-    /// Whether the failed build had boxscore's extra rustc flags, unlike the user's ordinary build.
-    pub(super) is_unmerged: bool,
 }
 
 impl BuildFailure {
@@ -41,11 +39,9 @@ impl BuildFailure {
 
 impl fmt::Display for BuildFailure {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(if self.is_unmerged {
-            "the build that names types failed. Fix the errors above; it also needs Rust 1.85 or later"
-        } else {
-            "the build failed. Fix the errors above, and run this again"
-        })
+        out.write_str(
+            "the build failed. Fix the errors above, or give the flags that cargo needs here, such as `--all-features`. boxscore needs Rust 1.85 or later",
+        )
     }
 }
 

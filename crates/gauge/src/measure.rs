@@ -232,7 +232,7 @@ fn take_sites(
         };
         if twin.error.is_some() || !METRICS.into_iter().all(is_alike) {
             let hint = format!(
-                "{name} {did} in the build that names types. Its figures and sites are from your own build."
+                "{name} {did} in boxscore's second build, which finds types. Its figures and sites are from your own build."
             );
             differing.insert(name.clone(), hint);
             continue;
