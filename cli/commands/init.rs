@@ -70,6 +70,10 @@ pub fn run(args: &Init) -> Result<Outcome> {
     files::write(manifest, edited)?;
 
     terminal::status("Created", suite.display());
+    terminal::status(
+        "Added",
+        format!("the bench {NAME} to {}", manifest.display()),
+    );
     if needs_dependency {
         let added = format!("the dev-dependency boxscore = {}", dependency());
         terminal::status("Added", added);
