@@ -286,7 +286,7 @@ impl Finder<'_> {
         // The finding points to the field, even if the blocks belong to the field's items.
         let holder = self.memory.types.labels.get(label);
         if label.is_of_items() {
-            text.insert_str(0, "For its items: ");
+            text.insert_str(0, "This is about its items. ");
         }
         Finding {
             kind,

@@ -20,7 +20,7 @@ use crate::{suites, unseen};
 const IN_OLD_FORM: &str = "A test that differs is shown in its earlier form, with the new code.";
 const AS_IT_STANDS: &str =
     "No form of a test ran on both versions of the code, so it is shown as it stands.";
-const NO_FORM: &str = "neither form of it passes on both versions of the code";
+const NO_FORM: &str = "neither the old test nor the new test passes on both versions of the code";
 
 /// Compares the scenarios before and after a change. `gauge` takes all the measurements.
 pub fn judge(gauge: &mut dyn Gauge, question: &Question<'_>) -> Result<Judged> {
