@@ -66,7 +66,8 @@ impl Labels {
         })
     }
 
-    /// The label of the holder, whether `id` stands for the holder or for its items.
+    /// The label of the field or variable that `id` refers to. The ids of `Order.items` and of
+    /// `Order.items[]` both give the label `Order.items`.
     pub fn get(&self, id: LabelId) -> Rc<Label> {
         Rc::clone(&self.all.borrow()[id.0 as usize / 2])
     }

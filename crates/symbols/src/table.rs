@@ -118,7 +118,8 @@ impl SymbolTable {
         ids
     }
 
-    /// The frames at a call's address, innermost first, without any that tail calls removed.
+    /// The frames at a call's address, innermost first. Unlike `at`, this function does not try to
+    /// recover the frames that tail calls removed from the stack.
     pub(crate) fn real_frames(&mut self, call: Call, recording: &Recording) -> Arc<[u32]> {
         let index = (call.object as usize).wrapping_sub(1);
         let Some(object) = recording.objects.get(index) else {

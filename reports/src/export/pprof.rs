@@ -67,7 +67,8 @@ pub fn pprof(results: &Results) -> Vec<u8> {
     written.and(gzip.finish()).expect("a Vec takes every write")
 }
 
-/// One sample for each site, with values for the first `kinds` of the [`SAMPLE_TYPES`].
+/// Makes one sample for each of the scenario's sites, except the foreign sites, which its figures
+/// leave out. `kinds` is how many of the [`SAMPLE_TYPES`], from the first, each sample has.
 fn samples(scenario: &ScenarioResult, kinds: usize, tables: &mut Tables) -> Vec<Sample> {
     let root = tables.location(&scenario.name, &None, None);
     let frames = scenario.frames.iter();

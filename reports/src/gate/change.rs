@@ -70,7 +70,8 @@ pub struct GrowthChange {
     pub after: Growth,
 }
 
-/// One scenario that differs from the baseline.
+/// What a comparison reports about one scenario: how the scenario differs from the baseline or
+/// from an earlier run, or why the scenario could not be compared.
 #[derive(Clone, Debug)]
 pub struct Change {
     /// The scenario's name.

@@ -98,7 +98,8 @@ impl Origin {
         Some(Place::new(self.file.as_ref()?, self.line?))
     }
 
-    /// The file and line as text, such as `src/list.rs:41`, or else `unknown line`.
+    /// The file and line as text, such as `src/list.rs:41`. The text is only the file if the line
+    /// is unknown, and is `unknown line` if the file is unknown.
     pub fn place(&self) -> String {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => format!("{file}:{line}"),

@@ -25,7 +25,11 @@ export function callers(sites, members) {
   const chosen = root.follow(parsePath(view.via));
   const fork = onlyWayOn(chosen, Infinity);
 
-  /** A branch's share of the row, and then all its figures. @param {Branch} branch */
+  /**
+   * Shows a branch's percentage of the row's total in the chosen measure, followed by each of the
+   * branch's figures that is above zero.
+   * @param {Branch} branch
+   */
   const amounts = (branch) => {
     const some = report.measures.filter(({ key }) => branch.sum(sites.columns[key]) > 0);
     const phrases = some.map(({ key }) => amount(key, branch.sum(sites.columns[key])));
