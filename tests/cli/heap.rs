@@ -274,25 +274,50 @@ fn a_tests_peak_is_not_its_harnesss_start_up_though_the_output_is_a_pipe() {
 fn capacity_that_is_filled_after_the_peak_is_not_spare() {
     let project = corpus("filling");
     let main = r#"use std::{collections::HashMap, hint::black_box};
-        struct Lists { full: Vec<u64>, half: Vec<u64>, leaked: Vec<u64>, map: HashMap<u64, u64>, idle: HashMap<u64, u64> }
+        struct All {
+            full: Vec<u64>, half: Vec<u64>, leaked: Vec<u64>, shrunk: Vec<u64>, outgrown: Vec<u64>,
+            cleared: HashMap<u64, u64>, idle: HashMap<u64, u64>,
+        }
         fn main() {
-            let (list, map) = (|| Vec::with_capacity(10_000), || HashMap::with_capacity(7000));
-            let mut all = Box::new(Lists { full: list(), half: list(), leaked: list(), map: map(), idle: map() });
-            all.idle.insert(0, 0);
+            let (list, map) = (|| Vec::with_capacity(100_000), || HashMap::with_capacity(7000));
+            let mut all = Box::new(All {
+                full: list(), half: list(), leaked: list(), shrunk: list(), outgrown: list(), cleared: map(), idle: map(),
+            });
             // This free is the first at the peak, so the snapshot is taken here.
             drop(black_box(Box::new(1_u8)));
-            all.full.extend(1..=10_000);
-            all.half.extend(1..=5000);
-            all.leaked.extend(1..=9000);
-            all.map.extend((0..3000).map(|key| (key, key)));
-            all.idle.values_mut().for_each(|value| *value += 1);
+            all.full.extend(1..=100_000);
+            all.half.extend(1..=50_000);
+            all.leaked.extend(1..=90_000);
+            all.shrunk.extend(1..=80_000);
+            all.shrunk.shrink_to_fit();
+            all.outgrown.reserve_exact(100_001);
+            all.cleared.extend((1..3000).map(|key| (key, key)));
+            all.cleared.clear();
             std::mem::forget(std::mem::take(&mut black_box(&mut all).leaked));
+            if std::env::args().len() > 1 { std::process::abort() }
         }"#;
     project.write("src/main.rs", main);
+    let spare = || {
+        let findings = heap_of(&project).findings.into_iter();
+        let spare = findings.filter(|it| it.kind == FindingKind::Spare);
+        Vec::from_iter(spare.map(|it| format!("{} {}", it.subject, it.saves_bytes)))
+    };
     project.boxscore("heap").expect(0, &[]);
-    let findings = heap_of(&project).findings;
-    let spare = findings.iter().filter(|it| it.kind == FindingKind::Spare);
-    let spare = Vec::from_iter(spare.map(|it| (&*it.subject, it.saves_bytes)));
-    assert_eq!(spare[0].0, "Lists.idle");
-    assert_eq!(spare[1..], [("Lists.half", 40_000), ("Lists.leaked", 8000)]);
+    // The idle table has 8,192 buckets of 16 bytes, and a control byte for each.
+    let idle = 8192 * 17 + if cfg!(target_arch = "x86_64") { 16 } else { 8 };
+    let idle = format!("All.idle {idle}");
+    assert_eq!(
+        spare(),
+        [
+            "All.half 400000",
+            "All.shrunk 160000",
+            &idle,
+            "All.leaked 80000"
+        ]
+    );
+
+    // After an abort, nothing is known of the blocks that were still live.
+    let aborted = project.plain("heap --profile dev --out out -- abort");
+    aborted.expect(1, &["SIGABRT"]);
+    assert_eq!(spare(), ["All.shrunk 160000"]);
 }

@@ -140,12 +140,14 @@ impl Taker<'_> {
         let changed = self.memory.snapshot.changed_up_to(self.block);
         let item = self.memory.types.get(contents.item);
         let needed = match contents.form {
+            Form::List if changed == 0 => contents.length * item.size(),
             Form::List => {
-                let length = contents.length.max(changed.div_ceil(item.size().max(1)));
-                (length * item.size()).min(size)
+                // A `VecDeque`'s items need not start at the start of its block.
+                let end = contents.start as usize + contents.length;
+                (end.max(changed.div_ceil(item.size().max(1))) * item.size()).min(size)
             }
-            // A table's control bytes follow its buckets, and change when a key comes or goes.
-            Form::Table if changed > contents.length * item.size() => size,
+            // A table scatters its items, so their number cannot be told from what has changed.
+            Form::Table if changed > 0 => size,
             Form::Table => {
                 let block = self.memory.snapshot.bytes_of(self.block);
                 let group = contents.start as usize;

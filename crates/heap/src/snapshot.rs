@@ -35,8 +35,8 @@ pub struct Snapshot<'a> {
     pub(crate) released: u64,
     /// The address of the block that the thread which took the snapshot had allocated last.
     pub(crate) last_allocated: u64,
-    /// By a block's address, the `size` and `up_to` of its `Record::Changed`.
-    changes: FxHashMap<u64, (u32, u64)>,
+    /// By a large block's address, how far into it the program wrote after the snapshot.
+    used: FxHashMap<u64, u64>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -66,11 +66,7 @@ impl<'a> Snapshot<'a> {
                 Record::Latest(released, allocated) => {
                     (snapshot.released, snapshot.last_allocated) = (released, allocated)
                 }
-                Record::Changed {
-                    address,
-                    size,
-                    up_to,
-                } => _ = snapshot.changes.entry(address).or_insert((size, up_to)),
+                Record::Used(address, length) => _ = snapshot.used.insert(address, length),
                 Record::End => break,
             }
         }
@@ -108,11 +104,8 @@ impl<'a> Snapshot<'a> {
     /// How far into a block the program wrote after the snapshot. It is known only for large
     /// blocks, and is 0 for any other.
     pub(crate) fn changed_up_to(&self, id: BlockId) -> usize {
-        let Block { address, size, .. } = self.block(id);
-        match self.changes.get(&address) {
-            Some(&(noted_size, up_to)) if noted_size == size as u32 => (up_to as usize).min(size),
-            _ => 0,
-        }
+        let address = self.block(id).address;
+        self.used.get(&address).map_or(0, |&used| used as usize)
     }
 
     /// The block that has the byte at `address`.

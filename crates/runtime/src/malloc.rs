@@ -133,8 +133,7 @@ fn freed_if_known(block: *mut u8) -> Timer {
         desk.freed(block.addr(), size, &slot.counters);
         #[cfg(glibc)]
         if snapshot::is_on() {
-            snapshot::note_changes(block.addr(), size);
-            snapshot::freed(size);
+            snapshot::freed(block.addr(), size);
         }
         timer.charging(call)
     });
@@ -154,10 +153,6 @@ extern "C" fn begin_move(block: *mut u8) -> usize {
     let known = keeping_errno(|| {
         hook::at_desk(|_, desk| {
             let known = desk.look_up(block.addr());
-            #[cfg(glibc)]
-            if let Some((size, _)) = known.filter(|_| snapshot::is_on()) {
-                snapshot::note_changes(block.addr(), size);
-            }
             desk.begin_move(block.addr());
             known
         })
@@ -181,6 +176,10 @@ extern "C" fn end_move(
     }
     if moved.is_null() {
         keeping_errno(|| hook::cancel_move(block));
+    }
+    #[cfg(glibc)]
+    if wants_snapshots() && !moved.is_null() {
+        snapshot::resized(block.addr(), old_size, size);
     }
     record(timer, moved, size, Some(old_size), content)
 }

@@ -23,7 +23,7 @@ pub const WRITE_FILE: &str = "heap-write";
 pub const CONTENTS_FILE: &str = "heap-contents";
 /// The file with the snapshot's `Record`s.
 pub const INDEX_FILE: &str = "heap-index";
-/// The file with a `Record::Changed` for each large block. The program itself writes this file, and
+/// The file with a `Record::Used` for each large block. The program itself writes this file, and
 /// empties it at each new snapshot.
 pub const CHANGES_FILE: &str = "heap-changes";
 
@@ -56,16 +56,9 @@ pub enum Record {
     /// The addresses of the block that the thread was about to free or resize, and of the block
     /// that it had allocated last.
     Latest(u64, u64),
-    /// How far into a block the program wrote, between the snapshot and the end of that block's
-    /// life. Addresses are reused, so only the first record for an address is about the snapshot.
-    Changed {
-        /// Where the block starts.
-        address: u64,
-        /// The low 32 bits of its size, which distinguish it from another block at that address.
-        size: u32,
-        /// The offset just after the last byte that differs from the snapshot, or 0 if none does.
-        up_to: u64,
-    },
+    /// The address of a large block, and how many of its first bytes cover all that the program
+    /// wrote to it after the snapshot. A later record for the same block replaces an earlier one.
+    Used(u64, u64),
     /// The last record, which shows that the index is complete.
     End,
 }
@@ -84,11 +77,7 @@ impl Record {
             Record::Register(number, value) => (5, number, value, 0),
             Record::Latest(freed, allocated) => (6, 0, freed, allocated),
             Record::End => (7, 0, 0, 0),
-            Record::Changed {
-                address,
-                size,
-                up_to,
-            } => (8, size, address, up_to),
+            Record::Used(address, length) => (8, 0, address, length),
         };
         let mut bytes = [0; Record::BYTES];
         bytes[..4].copy_from_slice(&kind.to_le_bytes());
@@ -115,11 +104,7 @@ impl Record {
             5 => Record::Register(small, first),
             6 => Record::Latest(first, second),
             7 => Record::End,
-            8 => Record::Changed {
-                address: first,
-                size: small,
-                up_to: second,
-            },
+            8 => Record::Used(first, second),
             _ => return None,
         })
     }

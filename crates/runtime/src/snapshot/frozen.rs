@@ -17,7 +17,7 @@ use crate::book::Owners;
 /// Everything that the forked copy of the process needs to write out the heap. It is built before
 /// the fork, since the copy must not allocate.
 pub(super) struct Orders {
-    pub(super) owners: Arc<Owners>,
+    owners: Arc<Owners>,
     statics: Vec<Range<usize>>,
     // The paths of the files that `boxscore_format::recording::snapshot` describes.
     claim: CString,

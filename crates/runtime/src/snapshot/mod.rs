@@ -81,7 +81,9 @@ pub(crate) fn forget_peak() {
 pub(crate) fn allocated(block: usize, size: usize, old_size: usize) {
     roots::note_thread();
     LAST_ALLOCATED.set(block);
-    LIVE_BYTES.fetch_add(size.wrapping_sub(old_size), Relaxed);
+    let growth = size.wrapping_sub(old_size);
+    let live = LIVE_BYTES.fetch_add(growth, Relaxed).wrapping_add(growth);
+    changes::remember(block, size, live);
 }
 
 /// Takes a snapshot if one is due. `block` is about to be freed or resized, and is still live.
@@ -93,20 +95,35 @@ pub(crate) fn before_release(block: usize) {
     }
 }
 
-/// Notes how far a block that is about to be freed or resized has been filled since the snapshot.
-#[inline(always)]
-pub(crate) fn note_changes(block: usize, size: usize) {
-    if changes::is_large(size) && changes::is_new(block) {
-        if let Some(settings) = own_settings() {
-            let copy = COPIES[0].load(Relaxed) as u32;
-            changes::note(&settings.orders.changes, copy, block, size);
-        }
+/// Notes a block that is about to be freed.
+pub(crate) fn freed(block: usize, size: usize) {
+    if changes::forget(block, size) {
+        note_use(block, || bytes_changed(block, size));
+    }
+    LIVE_BYTES.fetch_sub(size, Relaxed);
+    LAST_ALLOCATED.set(0);
+}
+
+/// Notes that the block which was at `block` has been resized. A block that grew was too small, and
+/// one that shrank needed its new size.
+pub(crate) fn resized(block: usize, old_size: usize, size: usize) {
+    if changes::forget(block, old_size) {
+        note_use(block, || size.min(old_size));
     }
 }
 
-pub(crate) fn freed(size: usize) {
-    LIVE_BYTES.fetch_sub(size, Relaxed);
-    LAST_ALLOCATED.set(0);
+/// Notes how many bytes of a watched block the program has used.
+#[cold]
+fn note_use(block: usize, used: impl FnOnce() -> usize) {
+    if let Some(settings) = own_settings() {
+        keeping_errno(|| changes::note(&settings.orders.changes, block, used()));
+    }
+}
+
+/// How far into a block the program has written since the latest snapshot.
+fn bytes_changed(block: usize, size: usize) -> usize {
+    let copy = COPIES[0].load(Relaxed) as u32;
+    changes::end_of_changes(copy, block..block + size) - block
 }
 
 fn is_due() -> bool {
@@ -120,14 +137,11 @@ fn own_settings() -> Option<&'static Settings> {
 }
 
 extern "C" fn at_end() {
-    let Some(settings) = own_settings() else {
-        return;
-    };
-    if is_due() || !settings.is_at_peak {
+    if is_due() || SETTINGS.get().is_some_and(|settings| !settings.is_at_peak) {
         take(0);
-    } else {
-        let owners = &settings.orders.owners;
-        owners.each_block(|block, size, _| note_changes(block, size));
+    }
+    for (block, size) in changes::watched() {
+        note_use(block, || bytes_changed(block, size));
     }
 }
 
@@ -153,7 +167,7 @@ fn take(released: usize) {
         // mistake an earlier snapshot for the peak.
         settings.orders.announce(copy);
         let replaced = COPIES[0].swap(copy, Relaxed);
-        changes::restart(&settings.orders.changes, live, released);
+        changes::watch(&settings.orders.changes, live);
         calls::reap(COPIES[1].swap(replaced, Relaxed));
         if replaced > 0 {
             process::kill(replaced.into());
