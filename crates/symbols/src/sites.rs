@@ -27,8 +27,9 @@ const SPLIT_IS_MISSING: &str = "Some types are unknown: this build's `.dwp` or `
     Keep them beside the program, or set `split-debuginfo = \"off\"` in its Cargo profile.";
 const MAYBE_MERGED: &str = "Types and lines are likely, not certain: the optimiser may have merged identical code. \
     A debug build or `cargo boxscore run` settles them.";
-const UNPROVED: &str = "Types are likely, not certain: some known types read wrongly with this standard library and \
-    its debug information. A newer boxscore may know it.";
+const UNPROVED: &str = "Types are likely, not certain: some known types did not read correctly in this build. \
+    If a profile turns off debug information for dependencies, set `debug = \"limited\"` there. \
+    Otherwise, a newer boxscore may know this standard library.";
 const SOME_LIKELY: &str = "A type is likely, not certain, because its source file has changed or gone since the build, \
     or a tail call hid its frames.";
 
