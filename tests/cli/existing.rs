@@ -55,6 +55,34 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
     assert!(!refused.text.contains("Building"), "{}", refused.text);
 }
 
+/// An allocator that calls the global allocator for notes of its own.
+const NOTING: &str = "use std::alloc::{GlobalAlloc, Layout, System};
+thread_local!(static IS_NOTING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+struct Noting;
+#[global_allocator] static NOTING: Noting = Noting;
+unsafe impl GlobalAlloc for Noting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if !IS_NOTING.replace(true) {
+            std::hint::black_box(vec![0_u8; 9]).push(1);
+            IS_NOTING.set(false);
+        }
+        unsafe { System.alloc(layout) }
+    }
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) { unsafe { System.dealloc(block, layout) } }
+}
+";
+
+#[test]
+fn what_an_allocator_takes_for_itself_is_not_the_tests() {
+    let project = package("noting", "");
+    project.write("src/lib.rs", &[LIBRARY, NOTING].concat());
+    project.boxscore("run --tests three").expect(0, &[]);
+    assert_eq!(
+        figures(&project, "noting/lib:noting/three"),
+        (3.0, 32.0, 32.0)
+    );
+}
+
 const CRITERION: &str = r#"use benched::boxes;
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
 fn all(c: &mut Criterion) {

@@ -4,12 +4,16 @@ use std::alloc::{GlobalAlloc, Layout};
 use std::ptr::null_mut;
 
 use boxscore_runtime::is_paused;
-use boxscore_runtime::malloc::{Content, Hooks};
+use boxscore_runtime::malloc::{Content, Hooks, in_allocator, is_in_allocator};
 
 use crate::{own_blocks, start};
 
 /// Records each call, and passes it to the program's own allocator. `cargo boxscore` makes this the
 /// global allocator, by editing a copy of the file that has `#[global_allocator]`.
+///
+/// An allocator that keeps records, as boxscore's library does, may call the global allocator
+/// itself. Those calls are passed on but not recorded, or they would be charged to the program's
+/// line and type.
 pub struct Wrapped(pub *const dyn GlobalAlloc);
 
 // SAFETY: the pointer is to a static, which all threads share anyway.
@@ -27,7 +31,7 @@ impl Wrapped {
         // SAFETY: the pointer is to a static, which lasts for ever.
         let inner = unsafe { &*self.0 };
         let Some(hooks) = start::preloaded() else {
-            return call(inner);
+            return in_allocator(|| call(inner));
         };
         let mut block = null_mut();
         let mut work: &mut dyn FnMut() = &mut || block = call(inner);
@@ -51,6 +55,10 @@ unsafe impl GlobalAlloc for Wrapped {
             // SAFETY: the caller's contract.
             return unsafe { own_blocks::alloc(layout, false) };
         }
+        if is_in_allocator() {
+            // SAFETY: the caller's contract is the inner allocator's.
+            return self.inner(|inner| unsafe { inner.alloc(layout) });
+        }
         let timer = (hooks().before_allocating)();
         // SAFETY: the caller's contract is the inner allocator's.
         let block = self.inner(|inner| timer.allocating(|| unsafe { inner.alloc(layout) }));
@@ -62,6 +70,10 @@ unsafe impl GlobalAlloc for Wrapped {
         if is_paused() {
             // SAFETY: the caller promises that the layout's size is not zero.
             return unsafe { own_blocks::alloc(layout, true) };
+        }
+        if is_in_allocator() {
+            // SAFETY: the caller's contract is the inner allocator's.
+            return self.inner(|inner| unsafe { inner.alloc_zeroed(layout) });
         }
         let timer = (hooks().before_allocating)();
         // SAFETY: the caller's contract is the inner allocator's.
@@ -75,6 +87,13 @@ unsafe impl GlobalAlloc for Wrapped {
         unsafe {
             if own_blocks::is_own(block) {
                 return own_blocks::resize(block, layout, size);
+            }
+            if is_in_allocator() {
+                // If the block was recorded, it is the allocator's from now on.
+                let timer = (hooks().before_freeing)(block);
+                let mut moved = null_mut();
+                timer.freeing(|| moved = self.inner(|inner| inner.realloc(block, layout, size)));
+                return moved;
             }
             let timer = (hooks().before_allocating)();
             let old_size = (hooks().begin_move)(block);

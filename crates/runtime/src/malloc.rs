@@ -6,6 +6,7 @@
 //! counted.
 
 pub use crate::activity::Timer;
+use crate::os::local::local;
 use crate::os::threads::keeping_errno;
 use crate::program;
 #[cfg(glibc)]
@@ -187,6 +188,27 @@ extern "C" fn end_move(
 /// Calls `work` with `argument`, and records nothing meanwhile.
 extern "C" fn paused(work: extern "C" fn(*mut ()), argument: *mut ()) {
     own::uncounted(|_| work(argument));
+}
+
+local! {
+    static IS_IN_ALLOCATOR: bool = false;
+}
+
+/// Runs `call`, which calls the program's own global allocator. [`is_in_allocator`] is true
+/// meanwhile.
+#[inline(always)]
+pub fn in_allocator<T>(call: impl FnOnce() -> T) -> T {
+    let was_inside = IS_IN_ALLOCATOR.replace(true);
+    let result = call();
+    IS_IN_ALLOCATOR.set(was_inside);
+    result
+}
+
+/// Whether this thread is inside the program's own global allocator. What it allocates now is for
+/// that allocator's own use.
+#[inline(always)]
+pub fn is_in_allocator() -> bool {
+    IS_IN_ALLOCATOR.get()
 }
 
 /// Wraps `visit`, which calls `dl_iterate_phdr`. If the call is the recorded program's and not
