@@ -1,7 +1,7 @@
 //! Existing tests and benchmarks as scenarios, in a package that knows nothing of boxscore.
 
 use crate::prebuilt;
-use crate::project::Project;
+use crate::project::{ALLOCATOR_LINE, Project};
 
 const LIBRARY: &str = "pub fn boxes(count: u64) -> Vec<Box<u64>> {
     let mut list = Vec::with_capacity(count as usize);
@@ -53,6 +53,40 @@ fn each_test_is_a_scenario_without_libtests_allocations() {
         .boxscore("run --benches")
         .expect(2, &["found no criterion or divan benchmark"]);
     assert!(!refused.text.contains("Building"), "{}", refused.text);
+}
+
+/// Tests that each make the allocations of `three`, through one of the library's calls.
+const MEASURING: &str = "use std::task::{Context, Waker};
+fn poll(future: impl Future) { _ = std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop())); }
+#[test] fn budget() { boxscore::Budget::new().leaked_bytes(32).assert(|| boxes(2)); }
+#[test] fn counted() { boxscore::measure_all_threads(|| boxes(2)); }
+#[test] fn sites() { assert!(!boxscore::profile(|| drop(boxes(2))).1.sites().is_empty()); }
+#[test] fn future() { poll(boxscore::profile_future(async { boxes(2) })); }
+#[test] fn carried() { boxscore::measure(|| boxscore::carry(|| boxes(2))()); }
+#[test] fn pooled() { let pool = boxscore::Pool::new(); pool.enrol(); pool.profile(|| boxes(2)); }
+";
+
+#[test]
+fn a_test_that_uses_boxscores_library_is_not_charged_for_it() {
+    let dependency = format!("[dev-dependencies]\n{}", prebuilt::dependency("boxscore"));
+    let project = package("budgeted", &dependency);
+    let installed = [LIBRARY, ALLOCATOR_LINE, MEASURING].concat();
+    project
+        .write("tests/plain.rs", LIBRARY)
+        .write("tests/installed.rs", &installed);
+    project
+        .boxscore("run --test plain --test installed")
+        .expect(0, &[]);
+    let of = |name: &str| figures(&project, &format!("budgeted/{name}"));
+    assert_eq!(of("installed/none"), (0.0, 0.0, 0.0));
+    assert_eq!(of("installed/threaded").0, of("plain/threaded").0);
+    for name in "three budget counted sites future carried pooled".split(' ') {
+        assert_eq!(
+            of(&format!("installed/{name}")),
+            (3.0, 32.0, 32.0),
+            "{name}"
+        );
+    }
 }
 
 /// An allocator that calls the global allocator for notes of its own.

@@ -141,6 +141,21 @@ impl Reader {
         recording.stacks.iter().map(role).collect()
     }
 
+    /// For each stack, whether boxscore's library made it for its own bookkeeping. This looks up
+    /// every frame, so it is slow.
+    pub fn bookkeeping(&mut self, recording: &Recording) -> Vec<bool> {
+        let table = self.table_for(recording);
+        // Indexed by a call's id. A call is listed after its caller, so one pass is enough.
+        let mut is_inside = vec![false];
+        for &call in &recording.calls {
+            let ids = table.real_frames(call, recording);
+            let has_entered = ids.iter().any(|&id| table.get(id).is_bookkeeping);
+            is_inside.push(has_entered || is_inside[call.outer as usize]);
+        }
+        let calls = recording.stacks.iter().map(|stack| stack.call as usize);
+        calls.map(|call| is_inside[call]).collect()
+    }
+
     /// Fails unless a frame of the recording is on a line where the harness does its own work.
     /// Every harness allocates, so only missing debug information can hide all those lines.
     pub fn check_lines(&mut self, recording: &Recording, harness: &Harness) -> Result<(), Unclear> {
@@ -185,7 +200,10 @@ impl Harness {
         if self.has(symbol) {
             return self.at_own_frame(symbol, id);
         }
-        let is_beyond_std = symbol.home != Home::Std && symbol.is_rust && symbol.path.is_some();
+        // If the binary has boxscore's library, every thread starts in a frame of boxscore's. That
+        // frame, like std's, does not show that the thread has begun its work.
+        let is_plumbing = matches!(symbol.home, Home::Std | Home::Boxscore);
+        let is_beyond_std = !is_plumbing && symbol.is_rust && symbol.path.is_some();
         let is_helper = crate_of(symbol).is_some_and(|name| self.helpers.contains(name));
         progress.has_left_harness |= symbol.home == Home::Own || (is_beyond_std && !is_helper);
         if progress.role.is_none() && (is_beyond_std || symbol.is_start) {

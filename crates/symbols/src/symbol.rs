@@ -20,10 +20,15 @@ const BOXSCORE_CRATES: [&str; 5] = [
 
 /// The path prefixes of the functions that do boxscore's own bookkeeping. Their allocations do not
 /// count as the program's.
-const BOOKKEEPING: [&str; 6] = [
+const BOOKKEEPING: [&str; 11] = [
     "boxscore_recorder::start::",
     "boxscore_runtime::book::",
     "boxscore_runtime::ledger::",
+    "boxscore_runtime::measure::closure::Open::",
+    "boxscore_runtime::measure::future::Open::",
+    "boxscore_runtime::measure::installed::",
+    "boxscore_runtime::measure::outcome::",
+    "boxscore_runtime::measure::stragglers::",
     "boxscore_runtime::own::Own::",
     "boxscore_runtime::thread::spawn::Start::",
     "boxscore_runtime::thread::start_up::",

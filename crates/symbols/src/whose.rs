@@ -29,6 +29,9 @@ const KEPT_BY_STD: [&str; 6] = [
 /// What std runs at the start of the program, and of each thread.
 const START_UP: [&str; 2] = ["std::rt::init", "std::sys::pal::unix::stack_overflow"];
 
+/// The probe of types, which boxscore's library runs inside the user's own process.
+const LIBRARYS_PROBE: [&str; 1] = ["boxscore_symbols::probe::known_allocations"];
+
 /// Decides who a stack allocated for. `inner` holds the stack's frames from the allocator to the
 /// first frame of the user's own code, or all of them if there is no such frame. `is_through_rust`
 /// says whether a frame of Rust's global allocator was seen.
@@ -45,7 +48,9 @@ pub(crate) fn whose(inner: &[&Symbol], is_through_rust: bool) -> Whose {
         let mut functions = inner.iter().map(|symbol| &symbol.frame.function);
         functions.any(|function| paths.iter().any(|path| function.starts_with(path)))
     };
-    if passes_through(&START_UP) {
+    if passes_through(&LIBRARYS_PROBE) {
+        Whose::Foreign
+    } else if passes_through(&START_UP) {
         Whose::StartUp
     } else if passes_through(&KEPT_BY_STD) {
         Whose::Std

@@ -95,10 +95,19 @@ impl<'a> Reading<'a> {
     /// binary, and not of a program that it started.
     pub fn sift(&self, recording: Recording, has_harness: bool, plan: &Plan<'_>) -> Result<Sifted> {
         let (roles, parts) = self.with_reader(recording.program(), |reader| {
-            let roles = match has_harness {
+            let mut roles = match has_harness {
                 true => reader.roles(&recording, &self.learned)?,
                 false => vec![Role::Case; recording.stacks.len()],
             };
+            // A test that holds a budget is not charged for what boxscore's library allocates.
+            let mut copies = self.binary.build.libraries_named("boxscore");
+            if copies.next().is_some() {
+                for (role, is_bookkeeping) in roles.iter_mut().zip(reader.bookkeeping(&recording)) {
+                    if is_bookkeeping {
+                        *role = Role::Harness;
+                    }
+                }
+            }
             let parts = match plan.product {
                 Some(product) => reader.parts(&recording, product.part_of, product.has_asides),
                 None => vec![Part::Product; roles.len()],
@@ -137,10 +146,7 @@ impl<'a> Reading<'a> {
     }
 
     fn counts(&self, recording: &Recording, stacks: Vec<Stack>, way: Way) -> ScenarioResult {
-        // If the binary depends on `boxscore_runtime`, that crate allocates too. Only a stack's
-        // frames show whether it is the runtime's, so the frames of every stack must be looked up.
-        let mut runtimes = self.binary.build.libraries_named("boxscore_runtime");
-        let is_all_own = way == Way::Linked && runtimes.next().is_none();
+        let is_all_own = way == Way::Linked;
         self.with_reader(recording.program(), |reader| {
             figures::counts(recording, stacks, reader, is_all_own)
         })
