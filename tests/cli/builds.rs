@@ -57,7 +57,10 @@ fn a_suites_twins_are_told_apart_and_the_users_flags_are_kept() {
     project
         .write("benches/allocs.rs", &suite(body))
         .plain("run --out out")
-        .expect(0, &["differs made 2 allocations of 8 bytes in the build"]);
+        .expect(
+            0,
+            &["differs made 2 allocations of 8 bytes in boxscore's second build"],
+        );
 
     let first_type = |name| project.scenario(name).sites[0].origin.type_name.clone();
     assert_eq!(
