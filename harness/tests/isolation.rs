@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, RwLock, mpsc};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, RwLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -53,14 +53,19 @@ fn fails_each_of(rounds: u32, mut work: impl FnMut()) {
         .assert(work);
 }
 
-/// Makes it on a thread that is no relation of this test's.
-fn elsewhere<T: Send + 'static>(make: fn() -> T) -> T {
+/// Starts a thread that is no relation of this test's.
+fn spawn_stranger<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> thread::JoinHandle<T> {
     // A thread that boxscore's own work starts has no ties.
-    boxscore_runtime::Own::new(|| std::cell::Cell::new(Some(thread::spawn(make))))
+    boxscore_runtime::Own::new(|| std::cell::Cell::new(Some(thread::spawn(work))))
         .with(|thread| thread.take())
         .unwrap()
-        .join()
-        .unwrap()
+}
+
+/// Makes it on a thread that is no relation of this test's.
+fn elsewhere<T: Send + 'static>(make: fn() -> T) -> T {
+    spawn_stranger(make).join().unwrap()
 }
 
 #[test]
@@ -89,6 +94,7 @@ fn a_tokio_runtime() {
 
 #[test]
 fn a_channel_worker() {
+    let _turn = STRANGERS.read();
     let (ask, jobs) = mpsc::sync_channel::<()>(1);
     let (done, wait) = mpsc::sync_channel(1);
     thread::spawn(move || {
@@ -198,6 +204,69 @@ fn a_strangers_worker_that_has_never_slept() {
     result.unwrap();
 }
 
+/// Has a stranger's worker do one job, signal `done`, and go to sleep. Returns the doubtful bytes.
+/// The closure neither sleeps nor wakes anyone, like a caller of rayon whose job is finished
+/// before the caller gets as far as waiting for it.
+fn doubt_of_one_job(done: &'static Condvar, starts_late: bool) -> u64 {
+    static STATE: AtomicU32 = AtomicU32::new(0);
+    const READY: u32 = 1;
+    const ASKED: u32 = 2;
+    const FINISHED: u32 = 3;
+    const STOP: u32 = 4;
+
+    let spin_until = |state| while STATE.load(SeqCst) != state {};
+    let start_worker = || {
+        let worker = spawn_stranger(move || {
+            // boxscore first sees a thread with no ties when that thread allocates.
+            drop(black_box(Box::new(0_u8)));
+            STATE.store(READY, SeqCst);
+            spin_until(ASKED);
+            allocate();
+            done.notify_all();
+            STATE.store(FINISHED, SeqCst);
+            while STATE.load(SeqCst) != STOP {
+                thread::park();
+            }
+        });
+        spin_until(READY);
+        worker
+    };
+    let early_worker = (!starts_late).then(start_worker);
+    let (worker, stats) = measure(|| {
+        let worker = early_worker.unwrap_or_else(start_worker);
+        STATE.store(ASKED, SeqCst);
+        spin_until(FINISHED);
+        worker
+    });
+    STATE.store(STOP, SeqCst);
+    worker.thread().unpark();
+    worker.join().unwrap();
+    stats.doubtful_bytes
+}
+
+#[test]
+fn a_strangers_worker_that_signals_before_the_closure_can_wait() {
+    static OURS: Condvar = Condvar::new();
+
+    let _turn = STRANGERS.write();
+    let lock = Mutex::new(());
+    for starts_late in [false, true] {
+        drop(OURS.wait_timeout(lock.lock().unwrap(), Duration::from_millis(1)));
+        let doubt = doubt_of_one_job(&OURS, starts_late);
+        assert!(doubt >= BLOCK as u64, "{starts_late}: {doubt}");
+    }
+}
+
+#[test]
+fn a_strangers_worker_that_signals_someone_else_causes_no_doubt() {
+    static THEIRS: Condvar = Condvar::new();
+
+    let _turn = STRANGERS.write();
+    for starts_late in [false, true] {
+        assert_eq!(doubt_of_one_job(&THEIRS, starts_late), 0, "{starts_late}");
+    }
+}
+
 #[test]
 fn a_closure_that_writes_or_yields_passes_beside_another_tests_event_loop() {
     use std::io::Write;
@@ -253,6 +322,7 @@ fn a_closure_that_waits_for_nobody_reads_zero_beside_busy_threads() {
 
 #[test]
 fn a_budget_counts_a_pool() {
+    let _turn = STRANGERS.read();
     let workers = rayon::ThreadPoolBuilder::new()
         .num_threads(2)
         .build()
@@ -276,6 +346,7 @@ fn a_budget_counts_a_pool() {
 
 #[test]
 fn a_carried_job_counts_and_its_neighbour_does_not() {
+    let _turn = STRANGERS.read();
     let workers = rayon::ThreadPoolBuilder::new()
         .num_threads(1)
         .build()
@@ -293,6 +364,7 @@ fn a_carried_job_counts_and_its_neighbour_does_not() {
 #[cfg(feature = "sites")]
 #[test]
 fn two_requests_each_count_their_own_tasks_with_sites() {
+    let _turn = STRANGERS.read();
     let request = async |tasks: u64| {
         for _ in 0..tasks {
             let inner = async { tokio::spawn(carry_future(async { allocate() })).await };

@@ -46,6 +46,10 @@ pub(crate) struct Slot {
     /// wakes an unmeasured B, and B then wakes C, then C is awake for A. Until the first wake-up,
     /// this is the thread's own id.
     pub(crate) awake_for: AtomicU64,
+    /// The id of the thread for which this thread's last wake-up call was meant, or 0 if that is
+    /// not known. It is the thread that last waited at the same address, even if it was not waiting
+    /// when the call was made.
+    pub(crate) last_signalled: AtomicU64,
     /// Whether the thread's last wait ended with a timeout, and not because another thread woke it.
     pub(crate) has_timed_out: AtomicBool,
     /// The thread's scopes, pools and ancestors. Only the thread itself changes this list, and it

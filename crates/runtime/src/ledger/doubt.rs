@@ -21,7 +21,8 @@ const REMEMBERED_MEMBERS: usize = 256;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Suspect {
     /// The thread worked for the scope if it now stops allocating. It is suspected because the
-    /// scope's opener started it or caused it to wake, or the scope may have waited for it.
+    /// scope's opener started it, caused it to wake or was signalled by it, or because the scope
+    /// may have waited for it.
     IfQuiet,
     /// The thread worked for the scope if it now stops allocating but keeps running, like a worker
     /// that spins for its next job. This is for a thread that no other live thread started or woke,
@@ -108,15 +109,24 @@ impl Doubt {
     }
 
     /// Decides whether the outside thread of `slot` may have worked for the scope, and how to check
-    /// that. `None` if the thread began during the scope, did not allocate during it, has ended, or
-    /// seems to be busy for some other reason.
+    /// that. `None` if the thread did not allocate during the scope, has ended, or seems to be busy
+    /// for some other reason.
     pub(super) fn suspect(&self, slot: &Slot, is_root: bool, opener: &Slot) -> Option<Suspect> {
-        let before = self.before.get(slot.index)?;
+        let before = self.before.get(slot.index);
         let id = slot.id();
-        if id == 0 || before.thread != id || slot.counters.allocs() <= before.allocs {
+        if id == 0 || slot.counters.allocs() <= before.map_or(0, |before| before.allocs) {
             return None;
         }
         let openers_id = opener.id();
+        // A worker can finish a job before the opener gets as far as waiting for it. Then nobody is
+        // woken, but the worker still signals the address at which the opener waited last time.
+        let has_signalled_opener = slot.last_signalled.load(Relaxed) == openers_id;
+        // A thread that first ran during the scope allocates just to start up, so its allocations
+        // alone are no sign of a job.
+        let is_new = before.is_none_or(|before| before.thread != id);
+        if is_new && !has_signalled_opener {
+            return None;
+        }
         // A worker that is still awake from an earlier job can take a new job with no wake-up. So
         // check on whose behalf the thread was last woken, even if that was before the scope.
         let cause = slot.awake_for.load(Relaxed);
@@ -138,7 +148,7 @@ impl Doubt {
         };
         if self.before.iter().any(is_owner) {
             None
-        } else if self.has_yielded {
+        } else if self.has_yielded || has_signalled_opener {
             Some(Suspect::IfQuiet)
         } else {
             Some(Suspect::IfSpinning)

@@ -48,6 +48,7 @@ stand_ins! {
                 woken
             }
             (SYS_FUTEX, FUTEX_WAIT | FUTEX_WAIT_BITSET) => {
+                notes::before_wait(futex);
                 let result = pass_on();
                 if result != 0 && Error::last_os_error().kind() == ErrorKind::WouldBlock {
                     notes::after_being_overtaken(futex);

@@ -1,7 +1,7 @@
 //! Wraps macOS's functions for condition variables, semaphores, yields and joins, to track which
 //! thread wakes which.
 
-use super::notes::{after_wait, before_waking, tell};
+use super::notes::{after_wait, before_wait, before_waking, tell};
 use crate::os::imports::Import;
 
 /// The type used for every wrapped function, since none takes more than three word-sized arguments.
@@ -33,10 +33,11 @@ stand_ins! {
     pthread_cond_signal = c"pthread_cond_signal", before_waking, |_, _| ();
     pthread_cond_broadcast = c"pthread_cond_broadcast", before_waking, |_, _| ();
     dispatch_semaphore_signal = c"dispatch_semaphore_signal", before_waking, |_, _| ();
-    pthread_cond_wait = c"pthread_cond_wait", |_| (), after_wait;
-    pthread_cond_timedwait = c"pthread_cond_timedwait", |_| (), after_wait;
-    pthread_cond_timedwait_relative_np = c"pthread_cond_timedwait_relative_np", |_| (), after_wait;
-    dispatch_semaphore_wait = c"dispatch_semaphore_wait", |_| (), after_wait;
+    pthread_cond_wait = c"pthread_cond_wait", before_wait, after_wait;
+    pthread_cond_timedwait = c"pthread_cond_timedwait", before_wait, after_wait;
+    pthread_cond_timedwait_relative_np =
+        c"pthread_cond_timedwait_relative_np", before_wait, after_wait;
+    dispatch_semaphore_wait = c"dispatch_semaphore_wait", before_wait, after_wait;
     sched_yield = c"sched_yield", |_| tell(|doubt| doubt.has_yielded = true), |_, _| ();
     pthread_join = c"pthread_join", |_| (), |_, _| tell(|doubt| doubt.surplus_joins += 1);
 }

@@ -1,7 +1,8 @@
 //! Works out which thread woke which.
 //!
 //! The system does not say who ended a wait. So a waking thread leaves a note under the address
-//! that it wakes, and each woken thread reads that note and tells the ledger.
+//! that it wakes, and each woken thread reads that note and tells the ledger. A thread that waits
+//! also leaves its id under the address, which shows whom a later signal there is meant for.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -46,40 +47,74 @@ pub(super) fn cause(holder: Holder) -> ThreadId {
     source.load(Relaxed)
 }
 
-impl Note {
-    const ID_BITS: u32 = 40;
+/// A word of a [`Place`] has a thread's id in this many low bits.
+const ID_BITS: u32 = 40;
+const ID_MASK: u64 = (1 << ID_BITS) - 1;
 
-    /// Returns the two words that hold the note for `address`, and check bits from the address's
-    /// hash. Many addresses share those words, so a note stores the check bits to identify its
-    /// address.
-    fn place(address: usize) -> (&'static [AtomicU64; 2], u64) {
-        static NOTES: [[AtomicU64; 2]; 256] = [const { [const { AtomicU64::new(0) }; 2] }; 256];
+/// Holds what is known of an address. Many addresses share one place, so `waker` and `waiter` also
+/// have check bits that identify their address.
+struct Place {
+    /// The check bits, then [`Note::waker_minds`], then [`Note::waker`].
+    waker: AtomicU64,
+    cause: AtomicU64,
+    /// The check bits, then the thread that last began to wait at the address.
+    waiter: AtomicU64,
+}
+
+impl Place {
+    /// Returns the place for `address`, and check bits from the address's hash.
+    fn of(address: usize) -> (&'static Place, u64) {
+        const INDEX_BITS: u32 = 12;
+        static PLACES: [Place; 1 << INDEX_BITS] = [const {
+            Place {
+                waker: AtomicU64::new(0),
+                cause: AtomicU64::new(0),
+                waiter: AtomicU64::new(0),
+            }
+        }; 1 << INDEX_BITS];
 
         let hash = (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (
-            &NOTES[(hash >> 56) as usize],
-            (hash << 8) >> (Note::ID_BITS + 1),
-        )
+        let index = hash >> (u64::BITS - INDEX_BITS);
+        let check = (hash << INDEX_BITS) >> (ID_BITS + 1);
+        (&PLACES[index as usize], check)
     }
+}
 
+impl Note {
     fn leave(self, address: usize) {
-        let ([place, cause], check) = Note::place(address);
-        cause.store(self.cause, Relaxed);
+        let (place, check) = Place::of(address);
+        place.cause.store(self.cause, Relaxed);
         let flags = check << 1 | u64::from(self.waker_minds);
-        place.store(flags << Note::ID_BITS | self.waker, Relaxed);
+        place.waker.store(flags << ID_BITS | self.waker, Relaxed);
     }
 
     fn find(address: usize) -> Option<Note> {
-        let ([place, cause], check) = Note::place(address);
-        let word = place.load(Relaxed);
-        let flags = word >> Note::ID_BITS;
-        let waker = word & ((1 << Note::ID_BITS) - 1);
+        let (place, check) = Place::of(address);
+        let word = place.waker.load(Relaxed);
+        let flags = word >> ID_BITS;
+        let waker = word & ID_MASK;
         (flags >> 1 == check && waker != 0).then_some(Note {
             waker,
             waker_minds: flags & 1 == 1,
-            cause: cause.load(Relaxed),
+            cause: place.cause.load(Relaxed),
         })
     }
+}
+
+/// Notes that the calling thread is about to wait at `address`.
+pub(super) fn before_wait(address: usize) {
+    let Some(holder) = attach::held() else { return };
+    let (place, check) = Place::of(address);
+    let word = check << ID_BITS | holder.slot().id();
+    place.waiter.store(word, Relaxed);
+}
+
+/// The thread that last waited at `address`, or 0 if that is not known.
+fn last_waiter(address: usize) -> ThreadId {
+    let (place, check) = Place::of(address);
+    let word = place.waiter.load(Relaxed);
+    let is_for_address = word >> ID_BITS == check;
+    if is_for_address { word & ID_MASK } else { 0 }
 }
 
 /// Leaves a note that the calling thread is about to wake the threads that wait at `address`.
@@ -91,6 +126,8 @@ pub(super) fn before_waking(address: usize) {
             cause: cause(holder),
         };
         note.leave(address);
+        let signalled = last_waiter(address);
+        holder.slot().last_signalled.store(signalled, Relaxed);
     }
 }
 
@@ -124,7 +161,7 @@ pub(super) fn after_being_overtaken(address: usize) {
 pub(super) fn after_event(port: usize) {
     if Note::find(port).is_some() {
         after_wait(port, true);
-        Note::place(port).0[0].store(0, Relaxed);
+        Place::of(port).0.waker.store(0, Relaxed);
     }
 }
 

@@ -17,6 +17,7 @@ pub(in crate::thread) fn are_seen() -> bool {
 stand_ins! {
     WAIT = c"WaitOnAddress":
     fn wait(address: usize, unwanted: usize, size: usize, timeout: u32) -> i32, |pass_on| {
+        notes::before_wait(address);
         let is_woken = pass_on();
         notes::after_wait(address, is_woken != 0);
         is_woken
