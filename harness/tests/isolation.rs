@@ -267,6 +267,71 @@ fn a_strangers_worker_that_signals_someone_else_causes_no_doubt() {
     }
 }
 
+/// Wakes a thread that then measures, while a second thread allocates once and goes to sleep.
+/// Returns the doubtful bytes. The second thread is woken by the measuring thread before it
+/// measures, or else by the same thread that woke the measuring one.
+fn doubt_after_being_woken(is_passed_on: bool) -> u64 {
+    const AWAKE: u32 = 1;
+    const ASKED: u32 = 2;
+    const FINISHED: u32 = 3;
+    const STOP: u32 = 4;
+
+    let state = AtomicU32::new(0);
+    let spin_until = |wanted| while state.load(SeqCst) != wanted {};
+    thread::scope(|scope| {
+        let second = scope.spawn(|| {
+            thread::park();
+            state.store(AWAKE, SeqCst);
+            spin_until(ASKED);
+            allocate();
+            state.store(FINISHED, SeqCst);
+            while state.load(SeqCst) != STOP {
+                thread::park();
+            }
+        });
+        let wake_second = || {
+            let second = second.thread().clone();
+            move || second.unpark()
+        };
+        let pass_on = is_passed_on.then(wake_second);
+        let measuring = scope.spawn(|| {
+            thread::park();
+            if let Some(pass_on) = pass_on {
+                pass_on();
+            }
+            spin_until(AWAKE);
+            let ((), stats) = measure(|| {
+                state.store(ASKED, SeqCst);
+                spin_until(FINISHED);
+            });
+            stats.doubtful_bytes
+        });
+        // They must be asleep, to be woken.
+        thread::sleep(Duration::from_millis(100));
+        measuring.thread().unpark();
+        if !is_passed_on {
+            second.thread().unpark();
+        }
+        let doubt = measuring.join();
+        state.store(STOP, SeqCst);
+        second.thread().unpark();
+        doubt.unwrap()
+    })
+}
+
+/// Tests that wait for one lock are woken together in this way.
+#[test]
+fn a_thread_that_was_only_woken_together_with_the_measuring_one_causes_no_doubt() {
+    let _turn = STRANGERS.write();
+    assert_eq!(doubt_after_being_woken(false), 0);
+}
+
+#[test]
+fn a_worker_that_the_measuring_thread_woke_after_its_own_wake_up() {
+    let _turn = STRANGERS.write();
+    assert!(doubt_after_being_woken(true) >= BLOCK as u64);
+}
+
 #[test]
 fn a_closure_that_writes_or_yields_passes_beside_another_tests_event_loop() {
     use std::io::Write;

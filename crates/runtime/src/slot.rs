@@ -46,6 +46,9 @@ pub(crate) struct Slot {
     /// wakes an unmeasured B, and B then wakes C, then C is awake for A. Until the first wake-up,
     /// this is the thread's own id.
     pub(crate) awake_for: AtomicU64,
+    /// The value that `awake_for` had when this thread last tried to wake another, or 0 if it has
+    /// never tried.
+    pub(crate) passed_on: AtomicU64,
     /// The id of the thread for which this thread's last wake-up call was meant, or 0 if that is
     /// not known. It is the thread that last waited at the same address, even if it was not waiting
     /// when the call was made.

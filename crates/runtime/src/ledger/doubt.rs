@@ -130,7 +130,11 @@ impl Doubt {
         // A worker that is still awake from an earlier job can take a new job with no wake-up. So
         // check on whose behalf the thread was last woken, even if that was before the scope.
         let cause = slot.awake_for.load(Relaxed);
-        let is_awake_for_opener = [openers_id, opener.awake_for.load(Relaxed)].contains(&cause);
+        // One chain of wake-ups may have reached both threads. That links them only if it went from
+        // one to the other, since unrelated tests that wait for one lock also share a chain.
+        let shares_chain = cause == opener.awake_for.load(Relaxed);
+        let is_linked = opener.passed_on.load(Relaxed) == cause || has_signalled_opener;
+        let is_awake_for_opener = cause == openers_id || (shares_chain && is_linked);
         let ties = slot.ties.lock();
         if is_awake_for_opener || ties.contains(&Tie::Ancestor(openers_id)) {
             return Some(Suspect::IfQuiet);

@@ -34,6 +34,7 @@ impl Ledger {
         slot.is_ending.store(false, Relaxed);
         slot.has_timed_out.store(false, Relaxed);
         slot.awake_for.store(self.last_thread, Relaxed);
+        slot.passed_on.store(0, Relaxed);
         slot.last_signalled.store(0, Relaxed);
         slot.thread.store(self.last_thread, Release);
 

@@ -99,7 +99,7 @@ stand_ins! {
 /// Notes that the calling thread is about to wake any event loop that watches `file`.
 fn before_signalling(file: c_int) {
     let Some(holder) = attach::held() else { return };
-    LAST_SIGNAL_FOR.store(notes::cause(holder), Relaxed);
+    LAST_SIGNAL_FOR.store(notes::pass_on_cause(holder), Relaxed);
     tell(|doubt| {
         doubt.signalled.insert(file);
         HAS_SIGNALLED.store(true, Relaxed);

@@ -34,17 +34,14 @@ struct Note {
     cause: ThreadId,
 }
 
-/// The thread on whose behalf the calling thread wakes others. That is the calling thread itself if
-/// it is in a measurement that tracks wake-ups. Otherwise it is the thread that began the chain of
-/// wake-ups that last woke the calling thread.
-pub(super) fn cause(holder: Holder) -> ThreadId {
+/// Notes that the calling thread is about to wake another, and returns the thread on whose behalf
+/// it does so. That is the calling thread itself if it is in a measurement that tracks wake-ups.
+/// Otherwise it is the thread that began the chain of wake-ups that last woke the calling thread.
+pub(super) fn pass_on_cause(holder: Holder) -> ThreadId {
     let slot = holder.slot();
-    let source = if minds(holder) {
-        &slot.thread
-    } else {
-        &slot.awake_for
-    };
-    source.load(Relaxed)
+    let awake_for = slot.awake_for.load(Relaxed);
+    slot.passed_on.store(awake_for, Relaxed);
+    if minds(holder) { slot.id() } else { awake_for }
 }
 
 /// A word of a [`Place`] has a thread's id in this many low bits.
@@ -123,7 +120,7 @@ pub(super) fn before_waking(address: usize) {
         let note = Note {
             waker: holder.slot().id(),
             waker_minds: minds(holder),
-            cause: cause(holder),
+            cause: pass_on_cause(holder),
         };
         note.leave(address);
         let signalled = last_waiter(address);
