@@ -148,7 +148,7 @@ fn a_worker_that_is_still_awake_from_an_earlier_job() {
     static STATE: AtomicU32 = AtomicU32::new(0);
     const STOP: u32 = 2;
 
-    let _turn = STRANGERS.read();
+    let _turn = STRANGERS.write();
     let worker = elsewhere(|| {
         thread::spawn(|| {
             thread::park();
