@@ -332,6 +332,45 @@ fn a_worker_that_the_measuring_thread_woke_after_its_own_wake_up() {
     assert!(doubt_after_being_woken(true) >= BLOCK as u64);
 }
 
+/// A test and its harness meet in this way, at the mutex that std takes to start a thread.
+#[test]
+fn a_thread_that_only_had_a_mutex_after_the_measuring_one_causes_no_doubt() {
+    static MUTEX: Mutex<()> = Mutex::new(());
+    static STATE: AtomicU32 = AtomicU32::new(0);
+    const AWAKE: u32 = 1;
+    const ASKED: u32 = 2;
+    const FINISHED: u32 = 3;
+    const STOP: u32 = 4;
+
+    let _turn = STRANGERS.write();
+    let spin_until = |state| while STATE.load(SeqCst) != state {};
+    let guard = MUTEX.lock();
+    let stranger = spawn_stranger(move || {
+        // boxscore first sees a thread with no ties when that thread allocates.
+        drop(black_box(Box::new(0_u8)));
+        drop(MUTEX.lock());
+        STATE.store(AWAKE, SeqCst);
+        spin_until(ASKED);
+        allocate();
+        STATE.store(FINISHED, SeqCst);
+        while STATE.load(SeqCst) != STOP {
+            thread::park();
+        }
+    });
+    // It must be asleep, to be woken.
+    thread::sleep(Duration::from_millis(100));
+    drop(guard);
+    spin_until(AWAKE);
+    let ((), stats) = measure(|| {
+        STATE.store(ASKED, SeqCst);
+        spin_until(FINISHED);
+    });
+    STATE.store(STOP, SeqCst);
+    stranger.thread().unpark();
+    stranger.join().unwrap();
+    assert_eq!(stats.doubtful_bytes, 0);
+}
+
 #[test]
 fn a_closure_that_writes_or_yields_passes_beside_another_tests_event_loop() {
     use std::io::Write;

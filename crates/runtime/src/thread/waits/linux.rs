@@ -4,9 +4,9 @@
 use std::ffi::{c_int, c_long, c_void};
 use std::io::{Error, ErrorKind};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use super::notes::{self, tell};
+use super::notes::{self, Awaited, CONTENDED, tell};
 use crate::ledger::LEDGER;
 use crate::os::imports::stand_ins;
 use crate::os::threads::keeping_errno;
@@ -50,10 +50,18 @@ stand_ins! {
             (SYS_FUTEX, FUTEX_WAIT | FUTEX_WAIT_BITSET) => {
                 notes::before_wait(futex);
                 let result = pass_on();
-                if result != 0 && Error::last_os_error().kind() == ErrorKind::WouldBlock {
-                    notes::after_being_overtaken(futex);
+                if result != 0 && Error::last_os_error().kind() != ErrorKind::WouldBlock {
+                    notes::after_timeout();
+                    return result;
+                }
+                // SAFETY: the system has just read the futex, and the caller must read it again
+                // to learn whether its wait is over.
+                let value = unsafe { AtomicU32::from_ptr(futex as *mut u32) }.load(Relaxed);
+                let awaited = awaited(c as u32, value);
+                if result == 0 {
+                    notes::after_wait(futex, awaited, true);
                 } else {
-                    notes::after_wait(futex, result == 0);
+                    notes::after_being_overtaken(futex, awaited);
                 }
                 result
             }
@@ -93,6 +101,16 @@ stand_ins! {
             notes::after_timeout();
         }
         ready
+    }
+}
+
+/// What a futex is, given its values before and after a wait. A condition variable can also have
+/// the value `CONTENDED`, but each signal raises it.
+fn awaited(before: u32, after: u32) -> Awaited {
+    if before == u32::from(CONTENDED) && after <= before {
+        Awaited::Mutex
+    } else {
+        Awaited::Signal
     }
 }
 

@@ -1,12 +1,17 @@
 //! Wraps macOS's functions for condition variables, semaphores, yields and joins, to track which
 //! thread wakes which.
 
-use super::notes::{after_wait, before_wait, before_waking, tell};
+use super::notes::{self, Awaited, before_wait, before_waking, tell};
 use crate::os::imports::Import;
 
 /// The type used for every wrapped function, since none takes more than three word-sized arguments.
 /// The first is the object that is waited for, and a result of 0 means success.
 type Call = unsafe extern "C-unwind" fn(usize, usize, usize) -> isize;
+
+/// No function of a mutex is wrapped here, so every wait is for a signal.
+fn after_wait(object: usize, is_woken: bool) {
+    notes::after_wait(object, Awaited::Signal, is_woken);
+}
 
 macro_rules! stand_ins {
     ($($name:ident = $symbol:literal, $before:expr, $after:expr;)*) => {

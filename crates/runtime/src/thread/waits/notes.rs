@@ -128,14 +128,29 @@ pub(super) fn before_waking(address: usize) {
     }
 }
 
+/// What a thread has waited for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Awaited {
+    /// Its turn at a mutex. The thread then goes on with its own work, whoever had the mutex
+    /// before. Unrelated threads meet in this way, as at the mutex that std takes to start each.
+    #[cfg(not(target_os = "macos"))]
+    Mutex,
+    /// Anything else, which may have given the thread a job.
+    Signal,
+}
+
+/// The value of std's mutex while a thread waits for it. The mutex has no higher value.
+#[cfg(not(target_os = "macos"))]
+pub(super) const CONTENDED: u8 = 2;
+
 /// Handles the end of the calling thread's wait at `address`. If the thread was woken, this tells
 /// the ledger by whom. Any other end of the wait is treated as a timeout.
-pub(super) fn after_wait(address: usize, is_woken: bool) {
+pub(super) fn after_wait(address: usize, awaited: Awaited, is_woken: bool) {
     if !is_woken {
         return after_timeout();
     }
     let Some(holder) = attach::held() else { return };
-    match take_note(holder, address) {
+    match take_note(holder, address, awaited) {
         Some(note) if note.waker_minds || minds(holder) => {
             keeping_errno(|| LEDGER.lock().note_wakeup(holder, note.waker));
         }
@@ -147,8 +162,8 @@ pub(super) fn after_wait(address: usize, is_woken: bool) {
 /// Handles a futex wait at `address` that returned at once, because another thread had already
 /// changed the futex's value.
 #[cfg(glibc)]
-pub(super) fn after_being_overtaken(address: usize) {
-    attach::held().and_then(|holder| take_note(holder, address));
+pub(super) fn after_being_overtaken(address: usize, awaited: Awaited) {
+    attach::held().and_then(|holder| take_note(holder, address, awaited));
     tell(|doubt| doubt.has_waited = true);
 }
 
@@ -157,7 +172,7 @@ pub(super) fn after_being_overtaken(address: usize) {
 #[cfg(windows)]
 pub(super) fn after_event(port: usize) {
     if Note::find(port).is_some() {
-        after_wait(port, true);
+        after_wait(port, Awaited::Signal, true);
         Place::of(port).0.waker.store(0, Relaxed);
     }
 }
@@ -174,8 +189,10 @@ pub(super) fn set_awake_for(holder: Holder, cause: ThreadId) {
     holder.slot().has_timed_out.store(false, Relaxed);
 }
 
-fn take_note(holder: Holder, address: usize) -> Option<Note> {
+fn take_note(holder: Holder, address: usize, awaited: Awaited) -> Option<Note> {
     let note = Note::find(address)?;
-    set_awake_for(holder, note.cause);
+    if awaited == Awaited::Signal {
+        set_awake_for(holder, note.cause);
+    }
     Some(note)
 }

@@ -1,7 +1,7 @@
 //! Wraps Windows' functions for waits on an address, yields, joins and event loops, to track which
 //! thread wakes which.
 
-use super::notes::{self, tell};
+use super::notes::{self, Awaited, CONTENDED, tell};
 use crate::os::imports::stand_ins;
 use crate::os::threads::keeping_errno;
 
@@ -19,7 +19,11 @@ stand_ins! {
     fn wait(address: usize, unwanted: usize, size: usize, timeout: u32) -> i32, |pass_on| {
         notes::before_wait(address);
         let is_woken = pass_on();
-        notes::after_wait(address, is_woken != 0);
+        // std's mutex has one byte, and its condition variable has four.
+        // SAFETY: the caller has `size` bytes at `unwanted`.
+        let is_mutex = size == 1 && unsafe { (unwanted as *const u8).read() } == CONTENDED;
+        let awaited = if is_mutex { Awaited::Mutex } else { Awaited::Signal };
+        notes::after_wait(address, awaited, is_woken != 0);
         is_woken
     }
 
